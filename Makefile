@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: setup demo test test-slow lint pins
+
+setup: .venv/ready
+
+.venv/ready: pyproject.toml requirements-dev.txt
+	test -x $(BIN)/uv || { $(PYTHON) -m venv .venv && $(BIN)/python -m pip install --quiet uv; }
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --requirement requirements-dev.txt --editable .
+	touch $@
+
+demo: setup
+	$(BIN)/autofix demo
+
+test: setup
+	$(BIN)/pytest --numprocesses auto
+
+test-slow: setup
+	$(BIN)/pytest --numprocesses auto --dist loadfile -m slow
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+pins:
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --group dev --no-annotate \
+		--custom-compile-command "make pins" --output-file requirements-dev.txt pyproject.toml

@@ -1,0 +1,1 @@
+"""autofix turns a bug report into a proven fix."""

@@ -1,0 +1,54 @@
+"""The seam between a task and whoever answers it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Protocol
+
+from autofix.config.settings import Limits
+from autofix.contracts.tasks import Answer, Task, Usage
+from autofix.host.sandbox.base import Confinement
+
+
+@dataclass(frozen=True)
+class Assignment:
+    task: Task
+    task_file: Path
+    issue: str
+    """The bug report alone. The task's instructions hold it too."""
+    project_root: Path
+    test_command: tuple[str, ...]
+    """Runs the tests, in `project_root`, under either confinement."""
+    commands: Confinement
+    """For commands that a model asks for: the workspace only, offline, no credentials."""
+    program: Confinement
+    """For the agent's own program: the user's login and network, but not the source, jobs or other workspaces."""
+    memory: Path
+    """The agent's folder in the job, for its transcript. The same for every task in this workspace."""
+    limits: Limits
+    spent: Usage
+    """By the whole job before this task, to hold against `limits`."""
+    on_activity: Callable[[str], None]
+    on_usage: Callable[[Usage], None]
+    """Takes each amount as it is spent, so that a kill loses none."""
+
+    @property
+    def workspace(self) -> Path:
+        return Path(self.task.worktree_path)
+
+    @property
+    def seconds_left(self) -> float:
+        return (self.task.deadline_at - datetime.now(UTC)).total_seconds()
+
+
+class Agent(Protocol):
+    def describe(self) -> str:
+        """A few words for the user and the proof."""
+
+    def work(self, assignment: Assignment) -> Answer:
+        """Do the task in its workspace.
+
+        An EnvironmentFault (a dead endpoint, no login, a spent budget) blocks the job and uses up no attempt;
+        the same task may then come again.
+        """

@@ -1,0 +1,1 @@
+"""Load and merge settings."""

@@ -1,0 +1,115 @@
+"""What can be set, by whom, and the defaults."""
+
+from pathlib import PurePosixPath
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
+
+
+class Section(BaseModel):
+    """Settings are snake_case, as people write them in YAML."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+
+def _inside_repository(path: str) -> str:
+    if PurePosixPath(path).is_absolute() or ".." in PurePosixPath(path).parts:
+        raise ValueError("must be a path inside the repository")
+    return str(PurePosixPath(path))
+
+
+RelativePath = Annotated[str, AfterValidator(_inside_repository)]
+Argv = Annotated[tuple[str, ...], Field(min_length=1)]
+
+
+class ProjectChoice(Section):
+    root: RelativePath | None = None
+    framework: str = "auto"
+
+
+class Commands(Section):
+    setup: Argv | None = None
+    test: Argv | None = None
+    targeted_test: Argv | None = None
+    lint: Argv | None = None
+    typecheck: Argv | None = None
+    build: Argv | None = None
+    report: RelativePath | None = None
+    """For `junit`: a glob of the XML files that the test command writes."""
+
+
+class Policy(Section):
+    allowed_write_globs: tuple[str, ...] = ("**",)
+    denied_write_globs: tuple[str, ...] = ()
+    max_changed_files: PositiveInt = 30
+    max_changed_lines: PositiveInt = 1500
+
+
+class ProjectConfig(Section):
+    """`.autofix.yml`, read from the base commit."""
+
+    version: Literal[1] = 1
+    project: ProjectChoice = ProjectChoice()
+    commands: dict[str, Commands] = {}
+    policy: Policy = Policy()
+    instructions: tuple[str, ...] = ()
+
+
+class Limits(Section):
+    attempts: PositiveInt = 3
+    job_seconds: PositiveFloat = 3600
+    max_cost: PositiveFloat = 5.0
+    setup_seconds: PositiveFloat = 1200
+    suite_seconds: PositiveFloat = 3600
+    test_seconds: PositiveFloat = 120
+    agent_steps: PositiveInt = 60
+    agent_tokens: PositiveInt = 4_000_000
+
+
+class Grants(Section):
+    """Openings in the sandbox for one repository. Only the user can make them."""
+
+    files: tuple[RelativePath, ...] = ()
+    """Ignored files of the checkout, copied into each tree."""
+    env: tuple[str, ...] = ()
+    ports: tuple[Annotated[int, Field(ge=1, le=65535)], ...] = ()
+    registry_env: tuple[str, ...] = ()
+    registry_files: tuple[str, ...] = ()
+    """Both for the download step only. Files are relative to the user's home."""
+
+
+class AgentChoice(Section):
+    name: str = "auto"
+    command: Argv | None = None
+    model: str | None = None
+    base_url: str | None = None
+
+
+class UserConfig(Section):
+    version: Literal[1] = 1
+    agent: AgentChoice = AgentChoice()
+    sandbox: str = "auto"
+    limits: Limits = Limits()
+    policy: Policy = Policy()
+    allowed_programs: tuple[str, ...] = ()
+    """Further programs that a repository's commands may name."""
+    instructions: tuple[str, ...] = ()
+    grants: dict[str, Grants] = {}
+    """By the repository's path or URL."""
+
+
+class Settings(Section):
+    """All that a job obeys, frozen at its start."""
+
+    project: ProjectChoice = ProjectChoice()
+    commands: dict[str, Commands] = {}
+    policies: tuple[Policy, ...] = (Policy(),)
+    """Every one must hold, so a repository can tighten the user's policy and never loosen it."""
+    instructions: tuple[str, ...] = ()
+    limits: Limits = Limits()
+    grants: Grants = Grants()
+    extra_requirements: tuple[str, ...] = ()
+    suite: Literal["full", "affected"] = "full"
+
+    def commands_for(self, framework: str) -> Commands:
+        return self.commands.get(framework.replace("-", "_"), Commands())

@@ -1,0 +1,1 @@
+"""Typed models and errors that every layer shares. No I/O."""

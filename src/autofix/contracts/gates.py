@@ -1,0 +1,70 @@
+"""Gate results and the verdict. Terminal, JSON, reports and agent feedback all derive from these."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+
+from autofix.contracts.errors import Exit
+from autofix.contracts.model import Model
+from autofix.contracts.runs import Execution, Finding, TestResult
+
+
+class GateStatus(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    REVIEW = "review"
+    SKIPPED = "skipped"
+    ERROR = "error"
+
+
+class Evidence(Model):
+    tests: tuple[TestResult, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    """What decided the status."""
+    notes: tuple[Finding, ...] = ()
+    """What informs the reader and decides nothing."""
+    runs: tuple[Execution, ...] = ()
+
+
+class GateResult(Model):
+    name: str
+    status: GateStatus
+    reason_code: str | None
+    message: str
+    tree: str
+    evidence: Evidence = Evidence()
+    seconds: float = 0.0
+
+
+class Verdict(StrEnum):
+    PROVEN = "proven"
+    REJECTED = "rejected"
+    INCONCLUSIVE = "inconclusive"
+    NEEDS_REVIEW = "needs_review"
+
+    @classmethod
+    def of(cls, gates: Iterable[GateResult]) -> "Verdict":
+        statuses = {gate.status for gate in gates}
+        if GateStatus.FAILED in statuses:
+            return cls.REJECTED
+        if GateStatus.ERROR in statuses:
+            return cls.INCONCLUSIVE
+        return cls.NEEDS_REVIEW if GateStatus.REVIEW in statuses else cls.PROVEN
+
+    @property
+    def exit_code(self) -> Exit:
+        return {
+            Verdict.PROVEN: Exit.OK,
+            Verdict.REJECTED: Exit.REJECTED,
+            Verdict.INCONCLUSIVE: Exit.ENVIRONMENT,
+            Verdict.NEEDS_REVIEW: Exit.NEEDS_PERSON,
+        }[self]
+
+
+class Isolation(Model):
+    """What a sandbox was seen to enforce."""
+
+    sandbox: str
+    files: bool
+    network: bool
+    host_sockets: bool
+    child_cleanup: bool

@@ -1,0 +1,119 @@
+"""What a test runner or a linter reported, in the same shape for every ecosystem."""
+
+from enum import StrEnum
+
+from autofix.contracts.model import Model
+
+
+class Outcome(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    SKIPPED = "skipped"  # an expected failure counts as a skip
+
+
+class FailureKind(StrEnum):
+    ASSERTION = "assertion"  # includes an expected exception that did not come
+    PROJECT_EXCEPTION = "project_exception"  # passed through project code that is not a test
+    TEST_EXCEPTION = "test_exception"  # never touched project code
+    MISSING_NAME = "missing_name"  # the test uses a name of the project that does not exist
+    LOAD = "load"  # import, syntax or compile error
+    FIXTURE = "fixture"
+    TIMEOUT = "timeout"
+    CRASH = "crash"  # the process died in this test
+
+
+class Failure(Model):
+    kind: FailureKind
+    message: str
+    """The gist in a line or two, with no temporary paths or addresses."""
+    detail: str = ""
+    """The traceback, for a person or an agent."""
+    file: str | None = None
+    line: int | None = None
+    """The statement in test code that failed."""
+    missing_name: str | None = None
+
+
+class TestRef(Model):
+    """A test function with all its parameters, or with no `function` a whole file."""
+
+    file: str
+    """Relative to the top of the tree, as every path here is."""
+    function: str | None = None
+
+
+class TestResult(Model):
+    id: str
+    """Unique within a run, and spelled as the runner's users know it."""
+    file: str
+    function: str | None
+    """None when the file itself failed to load."""
+    outcome: Outcome
+    failure: Failure | None = None
+
+    @property
+    def ref(self) -> TestRef:
+        return TestRef(file=self.file, function=self.function)
+
+
+class Command(Model):
+    argv: tuple[str, ...]
+    exit_code: int
+    seconds: float
+
+
+class TestReport(Model):
+    results: tuple[TestResult, ...]
+    problem: str | None = None
+    """Why the results are not complete: the runner did not start, crashed, timed out or stopped midway."""
+
+    def having(self, outcome: Outcome) -> list[TestResult]:
+        return [result for result in self.results if result.outcome is outcome]
+
+
+class Finding(Model):
+    """One thing for a reader to look at."""
+
+    code: str
+    message: str
+    file: str | None = None
+    line: int | None = None
+
+    def __str__(self) -> str:
+        place = ":".join(str(part) for part in (self.file, self.line) if part)
+        return f"{place}: {self.message}" if place else self.message
+
+
+class CheckReport(Model):
+    """One linter, type checker or build. A failure that names no place is one finding without a file."""
+
+    name: str
+    findings: tuple[Finding, ...] = ()
+    problem: str | None = None
+    """Why the tool could not run."""
+
+
+class Execution(Model):
+    """What autofix itself saw of a piece of work in a check copy."""
+
+    tree: str
+    commands: tuple[Command, ...]
+    log: str
+    """The output, relative to the job's folder."""
+    log_sha256: str
+    rewritten: tuple[str, ...] = ()
+    """Files that existed before the run and that it changed or removed."""
+    created: tuple[str, ...] = ()
+
+    @property
+    def seconds(self) -> float:
+        return sum(command.seconds for command in self.commands)
+
+
+class TestRun(TestReport):
+    execution: Execution
+
+
+class CheckRun(Model):
+    reports: tuple[CheckReport, ...]
+    execution: Execution

@@ -1,0 +1,59 @@
+"""The two files through which autofix and an agent talk."""
+
+from datetime import datetime
+from enum import StrEnum
+
+from autofix.contracts.model import Model
+
+
+class Task(Model):
+    job_id: str
+    task_id: str
+    handoff_nonce: str
+    kind: str
+    worktree_path: str
+    expected_result_file: str
+    deadline_at: datetime
+    instructions: str
+    """The whole prompt, feedback included."""
+    feedback: str | None
+
+
+class AnswerStatus(StrEnum):
+    DONE = "done"
+    CANNOT_REPRODUCE = "cannot_reproduce"
+    ALREADY_FIXED = "already_fixed"
+    TEST_IS_WRONG = "test_is_wrong"
+    NEEDS_INFO = "needs_info"
+    UNTESTABLE = "untestable"
+    GAVE_UP = "gave_up"
+
+
+class Answer(Model):
+    """What an agent says of its work. None of it is evidence."""
+
+    status: AnswerStatus
+    summary: str
+    tests: tuple[str, ...] = ()
+    """Ids of tests that already fail on the base and reproduce the bug."""
+
+
+class TaskResult(Answer):
+    job_id: str
+    task_id: str
+    handoff_nonce: str
+
+
+class Usage(Model):
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float | None = None
+    """None when no price is known."""
+
+    def __add__(self, other: "Usage") -> "Usage":
+        costs = [cost for cost in (self.cost_usd, other.cost_usd) if cost is not None]
+        return Usage(
+            input_tokens=self.input_tokens + other.input_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+            cost_usd=sum(costs) if costs else None,
+        )

@@ -1,0 +1,1 @@
+"""Phones, emulators and simulators."""

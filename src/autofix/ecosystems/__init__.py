@@ -1,0 +1,6 @@
+"""Languages and their test runners: one member each."""
+
+from autofix.ecosystems.base import Detector
+
+# In the order of detection.
+ECOSYSTEMS: dict[str, Detector] = {}

@@ -1,0 +1,47 @@
+"""File operations that must survive a crash or a hostile folder."""
+
+import os
+import shutil
+import stat
+import tempfile
+from pathlib import Path
+
+from autofix.contracts.errors import InputError
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    descriptor, partial = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    try:
+        with os.fdopen(descriptor, "wb") as stream:
+            stream.write(content.encode(errors="backslashreplace") if isinstance(content, str) else content)
+        Path(partial).replace(path)
+    finally:
+        Path(partial).unlink(missing_ok=True)
+
+
+def remove(path: Path) -> None:
+    """Remove a file, link or folder, even one that a tool left read-only. Follows no link."""
+    if path.is_symlink() or not path.is_dir():
+        path.unlink(missing_ok=True)
+        return
+    try:
+        shutil.rmtree(path)
+    except PermissionError:
+        path.chmod(stat.S_IRWXU)
+        for parent, names, _ in os.walk(path):
+            for folder in (Path(parent, name) for name in names):
+                if not folder.is_symlink():
+                    folder.chmod(stat.S_IRWXU)
+        shutil.rmtree(path)
+
+
+def read_limited(path: Path, limit: int, what: str) -> bytes:
+    try:
+        with path.open("rb") as stream:
+            content = stream.read(limit + 1)
+    except OSError as error:
+        raise InputError("unreadable_file", f"Cannot read {what} {path}: {error.strerror}. Check the path.") from error
+    if len(content) > limit:
+        raise InputError("file_too_large", f"{path} is over the {limit // 1024:,} KiB limit for {what}. Shorten it.")
+    return content

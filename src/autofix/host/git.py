@@ -1,0 +1,84 @@
+"""Run git, with its traps closed."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from autofix.contracts.errors import EnvironmentFault
+from autofix.host import process
+from autofix.host.redact import redact
+from autofix.host.text import telling_lines
+
+TIMEOUT_SECONDS = 1800
+
+# GIT_DIR, GIT_INDEX_FILE and their like, inherited from a hook, would beat our arguments.
+_HARMLESS_VARIABLES = (
+    "GIT_ASKPASS",
+    "GIT_AUTHOR_",
+    "GIT_COMMITTER_",
+    "GIT_CONFIG_",
+    "GIT_EXEC_PATH",
+    "GIT_HTTP_PROXY_AUTHMETHOD",
+    "GIT_SSH",
+    "GIT_SSL_",
+)
+_SAFE_SETTINGS = (
+    f"core.hooksPath={os.devnull}",  # --no-verify would still run some hooks
+    "core.fsmonitor=false",  # names a program that `status` runs
+    "core.quotePath=false",
+    "gc.auto=0",
+    "maintenance.auto=false",
+    "submodule.recurse=false",
+)
+WITHOUT_USER_CONFIG = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_COUNT": "0"}
+
+
+def without_git_variables(environment: Mapping[str, str]) -> dict[str, str]:
+    return {
+        name: value
+        for name, value in environment.items()
+        if not name.startswith("GIT_") or (name.startswith(_HARMLESS_VARIABLES) and name != "GIT_CONFIG_PARAMETERS")
+    }
+
+
+@dataclass(frozen=True)
+class Git:
+    cwd: Path
+    variables: Mapping[str, str] = field(default_factory=dict)
+
+    def having(self, **variables: str | Path) -> "Git":
+        return Git(self.cwd, {**self.variables, **{name: str(value) for name, value in variables.items()}})
+
+    def attempt(self, *args: str | Path, stdin: bytes = b"") -> process.Completed:
+        environment = {
+            **without_git_variables(os.environ),
+            "GIT_LITERAL_PATHSPECS": "1",  # a file may be named [id].ts
+            "GIT_OPTIONAL_LOCKS": "0",  # or `status` rewrites the user's index
+            "GIT_NO_REPLACE_OBJECTS": "1",
+            "GIT_TERMINAL_PROMPT": "0",
+            "LC_ALL": "C",
+            **self.variables,
+        }
+        settings = [word for setting in _SAFE_SETTINGS for word in ("-c", setting)]
+        argv = ["git", *settings, *args]
+        return process.run(argv, cwd=self.cwd, env=environment, timeout=TIMEOUT_SECONDS, stdin=stdin, limit=None)
+
+    def raw(self, *args: str | Path, stdin: bytes = b"") -> bytes:
+        done = self.attempt(*args, stdin=stdin)
+        if not done.ok:
+            said = "it timed out" if done.timed_out else telling_lines(done.stderr.decode(errors="replace"))
+            raise EnvironmentFault("git_failed", redact(f"git {args[0]} failed in {self.cwd}:\n{said}"))
+        return done.stdout
+
+    def text(self, *args: str | Path, stdin: bytes = b"") -> str:
+        return os.fsdecode(self.raw(*args, stdin=stdin)).removesuffix("\n")
+
+    def records(self, *args: str | Path, stdin: bytes = b"") -> list[str]:
+        """The output of a command that was given -z."""
+        return os.fsdecode(self.raw(*args, stdin=stdin)).split("\0")[:-1]
+
+    def optional(self, *args: str | Path) -> str | None:
+        """The answer to a question that git may answer with a failure, such as an unset config key."""
+        done = self.attempt(*args)
+        return os.fsdecode(done.stdout).removesuffix("\n") if done.ok else None

@@ -1,0 +1,176 @@
+"""A job's own git objects, and the only eyes through which autofix sees a tree."""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from autofix.host.git import WITHOUT_USER_CONFIG, Git
+
+FILE, EXECUTABLE, SYMLINK, SUBMODULE = "100644", "100755", "120000", "160000"
+_ABSENT = "000000"
+
+# Files hold exactly their blob's bytes: no filter runs, and no attribute hides a line from a diff.
+EXACT_BYTES = "* -text -filter -ident -working-tree-encoding !diff !merge\n"
+_INTERNAL_IDENTITY = {
+    f"GIT_{role}_{key}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for key, value in (("NAME", "autofix"), ("EMAIL", "autofix@localhost"), ("DATE", "2000-01-01T00:00:00Z"))
+}
+_DIFF = ("diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv", "--no-color")
+_HUNK = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    mode: str
+    oid: str
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    path: str
+    before: Entry | None
+    after: Entry | None
+
+
+@dataclass(frozen=True, slots=True)
+class Hunk:
+    """Line numbers from 1. An empty range starts at the line that follows the gap."""
+
+    removed: range
+    added: range
+
+
+class Store:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        # The default global ignore and attributes files apply even without a global config.
+        isolated = {"GIT_DIR": str(path), "XDG_CONFIG_HOME": os.devnull, "GIT_ATTR_NOSYSTEM": "1"}
+        self.git = Git(path, WITHOUT_USER_CONFIG | _INTERNAL_IDENTITY | isolated)
+
+    @classmethod
+    def create(cls, path: Path, object_format: str = "sha1") -> "Store":
+        (path / "info").mkdir(parents=True, exist_ok=True)
+        (path / "info" / "attributes").write_text(EXACT_BYTES)
+        store = cls(path)
+        store.git.raw("init", "--quiet", "--bare", "--template=", f"--object-format={object_format}")
+        return store
+
+    def tree_of(self, revision: str) -> str:
+        return self.git.text("rev-parse", "--verify", f"{revision}^{{tree}}")
+
+    def entries(self, tree: str) -> dict[str, Entry]:
+        found = {}
+        for record in self.git.records("ls-tree", "-r", "-z", "--full-tree", tree):
+            details, _, path = record.partition("\t")
+            mode, _, oid = details.split()
+            found[path] = Entry(mode, oid)
+        return found
+
+    def blob(self, oid: str) -> bytes:
+        return self.git.raw("cat-file", "blob", oid)
+
+    def sizes(self, oids: Iterable[str]) -> list[int]:
+        question = "".join(f"{oid}\n" for oid in oids).encode()
+        return [int(size) for size in self.git.raw("cat-file", "--batch-check=%(objectsize)", stdin=question).split()]
+
+    def add_blob(self, content: bytes) -> str:
+        return self.git.text("hash-object", "-w", "--no-filters", "--stdin", stdin=content)
+
+    def changes(self, old: str, new: str) -> list[Change]:
+        records = self.git.records(*_DIFF, "--raw", "-z", old, new)
+        found = []
+        for details, path in zip(records[::2], records[1::2], strict=True):
+            old_mode, new_mode, old_oid, new_oid, _ = details.removeprefix(":").split()
+            before = None if old_mode == _ABSENT else Entry(old_mode, old_oid)
+            after = None if new_mode == _ABSENT else Entry(new_mode, new_oid)
+            found.append(Change(path, before, after))
+        return found
+
+    def line_counts(self, old: str, new: str) -> dict[str, tuple[int, int] | None]:
+        """Added and removed lines by path; None for a binary file."""
+        rows = (record.split("\t", 2) for record in self.git.records(*_DIFF, "--numstat", "-z", old, new))
+        return {path: None if added == "-" else (int(added), int(removed)) for added, removed, path in rows}
+
+    def hunks(self, old: str, new: str, path: str) -> list[Hunk]:
+        def lines(start: bytes, length: bytes) -> range:
+            count = int(length or 1)
+            first = int(start) + (count == 0)
+            return range(first, first + count)
+
+        patch = self.git.raw(*_DIFF, "--patch", "--text", "--unified=0", old, new, "--", path)
+        return [Hunk(lines(*numbers[:2]), lines(*numbers[2:])) for numbers in _HUNK.findall(patch)]
+
+    def patch(self, old: str, new: str, *, binary: bool = False) -> bytes:
+        return self.git.raw(*_DIFF, "--patch", *(("--binary", "--full-index") if binary else ()), old, new)
+
+    def mentioning(self, tree: str, words: Iterable[str]) -> list[str]:
+        """The text files that hold any of the words."""
+        patterns = [part for word in words for part in ("-e", word)]
+        found = self.git.attempt("grep", "-I", "-l", "-z", "-w", "-F", *patterns, tree).stdout
+        return [record.partition(":")[2] for record in os.fsdecode(found).split("\0")[:-1]]
+
+    def overlay(self, tree: str, entries: Mapping[str, Entry | None]) -> str:
+        """The tree with these paths replaced, added or (for None) removed."""
+        if not entries:
+            return tree
+        # Removals go first, so that a file can take the place of a folder.
+        removed = [f"0 {'0' * len(tree)}\t{path}\0" for path, entry in entries.items() if not entry]
+        added = [f"{entry.mode} {entry.oid}\t{path}\0" for path, entry in entries.items() if entry]
+        with self._fresh_index(tree) as git:
+            git.raw("update-index", "-z", "--replace", "--index-info", stdin=os.fsencode("".join(removed + added)))
+            return git.text("write-tree")
+
+    def replay(self, old: str, new: str, onto: str) -> str | None:
+        """The tree that the change from `old` to `new` gives on `onto`; None on a conflict."""
+        with self._fresh_index(onto) as git:
+            patch = self.patch(old, new, binary=True)
+            done = git.attempt("apply", "--cached", "--3way", "--whitespace=nowarn", stdin=patch)
+            return git.text("write-tree") if done.ok else None
+
+    def commit(self, tree: str, parent: str | None, message: str) -> str:
+        """An internal commit: the same arguments always give the same id."""
+        return self.git.text("commit-tree", tree, *(("-p", parent) if parent else ()), stdin=message.encode())
+
+    def freeze(self, folder: Path, start: str, ignored: Iterable[str] = ()) -> str:
+        """The tree of a folder's files. A fresh index sees edits that the folder's own git may hide."""
+        with self._fresh_index(start) as git:
+            git = Git(folder, git.variables).having(GIT_WORK_TREE=folder)
+            excludes = Path(git.variables["GIT_INDEX_FILE"]).with_name("excludes")
+            excludes.write_bytes(os.fsencode("".join(f"{pattern}\n" for pattern in ignored)))
+            git.raw("-c", f"core.excludesFile={excludes}", "-c", "advice.addEmbeddedRepo=false", "add", "--all")
+            return git.text("write-tree")
+
+    def check_out(self, tree: str, folder: Path, index: Path) -> None:
+        """Make the folder hold the tree. With the index of the last call, only what differs is written."""
+        folder.mkdir(parents=True, exist_ok=True)
+        index.with_name(f"{index.name}.lock").unlink(missing_ok=True)  # left by a killed run
+        git = Git(folder, self.git.variables).having(GIT_WORK_TREE=folder, GIT_INDEX_FILE=index)
+        git.raw("read-tree", "--reset", "-u", tree)
+
+    def clone(self, commit: str, git_dir: Path) -> None:
+        """A repository without remotes that holds only what the commit reaches, and the tags among that."""
+        clone = Store.create(git_dir, self.git.text("rev-parse", "--show-object-format"))
+        tags = self.git.text("tag", "--merged", commit).split()
+        wanted = [f"{commit}:refs/heads/work", *(f"refs/tags/{tag}:refs/tags/{tag}" for tag in tags)]
+        clone.fetch(self.path, wanted)
+        clone.git.raw("symbolic-ref", "HEAD", "refs/heads/work")
+        clone.git.raw("config", "core.bare", "false")
+        clone.git.raw("read-tree", commit)
+
+    def fetch(self, source: Path, refspecs: Iterable[str], depth: int | None = None) -> None:
+        # The user's own config decides whether the source is a safe directory.
+        git = Git(self.path).having(GIT_DIR=self.path)
+        options = ("--quiet", "--no-tags", "--no-write-fetch-head", f"--depth={depth}" if depth else "--update-shallow")
+        git.raw("-c", "protocol.version=2", "-c", "protocol.file.allow=always", "fetch", *options, source, *refspecs)
+
+    @contextmanager
+    def _fresh_index(self, tree: str) -> Iterator[Git]:
+        with tempfile.TemporaryDirectory(prefix="autofix-index-") as folder:
+            git = self.git.having(GIT_INDEX_FILE=Path(folder, "index"))
+            git.raw("read-tree", tree)
+            yield git

@@ -1,0 +1,44 @@
+"""Find the user's programs, and what a sandbox must show for them to run."""
+
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from autofix.contracts.errors import EnvironmentFault
+
+SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin")
+_SYSTEM_ROOTS = (Path("/"), Path("/usr"), Path("/usr/local"))
+_NETWORK_VARIABLES = (
+    *("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "no_proxy", "all_proxy"),
+    *("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "GIT_SSL_CAINFO"),
+)
+
+
+@dataclass(frozen=True)
+class Tool:
+    path: Path
+
+    @property
+    def folders(self) -> tuple[Path, ...]:
+        """Its installation: the prefix above `bin`, unless that would show the user's home or other files."""
+        real = self.path.resolve()
+        prefix = real.parent.parent if real.parent.name == "bin" else real.parent
+        shared = prefix in _SYSTEM_ROOTS or Path.home().is_relative_to(prefix) or prefix.parent == Path.home()
+        return tuple(dict.fromkeys((real if shared else prefix, self.path)))
+
+
+def find_tool(name: str) -> Tool | None:
+    found = shutil.which(name)
+    return Tool(Path(found).absolute()) if found else None
+
+
+def require_tool(name: str, remedy: str) -> Tool:
+    if tool := find_tool(name):
+        return tool
+    raise EnvironmentFault("tool_missing", f"{name} is not on PATH. {remedy}")
+
+
+def network_variables() -> dict[str, str]:
+    """The user's proxy and certificate settings, without which a download fails on many networks."""
+    return {name: os.environ[name] for name in _NETWORK_VARIABLES if name in os.environ}

@@ -1,0 +1,1 @@
+"""The durable job record and the one step engine."""

@@ -1,0 +1,1 @@
+"""Check copies, their environments, and cached sandboxed runs in them."""

@@ -1,0 +1,143 @@
+"""A copy of a tree with its own environment: the shape of both a check copy and a workspace."""
+
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from autofix.config.settings import Settings
+from autofix.contracts.errors import EnvironmentFault
+from autofix.ecosystems.base import Project
+from autofix.ecosystems.site import Environment, Site
+from autofix.host import files
+from autofix.host.sandbox.base import Sandbox
+from autofix.host.store import Store
+
+Stamps = dict[str, int]
+"""Change times by path, which no process can set back. A folder's path ends in a slash and has none."""
+
+
+@dataclass(frozen=True)
+class Tools:
+    """What it takes to build a copy."""
+
+    store: Store
+    project: Project
+    settings: Settings
+    sandbox: Sandbox
+    checkout: Path | None = None
+    """The user's own files, for those that they granted."""
+
+
+class Copy:
+    def __init__(self, folder: Path, tools: Tools) -> None:
+        self.folder = folder
+        self.tools = tools
+        self.tree = folder / "tree"
+        self.env_dir = folder / "env"
+        self.build_dir = folder / "build"
+        self._ready = folder / "ready.json"
+
+    @property
+    def is_ready(self) -> bool:
+        try:
+            return self.tree.is_dir() and self.env_dir.is_dir() and all(map(os.path.exists, self.environment.readable))
+        except (OSError, ValueError, KeyError):
+            return False
+
+    @property
+    def environment(self) -> Environment:
+        return Environment(**json.loads(self._ready.read_bytes())["environment"])
+
+    @property
+    def installed(self) -> list[str]:
+        """The files that set-up added to the tree."""
+        return list(json.loads(self._ready.read_bytes())["installed"])
+
+    def discard(self) -> None:
+        files.remove(self._ready)
+        files.remove(self.folder)
+
+    def build(self, commit: str, tree: str, git_dir: Path, downloads: Path | None) -> None:
+        """Check out and set up from nothing. Without `downloads`, the package cache is private to this copy."""
+        self.discard()
+        downloads = downloads or self.folder / "downloads"
+        for folder in (self.env_dir, self.build_dir, downloads):
+            folder.mkdir(parents=True, exist_ok=True)
+        self.switch(tree)
+        self.tools.store.clone(commit, git_dir)
+        if not git_dir.is_relative_to(self.tree):
+            (self.tree / ".git").write_text(f"gitdir: {git_dir}\n")
+        before = self.stamps()
+        with self._site(Environment(), downloads, self.tools.settings.limits.setup_seconds) as site:
+            self.tools.project.set_up(site)
+        self.switch(tree)  # installing may rewrite a tracked file
+        installed = [path for path in self.stamps() if path not in before]
+        files.write_atomically(
+            self._ready, json.dumps({"environment": asdict(site.environment), "installed": installed})
+        )
+
+    def switch(self, tree: str) -> None:
+        self.tools.store.check_out(tree, self.tree, self.folder / "index")
+        for name in self.tools.settings.grants.files:
+            self._copy_granted(name)
+
+    @contextmanager
+    def site(self) -> Iterator[Site]:
+        with self._site(self.environment, None, self.tools.settings.limits.suite_seconds) as site:
+            yield site
+
+    def stamps(self) -> Stamps:
+        found: Stamps = {}
+        pending = [""]
+        while pending:
+            prefix = pending.pop()
+            folder = self.tree / prefix
+            if not os.access(folder, os.R_OK | os.W_OK | os.X_OK):
+                folder.chmod(0o755)
+            with os.scandir(folder) as entries:
+                for entry in entries:
+                    path = prefix + entry.name
+                    if not entry.is_dir(follow_symlinks=False):
+                        found[path] = entry.stat(follow_symlinks=False).st_ctime_ns
+                    elif path != ".git":
+                        found[f"{path}/"] = 0
+                        pending.append(f"{path}/")
+        return found
+
+    @contextmanager
+    def _site(self, environment: Environment, downloads: Path | None, timeout: float) -> Iterator[Site]:
+        # Under the system's temp folder, because a socket's path must be short.
+        temp = Path(tempfile.mkdtemp(prefix="autofix-")).resolve()
+        try:
+            yield Site(
+                tree=self.tree,
+                root=self.tree / self.tools.project.root,
+                env_dir=self.env_dir,
+                build_dir=self.build_dir,
+                temp=temp,
+                downloads=downloads,
+                sandbox=self.tools.sandbox,
+                grants=self.tools.settings.grants,
+                timeout=timeout,
+                environment=environment,
+            )
+        finally:
+            files.remove(temp)
+
+    def _copy_granted(self, name: str) -> None:
+        original, target = (self.tools.checkout or Path(os.devnull)) / name, self.tree / name
+        if not original.is_file():
+            raise EnvironmentFault(
+                "granted_file_missing",
+                f"The granted file {name} is not in your checkout. "
+                f"Create it, or run `autofix config revoke --file {name}`.",
+            )
+        if target.parent.resolve().is_relative_to(self.tree):  # the tree's own links must not redirect the write
+            target.parent.mkdir(parents=True, exist_ok=True)
+            files.remove(target)
+            shutil.copy(original, target)

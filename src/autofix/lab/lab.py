@@ -1,0 +1,160 @@
+"""Run a project's tests and checks on any frozen tree."""
+
+import hashlib
+import json
+import shlex
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from autofix.contracts.model import Model
+from autofix.contracts.runs import CheckRun, Command, Execution, TestRef, TestRun
+from autofix.ecosystems.base import TestRequest
+from autofix.ecosystems.site import Environment, Site
+from autofix.ecosystems.tree import Tree
+from autofix.host import files, locks
+from autofix.host.home import Home
+from autofix.host.redact import redact
+from autofix.host.text import plain
+from autofix.lab.copies import Tools
+from autofix.lab.pool import CheckCopy, free_folder
+
+T = TypeVar("T")
+Run = TypeVar("Run", bound=Model)
+
+# Part of every cache key. Raise it when a change to autofix would build or report something else.
+CACHE_FORMAT = 1
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps([CACHE_FORMAT, *parts], default=repr).encode()).hexdigest()[:24]
+
+
+class Lab:
+    def __init__(self, tools: Tools, base: str, *, home: Home, source: str, folder: Path, epoch: int = 0) -> None:
+        """`folder` takes the logs and results. A new `epoch` forgets earlier results, as a retry must."""
+        self.tools = tools
+        self.store = tools.store
+        self.project = tools.project
+        self.settings = tools.settings
+        self.base_commit = base
+        self.folder = folder
+        self._home = home
+        self._source = source
+        self._epoch = epoch
+        self._trees: dict[str, Tree] = {}
+
+    @cached_property
+    def base(self) -> Tree:
+        return self.tree(self.store.tree_of(self.base_commit))
+
+    @property
+    def downloads(self) -> Path:
+        """The package cache. Set-up runs a repository's own code, so repositories do not share one."""
+        return self._home.cache / "downloads" / digest(self._source)
+
+    def tree(self, tree_id: str) -> Tree:
+        return self._trees.setdefault(tree_id, Tree(self.store, tree_id))
+
+    def environment(self) -> Environment:
+        with self._copy(self.base.id) as copy:
+            return copy.environment
+
+    def test(
+        self, tree: str, only: Iterable[TestRef] | None = None, *, repeat: int | None = 0, timeout: float | None = None
+    ) -> TestRun:
+        """Run the suite, or some of it. Each `repeat` is a run of its own and is remembered; None never is."""
+        limits = self.settings.limits
+        refs = None if only is None else tuple(sorted(set(only), key=lambda ref: (ref.file, ref.function or "")))
+        request = TestRequest(refs, timeout or limits.suite_seconds, min(limits.test_seconds, limits.suite_seconds))
+
+        def run() -> TestRun:
+            report, execution = self.execute(tree, lambda site: self.project.run_tests(site, request))
+            run = TestRun(results=report.results, problem=report.problem, execution=execution)
+            return TestRun.model_validate_json(redact(run.model_dump_json()))
+
+        return run() if repeat is None else self._remembered(TestRun, ("test", tree, refs, repeat), run)
+
+    def check(self, tree: str, changed: Sequence[str]) -> CheckRun:
+        def run() -> CheckRun:
+            reports, execution = self.execute(tree, lambda site: self.project.run_checks(site, changed))
+            return CheckRun(reports=tuple(reports), execution=execution)
+
+        return self._remembered(CheckRun, ("check", tree, changed), run)
+
+    def execute(self, tree: str, work: Callable[[Site], T]) -> tuple[T, Execution]:
+        """Do any work in a clean check copy of the tree."""
+        with ExitStack() as stack:
+            copy = stack.enter_context(self._copy(tree))
+            for port in sorted(self.settings.grants.ports):
+                stack.enter_context(locks.hold(self._home.locks / f"port-{port}.lock"))
+            with copy.lease(tree, self.tree(tree).entries, owner=str(self.folder)) as lease:
+                outcome = work(lease.site)
+        site = lease.site
+        text = "".join(f"$ {shlex.join(done.argv)}\n{done.output}\n" for done in site.history)
+        log = redact(site.portable(plain(text))).encode()
+        log_sha256 = hashlib.sha256(log).hexdigest()
+        name = f"logs/{log_sha256[:16]}.log"
+        files.write_atomically(self.folder / name, log)
+        commands = tuple(
+            Command(
+                argv=tuple(redact(site.portable(word)) for word in done.argv),
+                exit_code=done.exit_code,
+                seconds=round(done.seconds, 3),
+            )
+            for done in site.history
+        )
+        return outcome, Execution(
+            tree=tree,
+            commands=commands,
+            log=name,
+            log_sha256=log_sha256,
+            rewritten=tuple(lease.rewritten),
+            created=outermost(lease.created, self.tree(tree)),
+        )
+
+    def _remembered(self, model: type[Run], question: object, run: Callable[[], Run]) -> Run:
+        path = self.folder / "runs" / f"{digest(question, self._epoch)}.json"
+        with locks.hold(path.with_suffix(".lock")):
+            try:
+                return model.model_validate_json(path.read_bytes())
+            except (OSError, ValueError):
+                answer = run()
+                files.write_atomically(path, answer.model_dump_json())
+                return answer
+
+    @contextmanager
+    def _copy(self, tree: str) -> Iterator[CheckCopy]:
+        inputs = self._environment_inputs(self.tree(tree))
+        # Changed manifests mean that set-up runs the candidate's code: that tree shares nothing.
+        trusted = inputs == self._base_inputs
+        settings = self.settings
+        key = digest(
+            *(self._source, self.project.name, self.project.root, inputs, None if trusted else tree),
+            *(settings.commands, settings.extra_requirements, settings.grants, self.tools.sandbox.name),
+        )
+        with free_folder(self._home.cache / "copies" / key) as folder:
+            copy = CheckCopy(folder, self.tools)
+            if not copy.is_sound:
+                copy.create(self.base_commit, self.base.id if trusted else tree, self.downloads if trusted else None)
+            yield copy
+
+    @cached_property
+    def _base_inputs(self) -> dict[str, str]:
+        return self._environment_inputs(self.base)
+
+    def _environment_inputs(self, tree: Tree) -> dict[str, str]:
+        return {path: tree.entries[path].oid for path in sorted(self.project.environment_inputs(tree)) if path in tree}
+
+
+def outermost(paths: Iterable[str], tree: Tree) -> tuple[str, ...]:
+    """Name new files briefly: a folder that the tree does not have stands, with a slash, for all inside it."""
+    known = {path[: index + 1] for path in tree.entries for index, letter in enumerate(path) if letter == "/"}
+
+    def shortest(path: str) -> str:
+        folders = (path[: index + 1] for index, letter in enumerate(path) if letter == "/")
+        return next((folder for folder in folders if folder not in known), path)
+
+    return tuple(sorted({shortest(path) for path in paths if path not in known}))

@@ -1,0 +1,99 @@
+"""Check copies, kept between jobs and switched from tree to tree."""
+
+import hashlib
+import itertools
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from autofix.ecosystems.site import Site
+from autofix.host import files, locks
+from autofix.host.store import FILE, Entry
+from autofix.lab.copies import Copy, Stamps
+
+
+@dataclass
+class Lease:
+    site: Site
+    rewritten: list[str] = field(default_factory=list)
+    created: list[str] = field(default_factory=list)
+    """Both are filled in when the lease ends."""
+
+
+@contextmanager
+def free_folder(pool: Path) -> Iterator[Path]:
+    """The first copy's folder in the pool that nobody is using."""
+    for number in itertools.count():
+        with locks.attempt(pool / f"{number}.lock") as held:
+            if held:
+                yield pool / str(number)
+                return
+
+
+class CheckCopy(Copy):
+    """Whatever a run does to it is noticed and undone; if it cannot be undone, the copy is built again."""
+
+    @property
+    def is_sound(self) -> bool:
+        return self.is_ready and self._seal.is_file() and self._seal.read_text() == self._digest(self.stamps())
+
+    def create(self, commit: str, tree: str, downloads: Path | None) -> None:
+        self.build(commit, tree, self.env_dir / "git", downloads)
+        shutil.copytree(self.build_dir, self.folder / "build-seed", symlinks=True)
+        self._seal.write_text(self._digest(self.stamps()))
+
+    @contextmanager
+    def lease(self, tree: str, entries: dict[str, Entry], owner: str) -> Iterator[Lease]:
+        self._seal.unlink()  # until the copy is clean again, so that a kill leaves it marked
+        self._hand_over(owner)
+        self.switch(tree)
+        before = self.stamps()
+        with self.site() as site:
+            lease = Lease(site)
+            try:
+                yield lease
+            finally:
+                self._restore(lease, before, entries, tree)
+
+    def _restore(self, lease: Lease, before: Stamps, entries: dict[str, Entry], tree: str) -> None:
+        after = self.stamps()
+        touched = [path for path, stamp in before.items() if after.get(path) != stamp and not path.endswith("/")]
+        new = [path for path in after if path not in before]
+        lease.rewritten = [path for path in touched if not self._holds(path, entries.get(path))]
+        lease.created = [path for path in new if not path.endswith("/")]
+        for path in (*reversed(new), *touched):
+            # A folder may have become a link since: never delete through one.
+            if path in after:
+                files.remove(self.tree / path)
+        if touched:
+            self.switch(tree)
+        granted = self.tools.settings.grants.files
+        if all(path in entries or path in granted for path in touched):
+            self._seal.write_text(self._digest(self.stamps() if touched else before))
+
+    def _holds(self, path: str, entry: Entry | None) -> bool:
+        """Whether a file that was written to still has its tracked content."""
+        file = self.tree / path
+        if entry is None or entry.mode != FILE or file.resolve() != file or not file.is_file():
+            return False
+        blob = self.tools.store.blob(entry.oid)
+        return file.stat().st_size == len(blob) and file.read_bytes() == blob
+
+    def _hand_over(self, owner: str) -> None:
+        """One job's code must not leave a poisoned compiler cache for the next."""
+        note = self.folder / "owner"
+        if note.is_file() and note.read_text() != owner:
+            files.remove(self.build_dir)
+            shutil.copytree(self.folder / "build-seed", self.build_dir, symlinks=True)
+        note.write_text(owner)
+
+    @property
+    def _seal(self) -> Path:
+        return self.folder / "seal"
+
+    @staticmethod
+    def _digest(stamps: Stamps) -> str:
+        return hashlib.sha256(json.dumps(stamps, sort_keys=True).encode()).hexdigest()

@@ -1,0 +1,1 @@
+"""Open a source, and deliver to it."""
