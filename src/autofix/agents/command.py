@@ -1,0 +1,87 @@
+"""Any program as an agent: it runs once a task, in the workspace."""
+
+import os
+import re
+import shlex
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from autofix.agents.base import Assignment
+from autofix.agents.results import written_answer
+from autofix.config.settings import AgentChoice
+from autofix.contracts.errors import EnvironmentFault, InputError
+from autofix.contracts.tasks import Answer, AnswerStatus
+from autofix.host import files
+from autofix.host.redact import redact
+from autofix.host.text import plain, telling_lines
+
+_RUNS_A_SCRIPT = re.compile(r"(python|pypy)[\d.]*|(ba|da|z|k|fi)?sh|node|deno|bun|npx|tsx|ruby|perl|php|uv|poetry|env")
+_INSTEAD_OF_A_SCRIPT = ("-c", "-m", "-e")
+
+
+def anchored(argv: Sequence[str]) -> tuple[str, ...]:
+    """The command with its program and script found from here, so that it means the same in any folder.
+
+    Other arguments stay as typed: they may well name files of the workspace.
+    """
+    program, *arguments = argv
+    if os.sep in program:
+        program = str(Path(program).expanduser().absolute())
+    if _RUNS_A_SCRIPT.fullmatch(Path(program).name):
+        for index, word in enumerate(arguments):
+            if word in _INSTEAD_OF_A_SCRIPT:
+                break
+            if os.path.isfile(script := os.path.expanduser(word)):  # noqa: PTH111, PTH113 (these take any word)
+                arguments[index] = str(Path(script).absolute())
+                break
+    return (program, *arguments)
+
+
+def runnable(argv: Sequence[str]) -> tuple[str, ...]:
+    """The anchored command, or an InputError if its program could not start."""
+    words = anchored(argv)
+    if not shutil.which(words[0]):
+        problem = "is not executable" if Path(words[0]).is_file() else "was not found"
+        raise InputError("command_not_found", f"The program {words[0]!r} {problem}. Check: {shlex.join(argv)}")
+    return words
+
+
+class CommandAgent:
+    def __init__(self, choice: AgentChoice) -> None:
+        if not choice.command:
+            raise InputError("no_agent_command", "The command agent needs a program. Pass --agent-command 'ARGV'.")
+        self._argv = runnable(choice.command)
+
+    def describe(self) -> str:
+        # Only file names: the proof is shown to others, and arguments may hold a key.
+        return " ".join(["command", *(Path(word).name for word in self._argv[:2] if not word.startswith("-"))])
+
+    def work(self, assignment: Assignment) -> Answer:
+        def show(line: bytes) -> None:
+            if text := redact(plain(line.decode(errors="replace"))).strip():
+                assignment.on_activity(text[:200])
+
+        files.remove(Path(assignment.task.expected_result_file))  # a run that failed may have left one
+        done = assignment.program.run(
+            self._argv,
+            cwd=assignment.workspace,
+            timeout=assignment.seconds_left,
+            env={"AUTOFIX_TASK_FILE": str(assignment.task_file)},
+            stdin=assignment.task.instructions.encode(errors="replace"),
+            on_line=show,
+        )
+        if done.ok:
+            return written_answer(assignment.task) or Answer(status=AnswerStatus.DONE, summary="")
+        said = telling_lines(redact(done.output))
+        said = f"It said:\n{said}\n" if said else "It printed nothing. "
+        if done.timed_out:
+            raise EnvironmentFault(
+                "agent_timeout",
+                f"The agent command was stopped at the task's deadline. {said}Allow it more time with --timeout.",
+            )
+        raise EnvironmentFault(
+            "agent_failed",
+            f"The agent command exited with status {done.exit_code}. {said}"
+            f"Correct that, then run `autofix resume --job {assignment.task.job_id}`.",
+        )
