@@ -78,11 +78,22 @@ class Grants(Section):
     """Both for the download step only. Files are relative to the user's home."""
 
 
+class McpServer(Section):
+    command: Argv
+    env: tuple[str, ...] = ()
+    """Names of the user's variables that it gets, so that no value is ever stored."""
+
+
 class AgentChoice(Section):
     name: str = "auto"
     command: Argv | None = None
     model: str | None = None
     base_url: str | None = None
+    mode: Literal["auto", "tools", "guided"] = "auto"
+    """This and the next two are for the built-in agent. `guided` suits a model that cannot call tools."""
+    mcp_servers: dict[Annotated[str, Field(pattern=r"^[A-Za-z][\w-]{0,23}$")], McpServer] = {}
+    tool_guard: Argv | None = None
+    """A command that allows, denies or asks before each tool call."""
 
 
 class UserConfig(Section):
