@@ -3,7 +3,9 @@
 from pathlib import PurePosixPath
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
+from pydantic import AfterValidator, AliasChoices, BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
+
+from autofix.contracts.devices import DeviceKind, Platform
 
 
 class Section(BaseModel):
@@ -45,12 +47,47 @@ class Policy(Section):
     max_changed_lines: PositiveInt = 1500
 
 
+# These reach a device's shell and build tools' command lines.
+AppName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_.][A-Za-z0-9_.$-]*$")]
+BuildName = Annotated[str, Field(pattern=r"^\w[\w .()+-]*$")]
+
+
+class DeviceChoice(Section):
+    platform: Platform | None = None
+    kind: DeviceKind | None = None
+    id: str | None = None
+
+
+class AndroidApp(Section):
+    package_name: AppName | None = None
+    activity: AppName | None = None
+    flavor: BuildName | None = Field(None, validation_alias=AliasChoices("flavor", "flavour"))
+    build_type: BuildName | None = None
+    build_args: tuple[str, ...] = ()
+
+
+class IosApp(Section):
+    bundle_id: AppName | None = None
+    scheme: BuildName | None = None
+    configuration: BuildName | None = None
+    build_args: tuple[str, ...] = ()
+
+
+class Devices(Section):
+    preferred: DeviceChoice = DeviceChoice()
+    android: AndroidApp = AndroidApp()
+    ios: IosApp = IosApp()
+    watch_seconds: Annotated[float, Field(ge=1, le=600)] = 15
+    """How long the app must stay up."""
+
+
 class ProjectConfig(Section):
     """`.autofix.yml`, read from the base commit."""
 
     version: Literal[1] = 1
     project: ProjectChoice = ProjectChoice()
     commands: dict[str, Commands] = {}
+    devices: Devices = Devices()
     policy: Policy = Policy()
     instructions: tuple[str, ...] = ()
 
@@ -114,6 +151,8 @@ class Settings(Section):
 
     project: ProjectChoice = ProjectChoice()
     commands: dict[str, Commands] = {}
+    devices: Devices = Devices()
+    no_device: bool = False
     policies: tuple[Policy, ...] = (Policy(),)
     """Every one must hold, so a repository can tighten the user's policy and never loosen it."""
     instructions: tuple[str, ...] = ()

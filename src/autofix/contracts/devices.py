@@ -1,0 +1,62 @@
+"""Devices, the apps that are built for them, and what was seen when one ran there."""
+
+from enum import StrEnum
+
+from autofix.contracts.model import Model
+from autofix.contracts.runs import Execution, Finding, TestResult
+
+
+class Platform(StrEnum):
+    ANDROID = "android"
+    IOS = "ios"
+
+
+class DeviceKind(StrEnum):
+    SIMULATOR = "simulator"  # an Android emulator too
+    PHYSICAL = "physical"
+
+    @classmethod
+    def _missing_(cls, value: object) -> "DeviceKind | None":
+        return {"emulator": cls.SIMULATOR, "phone": cls.PHYSICAL}.get(str(value))
+
+
+class Device(Model):
+    platform: Platform
+    kind: DeviceKind
+    id: str
+    """An adb serial or a simulator's UDID. A stopped emulator has no serial and goes by its name."""
+    name: str
+    running: bool = True
+    problem: str | None = None
+    """Why it cannot be used, with the remedy."""
+
+    def __str__(self) -> str:
+        return self.id if self.name == self.id else f"{self.name} ({self.id})"
+
+
+class App(Model):
+    id: str
+    """The package name or bundle id."""
+    activity: str | None = None
+    artifact: str
+    """The name of the APK or app bundle."""
+    sha256: str
+
+
+class DeviceRun(Model):
+    """One tree, built and then started or tested on one device."""
+
+    tree: str
+    test: str | None = None
+    """The Maestro flow or integration test that ran. None when the app was only started and watched."""
+    device: Device
+    build: Execution
+    app: App | None = None
+    """None when the build failed."""
+    stayed_up: bool = False
+    problems: tuple[Finding, ...] = ()
+    results: tuple[TestResult, ...] = ()
+    screenshot: str | None = None
+    log: str | None = None
+    """Both are relative to the job's folder. The log holds this app's lines only."""
+    seconds: float = 0.0
