@@ -1,21 +1,30 @@
 """The one way to run a process: argv only, with a time limit, capped output and no surviving child."""
 
+import fcntl
 import os
 import selectors
 import signal
 import subprocess
 import tempfile
+import termios
+import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from contextvars import copy_context
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO, Any
 
 from autofix.contracts.errors import EnvironmentFault
-from autofix.host import stop
+from autofix.host import janitor, stop, terminal
+from autofix.host.capture import OUTPUT_LIMIT, Capture
 
-OUTPUT_LIMIT = 4 * 1024 * 1024
-GRACE_SECONDS = 2.0
+GRACE_SECONDS = 5.0
+_PIPE = subprocess.PIPE
+
+_Readers = Mapping[int, Callable[[bytes], object]]
 
 
 @dataclass(frozen=True)
@@ -36,39 +45,25 @@ class Completed:
         return (self.stdout + self.stderr).decode(errors="replace")
 
 
-class _Capture:
-    """Keeps the head and the tail of a stream, and says how much fell out between them."""
+@dataclass(frozen=True)
+class Conversation:
+    """A running program's pipes. When it ends, runs out of time or is stopped, they close: no read waits for ever."""
 
-    def __init__(self, limit: int | None, on_line: Callable[[bytes], None] | None = None) -> None:
-        self._half = None if limit is None else limit // 2
-        self._on_line = on_line
-        self._data = bytearray()
-        self._line = bytearray()
-        self._cut = 0
+    stdin: IO[bytes]
+    stdout: IO[bytes]
+    _outcome: Future[Completed]
+    _dismissed: threading.Event
 
-    def feed(self, chunk: bytes) -> None:
-        self._data += chunk
-        if self._half is not None and len(self._data) > 4 * self._half:
-            self._trim(self._half)
-        if self._on_line:
-            self._line += chunk
-            if b"\n" in chunk or len(self._line) > OUTPUT_LIMIT:
-                *lines, rest = bytes(self._line).split(b"\n")
-                self._line = bytearray(rest if len(rest) <= OUTPUT_LIMIT else b"")
-                for line in lines:
-                    self._on_line(line)
+    def send(self, data: bytes) -> None:
+        """A program that has ended takes nothing; its `stdout` then reads as finished."""
+        with suppress(BrokenPipeError):
+            self.stdin.write(data)
+            self.stdin.flush()
 
-    def finish(self) -> bytes:
-        if self._on_line and self._line:
-            self._on_line(bytes(self._line))
-        if self._half is not None and (self._cut or len(self._data) > 2 * self._half):
-            self._trim(self._half)
-            self._data[self._half : self._half] = f"\n[{self._cut} bytes cut]\n".encode()
-        return bytes(self._data)
-
-    def _trim(self, half: int) -> None:
-        self._cut += len(self._data) - 2 * half
-        del self._data[half:-half]
+    def finish(self) -> Completed:
+        """End the program if it still runs. The result has its stderr, and no stdout."""
+        self._dismissed.set()
+        return self._outcome.result()
 
 
 def run(
@@ -82,75 +77,144 @@ def run(
     on_line: Callable[[bytes], None] | None = None,
 ) -> Completed:
     """Run to the end. `limit` caps what is kept of each stream; `on_line` sees all of stdout as it comes."""
-    words = tuple(map(str, argv))
-    started = time.monotonic()
-    stdout, stderr = _Capture(limit, on_line), _Capture(OUTPUT_LIMIT)
-    with _start(words, cwd, env, stdin) as child:
-        try:
-            finished = _pump(child, stdout, stderr, started + timeout)
-        finally:
-            _end_group(child)
-    seconds = time.monotonic() - started
-    return Completed(words, child.returncode, stdout.finish(), stderr.finish(), seconds, timed_out=not finished)
-
-
-def _start(argv: tuple[str, ...], cwd: Path, env: Mapping[str, str], stdin: bytes) -> subprocess.Popen[bytes]:
+    stdout, stderr = Capture(limit, on_line), Capture(OUTPUT_LIMIT)
     # A file, unlike a pipe, cannot block on a child that never reads it.
     with tempfile.TemporaryFile() as source:
         source.write(stdin)
         source.seek(0)
-        try:
-            return subprocess.Popen(
-                argv,
-                cwd=cwd,
-                env=env,
-                stdin=source,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                start_new_session=True,
+        with _Child(argv, cwd, env, stdin=source, stdout=_PIPE, stderr=_PIPE) as child:
+            child.follow(
+                {child.pipe("stdout").fileno(): stdout.feed, child.pipe("stderr").fileno(): stderr.feed}, timeout
             )
+    return child.outcome(stdout.finish(), stderr.finish())
+
+
+@contextmanager
+def talk(argv: Sequence[str | Path], *, cwd: Path, env: Mapping[str, str], timeout: float) -> Iterator[Conversation]:
+    """Run a program for the length of the block, at most `timeout` seconds, with its stdin and stdout at hand."""
+    stderr, dismissed = Capture(OUTPUT_LIMIT), threading.Event()
+    with _Child(argv, cwd, env, stdin=_PIPE, stdout=_PIPE, stderr=_PIPE) as child, ThreadPoolExecutor(1) as pool:
+
+        def watch() -> Completed:
+            child.follow({child.pipe("stderr").fileno(): stderr.feed}, timeout, done=dismissed.is_set)
+            return child.outcome(b"", stderr.finish())
+
+        outcome = pool.submit(copy_context().run, watch)
+        conversation = Conversation(child.pipe("stdin"), child.pipe("stdout"), outcome, dismissed)
+        try:
+            yield conversation
+        finally:
+            conversation.finish()
+
+
+def attach(argv: Sequence[str | Path], *, cwd: Path, env: Mapping[str, str], timeout: float) -> Completed:
+    """Run to the end with the user at the keyboard. Nothing is captured."""
+    with terminal.relayed() as relay:
+        streams = dict.fromkeys(("stdin", "stdout", "stderr"), relay.program_side)
+        with _Child(argv, cwd, env, preexec_fn=_take_terminal, **streams) as child:
+            child.follow(relay.readers, timeout, each_turn=relay.catch_up)
+    return child.outcome(b"", b"")
+
+
+def _take_terminal() -> None:
+    fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+
+
+class _Child:
+    """A process in a session of its own: it has not the user's terminal, and its whole group can be ended."""
+
+    def __init__(self, argv: Sequence[str | Path], cwd: Path, env: Mapping[str, str], **options: Any) -> None:
+        self._argv = tuple(map(str, argv))
+        self._started = time.monotonic()
+        self._timed_out = self._ended = False
+        try:
+            self._process = subprocess.Popen(self._argv, cwd=cwd, env=env, start_new_session=True, **options)
         except OSError as error:
-            raise EnvironmentFault(
-                "tool_missing", f"Could not start {argv[0]}: {error.strerror}. Install it or put it on PATH."
-            ) from error
+            raise _not_started(self._argv[0], cwd, error) from error
+
+    def __enter__(self) -> "_Child":
+        janitor.watch(self._process.pid)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._end()
+        with suppress(BrokenPipeError):
+            self._process.__exit__(None, None, None)
+
+    def pipe(self, name: str) -> IO[bytes]:
+        stream: IO[bytes] = getattr(self._process, name)
+        return stream
+
+    def outcome(self, stdout: bytes, stderr: bytes) -> Completed:
+        seconds = time.monotonic() - self._started
+        return Completed(self._argv, self._process.returncode, stdout, stderr, seconds, self._timed_out)
+
+    def follow(
+        self,
+        readers: _Readers,
+        timeout: float,
+        done: Callable[[], bool] = lambda: False,
+        each_turn: Callable[[], None] = lambda: None,
+    ) -> None:
+        """Hand what each descriptor gives to its reader, until the process has ended or has to."""
+        next_check = self._started + stop.POLL_SECONDS
+        with selectors.DefaultSelector() as selector:
+            for descriptor, reader in readers.items():
+                selector.register(descriptor, selectors.EVENT_READ, reader)
+            try:
+                while self._process.poll() is None and not done():
+                    if (now := time.monotonic()) >= self._started + timeout:
+                        self._timed_out = True
+                        break
+                    if now >= next_check:
+                        stop.check()
+                        next_check = now + stop.POLL_SECONDS
+                    each_turn()
+                    if selector.get_map():
+                        _read(selector, stop.POLL_SECONDS)
+                    else:
+                        self._wait(stop.POLL_SECONDS)
+            finally:
+                self._end()
+            # What is left in the pipes, but not all that a process which left the group may go on writing.
+            last_read = time.monotonic() + GRACE_SECONDS
+            while _read(selector, 0) and time.monotonic() < last_read:
+                pass
+
+    def _wait(self, seconds: float) -> None:
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(seconds)
+
+    def _end(self) -> None:
+        if self._ended:
+            return
+        try:
+            if self._process.poll() is None:
+                self._signal(signal.SIGTERM)
+                self._wait(GRACE_SECONDS)
+        finally:
+            self._signal(signal.SIGKILL)
+            self._process.wait()
+            self._ended = True
+            janitor.forget(self._process.pid)
+
+    def _signal(self, number: int) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid, number)
 
 
-def _pump(child: subprocess.Popen[bytes], stdout: _Capture, stderr: _Capture, deadline: float) -> bool:
-    """Read until the child has ended. False if the deadline came first."""
-    assert child.stdout
-    assert child.stderr
-    next_check = time.monotonic() + stop.POLL_SECONDS
-    with selectors.DefaultSelector() as selector:
-        selector.register(child.stdout, selectors.EVENT_READ, stdout)
-        selector.register(child.stderr, selectors.EVENT_READ, stderr)
-        while (now := time.monotonic()) < deadline:
-            if now >= next_check:
-                stop.check()
-                next_check = now + stop.POLL_SECONDS
-            ended = child.poll() is not None
-            if ended:
-                _end_group(child)  # a grandchild would hold the pipes open
-            if not selector.get_map():
-                with suppress(subprocess.TimeoutExpired):
-                    child.wait(stop.POLL_SECONDS)
-                    return True
-                continue
-            ready = selector.select(0 if ended else stop.POLL_SECONDS)
-            if ended and not ready:
-                return True
-            for key, _ in ready:
-                if chunk := os.read(key.fd, 1 << 16):
-                    key.data.feed(chunk)
-                else:
-                    selector.unregister(key.fileobj)
-    return False
+def _read(selector: selectors.BaseSelector, seconds: float) -> bool:
+    ready = selector.select(seconds)
+    for key, _ in ready:
+        if chunk := os.read(key.fd, 1 << 16):
+            key.data(chunk)
+        else:
+            selector.unregister(key.fd)
+    return bool(ready)
 
 
-def _end_group(child: subprocess.Popen[bytes]) -> None:
-    if child.poll() is None:
-        with suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
-            os.killpg(child.pid, signal.SIGTERM)
-            child.wait(GRACE_SECONDS)
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(child.pid, signal.SIGKILL)
-    child.wait()
+def _not_started(program: str, cwd: Path, error: OSError) -> EnvironmentFault:
+    if not cwd.is_dir():
+        return EnvironmentFault("folder_missing", f"Could not start {program}: the folder {cwd} is gone. Try again.")
+    remedy = " Install it or put it on PATH." if isinstance(error, FileNotFoundError) else ""
+    return EnvironmentFault("tool_missing", f"Could not start {program}: {error.strerror}.{remedy}")

@@ -1,7 +1,7 @@
 """What a sandbox is asked for, and what it promises."""
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
@@ -56,4 +56,24 @@ class Confinement:
         variables = {**self.variables, **(env or {})}
         with self.sandbox.wrap(words, cwd, self.access) as wrapped:
             done = process.run(wrapped, cwd=cwd, env=variables, timeout=timeout, stdin=stdin, on_line=on_line)
+        return replace(done, argv=words)
+
+    @contextmanager
+    def talk(
+        self, argv: Sequence[str | Path], *, cwd: Path, timeout: float, env: Mapping[str, str] | None = None
+    ) -> Iterator[process.Conversation]:
+        """Keep the program running for the length of the block, with its stdin and stdout at hand."""
+        with (
+            self.sandbox.wrap(tuple(map(str, argv)), cwd, self.access) as wrapped,
+            process.talk(wrapped, cwd=cwd, env={**self.variables, **(env or {})}, timeout=timeout) as conversation,
+        ):
+            yield conversation
+
+    def attach(
+        self, argv: Sequence[str | Path], *, cwd: Path, timeout: float, env: Mapping[str, str] | None = None
+    ) -> process.Completed:
+        """Run the program with the user at the keyboard."""
+        words = tuple(map(str, argv))
+        with self.sandbox.wrap(words, cwd, self.access) as wrapped:
+            done = process.attach(wrapped, cwd=cwd, env={**self.variables, **(env or {})}, timeout=timeout)
         return replace(done, argv=words)
