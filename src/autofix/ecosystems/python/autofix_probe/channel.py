@@ -1,0 +1,38 @@
+"""The request from autofix, and the stream of events back to it."""
+
+from __future__ import annotations
+
+import os
+import sys
+from json import dumps, load
+from os import getpid, write  # bound now, because tests patch them
+from typing import Any
+
+
+class Channel:
+    def __init__(self) -> None:
+        with open(os.environ.pop("AUTOFIX_PROBE_REQUEST"), encoding="utf-8") as stream:
+            self.request: dict[str, Any] = load(stream)
+        self.tree: str = self.request["tree"]
+        self._descriptor = os.open(self.request["events"], os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+        self._process = getpid()
+        self._hide()
+
+    def send(self, event: str, **facts: object) -> None:
+        """Unbuffered, so that what was sent outlives a crash."""
+        if getpid() == self._process:  # a test's forked child may run on into pytest's code
+            write(self._descriptor, dumps(dict(facts, event=event)).encode() + b"\n")
+
+    def relative(self, path: object) -> str | None:
+        """The path within the tree, if it lies there."""
+        text, prefix = os.path.normpath(str(path)), self.tree + "/"
+        return text[len(prefix) :] if text.startswith(prefix) else None
+
+    def _hide(self) -> None:
+        """A pytest that the tests themselves start must not load this plugin."""
+        for name, value in self.request["restore"].items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
+        sys.path[:] = [folder for folder in sys.path if folder != self.request["probe"]]

@@ -1,0 +1,55 @@
+"""A time limit for each test."""
+
+from __future__ import annotations
+
+import faulthandler
+import os
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import pytest
+
+from .channel import Channel
+
+GRACE_SECONDS = 5
+
+
+class OutOfTime(pytest.fail.Exception):  # type: ignore[misc,name-defined]
+    """Like any of pytest's outcomes, it passes through `except Exception`."""
+
+
+class TimeLimit:
+    """An alarm fails the test and the run goes on. A test that is deaf to it ends the process."""
+
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+        self._seconds = channel.request["test_seconds"]
+        self._last_words = os.open(channel.request["stuck"], os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtest_setup(self) -> Iterator[None]:
+        with self._limited():
+            yield
+
+    pytest_runtest_call = pytest_runtest_teardown = pytest_runtest_setup
+
+    @contextmanager
+    def _limited(self) -> Iterator[None]:
+        faulthandler.dump_traceback_later(self._seconds + GRACE_SECONDS, exit=True, file=self._last_words)
+        alarm_is_free = signal.getsignal(signal.SIGALRM) == signal.SIG_DFL  # else pytest-timeout or the project has it
+        if alarm_is_free:
+            signal.signal(signal.SIGALRM, self._ring)
+            signal.setitimer(signal.ITIMER_REAL, self._seconds)
+        try:
+            yield
+        finally:
+            faulthandler.cancel_dump_traceback_later()
+            if alarm_is_free and signal.getsignal(signal.SIGALRM) == self._ring:
+                signal.setitimer(signal.ITIMER_REAL, 0)
+                signal.signal(signal.SIGALRM, signal.SIG_DFL)
+
+    def _ring(self, *_: Any) -> None:
+        self._channel.send("overdue")  # it stands even if the test swallows the exception
+        raise OutOfTime(f"The test ran for more than {self._seconds:g} s.")

@@ -1,0 +1,93 @@
+"""Report each test as it starts and ends."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from importlib.machinery import PathFinder
+from typing import Any
+
+import pytest
+
+from .channel import Channel
+from .errors import describe, file_of
+from .selection import function_of, path_of
+
+DETAIL_LIMIT = 20000
+
+
+class Recorder:
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+        self._error: dict[str, Any] | None = None
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_load_initial_conftests(self) -> Iterator[None]:
+        outcome: Any = yield
+        error = outcome.excinfo and outcome.excinfo[1]
+        if type(error).__name__ == "ConftestImportFailure":
+            file = self._channel.relative(error.path)
+            facts = describe(error, self._channel)
+            self._channel.send("unloaded", id=file, file=file, outcome="failed", error=facts, detail=str(error))
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_make_collect_report(self, collector: Any) -> Iterator[None]:
+        outcome: Any = yield
+        report = outcome.get_result()
+        if not report.passed:
+            raised = getattr(getattr(report, "call", None), "excinfo", None)
+            self._channel.send(
+                "unloaded",
+                id=report.nodeid,
+                file=self._channel.relative(path_of(collector)),
+                outcome=report.outcome,
+                error=describe(raised.value, self._channel) if raised and report.failed else None,
+                detail=_detail(report),
+            )
+
+    def pytest_collection_finish(self, session: Any) -> None:
+        self._channel.send("collected", count=len(session.items))
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_protocol(self, item: Any) -> Iterator[None]:
+        file = self._channel.relative(path_of(item))
+        self._channel.send("started", id=item.nodeid, file=file, function=function_of(item))
+        outcome: Any = yield
+        if not outcome.excinfo:
+            self._channel.send("ended")
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, call: Any) -> Iterator[None]:
+        """Only here is the exception itself at hand, also a subtest's."""
+        outcome: Any = yield
+        failed = call.excinfo and not outcome.excinfo and outcome.get_result().failed
+        self._error = describe(call.excinfo.value, self._channel) if failed else None
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        if report.failed:
+            self._channel.send("phase", phase=report.when, outcome="failed", error=self._error, detail=_detail(report))
+        elif not hasattr(report, "context") and (report.skipped or report.when == "call"):  # a subtest has a context
+            self._channel.send("phase", phase=report.when, outcome=report.outcome)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self, exitstatus: int) -> None:
+        origins = {name: _origin(name) for name in self._channel.request["packages"]}
+        foreign = {name: file for name, file in origins.items() if file and not self._is_ours(file)}
+        self._channel.send("finished", status=int(exitstatus), foreign=foreign)
+
+    def _is_ours(self, file: str) -> bool:
+        """A copy that a test made in its temp folder is no installed release."""
+        return not file.startswith(sys.prefix + "/") or self._channel.relative(file) is not None
+
+
+def _origin(name: str) -> str | None:
+    """Where the module came from or, for a suite that only starts subprocesses, would come from."""
+    if name in sys.modules:
+        return file_of(sys.modules[name])
+    spec = None if "." in name else PathFinder.find_spec(name)
+    return spec.origin if spec else None
+
+
+def _detail(report: Any) -> str:
+    text = str(report.longrepr)
+    return text if len(text) <= DETAIL_LIMIT else text[: DETAIL_LIMIT // 2] + "\n...\n" + text[-DETAIL_LIMIT // 2 :]

@@ -1,0 +1,127 @@
+"""Where a project keeps its code and its tests."""
+
+import posixpath
+import re
+from fnmatch import fnmatch
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from autofix.ecosystems.base import Role
+from autofix.ecosystems.python.manifests import Manifests, strings
+from autofix.ecosystems.python.pytest_config import PytestConfig
+
+_HARNESS = {
+    *("conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"),
+    *("tox.ini", "tox.toml", "noxfile.py", ".coveragerc", "runtests.py"),
+}
+_TEST_FOLDER = re.compile(
+    r"((unit|integration|functional|e2e)[_-]?)?tests?|tests?[_-]\w+|\w+[_-]tests|testing|testsuite"
+)
+_DATA_FOLDER = re.compile(r"__snapshots__|test[_-]?data")
+_HAS_TESTS = re.compile(r"^\s*(async\s+)?def test|^class Test|^class \w+\(.*Test.*\):\s+(pass|\w+ =)", re.M)
+
+
+class Layout:
+    def __init__(self, manifests: Manifests, config: PytestConfig) -> None:
+        self._manifests = manifests
+        self._config = config
+        self._roles: dict[str, Role] = {}
+
+    def role(self, path: str) -> Role:
+        if path not in self._roles:
+            self._roles[path] = self._role(PurePosixPath(path))
+        return self._roles[path]
+
+    @cached_property
+    def import_roots(self) -> list[str]:
+        """The folders, relative to the project's, from which its code is imported."""
+        manifests = self._manifests
+        setuptools = manifests.pyproject("tool", "setuptools")
+        declared = [
+            *strings(manifests.pyproject("tool", "setuptools", "packages", "find").get("where")),
+            *strings(manifests.pyproject("tool", "setuptools", "package-dir").get("") if setuptools else None),
+            *strings(manifests.section("setup.cfg", "options.packages.find").get("where")),
+            posixpath.dirname(self._config.manage_script or ""),
+        ]
+        usual = [folder for folder in ("src", "lib", "python") if f"{folder}/__init__.py" not in manifests]
+        folders = [posixpath.normpath(folder) for folder in (*declared, *usual)]
+        sources = [name for name in manifests.files if name.endswith(".py")]
+        return [*dict.fromkeys(f for f in folders if any(name.startswith(f"{f}/") for name in sources)), "."]
+
+    @cached_property
+    def packages(self) -> list[str]:
+        """The project's outermost importable names, such as `shop` or, in a namespace, `acme.shop`."""
+        names: set[str] = set()
+        for name in self._manifests.files:
+            root = next(root for root in self.import_roots if root == "." or name.startswith(f"{root}/"))
+            found = re.fullmatch(r"(\w+(?:/\w+)?)/__init__\.py|(\w+)\.py", name.removeprefix(f"{root}/"))
+            if found and self.role(self._manifests.path(name)) is Role.SOURCE:
+                names.add((found[1] or found[2]).replace("/", "."))
+        return sorted(name for name in names if "." not in name or name.partition(".")[0] not in names)
+
+    @property
+    def has_tests(self) -> bool:
+        return any(self._is_named_as_test(PurePosixPath(name)) for name in self._manifests.files)
+
+    def _role(self, path: PurePosixPath) -> Role:
+        if path.name in _HARNESS:
+            return Role.HARNESS
+        in_tests = any(self._is_test_folder(folder) for folder in self._folders_of(path))
+        if self._is_named_as_test(path) and (in_tests or not self._is_shipped_helper(str(path))):
+            return Role.TEST
+        if in_tests and path.suffix != ".py" and self._is_doctest_file(path):
+            return Role.TEST
+        return Role.SUPPORT if in_tests else Role.SOURCE
+
+    def _folders_of(self, path: PurePosixPath) -> list[PurePosixPath]:
+        """Those inside the project: it may itself lie in a folder called `tests`."""
+        root = PurePosixPath(self._manifests.root)
+        return [folder for folder in path.parents if not root.is_relative_to(folder)]
+
+    def _is_named_as_test(self, path: PurePosixPath) -> bool:
+        return path.suffix == ".py" and any(
+            fnmatch(f"/{path}", f"*/{pattern}") if "/" in pattern else fnmatch(path.name, pattern)
+            for pattern in self._config.file_patterns
+            if pattern != "*.py" or any(_TEST_FOLDER.fullmatch(part) for part in path.parts)
+        )
+
+    def _is_doctest_file(self, path: PurePosixPath) -> bool:
+        globs = re.findall(r"--doctest-glob[= ](\S+)", " ".join(self._config.words("addopts")))
+        return any(fnmatch(path.name, glob) for glob in globs or ["test*.txt"])
+
+    def _is_shipped_helper(self, path: str) -> bool:
+        """A package's `test_tools.py`, say, which offers its users helpers and holds no test."""
+        tree = self._manifests.tree
+        in_package = posixpath.join(posixpath.dirname(path), "__init__.py") in tree
+        is_stub = posixpath.basename(path) == "tests.py"  # as Django's startapp leaves it
+        return path in tree and in_package and not is_stub and not _HAS_TESTS.search(tree.text(path))
+
+    def _is_test_folder(self, folder: PurePosixPath) -> bool:
+        if folder.name == "tests" or _DATA_FOLDER.fullmatch(folder.name) or str(folder) in self._test_paths:
+            return True
+        if not _TEST_FOLDER.fullmatch(folder.name):
+            return False
+        # A package's `testing` or `test` without any tests is part of what it offers.
+        is_shipped = f"{folder}/__init__.py" in self._manifests.tree or folder.name != "test"
+        return folder in self._folders_with_tests or not is_shipped
+
+    @cached_property
+    def _folders_with_tests(self) -> set[PurePosixPath]:
+        paths = map(PurePosixPath, self._manifests.tree.entries)
+        return {folder for path in paths if self._is_named_as_test(path) for folder in path.parents}
+
+    @cached_property
+    def _test_paths(self) -> set[str]:
+        """`testpaths` also names packages and documentation, for their doctests: those stay source."""
+        manifests = self._manifests
+        folders = {manifests.path(folder) for folder in self._config.words("testpaths")}
+        modules = {
+            folder: [PurePosixPath(path) for path in manifests.tree.under(folder) if path.endswith(".py")]
+            for folder in folders
+        }
+        return {
+            folder
+            for folder, paths in modules.items()
+            if any(map(self._is_named_as_test, paths))
+            and all(self._is_named_as_test(p) or p.name in ("__init__.py", "conftest.py") for p in paths)
+        }

@@ -1,0 +1,121 @@
+"""Fold the plugin's events into a report."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from autofix.contracts.runs import Failure, FailureKind, Outcome, TestReport, TestResult
+from autofix.ecosystems.python.failures import Classifier, Raised
+from autofix.host.process import Completed
+from autofix.host.text import counted, telling_lines
+
+_LINE_LIMIT = 1024 * 1024
+_ORDERLY_EXITS = (0, 1, 5)  # passed, some failed, none collected
+
+
+class Event(BaseModel, defer_build=True):
+    event: str
+    id: str = ""
+    file: str | None = None
+    function: str | None = None
+    phase: str = "collect"
+    outcome: Outcome = Outcome.SKIPPED
+    error: Raised | None = None
+    detail: str = ""
+    count: int = 0
+    status: int = 0
+    foreign: dict[str, str] = {}
+
+
+def read_events(path: Path) -> Iterator[Event]:
+    """The tests could reach this file, and a kill may have cut its last line."""
+    if path.is_symlink() or not path.is_file():
+        return
+    with path.open("rb") as stream:
+        while line := stream.readline(_LINE_LIMIT):
+            with suppress(ValidationError):
+                yield Event.model_validate_json(line.replace(b"\\udc", b"\\u00"))  # undecodable bytes in a name
+
+
+class Tally:
+    def __init__(self, classifier: Classifier, test_seconds: float) -> None:
+        self._classifier = classifier
+        self._overdue = Failure(kind=FailureKind.TIMEOUT, message=f"The test ran for more than {test_seconds:g} s.")
+        self._results: list[TestResult] = []
+        self._ids: Counter[str] = Counter()
+        self._outstanding: int | None = None
+        self._finish: Event | None = None
+        self._running: Event | None = None
+        self._phases: list[Event] = []
+
+    def add(self, event: Event) -> None:
+        match event.event:
+            case "unloaded":
+                self._record(event, event.outcome, self._failure(event))
+            case "collected":
+                self._outstanding, self._finish = (self._outstanding or 0) + event.count, None
+            case "started":
+                self._running, self._phases = event, []
+            case "phase" | "overdue":
+                self._phases.append(event)
+            case "ended" if self._running:
+                self._end(self._running)
+            case "finished":
+                self._finish = event
+
+    def report(self, done: Completed, output: str, stuck: str) -> TestReport:
+        """`stuck` is the stack of a test that ignored its time limit."""
+        problem = self._cut_short(done, output, stuck) or self._problem(done, output)
+        return TestReport(results=tuple(self._results), problem=problem)
+
+    def _end(self, test: Event) -> None:
+        failure = next(filter(None, map(self._failure, self._phases)), None)
+        if any(phase.event == "overdue" for phase in self._phases):
+            failure = failure if failure and failure.kind is FailureKind.TIMEOUT else self._overdue
+        passed = bool(self._phases) and all(phase.outcome is Outcome.PASSED for phase in self._phases)
+        self._record(test, Outcome.FAILED if failure else Outcome.PASSED if passed else Outcome.SKIPPED, failure)
+        self._running, self._outstanding = None, (self._outstanding or 0) - 1
+
+    def _failure(self, event: Event) -> Failure | None:
+        failed = event.outcome is Outcome.FAILED
+        return self._classifier.failure(event.phase, event.error, event.detail) if failed else None
+
+    def _record(self, test: Event, outcome: Outcome, failure: Failure | None) -> None:
+        name = test.id or test.file or "."
+        self._ids[name] += 1
+        unique = name if self._ids[name] == 1 else f"{name} #{self._ids[name]}"
+        file = test.file or name.partition("::")[0]
+        self._results.append(TestResult(id=unique, file=file, function=test.function, outcome=outcome, failure=failure))
+
+    def _cut_short(self, done: Completed, output: str, stuck: str) -> str | None:
+        test = self._running
+        if test is None:
+            return None
+        if stuck:
+            kind, ending = FailureKind.TIMEOUT, "was stopped at the time limit for one test"
+        elif done.timed_out:
+            kind, ending = FailureKind.TIMEOUT, "ran out of time"
+        else:
+            kind, ending = FailureKind.CRASH, f"ended with exit code {done.exit_code}"
+        failure = Failure(kind=kind, message=f"pytest {ending} in this test.", detail=stuck or telling_lines(output))
+        self._record(test, Outcome.FAILED, failure)
+        return f"pytest {ending} in {test.id}, so later tests did not run."
+
+    def _problem(self, done: Completed, output: str) -> str | None:
+        finish = self._finish
+        if finish and finish.foreign:
+            name = min(finish.foreign)
+            return (
+                f"The tests imported an installed copy of {name}, not the one in this tree. "
+                "Install the project as editable (`commands.python.setup` in .autofix.yml)."
+            )
+        if finish and finish.status in _ORDERLY_EXITS and self._outstanding == 0:
+            return None
+        ending = f"ran out of time after {done.seconds:.0f} s" if done.timed_out else f"exited {done.exit_code}"
+        if self._outstanding is None:
+            return f"pytest {ending} before it had collected the tests.\n{telling_lines(output)}"
+        left = f" with {counted(self._outstanding, 'test')} still to run" if self._outstanding > 0 else " abnormally"
+        return f"pytest {ending}{left}.\n{telling_lines(output)}"

@@ -1,0 +1,95 @@
+"""Run pytest with autofix's plugin."""
+
+import json
+import posixpath
+import shlex
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from autofix.config.settings import Commands
+from autofix.contracts.runs import TestReport
+from autofix.ecosystems.base import TestRequest
+from autofix.ecosystems.python.failures import Classifier
+from autofix.ecosystems.python.layout import Layout
+from autofix.ecosystems.python.pytest_config import PytestConfig
+from autofix.ecosystems.python.results import Tally, read_events
+from autofix.ecosystems.site import Site
+
+_PROBE = Path(__file__).with_name("autofix_probe")
+
+
+@dataclass(frozen=True)
+class Invocation:
+    variables: dict[str, str]
+    events: Path
+    stuck: Path
+
+
+@dataclass(frozen=True)
+class Runner:
+    config: PytestConfig
+    layout: Layout
+    commands: Commands
+
+    def command(self, *, targeted: bool = False) -> list[str]:
+        return _as_pytest((self.commands.targeted_test if targeted else None) or self.commands.test or ["pytest"])
+
+    def run(self, site: Site, request: TestRequest) -> TestReport:
+        with self.invocation(site, request) as invocation:
+            argv = self.command(targeted=request.only is not None)
+            done = site.run(argv, env=invocation.variables, timeout=request.timeout)
+        tally = Tally(Classifier(self.layout.role, site.portable), request.test_timeout)
+        for event in read_events(invocation.events):
+            tally.add(event)
+        return tally.report(done, site.portable(done.output), site.portable(_head(invocation.stuck)))
+
+    @contextmanager
+    def invocation(self, site: Site, request: TestRequest) -> Iterator[Invocation]:
+        """All goes through the environment, so that it also reaches a pytest behind `make test`."""
+        folder = Path(tempfile.mkdtemp(prefix="probe-", dir=site.temp))
+        shutil.copytree(_PROBE, folder / _PROBE.name, ignore=shutil.ignore_patterns("__pycache__"))
+        events, stuck, asked = folder / "events", folder / "stuck", folder / "request.json"
+        usual = site.confinement().variables
+        details = {
+            "tree": str(site.tree),
+            "root": str(site.root),
+            "probe": str(folder),
+            "events": str(events),
+            "stuck": str(stuck),
+            "only": None if request.only is None else [(ref.file, ref.function) for ref in request.only],
+            "test_seconds": request.test_timeout,
+            "packages": self.layout.packages,
+            "restore": {name: usual.get(name) for name in ("PYTHONPATH", "PYTEST_ADDOPTS")},
+        }
+        asked.write_text(json.dumps(details))
+        with self.config.pinned(site) as options:
+            options += ["-p", f"{_PROBE.name}.plugin", "-o", f"cache_dir={folder / 'cache'}"]
+            variables = {
+                "AUTOFIX_PROBE_REQUEST": str(asked),
+                "PYTHONPATH": ":".join(filter(None, [str(folder), usual.get("PYTHONPATH")])),
+                "PYTEST_ADDOPTS": shlex.join(options),
+                "HYPOTHESIS_STORAGE_DIRECTORY": str(folder / "hypothesis"),
+            }
+            yield Invocation(variables, events, stuck)
+
+
+def _as_pytest(argv: Sequence[str]) -> list[str]:
+    """Drop a launcher such as `uv run`, since the environment is ready; pytest also runs the suites of the others."""
+    words = [posixpath.basename(word) for word in argv]
+    for name in ("pytest", "py.test"):
+        if name in words and words[0] not in ("make", "tox", "nox"):
+            return ["pytest", *argv[words.index(name) + 1 :]]
+    if "unittest" in words or ({"manage.py", "django-admin", "django"} & set(words) and "test" in words):
+        return ["pytest", *(word.replace("--settings=", "--ds=") for word in argv if word.startswith("--settings="))]
+    return list(argv)
+
+
+def _head(file: Path) -> str:
+    if file.is_symlink() or not file.is_file():
+        return ""
+    with file.open(errors="replace") as stream:
+        return stream.read(8000)
