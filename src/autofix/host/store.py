@@ -1,5 +1,6 @@
 """A job's own git objects, and the only eyes through which autofix sees a tree."""
 
+import hashlib
 import os
 import re
 import tempfile
@@ -22,6 +23,8 @@ _INTERNAL_IDENTITY = {
 }
 _DIFF = ("diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv", "--no-color")
 _HUNK = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
+_LFS_VERSION = "version https://git-lfs.github.com/spec/v1"
+_LFS_POINTER_BYTES = 1024
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +46,13 @@ class Hunk:
 
     removed: range
     added: range
+
+
+def has_digest(file: Path, sha256: str) -> bool:
+    if file.is_symlink() or not file.is_file():
+        return False
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest() == sha256
 
 
 class Store:
@@ -114,6 +124,19 @@ class Store:
         found = self.git.attempt("grep", "-I", "-l", "-z", "-w", "-F", *patterns, tree).stdout
         return [record.partition(":")[2] for record in os.fsdecode(found).split("\0")[:-1]]
 
+    def lfs_pointers(self, tree: str, entries: Mapping[str, Entry]) -> dict[str, str]:
+        """The SHA-256 of the content that each Git LFS pointer stands for, by path."""
+        attributes = (entry for path, entry in entries.items() if f"/{path}".endswith("/.gitattributes"))
+        if not any(entry.mode == FILE and b"filter=lfs" in self.blob(entry.oid) for entry in attributes):
+            return {}
+        patterns = ("-e", f"^{_LFS_VERSION}$", "-e", "^oid sha256:[0-9a-f]{64}$")
+        found = os.fsdecode(self.git.attempt("grep", "-I", "-n", "-z", "-E", "--all-match", *patterns, tree).stdout)
+        lines = re.findall(f"{tree}:([^\0]+)\0(\\d+)\0(.*)\n", found)
+        headed = {path for path, number, line in lines if (number, line) == ("1", _LFS_VERSION)}
+        digests = {path: line[-64:] for path, _, line in lines if path in headed and line.startswith("oid")}
+        sizes = self.sizes(entries[path].oid for path in digests)
+        return {path: digests[path] for path, size in zip(digests, sizes, strict=True) if size < _LFS_POINTER_BYTES}
+
     def overlay(self, tree: str, entries: Mapping[str, Entry | None]) -> str:
         """The tree with these paths replaced, added or (for None) removed."""
         if not entries:
@@ -142,6 +165,9 @@ class Store:
             git = Git(folder, git.variables).having(GIT_WORK_TREE=folder)
             excludes = Path(git.variables["GIT_INDEX_FILE"]).with_name("excludes")
             excludes.write_bytes(os.fsencode("".join(f"{pattern}\n" for pattern in ignored)))
+            pointers = self.lfs_pointers(start, self.entries(start))
+            if filled := [path for path, digest in pointers.items() if has_digest(folder / path, digest)]:
+                git.raw("update-index", "--assume-unchanged", "-z", "--stdin", stdin=os.fsencode("\0".join(filled)))
             git.raw("-c", f"core.excludesFile={excludes}", "-c", "advice.addEmbeddedRepo=false", "add", "--all")
             return git.text("write-tree")
 
