@@ -46,6 +46,10 @@ class Policy(Section):
     max_changed_files: PositiveInt = 30
     max_changed_lines: PositiveInt = 1500
 
+    def within(self, outer: "Policy") -> "Policy":
+        """This policy, taking from the outer one what it does not state itself."""
+        return outer.model_copy(update={name: getattr(self, name) for name in self.model_fields_set})
+
 
 # These reach a device's shell and build tools' command lines.
 AppName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_.][A-Za-z0-9_.$-]*$")]
@@ -94,11 +98,12 @@ class ProjectConfig(Section):
 
 class Limits(Section):
     attempts: PositiveInt = 3
-    job_seconds: PositiveFloat = 3600
+    job_seconds: PositiveFloat = 7200
     max_cost: PositiveFloat = 5.0
     setup_seconds: PositiveFloat = 1200
     suite_seconds: PositiveFloat = 3600
-    test_seconds: PositiveFloat = 120
+    test_seconds: PositiveFloat = 300
+    """For one test. On a changed tree, the time that the base's whole suite took may lower it."""
     agent_steps: PositiveInt = 60
     agent_tokens: PositiveInt = 4_000_000
 

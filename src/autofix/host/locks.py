@@ -10,10 +10,10 @@ from autofix.host import stop
 
 
 @contextmanager
-def attempt(path: Path) -> Iterator[bool]:
+def attempt(path: Path, patience: float = 0) -> Iterator[bool]:
     """Hold the lock if it is free; the value says whether it was."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(path, timeout=0)
+    lock = FileLock(path, timeout=patience)
     try:
         lock.acquire()
     except Timeout:
@@ -23,6 +23,12 @@ def attempt(path: Path) -> Iterator[bool]:
         yield True
     finally:
         lock.release()
+
+
+def is_held(path: Path) -> bool:
+    """Asking takes the lock for an instant, so whoever wants it needs a little `patience`."""
+    with attempt(path) as free:
+        return not free
 
 
 @contextmanager

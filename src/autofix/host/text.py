@@ -1,10 +1,26 @@
 """Make other people's text fit to show."""
 
+import codecs
 import re
+
+from autofix.contracts.errors import InputError
 
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[@-Z\\-_])")
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _TELLING = re.compile(r"error|fail|fatal|cannot|could not|not found|no such|denied|refused|missing|unable", re.I)
+
+
+def decoded(content: bytes, name: str) -> str:
+    """A file that a person saved: UTF-8, or UTF-16 with the mark that Windows puts first."""
+    encoding = "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+    try:
+        text = content.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise InputError("not_text", f"{name}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from None
+    if "\0" in text:
+        raise InputError("not_text", f"{name} holds NUL bytes, so it is not UTF-8 text. Save it as UTF-8.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def plain(output: str) -> str:

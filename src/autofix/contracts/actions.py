@@ -1,0 +1,128 @@
+"""What `next`, `status` and `verify` answer."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from autofix.contracts.devices import DeviceRun
+from autofix.contracts.gates import GateResult, GateStatus, Verdict
+from autofix.contracts.model import Model
+from autofix.contracts.sources import DeliveryStatus, SourceKind
+from autofix.contracts.tasks import Usage
+
+
+class Advanced(Model):
+    kind: Literal["advanced"] = "advanced"
+    job_id: str
+    stage: str
+
+
+class TaskPointer(Model):
+    task_id: str
+    stage: str
+    task_file: str
+
+
+class AgentRequired(Model):
+    kind: Literal["agent_required"] = "agent_required"
+    job_id: str
+    stage: str
+    """The task's kind."""
+    task_file: str
+    open_tasks: tuple[TaskPointer, ...]
+
+
+class ApprovalRequired(Model):
+    kind: Literal["approval_required"] = "approval_required"
+    job_id: str
+    gate: str
+    summary: str
+    fingerprint: str
+
+
+class Blocked(Model):
+    kind: Literal["blocked"] = "blocked"
+    job_id: str
+    stage: str
+    reason_code: str
+    message: str
+    recoverable: bool
+    retry_stage: str | None
+
+
+class Completed(Model):
+    kind: Literal["completed"] = "completed"
+    job_id: str
+    verdict: Verdict
+    final_commit: str | None
+    branch: str | None
+    report_path: str
+    proof_path: str
+    delivery_path: str | None
+    backup_path: str | None
+    pull_request_url: str | None
+
+
+Action = Annotated[Advanced | AgentRequired | ApprovalRequired | Blocked | Completed, Field(discriminator="kind")]
+
+
+class Verification(Model):
+    job_id: str
+    verdict: Verdict
+    tree: str
+    gates: tuple[GateResult, ...]
+    report_path: str
+    proof_path: str
+
+
+class JobState(StrEnum):
+    RUNNING = "running"
+    WAITING = "waiting"
+    BLOCKED = "blocked"
+    ENDED = "ended"
+
+
+class PublicationStatus(StrEnum):
+    PENDING = "pending"
+    PUBLISHED = "published"
+    SKIPPED = "skipped"
+    NOT_APPLICABLE = "not_applicable"
+    FAILED = "failed"
+
+
+class GateLine(Model):
+    name: str
+    status: GateStatus
+    reason_code: str | None
+    message: str
+    seconds: float
+
+
+class Status(Model):
+    job_id: str
+    flow: str
+    title: str
+    started_at: datetime
+    round: int
+    state: JobState
+    stage: str
+    verdict: Verdict | None
+    block_reason: str | None
+    block_message: str | None
+    retry_stage: str | None
+    source: str
+    source_kind: SourceKind
+    branch: str | None
+    final_commit: str | None
+    delivery_status: DeliveryStatus
+    publication_status: PublicationStatus
+    publish_decision: str | None
+    pull_request_url: str | None
+    delivery_path: str | None
+    verified_copy_path: str | None
+    backup_path: str | None
+    gates: tuple[GateLine, ...]
+    device_runs: tuple[DeviceRun, ...]
+    usage: Usage

@@ -1,0 +1,45 @@
+"""Make and find jobs. Ids sort by time, so the list of folders is the only index."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+
+from autofix.contracts.errors import InputError
+from autofix.host import files
+from autofix.host.home import Home
+from autofix.jobs.record import RECORD, Job
+
+
+@contextmanager
+def new_job(home: Home) -> Iterator[Job]:
+    """An empty job folder, which is removed again if the block fails."""
+    now = datetime.now(UTC)
+    fraction = now.microsecond * 256 // 1_000_000
+    job = Job(home.jobs / f"{now:%y%m%d-%H%M%S}-{fraction:02x}{secrets.token_hex(2)}")
+    home.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+    job.folder.mkdir(mode=0o700, parents=True)
+    try:
+        yield job
+    except BaseException:
+        files.remove(job.folder)
+        raise
+
+
+def all_jobs(home: Home) -> Iterator[Job]:
+    """Newest first."""
+    for name in sorted(os.listdir(home.jobs) if home.jobs.is_dir() else (), reverse=True):  # noqa: PTH208 (no Path each)
+        if (home.jobs / name / RECORD).is_file():
+            yield Job(home.jobs / name)
+
+
+def find_job(home: Home, job_id: str) -> Job:
+    """By its id, or by an ending that only one id has."""
+    if "/" not in job_id and os.path.isfile(home.jobs / job_id / RECORD):  # noqa: PTH113 (takes a name of any length)
+        return Job(home.jobs / job_id)
+    matches = [job for job in all_jobs(home) if job_id and job.id.endswith(job_id)]
+    if len(matches) != 1:
+        problem = f"{len(matches)} jobs end in" if matches else "There is no job"
+        raise InputError("unknown_job", f"{problem} {job_id!r} in {home.root}. Run `autofix list` to see the jobs.")
+    return matches[0]

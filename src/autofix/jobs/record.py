@@ -1,0 +1,107 @@
+"""A job on disk: one movable folder with its events in SQLite."""
+
+import sqlite3
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager
+from functools import cache
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from autofix.contracts.errors import EnvironmentFault, InputError
+from autofix.contracts.model import Model
+from autofix.host import locks
+from autofix.jobs.events import Event, Noted, Started
+from autofix.jobs.state import State, fold
+
+FORMAT_VERSION = 1
+RECORD = "events.sqlite"
+
+
+@cache
+def _event_reader() -> TypeAdapter[Event]:
+    return TypeAdapter(Event)
+
+
+class Job:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.id = folder.name
+        self._events: list[Event] = []
+        self._reading = threading.Lock()
+
+    def begin(self, started: Started) -> None:
+        """Until this returns, the folder is no job."""
+        partial = self.folder / f"{RECORD}.new"
+        with self._open(partial) as database:
+            database.execute("CREATE TABLE events (number INTEGER PRIMARY KEY, type TEXT NOT NULL, body TEXT NOT NULL)")
+            database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+            self._insert(database, [started])
+        partial.replace(self.folder / RECORD)
+
+    def events(self) -> list[Event]:
+        with self._open() as database:
+            return self._read(database)
+
+    def state(self) -> State:
+        return fold(self.events())
+
+    def append(self, *events: Event) -> None:
+        self.decide(lambda _: events)
+
+    def decide(self, decision: Callable[[State], Sequence[Event]]) -> None:
+        """Append what follows from the state, all or nothing, with no other writer in between."""
+        with self._open() as database:
+            database.execute("BEGIN IMMEDIATE")
+            self._insert(database, decision(fold(self._read(database))))
+            database.execute("COMMIT")
+
+    def note(self, name: str, fact: Model) -> None:
+        self.append(Noted(name=name, value=fact.model_dump(mode="json")))
+
+    def is_cancelled(self) -> bool:
+        with self._open() as database:
+            return database.execute("SELECT 1 FROM events WHERE type = 'cancelled'").fetchone() is not None
+
+    def stepping(self) -> AbstractContextManager[bool]:
+        """Held while a step runs; never while an agent works."""
+        return locks.attempt(self.folder / "step.lock", patience=0.2)
+
+    def driving(self) -> AbstractContextManager[bool]:
+        """Marks the one process that launches agents for this job. It keeps no other command out."""
+        return locks.attempt(self.folder / "driver.lock", patience=0.2)
+
+    def is_active(self) -> bool:
+        return any(locks.is_held(self.folder / name) for name in ("step.lock", "driver.lock"))
+
+    def _read(self, database: sqlite3.Connection) -> list[Event]:
+        if (version := database.execute("PRAGMA user_version").fetchone()[0]) > FORMAT_VERSION:
+            raise InputError(
+                "newer_format",
+                f"Job {self.id} has format {version}, and this autofix reads up to {FORMAT_VERSION}. Upgrade autofix.",
+            )
+        # The rows are fetched first: a thread must not wait for the database while it keeps others from the list.
+        known = len(self._events)
+        rows = database.execute("SELECT body FROM events WHERE number > ? ORDER BY number", (known,)).fetchall()
+        with self._reading:
+            self._events += [_event_reader().validate_json(body) for (body,) in rows[len(self._events) - known :]]
+            return list(self._events)
+
+    @staticmethod
+    def _insert(database: sqlite3.Connection, events: Sequence[Event]) -> None:
+        rows = [(event.type, event.model_dump_json()) for event in events]
+        database.executemany("INSERT INTO events (type, body) VALUES (?, ?)", rows)
+
+    @contextmanager
+    def _open(self, new: Path | None = None) -> Iterator[sqlite3.Connection]:
+        address = new.as_uri() if new else f"{(self.folder / RECORD).as_uri()}?mode=rw"
+        try:
+            with closing(sqlite3.connect(address, uri=True, timeout=60, isolation_level=None)) as database:
+                yield database
+        except (sqlite3.Error, ValidationError) as error:
+            raise EnvironmentFault(
+                "record_unusable",
+                f"Cannot use the record of job {self.id} in {self.folder}: {str(error).splitlines()[0]}. "
+                "If the disk is full, free some space and run the command again.",
+            ) from error
