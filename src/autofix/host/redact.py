@@ -14,6 +14,11 @@ def register(secret: str) -> None:
 
 
 def redact(text: str) -> str:
+    return _URL_CREDENTIALS.sub(MASK, without_secrets(text))
+
+
+def without_secrets(text: str) -> str:
+    """Mask only what is known to be secret. For code that must stay exact, where a URL's password is test data."""
     for secret in sorted(_secrets, key=len, reverse=True):
         text = text.replace(secret, MASK)
-    return _URL_CREDENTIALS.sub(MASK, text)
+    return text
