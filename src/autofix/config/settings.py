@@ -2,10 +2,12 @@
 
 from pathlib import PurePosixPath
 from typing import Annotated, Literal
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, AliasChoices, BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
 
 from autofix.contracts.devices import DeviceKind, Platform
+from autofix.contracts.forges import ForgeKind
 
 
 class Section(BaseModel):
@@ -20,6 +22,14 @@ def _inside_repository(path: str) -> str:
     return str(PurePosixPath(path))
 
 
+def _forge_url(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("https", "http") or not parts.hostname or "@" in parts.netloc:
+        raise ValueError("must be the forge's address, such as https://git.example.com")
+    return f"{parts.scheme}://{parts.netloc.lower()}{parts.path.rstrip('/')}"
+
+
+ForgeUrl = Annotated[str, AfterValidator(_forge_url)]
 RelativePath = Annotated[str, AfterValidator(_inside_repository)]
 Argv = Annotated[tuple[str, ...], Field(min_length=1)]
 
@@ -149,6 +159,10 @@ class UserConfig(Section):
     instructions: tuple[str, ...] = ()
     grants: dict[str, Grants] = {}
     """By the repository's path or URL."""
+    forges: dict[ForgeUrl, ForgeKind] = {}
+    """Self-hosted forges. Listing one with `http://` permits plain HTTP to it."""
+    publish_to: tuple[str, ...] = ()
+    """The URLs of the repositories that autofix may push to."""
 
 
 class Settings(Section):

@@ -1,0 +1,98 @@
+"""What forges hold, in the same words for all of them."""
+
+from enum import StrEnum
+from typing import Literal
+from urllib.parse import urlsplit
+
+from autofix.contracts.model import Model
+
+ForgeKind = Literal["github", "gitlab", "gitea", "gitcode"]
+
+
+class Site(Model):
+    kind: ForgeKind
+    url: str
+    """Where the forge's pages start, without a final slash."""
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.url).netloc
+
+
+class Repository(Model):
+    site: Site
+    path: str
+
+    @property
+    def url(self) -> str:
+        return f"{self.site.url}/{self.path}"
+
+    @property
+    def clone_url(self) -> str:
+        return f"{self.url}.git"
+
+    @property
+    def owner(self) -> str:
+        return self.path.partition("/")[0]
+
+    def same_as(self, other: "Repository | None") -> bool:
+        return other is not None and self.url.lower() == other.url.lower()
+
+
+class Comment(Model):
+    id: str
+    author: str
+    body: str
+    path: str | None = None
+    line: int | None = None
+
+
+class ForgeIssue(Model):
+    number: int
+    url: str
+    title: str
+    body: str
+    is_open: bool
+    comments: tuple[Comment, ...]
+    uploads: dict[str, str]
+    """File names by URL, for files that are attached without a link in the text."""
+
+
+class PullRequest(Model):
+    number: int
+    url: str
+    title: str
+    body: str
+    state: Literal["open", "closed", "merged"]
+    draft: bool
+    base_branch: str
+    head_repository: Repository | None
+    """None once the fork is deleted."""
+    head_branch: str
+    head_commit: str
+
+
+class CiState(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    RUNNING = "running"
+    NEEDS_PERSON = "needs_person"
+    ABSENT = "absent"
+    """Nothing ran: there is no check, or it was skipped."""
+    STALE = "stale"
+    """The pull request has moved on from the delivered commit."""
+
+
+class CiCheck(Model):
+    name: str
+    state: CiState
+    url: str | None = None
+    summary: str = ""
+    log_route: str | None = None
+
+
+class CiReport(Model):
+    state: CiState
+    commit: str
+    pull_request_url: str
+    checks: tuple[CiCheck, ...]

@@ -1,0 +1,115 @@
+"""GitCode, also known as AtomGit."""
+
+import io
+import re
+import zipfile
+from collections.abc import Iterable, Iterator
+
+from autofix.contracts.forges import CiCheck, CiState, Comment, PullRequest, Repository, Site
+from autofix.forges.base import Access, Draft
+from autofix.forges.credentials import Credential
+from autofix.forges.http import ANSWER_BYTES, Api, ForgeError, Json, ignoring
+from autofix.forges.repos_api import LOG_BYTES, ReposApi, comment_from
+
+_STATES = {
+    "COMPLETED": CiState.PASSED,
+    "FAILED": CiState.FAILED,
+    "IGNORED": CiState.ABSENT,
+    "CANCELED": CiState.NEEDS_PERSON,
+    "PAUSED": CiState.NEEDS_PERSON,
+    "SUSPEND": CiState.NEEDS_PERSON,
+}
+
+
+def api_url(site: Site) -> str:
+    hosted = site.host in ("gitcode.com", "atomgit.com")
+    return f"https://api.{site.host}/api/v5" if hosted else f"{site.url}/api/v5"
+
+
+class GitCode(ReposApi):
+    pull_ref = "refs/merge-requests/{}/head"
+    templates: tuple[str, ...] = tuple(
+        f"{folder}pull_request_template.md" for folder in (".gitcode/", ".atomgit/", ".github/", "")
+    )
+
+    def __init__(self, repository: Repository, credential: Credential | None) -> None:
+        super().__init__(repository, Api(repository.site, api_url(repository.site), credential))
+        self._runs = f"{self.api.url.removesuffix('/v5')}/v8{self.route}/actions/runs"
+
+    def repository_from(self, answer: Json) -> Repository:
+        """Answers name a repository in several ways, and `full_name` may be a title such as "Group / name"."""
+        path = answer.get("full_name") or ""
+        if "/" not in path or " " in path:
+            namespace = answer.get("namespace") or {}
+            owner = namespace.get("full_path") or namespace.get("path") or self.repository.path.rpartition("/")[0]
+            path = f"{owner}/{answer['path']}"
+        return Repository(site=self.repository.site, path=path)
+
+    def git_user(self) -> str:
+        return self.login()
+
+    def access(self) -> Access:
+        answer = self.api.get(self.route)
+        listed = answer.get("permission")
+        return Access(self.repository_from(answer), listed["push"] if listed else self.can_write(self.login()))
+
+    def upload_url(self, link: str) -> str | None:
+        uploads = rf"{re.escape(self.repository.url)}/attachment/uploads"
+        return link if re.match(rf"({uploads}|https://raw\.(gitcode|atomgit)\.com/user-images)/", link) else None
+
+    def fork(self) -> Repository:
+        mine = Repository(site=self.repository.site, path=f"{self.login()}/{self.repository.path.rpartition('/')[2]}")
+        with ignoring(404):
+            answer = self.api.get(self.route_of(mine))
+            if answer.get("fork"):
+                return mine
+        return super().fork()
+
+    def create_draft(self, draft: Draft) -> None:
+        fork = draft.head_repository
+        head = draft.head_branch if fork.same_as(self.repository) else f"{fork.path}:{draft.head_branch}"
+        route = f"{self.route}/pulls"
+        self.api.send("POST", route, title=draft.title, body=draft.body, head=head, base=draft.base_branch, draft=True)
+
+    def checks(self, pull: PullRequest) -> list[CiCheck]:
+        runs = [
+            run
+            for query in ({"branch": pull.head_branch}, {"pull_request_id": str(pull.number)})
+            for run in self.api.pages(self._runs, "workflow_runs", **query)
+            if run["head_sha"] == pull.head_commit
+        ]
+        latest = {(run["workflow_id"], run["event"]): run for run in sorted(runs, key=lambda run: run["run_number"])}
+        return [check for run in latest.values() for check in self._checks_of(run)]
+
+    def _checks_of(self, run: Json) -> list[CiCheck]:
+        name, state = run["workflow_name"], _STATES.get(run["status"], CiState.RUNNING)
+        route = f"{self._runs}/{run['workflow_run_id']}/jobs"
+        failed = [
+            CiCheck(name=f"{name} / {job['name']}", state=state, log_route=f"{route}/{job['id']}/download_log")
+            for job in (self.api.get(route)["jobs"] if state is CiState.FAILED else ())
+            if job["status"] == "FAILED"
+        ]
+        return failed or [CiCheck(name=name, state=state, summary=run["status"].lower())]
+
+    def log(self, route: str) -> Iterable[bytes]:
+        """A ZIP with one file a step."""
+        try:
+            with zipfile.ZipFile(io.BytesIO(b"".join(self.api.download(route, ANSWER_BYTES)))) as archive:
+                if sum(step.file_size for step in archive.infolist()) > LOG_BYTES:
+                    raise ForgeError("forge_answer_too_large", f"The log is over {LOG_BYTES // 2**20} MB.")
+                for step in archive.infolist():
+                    with archive.open(step) as stream:
+                        while chunk := stream.read(1 << 16):
+                            yield chunk
+        except zipfile.BadZipFile as error:
+            raise ForgeError("forge_bad_answer", f"The log is not a ZIP file: {error}.") from error
+
+    def unresolved_comments(self, number: int) -> list[Comment]:
+        threads = self.api.pages(f"{self.route}/pulls/{number}/comments")
+        return [comment for thread in threads if not thread.get("resolved") for comment in _comments_of(thread)]
+
+
+def _comments_of(thread: Json) -> Iterator[Comment]:
+    line = (thread.get("diff_position") or {}).get("start_new_line")
+    for answer in (thread, *(thread.get("reply") or ())):
+        yield comment_from(answer, path=thread.get("diff_file"), line=line)

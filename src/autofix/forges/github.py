@@ -1,0 +1,131 @@
+"""GitHub, GitHub Enterprise Server, and Enterprise Cloud with data residency."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from autofix.contracts.forges import CiCheck, CiState, Comment, PullRequest, Repository, Site
+from autofix.forges.base import Access, Draft
+from autofix.forges.credentials import Credential
+from autofix.forges.http import MOST_PAGES, Api, ForgeError, Json, ignoring
+from autofix.forges.repos_api import ReposApi, standing_reviews
+
+_THREADS_QUERY = Path(__file__).with_name("review-threads.graphql")
+_HEADERS = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
+_CONCLUSIONS = {
+    "success": CiState.PASSED,
+    "failure": CiState.FAILED,
+    "timed_out": CiState.FAILED,
+    "startup_failure": CiState.FAILED,
+    "neutral": CiState.ABSENT,
+    "skipped": CiState.ABSENT,
+}
+
+
+def api_url(site: Site) -> str:
+    hosted = site.host == "github.com" or site.host.endswith(".ghe.com")
+    return f"https://api.{site.host}" if hosted else f"{site.url}/api/v3"
+
+
+class GitHub(ReposApi):
+    templates: tuple[str, ...] = tuple(f"{folder}pull_request_template.md" for folder in (".github/", "", "docs/"))
+
+    def __init__(self, repository: Repository, credential: Credential | None) -> None:
+        super().__init__(repository, Api(repository.site, api_url(repository.site), credential, headers=_HEADERS))
+
+    def access(self) -> Access:
+        access = super().access()
+        # An app's token, such as a workflow's, has no permissions listed and no account to fork into.
+        is_app = self.api.credential is not None and self.api.credential.token.startswith("ghs_")
+        return Access(access.repository, access.can_push or is_app)
+
+    def upload_url(self, link: str) -> str | None:
+        site, repository = re.escape(self.repository.site.url), re.escape(self.repository.url)
+        places = rf"{site}/(user-attachments|storage/user)|{repository}/(files|assets)"
+        return link if re.match(rf"({places}|https://(private-)?user-images\.githubusercontent\.com)/", link) else None
+
+    def pulls_from(self, head: Repository, branch: str) -> Iterable[PullRequest]:
+        return map(self.pull_from, self.api.pages(f"{self.route}/pulls", head=f"{head.owner}:{branch}", state="all"))
+
+    def create_draft(self, draft: Draft) -> None:
+        head = self.head_name(draft.head_repository, draft.head_branch)
+        route = f"{self.route}/pulls"
+        self.api.send("POST", route, title=draft.title, body=draft.body, head=head, base=draft.base_branch, draft=True)
+
+    def checks(self, pull: PullRequest) -> list[CiCheck]:
+        commit = pull.head_commit
+        return [*self._workflows(commit), *self._other_apps(commit), *self.statuses(commit)]
+
+    def _workflows(self, commit: str) -> Iterator[CiCheck]:
+        """Read from the runs, since one that awaits approval or cannot start has no check run."""
+        runs: list[Json] = []
+        with ignoring(404):  # a server without Actions
+            runs = list(self.api.pages(f"{self.route}/actions/runs", "workflow_runs", head_sha=commit))
+        latest = {(run["workflow_id"], run["event"]): run for run in sorted(runs, key=lambda run: run["id"])}
+        for run in latest.values():
+            whole = _check(run)
+            route = f"{self.route}/actions/runs/{run['id']}/jobs"
+            jobs = self.api.pages(route, "jobs") if whole.state is CiState.FAILED else ()
+            failed = [
+                _check(job, f"{whole.name} / ", log_route=f"{self.route}/actions/jobs/{job['id']}/logs")
+                for job in jobs
+                if _state(job) is CiState.FAILED
+            ]
+            yield from failed or [whole]
+
+    def _other_apps(self, commit: str) -> list[CiCheck]:
+        with ignoring(403):
+            runs = self.api.pages(f"{self.route}/commits/{commit}/check-runs", "check_runs")
+            return [_check(run) for run in runs if (run["app"] or {}).get("slug") != "github-actions"]
+        unseen = "This token may not read them: look at the pull request's page."
+        return [CiCheck(name="check runs of other apps", state=CiState.NEEDS_PERSON, summary=unseen)]
+
+    def unresolved_comments(self, number: int) -> list[Comment]:
+        inline = [
+            Comment(
+                id=comment["id"],
+                author=(comment["author"] or {}).get("login", ""),
+                body=comment["body"],
+                path=thread["path"],
+                line=thread["line"],
+            )
+            for thread in self._threads(number)
+            if not thread["isResolved"]
+            for comment in thread["comments"]["nodes"]
+            if comment["state"] != "PENDING"
+        ]
+        reviews = list(self.api.pages(f"{self.route}/pulls/{number}/reviews"))
+        return [*standing_reviews(reviews), *inline, *self.conversation(number)]
+
+    def _threads(self, number: int) -> Iterator[Json]:
+        """Only GraphQL says whether a thread is resolved."""
+        owner, name = self.repository.path.split("/")
+        url = f"{self.api.url.removesuffix('/v3')}/graphql"
+        variables = {"owner": owner, "name": name, "number": number, "after": None}
+        for _ in range(MOST_PAGES):
+            answer = self.api.send("POST", url, query=_THREADS_QUERY.read_text(), variables=variables)
+            if errors := answer.get("errors"):
+                raise ForgeError("forge_refused", f"GitHub did not list the review threads: {errors[0]['message']}")
+            threads = answer["data"]["repository"]["pullRequest"]["reviewThreads"]
+            yield from threads["nodes"]
+            if not threads["pageInfo"]["hasNextPage"]:
+                return
+            variables["after"] = threads["pageInfo"]["endCursor"]
+
+
+def _state(run: Json) -> CiState:
+    if run["status"] == "completed":
+        return _CONCLUSIONS.get(run["conclusion"], CiState.NEEDS_PERSON)
+    return CiState.NEEDS_PERSON if run["status"] in ("waiting", "action_required") else CiState.RUNNING
+
+
+def _check(run: Json, prefix: str = "", log_route: str | None = None) -> CiCheck:
+    output = run.get("output") or {}
+    said = "\n".join(filter(None, (output.get("title"), output.get("summary"), output.get("text"))))
+    return CiCheck(
+        name=prefix + (run.get("name") or "workflow"),
+        state=_state(run),
+        url=run["html_url"],
+        summary=said or run["conclusion"] or run["status"],
+        log_route=log_route,
+    )

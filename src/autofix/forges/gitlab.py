@@ -1,0 +1,176 @@
+"""GitLab.com and self-managed GitLab."""
+
+import re
+from collections.abc import Iterable
+from urllib.parse import quote
+
+from autofix.contracts.forges import CiCheck, CiState, Comment, ForgeIssue, PullRequest, Repository
+from autofix.forges.base import Access, Draft
+from autofix.forges.credentials import Credential
+from autofix.forges.http import Api, Json, ignoring
+from autofix.forges.repos_api import LOG_BYTES
+
+_DEVELOPER = 30
+_DEEPEST_PIPELINE = 3
+_STATES = {
+    "success": CiState.PASSED,
+    "failed": CiState.FAILED,
+    "skipped": CiState.ABSENT,
+    "canceled": CiState.NEEDS_PERSON,
+    "manual": CiState.NEEDS_PERSON,
+}
+
+
+class GitLab:
+    pull_ref = "refs/merge-requests/{}/head"
+    templates: tuple[str, ...] = (".gitlab/merge_request_templates/default.md",)
+
+    def __init__(self, repository: Repository, credential: Credential | None) -> None:
+        self.repository = repository
+        self.api = Api(repository.site, f"{repository.site.url}/api/v4", credential)
+        self.route = _route_of(repository)
+
+    def login(self) -> str:
+        return str(self.api.get("/user")["username"])
+
+    def git_user(self) -> str:
+        return "oauth2"
+
+    def access(self) -> Access:
+        return Access(self._repository_from(self.api.get(self.route)), self._is_developer(self.api.get("/user")))
+
+    def can_write(self, login: str) -> bool:
+        return any(map(self._is_developer, self.api.get("/users", username=login)))
+
+    def _is_developer(self, user: Json) -> bool:
+        with ignoring(404):
+            return bool(self.api.get(f"{self.route}/members/all/{user['id']}")["access_level"] >= _DEVELOPER)
+        return False
+
+    def issue(self, number: int) -> ForgeIssue:
+        answer = self.api.get(f"{self.route}/issues/{number}")
+        notes: list[Json] = []
+        with ignoring(*(() if self.api.credential else (401,))):  # even a public issue's notes need a token
+            notes = list(self.api.pages(f"{self.route}/issues/{number}/notes", sort="asc"))
+        return ForgeIssue(
+            number=number,
+            url=answer["web_url"],
+            title=answer["title"],
+            body=answer["description"] or "",
+            is_open=answer["state"] == "opened",
+            comments=tuple(_comment_from(note) for note in notes if _is_shareable(note)),
+            uploads={},
+        )
+
+    def upload_url(self, link: str) -> str | None:
+        """The link in the text is a web route, which takes no token."""
+        start = (
+            rf"(?:{re.escape(self.repository.url)}(?:/-)?|(?:{re.escape(self.repository.site.url)})?/-/project/\d+)?"
+        )
+        found = re.fullmatch(rf"{start}(/uploads/[0-9a-f]{{32}}/[^/?#]+)", link)
+        return f"{self.api.url}{self.route}{found[1]}" if found else None
+
+    def fork(self) -> Repository:
+        mine = next(self.api.pages(f"{self.route}/forks", owned="true"), None)
+        return self._repository_from(mine or self.api.send("POST", f"{self.route}/fork"))
+
+    def pull(self, number: int) -> PullRequest:
+        return self._pull_from(self.api.get(f"{self.route}/merge_requests/{number}"))
+
+    def pulls_from(self, head: Repository, branch: str) -> Iterable[PullRequest]:
+        return map(self._pull_from, self.api.pages(f"{self.route}/merge_requests", source_branch=branch, state="all"))
+
+    def create_draft(self, draft: Draft) -> None:
+        self.api.send(
+            "POST",
+            f"{_route_of(draft.head_repository)}/merge_requests",
+            title=f"Draft: {draft.title}",
+            description=draft.body,
+            source_branch=draft.head_branch,
+            target_branch=draft.base_branch,
+            target_project_id=self.api.get(self.route)["id"],
+        )
+
+    def set_body(self, number: int, body: str) -> None:
+        self.api.send("PUT", f"{self.route}/merge_requests/{number}", description=body)
+
+    def checks(self, pull: PullRequest) -> list[CiCheck]:
+        pipeline = self.api.get(f"{self.route}/merge_requests/{pull.number}").get("head_pipeline")
+        return self._checks_of(pipeline, depth=0) if pipeline and self._is_about(pipeline, pull.head_commit) else []
+
+    def _is_about(self, pipeline: Json, commit: str) -> bool:
+        """Just after a push the head pipeline is still the old one. A merged-results one runs on a merge commit."""
+        if pipeline["sha"] == commit or not re.fullmatch(r"refs/merge-requests/\d+/(merge|train)", pipeline["ref"]):
+            return bool(pipeline["sha"] == commit)
+        route = f"/projects/{pipeline['project_id']}/repository/commits/{pipeline['sha']}"
+        return commit in self.api.get(route)["parent_ids"]
+
+    def _checks_of(self, pipeline: Json, depth: int) -> list[CiCheck]:
+        state = _STATES.get(pipeline["status"], CiState.RUNNING)
+        failed = self._failures(pipeline, depth) if state is CiState.FAILED and depth < _DEEPEST_PIPELINE else []
+        name, summary = f"pipeline {pipeline['id']}", pipeline.get("yaml_errors") or pipeline["status"]
+        return failed or [CiCheck(name=name, state=state, url=pipeline["web_url"], summary=summary)]
+
+    def _failures(self, pipeline: Json, depth: int) -> list[CiCheck]:
+        project = f"/projects/{pipeline['project_id']}"  # a fork's pipeline lives in the fork
+        route = f"{project}/pipelines/{pipeline['id']}"
+        found = []
+        with ignoring(403, 404):  # a downstream project may be closed to this user
+            for job in (*self.api.pages(f"{route}/jobs"), *self.api.pages(f"{route}/bridges")):
+                if job["status"] != "failed" or job["allow_failure"]:
+                    continue
+                if downstream := job.get("downstream_pipeline"):
+                    found += self._checks_of({"project_id": pipeline["project_id"], **downstream}, depth + 1)
+                    continue
+                trace = f"{project}/jobs/{job['id']}/trace"
+                found.append(CiCheck(name=job["name"], state=CiState.FAILED, url=job["web_url"], log_route=trace))
+        return [check for check in found if check.state is CiState.FAILED]
+
+    def log(self, route: str) -> Iterable[bytes]:
+        return self.api.download(route, LOG_BYTES)
+
+    def unresolved_comments(self, number: int) -> list[Comment]:
+        discussions = self.api.pages(f"{self.route}/merge_requests/{number}/discussions")
+        notes = (note for discussion in discussions for note in discussion["notes"])
+        return [_comment_from(note) for note in notes if _is_shareable(note) and not note.get("resolved")]
+
+    def _repository_from(self, project: Json) -> Repository:
+        return Repository(site=self.repository.site, path=project["path_with_namespace"])
+
+    def _pull_from(self, answer: Json) -> PullRequest:
+        head = None
+        if answer["source_project_id"]:
+            with ignoring(404):
+                head = self._repository_from(self.api.get(f"/projects/{answer['source_project_id']}"))
+        return PullRequest(
+            number=answer["iid"],
+            url=answer["web_url"],
+            title=answer["title"],
+            body=answer["description"] or "",
+            state=answer["state"] if answer["state"] in ("closed", "merged") else "open",
+            draft=answer["draft"],
+            base_branch=answer["target_branch"],
+            head_repository=head,
+            head_branch=answer["source_branch"],
+            head_commit=answer["sha"] or "",  # null until GitLab has read the branch
+        )
+
+
+def _route_of(repository: Repository) -> str:
+    return f"/projects/{quote(repository.path, safe='')}"
+
+
+def _is_shareable(note: Json) -> bool:
+    """What the agent reads may end up in a public pull request, so internal notes stay out."""
+    return not (note["system"] or note.get("internal"))
+
+
+def _comment_from(note: Json) -> Comment:
+    position = note.get("position") or {}
+    return Comment(
+        id=f"note-{note['id']}",
+        author=note["author"]["username"],
+        body=note["body"],
+        path=position.get("new_path"),
+        line=position.get("new_line"),
+    )

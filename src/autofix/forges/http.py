@@ -1,0 +1,208 @@
+"""The one way to talk to a forge: time limits, retries, rate limits, paging, size caps, and where a token may go."""
+
+import json
+import math
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from typing import TYPE_CHECKING, Any
+
+from autofix.contracts.errors import EnvironmentFault
+from autofix.contracts.forges import Site
+from autofix.forges.credentials import Credential, how_to_sign_in
+from autofix.forges.urls import is_loopback, origin
+from autofix.host import stop
+from autofix.host.redact import redact
+from autofix.host.text import plain
+
+if TYPE_CHECKING:
+    import httpx
+
+Json = Any
+
+SILENCE_SECONDS = 60
+TRANSFER_SECONDS = 600
+LONGEST_WAIT_SECONDS = 120
+RETRY_SECONDS = (1, 4)
+ANSWER_BYTES = 32 * 1024 * 1024
+MOST_PAGES = 200
+MOST_REDIRECTS = 5
+
+
+class ForgeError(EnvironmentFault):
+    def __init__(self, reason_code: str, message: str, status: int | None = None) -> None:
+        super().__init__(reason_code, redact(plain(message)))
+        self.status = status
+
+
+@contextmanager
+def ignoring(*statuses: int) -> Iterator[None]:
+    try:
+        yield
+    except ForgeError as error:
+        if error.status not in statuses:
+            raise
+
+
+class Api:
+    def __init__(
+        self,
+        site: Site,
+        url: str,
+        credential: Credential | None,
+        *,
+        page_size: str = "per_page",
+        headers: Mapping[str, str] | None = None,
+    ) -> None:
+        import httpx
+
+        self.site = site
+        self.url = url
+        self.credential = credential
+        self._page_size = page_size
+        self._own_origins = {origin(site.url), origin(url)}
+        # A proxy would see the token of a plain request to loopback.
+        self._client = httpx.Client(headers=headers, timeout=SILENCE_SECONDS, trust_env=not is_loopback(url))
+
+    def get(self, route: str, **query: str | int) -> Json:
+        return self._json("GET", route, query, None)[0]
+
+    def send(self, method: str, route: str, **body: Json) -> Json:
+        return self._json(method, route, {}, body)[0]
+
+    def pages(self, route: str, key: str | None = None, **query: str | int) -> Iterator[Json]:
+        """Every item of a list, which is the answer itself or lies under `key`."""
+        seen = 0
+        for page in range(1, MOST_PAGES + 1):
+            answer, response = self._json("GET", route, {**query, "page": page, self._page_size: 100}, None)
+            items = (answer[key] if key else answer) or []
+            yield from items
+            seen += len(items)
+            total = answer.get("total_count") if key else None
+            if not items or not _has_more(response, page, seen, total):
+                return
+        raise ForgeError("forge_answer_too_large", f"{self.site.host} lists over {seen:,} items at {route}.")
+
+    def download(self, route: str, limit: int) -> Iterator[bytes]:
+        with self._open("GET", route, {}, None) as response:
+            yield from self._chunks(response, limit)
+
+    def _json(self, method: str, route: str, query: Mapping[str, Json], body: Json) -> tuple[Json, "httpx.Response"]:
+        with self._open(method, route, query, body) as response:
+            content = b"".join(self._chunks(response, ANSWER_BYTES))
+        try:
+            return json.loads(content or "null"), response
+        except ValueError:
+            advice = f"Check that it is a {self.site.kind} server, and that no sign-in page stands before it."
+            raise ForgeError("forge_bad_answer", f"{self.site.host} did not answer with JSON. {advice}") from None
+
+    @contextmanager
+    def _open(self, method: str, route: str, query: Mapping[str, Json], body: Json) -> Iterator["httpx.Response"]:
+        import httpx
+
+        url = httpx.URL(self.url + route if route.startswith("/") else route).copy_merge_params(query)
+        try:
+            with closing(self._persist(method, url, body)) as response:
+                if not response.is_success:
+                    raise self._refusal(response)
+                yield response
+        except httpx.HTTPError as error:
+            message = f"No answer from {self.site.host}: {error}. Check the network, then try again."
+            raise ForgeError("forge_unreachable", message) from None
+
+    def _persist(self, method: str, url: "httpx.URL", body: Json) -> "httpx.Response":
+        """Try again after a rate limit. Other failures repeat only a read, since a write may have been done."""
+        import httpx
+
+        for pause in RETRY_SECONDS:
+            try:
+                response = self._follow(method, url, body)
+            except httpx.TransportError:
+                if method != "GET":
+                    raise
+                stop.sleep(pause)
+                continue
+            wait = _rate_limit_wait(response)
+            if wait is None and method == "GET" and response.is_server_error:
+                wait = pause
+            if wait is None or wait > LONGEST_WAIT_SECONDS:
+                return response
+            response.close()
+            stop.sleep(wait)
+        return self._follow(method, url, body)
+
+    def _follow(self, method: str, url: "httpx.URL", body: Json) -> "httpx.Response":
+        for _ in range(MOST_REDIRECTS + 1):
+            own = origin(str(url)) in self._own_origins
+            if not own and not (method == "GET" and self._is_private_enough(url)):
+                raise ForgeError("forge_redirect", f"{self.site.host} sent autofix to {origin(str(url))}: refused.")
+            headers = {"Authorization": f"Bearer {self.credential.token}"} if own and self.credential else {}
+            request = self._client.build_request(method, url, json=body, headers=headers)
+            response = self._client.send(request, stream=True)
+            if not response.next_request:
+                return response
+            response.close()
+            url = response.next_request.url
+        raise ForgeError("forge_redirect", f"{self.site.host} redirects without end. Check the forge's URL.")
+
+    def _is_private_enough(self, url: "httpx.URL") -> bool:
+        return url.scheme == "https" or (is_loopback(str(url)) and is_loopback(self.url))
+
+    def _chunks(self, response: "httpx.Response", limit: int) -> Iterator[bytes]:
+        deadline, size = time.monotonic() + TRANSFER_SECONDS, 0
+        for chunk in response.iter_bytes():
+            stop.check()
+            size += len(chunk)
+            if size > limit:
+                raise ForgeError("forge_answer_too_large", f"{self.site.host} sent over {limit / 2**20:g} MB.")
+            if time.monotonic() > deadline:
+                raise ForgeError("forge_unreachable", f"{self.site.host} is too slow to answer. Try again later.")
+            yield chunk
+
+    def _refusal(self, response: "httpx.Response") -> ForgeError:
+        status, host = response.status_code, self.site.host
+        if (wait := _rate_limit_wait(response)) is not None:
+            advice = "" if self.credential else f" A token raises the limit. {how_to_sign_in(self.site)}"
+            message = f"{host} is limiting requests. Try again in {math.ceil(wait / 60)} min.{advice}"
+            return ForgeError("forge_rate_limited", message)
+        said = _complaint(next(response.iter_bytes(4096), b"")) or response.reason_phrase
+        message = f"{host} answered {status} to {response.request.method} {response.url.path}: {said.rstrip('.')}."
+        if status not in (401, 403, 404):
+            return ForgeError("forge_refused", message, status)
+        if not self.credential:
+            advice = f"It may need a token. {how_to_sign_in(self.site)}"
+        elif status == 401:
+            advice = f"The token from {self.credential.source} is wrong or has expired: replace it."
+        else:
+            advice = f"Check the address, and what the token from {self.credential.source} may do."
+        return ForgeError("forge_not_found" if status == 404 else "forge_denied", f"{message} {advice}", status)
+
+
+def _has_more(response: "httpx.Response", page: int, seen: int, total: int | None) -> bool:
+    """Each forge says it in its own way, and a server may cap the page size below what was asked."""
+    headers = response.headers
+    return (
+        "next" in response.links
+        or bool(headers.get("x-next-page"))
+        or page < int(headers.get("total_page", 0))
+        or seen < int(headers.get("x-total-count", total or 0))
+    )
+
+
+def _rate_limit_wait(response: "httpx.Response") -> float | None:
+    headers = response.headers
+    if response.status_code not in (403, 429):
+        return None
+    if headers.get("retry-after", "").isdecimal():
+        return int(headers["retry-after"])
+    if headers.get("x-ratelimit-remaining") == "0" and headers.get("x-ratelimit-reset", "").isdecimal():
+        return max(int(headers["x-ratelimit-reset"]) - time.time(), 1)
+    return 60 if response.status_code == 429 else None
+
+
+def _complaint(content: bytes) -> str:
+    with suppress(ValueError, AttributeError):
+        answer = json.loads(content)
+        parts = (answer.get(key) for key in ("message", "error_message", "error", "error_description", "errors"))
+        return " ".join(part if isinstance(part, str) else json.dumps(part) for part in parts if part)
+    return ""

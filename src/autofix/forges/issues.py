@@ -1,0 +1,67 @@
+"""An issue as an agent reads it: its text, its discussion and its files."""
+
+import mimetypes
+import re
+from dataclasses import dataclass, field
+from urllib.parse import unquote, urlsplit
+
+from autofix.contracts.forges import ForgeIssue
+from autofix.forges.base import Forge
+from autofix.forges.http import ForgeError
+from autofix.host.redact import redact
+from autofix.host.text import shorten
+
+MOST_ATTACHMENTS = 10
+ATTACHMENT_BYTES = 5 * 1024 * 1024
+DISCUSSION_CHARACTERS = 40_000
+
+_LINK = re.compile(r"""(?:https?://|(?<=[("'])(?:/|attachments/))[^\s<>()"'\]]+""")
+_PICTURES = {b"\x89PNG": "image/png", b"\xff\xd8\xff": "image/jpeg", b"GIF8": "image/gif"}
+
+
+@dataclass
+class Attachments:
+    files: dict[str, bytes] = field(default_factory=dict)
+    left_out: list[str] = field(default_factory=list)
+
+
+def discussion(issue: ForgeIssue) -> str:
+    """The report, then its comments. A long discussion keeps its start and its end."""
+    comments = "\n\n".join(f"Comment by {comment.author}:\n{comment.body.strip()}" for comment in issue.comments)
+    text = f"{issue.body.strip()}\n\n{shorten(comments, DISCUSSION_CHARACTERS)}"
+    return redact(text.replace("\r\n", "\n").strip())
+
+
+def attachments(forge: Forge, issue: ForgeIssue) -> Attachments:
+    """The files that were uploaded to the issue's own forge. No other link is followed."""
+    text = "\n".join([issue.body, *(comment.body for comment in issue.comments)])
+    links = {link.rstrip(".,;:"): "" for link in _LINK.findall(text)} | issue.uploads
+    names = {url: name for link, name in links.items() if not _climbs(link) and (url := forge.upload_url(link))}
+    found = Attachments()
+    for index, (url, listed_name) in enumerate(names.items(), 1):
+        name = re.sub(r"[^\w.-]+", "_", listed_name or unquote(urlsplit(url).path.rpartition("/")[2]))[-60:]
+        if index > MOST_ATTACHMENTS:
+            found.left_out.append(f"{name}: only the first {MOST_ATTACHMENTS} files are fetched.")
+            continue
+        try:
+            content = b"".join(forge.api.download(url, ATTACHMENT_BYTES))
+        except ForgeError as error:
+            found.left_out.append(f"{name}: {error.message}")
+        else:
+            found.files[f"{index}-{name}{_missing_suffix(name, content)}"] = _redacted(content)
+    return found
+
+
+def _climbs(link: str) -> bool:
+    """`..` would lead a signed request from the uploads to any other page of the forge."""
+    return ".." in re.split(r"[/\\?#]", unquote(link))
+
+
+def _missing_suffix(name: str, content: bytes) -> str:
+    """GitHub names a screenshot by a bare id, and agents tell pictures by their suffix."""
+    kind = next((kind for magic, kind in _PICTURES.items() if content.startswith(magic)), None)
+    return (mimetypes.guess_extension(kind) or "") if kind and "." not in name else ""
+
+
+def _redacted(content: bytes) -> bytes:
+    return content if b"\0" in content else redact(content.decode("latin-1")).encode("latin-1")

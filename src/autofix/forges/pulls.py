@@ -1,0 +1,40 @@
+"""Pull requests: exactly one for a branch, and only trusted voices from its review."""
+
+from functools import cache
+
+from autofix.contracts.forges import Comment, PullRequest, Repository
+from autofix.forges.base import Draft, Forge
+from autofix.forges.http import ForgeError
+
+
+def pull_of(forge: Forge, head: Repository, branch: str) -> PullRequest | None:
+    """Anyone can give a branch of their own fork the same name, so the repository must match too."""
+    for pull in forge.pulls_from(head, branch):
+        if pull.head_branch == branch and head.same_as(pull.head_repository):
+            return pull
+    return None
+
+
+def open_draft(forge: Forge, draft: Draft) -> PullRequest:
+    """Safe to repeat: it returns the branch's pull request if there is one, even one that was closed since."""
+    if existing := pull_of(forge, draft.head_repository, draft.head_branch):
+        return existing
+    refusal = ForgeError("pull_request_missing", "The forge accepted the pull request but does not list it. Try again.")
+    try:
+        forge.create_draft(draft)
+    except ForgeError as error:
+        refusal = error  # after a time-out or a conflict it may be there all the same
+    pull = pull_of(forge, draft.head_repository, draft.head_branch)
+    if pull is None:
+        raise refusal
+    if not pull.draft:
+        message = f"The forge opened {pull.url} as ready for review. Mark it as a draft there, then publish again."
+        raise ForgeError("not_a_draft", message)
+    return pull
+
+
+def review_comments(forge: Forge, number: int) -> list[Comment]:
+    """What is unresolved and comes from people with write access. Anyone else could steer the agent."""
+    can_write = cache(forge.can_write)
+    comments = forge.unresolved_comments(number)
+    return [comment for comment in comments if comment.body.strip() and comment.author and can_write(comment.author)]

@@ -1,0 +1,144 @@
+"""Read the addresses that people paste and that git remotes hold."""
+
+import ipaddress
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import SplitResult, urlsplit
+
+from autofix.contracts.errors import InputError
+from autofix.contracts.forges import ForgeKind, Repository, Site
+from autofix.host import process
+from autofix.host.tools import find_tool
+
+Listed = Mapping[str, ForgeKind]
+"""The user's own forges: each one's kind by its URL."""
+
+PUBLIC: Listed = {
+    "https://github.com": "github",
+    "https://gitlab.com": "gitlab",
+    "https://codeberg.org": "gitea",
+    "https://gitea.com": "gitea",
+    "https://gitcode.com": "gitcode",
+    "https://atomgit.com": "gitcode",
+}
+_OTHER_NAMES = {"ssh.github.com": "github.com", "www.github.com": "github.com", "altssh.gitlab.com": "gitlab.com"}
+_SCP_STYLE = re.compile(r"(?P<host>(?:[\w.+-]+@)?\w[\w.-]+):(?!//)/?(?P<path>\S+)")
+_PAGE = re.compile(
+    r"(?P<repository>.+?)(?:/-)?/(?P<page>issues|work_items|pulls?|merge_requests)/(?P<number>[0-9]{1,12})(?:/.*)?"
+)
+_NAME = re.compile(r"(?!\.\.?$)\w[\w.+-]*|\.\w[\w.+-]*")
+
+
+class UnknownForge(InputError):
+    def __init__(self, url: str) -> None:
+        super().__init__(
+            "unknown_forge",
+            f"autofix does not know which kind of forge {url} is. Add `forges: {{'{url}': KIND}}` to your settings, "
+            "with github, gitlab, gitea (also for Forgejo) or gitcode as KIND.",
+        )
+        self.url = url
+
+
+@dataclass(frozen=True)
+class Link:
+    repository: Repository
+    number: int
+    is_pull: bool
+
+
+def is_url(text: str) -> bool:
+    return bool(re.fullmatch(r"https?://\S+", text.strip(), re.IGNORECASE))
+
+
+def origin(url: str) -> str:
+    parts = urlsplit(url)
+    host = parts.netloc.rpartition("@")[2].lower()
+    return f"{parts.scheme}://{host.removesuffix(':443' if parts.scheme == 'https' else ':80')}"
+
+
+def is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def check_remote(url: str, listed: Listed) -> None:
+    """Refuse an address that holds credentials, or that anyone on the way could read or change."""
+    parts = _split(url)
+    if parts.password or (parts.username and parts.scheme != "ssh"):
+        raise InputError(
+            "credentials_in_url",
+            f"The URL for {parts.hostname} holds credentials. Leave them out, and use `autofix credential-set`.",
+        )
+    if parts.scheme == "http" and not is_loopback(url) and origin(url) not in map(origin, listed):
+        raise InputError(
+            "insecure_url", f"{origin(url)} is plain HTTP. Use https, or list it under `forges` in your settings."
+        )
+
+
+def site_of(url: str, listed: Listed) -> Site:
+    parts = _split(url)
+    sites = [Site(kind=kind, url=known) for known, kind in {**PUBLIC, **listed}.items()]
+    host = parts.hostname or ""
+    if host.endswith(".ghe.com"):
+        sites.append(Site(kind="github", url=f"https://{host}"))
+    if parts.scheme == "ssh":
+        by_name = {urlsplit(site.url).hostname: site for site in sites}
+        if site := by_name.get(host) or by_name.get(host := _ssh_host_name(host)):
+            return site
+        raise UnknownForge(f"https://{host}")
+    start = origin(url).replace(host, _OTHER_NAMES.get(host, host))
+    if matches := [site for site in sites if f"{start}{parts.path}/".startswith(f"{site.url}/")]:
+        return max(matches, key=lambda site: len(site.url))
+    raise UnknownForge(start)
+
+
+def repository_at(url: str, listed: Listed) -> Repository:
+    """The repository that a web address or a git remote names."""
+    site, parts = site_of(url, listed), _split(url)
+    path = parts.path if parts.scheme == "ssh" else parts.path.removeprefix(urlsplit(site.url).path)
+    names = path.strip("/").removesuffix(".git").split("/")
+    nested = site.kind in ("gitlab", "gitcode")
+    if len(names) < 2 or (len(names) > 2 and not nested) or not all(map(_NAME.fullmatch, names)):
+        raise InputError("bad_url", f"{site.url}{path} is not a repository. Give one like {site.url}/owner/name.")
+    return Repository(site=site, path="/".join(names))
+
+
+def link_at(url: str, listed: Listed) -> Link:
+    """The issue or pull request that a web address names."""
+    check_remote(url, listed)
+    page = _PAGE.fullmatch(_split(url).path)
+    if not page:
+        raise InputError("bad_url", f"{url} is not the address of an issue or pull request. Copy it from its page.")
+    repository = repository_at(origin(url.strip()) + page["repository"], listed)
+    return Link(repository, int(page["number"]), is_pull=page["page"] not in ("issues", "work_items"))
+
+
+def _split(url: str) -> SplitResult:
+    url = url.strip()
+    if scp := _SCP_STYLE.fullmatch(url):
+        url = f"ssh://{scp['host']}/{scp['path']}"
+    try:
+        parts = urlsplit(url)
+        usable = (
+            parts.scheme in ("https", "http", "ssh") and parts.port != 0 and re.match(r"[\w:]", parts.hostname or "")
+        )
+    except ValueError:
+        usable = False
+    if not usable:
+        raise InputError("bad_url", "That is no HTTPS or SSH address. Give one like https://host/owner/name.")
+    return parts
+
+
+def _ssh_host_name(alias: str) -> str:
+    """People with two accounts reach a forge by a name from their SSH settings. `ssh -G` only reads those."""
+    if alias not in _OTHER_NAMES and (ssh := find_tool("ssh")):
+        settings = process.run([ssh.path, "-G", alias], cwd=Path("/"), env=os.environ, timeout=10).output
+        if found := re.search(r"^hostname (\S+)$", settings, re.MULTILINE):
+            alias = found[1]
+    return _OTHER_NAMES.get(alias, alias)
