@@ -1,21 +1,52 @@
 """Confine a command: one module a mechanism."""
 
+import sys
+
 from autofix.contracts.errors import EnvironmentFault, InputError
 from autofix.contracts.gates import Isolation
 from autofix.host.sandbox.base import Sandbox
 from autofix.host.sandbox.bubblewrap import Bubblewrap
+from autofix.host.sandbox.container import Container
+from autofix.host.sandbox.landlock import Landlock
+from autofix.host.sandbox.seatbelt import Seatbelt
 from autofix.host.sandbox.unconfined import Unconfined
 
-SANDBOXES: dict[str, Sandbox] = {sandbox.name: sandbox for sandbox in (Bubblewrap(), Unconfined())}
+
+class _Sandboxes(dict[str, Sandbox]):
+    def __missing__(self, name: str) -> Sandbox:
+        kind, _, image = name.partition(":")
+        if kind == "container" and image and not image.startswith("-"):
+            return Container(image)
+        choices = ", ".join(["auto", *self, "container:IMAGE"])
+        raise InputError("unknown_sandbox", f"There is no sandbox {name!r}. Choose from: {choices}.")
+
+
+_MEMBERS: tuple[Sandbox, ...] = (
+    Bubblewrap(),
+    Landlock(namespaces=True),
+    Landlock(namespaces=False),
+    Seatbelt(),
+    Unconfined(),
+)
+SANDBOXES = _Sandboxes({sandbox.name: sandbox for sandbox in _MEMBERS})
+"""By the name in an `Isolation`, `container:IMAGE` included."""
+
+_STRONGEST_FIRST = ("sandbox-exec",) if sys.platform == "darwin" else ("bubblewrap", "landlock", "landlock-ports")
 
 
 def choose_sandbox(name: str) -> Isolation:
     """Probe the named sandbox, or for `auto` the strongest that works."""
-    if name in SANDBOXES:
-        return SANDBOXES[name].probe()
     if name != "auto":
-        raise InputError("unknown_sandbox", f"There is no sandbox {name!r}. Choose from: auto, {', '.join(SANDBOXES)}.")
-    try:
-        return SANDBOXES["bubblewrap"].probe()
-    except EnvironmentFault as fault:
-        raise EnvironmentFault("no_sandbox", f"{fault.message} Or pass --sandbox none.") from fault
+        return SANDBOXES[name].probe()
+    reasons = []
+    for candidate in _STRONGEST_FIRST:
+        try:
+            isolation = SANDBOXES[candidate].probe()
+        except EnvironmentFault as fault:
+            reasons.append(fault.message)
+            continue
+        if isolation.files:
+            return isolation
+        reasons.append(f"{candidate} runs here, but does not protect your files.")
+    remedy = "Or pass --sandbox container:IMAGE; or --sandbox none, which gives the project's code all your rights."
+    raise EnvironmentFault("no_sandbox", "\n".join(["No sandbox works here.", *reasons, remedy]))

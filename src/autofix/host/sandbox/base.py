@@ -24,14 +24,22 @@ class Access:
     """For an agent with its own login: all that the user can touch, but for `hidden` and `readable`."""
 
 
+@dataclass(frozen=True)
+class Command:
+    argv: tuple[str, ...]
+    cwd: Path
+    env: Mapping[str, str]
+    at_terminal: bool = False
+
+
 class Sandbox(Protocol):
     name: str
 
     def probe(self) -> Isolation:
         """Try it by running. Raises EnvironmentFault, with the remedy, if it does not work here."""
 
-    def wrap(self, argv: Sequence[str], cwd: Path, access: Access) -> AbstractContextManager[list[str]]:
-        """The command line that runs `argv` confined, valid while the context is open."""
+    def wrap(self, command: Command, access: Access) -> AbstractContextManager[Command]:
+        """What to start on the host to run the command confined, valid while the context is open."""
 
 
 @dataclass(frozen=True)
@@ -52,11 +60,10 @@ class Confinement:
         stdin: bytes = b"",
         on_line: Callable[[bytes], None] | None = None,
     ) -> process.Completed:
-        words = tuple(map(str, argv))
-        variables = {**self.variables, **(env or {})}
-        with self.sandbox.wrap(words, cwd, self.access) as wrapped:
-            done = process.run(wrapped, cwd=cwd, env=variables, timeout=timeout, stdin=stdin, on_line=on_line)
-        return replace(done, argv=words)
+        command = self._command(argv, cwd, env)
+        with self.sandbox.wrap(command, self.access) as outer:
+            done = process.run(outer.argv, cwd=cwd, env=outer.env, timeout=timeout, stdin=stdin, on_line=on_line)
+        return replace(done, argv=command.argv)
 
     @contextmanager
     def talk(
@@ -64,8 +71,8 @@ class Confinement:
     ) -> Iterator[process.Conversation]:
         """Keep the program running for the length of the block, with its stdin and stdout at hand."""
         with (
-            self.sandbox.wrap(tuple(map(str, argv)), cwd, self.access) as wrapped,
-            process.talk(wrapped, cwd=cwd, env={**self.variables, **(env or {})}, timeout=timeout) as conversation,
+            self.sandbox.wrap(self._command(argv, cwd, env), self.access) as outer,
+            process.talk(outer.argv, cwd=cwd, env=outer.env, timeout=timeout) as conversation,
         ):
             yield conversation
 
@@ -73,7 +80,10 @@ class Confinement:
         self, argv: Sequence[str | Path], *, cwd: Path, timeout: float, env: Mapping[str, str] | None = None
     ) -> process.Completed:
         """Run the program with the user at the keyboard."""
-        words = tuple(map(str, argv))
-        with self.sandbox.wrap(words, cwd, self.access) as wrapped:
-            done = process.attach(wrapped, cwd=cwd, env={**self.variables, **(env or {})}, timeout=timeout)
-        return replace(done, argv=words)
+        command = replace(self._command(argv, cwd, env), at_terminal=True)
+        with self.sandbox.wrap(command, self.access) as outer:
+            done = process.attach(outer.argv, cwd=cwd, env=outer.env, timeout=timeout)
+        return replace(done, argv=command.argv)
+
+    def _command(self, argv: Sequence[str | Path], cwd: Path, env: Mapping[str, str] | None) -> Command:
+        return Command(tuple(map(str, argv)), cwd, {**self.variables, **(env or {})})

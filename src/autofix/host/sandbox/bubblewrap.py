@@ -1,38 +1,53 @@
 """Linux: a private mount, process and network namespace."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
-from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.gates import Isolation
-from autofix.host.sandbox.base import Access, Confinement
+from autofix.host.sandbox.base import Access, Command
+from autofix.host.sandbox.layout import Layout, Mode, on_linux
+from autofix.host.sandbox.probe import observe
+from autofix.host.sandbox.supervision import supervised
 from autofix.host.tools import require_tool
 
-_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/sys")
+_INSTALL = "Install the package bubblewrap."
+_ALLOW_NAMESPACES = (
+    "It needs user namespaces. Ubuntu 24.04 and later forbid them by default: give /usr/bin/bwrap an AppArmor profile "
+    "with the rule `userns,` or run `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`."
+)
 
 
 class Bubblewrap:
     name = "bubblewrap"
 
     def probe(self) -> Isolation:
-        done = Confinement(self, Access(), {}).run(["/bin/sh", "-c", ":"], cwd=Path("/"), timeout=20)
-        if not done.ok:
-            raise EnvironmentFault("sandbox_unavailable", f"bubblewrap does not work here: {done.output.strip()}")
-        return Isolation(sandbox=self.name, files=True, network=True, host_sockets=True, child_cleanup=True)
+        return observe(self, _ALLOW_NAMESPACES)
 
     @contextmanager
-    def wrap(self, argv: Sequence[str], cwd: Path, access: Access) -> Iterator[list[str]]:
-        words = [str(require_tool("bwrap", "Install bubblewrap.").path), "--die-with-parent", "--unshare-pid"]
-        words += ["--unshare-ipc", "--cap-drop", "ALL", *([] if access.network else ["--unshare-net"])]
-        if access.as_user:
-            words += ["--bind", "/", "/"]
+    def wrap(self, command: Command, access: Access) -> Iterator[Command]:
+        # No --new-session: the process already has a session of its own, and must stay in the group that we end.
+        words = [str(require_tool("bwrap", _INSTALL).path), "--die-with-parent", "--unshare-pid", "--unshare-ipc"]
+        words += ["--cap-drop", "ALL", *([] if access.network else ["--unshare-net"])]
+        words += [*_mounts(on_linux(access)), "--chdir", str(command.cwd), "--"]
+        wrapped = replace(command, argv=(*words, *command.argv))
+        relayed = access.host_ports and not access.network
+        yield supervised(wrapped, {"relay": access.host_ports}) if relayed else wrapped
+
+
+def _mounts(layout: Layout) -> list[str]:
+    mounts = [(Path("/dev"), ["--dev"]), (Path("/proc"), ["--proc"])]
+    if layout.mode_of(Path("/tmp")) is Mode.HIDDEN:
+        mounts.append((Path("/tmp"), ["--tmpfs"]))
+    for path, mode in layout.rules.items():
+        if mode is Mode.HIDDEN:
+            mounts.append((path, ["--tmpfs"] if path.is_dir() else ["--ro-bind", os.devnull]))
         else:
-            words += [word for path in _SYSTEM for word in ("--ro-bind-try", path, path)] + ["--tmpfs", "/tmp"]
-        words += ["--dev", "/dev", "--proc", "/proc"]
-        mounts = [(path, ["--tmpfs", path]) for path in access.hidden if path.is_dir()]
-        mounts += [(path, ["--ro-bind-try", path, path]) for path in access.readable]
-        mounts += [(path, ["--bind", path, path]) for path in access.writable]
-        for _, mount in sorted(mounts, key=lambda pair: len(pair[0].parts)):
-            words += map(str, mount)
-        yield [*words, "--chdir", str(cwd), "--", *argv]
+            mounts.append((path, ["--bind" if mode is Mode.WRITE else "--ro-bind", str(path)]))
+    mounts.sort(key=lambda mount: len(mount[0].parts))
+    for link, target in layout.links.items():
+        if layout.mode_of(link) is Mode.HIDDEN and not link.is_relative_to("/dev"):
+            mounts.append((link, ["--symlink", str(target)]))
+    return [word for path, option in mounts for word in (*option, str(path))]

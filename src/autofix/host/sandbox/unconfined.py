@@ -1,19 +1,21 @@
 """No sandbox. Only the user can ask for this."""
 
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from autofix.contracts.gates import Isolation
-from autofix.host.sandbox.base import Access
+from autofix.host.sandbox.base import Access, Command
+from autofix.host.sandbox.supervision import supervised
 
 
 class Unconfined:
     name = "none"
 
     def probe(self) -> Isolation:
+        # The warden clears stray children away, but nothing stops the command from ending the warden.
         return Isolation(sandbox=self.name, files=False, network=False, host_sockets=False, child_cleanup=False)
 
     @contextmanager
-    def wrap(self, argv: Sequence[str], cwd: Path, access: Access) -> Iterator[list[str]]:
-        yield list(argv)
+    def wrap(self, command: Command, access: Access) -> Iterator[Command]:
+        yield supervised(command, {}) if sys.platform == "linux" else command

@@ -1,0 +1,235 @@
+"""What every sandbox promises, tried on files and loopback servers of the test's own."""
+
+import os
+import socket
+import subprocess
+import sys
+import threading
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from autofix.contracts.errors import EnvironmentFault
+from autofix.host.sandbox import SANDBOXES, choose_sandbox
+from autofix.host.sandbox.base import Access, Confinement
+from autofix.host.tools import SYSTEM_PATH
+from tests.host.images import container_image
+from tests.host.support import Pulse, read_until
+from tests.support import tools
+from tests.support.repos import write
+
+NATIVE = ["sandbox-exec"] if sys.platform == "darwin" else ["bubblewrap", "landlock", "landlock-ports"]
+MEMBERS = [*NATIVE, pytest.param("container", marks=pytest.mark.slow)]
+ESCAPE = """
+import os, signal, sys, time
+signal.signal(signal.SIGTERM, signal.SIG_IGN)
+pulse = os.open("pulse", os.O_WRONLY)
+ready, tell = os.pipe()
+if not os.fork():
+    os.setsid()
+    if not os.fork():
+        os.write(pulse, b"."), os.write(tell, b".")
+        time.sleep(90)
+    os._exit(0)
+os.read(ready, 1)
+time.sleep(float(sys.argv[1]))
+"""
+# Prints each line of its input that runs without an OSError.
+TRIALS = """
+import os, socket, sys
+def ask(port):
+    with socket.create_connection(("127.0.0.1", port), 30) as server:
+        server.sendall(b"ping"), server.shutdown(socket.SHUT_WR)
+        assert server.recv(9) == b"PING"
+def read(path):
+    if not open(path).read():
+        raise OSError
+for line in sys.stdin.read().splitlines():
+    try:
+        exec(line)
+        print(line)
+    except OSError:
+        pass
+"""
+
+
+class Box:
+    def __init__(self, sandbox, tree):
+        self.sandbox, self.tree = sandbox, tree
+        contained = sandbox.name.startswith("container")
+        self.python = ["python3" if contained else os.path.realpath(sys.executable), "-I", "-S", "-c"]
+        self.toolchain = () if contained else (Path(sys.base_prefix),)
+
+    def confinement(self, readable=(), writable=(), **more):
+        access = Access(writable=(self.tree, *writable), readable=(*self.toolchain, *readable), **more)
+        return Confinement(self.sandbox, access, {"PATH": ":".join(SYSTEM_PATH)})
+
+    def possible(self, trials, **access):
+        stdin = "\n".join(trials).encode()
+        done = self.confinement(**access).run([*self.python, TRIALS], cwd=self.tree, timeout=120, stdin=stdin)
+        assert done.ok, done.output
+        return done.stdout.decode().splitlines()
+
+    def launcher(self, call):
+        """The command line of an autofix that makes one call on a Confinement."""
+        script = (
+            "from pathlib import *; from autofix.host.sandbox import SANDBOXES; from autofix.host.sandbox.base import *"
+        )
+        confinement = replace(self.confinement(), sandbox=None)
+        made = f"Confinement(SANDBOXES[{self.sandbox.name!r}], {confinement.access!r}, {confinement.variables!r})"
+        return [sys.executable, "-c", f"{script}\n{made}.{call}"]
+
+
+@pytest.fixture(scope="module")
+def working():
+    return set()
+
+
+@pytest.fixture(params=MEMBERS)
+def box(request, tmp_path, tmp_path_factory, monkeypatch, working):
+    name = request.param
+    if name == "container":
+        name = f"container:{container_image(tmp_path_factory.getbasetemp(), monkeypatch)}"
+    if name not in working:
+        try:
+            choose_sandbox(name)
+        except EnvironmentFault as fault:
+            (pytest.fail if tools.IN_CI and name == "bubblewrap" else pytest.skip)(fault.message)
+        working.add(name)
+    tree = tmp_path / 'a "tree", 树'
+    tree.mkdir()
+    return Box(SANDBOXES[name], tree)
+
+
+@pytest.fixture
+def serve():
+    """Starts a server on the host's loopback that answers in capitals, and gives its port."""
+    listeners = []
+
+    def answer(listener):
+        with listener.accept()[0] as client:
+            client.sendall(client.makefile("rb").read().upper())
+
+    def start():
+        listeners.append(socket.create_server(("127.0.0.1", 0)))
+        threading.Thread(target=answer, args=[listeners[-1]], daemon=True).start()
+        return listeners[-1].getsockname()[1]
+
+    yield start
+    for listener in listeners:
+        listener.close()
+
+
+def reads(*paths):
+    return [f"read({str(path)!r})" for path in paths]
+
+
+def writes(*paths):
+    return [f"open({str(path)!r}, 'a').write('changed')" for path in paths]
+
+
+def test_files(box, tmp_path):
+    home, kit, other = Path.home(), tmp_path / "kit", tmp_path / "other"
+    write(home, {".ssh/key": "secret"})
+    write(tmp_path, dict.fromkeys(["kit/tool", "kit/token", "kit/keys/a", "kit/keys/public/b", "other/file"], "text"))
+    (box.tree / "shortcut").symlink_to(home / ".ssh")
+    allowed = [*writes("new", os.devnull), *reads("new", kit / "tool", kit / "keys/public/b")]
+    allowed += ["os.mkdir('folder'); os.rename('new', 'folder/new')", "import multiprocessing as m; m.Lock()"]
+    denied = reads(home / ".ssh/key", "shortcut/key", kit / "token", kit / "keys/a", other / "file", "/etc/shadow")
+    denied += [*writes(kit / "tool", kit / "new"), f"os.truncate({str(kit / 'tool')!r}, 0)"]
+    access = {"readable": (kit, kit / "keys/public", box.tree / "shortcut"), "hidden": (kit / "token", kit / "keys")}
+    assert box.possible(allowed + denied, **access) == allowed
+    # Some sandboxes let these succeed in a scratch copy of the folder.
+    box.possible(writes(home / "new", other / "file", tmp_path / "new"))
+    assert ((home / "new").exists(), (tmp_path / "new").exists(), (other / "file").read_text()) == (
+        False,
+        False,
+        "text",
+    )
+
+
+def test_paths_behind_links(box, tmp_path):
+    write(tmp_path, dict.fromkeys(["store/v1/lib/a", "store/v1/beside", "run/resolv.conf", "etc/hosts"], "text"))
+    (tmp_path / "current").symlink_to("store/v1")
+    (tmp_path / "alias").symlink_to(tmp_path / "current")
+    (tmp_path / "etc/resolv.conf").symlink_to("../run/resolv.conf")
+    (tmp_path / "loop").symlink_to("loop")
+    readable = tuple(tmp_path / name for name in ("alias/lib", "etc", "etc/resolv.conf", "loop", "absent"))
+    allowed = reads(tmp_path / "alias/lib/a", tmp_path / "store/v1/lib/a", tmp_path / "etc/resolv.conf")
+    assert box.possible([*allowed, *reads(tmp_path / "alias/beside")], readable=readable) == allowed
+
+
+def test_as_user(box):
+    home = Path.home()
+    write(home, dict.fromkeys([".agent/login", "state/jobs/1", "state/work/2/a", "state/work/1/a", "source/a"], "text"))
+    write(home, {"state/token": "text"})
+    mine = home / "state/work/1"
+    allowed = [*reads(home / ".agent/login", home / "source/a"), *writes(home / ".agent/new", mine / "new")]
+    denied = [*reads(home / "state/jobs/1", home / "state/work/2/a", home / "state/token")]
+    denied += writes(home / "source/a", home / "source/new")
+    hidden = (home / "state/jobs", home / "state/work", home / "state/token")
+    access = {"hidden": hidden, "readable": (home / "source",), "writable": (mine,)}
+    assert box.possible(allowed + denied, as_user=True, network=True, **access) == allowed
+    assert (home / ".agent/new").exists()
+
+
+def test_only_its_own_loopback(box, serve):
+    own = ["s = socket.create_server(('127.0.0.1', 0)); socket.create_connection(s.getsockname())"]
+    own += ["s = socket.create_server('s', family=socket.AF_UNIX); socket.socket(socket.AF_UNIX).connect('s')"]
+    assert box.possible([*own, f"ask({serve()})"]) == own
+
+
+def test_the_network_when_asked_for(box, serve):
+    trials = [f"ask({serve()})", "socket.getaddrinfo('localhost', 80)"]
+    assert box.possible(trials, network=True) == trials
+
+
+def test_granted_ports_and_no_others(box, serve):
+    granted = (serve(), serve())
+    allowed = [f"ask({port})" for port in granted]
+    if box.sandbox.name.startswith("container"):
+        with pytest.raises(EnvironmentFault, match="cannot reach a granted port"):
+            box.possible(allowed, host_ports=granted)
+    else:
+        assert box.possible([*allowed, f"ask({serve()})"], host_ports=granted) == allowed
+
+
+def test_a_conversation_with_its_variables_and_exit_code(box):
+    argv = ["sh", "-c", 'read -r line; echo "$line $WORD $HOME"; exit 3']
+    with box.confinement().talk(argv, cwd=box.tree, timeout=120, env={"WORD": "b", "HOME": "/c"}) as program:
+        program.send(b"a\n")
+        assert program.stdout.read() == b"a b /c\n"
+    assert program.finish().exit_code == 3
+
+
+def test_a_terminal_only_when_attached(box):
+    script = "if (: </dev/tty) 2>/dev/null; then echo has-one >&2; else echo has-none >&2; fi"
+    arguments = f"(['sh', '-c', {script!r}], cwd=Path.cwd(), timeout=120)"
+    launcher = box.launcher(f"attach{arguments}")
+    launcher[-1] += f"\nprint({launcher[-1].splitlines()[-1].replace('.attach(', '.run(')}.output, 'over')"
+    user, terminal = os.openpty()
+    with subprocess.Popen(launcher, cwd=box.tree, preexec_fn=lambda: os.login_tty(terminal)):
+        shown = read_until(user, b"over")
+    os.close(user)
+    os.close(terminal)
+    assert [word for word in shown.split() if word.startswith(b"has-")] == [b"has-one", b"has-none"], shown
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="macOS cannot follow a child out of its process group")
+@pytest.mark.parametrize("box", [*MEMBERS, "none"], indirect=True)
+class TestNoOrphan:
+    def test_after_the_run(self, box):
+        pulse = Pulse(box.tree)
+        assert box.confinement().run([*box.python, ESCAPE, "0"], cwd=box.tree, timeout=120).ok
+        assert pulse.started()
+        assert pulse.ended()
+
+    def test_after_autofix_is_killed(self, box):
+        pulse = Pulse(box.tree)
+        call = f"run({[*box.python, ESCAPE, '90']!r}, cwd=Path.cwd(), timeout=120)"
+        with subprocess.Popen(box.launcher(call), cwd=box.tree) as autofix:
+            started = pulse.started()
+            autofix.kill()
+        assert started
+        assert pulse.ended()
