@@ -1,0 +1,107 @@
+"""Which package manager a project chose, and how it installs."""
+
+import re
+from dataclasses import dataclass
+
+from autofix.ecosystems.node.packages import Package
+
+LOCK_FILES = {
+    "pnpm-lock.yaml": "pnpm",
+    "yarn.lock": "yarn",
+    "npm-shrinkwrap.json": "npm",
+    "package-lock.json": "npm",
+}
+# The oldest format that each major version writes, newest first.
+_PNPM_FORMATS = ((9, "10"), (6, "8"), (0, "7"))
+_BERRY_FORMATS = ((7, "4"), (5, "3"), (0, "2"))
+
+Words = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Dialect:
+    program: str
+    package: str
+    """Where the registry has the manager itself."""
+    locked: Words
+    unlocked: tuple[Words, ...]
+    """Tried in turn when there is no lock file, or it no longer fits the manifest."""
+    add: Words
+    without_scripts: str
+    scripts: Words
+    """Runs the install scripts that the download left out."""
+
+
+NPM = Dialect(
+    "npm",
+    "npm",
+    locked=("ci",),
+    unlocked=(("install", "--no-save"), ("install", "--no-save", "--legacy-peer-deps")),
+    add=("install", "--no-save", "--legacy-peer-deps"),
+    without_scripts="--ignore-scripts",
+    scripts=("npm", "rebuild"),
+)
+PNPM = Dialect(
+    "pnpm",
+    "pnpm",
+    locked=("install", "--frozen-lockfile"),
+    unlocked=(("install", "--no-frozen-lockfile"),),
+    add=("add", "--save-dev", "--ignore-workspace-root-check"),
+    without_scripts="--ignore-scripts",
+    scripts=("pnpm", "--recursive", "--include-workspace-root", "rebuild", "--pending"),
+)
+YARN_CLASSIC = Dialect(
+    "yarn",
+    "yarn",
+    locked=("install", "--frozen-lockfile", "--ignore-engines"),
+    unlocked=(("install", "--pure-lockfile", "--ignore-engines"),),
+    add=("add", "--dev", "--ignore-engines", "--ignore-workspace-root-check"),
+    without_scripts="--ignore-scripts",
+    scripts=("npm", "rebuild"),
+)
+YARN_BERRY = Dialect(
+    "yarn",
+    "@yarnpkg/cli-dist",
+    locked=("install", "--immutable"),
+    unlocked=(("install", "--no-immutable"),),
+    add=("add", "--dev"),
+    without_scripts="--mode=skip-build",
+    scripts=("yarn", "install", "--no-immutable"),
+)
+
+
+@dataclass(frozen=True)
+class Manager:
+    dialect: Dialect
+    version: str
+    """Exact, a major version, or empty for any."""
+    lock_file: str | None
+
+    def accepts(self, version: str) -> bool:
+        return not self.version or f"{version}.".startswith(f"{self.version}.")
+
+    def __str__(self) -> str:
+        return f"{self.dialect.program} ({self.lock_file or 'no lock file'})"
+
+
+def choose_manager(top: Package) -> Manager:
+    declared = re.match(r"(npm|pnpm|yarn)@(\d[\w.-]*)", str(top.manifest.get("packageManager", "")))
+    locks = [name for name, owner in LOCK_FILES.items() if top.has(name) and (not declared or owner == declared[1])]
+    lock_file = locks[0] if locks else None
+    hinted = "pnpm" if top.has("pnpm-workspace.yaml") else "yarn" if top.has(".yarnrc.yml") else "npm"
+    program = declared[1] if declared else LOCK_FILES.get(lock_file or "", hinted)
+    version = declared[2] if declared else ""
+    lock = top.text(lock_file)[:1000] if lock_file else ""
+    if program == "npm":
+        return Manager(NPM, "", lock_file)  # it comes with Node, and reads every format of its lock file
+    if program == "pnpm":
+        return Manager(PNPM, version or _writer(r"lockfileVersion: '?(\d+)", lock, _PNPM_FORMATS), lock_file)
+    if not version and ("__metadata:" in lock or (not lock and top.has(".yarnrc.yml"))):
+        version = _writer(r"__metadata:\s+version: (\d+)", lock, _BERRY_FORMATS)
+    is_classic = not version or version.startswith("1.")
+    return Manager(YARN_CLASSIC, "1", lock_file) if is_classic else Manager(YARN_BERRY, version, lock_file)
+
+
+def _writer(pattern: str, lock: str, formats: tuple[tuple[int, str], ...]) -> str:
+    found = re.search(pattern, lock)
+    return next(major for oldest, major in formats if not found or int(found[1]) >= oldest)

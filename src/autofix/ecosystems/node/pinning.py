@@ -1,0 +1,81 @@
+"""Run a tree's tests under the base commit's runner configuration."""
+
+import json
+import posixpath
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import pairwise
+from pathlib import Path
+
+from autofix.ecosystems.node.packages import MANIFEST, Package, parse_object
+from autofix.ecosystems.node.plan import Plan
+from autofix.ecosystems.node.roles import RUNNER_CONFIGURATION
+from autofix.ecosystems.site import Site
+from autofix.host import files
+
+_MANIFEST_KEYS = ("scripts", "jest", "mocha", "tap", "ava")
+
+
+def named_configuration(plan: Plan) -> set[str]:
+    """The files that the test script passes as the runner's configuration."""
+    named = set()
+    for invocation in plan.invocations:
+        words = [part for word in invocation.arguments for part in word.split("=", 1)]
+        flags = ("--config", "--opts") if invocation.runner == "mocha" else ("--config", "-c")
+        names = [value for flag, value in pairwise(words) if flag in flags]
+        named |= {posixpath.normpath(posixpath.join(invocation.step.folder, name)) for name in names}
+    return named
+
+
+@contextmanager
+def base_configuration(site: Site, package: Package, plan: Plan) -> Iterator[None]:
+    owners = dict.fromkeys((package, package.workspace, *package.members))
+    paths = named_configuration(plan)
+    for owner in owners:
+        uses_vite = any(it.runner == "vitest" for it in plan.invocations) and not owner.has_file_like(
+            r"vitest\.config.*"
+        )
+        folders = (owner.folder, owner.path("test"))
+        present = [path.name for folder in folders for path in (site.tree / folder).glob("*")]
+        names = {*present, *(posixpath.basename(path) for path in owner.tree.under(owner.folder))}
+        wanted = [n for n in names if RUNNER_CONFIGURATION.fullmatch(n) or (uses_vite and n.startswith("vite.config."))]
+        paths |= {posixpath.normpath(posixpath.join(folder, name)) for folder in folders for name in wanted}
+    contents = {path: package.tree.read(path) for path in paths if path not in package.tree or package.tree.read(path)}
+    contents |= {owner.path(MANIFEST): _manifest(site, owner) for owner in owners}
+    with ExitStack() as stack:
+        for path, content in contents.items():
+            stack.enter_context(_replaced(site, site.tree / path, content))
+        yield
+
+
+def _manifest(site: Site, base: Package) -> bytes | None:
+    """The tree's own, which may be part of the fix, with the base's runner settings."""
+    current = _read(site.tree / base.path(MANIFEST))
+    manifest = parse_object((current or b"").decode("utf-8-sig", errors="replace"))
+    if all(manifest.get(key) == base.manifest.get(key) for key in _MANIFEST_KEYS):
+        return current
+    kept = {key: value for key, value in manifest.items() if key not in _MANIFEST_KEYS}
+    return json.dumps(kept | {key: base.manifest[key] for key in _MANIFEST_KEYS if key in base.manifest}).encode()
+
+
+@contextmanager
+def _replaced(site: Site, path: Path, content: bytes | None) -> Iterator[None]:
+    def write(data: bytes | None) -> None:
+        if path.parent.resolve().is_relative_to(site.tree):  # the tree's own links must not redirect the write
+            files.remove(path)
+            if data is not None:
+                files.write_atomically(path, data)
+
+    original = _read(path)
+    if original == content and not path.is_symlink():
+        yield
+        return
+    write(content)
+    try:
+        yield
+    finally:
+        write(original)
+
+
+def _read(path: Path) -> bytes | None:
+    return path.read_bytes() if path.is_file() and not path.is_symlink() else None

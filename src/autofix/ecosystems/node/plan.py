@@ -1,0 +1,87 @@
+"""What it takes to run a package's tests, read from its scripts."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from autofix.ecosystems.base import Role
+from autofix.ecosystems.node.packages import Package
+from autofix.ecosystems.node.roles import role_of
+from autofix.ecosystems.node.runners import Invocation, recognise
+from autofix.ecosystems.node.scripts import Step, command_steps, script_steps
+
+_TEST_SCRIPTS = ("test", "test:unit", "tests-only", "unit", "test:ci", "tests")
+_BUILD_SCRIPTS = ("build", "compile", "prepare")
+_CHECK_SCRIPT = re.compile(r"lint|format|prettier|style|audit|spell|type-?check|types|^(pre|post)?check|cover", re.I)
+_CHECK_PROGRAM = re.compile(
+    r".*lint.*|jshint|jscs|(semi|ts-)?standard|xo|biome|prettier|dprint|tsd|attw|flow|knip|aud|evalmd|size-limit"
+    r"|echo|exit|true|husky"
+)
+
+
+@dataclass(frozen=True)
+class Plan:
+    invocations: tuple[Invocation, ...]
+    preparation: tuple[Step, ...]
+    """What the test script does before the tests, such as a build."""
+    builds: tuple[Step, ...]
+    """Builds that the script takes for granted, of packages that are imported through their built files."""
+    checks: tuple[Step, ...]
+    """The script's steps that only look at the code."""
+
+
+def is_check(step: Step) -> bool:
+    words = {word.lower() for word in step.argv}
+    by_program = _CHECK_PROGRAM.fullmatch(step.program) or {"--noemit", "audit"} & words
+    return bool(by_program or (step.scripts and _CHECK_SCRIPT.search(step.scripts[-1])))
+
+
+def plan_tests(package: Package, configured: Sequence[str] | None) -> Plan | None:
+    steps = command_steps(package, configured) if configured else _declared_steps(package)
+    found = [(step, recognise(step)) for step in steps]
+    has_runner = any(invocation and invocation.runner != "node" for _, invocation in found)
+    # Beside a real runner, a plain script before it is more likely to prepare the tests than to be one.
+    first = next((i for i, (_, it) in enumerate(found) if it and not (has_runner and it.runner == "node")), None)
+    if first is None:
+        return None
+    preparation = tuple(step for step in steps[:first] if not is_check(step))
+    return Plan(
+        invocations=tuple(invocation for _, invocation in found[first:] if invocation),
+        preparation=preparation,
+        builds=tuple(
+            step
+            for needed in package.with_siblings()
+            if needed != package or (not preparation and _tests_import_built_files(package))
+            for step in build_steps(needed)
+        ),
+        checks=tuple(step for step, invocation in found if not invocation and is_check(step)),
+    )
+
+
+def build_steps(package: Package) -> list[Step]:
+    name = next((name for name in _BUILD_SCRIPTS if name in package.scripts), None)
+    steps = script_steps(package, name) if name and package.output_folders else []
+    return [step for step in steps if not is_check(step) and not recognise(step)]
+
+
+def _declared_steps(package: Package) -> list[Step]:
+    for name in _TEST_SCRIPTS:
+        steps = script_steps(package, name)
+        if any(map(recognise, steps)):
+            return steps
+    # A script that cannot be read, or none: a runner that the package itself depends on still says enough.
+    runner = next((name for name in ("vitest", "jest", "mocha") if name in package.dependencies), None)
+    return [Step((runner,), package.folder)] if runner and not _delegates(package) else []
+
+
+def _delegates(package: Package) -> bool:
+    return any("test" in member.scripts for member in package.members)
+
+
+def _tests_import_built_files(package: Package) -> bool:
+    if not package.output_folders:
+        return False
+    folders = "|".join(map(re.escape, package.output_folders))
+    built = re.compile(rf"""['"]((\.\./)*\.\./?|(\.\.?/)+({folders})(/[^'"]*)?|{re.escape(package.name or "?")})['"]""")
+    tests = (path for path in package.tree.under(package.folder) if role_of(path) is Role.TEST)
+    return any(built.search(package.tree.text(path)) for path in tests)

@@ -1,0 +1,122 @@
+"""A Node package as a member of the ecosystem seam."""
+
+import posixpath
+from collections.abc import Sequence
+from pathlib import Path
+
+from autofix.config.settings import Settings
+from autofix.contracts.errors import InputError
+from autofix.contracts.runs import CheckReport, TestReport
+from autofix.ecosystems.base import Role, TestRequest
+from autofix.ecosystems.node import checks, install
+from autofix.ecosystems.node.managers import choose_manager
+from autofix.ecosystems.node.packages import MANIFEST, Package
+from autofix.ecosystems.node.pinning import named_configuration
+from autofix.ecosystems.node.plan import Plan, build_steps, plan_tests
+from autofix.ecosystems.node.roles import role_of
+from autofix.ecosystems.node.testing import TestSession, run_step
+from autofix.ecosystems.site import Site
+from autofix.ecosystems.tree import Tree
+from autofix.host import files
+
+
+class NodeProject:
+    """A framework on top of Node subclasses this, with a `name` that also picks its commands in the settings."""
+
+    name = "node"
+    litter: tuple[str, ...] = (
+        *("node_modules", ".nyc_output/", ".tap/", "/coverage/", ".eslintcache", "*.tsbuildinfo"),
+        *("npm-debug.log*", "yarn-error.log", "**/.yarn/install-state.gz"),
+    )
+
+    def __init__(self, package: Package, plan: Plan, settings: Settings) -> None:
+        self.root = package.folder
+        self.package = package
+        self.plan = plan
+        self.settings = settings
+        self.commands = settings.commands_for(self.name)
+        self.manager = choose_manager(package.workspace)
+        self._configuration = named_configuration(plan)
+
+    @classmethod
+    def detect(cls, tree: Tree, folder: str, settings: Settings) -> "NodeProject | None":
+        package = Package(tree, folder)
+        if not package.has(MANIFEST):
+            return None
+        configured = settings.commands_for(cls.name).test
+        plan = plan_tests(package, configured)
+        if configured and not plan:
+            raise InputError(
+                "no_test_runner",
+                f"The test command `{' '.join(configured)}` leads to none of jest, vitest, mocha, node:test and tape. "
+                "Name the runner's own command, or use `framework: junit` with a report path.",
+            )
+        return plan and cls(package, plan, settings)
+
+    @property
+    def _runners(self) -> list[str]:
+        return list(dict.fromkeys(invocation.runner for invocation in self.plan.invocations))
+
+    def describe(self) -> dict[str, str]:
+        facts = {
+            "runner": ", ".join(self._runners),
+            "command": " && ".join(str(invocation.step) for invocation in self.plan.invocations),
+            "before tests": " && ".join(map(str, (*self.plan.builds, *self.plan.preparation))),
+            "dependencies": str(self.manager),
+            "workspace": self.package.workspace.folder if self.package.workspace != self.package else "",
+        }
+        return {name: fact for name, fact in facts.items() if fact}
+
+    def role(self, path: str) -> Role:
+        if path in self._configuration:
+            return Role.HARNESS
+        # The project may itself lie in a folder that is named like one of tests.
+        return role_of(posixpath.relpath(path, self.root) if path.startswith(f"{self.root}/") else path)
+
+    def test_part(self, path: str, before: bytes | None, after: bytes | None) -> bytes | None:
+        return None
+
+    def environment_inputs(self, tree: Tree) -> list[str]:
+        return install.environment_inputs(Package(tree, self.root))
+
+    def dependencies(self, tree: Tree) -> object:
+        return install.declared_dependencies(Package(tree, self.root))
+
+    def set_up(self, site: Site) -> None:
+        install.install(site, self.package, self.manager, self.settings, self.commands.setup)
+        # What an install script built is the base's code, and must never stand in for another tree's.
+        for package in filter(build_steps, self.package.with_siblings()):
+            for name in package.output_folders:
+                if (site.tree / package.folder).resolve().is_relative_to(site.tree):
+                    files.remove(site.tree / package.path(name))
+        for runner in self._runners:
+            if version := install.installed_version(site, self.package, runner):
+                site.environment.versions[runner] = version
+        first = self.plan.invocations[0].step
+        script = first.scripts and [self.manager.dialect.program, "run", first.scripts[-1]]
+        site.environment.test_command = list(self.commands.test or script or first.argv)
+
+    def run_tests(self, site: Site, request: TestRequest) -> TestReport:
+        targeted = request.only is not None and self.commands.targeted_test
+        plan = (targeted and plan_tests(self.package, targeted)) or self.plan
+        return TestSession(site, self.package, plan, self.role, request).run()
+
+    def run_checks(self, site: Site, changed: Sequence[str]) -> list[CheckReport]:
+        own = [path for path in _present(site, changed) if path.is_relative_to(site.root)]
+        steps = checks.declared_checks(self.package, self.plan, self.commands, own)
+        for step in self.plan.builds if steps else ():
+            if step.folder != self.root:  # a sibling's types are in its built files
+                run_step(site, step)
+        return [checks.run_check(site, step) for step in steps]
+
+    def format(self, site: Site, paths: Sequence[str]) -> None:
+        if present := _present(site, paths):
+            for step in checks.formatters(self.package, present):
+                run_step(site, step)
+
+
+def _present(site: Site, paths: Sequence[str]) -> list[Path]:
+    return [site.tree / path for path in paths if (site.tree / path).is_file()]
+
+
+detect = NodeProject.detect

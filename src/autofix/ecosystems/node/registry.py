@@ -1,0 +1,57 @@
+"""The user's registry settings, without their credentials."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+from autofix.ecosystems.node.packages import Package
+from autofix.ecosystems.site import Site
+
+_PUBLIC_SETTING = re.compile(r"^[ \t]*((?:@[\w.-]+:)?registry|strict-ssl|cafile)[ \t]*=[ \t]*(.*?)\s*$", re.M)
+_YARN_REGISTRY = re.compile(r"^(?:registry|npmRegistryServer:)[ \t]+(\S+)", re.M)
+_LOGIN_IN_URL = re.compile(r"(?<=://)[^/]*@")
+
+
+def share_registry_settings(site: Site, top: Package) -> None:
+    """Write them into the download's home, where the project's own files still take precedence."""
+    settings = _user_settings()
+    if "cafile" in settings and Path(settings["cafile"]).is_file():
+        site.environment.readable.append(settings["cafile"])
+    scopes = {key[1:].split(":")[0]: {"npmRegistryServer": url} for key, url in settings.items() if key[0] == "@"}
+    berry: dict[str, object] = {"npmScopes": scopes}
+    classic = ""
+    if registry := settings.get("registry"):
+        berry["npmRegistryServer"] = registry.rstrip("/")
+        classic = f"registry {json.dumps(registry)}\n"
+    if certificates := settings.get("cafile"):
+        site.environment.variables["NODE_EXTRA_CA_CERTS"] = certificates
+    contents = {
+        ".npmrc": "".join(f"{key}={value}\n" for key, value in settings.items()),
+        ".yarnrc": classic,
+        ".yarnrc.yml": json.dumps(berry),
+    }
+    home = Path(site.confinement(credentials=True).variables["HOME"])
+    for name, content in contents.items():
+        if not (home / name).is_symlink():  # a link is the user's own file, which they granted
+            (home / name).write_text(content)
+        # Yarn refuses to start when its settings name a variable that is not set. A granted one replaces this.
+        site.environment.variables |= dict.fromkeys(
+            re.findall(r"\$\{(\w*(?i:token|auth|pass)\w*)\}", top.text(name)), ""
+        )
+
+
+def _user_settings() -> dict[str, str]:
+    variables = {name.lower(): value for name, value in os.environ.items()}
+    npmrc = Path(variables.get("npm_config_userconfig") or Path.home() / ".npmrc")
+    yarnrc = _text(Path.home() / ".yarnrc") + "\n" + _text(Path.home() / ".yarnrc.yml")
+    settings = {"registry": found[1]} if (found := _YARN_REGISTRY.search(yarnrc)) else {}
+    settings |= dict(_PUBLIC_SETTING.findall(_text(npmrc)))
+    for name in ("yarn_registry", "yarn_npm_registry_server", "npm_config_registry"):
+        if variables.get(name):
+            settings["registry"] = variables[name]
+    return {key: _LOGIN_IN_URL.sub("", value.strip("\"'")) for key, value in settings.items()}
+
+
+def _text(path: Path) -> str:
+    return path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""

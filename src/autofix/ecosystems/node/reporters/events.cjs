@@ -1,0 +1,53 @@
+// What every reporter shares: the request, and the file of events that events.py reads.
+// Writes are synchronous, so what has finished survives a crash or a busy loop.
+'use strict';
+const { openSync, writeSync } = require('fs');
+const { join } = require('path');
+const { inspect } = require('util');
+
+// Taken now, because tests replace globals.
+const { stringify } = JSON;
+const { pid } = process;
+const LIMIT = 20000;
+
+const request = require('./request.json');
+const eventsPath = join(__dirname, 'events.jsonl');
+const descriptor = openSync(eventsPath, 'a');
+
+function emit(event, fields) {
+  writeSync(descriptor, `${stringify({ event, pid, ...fields })}\n`);
+}
+
+function clip(text) {
+  return text.length > 2 * LIMIT ? `${text.slice(0, LIMIT)}\n[cut]\n${text.slice(-LIMIT)}` : text;
+}
+
+// `hint` is what the runner itself knows: assertion, fixture, timeout or load.
+function describe(error, hint) {
+  const thrown = error && typeof error.message === 'string' ? error : { message: inspect(error) };
+  return {
+    name: String(thrown.name || ''),
+    message: clip(thrown.message),
+    stack: clip(String(thrown.stack || '')),
+    hint: hint || (/Assertion/.test(thrown.name) || thrown.code === 'ERR_ASSERTION' ? 'assertion' : undefined),
+  };
+}
+
+function isSelected(file, names) {
+  if (!request.only) return true;
+  const functions = request.only[file];
+  return functions === null || (functions !== undefined && functions.includes(names.join(' > ')));
+}
+
+// A test is {key, file, names}. With `depth`, only that many names are its function: the rest are subtests.
+module.exports = {
+  request,
+  eventsPath,
+  emit,
+  describe,
+  isSelected,
+  started: (test) => emit('started', test),
+  finished: (test, outcome, error) => emit('finished', { ...test, outcome, error }),
+  fileFailed: (file, error) => emit('finished', { key: file, file, names: [], outcome: 'failed', error }),
+  done: () => emit('done'),
+};

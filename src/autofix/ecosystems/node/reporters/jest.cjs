@@ -1,0 +1,84 @@
+// A Jest reporter. Single results stream in for the case of a crash; a file's own result then replaces them.
+'use strict';
+const events = require('./events.cjs');
+
+// Several of Jest's projects may run the same file.
+function identity({ path, context: { config } }) {
+  return JSON.stringify([config.id || config.name, config.displayName, path]);
+}
+
+function identify(run, { ancestorTitles, title }) {
+  const names = [...ancestorTitles, title];
+  const { displayName } = run.context.config;
+  const variant = displayName && displayName.name;
+  return { key: identity(run) + JSON.stringify(names), file: run.path, names, variant };
+}
+
+function errorOf(result) {
+  const [text] = result.failureMessages.length ? result.failureMessages : result.retryReasons || [];
+  const stack = String(text || 'The test passed only when it was retried.');
+  const [details] = result.failureDetails || [];
+  const isMatcher = (details && details.matcherResult) || /^\S*(Error: \S*expect[.(]|.*Assertion|.*\bassert[.(])/.test(stack);
+  const hint = /\b_callCircusHook\b/.test(stack) ? 'fixture' : isMatcher ? 'assertion' : undefined;
+  return events.describe({ message: stack.split(/\n\s+at /)[0], stack }, hint);
+}
+
+function report(test, result) {
+  if (result.status === 'failed' || result.invocations > 1) events.finished(test, 'failed', errorOf(result));
+  else events.finished(test, result.status === 'passed' && !result.failing ? 'passed' : 'skipped');
+}
+
+// Tests may share a name, so each is numbered among its namesakes.
+function numbering() {
+  const counts = new Map();
+  return (test) => {
+    counts.set(test.key, (counts.get(test.key) || 0) + 1);
+    return { ...test, key: `${test.key}${counts.get(test.key)}` };
+  };
+}
+
+module.exports = class Reporter {
+  constructor() {
+    this.files = new Map();
+  }
+
+  onTestFileStart(run) {
+    this.files.set(identity(run), { number: numbering(), open: [] });
+  }
+
+  onTestCaseStart(run, info) {
+    if (info.mode === 'skip' || info.mode === 'todo') return;
+    const { number, open } = this.files.get(identity(run));
+    const test = identify(run, info);
+    open.push({ name: test.key, test: number(test) });
+    events.started(open[open.length - 1].test);
+  }
+
+  onTestCaseResult(run, result) {
+    const { number, open } = this.files.get(identity(run));
+    const test = identify(run, result);
+    const index = open.findIndex(({ name }) => name === test.key);
+    report(index < 0 ? number(test) : open.splice(index, 1)[0].test, result);
+  }
+
+  onTestFileResult(run, { testResults, testExecError, failureMessage }) {
+    const { open } = this.files.get(identity(run));
+    if (testExecError && !testResults.length && open.length) {
+      // The worker died in these tests.
+      for (const { test } of open) events.finished(test, 'failed', events.describe(testExecError, 'crash'));
+      return events.emit('incomplete', { file: run.path });
+    }
+    events.emit('forget', { key: identity(run) });
+    const number = numbering();
+    for (const result of testResults) report(number(identify(run, result)), result);
+    if (testExecError && !/must contain at least one test/.test(testExecError.message)) {
+      const message = testExecError.message || failureMessage;
+      const stack = `${failureMessage}\n${testExecError.stack || ''}`;
+      events.fileFailed(run.path, events.describe({ message, stack }, testResults.length ? 'fixture' : 'load'));
+    }
+  }
+
+  onRunComplete() {
+    events.done();
+  }
+};

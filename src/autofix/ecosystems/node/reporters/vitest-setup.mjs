@@ -1,0 +1,15 @@
+// Runs in Vitest's workers, whose own messages are batched and so are lost in a crash or a busy loop.
+import { createRequire } from 'node:module';
+import { beforeEach } from 'vitest';
+
+const load = createRequire(process.env.AUTOFIX_REPORTER);
+const events = load('./events.cjs');
+const { identify, report } = load('./vitest-tasks.cjs');
+
+beforeEach(({ task, onTestFinished }) => {
+  if (!onTestFinished) return;
+  events.started(identify(task));
+  onTestFinished(() => {
+    report(task);
+  });
+});

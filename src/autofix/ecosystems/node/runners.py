@@ -1,0 +1,246 @@
+"""The test runners: how to recognise each in a command, and the processes that make it report to us."""
+
+import glob
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from autofix.ecosystems.node.roles import SCRIPT
+from autofix.ecosystems.node.scripts import Glob, Step, program_name
+
+Selection = Mapping[Path, Sequence[str] | None]
+"""Test functions by file; None for all of a file's."""
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+    reporters: Path
+    cache: Path
+    only: Selection | None
+
+
+@dataclass(frozen=True)
+class Process:
+    argv: Sequence[str]
+    env: Mapping[str, str] = field(default_factory=dict)
+    file: str | None = None
+    """For a process that runs one test file."""
+
+
+@dataclass(frozen=True)
+class Invocation:
+    """A step of the test script that runs tests."""
+
+    runner: str
+    launcher: tuple[str, ...]
+    arguments: tuple[str, ...]
+    step: Step
+
+    def processes(self, run: Run) -> list[Process]:
+        return RUNNERS[self.runner](replace(self, arguments=expand(self.arguments, run.folder)), run)
+
+
+def expand(words: Iterable[str], folder: Path) -> tuple[str, ...]:
+    """As the shell would: a pattern that matches nothing stays."""
+    matches = ((word, sorted(glob.glob(word, root_dir=folder)) if isinstance(word, Glob) else []) for word in words)  # noqa: PTH207
+    return tuple(name for word, names in matches for name in names or [word])
+
+
+def without(words: Sequence[str], switches: str, options: str = "(?!)") -> list[str]:
+    """Drop the flags that these patterns match. An option takes the next word with it."""
+    kept, pending = [], list(words)
+    while pending:
+        word = pending.pop(0)
+        name, equals, _ = word.partition("=")
+        if not re.fullmatch(f"{switches}|{options}", name):
+            kept.append(word)
+        elif (
+            not equals
+            and pending
+            and re.fullmatch(r"[^-].*" if re.fullmatch(options, name) else r"\d+|true|false", pending[0])
+        ):
+            pending.pop(0)
+    return kept
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[\\^$.*+?()[\]{}|/]", r"\\\g<0>", text)
+
+
+def _name_filter(only: Selection | None) -> list[str]:
+    if only is None or None in only.values():
+        return []
+    names = {_escaped(name).replace(" > ", " (?:> )?") for functions in only.values() for name in functions or ()}
+    return [f"--testNamePattern=^ *(?:{'|'.join(sorted(names))})$"]
+
+
+def _jest(invocation: Invocation, run: Run) -> list[Process]:
+    names = _name_filter(run.only)
+    arguments = without(
+        invocation.arguments,
+        r"--(watch(All)?|bail|coverage|collectCoverage|updateSnapshot|ci|onlyChanged|onlyFailures|json|watchman)|-[buof]",
+        "--reporters|--changedSince|--cacheDirectory|--outputFile" + ("|-t|--testNamePattern" if names else ""),
+    )
+    ours = ["--ci", "--bail=0", "--coverage=false", "--watchAll=false", "--watchman=false", "--forceExit"]
+    ours += [
+        "--reporters=default",
+        f"--reporters={run.reporters / 'jest.cjs'}",
+        f"--cacheDirectory={run.cache / 'jest'}",
+    ]
+    files = [] if run.only is None else ["--runTestsByPath", *map(str, run.only)]
+    return [Process([*invocation.launcher, *arguments, *ours, "--passWithNoTests", *names, *files])]
+
+
+def _vitest(invocation: Invocation, run: Run) -> list[Process]:
+    names = _name_filter(run.only)
+    arguments = without(
+        invocation.arguments,
+        r"run|watch|dev|--(run|watch|ui|update|coverage(\.enabled)?|changed|allowOnly|passWithNoTests)|-[wu]",
+        r"--(reporter|outputFile.*|bail|retry|coverage\.(?!enabled).*)" + ("|-t|--testNamePattern" if names else ""),
+    )
+    ours = ["--bail=0", "--retry=0", "--coverage.enabled=false", "--allowOnly", "--passWithNoTests"]
+    ours += ["--reporter=default", f"--reporter={run.reporters / 'vitest.mjs'}"]
+    return [Process([*invocation.launcher, "run", *map(str, run.only or ()), *arguments, *ours, *names])]
+
+
+def _mocha(invocation: Invocation, run: Run) -> list[Process]:
+    arguments = without(
+        invocation.arguments, "--(watch|bail|parallel|forbid-only|forbid-pending|exit)|-[wb]", "--retries"
+    )
+    return [Process([*invocation.launcher, "--require", str(run.reporters / "mocha.cjs"), *arguments, "--exit"])]
+
+
+def _file_by_file(invocation: Invocation, run: Run) -> list[Process]:
+    """A process for each file, so that one that dies hides no other."""
+    processes = []
+    for file in _test_files(invocation, run.folder):
+        if run.only is not None and file not in run.only:
+            continue
+        style = _style(file, invocation.runner)
+        ours = ["--enable-source-maps", "--require", str(run.reporters / "file.cjs")]
+        if style == "node:test":
+            for reporter in ("spec", run.reporters / "node-test.cjs"):
+                ours += [f"--test-reporter={reporter}", "--test-reporter-destination=stdout"]
+            ours += _node_name_filter(run.only[file] if run.only else None)
+        env = {"AUTOFIX_TEST_FILE": str(file), "AUTOFIX_TEST_STYLE": style}
+        processes.append(Process([*invocation.launcher, *ours, str(file)], env, str(file)))
+    return processes
+
+
+def _node_name_filter(functions: Sequence[str] | None) -> list[str]:
+    """node:test matches a test's own name, which is some tail of its function."""
+    paths = [function.split(" > ") for function in functions or ()]
+    tails = {_escaped(" > ".join(names[start:])) for names in paths for start in range(len(names))}
+    return [f"--test-name-pattern=^(?:{'|'.join(sorted(tails))})$"] if tails else []
+
+
+def _style(file: Path, runner: str) -> str:
+    """What the file itself imports decides: `tap` and `node` run files of any kind."""
+    found = re.search(r"""(?:from|require\s*\()\s*['"](node:test|tape)['"]""", file.read_text(errors="replace"))
+    return found[1] if found else runner if runner in ("node:test", "tape") else "script"
+
+
+_NODE_TEST_FILE = re.compile(rf"(.*/)?(test/.*|test|test-[^/]*|[^/]*[._-]test){SCRIPT}")
+
+
+def _test_files(invocation: Invocation, folder: Path) -> list[Path]:
+    found: list[Path] = []
+    for pattern in (pattern for word in invocation.arguments or (".",) for pattern in _alternatives(word)):
+        for name in _matching(pattern, folder) or _matching(f"{pattern}.js", folder):
+            path = Path(os.path.normpath(folder / name))
+            if path.is_dir() and invocation.runner == "node":
+                found.append(path / "index.js")
+            elif path.is_dir():
+                found += [
+                    file for file in scripts_under(path) if _NODE_TEST_FILE.fullmatch(os.path.relpath(file, folder))
+                ]
+            elif "node_modules" not in Path(name).parts:
+                found.append(path)
+    runs_typescript = bool(invocation.arguments) or re.search(r"ts|types", " ".join(invocation.launcher))
+    return [path for path in dict.fromkeys(found) if path.is_file() and (runs_typescript or path.suffix.endswith("js"))]
+
+
+def _matching(pattern: str, folder: Path) -> list[str]:
+    return sorted(glob.glob(pattern, root_dir=folder, recursive=True))  # noqa: PTH207
+
+
+def _alternatives(pattern: str) -> list[str]:
+    found = re.search(r"\{([^{}]*,[^{}]*)\}|[@+]\(([^()]*)\)", pattern)
+    if not found:
+        return [pattern]
+    choices = re.split("[,|]", found[1] or found[2])
+    return [full for choice in choices for full in _alternatives(pattern.replace(found[0], choice, 1))]
+
+
+def scripts_under(folder: Path) -> list[Path]:
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if name != "node_modules" and not name.startswith(".")]
+        found += [Path(parent, name) for name in names if re.search(rf"(?<!\.d){SCRIPT}$", name)]
+    return sorted(found)
+
+
+RUNNERS: dict[str, Callable[[Invocation, Run], list[Process]]] = {
+    "jest": _jest,
+    "vitest": _vitest,
+    "mocha": _mocha,
+    "node:test": _file_by_file,
+    "tape": _file_by_file,
+    "tap": _file_by_file,
+    "node": _file_by_file,
+}
+
+_PROGRAMS = {"jest": "jest", "vitest": "vitest", "mocha": "mocha", "_mocha": "mocha", "ts-mocha": "mocha"}
+_JEST_WRAPPERS = ("react-scripts", "craco", "react-app-rewired", "rescripts", "tsdx", "dts")
+_INTERPRETERS = {
+    "node": ("node",),
+    "tsx": ("node", "--import", "tsx"),
+    "ts-node": ("node", "--require", "ts-node/register"),
+    "babel-node": ("node", "--require", "@babel/register"),
+}
+_NODE_OPTIONS = r"-r|--require|--import|--(experimental-)?loader|-C|--conditions|--env-file"
+_TEST_OPTIONS = r"--test-(reporter|reporter-destination|concurrency|timeout|shard|coverage-.*)"
+
+
+def recognise(step: Step) -> Invocation | None:
+    program, words = step.program, step.argv
+    if program in _PROGRAMS:
+        return Invocation(_PROGRAMS[program], words[:1], words[1:], step)
+    if program in _JEST_WRAPPERS and words[1:2] == ("test",):
+        return Invocation("jest", words[:2], words[2:], step)
+    if program in ("tape", "tap"):
+        flags, files = _split_flags(without(words[1:], "run", "-[Rjti]|--(reporter|jobs|timeout|ignore.*)"))
+        loaders = [word for word in flags if re.match(_NODE_OPTIONS, word) or word[0] != "-"]
+        return Invocation(program, ("node", *loaders), tuple(files), step)
+    return _interpreted(step) if program in _INTERPRETERS else None
+
+
+def _interpreted(step: Step) -> Invocation | None:
+    words = without(step.argv[1:], "--watch|--experimental-test-coverage|--test-update-snapshots", _TEST_OPTIONS)
+    flags, files = _split_flags(words)
+    interpreter = _INTERPRETERS[step.program]
+    if "--test" in flags:
+        return Invocation(
+            "node:test", (*interpreter, *(flag for flag in flags if flag != "--test")), tuple(files), step
+        )
+    if not files:
+        return None
+    start = words.index(files[0])
+    launcher = (*interpreter, *(words[:start] if step.program in ("node", "tsx") else ()))
+    if "node_modules/" in files[0] and (inner := recognise(replace(step, argv=tuple(words[start:])))):
+        is_per_file = RUNNERS[inner.runner] is _file_by_file
+        return replace(inner, launcher=(*launcher, *inner.launcher[is_per_file:]), step=step)
+    is_test = re.search(r"(^|[/._-])(tests?|spec)($|[/._-])", files[0]) and program_name(files[0]) != "build"
+    return Invocation("node", launcher, (files[0],), step) if is_test else None
+
+
+def _split_flags(words: Sequence[str]) -> tuple[list[str], list[str]]:
+    flags: list[str] = []
+    others: list[str] = []
+    for before, word in zip(("", *words), words, strict=False):
+        takes_value = re.fullmatch(f"{_NODE_OPTIONS}|--test-(name|skip)-pattern", before)
+        (flags if word.startswith("-") or takes_value else others).append(word)
+    return flags, others

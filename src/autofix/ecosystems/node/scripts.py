@@ -1,0 +1,145 @@
+"""Read package scripts as a list of plain commands, without a shell."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from itertools import dropwhile
+
+from autofix.ecosystems.node.packages import Package
+
+_TOKEN = re.compile(
+    r"""\d*[<>]+&?\s*[^\s;&|()]+|&&|\|\||[;&|()\n]|(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|[^\s;&|()<>"'\\])+"""
+)
+_QUOTED = re.compile(r""""(?:\\.|[^"\\])*"|'[^']*'|\\.""")
+_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_VARIABLE = re.compile(r"\$(?:\{(\w+)(?::?-([^}]*))?\}|(\w+))")
+_MANAGERS = ("npm", "pnpm", "yarn")
+_SCRIPT_RUNNERS = ("npm-run-all", "npm-run-all2", "run-s", "run-p")
+_PREFIXES = ("cross-env", "env", "npx", "pnpx", "exec", "export", "time")
+_COVERAGE_TOOLS = ("nyc", "c8", "istanbul")
+
+
+class Glob(str):
+    """A word that the shell would expand."""
+
+
+@dataclass(frozen=True)
+class Step:
+    argv: tuple[str, ...]
+    folder: str
+    env: Mapping[str, str] = field(default_factory=dict)
+    scripts: tuple[str, ...] = ()
+    """The scripts that led to it, outermost first."""
+
+    @property
+    def program(self) -> str:
+        return program_name(self.argv[0])
+
+    def __str__(self) -> str:
+        return shlex.join(self.argv)
+
+
+def program_name(word: str) -> str:
+    return re.sub(r"\.[cm]?js$", "", posixpath.basename(word))
+
+
+def script_steps(package: Package, name: str) -> list[Step]:
+    return list(_script(package, name, Step((), package.folder)))
+
+
+def command_steps(package: Package, argv: Sequence[str]) -> list[Step]:
+    return list(_command(package, Step(tuple(argv), package.folder)))
+
+
+def _script(package: Package, name: str, caller: Step) -> Iterator[Step]:
+    """`caller.argv` holds the arguments that are passed on to the script."""
+    if name not in package.scripts or caller.scripts.count(name) > 2:
+        return
+    for part in (f"pre{name}", name, f"post{name}"):
+        commands = list(_split(package.scripts.get(part, "")))
+        if commands and part == name:
+            commands[-1] += caller.argv
+        shell = Step((), package.folder, caller.env, (*caller.scripts, part))
+        for words in commands:
+            if words[0] == "cd" and len(words) == 2:
+                shell = replace(shell, folder=posixpath.normpath(posixpath.join(shell.folder, words[1])))
+            elif words[0] == "export":
+                shell = replace(shell, env=_unwrapped(replace(shell, argv=words)).env)
+            else:
+                here = package if shell.folder == package.folder else Package(package.tree, shell.folder)
+                yield from _command(here, replace(shell, argv=words))
+
+
+def _split(script: str) -> Iterator[tuple[str, ...]]:
+    """The commands of a script that succeeds. Redirections, and what follows `|` or `||`, are left out."""
+    words: list[str] = []
+    ignoring = False
+    for token in (*_TOKEN.findall(script), ";"):
+        if token in ("&&", ";", "&", "\n", "|", "||"):
+            if words and not ignoring:
+                yield tuple(words)
+            words, ignoring = [], token in ("|", "||")
+        elif not re.match(r"\d*[<>]|[()]", token):
+            word = "".join(shlex.split(token))
+            words.append(Glob(word) if re.search(r"[*?]", _QUOTED.sub("", token)) else word)
+
+
+def _command(package: Package, step: Step) -> Iterator[Step]:
+    step = _unwrapped(step)
+    if not step.argv:
+        return
+    arguments = step.argv[1:]
+    if step.program in _MANAGERS or step.argv[:2] == ("node", "--run"):
+        yield from _through_manager(package, step)
+    elif step.program in _SCRIPT_RUNNERS:
+        for pattern in (word.split()[0] for word in arguments if word.strip() and not word.startswith("-")):
+            for name in package.scripts:
+                if fnmatchcase(name, pattern) and ("**" in pattern or name.count(":") == pattern.count(":")):
+                    yield from _script(package, name, replace(step, argv=()))
+    else:
+        yield step
+
+
+def _through_manager(package: Package, step: Step) -> Iterator[Step]:
+    words = list(dropwhile(lambda word: word in ("-s", "--silent", "run", "run-script", "--run"), step.argv[1:]))
+    name, *rest = words or [""]
+    name = "test" if name == "t" else name
+    if step.program == "npm" and name != "exec":
+        own, passed = (rest[: rest.index("--")], rest[rest.index("--") + 1 :]) if "--" in rest else (rest, [])
+        if any(re.match(r"-w|--workspace|--prefix", word) for word in own):
+            yield step
+            return
+        rest = [*(word for word in own if not word.startswith("-")), *passed]
+    if name in package.scripts:
+        yield from _script(package, name, replace(step, argv=tuple(word for word in rest if word != "--")))
+    elif name in ("exec", "node") or (step.program != "npm" and package.can_use(name)) or name == "tsc":
+        yield from _command(package, replace(step, argv=tuple(words)))
+    else:
+        yield step
+
+
+def _unwrapped(step: Step) -> Step:
+    """Without variable assignments, launchers and coverage tools."""
+    words, env = list(step.argv), dict(step.env)
+    while words:
+        program = program_name(words[0])
+        if _ASSIGNMENT.match(words[0]):
+            name, _, value = words.pop(0).partition("=")
+            if name != "PATH":
+                env[name] = _VARIABLE.sub(lambda found: env.get(found[1] or found[3], found[2] or ""), value)
+        elif program in _PREFIXES:
+            words = list(dropwhile(lambda word: word.startswith("-"), words[1:]))
+        elif program in _COVERAGE_TOOLS:
+            # Their options' values cannot be told from a command, so look for one that may run tests.
+            words = [word for word in dropwhile(_is_no_program, words[1:]) if word != "--" or "npm" in words]
+        else:
+            break
+    return replace(step, argv=tuple(words), env=env)
+
+
+def _is_no_program(word: str) -> bool:
+    known = r"npm|pnpm|yarn|npx|node|tsx|ts-node|babel-node|cross-env|jest|vitest|(ts-|_)?mocha|tape?|ava"
+    return word.startswith("-") or not re.fullmatch(known, program_name(word))

@@ -1,0 +1,47 @@
+"""What a test file's own text says about a failure in it."""
+
+import re
+from collections.abc import Callable
+from functools import cached_property
+
+_HOOK = re.compile(r"(\w+\.)?(before|after)(Each|All)?|(suite)?([sS]etup|[tT]eardown)")
+_IMPORTED = re.compile(r"""(?:from|require\s*\(|import\s*\(|(?:require|import)Actual\s*\()\s*['"]([^'"]+)""")
+_WORD = re.compile(r"[A-Za-z_$][\w$]*")
+
+
+class TestSource:
+    def __init__(self, path: str, text: str, is_project_module: Callable[[str], bool]) -> None:
+        from ast_grep_py import SgRoot
+
+        self._root = SgRoot(text, "typescript" if re.search(r"\.[cm]?ts$", path) else "tsx").root()
+        self._lines = text.split("\n")
+        self._is_project_module = is_project_module
+
+    def is_in_hook(self, line: int) -> bool:
+        return any(
+            call.range().start.line < line <= call.range().end.line + 1
+            and (callee := call.field("function"))
+            and _HOOK.fullmatch(callee.text())
+            for call in self._root.find_all(kind="call_expression")
+        )
+
+    def uses_project(self, line: int) -> bool:
+        """Whether the line mentions something that came from a project module."""
+        return self._comes_from_project("".join(self._lines[line - 1 : line]), self._project_names)
+
+    def _comes_from_project(self, code: str, names: set[str]) -> bool:
+        return any(map(self._is_project_module, _IMPORTED.findall(code))) or not names.isdisjoint(_WORD.findall(code))
+
+    @cached_property
+    def _project_names(self) -> set[str]:
+        bindings = [(node.find(kind="import_clause"), node) for node in self._root.find_all(kind="import_statement")]
+        for kind, target, value in (
+            ("variable_declarator", "name", "value"),
+            ("assignment_expression", "left", "right"),
+        ):
+            bindings += [(node.field(target), node.field(value)) for node in self._root.find_all(kind=kind)]
+        names: set[str] = set()
+        for bound, origin in bindings * 2:  # twice, for a name that is used above its assignment
+            if bound and origin and self._comes_from_project(origin.text(), names):
+                names.update(set(_WORD.findall(bound.text())) - {"as", "this", "type"})
+        return names

@@ -1,0 +1,174 @@
+"""Run a package's tests and put the report together."""
+
+import json
+import shutil
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from autofix.contracts.runs import FailureKind, Outcome, TestRef, TestReport, TestResult
+from autofix.ecosystems.base import Role, TestRequest
+from autofix.ecosystems.node.events import Event, Session, Thrown, read_sessions
+from autofix.ecosystems.node.failures import Classifier
+from autofix.ecosystems.node.packages import Package
+from autofix.ecosystems.node.pinning import base_configuration
+from autofix.ecosystems.node.plan import Plan
+from autofix.ecosystems.node.runners import Invocation, Run, Selection, expand, scripts_under
+from autofix.ecosystems.node.scripts import Step
+from autofix.ecosystems.site import Site
+from autofix.host.process import Completed
+from autofix.host.text import telling_lines
+
+_REPORTERS = Path(__file__).with_name("reporters")
+
+
+def run_step(site: Site, step: Step, timeout: float | None = None) -> Completed:
+    folder = site.tree / step.folder
+    env = {"PATH": f"{folder / 'node_modules/.bin'}:{site.confinement().variables['PATH']}", **step.env}
+    # Through `env`, a missing program is an exit code under every sandbox.
+    return site.run(["env", *expand(step.argv, folder)], cwd=folder, env=env, timeout=timeout)
+
+
+class TestSession:
+    def __init__(
+        self, site: Site, package: Package, plan: Plan, role: Callable[[str], Role], request: TestRequest
+    ) -> None:
+        self._site = site
+        self._package = package
+        self._plan = plan
+        self._role = role
+        self._request = request
+        self._deadline = time.monotonic() + request.timeout
+        self._origins: dict[Path, Path] = {}
+        self._classifier = Classifier(site, package, role, self._origins)
+
+    def run(self) -> TestReport:
+        if self._selection() == {}:
+            return TestReport(results=())
+        with base_configuration(self._site, self._package, self._plan):
+            if failed := self._prepare():
+                return self._unbuilt(*failed)
+            runs = [self._invoke(invocation) for invocation in self._plan.invocations]
+        tests = [test for sessions, _ in runs for session in sessions for test in self._outcomes(session)]
+        problems = [problem for sessions, done in runs if (problem := self._problem(sessions, done))]
+        if not tests and self._request.only is None:
+            problems.append(f"The runner found no tests.\n{telling_lines(runs[-1][1].output)}")
+        return TestReport(results=self._results(tests), problem=self._site.portable(problems[0]) if problems else None)
+
+    @property
+    def _time_left(self) -> float:
+        return max(self._deadline - time.monotonic(), 0.01)
+
+    def _prepare(self) -> tuple[Step, Completed] | None:
+        """Build, and return the step of the test script that failed, if one did."""
+        if not self._plan.builds and not self._plan.preparation:
+            return None
+        top = self._site.tree / self._package.workspace.folder
+        sources = scripts_under(top)
+        for step in self._plan.builds:
+            run_step(self._site, step, self._time_left)  # tests that did need it will fail to load
+        for step in self._plan.preparation:
+            if not (done := run_step(self._site, step, self._time_left)).ok:
+                return step, done
+        self._origins |= _origins(set(scripts_under(top)).difference(sources), sources)
+        return None
+
+    def _unbuilt(self, step: Step, done: Completed) -> TestReport:
+        lines = self._site.portable(telling_lines(done.output))
+        error = Thrown(message=lines, stack=done.output[-20_000:], hint=FailureKind.LOAD)
+        files = [str(file) for file in self._selection() or ()]
+        failed = [Event(event="finished", file=file, outcome=Outcome.FAILED, error=error) for file in files]
+        return TestReport(results=self._results(failed), problem=f"`{step}`, which the tests need, failed.\n{lines}")
+
+    def _selection(self) -> Selection | None:
+        if self._request.only is None:
+            return None
+        wanted: dict[Path, list[str | None]] = defaultdict(list)
+        for ref in self._request.only:
+            if (self._site.tree / ref.file).is_file():
+                wanted[self._site.tree / ref.file].append(ref.function)
+        wanted |= {built: wanted[source] for built, source in self._origins.items() if source in wanted}
+        return {file: None if None in names else [name for name in names if name] for file, names in wanted.items()}
+
+    def _invoke(self, invocation: Invocation) -> tuple[list[Session], Completed]:
+        site, only = self._site, self._selection()
+        reporters = Path(shutil.copytree(_REPORTERS, site.temp / f"run-{len(site.history)}" / "reporters"))
+        folder = site.tree / invocation.step.folder
+        processes = invocation.processes(Run(folder, reporters, site.build_dir, only))
+        candidates = scripts_under(folder) if only else []
+        request = {
+            "processes": [asdict(replace(it, env={**invocation.step.env, **it.env})) for it in processes],
+            "testSeconds": self._request.test_timeout,
+            "only": only and {str(file): functions for file, functions in only.items()},
+            "testFiles": [str(file) for file in candidates if self._role(site.relative(file) or "") is Role.TEST],
+        }
+        (reporters / "request.json").write_text(json.dumps(request))
+        supervisor = Step(("node", str(reporters / "supervise.cjs")), invocation.step.folder)
+        done = run_step(site, supervisor, self._time_left)
+        return read_sessions(reporters / "events.jsonl"), done
+
+    def _outcomes(self, session: Session) -> Iterator[Event]:
+        yield from (test for test in session.tests.values() if test.outcome)
+        if session.end is None or session.end.stalled:
+            error = Thrown(message="The test ran out of time.", hint=FailureKind.TIMEOUT)
+        else:
+            error = Thrown(message=f"The process ended in this test ({session.end.status}).", hint=FailureKind.CRASH)
+        silent = [Event(event="started", file=session.file)] if not session.tests and not session.is_done else []
+        for test in session.unfinished or silent:
+            yield test.model_copy(update={"outcome": Outcome.FAILED, "error": error})
+
+    def _problem(self, sessions: Sequence[Session], done: Completed) -> str | None:
+        if done.timed_out:
+            return f"The tests ran out of time after {done.seconds:.0f} s."
+        for session in sessions:
+            subject = session.file or "The runner"
+            is_unloadable = session.file and [test.names for test in session.tests.values()] == [()]
+            if (session.is_done and not session.unfinished and not session.gaps) or is_unloadable:
+                continue
+            if session.end and session.end.stalled:
+                return f"{subject} was stopped, because one test took over {self._request.test_timeout:g} s."
+            reason = next((gap.error.message for gap in session.gaps if gap.error), done.output)
+            return f"{subject} stopped before all its tests had run.\n{telling_lines(reason)}"
+        is_whole = done.ok and all(session.end for session in sessions)
+        return None if is_whole else f"The tests did not run to their end.\n{telling_lines(done.output)}"
+
+    def _results(self, tests: Iterable[Event]) -> tuple[TestResult, ...]:
+        only = None if self._request.only is None else set(self._request.only)
+        files = {ref.file for ref in only or ()}
+        seen: Counter[str] = Counter()
+        results = []
+        for test in tests:
+            file = test.file and self._classifier.tree_path(test.file)
+            if not file or not test.outcome:
+                continue
+            function = " > ".join(test.names[: test.depth]) if test.names else None
+            refs = {TestRef(file=file), TestRef(file=file, function=function)}
+            if only is not None and only.isdisjoint(refs) and (function is not None or file not in files):
+                continue
+            name = " > ".join((file, *test.names)) + (f" [{test.variant}]" if test.variant else "")
+            failure = None
+            if test.outcome is Outcome.FAILED:
+                failure = self._classifier.failure(test.error or Thrown(), file)
+            results.append(
+                TestResult(id=_unique(name, seen), file=file, function=function, outcome=test.outcome, failure=failure)
+            )
+        return tuple(sorted(results, key=lambda result: result.file))
+
+
+def _unique(name: str, seen: Counter[str]) -> str:
+    seen[name] += 1
+    return name if seen[name] == 1 else _unique(f"{name} #{seen[name]}", seen)
+
+
+def _origins(built: Iterable[Path], sources: Iterable[Path]) -> Mapping[Path, Path]:
+    """For each built file, the source of the same name whose path has the most in common with its own."""
+    by_stem = defaultdict(list)
+    for source in sources:
+        by_stem[source.stem].append(source)
+
+    def closest(file: Path) -> Path:
+        return max(by_stem[file.stem], key=lambda it: (len(set(it.parts) & set(file.parts)), -len(it.parts)))
+
+    return {file: closest(file) for file in built if file.stem in by_stem}
