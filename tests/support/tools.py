@@ -14,6 +14,7 @@ ALLOWED = (
     *("bash", "cat", "env", "ls", "mkdir", "rm", "sh", "sleep", "true", "git", "git-lfs", "ssh", "ssh-keygen"),
     *("bwrap", "sandbox-exec", "unshare", "cc", "gcc", "node", "npm", "npx", "cargo", "rustc", "rustup"),
     *("go", "java", "mvn"),
+    *("basename", "sed", "uname"),  # for `git submodule`, which is a shell script
 )
 
 

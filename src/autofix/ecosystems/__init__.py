@@ -1,10 +1,13 @@
 """Languages and their test runners: one member each."""
 
-from autofix.ecosystems import node, python
+from autofix.ecosystems import go, junit, node, python, rust
 from autofix.ecosystems.base import Detector
 
 # In the order of detection.
 ECOSYSTEMS: dict[str, Detector] = {
     "python": python.detect,
     "node": node.detect,
+    "go": go.detect,
+    "rust": rust.detect,
+    "junit": junit.detect,
 }

@@ -1,0 +1,77 @@
+"""The stream of `go test -json`, gathered by package and test."""
+
+import json
+from collections import defaultdict, deque
+from dataclasses import dataclass, field
+
+_KEPT_LINES = 400
+_DEATH = ("panic: ", "fatal error: ")
+_FRAMING = ("=== ", "--- FAIL", "--- PASS", "--- SKIP")
+
+
+@dataclass
+class Case:
+    name: str
+    state: str = "run"
+    """The last of run, pause, cont, pass, fail and skip."""
+    output: deque[str] = field(default_factory=lambda: deque(maxlen=_KEPT_LINES))
+
+    @property
+    def function(self) -> str:
+        return self.name.partition("/")[0]
+
+    @property
+    def has_ended(self) -> bool:
+        return self.state in ("pass", "fail", "skip")
+
+
+@dataclass
+class PackageRun:
+    cases: list[Case] = field(default_factory=list)
+    """In the order of starting. A package and its `_test` twin may both have a test of one name."""
+    state: str = "start"
+    output: deque[str] = field(default_factory=lambda: deque(maxlen=_KEPT_LINES))
+    panic: list[str] = field(default_factory=list)
+    panicked: str | None = None
+    """The test function under which the panic was printed."""
+    _named: dict[str, list[Case]] = field(default_factory=dict)
+
+    def take(self, action: str, test: str | None, output: str) -> None:
+        if test and action == "run":
+            self.cases.append(Case(test))
+            self._named.setdefault(test, []).append(self.cases[-1])
+        namesakes = self._named.get(test or "", [])
+        case = next((each for each in namesakes if not each.has_ended), namesakes[-1] if namesakes else None)
+        if action == "output":
+            self._print(case, output)
+        elif action in ("run", "pause", "cont", "pass", "fail", "skip"):
+            (case or self).state = action
+
+    def _print(self, case: Case | None, output: str) -> None:
+        if output.startswith(_FRAMING) or output == "PASS\n":
+            self.panic = []  # the process lives on, so a test only printed something like a panic
+            return
+        if output.startswith(_DEATH) and not self.panic:
+            self.panicked = case.function if case else None
+        if not self.panic and not output.startswith(_DEATH):
+            (case or self).output.append(output)
+        elif len(self.panic) < _KEPT_LINES:
+            self.panic.append(output)
+
+
+class Events:
+    def __init__(self) -> None:
+        self.packages: dict[str, PackageRun] = defaultdict(PackageRun)
+        self.build_output: list[str] = []
+
+    def read(self, line: bytes) -> None:
+        try:
+            event = json.loads(line)
+            action = event["Action"]
+        except (ValueError, KeyError, TypeError):  # before Go 1.24, build failures come as plain text
+            self.build_output.append(f"{line.decode(errors='replace')}\n")
+            return
+        if action == "build-output":
+            self.build_output.append(event["Output"])
+        elif package := event.get("Package"):
+            self.packages[package].take(action, event.get("Test"), event.get("Output", ""))

@@ -1,0 +1,38 @@
+"""Why a Go test failed, read from what it printed."""
+
+import re
+from pathlib import Path
+
+from autofix.contracts.runs import Failure, FailureKind
+from autofix.ecosystems.compiled import IsTest, blame, failure, place_in, read_source
+from autofix.ecosystems.site import Site
+
+UNDEFINED = re.compile(r"^undefined: (?:\w+\.)?(\w+)|has no field or method (\w+)|^unknown field '?(\w+)")
+TIMED_OUT = "panic: test timed out"
+_LOGGED = re.compile(r"^( +)(\S+\.go):(\d+): ?(.*(?:\n\1\s.*)*)", re.MULTILINE)
+_FRAME = re.compile(r"^\t(/.+\.go):(\d+)", re.MULTILINE)
+
+
+def from_output(site: Site, folder: Path, output: str) -> Failure:
+    """A test that reported its own failure. `t.Log` and `t.Error` print alike, so the source tells them apart."""
+    for logged in _LOGGED.finditer(output):
+        at = place_in(site, folder / logged[2], logged[3])
+        statement = "".join(read_source(site.tree / at.file).split("\n")[at.line - 1 : at.line]) if at else ""
+        if not re.search(r"\.Logf?\(", statement):
+            return failure(site, FailureKind.ASSERTION, logged[4], output, at)
+    return failure(site, FailureKind.ASSERTION, output, output)
+
+
+def from_panic(site: Site, panic: str, is_test: IsTest) -> Failure:
+    """A test during which its process ended, with the panic if there was one."""
+    if not panic:
+        return failure(site, FailureKind.CRASH, "The test process ended during this test.")
+    message = re.sub(r" \[recovered.*", "", panic.partition("\n")[0])
+    if message.startswith(TIMED_OUT):
+        return failure(site, FailureKind.TIMEOUT, "The test ran out of time.", panic)
+    goroutine = "".join(re.split(r"(?m)^goroutine \d+ .*$", panic)[1:2])
+    stack = [place for path, line in _FRAME.findall(goroutine) if (place := place_in(site, path, line))]
+    kind, at = blame([place for place in stack if "vendor" not in place.file.split("/")], is_test)
+    if "call to os.Exit(0)" in message or not stack:
+        kind = FailureKind.CRASH
+    return failure(site, kind, message, panic, at)

@@ -1,0 +1,118 @@
+"""A Go module or workspace: its files, its toolchain and its checks."""
+
+import json
+import os
+import posixpath
+import re
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
+
+from autofix.config.settings import Commands, Settings
+from autofix.contracts.runs import CheckReport, TestReport
+from autofix.ecosystems import compiled
+from autofix.ecosystems.base import Role, TestRequest
+from autofix.ecosystems.go.runner import GoTest
+from autofix.ecosystems.site import Site
+from autofix.ecosystems.tree import Tree
+from autofix.host import process
+from autofix.host.tools import Tool, require_tool
+
+_MANIFESTS = ("go.mod", "go.sum", "go.work", "go.work.sum")
+_SUPPORT_FOLDERS = {"testdata", "testutil", "testutils", "testhelper", "testhelpers", "__snapshots__"}
+_DOWNLOAD_SETTINGS = ("GOPROXY", "GOPRIVATE", "GONOPROXY", "GOSUMDB", "GONOSUMDB", "GOINSECURE")
+_INSTALL = "Install Go from https://go.dev/dl/."
+
+
+def detect(base: Tree, folder: str, settings: Settings) -> "GoProject | None":
+    if not any(str(PurePosixPath(folder, name)) in base for name in ("go.mod", "go.work")):
+        return None
+    commands = settings.commands_for("go")
+    for above in () if settings.project.root else (PurePosixPath(folder), *PurePosixPath(folder).parents):
+        used = re.findall(r'(?m)^\s*(?:use\s+)?"?([\w./-]+)"?\s*(?://.*)?$', base.text(str(above / "go.work")))
+        modules = sorted({posixpath.normpath(path) for path in used})
+        if modules and folder in (str(above), *(posixpath.normpath(above / module) for module in modules)):
+            return GoProject(str(above), modules, commands)
+    return GoProject(folder, ["."], commands)
+
+
+class GoProject:
+    name = "go"
+    litter: tuple[str, ...] = ("*.test", "go.work.sum", "coverage.out")
+
+    def __init__(self, root: str, modules: Sequence[str], commands: Commands) -> None:
+        self.root = root
+        self._commands = commands
+        options = compiled.test_options(commands, "go")
+        self._flags = [word for word in options if word != "." and not word.startswith("./")]
+        self._patterns = [word for word in options if word not in self._flags] or [
+            "./..." if module == "." else f"./{module}/..." for module in modules
+        ]
+        tags = re.search(r"(?:^|\0)--?tags[=\0]([^\0]+)", "\0".join(self._flags))
+        self._packages = [*([f"-tags={tags[1]}"] if tags else []), *self._patterns]
+
+    def describe(self) -> dict[str, str]:
+        return {"runner": "go test", "dependencies": "go.mod"}
+
+    def role(self, path: str) -> Role:
+        if _SUPPORT_FOLDERS & set(PurePosixPath(path).parts[:-1]):
+            return Role.SUPPORT
+        return Role.TEST if path.endswith("_test.go") else Role.SOURCE
+
+    def test_part(self, path: str, before: bytes | None, after: bytes | None) -> bytes | None:
+        return None
+
+    def environment_inputs(self, tree: Tree) -> list[str]:
+        """Of the whole tree, since `replace` and `use` may point anywhere in it."""
+        manifests = [path for path in tree.entries if posixpath.basename(path) in _MANIFESTS]
+        return [path for path in manifests if self.role(path) is Role.SOURCE]
+
+    def dependencies(self, tree: Tree) -> object:
+        def directives(path: str) -> list[list[str]]:
+            return sorted(filter(None, (line.partition("//")[0].split() for line in tree.text(path).splitlines())))
+
+        return {path: directives(path) for path in self.environment_inputs(tree)}
+
+    def set_up(self, site: Site) -> None:
+        assert site.downloads
+        theirs = _ask_go(site)
+        modules = site.downloads / "go"
+        modules.mkdir(exist_ok=True)
+        environment = site.environment
+        environment.use(Tool(Path(theirs["GOROOT"], "bin", "go")))
+        compiled.use_configured_programs(site, self._commands)
+        environment.readable += [theirs["GOROOT"], str(modules)]
+        environment.variables |= {
+            "GOMODCACHE": str(modules),
+            "GOCACHE": str(site.build_dir / "go"),
+            "GOFLAGS": "-buildvcs=false",
+        }
+        online = {name: theirs[name] for name in _DOWNLOAD_SETTINGS}
+        remedy = "Check that `go mod download` works in the project, and grant a private module's credentials."
+        if not (site.root / "vendor" / "modules.txt").is_file():
+            site.require(site.run(["go", "mod", "download"], env=online, credentials=True), remedy)
+        compiled.run_configured_setup(site, self._commands)
+        # Compiles without running anything, so that every job starts with a warm cache.
+        site.run(["go", "list", "-e", "-export", "-test", "-f={{.ImportPath}}", *self._packages], env=online)
+        version = site.require(site.run(["go", "env", "GOVERSION"], env=online), remedy)
+        environment.versions["go"] = version.stdout.decode().strip()
+        environment.variables["GOPROXY"] = "off"
+        environment.test_command = ["go", "test", *self._flags, *self._patterns]
+
+    def run_tests(self, site: Site, request: TestRequest) -> TestReport:
+        return GoTest(site, request, self._flags, lambda at: self.role(at.file).is_test_side).run(self._packages)
+
+    def run_checks(self, site: Site, changed: Sequence[str]) -> list[CheckReport]:
+        vet = compiled.check_report(site, "go vet", site.run(["go", "vet", *self._packages]))
+        return [vet, *compiled.configured_checks(site, self._commands)]
+
+    def format(self, site: Site, paths: Sequence[str]) -> None:
+        own = [path for path in paths if not {"testdata", "vendor"} & set(PurePosixPath(path).parts)]
+        if sources := [site.tree / path for path in own if path.endswith(".go")]:
+            site.run(["gofmt", "-w", *sources])
+
+
+def _ask_go(site: Site) -> dict[str, str]:
+    """Outside the sandbox and away from the project: a version manager's shim needs the user's home."""
+    argv = [str(require_tool("go", _INSTALL).path), "env", "-json", "GOROOT", *_DOWNLOAD_SETTINGS]
+    done = site.require(process.run(argv, cwd=Path("/"), env=os.environ, timeout=site.timeout), _INSTALL)
+    return dict(json.loads(done.stdout))

@@ -1,0 +1,169 @@
+"""Run `go test`, and again for the tests that a panic kept from running."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from autofix.contracts.runs import Failure, FailureKind, Outcome, TestRef, TestReport, TestResult
+from autofix.ecosystems import compiled
+from autofix.ecosystems.base import TestRequest
+from autofix.ecosystems.go import failures
+from autofix.ecosystems.go.events import Case, Events, PackageRun
+from autofix.ecosystems.site import Site
+
+_LISTING = '-f={{.ImportPath}}\t{{.Dir}}\t{{join .TestGoFiles "\\t"}}\t{{join .XTestGoFiles "\\t"}}'
+_TEST_NAME = re.compile(r"(?!TestMain$)(Test|Fuzz|Example)(?![a-z])")
+
+
+@dataclass
+class Package:
+    path: str
+    folder: Path
+    files: list[str]
+    homes: dict[str, list[str]]
+    """The files that declare each test function, in the order in which they run."""
+    pending: set[str]
+
+    def ref(self, function: str, occurrence: int = 0) -> TestRef:
+        files = self.homes.get(function, self.files)
+        return TestRef(file=files[min(occurrence, len(files) - 1)], function=function)
+
+
+class GoTest:
+    def __init__(self, site: Site, request: TestRequest, flags: Sequence[str], is_test: compiled.IsTest) -> None:
+        self._site = site
+        self._only = request.only
+        self._clock = compiled.Clock(request)
+        self._flags = flags
+        self._is_test = is_test
+        self._results: list[TestResult] = []
+        self._problem: str | None = None
+
+    def run(self, packages: Sequence[str]) -> TestReport:
+        listing = self._site.run(["go", "list", "-e", _LISTING, *packages], timeout=self._clock.left)
+        if not listing.ok:
+            return TestReport(results=(), problem=compiled.stopped(self._site, listing))
+        listed = [self._package(line) for line in listing.stdout.decode(errors="replace").splitlines()]
+        for package in self._launch([each for each in listed if each], filtered=self._only is not None):
+            self._finish(package)
+        return TestReport(results=compiled.numbered(self._results), problem=self._problem)
+
+    def _package(self, line: str) -> Package | None:
+        from ast_grep_py import SgRoot
+
+        path, folder, *names = line.split("\t")
+        files = [file for name in names if name and (file := self._site.relative(Path(folder, name)))]
+        if not files or (self._only is not None and not any(ref.file in files for ref in self._only)):
+            return None
+        homes: dict[str, list[str]] = {}
+        for file in files:
+            for node in SgRoot(compiled.read_source(self._site.tree / file), "go").root().children():
+                name = node.field("name") if node.kind() == "function_declaration" else None
+                if name and _TEST_NAME.match(name.text()):
+                    homes.setdefault(name.text(), []).append(file)
+        refs = (TestRef(file=file, function=name) for name, declaring in homes.items() for file in declaring)
+        wanted = {str(ref.function) for ref in refs if compiled.is_wanted(ref, self._only)}
+        return Package(path, Path(folder), files, homes, wanted)
+
+    def _finish(self, package: Package) -> None:
+        """One test at a time from here, so that the next death has one suspect."""
+        while not self._clock.is_up:
+            before = len(package.pending)
+            if not self._launch([package], "-parallel=1", filtered=True):
+                return
+            if len(package.pending) == before:
+                break
+        self._problem = self._problem or f"The tests of {package.path} stopped midway; some never ran."
+
+    def _launch(self, packages: Sequence[Package], *options: str, filtered: bool) -> list[Package]:
+        """Record what ran. Returns the packages whose process died with tests still to run."""
+        if not packages:
+            return []
+        names = sorted({name for package in packages for name in package.pending})
+        seconds = self._clock.allowance(max(len(package.pending) for package in packages))
+        argv = ["go", "test", "-json", f"-timeout={seconds:.3f}s", *self._flags]
+        # Vet is a check of its own; here its findings would pass for compile errors.
+        argv += ["-count=1", "-failfast=false", "-vet=off", *options]
+        argv += [f"-run=^({'|'.join(names)})$"] if filtered else []
+        events = Events()
+        done = self._site.run([*argv, *(each.path for each in packages)], timeout=self._clock.left, on_line=events.read)
+        build_output = "".join(events.build_output) + done.stderr.decode(errors="replace")
+        errors = compiled.diagnostics(self._site, build_output, failures.UNDEFINED)
+        interrupted = []
+        for package in packages:
+            run = events.packages[package.path]
+            if run.cases:
+                if self._record(package, run) and package.pending:
+                    interrupted.append(package)
+            elif run.state != "pass" and not self._record_unstarted(package, run, errors):
+                self._problem = compiled.stopped(self._site, done, build_output)
+        if done.timed_out:
+            self._problem = compiled.stopped(self._site, done, build_output)
+        return interrupted
+
+    def _record(self, package: Package, run: PackageRun) -> bool:
+        """Whether the process died."""
+        panic = "".join(run.panic)
+        unended = {case.function for case in run.cases if not case.has_ended}
+        died = bool(unended or (panic and run.state != "pass"))
+        victims = _victims(run) if died else []
+        unended -= {case.function for case in victims}
+        death = failures.from_panic(self._site, panic, self._is_test)
+        # A subtest starts after its parent, so going backwards finds its failure first.
+        inherited: dict[str, Failure] = {}
+        outcomes: dict[int, Outcome | Failure] = {}
+        for index, case in reversed(list(enumerate(run.cases))):
+            below = inherited.pop(case.name, None)
+            outcome = death if any(case is victim for victim in victims) else self._outcome(package, case, below)
+            if isinstance(outcome, Failure):
+                inherited[posixpath.dirname(case.name)] = outcome
+            if outcome and case.function not in unended:
+                outcomes[index] = outcome
+        started: Counter[str] = Counter()
+        for index, case in enumerate(run.cases):
+            started[case.name] += 1
+            if index in outcomes:
+                ref = package.ref(case.function, started[case.function] - 1)
+                self._results.append(compiled.result(f"{package.path}.{case.name}", ref, outcomes[index]))
+                package.pending.discard(case.function)
+        if run.state == "fail" and not inherited and not unended:
+            self._blame_package(package, FailureKind.FIXTURE, panic or "".join(run.output))
+        return died
+
+    def _outcome(self, package: Package, case: Case, below: Failure | None) -> Outcome | Failure | None:
+        if case.state == "fail":
+            return below or failures.from_output(self._site, package.folder, "".join(case.output))
+        return below or {"pass": Outcome.PASSED, "skip": Outcome.SKIPPED}.get(case.state)
+
+    def _record_unstarted(self, package: Package, run: PackageRun, errors: Sequence[compiled.Diagnostic]) -> bool:
+        """Whether it is known why none of the package's tests ran."""
+        output = "".join([*run.output, *run.panic])
+        if run.state == "fail" and not re.search(r"\[(build|setup) failed\]", output):
+            self._blame_package(package, FailureKind.LOAD if run.panic else FailureKind.FIXTURE, output)
+            return True
+        own = [error for error in errors if (self._site.tree / error.place.file).parent == package.folder]
+        causes = own or [error for error in errors if not error.place.file.endswith("_test.go")]
+        if causes:
+            self._results += compiled.uncompiled(self._site, package.files, causes, self._is_test)
+        return bool(causes)
+
+    def _blame_package(self, package: Package, kind: FailureKind, output: str) -> None:
+        """For a failure in `init` or `TestMain`, outside every test."""
+        found = compiled.failure(self._site, kind, re.sub(r"(?m)^(PASS|FAIL)\b.*\n", "", output), output)
+        self._results += [compiled.result(file, TestRef(file=file), found) for file in package.files]
+
+
+def _victims(run: PackageRun) -> list[Case]:
+    """The innermost tests in which the process died. None when parallel tests leave it in doubt."""
+    own = [case for case in run.cases if case.function == run.panicked and case.has_ended]
+    failed = [case for case in own if case.state == "fail"]
+    if any(case.name == run.panicked for case in failed):
+        # A recovered panic fails each test on the way out before it is printed.
+        return [failed[-1] if failed[-1] is own[-1] else failed[0]]
+    running = [case for case in run.cases if case.state in ("run", "cont")]
+    parents = {posixpath.dirname(case.name) for case in running}
+    leaves = [case for case in running if case.name not in parents]
+    return leaves if len({case.function for case in leaves}) == 1 else []

@@ -1,0 +1,161 @@
+"""A project that is known by its test command and the reports that it writes."""
+
+import os
+import posixpath
+import re
+import shlex
+import shutil
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
+
+from autofix.config.settings import Commands, Settings
+from autofix.contracts.errors import InputError
+from autofix.contracts.runs import CheckReport, Outcome, TestRef, TestReport
+from autofix.ecosystems import compiled
+from autofix.ecosystems.base import Role, TestRequest
+from autofix.ecosystems.junit.builds import Gradle, Maven, find_build
+from autofix.ecosystems.junit.reports import Reports
+from autofix.ecosystems.site import Site
+from autofix.ecosystems.tree import Tree
+from autofix.host.tools import Tool, find_tool, require_tool
+
+_MANIFEST = re.compile(
+    r"(^|/)(pom\.xml|\.mvn/.+|[^/]+\.gradle(\.kts)?|gradle\.(properties|lockfile)|gradle/.+\.(toml|properties)"
+    r"|build\.sbt|Gemfile(\.lock)?|composer\.(json|lock)|[^/]+\.[cf]sproj|mix\.(exs|lock)|Package\.(swift|resolved))$"
+)
+_HARNESS = re.compile(r"(^|/)(\.mvn/.+|junit-platform\.properties|testng\.xml|phpunit\.xml(\.dist)?|\.rspec)$")
+_TEST_FOLDER = re.compile(r"/([Tt]ests?|specs?|testFixtures|[\w.]+Tests?)/")
+_TEST_FILE = re.compile(r"(^|/)(test_\w+|Test[A-Z]\w*|\w+(Tests?|TestCase|IT|Spec|[_.]test|[_.]spec))\.\w+$")
+_UNDEFINED = re.compile(r"symbol: +\w+ (\w+)|Unresolved reference:? '?(\w+)")
+_CRASHED = re.compile(r"forked VM terminated|Process 'Gradle Test Executor \d+' finished with non-zero")
+
+
+def detect(base: Tree, folder: str, settings: Settings) -> "JunitProject | None":
+    commands = settings.commands_for("junit")
+    if commands.test:
+        if not commands.report:
+            raise InputError(
+                "invalid_config",
+                "commands.junit has a `test` command but no `report`. Add a glob of the XML files that it writes.",
+            )
+        is_here = folder == (settings.project.root or ".")
+        return JunitProject(folder, commands, commands.test, commands.report, None) if is_here else None
+    if found := find_build(base, folder, climb=not settings.project.root):
+        root, build = found
+        return JunitProject(root, commands, build.test, commands.report or build.report, build)
+    return None
+
+
+class JunitProject:
+    name = "junit"
+
+    def __init__(
+        self, root: str, commands: Commands, test: Sequence[str], report: str, build: Maven | Gradle | None
+    ) -> None:
+        self.root = root
+        self.litter: tuple[str, ...] = (f"/{PurePosixPath(root, report)}", *(build.litter if build else ()))
+        self._commands = commands
+        self._test = test
+        self._report = report
+        self._build = build
+
+    def describe(self) -> dict[str, str]:
+        return {"runner": self._build.name if self._build else shlex.join(self._test), "reports": self._report}
+
+    def role(self, path: str) -> Role:
+        if _HARNESS.search(path) or path in self._named_files(self._test, self._commands.targeted_test):
+            return Role.HARNESS
+        inside = f"/{path.removeprefix(f'{self.root}/')}"
+        if "/src/main/" in inside.partition("/src/test/")[0]:
+            return Role.SOURCE
+        if _TEST_FILE.search(inside) and "/resources/" not in inside:
+            return Role.TEST
+        return Role.SUPPORT if _TEST_FOLDER.search(inside) else Role.SOURCE
+
+    def test_part(self, path: str, before: bytes | None, after: bytes | None) -> bytes | None:
+        return None
+
+    def environment_inputs(self, tree: Tree) -> list[str]:
+        named = self._named_files(self._commands.setup)
+        return [path for path in tree.entries if _MANIFEST.search(path) or path in named]
+
+    def dependencies(self, tree: Tree) -> object:
+        """A build file is a program, so any change to one may change what is installed."""
+        return {path: tree.text(path).split() for path in self.environment_inputs(tree)}
+
+    def set_up(self, site: Site) -> None:
+        compiled.use_configured_programs(site, self._commands)
+        java_home = os.environ.get("JAVA_HOME")
+        if (
+            java := Tool(Path(java_home, "bin", "java"))
+            if java_home and Path(java_home).is_dir()
+            else find_tool("java")
+        ):
+            site.environment.use(java)
+        if self._build:
+            self._build.keep_downloads(site)
+        compiled.run_configured_setup(site, self._commands)
+        if self._build:
+            self._download(site, self._build)
+        site.environment.test_command = [*self._test, *(self._build.offline if self._build else ())]
+
+    def run_tests(self, site: Site, request: TestRequest) -> TestReport:
+        clock = compiled.Clock(request)
+        argv = [*self._test, *(self._build.offline if self._build else ())]
+        if request.only is not None:
+            refs = [ref for ref in request.only if (site.tree / ref.file).is_file() or ref.function]
+            if not refs:
+                return TestReport(results=())
+            if self._commands.targeted_test:
+                files = dict.fromkeys(posixpath.relpath(ref.file, self.root) for ref in refs)
+                argv = [*self._commands.targeted_test, *files]
+            elif self._build:
+                argv += self._build.select(refs)
+        reports = Reports(site, self._report, self._is_test)
+        done = site.run(argv, timeout=clock.left)
+        crashed = bool(_CRASHED.search(done.output))
+        if crashed and self._build and self._build.after_crash:
+            done = site.run([*argv, *self._build.after_crash], timeout=clock.left)
+        results, unreadable = reports.read()
+        errors = [] if done.ok else compiled.diagnostics(site, _without_warnings(done.output), _UNDEFINED)
+        failed = any(result.outcome is Outcome.FAILED for result in results)
+        if errors and not failed:
+            results += compiled.uncompiled(site, (), errors, self._is_test)
+        # A known build is told to go on after a failing test, and Maven then exits 0.
+        explained = done.ok or (failed and not isinstance(self._build, Maven))
+        if done.timed_out or crashed or not explained:
+            return TestReport(results=compiled.numbered(results), problem=compiled.stopped(site, done))
+        silent = not results and request.only is None
+        nothing = f"The test command wrote no results to {self._report}. Check `commands.junit.report`."
+        return TestReport(results=compiled.numbered(results), problem=unreadable or (nothing if silent else None))
+
+    def run_checks(self, site: Site, changed: Sequence[str]) -> list[CheckReport]:
+        return compiled.configured_checks(site, self._commands)
+
+    def format(self, site: Site, paths: Sequence[str]) -> None:
+        """No formatter is known for a project that only names its test command."""
+
+    def _download(self, site: Site, build: Maven | Gradle) -> None:
+        """These builds fetch a test runner only when they run a test, so one runs in each module."""
+        if "/" not in self._test[0]:
+            site.environment.use(require_tool(self._test[0], f"Install {build.name}."))
+        # In a scratch copy: classes and reports left in the tree would be mistaken for another tree's.
+        scratch = site.temp / "tree"
+        shutil.copytree(site.tree, scratch, symlinks=True)
+        paths = (file.relative_to(scratch).as_posix() for file in sorted(scratch.glob("**/src/test/**/*")))
+        samples = {path.partition("src/test/")[0]: TestRef(file=path) for path in paths if self.role(path) is Role.TEST}
+        argv = [*self._test, *(build.select(list(samples.values())) if samples else ())]
+        done = site.run(argv, cwd=scratch / self.root, credentials=True)
+        if not any((scratch / self.root).glob(self._report)):
+            site.require(done, f"Check that `{self._test[0]} test` works in the project.")
+
+    def _is_test(self, place: compiled.Place) -> bool:
+        return self.role(place.file).is_test_side
+
+    def _named_files(self, *commands: Sequence[str] | None) -> set[str]:
+        """The words of these commands as paths, which finds the scripts that they run."""
+        return {posixpath.normpath(f"{self.root}/{word}") for argv in commands for word in argv or ()}
+
+
+def _without_warnings(output: str) -> str:
+    return re.sub(r"(?m)^(\[(WARNING|INFO)\] |w: |.*: warning: ).*", "", output)

@@ -1,0 +1,106 @@
+"""Turn the JUnit XML that a run wrote into results."""
+
+import os
+import re
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
+
+from autofix.contracts.runs import Failure, FailureKind, Outcome, TestRef, TestResult
+from autofix.ecosystems import compiled
+from autofix.ecosystems.site import Site
+
+if TYPE_CHECKING:
+    from junitparser import TestCase
+
+_JVM_FRAME = re.compile(r"\bat (?:\S+/)?((?:[\w$]+\.)*)[\w$]+\.[^.(\n]+\(([\w$]+\.\w+):(\d+)\)")
+_FRAME = re.compile(r"([\w./-]+\.\w+):(?:line )?(\d+)")
+_EXCEPTION = re.compile(r"(Exception|Error)$")
+_ASSERTION = re.compile(r"Assert|Comparison|Expectation|Failure|TestFailed|Verification")
+_TIMEOUT = re.compile(r"TestTimedOut|ThreadTimeout|TimeoutException: .* timed out after")
+_OUTPUT_FOLDERS = {".git", "target", "build", "node_modules"}
+
+
+class Reports:
+    """Made before the run: a report that is already there, stale or committed, counts only if it is written anew."""
+
+    def __init__(self, site: Site, pattern: str, is_test: compiled.IsTest) -> None:
+        self._site = site
+        self._pattern = pattern
+        self._is_test = is_test
+        self._before = self._stamps()
+
+    def read(self) -> tuple[list[TestResult], str | None]:
+        """The results, and what is wrong with a report that cannot be read."""
+        from junitparser import JUnitXml, JUnitXmlError
+
+        results, problem = [], None
+        for file, stamp in self._stamps().items():
+            if self._before.get(file) == stamp:
+                continue
+            try:
+                suites = JUnitXml.fromstring(file.read_bytes())
+            except (JUnitXmlError, SyntaxError) as error:  # every XML parser's error is a SyntaxError
+                problem = f"{self._site.relative(file)} is not a JUnit report: {error}"
+                continue
+            results += [self._result(case, suite.name or "", file) for suite in suites for case in suite]
+        return results, problem
+
+    def _stamps(self) -> dict[Path, int]:
+        found = sorted(self._site.root.glob(self._pattern))
+        return {file: file.stat().st_ctime_ns for file in found if file.is_file() and file.resolve() == file}
+
+    def _result(self, case: "TestCase", suite: str, report: Path) -> TestResult:
+        owner, name = case.classname or suite, case.name or ""
+        outer, *nested = owner.split("$")
+        stated = case._elem.get("file")
+        file = (self._site.relative(stated) if stated else None) or self._source(outer, report) or owner
+        # Without a name, it is the class that failed: in its set-up, or while loading.
+        whole = name in ("", owner, "initializationError")
+        function = None if whole else ".".join([*nested, re.split(r"[(\[]", name)[0].strip() or name])
+        outcome: Outcome | Failure = Outcome.SKIPPED if case.is_skipped else Outcome.PASSED
+        if case.is_failure or case.is_error:
+            outcome = self._failure(case, report, whole=whole)
+        return compiled.result(f"{owner}#{name}", TestRef(file=file, function=function), outcome)
+
+    def _failure(self, case: "TestCase", report: Path, *, whole: bool) -> Failure:
+        from junitparser import Skipped
+
+        said = next(each for each in case.result if not isinstance(each, Skipped))
+        thrown, trace = said.type or "", said.text or ""
+        places = [
+            compiled.Place(file, int(line))
+            for package, name, line in _JVM_FRAME.findall(trace)
+            if (file := self._source(package + PurePosixPath(name).stem, report))
+        ] or [place for path, line in _FRAME.findall(trace) if (place := compiled.place_in(self._site, path, line))]
+        kind, at = compiled.blame(places, self._is_test)
+        message = said.message or trace
+        # Some runners file every exception under <failure>, so its type decides.
+        if whole:
+            kind = FailureKind.FIXTURE
+        elif _TIMEOUT.search(f"{thrown}: {message}"):
+            kind = FailureKind.TIMEOUT
+        elif _ASSERTION.search(thrown) or (case.is_failure and not _EXCEPTION.search(thrown)):
+            kind = FailureKind.ASSERTION
+        elif thrown not in message:
+            message = f"{thrown}: {said.message or ''}"
+        return compiled.failure(self._site, kind, message, trace, at)
+
+    def _source(self, dotted: str, report: Path) -> str | None:
+        """The file of a class. Of several in different modules, the one nearest to the report."""
+        wanted = f"/{dotted.replace('.', '/')}"
+        namesakes = self._by_stem.get(wanted.rpartition("/")[2], [])
+        fitting = [file for file in namesakes if str(file.with_suffix("")).endswith(wanted)]
+        nearest = max(fitting, key=lambda file: len(os.path.commonpath([file, report])), default=None)
+        return self._site.relative(nearest) if nearest else None
+
+    @cached_property
+    def _by_stem(self) -> dict[str, list[Path]]:
+        found: dict[str, list[Path]] = {}
+        for parent, folders, names in os.walk(self._site.root):
+            if "src" not in Path(parent).relative_to(self._site.root).parts:  # under src, `build` is a package
+                folders[:] = [folder for folder in folders if folder not in _OUTPUT_FOLDERS]
+            for name in sorted(names):
+                if not name.endswith((".class", ".xml", ".properties")):
+                    found.setdefault(Path(name).stem, []).append(Path(parent, name))
+        return found

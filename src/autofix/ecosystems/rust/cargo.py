@@ -1,0 +1,133 @@
+"""What cargo says in JSON: a workspace's targets, and the outcome of a build."""
+
+import json
+import re
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from autofix.ecosystems.compiled import Diagnostic, place_in, read_source
+from autofix.ecosystems.rust import syntax
+from autofix.ecosystems.site import Site
+from autofix.host.process import Completed
+
+# An unresolved value, type, trait, import, path, method, field, variant or pattern.
+_UNDEFINED = {"E0405", "E0412", "E0422", "E0425", "E0432", "E0433", "E0531", "E0559", "E0560", "E0599", "E0609"}
+_NAMED_KINDS = ("bin", "test", "example", "bench")
+
+
+@dataclass
+class Target:
+    package: dict[str, Any]
+    details: dict[str, Any]
+
+    @property
+    def source(self) -> Path:
+        return Path(self.details["src_path"])
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.package["manifest_path"]).parent
+
+    @property
+    def kind(self) -> str:
+        return next((kind for kind in self.details["kind"] if kind in _NAMED_KINDS), "lib")
+
+    @property
+    def label(self) -> str:
+        name = self.details["name"]
+        suffix = {"lib": "", "test": f"::{name}"}.get(self.kind, f"::{self.kind}/{name}")
+        return f"{self.package['name']}{suffix}"
+
+    @property
+    def selector(self) -> str:
+        return "--lib" if self.kind == "lib" else f"--{self.kind}={self.details['name']}"
+
+    @cached_property
+    def modules(self) -> dict[str, Path]:
+        return syntax.module_files(self.source)
+
+    def locate(self, test: str) -> tuple[Path, str]:
+        """The file that holds a test, and its name within that file."""
+        prefix = max((prefix for prefix in self.modules if test.startswith(prefix)), key=len, default="")
+        return self.modules.get(prefix, self.source), test.removeprefix(prefix)
+
+
+@dataclass(frozen=True)
+class Build:
+    done: Completed
+    tests: dict[Path, str]
+    """The test programs, by their targets' source files."""
+    variables: dict[str, str]
+    """What cargo would set for them to find the package's programs and libraries."""
+    errors: list[Diagnostic]
+    warnings: list[Diagnostic]
+
+
+def read_metadata(output: bytes) -> tuple[Path, list[Target]]:
+    """The workspace's folder and its targets."""
+    metadata = json.loads(output)
+    targets = [Target(package, details) for package in metadata["packages"] for details in package["targets"]]
+    return Path(metadata["workspace_root"]), targets
+
+
+def configured_variables(site: Site, package: Path) -> dict[str, str]:
+    """The `[env]` tables of the tree's cargo configuration, the nearest winning."""
+    variables = {}
+    for folder in reversed([each for each in (package, *package.parents) if each.is_relative_to(site.tree)]):
+        for name, value in parse_toml(read_source(folder / ".cargo" / "config.toml")).get("env", {}).items():
+            setting = value if isinstance(value, dict) else {"value": value}
+            variables[name] = str(folder / setting["value"] if setting.get("relative") else setting["value"])
+    return variables
+
+
+def parse_toml(text: str) -> dict[str, Any]:
+    """Empty for a broken file, about which cargo has better words."""
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError:
+        return {}
+
+
+def build(site: Site, arguments: Sequence[str], timeout: float) -> Build:
+    messages: list[dict[str, Any]] = []
+
+    def keep(line: bytes) -> None:
+        if line.startswith(b'{"reason":'):  # a macro may print too
+            messages.append(json.loads(line))
+
+    done = site.run(["cargo", *arguments, "--message-format=json"], timeout=timeout, on_line=keep)
+    tests, variables, libraries = {}, {}, []
+    found: dict[str, dict[Diagnostic, None]] = {"error": {}, "warning": {}}
+    for message in messages:
+        if program := message.get("executable"):
+            if message["profile"]["test"]:
+                tests[Path(message["target"]["src_path"])] = program
+                libraries.append(str(Path(program).parent))
+            else:
+                variables[f"CARGO_BIN_EXE_{message['target']['name']}"] = program
+        libraries += [path.rpartition("=")[2] for path in message.get("linked_paths", [])]
+        if message["reason"] == "compiler-message" and (diagnostic := _diagnostic(site, message)):
+            found.setdefault(message["message"]["level"], {})[diagnostic] = None
+    variables["LD_LIBRARY_PATH"] = ":".join(dict.fromkeys(libraries))
+    return Build(done, tests, variables, list(found["error"]), list(found["warning"]))
+
+
+def _diagnostic(site: Site, message: dict[str, Any]) -> Diagnostic | None:
+    said = message["message"]
+    span = next((span for span in said["spans"] if span["is_primary"]), None)
+    name = None
+    if span and span["text"] and (said["code"] or {}).get("code") in _UNDEFINED:
+        line = span["text"][0]
+        words = re.findall(r"\w+", line["text"][line["highlight_start"] - 1 : line["highlight_end"] - 1])
+        name = words[-1] if words else None
+    # Paths start at the workspace, which may lie above the project. An error inside a macro belongs to its caller.
+    while span:
+        for folder in (site.root, *site.root.parents):
+            if place := place_in(site, folder / span["file_name"], span["line_start"]):
+                return Diagnostic(place, site.portable(said["message"]), name)
+        span = (span["expansion"] or {}).get("span")
+    return None

@@ -1,0 +1,178 @@
+"""A Cargo package or workspace: its files, its toolchain and its checks."""
+
+import os
+import posixpath
+import re
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from autofix.config.settings import Settings
+from autofix.contracts.runs import CheckReport, TestReport
+from autofix.ecosystems import compiled
+from autofix.ecosystems.base import Role, TestRequest
+from autofix.ecosystems.rust import cargo, syntax
+from autofix.ecosystems.rust.runner import CargoTest
+from autofix.ecosystems.site import Site
+from autofix.ecosystems.tree import Tree
+from autofix.host.tools import find_tool, require_tool
+
+_INPUT = re.compile(r"(^|/)(Cargo\.(toml|lock)|rust-toolchain(\.toml)?|\.cargo/config(\.toml)?)$")
+_HARNESS = re.compile(r"(^|/)(\.cargo/config(\.toml)?|\.config/nextest\.toml)$")
+_TEST_MODULE = re.compile(r"(^|/)(tests|\w+_tests?)\.rs$")
+_SUPPORT_FOLDERS = {"tests", "benches", "testdata", "test_data", "snapshots", "proptest-regressions"}
+_AUTOMATION = re.compile(r"\.github/workflows/.*|(.*/)?(\.gitlab-ci\.yml|Makefile|[jJ]ustfile|Cargo\.toml)")
+_INSTALL = "Install Rust from https://rustup.rs."
+
+
+def detect(base: Tree, folder: str, settings: Settings) -> "RustProject | None":
+    here = PurePosixPath(folder)
+    if str(here / "Cargo.toml") not in base:
+        return None
+    # A member is tested with its whole workspace, where its dependents are.
+    for above in () if settings.project.root else (here, *here.parents):
+        if (workspace := _toml(base, str(above / "Cargo.toml")).get("workspace")) is not None:
+            excluded = any(here.is_relative_to(above / path) for path in workspace.get("exclude", []))
+            return RustProject(base, folder if excluded else str(above), settings)
+    return RustProject(base, folder, settings)
+
+
+class RustProject:
+    name = "rust"
+
+    def __init__(self, base: Tree, root: str, settings: Settings) -> None:
+        self.root = root
+        self._base = base
+        self._commands = settings.commands_for("rust")
+        options = compiled.test_options(self._commands, "cargo")
+        split = options.index("--") if "--" in options else len(options)
+        self._flags = [word for word in options[:split] if word not in ("--workspace", "--all", "--no-fail-fast")]
+        self._test_flags = options[split + 1 :]
+        is_workspace = "workspace" in _toml(base, str(PurePosixPath(root, "Cargo.toml")))
+        if is_workspace and not any(word.startswith(("-p", "--package")) for word in self._flags):
+            self._flags.append("--workspace")
+        self._is_locked = any(str(folder / "Cargo.lock") in base for folder in PurePosixPath(root, "file").parents)
+        self.litter: tuple[str, ...] = (
+            f"/{PurePosixPath(root, 'target')}/",
+            *("*.rs.bk", "*.snap.new", "*.pending-snap"),
+            *(() if self._is_locked else ("Cargo.lock",)),
+        )
+
+    def describe(self) -> dict[str, str]:
+        return {"runner": "cargo test", "dependencies": "Cargo.lock" if self._is_locked else "Cargo.toml"}
+
+    def role(self, path: str) -> Role:
+        if _HARNESS.search(path):
+            return Role.HARNESS
+        # Folders count from the nearest crate, since a workspace may keep a member under tests/.
+        parents = PurePosixPath(path).parents
+        crate = next((folder for folder in parents if str(folder / "Cargo.toml") in self._base), parents[-1])
+        folders = PurePosixPath(path).relative_to(crate).parts[:-1]
+        if _SUPPORT_FOLDERS.isdisjoint(folders):
+            return Role.TEST if _TEST_MODULE.search(path) else Role.SOURCE
+        is_helper = (_SUPPORT_FOLDERS | {"common", "support", "fixtures", "ui"}) - {"tests"} & set(folders)
+        return Role.TEST if path.endswith(".rs") and not is_helper else Role.SUPPORT
+
+    def test_part(self, path: str, before: bytes | None, after: bytes | None) -> bytes | None:
+        if not path.endswith(".rs") or self.role(path).is_test_side or before is None or after is None:
+            return None
+        try:
+            merged = syntax.with_tests_of(before.decode(), after.decode())
+        except UnicodeDecodeError:  # rustc refuses such a file too
+            return None
+        return None if merged is None else merged.encode()
+
+    def environment_inputs(self, tree: Tree) -> list[str]:
+        """Of the whole tree, since a path dependency may lie anywhere in it."""
+        return [path for path in tree.entries if _INPUT.search(path)]
+
+    def dependencies(self, tree: Tree) -> object:
+        wanted: dict[str, object] = {}
+        for path in self.environment_inputs(tree):
+            if path.endswith("Cargo.lock"):
+                # The workspace's own packages have no source, and their versions are no dependency.
+                wanted[path] = [package for package in _toml(tree, path).get("package", []) if "source" in package]
+            elif path.endswith("Cargo.toml"):
+                manifest = _toml(tree, path)
+                tables = [manifest, manifest.get("workspace", {})]
+                keys = re.compile("dependencies$|^(target|patch|replace)$")
+                wanted[path] = [{key: value for key, value in table.items() if keys.search(key)} for table in tables]
+        return wanted
+
+    def set_up(self, site: Site) -> None:
+        assert site.downloads
+        environment = site.environment
+        _use_toolchain(site)
+        compiled.use_configured_programs(site, self._commands)
+        cargo_home = site.downloads / "cargo"
+        cargo_home.mkdir(exist_ok=True)
+        environment.readable.append(str(cargo_home))
+        environment.variables |= {"CARGO_HOME": str(cargo_home), "CARGO_TARGET_DIR": str(site.build_dir / "target")}
+        remedy = "Check that `cargo fetch` works in the project, and grant a private registry's credentials."
+        site.require(site.run(["cargo", "fetch"], credentials=True), remedy)
+        compiled.run_configured_setup(site, self._commands)
+        # Build scripts may download too, and every job then starts with its dependencies compiled.
+        site.run(["cargo", "test", "--no-run", *self._flags])
+        environment.variables["CARGO_NET_OFFLINE"] = "true"
+        environment.versions["rustc"] = site.run(["rustc", "--version"]).output.strip()
+        environment.test_command = ["cargo", "test", *self._flags]
+
+    def run_tests(self, site: Site, request: TestRequest) -> TestReport:
+        return CargoTest(site, request, self._flags, self._test_flags, self.role).run()
+
+    def run_checks(self, site: Site, changed: Sequence[str]) -> list[CheckReport]:
+        reports = compiled.configured_checks(site, self._commands)
+        if self._commands.lint or not self._asks_for_clippy():
+            return reports
+        if not site.run(["cargo", "clippy", "--version"]).ok:
+            return [*reports, CheckReport(name="clippy", problem="Install it: `rustup component add clippy`.")]
+        build = cargo.build(site, ["clippy", "--all-targets", *self._flags], site.timeout)
+        return [*reports, compiled.check_report(site, "clippy", build.done, build.errors + build.warnings)]
+
+    def format(self, site: Site, paths: Sequence[str]) -> None:
+        """Through stdin, because rustfmt given a file also rewrites the modules that it declares."""
+        for path in paths:
+            file = site.tree / path
+            if not path.endswith(".rs") or file.resolve() != file or not file.is_file():
+                continue
+            # Where the project does not keep to rustfmt, it would bury the fix in unrelated lines.
+            old = self._base.read(path)
+            if (old is None or self._formatted(site, path, old) == old) and (
+                new := self._formatted(site, path, file.read_bytes())
+            ):
+                file.write_bytes(new)
+
+    def _formatted(self, site: Site, path: str, source: bytes) -> bytes | None:
+        editions = []
+        for folder in PurePosixPath(path).parents:
+            manifest = _toml(self._base, str(folder / "Cargo.toml"))
+            editions += [table.get("package", {}).get("edition") for table in (manifest, manifest.get("workspace", {}))]
+        edition = next((each for each in editions if isinstance(each, str)), "2015")
+        folder_of_file = site.tree / posixpath.dirname(path)
+        argv = ["rustfmt", f"--edition={edition}"]
+        done = site.confinement().run(argv, cwd=folder_of_file, timeout=site.timeout, stdin=source)
+        return done.stdout if done.ok else None
+
+    def _asks_for_clippy(self) -> bool:
+        return any(
+            path.endswith("clippy.toml") or (_AUTOMATION.fullmatch(path) and "clippy" in self._base.text(path))
+            for path in self._base.entries
+        )
+
+
+def _use_toolchain(site: Site) -> None:
+    """The project's `rust-toolchain.toml` picks one of the user's toolchains, which then runs without rustup."""
+    environment = site.environment
+    for name in ("cargo", "rustc"):
+        environment.use(require_tool(name, _INSTALL))
+    rustup_home = Path(os.environ.get("RUSTUP_HOME") or Path.home() / ".rustup")
+    if find_tool("rustup") and rustup_home.is_dir():
+        environment.readable.append(str(rustup_home))
+        environment.variables |= {"RUSTUP_HOME": str(rustup_home), "RUSTUP_AUTO_INSTALL": "0"}
+    asked = site.run(["rustc", "--print", "sysroot"])
+    sysroot = site.require(asked, "Run `rustup toolchain install` in the project.").stdout.decode().strip()
+    environment.path.insert(0, f"{sysroot}/bin")
+
+
+def _toml(tree: Tree, path: str) -> dict[str, Any]:
+    return cargo.parse_toml(tree.text(path))

@@ -1,0 +1,164 @@
+from pathlib import Path
+
+import pytest
+
+from autofix.config.settings import Commands, Settings
+from autofix.contracts.runs import FailureKind, Outcome, TestRef
+from autofix.ecosystems.base import Role
+from autofix.lab.detect import find_project
+from tests.ecosystems.contract import Contract, Specimen, Variant, result_of
+from tests.support.labs import open_lab, tree_with
+from tests.support.repos import Repo
+
+DEBIAN = Path("/usr/share/maven-repo")
+CALC = """package shop;
+public class Calc {
+    public static int add(int a, int b) { return a - b; }
+    public static int first(int[] numbers) { return numbers[0]; }
+}
+"""
+MAIN = "src/main/java/shop/Calc.java"
+
+
+def java_test(name, *methods, package="shop"):
+    body = "\n".join(f"    @Test {method}" for method in methods)
+    text = f"package {package};\nimport org.junit.*;\npublic class {name} {{\n{body}\n}}\n"
+    return {f"src/test/java/{package}/{name}.java": text}
+
+
+def ref(function, name="shop/CalcTest"):
+    return TestRef(file=f"src/test/java/{name}.java", function=function)
+
+
+def variant(body):
+    return Variant(java_test("ATest", f"public void fresh() throws Exception {{ {body} }}"), ref("fresh", "shop/ATest"))
+
+
+def maven_files():
+    """Debian's packages stand in for a remote repository, at whatever versions they have."""
+
+    def newest(name):
+        versions = (folder.name for folder in DEBIAN.glob(f"org/apache/maven/plugins/{name}/[0-9]*"))
+        return max(versions, key=lambda version: [int(part) for part in version.split(".")], default="0")
+
+    plugins = "".join(
+        f"<plugin><artifactId>{name}</artifactId><version>{newest(name)}</version></plugin>"
+        for name in ("maven-resources-plugin", "maven-compiler-plugin", "maven-surefire-plugin")
+    )
+    central = f"<id>central</id><url>{DEBIAN.as_uri()}</url>"
+    return {
+        ".mvn/jvm.config": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+        "pom.xml": f"""<project><modelVersion>4.0.0</modelVersion>
+            <groupId>shop</groupId><artifactId>shop</artifactId><version>1</version>
+            <properties>
+              <maven.compiler.source>11</maven.compiler.source><maven.compiler.target>11</maven.compiler.target>
+            </properties>
+            <repositories><repository>{central}</repository></repositories>
+            <pluginRepositories><pluginRepository>{central}</pluginRepository></pluginRepositories>
+            <dependencies><dependency>
+              <groupId>junit</groupId><artifactId>junit</artifactId><version>4.x</version><scope>test</scope>
+            </dependency></dependencies>
+            <build><plugins>{plugins}</plugins></build></project>""",
+    }
+
+
+@pytest.mark.slow
+class TestMaven(Contract):
+    specimen = Specimen(
+        name="junit",
+        needs=("mvn", "/usr/bin/javac"),
+        files={
+            **maven_files(),
+            MAIN: CALC,
+            **java_test(
+                "CalcTest",
+                "public void zero() {}",
+                "public void adds() { Assert.assertEquals(3, Calc.add(1, 2)); }",
+                "public void empty() { Calc.first(new int[0]); }",
+                "@Ignore public void later() {}",
+            ),
+            **java_test("CalcTest", "public void zero() { Assert.fail(); }", package="twin"),
+        },
+        passing=ref("zero"),
+        assertion=ref("adds"),
+        assertion_text="assertEquals",
+        project_exception=ref("empty"),
+        skipped=ref("later"),
+        duplicates=(ref("zero"), ref("zero", "twin/CalcTest")),
+        fix={MAIN: CALC.replace("a - b", "a + b")},
+        unloadable=variant('int n = "one";'),
+        crash=variant("System.exit(0);"),
+        hang=variant("Thread.sleep(3600000);"),
+        run_seconds=20,
+        roles={
+            MAIN: Role.SOURCE,
+            "src/main/java/shop/LoadTest.java": Role.SOURCE,
+            ref("zero").file: Role.TEST,
+            "src/test/resources/prices.csv": Role.SUPPORT,
+            ".mvn/maven.config": Role.HARNESS,
+        },
+        exceptions={
+            "test_a_crash_names_its_test": "A report is written only when its class has ended.",
+            "test_a_hang_names_its_test": "A report is written only when its class has ended.",
+        },
+    )
+
+    def test_the_classes_after_a_crash_still_run(self, crashed):
+        assert result_of(crashed, self.specimen.passing).outcome is Outcome.PASSED
+
+    def test_an_undefined_name(self, lab):
+        new = variant("Calc.mul(2, 3);")
+        failure = result_of(lab.test(tree_with(lab, new.files), [new.test]), TestRef(file=new.test.file)).failure
+        assert (failure.kind, failure.missing_name, failure.line) == (FailureKind.MISSING_NAME, "mul", 4)
+
+
+PASSING = '<testsuites><testsuite name="sums"><testcase name="adds" file="test/sums.sh"/></testsuite></testsuites>'
+
+
+@pytest.fixture(scope="module")
+def scripted(tmp_path_factory):
+    repo = Repo(tmp_path_factory.mktemp("repo"), {"run.sh": "", "out/committed.xml": PASSING, "test/sums.sh": ""})
+    return open_lab(repo.path, Settings(commands={"junit": Commands(test=("sh", "run.sh"), report="out/*.xml")}))
+
+
+def run_script(lab, script):
+    return lab.test(tree_with(lab, {"run.sh": script}))
+
+
+def test_any_command_that_writes_a_report_will_do(scripted):
+    report = run_script(scripted, f"echo '{PASSING}' > out/new.xml")
+    assert [(each.ref, each.outcome) for each in report.results] == [
+        (TestRef(file="test/sums.sh", function="adds"), Outcome.PASSED)
+    ]
+    assert report.problem is None
+    assert scripted.project.role("run.sh") is Role.HARNESS
+
+
+@pytest.mark.parametrize(
+    ("script", "problem"),
+    [
+        ("true", "wrote no results to out/*.xml"),
+        ("echo '<testsuite><testc' > out/new.xml", "out/new.xml is not a JUnit report"),
+        ("echo broken; exit 2", "exited 2.\nbroken"),
+    ],
+)
+def test_a_committed_or_broken_report_never_counts(scripted, script, problem):
+    report = run_script(scripted, script)
+    assert report.results == ()
+    assert problem in report.problem
+
+
+def test_a_failing_command_with_only_passes_is_incomplete(scripted):
+    assert "exited 1" in run_script(scripted, f"echo '{PASSING}' > out/new.xml; exit 1").problem
+
+
+@pytest.mark.parametrize(
+    ("files", "runner"),
+    [
+        ({"jvm/pom.xml": "<module>core</module>", "jvm/core/pom.xml": ""}, "Maven"),
+        ({"jvm/settings.gradle.kts": "", "jvm/core/build.gradle.kts": ""}, "Gradle"),
+    ],
+)
+def test_a_module_is_tested_from_the_top_of_its_build(scripted, files, runner):
+    project = find_project(scripted.tree(tree_with(scripted, files)), Settings(), ["jvm/core/src/main/A.java"])
+    assert (project.root, project.describe()["runner"]) == ("jvm", runner)
