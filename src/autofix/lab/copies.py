@@ -14,8 +14,11 @@ from autofix.contracts.errors import EnvironmentFault
 from autofix.ecosystems.base import Project
 from autofix.ecosystems.site import Environment, Site
 from autofix.host import files
+from autofix.host.git import Git
 from autofix.host.sandbox.base import Sandbox
 from autofix.host.store import Store
+from autofix.lab import lfs
+from autofix.lab.checkout import check_out
 
 Stamps = dict[str, int]
 """Change times by path, which no process can set back. A folder's path ends in a slash and has none."""
@@ -30,7 +33,7 @@ class Tools:
     settings: Settings
     sandbox: Sandbox
     checkout: Path | None = None
-    """The user's own files, for those that they granted."""
+    """The user's own files, for submodules, LFS objects and the files that they granted."""
 
 
 class Copy:
@@ -70,6 +73,7 @@ class Copy:
             folder.mkdir(parents=True, exist_ok=True)
         self.switch(tree)
         self.tools.store.clone(commit, git_dir)
+        lfs.hide_from_status(Store(git_dir), commit, self.tree)
         if not git_dir.is_relative_to(self.tree):
             (self.tree / ".git").write_text(f"gitdir: {git_dir}\n")
         before = self.stamps()
@@ -82,7 +86,8 @@ class Copy:
         )
 
     def switch(self, tree: str) -> None:
-        self.tools.store.check_out(tree, self.tree, self.folder / "index")
+        own = Git(self.tools.checkout) if self.tools.checkout else None
+        check_out(self.tools.store, tree, self.tree, self.folder, own)
         for name in self.tools.settings.grants.files:
             self._copy_granted(name)
 

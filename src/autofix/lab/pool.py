@@ -11,7 +11,7 @@ from pathlib import Path
 
 from autofix.ecosystems.site import Site
 from autofix.host import files, locks
-from autofix.host.store import FILE, Entry
+from autofix.host.store import EXECUTABLE, FILE, Entry, has_digest
 from autofix.lab.copies import Copy, Stamps
 
 
@@ -62,7 +62,8 @@ class CheckCopy(Copy):
         after = self.stamps()
         touched = [path for path, stamp in before.items() if after.get(path) != stamp and not path.endswith("/")]
         new = [path for path in after if path not in before]
-        lease.rewritten = [path for path in touched if not self._holds(path, entries.get(path))]
+        pointers = self.tools.store.lfs_pointers(tree, entries) if touched else {}
+        lease.rewritten = [path for path in touched if not self._holds(path, entries.get(path), pointers.get(path))]
         lease.created = [path for path in new if not path.endswith("/")]
         for path in (*reversed(new), *touched):
             # A folder may have become a link since: never delete through one.
@@ -74,11 +75,13 @@ class CheckCopy(Copy):
         if all(path in entries or path in granted for path in touched):
             self._seal.write_text(self._digest(self.stamps() if touched else before))
 
-    def _holds(self, path: str, entry: Entry | None) -> bool:
+    def _holds(self, path: str, entry: Entry | None, lfs_digest: str | None) -> bool:
         """Whether a file that was written to still has its tracked content."""
         file = self.tree / path
-        if entry is None or entry.mode != FILE or file.resolve() != file or not file.is_file():
+        if entry is None or entry.mode not in (FILE, EXECUTABLE) or file.resolve() != file or not file.is_file():
             return False
+        if lfs_digest and has_digest(file, lfs_digest):
+            return True
         blob = self.tools.store.blob(entry.oid)
         return file.stat().st_size == len(blob) and file.read_bytes() == blob
 

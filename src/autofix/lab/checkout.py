@@ -1,0 +1,42 @@
+"""Make a folder hold a tree as the user's own checkout would: with its submodules and its LFS content."""
+
+import hashlib
+import json
+import os
+from pathlib import Path
+
+from autofix.host import files
+from autofix.host.git import Git
+from autofix.host.store import Store
+from autofix.lab import lfs, submodules
+
+
+def check_out(store: Store, tree: str, folder: Path, state: Path, own: Git | None) -> None:
+    """`state` remembers what the folder holds, so that only what differs is written. `own` is the user's repository."""
+    state.mkdir(parents=True, exist_ok=True)
+    entries = store.entries(tree)
+    modules = submodules.pinned(store, entries)
+    _drop_submodules(folder, state / "submodules.json", keep=[module.path for module in modules])
+
+    objects = lfs.local_objects(store.lfs_pointers(tree, entries), own)
+    filled = lfs.Filled(folder, state / "lfs.json")
+    filled.clear(keep=objects)
+    # Git does not get to see the filled files, or it would put the pointers back each time.
+    store.check_out(store.overlay(tree, dict.fromkeys(objects)), folder, state / "index")
+    filled.fill(objects, entries)
+
+    for module in modules:
+        inner = state / "submodules" / hashlib.sha256(os.fsencode(module.path)).hexdigest()[:16]
+        inner_store, inner_own = module.open(inner / "git", own)
+        # It gets no .git of its own, so a freeze keeps the pinned commit and never looks inside.
+        check_out(inner_store, inner_store.tree_of(module.commit), folder / module.path, inner, inner_own)
+
+
+def _drop_submodules(folder: Path, note: Path, keep: list[str]) -> None:
+    """Git leaves the files of a submodule that a tree no longer has."""
+    placed = json.loads(note.read_bytes()) if note.is_file() else []
+    for path in placed:
+        if path not in keep and (folder / path).resolve() == folder.resolve() / path:
+            files.remove(folder / path)
+    if placed != keep:
+        files.write_atomically(note, json.dumps(keep))

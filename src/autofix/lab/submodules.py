@@ -1,0 +1,61 @@
+"""Submodules at the commits that a tree pins, taken from the user's own checkout."""
+
+import os
+import posixpath
+from dataclasses import dataclass
+from pathlib import Path
+
+from autofix.contracts.errors import EnvironmentFault
+from autofix.host.git import Git
+from autofix.host.store import SUBMODULE, Entry, Store
+
+
+@dataclass(frozen=True)
+class Submodule:
+    name: str
+    path: str
+    commit: str
+
+    def open(self, folder: Path, parent: Git | None) -> tuple[Store, Git]:
+        """A store in `folder` that borrows the objects of the user's own repository of this submodule; and that."""
+        own = self._repository(parent) if parent else None
+        if not own or not own.attempt("cat-file", "-e", f"{self.commit}^{{commit}}").ok:
+            raise EnvironmentFault(
+                "submodule_missing",
+                f"The submodule {self.path} is pinned to {self.commit[:12]}, which is not in a checkout on this "
+                "machine. In a clone of the repository, at the commit that pins it, run "
+                "`git submodule update --init --recursive`; then try again with that clone as the source.",
+            )
+        object_format = "sha1" if len(self.commit) == 40 else "sha256"
+        store = Store(folder) if (folder / "HEAD").is_file() else Store.create(folder, object_format)
+        objects = own.cwd / own.text("rev-parse", "--git-path", "objects")
+        (folder / "objects" / "info" / "alternates").write_bytes(os.fsencode(f"{objects.absolute()}\n"))
+        return store, own
+
+    def _repository(self, parent: Git) -> Git | None:
+        """Checked out, or else kept in the parent's git folder from when it was."""
+        if (parent.cwd / self.path / ".git").exists():
+            return Git(parent.cwd / self.path)
+        for option in ("--git-dir", "--git-common-dir"):
+            kept = parent.cwd / (parent.optional("rev-parse", option) or ".git") / "modules" / self.name
+            if (kept / "HEAD").is_file():
+                # Its configured work tree may be gone, and git would refuse to start.
+                return Git(kept).having(GIT_DIR=kept, GIT_WORK_TREE=kept)
+        return None
+
+
+def pinned(store: Store, entries: dict[str, Entry]) -> list[Submodule]:
+    """What `git submodule update --init` would check out: declared, and not marked `update = none`."""
+    if ".gitmodules" not in entries:
+        return []
+    records = store.git.records("config", "--no-includes", "--blob", entries[".gitmodules"].oid, "--list", "-z")
+    declared = {key: value for key, _, value in (record.partition("\n") for record in records)}
+    found = []
+    for key, path in declared.items():
+        section, _, setting = key.rpartition(".")
+        name, entry = section.removeprefix("submodule."), entries.get(posixpath.normpath(path))
+        wanted = setting == "path" and declared.get(f"{section}.update") != "none"
+        # A name becomes a path under the user's git folder, and must not lead out of it.
+        if wanted and entry and entry.mode == SUBMODULE and not name.startswith("/") and ".." not in name.split("/"):
+            found.append(Submodule(name, posixpath.normpath(path), entry.oid))
+    return found

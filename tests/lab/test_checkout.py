@@ -1,0 +1,111 @@
+import hashlib
+
+import pytest
+
+from autofix.contracts.errors import EnvironmentFault
+from autofix.host.store import SUBMODULE, Entry
+from autofix.lab.copies import Copy
+from tests.lab.scripted import FILES, SETTINGS, shell
+from tests.support.labs import open_lab, tree_with
+from tests.support.repos import Repo
+from tests.support.tools import need
+
+LOCAL = ("-c", "protocol.file.allow=always")
+
+
+def add_submodule(parent, child, path):
+    parent.git(*LOCAL, "submodule", "add", str(child.path), path)
+    parent.git(*LOCAL, "submodule", "update", "--init", "--recursive")
+    parent.commit({})
+
+
+def workspace(lab, folder):
+    copy = Copy(folder, lab.tools)
+    copy.build(lab.base_commit, lab.base.id, copy.tree / ".git", None)
+    return copy
+
+
+class TestSubmodules:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def repo(cls, tmp_path_factory):
+        folder = tmp_path_factory.mktemp("repos")
+        library = Repo(folder / "library", {"version": "old\n"})
+        add_submodule(library, Repo(folder / "deep", {"file": "deep\n"}), "deep")
+        library.commit({"version": "pinned\n"})
+        repo = Repo(folder / "app", FILES)
+        add_submodule(repo, library, "libs/a library")
+        Repo(repo.path / "libs/a library").commit({"version": "the user's later work\n"})
+        return repo
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def lab(cls, repo):
+        return open_lab(repo.path, SETTINGS)
+
+    def test_each_tree_gets_the_commits_that_it_pins(self, lab, repo):
+        output, execution = shell(lab, lab.base.id, "cat libs/*/version libs/*/deep/file")
+        assert (output.split(), execution.rewritten, execution.created) == (["pinned", "deep"], (), ())
+
+        old = repo.git("-C", "libs/a library", "rev-parse", "HEAD~2")
+        moved = lab.store.overlay(lab.base.id, {"libs/a library": Entry(SUBMODULE, old)})
+        assert shell(lab, moved, "cat libs/*/version")[0] == "old"
+
+    def test_a_dropped_submodule_leaves_no_files(self, lab):
+        shell(lab, tree_with(lab, {"libs/a library": None}), "test ! -e 'libs/a library'")
+        assert shell(lab, lab.base.id, "cat libs/*/deep/file")[0] == "deep"
+
+    def test_they_are_no_part_of_a_frozen_change(self, lab, tmp_path):
+        copy = workspace(lab, tmp_path)
+        assert (copy.tree / "libs/a library/deep/file").is_file()
+        assert lab.store.freeze(copy.tree, lab.base.id, ["/deps"]) == lab.base.id
+
+    def test_one_that_was_never_fetched_names_the_remedy(self, repo, tmp_path):
+        repo.git("clone", "--quiet", ".", str(tmp_path / "clone"))
+        with pytest.raises(EnvironmentFault, match=r"libs/a library.*git submodule update --init --recursive"):
+            open_lab(tmp_path / "clone", SETTINGS).environment()
+
+    def test_one_that_was_put_away_is_still_found(self, repo, tmp_path):
+        repo.git(*LOCAL, "clone", "--quiet", "--recurse-submodules", ".", str(tmp_path / "clone"))
+        repo.git("-C", str(tmp_path / "clone"), "submodule", "deinit", "--all")
+        lab = open_lab(tmp_path / "clone", SETTINGS)
+        assert shell(lab, lab.base.id, "cat libs/*/deep/file")[0] == "deep"
+
+
+class TestLfs:
+    ABSENT = f"version https://git-lfs.github.com/spec/v1\noid sha256:{hashlib.sha256().hexdigest()}\nsize 9\n"
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def lab(cls, tmp_path_factory):
+        need("git-lfs")
+        repo = Repo(tmp_path_factory.mktemp("repo"), FILES)
+        repo.git("lfs", "install", "--local", "--skip-repo")
+        repo.git("lfs", "track", "*.bin")
+        repo.commit({"data/big one.bin": "content\n", "data/absent.bin": cls.ABSENT})
+        lab = open_lab(repo.path, SETTINGS)
+        assert lab.base.text("data/big one.bin").startswith("version ")
+        return lab
+
+    def test_pointers_are_filled_where_the_user_has_the_object(self, lab):
+        assert shell(lab, lab.base.id, "cat data/big*")[0] == "content"
+        assert shell(lab, lab.base.id, "cat data/absent.bin")[0] == self.ABSENT.strip()
+
+    def test_only_other_content_counts_as_rewritten(self, lab):
+        assert shell(lab, lab.base.id, "touch data/*")[1].rewritten == ()
+        assert shell(lab, lab.base.id, "echo x > 'data/big one.bin'")[1].rewritten == ("data/big one.bin",)
+        assert shell(lab, lab.base.id, "cat data/big*")[0] == "content"
+
+    def test_a_switch_replaces_and_removes_filled_files(self, lab):
+        assert shell(lab, tree_with(lab, {"data/big one.bin": "plain\n"}), "cat data/big*")[0] == "plain"
+        assert shell(lab, lab.base.id, "cat data/big*")[0] == "content"
+        assert shell(lab, tree_with(lab, {"data/big one.bin": None}), "ls data")[0] == "absent.bin"
+
+    def test_a_freeze_sees_an_edit_but_not_the_filling(self, lab, tmp_path):
+        copy = workspace(lab, tmp_path)
+        assert Repo(copy.tree).git("status", "--porcelain", "--untracked-files=no") == ""
+        assert lab.store.freeze(copy.tree, lab.base.id, ["/deps"]) == lab.base.id
+
+        (copy.tree / "data/big one.bin").write_text("edited")
+        frozen = lab.store.freeze(copy.tree, lab.base.id, ["/deps"])
+        assert [change.path for change in lab.store.changes(lab.base.id, frozen)] == ["data/big one.bin"]

@@ -1,0 +1,85 @@
+import pytest
+
+from autofix.config.settings import ProjectChoice, Settings
+from autofix.contracts.errors import InputError
+from autofix.lab.detect import find_project, require_covered
+from tests.support.labs import open_lab, tree_with
+from tests.support.repos import Repo
+
+GO = "module example.com/billing\n"
+CRATE = '[package]\nname = "{}"\n'
+MONOREPO = {
+    "services/api/go.mod": GO,
+    "services/api/invoice.go": "",
+    "services/api/testdata/crate/Cargo.toml": CRATE.format("fixture"),
+    "engine/Cargo.toml": '[workspace]\nmembers = ["crates/*"]\n',
+    "engine/crates/lexer/Cargo.toml": CRATE.format("lexer"),
+    "engine/crates/lexer/src/token.rs": "",
+    "engine/crates/parser/Cargo.toml": CRATE.format("parser"),
+    "examples/demo/go.mod": GO,
+}
+API, ENGINE = ("services/api", "go"), ("engine", "rust")
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    return open_lab(Repo(tmp_path_factory.mktemp("repo"), MONOREPO).path, changed=["services/api/invoice.go"])
+
+
+def found(tree, changed=(), issue="", **choice):
+    project = find_project(tree, Settings(project=ProjectChoice(**choice)), changed, issue)
+    return project.root, project.name
+
+
+@pytest.mark.parametrize(
+    ("changed", "project"),
+    [
+        (["services/api/new/thing.go", "CHANGELOG.md", "docs/conf.py", "Makefile", "engine/README.md"], API),
+        (["services/api/invoice.go", "services/api/testdata/crate/src/lib.rs"], API),
+        (["engine/crates/lexer/src/token.rs", "engine/crates/parser/tests/parse.rs"], ENGINE),
+    ],
+)
+def test_the_changed_files_name_the_project(lab, changed, project):
+    assert found(lab.base, changed) == project
+
+
+@pytest.mark.parametrize(
+    ("issue", "project"),
+    [
+        ("panic at /home/me/work/services/api/invoice.go:12", API),
+        ("The bug is in src\\token.rs.", ENGINE),
+        ("example.com/billing rounds down", API),
+        ("Engine: wrong precedence", ENGINE),
+    ],
+)
+def test_the_issue_names_the_project(lab, issue, project):
+    assert found(lab.base, issue=issue) == project
+
+
+@pytest.mark.parametrize("issue", ["It is slow", "The api and the engine disagree"])
+def test_doubt_lists_the_choices(lab, issue):
+    with pytest.raises(InputError, match=r"projects:\n  engine \(rust\)\n  services/api \(go\)\nMention"):
+        found(lab.base, issue=issue)
+
+
+def test_the_only_project_needs_no_hint(lab):
+    assert found(lab.tree(tree_with(lab, {path: None for path in MONOREPO if path.startswith("engine")}))) == API
+
+
+@pytest.mark.parametrize("choice", [{}, {"root": "engine"}, {"framework": "rust"}])
+def test_a_change_to_two_projects_is_refused(lab, choice):
+    with pytest.raises(InputError, match=r"several projects.*\n  engine \(rust\)\n  services/api \(go\)"):
+        found(lab.base, ["services/api/invoice.go", "engine/crates/lexer/src/token.rs"], **choice)
+
+
+def test_a_change_that_strays_from_its_project_is_refused(lab):
+    require_covered(lab.project, lab.base, lab.settings, ["services/api/invoice.go", "README.md"])
+    with pytest.raises(InputError, match="engine"):
+        require_covered(lab.project, lab.base, lab.settings, ["engine/Cargo.toml"])
+
+
+def test_the_language_decides_between_projects_in_one_folder(lab):
+    both = lab.tree(tree_with(lab, {"go.mod": GO, "Cargo.toml": CRATE.format("top")}))
+    assert found(both, ["table.json", "src/lib.rs"]) == (".", "rust")
+    assert found(both, ["table.json", "main.go"]) == (".", "go")
+    assert found(both, ["src/lib.rs", "main.go"], framework="go") == (".", "go")

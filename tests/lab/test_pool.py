@@ -1,0 +1,61 @@
+import pytest
+
+from tests.lab.scripted import FILES, SETTINGS, shell
+from tests.support.labs import open_lab, tree_with
+from tests.support.repos import Repo
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    return open_lab(Repo(tmp_path_factory.mktemp("repo"), FILES | {"folder/file": "kept\n"}).path, SETTINGS)
+
+
+def installation(lab, tree=None):
+    """Differs each time that set-up runs."""
+    return shell(lab, tree or lab.base.id, "cat deps/stamp")[0]
+
+
+def test_what_a_run_does_is_reported_and_undone(lab):
+    first = installation(lab)
+    _, execution = shell(lab, lab.base.id, "echo x > code.txt; rm test.sh; touch setup.sh; mkdir new; touch new/a")
+    assert (sorted(execution.rewritten), execution.created) == (["code.txt", "test.sh"], ("new/",))
+    assert shell(lab, lab.base.id, "test -f test.sh; test ! -e new; cat code.txt")[0] == "base"
+    assert installation(lab) == first
+
+
+def test_a_folder_turned_into_a_link_is_not_followed(lab, tmp_path):
+    (tmp_path / "file").write_text("the user's")
+    shell(lab, lab.base.id, f"rm -r folder; ln -s {tmp_path} folder")
+    assert shell(lab, lab.base.id, "cat folder/file")[0] == "kept"
+    assert (tmp_path / "file").read_text() == "the user's"
+
+
+def test_a_run_that_edits_what_was_installed_costs_a_new_set_up(lab):
+    first = installation(lab)
+    assert shell(lab, lab.base.id, "echo poison > deps/stamp")[1].rewritten == ("deps/stamp",)
+    assert installation(lab) not in (first, "poison")
+
+
+def test_trees_with_the_same_manifests_share_a_copy(lab):
+    assert installation(lab, tree_with(lab, {"code.txt": "changed\n"})) == installation(lab)
+
+
+def test_changed_manifests_get_a_copy_for_that_tree_alone(lab):
+    shared = installation(lab)
+    changed = tree_with(lab, {"setup.sh": FILES["setup.sh"] + "touch deps/extra\n"})
+    private = shell(lab, changed, "test -f deps/extra; cat deps/stamp")[0]
+    sibling = installation(lab, tree_with(lab, {"code.txt": "changed\n"}, changed))
+    assert len({shared, private, sibling}) == 3
+    assert shell(lab, lab.base.id, "test ! -e deps/extra; cat deps/stamp")[0] == shared
+
+
+def test_a_build_cache_lasts_for_a_job_and_no_longer(tmp_path):
+    repo = Repo(tmp_path, FILES)
+    job, next_job = open_lab(repo.path, SETTINGS), open_lab(repo.path, SETTINGS)
+
+    def cached(lab):
+        return lab.execute(lab.base.id, lambda site: (site.build_dir / "object").exists())[0]
+
+    job.execute(job.base.id, lambda site: (site.build_dir / "object").touch())
+    assert (cached(job), cached(next_job)) == (True, False)
+    assert installation(job) == installation(next_job)
