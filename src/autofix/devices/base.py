@@ -1,0 +1,79 @@
+"""The seam between autofix and a platform's devices."""
+
+import os
+import shlex
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from autofix.config.settings import Devices
+from autofix.contracts.devices import App, Device
+from autofix.contracts.errors import EnvironmentFault
+from autofix.contracts.runs import Finding
+from autofix.host import process
+
+CALL_SECONDS = 60.0
+INSTALL_SECONDS = 300.0
+BOOT_SECONDS = 300.0
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """An app, and no other, since its launch."""
+
+    alive: bool
+    log: list[str]
+    problems: list[Finding]
+
+
+Watch = Callable[[], Sighting]
+
+
+class Driver(Protocol):
+    """Each method raises EnvironmentFault, with the remedy, when the tools or the device are at fault."""
+
+    def devices(self) -> list[Device]:
+        """All that there are, also the stopped and the unusable, the likeliest choice first."""
+
+    def boot(self, device: Device) -> AbstractContextManager[Device]:
+        """The device, ready for use. One that had to be started is shut down afterwards."""
+
+    def identify(self, artifact: Path, settings: Devices) -> App: ...
+
+    def install(self, device: Device, artifact: Path) -> None:
+        """Replace the app and keep its data. Raises AppFailure."""
+
+    def launch(self, device: Device, app: App) -> Watch:
+        """Start the app afresh. Raises AppFailure."""
+
+    def screenshot(self, device: Device) -> bytes | None:
+        """A PNG; None if the device or the app allows none."""
+
+
+class AppFailure(Exception):
+    """A working device would not take or start this build."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.finding = Finding(code=code, message=message)
+
+
+def call(*argv: str | Path, timeout: float = CALL_SECONDS) -> process.Completed:
+    """Run one of the user's device tools as the user would, and away from any project."""
+    done = process.run(argv, cwd=Path("/"), env=os.environ, timeout=timeout, limit=64 * 1024 * 1024)
+    if done.timed_out:
+        command = shlex.join([Path(done.argv[0]).name, *done.argv[1:]])
+        raise EnvironmentFault(
+            "device_timeout", f"`{command}` gave no answer in {timeout:.0f} s. Restart the device, then retry."
+        )
+    return done
+
+
+def lost(device: Device) -> EnvironmentFault:
+    return EnvironmentFault("device_lost", f"Lost contact with {device}. Reconnect or restart it, then retry.")
+
+
+def png(content: bytes) -> bytes | None:
+    return content if content.startswith(b"\x89PNG\r\n\x1a\n") else None

@@ -1,0 +1,103 @@
+"""Find one app's crashes in what a device logs about all of them."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from autofix.contracts.runs import Finding
+from autofix.host.text import plain
+
+_LOGCAT_FORMATS = (
+    re.compile(r"\S+ \S+ [VDIWEF]/(?P<tag>.*?)\s*\(\s*(?P<pid>\d+)\): ?(?P<text>.*)"),  # -v time
+    re.compile(r"\S+ \S+ +(?P<pid>\d+) +\d+ [VDIWEF] (?P<tag>.*?)\s*: ?(?P<text>.*)"),  # -v threadtime
+)
+# These leave the process alive, so only the log tells. Each is followed by so many lines of explanation.
+_RUNTIME_ERRORS = (
+    ("flutter_exception", re.compile(r"Unhandled Exception: .*"), 0),
+    ("flutter_exception", re.compile(r"EXCEPTION CAUGHT BY [A-Z ]*[A-Z]"), 2),
+    ("js_exception", re.compile(r"Unhandled JS Exception: .*"), 0),
+    ("js_exception", re.compile(r"\b\w*Error: .*, js engine: \w+"), 0),
+)
+
+
+@dataclass(frozen=True)
+class _Line:
+    tag: str
+    pid: str
+    text: str
+    whole: str
+
+
+def read_logcat(logcat: str, package: str, pids: Iterable[str]) -> tuple[list[str], list[Finding]]:
+    """The lines that are by or about the app, and the problems among them."""
+    lines = list(_parse(logcat))
+    process = rf"{re.escape(package)}(?::[\w.]+)?"
+    own = set(pids)
+    for line in lines:
+        if found := re.match(rf"Start proc (\d+):{process}/|Process: {process}, PID: (\d+)", line.text):
+            own.add(found[1] or found[2])
+    mention = re.compile(rf"(?<![\w.]){process}(?![\w.])")
+    kept = [line for line in lines if line.pid in own or mention.search(line.text)]
+    problems = [
+        *_java_crashes([line for line in lines if line.pid in own and line.tag == "AndroidRuntime"]),
+        *_native_crashes(lines, process, own),
+        *_anrs([line for line in lines if line.tag == "ActivityManager"], process),
+        *runtime_errors([line.text for line in lines if line.pid in own and line.tag in ("flutter", "ReactNativeJS")]),
+    ]
+    return [line.whole for line in kept], list(dict.fromkeys(problems))
+
+
+def runtime_errors(messages: list[str]) -> Iterator[Finding]:
+    """What Flutter or React Native caught and logged."""
+    for index, message in enumerate(messages):
+        for code, pattern, more in _RUNTIME_ERRORS:
+            if found := pattern.search(message):
+                yield _finding(code, found[0], *messages[index + 1 : index + 1 + more])
+                break
+
+
+def read_crash_report(report: str, bundle_id: str, udid: str) -> Finding | None:
+    """An .ips file is two JSON documents. A Mac keeps those of all its simulators and apps in one folder."""
+    try:
+        header, body = (json.loads(document) for document in report.split("\n", 1))
+    except ValueError:
+        return None
+    if header.get("bundleID") != bundle_id or not body.get("coalitionName", "").endswith(udid):
+        return None
+    exception = body.get("exception", {})
+    return _finding("native_crash", exception.get("type", "Crashed"), exception.get("signal", ""))
+
+
+def _parse(logcat: str) -> Iterator[_Line]:
+    for whole in logcat.splitlines():
+        if found := _LOGCAT_FORMATS[0].match(whole) or _LOGCAT_FORMATS[1].match(whole):
+            yield _Line(found["tag"], found["pid"], found["text"], whole)
+
+
+def _java_crashes(lines: list[_Line]) -> Iterator[Finding]:
+    for index, line in enumerate(lines):
+        if line.text.startswith("FATAL EXCEPTION"):
+            cause = [after.text for after in lines[index + 1 : index + 4] if not after.text.startswith("Process: ")]
+            in_js = any("JavascriptException" in text for text in cause)
+            yield _finding("js_exception" if in_js else "java_crash", *(cause or [line.text]))
+
+
+def _native_crashes(lines: list[_Line], process: str, own: set[str]) -> Iterator[Finding]:
+    # libc's line cuts the name to 15 characters, so the tombstone's says whose it is.
+    named = (re.match(rf"pid: (\d+),.*>>> {process} <<<", line.text) for line in lines if line.tag == "DEBUG")
+    crashed = {found[1] for found in named if found}
+    signals = {line.pid: found[0] for line in lines if (found := re.match(r"Fatal signal \d+ \(\w+\)", line.text))}
+    for pid in sorted(crashed | (own & set(signals))):
+        yield _finding("native_crash", signals.get(pid, "Crashed in native code"))
+
+
+def _anrs(lines: list[_Line], process: str) -> Iterator[Finding]:
+    for index, line in enumerate(lines):
+        if found := re.match(rf"ANR in {process}(?![\w.])", line.text):
+            reasons = [after.text for after in lines[index + 1 : index + 4] if after.text.startswith("Reason: ")]
+            yield _finding("anr", f"{found[0]}.", *reasons)
+
+
+def _finding(code: str, *parts: str) -> Finding:
+    return Finding(code=code, message=plain(" ".join(" ".join(parts).split()))[:500])

@@ -1,0 +1,3 @@
+from tests.support.mobile import android, programs
+
+__all__ = ["android", "programs"]
