@@ -1,10 +1,11 @@
 """Languages and their test runners: one member each."""
 
-from autofix.ecosystems import go, junit, node, python, rust
+from autofix.ecosystems import flutter, go, junit, node, python, rust
 from autofix.ecosystems.base import Detector
 
 # In the order of detection.
 ECOSYSTEMS: dict[str, Detector] = {
+    "flutter": flutter.detect,
     "python": python.detect,
     "node": node.detect,
     "go": go.detect,

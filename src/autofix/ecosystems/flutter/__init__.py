@@ -1,0 +1,5 @@
+"""Flutter, and plain Dart."""
+
+from autofix.ecosystems.flutter.project import detect
+
+__all__ = ["detect"]

@@ -1,0 +1,96 @@
+"""Read the JSON reporter of `dart test` and `flutter test`."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from autofix.contracts.runs import Failure, FailureKind, Outcome, TestReport, TestResult
+from autofix.ecosystems.flutter.failures import Package, load_failure, run_failure
+
+_FIXTURE = re.compile(r"\((?:setUpAll|tearDownAll)\)$")
+_DIED = re.compile(r"Shell subprocess (?:crashed|ended|terminated)")
+
+
+@dataclass
+class _Test:
+    name: str
+    file: str
+    is_loader: bool
+    exceptions: list[str] = field(default_factory=list)
+    """Those that Flutter's framework caught and printed."""
+    errors: list[dict[str, Any]] = field(default_factory=list)
+    done: dict[str, Any] | None = None
+
+
+def read_events(stream: str, package: Package, *, timed_out: bool = False) -> TestReport:
+    suites: dict[int, str] = {}
+    tests: dict[int, _Test] = {}
+    finished = False
+    for event in _events(stream):
+        match event:
+            case {"type": "suite", "suite": {"id": int(suite), "path": str(path)}}:
+                suites[suite] = package.path_of(path) or path
+            case {"type": "testStart", "test": {"id": int(key), "name": str(name), "suiteID": int(suite)} as test}:
+                tests[key] = _Test(name, suites.get(suite, ""), is_loader=not test.get("groupIDs"))
+            case {"type": "print", "testID": int(key), "message": str(text)} if key in tests:
+                tests[key].exceptions += [text] if "EXCEPTION CAUGHT BY" in text else []
+            case {"type": "error", "testID": int(key)} if key in tests:
+                tests[key].errors.append(event)  # also after its testDone, which it then overrules
+            case {"type": "testDone", "testID": int(key)} if key in tests:
+                tests[key].done = event
+            case {"type": "done", "success": bool()}:
+                finished = True
+    results = numbered(filter(None, (_result(test, package, timed_out) for test in tests.values())))
+    problem = None if finished else "The test run ran out of time." if timed_out else "The test run stopped midway."
+    return TestReport(results=tuple(results), problem=problem)
+
+
+def numbered(results: Iterable[TestResult]) -> list[TestResult]:
+    """Dart lets tests share a name."""
+    seen: Counter[str] = Counter()
+    unique = []
+    for result in results:
+        seen[result.id] += 1
+        suffix = f" ({seen[result.id]})" if seen[result.id] > 1 else ""
+        unique.append(result.model_copy(update={"id": result.id + suffix}))
+    return unique
+
+
+def _events(stream: str) -> Iterator[Any]:
+    for line in stream.split("\n"):
+        try:
+            yield json.loads(line)
+        except ValueError:
+            continue
+
+
+def _result(test: _Test, package: Package, timed_out: bool) -> TestResult | None:
+    failure = _failure(test, package, timed_out)
+    if not failure and (test.done is None or test.done.get("hidden")):
+        return None
+    skipped = test.done and test.done.get("skipped")  # its result reads "success"
+    return TestResult(
+        id=test.file if test.is_loader else f"{test.file}: {test.name}",
+        file=test.file,
+        function=None if test.is_loader else test.name,
+        outcome=Outcome.FAILED if failure else Outcome.SKIPPED if skipped else Outcome.PASSED,
+        failure=failure,
+    )
+
+
+def _failure(test: _Test, package: Package, timed_out: bool) -> Failure | None:
+    if not test.errors and test.done and test.done.get("result") == "success":
+        return None
+    text = "\n".join([*test.exceptions, *(f"{each.get('error')}\n{each.get('stackTrace')}" for each in test.errors)])
+    if test.is_loader:
+        return load_failure(text, test.file, package) if text else None
+    if timed_out and not text:
+        return Failure(kind=FailureKind.TIMEOUT, message="The run's time ran out in this test.")
+    if not text or _DIED.search(text):
+        return Failure(kind=FailureKind.CRASH, message="The test's process ended before the test did.", detail=text)
+    is_assertion = any(error.get("isFailure") for error in test.errors[:1])
+    failure = run_failure(text, test.file, package, is_assertion=is_assertion)
+    return failure.model_copy(update={"kind": FailureKind.FIXTURE}) if _FIXTURE.search(test.name) else failure

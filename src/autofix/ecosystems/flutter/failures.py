@@ -1,0 +1,87 @@
+"""Tell from Dart's error text why a test failed."""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+from autofix.contracts.runs import Failure, FailureKind
+from autofix.host.text import plain, shorten
+
+# "test/a_test.dart 13:9" in package:test's traces, "(file:///app/lib/a.dart:112:34)" in the VM's.
+_PLACE = re.compile(r"(?:\w+:(?=file:))?((?:package:|file://)?[^\s():]+\.dart)[ :](\d+)")
+_COMPILE_ERROR = re.compile(r"([^\s:]+\.dart):(\d+):\d+: Error: (.*)")
+_MISSING_NAME = re.compile(
+    r"(?:Method not found:|Member not found:|Undefined name|No named parameter with the name"
+    r"|Couldn't find constructor|Error when reading(?= '(?:.*/)?lib/)) '(.+?)'"
+    r"|(?:The (?:method|getter|setter|operator)|Type) '(.+?)' (?:isn't defined|not found)"
+    r"|'(.+?)' isn't a type"
+)
+_BANNER = re.compile(r"^[═╡╞ ]*(?:EXCEPTION CAUGHT BY.*)?$")
+_END_OF_GIST = re.compile(r"When the exception was thrown|The relevant error-causing|The test description|#\d+ ")
+
+
+@dataclass(frozen=True)
+class Package:
+    """Where a package's files lie."""
+
+    name: str
+    root: str
+    relative: Callable[[str], str | None]
+    """A printed path as one of the tree."""
+
+    def path_of(self, location: str) -> str | None:
+        if location.startswith(f"package:{self.name}/"):
+            return posixpath.normpath(posixpath.join(self.root, "lib", location.partition("/")[2]))
+        if location.startswith("package:"):
+            return None
+        return self.relative(unquote(location.removeprefix("file://")).replace("\\", "/"))
+
+    def is_source(self, path: str) -> bool:
+        return posixpath.relpath(path, self.root).startswith(("lib/", "bin/"))
+
+
+def run_failure(text: str, file: str, package: Package, *, is_assertion: bool = False) -> Failure:
+    """In a widget test a failed `expect` is reported as an error, and only the text tells."""
+    places = list(_places(text, package))
+    if is_assertion or re.search(r"The following TestFailure (object )?was thrown", text):
+        kind = FailureKind.ASSERTION
+    elif re.search(r"TimeoutException after .*Test timed out", text):
+        kind = FailureKind.TIMEOUT
+    elif any(package.is_source(path) for path, _ in places):
+        kind = FailureKind.PROJECT_EXCEPTION
+    else:
+        kind = FailureKind.TEST_EXCEPTION
+    line = next((line for path, line in places if path == file), None)
+    return Failure(kind=kind, message=_gist(text), detail=shorten(plain(text), 8000), file=file, line=line)
+
+
+def load_failure(text: str, file: str, package: Package) -> Failure:
+    errors = [(package.path_of(path), int(line), message) for path, line, message in _COMPILE_ERROR.findall(text)]
+    names = [_MISSING_NAME.match(message) if path == file else None for path, _, message in errors]
+    missing = next(filter(None, names[0].groups())) if names and names[0] and all(names) else None
+    return Failure(
+        kind=FailureKind.MISSING_NAME if missing else FailureKind.LOAD,
+        message=errors[0][2] if errors else _gist(text),
+        detail=shorten(plain(text), 8000),
+        file=file,
+        line=next((line for path, line, _ in errors if path == file), None),
+        missing_name=missing,
+    )
+
+
+def _places(text: str, package: Package) -> Iterator[tuple[str, int]]:
+    for location, line in _PLACE.findall(text):
+        if path := package.path_of(location):
+            yield path, int(line)
+
+
+def _gist(text: str) -> str:
+    lines: list[str] = []
+    for line in map(str.strip, plain(text).splitlines()):
+        if lines and (_END_OF_GIST.match(line) or _PLACE.match(line) or line.startswith(("package:", "dart:"))):
+            break
+        if not _BANNER.match(line) and not line.startswith("The following TestFailure"):
+            lines.append(line)
+    return re.sub(r"#[0-9a-f]{5}\b", "", " ".join(lines[:4]))[:400] or "The test failed."

@@ -1,0 +1,65 @@
+"""Integration tests, built into the app.
+
+`flutter test integration_test` would need the device inside the sandbox, and uninstalls the app when it ends.
+"""
+
+import base64
+import json
+import posixpath
+import re
+from collections.abc import Callable, Sequence
+from importlib import resources
+from pathlib import Path
+
+from autofix.contracts.devices import Platform
+from autofix.contracts.runs import Outcome, TestResult
+from autofix.ecosystems.flutter.events import numbered
+from autofix.ecosystems.flutter.failures import Package, load_failure, run_failure
+from autofix.ecosystems.site import Site
+
+_MARK = "autofix-test"
+
+
+class IntegrationTest:
+    def __init__(self, file: str, package: str, root: str, build: Callable[[Site, Platform, Path], Path]) -> None:
+        self._file = file
+        self._build = build
+        # What reaches this class has lost the copy's location, so it starts at the tree's top or at the project's.
+        self._package = Package(
+            package, root, lambda path: posixpath.normpath(posixpath.join(root, path.removeprefix(f"{root}/")))
+        )
+
+    def build(self, site: Site, platform: Platform) -> Path:
+        source = resources.files(__package__).joinpath("entry.dart").read_text()
+        for name, value in (("mark", _MARK), ("tree", site.tree.as_uri()), ("test", (site.tree / self._file).as_uri())):
+            source = source.replace(f"{{{{{name}}}}}", value)
+        entry = site.temp / "autofix_entry.dart"
+        entry.write_text(source)
+        return self._build(site, platform, entry)
+
+    def unbuilt(self, output: str) -> TestResult:
+        failure = load_failure(output, self._file, self._package)
+        return TestResult(id=self._file, file=self._file, function=None, outcome=Outcome.FAILED, failure=failure)
+
+    def poses(self, log: Sequence[str]) -> int:
+        return sum(f"{_MARK} pose" in line for line in log)
+
+    def results(self, log: Sequence[str]) -> list[TestResult] | None:
+        found = re.findall(rf"{_MARK} (\d+)/(\d+) ([\w+/=]+)", "\n".join(log))
+        pieces = {int(number): piece for number, _, piece in found}
+        if not found or len(pieces) != int(found[0][1]):
+            return None
+        try:
+            reports = json.loads(base64.b64decode("".join(piece for _, piece in sorted(pieces.items()))))
+            return numbered(self._result(report["name"], report["failure"]) for report in reports)
+        except (ValueError, KeyError, TypeError):
+            return None
+
+    def _result(self, name: str, text: str | None) -> TestResult:
+        return TestResult(
+            id=f"{self._file}: {name}",
+            file=self._file,
+            function=name,
+            outcome=Outcome.PASSED if text is None else Outcome.FAILED,
+            failure=None if text is None else run_failure(text, self._file, self._package),
+        )

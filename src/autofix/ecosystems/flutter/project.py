@@ -1,0 +1,194 @@
+"""A package with a pubspec.yaml."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
+from autofix.config.settings import Settings
+from autofix.contracts.devices import Platform
+from autofix.contracts.runs import CheckReport, Finding, TestReport
+from autofix.ecosystems.base import Role, TestRequest
+from autofix.ecosystems.flutter.events import read_events
+from autofix.ecosystems.flutter.failures import Package
+from autofix.ecosystems.flutter.integration import IntegrationTest
+from autofix.ecosystems.flutter.sdk import use_dart, use_flutter
+from autofix.ecosystems.mobile import maestro
+from autofix.ecosystems.mobile.toolchains import build_step, sole_artifact, use_toolchain
+from autofix.ecosystems.site import Site
+from autofix.ecosystems.tree import Tree
+from autofix.host import files
+from autofix.host.text import telling_lines
+
+_DEPENDENCY_KEYS = ("dependencies", "dev_dependencies", "dependency_overrides", "environment")
+_MANIFESTS = ("pubspec.yaml", "pubspec.lock", "pubspec_overrides.yaml")
+_APP_FOLDERS = {Platform.ANDROID: "android/app", Platform.IOS: "ios/Runner.xcodeproj"}
+_DIAGNOSTIC = re.compile(r"^(?:INFO|WARNING|ERROR)\|(?!TODO\|)\w+\|(\w+)\|(.+?)\|(\d+)\|\d+\|\d+\|(.*)", re.MULTILINE)
+
+
+class DartProject:
+    name = "flutter"
+    litter: tuple[str, ...] = (
+        *(".dart_tool/", ".flutter-plugins", ".flutter-plugins-dependencies", ".gradle/", "Pods/"),
+        *("local.properties", "GeneratedPluginRegistrant.*", "Generated.xcconfig", "flutter_export_environment.sh"),
+        "ephemeral/",
+    )
+
+    def __init__(self, base: Tree, root: str, settings: Settings) -> None:
+        self.root = root
+        self._base = base
+        self._settings = settings
+        self._commands = settings.commands_for(self.name)
+        pubspec = _pubspec(base, self._at("pubspec.yaml"))
+        self._package_name = str(pubspec.get("name"))
+        sections = [pubspec.get(key) for key in _DEPENDENCY_KEYS]
+        uses_flutter = any(isinstance(each, dict) and {"flutter", "flutter_test"} & set(each) for each in sections)
+        self._tool = "flutter" if uses_flutter else "dart"
+        self.platforms = tuple(
+            platform for platform, folder in _APP_FOLDERS.items() if uses_flutter and base.under(self._at(folder))
+        )
+        self.litter += (f"/{self._at('build')}/", f"/{self._at('pubspec.lock')}")
+
+    def describe(self) -> dict[str, str]:
+        lock = "pubspec.lock" if self._at("pubspec.lock") in self._base else "pubspec.yaml"
+        platforms = {"platforms": ", ".join(self.platforms)} if self.platforms else {}
+        return {"runner": f"{self._tool} test", "dependencies": lock, **platforms}
+
+    def role(self, path: str) -> Role:
+        file = PurePosixPath(posixpath.relpath(path, self.root))
+        if maestro.in_flow_folder(path):
+            return Role.TEST if maestro.is_flow(path) else Role.SUPPORT
+        if file.name in ("dart_test.yaml", "flutter_test_config.dart") or file.parts[0] == "test_driver":
+            return Role.HARNESS
+        if file.parts[0] in ("test", "integration_test"):
+            return Role.TEST if file.name.endswith("_test.dart") else Role.SUPPORT
+        return Role.SOURCE
+
+    def test_part(self, path: str, before: bytes | None, after: bytes | None) -> bytes | None:
+        return None
+
+    def environment_inputs(self, tree: Tree) -> list[str]:
+        """All the tree's manifests, for workspaces and path dependencies; and what `pub get` generates code from."""
+        return [path for path in tree.entries if path.endswith((*_MANIFESTS, "l10n.yaml", ".arb"))]
+
+    def dependencies(self, tree: Tree) -> object:
+        pubspecs = {path: _pubspec(tree, path) for path in tree.entries if path.endswith(_MANIFESTS)}
+        return {path: [spec.get(key) for key in (*_DEPENDENCY_KEYS, "packages")] for path, spec in pubspecs.items()}
+
+    def set_up(self, site: Site) -> None:
+        assert site.downloads
+        cache = site.downloads / "pub"
+        cache.mkdir(exist_ok=True)
+        site.environment.variables |= {"PUB_CACHE": str(cache), "CI": "true", "FLUTTER_SUPPRESS_ANALYTICS": "true"}
+        (use_flutter if self._tool == "flutter" else use_dart)(site)
+        install = site.run(self._commands.setup or (self._tool, "pub", "get"), credentials=True)
+        site.require(install, "Check that it works in your checkout, or set commands.flutter.setup in .autofix.yml.")
+        if self._tool == "flutter":
+            site.run(["flutter", "precache", "--universal"])  # the test engine; a failure shows when a test needs it
+        else:
+            _precompile_runner(site)
+        site.environment.readable.append(str(cache))
+        site.environment.test_command = list(self._test_command)
+
+    def run_tests(self, site: Site, request: TestRequest) -> TestReport:
+        """Whole files: a filter by name saves nothing that is worth its quoting."""
+        wanted = dict.fromkeys(ref.file for ref in request.only or ())
+        paths = [posixpath.relpath(file, self.root) for file in wanted if (site.tree / file).is_file()]
+        paths = [file for file in paths if file.startswith("test/")]
+        if not paths and (request.only is not None or not any(site.root.glob("test/**/*_test.dart"))):
+            return TestReport(results=())
+        events = site.temp / "events.jsonl"
+        command = (paths and self._commands.targeted_test) or self._test_command
+        options = (f"--file-reporter=json:{events}", f"--timeout={request.test_timeout:.0f}s")
+        done = site.run([*command, *options, *paths], timeout=request.timeout)
+        stream = events.read_text(errors="replace") if events.is_file() and not events.is_symlink() else ""
+        report = read_events(stream, Package(self._package_name, self.root, site.relative), timed_out=done.timed_out)
+        if report.problem:
+            report = report.model_copy(update={"problem": f"{report.problem}\n{telling_lines(done.output)}"})
+        return TestReport.model_validate_json(site.portable(report.model_dump_json()))
+
+    def run_checks(self, site: Site, changed: Sequence[str]) -> list[CheckReport]:
+        return [_analyze(site)]
+
+    def format(self, site: Site, paths: Sequence[str]) -> None:
+        """Only where the rest of the code shows that the project uses `dart format`, at this width."""
+        ours = [site.tree / path for path in paths if path.endswith(".dart")]
+        others = [site.tree / path for path in self._base.under(self._at("lib")) if path.endswith(".dart")]
+        sample = [path for path in others if path not in ours and path.is_file()][:20]
+        if ours and sample and site.run(["dart", "format", "--output=none", "--set-exit-if-changed", *sample]).ok:
+            site.run(["dart", "format", *ours])
+
+    def build_app(self, site: Site, platform: Platform, entry: Path | None = None) -> Path:
+        android, ios = self._settings.devices.android, self._settings.devices.ios
+        use_toolchain(site, platform)
+        target = [f"--target={entry}"] if entry else []
+        if platform is Platform.IOS:
+            options = [*_flavor(ios.scheme), *ios.build_args, *target]
+            build_step(site, ["flutter", "build", "ios", "--debug", "--simulator", "--no-pub", *options])
+            return sole_artifact(site.root.glob("build/ios/iphonesimulator/*.app"), "devices.ios.scheme")
+        mode = "debug" if entry else android.build_type or "debug"
+        options = [*_flavor(android.flavor), *android.build_args, *target]
+        build_step(site, ["flutter", "build", "apk", f"--{mode}", "--no-pub", *options])
+        return sole_artifact(site.root.glob(f"build/app/outputs/flutter-apk/*-{mode}.apk"), "devices.android.flavor")
+
+    def embedded_test(self, path: str) -> IntegrationTest | None:
+        if self.platforms and path.startswith(f"{self._at('integration_test')}/") and self.role(path) is Role.TEST:
+            return IntegrationTest(path, self._package_name, self.root, self.build_app)
+        return None
+
+    @property
+    def _test_command(self) -> tuple[str, ...]:
+        return self._commands.test or (("flutter", "test", "--no-pub") if self._tool == "flutter" else ("dart", "test"))
+
+    def _at(self, name: str) -> str:
+        return posixpath.normpath(posixpath.join(self.root, name))
+
+
+def detect(base: Tree, root: str, settings: Settings) -> DartProject | None:
+    found = posixpath.normpath(posixpath.join(root, "pubspec.yaml")) in base
+    return DartProject(base, root, settings) if found else None
+
+
+def _precompile_runner(site: Site) -> None:
+    """Once, and not for every run. Pub may write the result again, so it lies among the caches."""
+    for folder in (site.root, *site.root.parents):  # a workspace keeps it at its top
+        compiled = folder / ".dart_tool/pub/bin"
+        if compiled.resolve().is_relative_to(site.tree) and (folder / ".dart_tool/package_config.json").is_file():
+            files.remove(compiled)
+            compiled.parent.mkdir(exist_ok=True)
+            compiled.symlink_to(site.build_dir)
+    site.run(["dart", "test", "--version"])
+
+
+def _analyze(site: Site) -> CheckReport:
+    """The analyzer behind `flutter analyze` too, which has no format for machines."""
+    done = site.run(["dart", "analyze", "--format=machine", "."])
+    findings = tuple(
+        Finding(
+            code=code.lower(),
+            message=site.portable(re.sub(r"\\(.)", r"\1", message)),
+            file=site.relative(path),
+            line=int(line),
+        )
+        for code, path, line, message in _DIAGNOSTIC.findall(done.output)
+    )
+    ran = done.ok or (findings and not done.timed_out)
+    return CheckReport(
+        name="analyze", findings=findings, problem=None if ran else telling_lines(site.portable(done.output))
+    )
+
+
+def _flavor(name: str | None) -> list[str]:
+    return [f"--flavor={name}"] if name else []
+
+
+def _pubspec(tree: Tree, path: str) -> dict[str, Any]:
+    try:
+        content = YAML(typ="safe").load(tree.text(path))
+    except YAMLError:
+        return {}  # `pub get` will say what is wrong with it
+    return content if isinstance(content, dict) else {}

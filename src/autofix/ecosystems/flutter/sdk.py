@@ -1,0 +1,84 @@
+"""Make the user's Flutter or Dart SDK work in the sandbox, which never lets anything write to it."""
+
+import json
+import os
+import re
+import shutil
+from importlib import resources
+from pathlib import Path
+
+from autofix.ecosystems.site import Site
+from autofix.host import process
+from autofix.host.tools import require_tool
+
+# The folders of the SDK in which Flutter's tool, or its Gradle plugin, creates files.
+_WRITTEN_IN = (
+    ".",
+    "bin",
+    "bin/cache",
+    "bin/cache/artifacts",
+    "bin/cache/artifacts/engine",
+    "packages",
+    "packages/flutter_tools",
+)
+_COPIED_WHOLE = ("bin/internal", "packages/flutter_tools/gradle", "packages/flutter_tools/.dart_tool")
+_LARGE = 1024 * 1024
+
+
+def use_flutter(site: Site) -> None:
+    tool = require_tool("flutter", "Install the Flutter SDK.")
+    # As the user and away from the project: a version manager's shim needs their home, and a new SDK completes itself.
+    done = process.run([tool.path, "--version", "--machine"], cwd=site.temp, env=os.environ, timeout=site.timeout)
+    facts = _first_object(site.require(done, "Check the SDK with `flutter doctor`.").stdout.decode(errors="replace"))
+    site.environment.versions["flutter"] = facts.get("frameworkVersion", "unknown")
+    sdk = Path(facts.get("flutterRoot") or tool.path.resolve().parents[1])
+    if not (sdk / "bin/cache").is_dir():  # repackaged by a distribution, so as to be read-only
+        site.environment.use(tool)
+        return
+    _mirror(sdk, site.env_dir / "flutter", ".")
+    launcher = site.env_dir / "bin/flutter"
+    launcher.parent.mkdir()
+    launcher.write_bytes(resources.files(__package__).joinpath("launcher.sh").read_bytes())
+    launcher.chmod(0o755)
+    dart = sdk / "bin/cache/dart-sdk"
+    site.environment.path += [str(launcher.parent), str(dart / "bin")]
+    site.environment.readable += [str(sdk), str(dart.resolve())]
+
+
+def use_dart(site: Site) -> None:
+    tool = require_tool("dart", "Install the Dart SDK.")
+    folder = tool.path.resolve().parent
+    # Flutter's `dart` is a script that updates Flutter.
+    sdk = next((path for path in (folder / "cache/dart-sdk", folder.parent) if (path / "lib/_internal").is_dir()), None)
+    if sdk:
+        site.environment.path.append(str(sdk / "bin"))
+        site.environment.readable.append(str(sdk))
+    else:
+        site.environment.use(tool)
+    version = re.search(
+        r"\d+\.\d+\.\d+\S*", site.require(site.run(["dart", "--version"]), "Check the Dart SDK.").output
+    )
+    site.environment.versions["dart"] = version[0] if version else "unknown"
+
+
+def _mirror(sdk: Path, mirror: Path, folder: str) -> None:
+    """The same SDK in a few megabytes: copies of what is written to, and links to the rest."""
+    (mirror / folder).mkdir()
+    for original in (sdk / folder).iterdir():
+        name = original.relative_to(sdk).as_posix()
+        if original.is_dir() and name in _WRITTEN_IN:
+            _mirror(sdk, mirror, name)
+        elif original.is_dir() and name in _COPIED_WHOLE:
+            shutil.copytree(original, mirror / name, ignore=shutil.ignore_patterns(".gradle", ".kotlin", "build"))
+        elif original.is_file() and original.stat().st_size < _LARGE:
+            shutil.copy2(original, mirror / name)  # with its time, by which Flutter tells whether to rebuild itself
+        else:
+            (mirror / name).symlink_to(original)
+
+
+def _first_object(output: str) -> dict[str, str]:
+    """A first run prints a welcome around it."""
+    try:
+        return dict(json.JSONDecoder().raw_decode(output, output.index("{"))[0])
+    except ValueError:
+        return {}

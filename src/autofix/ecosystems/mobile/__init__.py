@@ -1,0 +1,1 @@
+"""What the members that build an app for a device have in common."""

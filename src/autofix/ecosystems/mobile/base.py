@@ -1,0 +1,44 @@
+"""A project that is also an app."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Protocol, runtime_checkable
+
+from autofix.contracts.devices import Platform
+from autofix.contracts.runs import TestResult
+from autofix.ecosystems.site import Site
+
+
+@runtime_checkable
+class MobileProject(Protocol):
+    platforms: tuple[Platform, ...]
+    """Empty for a library."""
+
+    def build_app(self, site: Site, platform: Platform) -> Path:
+        """An APK or a Simulator app that holds all its code. Raises BuildFailure."""
+
+
+class EmbeddedTest(Protocol):
+    """A test that is built into the app, runs when that starts, and reports through the device's log."""
+
+    def build(self, site: Site, platform: Platform) -> Path:
+        """Raises BuildFailure."""
+
+    def unbuilt(self, output: str) -> TestResult:
+        """What a failed build says about the test."""
+
+    def poses(self, log: Sequence[str]) -> int:
+        """How often it has held the screen still for a screenshot."""
+
+    def results(self, log: Sequence[str]) -> list[TestResult] | None:
+        """None until it has finished."""
+
+
+@runtime_checkable
+class EmbedsTests(Protocol):
+    def embedded_test(self, path: str) -> EmbeddedTest | None:
+        """The test in this file, if it is of that kind."""
+
+
+class BuildFailure(Exception):
+    """The build ran and gave no app. Its argument is the output."""

@@ -1,0 +1,104 @@
+"""Maestro flows: YAML that drives an installed app. A flow can hold JavaScript, so it runs sandboxed."""
+
+import os
+import re
+from pathlib import Path, PurePosixPath
+
+from junitparser import Error, JUnitXml
+from junitparser import Failure as JUnitFailure
+
+from autofix.contracts.devices import App, Device, DeviceKind
+from autofix.contracts.errors import EnvironmentFault
+from autofix.contracts.runs import Failure, FailureKind, Outcome, TestResult
+from autofix.ecosystems.mobile.toolchains import use_toolchain
+from autofix.ecosystems.site import Site
+from autofix.ecosystems.tree import Tree
+from autofix.host.text import plain, telling_lines
+from autofix.host.tools import require_tool
+
+FLOW_SECONDS = 600.0
+_QUIET = {"MAESTRO_CLI_NO_ANALYTICS": "1", "MAESTRO_DISABLE_UPDATE_CHECK": "true"}
+_ASSERTION = re.compile(r"Assertion is false|Element not found|No visible element found", re.IGNORECASE)
+_ERASING = re.compile(r"\b(clearState|clearKeychain)\b(?!['\"]?\s*:\s*false)")
+
+
+def in_flow_folder(path: str) -> bool:
+    return not {".maestro", "maestro"}.isdisjoint(PurePosixPath(path).parts[:-1]) and path.endswith(
+        (".yaml", ".yml", ".js")
+    )
+
+
+def is_flow(path: str) -> bool:
+    """Maestro itself runs only the top of a folder: what lies deeper is for `runFlow`."""
+    file = PurePosixPath(path)
+    return (
+        file.parent.name in (".maestro", "maestro", "flows")
+        and in_flow_folder(path)
+        and file.suffix != ".js"
+        and file.stem != "config"
+    )
+
+
+def objection(tree: Tree, flow: str, device: Device, app: App) -> TestResult | None:
+    """A flow that would show nothing about this build, or that would erase data on someone's phone."""
+    text = _with_subflows(tree, flow)
+    for named in re.findall(r"^[\s-]*(?:appId|launchApp):[ \t]*['\"]?([\w.-]+)", text, re.MULTILINE):
+        if named != app.id:
+            return _result(
+                flow, FailureKind.LOAD, f"The flow drives {named}, but the app is {app.id}. Use ${{APP_ID}}."
+            )
+    if device.kind is DeviceKind.PHYSICAL and (erasing := _ERASING.search(text)):
+        return _result(flow, FailureKind.LOAD, f"{erasing[1]} would erase data on a phone. Write the flow without it.")
+    return None
+
+
+def run_flow(site: Site, flow: str, device: Device, app: App) -> TestResult:
+    maestro = require_tool("maestro", "Install Maestro to run flows on a device.")
+    use_toolchain(site, device.platform)
+    site.environment.use(maestro)
+    site.environment.readable += map(str, maestro.path.resolve().parents[1].glob("lib"))
+    report = site.temp / "maestro.xml"
+    argv = ["maestro", "--device", device.id, "test", "--format", "JUNIT", "--output", str(report)]
+    server = {name: os.environ[name] for name in ("ANDROID_ADB_SERVER_PORT",) if name in os.environ}
+    # It reaches the device through the host's loopback.
+    done = site.run(
+        [*argv, "-e", f"APP_ID={app.id}", site.tree / flow], env=_QUIET | server, timeout=FLOW_SECONDS, network=True
+    )
+    if done.timed_out:
+        return _result(flow, FailureKind.TIMEOUT, f"The flow did not end in {FLOW_SECONDS:.0f} s.")
+    if result := _read_report(report, flow):
+        return result
+    output = telling_lines(site.portable(done.output))
+    if re.search(r"pars|syntax|invalid|unknown property|unrecognized", output, re.IGNORECASE):
+        return _result(flow, FailureKind.LOAD, output)
+    raise EnvironmentFault("maestro_failed", f"Maestro wrote no report. Try the flow by hand, then retry.\n{output}")
+
+
+def _read_report(report: Path, flow: str) -> TestResult | None:
+    try:
+        [case] = [case for suite in JUnitXml.fromfile(str(report)) for case in suite]
+    except (OSError, SyntaxError, ValueError):
+        return None
+    for problem in case.result:
+        if isinstance(problem, JUnitFailure | Error):
+            message = plain(problem.text or problem.message or "The flow failed.").strip()
+            kind = FailureKind.ASSERTION if _ASSERTION.search(message) else FailureKind.TEST_EXCEPTION
+            return _result(flow, kind, message)
+    return TestResult(id=flow, file=flow, function="flow", outcome=Outcome.SKIPPED if case.result else Outcome.PASSED)
+
+
+def _with_subflows(tree: Tree, flow: str) -> str:
+    texts: dict[str, str] = {}
+    pending = [flow]
+    while pending:
+        if (path := pending.pop()) not in texts:
+            texts[path] = re.sub(r"(?m)^\s*#.*", "", tree.text(path))
+            names = re.findall(r"[\w./-]+\.ya?ml", texts[path])
+            pending += [os.path.normpath(PurePosixPath(path).parent / name) for name in names if texts[path]]
+    return "\n".join(texts.values())
+
+
+def _result(flow: str, kind: FailureKind, message: str) -> TestResult:
+    failure = Failure(kind=kind, message=message[:500], detail=message, file=flow)
+    function = None if kind is FailureKind.LOAD else "flow"
+    return TestResult(id=flow, file=flow, function=function, outcome=Outcome.FAILED, failure=failure)

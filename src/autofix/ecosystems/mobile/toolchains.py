@@ -1,0 +1,69 @@
+"""Run Gradle, Xcode and CocoaPods in the sandbox: SDKs are read-only there, and the caches are the copy's own."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from autofix.contracts.devices import Platform
+from autofix.contracts.errors import EnvironmentFault
+from autofix.ecosystems.mobile.base import BuildFailure
+from autofix.ecosystems.site import Site
+from autofix.host.android import android_sdk
+from autofix.host.text import plain
+from autofix.host.tools import find_tool
+
+_STUDIO_JDKS = ("/Applications/Android Studio.app/Contents/jbr/Contents/Home", "/opt/android-studio/jbr")
+_PROGRAMS = {Platform.ANDROID: ("java",), Platform.IOS: ("xcodebuild", "xcrun", "pod", "bundle", "ruby")}
+
+
+def use_toolchain(site: Site, platform: Platform) -> None:
+    environment = site.environment
+    for tool in filter(None, map(find_tool, _PROGRAMS[platform])):
+        environment.use(tool)
+    folders = {"JAVA_HOME": _first_folder([os.environ.get("JAVA_HOME"), *_STUDIO_JDKS])}
+    if platform is Platform.ANDROID:
+        folders["ANDROID_HOME"] = android_sdk()
+        environment.variables |= {
+            # Java takes the home folder from the user database, not from HOME.
+            "ANDROID_USER_HOME": str(android_user_home(site)),
+            "GRADLE_USER_HOME": str(site.build_dir / "gradle"),
+            "GRADLE_OPTS": "-Dorg.gradle.daemon=false",
+            "JAVA_TOOL_OPTIONS": f'-Duser.home="{site.temp}/home" -Djava.io.tmpdir="{site.temp}"',
+        }
+    else:
+        folders["DEVELOPER_DIR"] = _first_folder([os.environ.get("DEVELOPER_DIR"), "/var/db/xcode_select_link"])
+        environment.variables["CP_HOME_DIR"] = str(site.build_dir / "cocoapods")
+    for name, folder in folders.items():
+        if folder:
+            environment.variables[name] = str(folder)
+            environment.readable.append(str(next((app for app in folder.parents if app.suffix == ".app"), folder)))
+
+
+def android_user_home(site: Site) -> Path:
+    return site.temp / "android"
+
+
+def build_step(site: Site, argv: Sequence[str | Path], cwd: Path | None = None) -> None:
+    done = site.run(argv, cwd=cwd, network=True)
+    if done.timed_out:
+        raise EnvironmentFault(
+            "build_timeout", f"The app did not build in {done.seconds:.0f} s. Raise limits.suite_seconds, then retry."
+        )
+    if not done.ok:
+        raise BuildFailure(site.portable(plain(done.output)))
+
+
+def sole_artifact(found: Iterable[Path], setting: str) -> Path:
+    """The copy held none before the build, so what is there now is this tree's."""
+    inside = sorted(path for path in found if path.resolve() == path)  # a link could lead to the user's files
+    universal = [path for path in inside if "universal" in path.name]
+    if len(chosen := universal or inside) == 1:
+        return chosen[0]
+    if not inside:
+        raise BuildFailure("The build succeeded and left no app where its tools put one.")
+    names = ", ".join(path.name for path in inside)
+    raise EnvironmentFault("app_ambiguous", f"The build gave several apps: {names}. Set {setting} in .autofix.yml.")
+
+
+def _first_folder(candidates: Iterable[str | None]) -> Path | None:
+    return next((Path(path).resolve() for path in candidates if path and Path(path).is_dir()), None)

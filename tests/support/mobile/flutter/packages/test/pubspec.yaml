@@ -1,0 +1,3 @@
+name: test
+version: 1.0.0
+environment: {sdk: ^3.0.0}
