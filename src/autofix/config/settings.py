@@ -141,6 +141,8 @@ class AgentChoice(Section):
     command: Argv | None = None
     model: str | None = None
     base_url: str | None = None
+    interactive: bool = False
+    """Open the agent's own interface on each task."""
     mode: Literal["auto", "tools", "guided"] = "auto"
     """This and the next two are for the built-in agent. `guided` suits a model that cannot call tools."""
     mcp_servers: dict[Annotated[str, Field(pattern=r"^[A-Za-z][\w-]{0,23}$")], McpServer] = {}

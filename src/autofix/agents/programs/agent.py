@@ -1,0 +1,89 @@
+"""Give a task to an installed program, through its driver or its own interface."""
+
+import sys
+from importlib import import_module
+from pathlib import Path
+
+from autofix.agents.base import Assignment
+from autofix.agents.command import runnable
+from autofix.agents.programs import codex_sandbox
+from autofix.agents.programs.catalog import PROGRAMS, any_acp
+from autofix.agents.programs.installed import Installed, find
+from autofix.agents.programs.shelf import shelved
+from autofix.agents.programs.shift import Conversation, ConversationLost, Shift
+from autofix.agents.results import written_answer
+from autofix.config.settings import AgentChoice
+from autofix.contracts.errors import InputError
+from autofix.contracts.tasks import Answer, AnswerStatus
+from autofix.host import files
+from autofix.host.text import shorten
+
+_SUMMARY_LIMIT = 4000
+
+
+def open_known(choice: AgentChoice) -> "ProgramAgent":
+    program = PROGRAMS[choice.name]
+    if installed := find(program):
+        return ProgramAgent(installed, choice)
+    raise InputError(
+        "agent_not_installed",
+        f"{program.title} is not on PATH. Install it with `{program.install}`, or see `autofix agents` for the others.",
+    )
+
+
+def open_acp(choice: AgentChoice) -> "ProgramAgent":
+    if not choice.command:
+        raise InputError("no_agent_command", "--agent acp needs the agent's command. Pass --agent-command 'ARGV' too.")
+    executable, *arguments = runnable(choice.command)
+    program = any_acp(executable, f"ACP agent {Path(executable).name}", tuple(arguments))
+    return ProgramAgent(Installed(program, Path(executable), version=None), choice)
+
+
+class ProgramAgent:
+    def __init__(self, installed: Installed, choice: AgentChoice) -> None:
+        if choice.interactive and not sys.stdin.isatty():
+            raise InputError("no_terminal", "--interactive needs a terminal. Run it in one, or leave the option out.")
+        self._installed = installed
+        self._choice = choice
+        self._sandbox_note: str | None = None
+
+    def describe(self) -> str:
+        name = " ".join(filter(None, (self._installed.program.title, self._installed.version)))
+        manner = "interactive" if self._choice.interactive else None
+        return ", ".join(filter(None, (name, self._choice.model, manner, self._sandbox_note)))
+
+    def work(self, assignment: Assignment) -> Answer:
+        program = self._installed.program
+        shift = Shift(program, self._installed.path, self._choice.model, assignment)
+        shift.check_budget()
+        files.remove(Path(assignment.task.expected_result_file))  # a run that failed may have left one
+        if program.name == "codex":
+            self._sandbox_note = codex_sandbox.confine(shift)
+        with shelved(assignment.workspace, program.shelved, assignment.memory / "shelf"):
+            (_open_interface if self._choice.interactive else _drive)(shift)
+        summary = shorten(shift.last_words, _SUMMARY_LIMIT)
+        return written_answer(assignment.task) or Answer(status=AnswerStatus.DONE, summary=summary)
+
+
+def _drive(shift: Shift) -> None:
+    drive = import_module(f"{__package__}.{shift.program.driver}").drive
+    try:
+        drive(shift)
+    except ConversationLost:
+        shift.show("The earlier conversation is gone; starting a new one")
+        shift.remember(Conversation())
+        drive(shift)
+
+
+def _open_interface(shift: Shift) -> None:
+    """The task ends when the user leaves the agent."""
+    blanks = {"prompt": shift.errand(), "prompt_file": shift.prompt_file(), "results": shift.results}
+    done = shift.confinement.attach(
+        [*shift.argv, *shift.model_option, *(word.format(**blanks) for word in shift.program.opening)],
+        cwd=shift.assignment.workspace,
+        timeout=shift.assignment.seconds_left,
+        env=shift.variables,
+    )
+    shift.check_time(done)
+    if not done.ok:
+        raise shift.failure(f"It exited with status {done.exit_code}.")

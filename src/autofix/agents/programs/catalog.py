@@ -1,0 +1,138 @@
+"""The coding agents that autofix knows how to start, in the order in which `auto` prefers them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str
+    title: str
+    executable: str
+    driver: str
+    """The module of this package that runs it without a person."""
+    install: str
+    log_in: str
+    arguments: tuple[str, ...] = ()
+    """With or without a person."""
+    headless: tuple[str, ...] = ()
+    opening: tuple[str, ...] = ("{prompt}",)
+    """What opens its own interface on a task."""
+    models: tuple[str, ...] = ()
+    """How the names of its maker's models begin."""
+    takes_model: bool = True
+    """Whether `--model` works beside `headless`. If not, the model is chosen over ACP."""
+    variables: Mapping[str, str] = field(default_factory=dict)
+    shelved: tuple[str, ...] = ()
+    """Patterns of the repository's top-level settings that it has no switch to ignore."""
+    login_check: tuple[str, ...] = ()
+    """Arguments with which it exits 0 only when logged in."""
+    version_check: tuple[str, ...] = ("--version",)
+    signature: str = ""
+    """What its version text holds, where an unrelated program has the same name."""
+
+
+_KNOWN = (
+    Program(
+        name="codex",
+        title="Codex",
+        executable="codex",
+        driver="codex",
+        install="npm install -g @openai/codex",
+        log_in="Run `codex login`",
+        models=("gpt-",),
+        login_check=("login", "status"),
+    ),
+    Program(
+        name="claude",
+        title="Claude Code",
+        executable="claude",
+        driver="claude",
+        install="npm install -g @anthropic-ai/claude-code",
+        log_in="Run `claude auth login`",
+        models=("claude-", "opus", "sonnet", "haiku"),
+        # Left alone, `--print` runs the repository's hooks and MCP servers without asking.
+        arguments=("--setting-sources=user", "--strict-mcp-config"),
+        opening=("--add-dir={results}", "--", "{prompt}"),
+        login_check=("auth", "status"),
+    ),
+    Program(
+        name="copilot",
+        title="Copilot CLI",
+        executable="copilot",
+        driver="acp",
+        install="npm install -g @github/copilot",
+        log_in="Run `copilot login`",
+        # Its built-in MCP server would act on GitHub with the user's login.
+        arguments=("--disable-builtin-mcps", "--secret-env-vars=COPILOT_GITHUB_TOKEN"),
+        headless=("--acp",),
+        opening=("--add-dir={results}", "--interactive", "{prompt}"),
+        variables={"COPILOT_ALLOW_ALL": "false"},  # "true" also trusts the repository's hooks
+        shelved=(".mcp.json", ".claude"),
+        signature="GitHub Copilot",
+    ),
+    Program(
+        name="gemini",
+        title="Gemini CLI",
+        executable="gemini",
+        driver="acp",
+        install="npm install -g @google/gemini-cli",
+        log_in="Run `gemini` and sign in",
+        models=("gemini-",),
+        headless=("--acp",),
+        opening=("--include-directories={results}", "--prompt-interactive", "{prompt}"),
+        shelved=(".gemini", ".env"),
+    ),
+    Program(
+        name="opencode",
+        title="OpenCode",
+        executable="opencode",
+        driver="acp",
+        install="npm install -g opencode-ai",
+        log_in="Run `opencode auth login`",
+        headless=("acp",),
+        takes_model=False,
+        opening=("--prompt", "{prompt}"),
+        variables={"OPENCODE_DISABLE_PROJECT_CONFIG": "1"},
+        shelved=(".opencode", "opencode.json", "opencode.jsonc"),
+    ),
+    Program(
+        name="aider",
+        title="Aider",
+        executable="aider",
+        driver="aider",
+        install="uv tool install aider-chat",
+        log_in="Set the API key of its model",
+        arguments=("--no-auto-commits", "--no-dirty-commits", "--no-gitignore", "--no-detect-urls"),
+        opening=("--read", "{prompt_file}"),
+        shelved=(".aider.*", ".env"),
+    ),
+    Program(
+        name="mini",
+        title="mini-swe-agent",
+        executable="mini-swe-agent",
+        driver="mini",
+        install="uv tool install mini-swe-agent",
+        log_in="Run `mini-extra config setup`",
+        opening=("--task", "{prompt}"),
+        shelved=("mini.yaml",),
+        version_check=("--help",),  # it has no such option, but its greeting names the version
+    ),
+)
+PROGRAMS = {program.name: program for program in _KNOWN}
+
+
+def any_acp(executable: str, title: str, arguments: tuple[str, ...]) -> Program:
+    """It may wrap any of the others, so all their settings are kept from it."""
+    settings = {pattern for program in _KNOWN for pattern in program.shelved} | {".codex"}
+    return Program(
+        name="acp",
+        title=title,
+        executable=executable,
+        driver="acp",
+        install="",
+        log_in="Log in with the agent's own command",
+        headless=arguments,
+        takes_model=False,
+        shelved=tuple(sorted(settings - {".env"})),
+    )
