@@ -2,15 +2,45 @@
 
 import ast
 import configparser
+import os
 import posixpath
 import tomllib
+import warnings
 from collections.abc import Mapping
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from autofix.ecosystems.tree import Tree
+from autofix.host import files
 
 Table = Mapping[str, Any]
+_FILE_LIMIT = 32 * 1024 * 1024
+
+
+class Checkout:
+    """Reads a folder as a `Tree` reads a commit."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        walk = ((Path(parent).relative_to(folder), names) for parent, _, names in os.walk(folder))
+        self.entries = dict.fromkeys(
+            sorted(str(parent / name) for parent, names in walk if ".git" not in parent.parts for name in names)
+        )
+
+    def __contains__(self, path: str) -> bool:
+        return path in self.entries
+
+    def under(self, folder: str) -> list[str]:
+        return [path for path in self.entries if folder == "." or path.startswith(f"{folder}/")]
+
+    def read(self, path: str) -> bytes | None:
+        file = self._folder / path
+        is_ours = path in self and file.resolve().is_relative_to(self._folder) and file.is_file()
+        return files.read_limited(file, _FILE_LIMIT, "a Python project's file") if is_ours else None
+
+    def text(self, path: str) -> str:
+        return (self.read(path) or b"").decode("utf-8-sig", errors="replace")
 
 
 def table(holder: object, *keys: str) -> Table:
@@ -46,7 +76,7 @@ def parse_ini(text: str) -> Table:
 class Manifests:
     """Names are relative to the project's folder."""
 
-    def __init__(self, tree: Tree, root: str) -> None:
+    def __init__(self, tree: Tree | Checkout, root: str) -> None:
         self.tree = tree
         self.root = root
         self._parsed: dict[str, Table] = {}
@@ -78,7 +108,8 @@ class Manifests:
 
     def syntax(self, name: str) -> ast.Module:
         try:
-            return ast.parse(self.text(name))
+            with warnings.catch_warnings(action="ignore"):
+                return ast.parse(self.text(name))
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             return ast.Module([], [])
 
@@ -96,6 +127,11 @@ class Manifests:
             return False
         if self.pyproject("tool", "pdm").get("distribution") is False:
             return False
+        if "setup.py" in self:
+            return "setup(" in self.text("setup.py") or "setuptools" in self.text("setup.py")
         described = self.pyproject("project") or self.pyproject("tool", "poetry") or self.pyproject("tool", "flit")
-        has_backend = bool(self.pyproject("build-system"))
-        return "setup.py" in self or (has_backend and bool(described or self.section("setup.cfg", "metadata")))
+        if self.pyproject("build-system"):
+            return bool(described or self.section("setup.cfg", "metadata"))
+        # With no backend named, setuptools builds it, but only a layout that it can make out.
+        name = str(self.pyproject("project").get("name")).lower().replace("-", "_")
+        return bool(self.pyproject("tool", "setuptools")) or f"src/{name}/__init__.py" in self

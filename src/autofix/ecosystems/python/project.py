@@ -1,23 +1,31 @@
 """The Python member of the ecosystem seam."""
 
+import posixpath
+import re
 import sys
 from collections.abc import Sequence
-from pathlib import Path
-
-from uv import find_uv_bin
 
 from autofix.config.settings import Settings
 from autofix.contracts.runs import CheckReport, TestReport
 from autofix.ecosystems.base import Role, TestRequest
+from autofix.ecosystems.python.declared import Declared
+from autofix.ecosystems.python.doctests import with_doctests_of
+from autofix.ecosystems.python.environment import Builder
 from autofix.ecosystems.python.layout import Layout
-from autofix.ecosystems.python.manifests import Manifests, strings
+from autofix.ecosystems.python.manifests import Manifests
+from autofix.ecosystems.python.plan import Plan
 from autofix.ecosystems.python.pytest_config import PytestConfig
+from autofix.ecosystems.python.requirements import requirement_files
 from autofix.ecosystems.python.runner import Runner
 from autofix.ecosystems.site import Site
 from autofix.ecosystems.tree import Tree
 
-_REQUIREMENTS = ("requirements.txt", "requirements-dev.txt", "requirements-test.txt")
-_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", *_REQUIREMENTS)
+_PACKAGING = ("pyproject.toml", "setup.py", "setup.cfg")
+_MARKERS = (*_PACKAGING, "Pipfile", "manage.py", "pytest.ini", "pytest.toml", "tox.ini", "noxfile.py")
+_SETTINGS = (*_MARKERS, "tox.toml", "hatch.toml", "uv.toml", ".python-version", ".tool-versions", "runtime.txt")
+_OTHER_LANGUAGES = ("package.json", "go.mod", "Cargo.toml", "pom.xml", "pubspec.yaml")
+_BUILDS_NATIVE = re.compile(r"ext.modules|Extension\(|[Cc]ython|cffi_modules|maturin|.rust|meson|scikit.build|mypyc")
+_NATIVE = re.compile(r"\.(c|cc|cpp|cxx|h|hpp|pyx|pxd|pxi|rs|f|f90)$|(^|/)(Cargo\.\w+|CMakeLists\.txt|meson\.build)$")
 
 
 class PythonProject:
@@ -37,46 +45,72 @@ class PythonProject:
 
     @property
     def exists(self) -> bool:
-        return any(name in self._manifests for name in _MARKERS) or (self.root == "." and self._layout.has_tests)
+        """Another language's project often has a Python script or two, and settings for them."""
+        manifests = self._manifests
+        if self._settings.project.framework == self.name:
+            return True
+        if any(name in manifests for name in _OTHER_LANGUAGES):
+            return self._layout.has_tests and self._is_marked
+        return self._is_marked or (self.root == "." and self._layout.has_tests and not self._holds_projects)
+
+    @property
+    def _is_marked(self) -> bool:
+        manifests = self._manifests
+        is_application = "requirements.txt" in manifests and "__init__.py" not in manifests
+        is_application &= posixpath.basename(self.root) not in ("tests", "test", "docs")
+        has_code = any(name.endswith(".py") for name in manifests.files)
+        return has_code and (is_application or any(name in manifests for name in _MARKERS))
+
+    @property
+    def _holds_projects(self) -> bool:
+        """The top of a monorepo is no project itself."""
+        return any(
+            re.fullmatch(r"(?!tests?/|examples?/)[^/]+(/[^/]+)?/pyproject\.toml", n) for n in self._manifests.files
+        )
 
     def describe(self) -> dict[str, str]:
-        return {"runner": "pytest"}
+        origins = Plan(Declared(self._manifests), sys.version_info.minor).origins
+        packaging = [name for name in (*_PACKAGING, "Pipfile") if name in self._manifests][:1]
+        found = {
+            "runner": " ".join(self._runner.command()),
+            "configuration": self._config.file,
+            "django settings": self._config.django_settings,
+            "dependencies": ", ".join(packaging + origins) or "none declared",
+        }
+        return {key: value for key, value in found.items() if value}
 
     def role(self, path: str) -> Role:
         return self._layout.role(path)
 
     def test_part(self, path: str, before: bytes | None, after: bytes | None) -> bytes | None:
-        return None
+        runs_doctests = "--doctest-modules" in (*self._config.words("addopts"), *self._runner.command())
+        if not (runs_doctests and path.endswith(".py") and before and after and self.role(path) is Role.SOURCE):
+            return None
+        return with_doctests_of(before, after)
 
     def environment_inputs(self, tree: Tree) -> list[str]:
-        return [self._manifests.path(name) for name in _MARKERS]
+        manifests = Manifests(tree, self.root)
+        declared = Declared(manifests)
+        lines = [*declared.everything, *declared.direct.values()]
+        siblings = [line[3:].partition("[")[0] for line in lines if line.startswith("-e .")]
+        names = [found for name in _SETTINGS for found in manifests.upwards(name)]
+        names += [f"{folder}/{name}" for folder in siblings for name in _PACKAGING]
+        names += [
+            *declared.files_read,
+            *requirement_files(manifests),
+            declared.lock.file or "",
+            self._config.file or "",
+        ]
+        build = "\n".join(map(manifests.text, ("setup.py", "build.py"))) + str(manifests.pyproject("build-system"))
+        if _BUILDS_NATIVE.search(build + str(list(manifests.pyproject("tool", "setuptools")))):
+            names += ["build.py", *filter(_NATIVE.search, manifests.files)]
+        return sorted({manifests.path(name) for name in names if name in manifests})
 
     def dependencies(self, tree: Tree) -> object:
-        manifests = Manifests(tree, self.root)
-        return [manifests.pyproject("project").get("dependencies"), *map(manifests.text, _REQUIREMENTS)]
+        return Declared(Manifests(tree, self.root)).summary()
 
     def set_up(self, site: Site) -> None:
-        uv, venv, manifests = find_uv_bin(), site.env_dir / "venv", self._manifests
-        python = Path(sys.executable).resolve()
-        environment = site.environment
-        environment.readable += [uv, sys.base_prefix]
-        environment.path.append(str(venv / "bin"))
-        environment.variables |= {"VIRTUAL_ENV": str(venv), "PYTHONDONTWRITEBYTECODE": "1"}
-        environment.test_command = ["python", "-m", "pytest"]
-        env = {"UV_CACHE_DIR": f"{site.downloads}/uv", "UV_LINK_MODE": "copy", "UV_SYSTEM_CERTS": "1"}
-        site.require(site.run([uv, "venv", "--python", python, venv], env=env), "Check the Python installation.")
-        extras = manifests.pyproject("project", "optional-dependencies")
-        wanted = [
-            "pytest",
-            *self._settings.extra_requirements,
-            *strings(manifests.pyproject("project").get("dependencies")),
-        ]
-        wanted += [line for name in ("test", "tests", "testing") for line in strings(extras.get(name))]
-        wanted += [f"-r{name}" for name in _REQUIREMENTS if name in manifests] + ["-e."] * manifests.is_package
-        site.require(site.run([uv, "pip", "install", *wanted], env=env, credentials=True), "Check the requirements.")
-        roots = "".join(f"{site.root / folder}\n" for folder in self._layout.import_roots)
-        (next(venv.glob("lib/*/site-packages")) / "autofix-tree.pth").write_text(roots)
-        site.run(["pytest", "--version", "--version"], env={"PYTHONDONTWRITEBYTECODE": ""}, cwd=site.temp)
+        Builder(site, self.root, self._runner, self._settings).build()
 
     def run_tests(self, site: Site, request: TestRequest) -> TestReport:
         return self._runner.run(site, request)

@@ -38,6 +38,14 @@ class Runner:
     def command(self, *, targeted: bool = False) -> list[str]:
         return _as_pytest((self.commands.targeted_test if targeted else None) or self.commands.test or ["pytest"])
 
+    def command_for_people(self) -> list[str]:
+        command = self.command()
+        return ["python", "-m", *command, *self.config.implied_options] if command[0] == "pytest" else command
+
+    def rehearsal(self) -> list[str]:
+        """The command as far as it is pytest's own, so that options can be added."""
+        return self.command() if self.command()[0] == "pytest" else ["pytest"]
+
     def run(self, site: Site, request: TestRequest) -> TestReport:
         with self.invocation(site, request) as invocation:
             argv = self.command(targeted=request.only is not None)

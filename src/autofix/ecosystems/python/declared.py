@@ -1,0 +1,201 @@
+"""Every dependency that a project declares, wherever it does."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any
+
+from packaging.utils import canonicalize_name
+
+from autofix.ecosystems.python.locks import Lock, read_lock
+from autofix.ecosystems.python.manifests import Manifests, Table, strings, table
+from autofix.ecosystems.python.requirements import direct_reference, expand, from_table, name_of, requirement_files
+from autofix.ecosystems.python.scripts import nox_sessions, setup_arguments
+from autofix.ecosystems.python.tox import Tox
+
+
+class Declared:
+    def __init__(self, manifests: Manifests) -> None:
+        self.manifests = manifests
+        self.tox = Tox(manifests)
+        self.files_read: set[str] = set()
+
+    @cached_property
+    def lock(self) -> Lock:
+        return read_lock(self.manifests)
+
+    @cached_property
+    def name(self) -> str | None:
+        name = next(iter(self.metadata("name")), None)
+        return canonicalize_name(name) if name else None
+
+    def metadata(self, *keys: str) -> list[str]:
+        """A field of the package's description, under any of its spellings."""
+        manifests = self.manifests
+        places = (
+            *(manifests.pyproject("project"), manifests.pyproject("tool", "poetry"), self._setup),
+            *(manifests.section("setup.cfg", "metadata"), manifests.section("setup.cfg", "options")),
+        )
+        return [value for place in places for key in keys for value in strings(place.get(key))]
+
+    @cached_property
+    def runtime(self) -> list[str]:
+        pyproject = self.manifests.pyproject
+        poetry = pyproject("tool", "poetry", "dependencies")
+        required = {name: entry for name, entry in poetry.items() if not table(entry).get("optional")}
+        lines = self.metadata("dependencies", "install_requires") + from_table(required)
+        lines += from_table(self.manifests.section("Pipfile", "packages"))
+        return self.expand(lines + _included(pyproject("tool", "setuptools", "dynamic", "dependencies")))
+
+    @cached_property
+    def extras(self) -> dict[str, list[str]]:
+        """Those whose content can be read."""
+        pyproject = self.manifests.pyproject
+        dynamic = pyproject("tool", "setuptools", "dynamic", "optional-dependencies")
+        optional = from_table(pyproject("tool", "poetry", "dependencies"))
+        extras = {
+            **self.manifests.section("setup.cfg", "options.extras_require"),
+            **table(self._setup, "extras_require"),
+            **pyproject("project", "optional-dependencies"),
+            **{name: _included(table(entry)) for name, entry in dynamic.items()},
+            **{
+                name: [line for line in optional if name_of(line) in map(name_of, strings(members))]
+                for name, members in pyproject("tool", "poetry", "extras").items()
+            },
+        }
+        readable = {name: lines for name, lines in extras.items() if isinstance(name, str) and strings(lines)}
+        return {canonicalize_name(name): self.expand(strings(lines)) for name, lines in readable.items()}
+
+    @property
+    def extra_names(self) -> set[str]:
+        """Also of those that only setup.py can fill."""
+        return {*self.extras, *(canonicalize_name(str(name)) for name in table(self._setup, "extras_require"))}
+
+    @cached_property
+    def groups(self) -> dict[str, list[str]]:
+        """Development dependencies, by the name of the group."""
+        manifests, pyproject = self.manifests, self.manifests.pyproject
+        above = [name for name in manifests.upwards("pyproject.toml") if self._is_workspace(name)]
+        standard = [
+            manifests.section(name, "dependency-groups") for name in {"pyproject.toml": 0, **dict.fromkeys(above)}
+        ]
+        named: list[tuple[str, list[str]]] = [
+            *((name, _group(groups, name)) for groups in standard for name in groups),
+            *((name, strings(lines)) for name, lines in pyproject("tool", "pdm", "dev-dependencies").items()),
+            *((name, from_table(table(g, "dependencies"))) for name, g in pyproject("tool", "poetry", "group").items()),
+            *((name, _hatch(table(environment))) for name, environment in self._hatch_environments.items()),
+            *nox_sessions(manifests.syntax("noxfile.py")).items(),
+            ("dev", from_table(pyproject("tool", "poetry", "dev-dependencies"))),
+            ("dev", from_table(manifests.section("Pipfile", "dev-packages"))),
+            ("dev", strings(pyproject("tool", "uv").get("dev-dependencies"))),
+            ("test", self.metadata("tests_require")),
+        ]
+        groups: dict[str, list[str]] = {}
+        for name, lines in named:
+            groups.setdefault(canonicalize_name(name), []).extend(self.expand(lines))
+        return {name: lines for name, lines in groups.items() if lines}
+
+    @cached_property
+    def files(self) -> dict[str, list[str]]:
+        return {name: self.expand([f"-r {name}"]) for name in requirement_files(self.manifests)}
+
+    @cached_property
+    def everything(self) -> list[str]:
+        lists = (*self.extras.values(), *self.groups.values(), *self.files.values())
+        return [*self.runtime, *(line for lines in lists for line in lines), *self.expand(self.tox.all_dependencies)]
+
+    @cached_property
+    def direct(self) -> dict[str, str]:
+        """By name, the packages that must not be looked up in an index, where a stranger may own the name."""
+        direct = {}
+        for name, source in self.manifests.pyproject("tool", "uv", "sources").items():
+            entry = {key: value for key, value in table(source).items() if key != "editable"}
+            if entry.get("workspace"):
+                entry = {"path": self._members.get(canonicalize_name(name))}
+            if line := direct_reference(name, entry, "."):
+                direct[str(canonicalize_name(name))] = line
+        return direct | self.lock.direct
+
+    @property
+    def indexes(self) -> list[str]:
+        """The project's own package indexes, as lines."""
+        pyproject, uv = self.manifests.pyproject, self.uv_settings
+        lists = [pyproject("tool", "poetry").get("source"), pyproject("tool", "pdm").get("source")]
+        lists.append(self.manifests.section("Pipfile").get("source"))
+        entries = [table(entry) for found in lists if isinstance(found, list) for entry in found]
+        urls = [
+            url
+            for entry in entries
+            for url in strings(entry.get("url"))
+            if not re.search(r"//pypi\.(python\.)?org", url)
+        ]
+        links = [f"--find-links {link}" for link in strings(uv.get("find-links"))]
+        return [f"--extra-index-url {url}" for url in urls] + links
+
+    @property
+    def uv_settings(self) -> Table:
+        workspace = next(filter(self._is_workspace, self.manifests.upwards("pyproject.toml")), "pyproject.toml")
+        return {**self.manifests.section(workspace, "tool", "uv"), **self.manifests.section("uv.toml")}
+
+    def expand(self, lines: Iterable[str]) -> list[str]:
+        seen: set[str] = set()
+        files = (re.sub(r"^file:\s*(?=[\w.-]+(/[\w.-]+)*$)", "-r ", line) for line in lines)  # setup.cfg's way
+        expanded = expand(self.manifests, (line.replace("file:///${PROJECT_ROOT}", ".") for line in files), seen)
+        self.files_read |= seen
+        return expanded
+
+    def summary(self) -> list[str]:
+        """Equal for two trees that ask for the same packages."""
+        uv = self.uv_settings
+        lines = [f"run {line}" for line in self.runtime] + self.everything + self.indexes
+        lines += [f"build {line}" for line in strings(self.manifests.pyproject("build-system").get("requires"))]
+        lines += [*self.metadata("setup_requires"), *self.direct.values(), *map(str, self.lock.entries)]
+        lines += [str(uv[key]) for key in uv if re.search("index|-dependencies$", key)]
+        return sorted({re.sub(r"\s", "", line).lower() for line in lines})
+
+    @cached_property
+    def _setup(self) -> dict[str, Any]:
+        return setup_arguments(self.manifests.syntax("setup.py"))
+
+    @property
+    def _hatch_environments(self) -> Table:
+        return self.manifests.section("hatch.toml", "envs") or self.manifests.pyproject("tool", "hatch", "envs")
+
+    def _is_workspace(self, pyproject: str) -> bool:
+        return bool(self.manifests.section(pyproject, "tool", "uv", "workspace"))
+
+    @cached_property
+    def _members(self) -> dict[str, str]:
+        """The folder of each project in the repository, by its name."""
+        manifests = self.manifests
+        paths = [path for path in manifests.tree.under(".") if posixpath.basename(path) == "pyproject.toml"]
+        names = [posixpath.relpath(path, manifests.root) for path in paths]
+        return {
+            canonicalize_name(str(manifests.section(name, "project").get("name"))): posixpath.dirname(name) or "."
+            for name in names
+        }
+
+
+def _included(dynamic: Table) -> list[str]:
+    return [f"-r {name}" for name in strings(dynamic.get("file"))]
+
+
+def _group(groups: Table, name: str) -> list[str]:
+    lines, pending, seen = [], [name], {name}
+    while pending:
+        entries = groups.get(pending.pop())
+        lines += strings(entries)
+        others = (
+            {str(e.get("include-group")) for e in entries if isinstance(e, Mapping)}
+            if isinstance(entries, list)
+            else set()
+        )
+        pending += sorted(others - seen)
+        seen |= others
+    return lines
+
+
+def _hatch(environment: Table) -> list[str]:
+    lines = strings(environment.get("dependencies")) + strings(environment.get("extra-dependencies"))
+    return [line for line in lines if "{" not in line] + [f".[{name}]" for name in strings(environment.get("features"))]

@@ -1,0 +1,183 @@
+"""Build the environment in which a project's tests run."""
+
+import re
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+
+from autofix.config.settings import Settings
+from autofix.ecosystems.base import TestRequest
+from autofix.ecosystems.python import known
+from autofix.ecosystems.python.declared import Declared
+from autofix.ecosystems.python.installer import Installer, installed_versions, site_packages
+from autofix.ecosystems.python.interpreter import OLDEST_MINOR, find_interpreter, required_python
+from autofix.ecosystems.python.manifests import Checkout, Manifests, parse_ini, strings
+from autofix.ecosystems.python.plan import Plan
+from autofix.ecosystems.python.requirements import name_of
+from autofix.ecosystems.python.results import read_events
+from autofix.ecosystems.python.runner import Runner
+from autofix.ecosystems.site import Site
+from autofix.host import files
+from autofix.host.process import Completed
+from autofix.host.tools import find_tool
+
+_REMEDY = (
+    "Correct the requirement, choose another version with `--with`, or name the set-up command as "
+    "`commands.python.setup` in .autofix.yml. A private index needs its credentials granted: see `autofix config`."
+)
+_REHEARSALS = 4
+_REHEARSAL_SECONDS = 300
+
+
+class Builder:
+    """Dependencies are those of the tree at hand, which differs from the base only if the change is about them."""
+
+    def __init__(self, site: Site, root: str, runner: Runner, settings: Settings) -> None:
+        self._site = site
+        self._runner = runner
+        self._requested = settings.extra_requirements
+        self._checkout = Checkout(site.tree)
+        self._declared = Declared(Manifests(self._checkout, root))
+        self._installer = Installer(site, self._declared.uv_settings)
+        self._venv = site.env_dir / "venv"
+
+    def build(self) -> None:
+        version = self._create()
+        plan = Plan(self._declared, int(version.split(".")[1]), self._requested)
+        test_code = self._test_code()
+        imported = set(re.findall(r"""(?m)(?:^\s*(?:from|import) +|importorskip\(\s*["'])(\w+)""", test_code))
+        imported -= {*sys.stdlib_module_names, *self._runner.layout.packages}
+        if self._runner.commands.setup:
+            self._run_configured(self._runner.commands.setup, plan)
+        else:
+            self._install_declared(plan, imported)
+            self._add(plan, plan.declaring(imported))
+        self._add_runner(plan, test_code)
+        self._point_at_tree()
+        self._rehearse(plan)
+        self._offer_configured_programs()
+        environment = self._site.environment
+        environment.versions |= {"python": version, "pytest": installed_versions(self._venv).get("pytest", "unknown")}
+        environment.test_command = self._runner.command_for_people()
+
+    def _create(self) -> str:
+        environment, required = self._site.environment, required_python(self._declared)
+        python = find_interpreter(self._declared)
+        if python:
+            environment.readable += [str(python.prefix), str(python.path)]
+        environment.path.append(str(self._venv / "bin"))
+        # Bytecode is trusted by a file's size and second of change, which two trees can share.
+        environment.variables |= {"VIRTUAL_ENV": str(self._venv), "PYTHONDONTWRITEBYTECODE": "1"}
+        if self._runner.config.django_settings:
+            environment.variables["DJANGO_SETTINGS_MODULE"] = self._runner.config.django_settings
+        wanted = ",".join(filter(None, [required, f">=3.{OLDEST_MINOR}"]))
+        done = self._installer.create(self._venv, python.path if python else wanted)  # uv downloads what is missing
+        self._site.require(done, f"The project needs Python {wanted}. Install one, with `uv python install` or pyenv.")
+        return str(parse_ini(f"[venv]\n{(self._venv / 'pyvenv.cfg').read_text()}")["venv"]["version_info"])
+
+    def _run_configured(self, argv: Sequence[str], plan: Plan) -> None:
+        self._site.require(self._installer.install(self._venv, ["pip"]), _REMEDY)
+        self._offer_configured_programs()
+        done = self._installer.run(argv, UV_PROJECT_ENVIRONMENT=str(self._venv))
+        self._site.require(done, "Correct `commands.python.setup` in .autofix.yml.")
+        if plan.requests:
+            self._site.require(self._install(plan, plan.requests), _REMEDY)
+
+    def _install_declared(self, plan: Plan, imported: set[str]) -> None:
+        failures = []
+        for lines in plan.attempts(imported):
+            done = self._install(plan, [*lines, "pytest"])
+            if done.ok:
+                break
+            failures.append(done)
+        else:
+            self._site.require(failures[0], _REMEDY)
+        if self._declared.manifests.is_package:
+            self._install_project(plan)
+
+    def _install_project(self, plan: Plan) -> None:
+        """Last and by itself, so that it replaces a released copy that a test dependency asked for."""
+        build = self._declared.manifests.pyproject("build-system")
+        options = []
+        if build.get("build-backend") == "mesonpy":  # it rebuilds on import, so its tools have to stay
+            self._site.require(self._install(plan, [*strings(build.get("requires")), "ninja"]), _REMEDY)
+            options = ["--no-build-isolation", f"--config-setting=build-dir={self._site.build_dir}/meson"]
+        if self._declared.name:  # uv would reuse an earlier build in this place, whose files in the tree are gone
+            options.append(f"--reinstall-package={self._declared.name}")
+        self._site.require(self._install(plan, [plan.project], *options), _REMEDY)
+
+    def _add_runner(self, plan: Plan, test_code: str) -> None:
+        config = self._runner.config
+        warnings = [known.DISTRIBUTIONS[module] for module in known.modules_in(config) if module in known.DISTRIBUTIONS]
+        wanted = ["pytest", *known.plugins_for(config, self._runner.command(), test_code), *warnings]
+        pinned = plan.declaring([*filter(None, map(name_of, wanted)), *known.modules_in(config)])
+        if missing := self._missing([*pinned, *wanted]):
+            self._site.require(self._install(plan, missing, keep=True), _REMEDY)
+
+    def _add(self, plan: Plan, lines: Sequence[str]) -> bool:
+        """Whatever of these optional packages fits beside the others."""
+        missing = self._missing(lines)
+        if not missing or self._install(plan, missing, keep=True).ok:
+            return bool(missing)
+        return len(missing) > 1 and sum(self._install(plan, [line], keep=True).ok for line in missing) > 0
+
+    def _missing(self, lines: Sequence[str]) -> list[str]:
+        present = installed_versions(self._venv)
+        return [line for line in dict.fromkeys(lines) if name_of(line) not in present]
+
+    def _install(self, plan: Plan, lines: Sequence[str], *options: str, keep: bool = False) -> Completed:
+        """With `keep`, nothing that is installed changes its version, and the project stays the tree's."""
+        declared = self._declared
+        present = installed_versions(self._venv) if keep else {}
+        kept = [f"{name}=={version}" for name, version in present.items() if name != declared.name]
+        overrides = plan.yielding(strings(declared.uv_settings.get("override-dependencies")))
+        overrides += [line for line in plan.requests if "==" in line]
+        if declared.name in present:
+            overrides.append(f"{declared.name}; python_version < '0'")  # uv's way to say: leave it out
+        constraints = kept + [line for line in plan.yielding(plan.constraints) if name_of(line) not in present]
+        lines = [*declared.indexes, *lines]
+        return self._installer.install(self._venv, lines, *options, constraints=constraints, overrides=overrides)
+
+    def _point_at_tree(self) -> None:
+        packages, declared = site_packages(self._venv), self._declared
+        if not declared.manifests.is_package and declared.name in installed_versions(self._venv):
+            self._installer.run([self._installer.uv, "pip", "uninstall", "--no-config", str(declared.name)])
+        roots = [self._site.root / folder for folder in self._runner.layout.import_roots]
+        (packages / "autofix-tree.pth").write_text("".join(f"{root}\n" for root in roots))
+        (packages / "sitecustomize.py").touch()  # or one in the tree would run before pytest does
+
+    def _rehearse(self, plan: Plan) -> None:
+        """Collect the tests once. That shows what is still missing, and compiles just the packages that they import."""
+        before = Checkout(self._site.tree).entries
+        confinement = self._site.confinement()
+        offline = replace(confinement, access=replace(confinement.access, network=False, host_ports=()))
+        for _ in range(_REHEARSALS):
+            with self._runner.invocation(self._site, TestRequest(None, 0, 0)) as invocation:
+                variables = invocation.variables | {"PYTHONDONTWRITEBYTECODE": ""}
+                argv = [*self._runner.rehearsal(), "--collect-only", "-qq"]
+                done = offline.run(argv, cwd=self._site.root, timeout=_REHEARSAL_SECONDS, env=variables)
+            errors = [event.error for event in read_events(invocation.events) if event.error]
+            names = [error.absent_module for error in errors if error.absent_module]
+            absent = {name.partition(".")[0] for name in names + re.findall(r"No module named '([\w.]+)'", done.output)}
+            absent -= set(self._runner.layout.packages)
+            usual = [known.DISTRIBUTIONS[module] for module in sorted(absent) if module in known.DISTRIBUTIONS]
+            if not self._add(plan, [*plan.declaring(absent), *usual]):
+                break
+        for path in Checkout(self._site.tree).entries:
+            if path not in before or "__pycache__" in path.split("/"):
+                files.remove(self._site.tree / path)
+
+    def _offer_configured_programs(self) -> None:
+        commands, environment = self._runner.commands, self._site.environment
+        argvs = (commands.setup, self._runner.command(), commands.lint, commands.typecheck, commands.build)
+        for program in {argv[0] for argv in argvs if argv and "/" not in argv[0]}:
+            link = self._venv / "bin" / program
+            tool = None if link.exists() else find_tool(str(self._installer.uv) if program == "uv" else program)
+            if tool:
+                link.symlink_to(tool.path)
+                environment.readable += map(str, tool.folders)
+
+    def _test_code(self) -> str:
+        role = self._runner.layout.role
+        paths = [path for path in self._checkout.under(self._declared.manifests.root) if path.endswith(".py")]
+        return "\n".join(self._checkout.text(p) for p in paths if role(p).is_test_side and not p.endswith("noxfile.py"))

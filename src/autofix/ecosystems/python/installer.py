@@ -1,0 +1,71 @@
+"""uv, in the sandbox."""
+
+import tempfile
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from uv import find_uv_bin
+
+from autofix.ecosystems.python.index import user_index
+from autofix.ecosystems.python.manifests import Table
+from autofix.ecosystems.site import Site
+from autofix.host.process import Completed
+
+
+class Installer:
+    def __init__(self, site: Site, project_settings: Table | None = None) -> None:
+        self._site = site
+        self._index = user_index(site.grants, project_settings or {})
+        self.uv = Path(find_uv_bin()).resolve()
+
+    def run(self, argv: Sequence[str | Path], *, timeout: float | None = None, **variables: str) -> Completed:
+        """Any command that downloads packages. Only these see the user's index, and the credentials if granted."""
+        site = self._site
+        own = {
+            "UV_CACHE_DIR": f"{site.downloads}/uv",
+            "PIP_CACHE_DIR": f"{site.downloads}/pip",
+            "UV_PYTHON_INSTALL_DIR": f"{site.env_dir}/python",
+            "UV_LINK_MODE": "copy",  # through a hard link, whoever can write one environment would write them all
+            "UV_SYSTEM_CERTS": "1",
+            "NO_COLOR": "1",
+        }
+        readable = [*site.environment.readable, str(self.uv), *self._index.readable]
+        downloading = replace(site, environment=replace(site.environment, readable=readable))
+        return downloading.run(argv, env=own | self._index.variables | variables, timeout=timeout, credentials=True)
+
+    def create(self, venv: Path, python: str | Path) -> Completed:
+        return self.run([self.uv, "venv", "--no-config", "--no-project", "--python", python, venv])
+
+    def install(
+        self,
+        venv: Path,
+        lines: Sequence[str],
+        *options: str,
+        constraints: Sequence[str] = (),
+        overrides: Sequence[str] = (),
+    ) -> Completed:
+        """`lines` are those of a requirements file, but `-c` is followed by the constraint itself."""
+        lists = {
+            "--requirements": [line for line in lines if not line.startswith("-c ")],
+            "--constraints": [*constraints, *(line[3:] for line in lines if line.startswith("-c "))],
+            "--overrides": overrides,
+        }
+        # Without its configuration, because a project's `required-version` would turn this uv away.
+        argv: list[str | Path] = [self.uv, "pip", "install", "--no-config", "--python", venv]
+        argv += [*self._index.options, *options]
+        for option, entries in lists.items():
+            if entries:
+                with tempfile.NamedTemporaryFile("w", suffix=".txt", dir=self._site.temp, delete=False) as file:
+                    file.writelines(f"{entry}\n" for entry in entries)
+                argv += [option, file.name]
+        return self.run(argv)
+
+
+def site_packages(venv: Path) -> Path:
+    return next(venv.glob("lib/*/site-packages"))
+
+
+def installed_versions(venv: Path) -> dict[str, str]:
+    folders = (folder.stem.partition("-") for folder in site_packages(venv).glob("*.dist-info"))
+    return {name.lower().replace("_", "-").replace(".", "-"): version for name, _, version in folders}

@@ -1,0 +1,95 @@
+"""Find a Python that suits the project among the user's."""
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
+from autofix.contracts.errors import EnvironmentFault
+from autofix.ecosystems.python.declared import Declared
+from autofix.ecosystems.python.requirements import specifier
+from autofix.host import process
+
+OLDEST_MINOR = 7
+
+
+@dataclass(frozen=True)
+class Interpreter:
+    path: Path
+    prefix: Path
+
+
+def required_python(declared: Declared) -> str:
+    poetry = str(declared.manifests.pyproject("tool", "poetry", "dependencies").get("python", ""))
+    lowest = f">={min(re.findall(r'3[.][0-9]+', poetry), key=lambda v: int(v[2:]), default='3')}"
+    own = lowest if "|" in poetry else specifier(poetry)
+    for text in (*declared.metadata("requires-python", "python_requires"), own):
+        try:
+            return str(SpecifierSet(text))
+        except InvalidSpecifier:
+            continue
+    return ""
+
+
+def find_interpreter(declared: Declared) -> Interpreter | None:
+    """Of those that meet `requires-python`: the pinned one, else the listed one nearest to our own."""
+    required = SpecifierSet(required_python(declared))
+    pinned, listed = _pinned(declared), _listed(declared)
+    aim = pinned or min(max([sys.version_info.minor, min(listed, default=0)]), max(listed, default=99))
+
+    def distance(candidate: tuple[int, Path]) -> tuple[int, int]:
+        return abs(candidate[0] - aim), candidate[0]
+
+    for minor, path in sorted(dict.fromkeys(_installed()), key=distance):
+        if minor < OLDEST_MINOR or not any(f"3.{minor}.{patch}" in required for patch in range(40)):
+            continue
+        if (found := _ask(path)) and found[0] in required:
+            return found[1]
+    return None
+
+
+def _pinned(declared: Declared) -> int | None:
+    manifests = declared.manifests
+    texts = [manifests.text(name) for name in (*manifests.upwards(".python-version"), "runtime.txt")]
+    texts += re.findall(r"(?m)^python .*", "\n".join(map(manifests.text, manifests.upwards(".tool-versions"))))
+    texts.append(str(manifests.section("Pipfile", "requires").get("python_version")))
+    texts += re.findall(r"(?m)^FROM python:\S+", manifests.text("Dockerfile"))
+    found = re.search(r"(?m)^[^#\d\n]*3\.(\d+)", "\n".join(texts))
+    return int(found[1]) if found else None
+
+
+def _listed(declared: Declared) -> list[int]:
+    """The versions that the project says it is tested on. Old code often breaks on a Python newer than itself."""
+    classifiers = re.findall(r"Python :: 3\.(\d+)", "\n".join(declared.metadata("classifiers")))
+    environments = re.findall(r"\b(?:py3\.?|3\.)(\d\d?)\b", " ".join(declared.tox.environments))
+    return [int(minor) for minor in classifiers + environments]
+
+
+def _installed() -> Iterator[tuple[int, Path]]:
+    home, variable = Path.home(), os.environ.get
+    data = Path(variable("XDG_DATA_HOME") or home / ".local/share")
+    managers = (
+        Path(variable("PYENV_ROOT") or home / ".pyenv") / "versions",
+        Path(variable("UV_PYTHON_INSTALL_DIR") or data / "uv/python"),
+        *(data / "mise/installs/python", home / ".asdf/installs/python"),
+    )
+    on_path = [Path(folder) for folder in os.get_exec_path() if folder.startswith("/") and not folder.endswith("shims")]
+    managed = [folder for manager in managers for folder in sorted(manager.glob("*/bin"), reverse=True)]
+    for folder in (Path(sys.base_prefix) / "bin", *on_path, *managed, Path("/usr/bin")):
+        for path in folder.glob("python3.*"):
+            if path.suffix[1:].isdigit():
+                yield int(path.suffix[1:]), path.resolve()
+
+
+def _ask(path: Path) -> tuple[str, Interpreter] | None:
+    question = "import sys; print('%d.%d.%d' % sys.version_info[:3], sys.base_prefix)"
+    try:
+        done = process.run([path, "-I", "-S", "-c", question], cwd=Path("/"), env={}, timeout=30)
+    except EnvironmentFault:
+        return None
+    version, _, prefix = os.fsdecode(done.stdout).strip().partition(" ")
+    return (version, Interpreter(path, Path(prefix))) if done.ok else None

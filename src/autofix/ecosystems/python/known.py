@@ -1,0 +1,83 @@
+"""Well-known packages, for what a project uses without declaring it. No other name is ever guessed."""
+
+import re
+from collections.abc import Iterable
+
+from autofix.ecosystems.python.pytest_config import PytestConfig
+
+# A plugin, and a pattern for its options, its configuration keys and its name after `-p`.
+_CONFIGURED = {
+    "pytest-cov": r"--(no-)?cov(-.*)?|pytest_cov",
+    "pytest-xdist": r"-n(\d+|auto|logical)?|--(numprocesses|dist|maxprocesses|max-worker-restart)|xdist",
+    "pytest-timeout": r"--timeout.*|timeout(_method|_func_only)?",
+    "pytest-asyncio": r"--asyncio-mode|asyncio_\w+",
+    "pytest-django": r"--(ds|reuse-db|create-db|no-?migrations)|django_\w+",
+    "pytest-randomly": r"--randomly-.*",
+    "pytest-random-order": r"--random-order.*",
+    "pytest-rerunfailures": r"--(reruns.*|only-rerun)",
+    "pytest-benchmark": r"--benchmark-.*",
+    "pytest-mock": r"mock_(use_standalone_module|traceback_monkeypatch)",
+    "pytest-env": r"env",
+    "pytest-dotenv": r"env_(files|override_existing_values)",
+    "pytest-socket": r"--(disable-socket|allow-hosts|allow-unix-socket)",
+    "pytest-html": r"--(html|self-contained-html)",
+    "pytest-doctestplus": r"--doctest-(plus|rst)|doctest_plus",
+    "pytest-instafail": r"--instafail",
+    "pytest-forked": r"--forked",
+    "pytest-trio": r"trio_mode",
+    "pytest-mypy-plugins": r"--mypy-(ini-file|only-local-stub)",
+    "hypothesis": r"--hypothesis-.*",
+    "syrupy": r"--snapshot-(warn-unused|details)",
+    "typeguard": r"--typeguard-.*",
+    "xdoctest": r"--xdoc.*",
+}
+# A plugin, and how test code uses it.
+_USED = {
+    "pytest-mock": r"def \w+\([^)]{0,400}\bmocker\b",
+    "pytest-asyncio": r"pytest\.mark\.asyncio|import pytest_asyncio",
+    "pytest-django": r"pytest\.mark\.django_db",
+}
+DISTRIBUTIONS = {
+    **{name: name for name in ("coverage", "freezegun", "hypothesis", "mock", "parameterized", "pytz", "responses")},
+    "attr": "attrs",
+    "bs4": "beautifulsoup4",
+    "dateutil": "python-dateutil",
+    "factory": "factory-boy",
+    "jwt": "pyjwt",
+    "PIL": "pillow",
+    "sklearn": "scikit-learn",
+    "yaml": "pyyaml",
+    "six": "six",
+    "django": "django",
+    "rest_framework": "djangorestframework",
+    "dotenv": "python-dotenv",
+    "setuptools": "setuptools",
+    "distutils": "setuptools",
+    "pkg_resources": "setuptools<81",
+}
+"""By the module that each provides."""
+
+TOOLING = re.compile(
+    r"(sphinx|mkdocs|flake8|tox|types|jupyter)([-_a-z].*)?|.*-stubs|furo|myst-parser|portray|pdoc3?|doc8|towncrier"
+    r"|pre-commit.*|nox|twine|bump.*version|check-manifest|coveralls|codecov|notebook|ipdb"
+    r"|black|isort|ruff|mypy|(based)?pyright|pylint.*|bandit"
+)
+"""What a development environment holds for other work than testing."""
+
+
+def plugins_for(config: PytestConfig, command: list[str], test_code: str) -> list[str]:
+    """What pytest needs to start with this configuration and to run these tests."""
+    options = [*config.words("addopts"), *command]
+    words = [word.partition("=")[0] for word in options if word.startswith("-")]
+    words += re.findall(r"-p ?(\w+)(?!\S)", " ".join(options))
+    words += [key.lower() for key in config.values] + (["--ds"] if config.django_settings else [])
+    plugins = [name for name, pattern in _CONFIGURED.items() if any(re.fullmatch(pattern, word) for word in words)]
+    for name, pattern in _USED.items():
+        plugins += [name] if re.search(pattern, test_code) else []
+    return [*config.words("required_plugins"), *plugins]
+
+
+def modules_in(config: PytestConfig) -> Iterable[str]:
+    """pytest imports the warning classes that its filters name."""
+    filters = str(config.values.get("filterwarnings", ""))
+    return re.findall(r":(\w+)\.[\w.]*[A-Z]\w+", filters)

@@ -1,0 +1,93 @@
+"""Lock files, read as version pins, so that the packages still come from the user's own index."""
+
+import json
+import posixpath
+from collections import Counter
+from dataclasses import dataclass, field
+from urllib.parse import parse_qs, urlsplit
+
+from packaging.utils import canonicalize_name
+
+from autofix.ecosystems.python.manifests import Manifests, Table, strings, table
+from autofix.ecosystems.python.requirements import direct_reference
+
+_FILES = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml", "Pipfile.lock")
+
+
+@dataclass
+class Lock:
+    file: str | None = None
+    pins: list[str] = field(default_factory=list)
+    direct: dict[str, str] = field(default_factory=dict)
+    """By name, the requirement for each package that comes from no index."""
+    entries: list[Table] = field(default_factory=list)
+    """Of other people's packages, whole."""
+
+
+def read_lock(manifests: Manifests) -> Lock:
+    workspace = [name for name in manifests.upwards("uv.lock") if _is_member(manifests, name)]
+    file = next((name for name in (*_FILES, *workspace) if name in manifests), None)
+    if file is None:
+        return Lock()
+    lock = Lock(file)
+    packages = [package for package in _packages(manifests, file) if isinstance(package.get("name"), str)]
+    versions = Counter(package["name"] for package in packages)
+    for package in packages:
+        name, source = canonicalize_name(package["name"]), _source(package)
+        direct = direct_reference(name, source, posixpath.dirname(file))
+        markers = strings(package.get("resolution-markers") or package.get("markers") or package.get("marker"))
+        if direct:
+            lock.direct[name] = direct
+        elif "virtual" in source or "version" not in package:
+            continue
+        elif versions[package["name"]] == 1:
+            lock.pins.append(f"{name}=={package['version']}")
+        elif markers:
+            lock.pins.append(f"{name}=={package['version']}; {' or '.join(f'({marker})' for marker in markers)}")
+        if not (direct or "").startswith("-e"):
+            lock.entries.append(package)
+    return lock
+
+
+def _is_member(manifests: Manifests, file: str) -> bool:
+    folder = posixpath.relpath(manifests.root, posixpath.dirname(manifests.path(file)) or ".")
+    return any(folder in table(package, "source").values() for package in _packages(manifests, file))
+
+
+def _packages(manifests: Manifests, file: str) -> list[Table]:
+    if file != "Pipfile.lock":
+        content = manifests.section(file)
+        packages = content.get("package") or content.get("packages")
+        return list(map(table, packages)) if isinstance(packages, list) else []
+    try:
+        content = json.loads(manifests.text(file))
+    except ValueError:
+        return []
+    entries = {name: table(entry) for name, entry in {**table(content, "develop"), **table(content, "default")}.items()}
+    return [
+        {**entry, "name": name} | ({"version": str(entry["version"]).lstrip("=")} if "version" in entry else {})
+        for name, entry in entries.items()
+    ]
+
+
+def _source(package: Table) -> Table:
+    """In the keys of `direct_reference`."""
+    source = table(package, "source")
+    match source.get("type"):  # Poetry's
+        case "git":
+            return {**source, "git": source.get("url"), "rev": source.get("resolved_reference")}
+        case "directory" | "file":
+            return {"path": source.get("url")}
+        case "legacy":
+            return {}
+    if "git" in source:  # uv's
+        address = urlsplit(str(source["git"]))
+        inside = parse_qs(address.query).get("subdirectory", [None])[0]
+        return {
+            "git": address._replace(query="", fragment="").geturl(),
+            "rev": address.fragment,
+            "subdirectory": inside,
+        }
+    if vcs := table(package, "vcs"):  # pylock.toml's
+        return {"git": vcs.get("url"), "rev": vcs.get("commit-id")}
+    return source or table(package, "directory") or {key: package[key] for key in package if key != "editable"}
