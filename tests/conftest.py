@@ -8,6 +8,8 @@ from autofix.host.home import Home
 from autofix.host.tools import network_variables
 from tests.support import tools
 
+pytest_plugins = ["tests.support.gitea"]
+
 
 @pytest.fixture(autouse=True, scope="session")
 def own_session(tmp_path_factory):

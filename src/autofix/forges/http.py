@@ -2,6 +2,7 @@
 
 import json
 import math
+import ssl
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
@@ -55,14 +56,19 @@ class Api:
         headers: Mapping[str, str] | None = None,
     ) -> None:
         import httpx
+        import truststore
 
         self.site = site
         self.url = url
         self.credential = credential
         self._page_size = page_size
         self._own_origins = {origin(site.url), origin(url)}
-        # A proxy would see the token of a plain request to loopback.
-        self._client = httpx.Client(headers=headers, timeout=SILENCE_SECONDS, trust_env=not is_loopback(url))
+        self._client = httpx.Client(
+            headers=headers,
+            timeout=SILENCE_SECONDS,
+            verify=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT),  # a company's own authority is in the system's store
+            trust_env=not is_loopback(url),  # a proxy would see the token of a plain request
+        )
 
     def get(self, route: str, **query: str | int) -> Json:
         return self._json("GET", route, query, None)[0]
@@ -107,7 +113,7 @@ class Api:
                     raise self._refusal(response)
                 yield response
         except httpx.HTTPError as error:
-            message = f"No answer from {self.site.host}: {error}. Check the network, then try again."
+            message = f"No answer from {self.site.host} ({error}). Check the network, then try again."
             raise ForgeError("forge_unreachable", message) from None
 
     def _persist(self, method: str, url: "httpx.URL", body: Json) -> "httpx.Response":

@@ -25,9 +25,9 @@ PUBLIC: Listed = {
     "https://atomgit.com": "gitcode",
 }
 _OTHER_NAMES = {"ssh.github.com": "github.com", "www.github.com": "github.com", "altssh.gitlab.com": "gitlab.com"}
-_SCP_STYLE = re.compile(r"(?P<host>(?:[\w.+-]+@)?\w[\w.-]+):(?!//)/?(?P<path>\S+)")
+_SCP_STYLE = re.compile(r"(?P<host>(?:[\w.+-]+@)?\w[\w.-]+):(?!//|:)/?(?P<path>\S+)")
 _PAGE = re.compile(
-    r"(?P<repository>.+?)(?:/-)?/(?P<page>issues|work_items|pulls?|merge_requests)/(?P<number>[0-9]{1,12})(?:/.*)?"
+    r"(?P<repository>/[^/]+/.+?)(?:/-)?/(?P<page>issues|work_items|pulls?|merge_requests)/(?P<number>[0-9]{1,12})(?:/.*)?"
 )
 _NAME = re.compile(r"(?!\.\.?$)\w[\w.+-]*|\.\w[\w.+-]*")
 

@@ -1,0 +1,106 @@
+import os
+
+import keyring
+import pytest
+from keyring.backend import KeyringBackend
+
+from autofix.contracts.errors import EnvironmentFault, InputError
+from autofix.contracts.forges import Repository, Site
+from autofix.forges import connect, credentials
+from autofix.forges.credentials import Credential
+from autofix.forges.transport import git_for
+from autofix.host.redact import redact
+from tests.support.repos import Repo
+
+GITHUB = Site(kind="github", url="https://github.com")
+ENTERPRISE = Site(kind="github", url="https://hub.example")
+GITLAB = Site(kind="gitlab", url="https://gitlab.com")
+OWN_GITLAB = Site(kind="gitlab", url="https://lab.example")
+GITEA = Site(kind="gitea", url="https://tea.example:3000")
+CODEBERG = Site(kind="gitea", url="https://codeberg.org")
+SITES = (GITHUB, ENTERPRISE, GITLAB, OWN_GITLAB, GITEA, CODEBERG)
+
+
+@pytest.fixture
+def keychain():
+    class InMemory(KeyringBackend):
+        priority = 0
+
+        def get_password(self, service, username):
+            return stored.get((service, username))
+
+        def set_password(self, service, username, password):
+            stored[service, username] = password
+
+    stored, before = {}, keyring.get_keyring()
+    keyring.set_keyring(InMemory())
+    yield
+    keyring.set_keyring(before)
+
+
+@pytest.mark.parametrize(
+    ("variables", "receivers"),
+    [
+        ({"GITHUB_TOKEN": "planted\n"}, [GITHUB]),
+        ({"GITHUB_TOKEN": "planted", "GITHUB_SERVER_URL": "https://hub.example"}, [ENTERPRISE]),
+        ({"GH_ENTERPRISE_TOKEN": "planted"}, []),
+        ({"GH_ENTERPRISE_TOKEN": "planted", "GH_HOST": "hub.example"}, [ENTERPRISE]),
+        ({"GITLAB_TOKEN": "planted"}, [GITLAB]),
+        ({"GITLAB_TOKEN": "planted", "GITLAB_HOST": "https://lab.example/"}, [OWN_GITLAB]),
+        ({"GITEA_TOKEN": "planted"}, []),
+        ({"GITEA_TOKEN": "planted", "GITEA_HOST": "tea.example:3000"}, [GITEA]),
+    ],
+)
+def test_a_variable_serves_one_host(monkeypatch, variables, receivers):
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    assert [site for site in SITES if credentials.find(site, "o")] == receivers
+
+
+def test_the_keychain_prefers_the_owner_then_the_host(keychain, monkeypatch):
+    monkeypatch.setenv("GH_TOKEN", "from-a-variable")
+    credentials.store(GITHUB, "Acme", Credential("for-acme", "the test", "bot"))
+    assert credentials.find(GITHUB, "other").token == "from-a-variable"
+    credentials.store(GITHUB, None, Credential("for-the-host", "the test"))
+
+    found = credentials.find(GITHUB, "acme")
+
+    assert (found.token, found.username) == ("for-acme", "bot")
+    assert "for-acme" not in repr(found) + redact("for-acme")
+    assert credentials.find(GITHUB, "other").token == "for-the-host"
+    assert credentials.find(ENTERPRISE, "acme") is None
+
+
+def test_without_a_keychain_the_error_names_the_variables():
+    with pytest.raises(EnvironmentFault, match=r"GITEA_TOKEN together with GITEA_HOST=tea\.example:3000"):
+        credentials.store(GITEA, None, Credential("planted", "the test"))
+
+
+def test_a_token_that_could_not_be_a_header_is_refused_unshown():
+    with pytest.raises(InputError, match="odd characters") as refusal:
+        Credential("plan\nted", "GH_TOKEN")
+    assert "plan" not in refusal.value.message
+
+
+def test_gh_is_asked_without_the_token_variables(tmp_path, monkeypatch):
+    (tmp_path / "gh").write_text('#!/bin/sh\necho "${GH_ENTERPRISE_TOKEN:-$1-$2-$4}"\n')
+    (tmp_path / "gh").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    monkeypatch.setenv("GH_ENTERPRISE_TOKEN", "for-some-other-host")
+
+    assert credentials.find(ENTERPRISE, "o").token == "auth-token-hub.example"
+
+
+def test_git_gets_the_token_for_its_own_host_only_and_stores_none(tmp_path, monkeypatch):
+    repo = Repo(tmp_path / "repo")
+    repo.git("config", "--global", "credential.helper", f"store --file {tmp_path / 'stored'}")
+    monkeypatch.setenv("GH_TOKEN", "planted-for-git")
+    git = git_for(repo.path / ".git", connect(Repository(site=GITHUB, path="o/r")))
+
+    own = git.attempt("credential", "fill", stdin=b"url=https://github.com/o/r.git\n")
+    git.raw("credential", "approve", stdin=own.stdout)
+
+    assert b"password=planted-for-git" in own.stdout
+    assert not (tmp_path / "stored").exists()
+    for other in ("https://github.com.example/o/r", "http://github.com/o/r", "https://github.com:8443/o/r"):
+        assert not git.attempt("credential", "fill", stdin=f"url={other}\n".encode()).ok
