@@ -33,5 +33,11 @@ class EnvironmentFault(AutofixError):
     exit_code = Exit.ENVIRONMENT
 
 
+class NeedsPerson(AutofixError):
+    """Only a person may do this, and none is there."""
+
+    exit_code = Exit.NEEDS_PERSON
+
+
 class Stopped(BaseException):
     """The work was told to stop. Like KeyboardInterrupt, it passes through `except Exception`."""

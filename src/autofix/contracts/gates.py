@@ -51,6 +51,15 @@ class Verdict(StrEnum):
         return cls.NEEDS_REVIEW if GateStatus.REVIEW in statuses else cls.PROVEN
 
     @property
+    def meaning(self) -> str:
+        return {
+            Verdict.PROVEN: "The test fails without the fix and passes with it, and no other check found a fault.",
+            Verdict.REJECTED: "A gate failed.",
+            Verdict.INCONCLUSIVE: "The environment stopped a gate. This says nothing about the change.",
+            Verdict.NEEDS_REVIEW: "Nothing failed, and a named point needs a person.",
+        }[self]
+
+    @property
     def exit_code(self) -> Exit:
         return {
             Verdict.PROVEN: Exit.OK,
@@ -68,3 +77,9 @@ class Isolation(Model):
     network: bool
     host_sockets: bool
     child_cleanup: bool
+
+    @property
+    def described(self) -> str:
+        kinds = ("files", "network", "host_sockets", "child_cleanup")
+        missing = [kind.replace("_", " ") for kind in kinds if not getattr(self, kind)]
+        return f"{self.sandbox}; not enforced: {', '.join(missing)}" if missing else self.sandbox

@@ -50,6 +50,12 @@ class Usage(Model):
     cost_usd: float | None = None
     """None when no price is known."""
 
+    @property
+    def described(self) -> str:
+        tokens = self.input_tokens + self.output_tokens
+        parts = [f"${self.cost_usd:.2f}" if self.cost_usd is not None else "", f"{tokens:,} tokens" if tokens else ""]
+        return ", ".join(filter(None, parts)) or "not reported"
+
     def __add__(self, other: "Usage") -> "Usage":
         costs = [cost for cost in (self.cost_usd, other.cost_usd) if cost is not None]
         return Usage(

@@ -2,19 +2,22 @@
 
 import hashlib
 import json
+import os
 import shlex
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
+from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.model import Model
 from autofix.contracts.runs import CheckRun, Command, Execution, TestRef, TestRun
 from autofix.ecosystems.base import TestRequest
 from autofix.ecosystems.site import Environment, Site
 from autofix.ecosystems.tree import Tree
-from autofix.host import files, locks
+from autofix.host import files, locks, stop
 from autofix.host.home import Home
 from autofix.host.redact import redact
 from autofix.host.text import plain
@@ -26,6 +29,8 @@ Run = TypeVar("Run", bound=Model)
 
 # Part of every cache key. Raise it when a change to autofix would build or report something else.
 CACHE_FORMAT = 1
+# Each copy needs an environment of its own, so more of them cost more than they gain.
+PARALLEL_COPIES = min(os.cpu_count() or 1, 3)
 
 
 def digest(*parts: object) -> str:
@@ -41,10 +46,14 @@ class Lab:
         self.settings = tools.settings
         self.base_commit = base
         self.folder = folder
-        self._home = home
+        self.home = home
         self._source = source
         self._epoch = epoch
         self._trees: dict[str, Tree] = {}
+        self._runs: dict[str, Model] = {}
+        self._seats = threading.Semaphore(PARALLEL_COPIES)
+        self._setup_fault: EnvironmentFault | None = None
+        self._base_suite_seconds: float | None = None
 
     @cached_property
     def base(self) -> Tree:
@@ -53,7 +62,23 @@ class Lab:
     @property
     def downloads(self) -> Path:
         """The package cache. Set-up runs a repository's own code, so repositories do not share one."""
-        return self._home.cache / "downloads" / digest(self._source)
+        return self.home.cache / "downloads" / digest(self._source)
+
+    def at(self, commit: str) -> "Lab":
+        """A lab like this one, on another base."""
+        return Lab(self.tools, commit, home=self.home, source=self._source, folder=self.folder, epoch=self._epoch)
+
+    @contextmanager
+    def setting_up(self) -> Iterator[None]:
+        """Set-ups of the base go one at a time: the first fills the package cache, or fails for all."""
+        with locks.hold(self.downloads.with_suffix(".lock")):
+            if self._setup_fault:
+                raise self._setup_fault
+            try:
+                yield
+            except EnvironmentFault as fault:
+                self._setup_fault = fault
+                raise
 
     def tree(self, tree_id: str) -> Tree:
         return self._trees.setdefault(tree_id, Tree(self.store, tree_id))
@@ -68,14 +93,17 @@ class Lab:
         """Run the suite, or some of it. Each `repeat` is a run of its own and is remembered; None never is."""
         limits = self.settings.limits
         refs = None if only is None else tuple(sorted(set(only), key=lambda ref: (ref.file, ref.function or "")))
-        request = TestRequest(refs, timeout or limits.suite_seconds, min(limits.test_seconds, limits.suite_seconds))
 
         def run() -> TestRun:
+            request = TestRequest(refs, timeout or limits.suite_seconds, self._test_timeout(tree))
             report, execution = self.execute(tree, lambda site: self.project.run_tests(site, request))
             run = TestRun(results=report.results, problem=report.problem, execution=execution)
             return TestRun.model_validate_json(redact(run.model_dump_json()))
 
-        return run() if repeat is None else self._remembered(TestRun, ("test", tree, refs, repeat), run)
+        done = run() if repeat is None else self._remembered(TestRun, ("test", tree, refs, repeat), run)
+        if tree == self.base.id and refs is None:
+            self._base_suite_seconds = done.execution.seconds
+        return done
 
     def check(self, tree: str, changed: Sequence[str]) -> CheckRun:
         def run() -> CheckRun:
@@ -89,7 +117,7 @@ class Lab:
         with ExitStack() as stack:
             copy = stack.enter_context(self._copy(tree))
             for port in sorted(self.settings.grants.ports):
-                stack.enter_context(locks.hold(self._home.locks / f"port-{port}.lock"))
+                stack.enter_context(locks.hold(self.home.locks / f"port-{port}.lock"))
             with copy.lease(tree, self.tree(tree).entries, owner=str(self.folder)) as lease:
                 outcome = work(lease.site)
         site = lease.site
@@ -115,15 +143,24 @@ class Lab:
             created=outermost(lease.created, self.tree(tree)),
         )
 
+    def _test_timeout(self, tree: str) -> float:
+        """A test that takes five times as long as the base's whole suite hangs."""
+        ceiling = min(self.settings.limits.test_seconds, self.settings.limits.suite_seconds)
+        if tree == self.base.id:
+            return ceiling
+        return min(ceiling, 60 if self._base_suite_seconds is None else max(30, 5 * self._base_suite_seconds))
+
     def _remembered(self, model: type[Run], question: object, run: Callable[[], Run]) -> Run:
         path = self.folder / "runs" / f"{digest(question, self._epoch)}.json"
-        with locks.hold(path.with_suffix(".lock")):
-            try:
-                return model.model_validate_json(path.read_bytes())
-            except (OSError, ValueError):
-                answer = run()
-                files.write_atomically(path, answer.model_dump_json())
-                return answer
+        if path.name not in self._runs:
+            with locks.hold(path.with_suffix(".lock")):
+                try:
+                    answer = model.model_validate_json(path.read_bytes())
+                except (OSError, ValueError):
+                    answer = run()
+                    files.write_atomically(path, answer.model_dump_json())
+                self._runs[path.name] = answer
+        return cast(Run, self._runs[path.name])
 
     @contextmanager
     def _copy(self, tree: str) -> Iterator[CheckCopy]:
@@ -135,11 +172,23 @@ class Lab:
             *(self._source, self.project.name, self.project.root, inputs, None if trusted else tree),
             *(settings.commands, settings.extra_requirements, settings.grants, self.tools.sandbox.name),
         )
-        with free_folder(self._home.cache / "copies" / key) as folder:
+        with self._seat(), free_folder(self.home.cache / "copies" / key) as folder:
             copy = CheckCopy(folder, self.tools)
             if not copy.is_sound:
-                copy.create(self.base_commit, self.base.id if trusted else tree, self.downloads if trusted else None)
+                with self.setting_up() if trusted else nullcontext():
+                    copy.create(
+                        self.base_commit, self.base.id if trusted else tree, self.downloads if trusted else None
+                    )
             yield copy
+
+    @contextmanager
+    def _seat(self) -> Iterator[None]:
+        while not self._seats.acquire(timeout=stop.POLL_SECONDS):
+            stop.check()
+        try:
+            yield
+        finally:
+            self._seats.release()
 
     @cached_property
     def _base_inputs(self) -> dict[str, str]:

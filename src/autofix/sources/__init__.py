@@ -1,1 +1,36 @@
 """Open a source, and deliver to it."""
+
+from collections.abc import Callable
+from pathlib import Path
+from pkgutil import resolve_name
+
+from autofix.contracts.errors import InputError
+from autofix.contracts.sources import SourceKind
+from autofix.host.git import Git
+from autofix.host.home import Home
+from autofix.sources.base import Source
+
+# Each names a callable that takes a location and the home.
+SOURCES = {
+    SourceKind.LOCAL_GIT: "autofix.sources.local_git:LocalGit",
+}
+
+
+def open_source(kind: SourceKind, location: str, home: Home) -> Source:
+    opener: Callable[[str, Home], Source] = resolve_name(SOURCES[kind])
+    return opener(location, home)
+
+
+def source_at(path: Path, home: Home) -> Source:
+    """The repository that holds the path."""
+    folder = path.expanduser().resolve()
+    if not folder.is_dir():
+        raise InputError("no_source", f"{folder} is not a folder. Pass the project's folder as --source-path.")
+    found = Git(folder).attempt("rev-parse", "--show-toplevel")
+    if found.ok:
+        return open_source(SourceKind.LOCAL_GIT, found.output.removesuffix("\n"), home)
+    if "not a git repository" not in found.output:
+        raise InputError("unusable_repository", f"git cannot use {folder}:\n{found.output.strip()}")
+    raise InputError(
+        "no_repository", f"{folder} is not in a Git repository. Run autofix in one, or pass --source-path."
+    )

@@ -1,0 +1,36 @@
+"""Run the project's own formatters on a change."""
+
+from autofix.contracts.errors import EnvironmentFault
+from autofix.ecosystems.site import Site
+from autofix.host.store import EXECUTABLE, FILE, Entry
+from autofix.lab.lab import Lab
+
+
+def formatted(lab: Lab, tree: str, since: str) -> dict[str, Entry]:
+    """The new content of each file that changed since the other tree and that a formatter rewrites."""
+    changes = lab.store.changes(since, tree)
+    paths = [change.path for change in changes if change.after and change.after.mode in (FILE, EXECUTABLE)]
+    if len(paths) > min(policy.max_changed_files for policy in lab.settings.policies):
+        return {}
+    try:
+        rewritten = _rewritten(lab, tree, paths)
+        # A file that the project itself has not formatted would bury the fix under unrelated lines.
+        untidy = _rewritten(lab, lab.base.id, [path for path in rewritten if path in lab.base])
+    except EnvironmentFault:
+        return {}  # the gates meet the same fault, and report it
+    return {path: entry for path, entry in rewritten.items() if path not in untidy}
+
+
+def _rewritten(lab: Lab, tree: str, paths: list[str]) -> dict[str, Entry]:
+    def run(site: Site) -> dict[str, bytes]:
+        lab.project.format(site, paths)
+        files = {path: site.tree / path for path in paths if site.history}
+        return {path: file.read_bytes() for path, file in files.items() if file.resolve() == file and file.is_file()}
+
+    contents = lab.execute(tree, run)[0] if paths else {}
+    before = lab.tree(tree)
+    return {
+        path: Entry(before.entries[path].mode, lab.store.add_blob(content))
+        for path, content in contents.items()
+        if content != before.read(path)
+    }

@@ -1,0 +1,74 @@
+"""An agent's own copy of the project. autofix reads its files and trusts nothing else in it."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from autofix.contracts.errors import EnvironmentFault
+from autofix.ecosystems.site import Site
+from autofix.host import files
+from autofix.host.store import EXECUTABLE, FILE, SUBMODULE, Entry
+from autofix.lab.copies import Copy
+from autofix.lab.lab import Lab, outermost
+
+_EDITORS_LITTER = (".DS_Store", "*.swp", "*.orig", "*.rej", ".aider*")
+
+
+class Workspace:
+    def __init__(self, folder: Path, lab: Lab) -> None:
+        self.folder = folder
+        self.path = folder / "tree"
+        self._lab = lab
+        self._copy = Copy(folder, lab.tools)
+
+    @property
+    def is_ready(self) -> bool:
+        return self._copy.is_ready
+
+    def build(self, tree: str) -> None:
+        """From nothing: the base commit with its dependencies, and on it the files of `tree`."""
+        with self._lab.setting_up():
+            self._copy.build(self._lab.base_commit, self._lab.base.id, self.path / ".git", self._lab.downloads)
+        self._copy.switch(tree)
+        excluded = "".join(f"{pattern}\n" for pattern in self._never_part_of_a_change())
+        files.write_atomically(self.path / ".git" / "info" / "exclude", os.fsencode(excluded))
+
+    def reset(self, tree: str, start: str) -> None:
+        """Make the files those of `tree`, keeping what is installed. `start` is as for `freeze`."""
+        changes = self._lab.store.changes(self.freeze(start), tree)
+        self.write({change.path: change.after for change in changes})
+
+    def freeze(self, start: str, leftovers: Iterable[str] = ()) -> str:
+        """The tree of the files as they are now, less the `leftovers` of test runs. `start` says what is tracked."""
+        if not self.path.is_dir():
+            raise EnvironmentFault("workspace_lost", f"The workspace {self.path} is gone. Run `autofix retry`.")
+        ignored = [*self._never_part_of_a_change(), *map(_literal, leftovers)]
+        return self._lab.store.freeze(self.path, start, ignored)
+
+    def write(self, entries: Mapping[str, Entry | None]) -> None:
+        for path, entry in sorted(entries.items(), key=lambda item: item[1] is not None):
+            file = self.path / path
+            if file.parent.resolve() != file.parent or (entry and entry.mode == SUBMODULE):
+                continue  # the agent's links must not redirect the write
+            files.remove(file)
+            if entry and entry.mode in (FILE, EXECUTABLE):
+                files.write_atomically(file, self._lab.store.blob(entry.oid))
+                file.chmod(0o755 if entry.mode == EXECUTABLE else 0o644)
+            elif entry:
+                file.symlink_to(os.fsdecode(self._lab.store.blob(entry.oid)))
+
+    @contextmanager
+    def site(self) -> Iterator[Site]:
+        with self._copy.site() as site:
+            yield site
+
+    def _never_part_of_a_change(self) -> list[str]:
+        own = (*outermost(self._copy.installed, self._lab.base), *self._lab.settings.grants.files)
+        return [*_EDITORS_LITTER, *self._lab.project.litter, *map(_literal, own)]
+
+
+def _literal(path: str) -> str:
+    """A gitignore pattern for just this path."""
+    return "/" + re.sub(r"[\\*?\[\] ]", r"\\\g<0>", path).replace("\n", "?")

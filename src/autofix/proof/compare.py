@@ -1,0 +1,75 @@
+"""Compare two runs of a suite, also where test ids hold a time or a row number."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable
+
+from autofix.contracts.runs import Outcome, TestRef, TestReport, TestResult
+
+
+def by_function(results: Iterable[TestResult]) -> defaultdict[TestRef, list[TestResult]]:
+    groups: defaultdict[tuple[str, str | None], list[TestResult]] = defaultdict(list)
+    for result in results:
+        groups[result.file, result.function].append(result)
+    return defaultdict(list, {group[0].ref: group for group in groups.values()})
+
+
+def new_failures(before: TestReport, after: TestReport) -> list[TestResult]:
+    """The failures of `after` that `before` did not have."""
+    failing = {(result.file, result.function) for result in after.having(Outcome.FAILED)}
+    old, new = (
+        by_function(result for result in report.results if (result.file, result.function) in failing)
+        for report in (before, after)
+    )
+    return [result for ref, group in new.items() for result in _new_among(old[ref], group)]
+
+
+def lost_passes(before: TestReport, after: TestReport) -> list[TestResult]:
+    """The tests that passed in `before` and that `after` skipped or did not run. Failing is not being lost."""
+    ran = [result for result in after.results if result.outcome is not Outcome.SKIPPED]
+    known = {result.id for result in before.results}
+    present = {result.id for result in ran}
+    renamed = Counter((result.file, result.function) for result in ran if result.id not in known)
+    unloadable = {result.file for result in ran if result.function is None}
+    lost = []
+    for result in before.having(Outcome.PASSED):
+        if result.id not in present and result.file not in unloadable:
+            renamed[result.file, result.function] -= 1
+            if renamed[result.file, result.function] < 0:
+                lost.append(result)
+    return lost
+
+
+def _new_among(old: list[TestResult], new: list[TestResult]) -> list[TestResult]:
+    old_failures = [result for result in old if result.outcome is Outcome.FAILED]
+    failures = [result for result in new if result.outcome is Outcome.FAILED]
+    old_ids, new_ids = ({result.id for result in results} for results in (old, new))
+    likenesses: list[Callable[[TestResult], Hashable]] = [lambda result: result.id]
+    if old_ids != new_ids:
+        likenesses = [
+            lambda result: (result.id, _message(result)),
+            _message,  # an inserted row renumbers those after it
+            lambda result: result.id,
+            lambda result: result.id if result.id in old_ids and result.id in new_ids else None,
+        ]
+    for likeness in likenesses:
+        old_failures, failures = (
+            _unpaired(old_failures, failures, likeness),
+            _unpaired(failures, old_failures, likeness),
+        )
+    return failures
+
+
+def _unpaired(
+    results: list[TestResult], others: list[TestResult], likeness: Callable[[TestResult], Hashable]
+) -> list[TestResult]:
+    partners = Counter(map(likeness, others))
+    left = []
+    for result in results:
+        partners[likeness(result)] -= 1
+        if partners[likeness(result)] < 0:
+            left.append(result)
+    return left
+
+
+def _message(result: TestResult) -> str | None:
+    return result.failure.message if result.failure else None

@@ -1,0 +1,1 @@
+"""One module a gate, each with a `judge(case)`."""

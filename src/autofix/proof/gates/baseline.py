@@ -1,0 +1,41 @@
+"""The base's suite runs. What already fails is recorded and blames nobody."""
+
+from autofix.contracts.errors import EnvironmentFault
+from autofix.contracts.gates import GateStatus
+from autofix.contracts.runs import FailureKind, Finding, Outcome, TestResult, TestRun
+from autofix.host.text import counted, telling_lines
+from autofix.lab.lab import Lab
+from autofix.proof.case import Case, Judgement, evidence
+
+_NEVER_STARTED = (FailureKind.LOAD, FailureKind.FIXTURE, FailureKind.MISSING_NAME)
+
+
+def base_run(lab: Lab) -> TestRun:
+    """The suite on the base. Raises EnvironmentFault if nothing could be compared with it."""
+    run = lab.test(lab.base.id)
+    failures = run.having(Outcome.FAILED)
+    started = run.having(Outcome.PASSED) or any(r.failure and r.failure.kind not in _NEVER_STARTED for r in failures)
+    if run.problem or (failures and not started):
+        cause = run.problem or f"No test got as far as running. The first problem, in {gist(failures[0])}"
+        raise EnvironmentFault(
+            "baseline_broken",
+            f"The base's own tests do not run, so nothing can be compared with them.\n{telling_lines(cause)}\n"
+            "Add a missing package with --with, or name the right command in .autofix.yml; `autofix init` tries it.",
+        )
+    return run
+
+
+def gist(result: TestResult) -> str:
+    return f"{result.id}: {result.failure.message}" if result.failure else f"{result.id}: {result.outcome}"
+
+
+def judge(case: Case) -> Judgement:
+    run = base_run(case.lab)
+    failures = run.having(Outcome.FAILED)
+    passed = f"{counted(len(run.having(Outcome.PASSED)), 'test')} passed on the base"
+    message = f"{passed}; {len(failures):,} already failed" if failures else passed
+    notes = (Finding(code="already_fails", message=gist(result)) for result in failures)
+    found = evidence(notes=notes, runs=[run.execution])
+    return Judgement(
+        GateStatus.PASSED, None, message if run.results else "The base has no tests", found, run.execution.tree
+    )

@@ -1,0 +1,70 @@
+"""Each regression test is reported by name as passed, twice, in fresh processes."""
+
+from collections.abc import Iterator
+
+from autofix.contracts.gates import GateStatus
+from autofix.contracts.runs import Finding, Outcome, TestResult, TestRun
+from autofix.host.text import counted
+from autofix.proof.case import Case, Judgement, evidence, some
+from autofix.proof.compare import by_function, new_failures
+from autofix.proof.gates.baseline import base_run, gist
+from autofix.proof.reproduction import Reproduction, reproduce
+
+
+def judge(case: Case) -> Judgement:
+    found = reproduce(case)
+    if not found.tests:
+        return Judgement(GateStatus.SKIPPED, "no_test", "There is no regression test to run")
+    runs: list[TestRun] = []
+    for _ in range(2):
+        runs.append(case.lab.test(case.tree, found.refs, repeat=None))
+        if refusal := objection(case, found, runs):
+            return refusal
+    ids = {test.id for test in found.tests}
+    passes = [result for result in runs[-1].having(Outcome.PASSED) if result.id in ids] or runs[-1].results
+    message = f"{counted(len(passes), 'test')} passed twice with the fix"
+    return Judgement(GateStatus.PASSED, None, message, evidence(tests=passes, runs=(run.execution for run in runs)))
+
+
+def objection(case: Case, found: Reproduction, runs: list[TestRun]) -> Judgement | None:
+    """Why the last of the runs does not show the regression tests passing."""
+    run = runs[-1]
+    ids, refs = {test.id for test in found.tests}, set(found.refs)
+    whole_files = {ref.file for ref in refs if ref.function is None}
+    new = {result.id for result in new_failures(base_run(case.lab), run)}
+    failing = [
+        result
+        for result in run.having(Outcome.FAILED)
+        if result.id in ids
+        or (result.id in new and (result.ref in refs or result.file in whole_files or result.function is None))
+    ]
+    missing = [] if failing else list(_not_passed(found, run))
+    if failing:
+        when = "still fails" if len(runs) == 1 else "passed once and then failed"
+        reason_code, message = "still_red", f"The regression test {when} with the fix. {gist(failing[0])}"
+    elif run.problem:
+        reason_code, message = "incomplete_run", f"The regression tests did not run to the end: {run.problem}"
+    elif missing:
+        names = some(test.id for test in missing)
+        reason_code, message = "not_run", f"{names} was skipped or not run with the fix. It must run and pass."
+    else:
+        return None
+    findings = (Finding(code="not_run", message=test.id, file=test.file) for test in missing)
+    shown = evidence(tests=failing, findings=findings, runs=(each.execution for each in runs))
+    return Judgement(GateStatus.FAILED, reason_code, message, shown)
+
+
+def _not_passed(found: Reproduction, run: TestRun) -> Iterator[TestResult]:
+    outcomes = {result.id: result.outcome for result in run.results}
+    red, green = by_function(found.runs[-1].results), by_function(run.having(Outcome.PASSED))
+    red_counts = {ref: len(tests) for ref, tests in by_function(found.tests).items()}
+    for test in found.tests:
+        if test.function is None:  # the file did not load, so its tests had no names yet
+            passed = any(ref.file == test.file and results for ref, results in green.items())
+        elif test.id in outcomes:
+            passed = outcomes[test.id] is Outcome.PASSED
+        else:  # an id that holds a time or an address: compare counts
+            passed_anyway = sum(result.outcome is Outcome.PASSED for result in red[test.ref])
+            passed = len(green[test.ref]) >= passed_anyway + red_counts[test.ref]
+        if not passed:
+            yield test

@@ -1,0 +1,106 @@
+"""The change is small, plain text, and touches nothing protected."""
+
+from collections.abc import Iterator
+
+from pathspec import GitIgnoreSpec
+
+from autofix.contracts.gates import GateStatus
+from autofix.contracts.runs import Finding
+from autofix.host.store import SUBMODULE, SYMLINK, Change
+from autofix.host.text import counted
+from autofix.proof.case import Case, Judgement, evidence
+
+LARGEST_FILE = 2 * 1024 * 1024
+_FROZEN = "was frozen when its test was seen red. Leave it as it was, or answer test_is_wrong to change it"
+
+# Matched in lower case, as a case-blind file system would.
+PROTECTED = {
+    "autofix's own settings": (".autofix.yml", ".autofix/"),
+    "CI configuration": (
+        *(".github/workflows/", ".github/actions/", ".gitlab-ci.yml", ".gitlab/ci/", ".gitea/workflows/", ".ci/"),
+        *(".forgejo/workflows/", ".gitcode/workflows/", ".circleci/", ".buildkite/", ".woodpecker*", ".drone.yml"),
+        *(".travis.yml", ".cirrus.yml", "jenkinsfile", "azure-pipelines*.yml", "bitbucket-pipelines.yml"),
+        *("appveyor.yml", ".appveyor.yml", "bitrise.yml", "codemagic.yaml"),
+    ),
+    "git's own settings": (".gitattributes", ".gitmodules", ".lfsconfig"),
+    "a hook": (".pre-commit-config.yaml", ".husky/", ".githooks/", "lefthook.yml", ".lefthook*", ".github/hooks/"),
+    "an agent's settings": (
+        *(".claude/", ".codex/", ".cursor/", ".gemini/", ".opencode/", ".agents/", ".mcp.json", ".aider.conf.yml"),
+        *("agents.md", "claude.md", "gemini.md", "opencode.json", ".cursorrules", ".github/copilot-instructions.md"),
+    ),
+    "a key or credential file": (
+        *(".env*", "*.jks", "*.keystore", "*.p12", "*.pfx", "*.p8", "*.key", "*.mobileprovision"),
+        *("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"),
+    ),
+}
+
+
+def judge(case: Case) -> Judgement:
+    counts = case.lab.store.line_counts(case.lab.base.id, case.tree)
+    lines = sum(sum(count) for count in counts.values() if count)
+    binaries = [change.path for change in case.changes if change.after and counts[change.path] is None]
+    fixtures = [path for path in binaries if case.lab.project.role(path).is_test_side]
+    breaches = [*_forbidden_paths(case), *_forbidden_kinds(case), *_excess(case, lines)]
+    breaches += [_about(path, "frozen_test_changed", _FROZEN) for path in case.thawed]
+    breaches += [
+        _about(path, "binary_file", "is a binary file. Remove it") for path in binaries if path not in fixtures
+    ]
+    points = [_about(path, "binary_fixture", "is a binary test fixture. Check what it holds") for path in fixtures]
+    dependencies = case.lab.project.dependencies
+    if not breaches and dependencies(case.lab.base) != dependencies(case.lab.tree(case.tree)):
+        points.append(Finding(code="dependency_changed", message="The dependencies changed. Check what they pull in"))
+    for status, findings in ((GateStatus.FAILED, breaches), (GateStatus.REVIEW, points)):
+        if findings:
+            more = f" ({counted(len(findings) - 1, 'more point')})" if findings[1:] else ""
+            return Judgement(status, findings[0].code, f"{findings[0]}{more}.", evidence(findings=findings))
+    return Judgement(GateStatus.PASSED, None, f"{counted(len(case.changes), 'file')}, {counted(lines, 'line')}")
+
+
+def _forbidden_paths(case: Case) -> Iterator[Finding]:
+    protected = {what: GitIgnoreSpec.from_lines(patterns) for what, patterns in PROTECTED.items()}
+    policies = case.lab.settings.policies
+    allowed = [GitIgnoreSpec.from_lines(policy.allowed_write_globs) for policy in policies]
+    denied = [GitIgnoreSpec.from_lines(map(str.lower, policy.denied_write_globs)) for policy in policies]
+    for change in case.changes:
+        path = change.path
+        if what := next((what for what, spec in protected.items() if spec.match_file(path.lower())), None):
+            yield _about(path, "protected_path", f"is protected, as {what}. Leave it as it was")
+        elif any(spec.match_file(path.lower()) for spec in denied):
+            yield _about(path, "denied_path", "matches policy.denied_write_globs. Leave it as it was")
+        elif not all(spec.match_file(path) for spec in allowed):
+            yield _about(path, "path_not_allowed", "is outside policy.allowed_write_globs. Leave it as it was")
+
+
+def _forbidden_kinds(case: Case) -> Iterator[Finding]:
+    plain: dict[str, str] = {}
+    for change in case.changes:
+        if SUBMODULE in _modes(change):
+            yield _about(change.path, "submodule", "is a submodule or a nested repository. Leave it as it was")
+        elif change.after and change.after.mode == SYMLINK:
+            yield _about(change.path, "symlink", "is a symbolic link. Use a plain file")
+        elif change.after:
+            plain[change.path] = change.after.oid
+    for path, size in zip(plain, case.lab.store.sizes(plain.values()), strict=True):
+        if size > LARGEST_FILE:
+            yield _about(path, "file_too_large", f"has {size:,} bytes, over the limit of 2 MB. Leave it out")
+
+
+def _excess(case: Case, lines: int) -> Iterator[Finding]:
+    policies = case.lab.settings.policies
+    if not case.changes and not case.unrepaired:
+        yield Finding(code="empty_change", message="No file was changed")
+    for noun, number, most in (
+        ("file", len(case.changes), min(policy.max_changed_files for policy in policies)),
+        ("line", lines, min(policy.max_changed_lines for policy in policies)),
+    ):
+        if number > most:
+            message = f"{counted(number, noun)} changed, over policy.max_changed_{noun}s ({most:,}). Make it smaller"
+            yield Finding(code=f"too_many_{noun}s", message=message)
+
+
+def _modes(change: Change) -> list[str]:
+    return [entry.mode for entry in (change.before, change.after) if entry]
+
+
+def _about(path: str, code: str, predicate: str) -> Finding:
+    return Finding(code=code, message=f"it {predicate}", file=path)

@@ -1,0 +1,93 @@
+"""With only the change's tests applied, a test fails twice in a way that shows a bug."""
+
+from dataclasses import replace
+
+from autofix.contracts.gates import GateStatus
+from autofix.contracts.runs import FailureKind, Outcome
+from autofix.ecosystems.base import Role
+from autofix.host.text import counted
+from autofix.proof.case import Case, Judgement, evidence, some
+from autofix.proof.gates.baseline import base_run, gist
+from autofix.proof.reproduction import Reproduction, reproduce
+
+_WHY_UNFIT = {
+    FailureKind.TEST_EXCEPTION: "raises an exception of its own, which never passes through project code",
+    FailureKind.MISSING_NAME: "uses a name that neither the base nor the change has",
+    FailureKind.LOAD: "does not load",
+    FailureKind.FIXTURE: "fails in a fixture",
+    FailureKind.TIMEOUT: "hangs",
+    FailureKind.CRASH: "ends the test process",
+}
+
+
+def judge(case: Case) -> Judgement:
+    if case.untestable:
+        return Judgement(GateStatus.REVIEW, "untestable", f"No test shows this bug: {case.untestable}")
+    found = reproduce(case)
+    status, reason_code, message = _with_tests(case, found) if found.tests else _without_tests(case, found)
+    tests = found.tests or found.fickle or found.unfit
+    judgement = Judgement(status, reason_code, message, evidence(tests=tests, runs=(r.execution for r in found.runs)))
+    return replace(judgement, tree=case.tests_only)
+
+
+def _with_tests(case: Case, found: Reproduction) -> tuple[GateStatus, str | None, str]:
+    names = some(test.id for test in found.tests)
+    if found.by_missing_name:
+        return (
+            GateStatus.REVIEW,
+            "missing_name",
+            f"The test fails on the base only for want of something that the change adds: {gist(found.tests[0])}. "
+            "Check that it shows the reported bug.",
+        )
+    if gone := [ref.function or ref.file for ref in case.proven_before if ref.function and ref not in found.refs]:
+        message = f"The earlier regression test {some(gone)} no longer fails on the base. Check that {names} serves."
+        return GateStatus.REVIEW, "regression_test_replaced", message
+    return GateStatus.PASSED, None, f"{counted(len(found.tests), 'test')} failed twice without the fix: {names}"
+
+
+def _without_tests(case: Case, found: Reproduction) -> tuple[GateStatus, str | None, str]:
+    if found.fickle:
+        message = (
+            f"{some(test.id for test in found.fickle)} failed once, and not again when run alone. "
+            "Make it independent of chance, time and other tests."
+        )
+        return GateStatus.FAILED, "not_repeatable", message
+    if found.unfit and (failure := found.unfit[0].failure):
+        message = (
+            f"{found.unfit[0].id} {_WHY_UNFIT[failure.kind]}, which reproduces nothing: {failure.message}\n"
+            "Make it call the project's code and assert the behaviour that the report expects."
+        )
+        return GateStatus.FAILED, "not_a_reproduction", message
+    if problem := next((run.problem for run in found.runs if run.problem), None):
+        return GateStatus.FAILED, "not_a_reproduction", f"The new tests did not run to the end: {problem}"
+    if cause := _why_they_cannot_run(case, found):
+        return GateStatus.ERROR, "tests_cannot_run", cause
+    if _has_tests(case, found):
+        message = "No test fails without the fix. Add one that fails on the base because of the bug."
+        return GateStatus.FAILED, "not_red", message
+    if case.must_have_test:
+        return GateStatus.FAILED, "no_test", "No test was added or changed. Add one that the project's runner collects."
+    return GateStatus.REVIEW, "no_test", "The change has no test, so nothing shows the bug or its fix. Read the diff."
+
+
+def _why_they_cannot_run(case: Case, found: Reproduction) -> str | None:
+    """A changed test file that this environment cannot run on the base either says nothing about the change."""
+    changed = {change.path for change in case.changed(Role.TEST) if change.before and change.after}
+    old = [result for result in base_run(case.lab).results if result.file in changed]
+    kinds = (FailureKind.LOAD, FailureKind.FIXTURE)
+    broken = [result for result in old if result.failure and result.failure.kind in kinds]
+    for file in sorted(changed):
+        results = [result for run in found.runs for result in run.results if result.file == file]
+        if results and all(result.outcome is not Outcome.PASSED for result in results):
+            if first := next((result for result in broken if result.file == file), None):
+                remedy = "Add what is missing with --with."
+                return f"The changed tests cannot run here, on the base either. {gist(first)}\n{remedy}"
+            if all(result.outcome is Outcome.SKIPPED for result in old if result.file == file) and old:
+                return f"Every test of {file} is skipped here, on the base too. Add what it needs with --with."
+    return None
+
+
+def _has_tests(case: Case, found: Reproduction) -> bool:
+    known = {(result.file, result.function) for result in base_run(case.lab).results}
+    appeared = any((result.file, result.function) not in known for run in found.runs for result in run.results)
+    return appeared or any(change.after for change in case.changed(Role.TEST))

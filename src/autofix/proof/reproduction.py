@@ -1,0 +1,120 @@
+"""Find a change's regression tests by running them. Runs are remembered, so any gate may ask again."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+from autofix.contracts.runs import FailureKind, Outcome, TestRef, TestResult, TestRun
+from autofix.ecosystems.base import Role
+from autofix.proof.case import Case
+from autofix.proof.compare import by_function, new_failures
+from autofix.proof.gates.baseline import base_run
+
+SHOWS_A_BUG = (FailureKind.ASSERTION, FailureKind.PROJECT_EXCEPTION)
+
+
+@dataclass
+class Reproduction:
+    tests: list[TestResult] = field(default_factory=list)
+    """The regression tests, as they failed the second time. Empty if there are none."""
+    by_missing_name: bool = False
+    """They fail only because they use something that the change adds."""
+    fickle: list[TestResult] = field(default_factory=list)
+    """Failed once and not again."""
+    unfit: list[TestResult] = field(default_factory=list)
+    """New failures that show no bug."""
+    runs: list[TestRun] = field(default_factory=list)
+
+    @property
+    def refs(self) -> list[TestRef]:
+        return list(dict.fromkeys(test.ref for test in self.tests))
+
+
+def reproduce(case: Case) -> Reproduction:
+    found = Reproduction()
+    if case.untestable:
+        return found
+    failures: list[TestResult] = []
+    for selection in _searches(case):
+        found.runs.append(case.lab.test(case.tests_only, selection))
+        failures = new_failures(base_run(case.lab), found.runs[-1])
+        if _of_kind(failures, *SHOWS_A_BUG):
+            break
+    found.unfit = [failure for failure in failures if _kind(failure) not in SHOWS_A_BUG]
+    if fresh := _of_kind(failures, *SHOWS_A_BUG):
+        found.tests = _of_kind(_fail_again(case, fresh, found), *SHOWS_A_BUG)
+        found.fickle = [] if found.tests else fresh
+    if not found.tests and (old := _old_failures_that_serve(case)):
+        found.tests = _still_fail(case, old, found)
+    if not found.tests and (named := [failure for failure in failures if _lacks_what_is_added(case, failure)]):
+        found.tests, found.by_missing_name = _fail_again(case, named, found), True
+    return found
+
+
+def _searches(case: Case) -> list[list[TestRef] | None]:
+    """Ever wider selections: a changed mixin, helper or hook acts in other files."""
+    lab = case.lab
+    changes = lab.store.changes(lab.base.id, case.tests_only)
+    files = [change.path for change in changes if change.after and lab.project.role(change.path) is Role.TEST]
+    searches: list[list[TestRef] | None] = [[TestRef(file=path) for path in files]] if files else []
+    if any(lab.project.role(change.path) is not Role.TEST for change in changes):
+        return [*searches, None]
+    users = lab.store.mentioning(case.tests_only, {PurePosixPath(path).stem for path in files}) if files else []
+    if any(path not in files and lab.project.role(path) in (Role.TEST, Role.SUPPORT) for path in users):
+        return [*searches, None]
+    return searches
+
+
+def _fail_again(case: Case, failures: list[TestResult], found: Reproduction) -> list[TestResult]:
+    # On their own, as `green` runs them: a test that needs others to fail would pass there for nothing.
+    refs = set(by_function(failures))
+    found.runs.append(case.lab.test(case.tests_only, refs, repeat=1))
+    return [failure for failure in new_failures(base_run(case.lab), found.runs[-1]) if failure.ref in refs]
+
+
+def _old_failures_that_serve(case: Case) -> list[TestResult]:
+    failures = _of_kind(base_run(case.lab).having(Outcome.FAILED), *SHOWS_A_BUG)
+    if case.must_have_test or case.named_tests:
+        return [failure for failure in failures if any(_is_named(failure, name) for name in case.named_tests)]
+    if not failures:
+        return []
+    passes = {result.id for result in case.lab.test(case.tree, by_function(failures)).having(Outcome.PASSED)}
+    return [failure for failure in failures if failure.id in passes]
+
+
+def _still_fail(case: Case, failures: list[TestResult], found: Reproduction) -> list[TestResult]:
+    """With the change's tests applied, since editing a test also turns it green."""
+    # Three times, not two: nobody chose these tests, and a flaky one must not pass for a reproduction.
+    for repeat in range(3):
+        if failures:
+            found.runs.append(case.lab.test(case.tests_only, by_function(failures), repeat=repeat))
+            ids = {failure.id for failure in failures}
+            failures = [result for result in _of_kind(found.runs[-1].results, *SHOWS_A_BUG) if result.id in ids]
+    return failures
+
+
+def _is_named(test: TestResult, name: str) -> bool:
+    return name in (test.id, test.function, f"{test.file}::{test.function}")
+
+
+def _lacks_what_is_added(case: Case, test: TestResult) -> bool:
+    if not test.failure:
+        return False
+    if test.failure.kind is not FailureKind.MISSING_NAME:
+        dependencies = case.lab.project.dependencies
+        is_load = test.failure.kind in (FailureKind.LOAD, FailureKind.FIXTURE)
+        return is_load and dependencies(case.lab.base) != dependencies(case.lab.tree(case.tree))
+    if case.unrepaired:
+        return True
+    words = re.findall(r"\w+", PurePosixPath(test.failure.missing_name or "").name)
+    added = (text for change in case.changed(Role.SOURCE) for text in (change.path, *case.added_lines(change).values()))
+    return any(not words or re.search(rf"\b{words[-1]}\b", text) for text in added)
+
+
+def _of_kind(results: Iterable[TestResult], *kinds: FailureKind) -> list[TestResult]:
+    return [result for result in results if _kind(result) in kinds]
+
+
+def _kind(result: TestResult) -> FailureKind | None:
+    return result.failure.kind if result.failure else None

@@ -1,0 +1,136 @@
+"""A Git repository on this machine. A delivery adds one branch and touches nothing else."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from autofix.contracts.errors import EnvironmentFault, InputError
+from autofix.contracts.sources import Delivery, DeliveryStatus, Origin, SourceKind
+from autofix.host.git import Git
+from autofix.host.home import Home
+from autofix.host.store import Store
+from autofix.sources.base import Proposal
+from autofix.sources.commits import branch_names, commit_as_user, copy_objects
+
+# Enough to learn the style of its commit messages. A version taken from git may need more: see `_depth`.
+HISTORY = 50
+
+
+@dataclass(frozen=True)
+class Branch:
+    """A change that already exists."""
+
+    head: str
+    commits: tuple[str, ...]
+    """Those that the base does not have."""
+
+
+class LocalGit:
+    kind = SourceKind.LOCAL_GIT
+    writes_in_place = False
+
+    def __init__(self, location: str, _: Home) -> None:
+        self.location = location
+        self.checkout: Path | None = Path(location)
+
+    @property
+    def git(self) -> Git:
+        if not Path(self.location, ".git").exists():
+            message = f"The repository {self.location} is gone. Put it back, and run `autofix retry`."
+            raise EnvironmentFault("source_lost", message)
+        return Git(Path(self.location))
+
+    def uncommitted(self) -> list[str]:
+        records = self.git.records("status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal")
+        return [record[3:] for record in records]
+
+    def take(self, folder: Path, base: str | None) -> tuple[Store, Origin]:
+        return self._take(folder, self.resolve(base or "HEAD"), self._branch_named(base or "HEAD"))
+
+    def take_branch(self, folder: Path, base: str, head: str) -> tuple[Store, Origin, Branch]:
+        """As `take`, for the change from the merge base of two revisions to the second."""
+        head_commit = self.resolve(head)
+        fork = self.git.optional("merge-base", self.resolve(base), head_commit)
+        if not fork:
+            shallow = self.git.text("rev-parse", "--is-shallow-repository") == "true"
+            remedy = "This clone is shallow: run `git fetch --unshallow`." if shallow else "Check --base."
+            raise InputError("no_merge_base", f"{base} and {head} have no commit in common. {remedy}")
+        commits = tuple(self.git.text("rev-list", head_commit, f"^{fork}").split())
+        store, origin = self._take(folder, fork, self._branch_named(base))
+        copy_objects(self.git, store.git, head_commit, without=fork)
+        store.git.raw("update-ref", "refs/autofix/head", head_commit)
+        return store, origin, Branch(head_commit, commits)
+
+    def resolve(self, revision: str) -> str:
+        if commit := self._commit(revision):
+            return commit
+        if not self._commit("HEAD"):
+            raise InputError("no_commit", f"{self.location} has no commit yet. Commit the project first.")
+        close = (f"refs/remotes/*/{revision}", "refs/heads/main", "refs/heads/master")
+        known = self.git.text("for-each-ref", "--format=%(refname:short)", *close).split()
+        remedy = f"Did you mean {' or '.join(known)}?" if known else "`git branch --all` lists the branches."
+        raise InputError("unknown_revision", f"{self.location} has no revision {revision!r}. {remedy}")
+
+    def tip(self, store: Store, origin: Origin) -> str | None:
+        tip = origin.base_branch and self._commit(origin.base_branch)
+        if tip and tip != origin.base:
+            copy_objects(self.git, store.git, tip, without=origin.base)
+        return tip or None
+
+    def prepare(self, store: Store, origin: Origin, proposal: Proposal) -> Delivery:
+        earlier = proposal.earlier
+        if earlier and earlier.tree == proposal.tree:
+            return earlier
+        parent = earlier.commit if earlier and earlier.commit else origin.base
+        commit = commit_as_user(self.git, store, origin.base, parent, proposal)
+        return Delivery(tree=proposal.tree, commit=commit, parent=parent, branch=self._branch_for(proposal, parent))
+
+    def deliver(self, store: Store, origin: Origin, delivery: Delivery) -> Delivery:
+        assert delivery.commit
+        ref = f"refs/heads/{delivery.branch}"
+        if (current := self._commit(ref)) != delivery.commit:
+            copy_objects(store.git, self.git, delivery.commit, without=origin.base)
+            self._clear_our_lock(ref, delivery.commit)
+            expected = (current and delivery.parent) or ""
+            self.git.raw("update-ref", "-m", "autofix", ref, delivery.commit, expected)
+        return delivery.model_copy(update={"status": DeliveryStatus.DELIVERED})
+
+    def _take(self, folder: Path, commit: str, branch: str | None) -> tuple[Store, Origin]:
+        store = Store.create(folder, self.git.text("rev-parse", "--show-object-format"))
+        depth = self._depth(commit)
+        store.fetch(Path(self.location), [f"{commit}:refs/autofix/base"], depth)
+        known = set(store.git.text("rev-list", commit).split())
+        listing = self.git.text("for-each-ref", "--format=%(refname) %(objectname) %(*objectname)", "refs/tags")
+        tags = [name for name, *targets in map(str.split, listing.splitlines()) if targets[-1] in known]
+        if tags:
+            store.fetch(Path(self.location), [f"{tag}:{tag}" for tag in tags[-200:]])
+        return store, Origin(kind=self.kind, location=self.location, base=commit, base_branch=branch)
+
+    def _depth(self, commit: str) -> int:
+        if self.git.optional("config", "--get-regexp", r"^remote\..*\.promisor$"):
+            return 1  # a partial clone does not have its history's files
+        tag = self.git.optional("describe", "--tags", "--abbrev=0", commit)
+        distance = int(self.git.text("rev-list", "--count", commit, f"^refs/tags/{tag}")) if tag else 0
+        return max(HISTORY, distance + 1)
+
+    def _commit(self, revision: str) -> str | None:
+        return self.git.optional("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+
+    def _branch_named(self, revision: str) -> str | None:
+        name = self.git.optional("rev-parse", "--verify", "--symbolic-full-name", "--end-of-options", revision)
+        return name if name and name.startswith(("refs/heads/", "refs/remotes/")) else None
+
+    def _branch_for(self, proposal: Proposal, parent: str) -> str:
+        """The last round's branch, unless moving it would change a checkout or drop the user's commits."""
+        if proposal.earlier and (name := proposal.earlier.branch):
+            in_use = self.git.text("for-each-ref", "--format=%(worktreepath)", f"refs/heads/{name}")
+            if self._commit(f"refs/heads/{name}") == parent and not in_use:
+                return name
+        # Git cannot have both a branch `autofix` and branches below it.
+        prefix = "autofix-" if self._commit("refs/heads/autofix") else "autofix/"
+        return next(prefix + name for name in branch_names(proposal) if not self._commit(f"refs/heads/{prefix}{name}"))
+
+    def _clear_our_lock(self, ref: str, commit: str) -> None:
+        """A killed `update-ref` leaves its lock, empty or holding our commit."""
+        lock = Path(self.location, self.git.text("rev-parse", "--git-path", f"{ref}.lock"))
+        if lock.is_file() and lock.read_text().strip() in ("", commit):
+            lock.unlink()
