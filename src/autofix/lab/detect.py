@@ -9,13 +9,15 @@ from autofix.config.settings import ProjectChoice, Settings
 from autofix.contracts.errors import InputError
 from autofix.ecosystems import ECOSYSTEMS
 from autofix.ecosystems.base import Project
+from autofix.ecosystems.mobile.base import is_app
 from autofix.ecosystems.tree import Tree
 
+_SCRIPTS = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte")
 # Whose tests can run a file. It tells apart the projects that share a folder or lie inside each other.
 _LANGUAGES = {
     "python": (".py", ".pyi", ".pyx"),
-    "node": (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte"),
-    "react-native": (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx"),
+    "node": _SCRIPTS,
+    "react-native": _SCRIPTS,
     "flutter": (".dart",),
     "go": (".go",),
     "rust": (".rs",),
@@ -114,7 +116,7 @@ class _Survey:
         marked = {root} if root else {".", *(folder for folder in folders if folder in self._manifests)}
         searched = [folder for folder in folders if folder in marked]
         around = _distinct(project for folder in searched for project in self._at(folder))
-        around = [project for project in around if not any(_is_fixture(project, outer) for outer in around)]
+        around = [project for project in around if not any(_is_part(project, outer) for outer in around)]
         if native := [project for project in around if _speaks(project, path)]:
             return native[:1]
         return [project for project in around if project.root == around[0].root]
@@ -148,10 +150,11 @@ def _speaks(project: Project, path: str) -> bool:
     return path.endswith(_LANGUAGES.get(project.name, ()))
 
 
-def _is_fixture(project: Project, outer: Project) -> bool:
-    """Whether a project is only material for the tests of one around it."""
+def _is_part(project: Project, outer: Project) -> bool:
+    """Whether a project is only material for the tests of one around it, or the native side of an app."""
     inside = PurePosixPath(outer.root) in PurePosixPath(project.root).parents
-    return inside and outer.role(f"{project.root}/file").is_test_side
+    is_native = is_app(outer) and posixpath.relpath(project.root, outer.root).split("/")[0] in ("android", "ios")
+    return inside and (is_native or outer.role(f"{project.root}/file").is_test_side)
 
 
 def _key(project: Project) -> tuple[str, str]:

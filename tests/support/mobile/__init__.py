@@ -53,6 +53,10 @@ class Programs:
     def xcrun(self):
         self.script("xcrun", f'exec "{sys.executable}" -S -B "{HERE / "xcrun.py"}" "$@"')
 
+    def xcode(self):
+        for name in ("xcodebuild", "pod"):
+            shutil.copy(HERE / name, self.folder / "bin")
+
     def maestro(self):
         shutil.copy(HERE / "maestro", self.folder / "bin")
 

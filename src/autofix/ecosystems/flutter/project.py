@@ -17,8 +17,8 @@ from autofix.ecosystems.flutter.events import read_events
 from autofix.ecosystems.flutter.failures import Package
 from autofix.ecosystems.flutter.integration import IntegrationTest
 from autofix.ecosystems.flutter.sdk import use_dart, use_flutter
-from autofix.ecosystems.mobile import maestro
-from autofix.ecosystems.mobile.toolchains import build_step, sole_artifact, use_toolchain
+from autofix.ecosystems.mobile import flows
+from autofix.ecosystems.mobile.toolchains import NATIVE_LITTER, build_step, sole_artifact, use_toolchain
 from autofix.ecosystems.site import Site
 from autofix.ecosystems.tree import Tree
 from autofix.host import files
@@ -33,9 +33,9 @@ _DIAGNOSTIC = re.compile(r"^(?:INFO|WARNING|ERROR)\|(?!TODO\|)\w+\|(\w+)\|(.+?)\
 class DartProject:
     name = "flutter"
     litter: tuple[str, ...] = (
-        *(".dart_tool/", ".flutter-plugins", ".flutter-plugins-dependencies", ".gradle/", "Pods/"),
-        *("local.properties", "GeneratedPluginRegistrant.*", "Generated.xcconfig", "flutter_export_environment.sh"),
-        "ephemeral/",
+        *(".dart_tool/", ".flutter-plugins", ".flutter-plugins-dependencies", "ephemeral/"),
+        *("GeneratedPluginRegistrant.*", "Generated.xcconfig", "flutter_export_environment.sh"),
+        *NATIVE_LITTER,
     )
 
     def __init__(self, base: Tree, root: str, settings: Settings) -> None:
@@ -60,8 +60,8 @@ class DartProject:
 
     def role(self, path: str) -> Role:
         file = PurePosixPath(posixpath.relpath(path, self.root))
-        if maestro.in_flow_folder(path):
-            return Role.TEST if maestro.is_flow(path) else Role.SUPPORT
+        if role := flows.role(path):
+            return role
         if file.name in ("dart_test.yaml", "flutter_test_config.dart") or file.parts[0] == "test_driver":
             return Role.HARNESS
         if file.parts[0] in ("test", "integration_test"):

@@ -6,6 +6,8 @@ from typing import Protocol, runtime_checkable
 
 from autofix.contracts.devices import Platform
 from autofix.contracts.runs import TestResult
+from autofix.ecosystems.base import Project, Role
+from autofix.ecosystems.mobile import flows
 from autofix.ecosystems.site import Site
 
 
@@ -38,6 +40,18 @@ class EmbeddedTest(Protocol):
 class EmbedsTests(Protocol):
     def embedded_test(self, path: str) -> EmbeddedTest | None:
         """The test in this file, if it is of that kind."""
+
+
+def is_app(project: Project) -> bool:
+    return isinstance(project, MobileProject) and bool(project.platforms)
+
+
+def embedded_test(project: Project, path: str) -> EmbeddedTest | None:
+    return project.embedded_test(path) if isinstance(project, EmbedsTests) else None
+
+
+def runs_on_device(project: Project, path: str) -> bool:
+    return is_app(project) and (flows.role(path) is Role.TEST or embedded_test(project, path) is not None)
 
 
 class BuildFailure(Exception):

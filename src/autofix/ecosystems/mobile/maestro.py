@@ -22,23 +22,6 @@ _ASSERTION = re.compile(r"Assertion is false|Element not found|No visible elemen
 _ERASING = re.compile(r"\b(clearState|clearKeychain)\b(?!['\"]?\s*:\s*false)")
 
 
-def in_flow_folder(path: str) -> bool:
-    return not {".maestro", "maestro"}.isdisjoint(PurePosixPath(path).parts[:-1]) and path.endswith(
-        (".yaml", ".yml", ".js")
-    )
-
-
-def is_flow(path: str) -> bool:
-    """Maestro itself runs only the top of a folder: what lies deeper is for `runFlow`."""
-    file = PurePosixPath(path)
-    return (
-        file.parent.name in (".maestro", "maestro", "flows")
-        and in_flow_folder(path)
-        and file.suffix != ".js"
-        and file.stem != "config"
-    )
-
-
 def objection(tree: Tree, flow: str, device: Device, app: App) -> TestResult | None:
     """A flow that would show nothing about this build, or that would erase data on someone's phone."""
     text = _with_subflows(tree, flow)

@@ -12,6 +12,15 @@ from autofix.host.android import android_sdk
 from autofix.host.text import plain
 from autofix.host.tools import find_tool
 
+NATIVE_LITTER = (
+    ".gradle/",
+    ".kotlin/",
+    ".cxx/",
+    "local.properties",
+    "**/android/build/",
+    "**/android/app/build/",
+    "Pods/",
+)
 _STUDIO_JDKS = ("/Applications/Android Studio.app/Contents/jbr/Contents/Home", "/opt/android-studio/jbr")
 _PROGRAMS = {Platform.ANDROID: ("java",), Platform.IOS: ("xcodebuild", "xcrun", "pod", "bundle", "ruby")}
 
@@ -43,7 +52,7 @@ def android_user_home(site: Site) -> Path:
     return site.temp / "android"
 
 
-def build_step(site: Site, argv: Sequence[str | Path], cwd: Path | None = None) -> None:
+def build_step(site: Site, argv: Sequence[str | Path], cwd: Path | None = None) -> str:
     done = site.run(argv, cwd=cwd, network=True)
     if done.timed_out:
         raise EnvironmentFault(
@@ -51,6 +60,7 @@ def build_step(site: Site, argv: Sequence[str | Path], cwd: Path | None = None) 
         )
     if not done.ok:
         raise BuildFailure(site.portable(plain(done.output)))
+    return done.output
 
 
 def sole_artifact(found: Iterable[Path], setting: str) -> Path:

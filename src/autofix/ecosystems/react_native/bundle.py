@@ -1,0 +1,40 @@
+"""Metro finds what jest and tsc let pass: an import that no device can resolve, a missing asset."""
+
+import re
+
+from autofix.contracts.devices import Platform
+from autofix.contracts.runs import CheckReport, Finding
+from autofix.ecosystems.node.packages import Package
+from autofix.ecosystems.node.scripts import Step
+from autofix.ecosystems.node.testing import run_step
+from autofix.ecosystems.site import Site
+from autofix.host.text import plain, telling_lines
+
+_CAUSE = re.compile(r"Unable to resolve .*|(?:SyntaxError|TransformError)\b.*")
+
+
+def check_bundle(site: Site, package: Package, platform: Platform, *, expo: bool) -> CheckReport:
+    name = f"{platform} bundle"
+    # Metro keeps its cache, which goes by content, in the temp folder.
+    cache = site.build_dir / "metro"
+    cache.mkdir(exist_ok=True)
+    argv = _expo_command(platform) if expo else _bare_command(site, package, platform)
+    done = run_step(site, Step(argv, package.folder, {"TMPDIR": str(cache), "EXPO_OFFLINE": "1"}))
+    if done.ok:
+        return CheckReport(name=name)
+    output = site.portable(plain(done.output))
+    if cause := _CAUSE.search(output):
+        return CheckReport(name=name, findings=(Finding(code="bundle", message=cause[0][:400].rstrip(": ")),))
+    return CheckReport(name=name, problem="It ran out of time." if done.timed_out else telling_lines(output))
+
+
+def _expo_command(platform: Platform) -> tuple[str, ...]:
+    """Expo writes only inside the project."""
+    return "expo", "export", "--platform", platform, "--no-minify", "--no-bytecode", "--output-dir", ".expo/export"
+
+
+def _bare_command(site: Site, package: Package, platform: Platform) -> tuple[str, ...]:
+    names = (f"index{variant}.{suffix}" for variant in (f".{platform}", "") for suffix in ("js", "ts", "tsx"))
+    entry = next((name for name in names if (site.root / name).is_file()), package.manifest.get("main", "index.js"))
+    options = ("--platform", platform, "--dev", "false", "--minify", "false", "--entry-file", str(entry))
+    return "react-native", "bundle", *options, "--bundle-output", str(site.temp / f"{platform}.bundle")

@@ -1,0 +1,94 @@
+"""A Node package that is also a React Native app or library."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from autofix.config.settings import Settings
+from autofix.contracts.devices import Platform
+from autofix.contracts.runs import CheckReport, TestReport
+from autofix.ecosystems.base import Role, TestRequest
+from autofix.ecosystems.mobile import flows
+from autofix.ecosystems.mobile.toolchains import NATIVE_LITTER, build_step, use_toolchain
+from autofix.ecosystems.node import NodeProject, install
+from autofix.ecosystems.node.packages import Package, parse_object
+from autofix.ecosystems.node.plan import Plan
+from autofix.ecosystems.react_native.bundle import check_bundle
+from autofix.ecosystems.react_native.native import build_android, build_ios
+from autofix.ecosystems.site import Site
+from autofix.ecosystems.tree import Tree
+
+_NATIVE_FILES = {Platform.ANDROID: "android/gradlew", Platform.IOS: "ios/Podfile"}
+_NO_TESTS = Plan(invocations=(), preparation=(), builds=(), checks=())
+
+
+class ReactNativeProject(NodeProject):
+    name = "react-native"
+    litter = (*NodeProject.litter, *NATIVE_LITTER, ".expo/", ".metro-health-check*", ".xcode.env.local")
+
+    def __init__(self, package: Package, plan: Plan, settings: Settings) -> None:
+        super().__init__(package, plan, settings)
+        self._is_expo = _is_expo(package)
+        self.platforms = _platforms(package)
+
+    @classmethod
+    def detect(cls, tree: Tree, folder: str, settings: Settings) -> NodeProject | None:
+        """An app needs no test runner: a flow on a device can reproduce its bugs."""
+        package = Package(tree, folder)
+        if package.dependencies.isdisjoint(("react-native", "expo")):
+            return None
+        return super().detect(tree, folder, settings) or (
+            cls(package, _NO_TESTS, settings) if _platforms(package) else None
+        )
+
+    def describe(self) -> dict[str, str]:
+        kind = "Expo" if self._is_expo else "bare"
+        return super().describe() | ({"platforms": f"{', '.join(self.platforms)} ({kind})"} if self.platforms else {})
+
+    def role(self, path: str) -> Role:
+        return flows.role(path) or super().role(path)
+
+    def set_up(self, site: Site) -> None:
+        site.environment.variables["EXPO_NO_TELEMETRY"] = "1"
+        if self.plan.invocations:
+            super().set_up(site)
+        else:
+            install.install(site, self.package, self.manager, self.settings, self.commands.setup)
+
+    def run_tests(self, site: Site, request: TestRequest) -> TestReport:
+        return super().run_tests(site, request) if self.plan.invocations else TestReport(results=())
+
+    def run_checks(self, site: Site, changed: Sequence[str]) -> list[CheckReport]:
+        reports = super().run_checks(site, changed)
+        if self.commands.build or all(self.role(path).is_test_side for path in changed):
+            return reports
+        chosen = self.settings.devices.preferred.platform
+        platforms = [chosen] if chosen and chosen in self.platforms else self.platforms
+        return reports + [check_bundle(site, self.package, platform, expo=self._is_expo) for platform in platforms]
+
+    def build_app(self, site: Site, platform: Platform) -> Path:
+        use_toolchain(site, platform)
+        if not (site.root / _NATIVE_FILES[platform]).is_file():
+            build_step(site, ["env", "expo", "prebuild", "--platform", platform, "--no-install"])
+        if platform is Platform.ANDROID:
+            return build_android(site, self.settings.devices.android)
+        return build_ios(site, self.settings.devices.ios)
+
+
+def _is_expo(package: Package) -> bool:
+    """Not a bare app that only uses some of Expo's modules."""
+    has_settings = "expo" in parse_object(package.text("app.json")) or package.has_file_like(r"app\.config\.\w+")
+    is_generated = package.has("app.json") and not any(map(package.has, _NATIVE_FILES.values()))
+    return "expo" in package.dependencies and (has_settings or is_generated)
+
+
+def _platforms(package: Package) -> tuple[Platform, ...]:
+    if not _is_expo(package):
+        has_app = {Platform.ANDROID: package.tree.under(package.path("android/app")), Platform.IOS: True}
+        return tuple(platform for platform, file in _NATIVE_FILES.items() if package.has(file) and has_app[platform])
+    settings = parse_object(package.text("app.json"))
+    expo = settings.get("expo", settings)
+    listed = expo.get("platforms") if isinstance(expo, dict) else None
+    return tuple(platform for platform in Platform if not isinstance(listed, list) or platform in listed)
+
+
+detect = ReactNativeProject.detect
