@@ -1,7 +1,7 @@
 """One small project, spelled for each runner."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from autofix.contracts.runs import TestRef
 from autofix.ecosystems.base import Role
@@ -117,4 +117,10 @@ VITEST = Dialect(
     "expect({}).toBe({})",
     suffix="ts",
     is_module=True,
+)
+TAP = replace(
+    TAPE,
+    script="tap test/*.js",
+    dependencies={"tap": "^16"},
+    imports="const tap = require('tap'); const test = tap.test.bind(tap); test.skip = tap.skip.bind(tap);",
 )

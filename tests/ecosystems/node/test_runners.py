@@ -95,7 +95,7 @@ class TestVitest(WithSuites):
 @pytest.mark.slow
 class TestMocha(WithSuites):
     dialect = specimens.MOCHA
-    specimen = dialect.specimen()
+    specimen = dialect.specimen({".mocharc.json": '{"parallel": true, "jobs": 2}'})
 
     def test_a_file_that_cannot_load_hides_no_other(self, lab, suite):
         report = lab.test(tree_with(lab, self.specimen.unloadable.files))
@@ -128,3 +128,9 @@ class TestTape(NodeContract):
             "last": Outcome.PASSED,
         }
         assert report.problem is None
+
+
+@pytest.mark.slow
+class TestTap(NodeContract):
+    dialect = specimens.TAP
+    specimen = dialect.specimen()

@@ -12,7 +12,7 @@ from autofix.ecosystems.node.packages import Package
 from autofix.ecosystems.node.plan import Plan
 from autofix.ecosystems.node.roles import SCRIPT
 from autofix.ecosystems.node.runners import recognise, without
-from autofix.ecosystems.node.scripts import Step, command_steps, script_steps
+from autofix.ecosystems.node.scripts import Step, command_steps, distinct, script_steps
 from autofix.ecosystems.node.testing import run_step
 from autofix.ecosystems.site import Site
 from autofix.host.process import Completed
@@ -34,7 +34,15 @@ _COMPILER = re.compile(r"^\s*(?P<file>[^\s:]+\.\w+):(?P<line>\d+):\d+:? (?P<mess
 _NOT_FOUND = 127
 
 
-def declared_checks(package: Package, plan: Plan, commands: Commands, changed: Sequence[Path]) -> list[Step]:
+def declared_checks(package: Package, plan: Plan, commands: Commands, changed: Sequence[Path]) -> tuple[Step, ...]:
+    steps = _own_checks(package, plan.checks, commands, changed)
+    for member in plan.members:
+        steps += _own_checks(member, (), Commands(), ())
+    offline = (step for step in steps if _NEEDS_NETWORK.isdisjoint(word.partition("@")[0] for word in step.argv[:3]))
+    return distinct(step for step in offline if not recognise(step))
+
+
+def _own_checks(package: Package, in_test: Sequence[Step], commands: Commands, changed: Sequence[Path]) -> list[Step]:
     steps: list[Step] = []
     for kind, names in _SCRIPTS.items():
         if configured := getattr(commands, kind):
@@ -42,7 +50,7 @@ def declared_checks(package: Package, plan: Plan, commands: Commands, changed: S
         elif name := next((name for name in names if name in package.scripts), None):
             steps += script_steps(package, name)
     if not commands.lint:
-        steps += plan.checks
+        steps += in_test
     programs = {step.program for step in steps}
     scripts = [str(path) for path in changed if re.search(f"{SCRIPT}$", path.name)]
     if not commands.lint and scripts:
@@ -55,12 +63,13 @@ def declared_checks(package: Package, plan: Plan, commands: Commands, changed: S
     has_types = commands.typecheck or programs & {"tsc", "vue-tsc"}
     if not has_types and package.has("tsconfig.json") and package.can_use("typescript"):
         steps.append(Step(("tsc", "--noEmit"), package.folder))
-    offline = (step for step in steps if _NEEDS_NETWORK.isdisjoint(word.partition("@")[0] for word in step.argv[:3]))
-    return list({(step.folder, step.argv): step for step in offline if not recognise(step)}.values())
+    return steps
 
 
 def run_check(site: Site, step: Step) -> CheckReport:
     name = step.program if step.program in _TOOLS else site.portable(str(step))
+    if site.tree / step.folder != site.root:
+        name += f" ({step.folder})"
     done, findings = _TOOLS.get(step.program, _other)(site, step)
     if done.ok:
         return CheckReport(name=name)

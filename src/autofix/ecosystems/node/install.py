@@ -2,23 +2,36 @@
 
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from autofix.config.settings import Settings
-from autofix.ecosystems.node.managers import LOCK_FILES, NPM, Manager
+from autofix.ecosystems.node.managers import LOCK_FILES, NPM, PNPM, Manager
 from autofix.ecosystems.node.packages import DEPENDENCY_KEYS, MANIFEST, Package, parse_object
 from autofix.ecosystems.node.registry import share_registry_settings
 from autofix.ecosystems.site import Site
 from autofix.host import files
+from autofix.host.process import Completed
 from autofix.host.tools import find_tool, network_variables, require_tool
 
-_MANAGER_FILES = (*LOCK_FILES, ".npmrc", ".yarnrc", ".yarnrc.yml", "pnpm-workspace.yaml", ".pnpmfile.cjs")
-_MANAGER_FOLDERS = ("patches", ".yarn/patches", ".yarn/plugins", ".yarn/releases", "node_modules")
+_SETTINGS_FILES = (".npmrc", ".yarnrc", ".yarnrc.yml", "pnpm-workspace.yaml", ".pnpmfile.cjs")
+_PLUGIN_FOLDERS = (".yarn/plugins", ".yarn/releases")
+_MANAGER_FILES = (*LOCK_FILES, *_SETTINGS_FILES)
+_MANAGER_FOLDERS = ("patches", ".yarn/patches", *_PLUGIN_FOLDERS, "node_modules")
 _RESOLUTION_KEYS = ("overrides", "resolutions", "pnpm", "packageManager", "workspaces")
 _INSTALL_SCRIPTS = ("preinstall", "install", "postinstall", "prepare")
 _COMPILED_AT_INSTALL = re.compile(r".*\.(gypi?|c|cc|cpp|h|hpp|prisma)")
-_REMEDY = "Check that it works in a fresh clone. A private registry's credentials need a grant: see `autofix config`."
+_DOES_NOT_FIT = r"lock ?file|package-lock|ERESOLVE"
+_GRANT = "A private registry's credentials need a grant: see `autofix config`."
+_REMEDIES = (
+    (r"EJSONPARSE|JSON_PARSE|in JSON at", "Correct the syntax of package.json."),
+    (r"\b(E|ERR_PNPM_FETCH_)40[13]\b|Unauthorized|Forbidden|[aA]uthentication", _GRANT),
+    (r"\b(E|ERR_PNPM_FETCH_)404\b|Not [fF]ound|Couldn't find package", f"Check the package's name. {_GRANT}"),
+    (r"ETARGET|NO_MATCHING_VERSION|find any versions|No candidates", "Ask for a version that the registry has."),
+    (r"error code EBADENGINE|UNSUPPORTED_ENGINE", "Put a Node.js that the project supports first on your PATH."),
+    (r"ENOTFOUND|EAI_AGAIN|ECONN|ETIMEDOUT|CERT", "Check the network, the proxy and the registry's address."),
+)
 _VARIABLES = {
     "CI": "true",
     "NO_COLOR": "1",
@@ -26,64 +39,102 @@ _VARIABLES = {
     "npm_config_update_notifier": "false",
     "npm_config_audit": "false",
     "npm_config_fund": "false",
-    "npm_config_verify_deps_before_run": "false",
     "YARN_ENABLE_TELEMETRY": "0",
     "YARN_NODE_LINKER": "node-modules",  # Plug'n'Play would need its own loader in every command
 }
 
 
 def install(site: Site, package: Package, manager: Manager, settings: Settings, setup: Sequence[str] | None) -> None:
-    top = site.tree / package.workspace.folder
-    environment = site.environment
-    environment.variables |= _VARIABLES
+    workspace, environment, dialect = package.workspace, site.environment, manager.dialect
+    top = site.tree / workspace.folder
+    environment.variables |= _VARIABLES | (_pnpm_variables(verify_deps_before_run="false") if dialect is PNPM else {})
     for name in ("node", "npm"):
         environment.use(require_tool(name, "Install Node.js, with npm."))
     environment.versions["node"] = (
         site.require(site.run(["node", "--version"]), "Repair Node.js.").stdout.decode().strip()
     )
-    share_registry_settings(site, package.workspace)
-    env = _download_variables(site)
-    _provide(site, manager, env)
+    altered = _altered_files(site, workspace)
+    share_registry_settings(site, workspace, credentials=not altered)
+    env = _download_variables(site, manager)
+    fetch = partial(site.run, env=env, credentials=not altered)
+    _provide(site, manager, fetch)
     if setup:
-        site.require(site.run(setup, env=env, credentials=True), "Correct `setup` in .autofix.yml.")
-    elif (
-        any(member.dependencies for member in (package.workspace, *package.workspace.members))
-        or package.workspace.members
-    ):
-        _download(site, top, manager, env)
-    dialect = manager.dialect
+        site.require(fetch(setup), "Correct `setup` in .autofix.yml.")
+    elif workspace.dependencies or workspace.members:
+        done = _download(manager, partial(fetch, cwd=top))
+        site.require(done, _remedy(done, altered))
     if settings.extra_requirements:
         add = [dialect.program, *dialect.add, dialect.without_scripts, *settings.extra_requirements]
-        site.require(site.run(add, cwd=top, env=env, credentials=True), "Check the packages named by --with.")
+        site.require(fetch(add, cwd=top), "Check the packages named by --with.")
     if not setup and (top / "node_modules").is_dir():
-        site.require(site.run(dialect.scripts, cwd=top, env=env), _REMEDY)
+        remedy = "An install script failed. Install the tools that it needs, or name another `setup` in .autofix.yml."
+        site.require(site.run(dialect.scripts, cwd=top, env=env), remedy)
     folders = list(dict.fromkeys((site.root, top)))
     environment.path[:0] = [str(folder / "node_modules/.bin") for folder in folders]
-    _move_caches(site, folders)
+    _move_caches(site, [*folders, *(site.tree / member.folder for member in package.members)])
 
 
-def _download_variables(site: Site) -> dict[str, str]:
+def _altered_files(site: Site, base: Package) -> list[str]:
+    """Settings say where a token goes, and a git dependency is built as it is fetched: only the base's get one."""
+    top = site.tree / base.folder
+    found = [
+        *(top / name for name in _MANAGER_FILES),
+        *(path for folder in _PLUGIN_FOLDERS for path in (top / folder).rglob("*")),
+        *(top.rglob(MANIFEST) if base.members else [top / MANIFEST]),
+    ]
+    contents = {str(path.relative_to(site.tree)): path.read_bytes() if path.is_file() else b"" for path in found}
+    return [
+        path
+        for path, content in sorted(contents.items())
+        if path not in site.grants.files and _request(path, content) != _request(path, base.tree.read(path) or b"")
+    ]
+
+
+def _request(path: str, content: bytes) -> object:
+    """What a file asks of the download."""
+    name, text = posixpath.basename(path), content.decode("utf-8-sig", errors="replace")
+    if name == MANIFEST:
+        return {key: value for key, value in parse_object(text).items() if key in (*DEPENDENCY_KEYS, *_RESOLUTION_KEYS)}
+    return _npm_lock(text) if LOCK_FILES.get(name) == "npm" else text.splitlines()
+
+
+def _remedy(done: Completed, altered: Sequence[str]) -> str:
+    remedy = next(
+        (text for sign, text in _REMEDIES if re.search(sign, done.output)), "Check that it works in a fresh clone."
+    )
+    if altered and _GRANT in remedy:
+        withheld = f"This change edits {', '.join(altered)}, so it gets no credentials."
+        return remedy.replace(_GRANT, f"{withheld} If it needs them, commit that edit to the base first.")
+    return remedy
+
+
+def _pnpm_variables(**settings: str) -> dict[str, str]:
+    """From version 11, pnpm reads its own prefix."""
+    return {f"{prefix}_config_{name}": value for name, value in settings.items() for prefix in ("npm", "pnpm")}
+
+
+def _download_variables(site: Site, manager: Manager) -> dict[str, str]:
     assert site.downloads
     proxies = {name.upper(): value for name, value in network_variables().items()}
+    # A hard link would let a test change the store, which other copies are built from.
+    store = _pnpm_variables(store_dir=str(site.downloads / "pnpm"), package_import_method="clone-or-copy")
     return {
         "npm_config_cache": str(site.downloads / "npm"),
-        "npm_config_store_dir": str(site.downloads / "pnpm"),
-        # A hard link would let a test change the store, which other copies are built from.
-        "npm_config_package_import_method": "clone-or-copy",
         "XDG_CACHE_HOME": str(site.downloads / "cache"),
         "YARN_GLOBAL_FOLDER": str(site.downloads / "yarn"),
+        **(store if manager.dialect is PNPM else {}),
         **{f"YARN_{name}": proxies[name] for name in ("HTTP_PROXY", "HTTPS_PROXY") if name in proxies},
     }
 
 
-def _provide(site: Site, manager: Manager, env: dict[str, str]) -> None:
+def _provide(site: Site, manager: Manager, fetch: Callable[..., Completed]) -> None:
     """The user's own manager if it is the right version and works in the sandbox; else one for this copy."""
     dialect, environment = manager.dialect, site.environment
     if dialect is NPM:
         return
 
     def version() -> str:
-        return site.run([dialect.program, "--version"], cwd=site.temp, env=env).stdout.decode().strip()
+        return site.run([dialect.program, "--version"], cwd=site.temp).stdout.decode().strip()
 
     # Corepack's stand-ins would download the manager again in every run, and runs have no network.
     if (tool := find_tool(dialect.program)) and "corepack" not in tool.path.resolve().parts:
@@ -92,19 +143,19 @@ def _provide(site: Site, manager: Manager, env: dict[str, str]) -> None:
             environment.versions[dialect.program] = found
             return
     prefix = site.env_dir / "manager"
-    fetch = ["npm", "install", "--prefix", str(prefix), "--ignore-scripts", f"{dialect.package}@{manager.version}"]
-    site.require(site.run(fetch, cwd=site.temp, env=env, credentials=True), f"Install {dialect.program} yourself.")
+    words = ["npm", "install", "--prefix", str(prefix), "--ignore-scripts", f"{dialect.package}@{manager.version}"]
+    site.require(fetch(words, cwd=site.temp), f"Install {dialect.program} yourself.")
     environment.path.insert(0, str(prefix / "node_modules/.bin"))
     environment.versions[dialect.program] = version()
 
 
-def _download(site: Site, top: Path, manager: Manager, env: dict[str, str]) -> None:
+def _download(manager: Manager, fetch: Callable[[Sequence[str]], Completed]) -> Completed:
     dialect = manager.dialect
     for words in (*([dialect.locked] if manager.lock_file else []), *dialect.unlocked):
-        done = site.run([dialect.program, *words, dialect.without_scripts], cwd=top, env=env, credentials=True)
-        if done.ok or not re.search(r"lock ?file|package-lock|ERESOLVE", done.output, re.I):
+        done = fetch([dialect.program, *words, dialect.without_scripts])
+        if done.ok or not re.search(_DOES_NOT_FIT, done.output, re.I):
             break
-    site.require(done, _REMEDY)
+    return done
 
 
 def _move_caches(site: Site, folders: Sequence[Path]) -> None:
@@ -157,10 +208,13 @@ def _manager_files(package: Package) -> list[str]:
 
 
 def _without_own_versions(top: Package, path: str) -> object:
-    """npm's lock file repeats the versions of the project's own packages, so a release changes it too."""
-    if LOCK_FILES.get(posixpath.basename(path)) != "npm":
-        return top.tree.entries[path].oid
-    lock = parse_object(top.tree.text(path))
+    is_npm_lock = LOCK_FILES.get(posixpath.basename(path)) == "npm"
+    return _npm_lock(top.tree.text(path)) if is_npm_lock else top.tree.entries[path].oid
+
+
+def _npm_lock(text: str) -> object:
+    """Without the versions of the project's own packages, which every release changes."""
+    lock = parse_object(text)
     lock.pop("version", None)
     packages = lock.get("packages")
     for folder, entry in packages.items() if isinstance(packages, dict) else ():

@@ -30,6 +30,7 @@ class Dialect:
     without_scripts: str
     scripts: Words
     """Runs the install scripts that the download left out."""
+    test_members: Words
 
 
 NPM = Dialect(
@@ -40,6 +41,7 @@ NPM = Dialect(
     add=("install", "--no-save", "--legacy-peer-deps"),
     without_scripts="--ignore-scripts",
     scripts=("npm", "rebuild"),
+    test_members=("test", "--workspaces", "--if-present"),
 )
 PNPM = Dialect(
     "pnpm",
@@ -49,6 +51,7 @@ PNPM = Dialect(
     add=("add", "--save-dev", "--ignore-workspace-root-check"),
     without_scripts="--ignore-scripts",
     scripts=("pnpm", "--recursive", "--include-workspace-root", "rebuild", "--pending"),
+    test_members=("--recursive", "test"),
 )
 YARN_CLASSIC = Dialect(
     "yarn",
@@ -58,6 +61,7 @@ YARN_CLASSIC = Dialect(
     add=("add", "--dev", "--ignore-engines", "--ignore-workspace-root-check"),
     without_scripts="--ignore-scripts",
     scripts=("npm", "rebuild"),
+    test_members=("workspaces", "run", "test"),
 )
 YARN_BERRY = Dialect(
     "yarn",
@@ -67,6 +71,7 @@ YARN_BERRY = Dialect(
     add=("add", "--dev"),
     without_scripts="--mode=skip-build",
     scripts=("yarn", "install", "--no-immutable"),
+    test_members=("workspaces", "foreach", "--all", "run", "test"),
 )
 
 

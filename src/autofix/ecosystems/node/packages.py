@@ -112,7 +112,8 @@ class Package:
 
     def _member_globs(self) -> list[str]:
         if self.has("pnpm-workspace.yaml"):
-            from ruamel.yaml import YAML, YAMLError
+            from ruamel.yaml import YAML
+            from ruamel.yaml.error import YAMLError
 
             try:
                 declared = YAML(typ="safe").load(self.text("pnpm-workspace.yaml"))

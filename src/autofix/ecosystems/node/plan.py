@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from autofix.ecosystems.base import Role
 from autofix.ecosystems.node.packages import Package
 from autofix.ecosystems.node.roles import role_of
 from autofix.ecosystems.node.runners import Invocation, recognise
-from autofix.ecosystems.node.scripts import Step, command_steps, script_steps
+from autofix.ecosystems.node.scripts import Step, command_steps, distinct, script_steps
 
 _TEST_SCRIPTS = ("test", "test:unit", "tests-only", "unit", "test:ci", "tests")
 _BUILD_SCRIPTS = ("build", "compile", "prepare")
@@ -16,6 +16,9 @@ _CHECK_SCRIPT = re.compile(r"lint|format|prettier|style|audit|spell|type-?check|
 _CHECK_PROGRAM = re.compile(
     r".*lint.*|jshint|jscs|(semi|ts-)?standard|xo|biome|prettier|dprint|tsd|attw|flow|knip|aud|evalmd|size-limit"
     r"|echo|exit|true|husky"
+)
+_FAN_OUT = re.compile(
+    r"(?=.*\btest)(turbo|lerna|nx|(npm|pnpm|yarn)( .*)? (-r|--recursive|-ws?|(--)?workspaces?|--filter))\b"
 )
 
 
@@ -28,6 +31,8 @@ class Plan:
     """Builds that the script takes for granted, of packages that are imported through their built files."""
     checks: tuple[Step, ...]
     """The script's steps that only look at the code."""
+    members: tuple[Package, ...] = ()
+    """The packages of a workspace whose own scripts run the tests."""
 
 
 def is_check(step: Step) -> bool:
@@ -38,6 +43,32 @@ def is_check(step: Step) -> bool:
 
 def plan_tests(package: Package, configured: Sequence[str] | None) -> Plan | None:
     steps = command_steps(package, configured) if configured else _declared_steps(package)
+    plan = _plan_steps(package, steps)
+    return plan if configured or (plan and not any(map(_fans_out, steps))) else _with_members(package, plan)
+
+
+def _fans_out(step: Step) -> bool:
+    return not recognise(step) and not is_check(step) and bool(_FAN_OUT.match(str(step)))
+
+
+def _with_members(top: Package, own: Plan | None) -> Plan | None:
+    """However a workspace hands its tests to its packages, each one's script says how to run them."""
+    in_order = dict.fromkeys(needed for member in top.members for needed in member.with_siblings())
+    found = {member: plan for member in in_order if (plan := _plan_steps(member, _declared_steps(member)))}
+    if not found:
+        return own
+    plans = [*found.values(), *([own] if own else [])]
+    scoped = (replace(it, scope=member.folder) for member, plan in found.items() for it in plan.invocations)
+    return Plan(
+        invocations=(*scoped, *(own.invocations if own else ())),
+        preparation=distinct(step for plan in plans for step in plan.preparation if not _fans_out(step)),
+        builds=distinct(step for plan in plans for step in plan.builds),
+        checks=distinct(step for plan in plans for step in plan.checks),
+        members=tuple(found),
+    )
+
+
+def _plan_steps(package: Package, steps: Sequence[Step]) -> Plan | None:
     found = [(step, recognise(step)) for step in steps]
     has_runner = any(invocation and invocation.runner != "node" for _, invocation in found)
     # Beside a real runner, a plain script before it is more likely to prepare the tests than to be one.

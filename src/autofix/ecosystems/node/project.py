@@ -51,7 +51,7 @@ class NodeProject:
                 f"The test command `{' '.join(configured)}` leads to none of jest, vitest, mocha, node:test and tape. "
                 "Name the runner's own command, or use `framework: junit` with a report path.",
             )
-        return plan and cls(package, plan, settings)
+        return cls(package, plan, settings) if plan else None
 
     @property
     def _runners(self) -> list[str]:
@@ -60,7 +60,8 @@ class NodeProject:
     def describe(self) -> dict[str, str]:
         facts = {
             "runner": ", ".join(self._runners),
-            "command": " && ".join(str(invocation.step) for invocation in self.plan.invocations),
+            "command": " && ".join(dict.fromkeys(str(invocation.step) for invocation in self.plan.invocations)),
+            "packages": ", ".join(member.folder for member in self.plan.members),
             "before tests": " && ".join(map(str, (*self.plan.builds, *self.plan.preparation))),
             "dependencies": str(self.manager),
             "workspace": self.package.workspace.folder if self.package.workspace != self.package else "",
@@ -85,7 +86,7 @@ class NodeProject:
     def set_up(self, site: Site) -> None:
         install.install(site, self.package, self.manager, self.settings, self.commands.setup)
         # What an install script built is the base's code, and must never stand in for another tree's.
-        for package in filter(build_steps, self.package.with_siblings()):
+        for package in filter(build_steps, (*self.package.with_siblings(), *self.package.members)):
             for name in package.output_folders:
                 if (site.tree / package.folder).resolve().is_relative_to(site.tree):
                     files.remove(site.tree / package.path(name))
@@ -93,7 +94,9 @@ class NodeProject:
             if version := install.installed_version(site, self.package, runner):
                 site.environment.versions[runner] = version
         first = self.plan.invocations[0].step
-        script = first.scripts and [self.manager.dialect.program, "run", first.scripts[-1]]
+        script = [self.manager.dialect.program, "run", first.scripts[-1]] if first.scripts else []
+        if self.plan.members:
+            script = [self.manager.dialect.program, *self.manager.dialect.test_members]
         site.environment.test_command = list(self.commands.test or script or first.argv)
 
     def run_tests(self, site: Site, request: TestRequest) -> TestReport:

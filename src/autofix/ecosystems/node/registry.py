@@ -13,7 +13,7 @@ _YARN_REGISTRY = re.compile(r"^(?:registry|npmRegistryServer:)[ \t]+(\S+)", re.M
 _LOGIN_IN_URL = re.compile(r"(?<=://)[^/]*@")
 
 
-def share_registry_settings(site: Site, top: Package) -> None:
+def share_registry_settings(site: Site, top: Package, *, credentials: bool) -> None:
     """Write them into the download's home, where the project's own files still take precedence."""
     settings = _user_settings()
     if "cafile" in settings and Path(settings["cafile"]).is_file():
@@ -31,7 +31,7 @@ def share_registry_settings(site: Site, top: Package) -> None:
         ".yarnrc": classic,
         ".yarnrc.yml": json.dumps(berry),
     }
-    home = Path(site.confinement(credentials=True).variables["HOME"])
+    home = Path(site.confinement(credentials=credentials).variables["HOME"])
     for name, content in contents.items():
         if not (home / name).is_symlink():  # a link is the user's own file, which they granted
             (home / name).write_text(content)

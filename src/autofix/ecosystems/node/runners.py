@@ -38,6 +38,8 @@ class Invocation:
     launcher: tuple[str, ...]
     arguments: tuple[str, ...]
     step: Step
+    scope: str = "."
+    """The folder whose tests it runs."""
 
     def processes(self, run: Run) -> list[Process]:
         return RUNNERS[self.runner](replace(self, arguments=expand(self.arguments, run.folder)), run)
@@ -110,7 +112,11 @@ def _mocha(invocation: Invocation, run: Run) -> list[Process]:
     arguments = without(
         invocation.arguments, "--(watch|bail|parallel|forbid-only|forbid-pending|exit)|-[wb]", "--retries"
     )
-    return [Process([*invocation.launcher, "--require", str(run.reporters / "mocha.cjs"), *arguments, "--exit"])]
+    # A configuration file can ask for workers too, but a Mocha that has none refuses the flag.
+    folders = (run.folder, *run.folder.parents)
+    has_workers = any((folder / "node_modules/mocha/lib/nodejs/reporters").is_dir() for folder in folders)
+    ours = ["--exit", *(["--no-parallel"] if has_workers else [])]
+    return [Process([*invocation.launcher, "--require", str(run.reporters / "mocha.cjs"), *arguments, *ours])]
 
 
 def _file_by_file(invocation: Invocation, run: Run) -> list[Process]:
@@ -139,7 +145,7 @@ def _node_name_filter(functions: Sequence[str] | None) -> list[str]:
 
 def _style(file: Path, runner: str) -> str:
     """What the file itself imports decides: `tap` and `node` run files of any kind."""
-    found = re.search(r"""(?:from|require\s*\()\s*['"](node:test|tape)['"]""", file.read_text(errors="replace"))
+    found = re.search(r"""(?:from|require\s*\()\s*['"](node:test|tape|tap)['"]""", file.read_text(errors="replace"))
     return found[1] if found else runner if runner in ("node:test", "tape") else "script"
 
 

@@ -3,7 +3,7 @@
 import posixpath
 import re
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from itertools import dropwhile
@@ -44,6 +44,10 @@ class Step:
 
 def program_name(word: str) -> str:
     return re.sub(r"\.[cm]?js$", "", posixpath.basename(word))
+
+
+def distinct(steps: Iterable[Step]) -> tuple[Step, ...]:
+    return tuple({(step.folder, step.argv): step for step in steps}.values())
 
 
 def script_steps(package: Package, name: str) -> list[Step]:

@@ -3,6 +3,10 @@
 import re
 from collections.abc import Callable
 from functools import cached_property
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
 
 _HOOK = re.compile(r"(\w+\.)?(before|after)(Each|All)?|(suite)?([sS]etup|[tT]eardown)")
 _IMPORTED = re.compile(r"""(?:from|require\s*\(|import\s*\(|(?:require|import)Actual\s*\()\s*['"]([^'"]+)""")
@@ -34,7 +38,8 @@ class TestSource:
 
     @cached_property
     def _project_names(self) -> set[str]:
-        bindings = [(node.find(kind="import_clause"), node) for node in self._root.find_all(kind="import_statement")]
+        imports = self._root.find_all(kind="import_statement")
+        bindings: list[tuple[SgNode | None, SgNode | None]] = [(it.find(kind="import_clause"), it) for it in imports]
         for kind, target, value in (
             ("variable_declarator", "name", "value"),
             ("assignment_expression", "left", "right"),

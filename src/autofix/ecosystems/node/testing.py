@@ -50,7 +50,7 @@ class TestSession:
         with base_configuration(self._site, self._package, self._plan):
             if failed := self._prepare():
                 return self._unbuilt(*failed)
-            runs = [self._invoke(invocation) for invocation in self._plan.invocations]
+            runs = [self._invoke(it) for it in self._plan.invocations if self._selection(it.scope) != {}]
         tests = [test for sessions, _ in runs for session in sessions for test in self._outcomes(session)]
         problems = [problem for sessions, done in runs if (problem := self._problem(sessions, done))]
         if not tests and self._request.only is None:
@@ -82,18 +82,18 @@ class TestSession:
         failed = [Event(event="finished", file=file, outcome=Outcome.FAILED, error=error) for file in files]
         return TestReport(results=self._results(failed), problem=f"`{step}`, which the tests need, failed.\n{lines}")
 
-    def _selection(self) -> Selection | None:
+    def _selection(self, scope: str = ".") -> Selection | None:
         if self._request.only is None:
             return None
         wanted: dict[Path, list[str | None]] = defaultdict(list)
         for ref in self._request.only:
-            if (self._site.tree / ref.file).is_file():
+            if Path(ref.file).is_relative_to(scope) and (self._site.tree / ref.file).is_file():
                 wanted[self._site.tree / ref.file].append(ref.function)
         wanted |= {built: wanted[source] for built, source in self._origins.items() if source in wanted}
         return {file: None if None in names else [name for name in names if name] for file, names in wanted.items()}
 
     def _invoke(self, invocation: Invocation) -> tuple[list[Session], Completed]:
-        site, only = self._site, self._selection()
+        site, only = self._site, self._selection(invocation.scope)
         reporters = Path(shutil.copytree(_REPORTERS, site.temp / f"run-{len(site.history)}" / "reporters"))
         folder = site.tree / invocation.step.folder
         processes = invocation.processes(Run(folder, reporters, site.build_dir, only))
@@ -101,7 +101,7 @@ class TestSession:
         request = {
             "processes": [asdict(replace(it, env={**invocation.step.env, **it.env})) for it in processes],
             "testSeconds": self._request.test_timeout,
-            "only": only and {str(file): functions for file, functions in only.items()},
+            "only": None if only is None else {str(file): functions for file, functions in only.items()},
             "testFiles": [str(file) for file in candidates if self._role(site.relative(file) or "") is Role.TEST],
         }
         (reporters / "request.json").write_text(json.dumps(request))

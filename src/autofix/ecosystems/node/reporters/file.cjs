@@ -1,6 +1,6 @@
 // Preloaded into the process of one test file, whichever of node:test, tape or plain assertions it uses.
 'use strict';
-const { dirname, join } = require('path');
+const { basename, dirname, join } = require('path');
 const { isMainThread } = require('worker_threads');
 
 const { AUTOFIX_TEST_FILE: file, AUTOFIX_TEST_STYLE: style } = process.env;
@@ -18,6 +18,10 @@ const STYLES = {
     require('./tape.cjs')(require(join(dirname(main), 'lib/test.js')));
   },
 
+  tap() {
+    require('./tap.cjs');
+  },
+
   // The file is one test, which passes if it runs to its end.
   script(events) {
     const test = { key: file, file, names: ['(file)'] };
@@ -26,6 +30,14 @@ const STYLES = {
     process.on('uncaughtExceptionMonitor', (thrown) => {
       error = events.describe(thrown, isLoadError(thrown) ? 'load' : undefined);
     });
+    const { exit } = process;
+    process.exit = (...code) => {
+      const { stack } = new Error();
+      const caller = stack.split('\n')[2] || '';
+      const isOwn = caller.includes(basename(file)) || /node_modules|node:/.test(caller);
+      if (!isOwn) error = events.describe({ message: 'process.exit ended the script early.', stack }, 'crash');
+      return exit.apply(process, code);
+    };
     process.on('exit', (code) => {
       error = error || (code ? events.describe({ message: `The script exited ${code}.` }, 'assertion') : undefined);
       events.finished(test, error ? 'failed' : 'passed', error);
