@@ -55,6 +55,16 @@ def has_digest(file: Path, sha256: str) -> bool:
         return hashlib.file_digest(stream, "sha256").hexdigest() == sha256
 
 
+def _is_folder(root: Path, path: str) -> bool:
+    """A real one, with no link on the way."""
+    return (root / path).is_dir() and (root / path).resolve() == root.resolve() / path
+
+
+def _update_index(git: Git, option: str, paths: list[str]) -> None:
+    if paths:
+        git.raw("update-index", option, "-z", "--stdin", stdin=os.fsencode("\0".join(paths)))
+
+
 class Store:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -150,8 +160,9 @@ class Store:
 
     def replay(self, old: str, new: str, onto: str) -> str | None:
         """The tree that the change from `old` to `new` gives on `onto`; None on a conflict."""
+        if not (patch := self.patch(old, new, binary=True)):
+            return self.tree_of(onto)
         with self._fresh_index(onto) as git:
-            patch = self.patch(old, new, binary=True)
             done = git.attempt("apply", "--cached", "--3way", "--whitespace=nowarn", stdin=patch)
             return git.text("write-tree") if done.ok else None
 
@@ -165,10 +176,15 @@ class Store:
             git = Git(folder, git.variables).having(GIT_WORK_TREE=folder)
             excludes = Path(git.variables["GIT_INDEX_FILE"]).with_name("excludes")
             excludes.write_bytes(os.fsencode("".join(f"{pattern}\n" for pattern in ignored)))
-            pointers = self.lfs_pointers(start, self.entries(start))
-            if filled := [path for path, digest in pointers.items() if has_digest(folder / path, digest)]:
-                git.raw("update-index", "--assume-unchanged", "-z", "--stdin", stdin=os.fsencode("\0".join(filled)))
+            entries = self.entries(start)
+            pointers = self.lfs_pointers(start, entries)
+            filled = [path for path, digest in pointers.items() if has_digest(folder / path, digest)]
+            # In a submodule `add` would run `git status`, and that any filter which the submodule's config names.
+            nested = [path for path, entry in entries.items() if entry.mode == SUBMODULE and _is_folder(folder, path)]
+            _update_index(git, "--assume-unchanged", filled + nested)
             git.raw("-c", f"core.excludesFile={excludes}", "-c", "advice.addEmbeddedRepo=false", "add", "--all")
+            _update_index(git, "--no-assume-unchanged", nested)
+            _update_index(git, "--remove", nested)  # reads only which commit each one is at
             return git.text("write-tree")
 
     def check_out(self, tree: str, folder: Path, index: Path) -> None:
