@@ -4,7 +4,15 @@ import re
 
 MASK = "[redacted]"
 _SHORTEST_SECRET = 6
-_URL_CREDENTIALS = re.compile(r"(?<=://)[^/\s:@]*:[^/\s@]+(?=@)")
+_URL_CREDENTIALS = re.compile(
+    r"""
+    (?: (?<=http://) | (?<=https://)   # over HTTP a name alone may be a token
+      | (?<=://) (?=[^/\s:@]*:) )      # elsewhere, only a name with a password
+    (?! [^/\s:@]* (?::\d+)? [?#"] )    # not a host whose query holds an @
+    [^/\s"]+ (?=@)
+    """,
+    re.VERBOSE,
+)
 _secrets: set[str] = set()
 
 
