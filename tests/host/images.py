@@ -30,7 +30,7 @@ def container_image(base, monkeypatch):
 @functools.cache
 def _build(base):
     (base / "containers.conf").write_text(
-        '[containers]\ncgroups = "disabled"\ndefault_ulimits = []\n'
+        "[containers]\ndefault_ulimits = []\n"
         '[engine]\nruntime = "runc"\ncgroup_manager = "cgroupfs"\nevents_logger = "none"\n'
     )
     (base / "storage.conf").write_text(

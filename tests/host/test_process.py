@@ -3,7 +3,6 @@ import subprocess
 import sys
 import termios
 import time
-import tracemalloc
 
 import pytest
 
@@ -73,19 +72,6 @@ def test_the_tail_of_an_endless_line_is_no_line_of_its_own():
     for chunk in (b"x" * (OUTPUT_LIMIT + 1), b"ok 1\nnext\n"):
         capture.feed(chunk)
     assert lines == [b"x" * OUTPUT_LIMIT, b"next"]
-
-
-@pytest.mark.slow
-def test_a_gigabyte_of_output_takes_flat_memory(tmp_path):
-    writer = [sys.executable, "-c", "import sys\nfor _ in range(1024): sys.stdout.buffer.write(bytes(1 << 20))"]
-    tracemalloc.start()
-    try:
-        done = process.run(writer, cwd=tmp_path, env={}, timeout=600, on_line=lambda line: None)
-        _, peak = tracemalloc.get_traced_memory()
-    finally:
-        tracemalloc.stop()
-    assert f"[{(1 << 30) - OUTPUT_LIMIT} bytes cut]".encode() in done.stdout
-    assert peak < 32 << 20
 
 
 def test_a_conversation_goes_both_ways(tmp_path):

@@ -1,16 +1,18 @@
 """What every sandbox promises, tried on files and loopback servers of the test's own."""
 
 import os
-import socket
+import socketserver
 import subprocess
 import sys
 import threading
-from dataclasses import replace
+import tracemalloc
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
 from autofix.contracts.errors import EnvironmentFault
+from autofix.host.capture import OUTPUT_LIMIT
 from autofix.host.sandbox import SANDBOXES, choose_sandbox
 from autofix.host.sandbox.base import Access, Confinement
 from autofix.host.tools import SYSTEM_PATH
@@ -19,8 +21,14 @@ from tests.host.support import Pulse, read_until
 from tests.support import tools
 from tests.support.repos import write
 
-NATIVE = ["sandbox-exec"] if sys.platform == "darwin" else ["bubblewrap", "landlock", "landlock-ports"]
+ON_LINUX = ["bubblewrap", "landlock", pytest.param("landlock-ports", marks=pytest.mark.slow)]
+NATIVE = ["sandbox-exec"] if sys.platform == "darwin" else ON_LINUX
 MEMBERS = [*NATIVE, pytest.param("container", marks=pytest.mark.slow)]
+IMPORTS = """
+from pathlib import Path, PosixPath
+from autofix.host.sandbox import SANDBOXES
+from autofix.host.sandbox.base import Access, Confinement
+"""
 ESCAPE = """
 import os, signal, sys, time
 signal.signal(signal.SIGTERM, signal.SIG_IGN)
@@ -71,14 +79,11 @@ class Box:
         assert done.ok, done.output
         return done.stdout.decode().splitlines()
 
-    def launcher(self, call):
-        """The command line of an autofix that makes one call on a Confinement."""
-        script = (
-            "from pathlib import *; from autofix.host.sandbox import SANDBOXES; from autofix.host.sandbox.base import *"
-        )
-        confinement = replace(self.confinement(), sandbox=None)
+    def launcher(self, script):
+        """The command line of an autofix that runs the script, with `confinement` at hand."""
+        confinement = self.confinement()
         made = f"Confinement(SANDBOXES[{self.sandbox.name!r}], {confinement.access!r}, {confinement.variables!r})"
-        return [sys.executable, "-c", f"{script}\n{made}.{call}"]
+        return [sys.executable, "-c", f"{IMPORTS}\nconfinement = {made}\n{script}"]
 
 
 @pytest.fixture(scope="module")
@@ -102,23 +107,23 @@ def box(request, tmp_path, tmp_path_factory, monkeypatch, working):
     return Box(SANDBOXES[name], tree)
 
 
+class Capitals(socketserver.StreamRequestHandler):
+    def handle(self):
+        self.wfile.write(self.rfile.read().upper())
+
+
 @pytest.fixture
 def serve():
     """Starts a server on the host's loopback that answers in capitals, and gives its port."""
-    listeners = []
+    with ExitStack() as stack:
 
-    def answer(listener):
-        with listener.accept()[0] as client:
-            client.sendall(client.makefile("rb").read().upper())
+        def start():
+            server = stack.enter_context(socketserver.TCPServer(("127.0.0.1", 0), Capitals))
+            threading.Thread(target=server.serve_forever, args=[0.01]).start()
+            stack.callback(server.shutdown)
+            return server.server_address[1]
 
-    def start():
-        listeners.append(socket.create_server(("127.0.0.1", 0)))
-        threading.Thread(target=answer, args=[listeners[-1]], daemon=True).start()
-        return listeners[-1].getsockname()[1]
-
-    yield start
-    for listener in listeners:
-        listener.close()
+        yield start
 
 
 def reads(*paths):
@@ -136,17 +141,16 @@ def test_files(box, tmp_path):
     (box.tree / "shortcut").symlink_to(home / ".ssh")
     allowed = [*writes("new", os.devnull), *reads("new", kit / "tool", kit / "keys/public/b")]
     allowed += ["os.mkdir('folder'); os.rename('new', 'folder/new')", "import multiprocessing as m; m.Lock()"]
-    denied = reads(home / ".ssh/key", "shortcut/key", kit / "token", kit / "keys/a", other / "file", "/etc/shadow")
+    denied = reads(home / ".ssh/key", "shortcut/key", kit / "token", kit / "keys/a", other / "file")
+    denied += reads(f"/proc/{os.getpid()}/environ")  # where autofix may hold a forge token
     denied += [*writes(kit / "tool", kit / "new"), f"os.truncate({str(kit / 'tool')!r}, 0)"]
     access = {"readable": (kit, kit / "keys/public", box.tree / "shortcut"), "hidden": (kit / "token", kit / "keys")}
     assert box.possible(allowed + denied, **access) == allowed
     # Some sandboxes let these succeed in a scratch copy of the folder.
     box.possible(writes(home / "new", other / "file", tmp_path / "new"))
-    assert ((home / "new").exists(), (tmp_path / "new").exists(), (other / "file").read_text()) == (
-        False,
-        False,
-        "text",
-    )
+    assert not (home / "new").exists()
+    assert not (tmp_path / "new").exists()
+    assert (other / "file").read_text() == "text"
 
 
 def test_paths_behind_links(box, tmp_path):
@@ -195,6 +199,20 @@ def test_granted_ports_and_no_others(box, serve):
         assert box.possible([*allowed, f"ask({serve()})"], host_ports=granted) == allowed
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("box", [NATIVE[0], "container"], indirect=True)
+def test_a_gigabyte_of_output_takes_flat_memory(box):
+    writer = [*box.python, "import sys\nfor _ in range(1024): sys.stdout.buffer.write(bytes(1 << 20))"]
+    tracemalloc.start()
+    try:
+        done = box.confinement().run(writer, cwd=box.tree, timeout=600, on_line=lambda line: None)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert f"[{(1 << 30) - OUTPUT_LIMIT} bytes cut]".encode() in done.stdout
+    assert peak < 32 << 20
+
+
 def test_a_conversation_with_its_variables_and_exit_code(box):
     argv = ["sh", "-c", 'read -r line; echo "$line $WORD $HOME"; exit 3']
     with box.confinement().talk(argv, cwd=box.tree, timeout=120, env={"WORD": "b", "HOME": "/c"}) as program:
@@ -206,8 +224,7 @@ def test_a_conversation_with_its_variables_and_exit_code(box):
 def test_a_terminal_only_when_attached(box):
     script = "if (: </dev/tty) 2>/dev/null; then echo has-one >&2; else echo has-none >&2; fi"
     arguments = f"(['sh', '-c', {script!r}], cwd=Path.cwd(), timeout=120)"
-    launcher = box.launcher(f"attach{arguments}")
-    launcher[-1] += f"\nprint({launcher[-1].splitlines()[-1].replace('.attach(', '.run(')}.output, 'over')"
+    launcher = box.launcher(f"confinement.attach{arguments}; print(confinement.run{arguments}.output, 'over')")
     user, terminal = os.openpty()
     with subprocess.Popen(launcher, cwd=box.tree, preexec_fn=lambda: os.login_tty(terminal)):
         shown = read_until(user, b"over")
@@ -227,7 +244,7 @@ class TestNoOrphan:
 
     def test_after_autofix_is_killed(self, box):
         pulse = Pulse(box.tree)
-        call = f"run({[*box.python, ESCAPE, '90']!r}, cwd=Path.cwd(), timeout=120)"
+        call = f"confinement.run({[*box.python, ESCAPE, '90']!r}, cwd=Path.cwd(), timeout=120)"
         with subprocess.Popen(box.launcher(call), cwd=box.tree) as autofix:
             started = pulse.started()
             autofix.kill()

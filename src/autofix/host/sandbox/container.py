@@ -53,11 +53,11 @@ class Container:
                 words.append(f"--env={key}")
                 env[key] = value
         with tempfile.TemporaryDirectory(prefix="autofix-empty-") as empty:
-            argv = (*words, *_mounts(access, empty), self._image, *_INIT, *command.argv)
+            argv = (*words, *_mounts(access, Path(empty)), self._image, *_INIT, *command.argv)
             yield supervised(replace(command, argv=argv, env=env), {"undo": (str(engine), "rm", "--force", name)})
 
 
-def _mounts(access: Access, empty: str) -> Iterator[str]:
+def _mounts(access: Access, empty: Path) -> Iterator[str]:
     if access.as_user:
         access = replace(access, as_user=False, writable=(*access.writable, Path.home()))
     layout = lay_out(access, system=())
@@ -72,6 +72,10 @@ def _mounts(access: Access, empty: str) -> Iterator[str]:
         mode = layout.mode_of(real)
         if mode is Mode.READ and any(place.is_relative_to(folder) for folder in LINUX_PROGRAMS):
             continue  # the image brings its own
-        source = (empty if real.is_dir() else os.devnull) if mode is Mode.HIDDEN else real
-        fields = ["type=bind", f"source={source}", f"target={place}", *([] if mode is Mode.WRITE else ["readonly"])]
+        # What is hidden gets an empty twin. That is read-only, so whatever is mounted inside needs its place ready.
+        twin = empty / place.relative_to("/")
+        (twin if real.is_dir() else twin.parent).mkdir(parents=True, exist_ok=True)
+        twin.touch()
+        fields = ["type=bind", f"source={twin if mode is Mode.HIDDEN else real}", f"target={place}"]
+        fields += [] if mode is Mode.WRITE else ["readonly"]
         yield "--mount=" + ",".join('"{}"'.format(field.replace('"', '""')) for field in fields)
