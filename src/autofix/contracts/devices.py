@@ -60,3 +60,8 @@ class DeviceRun(Model):
     log: str | None = None
     """Both are relative to the job's folder. The log holds this app's lines only."""
     seconds: float = 0.0
+
+    @property
+    def seen(self) -> str:
+        words = [*(result.outcome for result in self.results), *(problem.code for problem in self.problems)]
+        return ", ".join(dict.fromkeys(words)).replace("_", " ") or ("no test ran" if self.test else "stayed up")

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from enum import StrEnum
 
+from autofix.contracts.devices import DeviceRun
 from autofix.contracts.errors import Exit
 from autofix.contracts.model import Model
 from autofix.contracts.runs import Execution, Finding, TestResult
@@ -23,6 +24,7 @@ class Evidence(Model):
     notes: tuple[Finding, ...] = ()
     """What informs the reader and decides nothing."""
     runs: tuple[Execution, ...] = ()
+    device_runs: tuple[DeviceRun, ...] = ()
 
 
 class GateResult(Model):

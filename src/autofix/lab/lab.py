@@ -15,6 +15,7 @@ from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.model import Model
 from autofix.contracts.runs import CheckRun, Command, Execution, TestRef, TestRun
 from autofix.ecosystems.base import TestRequest
+from autofix.ecosystems.mobile.base import runs_on_device
 from autofix.ecosystems.site import Environment, Site
 from autofix.ecosystems.tree import Tree
 from autofix.host import files, locks, stop
@@ -23,6 +24,7 @@ from autofix.host.redact import redact
 from autofix.host.text import plain
 from autofix.lab.copies import Tools
 from autofix.lab.pool import CheckCopy, free_folder
+from autofix.lab.rig import run_device_tests
 
 T = TypeVar("T")
 Run = TypeVar("Run", bound=Model)
@@ -90,17 +92,23 @@ class Lab:
     def test(
         self, tree: str, only: Iterable[TestRef] | None = None, *, repeat: int | None = 0, timeout: float | None = None
     ) -> TestRun:
-        """Run the suite, or some of it. Each `repeat` is a run of its own and is remembered; None never is."""
+        """Run the suite, or some of it. Each `repeat` is a run of its own and is remembered; None never is.
+
+        A test that needs a device is no part of the suite, and runs when it is named.
+        """
         limits = self.settings.limits
         refs = None if only is None else tuple(sorted(set(only), key=lambda ref: (ref.file, ref.function or "")))
 
         def run() -> TestRun:
-            request = TestRequest(refs, timeout or limits.suite_seconds, self._test_timeout(tree))
+            on_device = [ref.file for ref in refs or () if runs_on_device(self.project, ref.file)]
+            results = run_device_tests(self, tree, on_device)
+            here = refs and tuple(ref for ref in refs if ref.file not in on_device)
+            request = TestRequest(here, timeout or limits.suite_seconds, self._test_timeout(tree))
             report, execution = self.execute(tree, lambda site: self.project.run_tests(site, request))
-            run = TestRun(results=report.results, problem=report.problem, execution=execution)
+            run = TestRun(results=(*report.results, *results), problem=report.problem, execution=execution)
             return TestRun.model_validate_json(redact(run.model_dump_json()))
 
-        done = run() if repeat is None else self._remembered(TestRun, ("test", tree, refs, repeat), run)
+        done = run() if repeat is None else self.remembered(TestRun, ("test", tree, refs, repeat), run)
         if tree == self.base.id and refs is None:
             self._base_suite_seconds = done.execution.seconds
         return done
@@ -110,7 +118,7 @@ class Lab:
             reports, execution = self.execute(tree, lambda site: self.project.run_checks(site, changed))
             return CheckRun(reports=tuple(reports), execution=execution)
 
-        return self._remembered(CheckRun, ("check", tree, changed), run)
+        return self.remembered(CheckRun, ("check", tree, changed), run)
 
     def execute(self, tree: str, work: Callable[[Site], T]) -> tuple[T, Execution]:
         """Do any work in a clean check copy of the tree."""
@@ -150,7 +158,7 @@ class Lab:
             return ceiling
         return min(ceiling, 60 if self._base_suite_seconds is None else max(30, 5 * self._base_suite_seconds))
 
-    def _remembered(self, model: type[Run], question: object, run: Callable[[], Run]) -> Run:
+    def remembered(self, model: type[Run], question: object, run: Callable[[], Run]) -> Run:
         path = self.folder / "runs" / f"{digest(question, self._epoch)}.json"
         if path.name not in self._runs:
             with locks.hold(path.with_suffix(".lock")):

@@ -7,6 +7,7 @@ from functools import cached_property
 from autofix.contracts.gates import Evidence, GateStatus
 from autofix.contracts.runs import Execution, Finding, TestRef, TestResult
 from autofix.ecosystems.base import Role
+from autofix.ecosystems.mobile.base import runs_on_device
 from autofix.host.store import FILE, Change, Entry
 from autofix.lab.lab import Lab
 
@@ -60,6 +61,11 @@ class Case:
             return []
         frozen = {change.path for change in self.lab.store.changes(self.lab.base.id, self.frozen)}
         return [change.path for change in self.lab.store.changes(self.frozen, self.tests_only) if change.path in frozen]
+
+    @cached_property
+    def device_tests(self) -> list[str]:
+        """The flows and integration tests that the change adds or edits."""
+        return [c.path for c in self.changes if c.after and runs_on_device(self.lab.project, c.path)]
 
     def changed(self, *roles: Role) -> list[Change]:
         return [change for change in self.changes if self.lab.project.role(change.path) in roles]

@@ -4,6 +4,7 @@ import re
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from autofix.contracts.devices import DeviceRun
 from autofix.forges.inert import inert, quoted
 from autofix.host.text import fenced, shorten, visible
 from autofix.proof.dossier import Dossier
@@ -14,7 +15,19 @@ def markdown(dossier: Dossier) -> str:
         loader=PackageLoader("autofix.proof"), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     templates.filters |= {"line": _line, "quoted": quoted, "block": _block}
-    return templates.get_template("report.md").render(it=dossier)
+    device_runs = [run for gate in dossier.gates for run in gate.evidence.device_runs]
+    return templates.get_template("report.md").render(
+        it=dossier, device_runs=device_runs, screens=_screens(dossier, device_runs)
+    )
+
+
+def _screens(dossier: Dossier, runs: list[DeviceRun]) -> dict[str | None, dict[bool, str]]:
+    """Screenshots by test, and then by whether the build had the fix."""
+    screens: dict[str | None, dict[bool, str]] = {}
+    for run in runs:
+        if run.screenshot:
+            screens.setdefault(run.test, {}).setdefault(run.tree == dossier.tree, run.screenshot)
+    return screens
 
 
 def _line(text: object) -> str:

@@ -37,8 +37,8 @@ def build_ios(site: Site, app: IosApp) -> Path:
     workspace = min(ios.glob("*.xcworkspace"), default=ios / "App.xcworkspace")
     derived = site.temp / "derived"
     options = (
-        *("-workspace", workspace, "-scheme", app.scheme or workspace.stem, "-configuration", configuration),
-        *("-destination", "generic/platform=iOS Simulator", "-derivedDataPath", derived),
+        *("-workspace", str(workspace), "-scheme", app.scheme or workspace.stem, "-configuration", configuration),
+        *("-destination", "generic/platform=iOS Simulator", "-derivedDataPath", str(derived)),
         "ENABLE_USER_SCRIPT_SANDBOXING=NO",  # sandboxes do not nest on macOS, and the build is in one already
     )
     xcodebuild = ["env", "xcodebuild", *options, *app.build_args]

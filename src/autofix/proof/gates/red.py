@@ -62,6 +62,9 @@ def _without_tests(case: Case, found: Reproduction) -> tuple[GateStatus, str | N
         return GateStatus.FAILED, "not_a_reproduction", f"The new tests did not run to the end: {problem}"
     if cause := _why_they_cannot_run(case, found):
         return GateStatus.ERROR, "tests_cannot_run", cause
+    if case.device_tests and case.lab.settings.no_device:
+        message = f"{some(case.device_tests)} needs a device and was not run. Run it with and without the fix."
+        return GateStatus.REVIEW, "no_device", message
     if _has_tests(case, found):
         message = "No test fails without the fix. Add one that fails on the base because of the bug."
         return GateStatus.FAILED, "not_red", message

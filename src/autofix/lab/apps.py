@@ -1,0 +1,71 @@
+"""Apps built from frozen trees, kept for as long as a job tries them."""
+
+import hashlib
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from autofix.contracts.devices import Platform
+from autofix.contracts.model import Model
+from autofix.contracts.runs import Execution
+from autofix.ecosystems.mobile.base import BuildFailure
+from autofix.ecosystems.mobile.toolchains import android_user_home
+from autofix.ecosystems.site import Site
+from autofix.host import files, locks
+from autofix.host.android import debug_keystore
+from autofix.host.redact import redact
+
+if TYPE_CHECKING:
+    from autofix.lab.lab import Lab
+
+
+class Build(Model):
+    execution: Execution
+    artifact: str | None
+    """Relative to the job's folder. None when the build failed."""
+    output: str = ""
+
+
+def build_app(
+    lab: "Lab", tree: str, platform: Platform, variant: str | None, build: Callable[[Site, Platform], Path]
+) -> Build:
+    """A build that worked is remembered. One that failed may have been the network's fault, and is not."""
+    folder = lab.folder / "apps" / hashlib.sha256(repr((tree, platform, variant)).encode()).hexdigest()[:24]
+    record = folder / "build.json"
+
+    def work(site: Site) -> Path | BuildFailure:
+        key = android_user_home(site) / "debug.keystore"
+        kept = lab.home.root / "debug.keystore"
+        _lend(key, [debug_keystore(), kept] if platform is Platform.ANDROID else [])
+        try:
+            built = build(site, platform)
+        except BuildFailure as failure:
+            return failure
+        if key.is_file() and key.resolve() == key and not (kept.exists() or debug_keystore().exists()):
+            files.write_atomically(kept, key.read_bytes())
+        files.remove(folder)
+        folder.mkdir(parents=True)
+        return Path(shutil.move(built, folder))
+
+    with locks.hold(folder.with_suffix(".lock")):
+        if record.is_file():
+            return Build.model_validate_json(record.read_bytes())
+        outcome, execution = lab.execute(tree, work)
+        if isinstance(outcome, BuildFailure):
+            return Build(execution=execution, artifact=None, output=redact(str(outcome)))
+        done = Build(execution=execution, artifact=str(outcome.relative_to(lab.folder)))
+        files.write_atomically(record, done.model_dump_json())
+        return done
+
+
+def discard_apps(lab: "Lab") -> None:
+    """They are large, and each run has recorded its app's hash."""
+    files.remove(lab.folder / "apps")
+
+
+def _lend(key: Path, originals: list[Path]) -> None:
+    """With a new debug key for each build, no build could replace another without uninstalling it."""
+    key.parent.mkdir()
+    if original := next(filter(Path.is_file, originals), None):
+        shutil.copyfile(original, key)
