@@ -9,6 +9,7 @@ from pathlib import Path
 from autofix.agents.base import Assignment
 from autofix.config.settings import Limits
 from autofix.contracts.tasks import Task, Usage
+from autofix.host.git import Git
 from autofix.host.sandbox import SANDBOXES, choose_sandbox
 from autofix.host.sandbox.base import Access, Confinement
 
@@ -25,6 +26,10 @@ class Desk:
     def workspace(self):
         return self.folder / "workspace"
 
+    def __post_init__(self):
+        self.workspace.mkdir(parents=True, exist_ok=True)
+        Git(self.workspace).raw("init", "--quiet")
+
     def having(self, files):
         for name, content in files.items():
             (self.workspace / name).parent.mkdir(parents=True, exist_ok=True)
@@ -32,7 +37,6 @@ class Desk:
         return self
 
     def assign(self, kind="repair", *, task_id="t1", issue="It is wrong.", feedback=None, seconds=300, **limits):
-        self.workspace.mkdir(parents=True, exist_ok=True)
         task = Task(
             job_id="j1",
             task_id=task_id,

@@ -13,6 +13,7 @@ AGENTS = {
     "auto": "autofix.agents.auto:pick",
     **dict.fromkeys(PROGRAMS, "autofix.agents.programs.agent:open_known"),
     "acp": "autofix.agents.programs.agent:open_acp",
+    "builtin": "autofix.agents.builtin:BuiltinAgent",
     "command": "autofix.agents.command:CommandAgent",
     "human": "autofix.agents.human:Human",
 }

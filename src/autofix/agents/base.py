@@ -32,6 +32,8 @@ class Assignment:
     on_activity: Callable[[str], None]
     on_usage: Callable[[Usage], None]
     """Takes each amount as it is spent, so that a kill loses none."""
+    confirm: Callable[[str], bool] | None = None
+    """Puts a question to the user. None when nobody is there to answer."""
 
     @property
     def workspace(self) -> Path:

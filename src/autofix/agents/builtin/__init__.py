@@ -1,0 +1,72 @@
+"""The built-in agent: any model that pydantic-ai can reach, with tools or in guided steps."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from importlib.util import find_spec
+
+from pydantic_ai.messages import ModelRequest
+
+from autofix.agents.base import Assignment
+from autofix.agents.builtin.background import event_loop
+from autofix.agents.builtin.budget import BudgetedModel
+from autofix.agents.builtin.conversation import Conversation
+from autofix.agents.builtin.endpoint import Endpoint, ToolsRefused
+from autofix.agents.builtin.guard import Guard
+from autofix.agents.builtin.guided import GuidedSteps
+from autofix.agents.builtin.providers import Address
+from autofix.agents.builtin.toolbox import Tool, Toolbox
+from autofix.agents.builtin.tools import WorkspaceTools
+from autofix.agents.builtin.transcript import Transcript
+from autofix.agents.builtin.workspace import Workspace
+from autofix.agents.command import runnable
+from autofix.config.settings import AgentChoice
+from autofix.contracts.errors import InputError
+from autofix.contracts.tasks import Answer
+from autofix.host.redact import without_secrets
+
+
+class BuiltinAgent:
+    def __init__(self, choice: AgentChoice) -> None:
+        self._choice = choice
+        self._address = Address.of(choice)
+        self._address.open()  # to refuse a missing key now
+        self._guard = runnable(choice.tool_guard) if choice.tool_guard else None
+        self._servers = {
+            name: server.model_copy(update={"command": runnable(server.command)})
+            for name, server in choice.mcp_servers.items()
+        }
+        if self._servers and not find_spec("mcp"):
+            raise InputError("extra_missing", "MCP servers need an extra. Install autofix with [mcp].")
+
+    def describe(self) -> str:
+        return f"builtin {self._choice.model}"
+
+    def work(self, assignment: Assignment) -> Answer:
+        mode = self._choice.mode
+        transcript = Transcript(assignment.memory, assignment.task.task_id)
+        guard = Guard(self._guard, assignment)
+        with event_loop() as loop, ExitStack() as servers:
+            model = BudgetedModel(Endpoint(self._address, loop), assignment)
+            if mode == "tools" or (mode == "auto" and not transcript.guided):
+                toolbox = Toolbox(self._tools(assignment, servers), guard, assignment.on_activity)
+                try:
+                    return Conversation(assignment, model, toolbox, transcript).run()
+                except ToolsRefused:
+                    if mode == "tools":
+                        raise
+                    assignment.on_activity("the model calls no tools: going on in guided steps")
+            return GuidedSteps(assignment, model, guard, transcript).run()
+
+    def _tools(self, assignment: Assignment, servers: ExitStack) -> Iterator[Tool]:
+        yield from map(Tool.of, WorkspaceTools(Workspace(assignment), assignment).all())
+        for name, server in self._servers.items():
+            from autofix.agents.builtin.mcp_tools import server_tools
+
+            yield from servers.enter_context(server_tools(name, server, assignment))
+
+
+def complete(choice: AgentChoice, prompt: str) -> str:
+    """One answer from the chosen model, without tools. Raises InputError or EnvironmentFault."""
+    with event_loop() as loop:
+        question = ModelRequest.user_text_prompt(without_secrets(prompt))
+        return Endpoint(Address.of(choice), loop).ask([question]).text or ""

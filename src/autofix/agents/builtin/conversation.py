@@ -1,0 +1,148 @@
+"""The tool loop: ask the model, carry out its calls, and again, until it finishes."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic_ai.messages import ModelRequest, ModelResponse, SystemPromptPart, ToolCallPart, ToolReturnPart
+from pydantic_ai.settings import ModelSettings
+
+from autofix.agents.base import Assignment
+from autofix.agents.builtin import history
+from autofix.agents.builtin.budget import BudgetedModel
+from autofix.agents.builtin.endpoint import PromptTooLong, ToolsRefused
+from autofix.agents.builtin.prompts import render
+from autofix.agents.builtin.toolbox import Arguments, Tool, Toolbox, sendable
+from autofix.agents.builtin.transcript import Transcript
+from autofix.agents.builtin.workspace import ToolError, Workspace
+from autofix.contracts.tasks import Answer, AnswerStatus
+from autofix.host.redact import redact
+
+GUIDES = ("AGENTS.md", "CONTRIBUTING.md", "CONTRIBUTING.rst", "CONTRIBUTING", ".github/CONTRIBUTING.md")
+GUIDE_LIMIT = 12_000
+REPEATS_BEFORE_WARNING = 3
+REPEATS_BEFORE_STOP = 5
+# More than this makes each step dear, and few models the wiser.
+_MOST_CONTEXT_TOKENS = 100_000
+_EDITS = ("edit_file", "write_file")
+_NOISE = re.compile(r"\d+\.\d+ ?m?s\b|0x[0-9a-f]+")
+
+
+class Conversation:
+    def __init__(self, assignment: Assignment, model: BudgetedModel, toolbox: Toolbox, transcript: Transcript) -> None:
+        self._assignment = assignment
+        self._model = model
+        self._toolbox = toolbox
+        self._transcript = transcript
+        self._finish = Tool.of(self.finish)
+        self._system = ModelRequest([SystemPromptPart(_system_prompt(assignment))])
+        self._room = min((model.context_tokens or _MOST_CONTEXT_TOKENS) * 2 // 3, _MOST_CONTEXT_TOKENS)
+        self._seen: Counter[tuple[str, str, str]] = Counter()
+        self._answer: Answer | None = None
+
+    def run(self) -> Answer:
+        """Raises ToolsRefused if the endpoint takes no tools, or the model will not call one."""
+        self._begin()
+        nudged = False
+        while self._answer is None:
+            response = self._ask()
+            if response.tool_calls:
+                nudged = False
+                for call in response.tool_calls:
+                    self._reply(call, "Not run: the task is over." if self._answer else self._carry_out(call))
+            elif not nudged:
+                nudged = True
+                self._say(render("nudge"))
+            elif self._has_called_a_tool():
+                return Answer(status=AnswerStatus.DONE, summary=redact(response.text or ""))
+            else:
+                raise ToolsRefused("model_without_tools", "The model calls no tools. Set agent.mode to guided.")
+        return self._answer
+
+    def finish(self, status: AnswerStatus, summary: str, tests: tuple[str, ...] = ()) -> str:
+        """End the task.
+
+        Args:
+            status: `done`, or the honest reason why the task cannot be done.
+            summary: What you did or found; for `needs_info`, your question.
+            tests: Only if tests that were there before already fail because of this bug: their ids.
+        """
+        self._answer = Answer(status=status, summary=redact(summary), tests=tests)
+        return "The task is over."
+
+    def _begin(self) -> None:
+        for call in history.unanswered_calls(self._transcript.conversation):
+            self._reply(call, "This call was interrupted. It may or may not have had its effect.")
+        if self._transcript.task_start is None:
+            self._say(sendable(self._assignment.task.instructions, self._room * 2))
+        elif self._transcript.task_start < len(self._transcript.conversation) - 1:
+            self._say(render("resume"))
+
+    def _ask(self) -> ModelResponse:
+        tools = [*self._toolbox.definitions, self._finish.definition]
+        start = self._transcript.task_start or 0
+        while True:
+            messages = history.fit(self._transcript.conversation, start, self._room)
+            try:
+                response = self._model.ask(history.joined([self._system, *messages]), ModelSettings(cache=True), tools)
+            except PromptTooLong:
+                self._room = history.tokens_in(messages) // 2
+                if history.fit(self._transcript.conversation, start, self._room) == messages:
+                    raise
+            else:
+                self._transcript.add(response)
+                return response
+
+    def _carry_out(self, call: ToolCallPart) -> str:
+        try:
+            arguments = _arguments_of(call)
+            if call.tool_name == self._finish.definition.name:
+                return self._finish.run(arguments)
+            output, worked = self._toolbox.call(call.tool_name, arguments), True
+        except ToolError as error:
+            output, worked = f"Error: {sendable(str(error))}", False
+        repeats = self._count(call, output, worked)
+        if repeats >= REPEATS_BEFORE_STOP:
+            summary = f"The model was stopped: it made the same {call.tool_name} call {repeats} times to no effect."
+            self._answer = Answer(status=AnswerStatus.GAVE_UP, summary=summary)
+        return output if repeats < REPEATS_BEFORE_WARNING else f"{output}\n\n{render('repeating')}"
+
+    def _count(self, call: ToolCallPart, output: str, worked: bool) -> int:
+        """How often this call has had this result. Running the tests again after a new edit is no repetition."""
+        step = (call.tool_name, call.args_as_json_str(), _NOISE.sub("", output))
+        if worked and call.tool_name in _EDITS and step not in self._seen:
+            self._seen = Counter({old: count for old, count in self._seen.items() if old[0] in _EDITS})
+        self._seen[step] += 1
+        return self._seen[step]
+
+    def _has_called_a_tool(self) -> bool:
+        return any(isinstance(turn, ModelResponse) and turn.tool_calls for turn in self._transcript.conversation)
+
+    def _say(self, text: str) -> None:
+        self._transcript.add(ModelRequest.user_text_prompt(text))
+
+    def _reply(self, call: ToolCallPart, output: str) -> None:
+        self._transcript.add(ModelRequest([ToolReturnPart(call.tool_name, output, call.tool_call_id)]))
+
+
+def _arguments_of(call: ToolCallPart) -> Arguments:
+    try:
+        return call.args_as_dict(raise_if_invalid=True)
+    except (ValueError, AssertionError):
+        raise ToolError("The arguments are not a JSON object. If they were cut off, send less at once.") from None
+
+
+def _system_prompt(assignment: Assignment) -> str:
+    project = assignment.project_root.relative_to(assignment.workspace)
+    names = (str(folder / name) for name in GUIDES for folder in (project, Path()))
+    name, guide = _first_readable(Workspace(assignment), names)
+    return render("system", project=str(project), guide_name=name, guide=sendable(guide, GUIDE_LIMIT))
+
+
+def _first_readable(workspace: Workspace, names: Iterable[str]) -> tuple[str, str]:
+    for name in names:
+        with suppress(ToolError, OSError):
+            return name, workspace.read(name)
+    return "", ""

@@ -1,0 +1,22 @@
+"""How the user's own programs run beside the model: the guard and the MCP servers.
+
+They have the user's rights, so nothing that the model can write may reach them: not the workspace as their folder,
+nor its environment on their PATH.
+"""
+
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from autofix.agents.base import Assignment
+from autofix.host.sandbox.base import Confinement
+from autofix.host.tools import network_variables
+
+FOLDER = Path("/")
+_BASICS = ("HOME", "LANG", "LOGNAME", "PATH", "TMPDIR", "USER")
+
+
+def confinement(assignment: Assignment, granted: Iterable[str] = ()) -> Confinement:
+    variables = {name: os.environ[name] for name in (*_BASICS, *granted) if name in os.environ}
+    return replace(assignment.program, variables=network_variables() | variables)

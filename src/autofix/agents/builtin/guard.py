@@ -1,0 +1,58 @@
+"""The user's own command, which allows, denies or asks before each tool call."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from autofix.agents.base import Assignment
+from autofix.agents.builtin import extensions
+from autofix.agents.builtin.workspace import ToolError
+from autofix.contracts.errors import EnvironmentFault
+from autofix.host.redact import redact
+from autofix.host.text import telling_lines, visible
+
+GUARD_SECONDS = 300
+
+
+@dataclass(frozen=True)
+class Guard:
+    argv: tuple[str, ...] | None
+    assignment: Assignment
+
+    def check(self, tool: str, arguments: Mapping[str, object]) -> None:
+        """Raises ToolError unless the call may go ahead."""
+        if self.argv is None:
+            return
+        decision, reason = self._consult(self.argv, tool, arguments)
+        if decision == "deny":
+            self._refuse(f"The user's guard denied this call. {reason}")
+        if decision == "ask":
+            if self.assignment.confirm is None:
+                self._refuse(f"This call needs the user's consent, and nobody is there to give it. {reason}")
+            elif not self.assignment.confirm(
+                visible(redact(f"{reason}\nAllow {tool} {json.dumps(arguments)}?".strip()))
+            ):
+                self._refuse("The user declined this call.")
+
+    def _consult(self, argv: tuple[str, ...], tool: str, arguments: Mapping[str, object]) -> tuple[str, str]:
+        task = self.assignment.task
+        call = {"tool": tool, "arguments": arguments, "kind": task.kind, "worktreePath": task.worktree_path}
+        done = extensions.confinement(self.assignment).run(
+            argv,
+            cwd=extensions.FOLDER,
+            timeout=min(GUARD_SECONDS, max(self.assignment.seconds_left, 1)),
+            stdin=json.dumps(call).encode(),
+        )
+        decision, *reason = done.stdout.decode(errors="replace").split() or [""]
+        if not done.ok or decision not in ("allow", "deny", "ask"):
+            said = "It timed out." if done.timed_out else telling_lines(redact(done.output))
+            raise EnvironmentFault(
+                "guard_failed",
+                f"The tool guard gave no decision, so {tool} was not run. "
+                f"It must print allow, deny or ask, and exit 0.\n{said}".strip(),
+            )
+        return decision, " ".join(reason)
+
+    def _refuse(self, message: str) -> None:
+        self.assignment.on_activity(visible(redact(message.strip()))[:200])
+        raise ToolError(message.strip())
