@@ -13,6 +13,8 @@ from tests.support.tools import need
 
 HERE = Path(__file__).parent
 RECORDINGS = Path(os.environ.get("AUTOFIX_RECORDINGS") or HERE.parents[3] / "shared/reference/recordings")
+BUGGY = "String label(int count) => count == 0 ? 'Empty' : 'Several items';\n"
+FIXED = "String label(int count) => ['Empty', 'One item', 'Several items'][count.clamp(0, 2)];\n"
 FLUTTER_APP = {
     "pubspec.yaml": """
         name: shop
@@ -23,8 +25,13 @@ FLUTTER_APP = {
     """,
     "android/app/src/main/AndroidManifest.xml": manifest(),
     "ios/Runner.xcodeproj/project.pbxproj": "// stand-in\n",
-    "lib/cart.dart": "String label(int count) => count == 0 ? 'Empty' : 'Several items';\n",
+    "lib/cart.dart": BUGGY,
 }
+FLOW = {".maestro/cart.yaml": "appId: ${APP_ID}\n---\n- launchApp\n- assertVisible: One item\n"}
+
+
+def cart(comment, code=BUGGY):
+    return {"lib/cart.dart": f"// {comment}\n{code}"}
 
 
 def recording(name):
