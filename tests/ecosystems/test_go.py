@@ -1,10 +1,15 @@
+import zipfile
+
 import pytest
 
 from autofix.contracts.runs import FailureKind, Outcome, TestRef
 from autofix.ecosystems.base import Role
 from autofix.lab.detect import find_project
 from tests.ecosystems.contract import Contract, Specimen, Variant, kind_of, result_of
-from tests.support.labs import tree_with
+from tests.ecosystems.registry import serving
+from tests.support.labs import open_lab, tree_with
+from tests.support.repos import Repo, write
+from tests.support.tools import need
 
 CALC = """package calc
 
@@ -122,3 +127,20 @@ class TestGo(Contract):
             ".",
             "c",
         ]
+
+
+@pytest.mark.slow
+def test_a_downloaded_module_is_there_offline(tmp_path, monkeypatch):
+    need("go")
+    versions, manifest = tmp_path / "proxy/example.com/sums/@v", "module example.com/sums\n"
+    write(versions, {"v1.0.0.mod": manifest, "v1.0.0.info": '{"Version": "v1.0.0"}'})
+    with zipfile.ZipFile(versions / "v1.0.0.zip", "w") as archive:
+        archive.writestr("example.com/sums@v1.0.0/go.mod", manifest)
+    repo = Repo(tmp_path / "repo", {"go.mod": "module shop\n\ngo 1.21\n\nrequire example.com/sums v1.0.0\n"})
+    with serving(tmp_path / "proxy") as url:
+        monkeypatch.setenv("GOPROXY", url)
+        monkeypatch.setenv("GOSUMDB", "off")
+        lab = open_lab(repo.path)
+        lab.environment()
+    done, _ = lab.execute(lab.base.id, lambda site: site.run(["sh", "-c", "cat $GOMODCACHE/example.com/sums@*/go.mod"]))
+    assert done.output.strip() == manifest.strip()

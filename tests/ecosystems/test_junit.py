@@ -2,15 +2,20 @@ from pathlib import Path
 
 import pytest
 
-from autofix.config.settings import Commands, Settings
+from autofix.config.settings import Commands, Grants, Settings
 from autofix.contracts.runs import FailureKind, Outcome, TestRef
 from autofix.ecosystems.base import Role
 from autofix.lab.detect import find_project
 from tests.ecosystems.contract import Contract, Specimen, Variant, result_of
 from tests.support.labs import open_lab, tree_with
-from tests.support.repos import Repo
+from tests.support.repos import Repo, write
 
 DEBIAN = Path("/usr/share/maven-repo")
+MIRROR = {
+    ".m2/settings.xml": f"""<settings><mirrors>
+        <mirror><id>debian</id><mirrorOf>*</mirrorOf><url>{DEBIAN.as_uri()}</url></mirror>
+        </mirrors></settings>"""
+}
 CALC = """package shop;
 public class Calc {
     public static int add(int a, int b) { return a - b; }
@@ -45,7 +50,6 @@ def maven_files():
         f"<plugin><artifactId>{name}</artifactId><version>{newest(name)}</version></plugin>"
         for name in ("maven-resources-plugin", "maven-compiler-plugin", "maven-surefire-plugin")
     )
-    central = f"<id>central</id><url>{DEBIAN.as_uri()}</url>"
     return {
         ".mvn/jvm.config": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
         "pom.xml": f"""<project><modelVersion>4.0.0</modelVersion>
@@ -53,13 +57,22 @@ def maven_files():
             <properties>
               <maven.compiler.source>11</maven.compiler.source><maven.compiler.target>11</maven.compiler.target>
             </properties>
-            <repositories><repository>{central}</repository></repositories>
-            <pluginRepositories><pluginRepository>{central}</pluginRepository></pluginRepositories>
             <dependencies><dependency>
               <groupId>junit</groupId><artifactId>junit</artifactId><version>4.x</version><scope>test</scope>
             </dependency></dependencies>
             <build><plugins>{plugins}</plugins></build></project>""",
     }
+
+
+@pytest.fixture(autouse=True)
+def mirror(own_environment):
+    """Only the download step sees these settings, as with a company's mirror."""
+    write(Path.home(), MIRROR)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def mirror_of_shared_labs():
+    write(Path.home(), MIRROR)
 
 
 @pytest.mark.slow
@@ -90,6 +103,7 @@ class TestMaven(Contract):
         crash=variant("System.exit(0);"),
         hang=variant("Thread.sleep(3600000);"),
         run_seconds=20,
+        settings=Settings(grants=Grants(registry_files=(".m2/settings.xml",))),
         roles={
             MAIN: Role.SOURCE,
             "src/main/java/shop/LoadTest.java": Role.SOURCE,
@@ -132,6 +146,12 @@ def test_any_command_that_writes_a_report_will_do(scripted):
     ]
     assert report.problem is None
     assert scripted.project.role("run.sh") is Role.HARNESS
+
+
+def test_a_case_without_a_suite_counts_and_a_disabled_one_is_no_pass(scripted):
+    cases = '<testcase name="bare"><failure/></testcase><testsuite><testcase name="off" status="notrun"/></testsuite>'
+    report = run_script(scripted, f"echo '<testsuites>{cases}</testsuites>' > out/new.xml")
+    assert {each.function: each.outcome for each in report.results} == {"bare": Outcome.FAILED, "off": Outcome.SKIPPED}
 
 
 @pytest.mark.parametrize(

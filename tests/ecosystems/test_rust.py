@@ -1,3 +1,7 @@
+import hashlib
+import json
+import shutil
+from pathlib import Path
 from textwrap import dedent
 
 import pytest
@@ -6,7 +10,10 @@ from autofix.contracts.runs import FailureKind, Outcome, TestRef
 from autofix.ecosystems.base import Role
 from autofix.ecosystems.rust.syntax import with_tests_of
 from tests.ecosystems.contract import Contract, Specimen, Variant, kind_of, result_of
-from tests.support.labs import tree_with
+from tests.ecosystems.registry import serving
+from tests.support.labs import open_lab, tree_with
+from tests.support.repos import Repo, write
+from tests.support.tools import need
 
 OPS = """/// ```
 /// assert_eq!(calc::ops::add(2, 2), 4);
@@ -145,6 +152,26 @@ class TestRust(Contract):
         assert after(bumped) == after(same) != after(same + '[dev-dependencies]\nother = "1"\n')
 
 
+@pytest.mark.slow
+def test_a_downloaded_crate_is_there_offline(tmp_path):
+    need("cargo")
+    write(tmp_path, {"sums-0.1.0/Cargo.toml": package("sums"), "sums-0.1.0/src/lib.rs": "pub const ONE: u8 = 1;"})
+    crate = Path(shutil.make_archive(tmp_path / "registry/sums", "gztar", tmp_path, "sums-0.1.0"))
+    digest = hashlib.sha256(crate.read_bytes()).hexdigest()
+    entry = {"name": "sums", "vers": "0.1.0", "deps": [], "features": {}, "cksum": digest}
+    with serving(crate.parent) as url:
+        index = {"config.json": {"dl": f"{url}/{{crate}}.tar.gz"}, "su/ms/sums": entry}
+        write(crate.parent, {name: json.dumps(content) for name, content in index.items()})
+        files = {
+            ".cargo/config.toml": f'[registries.own]\nindex = "sparse+{url}/"\n[http]\nproxy = ""\n',
+            "Cargo.toml": package("calc") + '[dependencies]\nsums = { version = "0.1", registry = "own" }\n',
+            "src/lib.rs": "#[test]\nfn one() { assert_eq!(sums::ONE, 1) }\n",
+        }
+        lab = open_lab(Repo(tmp_path / "repo", files).path)
+        lab.environment()
+    assert result_of(lab.test(lab.base.id), ref("one", "src/lib.rs")).outcome is Outcome.PASSED
+
+
 NEW_TEST = with_test('assert_eq!("é}", "é}");')[FILE]
 CODE_ONLY = OPS[: OPS.index("\n#[cfg(test)]")]
 IN_IMPL = dedent("""
@@ -189,3 +216,15 @@ def test_code_that_ships_is_never_a_test(condition):
 
 def test_a_file_without_tests_has_no_test_part():
     assert with_tests_of(IN_IMPL, fixed(IN_IMPL)) is None
+
+
+def test_a_test_module_may_have_any_name(tmp_path):
+    declared = "mod ops;\n#[cfg(test)]\nmod checks;\n"
+    project = open_lab(Repo(tmp_path, {"Cargo.toml": package("calc"), "src/lib.rs": declared}).path).project
+    roles = [project.role(f"src/{name}.rs") for name in ("checks", "checks/mod", "ops")]
+    assert roles == [Role.TEST, Role.TEST, Role.SOURCE]
+
+    tests = b"use super::*;\n#[test]\nfn adds() {}\n"
+    assert project.test_part("src/regression.rs", None, tests) == tests
+    assert project.test_part("src/bin/tool.rs", None, tests) is None
+    assert project.test_part("src/sums.rs", None, OPS.encode()) is None

@@ -65,6 +65,10 @@ class TestSubmodules:
         with pytest.raises(EnvironmentFault, match=r"libs/a library.*git submodule update --init --recursive"):
             open_lab(tmp_path / "clone", SETTINGS).environment()
 
+        repo.git("-C", str(tmp_path / "clone"), "config", "submodule.libs/a library.update", "none")
+        lab = open_lab(tmp_path / "clone", SETTINGS)
+        assert shell(lab, lab.base.id, "ls libs/*")[0] == ""
+
     def test_one_that_was_put_away_is_still_found(self, repo, tmp_path):
         repo.git(*LOCAL, "clone", "--quiet", "--recurse-submodules", ".", str(tmp_path / "clone"))
         repo.git("-C", str(tmp_path / "clone"), "submodule", "deinit", "--all")
@@ -109,3 +113,31 @@ class TestLfs:
         (copy.tree / "data/big one.bin").write_text("edited")
         frozen = lab.store.freeze(copy.tree, lab.base.id, ["/deps"])
         assert [change.path for change in lab.store.changes(lab.base.id, frozen)] == ["data/big one.bin"]
+
+
+def test_a_shallow_sparse_clone_gives_a_whole_copy(tmp_path):
+    repo = Repo(tmp_path / "origin", FILES)
+    repo.commit({"far/away": "here\n"})
+    repo.git("clone", "--quiet", "--depth=1", "--sparse", repo.path.as_uri(), str(tmp_path / "clone"))
+    assert not (tmp_path / "clone/far").exists()
+    lab = open_lab(tmp_path / "clone", SETTINGS)
+    output, _ = shell(lab, lab.base.id, "cat far/away; git rev-list --count HEAD; git remote")
+    assert output.split() == ["here", "1"]
+
+
+def test_the_users_git_settings_do_not_reach_a_copy(tmp_path, monkeypatch):
+    attributes = "code.txt filter=shout export-ignore\n"
+    repo = Repo(tmp_path / "repo", FILES | {".gitattributes": attributes})
+    hook = tmp_path / "hooks/post-checkout"
+    hook.parent.mkdir()
+    hook.write_text(f"#!/bin/sh\n: > '{tmp_path}/ran'\n")
+    hook.chmod(0o755)
+    theirs = {"filter.shout.smudge": "sed s/base/BASE/", "core.autocrlf": "true"}
+    for key, value in (theirs | {"core.hooksPath": str(hook.parent), "core.fsmonitor": str(hook)}).items():
+        repo.git("config", "--global", key, value)
+    monkeypatch.setenv("GIT_DIR", str(repo.path / ".git"))
+    monkeypatch.setenv("GIT_INDEX_FILE", str(tmp_path / "index"))
+
+    assert (workspace(open_lab(repo.path, SETTINGS), tmp_path / "copy").tree / "code.txt").read_bytes() == b"base\n"
+    assert not (tmp_path / "ran").exists()
+    assert not (tmp_path / "index").exists()

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,7 +25,8 @@ class Submodule:
                 "submodule_missing",
                 f"The submodule {self.path} is pinned to {self.commit[:12]}, which is not in a checkout on this "
                 "machine. In a clone of the repository, at the commit that pins it, run "
-                "`git submodule update --init --recursive`; then try again with that clone as the source.",
+                "`git submodule update --init --recursive`; then try again with that clone as the source. "
+                f"If the tests do without it, run `git config {shlex.quote(f'submodule.{self.name}.update')} none`.",
             )
         object_format = "sha1" if len(self.commit) == 40 else "sha256"
         store = Store(folder) if (folder / "HEAD").is_file() else Store.create(folder, object_format)
@@ -44,8 +46,8 @@ class Submodule:
         return None
 
 
-def pinned(store: Store, entries: dict[str, Entry]) -> list[Submodule]:
-    """What `git submodule update --init` would check out: declared, and not marked `update = none`."""
+def pinned(store: Store, entries: dict[str, Entry], own: Git | None) -> list[Submodule]:
+    """What `git submodule update --init` would check out: not those that the tree or the user marks `update = none`."""
     if ".gitmodules" not in entries:
         return []
     records = store.git.records("config", "--no-includes", "--blob", entries[".gitmodules"].oid, "--list", "-z")
@@ -54,7 +56,10 @@ def pinned(store: Store, entries: dict[str, Entry]) -> list[Submodule]:
     for key, path in declared.items():
         section, _, setting = key.rpartition(".")
         name, entry = section.removeprefix("submodule."), entries.get(posixpath.normpath(path))
-        wanted = setting == "path" and declared.get(f"{section}.update") != "none"
+        if setting != "path":
+            continue
+        update = (own and own.optional("config", "--get", f"{section}.update")) or declared.get(f"{section}.update")
+        wanted = update != "none"
         # A name becomes a path under the user's git folder, and must not lead out of it.
         if wanted and entry and entry.mode == SUBMODULE and not name.startswith("/") and ".." not in name.split("/"):
             found.append(Submodule(name, posixpath.normpath(path), entry.oid))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 _KEPT_LINES = 400
 _DEATH = ("panic: ", "fatal error: ")
-_FRAMING = ("=== ", "--- FAIL", "--- PASS", "--- SKIP")
+_ENDINGS = ("--- FAIL", "--- PASS", "--- SKIP")
 
 
 @dataclass
@@ -14,6 +14,8 @@ class Case:
     name: str
     state: str = "run"
     """The last of run, pause, cont, pass, fail and skip."""
+    announced: bool = False
+    """Whether the test binary itself printed its result."""
     output: deque[str] = field(default_factory=lambda: deque(maxlen=_KEPT_LINES))
 
     @property
@@ -43,12 +45,17 @@ class PackageRun:
         namesakes = self._named.get(test or "", [])
         case = next((each for each in namesakes if not each.has_ended), namesakes[-1] if namesakes else None)
         if action == "output":
+            if case and output.lstrip().startswith(_ENDINGS):
+                case.announced = True
             self._print(case, output)
-        elif action in ("run", "pause", "cont", "pass", "fail", "skip"):
-            (case or self).state = action
+        elif action in ("pass", "fail", "skip"):
+            # When a process exits with 0 during a test, Go files the package's "pass" under that test.
+            (case if case and case.announced else self).state = action
+        elif case and action in ("pause", "cont"):
+            case.state = action
 
     def _print(self, case: Case | None, output: str) -> None:
-        if output.startswith(_FRAMING) or output == "PASS\n":
+        if output.startswith(("=== ", *_ENDINGS)) or output == "PASS\n":
             self.panic = []  # the process lives on, so a test only printed something like a panic
             return
         if output.startswith(_DEATH) and not self.panic:

@@ -80,7 +80,7 @@ class GoProject:
         environment = site.environment
         environment.use(Tool(Path(theirs["GOROOT"], "bin", "go")))
         compiled.use_configured_programs(site, self._commands)
-        environment.readable += [theirs["GOROOT"], str(modules)]
+        environment.readable.append(theirs["GOROOT"])
         environment.variables |= {
             "GOMODCACHE": str(modules),
             "GOCACHE": str(site.build_dir / "go"),
@@ -95,6 +95,7 @@ class GoProject:
         site.run(["go", "list", "-e", "-export", "-test", "-f={{.ImportPath}}", *self._packages], env=online)
         version = site.require(site.run(["go", "env", "GOVERSION"], env=online), remedy)
         environment.versions["go"] = version.stdout.decode().strip()
+        environment.readable.append(str(modules))  # only now, since this makes it read-only
         environment.variables["GOPROXY"] = "off"
         environment.test_command = ["go", "test", *self._flags, *self._patterns]
 

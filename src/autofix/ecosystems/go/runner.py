@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from autofix.contracts.runs import Failure, FailureKind, Outcome, TestRef, TestReport, TestResult
@@ -26,6 +26,8 @@ class Package:
     homes: dict[str, list[str]]
     """The files that declare each test function, in the order in which they run."""
     pending: set[str]
+    recorded: set[tuple[str, int]] = field(default_factory=set)
+    """Each function and its turn: a package and its `_test` twin can only run their namesakes together."""
 
     def ref(self, function: str, occurrence: int = 0) -> TestRef:
         files = self.homes.get(function, self.files)
@@ -123,12 +125,16 @@ class GoTest:
             if outcome and case.function not in unended:
                 outcomes[index] = outcome
         started: Counter[str] = Counter()
+        earlier = set(package.recorded)
         for index, case in enumerate(run.cases):
             started[case.name] += 1
-            if index in outcomes:
-                ref = package.ref(case.function, started[case.function] - 1)
+            turn = started[case.function]
+            if index in outcomes and (case.function, turn) not in earlier:
+                ref = package.ref(case.function, turn - 1)
                 self._results.append(compiled.result(f"{package.path}.{case.name}", ref, outcomes[index]))
-                package.pending.discard(case.function)
+                package.recorded.add((case.function, turn))
+                if turn >= len(package.homes.get(case.function, ())):
+                    package.pending.discard(case.function)
         if run.state == "fail" and not inherited and not unended:
             self._blame_package(package, FailureKind.FIXTURE, panic or "".join(run.output))
         return died

@@ -9,6 +9,7 @@ from autofix.contracts.runs import TestRef
 from autofix.ecosystems.site import Site
 from autofix.ecosystems.tree import Tree
 
+_MAVEN_SETTINGS = ".m2/settings.xml"
 _GRADLE_SETTINGS = ("settings.gradle", "settings.gradle.kts")
 _GRADLE_FILES = (*_GRADLE_SETTINGS, "build.gradle", "build.gradle.kts")
 
@@ -19,7 +20,8 @@ class Maven:
     test = ("mvn", "--batch-mode", "test", "-Dmaven.test.failure.ignore", "-Dsurefire.skipAfterFailureCount=0")
     report = "**/surefire-reports/TEST-*.xml"
     litter = ("target/",)
-    offline = ("--offline", "-DtrimStackTrace=false")
+    # Maven notes which mirror each download came from, and offline refuses it unless the same settings are in sight.
+    offline = ("--offline", "-DtrimStackTrace=false", "-Daether.enhancedLocalRepository.trackingFilename=_untracked")
     after_crash = ("-DreuseForks=false",)
 
     def select(self, refs: Sequence[TestRef]) -> list[str]:
@@ -33,12 +35,17 @@ class Maven:
         lenient = ["-DfailIfNoTests=false", "-Dsurefire.failIfNoSpecifiedTests=false"]
         return [f"-Dtest={','.join(dict.fromkeys(names))}", *lenient]
 
-    def keep_downloads(self, site: Site) -> None:
+    def online(self, site: Site) -> list[str]:
+        """Java takes the user's home from the system, whatever HOME says."""
+        return [f"--settings={Path.home() / _MAVEN_SETTINGS}"] if _MAVEN_SETTINGS in site.grants.registry_files else []
+
+    def keep_downloads(self, site: Site) -> list[str]:
+        """Returns the folders that later runs must be able to read."""
         assert site.downloads
         repository = site.downloads / "maven"
         repository.mkdir(exist_ok=True)
-        site.environment.readable.append(str(repository))
         site.environment.variables["MAVEN_OPTS"] = f"-Dmaven.repo.local={repository}"
+        return [str(repository)]
 
 
 @dataclass(frozen=True)
@@ -54,9 +61,13 @@ class Gradle:
         """Everything runs: `--tests` fails each subproject in which it matches nothing."""
         return []
 
-    def keep_downloads(self, site: Site) -> None:
+    def online(self, site: Site) -> list[str]:
+        return []
+
+    def keep_downloads(self, site: Site) -> list[str]:
         """Gradle writes to its home on every run."""
         site.environment.variables["GRADLE_USER_HOME"] = str(site.build_dir / "gradle")
+        return []
 
 
 def find_build(base: Tree, folder: str, *, climb: bool) -> tuple[str, Maven | Gradle] | None:

@@ -92,11 +92,11 @@ class JunitProject:
             else find_tool("java")
         ):
             site.environment.use(java)
-        if self._build:
-            self._build.keep_downloads(site)
+        kept = self._build.keep_downloads(site) if self._build else []
         compiled.run_configured_setup(site, self._commands)
         if self._build:
             self._download(site, self._build)
+        site.environment.readable += kept  # only now, since this makes them read-only
         site.environment.test_command = [*self._test, *(self._build.offline if self._build else ())]
 
     def run_tests(self, site: Site, request: TestRequest) -> TestReport:
@@ -144,7 +144,7 @@ class JunitProject:
         shutil.copytree(site.tree, scratch, symlinks=True)
         paths = (file.relative_to(scratch).as_posix() for file in sorted(scratch.glob("**/src/test/**/*")))
         samples = {path.partition("src/test/")[0]: TestRef(file=path) for path in paths if self.role(path) is Role.TEST}
-        argv = [*self._test, *(build.select(list(samples.values())) if samples else ())]
+        argv = [*self._test, *build.online(site), *(build.select(list(samples.values())) if samples else ())]
         done = site.run(argv, cwd=scratch / self.root, credentials=True)
         if not any((scratch / self.root).glob(self._report)):
             site.require(done, f"Check that `{self._test[0]} test` works in the project.")

@@ -32,7 +32,7 @@ class Reports:
 
     def read(self) -> tuple[list[TestResult], str | None]:
         """The results, and what is wrong with a report that cannot be read."""
-        from junitparser import JUnitXml, JUnitXmlError
+        from junitparser import JUnitXml, JUnitXmlError, TestCase
 
         results, problem = [], None
         for file, stamp in self._stamps().items():
@@ -43,7 +43,10 @@ class Reports:
             except (JUnitXmlError, SyntaxError) as error:  # every XML parser's error is a SyntaxError
                 problem = f"{self._site.relative(file)} is not a JUnit report: {error}"
                 continue
-            results += [self._result(case, suite.name or "", file) for suite in suites for case in suite]
+            # Node's reporter puts a test without a suite straight under the root.
+            cases = [("", case) for case in suites.iterchildren(TestCase)]
+            cases += [(suite.name or "", case) for suite in suites for case in suite]
+            results += [self._result(case, suite, file) for suite, case in cases]
         return results, problem
 
     def _stamps(self) -> dict[Path, int]:
@@ -58,7 +61,9 @@ class Reports:
         # Without a name, it is the class that failed: in its set-up, or while loading.
         whole = name in ("", owner, "initializationError")
         function = None if whole else ".".join([*nested, re.split(r"[(\[]", name)[0].strip() or name])
-        outcome: Outcome | Failure = Outcome.SKIPPED if case.is_skipped else Outcome.PASSED
+        # GoogleTest and CTest mark a disabled test by this attribute alone.
+        skipped = case.is_skipped or case._elem.get("status") in ("notrun", "disabled", "skipped")
+        outcome: Outcome | Failure = Outcome.SKIPPED if skipped else Outcome.PASSED
         if case.is_failure or case.is_error:
             outcome = self._failure(case, report, whole=whole)
         return compiled.result(f"{owner}#{name}", TestRef(file=file, function=function), outcome)

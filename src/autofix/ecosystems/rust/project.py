@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -20,6 +21,7 @@ from autofix.host.tools import find_tool, require_tool
 _INPUT = re.compile(r"(^|/)(Cargo\.(toml|lock)|rust-toolchain(\.toml)?|\.cargo/config(\.toml)?)$")
 _HARNESS = re.compile(r"(^|/)(\.cargo/config(\.toml)?|\.config/nextest\.toml)$")
 _TEST_MODULE = re.compile(r"(^|/)(tests|\w+_tests?)\.rs$")
+_CRATE_ROOT = re.compile(r"(^|/)((lib|main|build)|(bin|examples)/[^/]+)\.rs$")
 _SUPPORT_FOLDERS = {"tests", "benches", "testdata", "test_data", "snapshots", "proptest-regressions"}
 _AUTOMATION = re.compile(r"\.github/workflows/.*|(.*/)?(\.gitlab-ci\.yml|Makefile|[jJ]ustfile|Cargo\.toml)")
 _INSTALL = "Install Rust from https://rustup.rs."
@@ -43,6 +45,7 @@ class RustProject:
     def __init__(self, base: Tree, root: str, settings: Settings) -> None:
         self.root = root
         self._base = base
+        self._test_modules = cache(lambda path: syntax.test_modules(base.text(path)))
         self._commands = settings.commands_for("rust")
         options = compiled.test_options(self._commands, "cargo")
         split = options.index("--") if "--" in options else len(options)
@@ -69,14 +72,17 @@ class RustProject:
         crate = next((folder for folder in parents if str(folder / "Cargo.toml") in self._base), parents[-1])
         folders = PurePosixPath(path).relative_to(crate).parts[:-1]
         if _SUPPORT_FOLDERS.isdisjoint(folders):
-            return Role.TEST if _TEST_MODULE.search(path) else Role.SOURCE
+            return Role.TEST if _TEST_MODULE.search(path) or self._is_declared_for_tests(path) else Role.SOURCE
         is_helper = (_SUPPORT_FOLDERS | {"common", "support", "fixtures", "ui"}) - {"tests"} & set(folders)
         return Role.TEST if path.endswith(".rs") and not is_helper else Role.SUPPORT
 
     def test_part(self, path: str, before: bytes | None, after: bytes | None) -> bytes | None:
-        if not path.endswith(".rs") or self.role(path).is_test_side or before is None or after is None:
+        if not path.endswith(".rs") or self.role(path).is_test_side or after is None:
             return None
         try:
+            if before is None:
+                # Until a `mod` line names it, a new module is not compiled, so a fix inside it stays out of reach.
+                return after if not _CRATE_ROOT.search(path) and syntax.has_bare_tests(after.decode()) else None
             merged = syntax.with_tests_of(before.decode(), after.decode())
         except UnicodeDecodeError:  # rustc refuses such a file too
             return None
@@ -106,13 +112,13 @@ class RustProject:
         compiled.use_configured_programs(site, self._commands)
         cargo_home = site.downloads / "cargo"
         cargo_home.mkdir(exist_ok=True)
-        environment.readable.append(str(cargo_home))
         environment.variables |= {"CARGO_HOME": str(cargo_home), "CARGO_TARGET_DIR": str(site.build_dir / "target")}
         remedy = "Check that `cargo fetch` works in the project, and grant a private registry's credentials."
         site.require(site.run(["cargo", "fetch"], credentials=True), remedy)
         compiled.run_configured_setup(site, self._commands)
         # Build scripts may download too, and every job then starts with its dependencies compiled.
         site.run(["cargo", "test", "--no-run", *self._flags])
+        environment.readable.append(str(cargo_home))  # only now, since this makes it read-only
         environment.variables["CARGO_NET_OFFLINE"] = "true"
         environment.versions["rustc"] = site.run(["rustc", "--version"]).output.strip()
         environment.test_command = ["cargo", "test", *self._flags]
@@ -141,6 +147,14 @@ class RustProject:
                 new := self._formatted(site, path, file.read_bytes())
             ):
                 file.write_bytes(new)
+
+    def _is_declared_for_tests(self, path: str) -> bool:
+        """Whether the base has `#[cfg(test)] mod name;` for this file."""
+        if not path.endswith(".rs"):
+            return False
+        folder, name = posixpath.split(path.removesuffix(".rs").removesuffix("/mod"))
+        parents = (f"{folder}.rs", *(posixpath.join(folder, file) for file in ("mod.rs", "lib.rs", "main.rs")))
+        return any(name in self._test_modules(parent) for parent in parents if parent in self._base)
 
     def _formatted(self, site: Site, path: str, source: bytes) -> bytes | None:
         editions = []

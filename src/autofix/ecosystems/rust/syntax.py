@@ -54,6 +54,17 @@ def test_lines(source: str) -> list[range]:
     return [range(span.start.line + 1, span.end.line + 2) for span in spans]
 
 
+def test_modules(source: str) -> set[str]:
+    """The modules in files of their own that this file declares for tests only."""
+    declared = (item.node for item in _items(source, _parse(source)) if item.is_test and not item.body)
+    return {name.text() for node in declared if node.kind() == "mod_item" and (name := node.field("name"))}
+
+
+def has_bare_tests(source: str) -> bool:
+    """Whether test functions stand outside every module, as they do in the file of a test module."""
+    return any(item.is_test and item.node.kind() == "function_item" for item in _items(source, _parse(source)))
+
+
 def module_files(root: Path) -> dict[str, Path]:
     """The file of each module of a crate that has one, by the prefix of the names in it: "", "a::", "a::b::"."""
     found: dict[str, Path] = {}
