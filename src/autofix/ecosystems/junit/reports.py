@@ -44,7 +44,7 @@ class Reports:
                 problem = f"{self._site.relative(file)} is not a JUnit report: {error}"
                 continue
             # Node's reporter puts a test without a suite straight under the root.
-            cases = [("", case) for case in suites.iterchildren(TestCase)]
+            cases = [("", case) for case in suites.iterchildren(TestCase)]  # type: ignore[no-untyped-call]
             cases += [(suite.name or "", case) for suite in suites for case in suite]
             results += [self._result(case, suite, file) for suite, case in cases]
         return results, problem
