@@ -8,7 +8,8 @@ from autofix.contracts.errors import EnvironmentFault, InputError
 from autofix.contracts.forges import Repository, Site
 from autofix.forges import connect, credentials
 from autofix.forges.credentials import Credential
-from autofix.forges.transport import git_for
+from autofix.forges.transport import signed_in
+from autofix.host.git import Git
 from autofix.host.redact import redact
 from tests.support.repos import Repo
 
@@ -95,7 +96,7 @@ def test_git_gets_the_token_for_its_own_host_only_and_stores_none(tmp_path, monk
     repo = Repo(tmp_path / "repo")
     repo.git("config", "--global", "credential.helper", f"store --file {tmp_path / 'stored'}")
     monkeypatch.setenv("GH_TOKEN", "planted-for-git")
-    git = git_for(repo.path / ".git", connect(Repository(site=GITHUB, path="o/r")))
+    git = signed_in(Git(repo.path), connect(Repository(site=GITHUB, path="o/r")))
 
     own = git.attempt("credential", "fill", stdin=b"url=https://github.com/o/r.git\n")
     git.raw("credential", "approve", stdin=own.stdout)

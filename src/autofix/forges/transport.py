@@ -1,19 +1,69 @@
-"""Let git reach a forge with the user's token, which stays out of argv, URLs and config."""
+"""Reach a remote with git and the user's token, which stays out of argv, URLs and config."""
 
 import os
 import shlex
+from dataclasses import dataclass
 from pathlib import Path
 
 from autofix.forges.base import Forge
-from autofix.forges.urls import origin
+from autofix.forges.credentials import how_to_sign_in
+from autofix.forges.http import ForgeError
+from autofix.forges.urls import is_url, origin
 from autofix.host.git import Git
+from autofix.host.text import telling_lines
 
 _HELPER = Path(__file__).with_name("git-credential.sh")
+_HEADS = "refs/heads/"
 
 
-def git_for(git_dir: Path, forge: Forge | None) -> Git:
-    """Git with the user's own settings, so that proxies, certificates and SSH keys work as they always do."""
-    git = Git(git_dir).having(GIT_DIR=git_dir)
+@dataclass(frozen=True)
+class Branches:
+    default: str | None
+    commits: dict[str, str]
+
+
+class Transport:
+    """Git keeps the user's settings, so proxies, certificates and SSH keys work as they always do."""
+
+    def __init__(self, git: Git, url: str, forge: Forge | None) -> None:
+        self.git = git
+        self.url = url
+        self._forge = forge
+
+    def branches(self, *names: str) -> Branches:
+        """The default branch, and those of the named ones that exist."""
+        listing = self._run("ls-remote", "--symref", self.url, "HEAD", *(_HEADS + name for name in names))
+        rows = [line.split("\t") for line in listing.splitlines()]
+        default = next((value.removeprefix(f"ref: {_HEADS}") for value, ref in rows if value.startswith("ref:")), None)
+        refs = {ref: value for value, ref in rows if not value.startswith("ref:")}
+        wanted = {name: _HEADS + name for name in names} | ({default: "HEAD"} if default else {})
+        return Branches(default, {name: refs[ref] for name, ref in wanted.items() if ref in refs})
+
+    def fetch(self, *refspecs: str, prune: bool = False) -> None:
+        """A refspec without a destination brings objects and moves no ref."""
+        options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
+        self._run("fetch", *options, "--prune" if prune else "--no-prune", self.url, *refspecs)
+
+    def push(self, commit: str, branch: str) -> None:
+        """Never forced, and nothing rides along."""
+        options = ("--quiet", "--no-follow-tags", "--recurse-submodules=no")
+        self._run("push", *options, self.url, f"{commit}:{_HEADS}{branch}")
+        if (found := self.branches(branch).commits.get(branch)) != commit:
+            message = f"After the push, {branch} at {self.url} is at {found or 'nothing'} and not at {commit}."
+            raise ForgeError("push_unconfirmed", f"{message} Look at the branch, then publish again.")
+
+    def _run(self, verb: str, *args: str) -> str:
+        done = signed_in(self.git, self._forge).attempt(verb, *args)
+        if done.ok:
+            return os.fsdecode(done.stdout)
+        said = "It timed out." if done.timed_out else telling_lines(done.stderr.decode(errors="replace"))
+        advice = "Check the address and your access, then try again."
+        if self._forge and not self._forge.api.credential and is_url(self.url):
+            advice = f"It may need a token. {how_to_sign_in(self._forge.repository.site)}"
+        raise ForgeError("remote_failed", f"git {verb} failed for {self.url}:\n{said}\n{advice}")
+
+
+def signed_in(git: Git, forge: Forge | None) -> Git:
     if forge is None or (credential := forge.api.credential) is None:
         return git
     settings = (
