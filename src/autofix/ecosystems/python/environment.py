@@ -4,13 +4,17 @@ import re
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
+from pathlib import Path
 
 from autofix.config.settings import Settings
 from autofix.ecosystems.base import TestRequest
-from autofix.ecosystems.python import known
+from autofix.ecosystems.python import bytecode, known
+from autofix.ecosystems.python.checks import failure_note, tool_folder, variables_for
 from autofix.ecosystems.python.declared import Declared
-from autofix.ecosystems.python.installer import Installer, installed_versions, site_packages
+from autofix.ecosystems.python.installer import Installer, installed_versions, site_packages, without_credentials
 from autofix.ecosystems.python.interpreter import OLDEST_MINOR, find_interpreter, required_python
+from autofix.ecosystems.python.linters import Linter
 from autofix.ecosystems.python.manifests import Checkout, Manifests, parse_ini, strings
 from autofix.ecosystems.python.plan import Plan
 from autofix.ecosystems.python.requirements import name_of
@@ -19,6 +23,8 @@ from autofix.ecosystems.python.runner import Runner
 from autofix.ecosystems.site import Site
 from autofix.host import files
 from autofix.host.process import Completed
+from autofix.host.redact import redact
+from autofix.host.text import telling_lines
 from autofix.host.tools import find_tool
 
 _REMEDY = (
@@ -32,7 +38,8 @@ _REHEARSAL_SECONDS = 300
 class Builder:
     """Dependencies are those of the tree at hand, which differs from the base only if the change is about them."""
 
-    def __init__(self, site: Site, root: str, runner: Runner, settings: Settings) -> None:
+    def __init__(self, site: Site, root: str, runner: Runner, settings: Settings, linters: Sequence[Linter]) -> None:
+        self._linters = linters
         self._site = site
         self._runner = runner
         self._requested = settings.extra_requirements
@@ -53,8 +60,10 @@ class Builder:
             self._install_declared(plan, imported)
             self._add(plan, plan.declaring(imported))
         self._add_runner(plan, test_code)
+        self._add_linters(plan)
         self._point_at_tree()
-        self._rehearse(plan)
+        with bytecode.compiling():
+            self._rehearse(plan)
         self._offer_configured_programs()
         environment = self._site.environment
         environment.versions |= {"python": version, "pytest": installed_versions(self._venv).get("pytest", "unknown")}
@@ -66,14 +75,16 @@ class Builder:
         if python:
             environment.readable += [str(python.prefix), str(python.path)]
         environment.path.append(str(self._venv / "bin"))
-        # Bytecode is trusted by a file's size and second of change, which two trees can share.
-        environment.variables |= {"VIRTUAL_ENV": str(self._venv), "PYTHONDONTWRITEBYTECODE": "1"}
+        environment.variables["VIRTUAL_ENV"] = str(self._venv)
         if self._runner.config.django_settings:
             environment.variables["DJANGO_SETTINGS_MODULE"] = self._runner.config.django_settings
         wanted = ",".join(filter(None, [required, f">=3.{OLDEST_MINOR}"]))
         done = self._installer.create(self._venv, python.path if python else wanted)  # uv downloads what is missing
         self._site.require(done, f"The project needs Python {wanted}. Install one, with `uv python install` or pyenv.")
-        return str(parse_ini(f"[venv]\n{(self._venv / 'pyvenv.cfg').read_text()}")["venv"]["version_info"])
+        facts = parse_ini(f"[venv]\n{(self._venv / 'pyvenv.cfg').read_text()}")["venv"]
+        library = Path(facts["home"]).parent / "lib" / site_packages(self._venv).parent.name
+        bytecode.use_cache(self._site, python.prefix / "lib" / library.name if python else library)
+        return str(facts["version_info"])
 
     def _run_configured(self, argv: Sequence[str], plan: Plan) -> None:
         self._site.require(self._installer.install(self._venv, ["pip"]), _REMEDY)
@@ -104,7 +115,49 @@ class Builder:
             options = ["--no-build-isolation", f"--config-setting=build-dir={self._site.build_dir}/meson"]
         if self._declared.name:  # uv would reuse an earlier build in this place, whose files in the tree are gone
             options.append(f"--reinstall-package={self._declared.name}")
-        self._site.require(self._install(plan, [plan.project], *options), _REMEDY)
+        grants = self._site.grants
+        if grants.registry_env or grants.registry_files:
+            self._build_apart(plan, strings(build.get("requires")) or ["setuptools"], options)
+        else:
+            self._site.require(self._install(plan, [plan.project], *options), _REMEDY)
+
+    def _build_apart(self, plan: Plan, requires: list[str], options: list[str]) -> None:
+        """A build runs the project's code, so the credentials serve only the downloads before and after it."""
+        site, tools = self._site, self._site.temp / "build-tools"
+        lines = [*self._declared.indexes, *requires, *known.editable_helpers(requires)]
+        site.require(self._installer.install(self._venv, lines, f"--target={tools}"), _REMEDY)
+        variables = {"PYTHONPATH": str(tools), "PATH": f"{tools}/bin:{site.confinement().variables['PATH']}"}
+        options = [*dict.fromkeys([*options, "--no-build-isolation", "--no-deps", "--offline"])]
+        before = installed_versions(self._venv)
+        builder = Installer(without_credentials(site))
+        site.require(builder.install(self._venv, ["-e ."], *options, variables=variables), _REMEDY)
+        after = installed_versions(self._venv)
+        name = self._declared.name or next(name for name in after if after[name] != before.get(name))
+        itself = f"{name}{plan.project.removeprefix('-e .')}=={after[name]}"
+        lines = [*self._declared.indexes, itself]
+        site.require(self._installer.install(self._venv, lines, constraints=plan.yielding(plan.constraints)), _REMEDY)
+
+    def _add_linters(self, plan: Plan) -> None:
+        """One that cannot be had does not stop the tests: its check says why it could not run."""
+        site = self._site
+        add_hook = cache(self._add_hook)
+        for linter in self._linters:
+            if linter.hook and linter.hook.requirements:
+                done: Completed | None = add_hook(linter.hook.requirements)
+            else:
+                lines = plan.for_linter(linter.tool.split()[0])
+                self._add(plan, lines)
+                done = self._install(plan, lines[:1], keep=True) if self._missing(lines[:1]) else None
+            if done and not done.ok:
+                note = f"It could not be installed.\n{telling_lines(done.output)}"
+                files.write_atomically(failure_note(site, linter), redact(site.portable(note)))
+            elif linter.tool in ("black", "flake8", "isort", "mypy", "pylint"):
+                site.run([linter.tool, "--version"], env=variables_for(site, linter) | bytecode.WRITING)
+
+    def _add_hook(self, requirements: Sequence[str]) -> Completed:
+        folder = tool_folder(self._site, requirements)
+        self._installer.create(folder, self._venv / "bin/python")
+        return self._installer.install(folder, requirements)
 
     def _add_runner(self, plan: Plan, test_code: str) -> None:
         config = self._runner.config
@@ -144,6 +197,11 @@ class Builder:
             self._installer.run([self._installer.uv, "pip", "uninstall", "--no-config", str(declared.name)])
         roots = [self._site.root / folder for folder in self._runner.layout.import_roots]
         (packages / "autofix-tree.pth").write_text("".join(f"{root}\n" for root in roots))
+        for path in Checkout(self._site.tree).entries.keys() - self._checkout.entries.keys():
+            module = path.removesuffix(Path(path).name) + Path(path).name.partition(".")[0]
+            has_own_source = any(f"{module}.{suffix}" in self._checkout for suffix in ("c", "cpp", "pyx"))
+            if path.endswith(".so") and f"{module}.py" in self._checkout and not has_own_source:
+                files.remove(self._site.tree / path)  # compiled by mypyc or Cython, it would hide a fix in the module
         (packages / "sitecustomize.py").touch()  # or one in the tree would run before pytest does
 
     def _rehearse(self, plan: Plan) -> None:
@@ -153,7 +211,7 @@ class Builder:
         offline = replace(confinement, access=replace(confinement.access, network=False, host_ports=()))
         for _ in range(_REHEARSALS):
             with self._runner.invocation(self._site, TestRequest(None, 0, 0)) as invocation:
-                variables = invocation.variables | {"PYTHONDONTWRITEBYTECODE": ""}
+                variables = invocation.variables | bytecode.WRITING
                 argv = [*self._runner.rehearsal(), "--collect-only", "-qq"]
                 done = offline.run(argv, cwd=self._site.root, timeout=_REHEARSAL_SECONDS, env=variables)
             errors = [event.error for event in read_events(invocation.events) if event.error]

@@ -1,7 +1,7 @@
 """uv, in the sandbox."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +12,8 @@ from autofix.ecosystems.python.manifests import Table
 from autofix.ecosystems.site import Site
 from autofix.host.process import Completed
 
+_SHOWN = 12
+
 
 class Installer:
     def __init__(self, site: Site, project_settings: Table | None = None) -> None:
@@ -19,7 +21,7 @@ class Installer:
         self._index = user_index(site.grants, project_settings or {})
         self.uv = Path(find_uv_bin()).resolve()
 
-    def run(self, argv: Sequence[str | Path], *, timeout: float | None = None, **variables: str) -> Completed:
+    def run(self, argv: Sequence[str | Path], **variables: str) -> Completed:
         """Any command that downloads packages. Only these see the user's index, and the credentials if granted."""
         site = self._site
         own = {
@@ -29,10 +31,11 @@ class Installer:
             "UV_LINK_MODE": "copy",  # through a hard link, whoever can write one environment would write them all
             "UV_SYSTEM_CERTS": "1",
             "NO_COLOR": "1",
+            "PYTHONPYCACHEPREFIX": "",
         }
         readable = [*site.environment.readable, str(self.uv), *self._index.readable]
         downloading = replace(site, environment=replace(site.environment, readable=readable))
-        return downloading.run(argv, env=own | self._index.variables | variables, timeout=timeout, credentials=True)
+        return downloading.run(argv, env=own | self._index.variables | variables, credentials=True)
 
     def create(self, venv: Path, python: str | Path) -> Completed:
         return self.run([self.uv, "venv", "--no-config", "--no-project", "--python", python, venv])
@@ -44,6 +47,7 @@ class Installer:
         *options: str,
         constraints: Sequence[str] = (),
         overrides: Sequence[str] = (),
+        variables: Mapping[str, str] | None = None,
     ) -> Completed:
         """`lines` are those of a requirements file, but `-c` is followed by the constraint itself."""
         lists = {
@@ -59,7 +63,18 @@ class Installer:
                 with tempfile.NamedTemporaryFile("w", suffix=".txt", dir=self._site.temp, delete=False) as file:
                     file.writelines(f"{entry}\n" for entry in entries)
                 argv += [option, file.name]
-        return self.run(argv)
+        done = self.run(argv, **(variables or {}))
+        asked = [line.partition(" --hash")[0] for line in lists["--requirements"]]
+        shown = asked if len(asked) <= _SHOWN else [*asked[:_SHOWN], "..."]
+        return replace(done, argv=("uv", "pip", "install", *(word for line in shown for word in _words(line))))
+
+
+def without_credentials(site: Site) -> Site:
+    return replace(site, grants=site.grants.model_copy(update={"registry_env": (), "registry_files": ()}))
+
+
+def _words(line: str) -> list[str]:
+    return line.split(maxsplit=1) if line.startswith("-") else [line]
 
 
 def site_packages(venv: Path) -> Path:

@@ -64,6 +64,23 @@ TOOLING = re.compile(
 )
 """What a development environment holds for other work than testing."""
 
+LINTER_PACKAGES = {
+    "ruff": "",
+    "black": "",
+    "isort": "",
+    "flake8": r"flake8[-_].*|pep8-naming",
+    "pylint": r"pylint-.*",
+    "mypy": r"types-.*|.*-stubs",
+    "pyright": r"types-.*|.*-stubs",
+}
+"""Each with a pattern for the packages that extend it."""
+
+
+def editable_helpers(build_requirements: Iterable[str]) -> list[str]:
+    """What these build backends ask for only once they run."""
+    helpers = {"hatchling": "editables", "setuptools": "wheel"}
+    return [helper for backend, helper in helpers.items() if any(backend in line for line in build_requirements)]
+
 
 def plugins_for(config: PytestConfig, command: list[str], test_code: str) -> list[str]:
     """What pytest needs to start with this configuration and to run these tests."""

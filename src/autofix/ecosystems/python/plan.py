@@ -7,7 +7,7 @@ from functools import cached_property
 from packaging.utils import canonicalize_name
 
 from autofix.ecosystems.python.declared import Declared
-from autofix.ecosystems.python.known import DISTRIBUTIONS, TOOLING
+from autofix.ecosystems.python.known import DISTRIBUTIONS, LINTER_PACKAGES, TOOLING
 from autofix.ecosystems.python.manifests import strings
 from autofix.ecosystems.python.requirements import name_of, own_extras
 
@@ -74,6 +74,18 @@ class Plan:
         return [
             self._declared.direct.get(str(name), line) for name, line in found.items() if name != self._declared.name
         ]
+
+    def for_linter(self, program: str) -> list[str]:
+        """The tool first, in the project's version, and then the plugins and stubs that the project lists."""
+        lines = {name_of(line) or "": line for line in reversed(self._declared.everything)}
+        if program in ("make", "just") or program.endswith(".sh"):  # it may call any of them
+            return [line for tool in LINTER_PACKAGES if tool in lines for line in self.for_linter(tool)]
+        if program not in LINTER_PACKAGES:
+            return self.declaring([program])
+        tool = lines.get(program, program)
+        if program == "pyright":  # without the extra it downloads Node on its first run
+            tool = re.sub(r"^pyright(\[.*?\])?", "pyright[nodejs]", tool)
+        return [tool, *(line for name, line in lines.items() if name and re.fullmatch(LINTER_PACKAGES[program], name))]
 
     @property
     def constraints(self) -> list[str]:

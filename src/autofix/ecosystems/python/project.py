@@ -4,15 +4,20 @@ import posixpath
 import re
 import sys
 from collections.abc import Sequence
+from functools import cached_property
 
 from autofix.config.settings import Settings
 from autofix.contracts.runs import CheckReport, TestReport
+from autofix.ecosystems import precommit
 from autofix.ecosystems.base import Role, TestRequest
+from autofix.ecosystems.python.checks import TWIN_PREFIX, Checker
 from autofix.ecosystems.python.declared import Declared
 from autofix.ecosystems.python.doctests import with_doctests_of
 from autofix.ecosystems.python.environment import Builder
+from autofix.ecosystems.python.installer import without_credentials
 from autofix.ecosystems.python.layout import Layout
-from autofix.ecosystems.python.manifests import Manifests
+from autofix.ecosystems.python.linters import SETTINGS_FILES, Linter, Linters, scripts
+from autofix.ecosystems.python.manifests import Checkout, Manifests
 from autofix.ecosystems.python.plan import Plan
 from autofix.ecosystems.python.pytest_config import PytestConfig
 from autofix.ecosystems.python.requirements import requirement_files
@@ -26,6 +31,7 @@ _SETTINGS = (*_MARKERS, "tox.toml", "hatch.toml", "uv.toml", ".python-version", 
 _OTHER_LANGUAGES = ("package.json", "go.mod", "Cargo.toml", "pom.xml", "pubspec.yaml")
 _BUILDS_NATIVE = re.compile(r"ext.modules|Extension\(|[Cc]ython|cffi_modules|maturin|.rust|meson|scikit.build|mypyc")
 _NATIVE = re.compile(r"\.(c|cc|cpp|cxx|h|hpp|pyx|pxd|pxi|rs|f|f90)$|(^|/)(Cargo\.\w+|CMakeLists\.txt|meson\.build)$")
+_LOCAL = re.compile(r"^(run|build)?(-e|--editable)?\.+/|@(file:|\.)|^-f|^--find-links")
 
 
 class PythonProject:
@@ -33,10 +39,12 @@ class PythonProject:
     litter: tuple[str, ...] = (
         *("__pycache__/", "*.pyc", "*.egg-info/", ".eggs/", ".venv/", ".tox/", ".nox/", ".hypothesis/"),
         *(".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".coverage", ".coverage.*", "coverage.xml", "htmlcov/"),
+        f"{TWIN_PREFIX}*",
     )
 
     def __init__(self, base: Tree, root: str, settings: Settings) -> None:
         self.root = root
+        self._base = base
         self._settings = settings
         self._manifests = Manifests(base, root)
         self._config = PytestConfig(self._manifests)
@@ -71,11 +79,17 @@ class PythonProject:
     def describe(self) -> dict[str, str]:
         origins = Plan(Declared(self._manifests), sys.version_info.minor).origins
         packaging = [name for name in (*_PACKAGING, "Pipfile") if name in self._manifests][:1]
+        hooks, others = self._hooks
         found = {
             "runner": " ".join(self._runner.command()),
             "configuration": self._config.file,
             "django settings": self._config.django_settings,
             "dependencies": ", ".join(packaging + origins) or "none declared",
+            "checks": ", ".join(linter.name for linter in self._linters if linter.checks),
+            "formatters": ", ".join(linter.name for linter in self._linters if linter.formats),
+            "hooks left out": ", ".join(
+                [*others, *(hook.id for hook in hooks if all(linter.hook != hook for linter in self._linters))]
+            ),
         }
         return {key: value for key, value in found.items() if value}
 
@@ -94,6 +108,8 @@ class PythonProject:
         lines = [*declared.everything, *declared.direct.values()]
         siblings = [line[3:].partition("[")[0] for line in lines if line.startswith("-e .")]
         names = [found for name in _SETTINGS for found in manifests.upwards(name)]
+        names += [*(found for name in SETTINGS_FILES for found in manifests.upwards(name)), *scripts(manifests)]
+        names += manifests.upwards(precommit.CONFIG)
         names += [f"{folder}/{name}" for folder in siblings for name in _PACKAGING]
         names += [
             *declared.files_read,
@@ -110,13 +126,33 @@ class PythonProject:
         return Declared(Manifests(tree, self.root)).summary()
 
     def set_up(self, site: Site) -> None:
-        Builder(site, self.root, self._runner, self._settings).build()
+        grants = site.grants
+        if (grants.registry_env or grants.registry_files) and not self._may_have_credentials(Checkout(site.tree)):
+            site = without_credentials(site)
+        Builder(site, self.root, self._runner, self._settings, self._linters).build()
+
+    def _may_have_credentials(self, checkout: Checkout) -> bool:
+        """Not if the change decides where they are sent, or what code runs while they are at hand."""
+        theirs, ours = Declared(Manifests(checkout, self.root)), Declared(self._manifests)
+        if theirs.summary() != ours.summary():
+            return False
+        builds_others = self._runner.commands.setup or any(map(_LOCAL.search, ours.summary()))
+        inputs = self.environment_inputs(self._base)
+        return not builds_others or all(checkout.read(path) == self._base.read(path) for path in inputs)
 
     def run_tests(self, site: Site, request: TestRequest) -> TestReport:
         return self._runner.run(site, request)
 
     def run_checks(self, site: Site, changed: Sequence[str]) -> list[CheckReport]:
-        return []
+        return Checker(site, self._base, changed).check(self._linters)
 
     def format(self, site: Site, paths: Sequence[str]) -> None:
-        return None
+        Checker(site, self._base, paths).format(self._linters)
+
+    @cached_property
+    def _hooks(self) -> tuple[list[precommit.Hook], list[str]]:
+        return precommit.read_hooks(self._base)
+
+    @cached_property
+    def _linters(self) -> list[Linter]:
+        return Linters(self._manifests, self._layout, self._runner.commands, self._hooks[0]).all

@@ -1,0 +1,151 @@
+"""A repository's pre-commit hooks as plain commands.
+
+pre-commit itself would clone and build every hook repository. Here a well-known one stands for its package on PyPI,
+at the pinned version, and a local hook for its entry. Other hooks are left out.
+"""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
+from autofix.ecosystems.tree import Tree
+
+CONFIG = ".pre-commit-config.yaml"
+_PYTHON = ("python", "pyi")
+# By the hook's id: the end of its repository's address, its package, its entry and the types of file that it takes.
+_WELL_KNOWN = {
+    "ruff": ("/ruff-pre-commit", "ruff", "ruff check --force-exclude", _PYTHON),
+    "ruff-check": ("/ruff-pre-commit", "ruff", "ruff check --force-exclude", _PYTHON),
+    "ruff-format": ("/ruff-pre-commit", "ruff", "ruff format --force-exclude", _PYTHON),
+    "black": ("/black|/black-pre-commit-mirror", "black", "black", _PYTHON),
+    "isort": ("/isort|/mirrors-isort", "isort", "isort --filter-files", _PYTHON),
+    "flake8": ("/flake8", "flake8", "flake8", ("python",)),
+    "pylint": ("/pylint|/mirrors-pylint", "pylint", "pylint", ("python",)),
+    "mypy": ("/mirrors-mypy", "mypy", "mypy", _PYTHON),
+    "pyupgrade": ("/pyupgrade", "pyupgrade", "pyupgrade", ("python",)),
+    "autoflake": ("/autoflake", "autoflake", "autoflake", ("python",)),
+    "codespell": ("/codespell", "codespell", "codespell", ("text",)),
+    "trailing-whitespace": ("/pre-commit-hooks", "pre-commit-hooks", "trailing-whitespace-fixer", ("text",)),
+    "end-of-file-fixer": ("/pre-commit-hooks", "pre-commit-hooks", "end-of-file-fixer", ("text",)),
+    "debug-statements": ("/pre-commit-hooks", "pre-commit-hooks", "debug-statement-hook", ("python",)),
+    "check-json": ("/pre-commit-hooks", "pre-commit-hooks", "check-json", ("json",)),
+    "check-toml": ("/pre-commit-hooks", "pre-commit-hooks", "check-toml", ("toml",)),
+    "check-yaml": ("/pre-commit-hooks", "pre-commit-hooks", "check-yaml", ("yaml",)),
+}
+_DEFAULT_ARGUMENTS = {"mypy": ["--ignore-missing-imports", "--scripts-are-modules"]}
+_LOCAL_LANGUAGES = ("system", "script", "python", "unsupported", "unsupported_script")
+_TYPES = {"py": "python", "yml": "yaml", "md": "markdown", "js": "javascript", "sh": "shell", "rs": "rust"}
+
+
+@dataclass(frozen=True)
+class Hook:
+    id: str
+    argv: tuple[str, ...]
+    """To run at the top of the repository."""
+    requirements: tuple[str, ...]
+    """For an environment of its own. Without any, it runs in the project's."""
+    takes_files: bool
+    always_runs: bool
+    includes: tuple[str, ...]
+    excludes: tuple[str, ...]
+    all_types: frozenset[str]
+    any_type: frozenset[str]
+    excluded_types: frozenset[str]
+
+    def covers(self, path: str, content: bytes) -> bool:
+        suffix = posixpath.splitext(path)[1][1:].lower()
+        types = {"file", "binary" if b"\0" in content[:1024] else "text", _TYPES.get(suffix, suffix)}
+        return (
+            all(re.search(pattern, path) for pattern in self.includes)
+            and not any(re.search(pattern, path) for pattern in self.excludes)
+            and self.all_types <= types
+            and not (self.any_type and self.any_type.isdisjoint(types))
+            and self.excluded_types.isdisjoint(types)
+        )
+
+
+def read_hooks(tree: Tree) -> tuple[list[Hook], list[str]]:
+    """The hooks of the commit stage that can run here, and the ids of the others."""
+    hooks, others = [], []
+    text = tree.text(CONFIG)
+    for config, repository, entry in _entries(text):
+        try:
+            hook = _hook(config, repository, entry, text)
+        except (ValueError, re.error):  # pre-commit would refuse it too
+            hook = None
+        hooks += [hook] if hook else []
+        others += [] if hook else [str(entry.get("id"))]
+    return hooks, others
+
+
+def _entries(text: str) -> Iterator[tuple[Mapping[str, Any], Mapping[str, Any], Mapping[str, Any]]]:
+    try:
+        config: Any = YAML(typ="base").load(text)  # all as text, for `rev: 22.10`
+    except (YAMLError, RecursionError):
+        return
+    for repository in _mappings(config, "repos"):
+        for entry in _mappings(repository, "hooks"):
+            stages = _words(entry.get("stages") or config.get("default_stages")) or ["commit"]
+            if {"commit", "pre-commit"} & set(stages) and repository.get("repo") != "meta":
+                yield config, repository, entry
+
+
+def _hook(config: Mapping[str, Any], repository: Mapping[str, Any], entry: Mapping[str, Any], text: str) -> Hook | None:
+    name, address = str(entry.get("id")), str(repository.get("repo")).rstrip("/").removesuffix(".git")
+    language = entry.get("language")
+    requirements = _words(entry.get("additional_dependencies"))
+    types: tuple[str, ...] = ()
+    if address == "local" and language in _LOCAL_LANGUAGES:
+        command = ""
+    elif name in _WELL_KNOWN and re.fullmatch(f".*({_WELL_KNOWN[name][0]})", address, re.I):
+        _, package, command, types = _WELL_KNOWN[name]
+        version = _version(str(repository.get("rev")), text)
+        if not version:
+            return None
+        requirements = [] if language in ("system", "unsupported") else [f"{package}=={version}", *requirements]
+    else:
+        return None
+    argv = shlex.split(str(entry.get("entry", command)))
+    if not argv:
+        return None
+    if str(language).endswith("script"):
+        argv[0] = posixpath.join(".", argv[0])
+    includes, excludes = (
+        tuple(re.compile(str(holder[key])).pattern for holder in (config, entry) if holder.get(key))
+        for key in ("files", "exclude")
+    )
+    return Hook(
+        id=name,
+        argv=(*argv, *_words(entry.get("args", _DEFAULT_ARGUMENTS.get(name) if command else None))),
+        requirements=tuple(requirements),
+        takes_files=str(entry.get("pass_filenames")).lower() not in ("false", "no"),
+        always_runs=str(entry.get("always_run")).lower() in ("true", "yes"),
+        includes=includes,
+        excludes=excludes,
+        all_types=frozenset(_words(entry.get("types"))),
+        any_type=frozenset(_words(entry.get("types_or")) or (() if "types" in entry else types)),
+        excluded_types=frozenset(_words(entry.get("exclude_types"))),
+    )
+
+
+def _version(revision: str, text: str) -> str | None:
+    """`autoupdate --freeze` pins a commit, and leaves the tag in a comment."""
+    frozen = re.search(rf"""{re.escape(revision)}["']?\s+# *(?:frozen: *)?(\S+)""", text)
+    tag = frozen[1] if frozen and re.fullmatch("[0-9a-f]{40}", revision) else revision
+    found = re.fullmatch(r"v?(\d+\.[\w.]+)", tag)
+    return found[1] if found else None
+
+
+def _mappings(holder: object, key: str) -> list[Mapping[str, Any]]:
+    entries = holder.get(key) if isinstance(holder, Mapping) else None
+    return [entry for entry in entries if isinstance(entry, Mapping)] if isinstance(entries, list) else []
+
+
+def _words(value: object) -> list[str]:
+    return [word for word in value if isinstance(word, str)] if isinstance(value, list) else []

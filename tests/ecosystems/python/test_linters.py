@@ -1,0 +1,70 @@
+import pytest
+
+from autofix.config.settings import Commands
+from autofix.ecosystems.precommit import CONFIG, read_hooks
+from autofix.ecosystems.python.layout import Layout
+from autofix.ecosystems.python.linters import Linters
+from autofix.ecosystems.python.pytest_config import PytestConfig
+from tests.ecosystems.python.projects import manifests_of
+
+HOOKS = f"""
+    exclude: ^vendor/
+    repos:
+      - repo: https://github.com/psf/black
+        rev: 22.10
+        hooks: [{{id: black}}]
+      - repo: https://github.com/PyCQA/flake8.git
+        rev: {"a1" * 20}  # frozen: 7.1.1
+        hooks: [{{id: flake8, additional_dependencies: [flake8-bugbear], files: ^src/}}]
+      - repo: https://example.com/hooks
+        rev: v1.0
+        hooks: [{{id: unheard-of}}]
+      - repo: local
+        hooks:
+          - {{id: types, entry: uv run mypy src, language: system, pass_filenames: false}}
+          - {{id: tests, entry: pytest, language: system}}
+          - {{id: later, entry: make all, language: system, stages: [pre-push]}}
+"""
+
+
+def linters_of(folder, files, **commands):
+    manifests = manifests_of(folder, {"src/shop/__init__.py": "", "tests/test_shop.py": "", **files})
+    layout = Layout(manifests, PytestConfig(manifests))
+    return Linters(manifests, layout, Commands(**commands), read_hooks(manifests.tree)[0]).all
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"requirements-dev.txt": "ruff\nmypy", "tox.ini": "[testenv]\ndeps =\n  flake8\n  mypy >= 1"}, []),
+        ({"pyproject.toml": "[tool.pyright]\nstrict = []"}, []),
+        ({"pyproject.toml": "[tool.ruff.lint]\n[tool.mypy]"}, ["ruff check", "mypy src/shop"]),
+        ({"setup.cfg": "[flake8]\n[mypy]\nfiles = src"}, ["flake8", "mypy"]),
+        (
+            {"tox.ini": "[testenv:lint]\ncommands = flake8 --exclude tests {posargs:src}"},
+            ["flake8 --exclude tests src"],
+        ),
+        ({"Makefile": "lint:\n\t@uv run python -m mypy --strict src && echo ok"}, ["mypy --strict src"]),
+        ({".github/workflows/ci.yml": "steps:\n  - run: ruff format --check ."}, ["ruff format ."]),
+        ({"noxfile.py": "def lint(session):\n    session.run('pylint', 'src')"}, ["pylint src"]),
+        ({"pyproject.toml": "[tool.black]\n[tool.ruff.format]"}, ["ruff check", "ruff format"]),
+        ({CONFIG: HOOKS, "mypy.ini": "[mypy]"}, ["black", "flake8", "mypy src"]),
+        ({CONFIG: "repos: [broken"}, []),
+    ],
+)
+def test_only_what_the_project_uses_is_run(tmp_path, files, expected):
+    assert [" ".join([*it.argv, *(it.targets or ())]) for it in linters_of(tmp_path, files)] == expected
+
+
+def test_a_configured_command_replaces_its_kind(tmp_path):
+    found = linters_of(tmp_path, {"pyproject.toml": "[tool.ruff]\n[tool.mypy]\n[tool.black]"}, lint=("make", "lint"))
+    assert [linter.name for linter in found] == ["make lint", "mypy", "black"]
+
+
+def test_hooks_keep_their_pins_and_filters(tmp_path):
+    (black, flake8, *_), others = read_hooks(manifests_of(tmp_path, {CONFIG: HOOKS}).tree)
+    assert (black.requirements, flake8.requirements) == (("black==22.10",), ("flake8==7.1.1", "flake8-bugbear"))
+    paths = ["src/a.py", "src/a.md", "b.py", "vendor/c.py"]
+    assert [path for path in paths if black.covers(path, b"")] == ["src/a.py", "b.py"]
+    assert [path for path in paths if flake8.covers(path, b"")] == ["src/a.py"]
+    assert others == ["unheard-of"]
