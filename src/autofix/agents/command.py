@@ -41,10 +41,10 @@ def anchored(argv: Sequence[str]) -> tuple[str, ...]:
 def runnable(argv: Sequence[str]) -> tuple[str, ...]:
     """The anchored command, or an InputError if its program could not start."""
     words = anchored(argv)
-    if not shutil.which(words[0]):
+    if not (program := shutil.which(words[0])):
         problem = "is not executable" if Path(words[0]).is_file() else "was not found"
         raise InputError("command_not_found", f"The program {words[0]!r} {problem}. Check: {shlex.join(argv)}")
-    return words
+    return (str(Path(program).absolute()), *words[1:])  # in a workspace, the project's own tools come first on PATH
 
 
 class CommandAgent:

@@ -1,1 +1,33 @@
 """The command line: parse, call a flow, show the result."""
+
+# By the heading that lists them. Only the module of the command that was typed is imported.
+COMMANDS = {
+    "Fix and prove": {
+        "fix": "fix:fix",
+        "verify": "verify:verify",
+        "demo": "demo:demo",
+    },
+    "Look at a job": {
+        "status": "looking:status",
+        "list": "looking:list_jobs",
+        "log": "looking:log",
+        "diff": "results:diff",
+        "report": "results:report",
+    },
+    "Steer a job": {
+        "apply": "results:apply",
+        "revise": "steering:revise",
+        "approve": "steering:approve",
+        "resume": "steering:resume",
+        "retry": "steering:retry",
+        "cancel": "steering:cancel",
+    },
+    "Let an agent drive": {
+        "start": "fix:start",
+        "next": "steps:next_step",
+        "agent-complete": "steps:agent_complete",
+    },
+    "Set up": {
+        "doctor": "doctor:doctor",
+    },
+}

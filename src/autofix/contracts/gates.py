@@ -8,6 +8,11 @@ from autofix.contracts.errors import Exit
 from autofix.contracts.model import Model
 from autofix.contracts.runs import Execution, Finding, TestResult
 
+GATE_ORDER = (
+    *("policy", "secrets", "baseline", "red", "green", "suite", "checks"),
+    *("integrity", "strength", "challenge", "device", "latest_base"),
+)
+
 
 class GateStatus(StrEnum):
     PASSED = "passed"

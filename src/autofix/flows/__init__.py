@@ -1,1 +1,7 @@
-"""The stages of each kind of job. Only this layer joins the parts."""
+"""Each flow is a short list of small stages. Flows render prompts and join the parts."""
+
+# Each names a module with `plan(spec, state)`. It is imported when a step runs, so that `status` stays quick.
+FLOWS = {
+    "fix": "autofix.flows.fix",
+    "verify": "autofix.flows.verify",
+}

@@ -49,6 +49,12 @@ _VARIABLES: dict[ForgeKind, tuple[_Variables, ...]] = {
     "gitea": (_Variables(("GITEA_TOKEN",), ("GITEA_HOST",)), _Variables(("FORGEJO_TOKEN",), ("FORGEJO_HOST",))),
     "gitcode": (_Variables(("GITCODE_TOKEN",), ("GITCODE_HOST",), ("gitcode.com", "atomgit.com")),),
 }
+TOKEN_VARIABLES = (
+    *(token for kind in _VARIABLES.values() for variables in kind for token in variables.tokens),
+    *("CI_JOB_TOKEN", "ACTIONS_RUNTIME_TOKEN", "ACTIONS_ID_TOKEN_REQUEST_TOKEN", "SSH_AUTH_SOCK", "GIT_ASKPASS"),
+)
+TOKEN_FILES = (".ssh", ".git-credentials", ".config/git/credentials", ".netrc", ".config/gh", ".config/glab-cli")
+"""With these, under the user's home, a program could push. No agent gets them."""
 _CLIENTS = {"github": ("gh", "auth", "token", "--hostname"), "gitlab": ("glab", "config", "get", "token", "--host")}
 
 

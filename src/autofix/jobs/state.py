@@ -23,6 +23,8 @@ class Step:
     output: JsonValue = None
     """Of the last time that it was done, so a reopened step can build on it."""
     gates: tuple[GateResult, ...] = ()
+    judged: int = 0
+    """Of two steps with a result of the same gate, the higher has the newer."""
     task: ev.TaskIssued | None = None
     """Open, and not yet answered."""
     answer: Answer | None = None
@@ -88,7 +90,8 @@ def _apply_to_steps(state: State, event: Event) -> None:
     match event:
         case ev.StepDone(key=key):
             step = state.steps[key]
-            step.done, step.output, step.gates, step.feedback = True, event.output, event.gates, None
+            step.done, step.output, step.feedback = True, event.output, None
+            _judge(state, key, event.gates)
         case ev.TaskIssued(key=key):
             state.steps[key].task = event
             state.tasks_issued += 1
@@ -102,7 +105,12 @@ def _apply_to_steps(state: State, event: Event) -> None:
         case ev.Reopened():
             _reopen(state, event)
         case ev.Halted(key=key):
-            state.steps[key].gates = event.gates or state.steps[key].gates
+            _judge(state, key, event.gates or state.steps[key].gates)
+
+
+def _judge(state: State, key: Key, gates: tuple[GateResult, ...]) -> None:
+    step = state.steps[key]
+    step.gates, step.judged = gates, 1 + max(other.judged for other in state.steps.values())
 
 
 def _reopen(state: State, event: ev.Reopened) -> None:
@@ -112,7 +120,7 @@ def _reopen(state: State, event: ev.Reopened) -> None:
     state.steps[event.keys[0]].feedback = event.feedback
     state.steps[event.keys[0]].failed_attempts += event.counts
     if event.by:
-        state.steps[event.by].gates = event.gates
+        _judge(state, event.by, event.gates)
     state.ended = False
 
 

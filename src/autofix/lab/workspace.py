@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from autofix.contracts.errors import EnvironmentFault
-from autofix.ecosystems.site import Site
+from autofix.ecosystems.site import Environment, Site
 from autofix.host import files
 from autofix.host.store import EXECUTABLE, FILE, SUBMODULE, Entry
 from autofix.lab.copies import Copy
@@ -26,6 +26,14 @@ class Workspace:
     @property
     def is_ready(self) -> bool:
         return self._copy.is_ready
+
+    @property
+    def project_root(self) -> Path:
+        return self.path / self._lab.project.root
+
+    @property
+    def environment(self) -> Environment:
+        return self._copy.environment
 
     def build(self, tree: str) -> None:
         """From nothing: the base commit with its dependencies, and on it the files of `tree`."""

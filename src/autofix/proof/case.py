@@ -112,9 +112,3 @@ def evidence(
         notes=tuple(notes)[:MOST_EVIDENCE],
         runs=tuple(dict.fromkeys(runs)),
     )
-
-
-def some(names: Iterable[str], most: int = 3) -> str:
-    """A short list for a message."""
-    listed = list(dict.fromkeys(names))
-    return ", ".join(listed[:most]) + (f" and {len(listed) - most:,} more" if len(listed) > most else "")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from autofix.contracts.errors import EnvironmentFault
-from autofix.contracts.gates import GateResult, GateStatus
+from autofix.contracts.gates import GATE_ORDER, GateResult, GateStatus
 from autofix.contracts.progress import Progress
 from autofix.host import stop
 from autofix.host.redact import redact
@@ -21,7 +21,6 @@ class Gate:
     needs: tuple[str, ...] = ()
 
 
-# In the order in which they are shown.
 GATES = {
     "policy": Gate(policy.judge),
     "secrets": Gate(secrets.judge),
@@ -50,7 +49,7 @@ def run_gates(case: Case, names: Sequence[str], progress: Progress) -> list[Gate
         finished[name].set()
 
     stop.in_parallel(*(partial(run, name) for name in names))
-    ordered = _with_each_fault_once(case, [results[name] for name in GATES if name in results])
+    ordered = _with_each_fault_once(case, [results[name] for name in GATE_ORDER if name in results])
     for result in ordered:
         progress.judged(result)
     return ordered

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from autofix.contracts.gates import GateStatus
 from autofix.contracts.runs import Finding, Outcome, TestResult, TestRun
-from autofix.host.text import counted
-from autofix.proof.case import Case, Judgement, evidence, some
+from autofix.host.text import counted, some
+from autofix.proof.case import Case, Judgement, evidence
 from autofix.proof.compare import by_function, new_failures
 from autofix.proof.gates.baseline import base_run, gist
 from autofix.proof.reproduction import Reproduction, reproduce

@@ -5,8 +5,8 @@ from dataclasses import replace
 from autofix.contracts.gates import GateStatus
 from autofix.contracts.runs import FailureKind, Outcome
 from autofix.ecosystems.base import Role
-from autofix.host.text import counted
-from autofix.proof.case import Case, Judgement, evidence, some
+from autofix.host.text import counted, some
+from autofix.proof.case import Case, Judgement, evidence
 from autofix.proof.gates.baseline import base_run, gist
 from autofix.proof.reproduction import Reproduction, reproduce
 

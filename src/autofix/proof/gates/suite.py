@@ -4,8 +4,8 @@ from autofix.contracts.gates import GateStatus
 from autofix.contracts.runs import Finding, Outcome, TestResult, TestRun
 from autofix.ecosystems.base import Role
 from autofix.host import stop
-from autofix.host.text import counted
-from autofix.proof.case import Case, Judgement, evidence, some
+from autofix.host.text import counted, some
+from autofix.proof.case import Case, Judgement, evidence
 from autofix.proof.compare import lost_passes, new_failures
 from autofix.proof.gates.baseline import base_run, gist
 from autofix.proof.reruns import sort_failures

@@ -1,0 +1,69 @@
+"""The one place where an error becomes a message and an exit code."""
+
+import json
+import os
+import signal
+import sys
+import tempfile
+import traceback
+from collections.abc import Sequence
+
+import typer
+
+from autofix.cli.app import NAMES, build
+from autofix.contracts.errors import AutofixError, Exit, Stopped
+from autofix.host.redact import redact
+from autofix.host.text import visible
+
+
+def run(arguments: Sequence[str]) -> int:
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        return _dispatch(arguments)
+    except AutofixError as error:
+        problem = error.reason_code, error.message, error.exit_code
+    except (KeyboardInterrupt, Stopped, typer.Abort):
+        problem = "interrupted", "Interrupted.", Exit.INTERRUPTED
+    except typer.TyperException as error:
+        problem = "usage", _usage_message(error), Exit.USAGE
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return Exit.OK
+    except OSError as error:
+        where = f" ({error.filename})" if error.filename else ""
+        remedy = "Mend that and run the command again; `autofix doctor` checks this machine."
+        problem = "system_error", f"{error.strerror or error}{where}. {remedy}", Exit.ENVIRONMENT
+    except Exception as error:
+        problem = "internal_error", _bug_message(error), Exit.ENVIRONMENT
+    reason_code, message, exit_code = problem
+    if "--json" in arguments:
+        print(json.dumps({"error": {"reasonCode": reason_code, "message": redact(message)}}))
+    elif message:
+        print(f"autofix: {visible(redact(message))}", file=sys.stderr)
+    return exit_code
+
+
+def _dispatch(arguments: Sequence[str]) -> int:
+    # --json and --home belong to each command, and people also type them before it.
+    place = 0
+    while place < len(arguments) and arguments[place].partition("=")[0] in ("--json", "--home"):
+        place += 2 if arguments[place] == "--home" else 1
+    name = arguments[place] if place < len(arguments) and arguments[place] in NAMES else None
+    words = [name, *arguments[:place], *arguments[place + 1 :]] if name else list(arguments[place:])
+    exit_code = typer.main.get_command(build(name)).main(words, prog_name="autofix", standalone_mode=False)
+    return int(exit_code or 0)
+
+
+def _usage_message(error: typer.TyperException) -> str:
+    context, message = getattr(error, "ctx", None), error.format_message().rstrip()
+    return f"{message}\nSee `{context.command_path} --help`." if context and message else message
+
+
+def _bug_message(error: Exception) -> str:
+    with tempfile.NamedTemporaryFile("w", prefix="autofix-crash-", suffix=".log", delete=False) as log:
+        log.write(redact(f"Python {sys.version} on {sys.platform}\n{traceback.format_exc()}"))
+    return f"This is a bug in autofix ({type(error).__name__}). Your jobs are kept. Please report it with {log.name}"

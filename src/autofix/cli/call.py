@@ -1,0 +1,72 @@
+"""What every command has: a home, a way to answer, and perhaps a person."""
+
+import json
+import shlex
+import sys
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from autofix.contracts.errors import InputError
+from autofix.contracts.model import Model
+from autofix.flows.standing import Standing
+from autofix.host.home import Home
+from autofix.host.text import visible
+from autofix.jobs.catalog import all_jobs, find_job
+from autofix.jobs.record import Job
+
+JobOption = Annotated[
+    str | None,
+    typer.Option("--job", metavar="ID", help="The job, or the end of its id. At a terminal: the latest one here."),
+]
+
+
+@dataclass
+class Call:
+    as_json: Annotated[bool, typer.Option("--json", help="Answer with one JSON object on stdout.")] = False
+    home_folder: Annotated[
+        Path | None,
+        typer.Option("--home", metavar="FOLDER", help="Keep jobs, settings and caches here (AUTOFIX_HOME)."),
+    ] = None
+
+    @cached_property
+    def home(self) -> Home:
+        return Home.locate(self.home_folder)
+
+    @property
+    def at_terminal(self) -> bool:
+        return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
+
+    def job(self, job_id: str | None) -> Job:
+        if job_id is not None:
+            return find_job(self.home, job_id)
+        if not self.at_terminal:
+            raise InputError("no_job", "Name the job with --job ID. `autofix list` shows the jobs.")
+        for job in all_jobs(self.home):
+            if Path.cwd().is_relative_to(Standing.of(job).spec.origin.location):
+                return job
+        raise InputError("no_job", "This folder has no job yet. Start one with `autofix fix`, or see `autofix list`.")
+
+    def emit(self, answer: Model | dict[str, object]) -> None:
+        """Print the JSON answer."""
+        print(json.dumps(answer, default=lambda model: model.model_dump(mode="json")))
+
+    def answer(self, answer: Model | dict[str, object], text: str) -> None:
+        if self.as_json:
+            self.emit(answer)
+        else:
+            print(visible(text))
+
+    def warn(self, message: str) -> None:
+        print(visible(message), file=sys.stderr)
+
+    def confirm(self, question: str) -> bool:
+        return self.at_terminal and typer.confirm(visible(question), err=True)
+
+    def command(self, name: str, job: Job, *more: str) -> str:
+        """A command on the job, ready to be typed."""
+        home = ("--home", str(self.home.root)) if self.home_folder else ()
+        return shlex.join(["autofix", name, *more, "--job", job.id, *home])

@@ -1,0 +1,26 @@
+"""`doctor`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from autofix.cli.call import Call
+from autofix.cli.marks import GREEN, RED, YELLOW, painted
+from autofix.contracts.errors import Exit
+from autofix.flows.doctor import examine
+
+_MARKS = {"ok": ("✓", GREEN), "warning": ("!", YELLOW), "problem": ("✗", RED)}
+
+
+def doctor(call: Call, source_path: Annotated[Path, Option(metavar="FOLDER", help="The project.")] = Path()) -> int:
+    """Check this machine, and say how to mend what is missing."""
+    checks = list(examine(call.home, source_path))
+    is_sound = all(check.status != "problem" for check in checks)
+    if call.as_json:
+        call.emit({"ok": is_sound, "checks": checks})
+    else:
+        for check in checks:
+            message = check.message.replace("\n", "\n" + " " * 15)
+            print(f"{painted(*_MARKS[check.status])} {check.name:<12} {painted(message)}")
+    return Exit.OK if is_sound else Exit.ENVIRONMENT

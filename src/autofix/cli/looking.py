@@ -1,0 +1,83 @@
+"""`status`, `list` and `log`. They read the record and nothing else."""
+
+import itertools
+from collections.abc import Iterator
+from typing import Annotated
+
+from typer import Option
+
+from autofix.cli.call import Call, JobOption
+from autofix.cli.marks import BOLD, DIM, gate_line, painted
+from autofix.contracts.actions import JobState, Status
+from autofix.contracts.errors import AutofixError
+from autofix.flows.standing import Standing
+from autofix.flows.timeline import timeline
+from autofix.jobs.catalog import all_jobs
+
+
+def status(call: Call, job_id: JobOption = None) -> None:
+    """Say where a job stands."""
+    now = Standing.of(call.job(job_id))
+    facts = now.status()
+    if call.as_json:
+        call.emit(facts)
+        return
+    print(painted(facts.title, BOLD))
+    rows = {
+        "Job": facts.job_id + (f", round {facts.round}" if facts.round > 1 else ""),
+        "Source": facts.source,
+        "State": f"{facts.state} at {facts.stage}" if facts.state is not JobState.ENDED else facts.stage,
+        "Verdict": facts.verdict,
+        "Branch": facts.branch,
+        "Draft": facts.pull_request_url,
+        "Cost": facts.usage.input_tokens and facts.usage.described,
+        "Blocked": facts.block_message,
+        "Next": (name := _next_command(now, facts)) and call.command(name, now.job),
+    }
+    for name, value in rows.items():
+        if value:
+            print(f"{painted(f'{name:<8}', DIM)} {painted(str(value))}")
+    if facts.gates:
+        print("", *map(gate_line, facts.gates), sep="\n")
+
+
+def list_jobs(
+    call: Call, limit: Annotated[int, Option(metavar="N", min=1, help="How many to show, newest first.")] = 50
+) -> None:
+    """List the jobs."""
+    jobs = list(itertools.islice(_readable_jobs(call), limit))
+    lines = [f"{job.job_id}  {job.flow:<9} {_in_a_word(job):<13} {job.title[:70]}" for job in jobs]
+    call.answer({"jobs": jobs}, "\n".join(lines) or "No jobs yet. Start one with `autofix fix`.")
+
+
+def log(call: Call, job_id: JobOption = None) -> None:
+    """Tell what has happened in a job."""
+    job = call.job(job_id)
+    entries = timeline(job)
+    lines = [f"{entry.at.astimezone():%H:%M:%S}  " + entry.text.replace("\n", "\n" + " " * 12) for entry in entries]
+    lines.append(f"\nThe output of every run is in {job.folder / 'logs'}")
+    call.answer({"jobId": job.id, "events": entries}, "\n".join(lines))
+
+
+def _readable_jobs(call: Call) -> Iterator[Status]:
+    for job in all_jobs(call.home):
+        try:
+            yield Standing.of(job).status()
+        except AutofixError as error:  # one damaged job must not hide the others
+            call.warn(error.message)
+
+
+def _in_a_word(job: Status) -> str:
+    if job.stage in ("cancelled", "interrupted"):
+        return job.stage
+    return job.verdict if job.verdict and job.state is JobState.ENDED else job.state
+
+
+def _next_command(now: Standing, facts: Status) -> str | None:
+    if facts.state is JobState.BLOCKED:
+        return "retry"
+    if now.state.approval or (now.state.ended and now.open_points):
+        return "approve"
+    if facts.state is JobState.WAITING:
+        return "resume" if now.spec.agent else "next"
+    return None

@@ -1,0 +1,56 @@
+"""How a gate looks on a terminal: one aligned line, and more only if it did not pass."""
+
+import os
+import sys
+from typing import TextIO
+
+from autofix.contracts.actions import GateLine
+from autofix.contracts.gates import GateResult, GateStatus, Verdict
+from autofix.host.text import visible
+
+BOLD, DIM, RED, GREEN, YELLOW, CYAN = "1", "2", "31", "32", "33", "36"
+MARKS = {
+    GateStatus.PASSED: ("✓", GREEN),
+    GateStatus.FAILED: ("✗", RED),
+    GateStatus.REVIEW: ("?", YELLOW),
+    GateStatus.SKIPPED: ("-", DIM),
+    GateStatus.ERROR: ("!", YELLOW),
+}
+VERDICT_COLOURS = {
+    Verdict.PROVEN: GREEN,
+    Verdict.REJECTED: RED,
+    Verdict.INCONCLUSIVE: YELLOW,
+    Verdict.NEEDS_REVIEW: YELLOW,
+}
+_DETAIL_INDENT = " " * 24
+
+
+def painted(text: str, *styles: str, on: TextIO | None = None) -> str:
+    """The text made harmless, and in colour if the stream shows it."""
+    in_colour = (on or sys.stdout).isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return f"\x1b[{';'.join(styles)}m{visible(text)}\x1b[0m" if styles and in_colour else visible(text)
+
+
+def gate_line(gate: GateResult | GateLine, on: TextIO | None = None) -> str:
+    mark, colour = MARKS[gate.status]
+    seconds = "" if gate.status is GateStatus.SKIPPED else elapsed(gate.seconds)
+    lines = gate.message.splitlines()
+    if isinstance(gate, GateResult) and len(gate.evidence.findings) > 1:
+        lines += [str(finding) for finding in gate.evidence.findings[:8] if finding.message not in gate.message]
+    message = f"\n{_DETAIL_INDENT}".join(lines)
+    styles = (DIM,) if gate.status is GateStatus.SKIPPED else ()
+    name = f"{painted(mark, colour, on=on)} {gate.name:<11}"
+    return f"  {name} {painted(f'{seconds:>6}', DIM, on=on)}  {painted(message, *styles, on=on)}"
+
+
+def elapsed(seconds: float) -> str:
+    if seconds < 59.95:
+        return f"{seconds:.1f}s"
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes}m{rest:02}s" if minutes < 60 else f"{minutes // 60}h{minutes % 60:02}m"
+
+
+def coloured_patch(patch: str) -> str:
+    colours = {"+": (GREEN,), "-": (RED,), "@": (CYAN,), "d": (BOLD,)}
+    lines = (line.removesuffix("\r") for line in patch.removesuffix("\n").split("\n"))
+    return "\n".join(painted(line, *colours.get(line[:1], ())) for line in lines)

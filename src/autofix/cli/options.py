@@ -1,0 +1,129 @@
+"""Options that several commands share, each declared once."""
+
+import re
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from autofix.config.settings import AgentChoice, Limits
+from autofix.contracts.errors import InputError
+from autofix.flows.start import Where
+
+_PROJECT, _AGENT, _LIMITS = "The project", "The agent", "Limits"
+_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600}
+
+IssueFile = Annotated[Path | None, Option("--issue-file", metavar="FILE", help="Read the bug report from a file.")]
+NamedTests = Annotated[
+    list[str] | None, Option("--test", metavar="ID", help="A test that already fails and shows the bug. Repeatable.")
+]
+Requirements = Annotated[
+    list[str] | None,
+    Option("--with", metavar="PACKAGE", help="An extra or pinned test package. Repeatable.", rich_help_panel=_PROJECT),
+]
+
+
+@dataclass
+class SourceOptions:
+    source_path: Annotated[Path, Option(metavar="FOLDER", help="Where it is.", rich_help_panel=_PROJECT)] = Path()
+    config: Annotated[
+        Path | None, Option(metavar="FILE", help="Use this in place of its .autofix.yml.", rich_help_panel=_PROJECT)
+    ] = None
+    sandbox: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="auto (the default), bubblewrap, landlock, sandbox-exec, container:IMAGE or none.",
+            rich_help_panel=_PROJECT,
+        ),
+    ] = None
+    requirements: Requirements = None
+
+    @property
+    def where(self) -> Where:
+        return Where(self.source_path, self.config, self.sandbox, self.requirements or ())
+
+
+@dataclass
+class AgentOptions:
+    agent: Annotated[
+        str | None, Option(metavar="NAME", help="auto by default; `autofix agents` lists them.", rich_help_panel=_AGENT)
+    ] = None
+    agent_command: Annotated[
+        str | None, Option(metavar="ARGV", help="Any program, run once a task.", rich_help_panel=_AGENT)
+    ] = None
+    model: Annotated[
+        str | None, Option(metavar="NAME", help="For the built-in agent: PROVIDER:NAME.", rich_help_panel=_AGENT)
+    ] = None
+    base_url: Annotated[
+        str | None, Option(metavar="URL", help="The built-in agent's model endpoint.", rich_help_panel=_AGENT)
+    ] = None
+    interactive: Annotated[
+        bool, Option("--interactive", help="Open the agent's own interface in the workspace.", rich_help_panel=_AGENT)
+    ] = False
+
+    @property
+    def are_given(self) -> bool:
+        return self != AgentOptions()
+
+    def over(self, usual: AgentChoice) -> AgentChoice:
+        """Naming another agent drops the usual one's model and command."""
+        is_other = self.agent_command is not None or self.agent not in (None, usual.name)
+        given = {
+            "name": self.agent,
+            "command": None if self.agent_command is None else _split(self.agent_command),
+            "model": self.model,
+            "base_url": self.base_url,
+            "interactive": self.interactive or None,
+        }
+        update = {name: value for name, value in given.items() if value is not None}
+        return (AgentChoice() if is_other else usual).model_copy(update=update)
+
+
+@dataclass
+class LimitOptions:
+    timeout: Annotated[
+        str | None,
+        Option(
+            metavar="TIME",
+            help=f"For the job: seconds, or as in 30m. Default {Limits().job_seconds / 3600:g}h.",
+            rich_help_panel=_LIMITS,
+        ),
+    ] = None
+    max_cost: Annotated[
+        float | None,
+        Option(
+            metavar="DOLLARS", help=f"What agents may spend. Default {Limits().max_cost:g}.", rich_help_panel=_LIMITS
+        ),
+    ] = None
+    attempts: Annotated[
+        int | None,
+        Option(metavar="N", min=1, help=f"For each task. Default {Limits().attempts}.", rich_help_panel=_LIMITS),
+    ] = None
+
+    @property
+    def limits(self) -> dict[str, float]:
+        if self.max_cost is not None and not 0 < self.max_cost < float("inf"):
+            raise InputError("usage", "--max-cost must be an amount above 0, such as 2.50.")
+        seconds = None if self.timeout is None else _duration(self.timeout)
+        given = {"job_seconds": seconds, "max_cost": self.max_cost, "attempts": self.attempts}
+        return {name: value for name, value in given.items() if value is not None}
+
+
+def _split(command: str) -> tuple[str, ...]:
+    try:
+        words = shlex.split(command)
+    except ValueError as error:
+        raise InputError("usage", f"Cannot split --agent-command: {error}. Quote it as for a shell.") from None
+    if not words:
+        raise InputError("usage", "--agent-command is empty. Name a program.")
+    return tuple(words)
+
+
+def _duration(text: str) -> float:
+    found = re.fullmatch(r"(\d{1,7}(?:\.\d+)?) ?([smh]?)", text.strip().lower())
+    if not found or not float(found[1]):
+        raise InputError("usage", f"--timeout cannot be {text!r}. Give seconds, or a time such as 90s, 30m or 2h.")
+    return float(found[1]) * _SECONDS[found[2]]

@@ -1,0 +1,135 @@
+"""Run a job as far as it goes, and tell a person where it got to and what to type next."""
+
+import re
+import sys
+
+from autofix.cli.call import Call
+from autofix.cli.marks import BOLD, CYAN, DIM, VERDICT_COLOURS, YELLOW, coloured_patch, gate_line, painted
+from autofix.cli.progress import showing_progress
+from autofix.contracts.actions import Action, Advanced, AgentRequired, ApprovalRequired, Blocked, Completed
+from autofix.contracts.errors import Exit, Stopped
+from autofix.contracts.gates import GateStatus, Verdict
+from autofix.contracts.progress import Progress
+from autofix.flows.bench import Bench
+from autofix.flows.driving import drive
+from autofix.flows.reports import latest_tree, shown_patch
+from autofix.flows.standing import REPORT, Standing
+from autofix.flows.verify import verification
+from autofix.jobs.record import Job
+
+MOST_DIFF_LINES = 80
+
+
+def run_job(call: Call, job: Job) -> Exit:
+    spec = Standing.of(job).spec
+    needs_the_terminal = spec.agent is not None and (spec.agent.interactive or spec.agent.name == "human")
+    try:
+        with showing_progress(live=not needs_the_terminal, gates=not spec.existing) as progress:
+            bench = Bench(call.home, job, progress)
+            action = drive(bench)
+    except (KeyboardInterrupt, Stopped):
+        message = f"Interrupted. Nothing is lost: `{call.command('resume', job)}` goes on."
+        stage = Standing.of(job).stage
+        stopped = Blocked(
+            job_id=job.id, stage=stage, reason_code="interrupted", message=message, recoverable=True, retry_stage=None
+        )
+        call.emit(stopped) if call.as_json else print(f"\n{message}", file=sys.stderr)
+        return Exit.INTERRUPTED
+    if call.as_json and spec.existing and isinstance(action, Completed):
+        call.emit(verification(bench))
+    else:
+        show(call, job, action)
+    return Exit.OK if isinstance(action, AgentRequired) else bench.now.exit_code
+
+
+def show(call: Call, job: Job, action: Action) -> None:
+    match action:
+        case _ if call.as_json:
+            call.emit(action)
+        case Advanced():
+            print(f"{action.stage}: done")
+            _next_steps({call.command("next", job): "go on"})
+        case AgentRequired():
+            print(painted(f"A {action.stage} task waits in {action.task_file}"))
+            hand_in = call.command("agent-complete", job, "--stage", action.stage, "--result-file", "FILE")
+            _next_steps({hand_in: "when it is done"})
+        case Blocked():
+            _blocked(call, Standing.of(job), action)
+        case ApprovalRequired():
+            _change(call, Standing.of(job))
+            print(f"\n{painted('Waiting for you', BOLD, YELLOW)}\n{painted(action.summary)}")
+            _next_steps({call.command("approve", job): "read it and approve", **_revise(call, job)})
+        case Completed():
+            _completed(call, Standing.of(job), action)
+
+
+def _completed(call: Call, now: Standing, action: Completed) -> None:
+    _change(call, now)
+    facts = {
+        "Branch": action.branch and f"{action.branch} ({(action.final_commit or '')[:10]})",
+        "Written to": None if action.branch else action.delivery_path,
+        "Backup": action.backup_path,
+        "Draft": action.pull_request_url,
+        "Cost": now.spec.agent and now.state.usage.described,
+        "Report": action.report_path,
+    }
+    print()
+    for name, fact in facts.items():
+        if fact:
+            print(f"{painted(f'{name:<10}', DIM)} {painted(str(fact))}")
+    job, steps = now.job, {}
+    if action.verdict is Verdict.INCONCLUSIVE:
+        return
+    if now.open_points and action.verdict is Verdict.NEEDS_REVIEW:
+        steps[call.command("approve", job)] = "accept the points marked ?"
+    if action.branch and not action.pull_request_url:
+        steps[call.command("apply", job)] = "bring the fix into your checkout"
+    _next_steps(steps | ({} if now.spec.existing else _revise(call, job)))
+
+
+def _change(call: Call, now: Standing) -> None:
+    """The diff, then the gates and the verdict, so that the verdict is what stays on the screen."""
+    bench = Bench(call.home, now.job, Progress())
+    if not now.spec.existing and (patch := shown_patch(bench, now, latest_tree(bench, now))):
+        lines = re.sub(
+            r"(?m)^diff --git .*\n(?:(?:index|new file mode) .*\n)+--- .*\n\+\+\+ b/", "diff ", patch
+        ).splitlines(True)
+        print(f"\n{coloured_patch(''.join(lines[:MOST_DIFF_LINES]))}")
+        if len(lines) > MOST_DIFF_LINES:
+            print(painted(f"... {len(lines) - MOST_DIFF_LINES:,} more lines: {call.command('diff', now.job)}", DIM))
+    print("", *map(gate_line, now.gates), sep="\n")
+    if verdict := now.verdict:
+        print(f"\n{painted(verdict.replace('_', ' ').upper(), BOLD, VERDICT_COLOURS[verdict])}  {verdict.meaning}")
+
+
+def _blocked(call: Call, now: Standing, action: Blocked) -> None:
+    job = now.job
+    if action.reason_code in ("busy", "cancelled"):
+        print(painted(action.message))
+        return
+    if now.gates:
+        print("", *map(gate_line, now.gates), sep="\n")
+    shown = any(gate.message == action.message for gate in now.gates)
+    spent = action.reason_code == "attempts_spent" and any(gate.status is GateStatus.FAILED for gate in now.gates)
+    message = "See above." if shown else action.message.partition(" The last one:")[0] if spent else action.message
+    print(f"\n{painted('BLOCKED', BOLD, YELLOW)}  {painted(message)}")
+    if now.state.usage.input_tokens or now.state.usage.cost_usd:
+        print(f"\n{painted('Cost      ', DIM)} {now.state.usage.described}")
+    if action.reason_code == "attempts_spent":
+        print(f"\n{painted('Report    ', DIM)} {painted(str(job.folder / REPORT))}")
+        steps = {call.command("diff", job): "see the last attempt", call.command("retry", job): "allow more attempts"}
+        _next_steps(steps | _revise(call, job))
+    elif action.recoverable and job.id not in action.message:
+        _next_steps({call.command("retry", job): "when that is mended"})
+
+
+def _revise(call: Call, job: Job) -> dict[str, str]:
+    return {call.command("revise", job, "--feedback", "TEXT"): "ask for a change"}
+
+
+def _next_steps(steps: dict[str, str]) -> None:
+    if steps:
+        print()
+    width = max(map(len, steps), default=0)
+    for command, purpose in steps.items():
+        print(f"{painted(command.ljust(width), CYAN)}  {painted(f'# {purpose}', DIM)}")

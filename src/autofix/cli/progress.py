@@ -1,0 +1,105 @@
+"""Show work in progress on stderr: live at a terminal, and as plain lines elsewhere."""
+
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, cast
+
+from autofix.cli.marks import DIM, elapsed, gate_line, painted
+from autofix.contracts.gates import GATE_ORDER, GateResult, GateStatus
+from autofix.contracts.progress import Progress
+from autofix.host.text import visible
+
+if TYPE_CHECKING:
+    from rich.console import Console, RenderableType
+
+
+@contextmanager
+def showing_progress(*, live: bool = True, gates: bool = True) -> Iterator[Progress]:
+    """`live` must be off when someone else needs the terminal. `gates` keeps each failed gate on the screen."""
+    if not (live and sys.stderr.isatty()):
+        yield Lines(gates)
+        return
+    from rich.console import Console
+    from rich.live import Live
+
+    console = Console(stderr=True)
+    board = _Board(console, gates)
+    with Live(console=console, get_renderable=board.picture, transient=True, refresh_per_second=8):
+        yield board
+
+
+class Lines(Progress):
+    def __init__(self, gates: bool = True) -> None:
+        self._shows_gates = gates
+
+    def say(self, message: str) -> None:
+        self._write(painted(message, DIM, on=sys.stderr))
+
+    def began(self, work: str) -> None:
+        if work not in GATE_ORDER:
+            self.say(f"{work}...")
+
+    def judged(self, gate: GateResult) -> None:
+        if self._shows_gates and gate.status is GateStatus.FAILED:
+            self._write(gate_line(gate, on=sys.stderr))
+
+    def _write(self, line: str) -> None:
+        sys.stderr.write(f"{line}\n")
+
+
+class _Board(Lines):
+    def __init__(self, console: "Console", gates: bool) -> None:
+        from rich.spinner import Spinner
+
+        super().__init__(gates)
+        self._console = console
+        self._spinner = Spinner("dots", style="cyan")
+        self._running: dict[str, tuple[float, str]] = {}
+        self._gates: dict[str, GateResult] = {}
+        self._lock = threading.Lock()
+
+    def began(self, work: str) -> None:
+        with self._lock:
+            self._running[work] = (time.monotonic(), "")
+            self._gates.pop(work, None)
+
+    def doing(self, work: str, activity: str) -> None:
+        with self._lock:
+            if work in self._running:
+                self._running[work] = (self._running[work][0], visible(activity.strip().partition("\n")[0]))
+
+    def ended(self, work: str) -> None:
+        with self._lock:
+            self._running.pop(work, None)
+
+    def judged(self, gate: GateResult) -> None:
+        super().judged(gate)
+        if gate.status is GateStatus.PASSED:
+            with self._lock:
+                self._gates[gate.name] = gate
+
+    def picture(self) -> "RenderableType":
+        from rich.console import Group
+        from rich.text import Text
+
+        now = time.monotonic()
+        spinner = cast(Text, self._spinner.render(now))
+        with self._lock:
+            rows = [
+                Text.from_ansi(gate_line(self._gates[name], sys.stderr)) for name in GATE_ORDER if name in self._gates
+            ]
+            rows += [
+                Text.assemble("  ", spinner, f" {work:<11} ", (f"{elapsed(now - since):>6}  {what}", "dim"))
+                for work, (since, what) in self._running.items()
+            ]
+        for row in rows:
+            row.no_wrap, row.overflow = True, "ellipsis"
+        return Group(*rows)
+
+    def _write(self, line: str) -> None:
+        from rich.text import Text
+
+        self._console.print(Text.from_ansi(line), soft_wrap=True)

@@ -1,0 +1,119 @@
+"""`resume`, `retry`, `revise`, `approve` and `cancel`."""
+
+import sys
+from dataclasses import dataclass
+from typing import Annotated
+
+from typer import Argument, Option
+
+from autofix.cli.call import Call, JobOption
+from autofix.cli.marks import coloured_patch, gate_line, painted
+from autofix.cli.options import AgentOptions, LimitOptions, Requirements
+from autofix.cli.outcome import run_job
+from autofix.config.settings import AgentChoice
+from autofix.contracts.errors import Exit, NeedsPerson
+from autofix.contracts.progress import Progress
+from autofix.flows import steering
+from autofix.flows.bench import Bench
+from autofix.flows.delivery import REVIEW_GATE
+from autofix.flows.reports import latest_tree, shown_patch
+from autofix.flows.steering import Amendment
+
+
+@dataclass
+class JobOptions:
+    job_id: JobOption = None
+
+    def bench(self, call: Call) -> Bench:
+        return Bench(call.home, call.job(self.job_id), Progress())
+
+
+def resume(call: Call, limits: LimitOptions, agent: AgentOptions, job: JobOptions, more: Requirements = None) -> int:
+    """Go on with a job that was interrupted or blocked, perhaps with another agent or budget."""
+    bench = job.bench(call)
+    steering.resume(bench, _amendment(bench, limits, agent, more))
+    return _go_on(call, bench)
+
+
+def retry(
+    call: Call,
+    limits: LimitOptions,
+    agent: AgentOptions,
+    job: JobOptions,
+    stage: Annotated[str | None, Option(metavar="NAME", help="An earlier stage to go back to.")] = None,
+    more: Requirements = None,
+) -> int:
+    """Run the stage at which a job is blocked again, with fresh attempts."""
+    bench = job.bench(call)
+    steering.retry(bench, stage, _amendment(bench, limits, agent, more))
+    return _go_on(call, bench)
+
+
+def revise(
+    call: Call, job: JobOptions, feedback: Annotated[str, Option(metavar="TEXT", help="What should change.")]
+) -> int:
+    """Ask for a change. It is queued while the job runs, and opens a new round after delivery."""
+    bench = job.bench(call)
+    steering.revise(bench, feedback)
+    if bench.job.is_active():
+        call.answer(bench.now.status(), "The feedback is queued. The agent gets it before anything is delivered.")
+        return Exit.OK
+    return _go_on(call, bench)
+
+
+def approve(
+    call: Call,
+    job: JobOptions,
+    points: Annotated[
+        list[str] | None, Argument(help="The gates whose review points you accept. All by default.")
+    ] = None,
+    feedback: Annotated[str | None, Option(metavar="TEXT", help="A remark to keep with the approval.")] = None,
+) -> int:
+    """Accept a job's review points, or grant the approval that it waits for."""
+    bench = job.bench(call)
+    now = bench.now
+    if (approval := now.state.approval) and approval.gate != REVIEW_GATE and not points:
+        _ask_a_person(call, bench, painted(approval.summary), "Approve?")
+        steering.approve(bench, approval.fingerprint, feedback)
+        return _go_on(call, bench)
+    chosen = steering.points_named(now, points or ())
+    patch = coloured_patch(shown_patch(bench, now, latest_tree(bench, now)))
+    names = ", ".join(gate.name for gate in chosen.values())
+    _ask_a_person(call, bench, "\n".join([patch, "", *map(gate_line, chosen.values()), ""]), f"Accept {names}?")
+    steering.accept_points(bench, chosen, feedback)
+    if approval:
+        return _go_on(call, bench)
+    call.answer(bench.now.status(), f"Accepted: {names}. The report and the proof say so.")
+    return Exit.OK
+
+
+def cancel(
+    call: Call, job: JobOptions, reason: Annotated[str | None, Option(metavar="TEXT", help="For the record.")] = None
+) -> None:
+    """Stop a job for good. Its attempts stay readable."""
+    bench = job.bench(call)
+    steering.cancel(bench, reason)
+    call.answer(bench.now.status(), f"Job {bench.job.id} is cancelled.")
+
+
+def _amendment(bench: Bench, limits: LimitOptions, agent: AgentOptions, more: list[str] | None) -> Amendment:
+    choice = agent.over(bench.now.spec.agent or AgentChoice()) if agent.are_given else None
+    return Amendment(choice, limits.limits, more or ())
+
+
+def _go_on(call: Call, bench: Bench) -> int:
+    """A job that is driven from outside goes on with its agent's `next`."""
+    now = bench.now
+    if now.spec.agent or now.spec.existing:
+        return run_job(call, bench.job)
+    call.answer(now.status(), f"Go on with `{call.command('next', bench.job)}`.")
+    return Exit.OK
+
+
+def _ask_a_person(call: Call, bench: Bench, shown: str, question: str) -> None:
+    if not call.at_terminal:
+        command = call.command("approve", bench.job)
+        raise NeedsPerson("person_required", f"This approval needs a person. Run `{command}` at a terminal.")
+    print(shown, file=sys.stderr)
+    if not call.confirm(question):
+        raise NeedsPerson("not_approved", "Not approved. The job stays as it is.")

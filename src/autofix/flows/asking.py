@@ -1,0 +1,47 @@
+"""What every stage that needs an agent does: ask, and freeze what comes back."""
+
+from autofix.contracts.errors import Exit
+from autofix.contracts.tasks import Answer, AnswerStatus
+from autofix.flows import prompts
+from autofix.flows.bench import Work
+from autofix.host.redact import redact
+from autofix.host.text import shorten
+from autofix.jobs.stages import Ask, Block
+from autofix.lab.formatting import formatted
+from autofix.proof.gates.baseline import base_run
+
+_WAYS_OUT = {
+    AnswerStatus.CANNOT_REPRODUCE: ("could not reproduce the bug", "Give it more to go on", Exit.REJECTED),
+    AnswerStatus.ALREADY_FIXED: ("says that the bug is already fixed", "If it is not, say why", Exit.REJECTED),
+    AnswerStatus.NEEDS_INFO: ("has a question", "Answer it", Exit.NEEDS_PERSON),
+    AnswerStatus.GAVE_UP: ("gave up", "Point it somewhere", Exit.REJECTED),
+}
+
+
+def ask(work: Work, kind: str, **values: object) -> Ask:
+    """The task in the prompt of the same name."""
+    said, feedback = work.state.user_feedback, work.step.feedback
+    instructions = prompts.render(kind, spec=work.spec, from_user=tuple(said), feedback=feedback, **values)
+    news = "\n\n".join(filter(None, [feedback, *work.state.unheard_feedback]))
+    return Ask(kind, instructions, news or None, heard=len(said))
+
+
+def way_out(work: Work, answer: Answer) -> Block | None:
+    if answer.status not in _WAYS_OUT:
+        return None
+    what, remedy, exit_code = _WAYS_OUT[answer.status]
+    words = shorten(redact(answer.summary.strip()), 4000)
+    command = f"autofix revise --job {work.bench.job.id} --feedback '...'"
+    said = f"The agent {what}:\n{words}" if words else f"The agent {what}."
+    return Block(answer.status, f"{said}\n{remedy}: `{command}`", exit_code)
+
+
+def freeze(work: Work) -> str:
+    """The tree of this step's workspace, formatted, and without what test runs write."""
+    lab, workspace = work.lab, work.bench.workspace(work.now, work.key.slot)
+    start, suite = work.bench.last_tree(work.now, work.key.slot), base_run(lab).execution
+    tree = workspace.freeze(start, suite.created)
+    tree = lab.store.overlay(tree, {path: lab.base.entries[path] for path in suite.rewritten if path in lab.base})
+    tidied = formatted(lab, tree, since=start)
+    workspace.write(tidied)
+    return lab.store.overlay(tree, tidied)

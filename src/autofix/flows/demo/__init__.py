@@ -1,0 +1,33 @@
+"""A small project with a bug, and a scripted stand-in for an agent."""
+
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from autofix.config.settings import AgentChoice
+from autofix.flows.start import FixRequest, Starter, Where, read_report
+from autofix.host.git import WITHOUT_USER_CONFIG, Git
+from autofix.jobs.record import Job
+
+_HERE = Path(__file__).parent
+_STAND_IN = AgentChoice(command=(sys.executable, str(_HERE / "stand_in.py")))
+
+
+def start_demo(starter: Starter, agent: AgentChoice | None, limits: dict[str, float]) -> Job:
+    demos = starter.home.root / "demos"
+    demos.mkdir(parents=True, exist_ok=True)
+    folder = Path(tempfile.mkdtemp(dir=demos, prefix="bill-"))
+    shutil.copytree(_HERE / "project", folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))
+    git = Git(folder, WITHOUT_USER_CONFIG)
+    git.raw("init", "--quiet", "--initial-branch=main")
+    git.raw("add", "--all")
+    git.raw("-c", "user.name=autofix", "-c", "user.email=autofix@localhost", "commit", "--message=Split a bill")
+    report = read_report(None, _HERE / "issue.md")
+    assert report
+    starter.progress.say(f"The bug: {report.title}\nThe project: {folder}")
+    if not agent:
+        starter.progress.say(
+            "A scripted stand-in plays the agent: first a fake fix, then a real one. Every gate runs for real."
+        )
+    return starter.fix(FixRequest(Where(folder), report, agent=agent or _STAND_IN, publish=False, limits=limits))

@@ -1,0 +1,104 @@
+"""Run a job as far as it goes: a loop over `next`, with each task given to an agent."""
+
+import threading
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from contextvars import copy_context
+from functools import cached_property
+
+from autofix.agents import open_agent
+from autofix.agents.base import Agent
+from autofix.contracts.actions import Action, Advanced, AgentRequired, Blocked
+from autofix.contracts.errors import AutofixError, InputError, Stopped
+from autofix.flows import launch
+from autofix.flows.bench import Bench
+from autofix.flows.reports import AGENT
+from autofix.flows.spec import AgentUsed
+from autofix.flows.stepping import advance, halt
+from autofix.host import stop
+from autofix.jobs.engine import answer_task
+from autofix.jobs.events import MAIN, Interrupted, TaskIssued
+
+MOST_AGENTS = 16
+
+
+def drive(bench: Bench) -> Action:
+    """Until the job ends, blocks or needs a person. A job with no agent of its own also stops at its first task."""
+    with bench.job.driving() as free:
+        if not free:
+            raise InputError("busy", f"Job {bench.job.id} is already running. `autofix status` shows how far it is.")
+        try:
+            return _Driver(bench).run()
+        except (KeyboardInterrupt, Stopped) as interruption:
+            now = bench.now
+            if isinstance(interruption, Stopped) and now.state.cancelled and (blocked := now.blocked()):
+                return blocked
+            bench.job.decide(lambda state: [] if state.interrupted else [Interrupted()])
+            raise
+
+
+class _Driver:
+    def __init__(self, bench: Bench) -> None:
+        self._bench = bench
+        self._working: dict[str, Future[None]] = {}
+
+    def run(self) -> Action:
+        over = threading.Event()
+        with stop.when(over.is_set), ThreadPoolExecutor(MOST_AGENTS) as pool:
+            try:
+                return self._loop(pool)
+            finally:
+                over.set()
+
+    def _loop(self, pool: ThreadPoolExecutor) -> Action:
+        while True:
+            action = advance(self._bench)
+            is_busy = isinstance(action, Blocked) and action.reason_code == "busy"
+            has_tasks = isinstance(action, AgentRequired) and self._bench.now.spec.agent
+            if not (is_busy or has_tasks or isinstance(action, Advanced)):
+                return action
+            if is_busy:
+                stop.sleep(0.5)
+            elif has_tasks and not self._launch(pool):
+                self._await_an_agent()
+
+    def _launch(self, pool: ThreadPoolExecutor) -> bool:
+        new = [task for task in self._bench.now.state.open_tasks if task.task_id not in self._working]
+        for task in new:
+            self._working[task.task_id] = pool.submit(copy_context().run, self._work_on, task)
+        return bool(new)
+
+    def _await_an_agent(self) -> None:
+        while self._working and not wait(self._working.values(), stop.POLL_SECONDS, FIRST_COMPLETED).done:
+            stop.check()
+        for task_id in [task_id for task_id, future in self._working.items() if future.done()]:
+            self._working.pop(task_id).result()
+
+    @cached_property
+    def _agent(self) -> Agent:
+        choice = self._bench.now.spec.agent
+        assert choice
+        agent = open_agent(choice)
+        self._bench.job.note(AGENT, AgentUsed(description=agent.describe()))
+        self._bench.progress.say(f"Agent: {agent.describe()}")
+        return agent
+
+    def _work_on(self, task: TaskIssued) -> None:
+        job, progress = self._bench.job, self._bench.progress
+        label = task.kind if task.key.slot in (MAIN, task.kind) else f"{task.kind} ({task.key.slot})"
+
+        def is_void() -> bool:
+            state = job.state()
+            return bool(state.cancelled) or all(task.task_id != other.task_id for other in state.open_tasks)
+
+        with suppress(Stopped), stop.when(is_void):
+            try:
+                agent = self._agent
+                progress.began(label)
+                answer = launch.answer(self._bench, agent, task, label)
+                if not is_void():
+                    answer_task(job, task.task_id, answer)
+            except AutofixError as error:
+                halt(self._bench, task.key, error)
+            finally:
+                progress.ended(label)

@@ -1,0 +1,47 @@
+"""What every stage that runs gates does: run them, and turn a bad result into feedback or a halt."""
+
+from collections.abc import Sequence
+
+from autofix.contracts.errors import Exit
+from autofix.contracts.gates import GateResult, GateStatus
+from autofix.flows import prompts
+from autofix.flows.bench import Work
+from autofix.flows.spec import Toolchain
+from autofix.jobs.events import Key
+from autofix.jobs.stages import Block, Done, Outcome, Redo
+from autofix.proof.case import Case
+from autofix.proof.judging import run_gates
+
+TOOLCHAIN = "toolchain"
+
+
+def judged(work: Work, case: Case, names: Sequence[str]) -> list[GateResult]:
+    gates = run_gates(case, names, work.bench.progress)
+    if any(gate.name == "baseline" and gate.status is GateStatus.PASSED for gate in gates):
+        lab = work.lab
+        project = {"framework": lab.project.name, "root": lab.project.root, **lab.project.describe()}
+        work.bench.job.note(TOOLCHAIN, Toolchain(project=project, versions=lab.environment().versions))
+    return gates
+
+
+def baseline(work: Work) -> Outcome:
+    gates = judged(work, Case(work.lab, work.lab.base.id), ["baseline"])
+    return halted(gates) or Done(gates=gates)
+
+
+def outcome_of(work: Work, gates: Sequence[GateResult], author: Key) -> Outcome:
+    """A failed gate goes back to `author`, the step whose agent wrote the change."""
+    # The base was set up, so it is the change's own manifests that cannot be.
+    failed = [gate for gate in gates if gate.status is GateStatus.FAILED or gate.reason_code == "setup_failed"]
+    if failed:
+        return Redo(author, feedback_on(failed), gates, work.spec.settings.limits.attempts)
+    return halted(gates) or Done(gates=gates)
+
+
+def feedback_on(gates: Sequence[GateResult]) -> str:
+    return prompts.render("feedback", gates=gates)
+
+
+def halted(gates: Sequence[GateResult]) -> Block | None:
+    stopped = next((gate for gate in gates if gate.status is GateStatus.ERROR), None)
+    return Block(stopped.reason_code or "gate_error", stopped.message, Exit.ENVIRONMENT, gates) if stopped else None

@@ -1,0 +1,74 @@
+"""Have an agent that autofix launches answer one task, confined."""
+
+import os
+import sys
+from pathlib import Path
+
+import autofix
+from autofix.agents.base import Agent, Assignment
+from autofix.contracts.errors import EnvironmentFault
+from autofix.contracts.tasks import Answer
+from autofix.ecosystems.site import Site
+from autofix.flows.bench import Bench
+from autofix.flows.handout import hand_out, task_file
+from autofix.forges.credentials import TOKEN_FILES, TOKEN_VARIABLES
+from autofix.host.git import Git, without_git_variables
+from autofix.host.sandbox.base import Access, Confinement
+from autofix.jobs.events import Spent, TaskIssued
+
+
+def answer(bench: Bench, agent: Agent, issued: TaskIssued, label: str) -> Answer:
+    now = bench.now
+    limits, spent = now.spec.settings.limits, now.state.usage
+    if (spent.cost_usd or 0) >= limits.max_cost:
+        remedy = f"`autofix resume --job {bench.job.id} --max-cost DOLLARS` allows more."
+        raise EnvironmentFault(
+            "cost_limit", f"The job has spent ${spent.cost_usd:.2f} of ${limits.max_cost:.2f}. {remedy}"
+        )
+    task, workspace = hand_out(bench, now, issued), bench.workspace(now, issued.key.slot)
+    memory = bench.job.folder / "agents" / issued.key.slot
+    memory.mkdir(parents=True, exist_ok=True)
+    with workspace.site() as site:
+        return agent.work(
+            Assignment(
+                task=task,
+                task_file=task_file(bench, issued),
+                issue=now.spec.report.text if now.spec.report else "",
+                project_root=site.root,
+                test_command=tuple(site.environment.test_command),
+                commands=site.confinement(),
+                program=_as_the_user(bench, site, task_file(bench, issued).parent),
+                memory=memory,
+                limits=limits,
+                spent=spent,
+                on_activity=lambda activity: bench.progress.doing(label, activity),
+                on_usage=lambda usage: bench.job.append(Spent(usage=usage)),
+            )
+        )
+
+
+def _as_the_user(bench: Bench, site: Site, tasks: Path) -> Confinement:
+    """The agent keeps its login and the network. It cannot reach what would let it forge a proof or publish."""
+    home = bench.home
+    home.config_file.parent.mkdir(parents=True, exist_ok=True)
+    own_files = (Path(sys.prefix), Path(autofix.__file__).parent, home.root, home.config_file.parent)
+    access = Access(
+        as_user=True,
+        network=True,
+        writable=(site.tree, site.env_dir, site.build_dir, site.temp, tasks),
+        readable=(*own_files, *_source_folders(bench), tasks.parent, *map(Path, site.environment.readable)),
+        hidden=(home.jobs, home.workspaces, home.cache, *(Path.home() / name for name in TOKEN_FILES)),
+    )
+    user = {name: value for name, value in without_git_variables(os.environ).items() if name not in TOKEN_VARIABLES}
+    path = os.pathsep.join([*site.environment.path, os.environ.get("PATH", os.defpath)])
+    return Confinement(
+        site.sandbox, access, {**user, **site.environment.variables, "PATH": path, "PWD": str(site.tree)}
+    )
+
+
+def _source_folders(bench: Bench) -> list[Path]:
+    if not (checkout := bench.source.checkout) or not checkout.is_dir():
+        return []
+    # A linked worktree keeps its objects and refs elsewhere.
+    git_dir = Git(checkout).optional("rev-parse", "--path-format=absolute", "--git-common-dir")
+    return [checkout, *([Path(git_dir)] if git_dir else [])]

@@ -1,0 +1,51 @@
+"""What a job freezes at its start, and what its steps leave behind."""
+
+from autofix.config.settings import AgentChoice, Settings
+from autofix.contracts.gates import Isolation
+from autofix.contracts.model import Model
+from autofix.contracts.reports import BugReport
+from autofix.contracts.sources import Origin
+
+
+class Existing(Model):
+    """The change that `verify` was pointed at."""
+
+    head: str
+    commits: tuple[str, ...]
+
+
+class JobSpec(Model):
+    flow: str
+    title: str
+    origin: Origin
+    report: BugReport | None
+    settings: Settings
+    isolation: Isolation
+    project_clues: tuple[str, ...] = ()
+    """Paths that tell which of the repository's projects is meant."""
+    agent: AgentChoice | None = None
+    """None when an agent drives the job from outside, or when there is nothing for one to do."""
+    hints: tuple[str, ...] = ()
+    named_tests: tuple[str, ...] = ()
+    no_test: bool = False
+    publish: bool = True
+    existing: Existing | None = None
+
+
+class Attempt(Model):
+    """A workspace as an agent left it."""
+
+    kind: str
+    tree: str
+    summary: str
+    named_tests: tuple[str, ...] = ()
+    untestable: str | None = None
+
+
+class Toolchain(Model):
+    project: dict[str, str]
+    versions: dict[str, str]
+
+
+class AgentUsed(Model):
+    description: str

@@ -1,0 +1,194 @@
+"""Where a job stands, read from its record alone."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+
+from autofix.contracts.actions import Blocked, Completed, GateLine, JobState, PublicationStatus, Status
+from autofix.contracts.errors import Exit
+from autofix.contracts.gates import GATE_ORDER, GateResult, GateStatus, Verdict
+from autofix.contracts.sources import Delivery, DeliveryStatus
+from autofix.flows.spec import JobSpec
+from autofix.jobs.record import Job
+from autofix.jobs.state import State
+
+REPORT, PROOF = "report.md", "proof.json"
+
+
+def fingerprint(*shown: object) -> str:
+    return hashlib.sha256(json.dumps(shown).encode()).hexdigest()[:32]
+
+
+def delivery_note(round_number: int) -> str:
+    return f"delivery-{round_number}"
+
+
+@dataclass(frozen=True)
+class Standing:
+    job: Job
+    state: State
+
+    @classmethod
+    def of(cls, job: Job) -> "Standing":
+        return cls(job, job.state())
+
+    @cached_property
+    def spec(self) -> JobSpec:
+        return JobSpec.model_validate(self.state.spec)
+
+    @cached_property
+    def gates(self) -> list[GateResult]:
+        """The newest result of each gate in this round."""
+        steps = sorted(self.state.steps.items(), key=lambda item: item[1].judged)
+        latest = {gate.name: gate for key, step in steps if key.round == self.state.round for gate in step.gates}
+        order = {name: place for place, name in enumerate(GATE_ORDER)}
+        return sorted(latest.values(), key=lambda gate: order.get(gate.name, len(order)))
+
+    @property
+    def verdict(self) -> Verdict | None:
+        """Only a change that has been through every gate can have a good one."""
+        verdict = Verdict.of(self.gates)
+        if self.state.ended or self.delivery:
+            return verdict
+        return verdict if self.state.halt and verdict in (Verdict.REJECTED, Verdict.INCONCLUSIVE) else None
+
+    @cached_property
+    def deliveries(self) -> list[Delivery]:
+        """One for each round that got so far, oldest first."""
+        notes = (self.state.note(delivery_note(number), Delivery) for number in range(1, self.state.round + 1))
+        return [note for note in notes if note]
+
+    @property
+    def delivery(self) -> Delivery | None:
+        """This round's."""
+        return self.state.note(delivery_note(self.state.round), Delivery)
+
+    @property
+    def delivered(self) -> Delivery | None:
+        """The newest that reached the source."""
+        return next((each for each in reversed(self.deliveries) if each.status is DeliveryStatus.DELIVERED), None)
+
+    @property
+    def deadline(self) -> datetime | None:
+        """The time limit is for getting to a change. It never cuts a delivery short."""
+        if self.spec.existing or self.delivery:
+            return None
+        return self.state.woke_at + timedelta(seconds=self.spec.settings.limits.job_seconds)
+
+    @property
+    def review_points(self) -> dict[str, GateResult]:
+        """By the fingerprint that accepts each."""
+        points = (gate for gate in self.gates if gate.status is GateStatus.REVIEW)
+        trees = sorted({gate.tree for gate in self.gates})
+        return {fingerprint(self.spec.origin.base, trees, gate.name, gate.message): gate for gate in points}
+
+    @property
+    def open_points(self) -> dict[str, GateResult]:
+        return {mark: gate for mark, gate in self.review_points.items() if mark not in self.state.approved}
+
+    @property
+    def stage(self) -> str:
+        state = self.state
+        if state.cancelled:
+            return "cancelled"
+        if state.ended:
+            return "completed"
+        if state.halt:
+            return state.halt.key.stage if state.halt.retry else "failed"
+        if state.interrupted or (state.running and not self.job.is_active()):
+            return "interrupted"
+        key = state.running or state.position
+        return key.stage if key else "prepared"
+
+    @property
+    def exit_code(self) -> Exit:
+        """For a command that ran the job as far as it would go."""
+        if self.state.cancelled:
+            return Exit.INTERRUPTED
+        if self.state.halt:
+            return self.state.halt.exit_code
+        return self.verdict.exit_code if self.state.ended and self.verdict else Exit.NEEDS_PERSON
+
+    def blocked(self) -> Blocked | None:
+        if cancelled := self.state.cancelled:
+            code, retry, stage = "cancelled", None, "cancelled"
+            message = f"The job was cancelled{f': {cancelled.reason}' if cancelled.reason else '.'}"
+        elif halt := self.state.halt:
+            code, message, retry, stage = halt.reason_code, halt.message, halt.retry, halt.key.stage
+        else:
+            return None
+        return Blocked(
+            job_id=self.job.id,
+            stage=stage,
+            reason_code=code,
+            message=message,
+            recoverable=retry is not None,
+            retry_stage=retry.stage if retry else None,
+        )
+
+    def completed(self) -> Completed:
+        delivered = self.delivered
+        return Completed(
+            job_id=self.job.id,
+            verdict=Verdict.of(self.gates),
+            final_commit=delivered.commit if delivered else None,
+            branch=delivered.branch if delivered else None,
+            report_path=str(self.job.folder / REPORT),
+            proof_path=str(self.job.folder / PROOF),
+            delivery_path=self.spec.origin.location if delivered else None,
+            backup_path=self._backup_path,
+            pull_request_url=None,
+        )
+
+    def status(self) -> Status:
+        blocked, delivered = self.blocked(), self.delivered
+        return Status(
+            job_id=self.job.id,
+            flow=self.spec.flow,
+            title=self.spec.title,
+            started_at=self.state.started_at,
+            round=self.state.round,
+            state=self._job_state,
+            stage=self.stage,
+            verdict=self.verdict,
+            block_reason=blocked.reason_code if blocked else None,
+            block_message=blocked.message if blocked else None,
+            retry_stage=blocked.retry_stage if blocked else None,
+            source=self.spec.origin.location,
+            source_kind=self.spec.origin.kind,
+            branch=delivered.branch if delivered else None,
+            final_commit=delivered.commit if delivered else None,
+            delivery_status=self.delivery.status if self.delivery else DeliveryStatus.PENDING,
+            publication_status=self._publication_status,
+            publish_decision=None,
+            pull_request_url=None,
+            delivery_path=self.spec.origin.location if delivered else None,
+            verified_copy_path=None,
+            backup_path=self._backup_path,
+            gates=tuple(
+                GateLine(**gate.model_dump(include=set(GateLine.model_fields), by_alias=False)) for gate in self.gates
+            ),
+            device_runs=(),
+            usage=self.state.usage,
+        )
+
+    @property
+    def _job_state(self) -> JobState:
+        if self.state.ended or self.state.cancelled:
+            return JobState.ENDED
+        if self.state.halt:
+            return JobState.BLOCKED if self.state.halt.retry else JobState.ENDED
+        return JobState.RUNNING if self.job.is_active() else JobState.WAITING
+
+    @property
+    def _publication_status(self) -> PublicationStatus:
+        if self.spec.existing:
+            return PublicationStatus.NOT_APPLICABLE
+        return PublicationStatus.SKIPPED if self.state.ended else PublicationStatus.PENDING
+
+    @property
+    def _backup_path(self) -> str | None:
+        backups = [each.backup for each in self.deliveries if each.backup]
+        return str(self.job.folder / backups[-1]) if backups else None

@@ -1,0 +1,215 @@
+"""Check what the user asked for, and make a job of it. Nothing is kept of a request that is refused."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from autofix.agents import open_agent
+from autofix.agents.command import runnable
+from autofix.config.load import PROJECT_FILE, load, load_user_config, merge, parse
+from autofix.config.settings import AgentChoice, Limits, ProjectConfig, Settings, UserConfig
+from autofix.contracts.errors import EnvironmentFault, InputError
+from autofix.contracts.gates import Isolation
+from autofix.contracts.progress import Progress
+from autofix.contracts.reports import BugReport
+from autofix.contracts.sources import Origin
+from autofix.ecosystems.tree import Tree
+from autofix.flows.bench import STORE
+from autofix.flows.spec import Existing, JobSpec
+from autofix.host import files
+from autofix.host.home import Home
+from autofix.host.sandbox import choose_sandbox
+from autofix.host.store import Store
+from autofix.host.text import decoded, some
+from autofix.jobs.catalog import new_job
+from autofix.jobs.events import Started
+from autofix.jobs.record import Job
+from autofix.lab.detect import find_project
+from autofix.sources import source_at
+from autofix.sources.base import Source
+from autofix.sources.local_git import LocalGit
+
+LARGEST_REPORT = 1024 * 1024
+LARGEST_ATTACHMENT = 20 * 1024 * 1024
+ATTACHMENTS = "attachments"
+
+
+@dataclass(frozen=True)
+class Where:
+    """The code, and how to run it."""
+
+    source_path: Path = Path()
+    config: Path | None = None
+    sandbox: str | None = None
+    extra_requirements: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class FixRequest:
+    where: Where
+    report: BugReport
+    agent: AgentChoice | None = None
+    base_branch: str | None = None
+    ignore_dirty: bool = False
+    hints: Sequence[str] = ()
+    attachments: Sequence[Path] = ()
+    named_tests: Sequence[str] = ()
+    no_test: bool = False
+    publish: bool = True
+    limits: dict[str, float] = field(default_factory=dict)
+    """Those that differ from the user's own."""
+
+
+@dataclass(frozen=True)
+class VerifyRequest:
+    where: Where
+    base: str
+    head: str | None = None
+    report: BugReport | None = None
+    named_tests: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Starter:
+    home: Home
+    progress: Progress
+    confirm: Callable[[str], bool] | None = None
+    """Asks the user, if one is there."""
+
+    def fix(self, request: FixRequest) -> Job:
+        user = load_user_config(self.home.config_file)
+        source = source_at(request.where.source_path, self.home)
+        with new_job(self.home) as job:
+            store, origin = source.take(job.folder / STORE, request.base_branch)
+            settings = self._settings(user, request.where, store, origin)
+            if not request.ignore_dirty:
+                self._refuse_uncommitted(source, origin)
+            spec = JobSpec(
+                flow="fix",
+                title=request.report.title,
+                origin=origin,
+                report=_with_attachments(request.report, request.attachments, job),
+                settings=with_limits(settings, request.limits),
+                isolation=self._isolation(request.where.sandbox or user.sandbox),
+                project_clues=_folder_clue(request.where.source_path, source),
+                agent=request.agent and usable(request.agent),
+                hints=tuple(request.hints),
+                named_tests=tuple(request.named_tests),
+                no_test=request.no_test,
+                publish=request.publish,
+            )
+            self._begin(job, store, spec)
+        return job
+
+    def verify(self, request: VerifyRequest) -> Job:
+        user = load_user_config(self.home.config_file)
+        source = source_at(request.where.source_path, self.home)
+        if not isinstance(source, LocalGit):
+            raise InputError("no_repository", f"{source.location} is not in a Git repository, so it has no branch.")
+        with new_job(self.home) as job:
+            store, origin, branch = source.take_branch(job.folder / STORE, request.base, request.head or "HEAD")
+            left_out = [] if request.head else source.uncommitted()
+            changed = [change.path for change in store.changes(origin.base, branch.head)]
+            if not changed:
+                remedy = "Commit your changes first." if left_out else "Name the fix's branch with --head."
+                raise InputError(
+                    "no_change", f"{request.head or 'HEAD'} changes nothing since {request.base}. {remedy}"
+                )
+            if left_out:
+                self.progress.say(f"Uncommitted changes are not checked: {some(left_out, 5)}")
+            subject = store.git.text("log", "--max-count=1", "--format=%s", branch.head)
+            spec = JobSpec(
+                flow="verify",
+                title=request.report.title if request.report else subject.encode(errors="replace").decode(),
+                origin=origin,
+                report=request.report,
+                settings=self._settings(user, request.where, store, origin),
+                isolation=self._isolation(request.where.sandbox or user.sandbox),
+                project_clues=tuple(path.encode(errors="replace").decode() for path in changed),
+                named_tests=tuple(request.named_tests),
+                existing=Existing(head=branch.head, commits=branch.commits),
+            )
+            self._begin(job, store, spec)
+        return job
+
+    def _begin(self, job: Job, store: Store, spec: JobSpec) -> None:
+        base = Tree(store, store.tree_of(spec.origin.base))
+        project = find_project(base, spec.settings, spec.project_clues, spec.report.text if spec.report else "")
+        job.begin(Started(spec=spec.model_dump(mode="json")))
+        branch = (spec.origin.base_branch or "").split("/", 2)[-1]
+        place = "" if project.root == "." else f" in {project.root}"
+        self.progress.say(
+            f"Job {job.id}: {project.name} project{place}, from {spec.origin.base[:10]}"
+            f"{f' ({branch})' if branch else ''}, sandbox {spec.isolation.described}"
+        )
+
+    def _settings(self, user: UserConfig, where: Where, store: Store, origin: Origin) -> Settings:
+        if where.config:
+            project = load(ProjectConfig, where.config)
+        else:
+            project = parse(ProjectConfig, Tree(store, origin.base).read(PROJECT_FILE) or b"", PROJECT_FILE)
+        extra = {"extra_requirements": tuple(where.extra_requirements)}
+        return merge(user, project, origin.location).model_copy(update=extra)
+
+    def _refuse_uncommitted(self, source: Source, origin: Origin) -> None:
+        if not (paths := source.uncommitted()):
+            return
+        fact = f"The job starts from commit {origin.base[:10]}, without your uncommitted changes: {some(paths, 5)}."
+        if not (self.confirm and self.confirm(f"{fact} Go on?")):
+            raise InputError("dirty_source", f"{fact} Commit them, or pass --ignore-dirty.")
+
+    def _isolation(self, name: str) -> Isolation:
+        try:
+            return choose_sandbox(name)
+        except EnvironmentFault as fault:
+            question = f"{fault.message}\nRun the project's code without a sandbox, this once?"
+            if fault.reason_code == "no_sandbox" and self.confirm and self.confirm(question):
+                return choose_sandbox("none")
+            raise
+
+
+def read_report(text: str | None, file: Path | None) -> BugReport | None:
+    if text is not None and file is not None:
+        raise InputError("two_issues", "Both an issue and --issue-file are given. Keep one.")
+    if file is not None:
+        text = decoded(files.read_limited(file, LARGEST_REPORT, "an issue"), str(file))
+    if text is None:
+        return None
+    text = decoded(os.fsencode(text), "The issue")
+    if len(text.encode()) > LARGEST_REPORT:
+        raise InputError("file_too_large", "The issue is over the 1,024 KiB limit. Shorten it, and --attach its logs.")
+    if not text.strip():
+        raise InputError("empty_issue", f"{file or 'The issue'} is empty. Say what goes wrong, and what should happen.")
+    return BugReport(text=text.strip())
+
+
+def usable(choice: AgentChoice) -> AgentChoice:
+    """The choice as it can be stored: its command means the same from any folder. Raises if it cannot work."""
+    if choice.command:
+        choice = choice.model_copy(update={"command": runnable(choice.command)})
+    open_agent(choice)
+    return choice
+
+
+def with_limits(settings: Settings, limits: dict[str, float]) -> Settings:
+    return settings.model_copy(update={"limits": Limits.model_validate(settings.limits.model_dump() | limits)})
+
+
+def _folder_clue(path: Path, source: Source) -> tuple[str, ...]:
+    """In a monorepo, the folder that the user stands in says which project they mean."""
+    folder = path.expanduser().resolve()
+    if not source.checkout or source.checkout not in folder.parents:
+        return ()
+    return (f"{folder.relative_to(source.checkout).as_posix()}/file",)
+
+
+def _with_attachments(report: BugReport, paths: Sequence[Path], job: Job) -> BugReport:
+    names = list(report.attachments)
+    for path in paths:
+        name = path.name if path.name not in names else f"{len(names) + 1}-{path.name}"
+        files.write_atomically(
+            job.folder / ATTACHMENTS / name, files.read_limited(path, LARGEST_ATTACHMENT, "an attachment")
+        )
+        names.append(name)
+    return report.model_copy(update={"attachments": tuple(names)})

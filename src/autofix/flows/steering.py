@@ -1,0 +1,105 @@
+"""What a user can do to a job that exists."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from autofix.config.load import load_user_config
+from autofix.config.settings import AgentChoice, Grants
+from autofix.contracts.errors import InputError
+from autofix.contracts.gates import GateResult
+from autofix.flows.bench import Bench
+from autofix.flows.reports import write_reports
+from autofix.flows.standing import Standing
+from autofix.flows.start import LARGEST_REPORT, usable, with_limits
+from autofix.flows.stepping import engine
+from autofix.jobs import engine as engine_commands
+from autofix.jobs import events as ev
+from autofix.jobs.state import State
+
+_NEEDS_A_NEW_TASK = ("cannot_reproduce", "already_fixed", "needs_info", "gave_up", "workspace_lost")
+
+
+@dataclass(frozen=True)
+class Amendment:
+    """What may change in a job's frozen settings: who works, with what budget, and what the tests may use."""
+
+    agent: AgentChoice | None = None
+    limits: dict[str, float] = field(default_factory=dict)
+    extra_requirements: Sequence[str] = ()
+
+
+def resume(bench: Bench, amendment: Amendment) -> None:
+    now = bench.now
+    if now.state.cancelled:
+        raise InputError("cancelled", f"Job {bench.job.id} was cancelled. Start a new one with `autofix fix`.")
+    if now.state.ended:
+        return
+    _amend(bench, now, amendment)
+    halt = now.state.halt
+    # After an agent's own way out, there is no task to go on with: it needs a new one.
+    if halt and (not halt.retry or halt.reason_code in _NEEDS_A_NEW_TASK):
+        engine(bench).retry()
+    elif not bench.job.is_active():
+        bench.job.append(ev.Resumed())
+
+
+def retry(bench: Bench, stage: str | None, amendment: Amendment) -> None:
+    engine(bench).retry(stage)
+    _amend(bench, bench.now, amendment)
+
+
+def revise(bench: Bench, feedback: str) -> None:
+    """It reaches the next task. After a delivery, `next` opens a round for it."""
+    now = bench.now
+    if now.spec.existing or now.state.cancelled:
+        why = "was cancelled" if now.state.cancelled else "only checks a branch"
+        raise InputError("not_revisable", f"Job {bench.job.id} {why}. Start a new one with `autofix fix`.")
+    if not feedback.strip() or len(feedback) > LARGEST_REPORT:
+        raise InputError("bad_feedback", "The feedback is empty, or over 1 MB. Say what should change.")
+    bench.job.append(ev.FeedbackGiven(text=feedback.strip()))
+    if not now.delivery and (now.state.halt or now.state.approval):
+        resume(bench, Amendment())
+
+
+def points_named(now: Standing, names: Sequence[str]) -> dict[str, GateResult]:
+    """The open review points of these gates, or all of them."""
+    points = now.open_points if now.verdict or now.state.approval else {}
+    if not points:
+        raise InputError("nothing_to_approve", f"Job {now.job.id} waits for no approval. `autofix status` says more.")
+    known = [gate.name for gate in points.values()]
+    if unknown := [name for name in names if name not in known]:
+        raise InputError("unknown_point", f"{unknown[0]!r} is no open review point. Choose from: {', '.join(known)}.")
+    return {mark: gate for mark, gate in points.items() if not names or gate.name in names}
+
+
+def accept_points(bench: Bench, points: dict[str, GateResult], remark: str | None = None) -> None:
+    """For a face that has shown these points, and the change, to a person."""
+    bench.job.append(*(ev.Approved(gate=gate.name, fingerprint=mark, feedback=remark) for mark, gate in points.items()))
+    write_reports(bench)
+
+
+def approve(bench: Bench, fingerprint: str, feedback: str | None = None) -> None:
+    """Grant what the job waits for, if that is still what was shown."""
+
+    def grant(state: State) -> list[ev.Event]:
+        if not state.approval or state.approval.fingerprint != fingerprint:
+            raise InputError("approval_stale", "The job has changed since you saw it. Run `autofix approve` again.")
+        return [ev.Approved(gate=state.approval.gate, fingerprint=fingerprint, feedback=feedback)]
+
+    bench.job.decide(grant)
+
+
+def cancel(bench: Bench, reason: str | None) -> None:
+    engine_commands.cancel(bench.job, reason)
+
+
+def _amend(bench: Bench, now: Standing, amendment: Amendment) -> None:
+    spec = now.spec
+    grants = load_user_config(bench.home.config_file).grants.get(spec.origin.location, Grants())
+    extra = tuple(dict.fromkeys((*spec.settings.extra_requirements, *amendment.extra_requirements)))
+    settings = with_limits(spec.settings, amendment.limits).model_copy(
+        update={"grants": grants, "extra_requirements": extra}
+    )
+    agent = usable(amendment.agent) if amendment.agent else spec.agent
+    if (amended := spec.model_copy(update={"settings": settings, "agent": agent})) != spec:
+        bench.job.append(ev.Amended(spec=amended.model_dump(mode="json")))
