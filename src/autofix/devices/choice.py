@@ -42,7 +42,7 @@ def choose_device(platforms: Sequence[Platform], wanted: DeviceChoice) -> Device
     listed = "".join(f"\n- {reason}" for reason in reasons)
     raise EnvironmentFault(
         "no_device",
-        f"No device can run the app.{listed}\nThen run `autofix retry`, or go on without one by adding --no-device.",
+        f"No device can run the app.{listed}\nThen run `autofix retry`; with --no-device, it goes on without one.",
     )
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from autofix.host.tools import Tool, find_tool
 
 _USUAL_PLACES = ("Library/Android/sdk", "Android/Sdk")
+_STUDIO_JDKS = ("/Applications/Android Studio.app/Contents/jbr/Contents/Home", "/opt/android-studio/jbr")
 _FOLDERS = {"adb": "platform-tools", "emulator": "emulator", "aapt2": "build-tools/*"}
 
 
@@ -26,6 +27,12 @@ def find_android_tool(name: str) -> Tool | None:
     found = sdk.glob(f"{_FOLDERS[name]}/{name}") if sdk else ()
     newest = max(found, key=lambda path: [int(part) for part in re.findall(r"\d+", path.parent.name)], default=None)
     return Tool(newest) if newest else None
+
+
+def java_home() -> Path | None:
+    """The user's choice, else the one that Android Studio brings."""
+    candidates = (os.environ.get("JAVA_HOME"), *_STUDIO_JDKS)
+    return next((Path(path).resolve() for path in candidates if path and Path(path).is_dir()), None)
 
 
 def debug_keystore() -> Path:

@@ -8,7 +8,7 @@ from autofix.contracts.devices import Platform
 from autofix.contracts.errors import EnvironmentFault
 from autofix.ecosystems.mobile.base import BuildFailure
 from autofix.ecosystems.site import Site
-from autofix.host.android import android_sdk
+from autofix.host.android import android_sdk, java_home
 from autofix.host.text import plain
 from autofix.host.tools import find_tool
 
@@ -21,7 +21,6 @@ NATIVE_LITTER = (
     "**/android/app/build/",
     "Pods/",
 )
-_STUDIO_JDKS = ("/Applications/Android Studio.app/Contents/jbr/Contents/Home", "/opt/android-studio/jbr")
 _PROGRAMS = {Platform.ANDROID: ("java",), Platform.IOS: ("xcodebuild", "xcrun", "pod", "bundle", "ruby")}
 
 
@@ -29,7 +28,7 @@ def use_toolchain(site: Site, platform: Platform) -> None:
     environment = site.environment
     for tool in filter(None, map(find_tool, _PROGRAMS[platform])):
         environment.use(tool)
-    folders = {"JAVA_HOME": _first_folder([os.environ.get("JAVA_HOME"), *_STUDIO_JDKS])}
+    folders = {"JAVA_HOME": java_home()}
     if platform is Platform.ANDROID:
         folders["ANDROID_HOME"] = android_sdk()
         environment.variables |= {
@@ -40,7 +39,8 @@ def use_toolchain(site: Site, platform: Platform) -> None:
             "JAVA_TOOL_OPTIONS": f'-Duser.home="{site.temp}/home" -Djava.io.tmpdir="{site.temp}"',
         }
     else:
-        folders["DEVELOPER_DIR"] = _first_folder([os.environ.get("DEVELOPER_DIR"), "/var/db/xcode_select_link"])
+        xcode = Path(os.environ.get("DEVELOPER_DIR") or "/var/db/xcode_select_link")
+        folders["DEVELOPER_DIR"] = xcode.resolve() if xcode.is_dir() else None
         environment.variables["CP_HOME_DIR"] = str(site.build_dir / "cocoapods")
     for name, folder in folders.items():
         if folder:
@@ -73,7 +73,3 @@ def sole_artifact(found: Iterable[Path], setting: str) -> Path:
         raise BuildFailure("The build succeeded and left no app where its tools put one.")
     names = ", ".join(path.name for path in inside)
     raise EnvironmentFault("app_ambiguous", f"The build gave several apps: {names}. Set {setting} in .autofix.yml.")
-
-
-def _first_folder(candidates: Iterable[str | None]) -> Path | None:
-    return next((Path(path).resolve() for path in candidates if path and Path(path).is_dir()), None)
