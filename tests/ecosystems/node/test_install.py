@@ -10,6 +10,7 @@ import tarfile
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from urllib.parse import unquote
 
 import pytest
 
@@ -71,7 +72,7 @@ class Handler(BaseHTTPRequestHandler):
         is_known = self.headers["Authorization"] == f"Bearer {TOKEN}"
         index = {"name": "@acme/greet", "versions": versions, "dist-tags": {"latest": max(versions)}}
         index["time"] = dict.fromkeys(versions, "2020-01-01T00:00:00.000Z")
-        body = self.server.tarballs.get(self.path, json.dumps(index).encode()) if is_known else b"{}"
+        body = self.server.tarballs.get(unquote(self.path), json.dumps(index).encode()) if is_known else b"{}"
         self.send_response(200 if is_known else 401)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
@@ -122,8 +123,9 @@ def test_a_locked_workspace_with_a_private_package(tmp_path, registry, package, 
         files[".npmrc"] = npmrc(registry)
     elif "cli-dist" in package:
         scope = {"npmRegistryServer": f"http:{registry.address}", "npmAuthToken": "${ACME_TOKEN}"}
-        files[".yarnrc.yml"] = json.dumps({"npmScopes": {"acme": scope}, "unsafeHttpWhitelist": ["127.0.0.1"]})
-        files[".yarnrc.yml"] = files[".yarnrc.yml"][:-1] + ', "enableScripts": true}'
+        files[".yarnrc.yml"] = json.dumps(
+            {"npmScopes": {"acme": scope}, "unsafeHttpWhitelist": ["127.0.0.1"], "enableScripts": True}
+        )
     else:
         (Path.home() / ".npmrc").write_text(npmrc(registry, TOKEN))
         grants = Grants(registry_files=(".npmrc",))
@@ -162,3 +164,15 @@ def test_a_change_to_what_is_downloaded_gets_no_credentials(tmp_path, registry, 
         lab.test(tree_with(lab, {name: edits[name]}))
     assert registry.logins
     assert f"Bearer {TOKEN}" not in registry.logins
+
+
+@pytest.mark.slow
+def test_a_tool_that_is_gone_stops_only_tests_that_use_it(tmp_path, registry):
+    (Path.home() / ".npmrc").write_text(npmrc(registry, TOKEN))
+    settings = Settings(grants=Grants(registry_files=(".npmrc",)))
+    repo = Repo(tmp_path, {"package.json": manifest("node --test", {"@acme/greet": "^7"})})
+    assert open_lab(tmp_path, settings).environment().versions["@acme/greet"] == "not installed"
+
+    repo.commit({"package.json": manifest("node --test", {"@acme/greet": "^8"}), "test.js": "require('@acme/greet');"})
+    with pytest.raises(EnvironmentFault, match=r"(?s)ETARGET.*Ask for a version"):
+        open_lab(tmp_path, settings).environment()

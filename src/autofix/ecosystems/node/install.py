@@ -9,7 +9,9 @@ from pathlib import Path
 from autofix.config.settings import Settings
 from autofix.ecosystems.node.managers import LOCK_FILES, NPM, PNPM, Manager
 from autofix.ecosystems.node.packages import DEPENDENCY_KEYS, MANIFEST, Package, parse_object
+from autofix.ecosystems.node.plan import Plan
 from autofix.ecosystems.node.registry import share_registry_settings
+from autofix.ecosystems.node.spare import UNOBTAINABLE, leave_out_unobtainable
 from autofix.ecosystems.site import Site
 from autofix.host import files
 from autofix.host.process import Completed
@@ -30,6 +32,7 @@ _REMEDIES = (
     (r"\b(E|ERR_PNPM_FETCH_)404\b|Not [fF]ound|Couldn't find package", f"Check the package's name. {_GRANT}"),
     (r"ETARGET|NO_MATCHING_VERSION|find any versions|No candidates", "Ask for a version that the registry has."),
     (r"error code EBADENGINE|UNSUPPORTED_ENGINE", "Put a Node.js that the project supports first on your PATH."),
+    (r"ls-remote|git clone", "A dependency lies in a git repository. Set-up needs to reach it, and has no SSH key."),
     (r"ENOTFOUND|EAI_AGAIN|ECONN|ETIMEDOUT|CERT", "Check the network, the proxy and the registry's address."),
 )
 _VARIABLES = {
@@ -44,7 +47,9 @@ _VARIABLES = {
 }
 
 
-def install(site: Site, package: Package, manager: Manager, settings: Settings, setup: Sequence[str] | None) -> None:
+def install(
+    site: Site, package: Package, plan: Plan, manager: Manager, settings: Settings, setup: Sequence[str] | None
+) -> None:
     workspace, environment, dialect = package.workspace, site.environment, manager.dialect
     top = site.tree / workspace.folder
     environment.variables |= _VARIABLES | (_pnpm_variables(verify_deps_before_run="false") if dialect is PNPM else {})
@@ -62,6 +67,10 @@ def install(site: Site, package: Package, manager: Manager, settings: Settings, 
         site.require(fetch(setup), "Correct `setup` in .autofix.yml.")
     elif workspace.dependencies or workspace.members:
         done = _download(manager, partial(fetch, cwd=top))
+        if not done.ok and dialect is NPM and UNOBTAINABLE.search(done.output):
+            left_out = leave_out_unobtainable(site, workspace, plan, fetch)
+            environment.versions |= dict.fromkeys(left_out, "not installed")
+            done = _download(manager, partial(fetch, cwd=top)) if left_out else done
         site.require(done, _remedy(done, altered))
     if settings.extra_requirements:
         add = [dialect.program, *dialect.add, dialect.without_scripts, *settings.extra_requirements]

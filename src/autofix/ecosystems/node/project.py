@@ -84,7 +84,7 @@ class NodeProject:
         return install.declared_dependencies(Package(tree, self.root))
 
     def set_up(self, site: Site) -> None:
-        install.install(site, self.package, self.manager, self.settings, self.commands.setup)
+        install.install(site, self.package, self.plan, self.manager, self.settings, self.commands.setup)
         # What an install script built is the base's code, and must never stand in for another tree's.
         for package in filter(build_steps, (*self.package.with_siblings(), *self.package.members)):
             for name in package.output_folders:

@@ -42,7 +42,7 @@ function run({ argv, env, file }) {
     for (const { event, key, pid } of newEvents()) {
       if (event === 'spawned') running.clear();
       if (event === 'started') running.set(key, pid);
-      if (event === 'finished') running.delete(key);
+      if (event === 'finished' || event === 'forget') running.delete(key);
       isDone = event === 'done' || (isDone && event !== 'spawned');
       lastProgress = Date.now();
     }

@@ -1,6 +1,7 @@
 // Reads the TAP that node-tap prints, which has changed far less between its versions than its objects have.
 // Each top-level test or assertion is one result.
 'use strict';
+const { createRequire } = require('module');
 const events = require('./events.cjs');
 
 const file = process.env.AUTOFIX_TEST_FILE;
@@ -13,10 +14,17 @@ let isExiting = false;
 let failure;
 let reading;
 
+const runningKey = (name) => `running ${JSON.stringify(name)}`;
+
+// A test's name is printed only once its body has returned, which is too late for one that never does.
+function watchStarts() {
+  const root = createRequire(file)('tap');
+  if (root.on) root.on('subtestStart', ({ name }) => events.started({ key: runningKey(name), file, names: [name] }));
+}
+
 function begin(name) {
   failure = undefined;
   current = { key: String(++count), file, names: [name.replace(/\\([\\#])/g, '$1')] };
-  events.started(current);
 }
 
 function errorOf({ name, lines, wasExiting }) {
@@ -31,7 +39,7 @@ function errorOf({ name, lines, wasExiting }) {
   const wasThrown = Boolean(type || field('tapCaught')) && !/Assertion/.test(type);
   let hint = wasThrown ? undefined : 'assertion';
   if (/^(timeout!|test unfinished)/.test(name)) hint = wasExiting ? 'crash' : 'timeout';
-  const message = name + field('diff').replace(/^ [|>].*/, '');
+  const message = name + field('diff').replace(/^ [|>].*|^ *(---|\+\+\+|@@) .*/gm, '');
   return events.describe({ name: type, message, stack: frames.map((frame) => `    at ${frame}`).join('\n') }, hint);
 }
 
@@ -44,6 +52,7 @@ function point([, indent, not, name, directive = '']) {
   if (indent) return;
   if (not && !isSkipped) events.finished(current, 'failed', errorOf(failure));
   else events.finished(current, isSkipped ? 'skipped' : 'passed');
+  events.emit('forget', { key: runningKey(current.names[0]) });
   current = undefined;
 }
 
@@ -53,6 +62,7 @@ function read(line) {
     if (reading.test) events.finished(reading.test, 'failed', errorOf(reading));
   }
   reading = undefined;
+  if (/^TAP version/.test(line)) watchStarts();
   const subtest = /^(?: {4})?# Subtest: (.*)/.exec(line);
   if (subtest && !current) begin(subtest[1]);
   else if (POINT.test(line)) point(POINT.exec(line));
@@ -69,10 +79,14 @@ process.stdout.write = function (chunk, ...rest) {
   return write.call(this, chunk, ...rest);
 };
 
-const { exit } = process;
-process.exit = (...code) => {
-  isExiting = true;
-  return exit.apply(process, code);
-};
+// node-tap puts its own process.exit around this one, and reports before it passes the call on.
+function noticed(original) {
+  return (...code) => {
+    isExiting = true;
+    return original.apply(process, code);
+  };
+}
+let exit = noticed(process.exit);
+Object.defineProperty(process, 'exit', { configurable: true, get: () => exit, set: (next) => (exit = noticed(next)) });
 
 process.on('uncaughtExceptionMonitor', (error) => count || events.fileFailed(file, events.describe(error, 'load')));
