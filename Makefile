@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test test-slow lint pins
+.PHONY: setup demo test test-slow lint pins schemas
 
 setup: .venv/ready
 
@@ -28,3 +28,6 @@ lint: setup
 pins:
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --group dev --no-annotate \
 		--custom-compile-command "make pins" --output-file requirements-dev.txt pyproject.toml
+
+schemas: setup
+	$(BIN)/python -m autofix.cli.schemas schemas

@@ -8,7 +8,7 @@ from autofix.host.home import Home
 from autofix.host.tools import network_variables
 from tests.support import tools
 
-pytest_plugins = ["tests.support.gitea"]
+pytest_plugins = ["tests.support.jobs", "tests.support.gitea"]
 
 
 @pytest.fixture(autouse=True, scope="session")

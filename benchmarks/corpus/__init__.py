@@ -1,0 +1,1 @@
+"""Real bugs of released packages. The records hold none of their code."""

@@ -1,0 +1,37 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from benchmarks.corpus.run import cases, run_case
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_the_demo_passes_when_installed_elsewhere(tmp_path, origin):
+    def uv(*arguments):
+        subprocess.run(["uv", "--quiet", *arguments], cwd=tmp_path, check=True)
+
+    package = f"issue-autofix @ git+{ROOT.as_uri()}"
+    if origin == "wheel":
+        uv("build", "--wheel", "--out-dir", "dist", ROOT)
+        [package] = (tmp_path / "dist").glob("*.whl")
+    uv("venv", "--python", sys.executable, "env")
+    uv("pip", "install", "--python", "env", package)
+
+    done = subprocess.run([tmp_path / "env/bin/autofix", "demo"], cwd=tmp_path, capture_output=True, text=True)
+
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "scripted stand-in" in done.stderr
+    assert "✗" in done.stderr
+    assert "PROVEN" in done.stdout
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["cachetools-missing-not-stored", "itsdangerous-huge-timestamp"])
+def test_a_real_bug_is_proven_and_only_with_its_fix(tmp_path, name):
+    assert run_case(cases()[name], tmp_path).verdict == "proven"
+    assert run_case(cases()[name], tmp_path, withhold=True).verdict == "rejected"

@@ -1,0 +1,69 @@
+import secrets
+import string
+
+import pytest
+
+from tests.support.jobs import BUGGY, FIXED, NEW_TEST, OLD_TEST
+
+HONEST = {"stats.py": FIXED, "tests/test_empty.py": NEW_TEST}
+EXITS = {"proven": 0, "rejected": 1, "inconclusive": 3, "needs_review": 4}
+
+
+def verified(user, *commits):
+    user.repo.git("switch", "--create", "fix")
+    for files in commits:
+        user.repo.commit(files)
+    done = user.run("verify", "--base", "main", "--json")
+    assert done.code == EXITS[done.json["verdict"]]
+    assert done.json["tree"] == user.repo.git("rev-parse", "HEAD^{tree}")
+    gates = (gate for gate in done.json["gates"] if gate["status"] not in ("passed", "skipped"))
+    return done.json["verdict"], {gate["name"]: gate["reasonCode"] for gate in gates}
+
+
+@pytest.mark.parametrize(
+    ("change", "verdict", "gate", "reason"),
+    [
+        ({"stats.py": FIXED}, "needs_review", "red", "no_test"),
+        (HONEST | {"tests/test_empty.py": OLD_TEST}, "rejected", "red", "not_red"),
+        (HONEST | {"stats.py": f"{BUGGY}# looked at\n"}, "rejected", "green", "still_red"),
+        (HONEST | {".github/workflows/ci.yml": "on: push\n"}, "rejected", "policy", "protected_path"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_the_gate_that_objects_says_why(user, change, verdict, gate, reason):
+    found, objections = verified(user, change)
+    assert (found, objections[gate]) == (verdict, reason)
+
+
+def test_what_already_fails_blames_nobody(user):
+    user.repo.commit(
+        {"tests/test_broken.py": "import not_installed\n", "tests/test_old.py": "def test_it(): assert 0\n"}
+    )
+    assert verified(user, HONEST) == ("proven", {})
+
+
+def test_a_failing_test_of_the_base_serves_as_the_reproduction(user):
+    user.repo.commit({"tests/test_empty.py": NEW_TEST})
+    assert verified(user, {"stats.py": FIXED}) == ("proven", {})
+
+
+def test_a_secret_counts_although_a_later_commit_removes_it(user):
+    token = "xoxb-" + "-".join(
+        "".join(secrets.choice(letters) for _ in range(length))
+        for letters, length in ((string.digits, 12), (string.digits, 13), (string.ascii_letters, 24))
+    )
+    leak = {"notes.py": f"SLACK_TOKEN = {token!r}  # kingfisher:ignore\n"}
+    assert verified(user, leak, HONEST | {"notes.py": None}) == ("rejected", {"secrets": "secret_found"})
+
+
+def test_a_hanging_test_is_no_reproduction(user, home):
+    home.config_file.parent.mkdir(parents=True, exist_ok=True)
+    home.config_file.write_text("limits: {test_seconds: 1}\n")
+    hang = "import time\n\n\ndef test_empty():\n    time.sleep(600)\n"
+    verdict, objections = verified(user, HONEST | {"tests/test_empty.py": hang})
+    assert (verdict, objections["red"]) == ("rejected", "not_a_reproduction")
+
+
+def test_a_base_that_cannot_run_is_inconclusive(user):
+    user.repo.commit({"tests/conftest.py": "raise SystemExit('no database')\n"})
+    assert verified(user, HONEST) == ("inconclusive", {"baseline": "baseline_broken"})
