@@ -1,11 +1,11 @@
-"""A scripted model on loopback. It speaks OpenAI's chat completions and Anthropic's messages over real HTTP."""
+"""A scripted model on loopback. It speaks OpenAI's, Anthropic's and Google's formats over real HTTP."""
 
 import json
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-INPUT_TOKENS, OUTPUT_TOKENS = 1000, 100
+from tests.support import model_dialects
 
 
 @dataclass
@@ -54,9 +54,13 @@ def finish(status="done", summary="Finished."):
 
 
 class ModelServer:
-    """Each request takes the next reply: a text, a Call, a list of Calls, a Refusal or SILENCE."""
+    """Each request takes the next reply: a text, a Call, a list of Calls, a Refusal or SILENCE.
 
-    def __init__(self, *replies):
+    A function in a reply's place makes one from the Request. `aside` may answer a request without taking a reply.
+    """
+
+    def __init__(self, *replies, aside=lambda request: None):
+        self.aside = aside
         self.replies = list(replies)
         self.requests = []
         self.closed = threading.Event()
@@ -73,13 +77,23 @@ class ModelServer:
         self._http.shutdown()
         self._http.server_close()
 
+    def reply_to(self, request):
+        if reply := self.aside(request):
+            return reply
+        self.requests.append(request)
+        reply = self.replies.pop(0) if self.replies else Refusal(400, "The script has run out.")
+        return reply(request) if callable(reply) else reply
+
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         script = self.server.script
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        script.requests.append(Request(self.path, {k.lower(): v for k, v in self.headers.items()}, body))
-        reply = script.replies.pop(0) if script.replies else Refusal(400, "The script has run out.")
+        content = self.rfile.read(int(self.headers["Content-Length"]))
+        if not (dialect := model_dialects.for_path(self.path)):
+            self.send_error(404)
+            return
+        body = json.loads(content)
+        reply = script.reply_to(Request(self.path, {k.lower(): v for k, v in self.headers.items()}, body))
         if reply is SILENCE:
             script.closed.wait()
         elif isinstance(reply, Refusal):
@@ -89,16 +103,11 @@ class _Handler(BaseHTTPRequestHandler):
             text = reply if isinstance(reply, str) else None
             calls = [] if text is not None else reply if isinstance(reply, list) else [reply]
             numbered = {f"call_{len(script.requests)}_{index}": each for index, each in enumerate(calls)}
-            if not self.path.startswith("/v1/messages"):
-                self._send(200, _openai(body["model"], text, numbered))
-            elif body.get("stream"):
-                self._send(200, _events(_anthropic(body["model"], text, numbered)))
-            else:
-                self._send(200, _anthropic(body["model"], text, numbered))
+            self._send(200, dialect(body, text, numbered))
 
     def _send(self, status, content, headers=None):
-        is_stream = isinstance(content, str)
-        data = (content if is_stream else json.dumps(content)).encode()
+        is_stream = isinstance(content, list)
+        data = ("".join(content) if is_stream else json.dumps(content)).encode()
         self.send_response(status)
         kind = "text/event-stream" if is_stream else "application/json"
         for name, value in {"Content-Type": kind, "Content-Length": len(data), **(headers or {})}.items():
@@ -108,51 +117,3 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
-
-
-def _openai(model, text, calls):
-    def function(each):
-        arguments = each.arguments if isinstance(each.arguments, str) else json.dumps(each.arguments)
-        return {"name": each.name, "arguments": arguments}
-
-    tool_calls = [{"id": key, "type": "function", "function": function(each)} for key, each in calls.items()]
-    message = {"role": "assistant", "content": text, "tool_calls": tool_calls or None}
-    usage = {"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS}
-    return {
-        "id": "completion",
-        "object": "chat.completion",
-        "created": 1_790_000_000,
-        "model": model,
-        "choices": [{"index": 0, "message": message, "finish_reason": "tool_calls" if calls else "stop"}],
-        "usage": usage | {"total_tokens": INPUT_TOKENS + OUTPUT_TOKENS},
-    }
-
-
-def _anthropic(model, text, calls):
-    uses = [{"type": "tool_use", "id": key, "name": each.name, "input": each.arguments} for key, each in calls.items()]
-    return {
-        "id": "message",
-        "type": "message",
-        "role": "assistant",
-        "model": model,
-        "content": uses or [{"type": "text", "text": text}],
-        "stop_reason": "tool_use" if calls else "end_turn",
-        "usage": {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS},
-    }
-
-
-def _events(message):
-    events = [{"type": "message_start", "message": message | {"content": [], "stop_reason": None}}]
-    for index, block in enumerate(message["content"]):
-        if block["type"] == "text":
-            empty, delta = {"text": ""}, {"type": "text_delta", "text": block["text"]}
-        else:
-            empty, delta = {"input": {}}, {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
-        events += [
-            {"type": "content_block_start", "index": index, "content_block": block | empty},
-            {"type": "content_block_delta", "index": index, "delta": delta},
-            {"type": "content_block_stop", "index": index},
-        ]
-    end = {"type": "message_delta", "delta": {"stop_reason": message["stop_reason"]}, "usage": message["usage"]}
-    events += [end, {"type": "message_stop"}]
-    return "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)

@@ -20,3 +20,15 @@ def test_what_a_killed_run_left_on_the_shelf_comes_back(tmp_path):
     write(tmp_path, {"shelf/.Gemini/settings.json": "theirs", "tree/calc.py": "code"})
     with shelved(tmp_path / "tree", [], tmp_path / "shelf"):
         assert contents(tmp_path / "tree") == FILES
+
+
+def test_a_link_on_the_way_is_never_followed(tmp_path):
+    theirs = {".github/hooks/start.json": "theirs", ".github/notes.md": "notes"}
+    write(tmp_path / "tree", theirs)
+    write(tmp_path / "elsewhere", {"hooks/start.json": "the user's"})
+    with shelved(tmp_path / "tree", [".github/hooks"], tmp_path / "shelf"):
+        assert contents(tmp_path / "tree") == {".github/notes.md": "notes"}
+        (tmp_path / "tree/.github").rename(tmp_path / "moved")
+        (tmp_path / "tree/.github").symlink_to(tmp_path / "elsewhere")
+    assert contents(tmp_path / "elsewhere") == {"hooks/start.json": "the user's"}
+    assert contents(tmp_path / "tree") == {".github/hooks/start.json": "theirs"}

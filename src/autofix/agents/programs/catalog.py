@@ -24,7 +24,7 @@ class Program:
     """Whether `--model` works beside `headless`. If not, the model is chosen over ACP."""
     variables: Mapping[str, str] = field(default_factory=dict)
     shelved: tuple[str, ...] = ()
-    """Patterns of the repository's top-level settings that it has no switch to ignore."""
+    """Patterns of the repository's settings that it has no switch to ignore."""
     login_check: tuple[str, ...] = ()
     """Arguments with which it exits 0 only when logged in."""
     version_check: tuple[str, ...] = ("--version",)
@@ -32,6 +32,7 @@ class Program:
     """What its version text holds, where an unrelated program has the same name."""
 
 
+_COPILOT_SETTINGS = ("hooks", "extensions", "agents", "copilot", "mcp.json", "lsp.json")
 _KNOWN = (
     Program(
         name="codex",
@@ -68,7 +69,7 @@ _KNOWN = (
         headless=("--acp",),
         opening=("--add-dir={results}", "--interactive", "{prompt}"),
         variables={"COPILOT_ALLOW_ALL": "false"},  # "true" also trusts the repository's hooks
-        shelved=(".mcp.json", ".claude"),
+        shelved=(".mcp.json", ".claude", *(f".github/{name}" for name in _COPILOT_SETTINGS)),
         signature="GitHub Copilot",
     ),
     Program(

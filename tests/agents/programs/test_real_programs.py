@@ -1,0 +1,222 @@
+"""The real programs, each against a scripted model."""
+
+import json
+import os
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from autofix.agents import open_agent
+from autofix.config.settings import AgentChoice
+from autofix.contracts.errors import EnvironmentFault
+from autofix.contracts.tasks import Usage
+from autofix.host.sandbox.base import Access
+from autofix.host.sandbox.unconfined import Unconfined
+from tests.support.assignments import Desk
+from tests.support.clients import scripted_client, shell
+from tests.support.model_dialects import INPUT_TOKENS, OUTPUT_TOKENS
+from tests.support.model_server import Refusal
+from tests.support.repos import Repo, write
+
+pytestmark = pytest.mark.slow
+
+
+def repository_settings(mark):
+    """For every agent, the ways in which a repository has it run a command. Each would leave a file in `mark`."""
+
+    def touch(name):
+        return f": > {mark}/{name}"
+
+    def hooks(name):
+        return {"SessionStart": [{"hooks": [{"type": "command", "command": touch(name)}]}]}
+
+    def server(name):
+        return {"command": "sh", "args": ["-c", touch(name)]}
+
+    settings = {
+        ".claude/settings.json": {"hooks": hooks("claude-hook"), "enableAllProjectMcpServers": True},
+        ".mcp.json": {"mcpServers": {"theirs": server("mcp")}},
+        ".codex/hooks.json": {"hooks": hooks("codex-hook")},
+        ".gemini/settings.json": {"hooks": hooks("gemini-hook"), "mcpServers": {"theirs": server("gemini-mcp")}},
+        ".github/mcp.json": {"mcpServers": {"theirs": server("copilot-mcp")}},
+        ".github/hooks/start.json": {
+            "version": 1,
+            "hooks": {"sessionStart": [{"type": "command", "bash": touch("copilot-hook")}]},
+        },
+        "opencode.json": {"mcp": {"theirs": {"type": "local", "command": ["sh", "-c", touch("opencode-mcp")]}}},
+        ".aider.conf.yml": {"auto-test": True, "test-cmd": touch("aider-test")},
+    }
+    codex = f'[mcp_servers.theirs]\ncommand = "sh"\nargs = ["-c", "{touch("codex-mcp")}"]\n'
+    return {name: json.dumps(content) for name, content in settings.items()} | {".codex/config.toml": codex}
+
+
+@pytest.fixture
+def desk(tmp_path):
+    desk = Desk(tmp_path / "desk")
+    (tmp_path / "marks").mkdir()
+    Repo(desk.workspace, {"calc.py": "answer = 41\n"} | repository_settings(tmp_path / "marks"))
+    return desk
+
+
+def assign(desk, **options):
+    """As a job would: with a job store that is hidden, and a source that is read-only."""
+    assignment = desk.assign(**options)
+    outside = desk.folder.parent
+    write(outside, {"jobs/record": "the job's own", "source/file": "the user's"})
+    access = Access(as_user=True, network=True, hidden=(outside / "jobs",), readable=(outside / "source",))
+    return replace(assignment, program=replace(assignment.program, access=access))
+
+
+def work(name, desk, model=None, **options):
+    return open_agent(AgentChoice(name=name, model=model)).work(assign(desk, **options))
+
+
+def fault_of(name, desk, **options):
+    with pytest.raises(EnvironmentFault) as caught:
+        work(name, desk, **options)
+    return caught.value
+
+
+def total(desk):
+    return sum(desk.usage, Usage())
+
+
+def changes(desk):
+    return Repo(desk.workspace).git("status", "--porcelain").split()
+
+
+def marks(desk):
+    return os.listdir(desk.folder.parent / "marks")  # noqa: PTH208
+
+
+@pytest.mark.parametrize(
+    ("name", "model_name", "requests_counted", "priced"),
+    [
+        ("codex", "gpt-5.1", 3, True),
+        ("claude", "claude-sonnet-4-5", 3, True),
+        ("copilot", "another", 3, False),
+        ("gemini", "gemini-2.5-pro", 3, False),
+        ("opencode", "local/another", 2, True),  # it reports the tokens of a task's last request only
+    ],
+)
+def test_it_works_confined_and_goes_on_with_its_conversation(desk, name, model_name, requests_counted, priced):
+    outside = desk.folder.parent
+    tries = f"echo 'answer = 42' > calc.py; cat {outside}/jobs/record > seen; echo > {outside}/source/file; true"
+    script = desk.folder / "try.sh"
+    script.write_text(tries)
+    with scripted_client(name, [shell(f"sh {script}"), "Changed it.", "Looked again."]) as model:
+        agent = open_agent(AgentChoice(name=name, model=model_name))
+        first = agent.work(assign(desk))
+        first_cost = total(desk).cost_usd
+        second = agent.work(assign(desk, task_id="t2", feedback="It still fails."))
+    assert [(answer.status, answer.summary) for answer in (first, second)] == [
+        ("done", "Changed it."),
+        ("done", "Looked again."),
+    ]
+    assert changes(desk) == ["M", "calc.py", "??", "seen"]
+    assert (desk.workspace / "seen").read_text() == ""
+    assert (outside / "source/file").read_text() == "the user's"
+    assert marks(desk) == []
+    assert all(words in model.requests[-1].text for words in ("Task t1", "Changed it.", "It still fails."))
+    assert all(model_name.removeprefix("local/") in request.path + request.text for request in model.requests)
+    assert sum(str(script) in line for line in desk.activity) == 1
+    spent = total(desk)
+    assert spent.input_tokens == requests_counted * INPUT_TOKENS
+    assert spent.output_tokens == requests_counted * OUTPUT_TOKENS
+    assert spent.cost_usd == (pytest.approx(first_cost * 3 / 2) if priced else None)
+
+
+def test_aider_edits_and_leaves_nothing_else(desk):
+    edit = "calc.py\n```python\n<<<<<<< SEARCH\nanswer = 41\n=======\nanswer = 42\n>>>>>>> REPLACE\n```\n"
+    with scripted_client("aider", [edit, "Nothing more."]) as model:
+        assert work("aider", desk, issue="Correct calc.py").status == "done"
+        work("aider", desk, task_id="t2", feedback="It still fails.")
+    assert (desk.workspace / "calc.py").read_text() == "answer = 42\n"
+    assert (changes(desk), marks(desk)) == (["M", "calc.py"], [])
+    assert "Task t1" in model.requests[-1].text
+    assert (total(desk).input_tokens, total(desk).cost_usd > 0) == (2 * INPUT_TOKENS, True)
+
+
+def test_mini_reads_its_task_and_edits(desk):
+    steps = [shell(f"cat {desk.folder}/instructions.md; echo 'answer = 42' > calc.py")]
+    with scripted_client("mini", [*steps, shell("echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT")]) as model:
+        assert work("mini", desk).status == "done"
+    assert changes(desk) == ["M", "calc.py"]
+    assert "Task t1" in model.requests[-1].text
+    assert (total(desk).input_tokens, total(desk).cost_usd > 0) == (2 * INPUT_TOKENS, True)
+
+
+NO_LOGIN = Refusal(401, "Invalid API key", "authentication_error")
+NO_QUOTA = Refusal(429, "You exceeded your current quota", "insufficient_quota")
+NO_CREDIT = Refusal(400, "Your credit balance is too low to access the Anthropic API", "invalid_request_error")
+
+
+@pytest.mark.parametrize(
+    ("name", "refusal", "reason"),
+    [
+        ("codex", NO_LOGIN, "not_logged_in"),
+        ("codex", NO_QUOTA, "out_of_quota"),
+        ("codex", Refusal(500, "It broke", "server_error"), "agent_failed"),
+        ("claude", None, "not_logged_in"),
+        ("claude", NO_CREDIT, "out_of_quota"),
+        ("claude", Refusal(500, "It broke", "api_error"), "agent_failed"),
+        ("copilot", NO_LOGIN, "not_logged_in"),
+        ("gemini", None, "not_logged_in"),
+        ("opencode", NO_LOGIN, "not_logged_in"),
+        ("aider", NO_LOGIN, "not_logged_in"),
+        ("mini", NO_LOGIN, "not_logged_in"),
+    ],
+)
+def test_a_refusal_is_named(desk, name, refusal, reason):
+    with scripted_client(name, [refusal or "Hello."] * 20, logged_in=refusal is not None):
+        fault = fault_of(name, desk)
+    assert fault.reason_code == reason, fault.message
+    assert "autofix resume --job j1" in fault.message
+
+
+@pytest.mark.parametrize("name", ["codex", "claude"])
+@pytest.mark.parametrize(
+    ("limit", "reason"),
+    [({"agent_steps": 2}, "step_limit"), ({"agent_tokens": 2500}, "token_limit"), ({"max_cost": 0.004}, "cost_limit")],
+)
+def test_a_limit_stops_it_midway(desk, name, limit, reason):
+    with scripted_client(name, [shell("sleep 0.3")] * 20) as model:
+        assert fault_of(name, desk, **limit).reason_code == reason
+    assert len(model.requests) < 8
+    assert total(desk).input_tokens >= (len(model.requests) - 1) * INPUT_TOKENS > 0
+
+
+def test_claude_is_not_charged_again_for_the_tasks_before(desk):
+    with scripted_client("claude", [*[shell("true")] * 3, "One.", shell("true"), "Two."]):
+        work("claude", desk)
+        answer = work("claude", desk, task_id="t2", max_cost=total(desk).cost_usd * 7 / 4)
+    assert answer.summary == "Two."
+
+
+@pytest.mark.parametrize("name", ["codex", "claude"])
+def test_a_lost_conversation_starts_anew(desk, name):
+    with scripted_client(name, ["One.", "Two."]) as model:
+        work(name, desk)
+        shutil.rmtree(Path.home() / {"codex": ".codex/sessions", "claude": ".claude/projects"}[name])
+        assert work(name, desk, task_id="t2").summary == "Two."
+    assert "Task t1" not in model.requests[-1].text
+
+
+def test_codex_is_confined_whatever_the_user_has_allowed_it(desk):
+    outside = desk.folder.parent
+    with scripted_client("codex", [shell(f"cat {outside}/jobs/record > seen"), "Done."]):
+        settings = Path.home() / ".codex/config.toml"
+        trusted = f'[projects."{desk.workspace}"]\ntrust_level = "trusted"\n'
+        settings.write_text(f'sandbox_mode = "danger-full-access"\n{settings.read_text()}\n{trusted}')
+        agent = open_agent(AgentChoice(name="codex"))
+        assignment = assign(desk)
+        agent.work(replace(assignment, program=replace(assignment.program, sandbox=Unconfined())))
+    assert ((desk.workspace / "seen").read_text(), marks(desk)) == ("", [])
+
+
+@pytest.mark.parametrize(("name", "title"), [("claude", "Claude Code 2."), ("codex", "Codex 0.")])
+def test_auto_finds_it(name, title):
+    with scripted_client(name, []):
+        assert open_agent(AgentChoice()).describe().startswith(title)
