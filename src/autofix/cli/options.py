@@ -8,11 +8,12 @@ from typing import Annotated
 
 from typer import Option
 
-from autofix.config.settings import AgentChoice, Limits
+from autofix.config.settings import AgentChoice, DeviceChoice, Limits
+from autofix.contracts.devices import DeviceKind, Platform
 from autofix.contracts.errors import InputError
-from autofix.flows.start import Where
+from autofix.flows.start import DeviceWish, Where
 
-_PROJECT, _AGENT, _LIMITS = "The project", "The agent", "Limits"
+_PROJECT, _AGENT, _LIMITS, _DEVICE = "The project", "The agent", "Limits", "The device, for a mobile app"
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600}
 
 IssueFile = Annotated[Path | None, Option("--issue-file", metavar="FILE", help="Read the bug report from a file.")]
@@ -26,7 +27,32 @@ Requirements = Annotated[
 
 
 @dataclass
-class SourceOptions:
+class DeviceOptions:
+    platform: Annotated[
+        Platform | None, Option(case_sensitive=False, help="Build for this one.", rich_help_panel=_DEVICE)
+    ] = None
+    device_kind: Annotated[
+        DeviceKind | None,
+        Option(case_sensitive=False, help="An emulator is a simulator, and the default.", rich_help_panel=_DEVICE),
+    ] = None
+    device_id: Annotated[
+        str | None, Option(metavar="ID", help="A serial, a UDID or a name.", rich_help_panel=_DEVICE)
+    ] = None
+    no_device: Annotated[
+        bool, Option("--no-device", help="Use none; the fix will need review.", rich_help_panel=_DEVICE)
+    ] = False
+
+    @property
+    def wish(self) -> DeviceWish:
+        if self.no_device and (self.device_id or self.device_kind):
+            raise InputError("usage", "Both --no-device and a device are given. Keep one.")
+        return DeviceWish(
+            DeviceChoice(platform=self.platform, kind=self.device_kind, id=self.device_id), self.no_device
+        )
+
+
+@dataclass
+class SourceOptions(DeviceOptions):
     source_path: Annotated[Path, Option(metavar="FOLDER", help="Where it is.", rich_help_panel=_PROJECT)] = Path()
     config: Annotated[
         Path | None, Option(metavar="FILE", help="Use this in place of its .autofix.yml.", rich_help_panel=_PROJECT)
@@ -43,7 +69,7 @@ class SourceOptions:
 
     @property
     def where(self) -> Where:
-        return Where(self.source_path, self.config, self.sandbox, self.requirements or ())
+        return Where(self.source_path, self.config, self.sandbox, self.requirements or (), self.wish)
 
 
 @dataclass

@@ -1,14 +1,14 @@
 """`resume`, `retry`, `revise`, `approve` and `cancel`."""
 
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 from typer import Argument, Option
 
 from autofix.cli.call import Call, JobOption
 from autofix.cli.marks import coloured_patch, gate_line, painted
-from autofix.cli.options import AgentOptions, LimitOptions, Requirements
+from autofix.cli.options import AgentOptions, DeviceOptions, LimitOptions, Requirements
 from autofix.cli.outcome import run_job
 from autofix.config.settings import AgentChoice
 from autofix.contracts.errors import Exit, NeedsPerson
@@ -39,13 +39,14 @@ def retry(
     call: Call,
     limits: LimitOptions,
     agent: AgentOptions,
+    device: DeviceOptions,
     job: JobOptions,
     stage: Annotated[str | None, Option(metavar="NAME", help="An earlier stage to go back to.")] = None,
     more: Requirements = None,
 ) -> int:
     """Run the stage at which a job is blocked again, with fresh attempts."""
     bench = job.bench(call)
-    steering.retry(bench, stage, _amendment(bench, limits, agent, more))
+    steering.retry(bench, stage, replace(_amendment(bench, limits, agent, more), device=device.wish))
     return _go_on(call, bench)
 
 

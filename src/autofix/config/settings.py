@@ -71,6 +71,12 @@ class DeviceChoice(Section):
     kind: DeviceKind | None = None
     id: str | None = None
 
+    def over(self, usual: "DeviceChoice") -> "DeviceChoice":
+        """An id says it all, and asking for anything drops the usual id."""
+        if self.id or self == DeviceChoice():
+            return self if self.id else usual
+        return DeviceChoice(platform=self.platform or usual.platform, kind=self.kind or usual.kind)
+
 
 class AndroidApp(Section):
     package_name: AppName | None = None

@@ -12,6 +12,7 @@ from autofix.config.load import PROJECT_FILE, load, load_user_config
 from autofix.config.settings import ProjectConfig
 from autofix.contracts.errors import AutofixError, EnvironmentFault
 from autofix.contracts.model import Model
+from autofix.devices import sdks
 from autofix.host.git import Git
 from autofix.host.home import Home
 from autofix.host.sandbox import choose_sandbox
@@ -37,6 +38,10 @@ def examine(home: Home, folder: Path) -> Iterator[Check]:
         yield checked("sandbox", lambda: choose_sandbox(user.sandbox).described)
         yield checked("agent", lambda: open_agent(user.agent).describe(), needed=False)
     yield checked("identity", lambda: _identity(folder), needed=False)
+    project_file = _project_file(folder) if config.status == "ok" else None
+    project = load(ProjectConfig, project_file) if project_file else ProjectConfig()
+    for name, look in sdks.questions(folder, project.devices.preferred).items():
+        yield checked(name, look, needed=name in ("flutter", "node"))
 
 
 def checked(name: str, look: Callable[[], str], *, needed: bool = True) -> Check:
@@ -67,11 +72,15 @@ def _storage(home: Home) -> str:
 def _config(home: Home, folder: Path) -> str:
     load_user_config(home.config_file)
     found = [home.config_file] if home.config_file.exists() else []
-    project_files = (path / PROJECT_FILE for path in (folder.resolve(), *folder.resolve().parents))
-    if project_file := next((path for path in project_files if path.is_file()), None):
+    if project_file := _project_file(folder):
         load(ProjectConfig, project_file)
         found.append(project_file)
     return ", ".join(map(str, found)) or f"defaults; yours would be {home.config_file}"
+
+
+def _project_file(folder: Path) -> Path | None:
+    candidates = (path / PROJECT_FILE for path in (folder.resolve(), *folder.resolve().parents))
+    return next((path for path in candidates if path.is_file()), None)
 
 
 def _identity(folder: Path) -> str:

@@ -15,6 +15,7 @@ from autofix.jobs.events import Key
 from autofix.jobs.stages import Done, Outcome, Redo, Stage
 from autofix.jobs.state import State
 from autofix.lab.detect import require_covered
+from autofix.lab.rig import device_test_kinds
 from autofix.proof.case import Case
 
 WORKSPACE, BASELINE = "workspace_ready", "baseline_verified"
@@ -30,6 +31,7 @@ def plan(spec: JobSpec, state: State) -> list[Stage[Work]]:
         Stage(REPAIR, _repair),
         Stage(GREEN, _targeted_green),
         Stage("full_verification", _full_verification),
+        Stage("device_verification", _device),
         Stage("latest_base_verification", _latest_base),
         Stage(DELIVERY, _deliver),
         Stage("publish_check", publish_check),
@@ -50,7 +52,7 @@ def _set_up(work: Work) -> Outcome:
 
 def _reproduce(work: Work) -> Outcome:
     if not (answer := work.step.answer):
-        return asking.ask(work, "reproduce")
+        return asking.ask(work, "reproduce", on_device=device_test_kinds(work.lab))
     return asking.way_out(work, answer) or Done(_attempt(work, "reproduce", answer))
 
 
@@ -98,6 +100,10 @@ def _full_verification(work: Work) -> Outcome:
     case = _case(work, REPAIR)
     gates = gating.judged(work, case, ["suite", "checks"])
     return gating.outcome_of(work, gates, _author_of(work, case, gates))
+
+
+def _device(work: Work) -> Outcome:
+    return gating.outcome_of(work, gating.judged(work, _case(work, REPAIR), ["device"]), work.key_of(REPAIR))
 
 
 def _latest_base(work: Work) -> Outcome:

@@ -170,7 +170,7 @@ class Standing:
             gates=tuple(
                 GateLine(**gate.model_dump(include=set(GateLine.model_fields), by_alias=False)) for gate in self.gates
             ),
-            device_runs=(),
+            device_runs=tuple(run for gate in self.gates for run in gate.evidence.device_runs),
             usage=self.state.usage,
         )
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from autofix.agents import open_agent
 from autofix.agents.command import runnable
 from autofix.config.load import PROJECT_FILE, load, load_user_config, merge, parse
-from autofix.config.settings import AgentChoice, Limits, ProjectConfig, Settings, UserConfig
+from autofix.config.settings import AgentChoice, DeviceChoice, Limits, ProjectConfig, Settings, UserConfig
 from autofix.contracts.errors import EnvironmentFault, InputError
 from autofix.contracts.gates import Isolation
 from autofix.contracts.progress import Progress
@@ -36,6 +36,18 @@ ATTACHMENTS = "attachments"
 
 
 @dataclass(frozen=True)
+class DeviceWish:
+    choice: DeviceChoice = field(default_factory=DeviceChoice)
+    no_device: bool = False
+
+    def over(self, settings: Settings) -> Settings:
+        if self == DeviceWish():
+            return settings
+        devices = settings.devices.model_copy(update={"preferred": self.choice.over(settings.devices.preferred)})
+        return settings.model_copy(update={"devices": devices, "no_device": self.no_device})
+
+
+@dataclass(frozen=True)
 class Where:
     """The code, and how to run it."""
 
@@ -43,6 +55,7 @@ class Where:
     config: Path | None = None
     sandbox: str | None = None
     extra_requirements: Sequence[str] = ()
+    device: DeviceWish = field(default_factory=DeviceWish)
 
 
 @dataclass(frozen=True)
@@ -150,7 +163,7 @@ class Starter:
         else:
             project = parse(ProjectConfig, Tree(store, origin.base).read(PROJECT_FILE) or b"", PROJECT_FILE)
         extra = {"extra_requirements": tuple(where.extra_requirements)}
-        return merge(user, project, origin.location).model_copy(update=extra)
+        return where.device.over(merge(user, project, origin.location).model_copy(update=extra))
 
     def _refuse_uncommitted(self, source: Source, origin: Origin) -> None:
         if not (paths := source.uncommitted()):

@@ -10,7 +10,7 @@ from autofix.contracts.gates import GateResult
 from autofix.flows.bench import Bench
 from autofix.flows.reports import write_reports
 from autofix.flows.standing import Standing
-from autofix.flows.start import LARGEST_REPORT, usable, with_limits
+from autofix.flows.start import LARGEST_REPORT, DeviceWish, usable, with_limits
 from autofix.flows.stepping import engine
 from autofix.jobs import engine as engine_commands
 from autofix.jobs import events as ev
@@ -26,6 +26,7 @@ class Amendment:
     agent: AgentChoice | None = None
     limits: dict[str, float] = field(default_factory=dict)
     extra_requirements: Sequence[str] = ()
+    device: DeviceWish = field(default_factory=DeviceWish)
 
 
 def resume(bench: Bench, amendment: Amendment) -> None:
@@ -97,7 +98,7 @@ def _amend(bench: Bench, now: Standing, amendment: Amendment) -> None:
     spec = now.spec
     grants = load_user_config(bench.home.config_file).grants.get(spec.origin.location, Grants())
     extra = tuple(dict.fromkeys((*spec.settings.extra_requirements, *amendment.extra_requirements)))
-    settings = with_limits(spec.settings, amendment.limits).model_copy(
+    settings = with_limits(amendment.device.over(spec.settings), amendment.limits).model_copy(
         update={"grants": grants, "extra_requirements": extra}
     )
     agent = usable(amendment.agent) if amendment.agent else spec.agent

@@ -15,6 +15,7 @@ from autofix.jobs.engine import Busy, Engine
 from autofix.jobs.events import Event, Key
 from autofix.jobs.stages import Plan
 from autofix.jobs.state import State
+from autofix.lab.apps import discard_apps
 
 
 def engine(bench: Bench) -> Engine[Work]:
@@ -44,6 +45,8 @@ def advance(bench: Bench) -> Action:
     has_news = len(bench.job.events()) > before or not (bench.job.folder / PROOF).exists()
     if has_news and (now.state.ended or now.state.halt or now.state.approval):
         write_reports(bench)
+        if not now.state.halt:
+            discard_apps(bench.job.folder)
     return _action(bench, now, key)
 
 

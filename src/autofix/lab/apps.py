@@ -59,9 +59,9 @@ def build_app(
         return done
 
 
-def discard_apps(lab: "Lab") -> None:
+def discard_apps(job_folder: Path) -> None:
     """They are large, and each run has recorded its app's hash."""
-    files.remove(lab.folder / "apps")
+    files.remove(job_folder / "apps")
 
 
 def _lend(key: Path, originals: list[Path]) -> None:

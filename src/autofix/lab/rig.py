@@ -17,10 +17,11 @@ from autofix.devices.base import AppFailure, Sighting, Watch
 from autofix.devices.choice import choose_device, lease
 from autofix.devices.watch import watch_for
 from autofix.ecosystems.mobile import maestro
-from autofix.ecosystems.mobile.base import EmbeddedTest, MobileProject, embedded_test
+from autofix.ecosystems.mobile.base import EmbeddedTest, EmbedsTests, MobileProject, embedded_test, is_app
 from autofix.host import files
 from autofix.host.redact import redact
 from autofix.host.text import plain, shorten, telling_lines
+from autofix.host.tools import find_tool
 from autofix.lab.apps import Build, build_app
 
 if TYPE_CHECKING:
@@ -180,6 +181,13 @@ def run_device_tests(lab: "Lab", tree: str, paths: Iterable[str]) -> list[TestRe
     """Without a device they count as not run."""
     present = [] if lab.settings.no_device else [path for path in dict.fromkeys(paths) if path in lab.tree(tree)]
     return [result for path in present for result in Rig(lab).test(tree, path).results]
+
+
+def device_test_kinds(lab: "Lab") -> list[str]:
+    """Those that could run for this job."""
+    if lab.settings.no_device or not is_app(lab.project):
+        return []
+    return ["maestro"] * bool(find_tool("maestro")) + ["integration"] * isinstance(lab.project, EmbedsTests)
 
 
 def unusable(base: DeviceRun) -> EnvironmentFault:

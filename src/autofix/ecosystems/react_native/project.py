@@ -52,7 +52,7 @@ class ReactNativeProject(NodeProject):
         if self.plan.invocations:
             super().set_up(site)
         else:
-            install.install(site, self.package, self.manager, self.settings, self.commands.setup)
+            install.install(site, self.package, self.plan, self.manager, self.settings, self.commands.setup)
 
     def run_tests(self, site: Site, request: TestRequest) -> TestReport:
         return super().run_tests(site, request) if self.plan.invocations else TestReport(results=())
