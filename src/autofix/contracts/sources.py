@@ -37,4 +37,5 @@ class Delivery(Model):
     parent: str | None = None
     branch: str | None = None
     backup: str | None = None
-    """Relative to the job's folder."""
+    verified_copy: str | None = None
+    """Both relative to the job's folder."""

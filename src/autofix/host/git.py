@@ -64,9 +64,10 @@ class Git:
         argv = ["git", *settings, *args]
         return process.run(argv, cwd=self.cwd, env=environment, timeout=TIMEOUT_SECONDS, stdin=stdin, limit=None)
 
-    def raw(self, *args: str | Path, stdin: bytes = b"") -> bytes:
+    def raw(self, *args: str | Path, stdin: bytes = b"", or_status: int = 0) -> bytes:
+        """`or_status` is an exit status that is an answer and no failure."""
         done = self.attempt(*args, stdin=stdin)
-        if not done.ok:
+        if done.timed_out or done.exit_code not in (0, or_status):
             said = "it timed out" if done.timed_out else telling_lines(done.stderr.decode(errors="replace"))
             raise EnvironmentFault("git_failed", redact(f"git {args[0]} failed in {self.cwd}:\n{said}"))
         return done.stdout

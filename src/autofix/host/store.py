@@ -187,6 +187,21 @@ class Store:
             _update_index(git, "--remove", nested)  # reads only which commit each one is at
             return git.text("write-tree")
 
+    def ignored(self, folder: Path, paths: Iterable[str], defaults: Path) -> set[str]:
+        """The paths that the folder's .gitignore files leave out, or else the patterns in `defaults`."""
+        # check-ignore refuses literal pathspecs; the "./" keeps a leading colon from being read as magic.
+        git = Git(folder, self.git.variables).having(GIT_WORK_TREE=folder, GIT_LITERAL_PATHSPECS="0")
+        question = os.fsencode("".join(f"./{path}\0" for path in paths))
+        words = ("-c", f"core.excludesFile={defaults}", "check-ignore", "--no-index", "--stdin", "-z")
+        answer = git.raw(*words, stdin=question, or_status=1)  # 1: none is ignored
+        return {path.removeprefix("./") for path in os.fsdecode(answer).split("\0")[:-1]}
+
+    def tree_from(self, folder: Path, paths: list[str]) -> str:
+        """The tree of just these files, those in nested repositories too."""
+        with self._fresh_index("--empty") as git:
+            _update_index(Git(folder, git.variables).having(GIT_WORK_TREE=folder), "--add", sorted(paths))
+            return git.text("write-tree")
+
     def check_out(self, tree: str, folder: Path, index: Path) -> None:
         """Make the folder hold the tree. With the index of the last call, only what differs is written."""
         folder.mkdir(parents=True, exist_ok=True)

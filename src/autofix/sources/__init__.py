@@ -13,6 +13,7 @@ from autofix.sources.base import Source
 # Each names a callable that takes a location and the home.
 SOURCES = {
     SourceKind.LOCAL_GIT: "autofix.sources.local_git:LocalGit",
+    SourceKind.LOCAL_DIRECTORY: "autofix.sources.folder:PlainFolder",
 }
 
 
@@ -22,15 +23,14 @@ def open_source(kind: SourceKind, location: str, home: Home) -> Source:
 
 
 def source_at(path: Path, home: Home) -> Source:
-    """The repository that holds the path."""
+    """The repository that holds the path, or else the folder itself."""
     folder = path.expanduser().resolve()
     if not folder.is_dir():
         raise InputError("no_source", f"{folder} is not a folder. Pass the project's folder as --source-path.")
     found = Git(folder).attempt("rev-parse", "--show-toplevel")
     if found.ok:
         return open_source(SourceKind.LOCAL_GIT, found.output.removesuffix("\n"), home)
-    if "not a git repository" not in found.output:
+    # A damaged repository must not pass for a plain folder, whose files a delivery changes.
+    if "not a git repository (or any" not in found.output or (folder / ".git").exists():
         raise InputError("unusable_repository", f"git cannot use {folder}:\n{found.output.strip()}")
-    raise InputError(
-        "no_repository", f"{folder} is not in a Git repository. Run autofix in one, or pass --source-path."
-    )
+    return open_source(SourceKind.LOCAL_DIRECTORY, str(folder), home)

@@ -1,0 +1,76 @@
+"""What one path of a folder holds: look at it, and replace it so that a power cut leaves no half of it."""
+
+import hashlib
+import os
+import shutil
+import stat
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Item(NamedTuple):
+    mode: int
+    """As in `st_mode`, the kind included."""
+    oid: str = ""
+    """Git's id for a file's content or a link's target."""
+
+    @property
+    def is_folder(self) -> bool:
+        return stat.S_ISDIR(self.mode)
+
+
+def same(one: Item | None, other: Item | None) -> bool:
+    """Permissions aside, which some file systems do not keep."""
+    if one is None or other is None:
+        return one is other
+    return (stat.S_IFMT(one.mode), one.oid) == (stat.S_IFMT(other.mode), other.oid)
+
+
+def is_direct(path: Path) -> bool:
+    """No link lies on the way to it."""
+    return Path(os.path.realpath(path.parent)) == path.parent
+
+
+def look(path: Path) -> Item | None:
+    if not is_direct(path) or not os.path.lexists(path):
+        return None
+    status = path.lstat()
+    digest = hashlib.sha1(b"blob %d\0" % status.st_size, usedforsecurity=False)
+    if stat.S_ISLNK(status.st_mode):
+        digest.update(os.readlink(bytes(path)))  # noqa: PTH115 (pathlib would tidy the target)
+    elif stat.S_ISREG(status.st_mode):
+        with path.open("rb") as stream:
+            hashlib.file_digest(stream, lambda: digest)
+    else:
+        return Item(status.st_mode)
+    return Item(status.st_mode, digest.hexdigest())
+
+
+def make(spare: Path, item: Item, content: bytes, *, like: Path) -> None:
+    """Build the item beside the folder's files, with the owner and the attributes of what it will replace."""
+    if stat.S_ISLNK(item.mode):
+        spare.symlink_to(os.fsdecode(content))
+        return
+    if item.is_folder:
+        spare.mkdir()
+    else:
+        spare.write_bytes(content)
+        sync(spare)
+    replaces_a_file = like.is_file() and not like.is_symlink()
+    with suppress(PermissionError):  # only root can give a file away, and some file systems have no modes
+        status = (like if replaces_a_file else like.parent).stat()
+        os.chown(spare, status.st_uid, status.st_gid)
+    with suppress(PermissionError):
+        if replaces_a_file:
+            shutil.copystat(like, spare)
+            os.utime(spare)  # or a build tool would take it for unchanged
+        spare.chmod(stat.S_IMODE(item.mode))
+
+
+def sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,187 @@
+"""Take steps on a folder so that, whenever the process dies, all of them count or none.
+
+The backup and the journal are on disk before the first step, and each step is noted before it is taken. There is one
+way to recover: take back what was begun.
+"""
+
+import errno
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from autofix.contracts.errors import EnvironmentFault
+from autofix.contracts.sources import DeliveryStatus
+from autofix.host import files, stop
+from autofix.host.text import some
+from autofix.sources.folder.items import Item, is_direct, look, make, same, sync
+from autofix.sources.folder.steps import SourceChanged, Step
+
+STAGING = ".autofix-writing-"
+"""With the job's id, a folder in the source. It is there for as long as the source may be half written."""
+
+
+class RecoveryRequired(EnvironmentFault):
+    def __init__(self, journal: "Journal", cause: str) -> None:
+        super().__init__(
+            "recovery_required",
+            f"A write-back to {journal.root} was cut short and cannot be undone: {cause}. The folder may hold part "
+            f"of the fix. Put the files that `autofix diff` names back as they were (the backup is {journal.backup}), "
+            "then run `autofix retry` or `autofix cancel`.",
+        )
+
+
+class DamagedJournal(RecoveryRequired):
+    def __init__(self, journal: "Journal") -> None:
+        super().__init__(journal, "its journal is damaged or gone")
+
+
+@dataclass(frozen=True)
+class _Record:
+    steps: Sequence[Step]
+    begun: int = 0
+    """The last of these may not have been taken."""
+    done: bool = False
+
+
+class Journal:
+    def __init__(self, root: Path, backup: Path, job_id: str) -> None:
+        self.root = root
+        self.backup = backup
+        self._file = backup.with_suffix(".journal")
+        self._staging = root / f"{STAGING}{job_id}"
+
+    def write(self, steps: Sequence[Step], content_of: Callable[[str], bytes]) -> None:
+        """Call `settle` before, and again if this raises."""
+        self._back_up(steps)
+        self._save(record := _Record(steps))
+        for number, (path, old, new) in enumerate(steps):
+            stop.check()
+            self._stage(path, new, content_of(new.oid) if new and not new.is_folder else b"")
+            self._save(replace(record, begun=number + 1))
+            if not self._swap(path, old, new):
+                self._save(replace(record, begun=number))
+                raise SourceChanged(self.root, [path])
+        self._save(replace(record, begun=len(steps), done=True))
+        files.remove(self._staging)
+
+    def settle(self) -> DeliveryStatus:
+        """Leave the folder all old or all new, and say which. `pending` means that nothing was ever begun."""
+        if not self._file.exists() and not self._staging.exists():
+            return DeliveryStatus.PENDING
+        record = self._load()
+        if not record.done:
+            try:
+                self._take_back(record)
+            except OSError as error:
+                raise RecoveryRequired(self, f"{error.filename or self.root}: {error.strerror}") from error
+        files.remove(self._staging)
+        return DeliveryStatus.DELIVERED if record.done else DeliveryStatus.ROLLED_BACK
+
+    def abandon(self) -> None:
+        """For a damaged journal, once the folder is known to be all old."""
+        self._save(_Record(()))
+        files.remove(self._staging)
+
+    def _back_up(self, steps: Sequence[Step]) -> None:
+        files.remove(self.backup)
+        self.backup.mkdir(parents=True, mode=0o700)
+        for path, old, _ in steps:
+            if old and not old.is_folder:
+                copy = self.backup / path
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy2(self.root / path, copy, follow_symlinks=False)
+                if not same(look(copy), old):
+                    raise SourceChanged(self.root, [path])
+        for each in (*self.backup.rglob("*"), self.backup, self.backup.parent.parent):
+            if not each.is_symlink():
+                sync(each)
+
+    def _take_back(self, record: _Record) -> None:
+        begun = record.steps[: record.begun]
+        taken = [step for step in begun if not self._is_untaken(step)]
+        # All is checked first: a recovery that cannot finish does not start.
+        if edited := [step.path for step in taken if not self._is_ours(step)]:
+            raise RecoveryRequired(self, f"{some(edited, 5)} changed since")
+        saved = (step for step in taken if step.old and not step.old.is_folder)
+        if lost := [step.path for step in saved if not same(look(self.backup / step.path), step.old)]:
+            raise RecoveryRequired(self, f"the backup of {some(lost, 5)} is damaged or gone")
+        for number, step in reversed(list(enumerate(begun))):
+            if step in taken:
+                self._restore(step)
+            self._save(replace(record, begun=number))
+
+    def _is_untaken(self, step: Step) -> bool:
+        found = look(self.root / step.path)
+        only_the_mode_changes = same(step.old, step.new)
+        return found == step.old if only_the_mode_changes else same(found, step.old)
+
+    def _is_ours(self, step: Step) -> bool:
+        found = look(self.root / step.path)
+        # A file and a folder change places in two moves, with nothing there in between.
+        return same(found, step.new) or (not found and any(item and item.is_folder for item in (step.old, step.new)))
+
+    def _restore(self, step: Step) -> None:
+        copy, content = self.backup / step.path, b""
+        if step.old and not step.old.is_folder:
+            content = os.readlink(bytes(copy)) if copy.is_symlink() else copy.read_bytes()  # noqa: PTH115
+        self._stage(step.path, step.old, content)
+        restored = self._swap(step.path, step.new if os.path.lexists(self.root / step.path) else None, step.old)
+        # A folder that we made stays, if something else has moved in.
+        if not restored and not (step.new and step.new.is_folder and not step.old):
+            raise RecoveryRequired(self, f"{step.path} changed since")
+
+    @property
+    def _spare(self) -> Path:
+        return self._staging / "next"
+
+    def _stage(self, path: str, item: Item | None, content: bytes) -> None:
+        self._staging.mkdir(mode=0o700, exist_ok=True)
+        files.remove(self._spare)
+        if item:
+            make(self._spare, item, content, like=self.root / path)
+
+    def _swap(self, path: str, expected: Item | None, wanted: Item | None) -> bool:
+        """Put what is staged in place. False, with nothing touched, if the path does not hold what is expected."""
+        target = self.root / path
+        if not is_direct(target) or not same(look(target), expected):
+            return False
+        if expected and expected.is_folder:
+            try:
+                target.rmdir()
+            except OSError as error:
+                if error.errno == errno.ENOTEMPTY:
+                    return False
+                raise
+        elif expected and (not wanted or wanted.is_folder):
+            target.unlink()
+        if wanted:
+            self._spare.replace(target)
+        sync(target.parent)
+        return True
+
+    def _save(self, record: _Record) -> None:
+        body, partial = json.dumps(vars(record)).encode(), self._file.with_suffix(".partial")
+        partial.parent.mkdir(parents=True, exist_ok=True)
+        partial.write_bytes(_checksum(body) + b"\n" + body)
+        sync(partial)
+        partial.replace(self._file)
+        sync(self._file.parent)
+
+    def _load(self) -> _Record:
+        try:
+            checksum, _, body = self._file.read_bytes().partition(b"\n")
+        except OSError as error:
+            raise DamagedJournal(self) from error
+        if checksum != _checksum(body):
+            raise DamagedJournal(self)
+        fields = json.loads(body)
+        steps = [Step(path, old and Item(*old), new and Item(*new)) for path, old, new in fields["steps"]]
+        return _Record(steps, fields["begun"], fields["done"])
+
+
+def _checksum(body: bytes) -> bytes:
+    return hashlib.sha256(body).hexdigest().encode()
