@@ -129,10 +129,13 @@ class Gitea:
         assert answer.is_success, f"{method} {route}: {answer.status_code} {answer.text}"
         return answer.json() if answer.content else None
 
-    def add_repository(self, files=None, private=False):
+    def add_empty_repository(self, private=False):
         name = f"project-{next(self._numbers)}"
         self.api("POST", "/user/repos", name=name, default_branch="main", private=private)
-        repository = Repository(site=self.site, path=f"maintainer/{name}")
+        return Repository(site=self.site, path=f"maintainer/{name}")
+
+    def add_repository(self, files=None, private=False):
+        repository = self.add_empty_repository(private)
         self.api("PUT", f"/repos/{repository.path}/collaborators/reviewer", permission="write")
         self.commit(repository, files or {"app.py": "one\ntwo\nthree\n"})
         return repository
@@ -149,8 +152,11 @@ class Gitea:
     def add_branch(self, repository, branch, workflow=False):
         files = {"app.py": f"{branch}\n2\n3\n"} | ({".gitea/workflows/ci.yml": WORKFLOW} if workflow else {})
         commit = self.commit(repository, files, new_branch=branch)
-        eventually(lambda: self._client.get(f"/api/v1/repos/{repository.path}/branches/{quote(branch)}").is_success)
+        eventually(lambda: self.has_branch(repository, branch))
         return commit
+
+    def has_branch(self, repository, branch):
+        return self._client.get(f"/api/v1/repos/{repository.path}/branches/{quote(branch)}").is_success
 
     def add_issue(self, repository, title, body):
         return self.api("POST", f"/repos/{repository.path}/issues", title=title, body=body)["number"]

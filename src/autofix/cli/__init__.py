@@ -22,6 +22,12 @@ COMMANDS = {
         "retry": "steering:retry",
         "cancel": "steering:cancel",
     },
+    "Publish": {
+        "publish-check": "publishing:publish_check",
+        "publish": "publishing:publish",
+        "ci": "publishing:ci",
+        "checkout-pr": "publishing:checkout_pr",
+    },
     "Let an agent drive": {
         "start": "fix:start",
         "next": "steps:next_step",
@@ -29,5 +35,7 @@ COMMANDS = {
     },
     "Set up": {
         "doctor": "doctor:doctor",
+        "credential-set": "forges:credential_set",
+        "credential-status": "forges:credential_status",
     },
 }

@@ -7,7 +7,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from autofix.cli.call import Call
-from autofix.cli.options import AgentOptions, IssueFile, LimitOptions, NamedTests, SourceOptions
+from autofix.cli.forges import knowing_the_forge
+from autofix.cli.options import AgentOptions, IssueFile, LimitOptions, NamedTests, NoPublish, SourceOptions, Yes
 from autofix.cli.outcome import run_job
 from autofix.cli.progress import Lines
 from autofix.config.load import load_user_config
@@ -19,7 +20,9 @@ from autofix.jobs.record import Job
 
 @dataclass
 class BugOptions:
-    issue: Annotated[str | None, Argument(help="What goes wrong, and what should happen.", show_default=False)] = None
+    issue: Annotated[str | None, Argument(help="What goes wrong, or an issue's URL or number.", show_default=False)] = (
+        None
+    )
     issue_file: IssueFile = None
     hint: Annotated[list[str] | None, Option(metavar="TEXT", help="Tell the agent something. Repeatable.")] = None
     attach: Annotated[list[Path] | None, Option(metavar="FILE", help="A log or a screenshot. Repeatable.")] = None
@@ -27,7 +30,8 @@ class BugOptions:
     no_test: Annotated[bool, Option("--no-test", help="No test can show it; the fix will need review.")] = False
     base_branch: Annotated[str | None, Option(metavar="BRANCH", help="Start from here, not from HEAD.")] = None
     ignore_dirty: Annotated[bool, Option("--ignore-dirty", help="Start although changes are uncommitted.")] = False
-    no_publish: Annotated[bool, Option("--no-publish", help="Stop at the local branch.")] = False
+    no_publish: NoPublish = False
+    yes: Yes = False
 
 
 def fix(call: Call, limits: LimitOptions, agent: AgentOptions, source: SourceOptions, bug: BugOptions) -> int:
@@ -58,6 +62,7 @@ def _new_job(
         named_tests=bug.tests or (),
         no_test=bug.no_test,
         publish=not bug.no_publish,
+        yes=bug.yes,
         limits=limits.limits,
     )
-    return Starter(call.home, Lines(), call.confirm).fix(request)
+    return knowing_the_forge(call, lambda: Starter(call.home, Lines(), call.confirm).fix(request))

@@ -20,6 +20,8 @@ IssueFile = Annotated[Path | None, Option("--issue-file", metavar="FILE", help="
 NamedTests = Annotated[
     list[str] | None, Option("--test", metavar="ID", help="A test that already fails and shows the bug. Repeatable.")
 ]
+NoPublish = Annotated[bool, Option("--no-publish", help="Stop at the local branch.")]
+Yes = Annotated[bool, Option("--yes", help="Publish a proven fix unasked, if `publish_to` lists the repository.")]
 Requirements = Annotated[
     list[str] | None,
     Option("--with", metavar="PACKAGE", help="An extra or pinned test package. Repeatable.", rich_help_panel=_PROJECT),
@@ -53,7 +55,12 @@ class DeviceOptions:
 
 @dataclass
 class SourceOptions(DeviceOptions):
-    source_path: Annotated[Path, Option(metavar="FOLDER", help="Where it is.", rich_help_panel=_PROJECT)] = Path()
+    source_path: Annotated[
+        Path | None, Option(metavar="FOLDER", help="Where it is. Here by default.", rich_help_panel=_PROJECT)
+    ] = None
+    repo_url: Annotated[
+        str | None, Option(metavar="URL", help="Or its HTTPS or SSH address.", rich_help_panel=_PROJECT)
+    ] = None
     config: Annotated[
         Path | None, Option(metavar="FILE", help="Use this in place of its .autofix.yml.", rich_help_panel=_PROJECT)
     ] = None
@@ -69,7 +76,7 @@ class SourceOptions(DeviceOptions):
 
     @property
     def where(self) -> Where:
-        return Where(self.source_path, self.config, self.sandbox, self.requirements or (), self.wish)
+        return Where(self.source_path, self.config, self.sandbox, self.requirements or (), self.wish, self.repo_url)
 
 
 @dataclass
@@ -133,7 +140,7 @@ class LimitOptions:
     def limits(self) -> dict[str, float]:
         if self.max_cost is not None and not 0 < self.max_cost < float("inf"):
             raise InputError("usage", "--max-cost must be an amount above 0, such as 2.50.")
-        seconds = None if self.timeout is None else _duration(self.timeout)
+        seconds = None if self.timeout is None else duration(self.timeout)
         given = {"job_seconds": seconds, "max_cost": self.max_cost, "attempts": self.attempts}
         return {name: value for name, value in given.items() if value is not None}
 
@@ -148,7 +155,7 @@ def _split(command: str) -> tuple[str, ...]:
     return tuple(words)
 
 
-def _duration(text: str) -> float:
+def duration(text: str) -> float:
     found = re.fullmatch(r"(\d{1,7}(?:\.\d+)?) ?([smh]?)", text.strip().lower())
     if not found or not float(found[1]):
         raise InputError("usage", f"--timeout cannot be {text!r}. Give seconds, or a time such as 90s, 30m or 2h.")

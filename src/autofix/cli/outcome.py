@@ -1,6 +1,7 @@
 """Run a job as far as it goes, and tell a person where it got to and what to type next."""
 
 import re
+import shlex
 import sys
 
 from autofix.cli.call import Call
@@ -10,6 +11,8 @@ from autofix.contracts.actions import Action, Advanced, AgentRequired, ApprovalR
 from autofix.contracts.errors import Exit, Stopped
 from autofix.contracts.gates import GateStatus, Verdict
 from autofix.contracts.progress import Progress
+from autofix.contracts.sources import SourceKind
+from autofix.flows import publishing, steering
 from autofix.flows.bench import Bench
 from autofix.flows.driving import drive
 from autofix.flows.reports import latest_tree, shown_patch
@@ -35,11 +38,21 @@ def run_job(call: Call, job: Job) -> Exit:
         )
         call.emit(stopped) if call.as_json else print(f"\n{message}", file=sys.stderr)
         return Exit.INTERRUPTED
+    if isinstance(action, ApprovalRequired) and action.gate == publishing.GATE and call.at_terminal:
+        print(f"\n{coloured_offer(action.summary)}", file=sys.stderr)
+        if call.confirm("Publish?"):
+            steering.approve(bench, action.fingerprint)
+            return run_job(call, job)
     if call.as_json and spec.existing and isinstance(action, Completed):
         call.emit(verification(bench))
     else:
         show(call, job, action)
     return Exit.OK if isinstance(action, AgentRequired) else bench.now.exit_code
+
+
+def coloured_offer(summary: str) -> str:
+    commits, rule, rest = summary.partition(publishing.RULE)
+    return coloured_patch(commits) + painted(rule + rest)
 
 
 def show(call: Call, job: Job, action: Action) -> None:
@@ -55,6 +68,12 @@ def show(call: Call, job: Job, action: Action) -> None:
             _next_steps({hand_in: "when it is done"})
         case Blocked():
             _blocked(call, Standing.of(job), action)
+        case ApprovalRequired(gate=publishing.GATE):
+            _change(call, Standing.of(job))
+            effects = action.summary.rpartition(publishing.RULE)[2]
+            print(f"\n{painted('Waiting for your approval to', BOLD, YELLOW)}\n{painted(effects)}")
+            stay = {call.command("resume", job, "--no-publish"): "keep it on its branch"}
+            _next_steps({call.command("publish", job): "read it all and approve", **stay, **_revise(call, job)})
         case ApprovalRequired():
             _change(call, Standing.of(job))
             print(f"\n{painted('Waiting for you', BOLD, YELLOW)}\n{painted(action.summary)}")
@@ -70,6 +89,7 @@ def _completed(call: Call, now: Standing, action: Completed) -> None:
         "Written to": None if action.branch else action.delivery_path,
         "Backup": action.backup_path,
         "Draft": action.pull_request_url,
+        "Not pushed": now.publication and action.branch and now.publication.message,
         "Cost": now.spec.agent and now.state.usage.described,
         "Report": action.report_path,
     }
@@ -82,7 +102,11 @@ def _completed(call: Call, now: Standing, action: Completed) -> None:
         return
     if now.open_points and action.verdict is Verdict.NEEDS_REVIEW:
         steps[call.command("approve", job)] = "accept the points marked ?"
-    if action.branch and not action.pull_request_url:
+    if action.pull_request_url:
+        steps[call.command("ci", job, "--wait")] = "see what CI says"
+    elif action.branch and now.spec.origin.kind is SourceKind.REMOTE:
+        steps[shlex.join(["git", "fetch", str(action.delivery_path), action.branch])] = "bring the fix into a clone"
+    elif action.branch:
         steps[call.command("apply", job)] = "bring the fix into your checkout"
     _next_steps(steps | ({} if now.spec.existing else _revise(call, job)))
 

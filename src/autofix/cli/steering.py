@@ -8,12 +8,12 @@ from typer import Argument, Option
 
 from autofix.cli.call import Call, JobOption
 from autofix.cli.marks import coloured_patch, gate_line, painted
-from autofix.cli.options import AgentOptions, DeviceOptions, LimitOptions, Requirements
-from autofix.cli.outcome import run_job
+from autofix.cli.options import AgentOptions, DeviceOptions, LimitOptions, NoPublish, Requirements, Yes
+from autofix.cli.outcome import coloured_offer, run_job
 from autofix.config.settings import AgentChoice
 from autofix.contracts.errors import Exit, NeedsPerson
 from autofix.contracts.progress import Progress
-from autofix.flows import steering
+from autofix.flows import publishing, steering
 from autofix.flows.bench import Bench
 from autofix.flows.delivery import REVIEW_GATE
 from autofix.flows.reports import latest_tree, shown_patch
@@ -28,10 +28,24 @@ class JobOptions:
         return Bench(call.home, call.job(self.job_id), Progress())
 
 
-def resume(call: Call, limits: LimitOptions, agent: AgentOptions, job: JobOptions, more: Requirements = None) -> int:
+def resume(
+    call: Call,
+    limits: LimitOptions,
+    agent: AgentOptions,
+    job: JobOptions,
+    from_ci: Annotated[bool, Option("--from-ci", help="Mend what failed in the pull request's CI.")] = False,
+    from_review: Annotated[bool, Option("--from-review", help="Act on its unresolved review comments.")] = False,
+    no_publish: NoPublish = False,
+    yes: Yes = False,
+    more: Requirements = None,
+) -> int:
     """Go on with a job that was interrupted or blocked, perhaps with another agent or budget."""
     bench = job.bench(call)
-    steering.resume(bench, _amendment(bench, limits, agent, more))
+    amendment = replace(_amendment(bench, limits, agent, more), no_publish=no_publish, yes=yes)
+    if from_ci or from_review:
+        steering.resume_from_forge(bench, amendment, ci=from_ci, review=from_review)
+    else:
+        steering.resume(bench, amendment)
     return _go_on(call, bench)
 
 
@@ -73,6 +87,10 @@ def approve(
     """Accept a job's review points, or grant the approval that it waits for."""
     bench = job.bench(call)
     now = bench.now
+    if now.state.approval and now.state.approval.gate == publishing.GATE and not points:
+        _ask_a_person(call, bench, coloured_offer(now.state.approval.summary), "Publish?")
+        steering.approve(bench, now.state.approval.fingerprint, feedback)
+        return run_job(call, bench.job)
     if (approval := now.state.approval) and approval.gate != REVIEW_GATE and not points:
         _ask_a_person(call, bench, painted(approval.summary), "Approve?")
         steering.approve(bench, approval.fingerprint, feedback)

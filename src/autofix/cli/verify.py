@@ -2,23 +2,34 @@
 
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from autofix.cli.call import Call
+from autofix.cli.forges import knowing_the_forge
 from autofix.cli.options import IssueFile, NamedTests, SourceOptions
 from autofix.cli.outcome import run_job
 from autofix.cli.progress import Lines
-from autofix.flows.start import Starter, VerifyRequest, read_report
+from autofix.contracts.errors import InputError
+from autofix.flows.start import PullRequestJob, Starter, VerifyRequest, read_report
+from autofix.forges.urls import is_url
 
 
 def verify(
     call: Call,
     source: SourceOptions,
-    base: Annotated[str, Option(metavar="REV", help="The branch that the change is meant for.")],
+    url: Annotated[str | None, Argument(help="A pull request's address.", show_default=False)] = None,
+    base: Annotated[str | None, Option(metavar="REV", help="Or the branch that the change is meant for.")] = None,
     head: Annotated[str | None, Option(metavar="REV", help="The change. HEAD by default.")] = None,
     issue_file: IssueFile = None,
     tests: NamedTests = None,
 ) -> int:
-    """Prove a branch that already exists: red without its fix, green with it, nothing else broken."""
-    request = VerifyRequest(source.where, base, head, read_report(None, issue_file), tests or ())
-    return run_job(call, Starter(call.home, Lines(), call.confirm).verify(request))
+    """Prove a branch or a pull request: red without its fix, green with it, nothing else broken."""
+    starter, report = Starter(call.home, Lines(), call.confirm), read_report(None, issue_file)
+    if url and is_url(url) and not (base or head):
+        request = PullRequestJob(source.where, url, report, tests or ())
+        return run_job(call, knowing_the_forge(call, lambda: starter.verify_pull(request)))
+    if url or not base:
+        raise InputError(
+            "usage", "Give a branch's base, as in `autofix verify --base main`, or only a pull request's URL."
+        )
+    return run_job(call, starter.verify(VerifyRequest(source.where, base, head, report, tests or ())))

@@ -2,6 +2,8 @@
 
 import difflib
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,7 +16,8 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from autofix.config.programs import check_programs
 from autofix.config.settings import Grants, ProjectConfig, Section, Settings, UserConfig
 from autofix.contracts.errors import InputError
-from autofix.host import files
+from autofix.host import files, locks
+from autofix.host.home import Home
 from autofix.host.text import decoded, visible
 
 PROJECT_FILE = ".autofix.yml"
@@ -57,10 +60,20 @@ def read_document(content: bytes, name: str) -> CommentedMap:
     return document or CommentedMap()
 
 
-def write_document(path: Path, document: CommentedMap) -> None:
-    text = io.StringIO()
-    YAML().dump(document, text)
-    files.write_atomically(path, text.getvalue())
+@contextmanager
+def editing_user_config(home: Home) -> Iterator[CommentedMap]:
+    """Comments survive, and so does a link to the user's dotfiles."""
+    path = home.config_file.resolve()
+    with locks.hold(home.locks / "config.lock"):
+        content = files.read_limited(path, SIZE_LIMIT, "a configuration") if path.exists() else b""
+        document, text = read_document(content, str(path)), io.StringIO()
+        if not document:  # comments with no key to hang on are not in the document
+            text.writelines(
+                f"{line}\n" for line in decoded(content, str(path)).splitlines() if line.lstrip()[:1] == "#"
+            )
+        yield document
+        YAML().dump(document, text)
+        files.write_atomically(path, text.getvalue())
 
 
 def merge(user: UserConfig, project: ProjectConfig, source: str) -> Settings:

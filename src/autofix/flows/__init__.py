@@ -4,4 +4,5 @@
 FLOWS = {
     "fix": "autofix.flows.fix",
     "verify": "autofix.flows.verify",
+    "adopt": "autofix.flows.adopt",
 }

@@ -10,7 +10,7 @@ from autofix.contracts.model import Model
 from autofix.contracts.progress import Progress
 from autofix.ecosystems.tree import Tree
 from autofix.flows.spec import Attempt, JobSpec
-from autofix.flows.standing import Standing
+from autofix.flows.standing import STORE, Standing
 from autofix.host.home import Home
 from autofix.host.sandbox import SANDBOXES
 from autofix.host.store import Store
@@ -26,7 +26,6 @@ from autofix.sources import open_source
 from autofix.sources.base import Source
 
 M = TypeVar("M", bound=Model)
-STORE = "git"
 
 
 class Bench:
@@ -89,7 +88,8 @@ class Bench:
 
     def last_tree(self, now: Standing, slot: str = MAIN) -> str:
         attempts = self.attempts(slot)
-        return attempts[-1].tree if attempts else self.store.tree_of(now.spec.origin.base)
+        start = now.spec.adopted.change.head if now.spec.adopted and slot == MAIN else now.spec.origin.base
+        return attempts[-1].tree if attempts else self.store.tree_of(start)
 
     def attempts(self, slot: str | None = None) -> list[Attempt]:
         """Oldest first."""

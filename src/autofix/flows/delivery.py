@@ -32,10 +32,6 @@ def deliver(work: Work, attempt: Attempt) -> Outcome:
     return Done()
 
 
-def publish_check(work: Work) -> Outcome:
-    return Done()
-
-
 def review_needed(now: Standing) -> NeedsApproval | None:
     if not (points := now.open_points):
         return None

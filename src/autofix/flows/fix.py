@@ -6,9 +6,10 @@ from autofix.contracts.errors import InputError
 from autofix.contracts.gates import GateResult, GateStatus
 from autofix.contracts.runs import TestResult
 from autofix.contracts.tasks import Answer, AnswerStatus
-from autofix.flows import asking, gating
+from autofix.flows import asking, gating, publishing
 from autofix.flows.bench import Work
-from autofix.flows.delivery import deliver, publish_check
+from autofix.flows.delivery import deliver
+from autofix.flows.publishing.stage import publish_check
 from autofix.flows.spec import Attempt, JobSpec
 from autofix.host.redact import redact
 from autofix.jobs.events import Key
@@ -34,7 +35,7 @@ def plan(spec: JobSpec, state: State) -> list[Stage[Work]]:
         Stage("device_verification", _device),
         Stage("latest_base_verification", _latest_base),
         Stage(DELIVERY, _deliver),
-        Stage("publish_check", publish_check),
+        Stage(publishing.STAGE, publish_check),
     ]
 
 

@@ -3,6 +3,7 @@
 from autofix.config.settings import AgentChoice, Settings
 from autofix.contracts.gates import Isolation
 from autofix.contracts.model import Model
+from autofix.contracts.publishing import IssueRef, PullRef
 from autofix.contracts.reports import BugReport
 from autofix.contracts.sources import Origin
 
@@ -12,6 +13,14 @@ class Existing(Model):
 
     head: str
     commits: tuple[str, ...]
+
+
+class Adopted(Model):
+    """The pull request that `checkout-pr` took over, as it was then."""
+
+    pull: PullRef
+    branch: str
+    change: Existing
 
 
 class JobSpec(Model):
@@ -29,7 +38,11 @@ class JobSpec(Model):
     named_tests: tuple[str, ...] = ()
     no_test: bool = False
     publish: bool = True
+    yes: bool = False
+    """The standing permission to publish a proven change to a repository on the user's list."""
+    issue: IssueRef | None = None
     existing: Existing | None = None
+    adopted: Adopted | None = None
 
 
 class Attempt(Model):

@@ -9,12 +9,14 @@ from functools import cached_property
 from autofix.contracts.actions import Blocked, Completed, GateLine, JobState, PublicationStatus, Status
 from autofix.contracts.errors import Exit
 from autofix.contracts.gates import GATE_ORDER, GateResult, GateStatus, Verdict
-from autofix.contracts.sources import Delivery, DeliveryStatus
+from autofix.contracts.publishing import Publication, PullRef, Push
+from autofix.contracts.sources import Delivery, DeliveryStatus, SourceKind
 from autofix.flows.spec import JobSpec
 from autofix.jobs.record import Job
 from autofix.jobs.state import State
 
-REPORT, PROOF = "report.md", "proof.json"
+REPORT, PROOF, STORE = "report.md", "proof.json", "git"
+OFFERED, PUSH, PULL = "offered-to", "push", "pull-request"
 
 
 def fingerprint(*shown: object) -> str:
@@ -23,6 +25,10 @@ def fingerprint(*shown: object) -> str:
 
 def delivery_note(round_number: int) -> str:
     return f"delivery-{round_number}"
+
+
+def publication_note(round_number: int) -> str:
+    return f"publication-{round_number}"
 
 
 @dataclass(frozen=True)
@@ -71,6 +77,19 @@ class Standing:
         return next((each for each in reversed(self.deliveries) if each.status is DeliveryStatus.DELIVERED), None)
 
     @property
+    def publication(self) -> Publication | None:
+        """This round's."""
+        return self.state.note(publication_note(self.state.round), Publication)
+
+    @property
+    def push(self) -> Push | None:
+        return self.state.note(PUSH, Push)
+
+    @property
+    def pull(self) -> PullRef | None:
+        return self.state.note(PULL, PullRef)
+
+    @property
     def deadline(self) -> datetime | None:
         """The time limit is for getting to a change. It never cuts a delivery short."""
         if self.spec.existing or self.delivery:
@@ -94,7 +113,7 @@ class Standing:
         if state.cancelled:
             return "cancelled"
         if state.ended:
-            return "completed"
+            return "published" if self._publication_status is PublicationStatus.PUBLISHED else "completed"
         if state.halt:
             return state.halt.key.stage if state.halt.retry else "failed"
         if state.interrupted or (state.running and not self.job.is_active()):
@@ -137,9 +156,9 @@ class Standing:
             branch=delivered.branch if delivered else None,
             report_path=str(self.job.folder / REPORT),
             proof_path=str(self.job.folder / PROOF),
-            delivery_path=self.spec.origin.location if delivered else None,
+            delivery_path=self._delivery_path,
             backup_path=self._backup_path,
-            pull_request_url=None,
+            pull_request_url=self.pull.url if self.pull else None,
         )
 
     def status(self) -> Status:
@@ -162,9 +181,9 @@ class Standing:
             final_commit=delivered.commit if delivered else None,
             delivery_status=self.delivery.status if self.delivery else DeliveryStatus.PENDING,
             publication_status=self._publication_status,
-            publish_decision=None,
-            pull_request_url=None,
-            delivery_path=self.spec.origin.location if delivered else None,
+            publish_decision=self.publication.decision if self.publication else None,
+            pull_request_url=self.pull.url if self.pull else None,
+            delivery_path=self._delivery_path,
             verified_copy_path=None,
             backup_path=self._backup_path,
             gates=tuple(
@@ -186,7 +205,14 @@ class Standing:
     def _publication_status(self) -> PublicationStatus:
         if self.spec.existing:
             return PublicationStatus.NOT_APPLICABLE
-        return PublicationStatus.SKIPPED if self.state.ended else PublicationStatus.PENDING
+        return self.publication.status if self.publication else PublicationStatus.PENDING
+
+    @property
+    def _delivery_path(self) -> str | None:
+        if not self.delivered:
+            return None
+        origin = self.spec.origin
+        return str(self.job.folder / STORE) if origin.kind is SourceKind.REMOTE else origin.location
 
     @property
     def _backup_path(self) -> str | None:

@@ -10,15 +10,21 @@ from autofix.agents.command import runnable
 from autofix.config.load import PROJECT_FILE, load, load_user_config, merge, parse
 from autofix.config.settings import AgentChoice, DeviceChoice, Limits, ProjectConfig, Settings, UserConfig
 from autofix.contracts.errors import EnvironmentFault, InputError
+from autofix.contracts.forges import PullRequest, Repository
 from autofix.contracts.gates import Isolation
 from autofix.contracts.progress import Progress
+from autofix.contracts.publishing import PullRef
 from autofix.contracts.reports import BugReport
 from autofix.contracts.sources import Origin
 from autofix.ecosystems.tree import Tree
-from autofix.flows.bench import STORE
-from autofix.flows.spec import Existing, JobSpec
+from autofix.flows import remotes
+from autofix.flows.spec import Adopted, Existing, JobSpec
+from autofix.flows.standing import STORE
+from autofix.forges import connect
+from autofix.forges.urls import link_at
 from autofix.host import files
 from autofix.host.home import Home
+from autofix.host.redact import redact
 from autofix.host.sandbox import choose_sandbox
 from autofix.host.store import Store
 from autofix.host.text import decoded, some
@@ -26,9 +32,9 @@ from autofix.jobs.catalog import new_job
 from autofix.jobs.events import Started
 from autofix.jobs.record import Job
 from autofix.lab.detect import find_project
-from autofix.sources import source_at
 from autofix.sources.base import Source
-from autofix.sources.local_git import LocalGit
+from autofix.sources.local_git import Branch, LocalGit
+from autofix.sources.remote import Remote
 
 LARGEST_REPORT = 1024 * 1024
 LARGEST_ATTACHMENT = 20 * 1024 * 1024
@@ -51,17 +57,20 @@ class DeviceWish:
 class Where:
     """The code, and how to run it."""
 
-    source_path: Path = Path()
+    source_path: Path | None = None
+    """None: the current folder, unless a URL says otherwise."""
     config: Path | None = None
     sandbox: str | None = None
     extra_requirements: Sequence[str] = ()
     device: DeviceWish = field(default_factory=DeviceWish)
+    repo_url: str | None = None
 
 
 @dataclass(frozen=True)
 class FixRequest:
     where: Where
     report: BugReport
+    """If its text is the URL or the number of an issue, that is fetched."""
     agent: AgentChoice | None = None
     base_branch: str | None = None
     ignore_dirty: bool = False
@@ -70,6 +79,7 @@ class FixRequest:
     named_tests: Sequence[str] = ()
     no_test: bool = False
     publish: bool = True
+    yes: bool = False
     limits: dict[str, float] = field(default_factory=dict)
     """Those that differ from the user's own."""
 
@@ -84,6 +94,18 @@ class VerifyRequest:
 
 
 @dataclass(frozen=True)
+class PullRequestJob:
+    where: Where
+    url: str
+    report: BugReport | None = None
+    """None: the pull request's own words."""
+    named_tests: Sequence[str] = ()
+    agent: AgentChoice | None = None
+    limits: dict[str, float] = field(default_factory=dict)
+    yes: bool = False
+
+
+@dataclass(frozen=True)
 class Starter:
     home: Home
     progress: Progress
@@ -92,59 +114,112 @@ class Starter:
 
     def fix(self, request: FixRequest) -> Job:
         user = load_user_config(self.home.config_file)
-        source = source_at(request.where.source_path, self.home)
+        where, report = request.where, request.report
+        source, issue = remotes.locate(self.home, where.source_path, where.repo_url, report.text)
         with new_job(self.home) as job:
+            if issue:
+                report = remotes.fetch_report(issue, job.folder / ATTACHMENTS, self.progress)
             store, origin = source.take(job.folder / STORE, request.base_branch)
             settings = self._settings(user, request.where, store, origin)
             if not request.ignore_dirty:
                 self._refuse_uncommitted(source, origin)
             spec = JobSpec(
                 flow="fix",
-                title=request.report.title,
+                title=report.title,
                 origin=origin,
-                report=_with_attachments(request.report, request.attachments, job),
+                report=_with_attachments(report, request.attachments, job),
                 settings=with_limits(settings, request.limits),
                 isolation=self._isolation(request.where.sandbox or user.sandbox),
-                project_clues=_folder_clue(request.where.source_path, source),
+                project_clues=_folder_clue(where.source_path or Path(), source),
                 agent=request.agent and usable(request.agent),
                 hints=tuple(request.hints),
                 named_tests=tuple(request.named_tests),
                 no_test=request.no_test,
                 publish=request.publish,
+                yes=request.yes,
+                issue=issue,
             )
             self._begin(job, store, spec)
         return job
 
     def verify(self, request: VerifyRequest) -> Job:
-        user = load_user_config(self.home.config_file)
-        source = source_at(request.where.source_path, self.home)
+        source, _ = remotes.locate(self.home, request.where.source_path, request.where.repo_url)
         if not isinstance(source, LocalGit):
             raise InputError("no_repository", f"{source.location} is not in a Git repository, so it has no branch.")
         with new_job(self.home) as job:
             store, origin, branch = source.take_branch(job.folder / STORE, request.base, request.head or "HEAD")
             left_out = [] if request.head else source.uncommitted()
-            changed = [change.path for change in store.changes(origin.base, branch.head)]
-            if not changed:
+            if not store.changes(origin.base, branch.head):
                 remedy = "Commit your changes first." if left_out else "Name the fix's branch with --head."
                 raise InputError(
                     "no_change", f"{request.head or 'HEAD'} changes nothing since {request.base}. {remedy}"
                 )
             if left_out:
                 self.progress.say(f"Uncommitted changes are not checked: {some(left_out, 5)}")
-            subject = store.git.text("log", "--max-count=1", "--format=%s", branch.head)
-            spec = JobSpec(
-                flow="verify",
-                title=request.report.title if request.report else subject.encode(errors="replace").decode(),
-                origin=origin,
-                report=request.report,
-                settings=self._settings(user, request.where, store, origin),
-                isolation=self._isolation(request.where.sandbox or user.sandbox),
-                project_clues=tuple(path.encode(errors="replace").decode() for path in changed),
-                named_tests=tuple(request.named_tests),
-                existing=Existing(head=branch.head, commits=branch.commits),
-            )
-            self._begin(job, store, spec)
+            self._begin(job, store, self._checking(request, store, origin, branch))
         return job
+
+    def verify_pull(self, request: PullRequestJob) -> Job:
+        with new_job(self.home) as job:
+            self._begin(job, *self._take_pull(request, job)[:2])
+        return job
+
+    def adopt(self, request: PullRequestJob) -> Job:
+        with new_job(self.home) as job:
+            store, spec, repository, pull = self._take_pull(request, job)
+            if pull.state != "open":
+                raise InputError("pull_request_closed", f"{pull.url} is {pull.state}. `autofix verify` can check it.")
+            assert spec.existing
+            ref = PullRef(repository=repository, number=pull.number, url=pull.url)
+            taken_over = {
+                "flow": "adopt",
+                "existing": None,
+                "adopted": Adopted(pull=ref, branch=pull.head_branch, change=spec.existing),
+                "agent": request.agent and usable(request.agent),
+                "settings": with_limits(spec.settings, request.limits),
+                "yes": request.yes,
+            }
+            self._begin(job, store, spec.model_copy(update=taken_over))
+        return job
+
+    def _take_pull(self, request: PullRequestJob, job: Job) -> tuple[Store, JobSpec, Repository, PullRequest]:
+        if request.where.source_path or request.where.repo_url:
+            raise InputError(
+                "usage", "A pull request names its own repository. Leave out --source-path and --repo-url."
+            )
+        link = link_at(request.url, load_user_config(self.home.config_file).forges)
+        if not link.is_pull:
+            raise InputError("not_a_pull_request", f"{request.url} is an issue. Use `autofix fix` on it.")
+        forge = connect(link.repository)
+        pull = forge.pull(link.number)
+        store, origin, branch = Remote(link.repository.url, self.home).take_pull(job.folder / STORE, forge, pull)
+        if not store.changes(origin.base, branch.head):
+            raise InputError("no_change", f"{pull.url} has nothing that {pull.base_branch} lacks.")
+        words = BugReport(text=redact(f"{pull.title}\n\n{pull.body}".strip()), url=pull.url)
+        return store, self._checking(request, store, origin, branch, words), link.repository, pull
+
+    def _checking(
+        self,
+        request: VerifyRequest | PullRequestJob,
+        store: Store,
+        origin: Origin,
+        branch: Branch,
+        own_words: BugReport | None = None,
+    ) -> JobSpec:
+        user, report = load_user_config(self.home.config_file), request.report or own_words
+        subject = store.git.text("log", "--max-count=1", "--format=%s", branch.head)
+        changed = [change.path for change in store.changes(origin.base, branch.head)]
+        return JobSpec(
+            flow="verify",
+            title=report.title if report else subject.encode(errors="replace").decode(),
+            origin=origin,
+            report=report,
+            settings=self._settings(user, request.where, store, origin),
+            isolation=self._isolation(request.where.sandbox or user.sandbox),
+            project_clues=tuple(path.encode(errors="replace").decode() for path in changed),
+            named_tests=tuple(request.named_tests),
+            existing=Existing(head=branch.head, commits=branch.commits),
+        )
 
     def _begin(self, job: Job, store: Store, spec: JobSpec) -> None:
         base = Tree(store, store.tree_of(spec.origin.base))

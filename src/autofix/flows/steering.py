@@ -6,10 +6,14 @@ from dataclasses import dataclass, field
 from autofix.config.load import load_user_config
 from autofix.config.settings import AgentChoice, Grants
 from autofix.contracts.errors import InputError
+from autofix.contracts.forges import Repository
 from autofix.contracts.gates import GateResult
+from autofix.flows import publishing
+from autofix.flows.accounts import allow_pushes_to
 from autofix.flows.bench import Bench
+from autofix.flows.publishing import follow_up
 from autofix.flows.reports import write_reports
-from autofix.flows.standing import Standing
+from autofix.flows.standing import OFFERED, Standing
 from autofix.flows.start import LARGEST_REPORT, DeviceWish, usable, with_limits
 from autofix.flows.stepping import engine
 from autofix.jobs import engine as engine_commands
@@ -21,27 +25,42 @@ _NEEDS_A_NEW_TASK = ("cannot_reproduce", "already_fixed", "needs_info", "gave_up
 
 @dataclass(frozen=True)
 class Amendment:
-    """What may change in a job's frozen settings: who works, with what budget, and what the tests may use."""
+    """What may change in a job's frozen settings: who works, with what budget, what the tests may use, publishing."""
 
     agent: AgentChoice | None = None
     limits: dict[str, float] = field(default_factory=dict)
     extra_requirements: Sequence[str] = ()
     device: DeviceWish = field(default_factory=DeviceWish)
+    no_publish: bool = False
+    yes: bool = False
 
 
 def resume(bench: Bench, amendment: Amendment) -> None:
     now = bench.now
     if now.state.cancelled:
         raise InputError("cancelled", f"Job {bench.job.id} was cancelled. Start a new one with `autofix fix`.")
-    if now.state.ended:
-        return
     _amend(bench, now, amendment)
+    if now.state.ended or (now.delivery and now.state.unheard_feedback):
+        return  # `next` opens a round for the feedback
     halt = now.state.halt
     # After an agent's own way out, there is no task to go on with: it needs a new one.
     if halt and (not halt.retry or halt.reason_code in _NEEDS_A_NEW_TASK):
         engine(bench).retry()
     elif not bench.job.is_active():
         bench.job.append(ev.Resumed())
+
+
+def resume_from_forge(bench: Bench, amendment: Amendment, *, ci: bool, review: bool) -> None:
+    """Resume with what the pull request's failed checks or its reviewers say."""
+    if ci:
+        follow_up.from_ci(bench)
+    if review:
+        follow_up.from_review(bench)
+    if (state := bench.job.state()).ended and not state.unheard_feedback:
+        sought = " or ".join(["failed check"] * ci + ["comment from anyone with write access"] * review)
+        remedy = "`autofix ci` shows the checks, and `autofix revise` takes your own words."
+        raise InputError("nothing_new", f"The pull request has no {sought} that the agent has not had. {remedy}")
+    resume(bench, amendment)
 
 
 def retry(bench: Bench, stage: str | None, amendment: Amendment) -> None:
@@ -85,7 +104,13 @@ def approve(bench: Bench, fingerprint: str, feedback: str | None = None) -> None
     def grant(state: State) -> list[ev.Event]:
         if not state.approval or state.approval.fingerprint != fingerprint:
             raise InputError("approval_stale", "The job has changed since you saw it. Run `autofix approve` again.")
-        return [ev.Approved(gate=state.approval.gate, fingerprint=fingerprint, feedback=feedback)]
+        granted = {fingerprint: state.approval.gate}
+        if state.approval.gate == publishing.GATE:  # its summary names these two effects
+            repository = state.note(OFFERED, Repository)
+            assert repository
+            allow_pushes_to(bench.home, repository)
+            granted |= {mark: gate.name for mark, gate in Standing(bench.job, state).open_points.items()}
+        return [ev.Approved(gate=gate, fingerprint=mark, feedback=feedback) for mark, gate in granted.items()]
 
     bench.job.decide(grant)
 
@@ -102,5 +127,6 @@ def _amend(bench: Bench, now: Standing, amendment: Amendment) -> None:
         update={"grants": grants, "extra_requirements": extra}
     )
     agent = usable(amendment.agent) if amendment.agent else spec.agent
-    if (amended := spec.model_copy(update={"settings": settings, "agent": agent})) != spec:
+    wishes = {"publish": spec.publish and not amendment.no_publish, "yes": spec.yes or amendment.yes}
+    if (amended := spec.model_copy(update={"settings": settings, "agent": agent, **wishes})) != spec:
         bench.job.append(ev.Amended(spec=amended.model_dump(mode="json")))

@@ -4,7 +4,7 @@ from autofix.contracts.actions import Verification
 from autofix.contracts.gates import Verdict
 from autofix.flows.bench import Bench, Work
 from autofix.flows.gating import judged
-from autofix.flows.spec import JobSpec
+from autofix.flows.spec import Existing, JobSpec
 from autofix.flows.standing import PROOF, REPORT
 from autofix.jobs.stages import Done, Outcome, Stage
 from autofix.jobs.state import State
@@ -30,13 +30,17 @@ def verification(bench: Bench) -> Verification:
 
 
 def _verify(work: Work) -> Outcome:
+    assert work.spec.existing
+    return check_change(work, work.spec.existing)
+
+
+def check_change(work: Work, change: Existing) -> Outcome:
     spec, store = work.spec, work.bench.store
-    assert spec.existing
     case = Case(
         work.lab,
-        store.tree_of(spec.existing.head),
+        store.tree_of(change.head),
         issue=spec.report.text if spec.report else None,
-        commits=spec.existing.commits,
+        commits=change.commits,
         tip=work.bench.source.tip(store, spec.origin),
         named_tests=spec.named_tests,
     )

@@ -71,8 +71,10 @@ class GitLab:
         return f"{self.api.url}{self.route}{found[1]}" if found else None
 
     def fork(self) -> Repository:
-        mine = next(self.api.pages(f"{self.route}/forks", owned="true"), None)
-        return self._repository_from(mine or self.api.send("POST", f"{self.route}/fork"))
+        login = self.login().lower()
+        owned = map(self._repository_from, self.api.pages(f"{self.route}/forks", owned="true"))  # a group's too
+        mine = next((fork for fork in owned if fork.owner.lower() == login), None)
+        return mine or self._repository_from(self.api.send("POST", f"{self.route}/fork"))
 
     def pull(self, number: int) -> PullRequest:
         return self._pull_from(self.api.get(f"{self.route}/merge_requests/{number}"))

@@ -17,20 +17,22 @@ def pull_of(forge: Forge, head: Repository, branch: str) -> PullRequest | None:
 
 def open_draft(forge: Forge, draft: Draft) -> PullRequest:
     """Safe to repeat: it returns the branch's pull request if there is one, even one that was closed since."""
-    if existing := pull_of(forge, draft.head_repository, draft.head_branch):
-        return existing
+    pull = pull_of(forge, draft.head_repository, draft.head_branch) or _created(forge, draft)
+    if pull.state == "open" and not pull.draft:
+        message = f"{pull.url} is open, but not as a draft. Mark it as one there, then publish again."
+        raise ForgeError("not_a_draft", message)
+    return pull
+
+
+def _created(forge: Forge, draft: Draft) -> PullRequest:
     refusal = ForgeError("pull_request_missing", "The forge accepted the pull request but does not list it. Try again.")
     try:
         forge.create_draft(draft)
     except ForgeError as error:
         refusal = error  # after a time-out or a conflict it may be there all the same
-    pull = pull_of(forge, draft.head_repository, draft.head_branch)
-    if pull is None:
-        raise refusal
-    if not pull.draft:
-        message = f"The forge opened {pull.url} as ready for review. Mark it as a draft there, then publish again."
-        raise ForgeError("not_a_draft", message)
-    return pull
+    if pull := pull_of(forge, draft.head_repository, draft.head_branch):
+        return pull
+    raise refusal
 
 
 def review_comments(forge: Forge, number: int) -> list[Comment]:

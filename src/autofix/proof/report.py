@@ -5,20 +5,22 @@ import re
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from autofix.contracts.devices import DeviceRun
-from autofix.forges.inert import inert, quoted
+from autofix.forges.inert import defused, inert, quoted
 from autofix.host.text import fenced, shorten, visible
 from autofix.proof.dossier import Dossier
 
 
 def markdown(dossier: Dossier) -> str:
+    device_runs = [run for gate in dossier.gates for run in gate.evidence.device_runs]
+    return rendered("report.md", it=dossier, device_runs=device_runs, screens=_screens(dossier, device_runs))
+
+
+def rendered(template: str, **values: object) -> str:
     templates = Environment(
         loader=PackageLoader("autofix.proof"), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    templates.filters |= {"line": _line, "quoted": quoted, "block": _block}
-    device_runs = [run for gate in dossier.gates for run in gate.evidence.device_runs]
-    return templates.get_template("report.md").render(
-        it=dossier, device_runs=device_runs, screens=_screens(dossier, device_runs)
-    )
+    templates.filters |= {"line": _line, "quoted": quoted, "block": _block, "defused": defused}
+    return templates.get_template(template).render(values)
 
 
 def _screens(dossier: Dossier, runs: list[DeviceRun]) -> dict[str | None, dict[bool, str]]:

@@ -14,6 +14,7 @@ from autofix.sources.base import Source
 SOURCES = {
     SourceKind.LOCAL_GIT: "autofix.sources.local_git:LocalGit",
     SourceKind.LOCAL_DIRECTORY: "autofix.sources.folder:PlainFolder",
+    SourceKind.REMOTE: "autofix.sources.remote:Remote",
 }
 
 

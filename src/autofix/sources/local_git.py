@@ -43,6 +43,19 @@ class LocalGit:
         records = self.git.records("status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal")
         return [record[3:] for record in records]
 
+    def remotes(self) -> dict[str, str]:
+        """Their URLs by name, as git would use them."""
+        return {name: self.git.text("remote", "get-url", "--", name) for name in self.git.text("remote").splitlines()}
+
+    def remote_name_of(self, ref: str | None) -> str | None:
+        """What a branch is called on its remote."""
+        if ref is None:
+            return None
+        name = ref.split("/", 2)[2]
+        if ref.startswith("refs/remotes/"):
+            return name.partition("/")[2]
+        return (self.git.optional("config", f"branch.{name}.merge") or name).removeprefix("refs/heads/")
+
     def take(self, folder: Path, base: str | None) -> tuple[Store, Origin]:
         return self._take(folder, self.resolve(base or "HEAD"), self._branch_named(base or "HEAD"))
 
@@ -97,12 +110,12 @@ class LocalGit:
     def _take(self, folder: Path, commit: str, branch: str | None) -> tuple[Store, Origin]:
         store = Store.create(folder, self.git.text("rev-parse", "--show-object-format"))
         depth = self._depth(commit)
-        store.fetch(Path(self.location), [f"{commit}:refs/autofix/base"], depth)
+        store.fetch(self.git.cwd, [f"{commit}:refs/autofix/base"], depth)
         known = set(store.git.text("rev-list", commit).split())
         listing = self.git.text("for-each-ref", "--format=%(refname) %(objectname) %(*objectname)", "refs/tags")
         tags = [name for name, *targets in map(str.split, listing.splitlines()) if targets[-1] in known]
         if tags:
-            store.fetch(Path(self.location), [f"{tag}:{tag}" for tag in tags[-200:]])
+            store.fetch(self.git.cwd, [f"{tag}:{tag}" for tag in tags[-200:]])
         return store, Origin(kind=self.kind, location=self.location, base=commit, base_branch=branch)
 
     def _depth(self, commit: str) -> int:

@@ -1,0 +1,63 @@
+"""`credential-set` and `credential-status`, and the question which kind a forge is."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, TypeVar
+
+import typer
+from typer import Option
+
+from autofix.cli.call import Call
+from autofix.contracts.forges import Site
+from autofix.flows import accounts
+from autofix.forges import FORGES
+from autofix.forges.credentials import how_to_sign_in
+from autofix.forges.urls import UnknownForge
+
+T = TypeVar("T")
+LONGEST_TOKEN = 16_384
+
+
+@dataclass
+class AccountOptions:
+    host: Annotated[str, Option(metavar="NAME", help="The forge, such as gitlab.com.")] = "github.com"
+    owner: Annotated[str | None, Option(metavar="NAME", help="For this owner's repositories only.")] = None
+    username: Annotated[str | None, Option(metavar="NAME", help="The name that git signs in with.")] = None
+
+    def site(self, call: Call) -> Site:
+        return knowing_the_forge(call, lambda: accounts.site_named(call.home, self.host))
+
+
+def credential_set(call: Call, account: AccountOptions) -> None:
+    """Keep a forge's token in the keychain. It is asked for, or read from stdin."""
+    site = account.site(call)
+    if sys.stdin.isatty():
+        token = typer.prompt(f"Token for {site.host}", hide_input=True, err=True)
+    else:
+        token = sys.stdin.read(LONGEST_TOKEN)
+    status = accounts.set_credential(site, account.owner, account.username, token)
+    call.answer(status, f"The token is in {status.source}.")
+
+
+def credential_status(call: Call, account: AccountOptions) -> None:
+    """Say where a forge's token would come from. The token is never shown."""
+    site = account.site(call)
+    status = accounts.credential_status(site, account.owner, account.username)
+    found = f"The token for {site.host} comes from {status.source}."
+    call.answer(status, found if status.configured else f"There is no token for {site.host}. {how_to_sign_in(site)}")
+
+
+def knowing_the_forge(call: Call, work: Callable[[], T]) -> T:
+    """At a terminal, a self-hosted forge's kind is asked once and kept in the user's settings."""
+    try:
+        return work()
+    except UnknownForge as unknown:
+        if not call.at_terminal:
+            raise
+        question = f"Which kind of forge is {unknown.url}: {', '.join(FORGES)}? (Forgejo is gitea.)"
+        while (kind := typer.prompt(question, prompt_suffix=" ", err=True).strip().lower()) not in FORGES:
+            call.warn("Type one of the four.")
+        accounts.add_forge(call.home, unknown.url, kind)
+        call.warn(f"Noted in {call.home.config_file}.")
+    return work()

@@ -1,0 +1,84 @@
+"""`publish-check`, `publish`, `ci` and `checkout-pr`."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from autofix.cli.call import Call
+from autofix.cli.forges import knowing_the_forge
+from autofix.cli.marks import BOLD, DIM, GREEN, RED, YELLOW, painted
+from autofix.cli.options import AgentOptions, LimitOptions, SourceOptions, Yes, duration
+from autofix.cli.outcome import run_job
+from autofix.cli.progress import Lines
+from autofix.cli.steering import JobOptions
+from autofix.config.load import load_user_config
+from autofix.contracts.errors import Exit
+from autofix.contracts.forges import CiState
+from autofix.flows.publishing import follow_up, requests
+from autofix.flows.standing import Standing
+from autofix.flows.start import PullRequestJob, Starter
+
+_CI = {
+    CiState.PASSED: ("✓", GREEN, Exit.OK, "Every check that ran on this commit passed."),
+    CiState.FAILED: ("✗", RED, Exit.REJECTED, "Hand it to the agent with `{from_ci}`."),
+    CiState.RUNNING: ("…", YELLOW, Exit.ENVIRONMENT, "`{wait}` waits for it."),
+    CiState.ABSENT: ("-", DIM, Exit.ENVIRONMENT, "No check has run on this commit."),
+    CiState.NEEDS_PERSON: ("?", YELLOW, Exit.NEEDS_PERSON, "A check waits for a person at {url}"),
+    CiState.STALE: ("?", YELLOW, Exit.NEEDS_PERSON, "{url} is at another commit than the delivered one."),
+}
+
+
+def publish_check(call: Call, job: JobOptions) -> None:
+    """Say whether a job's fix can be published, and show what would be. Writes nothing."""
+    answer = requests.check(job.bench(call))
+    heading = "It cannot be published:" if answer.applicable else "Publishing does not apply:"
+    call.answer(answer, answer.summary or "\n- ".join([heading, *answer.reasons]))
+
+
+def publish(call: Call, job: JobOptions, yes: Yes = False) -> int:
+    """Push a job's fix and open a draft pull request, once you have read and approved it."""
+    bench = job.bench(call)
+    knowing_the_forge(call, lambda: requests.request(bench, yes=yes))
+    return run_job(call, bench.job)
+
+
+def ci(
+    call: Call,
+    job: JobOptions,
+    wait: Annotated[bool, Option("--wait", help="Until it has settled or needs a person.")] = False,
+    timeout: Annotated[str, Option(metavar="TIME", help="For --wait: seconds, or as in 30m.")] = "1h",
+) -> int:
+    """Say what CI makes of the delivered commit."""
+    bench = job.bench(call)
+    report = follow_up.ci_report(bench, duration(timeout) if wait else 0)
+    _, colour, exit_code, meaning = _CI[report.state]
+    if call.as_json:
+        call.emit({"jobId": bench.job.id, **report.model_dump(mode="json")})
+        return exit_code
+    for check in report.checks:
+        detail = painted(check.url or check.summary.partition("\n")[0], DIM)
+        print(f"  {painted(*_CI[check.state][:2])} {painted(check.name)}  {detail}".rstrip())
+    commands = {
+        "from_ci": call.command("resume", bench.job, "--from-ci"),
+        "wait": call.command("ci", bench.job, "--wait"),
+    }
+    meaning = meaning.format(url=report.pull_request_url, **commands)
+    state = painted(report.state.replace("_", " ").upper(), BOLD, colour)
+    print(f"{state} at {report.commit[:10]}  {painted(meaning)}")
+    return exit_code
+
+
+def checkout_pr(
+    call: Call,
+    limits: LimitOptions,
+    agent: AgentOptions,
+    source: SourceOptions,
+    url: Annotated[str, Argument(help="The pull request's address.", show_default=False)],
+    yes: Yes = False,
+) -> int:
+    """Check an open pull request and take it over, so that `resume --from-ci` and `revise` add to it."""
+    choice = agent.over(load_user_config(call.home.config_file).agent) if agent.are_given or call.at_terminal else None
+    request = PullRequestJob(source.where, url, agent=choice, limits=limits.limits, yes=yes)
+    job = knowing_the_forge(call, lambda: Starter(call.home, Lines(), call.confirm).adopt(request))
+    exit_code = run_job(call, job)
+    return Exit.OK if Standing.of(job).pull else exit_code

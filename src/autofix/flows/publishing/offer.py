@@ -1,0 +1,131 @@
+"""What would be published, as a person is shown it. Its fingerprint is what they approve."""
+
+import shlex
+from dataclasses import dataclass
+from functools import cached_property
+
+from autofix.contracts.errors import NeedsPerson
+from autofix.contracts.gates import Verdict
+from autofix.flows.accounts import may_push_to
+from autofix.flows.bench import Bench
+from autofix.flows.publishing import RULE
+from autofix.flows.publishing.target import Target
+from autofix.flows.reports import dossier
+from autofix.flows.standing import Standing, fingerprint
+from autofix.forges import bodies
+from autofix.host.store import FILE
+from autofix.host.text import counted, visible
+from autofix.proof.dossier import Dossier
+from autofix.proof.report import rendered
+
+MOST_SHOWN_CHARACTERS = 300_000
+MOST_SUMMARY_CHARACTERS = 12_000
+
+
+@dataclass(frozen=True)
+class Offer:
+    bench: Bench
+    now: Standing
+    target: Target
+
+    @cached_property
+    def proof(self) -> Dossier:
+        return dossier(self.bench)
+
+    @cached_property
+    def commit(self) -> str:
+        commit = self.proof.commit
+        is_checked = all(gate.tree == self.proof.tree for gate in self.proof.gates if gate.name == "suite")
+        if not commit or not is_checked or self.bench.store.tree_of(commit) != self.proof.tree:
+            raise NeedsPerson("not_verified", "The delivered commit is not the tree that was checked. Start a new job.")
+        return commit
+
+    @cached_property
+    def title(self) -> str:
+        subject = self.bench.store.git.text("log", "--max-count=1", "--format=%s", str(self.now.deliveries[0].commit))
+        return subject.encode(errors="replace").decode()
+
+    @cached_property
+    def parts(self) -> dict[str, str]:
+        issue, report, trees = self.now.spec.issue, self.now.spec.report, [each.tree for each in self.now.deliveries]
+        said = {attempt.tree: attempt.summary for attempt in self.bench.attempts() if attempt.summary}
+        summary = rendered(
+            "pull-summary.md",
+            closes=issue.number if issue and issue.repository.same_as(self.target.repository) else None,
+            title=self.now.spec.title,
+            url=report.url if report else None,
+            words="\n\n".join(said[tree] for tree in dict.fromkeys(trees) if tree in said)[:MOST_SUMMARY_CHARACTERS],
+        )
+        extra = [word for requirement in self.proof.extra_requirements for word in ("--with", requirement)]
+        replay = shlex.join(["autofix", "verify", "--base", self.proof.base, "--head", self.commit, *extra])
+        return {"summary": summary, "proof": rendered("pull-proof.md", it=self.proof, replay=replay)}
+
+    @cached_property
+    def body(self) -> str:
+        """For a new pull request. The template is the base commit's."""
+        store = self.bench.store
+        entries = {path.lower(): entry for path, entry in store.entries(self.proof.base).items() if entry.mode == FILE}
+        entry = next((entries[path] for path in self.target.forge.templates if path in entries), None)
+        return bodies.composed(store.blob(entry.oid).decode("utf-8-sig", "replace") if entry else "", self.parts)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        proof, target = self.proof, self.target
+        place = (target.repository.url, target.base_branch, target.fork_owner, target.branch)
+        return fingerprint(proof.base, self.commit, proof.tree, proof.verdict, place, self.title, self.body)
+
+    @property
+    def permission(self) -> str | None:
+        """Read anew each time: the user may have taken the repository off the list."""
+        if not may_push_to(self.bench.home, self.target.repository):
+            return None
+        if self.fingerprint in self.now.state.approved:
+            return "approved"
+        return "standing_permission" if self.now.spec.yes and self.proof.verdict is Verdict.PROVEN else None
+
+    @property
+    def too_long(self) -> NeedsPerson | None:
+        if len(self._patches) <= MOST_SHOWN_CHARACTERS:
+            return None
+        return NeedsPerson(
+            "diff_too_long",
+            f"The diff has over {MOST_SHOWN_CHARACTERS:,} characters, too many to show whole for an approval. "
+            "Ask for a smaller change, or read it with `autofix diff` and push the branch yourself.",
+        )
+
+    @cached_property
+    def summary(self) -> str:
+        pull = self.target.pull
+        text = f"The proof in {pull.url}:\n\n{self.parts['proof']}" if pull else f"{self.title}\n\n{self.body}"
+        return visible(RULE.join([self._patches.replace("\r\n", "\n").strip(), text.strip(), self._effects]))
+
+    @cached_property
+    def _patches(self) -> str:
+        """Every commit that would leave this machine, since a later one may hide what an earlier one added."""
+        store, base, pull = self.bench.store, self.proof.base, self.target.pull
+        pushed = pull.head_commit if pull and pull.head_commit in (d.commit for d in self.now.deliveries) else base
+        commits = store.git.text("rev-list", "--reverse", self.commit, f"^{pushed}").split()
+        shown = [
+            store.git.raw("log", "--max-count=1", "--format=commit %H%nAuthor: %an <%ae>%n%n%w(0,4,4)%B", commit)
+            + store.patch(f"{commit}^", commit)
+            for commit in commits
+        ]
+        if pushed != base or len(commits) > 1:
+            shown.insert(0, b"The whole change:\n\n" + store.patch(base, self.commit))
+        return b"\n".join(shown).decode(errors="replace")
+
+    @property
+    def _effects(self) -> str:
+        target, home = self.target, self.bench.home
+        place = f"the fork of {target.fork_owner}" if target.fork_owner else target.repository.url
+        made = "" if target.head_repository else ", which is made if there is none"
+        lines = [f"Push {self.commit[:10]} to {target.branch} in {place}{made}."]
+        if target.pull:
+            lines.append(f"That adds it to {target.pull.url}.")
+        else:
+            lines.append(f"Open a draft pull request into {target.base_branch} of {target.repository.url}.")
+        if points := [gate.name for gate in self.now.open_points.values()]:
+            lines.append(f"Accept {counted(len(points), 'review point')}: {', '.join(points)}.")
+        if not may_push_to(home, target.repository):
+            lines.append(f"Add {target.repository.url} to `publish_to` in {home.config_file}.")
+        return "\n".join(lines)

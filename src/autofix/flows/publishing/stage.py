@@ -1,0 +1,110 @@
+"""The last stage of a fix. It looks at everything anew on each run, so it can be killed at any point."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from autofix.contracts.actions import PublicationStatus
+from autofix.contracts.errors import AutofixError
+from autofix.contracts.forges import PullRequest, Repository
+from autofix.contracts.publishing import Publication, PullRef, Push
+from autofix.flows.bench import Work
+from autofix.flows.publishing import GATE
+from autofix.flows.publishing.offer import Offer
+from autofix.flows.publishing.target import NowhereToPublish, Target, find_target, obstacles
+from autofix.flows.standing import OFFERED, PULL, PUSH, publication_note
+from autofix.forges import bodies, pulls
+from autofix.forges.base import Draft
+from autofix.forges.http import ForgeError
+from autofix.host import stop
+from autofix.jobs.stages import Done, NeedsApproval, Outcome
+from autofix.sources.commits import copy_objects
+
+FORK_SECONDS = 300
+CATCH_UP_SECONDS = 30
+
+
+def publish_check(work: Work) -> Outcome:
+    try:
+        if not work.spec.publish:
+            raise NowhereToPublish("no_publish", "--no-publish was given.")
+        return _publish(work)
+    except NowhereToPublish as reason:
+        status = PublicationStatus.NOT_APPLICABLE if work.bench.source.writes_in_place else PublicationStatus.SKIPPED
+        _record(work, status, reason.reason_code, reason.message)
+        return Done()
+    except AutofixError as error:
+        _record(work, PublicationStatus.FAILED, error.reason_code, error.message)
+        raise
+
+
+def _publish(work: Work) -> Outcome:
+    bench, now = work.bench, work.now
+    target = find_target(bench, now)
+    offer = Offer(bench, now, target)
+    if now.pull and target.pull and target.pull.head_commit == offer.commit and not offer.permission:
+        _record(work, PublicationStatus.PUBLISHED, "already_published")
+        return Done()
+    if found := obstacles(target, now):
+        raise found[0]
+    if not (permission := offer.permission):
+        if offer.too_long:
+            raise offer.too_long
+        bench.job.note(OFFERED, target.repository)
+        _record(work, PublicationStatus.PENDING, "approval_required")
+        return NeedsApproval(GATE, offer.summary, offer.fingerprint)
+    _record(work, PublicationStatus.PENDING, permission)
+    head = target.head_repository or _fork(target)
+    bench.job.note(PUSH, Push(head_repository=head, branch=target.branch))
+    copy_objects(bench.store.git, target.git, offer.commit, without=offer.proof.base)
+    target.transport(head).push(offer.commit, target.branch)
+    pull = _update(offer, now.pull.number) if now.pull else _open(offer, head)
+    bench.job.note(PULL, PullRef(repository=target.repository, number=pull.number, url=pull.url))
+    _record(work, PublicationStatus.PUBLISHED, permission)
+    return Done()
+
+
+def _fork(target: Target) -> Repository:
+    fork = target.forge.fork()
+    if fork.owner.lower() != str(target.fork_owner).lower():
+        raise ForgeError("fork_failed", f"The forge gave {fork.url} as the fork, which is not {target.fork_owner}'s.")
+
+    def is_filled() -> bool:
+        with suppress(ForgeError):
+            return bool(target.transport(fork).branches().commits)
+        return False
+
+    if not _eventually(is_filled, FORK_SECONDS):
+        raise ForgeError("fork_failed", f"The forge has not filled {fork.url} yet. Publish again later.")
+    return fork
+
+
+def _open(offer: Offer, head: Repository) -> PullRequest:
+    target = offer.target
+    pull = pulls.open_draft(target.forge, Draft(head, target.branch, target.base_branch, offer.title, offer.body))
+    return _update(offer, pull.number) if target.pull else pull
+
+
+def _update(offer: Offer, number: int) -> PullRequest:
+    forge = offer.target.forge
+    # A forge takes a moment to see a push, and until then `autofix ci` would call the commit stale.
+    _eventually(lambda: forge.pull(number).head_commit == offer.commit, CATCH_UP_SECONDS)
+    pull = forge.pull(number)
+    if (body := bodies.refreshed(pull.body, {"proof": offer.parts["proof"]})) != pull.body:
+        forge.set_body(number, body)
+    return pull
+
+
+def _eventually(holds: Callable[[], bool], seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while not holds():
+        if time.monotonic() > deadline:
+            return False
+        stop.sleep(2)
+    return True
+
+
+def _record(work: Work, status: PublicationStatus, decision: str, message: str = "") -> None:
+    work.bench.job.note(
+        publication_note(work.key.round), Publication(status=status, decision=decision, message=message)
+    )

@@ -1,0 +1,144 @@
+"""Where a job's commit would go. Everything here only reads."""
+
+from dataclasses import dataclass
+
+from autofix.config.load import load_user_config
+from autofix.contracts.errors import NeedsPerson
+from autofix.contracts.forges import PullRequest, Repository
+from autofix.flows.bench import Bench
+from autofix.flows.remotes import Upstream, upstream_of
+from autofix.flows.standing import Standing
+from autofix.forges import connect, pulls
+from autofix.forges.base import Forge
+from autofix.forges.credentials import how_to_sign_in
+from autofix.forges.transport import Transport
+from autofix.forges.urls import UnknownForge
+from autofix.host.git import Git
+from autofix.host.text import counted, some
+from autofix.sources.local_git import LocalGit
+
+
+class NowhereToPublish(NeedsPerson):
+    """No failure: the fix stays on its branch."""
+
+
+@dataclass(frozen=True)
+class Target:
+    forge: Forge
+    git: Git
+    ssh_url: str | None
+    base_branch: str
+    base_tip: str
+    default_branch: str | None
+    head_repository: Repository | None
+    """None for the user's own fork, which may be yet to make."""
+    fork_owner: str | None
+    branch: str
+    pull: PullRequest | None
+
+    @property
+    def repository(self) -> Repository:
+        return self.forge.repository
+
+    def transport(self, repository: Repository) -> Transport:
+        url = self.ssh_url if self.ssh_url and repository.same_as(self.repository) else repository.clone_url
+        return Transport(self.git, url, self.forge)
+
+
+def find_target(bench: Bench, now: Standing) -> Target:
+    source, upstream = _upstream(bench, now)
+    forge = connect(upstream.repository)
+    if not forge.api.credential:
+        raise NowhereToPublish("no_token", f"Publishing needs a token. {how_to_sign_in(upstream.repository.site)}")
+    access = forge.access()
+    if not access.repository.same_as(forge.repository):  # it was renamed or moved
+        forge = type(forge)(access.repository, forge.api.credential)
+    pull = _pull(forge, now)
+    wanted = pull.base_branch if pull else source.remote_name_of(now.spec.origin.base_branch)
+    transport = Transport(source.git, upstream.ssh_url or forge.repository.clone_url, forge)
+    branches = transport.branches(*filter(None, [wanted]))
+    base_branch = wanted if wanted in branches.commits else branches.default
+    if not base_branch or base_branch not in branches.commits:
+        raise NeedsPerson("no_base_branch", f"{forge.repository.url} has no branch yet. Push the project first.")
+    if pull and not pull.head_repository:
+        raise NeedsPerson("fork_gone", f"The fork behind {pull.url} is gone. Start a new job with `autofix fix`.")
+    head = pull.head_repository if pull else forge.repository if access.can_push else None
+    own_branch = now.push.branch if now.push else now.deliveries[-1].branch
+    assert own_branch
+    return Target(
+        forge=forge,
+        git=source.git,
+        ssh_url=upstream.ssh_url,
+        base_branch=base_branch,
+        base_tip=branches.commits[base_branch],
+        default_branch=branches.default,
+        head_repository=head,
+        fork_owner=None if forge.repository.same_as(head) else head.owner if head else forge.login(),
+        branch=pull.head_branch if pull else own_branch,
+        pull=pull,
+    )
+
+
+def obstacles(target: Target, now: Standing) -> list[NeedsPerson]:
+    found = (_closed(target), _is_base_branch(target), _unpushed(target, now.spec.origin.base), _moved(target, now))
+    return [obstacle for obstacle in found if obstacle]
+
+
+def _upstream(bench: Bench, now: Standing) -> tuple[LocalGit, Upstream]:
+    source, known = bench.source, now.pull or now.spec.issue
+    if not isinstance(source, LocalGit):
+        raise NowhereToPublish("no_repository", "The source is a plain folder, so there is nothing to push.")
+    listed = load_user_config(bench.home.config_file).forges
+    try:
+        upstream = upstream_of(source, listed, known.repository if known else None)
+    except UnknownForge as unknown:
+        raise NowhereToPublish(unknown.reason_code, unknown.message) from None
+    if now.pull and not (upstream and upstream.repository.same_as(now.pull.repository)):
+        return source, Upstream(now.pull.repository, None)  # a pull request's number means nothing elsewhere
+    if not upstream:
+        raise NowhereToPublish("no_forge", "The repository has no remote on a forge.")
+    return source, upstream
+
+
+def _pull(forge: Forge, now: Standing) -> PullRequest | None:
+    if now.pull:
+        return forge.pull(now.pull.number)
+    return pulls.pull_of(forge, now.push.head_repository, now.push.branch) if now.push else None
+
+
+def _closed(target: Target) -> NeedsPerson | None:
+    if not target.pull or target.pull.state == "open":
+        return None
+    remedy = "Start a new job." if target.pull.state == "merged" else "Reopen it, or start a new job."
+    return NeedsPerson("pull_request_closed", f"{target.pull.url} is {target.pull.state}. {remedy}")
+
+
+def _is_base_branch(target: Target) -> NeedsPerson | None:
+    if target.fork_owner or target.branch not in (target.base_branch, target.default_branch):
+        return None
+    return NeedsPerson("base_branch", f"autofix never pushes to {target.branch}. Take the fix from `autofix diff`.")
+
+
+def _unpushed(target: Target, base: str) -> NeedsPerson | None:
+    """Whatever lies under the fix and is not on the base branch would be published with it."""
+    if not target.git.attempt("cat-file", "-e", f"{target.base_tip}^{{commit}}").ok:
+        target.transport(target.repository).fetch(f"refs/heads/{target.base_branch}")
+    listing = target.git.text("rev-list", "--no-commit-header", "--format=%h %s", base, f"^{target.base_tip}")
+    if not (commits := listing.encode(errors="replace").decode().splitlines()):
+        return None
+    return NeedsPerson(
+        "unpushed_commits",
+        f"Under the fix, {counted(len(commits), 'commit')} would be published too: {some(commits)}. "
+        f"Bring that onto {target.base_branch} at {target.repository.url} first, "
+        "or start again with --base-branch naming a branch that is pushed.",
+    )
+
+
+def _moved(target: Target, now: Standing) -> NeedsPerson | None:
+    if not target.head_repository:
+        return None  # in a fork, the push itself refuses a branch that holds anything else
+    found = target.transport(target.head_repository).branches(target.branch).commits.get(target.branch)
+    if found is None or found in (each.commit for each in now.deliveries):
+        return None
+    remedy = f"Go on from there with `autofix checkout-pr {target.pull.url}`." if target.pull else "Rename that branch."
+    return NeedsPerson("branch_moved", f"{target.branch} holds commits that this job has not proven. {remedy}")

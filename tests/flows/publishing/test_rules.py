@@ -1,0 +1,168 @@
+"""What may be published, and when. Each test gets its own copy of one proven job, and its own repository on Gitea."""
+
+import shutil
+from types import SimpleNamespace
+
+import pytest
+
+from autofix.contracts.errors import InputError
+from autofix.contracts.progress import Progress
+from autofix.flows import steering
+from autofix.flows.bench import Bench
+from autofix.flows.driving import drive
+from autofix.flows.publishing import follow_up, offer, requests
+from autofix.forges.gitea import Gitea
+from autofix.host.home import Home
+from autofix.jobs.catalog import find_job
+from tests.flows.publishing.world import AGENT, PROJECT, Terminal, sign_in
+from tests.support.gitea import eventually
+from tests.support.repos import Repo
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def proven(tmp_path_factory):
+    repo, home = Repo(tmp_path_factory.mktemp("clone"), {"README": "Prices"}), Home.locate()
+    repo.commit(PROJECT, "Add the prices")
+    done = Terminal(repo.path).run("fix", "total([2, 3]) gives 2", *AGENT)
+    assert (done["verdict"], done["pullRequestUrl"]) == ("proven", None)
+    return SimpleNamespace(
+        repo=repo, folder=home.jobs / done["jobId"], commit=done["finalCommit"], branch=done["branch"]
+    )
+
+
+class Scene:
+    def __init__(self, gitea, home, proven):
+        self.gitea, self.repo, self.commit, self.branch = gitea, proven.repo, proven.commit, proven.branch
+        self.repository = gitea.add_empty_repository()
+        self.repo.git("config", "remote.origin.url", self.repository.clone_url)
+        shutil.copytree(proven.folder, home.jobs / proven.folder.name)
+        self.settings = home.config_file
+        self.settings.write_text(f"# Mine.\nforges: {{'{gitea.site.url}': gitea}}\n")
+        self.bench = Bench(home, find_job(home, proven.folder.name), Progress())
+
+    def push(self, refspec):
+        url = self.repository.clone_url.replace("://", f"://maintainer:{self.gitea.tokens['maintainer']}@")
+        self.repo.git("push", "--quiet", url, refspec)
+        name = refspec.partition(":refs/heads/")[2]
+        eventually(lambda: self.gitea.has_branch(self.repository, name))
+
+    def publish(self, yes=False):
+        requests.request(self.bench, yes=yes)
+        return drive(self.bench)
+
+    def approve(self, asked):
+        steering.approve(self.bench, asked.fingerprint)
+        return drive(self.bench)
+
+    @property
+    def is_untouched(self):
+        return self.commit not in self.repo.git("ls-remote", "origin")
+
+
+@pytest.fixture
+def scene(gitea, home, proven, monkeypatch):
+    sign_in(monkeypatch, gitea)
+    return Scene(gitea, home, proven)
+
+
+def test_without_a_forge_or_a_token_it_is_skipped(scene, monkeypatch):
+    assert (scene.bench.now.status().publication_status, scene.bench.now.status().publish_decision) == (
+        "skipped",
+        "no_forge",
+    )
+    monkeypatch.delenv("GITEA_TOKEN")
+    answer = requests.check(scene.bench)
+    assert (answer.applicable, answer.allowed, answer.reason_codes) == (True, False, ("no_token",))
+    scene.repo.git("config", "remote.origin.url", str(scene.repo.path))
+    assert not requests.check(scene.bench).applicable
+    assert scene.publish().kind == "completed"
+
+
+def test_unpushed_commits_and_unshowable_diffs_keep_it_back(scene, monkeypatch):
+    scene.push("main~1:refs/heads/main")
+    monkeypatch.setattr(offer, "MOST_SHOWN_CHARACTERS", 100)
+    events = scene.bench.job.events()
+
+    answer = requests.check(scene.bench)
+
+    assert (answer.allowed, answer.reason_codes) == (False, ("unpushed_commits", "diff_too_long"))
+    assert "Add the prices" in answer.reasons[0]
+    assert scene.bench.job.events() == events
+    assert scene.publish(yes=True).reason_code == "unpushed_commits"
+    assert scene.bench.now.status().publication_status == "failed"
+    scene.push("main:refs/heads/main")
+    assert scene.publish().reason_code == "diff_too_long"
+    assert scene.is_untouched
+
+
+def test_an_approval_holds_for_what_was_shown_only(scene, gitea, monkeypatch):
+    scene.push("main:refs/heads/main")
+    asked = scene.publish()
+    assert asked.fingerprint == requests.check(scene.bench).fingerprint
+    assert f"Add {scene.repository.url} to `publish_to`" in asked.summary
+    steering.approve(scene.bench, asked.fingerprint)
+    assert scene.settings.read_text().startswith("# Mine.\n")
+
+    sign_in(monkeypatch, gitea, "outsider")
+    again = drive(scene.bench)
+
+    assert again.fingerprint != asked.fingerprint
+    assert "the fork of outsider" in again.summary
+    assert scene.is_untouched
+    with pytest.raises(InputError, match="has changed"):
+        scene.approve(asked)
+    url = scene.approve(again).pull_request_url
+    [pull] = gitea.pulls(scene.repository)
+    assert (pull["html_url"], pull["head"]["repo"]["owner"]["login"], pull["draft"]) == (url, "outsider", True)
+    assert not gitea.has_branch(scene.repository, scene.branch)
+
+
+def test_a_repository_taken_off_the_list_gets_no_push(scene):
+    scene.push("main:refs/heads/main")
+    unlisted = scene.settings.read_text()
+    steering.approve(scene.bench, scene.publish().fingerprint)
+    scene.settings.write_text(unlisted)
+
+    assert drive(scene.bench).kind == scene.publish(yes=True).kind == "approval_required"
+    assert scene.is_untouched
+
+
+def test_a_branch_of_that_name_is_never_overwritten(scene):
+    scene.push("main:refs/heads/main")
+    asked = scene.publish()
+    scene.push(f"main~1:refs/heads/{scene.branch}")
+
+    assert scene.approve(asked).reason_code == "branch_moved"
+    assert scene.is_untouched
+
+
+def test_a_draft_that_was_opened_but_not_recorded_is_found_again(scene, gitea, monkeypatch):
+    scene.push("main:refs/heads/main")
+    asked, create = scene.publish(), Gitea.create_draft
+
+    def create_and_die(forge, draft):
+        create(forge, draft)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Gitea, "create_draft", create_and_die)
+    with pytest.raises(KeyboardInterrupt):
+        scene.approve(asked)
+    url = drive(scene.bench).pull_request_url
+
+    [pull] = gitea.pulls(scene.repository)
+    assert pull["html_url"] == url
+
+    gitea.set_check(scene.repository, scene.commit, "unit", "running")
+    polls = []
+    monkeypatch.setattr(
+        follow_up.stop,
+        "sleep",
+        lambda _: polls.append(gitea.set_check(scene.repository, scene.commit, "unit", "passed")),
+    )
+    assert (follow_up.ci_report(scene.bench, wait_seconds=600).state, len(polls)) == ("passed", 1)
+    gitea.commit(scene.repository, {"theirs.txt": "more"}, branch=scene.branch)
+    assert follow_up.ci_report(scene.bench).state == "stale"
+    with pytest.raises(InputError, match="checkout-pr"):
+        follow_up.from_ci(scene.bench)
