@@ -62,3 +62,14 @@ def test_a_choice_that_cannot_work_is_refused_at_once(install, choice, reason):
     with pytest.raises(InputError) as caught:
         picked(**choice)
     assert caught.value.reason_code == reason
+
+
+def test_the_listing_names_what_auto_picks(install, user):
+    install("codex", logged_in=False)
+    install("claude")
+    listing = user.ask("agents")
+    found = {agent["name"]: agent["loggedIn"] for agent in listing["agents"] if agent["installed"]}
+    assert (found, listing["auto"]) == ({"codex": False, "claude": True}, "claude")
+    shown = user.run("agents").out
+    assert "Codex 1.2.3, not logged in. Run `codex login`." in shown
+    assert "not installed: npm install -g @google/gemini-cli" in shown

@@ -48,7 +48,10 @@ def _chat(request, text, calls):
 
 
 def _responses(request, text, calls):
-    items = [{"type": "function_call", "call_id": key, **_function(call)} for key, call in calls.items()]
+    items = [
+        {"type": "function_call", "call_id": key, "namespace": call.namespace, **_function(call)}
+        for key, call in calls.items()
+    ]
     said = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}
     usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS, "total_tokens": _TOTAL_TOKENS}
     response = {"id": f"resp_{uuid4().hex}"}

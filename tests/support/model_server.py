@@ -12,6 +12,7 @@ from tests.support import model_dialects
 class Call:
     name: str
     arguments: dict | str
+    namespace: str | None = None
 
 
 @dataclass

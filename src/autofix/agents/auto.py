@@ -1,15 +1,18 @@
 """Pick an agent for a user who has named none."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 
 from autofix.agents import open_agent
 from autofix.agents.base import Agent, Assignment
 from autofix.agents.programs.agent import ProgramAgent
-from autofix.agents.programs.catalog import PROGRAMS
+from autofix.agents.programs.catalog import PROGRAMS, Program
 from autofix.agents.programs.installed import Installed, find
 from autofix.config.settings import AgentChoice
 from autofix.contracts.errors import InputError
 from autofix.contracts.tasks import Answer
+from autofix.host import stop
 
 _WAYS_ON = f"""No coding agent is installed, and no model is set. Do one of these:
   - Install an agent ({", ".join(PROGRAMS)}); `autofix agents` says how.
@@ -19,8 +22,14 @@ _WAYS_ON = f"""No coding agent is installed, and no model is set. Do one of thes
 
 
 @dataclass(frozen=True)
+class Sighting:
+    program: Program
+    installed: Installed | None
+    logged_in: bool | None
+
+
+@dataclass(frozen=True)
 class Picked:
-    name: str
     agent: Agent
     reason: str
 
@@ -34,21 +43,31 @@ class Picked:
 def pick(choice: AgentChoice) -> Picked:
     # An address, or PROVIDER:NAME, means nothing to the others, which would send the code somewhere else.
     if not choice.interactive and (choice.base_url or ":" in (choice.model or "")):
-        return Picked("builtin", open_agent(choice.model_copy(update={"name": "builtin"})), "its model is set")
-    logged_out: list[Installed] = []
+        return Picked(open_agent(choice.model_copy(update={"name": "builtin"})), "its model is set")
     makers_first = sorted(PROGRAMS.values(), key=lambda program: not (choice.model or "").startswith(program.models))
-    for installed in filter(None, map(find, makers_first)):
-        logged_in = installed.logged_in()
-        if logged_in is False:
-            logged_out.append(installed)
-            continue
-        reasons = ["it is installed and logged in" if logged_in else "it is installed"]
-        reasons += [f"{other.program.title} is not logged in" for other in logged_out]
-        return _picked(installed, choice, "; ".join(reasons))
-    if logged_out:
-        return _picked(logged_out[0], choice, "it is installed, though it reports no login")
-    raise InputError("no_agent", _WAYS_ON)
+    if not (found := best(map(_look_for, makers_first))):
+        raise InputError("no_agent", _WAYS_ON)
+    installed, reason = found
+    return Picked(ProgramAgent(installed, choice), reason)
 
 
-def _picked(installed: Installed, choice: AgentChoice, reason: str) -> Picked:
-    return Picked(installed.program.name, ProgramAgent(installed, choice), reason)
+def survey() -> list[Sighting]:
+    return stop.in_parallel(*(partial(_look_for, program) for program in PROGRAMS.values()))
+
+
+def best(sightings: Iterable[Sighting]) -> tuple[Installed, str] | None:
+    """The first that is not known to be logged out, and why."""
+    logged_out: list[Installed] = []
+    for sighting in sightings:
+        if sighting.installed and sighting.logged_in is False:
+            logged_out.append(sighting.installed)
+        elif sighting.installed:
+            reasons = ["it is installed and logged in" if sighting.logged_in else "it is installed"]
+            reasons += [f"{other.program.title} is not logged in" for other in logged_out]
+            return sighting.installed, "; ".join(reasons)
+    return (logged_out[0], "it is installed, though it reports no login") if logged_out else None
+
+
+def _look_for(program: Program) -> Sighting:
+    installed = find(program)
+    return Sighting(program, installed, installed.logged_in() if installed else None)

@@ -32,10 +32,14 @@ COMMANDS = {
         "start": "fix:start",
         "next": "steps:next_step",
         "agent-complete": "steps:agent_complete",
+        "mcp": "plugin:mcp",
+        "bundle-path": "plugin:bundle_path",
+        "stop-hook": "plugin:stop_hook",
     },
     "Set up": {
         "doctor": "doctor:doctor",
         "credential-set": "forges:credential_set",
         "credential-status": "forges:credential_status",
+        "agents": "agents:agents",
     },
 }

@@ -40,14 +40,27 @@ def fix(call: Call, limits: LimitOptions, agent: AgentOptions, source: SourceOpt
     return run_job(call, _new_job(call, limits, source, bug, choice))
 
 
-def start(call: Call, limits: LimitOptions, source: SourceOptions, bug: BugOptions) -> None:
+def start(
+    call: Call,
+    limits: LimitOptions,
+    source: SourceOptions,
+    bug: BugOptions,
+    workspace_in: Annotated[
+        Path | None, Option(metavar="FOLDER", help="Make the workspace here, where the agent's own sandbox can write.")
+    ] = None,
+) -> None:
     """Make a job that an agent takes through `next` and `agent-complete`."""
-    job = _new_job(call, limits, source, bug, None)
+    job = _new_job(call, limits, source, bug, None, workspace_in)
     call.answer({"jobId": job.id}, call.command("next", job))
 
 
 def _new_job(
-    call: Call, limits: LimitOptions, source: SourceOptions, bug: BugOptions, agent: AgentChoice | None
+    call: Call,
+    limits: LimitOptions,
+    source: SourceOptions,
+    bug: BugOptions,
+    agent: AgentChoice | None,
+    workspace_in: Path | None = None,
 ) -> Job:
     if not (report := read_report(bug.issue, bug.issue_file)):
         raise InputError("empty_issue", 'Say what goes wrong, as in: autofix fix "parse() drops the last row"')
@@ -64,5 +77,6 @@ def _new_job(
         publish=not bug.no_publish,
         yes=bug.yes,
         limits=limits.limits,
+        workspace_in=workspace_in,
     )
     return knowing_the_forge(call, lambda: Starter(call.home, Lines(), call.confirm).fix(request))

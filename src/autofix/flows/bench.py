@@ -9,6 +9,7 @@ from typing import TypeVar
 from autofix.contracts.model import Model
 from autofix.contracts.progress import Progress
 from autofix.ecosystems.tree import Tree
+from autofix.flows import lodging
 from autofix.flows.spec import Attempt, JobSpec
 from autofix.flows.standing import STORE, Standing
 from autofix.host.home import Home
@@ -69,8 +70,12 @@ class Bench:
                 )
             return self._labs[key]
 
+    @cached_property
+    def workspaces(self) -> Path:
+        return Path(self.now.spec.workspaces or self.home.workspaces) / self.job.id
+
     def workspace_folder(self, slot: str) -> Path:
-        return self.home.workspaces / self.job.id / slot
+        return self.workspaces / slot
 
     def workspace(self, now: Standing, slot: str = MAIN) -> Workspace:
         return Workspace(self.workspace_folder(slot), self.lab(now))
@@ -79,6 +84,8 @@ class Bench:
         """Built, or built again from the last attempt if it has gone."""
         workspace = self.workspace(now, slot)
         if not workspace.is_ready:
+            if now.spec.workspaces:
+                lodging.move_in(self.workspaces)
             self.progress.began("set-up")
             try:
                 workspace.build(self.last_tree(now, slot))

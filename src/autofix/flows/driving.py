@@ -96,6 +96,7 @@ class _Driver:
                 agent = self._agent
                 progress.began(label)
                 answer = launch.answer(self._bench, agent, task, label)
+                job.note(AGENT, AgentUsed(description=agent.describe()))  # by now it knows how it was confined
                 if not is_void():
                     answer_task(job, task.task_id, answer)
             except AutofixError as error:

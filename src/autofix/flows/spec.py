@@ -41,6 +41,8 @@ class JobSpec(Model):
     yes: bool = False
     """The standing permission to publish a proven change to a repository on the user's list."""
     issue: IssueRef | None = None
+    workspaces: str | None = None
+    """Where they lie, if not in autofix's home."""
     existing: Existing | None = None
     adopted: Adopted | None = None
 

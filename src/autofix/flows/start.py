@@ -17,7 +17,7 @@ from autofix.contracts.publishing import PullRef
 from autofix.contracts.reports import BugReport
 from autofix.contracts.sources import Origin
 from autofix.ecosystems.tree import Tree
-from autofix.flows import remotes
+from autofix.flows import lodging, remotes
 from autofix.flows.spec import Adopted, Existing, JobSpec
 from autofix.flows.standing import STORE
 from autofix.forges import connect
@@ -82,6 +82,7 @@ class FixRequest:
     yes: bool = False
     limits: dict[str, float] = field(default_factory=dict)
     """Those that differ from the user's own."""
+    workspace_in: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -138,6 +139,7 @@ class Starter:
                 publish=request.publish,
                 yes=request.yes,
                 issue=issue,
+                workspaces=lodging.place_in(request.workspace_in) if request.workspace_in else None,
             )
             self._begin(job, store, spec)
         return job

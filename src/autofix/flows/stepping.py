@@ -5,7 +5,7 @@ from importlib import import_module
 from autofix.contracts.actions import Action, Advanced, AgentRequired, ApprovalRequired, Blocked, TaskPointer
 from autofix.contracts.errors import AutofixError
 from autofix.contracts.sources import DeliveryStatus
-from autofix.flows import FLOWS
+from autofix.flows import FLOWS, lodging
 from autofix.flows.bench import Bench, Work
 from autofix.flows.handout import hand_out, task_file
 from autofix.flows.reports import write_reports
@@ -47,6 +47,8 @@ def advance(bench: Bench) -> Action:
         write_reports(bench)
         if not now.state.halt:
             discard_apps(bench.job.folder)
+        if now.spec.workspaces and now.delivered:
+            lodging.move_out(bench.workspaces)
     return _action(bench, now, key)
 
 

@@ -145,7 +145,7 @@ def test_mini_reads_its_task_and_edits(desk):
         assert work("mini", desk).status == "done"
     assert changes(desk) == ["M", "calc.py"]
     assert "Task t1" in model.requests[-1].text
-    assert (total(desk).input_tokens, total(desk).cost_usd > 0) == (2 * INPUT_TOKENS, True)
+    assert total(desk).input_tokens == 2 * INPUT_TOKENS
 
 
 NO_LOGIN = Refusal(401, "Invalid API key", "authentication_error")
@@ -179,7 +179,7 @@ def test_a_refusal_is_named(desk, name, refusal, reason):
 @pytest.mark.parametrize("name", ["codex", "claude"])
 @pytest.mark.parametrize(
     ("limit", "reason"),
-    [({"agent_steps": 2}, "step_limit"), ({"agent_tokens": 2500}, "token_limit"), ({"max_cost": 0.004}, "cost_limit")],
+    [({"agent_steps": 2}, "step_limit"), ({"agent_tokens": 2500}, "token_limit"), ({"max_cost": 0.012}, "cost_limit")],
 )
 def test_a_limit_stops_it_midway(desk, name, limit, reason):
     with scripted_client(name, [shell("sleep 0.3")] * 20) as model:

@@ -107,7 +107,8 @@ def _aider(url):
 
 
 def _mini(url):
-    return {}, _litellm(url) | {"MSWEA_MODEL_NAME": "openai/gpt-4o", "MSWEA_CONFIGURED": "true"}
+    settings = {"MSWEA_MODEL_NAME": "openai/gpt-4o", "MSWEA_CONFIGURED": "true", "MSWEA_COST_TRACKING": "ignore_errors"}
+    return {}, _litellm(url) | settings
 
 
 SET_UP = {

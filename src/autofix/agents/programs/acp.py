@@ -52,10 +52,13 @@ class _Client:
         self._live = True
         prompt = [{"type": "text", "text": self._shift.assignment.task.instructions}]
         ending = self._call("session/prompt", sessionId=session, prompt=prompt)
+        last_chunk = self._text[-1] if self._text else ""
         self._flush()
         usage = ending.get("usage") or {}
         read, written = usage.get("inputTokens") or 0, usage.get("outputTokens") or 0
         self._shift.spend(Usage(input_tokens=read, output_tokens=written))
+        if last_chunk.startswith(self._shift.program.error_prefix):
+            raise _Refused(last_chunk)
         if ending.get("stopReason") == "max_turn_requests":
             raise self._shift.out_of_steps()
         if ending.get("stopReason") != "end_turn":

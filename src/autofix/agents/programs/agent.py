@@ -48,9 +48,8 @@ class ProgramAgent:
         self._sandbox_note: str | None = None
 
     def describe(self) -> str:
-        name = " ".join(filter(None, (self._installed.program.title, self._installed.version)))
         manner = "interactive" if self._choice.interactive else None
-        return ", ".join(filter(None, (name, self._choice.model, manner, self._sandbox_note)))
+        return ", ".join(filter(None, (self._installed.title, self._choice.model, manner, self._sandbox_note)))
 
     def work(self, assignment: Assignment) -> Answer:
         program = self._installed.program

@@ -25,6 +25,8 @@ class Program:
     variables: Mapping[str, str] = field(default_factory=dict)
     shelved: tuple[str, ...] = ()
     """Patterns of the repository's settings that it has no switch to ignore."""
+    error_prefix: tuple[str, ...] = ()
+    """How its last message begins when a request failed, if over ACP it then ends the turn as usual."""
     login_check: tuple[str, ...] = ()
     """Arguments with which it exits 0 only when logged in."""
     version_check: tuple[str, ...] = ("--version",)
@@ -70,6 +72,7 @@ _KNOWN = (
         opening=("--add-dir={results}", "--interactive", "{prompt}"),
         variables={"COPILOT_ALLOW_ALL": "false"},  # "true" also trusts the repository's hooks
         shelved=(".mcp.json", ".claude", *(f".github/{name}" for name in _COPILOT_SETTINGS)),
+        error_prefix=("Error: ",),
         signature="GitHub Copilot",
     ),
     Program(

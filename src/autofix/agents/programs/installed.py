@@ -20,6 +20,10 @@ class Installed:
     path: Path
     version: str | None
 
+    @property
+    def title(self) -> str:
+        return " ".join(filter(None, (self.program.title, self.version)))
+
     def logged_in(self) -> bool | None:
         """None if it cannot be asked. One that says no may still work, through a provider in its own settings."""
         return _ask(self.path, self.program.login_check).ok if self.program.login_check else None

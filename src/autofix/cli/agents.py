@@ -1,0 +1,47 @@
+"""`agents`."""
+
+from autofix.agents.auto import Sighting, best, survey
+from autofix.cli.call import Call
+from autofix.cli.marks import DIM, GREEN, YELLOW, painted
+
+_OTHERS = {
+    "builtin": "--model PROVIDER:NAME, or --model NAME --base-url URL",
+    "acp": "--agent acp --agent-command 'ARGV'",
+    "command": "--agent-command 'ARGV'",
+    "human": "--agent human",
+}
+
+
+def agents(call: Call) -> None:
+    """List the coding agents, and which of them are installed."""
+    sightings = survey()
+    chosen, reason = best(sightings) or (None, None)
+    if call.as_json:
+        listed = [_facts(sighting) for sighting in sightings]
+        call.emit({"agents": listed, "auto": chosen and chosen.program.name, "reason": reason})
+        return
+    print(*map(_line, sightings), sep="\n")
+    print(*(f"  {name:<9} {painted(how, DIM)}" for name, how in _OTHERS.items()), sep="\n")
+    print(f"\n--agent auto picks {chosen.program.name}: {reason}." if chosen else "\nNo agent is installed.")
+
+
+def _facts(sighting: Sighting) -> dict[str, object]:
+    program, installed = sighting.program, sighting.installed
+    return {
+        "name": program.name,
+        "title": program.title,
+        "installed": installed is not None,
+        "path": str(installed.path) if installed else None,
+        "version": installed.version if installed else None,
+        "loggedIn": sighting.logged_in,
+        "install": program.install,
+    }
+
+
+def _line(sighting: Sighting) -> str:
+    program, installed = sighting.program, sighting.installed
+    if not installed:
+        return f"  {program.name:<9} {painted(f'not installed: {program.install}', DIM)}"
+    login = {True: ", logged in", False: f", not logged in. {program.log_in}.", None: ""}[sighting.logged_in]
+    mark = painted("!", YELLOW) if sighting.logged_in is False else painted("✓", GREEN)
+    return f"{mark} {program.name:<9} {installed.title}{login}"

@@ -1,0 +1,45 @@
+"""`bundle-path`, `mcp` and `stop-hook`: what a coding agent's plugin is made of."""
+
+import json
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import autofix
+from autofix.cli.call import Call
+from autofix.contracts.errors import InputError
+from autofix.flows.holding import reason_to_go_on
+
+
+def bundle_path(call: Call) -> None:
+    """Print the folder of the plugin for Codex and Claude Code."""
+    folder = str(Path(autofix.__file__).with_name("plugin"))
+    call.answer({"bundlePath": folder}, folder)
+
+
+def mcp(
+    call: Call,
+    wait: Annotated[
+        float, Option(metavar="SECONDS", min=0, help="How long `next` waits before it answers busy.")
+    ] = 50,  # many clients give a tool one minute
+) -> None:
+    """Offer the steps as MCP tools, on stdin and stdout."""
+    if not find_spec("mcp"):
+        raise InputError("extra_missing", "The MCP server needs an extra: uv tool install 'issue-autofix[mcp]'")
+    from autofix.mcp.server import serve
+
+    serve(call.home, wait, lambda job: call.command("approve", job))
+
+
+def stop_hook(call: Call) -> None:
+    """The plugin's Stop hook: keep an agent going while its job waits for it."""
+    # Input that we cannot use lets the agent stop. To a client, the exit status of a usage error would mean "go on".
+    try:
+        transcript = Path(json.load(sys.stdin)["transcript_path"])
+    except (ValueError, LookupError, TypeError):
+        transcript = None
+    reason = reason_to_go_on(call.home, transcript) if transcript and transcript.is_file() else None
+    call.emit({"decision": "block", "reason": reason} if reason else {})

@@ -1,0 +1,46 @@
+"""Put an approval to the person behind the client. No tool argument can stand in for their answer."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from mcp.server.mcpserver import Context, Elicit
+from pydantic import BaseModel, Field
+
+from autofix.flows import steering
+from autofix.flows.bench import Bench
+from autofix.flows.delivery import REVIEW_GATE
+from autofix.flows.reports import latest_tree, shown_patch
+from autofix.flows.standing import fingerprint
+from autofix.host.text import visible
+
+
+class Consent(BaseModel):
+    # Required and without a default: some clients accept an empty form by themselves.
+    approve: bool = Field(title="Approve")
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    grant: Callable[[], None]
+    """Grants what `text` shows, and nothing that has changed since."""
+
+    def put(self, context: Context) -> Elicit[Consent] | Consent:
+        """A client that cannot ask has said no."""
+        forms = context.client_capabilities.elicitation if context.client_capabilities else None
+        if forms is None or (forms.form is None and forms.url is not None):
+            return Consent(approve=False)
+        return Elicit(visible(self.text), Consent)
+
+
+def open_question(bench: Bench) -> Question:
+    now = bench.now
+    if (approval := now.state.approval) and approval.gate != REVIEW_GATE:
+        mark = approval.fingerprint
+        return Question(f"{approval.summary}\n\nApprove? ({mark})", lambda: steering.approve(bench, mark))
+    points = steering.points_named(now, ())
+    lines = [shown_patch(bench, now, latest_tree(bench, now)), *(f"{p.name}: {p.message}" for p in points.values())]
+    return Question(
+        "\n".join([*lines, "", f"Accept these points? ({fingerprint(*points)})"]),
+        lambda: steering.accept_points(bench, points, None),
+    )

@@ -1,0 +1,53 @@
+"""Run a job's stages in the background: a test suite can take longer than a client waits for a tool."""
+
+import threading
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+
+from autofix.contracts.actions import Action, Advanced, Blocked
+from autofix.contracts.progress import Progress
+from autofix.flows.bench import Bench
+from autofix.flows.stepping import advance
+from autofix.host import stop
+from autofix.host.home import Home
+from autofix.jobs.record import Job
+
+
+class Runs:
+    def __init__(self, home: Home, patience: float) -> None:
+        self._home = home
+        self._patience = patience
+        self._pool = ThreadPoolExecutor()
+        self._running: dict[str, Future[Action]] = {}
+        self._lock = threading.Lock()
+        self._closed = threading.Event()
+
+    def next(self, job: Job) -> Action:
+        """The first action that needs somebody, or `busy` if that takes too long. The work then goes on."""
+        bench = Bench(self._home, job, Progress())
+        with self._lock:
+            run = self._running.get(job.id)
+            # What a run found while nobody waited may be out of date, so the job is asked again. A failure is told.
+            if run is None or (run.done() and not run.exception()):
+                run = self._running[job.id] = self._pool.submit(self._advance, bench)
+        if wait([run], self._patience).done:
+            self._running.pop(job.id, None)
+            return run.result()
+        return Blocked(
+            job_id=job.id,
+            stage=bench.now.stage,
+            reason_code="busy",
+            message="autofix is still at work. Call `next` again.",
+            recoverable=True,
+            retry_stage=None,
+        )
+
+    def close(self) -> None:
+        """A stage that is cut short runs again at the next `next`."""
+        self._closed.set()
+        self._pool.shutdown(cancel_futures=True)
+
+    def _advance(self, bench: Bench) -> Action:
+        with stop.when(self._closed.is_set):
+            while isinstance(action := advance(bench), Advanced):
+                stop.check()
+        return action

@@ -1,0 +1,174 @@
+"""The tools. Their docstrings are what the model reads."""
+
+import functools
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, ParamSpec, TypeVar
+
+from mcp.server.elicitation import AcceptedElicitation, ElicitationResult
+from mcp.server.mcpserver import Context, Elicit, MCPServer, Resolve
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+
+from autofix.contracts.actions import AgentRequired
+from autofix.contracts.errors import AutofixError, InputError
+from autofix.contracts.progress import Progress
+from autofix.flows import changes, handout, prompts, steering
+from autofix.flows.bench import Bench
+from autofix.flows.start import FixRequest, Starter, Where, read_report
+from autofix.host.home import Home
+from autofix.host.redact import redact
+from autofix.host.text import shorten
+from autofix.jobs.catalog import find_job
+from autofix.jobs.record import Job
+from autofix.mcp.consent import Consent, Question, open_question
+from autofix.mcp.runs import Runs
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Reply = dict[str, Any]
+_DIFF_LIMIT = 60_000
+
+
+def serve(home: Home, patience: float, approve_command: Callable[[Job], str]) -> None:
+    """On stdin and stdout, until the client leaves."""
+    runs = Runs(home, patience)
+    steps = _Steps(home, runs)
+    server = MCPServer("autofix", instructions=prompts.render("mcp"), log_level="WARNING")
+    for looking in (steps.status, steps.diff):
+        server.add_tool(_told(looking), annotations=ToolAnnotations(read_only_hint=True))
+    approve = _approve_tool(steps.bench, approve_command)
+    for acting in (steps.start, steps.next, steps.agent_complete, steps.revise, steps.retry, steps.cancel, approve):
+        server.add_tool(_told(acting), annotations=ToolAnnotations(destructive_hint=False))
+    try:
+        server.run()
+    finally:
+        runs.close()
+
+
+def _told(tool: Callable[P, T]) -> Callable[P, T]:
+    """The library hides any other exception from the model."""
+
+    @functools.wraps(tool)
+    def run(*args: P.args, **kwargs: P.kwargs) -> T:
+        try:
+            return tool(*args, **kwargs)
+        except AutofixError as error:
+            raise ToolError(f"{error.reason_code}: {redact(error.message)}") from error
+
+    return run
+
+
+class _Notes(Progress):
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+
+    def say(self, message: str) -> None:
+        self.lines.append(message)
+
+
+class _Steps:
+    def __init__(self, home: Home, runs: Runs) -> None:
+        self._home = home
+        self._runs = runs
+
+    def bench(self, job_id: str) -> Bench:
+        return Bench(self._home, find_job(self._home, job_id), Progress())
+
+    def start(
+        self,
+        issue: str,
+        source_path: str,
+        base_branch: str | None = None,
+        hints: tuple[str, ...] = (),
+        ignore_dirty: bool = False,
+        no_test: bool = False,
+        no_publish: bool = False,
+    ) -> Reply:
+        """Make a job that fixes a bug, then call `next`.
+
+        `issue` is the user's report in their own words. `source_path` is the absolute path of the project; the
+        workspace is made inside it, hidden from Git. Set `ignore_dirty` or `no_test` only if the user says so.
+        """
+        folder = Path(source_path).expanduser()
+        if not folder.is_absolute():
+            raise InputError("no_source", f"{source_path!r} is relative. Give source_path as an absolute path.")
+        report = read_report(issue, None)
+        assert report
+        request = FixRequest(
+            Where(folder),
+            report,
+            base_branch=base_branch,
+            ignore_dirty=ignore_dirty,
+            hints=hints,
+            no_test=no_test,
+            publish=not no_publish,
+            workspace_in=folder,
+        )
+        notes = _Notes()
+        job = Starter(self._home, notes).fix(request)
+        return {"jobId": job.id, "message": "\n".join([*notes.lines, f"Call next with job_id {job.id}."])}
+
+    def next(self, job_id: str) -> Reply:
+        """Run the job until it needs something, and say what: act on `kind`."""
+        action = self._runs.next(find_job(self._home, job_id))
+        reply = action.model_dump(mode="json")
+        if isinstance(action, AgentRequired):
+            reply["task"] = json.loads(Path(action.task_file).read_bytes())
+        return reply
+
+    def agent_complete(self, job_id: str, result_file: str) -> Reply:
+        """Hand in a task: `result_file` is its `expectedResultFile`, which you have written. Then call `next`."""
+        bench = self.bench(job_id)
+        task = handout.complete(bench, None, Path(result_file))
+        return {"jobId": bench.job.id, "taskId": task.task_id, "stage": task.kind, "accepted": True}
+
+    def status(self, job_id: str) -> Reply:
+        """Say where a job stands, with the result of each gate."""
+        return self.bench(job_id).now.status().model_dump(mode="json")
+
+    def diff(self, job_id: str) -> Reply:
+        """Show the job's latest change."""
+        bench = self.bench(job_id)
+        patch = bench.store.patch(bench.now.spec.origin.base, changes.tree_of_attempt(bench, None), binary=False)
+        return {"jobId": bench.job.id, "diff": shorten(patch.decode(errors="replace"), _DIFF_LIMIT)}
+
+    def revise(self, job_id: str, feedback: str) -> Reply:
+        """Pass on the user's answer to a question, or their wish for a change. Then call `next`."""
+        steering.revise(self.bench(job_id), feedback)
+        return self.status(job_id)
+
+    def retry(self, job_id: str) -> Reply:
+        """Give a blocked job fresh attempts, if the user asks for that. Then call `next`."""
+        steering.retry(self.bench(job_id), None, steering.Amendment())
+        return self.status(job_id)
+
+    def cancel(self, job_id: str, reason: str | None = None) -> Reply:
+        """Stop a job for good."""
+        steering.cancel(self.bench(job_id), reason)
+        return self.status(job_id)
+
+
+def _approve_tool(bench_of: Callable[[str], Bench], command: Callable[[Job], str]) -> Callable[..., Reply]:
+    @_told
+    def question(job_id: str) -> Question:
+        return open_question(bench_of(job_id))
+
+    def consent(asked: Annotated[Question, Resolve(question)], context: Context) -> Elicit[Consent] | Consent:
+        return asked.put(context)
+
+    def approve(
+        job_id: str,
+        asked: Annotated[Question, Resolve(question)],
+        answer: Annotated[ElicitationResult[Consent], Resolve(consent)],
+    ) -> Reply:
+        """Ask the user for the approval that the job waits for, or to accept its review points. Then call `next`."""
+        job = bench_of(job_id).job
+        if isinstance(answer, AcceptedElicitation) and answer.data.approve:
+            asked.grant()
+            return {"jobId": job.id, "approved": True}
+        message = f"Not approved. Tell the user that they can approve in their own terminal with: {command(job)}"
+        return {"jobId": job.id, "approved": False, "message": message}
+
+    return approve
