@@ -22,6 +22,36 @@ class GateStatus(StrEnum):
     ERROR = "error"
 
 
+class LineCoverage(Model):
+    """The lines that a change adds to one source file, by their number in the new file.
+
+    A line in neither list holds no code.
+    """
+
+    file: str
+    exercised: tuple[int, ...]
+    """They ran with the regression tests, be it only when the file was imported."""
+    missed: tuple[int, ...]
+
+
+class MutantKind(StrEnum):
+    REVERT = "revert"  # one hunk of the fix is taken back
+    EDIT = "edit"  # an operator or a constant on a changed line is altered
+
+
+class Mutant(Model):
+    """The fix with one small alteration, and whether the regression tests noticed it."""
+
+    kind: MutantKind
+    file: str
+    line: int
+    """Where it starts, in the new file."""
+    before: str
+    """The fix's own text."""
+    after: str
+    survived: bool
+
+
 class Evidence(Model):
     tests: tuple[TestResult, ...] = ()
     findings: tuple[Finding, ...] = ()
@@ -30,6 +60,10 @@ class Evidence(Model):
     """What informs the reader and decides nothing."""
     runs: tuple[Execution, ...] = ()
     device_runs: tuple[DeviceRun, ...] = ()
+    coverage: tuple[LineCoverage, ...] = ()
+    """From `strength`. A file that is not listed was not measured."""
+    mutants: tuple[Mutant, ...] = ()
+    """From `strength`: all that were tried."""
 
 
 class GateResult(Model):
