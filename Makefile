@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Some images switch the bytecode cache off, which makes every start of Python several times slower.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: setup demo test test-slow lint pins schemas
 
