@@ -1,9 +1,10 @@
 """Hand a checked tree to the source."""
 
-from autofix.contracts.errors import EnvironmentFault
+from autofix.contracts.errors import AutofixError, EnvironmentFault
 from autofix.contracts.gates import GateStatus, Verdict
 from autofix.contracts.sources import DeliveryStatus
 from autofix.flows.bench import Work
+from autofix.flows.recovery import withdraw_delivery
 from autofix.flows.reports import write_reports
 from autofix.flows.spec import Attempt
 from autofix.flows.standing import Standing, delivery_note, fingerprint
@@ -21,13 +22,18 @@ def deliver(work: Work, attempt: Attempt) -> Outcome:
         return waiting
     note, delivery = delivery_note(work.key.round), work.now.delivery
     if delivery is None or delivery.tree != attempt.tree or delivery.status is DeliveryStatus.ROLLED_BACK:
+        withdraw_delivery(bench)
         proposal = Proposal(
-            bench.job.id, bench.job.folder, attempt.tree, work.spec.title, attempt.summary, work.now.delivered
+            bench.job.id, bench.job.folder, attempt.tree, work.spec.title, attempt.summary, bench.now.delivered
         )
         delivery = bench.source.prepare(bench.store, origin, proposal)
         bench.job.note(note, delivery)
     if delivery.status is not DeliveryStatus.DELIVERED:
-        bench.job.note(note, bench.source.deliver(bench.store, origin, delivery))
+        try:
+            bench.job.note(note, bench.source.deliver(bench.store, origin, delivery))
+        except AutofixError:
+            withdraw_delivery(bench)
+            raise
     write_reports(bench)
     return Done()
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -184,7 +185,7 @@ class Standing:
             publish_decision=self.publication.decision if self.publication else None,
             pull_request_url=self.pull.url if self.pull else None,
             delivery_path=self._delivery_path,
-            verified_copy_path=None,
+            verified_copy_path=self._last_kept(each.verified_copy for each in self.deliveries),
             backup_path=self._backup_path,
             gates=tuple(
                 GateLine(**gate.model_dump(include=set(GateLine.model_fields), by_alias=False)) for gate in self.gates
@@ -216,5 +217,8 @@ class Standing:
 
     @property
     def _backup_path(self) -> str | None:
-        backups = [each.backup for each in self.deliveries if each.backup]
-        return str(self.job.folder / backups[-1]) if backups else None
+        return self._last_kept(each.backup for each in self.deliveries)
+
+    def _last_kept(self, names: Iterable[str | None]) -> str | None:
+        kept = [self.job.folder / name for name in names if name and (self.job.folder / name).exists()]
+        return str(kept[-1]) if kept else None

@@ -12,6 +12,7 @@ from autofix.flows import publishing
 from autofix.flows.accounts import allow_pushes_to
 from autofix.flows.bench import Bench
 from autofix.flows.publishing import follow_up
+from autofix.flows.recovery import withdraw_delivery
 from autofix.flows.reports import write_reports
 from autofix.flows.standing import OFFERED, Standing
 from autofix.flows.start import LARGEST_REPORT, DeviceWish, usable, with_limits
@@ -117,6 +118,7 @@ def approve(bench: Bench, fingerprint: str, feedback: str | None = None) -> None
 
 def cancel(bench: Bench, reason: str | None) -> None:
     engine_commands.cancel(bench.job, reason)
+    withdraw_delivery(bench)
 
 
 def _amend(bench: Bench, now: Standing, amendment: Amendment) -> None:

@@ -1,5 +1,6 @@
 """`next`: run one stage, and say what the job needs now."""
 
+from contextlib import suppress
 from importlib import import_module
 
 from autofix.contracts.actions import Action, Advanced, AgentRequired, ApprovalRequired, Blocked, TaskPointer
@@ -8,6 +9,7 @@ from autofix.contracts.sources import DeliveryStatus
 from autofix.flows import FLOWS, lodging
 from autofix.flows.bench import Bench, Work
 from autofix.flows.handout import hand_out, task_file
+from autofix.flows.recovery import withdraw_delivery
 from autofix.flows.reports import write_reports
 from autofix.flows.standing import PROOF, Standing
 from autofix.jobs import events as ev
@@ -41,6 +43,9 @@ def advance(bench: Bench) -> Action:
         return Blocked(
             job_id=bench.job.id, stage=stage, reason_code=code, message=busy.message, recoverable=True, retry_stage=None
         )
+    if bench.job.is_cancelled():  # `cancel` may itself have been killed
+        with suppress(AutofixError):  # `status` shows it, and `cancel` says why
+            withdraw_delivery(bench)
     now = bench.now
     has_news = len(bench.job.events()) > before or not (bench.job.folder / PROOF).exists()
     if has_news and (now.state.ended or now.state.halt or now.state.approval):

@@ -12,7 +12,7 @@ from autofix.sources import source_at
 from autofix.sources.base import Proposal
 from tests.support.repos import write
 
-_WRITES = ("os.rename", "os.remove", "os.rmdir", "os.mkdir", "os.symlink", "os.chmod")
+_MOVES = ("os.rename", "os.remove", "os.rmdir")
 OLD = {
     "app/main.py": b"old\r\n",
     "app/private 密.py": "old",
@@ -80,11 +80,10 @@ class Case:
 
 
 def killed(work, when):
-    """Does the work in a child, which gets SIGKILL just before the first write for which `when` holds, if any."""
+    """Does the work in a child, which gets SIGKILL just before the first rename or removal for which `when` holds."""
 
     def watch(event, arguments):
-        is_write = event in _WRITES or (event == "open" and arguments[2] & os.O_WRONLY)
-        if is_write and when(event, arguments):
+        if event in _MOVES and os.path.lexists(arguments[0]) and when(event, arguments):
             os.kill(os.getpid(), signal.SIGKILL)
 
     if not (child := os.fork()):

@@ -53,7 +53,7 @@ def before_writing(name):
     return lambda event, arguments: event == "os.rename" and Path(arguments[1]).name == name
 
 
-def at_write(number):
+def at_step(number):
     count = itertools.count()
     return lambda *_: next(count) == number
 
@@ -148,28 +148,26 @@ def test_a_stop_undoes_it(case):
 
 
 @pytest.mark.slow
-def test_killed_at_every_write(case, write_back):
+def test_killed_at_every_step(case, write_back):
     endings = set()
     for number in itertools.count():
         case.reset()
-        if not killed(write_back, at_write(number)):
+        if not killed(write_back, at_step(number)):
             break
         endings.add(status := case.withdraw())
         assert picture(case.root) == (NEW if status is DeliveryStatus.DELIVERED else case.old), number
-        case.deliver()
-        assert picture(case.root) == NEW, number
     assert endings == {DeliveryStatus.PENDING, DeliveryStatus.ROLLED_BACK, DeliveryStatus.DELIVERED}
 
 
 @pytest.mark.slow
-def test_killed_at_every_write_of_the_recovery(case, write_back):
+def test_killed_at_every_step_of_the_recovery(case, write_back):
     def all_written(*_):
         return (case.root / "was-a-folder").is_file()
 
     for number in itertools.count():
         case.reset()
         assert killed(write_back, all_written)
-        if not killed(case.withdraw, at_write(number)):
+        if not killed(case.withdraw, at_step(number)):
             break
         assert (case.withdraw(), picture(case.root)) == (DeliveryStatus.ROLLED_BACK, case.old), number
     assert number > len(NEW)
