@@ -72,10 +72,12 @@ class DeviceChoice(Section):
     id: str | None = None
 
     def over(self, usual: "DeviceChoice") -> "DeviceChoice":
-        """An id says it all, and asking for anything drops the usual id."""
-        if self.id or self == DeviceChoice():
-            return self if self.id else usual
-        return DeviceChoice(platform=self.platform or usual.platform, kind=self.kind or usual.kind)
+        """What this leaves open is as usual, unless the usual would contradict it."""
+        if self.id or (usual.platform and self.platform not in (None, usual.platform)):
+            return self
+        same_device = self.kind in (None, usual.kind) and self.platform in (None, usual.platform)
+        platform, kind = self.platform or usual.platform, self.kind or usual.kind
+        return DeviceChoice(platform=platform, kind=kind, id=usual.id if same_device else None)
 
 
 class AndroidApp(Section):
