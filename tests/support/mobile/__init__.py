@@ -27,6 +27,7 @@ FLUTTER_APP = {
     "ios/Runner.xcodeproj/project.pbxproj": "// stand-in\n",
     "lib/cart.dart": BUGGY,
 }
+QUICK = {".autofix.yml": "devices: {watch_seconds: 1}\n"}
 FLOW = {".maestro/cart.yaml": "appId: ${APP_ID}\n---\n- launchApp\n- assertVisible: One item\n"}
 
 
