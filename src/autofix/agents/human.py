@@ -1,14 +1,13 @@
 """The user answers each task, in their own editor."""
 
-import select
 import shlex
 import sys
 
 from autofix.agents.base import Assignment
 from autofix.config.settings import AgentChoice
-from autofix.contracts.errors import EnvironmentFault, InputError
+from autofix.contracts.errors import EnvironmentFault, InputError, Stopped
 from autofix.contracts.tasks import Answer, AnswerStatus
-from autofix.host import stop
+from autofix.host import stop, terminal
 from autofix.host.text import visible
 
 _QUESTION = (
@@ -45,11 +44,14 @@ def _tell(text: str) -> None:
 
 
 def _read_line(assignment: Assignment) -> str:
-    while not select.select([sys.stdin], [], [], stop.POLL_SECONDS)[0]:
+    try:
+        with stop.when(lambda: assignment.seconds_left <= 0):
+            line = terminal.typed_line()
+    except Stopped:
         stop.check()
-        if assignment.seconds_left <= 0:
-            raise EnvironmentFault("agent_timeout", "The task's deadline has passed. Allow more time with --timeout.")
-    if line := sys.stdin.readline():
+        message = "The task's deadline has passed. Allow more time with --timeout."
+        raise EnvironmentFault("agent_timeout", message) from None
+    if line:
         return line
     raise EnvironmentFault(
         "no_answer", f"The input ended without an answer. Go on with `autofix resume --job {assignment.task.job_id}`."

@@ -112,7 +112,9 @@ class AgentOptions:
             "interactive": self.interactive or None,
         }
         update = {name: value for name, value in given.items() if value is not None}
-        return (AgentChoice() if is_other else usual).model_copy(update=update)
+        # A guard must not lapse because `--agent builtin` is spelt out.
+        extensions = AgentChoice(mcp_servers=usual.mcp_servers, tool_guard=usual.tool_guard)
+        return (extensions if is_other else usual).model_copy(update=update)
 
 
 @dataclass
@@ -131,6 +133,15 @@ class LimitOptions:
             metavar="DOLLARS", help=f"What agents may spend. Default {Limits().max_cost:g}.", rich_help_panel=_LIMITS
         ),
     ] = None
+    max_tokens: Annotated[
+        int | None,
+        Option(
+            metavar="N",
+            min=1,
+            help=f"For the built-in agent. Default {Limits().agent_tokens:,}.",
+            rich_help_panel=_LIMITS,
+        ),
+    ] = None
     attempts: Annotated[
         int | None,
         Option(metavar="N", min=1, help=f"For each task. Default {Limits().attempts}.", rich_help_panel=_LIMITS),
@@ -141,7 +152,12 @@ class LimitOptions:
         if self.max_cost is not None and not 0 < self.max_cost < float("inf"):
             raise InputError("usage", "--max-cost must be an amount above 0, such as 2.50.")
         seconds = None if self.timeout is None else duration(self.timeout)
-        given = {"job_seconds": seconds, "max_cost": self.max_cost, "attempts": self.attempts}
+        given = {
+            "job_seconds": seconds,
+            "max_cost": self.max_cost,
+            "agent_tokens": self.max_tokens,
+            "attempts": self.attempts,
+        }
         return {name: value for name, value in given.items() if value is not None}
 
 

@@ -4,12 +4,13 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, cast
 
 from autofix.cli.marks import DIM, elapsed, gate_line, painted
 from autofix.contracts.gates import GATE_ORDER, GateResult, GateStatus
 from autofix.contracts.progress import Progress
+from autofix.host.terminal import typed_line
 from autofix.host.text import visible
 
 if TYPE_CHECKING:
@@ -23,17 +24,24 @@ def showing_progress(*, live: bool = True, gates: bool = True) -> Iterator[Progr
         yield Lines(gates)
         return
     from rich.console import Console
-    from rich.live import Live
 
-    console = Console(stderr=True)
-    board = _Board(console, gates)
-    with Live(console=console, get_renderable=board.picture, transient=True, refresh_per_second=8):
+    board = _Board(Console(stderr=True), gates)
+    board.show()
+    try:
         yield board
+    finally:
+        board.hide()
 
 
 class Lines(Progress):
     def __init__(self, gates: bool = True) -> None:
         self._shows_gates = gates
+        self._one_question = threading.Lock()
+        self.attended = sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
+
+    def confirm(self, question: str) -> bool:
+        with self._one_question:
+            return self._ask(f"{visible(question)} [y/N] ").strip().lower() in ("y", "yes")
 
     def say(self, message: str) -> None:
         self._write(painted(message, DIM, on=sys.stderr))
@@ -45,6 +53,10 @@ class Lines(Progress):
     def judged(self, gate: GateResult) -> None:
         if self._shows_gates and gate.status is GateStatus.FAILED:
             self._write(gate_line(gate, on=sys.stderr))
+
+    def _ask(self, question: str) -> str:
+        print(question, end="", file=sys.stderr, flush=True)
+        return typed_line()
 
     def _write(self, line: str) -> None:
         sys.stderr.write(f"{line}\n")
@@ -60,6 +72,17 @@ class _Board(Lines):
         self._running: dict[str, tuple[float, str]] = {}
         self._gates: dict[str, GateResult] = {}
         self._lock = threading.Lock()
+        self._shown = ExitStack()
+
+    def show(self) -> None:
+        from rich.live import Live
+
+        # A new one each time: a restarted one erases as many lines as it last drew.
+        live = Live(console=self._console, get_renderable=self.picture, transient=True, refresh_per_second=8)
+        self._shown.enter_context(live)
+
+    def hide(self) -> None:
+        self._shown.close()
 
     def began(self, work: str) -> None:
         with self._lock:
@@ -98,6 +121,13 @@ class _Board(Lines):
         for row in rows:
             row.no_wrap, row.overflow = True, "ellipsis"
         return Group(*rows)
+
+    def _ask(self, question: str) -> str:
+        self.hide()
+        try:
+            return super()._ask(question)
+        finally:
+            self.show()
 
     def _write(self, line: str) -> None:
         from rich.text import Text

@@ -6,6 +6,12 @@ from autofix.contracts.gates import GateResult
 class Progress:
     """Shows nothing. A face overrides what it can show; calls come from several threads."""
 
+    attended = False
+    """Whether a person is there to answer `confirm`."""
+
+    def confirm(self, question: str) -> bool:
+        return False
+
     def say(self, message: str) -> None:
         """Something that stays on the screen."""
 

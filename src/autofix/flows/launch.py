@@ -43,6 +43,7 @@ def answer(bench: Bench, agent: Agent, issued: TaskIssued, label: str) -> Answer
                 spent=spent,
                 on_activity=lambda activity: bench.progress.doing(label, activity),
                 on_usage=lambda usage: bench.job.append(Spent(usage=usage)),
+                confirm=bench.progress.confirm if bench.progress.attended else None,
             )
         )
 

@@ -1,12 +1,15 @@
 """Lend the user's terminal through a pseudo-terminal. With the real one, a program could type into their shell."""
 
 import os
+import select
+import sys
 import termios
 import tty
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from autofix.contracts.errors import InputError
+from autofix.host import stop
 
 _KEYBOARD, _SCREEN = 0, 2  # stdout is kept for autofix's own result
 
@@ -44,6 +47,13 @@ def relayed() -> Iterator[Relay]:
         os.close(our_side)
         os.close(program_side)
         termios.tcsetattr(_KEYBOARD, termios.TCSADRAIN, settings)
+
+
+def typed_line() -> str:
+    """The next line that the user types, or "" at the end of input. Unlike `input`, it can be stopped in any thread."""
+    while not select.select([sys.stdin], [], [], stop.POLL_SECONDS)[0]:
+        stop.check()
+    return sys.stdin.readline()
 
 
 def _show(output: bytes) -> None:

@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 
 from autofix.agents import open_agent
@@ -9,6 +11,14 @@ from tests.support.model_server import ModelServer
 @pytest.fixture
 def desk(tmp_path):
     return Desk(tmp_path).having({"calc.py": "def double(x):\n    return x + 2\n"})
+
+
+@pytest.fixture
+def ctrl_c():
+    """A suite that a shell started in the background ignores SIGINT, and so would its children."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
 
 
 @pytest.fixture

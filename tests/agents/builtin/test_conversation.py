@@ -124,7 +124,7 @@ def test_the_deadline_cuts_a_silent_request_short(desk, scripted):
         scripted(SILENCE).work(desk.assign(seconds=0.5))
 
 
-def test_cancel_and_ctrl_c_end_a_silent_request_and_leave_no_thread(desk, server, scripted):
+def test_cancel_and_ctrl_c_end_a_silent_request_and_leave_no_thread(desk, server, scripted, ctrl_c):
     agent = scripted(SILENCE, SILENCE)
     with pytest.raises(Stopped), stop.when(lambda: len(server.requests) == 1):
         agent.work(desk.assign())

@@ -53,7 +53,7 @@ def test_a_rate_limit_and_then_a_budget_block_the_job_and_it_resumes(repo, serve
     assert repo.git("status", "--porcelain") == ""
 
 
-def test_the_guard_asks_at_the_terminal_and_ctrl_c_ends_a_question(repo, server, home):
+def test_the_guard_asks_at_the_terminal_and_ctrl_c_ends_a_question(repo, server, home, ctrl_c):
     home.config_file.parent.mkdir(parents=True, exist_ok=True)
     home.config_file.write_text("agent: {tool_guard: [sh, -c, echo ask]}\n")
     server.replies += [WRITE_TEST] * 3

@@ -59,7 +59,7 @@ class BudgetedModel:
             raise EnvironmentFault(
                 "token_limit",
                 f"The job has used {tokens:,} tokens, and the next step would pass its limit of "
-                f"{limits.agent_tokens:,}. Raise limits.agent_tokens.",
+                f"{limits.agent_tokens:,}. Raise it with --max-tokens.",
             )
         cost = self._spent.cost_usd or 0
         if cost + (self._last.cost_usd or 0) >= limits.max_cost:
