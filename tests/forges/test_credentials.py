@@ -1,3 +1,4 @@
+import io
 import os
 
 import keyring
@@ -105,3 +106,19 @@ def test_git_gets_the_token_for_its_own_host_only_and_stores_none(tmp_path, monk
     assert not (tmp_path / "stored").exists()
     for other in ("https://github.com.example/o/r", "http://github.com/o/r", "https://github.com:8443/o/r"):
         assert not git.attempt("credential", "fill", stdin=f"url={other}\n".encode()).ok
+
+
+def test_the_commands_store_a_token_and_never_show_it(keychain, user, monkeypatch):
+    account = ("--host", "gitlab.com", "--owner", "acme")
+    assert user.ask("credential-status", *account)["configured"] is False
+    monkeypatch.setattr("sys.stdin", io.StringIO("a-piped-token\r\n"))
+
+    shown = [
+        user.run("credential-set", *account, "--username", "bot"),
+        user.run("credential-status", *account, "--json"),
+    ]
+
+    assert credentials.find(GITLAB, "acme").token == "a-piped-token"
+    assert (shown[1].json["configured"], shown[1].json["username"]) == (True, "bot")
+    assert "a-piped-token" not in repr(shown)
+    assert user.ask("credential-status", "--host", "lab.example")["error"]["reasonCode"] == "unknown_forge"

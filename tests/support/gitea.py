@@ -123,6 +123,10 @@ class Gitea:
         with suppress(httpx.TransportError):
             return self._client.get("/api/healthz").is_success
 
+    def sign_in(self, monkeypatch, user="maintainer"):
+        monkeypatch.setenv("GITEA_HOST", self.site.host)
+        monkeypatch.setenv("GITEA_TOKEN", self.tokens[user])
+
     def api(self, method, route, by="maintainer", upload=None, **body):
         headers = {"Authorization": f"token {self.tokens[by]}"}
         answer = self._client.request(method, f"/api/v1{route}", json=body or None, files=upload, headers=headers)

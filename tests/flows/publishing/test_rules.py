@@ -1,5 +1,6 @@
 """What may be published, and when. Each test gets its own copy of one proven job, and its own repository on Gitea."""
 
+import json
 import shutil
 from types import SimpleNamespace
 
@@ -12,10 +13,9 @@ from autofix.flows.bench import Bench
 from autofix.flows.driving import drive
 from autofix.flows.publishing import follow_up, offer, requests
 from autofix.forges.gitea import Gitea
-from autofix.host.home import Home
 from autofix.jobs.catalog import find_job
-from tests.flows.publishing.world import AGENT, PROJECT, Terminal, sign_in
 from tests.support.gitea import eventually
+from tests.support.jobs import ISSUE, PROJECT, User
 from tests.support.repos import Repo
 
 pytestmark = pytest.mark.slow
@@ -23,12 +23,15 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture(scope="module")
 def proven(tmp_path_factory):
-    repo, home = Repo(tmp_path_factory.mktemp("clone"), {"README": "Prices"}), Home.locate()
-    repo.commit(PROJECT, "Add the prices")
-    done = Terminal(repo.path).run("fix", "total([2, 3]) gives 2", *AGENT)
+    repo, home = Repo(tmp_path_factory.mktemp("clone"), {"README": "Statistics"}), tmp_path_factory.mktemp("home")
+    repo.commit(PROJECT, "Add the statistics")
+    user = User(repo, tmp_path_factory.mktemp("agent"), None)
+    done = json.loads(
+        user.spawn("fix", ISSUE, *user.agent(), "--source-path", repo.path, "--home", home, "--json").communicate()[0]
+    )
     assert (done["verdict"], done["pullRequestUrl"]) == ("proven", None)
     return SimpleNamespace(
-        repo=repo, folder=home.jobs / done["jobId"], commit=done["finalCommit"], branch=done["branch"]
+        repo=repo, folder=home / "jobs" / done["jobId"], commit=done["finalCommit"], branch=done["branch"]
     )
 
 
@@ -63,7 +66,7 @@ class Scene:
 
 @pytest.fixture
 def scene(gitea, home, proven, monkeypatch):
-    sign_in(monkeypatch, gitea)
+    gitea.sign_in(monkeypatch)
     return Scene(gitea, home, proven)
 
 
@@ -88,7 +91,7 @@ def test_unpushed_commits_and_unshowable_diffs_keep_it_back(scene, monkeypatch):
     answer = requests.check(scene.bench)
 
     assert (answer.allowed, answer.reason_codes) == (False, ("unpushed_commits", "diff_too_long"))
-    assert "Add the prices" in answer.reasons[0]
+    assert "Add the statistics" in answer.reasons[0]
     assert scene.bench.job.events() == events
     assert scene.publish(yes=True).reason_code == "unpushed_commits"
     assert scene.bench.now.status().publication_status == "failed"
@@ -105,7 +108,7 @@ def test_an_approval_holds_for_what_was_shown_only(scene, gitea, monkeypatch):
     steering.approve(scene.bench, asked.fingerprint)
     assert scene.settings.read_text().startswith("# Mine.\n")
 
-    sign_in(monkeypatch, gitea, "outsider")
+    gitea.sign_in(monkeypatch, "outsider")
     again = drive(scene.bench)
 
     assert again.fingerprint != asked.fingerprint
