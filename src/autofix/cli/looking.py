@@ -29,7 +29,7 @@ def status(call: Call, job_id: JobOption = None) -> None:
         "State": f"{facts.state} at {facts.stage}" if facts.state is not JobState.ENDED else facts.stage,
         "Verdict": facts.verdict,
         "Branch": facts.branch,
-        "Draft": facts.pull_request_url,
+        "PR": facts.pull_request_url,
         "Cost": facts.usage.input_tokens and facts.usage.described,
         "Blocked": facts.block_message,
         "Next": (name := _next_command(now, facts)) and call.command(name, now.job),

@@ -72,8 +72,9 @@ def show(call: Call, job: Job, action: Action) -> None:
             _change(call, Standing.of(job))
             effects = action.summary.rpartition(publishing.RULE)[2]
             print(f"\n{painted('Waiting for your approval to', BOLD, YELLOW)}\n{painted(effects)}")
-            stay = {call.command("resume", job, "--no-publish"): "keep it on its branch"}
-            _next_steps({call.command("publish", job): "read it all and approve", **stay, **_revise(call, job)})
+            _next_steps(
+                {call.command("publish", job): "read it all and approve", **_stay(call, job), **_revise(call, job)}
+            )
         case ApprovalRequired():
             _change(call, Standing.of(job))
             print(f"\n{painted('Waiting for you', BOLD, YELLOW)}\n{painted(action.summary)}")
@@ -88,8 +89,8 @@ def _completed(call: Call, now: Standing, action: Completed) -> None:
         "Branch": action.branch and f"{action.branch} ({(action.final_commit or '')[:10]})",
         "Written to": None if action.branch else action.delivery_path,
         "Backup": action.backup_path,
-        "Draft": action.pull_request_url,
-        "Not pushed": now.publication and action.branch and now.publication.message,
+        "PR": action.pull_request_url,
+        "Not pushed": now.spec.publish and action.branch and now.publication and now.publication.message,
         "Cost": now.spec.agent and now.state.usage.described,
         "Report": action.report_path,
     }
@@ -143,8 +144,15 @@ def _blocked(call: Call, now: Standing, action: Blocked) -> None:
         print(f"\n{painted('Report    ', DIM)} {painted(str(job.folder / REPORT))}")
         steps = {call.command("diff", job): "see the last attempt", call.command("retry", job): "allow more attempts"}
         _next_steps(steps | _revise(call, job))
+    elif action.stage == publishing.STAGE and now.delivered:
+        print(f"\n{painted('Branch    ', DIM)} {painted(str(now.delivered.branch))}")
+        _next_steps({call.command("publish", job): "when that is mended", **_stay(call, job)})
     elif action.recoverable and job.id not in action.message:
         _next_steps({call.command("retry", job): "when that is mended"})
+
+
+def _stay(call: Call, job: Job) -> dict[str, str]:
+    return {call.command("resume", job, "--no-publish"): "keep the fix on its branch"}
 
 
 def _revise(call: Call, job: Job) -> dict[str, str]:

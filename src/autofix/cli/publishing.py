@@ -53,7 +53,7 @@ def ci(
     report = follow_up.ci_report(bench, duration(timeout) if wait else 0)
     _, colour, exit_code, meaning = _CI[report.state]
     if call.as_json:
-        call.emit({"jobId": bench.job.id, **report.model_dump(mode="json")})
+        call.emit(report)
         return exit_code
     for check in report.checks:
         detail = painted(check.url or check.summary.partition("\n")[0], DIM)

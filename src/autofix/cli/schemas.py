@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 
 from autofix.config.settings import ProjectConfig, UserConfig
 from autofix.contracts.actions import Action, Status, Verification
+from autofix.contracts.publishing import CredentialStatus, JobCi, PublishCheck
 from autofix.contracts.tasks import Task, TaskResult
 from autofix.proof.statement import Statement
 
@@ -16,6 +17,9 @@ MODELS: dict[str, Any] = {
     "action": Action,
     "status": Status,
     "verification": Verification,
+    "publish-check": PublishCheck,
+    "ci": JobCi,
+    "credential-status": CredentialStatus,
     "task": Task,
     "result": TaskResult,
     "proof": Statement,

@@ -1,7 +1,7 @@
 """Where a change is published, and how far that has come."""
 
 from autofix.contracts.actions import PublicationStatus
-from autofix.contracts.forges import Repository
+from autofix.contracts.forges import CiReport, Repository
 from autofix.contracts.model import Model
 
 
@@ -44,6 +44,10 @@ class PublishCheck(Model):
     summary: str | None
     """All that a person would be shown."""
     report_path: str
+
+
+class JobCi(CiReport):
+    job_id: str
 
 
 class CredentialStatus(Model):

@@ -5,8 +5,9 @@ from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from autofix.contracts.errors import InputError
-from autofix.contracts.forges import CiReport, CiState, PullRequest
+from autofix.contracts.forges import CiState, PullRequest
 from autofix.contracts.model import Model
+from autofix.contracts.publishing import JobCi
 from autofix.flows import prompts
 from autofix.flows.bench import Bench
 from autofix.flows.standing import Standing, fingerprint
@@ -32,7 +33,7 @@ class HandedOver(Model):
     marks: tuple[str, ...] = ()
 
 
-def ci_report(bench: Bench, wait_seconds: float = 0) -> CiReport:
+def ci_report(bench: Bench, wait_seconds: float = 0) -> JobCi:
     """Of the delivered commit. A wait ends when CI has settled or needs a person."""
     forge, number, commit = _published(bench.now)
     began = time.monotonic()
@@ -40,7 +41,7 @@ def ci_report(bench: Bench, wait_seconds: float = 0) -> CiReport:
         report = ci.report(forge, forge.pull(number), commit)
         patience = {CiState.RUNNING: wait_seconds, CiState.ABSENT: min(wait_seconds, START_SECONDS)}
         if (left := began + patience.get(report.state, 0) - time.monotonic()) <= 0:
-            return report
+            return JobCi(job_id=bench.job.id, **dict(report))
         stop.sleep(min(left, POLL_SECONDS))
 
 
