@@ -50,7 +50,7 @@ def run_case(case: Case, folder: Path, *, with_test_deps: bool = False, withhold
     options = [f"--with={requirement}" for requirement in case["test_deps"] if with_test_deps]
     options += ["--attempts=1"] if withhold else []
     source = ("--source-path", place / "repo", "--issue-file", place / "issue.md")
-    action = autofix(folder, "fix", *source, "--agent-command", agent, *options)
+    action = autofix(folder, "fix", *source, "--agent-command", agent, "--no-challenge", *options)
     seconds = time.monotonic() - started
     if "error" in action:
         return Result("refused", None, seconds, action["error"]["message"])

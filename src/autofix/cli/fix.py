@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from autofix.cli.call import Call
 from autofix.cli.forges import knowing_the_forge
-from autofix.cli.options import AgentOptions, IssueFile, LimitOptions, NamedTests, NoPublish, SourceOptions, Yes
+from autofix.cli.options import IssueFile, LimitOptions, NamedTests, NoPublish, SourceOptions, TeamOptions, Yes
 from autofix.cli.outcome import run_job
 from autofix.cli.progress import Lines
 from autofix.config.load import load_user_config
@@ -34,9 +34,9 @@ class BugOptions:
     yes: Yes = False
 
 
-def fix(call: Call, limits: LimitOptions, agent: AgentOptions, source: SourceOptions, bug: BugOptions) -> int:
+def fix(call: Call, limits: LimitOptions, agent: TeamOptions, source: SourceOptions, bug: BugOptions) -> int:
     """Have an agent write a test and a fix, prove them, and deliver a commit."""
-    choice = agent.over(load_user_config(call.home.config_file).agent)
+    choice = agent.team(load_user_config(call.home.config_file))
     return run_job(call, _new_job(call, limits, source, bug, choice))
 
 
@@ -48,9 +48,10 @@ def start(
     workspace_in: Annotated[
         Path | None, Option(metavar="FOLDER", help="Make the workspace here, where the agent's own sandbox can write.")
     ] = None,
+    challenge: Annotated[bool, Option(help="Also issue a task for tests that the fixer never sees.")] = False,
 ) -> None:
     """Make a job that an agent takes through `next` and `agent-complete`."""
-    job = _new_job(call, limits, source, bug, None, workspace_in)
+    job = _new_job(call, limits, source, bug, None, workspace_in, challenge)
     call.answer({"jobId": job.id}, call.command("next", job))
 
 
@@ -61,6 +62,7 @@ def _new_job(
     bug: BugOptions,
     agent: AgentChoice | None,
     workspace_in: Path | None = None,
+    challenge: bool = False,
 ) -> Job:
     if not (report := read_report(bug.issue, bug.issue_file)):
         raise InputError("empty_issue", 'Say what goes wrong, as in: autofix fix "parse() drops the last row"')
@@ -74,6 +76,7 @@ def _new_job(
         attachments=bug.attach or (),
         named_tests=bug.tests or (),
         no_test=bug.no_test,
+        challenge=challenge,
         publish=not bug.no_publish,
         yes=bug.yes,
         limits=limits.limits,

@@ -2,13 +2,15 @@
 
 import re
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
-from autofix.config.settings import AgentChoice, DeviceChoice, Limits
+from autofix.config.presets import preset_named
+from autofix.config.settings import AgentChoice, DeviceChoice, Limits, UserConfig
 from autofix.contracts.devices import DeviceKind, Platform
 from autofix.contracts.errors import InputError
 from autofix.flows.start import DeviceWish, Where
@@ -82,7 +84,8 @@ class SourceOptions(DeviceOptions):
 @dataclass
 class AgentOptions:
     agent: Annotated[
-        str | None, Option(metavar="NAME", help="auto by default; `autofix agents` lists them.", rich_help_panel=_AGENT)
+        str | None,
+        Option(metavar="NAME", help="An agent or a preset; `autofix agents` lists them.", rich_help_panel=_AGENT),
     ] = None
     agent_command: Annotated[
         str | None, Option(metavar="ARGV", help="Any program, run once a task.", rich_help_panel=_AGENT)
@@ -96,10 +99,18 @@ class AgentOptions:
     interactive: Annotated[
         bool, Option("--interactive", help="Open the agent's own interface in the workspace.", rich_help_panel=_AGENT)
     ] = False
+    challenge: Annotated[
+        bool | None,
+        Option(
+            help="Have a second agent write tests that the fixer never sees.",
+            show_default=False,
+            rich_help_panel=_AGENT,
+        ),
+    ] = None
 
     @property
     def are_given(self) -> bool:
-        return self != AgentOptions()
+        return any(value not in (None, False) for value in vars(self).values()) or self.challenge is False
 
     def over(self, usual: AgentChoice) -> AgentChoice:
         """Naming another agent drops the usual one's model and command."""
@@ -110,11 +121,35 @@ class AgentOptions:
             "model": self.model,
             "base_url": self.base_url,
             "interactive": self.interactive or None,
+            "challenge": self.challenge,
         }
         update = {name: value for name, value in given.items() if value is not None}
         # A guard must not lapse because `--agent builtin` is spelt out.
         extensions = AgentChoice(mcp_servers=usual.mcp_servers, tool_guard=usual.tool_guard)
         return (extensions if is_other else usual).model_copy(update=update)
+
+
+@dataclass
+class TeamOptions(AgentOptions):
+    candidates: Annotated[
+        int | None,
+        Option(metavar="N", min=1, max=8, help="Try N repairs at once; --agent A,B names who.", rich_help_panel=_AGENT),
+    ] = None
+    escalate: Annotated[
+        bool, Option("--escalate", help="Let the preset `cheap` try first.", rich_help_panel=_AGENT)
+    ] = False
+
+    def team(self, user: UserConfig) -> AgentChoice:
+        names = [name.strip() for name in (self.agent or "").split(",")]
+        choice = replace(self, agent=names[0] or None).over(user.agent)
+        if self.escalate:
+            preset_named("cheap", user.presets)
+            choice = choice.model_copy(update={"first_try": AgentChoice(name="cheap")})
+        if self.candidates or names[1:]:
+            rivals = [AgentChoice(), *(AgentChoice(name=name) for name in names[1:])]
+            count = self.candidates or len(names)
+            choice = choice.model_copy(update={"candidates": tuple(islice(cycle(rivals), count)) if count > 1 else ()})
+        return choice
 
 
 @dataclass

@@ -25,7 +25,7 @@ MOST_DIFF_LINES = 80
 
 def run_job(call: Call, job: Job) -> Exit:
     spec = Standing.of(job).spec
-    needs_the_terminal = spec.agent is not None and (spec.agent.interactive or spec.agent.name == "human")
+    needs_the_terminal = spec.agent is not None and spec.agent.needs_the_terminal
     try:
         with showing_progress(live=not needs_the_terminal, gates=not spec.existing) as progress:
             bench = Bench(call.home, job, progress)

@@ -1,14 +1,16 @@
 """`verify`."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from typer import Argument, Option
 
 from autofix.cli.call import Call
 from autofix.cli.forges import knowing_the_forge
-from autofix.cli.options import IssueFile, NamedTests, SourceOptions
+from autofix.cli.options import AgentOptions, IssueFile, NamedTests, SourceOptions
 from autofix.cli.outcome import run_job
 from autofix.cli.progress import Lines
+from autofix.config.load import load_user_config
 from autofix.contracts.errors import InputError
 from autofix.flows.start import PullRequestJob, Starter, VerifyRequest, read_report
 from autofix.forges.urls import is_url
@@ -16,6 +18,7 @@ from autofix.forges.urls import is_url
 
 def verify(
     call: Call,
+    agent: AgentOptions,
     source: SourceOptions,
     url: Annotated[str | None, Argument(help="A pull request's address.", show_default=False)] = None,
     base: Annotated[str | None, Option(metavar="REV", help="Or the branch that the change is meant for.")] = None,
@@ -25,11 +28,14 @@ def verify(
 ) -> int:
     """Prove a branch or a pull request: red without its fix, green with it, nothing else broken."""
     starter, report = Starter(call.home, Lines(), call.confirm), read_report(None, issue_file)
+    if not agent.challenge and replace(agent, challenge=None).are_given:
+        raise InputError("usage", "`verify` needs an agent only to write further tests. Add --challenge.")
+    challenger = agent.over(load_user_config(call.home.config_file).agent) if agent.challenge else None
     if url and is_url(url) and not (base or head):
-        request = PullRequestJob(source.where, url, report, tests or ())
+        request = PullRequestJob(source.where, url, report, tests or (), challenger)
         return run_job(call, knowing_the_forge(call, lambda: starter.verify_pull(request)))
     if url or not base:
         raise InputError(
             "usage", "Give a branch's base, as in `autofix verify --base main`, or only a pull request's URL."
         )
-    return run_job(call, starter.verify(VerifyRequest(source.where, base, head, report, tests or ())))
+    return run_job(call, starter.verify(VerifyRequest(source.where, base, head, report, tests or (), challenger)))

@@ -1,10 +1,20 @@
 """What can be set, by whom, and the defaults."""
 
+from collections.abc import Mapping
 from pathlib import PurePosixPath
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, AliasChoices, BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+)
 
 from autofix.contracts.devices import DeviceKind, Platform
 from autofix.contracts.forges import ForgeKind
@@ -125,6 +135,9 @@ class Limits(Section):
     agent_steps: PositiveInt = 60
     agent_tokens: PositiveInt = 4_000_000
 
+    def having(self, changed: Mapping[str, float]) -> "Limits":
+        return Limits.model_validate({**self.model_dump(), **changed})
+
 
 class Grants(Section):
     """Openings in the sandbox for one repository. Only the user can make them."""
@@ -144,8 +157,21 @@ class McpServer(Section):
     """Names of the user's variables that it gets, so that no value is ever stored."""
 
 
+def _known_limits(limits: dict[str, float]) -> dict[str, float]:
+    if unknown := limits.keys() - Limits.model_fields.keys():
+        raise ValueError(f"there is no limit {min(unknown)}; choose from {', '.join(Limits.model_fields)}")
+    Limits().having(limits)
+    return limits
+
+
+Member = Annotated["AgentChoice", BeforeValidator(lambda value: {"name": value} if isinstance(value, str) else value)]
+"""Another agent: its name, a preset's name, or the keys in which it differs."""
+
+
 class AgentChoice(Section):
-    name: str = "auto"
+    """An agent with its settings. A preset is one of these under a name."""
+
+    name: str = Field("auto", validation_alias=AliasChoices("name", "agent"))
     command: Argv | None = None
     model: str | None = None
     base_url: str | None = None
@@ -156,11 +182,28 @@ class AgentChoice(Section):
     mcp_servers: dict[Annotated[str, Field(pattern=r"^[A-Za-z][\w-]{0,23}$")], McpServer] = {}
     tool_guard: Argv | None = None
     """A command that allows, denies or asks before each tool call."""
+    instructions: tuple[str, ...] = ()
+    limits: Annotated[dict[str, float], AfterValidator(_known_limits)] = {}
+    roles: dict[Literal["reproduce", "repair", "challenge", "review"], Member] = {}
+    challenge: bool = True
+    candidates: Annotated[tuple[Member, ...], Field(max_length=8)] = ()
+    """Each writes a repair of its own."""
+    first_try: Member | None = None
+    """A cheaper agent that works until its first failure."""
+
+    @property
+    def team(self) -> list["AgentChoice"]:
+        return [self, *self.roles.values(), *self.candidates, *filter(None, [self.first_try])]
+
+    @property
+    def needs_the_terminal(self) -> bool:
+        return any(member.interactive or member.name == "human" for member in self.team)
 
 
 class UserConfig(Section):
     version: Literal[1] = 1
-    agent: AgentChoice = AgentChoice()
+    agent: Member = AgentChoice()
+    presets: dict[str, Member] = {}
     sandbox: str = "auto"
     limits: Limits = Limits()
     policy: Policy = Policy()

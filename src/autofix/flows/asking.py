@@ -2,11 +2,11 @@
 
 from autofix.contracts.errors import Exit
 from autofix.contracts.tasks import Answer, AnswerStatus
-from autofix.flows import prompts
+from autofix.flows import prompts, team
 from autofix.flows.bench import Work
 from autofix.host.redact import redact
 from autofix.host.text import shorten
-from autofix.jobs.stages import Ask, Block
+from autofix.jobs.stages import Ask, Block, Redo
 from autofix.lab.formatting import formatted
 from autofix.proof.gates.baseline import base_run
 
@@ -18,30 +18,34 @@ _WAYS_OUT = {
 }
 
 
-def ask(work: Work, kind: str, **values: object) -> Ask:
-    """The task in the prompt of the same name."""
-    said, feedback = work.state.user_feedback, work.step.feedback
-    instructions = prompts.render(kind, spec=work.spec, from_user=tuple(said), feedback=feedback, **values)
-    news = "\n\n".join(filter(None, [feedback, *work.state.unheard_feedback]))
+def ask(work: Work, kind: str, *, is_blind: bool = False, **values: object) -> Ask:
+    """The task in the prompt of the same name. A blind one gets none of the user's words about the fix."""
+    agent, feedback = team.agent_for(work.now, kind, work.key.slot), work.step.feedback
+    said = [] if is_blind else work.state.user_feedback
+    from_user = (*(agent.instructions if agent else ()), *(() if is_blind else work.spec.hints), *said)
+    instructions = prompts.render(kind, spec=work.spec, from_user=from_user, feedback=feedback, **values)
+    news = "\n\n".join(filter(None, [feedback, *said[work.state.heard :]]))
     return Ask(kind, instructions, news or None, heard=len(said))
 
 
-def way_out(work: Work, answer: Answer) -> Block | None:
+def way_out(work: Work, answer: Answer) -> Block | Redo | None:
     if answer.status not in _WAYS_OUT:
         return None
     what, remedy, exit_code = _WAYS_OUT[answer.status]
     words = shorten(redact(answer.summary.strip()), 4000)
+    if team.is_first_try(work.now, "repair"):
+        return Redo(work.key, f"An earlier agent {what}. {words}", attempts=2)
     command = f"autofix revise --job {work.bench.job.id} --feedback '...'"
     said = f"The agent {what}:\n{words}" if words else f"The agent {what}."
     return Block(answer.status, f"{said}\n{remedy}: `{command}`", exit_code)
 
 
-def freeze(work: Work) -> str:
+def freeze(work: Work, *, tidy: bool = True) -> str:
     """The tree of this step's workspace, formatted, and without what test runs write."""
     lab, workspace = work.lab, work.bench.workspace(work.now, work.key.slot)
     start, suite = work.bench.last_tree(work.now, work.key.slot), base_run(lab).execution
     tree = workspace.freeze(start, suite.created)
     tree = lab.store.overlay(tree, {path: lab.base.entries[path] for path in suite.rewritten if path in lab.base})
-    tidied = formatted(lab, tree, since=start)
+    tidied = formatted(lab, tree, since=start) if tidy else {}
     workspace.write(tidied)
     return lab.store.overlay(tree, tidied)

@@ -12,6 +12,7 @@ from autofix.ecosystems.tree import Tree
 from autofix.flows import lodging
 from autofix.flows.spec import Attempt, JobSpec
 from autofix.flows.standing import STORE, Standing
+from autofix.flows.team import CANDIDATE
 from autofix.host.home import Home
 from autofix.host.sandbox import SANDBOXES
 from autofix.host.store import Store
@@ -95,14 +96,15 @@ class Bench:
 
     def last_tree(self, now: Standing, slot: str = MAIN) -> str:
         attempts = self.attempts(slot)
+        if not attempts and slot.startswith(CANDIDATE):
+            return self.last_tree(now)
         start = now.spec.adopted.change.head if now.spec.adopted and slot == MAIN else now.spec.origin.base
         return attempts[-1].tree if attempts else self.store.tree_of(start)
 
     def attempts(self, slot: str | None = None) -> list[Attempt]:
         """Oldest first."""
         done = (event for event in self.job.events() if isinstance(event, ev.StepDone))
-        asked = {event.key for event in self.job.events() if isinstance(event, ev.TaskIssued)}
-        outputs = (event.output for event in done if event.key in asked and slot in (None, event.key.slot))
+        outputs = (event.output for event in done if slot in (None, event.key.slot))
         return [Attempt.model_validate(output) for output in outputs if isinstance(output, dict) and "tree" in output]
 
 

@@ -9,6 +9,7 @@ from typing import Literal
 
 from autofix.agents import open_agent
 from autofix.config.load import PROJECT_FILE, load, load_user_config
+from autofix.config.presets import resolved
 from autofix.config.settings import ProjectConfig
 from autofix.contracts.errors import AutofixError, EnvironmentFault
 from autofix.contracts.model import Model
@@ -36,7 +37,7 @@ def examine(home: Home, folder: Path) -> Iterator[Check]:
     if config.status == "ok":
         user = load_user_config(home.config_file)
         yield checked("sandbox", lambda: choose_sandbox(user.sandbox).described)
-        yield checked("agent", lambda: open_agent(user.agent).describe(), needed=False)
+        yield checked("agent", lambda: open_agent(resolved(user.agent, user.presets)).describe(), needed=False)
     yield checked("identity", lambda: _identity(folder), needed=False)
     project_file = _project_file(folder) if config.status == "ok" else None
     project = load(ProjectConfig, project_file) if project_file else ProjectConfig()

@@ -4,13 +4,14 @@ import threading
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from contextvars import copy_context
-from functools import cached_property
 
 from autofix.agents import open_agent
 from autofix.agents.base import Agent
+from autofix.config.settings import AgentChoice
 from autofix.contracts.actions import Action, Advanced, AgentRequired, Blocked
 from autofix.contracts.errors import AutofixError, InputError, Stopped
-from autofix.flows import launch
+from autofix.contracts.tasks import Answer, AnswerStatus
+from autofix.flows import challenge, launch, team
 from autofix.flows.bench import Bench
 from autofix.flows.reports import AGENT
 from autofix.flows.spec import AgentUsed
@@ -41,6 +42,8 @@ class _Driver:
     def __init__(self, bench: Bench) -> None:
         self._bench = bench
         self._working: dict[str, Future[None]] = {}
+        self._agents: dict[str, Agent] = {}
+        self._opening = threading.Lock()
 
     def run(self) -> Action:
         over = threading.Event()
@@ -74,14 +77,26 @@ class _Driver:
         for task_id in [task_id for task_id, future in self._working.items() if future.done()]:
             self._working.pop(task_id).result()
 
-    @cached_property
-    def _agent(self) -> Agent:
-        choice = self._bench.now.spec.agent
+    def _agent(self, choice: AgentChoice) -> Agent:
+        with self._opening:
+            if (key := choice.model_dump_json()) not in self._agents:
+                self._agents[key] = agent = open_agent(choice)
+                known = self._bench.now.state.note(AGENT, AgentUsed)
+                names = dict.fromkeys([*(known.description.split(" + ") if known else ()), agent.describe()])
+                self._bench.job.note(AGENT, AgentUsed(description=" + ".join(names)))
+                self._bench.progress.say(f"Agent: {agent.describe()}")
+            return self._agents[key]
+
+    def _answer(self, task: TaskIssued, label: str) -> Answer:
+        now = self._bench.now
+        choice = team.agent_for(now, task.kind, task.key.slot)
+        assert now.spec.agent
         assert choice
-        agent = open_agent(choice)
-        self._bench.job.note(AGENT, AgentUsed(description=agent.describe()))
-        self._bench.progress.say(f"Agent: {agent.describe()}")
-        return agent
+        if task.kind == challenge.KIND and not now.spec.agent.challenge:
+            return Answer(status=AnswerStatus.GAVE_UP, summary="The challenge was switched off.")
+        agent = self._agent(choice)
+        self._bench.progress.began(label)
+        return launch.answer(self._bench, choice, agent, task, label)
 
     def _work_on(self, task: TaskIssued) -> None:
         job, progress = self._bench.job, self._bench.progress
@@ -93,10 +108,7 @@ class _Driver:
 
         with suppress(Stopped), stop.when(is_void):
             try:
-                agent = self._agent
-                progress.began(label)
-                answer = launch.answer(self._bench, agent, task, label)
-                job.note(AGENT, AgentUsed(description=agent.describe()))  # by now it knows how it was confined
+                answer = self._answer(task, label)
                 if not is_void():
                     answer_task(job, task.task_id, answer)
             except AutofixError as error:

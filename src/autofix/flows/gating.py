@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from autofix.contracts.errors import Exit
 from autofix.contracts.gates import GateResult, GateStatus
-from autofix.flows import prompts
+from autofix.flows import prompts, team
 from autofix.flows.bench import Work
 from autofix.flows.spec import Toolchain
-from autofix.jobs.events import Key
+from autofix.jobs.events import MAIN, Key
 from autofix.jobs.stages import Block, Done, Outcome, Redo
 from autofix.proof.case import Case
 from autofix.proof.judging import run_gates
@@ -29,13 +29,19 @@ def baseline(work: Work) -> Outcome:
     return halted(gates) or Done(gates=gates)
 
 
-def outcome_of(work: Work, gates: Sequence[GateResult], author: Key) -> Outcome:
+def outcome_of(work: Work, gates: Sequence[GateResult], author: Key, kind: str = "repair") -> Outcome:
     """A failed gate goes back to `author`, the step whose agent wrote the change."""
     # The base was set up, so it is the change's own manifests that cannot be.
     failed = [gate for gate in gates if gate.status is GateStatus.FAILED or gate.reason_code == "setup_failed"]
     if failed:
-        return Redo(author, feedback_on(failed), gates, work.spec.settings.limits.attempts)
+        return Redo(author, feedback_on(failed), gates, attempts(work, kind, author.slot))
     return halted(gates) or Done(gates=gates)
+
+
+def attempts(work: Work, kind: str, slot: str = MAIN) -> int:
+    """A cheap first try comes on top of them."""
+    first_try = bool(work.spec.agent and work.spec.agent.first_try)
+    return team.limits_for(work.now, team.agent_for(work.now, kind, slot)).attempts + first_try
 
 
 def feedback_on(gates: Sequence[GateResult]) -> str:

@@ -6,20 +6,23 @@ from pathlib import Path
 
 import autofix
 from autofix.agents.base import Agent, Assignment
+from autofix.config.settings import AgentChoice
 from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.tasks import Answer
 from autofix.ecosystems.site import Site
+from autofix.flows import team
 from autofix.flows.bench import Bench
 from autofix.flows.handout import hand_out, task_file
+from autofix.flows.standing import fingerprint
 from autofix.forges.credentials import TOKEN_FILES, TOKEN_VARIABLES
 from autofix.host.git import Git, without_git_variables
 from autofix.host.sandbox.base import Access, Confinement
 from autofix.jobs.events import Spent, TaskIssued
 
 
-def answer(bench: Bench, agent: Agent, issued: TaskIssued, label: str) -> Answer:
+def answer(bench: Bench, choice: AgentChoice, agent: Agent, issued: TaskIssued, label: str) -> Answer:
     now = bench.now
-    limits, spent = now.spec.settings.limits, now.state.usage
+    limits, spent = team.limits_for(now, choice), now.state.usage
     if (spent.cost_usd or 0) >= limits.max_cost:
         remedy = f"`autofix resume --job {bench.job.id} --max-cost DOLLARS` allows more."
         raise EnvironmentFault(
@@ -27,6 +30,8 @@ def answer(bench: Bench, agent: Agent, issued: TaskIssued, label: str) -> Answer
         )
     task, workspace = hand_out(bench, now, issued), bench.workspace(now, issued.key.slot)
     memory = bench.job.folder / "agents" / issued.key.slot
+    if now.spec.agent and choice is not now.spec.agent:  # another model cannot go on with this one's conversation
+        memory = memory.with_name(f"{memory.name}-{fingerprint(choice.model_dump_json())[:8]}")
     memory.mkdir(parents=True, exist_ok=True)
     with workspace.site() as site:
         return agent.work(
@@ -37,7 +42,7 @@ def answer(bench: Bench, agent: Agent, issued: TaskIssued, label: str) -> Answer
                 project_root=site.root,
                 test_command=tuple(site.environment.test_command),
                 commands=site.confinement(),
-                program=_as_the_user(bench, site, task_file(bench, issued).parent),
+                program=_as_the_user(bench, choice, site, issued),
                 memory=memory,
                 limits=limits,
                 spent=spent,
@@ -48,17 +53,26 @@ def answer(bench: Bench, agent: Agent, issued: TaskIssued, label: str) -> Answer
         )
 
 
-def _as_the_user(bench: Bench, site: Site, tasks: Path) -> Confinement:
+def _as_the_user(bench: Bench, choice: AgentChoice, site: Site, issued: TaskIssued) -> Confinement:
     """The agent keeps its login and the network. It cannot reach what would let it forge a proof or publish."""
-    home = bench.home
+    home, tasks, source = bench.home, task_file(bench, issued).parent, _source_folders(bench)
+    # Under `verify` the fix is in the source, and the challenger must not see it.
+    secret = source if bench.now.spec.existing else []
+    script = [Path(word) for word in (choice.command or ())[:2] if secret and Path(word).is_absolute()]
     home.config_file.parent.mkdir(parents=True, exist_ok=True)
     own_files = (Path(sys.prefix), Path(autofix.__file__).parent, home.root, home.config_file.parent)
     access = Access(
         as_user=True,
         network=True,
         writable=(site.tree, site.env_dir, site.build_dir, site.temp, tasks),
-        readable=(*own_files, *_source_folders(bench), tasks.parent, *map(Path, site.environment.readable)),
-        hidden=(home.jobs, home.workspaces, home.cache, *(Path.home() / name for name in TOKEN_FILES)),
+        readable=(
+            *own_files,
+            *([] if secret else source),
+            *script,
+            tasks.parent,
+            *map(Path, site.environment.readable),
+        ),
+        hidden=(home.jobs, home.workspaces, home.cache, *secret, *(Path.home() / name for name in TOKEN_FILES)),
     )
     user = {name: value for name, value in without_git_variables(os.environ).items() if name not in TOKEN_VARIABLES}
     path = os.pathsep.join([*site.environment.path, os.environ.get("PATH", os.defpath)])

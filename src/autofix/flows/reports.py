@@ -80,5 +80,6 @@ def _remarks(bench: Bench, now: Standing) -> Iterator[str]:
     for event in events:
         if isinstance(event, ev.TaskAnswered) and event.answer.status is AnswerStatus.TEST_IS_WRONG:
             yield f"The agent called its test wrong and wrote it again: {event.answer.summary[:500]}"
+    yield from dict.fromkeys(attempt.remark for attempt in bench.attempts() if attempt.remark)
     if returned := sum(isinstance(event, ev.Reopened) and event.counts and bool(event.gates) for event in events):
         yield f"The gates sent back {counted(returned, 'attempt')}."

@@ -37,6 +37,7 @@ class JobSpec(Model):
     hints: tuple[str, ...] = ()
     named_tests: tuple[str, ...] = ()
     no_test: bool = False
+    challenge: bool = False
     publish: bool = True
     yes: bool = False
     """The standing permission to publish a proven change to a repository on the user's list."""
@@ -55,6 +56,8 @@ class Attempt(Model):
     summary: str
     named_tests: tuple[str, ...] = ()
     untestable: str | None = None
+    remark: str = ""
+    """For the report."""
 
 
 class Toolchain(Model):

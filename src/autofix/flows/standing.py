@@ -13,6 +13,7 @@ from autofix.contracts.gates import GATE_ORDER, GateResult, GateStatus, Verdict
 from autofix.contracts.publishing import Publication, PullRef, Push
 from autofix.contracts.sources import Delivery, DeliveryStatus, SourceKind
 from autofix.flows.spec import JobSpec
+from autofix.jobs.events import MAIN
 from autofix.jobs.record import Job
 from autofix.jobs.state import State
 
@@ -48,8 +49,8 @@ class Standing:
     @cached_property
     def gates(self) -> list[GateResult]:
         """The newest result of each gate in this round."""
-        steps = sorted(self.state.steps.items(), key=lambda item: item[1].judged)
-        latest = {gate.name: gate for key, step in steps if key.round == self.state.round for gate in step.gates}
+        steps = (step for key, step in self.state.steps.items() if (key.round, key.slot) == (self.state.round, MAIN))
+        latest = {gate.name: gate for step in sorted(steps, key=lambda step: step.judged) for gate in step.gates}
         order = {name: place for place, name in enumerate(GATE_ORDER)}
         return sorted(latest.values(), key=lambda gate: order.get(gate.name, len(order)))
 
@@ -93,7 +94,7 @@ class Standing:
     @property
     def deadline(self) -> datetime | None:
         """The time limit is for getting to a change. It never cuts a delivery short."""
-        if self.spec.existing or self.delivery:
+        if (self.spec.existing and not self.spec.challenge) or self.delivery:
             return None
         return self.state.woke_at + timedelta(seconds=self.spec.settings.limits.job_seconds)
 

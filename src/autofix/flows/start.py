@@ -8,7 +8,8 @@ from pathlib import Path
 from autofix.agents import open_agent
 from autofix.agents.command import runnable
 from autofix.config.load import PROJECT_FILE, load, load_user_config, merge, parse
-from autofix.config.settings import AgentChoice, DeviceChoice, Limits, ProjectConfig, Settings, UserConfig
+from autofix.config.presets import resolved
+from autofix.config.settings import AgentChoice, DeviceChoice, ProjectConfig, Settings, UserConfig
 from autofix.contracts.errors import EnvironmentFault, InputError
 from autofix.contracts.forges import PullRequest, Repository
 from autofix.contracts.gates import Isolation
@@ -78,6 +79,8 @@ class FixRequest:
     attachments: Sequence[Path] = ()
     named_tests: Sequence[str] = ()
     no_test: bool = False
+    challenge: bool = False
+    """For a job without an agent of its own."""
     publish: bool = True
     yes: bool = False
     limits: dict[str, float] = field(default_factory=dict)
@@ -92,6 +95,7 @@ class VerifyRequest:
     head: str | None = None
     report: BugReport | None = None
     named_tests: Sequence[str] = ()
+    challenger: AgentChoice | None = None
 
 
 @dataclass(frozen=True)
@@ -101,6 +105,7 @@ class PullRequestJob:
     report: BugReport | None = None
     """None: the pull request's own words."""
     named_tests: Sequence[str] = ()
+    challenger: AgentChoice | None = None
     agent: AgentChoice | None = None
     limits: dict[str, float] = field(default_factory=dict)
     yes: bool = False
@@ -116,6 +121,7 @@ class Starter:
     def fix(self, request: FixRequest) -> Job:
         user = load_user_config(self.home.config_file)
         where, report = request.where, request.report
+        agent = request.agent and usable(request.agent, self.home)
         source, issue = remotes.locate(self.home, where.source_path, where.repo_url, report.text)
         with new_job(self.home) as job:
             if issue:
@@ -129,10 +135,11 @@ class Starter:
                 title=report.title,
                 origin=origin,
                 report=_with_attachments(report, request.attachments, job),
-                settings=with_limits(settings, request.limits),
+                settings=with_limits(settings, agent, request.limits),
                 isolation=self._isolation(request.where.sandbox or user.sandbox),
                 project_clues=_folder_clue(where.source_path or Path(), source),
-                agent=request.agent and usable(request.agent),
+                agent=agent,
+                challenge=(agent.challenge if agent else request.challenge) and not request.no_test,
                 hints=tuple(request.hints),
                 named_tests=tuple(request.named_tests),
                 no_test=request.no_test,
@@ -173,12 +180,13 @@ class Starter:
                 raise InputError("pull_request_closed", f"{pull.url} is {pull.state}. `autofix verify` can check it.")
             assert spec.existing
             ref = PullRef(repository=repository, number=pull.number, url=pull.url)
+            agent = request.agent and usable(request.agent, self.home)
             taken_over = {
                 "flow": "adopt",
                 "existing": None,
                 "adopted": Adopted(pull=ref, branch=pull.head_branch, change=spec.existing),
-                "agent": request.agent and usable(request.agent),
-                "settings": with_limits(spec.settings, request.limits),
+                "agent": agent,
+                "settings": with_limits(spec.settings, agent, request.limits),
                 "yes": request.yes,
             }
             self._begin(job, store, spec.model_copy(update=taken_over))
@@ -211,8 +219,12 @@ class Starter:
         user, report = load_user_config(self.home.config_file), request.report or own_words
         subject = store.git.text("log", "--max-count=1", "--format=%s", branch.head)
         changed = [change.path for change in store.changes(origin.base, branch.head)]
+        if request.challenger and not report:
+            raise InputError("usage", "--challenge writes tests from the bug report. Give it with --issue-file.")
         return JobSpec(
             flow="verify",
+            agent=request.challenger and usable(request.challenger, self.home),
+            challenge=request.challenger is not None,
             title=report.title if report else subject.encode(errors="replace").decode(),
             origin=origin,
             report=report,
@@ -274,16 +286,31 @@ def read_report(text: str | None, file: Path | None) -> BugReport | None:
     return BugReport(text=text.strip())
 
 
-def usable(choice: AgentChoice) -> AgentChoice:
-    """The choice as it can be stored: its command means the same from any folder. Raises if it cannot work."""
-    if choice.command:
-        choice = choice.model_copy(update={"command": runnable(choice.command)})
-    open_agent(choice)
-    return choice
+def usable(choice: AgentChoice, home: Home) -> AgentChoice:
+    """The choice as it can be stored: presets spelled out, and commands that work from any folder."""
+
+    def checked(member: AgentChoice) -> AgentChoice:
+        member = member.model_copy(update={"command": member.command and runnable(member.command)})
+        open_agent(member)
+        return member
+
+    lead = resolved(choice, load_user_config(home.config_file).presets)
+    if lead.needs_the_terminal and lead.candidates:
+        raise InputError(
+            "usage", "Candidates work side by side, so none can have the terminal. Leave out --candidates."
+        )
+    members = {
+        "roles": {role: checked(member) for role, member in lead.roles.items()},
+        "candidates": tuple(map(checked, lead.candidates)),
+        "first_try": lead.first_try and checked(lead.first_try),
+        "challenge": lead.challenge and not lead.needs_the_terminal,
+    }
+    return checked(lead).model_copy(update=members)
 
 
-def with_limits(settings: Settings, limits: dict[str, float]) -> Settings:
-    return settings.model_copy(update={"limits": Limits.model_validate(settings.limits.model_dump() | limits)})
+def with_limits(settings: Settings, agent: AgentChoice | None, limits: dict[str, float]) -> Settings:
+    """The command line goes before a preset, and that before the user's own."""
+    return settings.model_copy(update={"limits": settings.limits.having({**(agent.limits if agent else {}), **limits})})
 
 
 def _folder_clue(path: Path, source: Source) -> tuple[str, ...]:

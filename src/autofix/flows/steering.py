@@ -125,10 +125,13 @@ def _amend(bench: Bench, now: Standing, amendment: Amendment) -> None:
     spec = now.spec
     grants = load_user_config(bench.home.config_file).grants.get(spec.origin.location, Grants())
     extra = tuple(dict.fromkeys((*spec.settings.extra_requirements, *amendment.extra_requirements)))
-    settings = with_limits(amendment.device.over(spec.settings), amendment.limits).model_copy(
+    new_agent = amendment.agent and usable(amendment.agent, bench.home)
+    if new_agent and spec.agent:  # the stages of candidates are part of the plan
+        new_agent = new_agent.model_copy(update={"candidates": spec.agent.candidates})
+    settings = with_limits(amendment.device.over(spec.settings), new_agent, amendment.limits).model_copy(
         update={"grants": grants, "extra_requirements": extra}
     )
-    agent = usable(amendment.agent) if amendment.agent else spec.agent
+    agent = new_agent or spec.agent
     wishes = {"publish": spec.publish and not amendment.no_publish, "yes": spec.yes or amendment.yes}
     if (amended := spec.model_copy(update={"settings": settings, "agent": agent, **wishes})) != spec:
         bench.job.append(ev.Amended(spec=amended.model_dump(mode="json")))

@@ -2,8 +2,9 @@
 
 from autofix.contracts.actions import Verification
 from autofix.contracts.gates import Verdict
+from autofix.flows import challenge
 from autofix.flows.bench import Bench, Work
-from autofix.flows.gating import judged
+from autofix.flows.gating import baseline, judged
 from autofix.flows.spec import Existing, JobSpec
 from autofix.flows.standing import PROOF, REPORT
 from autofix.jobs.stages import Done, Outcome, Stage
@@ -13,7 +14,10 @@ from autofix.proof.judging import GATES
 
 
 def plan(spec: JobSpec, state: State) -> list[Stage[Work]]:
-    return [Stage("full_verification", _verify)]
+    if not spec.challenge:
+        return [Stage("full_verification", _verify)]
+    blind = [Stage("baseline_verified", baseline), challenge.stage("baseline_verified")]
+    return [*blind, Stage("full_verification", _verify)]
 
 
 def verification(bench: Bench) -> Verification:
@@ -43,5 +47,6 @@ def check_change(work: Work, change: Existing) -> Outcome:
         commits=change.commits,
         tip=work.bench.source.tip(store, spec.origin),
         named_tests=spec.named_tests,
+        blind_tests=challenge.blind_tests(work),
     )
     return Done(gates=judged(work, case, list(GATES)))

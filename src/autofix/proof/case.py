@@ -39,6 +39,8 @@ class Case:
     """Regression tests of an earlier round."""
     frozen: str | None = None
     """The `tests_only` tree that was seen red. Its tests may not change."""
+    blind_tests: str | None = None
+    """The tree of an agent that wrote tests without seeing the change."""
 
     @cached_property
     def changes(self) -> list[Change]:
@@ -66,6 +68,11 @@ class Case:
     def device_tests(self) -> list[str]:
         """The flows and integration tests that the change adds or edits."""
         return [c.path for c in self.changes if c.after and runs_on_device(self.lab.project, c.path)]
+
+    def tests_onto(self, tree: str) -> str:
+        """Another tree with this change's tests."""
+        entries = self.lab.tree(tree).entries
+        return self._with_tests(tree, [(c.path, entries.get(c.path), c.after) for c in self.changes if c.after])
 
     def changed(self, *roles: Role) -> list[Change]:
         return [change for change in self.changes if self.lab.project.role(change.path) in roles]

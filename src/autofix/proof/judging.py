@@ -12,7 +12,7 @@ from autofix.contracts.progress import Progress
 from autofix.host import stop
 from autofix.host.redact import redact
 from autofix.proof.case import Case, Judgement
-from autofix.proof.gates import baseline, checks, device, green, latest_base, policy, red, secrets, suite
+from autofix.proof.gates import baseline, challenge, checks, device, green, latest_base, policy, red, secrets, suite
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ GATES = {
     "green": Gate(green.judge, needs=("baseline", "red")),
     "suite": Gate(suite.judge),
     "checks": Gate(checks.judge),
+    "challenge": Gate(challenge.judge, needs=("baseline", "green")),
     "device": Gate(device.judge, needs=("baseline", "green", "suite", "checks")),
     "latest_base": Gate(latest_base.judge, needs=("baseline", "green", "suite")),
 }

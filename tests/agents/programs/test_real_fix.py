@@ -27,7 +27,7 @@ TURNS = [shell(writing(CHANGES["reproduce"])), "Added a test.", shell(writing(CH
 def test_it_completes_a_fix(user, tmp_path, name, options, title):
     repo = Repo(tmp_path / "project", PROJECT)
     with scripted_client(name, TURNS):
-        done = user.run("fix", ISSUE, "--source-path", repo.path, *options, "--json")
+        done = user.run("fix", ISSUE, "--source-path", repo.path, *options, "--no-challenge", "--json")
     assert (done.code, done.json.get("verdict")) == (0, "proven"), done
     assert f"Agent: {title}" in done.err
     assert title in Path(done.json["proofPath"]).read_text()
@@ -38,6 +38,6 @@ def test_it_completes_a_fix(user, tmp_path, name, options, title):
 def test_a_spent_quota_uses_up_no_attempt(user, tmp_path):
     repo = Repo(tmp_path / "project", PROJECT)
     with scripted_client("codex", [Refusal(429, "You exceeded your current quota", "insufficient_quota"), *TURNS]):
-        stopped = user.run("fix", ISSUE, "--source-path", repo.path, "--attempts", 1, "--json")
+        stopped = user.run("fix", ISSUE, "--source-path", repo.path, "--attempts", 1, "--no-challenge", "--json")
         assert (stopped.code, stopped.json["reasonCode"]) == (3, "out_of_quota")
         assert user.ask("resume", "--job", stopped.json["jobId"])["verdict"] == "proven"

@@ -11,7 +11,7 @@ from autofix.host.git import WITHOUT_USER_CONFIG, Git
 from autofix.jobs.record import Job
 
 _HERE = Path(__file__).parent
-_STAND_IN = AgentChoice(command=(sys.executable, str(_HERE / "stand_in.py")))
+_STAND_IN = AgentChoice(command=(sys.executable, str(_HERE / "stand_in.py")), challenge=False)
 
 
 def start_demo(starter: Starter, agent: AgentChoice | None, limits: dict[str, float]) -> Job:

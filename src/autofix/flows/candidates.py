@@ -1,0 +1,81 @@
+"""Several repairs of one bug, side by side, against one frozen test. The best proof wins, then the smaller diff."""
+
+from collections.abc import Sequence
+
+from autofix.contracts.gates import GateResult, GateStatus, Verdict
+from autofix.contracts.model import Model
+from autofix.contracts.tasks import AnswerStatus
+from autofix.flows import challenge, gating, repairs, team
+from autofix.flows.bench import Work
+from autofix.flows.repairs import REPAIR
+from autofix.flows.spec import Attempt
+from autofix.host.text import counted
+from autofix.jobs.stages import Block, Done, Outcome, Redo, Stage
+
+CHECK = "candidate_verified"
+
+
+class Placing(Model):
+    is_out: bool
+    review_points: int = 0
+    changed_lines: int = 0
+    why: str = ""
+
+
+def stages(slots: Sequence[str], after: str, *, challenged: bool) -> list[Stage[Work]]:
+    """The last is the job's own repair stage, which takes over the winner."""
+    blind = (challenge.STEP,) if challenged else ()
+    return [
+        *(Stage(REPAIR, _repair, slot, needs=(after,)) for slot in slots),
+        *(Stage(CHECK, _check, slot, needs=((REPAIR, slot), *blind)) for slot in slots),
+        Stage(REPAIR, _choose, needs=tuple((CHECK, slot) for slot in slots)),
+    ]
+
+
+def _repair(work: Work) -> Outcome:
+    if not (answer := work.step.answer):
+        return repairs.ask(work)
+    return Done(repairs.attempt(work, "repair", answer) if answer.status is AnswerStatus.DONE else None)
+
+
+def _check(work: Work) -> Outcome:
+    author = work.key_of(REPAIR, work.key.slot)
+    if not (attempt := work.output(REPAIR, Attempt, work.key.slot)):
+        answer = work.state.steps[author].answer
+        return Done(Placing(is_out=True, why=f"{answer.status}: {answer.summary}" if answer else ""))
+    case = repairs.case_of(work, attempt)
+    gates = repairs.targeted_gates(work, case)
+    if Verdict.of(gates) not in (Verdict.REJECTED, Verdict.INCONCLUSIVE):
+        gates += gating.judged(work, case, repairs.FULL_GATES)
+    outcome = gating.outcome_of(work, gates, author)
+    if isinstance(outcome, Block):
+        return outcome
+    if isinstance(outcome, Redo):
+        has_more = work.state.steps[author].failed_attempts + 1 < (outcome.attempts or 0)
+        return outcome if has_more else Done(Placing(is_out=True, why=_first_failure(gates)), gates)
+    lines = sum(sum(count) for count in work.lab.store.line_counts(work.lab.base.id, case.tree).values() if count)
+    points = sum(gate.status is GateStatus.REVIEW for gate in gates)
+    return Done(Placing(is_out=False, review_points=points, changed_lines=lines), gates)
+
+
+def _choose(work: Work) -> Outcome:
+    slots = team.candidate_slots(work.spec)
+    placings = {slot: placing for slot in slots if (placing := work.output(CHECK, Placing, slot))}
+    running = [slot for slot, placing in placings.items() if not placing.is_out]
+    if not running:
+        reasons = "\n".join(f"- {slot}: {placing.why}" for slot, placing in placings.items())
+        return Redo(work.key, f"{counted(len(slots), 'other repair')} did not pass:\n{reasons}", attempts=1)
+    winner = min(running, key=lambda slot: (placings[slot].review_points, placings[slot].changed_lines))
+    attempt = work.output(REPAIR, Attempt, winner)
+    assert attempt
+    # Feedback on the winner is worked on in the main workspace.
+    work.bench.ready_workspace(work.now).reset(attempt.tree, work.bench.last_tree(work.now))
+    remark = f"{winner} won: {len(running)} of {len(slots)} candidates passed, and it changes "
+    remark += f"{counted(placings[winner].changed_lines, 'line')}."
+    work.bench.progress.say(remark)
+    return Done(attempt.model_copy(update={"remark": remark}))
+
+
+def _first_failure(gates: Sequence[GateResult]) -> str:
+    bad = (gate for gate in gates if gate.status in (GateStatus.FAILED, GateStatus.ERROR))
+    return next(f"{gate.name}: {gate.message}" for gate in bad)
