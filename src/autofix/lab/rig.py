@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -92,7 +92,9 @@ class Rig:
         run = self._run(
             tree,
             file,
-            lambda visit: self._follow(visit, embedded, file) if embedded else self._drive(visit, tree, file),
+            lambda visit: (
+                self._follow(visit, embedded, file, _mark(tree)) if embedded else self._drive(visit, tree, file)
+            ),
         )
         if Reach.of(run) < Reach.STARTED and Reach.of(base := self.start(self._lab.base.id)) <= Reach.of(run):
             raise unusable(base)
@@ -106,7 +108,7 @@ class Rig:
     def _run(self, tree: str, test: str | None, use: Callable[[_Visit], Sighting]) -> DeviceRun:
         started = time.monotonic()
         embedded = embedded_test(self._lab.project, test) if test else None
-        builder = embedded.build if embedded else self._project.build_app
+        builder = partial(embedded.build, mark=_mark(tree)) if embedded else self._project.build_app
         build = build_app(self._lab, tree, self.device.platform, test if embedded else None, builder)
         run = DeviceRun(tree=tree, test=test, device=self.device, build=build.execution)
         if build.artifact:
@@ -151,18 +153,18 @@ class Rig:
         visit.results = [_failed(flow, result.function, FailureKind.PROJECT_EXCEPTION, crash) if crash else result]
         return seen
 
-    def _follow(self, visit: _Visit, test: EmbeddedTest, file: str) -> Sighting:
+    def _follow(self, visit: _Visit, test: EmbeddedTest, file: str, mark: str) -> Sighting:
         poses = 0
 
         def has_ended(seen: Sighting) -> bool:
             nonlocal poses
-            if test.poses(seen.log) > poses:
-                poses = test.poses(seen.log)
+            if test.poses(seen.log, mark) > poses:
+                poses = test.poses(seen.log, mark)
                 visit.photograph()
-            return test.results(seen.log) is not None or _crash(seen) is not None
+            return test.results(seen.log, mark) is not None or _crash(seen) is not None
 
         seen = watch_for(visit.look, maestro.FLOW_SECONDS, until=has_ended)
-        if (results := test.results(seen.log)) is not None:
+        if (results := test.results(seen.log, mark)) is not None:
             visit.results = results
         elif crash := _crash(seen):
             visit.results = [_failed(file, None, FailureKind.PROJECT_EXCEPTION, crash)]
@@ -196,6 +198,11 @@ def unusable(base: DeviceRun) -> EnvironmentFault:
         f"The base's own app does not get as far as starting on {base.device}, so nothing can be compared with it.\n"
         f"{base.problems[0].message}\nCheck the SDK with `autofix doctor` and `devices` in .autofix.yml, then retry.",
     )
+
+
+def _mark(tree: str) -> str:
+    """No file can hold its own tree's id, so the app's code cannot print a test's results ready-made."""
+    return f"autofix-{tree[:16]}"
 
 
 def _stays_up(seen: Sighting) -> bool:

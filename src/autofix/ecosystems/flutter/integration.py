@@ -17,8 +17,6 @@ from autofix.ecosystems.flutter.events import numbered
 from autofix.ecosystems.flutter.failures import Package, load_failure, run_failure
 from autofix.ecosystems.site import Site
 
-_MARK = "autofix-test"
-
 
 class IntegrationTest:
     def __init__(self, file: str, package: str, root: str, build: Callable[[Site, Platform, Path], Path]) -> None:
@@ -29,9 +27,9 @@ class IntegrationTest:
             package, root, lambda path: posixpath.normpath(posixpath.join(root, path.removeprefix(f"{root}/")))
         )
 
-    def build(self, site: Site, platform: Platform) -> Path:
+    def build(self, site: Site, platform: Platform, mark: str) -> Path:
         source = resources.files(__package__).joinpath("entry.dart").read_text()
-        for name, value in (("mark", _MARK), ("tree", site.tree.as_uri()), ("test", (site.tree / self._file).as_uri())):
+        for name, value in (("mark", mark), ("tree", site.tree.as_uri()), ("test", (site.tree / self._file).as_uri())):
             source = source.replace(f"{{{{{name}}}}}", value)
         entry = site.temp / "autofix_entry.dart"
         entry.write_text(source)
@@ -41,11 +39,11 @@ class IntegrationTest:
         failure = load_failure(output, self._file, self._package)
         return TestResult(id=self._file, file=self._file, function=None, outcome=Outcome.FAILED, failure=failure)
 
-    def poses(self, log: Sequence[str]) -> int:
-        return sum(f"{_MARK} pose" in line for line in log)
+    def poses(self, log: Sequence[str], mark: str) -> int:
+        return sum(f"{mark} pose" in line for line in log)
 
-    def results(self, log: Sequence[str]) -> list[TestResult] | None:
-        found = re.findall(rf"{_MARK} (\d+)/(\d+) ([\w+/=]+)", "\n".join(log))
+    def results(self, log: Sequence[str], mark: str) -> list[TestResult] | None:
+        found = re.findall(rf"{mark} (\d+)/(\d+) ([\w+/=]+)", "\n".join(log))
         pieces = {int(number): piece for number, _, piece in found}
         if not found or len(pieces) != int(found[0][1]):
             return None

@@ -23,16 +23,16 @@ class MobileProject(Protocol):
 class EmbeddedTest(Protocol):
     """A test that is built into the app, runs when that starts, and reports through the device's log."""
 
-    def build(self, site: Site, platform: Platform) -> Path:
-        """Raises BuildFailure."""
+    def build(self, site: Site, platform: Platform, mark: str) -> Path:
+        """`mark` starts its lines in the log. Raises BuildFailure."""
 
     def unbuilt(self, output: str) -> TestResult:
         """What a failed build says about the test."""
 
-    def poses(self, log: Sequence[str]) -> int:
+    def poses(self, log: Sequence[str], mark: str) -> int:
         """How often it has held the screen still for a screenshot."""
 
-    def results(self, log: Sequence[str]) -> list[TestResult] | None:
+    def results(self, log: Sequence[str], mark: str) -> list[TestResult] | None:
         """None until it has finished."""
 
 
