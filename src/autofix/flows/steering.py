@@ -8,6 +8,7 @@ from autofix.config.settings import AgentChoice, Grants
 from autofix.contracts.errors import InputError
 from autofix.contracts.forges import Repository
 from autofix.contracts.gates import GateResult
+from autofix.contracts.sources import DeliveryStatus
 from autofix.flows import publishing
 from autofix.flows.accounts import allow_pushes_to
 from autofix.flows.bench import Bench
@@ -41,7 +42,8 @@ def resume(bench: Bench, amendment: Amendment) -> None:
     if now.state.cancelled:
         raise InputError("cancelled", f"Job {bench.job.id} was cancelled. Start a new one with `autofix fix`.")
     _amend(bench, now, amendment)
-    if now.state.ended or (now.delivery and now.state.unheard_feedback):
+    is_delivered = now.delivery and now.delivery.status is DeliveryStatus.DELIVERED
+    if now.state.ended or (is_delivered and now.state.unheard_feedback):
         return  # `next` opens a round for the feedback
     halt = now.state.halt
     # After an agent's own way out, there is no task to go on with: it needs a new one.

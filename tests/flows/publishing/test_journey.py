@@ -55,7 +55,7 @@ def test_from_an_issue_to_a_third_commit(gitea, user, home, tmp_path, monkeypatc
     assert (first["verdict"], first["pullRequestUrl"]) == ("proven", pull["html_url"])
     assert (pull["draft"], pull["head"]["sha"], pull["head"]["ref"]) == (True, first["finalCommit"], first["branch"])
     assert re.search("## Description.*It divided by zero.*I read.*autofix verify --base", pull["body"], re.S)
-    assert re.findall(r"@\w+|\w+ #\d+|^\W*/\w+", pull["title"] + pull["body"], re.M) == [f"Fixes #{issue}"]
+    assert re.findall(r"@\w+|\w+ #\d+|^[> ]*/\w+", pull["title"] + pull["body"], re.M) == [f"Fixes #{issue}"]
 
     assert (run("ci").json["state"], shown[-1].code) == ("absent", 3)
     gitea.set_check(repository, first["finalCommit"], "lint", "failed", f"no docstring (as {token})")

@@ -7,13 +7,16 @@ from types import SimpleNamespace
 import pytest
 
 from autofix.contracts.errors import InputError
+from autofix.contracts.gates import GateStatus
 from autofix.contracts.progress import Progress
 from autofix.flows import steering
+from autofix.flows.accounts import allow_pushes_to
 from autofix.flows.bench import Bench
 from autofix.flows.driving import drive
 from autofix.flows.publishing import follow_up, offer, requests
 from autofix.forges.gitea import Gitea
 from autofix.jobs.catalog import find_job
+from autofix.jobs.events import Key, StepDone
 from tests.support.gitea import eventually
 from tests.support.jobs import ISSUE, PROJECT, User
 from tests.support.repos import Repo
@@ -130,6 +133,20 @@ def test_a_repository_taken_off_the_list_gets_no_push(scene):
 
     assert drive(scene.bench).kind == scene.publish(yes=True).kind == "approval_required"
     assert scene.is_untouched
+
+
+def test_yes_does_not_cover_a_change_that_needs_review(scene):
+    scene.push("main:refs/heads/main")
+    allow_pushes_to(scene.bench.home, scene.repository)
+    point = scene.bench.now.gates[-1].model_copy(update={"status": GateStatus.REVIEW, "message": "Look at it."})
+    scene.bench.job.append(StepDone(key=Key(1, "latest_base_verification"), gates=(point,)))
+
+    asked = scene.publish(yes=True)
+
+    assert f"Accept 1 review point: {point.name}" in asked.summary
+    assert scene.is_untouched
+    assert scene.approve(asked).pull_request_url
+    assert not scene.bench.now.open_points
 
 
 def test_a_branch_of_that_name_is_never_overwritten(scene):
