@@ -88,8 +88,9 @@ class _Steps:
     ) -> Reply:
         """Make a job that fixes a bug, then call `next`.
 
-        `issue` is the user's report in their own words. `source_path` is the absolute path of the project; the
-        workspace is made inside it, hidden from Git. Set `ignore_dirty` or `no_test` only if the user says so.
+        `issue` is the user's report in their own words, or an issue's URL or number. `source_path` is the absolute
+        path of the project; the workspace is made inside it, hidden from Git. Set `ignore_dirty` or `no_test` only if
+        the user says so.
         """
         folder = Path(source_path).expanduser()
         if not folder.is_absolute():
