@@ -67,7 +67,8 @@ def _codex(url):
 
 def _claude(url):
     quiet = {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1"}
-    return {}, quiet | {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_AUTH_TOKEN": KEY, "CLAUDE_CODE_MAX_RETRIES": "0"}
+    provider = {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_AUTH_TOKEN": KEY, "CLAUDE_CODE_MAX_RETRIES": "0"}
+    return {}, quiet | provider | {"MCP_TIMEOUT": "120000"}
 
 
 def _copilot(url):
@@ -123,7 +124,7 @@ SET_UP = {
 
 
 @contextmanager
-def scripted_client(name, steps, *, logged_in=True):
+def scripted_client(name, steps, *, logged_in=True, aside=lambda request: None):
     program = PROGRAMS[name].executable
     if not (INSTALLED / program).exists():
         missing = pytest.fail if tools.IN_CI and name in _INSTALLED_IN_CI else pytest.skip
@@ -134,11 +135,11 @@ def scripted_client(name, steps, *, logged_in=True):
     (home / "bin" / program).symlink_to(INSTALLED / program)
     (home / ".gitconfig").symlink_to(Path.home() / ".gitconfig")
 
-    def aside(request):
+    def unscripted(request):
         """Agents also ask for titles and summaries. Only Aider works without tools."""
-        return None if name == "aider" or _shell_tool(request) else "An aside"
+        return aside(request) if name == "aider" or _shell_tool(request) else "An aside"
 
-    with loopback_only(), ModelServer(*steps, aside=aside) as model:
+    with loopback_only(), ModelServer(*steps, aside=unscripted) as model:
         files, variables = SET_UP[name](model.url.removesuffix("/v1"))
         write(home, files)
         variables |= {"HOME": str(home), "PATH": f"{home / 'bin'}{os.pathsep}{os.environ['PATH']}"}
