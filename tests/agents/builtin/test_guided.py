@@ -32,6 +32,7 @@ def suspect(issue, text):
     return suspects(issue, {"calc.py": text})[0]
 
 
+@pytest.mark.slow
 def test_an_endpoint_without_tools_is_guided_through_a_test_and_a_fix(desk, server, scripted):
     agent = scripted(
         Refusal(400, "scripted does not support tools"),

@@ -22,6 +22,7 @@ server.run()
 '''
 
 
+@pytest.mark.slow
 def test_a_real_server_adds_its_tools_and_ends_with_the_task(desk, server, scripted, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "made-up-model-key")
     monkeypatch.setenv("TRACKER_KEY", "made-up-tracker-key")
