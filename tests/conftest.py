@@ -9,6 +9,8 @@ from autofix.host.tools import network_variables
 from tests.support import tools
 
 pytest_plugins = ["tests.support.jobs", "tests.support.gitea"]
+# Compiling the secret scanner's rules takes seconds, so all tests share them.
+SECRET_RULES = Path(__file__).parents[1] / ".tools" / "secret-rules"
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -37,6 +39,7 @@ def isolate(tmp_path_factory, monkeypatch):
         monkeypatch.delenv(name)
     own = {"HOME": str(user), "PATH": path, "LANG": "C.UTF-8", "GIT_CONFIG_NOSYSTEM": "1"}
     own |= {"AUTOFIX_HOME": str(user / "autofix"), "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring"}
+    own["KF_RULE_CACHE_DIR"] = str(SECRET_RULES)
     for name, value in (kept | own).items():
         monkeypatch.setenv(name, value)
 

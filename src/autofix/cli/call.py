@@ -24,6 +24,10 @@ JobOption = Annotated[
 ]
 
 
+def json_of(answer: Model | dict[str, object]) -> str:
+    return json.dumps(answer, default=lambda model: model.model_dump(mode="json"))
+
+
 @dataclass
 class Call:
     as_json: Annotated[bool, typer.Option("--json", help="Answer with one JSON object on stdout.")] = False
@@ -51,8 +55,7 @@ class Call:
         raise InputError("no_job", "This folder has no job yet. Start one with `autofix fix`, or see `autofix list`.")
 
     def emit(self, answer: Model | dict[str, object]) -> None:
-        """Print the JSON answer."""
-        print(json.dumps(answer, default=lambda model: model.model_dump(mode="json")))
+        print(json_of(answer))
 
     def answer(self, answer: Model | dict[str, object], text: str) -> None:
         if self.as_json:

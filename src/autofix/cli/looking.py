@@ -6,7 +6,8 @@ from typing import Annotated
 
 from typer import Option
 
-from autofix.cli.call import Call, JobOption
+from autofix.cli import memo
+from autofix.cli.call import Call, JobOption, json_of
 from autofix.cli.marks import BOLD, DIM, gate_line, painted
 from autofix.contracts.actions import JobState, Status
 from autofix.contracts.errors import AutofixError
@@ -17,9 +18,11 @@ from autofix.jobs.catalog import all_jobs
 
 def status(call: Call, job_id: JobOption = None) -> None:
     """Say where a job stands."""
-    now = Standing.of(call.job(job_id))
+    job = call.job(job_id)
+    before, now = memo.stamp(job.folder), Standing.of(job)
     facts = now.status()
     if call.as_json:
+        memo.keep(job.folder, "status", before, json_of(facts))
         call.emit(facts)
         return
     print(painted(facts.title, BOLD))

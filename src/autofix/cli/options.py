@@ -5,7 +5,7 @@ import shlex
 from dataclasses import dataclass, replace
 from itertools import cycle, islice
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Option
 
@@ -75,10 +75,16 @@ class SourceOptions(DeviceOptions):
         ),
     ] = None
     requirements: Requirements = None
+    suite: Annotated[
+        Literal["full", "affected"],
+        Option(help="`affected` runs only the tests that the change can reach.", rich_help_panel=_PROJECT),
+    ] = "full"
 
     @property
     def where(self) -> Where:
-        return Where(self.source_path, self.config, self.sandbox, self.requirements or (), self.wish, self.repo_url)
+        return Where(
+            self.source_path, self.config, self.sandbox, self.requirements or (), self.wish, self.repo_url, self.suite
+        )
 
 
 @dataclass

@@ -5,9 +5,11 @@ from typing import Annotated
 
 from typer import Option
 
-from autofix.cli.call import Call, JobOption
+from autofix.cli import memo
+from autofix.cli.call import Call, JobOption, json_of
 from autofix.cli.outcome import show
 from autofix.cli.progress import showing_progress
+from autofix.contracts.actions import Action, AgentRequired, Completed
 from autofix.contracts.progress import Progress
 from autofix.flows.bench import Bench
 from autofix.flows.handout import complete
@@ -17,8 +19,17 @@ from autofix.flows.stepping import advance
 def next_step(call: Call, job_id: JobOption = None) -> None:
     """Run one stage of a job, and say what it needs now."""
     job = call.job(job_id)
+    before = memo.stamp(job.folder)
     with showing_progress() as progress:
-        action = advance(Bench(call.home, job, progress))
+        bench = Bench(call.home, job, progress)
+        action = advance(bench)
+    if not job.is_active():  # the memo takes only an answer that changed nothing
+        until = (
+            deadline.timestamp()
+            if isinstance(action, AgentRequired) and (deadline := bench.now.deadline)
+            else float("inf")
+        )
+        memo.keep(job.folder, "next", before, json_of(action), until, _files_named(action))
     show(call, job, action)
 
 
@@ -33,3 +44,10 @@ def agent_complete(
     task = complete(Bench(call.home, job, Progress()), stage, result_file)
     answer = {"jobId": job.id, "taskId": task.task_id, "stage": task.kind, "accepted": True}
     call.answer(answer, f"Task {task.task_id} is in. Go on with `{call.command('next', job)}`.")
+
+
+def _files_named(action: Action) -> list[Path]:
+    if isinstance(action, AgentRequired):
+        task_files = [Path(task.task_file) for task in action.open_tasks]
+        return [*task_files, *(file.parent.with_name(part) for file in task_files for part in ("tree", "env"))]
+    return [Path(action.proof_path)] if isinstance(action, Completed) else []

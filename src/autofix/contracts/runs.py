@@ -104,6 +104,8 @@ class Execution(Model):
     rewritten: tuple[str, ...] = ()
     """Files that existed before the run and that it changed or removed."""
     created: tuple[str, ...] = ()
+    reused: bool = False
+    """An earlier job ran it, on the same base in the same environment."""
 
     @property
     def seconds(self) -> float:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from autofix.agents import open_agent
 from autofix.agents.command import runnable
@@ -65,6 +66,7 @@ class Where:
     extra_requirements: Sequence[str] = ()
     device: DeviceWish = field(default_factory=DeviceWish)
     repo_url: str | None = None
+    suite: Literal["full", "affected"] = "full"
 
 
 @dataclass(frozen=True)
@@ -251,7 +253,7 @@ class Starter:
             project = load(ProjectConfig, where.config)
         else:
             project = parse(ProjectConfig, Tree(store, origin.base).read(PROJECT_FILE) or b"", PROJECT_FILE)
-        extra = {"extra_requirements": tuple(where.extra_requirements)}
+        extra = {"extra_requirements": tuple(where.extra_requirements), "suite": where.suite}
         return where.device.over(merge(user, project, origin.location).model_copy(update=extra))
 
     def _refuse_uncommitted(self, source: Source, origin: Origin) -> None:

@@ -1,42 +1,52 @@
 """Locks between processes and threads. The system releases one when its holder dies."""
 
+import fcntl
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-
-from filelock import FileLock, Timeout
-
-from autofix.host import stop
+from typing import IO
 
 
 @contextmanager
 def attempt(path: Path, patience: float = 0) -> Iterator[bool]:
     """Hold the lock if it is free; the value says whether it was."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(path, timeout=patience)
-    try:
-        lock.acquire()
-    except Timeout:
-        yield False
-        return
-    try:
-        yield True
-    finally:
-        lock.release()
+    deadline = time.monotonic() + patience
+    with path.open("ab") as file:
+        while not (held := _take(file, fcntl.LOCK_EX)) and time.monotonic() < deadline:
+            time.sleep(0.01)
+        try:
+            yield held
+        finally:
+            fcntl.flock(file, fcntl.LOCK_UN)  # closing would not do while a child that is just starting shares it
 
 
 def is_held(path: Path) -> bool:
     """Asking takes the lock for an instant, so whoever wants it needs a little `patience`."""
-    with attempt(path) as free:
-        return not free
+    try:
+        with path.open("rb") as file:
+            return not _take(file, fcntl.LOCK_SH)
+    except FileNotFoundError:
+        return False
 
 
 @contextmanager
 def hold(path: Path) -> Iterator[None]:
     """Wait for the lock."""
+    from autofix.host import stop  # `status` needs none of its imports
+
     while True:
         with attempt(path) as held:
             if held:
                 yield
                 return
         stop.sleep(0.05)
+
+
+def _take(file: IO[bytes], kind: int) -> bool:
+    try:
+        fcntl.flock(file, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

@@ -9,7 +9,8 @@ from datetime import UTC, datetime
 from autofix.contracts.errors import InputError
 from autofix.host import files
 from autofix.host.home import Home
-from autofix.jobs.record import RECORD, Job
+from autofix.jobs.folder import RECORD
+from autofix.jobs.record import Job
 
 
 @contextmanager

@@ -13,10 +13,10 @@ from autofix.contracts.errors import EnvironmentFault, InputError
 from autofix.contracts.model import Model
 from autofix.host import locks
 from autofix.jobs.events import Event, Noted, Started
+from autofix.jobs.folder import DRIVER_LOCK, RECORD, STEP_LOCK, is_active
 from autofix.jobs.state import State, fold
 
 FORMAT_VERSION = 1
-RECORD = "events.sqlite"
 
 
 @cache
@@ -66,14 +66,14 @@ class Job:
 
     def stepping(self) -> AbstractContextManager[bool]:
         """Held while a step runs; never while an agent works."""
-        return locks.attempt(self.folder / "step.lock", patience=0.2)
+        return locks.attempt(self.folder / STEP_LOCK, patience=0.2)
 
     def driving(self) -> AbstractContextManager[bool]:
         """Marks the one process that launches agents for this job. It keeps no other command out."""
-        return locks.attempt(self.folder / "driver.lock", patience=0.2)
+        return locks.attempt(self.folder / DRIVER_LOCK, patience=0.2)
 
     def is_active(self) -> bool:
-        return any(locks.is_held(self.folder / name) for name in ("step.lock", "driver.lock"))
+        return is_active(self.folder)
 
     def _read(self, database: sqlite3.Connection) -> list[Event]:
         if (version := database.execute("PRAGMA user_version").fetchone()[0]) > FORMAT_VERSION:

@@ -7,13 +7,15 @@ import shlex
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
-from functools import cached_property
+from copy import copy as shallow_copy
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TypeVar, cast
 
+from autofix.config.settings import Grants
 from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.model import Model
-from autofix.contracts.runs import CheckRun, Command, Execution, TestRef, TestRun
+from autofix.contracts.runs import CheckRun, Command, Execution, TestRef, TestReport, TestRun
 from autofix.ecosystems.base import TestRequest
 from autofix.ecosystems.mobile.base import runs_on_device
 from autofix.ecosystems.site import Environment, Site
@@ -23,6 +25,7 @@ from autofix.host.home import Home
 from autofix.host.redact import redact
 from autofix.host.text import plain
 from autofix.lab.copies import Tools
+from autofix.lab.known_bases import known_or_run
 from autofix.lab.pool import CheckCopy, free_folder
 from autofix.lab.rig import run_device_tests
 
@@ -56,6 +59,8 @@ class Lab:
         self._seats = threading.Semaphore(PARALLEL_COPIES)
         self._setup_fault: EnvironmentFault | None = None
         self._base_suite_seconds: float | None = None
+        self.scope: tuple[TestRef, ...] | None = () if self.settings.suite == "affected" else None
+        """What counts as the suite. None is all of it."""
 
     @cached_property
     def base(self) -> Tree:
@@ -68,7 +73,14 @@ class Lab:
 
     def at(self, commit: str) -> "Lab":
         """A lab like this one, on another base."""
-        return Lab(self.tools, commit, home=self.home, source=self._source, folder=self.folder, epoch=self._epoch)
+        lab = Lab(self.tools, commit, home=self.home, source=self._source, folder=self.folder, epoch=self._epoch)
+        return lab.within(self.scope)
+
+    def within(self, scope: tuple[TestRef, ...] | None) -> "Lab":
+        """This lab, with another idea of the suite."""
+        narrowed = shallow_copy(self)
+        narrowed.scope = scope
+        return narrowed
 
     @contextmanager
     def setting_up(self) -> Iterator[None]:
@@ -97,19 +109,26 @@ class Lab:
         A test that needs a device is no part of the suite, and runs when it is named.
         """
         limits = self.settings.limits
-        refs = None if only is None else tuple(sorted(set(only), key=lambda ref: (ref.file, ref.function or "")))
+        refs = self.scope if only is None else tuple(sorted(set(only), key=lambda ref: (ref.file, ref.function or "")))
 
         def run() -> TestRun:
             on_device = [ref.file for ref in refs or () if runs_on_device(self.project, ref.file)]
             results = run_device_tests(self, tree, on_device)
             here = refs and tuple(ref for ref in refs if ref.file not in on_device)
             request = TestRequest(here, timeout or limits.suite_seconds, self._test_timeout(tree))
-            report, execution = self.execute(tree, lambda site: self.project.run_tests(site, request))
+            report, execution = self.execute(
+                tree, lambda site: TestReport(results=()) if here == () else self.project.run_tests(site, request)
+            )
             run = TestRun(results=(*report.results, *results), problem=report.problem, execution=execution)
             return TestRun.model_validate_json(redact(run.model_dump_json()))
 
+        is_baseline = tree == self.base.id and only is None
+        # A granted file, variable or service may differ from one job to the next.
+        if is_baseline and refs is None and repeat == 0 and self.settings.grants == Grants():
+            kept = self._pool(tree) / "bases" / f"{digest(self.base_commit, limits.test_seconds)}.json"
+            run = partial(known_or_run, kept, self.folder, run, is_fresh=self._epoch > 0)
         done = run() if repeat is None else self.remembered(TestRun, ("test", tree, refs, repeat), run)
-        if tree == self.base.id and refs is None:
+        if is_baseline:
             self._base_suite_seconds = done.execution.seconds
         return done
 
@@ -172,15 +191,8 @@ class Lab:
 
     @contextmanager
     def _copy(self, tree: str) -> Iterator[CheckCopy]:
-        inputs = self._environment_inputs(self.tree(tree))
-        # Changed manifests mean that set-up runs the candidate's code: that tree shares nothing.
-        trusted = inputs == self._base_inputs
-        settings = self.settings
-        key = digest(
-            *(self._source, self.project.name, self.project.root, inputs, None if trusted else tree),
-            *(settings.commands, settings.extra_requirements, settings.grants, self.tools.sandbox.name),
-        )
-        with self._seat(), free_folder(self.home.cache / "copies" / key) as folder:
+        trusted = self._is_trusted(tree)
+        with self._seat(), free_folder(self._pool(tree)) as folder:
             copy = CheckCopy(folder, self.tools)
             if not copy.is_sound:
                 with self.setting_up() if trusted else nullcontext():
@@ -188,6 +200,19 @@ class Lab:
                         self.base_commit, self.base.id if trusted else tree, self.downloads if trusted else None
                     )
             yield copy
+
+    def _is_trusted(self, tree: str) -> bool:
+        """Changed manifests mean that set-up runs the candidate's code: such a tree shares nothing."""
+        return self._environment_inputs(self.tree(tree)) == self._base_inputs
+
+    def _pool(self, tree: str) -> Path:
+        settings = self.settings
+        key = digest(
+            *(self._source, self.project.name, self.project.root),
+            self._base_inputs if self._is_trusted(tree) else tree,
+            *(settings.commands, settings.extra_requirements, settings.grants, self.tools.sandbox.name),
+        )
+        return self.home.cache / "copies" / key
 
     @contextmanager
     def _seat(self) -> Iterator[None]:

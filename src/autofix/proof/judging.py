@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from autofix.contracts.errors import EnvironmentFault
@@ -11,6 +11,7 @@ from autofix.contracts.gates import GATE_ORDER, GateResult, GateStatus
 from autofix.contracts.progress import Progress
 from autofix.host import stop
 from autofix.host.redact import redact
+from autofix.proof.affected import affected_tests
 from autofix.proof.case import Case, Judgement
 from autofix.proof.gates import baseline, challenge, checks, device, green, latest_base, policy, red, secrets, suite
 
@@ -36,6 +37,9 @@ GATES = {
 
 
 def run_gates(case: Case, names: Sequence[str], progress: Progress) -> list[GateResult]:
+    if case.lab.settings.suite == "affected":
+        case = replace(case, lab=case.lab.within(affected_tests(case)))
+        names = list(dict.fromkeys([*names, "baseline"])) if "suite" in names else names
     results: dict[str, GateResult] = {}
     finished = {name: threading.Event() for name in names}
 

@@ -36,6 +36,12 @@ def judge(case: Case) -> Judgement:
     message = f"{passed}; {len(failures):,} already failed" if failures else passed
     notes = (Finding(code="already_fails", message=gist(result)) for result in failures)
     found = evidence(notes=notes, runs=[run.execution])
-    return Judgement(
-        GateStatus.PASSED, None, message if run.results else "The base has no tests", found, run.execution.tree
-    )
+    if case.lab.scope is not None:
+        message += (
+            f"; only the {counted(len(case.lab.scope), 'test file')} that the change can reach count as the suite"
+        )
+    elif not run.results:
+        message = "The base has no tests"
+    if run.execution.reused:
+        message += " (as an earlier job found)"
+    return Judgement(GateStatus.PASSED, None, message, found, run.execution.tree)

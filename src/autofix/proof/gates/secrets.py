@@ -1,7 +1,9 @@
 """No secret in added content, in any commit that would be delivered."""
 
 import json
+import os
 import tempfile
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -78,13 +80,14 @@ def _texts(case: Case) -> list[_Text]:
 
 
 def _scan(case: Case, texts: list[_Text]) -> list[_Hit]:
-    rules = case.lab.home.cache / "secret-rules"
+    rules = Path(os.environ.get("KF_RULE_CACHE_DIR") or case.lab.home.cache / "secret-rules")
     with tempfile.TemporaryDirectory(prefix="autofix-secrets-") as folder:
         # Under names of our own: the scanner passes over some paths, such as lock files and vendored code.
         for number, text in enumerate(texts):
             Path(folder, f"{number}.txt").write_bytes(text.content)
         argv = [kingfisher.get_binary_path(), "scan", ".", *_OFFLINE, *_NO_WAY_TO_HIDE, "--quiet", "--format=jsonl"]
-        with locks.hold(rules.with_suffix(".lock")):  # the first scan compiles the rules for all later ones
+        # The first scan compiles the rules for all later ones.
+        with nullcontext() if any(rules.glob("*.vscdb")) else locks.hold(rules.with_suffix(".lock")):
             done = process.run(
                 [*argv, "--rule-cache-dir", rules], cwd=Path(folder), env={"HOME": folder}, timeout=600, limit=None
             )
