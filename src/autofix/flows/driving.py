@@ -81,11 +81,14 @@ class _Driver:
         with self._opening:
             if (key := choice.model_dump_json()) not in self._agents:
                 self._agents[key] = agent = open_agent(choice)
-                known = self._bench.now.state.note(AGENT, AgentUsed)
-                names = dict.fromkeys([*(known.description.split(" + ") if known else ()), agent.describe()])
-                self._bench.job.note(AGENT, AgentUsed(description=" + ".join(names)))
+                self._credit(agent)
                 self._bench.progress.say(f"Agent: {agent.describe()}")
             return self._agents[key]
+
+    def _credit(self, agent: Agent, instead_of: str | None = None) -> None:
+        known = self._bench.now.state.note(AGENT, AgentUsed)
+        others = [name for name in (known.description.split(" + ") if known else ()) if name != instead_of]
+        self._bench.job.note(AGENT, AgentUsed(description=" + ".join(dict.fromkeys([*others, agent.describe()]))))
 
     def _answer(self, task: TaskIssued, label: str) -> Answer:
         now = self._bench.now
@@ -96,7 +99,12 @@ class _Driver:
             return Answer(status=AnswerStatus.GAVE_UP, summary="The challenge was switched off.")
         agent = self._agent(choice)
         self._bench.progress.began(label)
-        return launch.answer(self._bench, choice, agent, task, label)
+        before = agent.describe()
+        answer = launch.answer(self._bench, choice, agent, task, label)
+        if agent.describe() != before:  # it has found out how it can be confined here
+            with self._opening:
+                self._credit(agent, instead_of=before)
+        return answer
 
     def _work_on(self, task: TaskIssued) -> None:
         job, progress = self._bench.job, self._bench.progress

@@ -72,7 +72,14 @@ def _as_the_user(bench: Bench, choice: AgentChoice, site: Site, issued: TaskIssu
             tasks.parent,
             *map(Path, site.environment.readable),
         ),
-        hidden=(home.jobs, home.workspaces, home.cache, *secret, *(Path.home() / name for name in TOKEN_FILES)),
+        hidden=(
+            home.jobs,
+            home.workspaces,
+            bench.workspaces,
+            home.cache,
+            *secret,
+            *(Path.home() / name for name in TOKEN_FILES),
+        ),
     )
     user = {name: value for name, value in without_git_variables(os.environ).items() if name not in TOKEN_VARIABLES}
     path = os.pathsep.join([*site.environment.path, os.environ.get("PATH", os.defpath)])

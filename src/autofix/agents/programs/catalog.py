@@ -43,6 +43,8 @@ _KNOWN = (
         driver="codex",
         install="npm install -g @openai/codex",
         log_in="Run `codex login`",
+        # Its shared background server, if one runs, is outside our sandbox.
+        opening=("--no-daemon", "{prompt}"),
         models=("gpt-",),
         login_check=("login", "status"),
     ),
