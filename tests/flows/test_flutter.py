@@ -1,6 +1,7 @@
 """Whole jobs with real git, sandbox, adb and Dart. Flutter, Maestro, xcrun and the devices are stand-ins."""
 
 import re
+from base64 import b64decode
 from pathlib import Path
 
 import pytest
@@ -52,8 +53,9 @@ def test_a_flow_is_red_then_green_and_the_report_shows_both_screens(user, progra
     answer = fix(user, FLOW, FIX)
     assert answer.get("verdict") == "proven", answer
     report = Path(answer["reportPath"])
-    pair = re.search(r'\| <img src="(.+?)".*\| <img src="(.+?)"', report.read_text()).groups()
+    pair = re.search(r'\| <img src="(.+?)".*\| <img src="(.+?)"', report.with_suffix(".md").read_text()).groups()
     screens = [(report.parent / name).read_bytes() for name in pair]
+    assert screens == [b64decode(text) for text in re.findall('image/png;base64,(.+?)"', report.read_text())[:2]]
     assert screens == [screen(files["lib/cart.dart"]) for files in (FLUTTER_APP, FIX)]
     assert not (report.parent / "apps").exists()
 

@@ -5,6 +5,7 @@ COMMANDS = {
     "Fix and prove": {
         "fix": "fix:fix",
         "verify": "verify:verify",
+        "replay": "replay:replay",
         "demo": "demo:demo",
     },
     "Look at a job": {

@@ -6,7 +6,7 @@ from typing import TextIO
 
 from autofix.contracts.actions import GateLine
 from autofix.contracts.gates import GateResult, GateStatus, Verdict
-from autofix.host.text import visible
+from autofix.host.text import elapsed, visible
 
 BOLD, DIM, RED, GREEN, YELLOW, CYAN = "1", "2", "31", "32", "33", "36"
 MARKS = {
@@ -41,13 +41,6 @@ def gate_line(gate: GateResult | GateLine, on: TextIO | None = None) -> str:
     styles = (DIM,) if gate.status is GateStatus.SKIPPED else ()
     name = f"{painted(mark, colour, on=on)} {gate.name:<11}"
     return f"  {name} {painted(f'{seconds:>6}', DIM, on=on)}  {painted(message, *styles, on=on)}"
-
-
-def elapsed(seconds: float) -> str:
-    if seconds < 59.95:
-        return f"{seconds:.1f}s"
-    minutes, rest = divmod(round(seconds), 60)
-    return f"{minutes}m{rest:02}s" if minutes < 60 else f"{minutes // 60}h{minutes % 60:02}m"
 
 
 def coloured_patch(patch: str) -> str:

@@ -1,17 +1,19 @@
 """`diff`, `apply` and `report`."""
 
 import sys
+import webbrowser
 from typing import Annotated
 
 from typer import Option
 
 from autofix.cli.call import Call, JobOption
 from autofix.cli.marks import coloured_patch
+from autofix.cli.progress import Lines
 from autofix.contracts.progress import Progress
 from autofix.flows import changes
 from autofix.flows.bench import Bench
 from autofix.flows.reports import write_reports
-from autofix.flows.standing import PROOF, REPORT
+from autofix.flows.standing import MARKDOWN, PROOF, REPORT
 from autofix.host.text import some
 
 
@@ -44,9 +46,18 @@ def apply(call: Call, job_id: JobOption = None) -> None:
     call.answer({"jobId": bench.job.id, "applied": bool(paths), "files": paths}, text)
 
 
-def report(call: Call, job_id: JobOption = None) -> None:
-    """Show a job's report."""
+def report(
+    call: Call,
+    job_id: JobOption = None,
+    in_browser: Annotated[bool, Option("--open", help="Open the page in your browser.")] = False,
+    as_markdown: Annotated[bool, Option("--markdown", help="Print the report as Markdown.")] = False,
+) -> None:
+    """Write a job's report, one HTML page, and say where it is."""
     job = call.job(job_id)
-    write_reports(Bench(call.home, job, Progress()))
-    paths = {"reportPath": str(job.folder / REPORT), "proofPath": str(job.folder / PROOF)}
-    call.answer({"jobId": job.id, **paths}, (job.folder / REPORT).read_text(encoding="utf-8"))
+    write_reports(Bench(call.home, job, Lines()))
+    page = job.folder / REPORT
+    paths = {"reportPath": str(page), "markdownPath": str(job.folder / MARKDOWN), "proofPath": str(job.folder / PROOF)}
+    text = (job.folder / MARKDOWN).read_text(encoding="utf-8") if as_markdown else str(page)
+    call.answer({"jobId": job.id, **paths}, text)
+    if in_browser and not webbrowser.open(page.as_uri()):
+        call.warn("No browser was found. Open that file yourself, or set BROWSER.")

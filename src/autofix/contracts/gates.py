@@ -84,7 +84,10 @@ class Verdict(StrEnum):
 
     @classmethod
     def of(cls, gates: Iterable[GateResult]) -> "Verdict":
-        statuses = {gate.status for gate in gates}
+        return cls.given({gate.status for gate in gates})
+
+    @classmethod
+    def given(cls, statuses: set[GateStatus]) -> "Verdict":
         if GateStatus.FAILED in statuses:
             return cls.REJECTED
         if GateStatus.ERROR in statuses:

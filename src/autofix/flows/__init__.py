@@ -4,5 +4,6 @@
 FLOWS = {
     "fix": "autofix.flows.fix",
     "verify": "autofix.flows.verify",
+    "replay": "autofix.flows.replay",
     "adopt": "autofix.flows.adopt",
 }

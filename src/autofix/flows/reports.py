@@ -1,28 +1,41 @@
-"""Write a job's report and its proof."""
+"""Write a job's reports and its proof."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 
-from autofix.contracts.gates import Verdict
+from autofix.contracts.errors import EnvironmentFault, InputError
+from autofix.contracts.gates import GateStatus, Verdict
+from autofix.contracts.runs import Execution
+from autofix.contracts.sources import SourceKind
 from autofix.contracts.tasks import AnswerStatus
 from autofix.flows.bench import Bench
 from autofix.flows.gating import TOOLCHAIN
+from autofix.flows.milestones import milestones
 from autofix.flows.spec import AgentUsed, Toolchain
-from autofix.flows.standing import PROOF, REPORT, Standing
+from autofix.flows.standing import MARKDOWN, PROOF, REPORT, Standing
 from autofix.host import files
+from autofix.host.git import Git
 from autofix.host.redact import without_secrets
 from autofix.host.text import counted
 from autofix.jobs import events as ev
+from autofix.lab.lab import results_of
+from autofix.proof import signing
 from autofix.proof.dossier import Dossier
+from autofix.proof.page import page
+from autofix.proof.privacy import shareable
 from autofix.proof.report import markdown
-from autofix.proof.statement import statement
+from autofix.proof.statement import Statement, read_statement, statement
 
 AGENT = "agent"
+GREEN_OUTPUT_LINES = 4
 
 
 def write_reports(bench: Bench) -> Dossier:
-    facts = dossier(bench)
-    files.write_atomically(bench.job.folder / REPORT, markdown(facts))
-    files.write_atomically(bench.job.folder / PROOF, statement(facts).model_dump_json(indent=2) + "\n")
+    facts, folder = dossier(bench), bench.job.folder
+    files.write_atomically(folder / REPORT, page(facts, folder))
+    files.write_atomically(folder / MARKDOWN, markdown(facts))
+    files.write_atomically(folder / PROOF, _signed(bench, statement(facts)).model_dump_json(indent=2) + "\n")
     return facts
 
 
@@ -33,7 +46,12 @@ def dossier(bench: Bench) -> Dossier:
     commit = spec.existing.head if spec.existing else delivered.commit if delivered and delivered.tree == tree else None
     toolchain = now.state.note(TOOLCHAIN, Toolchain) or Toolchain(project={}, versions={})
     agent = now.state.note(AGENT, AgentUsed)
-    return Dossier(
+    is_local = spec.origin.kind is not SourceKind.REMOTE
+    patch = shown_patch(bench, now, tree)
+    events, suite, green = bench.job.events(), _runs_of(now, "suite", tree), _runs_of(now, "green", tree)
+    judged = [event.at for event in events if isinstance(event, ev.StepDone | ev.Reopened | ev.Halted) and event.gates]
+    scanned = any((gate.name, gate.status, gate.tree) == ("secrets", GateStatus.PASSED, tree) for gate in now.gates)
+    facts = Dossier(
         job_id=bench.job.id,
         title=spec.title,
         report=spec.report,
@@ -43,6 +61,9 @@ def dossier(bench: Bench) -> Dossier:
         commit=commit,
         branch=delivered.branch if delivered and commit else None,
         gates=tuple(now.gates),
+        suite=results_of(suite[0], bench.job.folder) if suite else (),
+        suite_scope=spec.settings.suite,
+        green_output=_last_lines(bench.job.folder / green[-1].log) if green else "",
         accepted=tuple(gate.name for mark, gate in now.review_points.items() if mark in now.state.approved),
         isolation=spec.isolation,
         project=toolchain.project,
@@ -51,11 +72,14 @@ def dossier(bench: Bench) -> Dossier:
         agent=agent.description if agent else "one that drove autofix from outside" if attempts else None,
         summary=next((attempt.summary for attempt in attempts if attempt.tree == tree and attempt.summary), None),
         remarks=tuple(_remarks(bench, now)),
+        milestones=tuple(milestones(events)),
         usage=now.state.usage,
-        patch=shown_patch(bench, now, tree),
+        patch=patch if scanned or not patch else None,
         started_at=now.state.started_at,
-        finished_at=bench.job.events()[-1].at,
+        judged_at=max(judged, default=now.state.started_at),
     )
+    own_folders = {bench.home.root: "<autofix>", bench.home.cache: "<cache>"}
+    return shareable(facts, own_folders | ({Path(spec.origin.location): "<source>"} if is_local else {}))
 
 
 def latest_tree(bench: Bench, now: Standing) -> str:
@@ -69,6 +93,32 @@ def shown_patch(bench: Bench, now: Standing, tree: str) -> str:
     if any(gate.reason_code == "secret_found" for gate in now.gates):
         return "(Left out, because it holds a secret. `autofix diff` shows it.)"
     return without_secrets(bench.store.patch(now.spec.origin.base, tree).decode(errors="replace"))
+
+
+def _signed(bench: Bench, unsigned: Statement) -> Statement:
+    """A signature may cost the user a touch or a passphrase, so the same content is not signed twice."""
+    with suppress(InputError):
+        written = read_statement(bench.job.folder / PROOF)
+        if written.predicate.seal.signature and written.payload() == unsigned.payload():
+            return written
+    checkout = bench.source.checkout
+    git = Git(checkout if checkout and checkout.is_dir() else bench.job.folder)
+    try:
+        return unsigned.sealed(signing.sign(git, unsigned.payload()))
+    except EnvironmentFault as fault:
+        bench.progress.say(f"The proof is not signed: {fault.message}\nMend that, and `autofix report` signs it.")
+        return unsigned
+
+
+def _runs_of(now: Standing, name: str, tree: str) -> list[Execution]:
+    return [run for gate in now.gates if gate.name == name for run in gate.evidence.runs if run.tree == tree]
+
+
+def _last_lines(log: Path) -> str:
+    """Where a runner sums up, without the rules and padding for a terminal, or the JSON for autofix."""
+    text = log.read_text(encoding="utf-8") if log.is_file() else ""
+    lines = [" ".join(line.strip("=-_ ").split())[:200] for line in text.splitlines()[-50:]]
+    return "\n".join([line for line in lines if line and not line.startswith("{")][-GREEN_OUTPUT_LINES:])
 
 
 def _remarks(bench: Bench, now: Standing) -> Iterator[str]:

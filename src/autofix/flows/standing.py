@@ -17,7 +17,7 @@ from autofix.jobs.events import MAIN
 from autofix.jobs.record import Job
 from autofix.jobs.state import State
 
-REPORT, PROOF, STORE = "report.md", "proof.json", "git"
+REPORT, MARKDOWN, PROOF, CLAIM, STORE = "report.html", "report.md", "proof.json", "claim.json", "git"
 OFFERED, PUSH, PULL = "offered-to", "push", "pull-request"
 
 

@@ -14,6 +14,7 @@ from autofix.config.settings import AgentChoice, DeviceChoice, ProjectConfig, Se
 from autofix.contracts.errors import EnvironmentFault, InputError
 from autofix.contracts.forges import PullRequest, Repository
 from autofix.contracts.gates import Isolation
+from autofix.contracts.model import Model
 from autofix.contracts.progress import Progress
 from autofix.contracts.publishing import PullRef
 from autofix.contracts.reports import BugReport
@@ -21,7 +22,7 @@ from autofix.contracts.sources import Origin
 from autofix.ecosystems.tree import Tree
 from autofix.flows import lodging, remotes
 from autofix.flows.spec import Adopted, Existing, JobSpec
-from autofix.flows.standing import STORE
+from autofix.flows.standing import CLAIM, STORE
 from autofix.forges import connect
 from autofix.forges.urls import link_at
 from autofix.host import files
@@ -168,6 +169,14 @@ class Starter:
             if left_out:
                 self.progress.say(f"Uncommitted changes are not checked: {some(left_out, 5)}")
             self._begin(job, store, self._checking(request, store, origin, branch))
+        return job
+
+    def replay(self, source: LocalGit, request: VerifyRequest, claim: Model) -> Job:
+        with new_job(self.home) as job:
+            store, origin, branch = source.take_branch(job.folder / STORE, request.base, request.head or "HEAD")
+            files.write_atomically(job.folder / CLAIM, claim.model_dump_json())
+            spec = self._checking(request, store, origin, branch)
+            self._begin(job, store, spec.model_copy(update={"flow": "replay"}))
         return job
 
     def verify_pull(self, request: PullRequestJob) -> Job:

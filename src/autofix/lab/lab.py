@@ -6,7 +6,7 @@ import os
 import shlex
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from copy import copy as shallow_copy
 from functools import cached_property, partial
 from pathlib import Path
@@ -15,7 +15,7 @@ from typing import TypeVar, cast
 from autofix.config.settings import Grants
 from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.model import Model
-from autofix.contracts.runs import CheckRun, Command, Execution, TestRef, TestReport, TestRun
+from autofix.contracts.runs import CheckRun, Command, Execution, TestRef, TestReport, TestResult, TestRun
 from autofix.ecosystems.base import TestRequest
 from autofix.ecosystems.mobile.base import runs_on_device
 from autofix.ecosystems.site import Environment, Site
@@ -229,6 +229,16 @@ class Lab:
 
     def _environment_inputs(self, tree: Tree) -> dict[str, str]:
         return {path: tree.entries[path].oid for path in sorted(self.project.environment_inputs(tree)) if path in tree}
+
+
+def results_of(execution: Execution, folder: Path) -> tuple[TestResult, ...]:
+    """Of a test run that a lab in this folder has remembered. Nothing is run."""
+    for path in (folder / "runs").glob("*.json"):
+        if execution.log_sha256.encode() in (content := path.read_bytes()):
+            with suppress(ValueError):  # another kind of run
+                if (run := TestRun.model_validate_json(content)).execution == execution:
+                    return run.results
+    return ()
 
 
 def outermost(paths: Iterable[str], tree: Tree) -> tuple[str, ...]:

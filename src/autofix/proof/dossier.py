@@ -1,11 +1,24 @@
-"""All that is known about one change. The report and the attestation are both made from it."""
+"""All that is known about one change. The reports and the attestation are made from it."""
 
 from datetime import datetime
+from typing import Literal
 
-from autofix.contracts.gates import GateResult, Isolation, Verdict
+from autofix.contracts.gates import GateResult, GateStatus, Isolation, Verdict
 from autofix.contracts.model import Model
 from autofix.contracts.reports import BugReport
+from autofix.contracts.runs import TestResult
 from autofix.contracts.tasks import Usage
+
+
+class Milestone(Model):
+    """A stretch of a job's life, or a moment in it."""
+
+    began_at: datetime
+    ended_at: datetime
+    label: str
+    detail: str = ""
+    status: GateStatus | None = None
+    """Of the gates that ran in it."""
 
 
 class Dossier(Model):
@@ -18,6 +31,11 @@ class Dossier(Model):
     commit: str | None
     branch: str | None
     gates: tuple[GateResult, ...]
+    suite: tuple[TestResult, ...]
+    """Every test of the change's own suite."""
+    suite_scope: Literal["full", "affected"]
+    green_output: str
+    """What the runner printed when the regression tests last ran with the fix."""
     accepted: tuple[str, ...]
     """The gates whose review points a person has accepted."""
     isolation: Isolation
@@ -30,7 +48,12 @@ class Dossier(Model):
     """The agent's words, which are no evidence."""
     remarks: tuple[str, ...]
     """What a reader should know of the way here, such as a test that was written again."""
+    milestones: tuple[Milestone, ...]
     usage: Usage
-    patch: str
+    patch: str | None
+    """None until the secrets gate has passed it."""
     started_at: datetime
-    finished_at: datetime
+    judged_at: datetime
+
+    def gate(self, name: str) -> GateResult | None:
+        return next((gate for gate in self.gates if gate.name == name), None)

@@ -11,8 +11,7 @@ from autofix.proof.dossier import Dossier
 
 
 def markdown(dossier: Dossier) -> str:
-    device_runs = [run for gate in dossier.gates for run in gate.evidence.device_runs]
-    return rendered("report.md", it=dossier, device_runs=device_runs, screens=_screens(dossier, device_runs))
+    return rendered("report.md", it=dossier, device_runs=device_runs(dossier), screens=screens(dossier))
 
 
 def rendered(template: str, **values: object) -> str:
@@ -23,13 +22,17 @@ def rendered(template: str, **values: object) -> str:
     return templates.get_template(template).render(values)
 
 
-def _screens(dossier: Dossier, runs: list[DeviceRun]) -> dict[str | None, dict[bool, str]]:
+def device_runs(dossier: Dossier) -> list[DeviceRun]:
+    return [run for gate in dossier.gates for run in gate.evidence.device_runs]
+
+
+def screens(dossier: Dossier) -> dict[str | None, dict[bool, str]]:
     """Screenshots by test, and then by whether the build had the fix."""
-    screens: dict[str | None, dict[bool, str]] = {}
-    for run in runs:
+    found: dict[str | None, dict[bool, str]] = {}
+    for run in device_runs(dossier):
         if run.screenshot:
-            screens.setdefault(run.test, {}).setdefault(run.tree == dossier.tree, run.screenshot)
-    return screens
+            found.setdefault(run.test, {}).setdefault(run.tree == dossier.tree, run.screenshot)
+    return found
 
 
 def _line(text: object) -> str:

@@ -1,0 +1,28 @@
+"""`replay`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from autofix.cli.call import Call
+from autofix.cli.options import IssueFile, SourceOptions
+from autofix.cli.outcome import run_job
+from autofix.cli.progress import Lines
+from autofix.flows.replay import ReplayRequest, start
+from autofix.flows.start import Starter, read_report
+
+
+def replay(
+    call: Call,
+    source: SourceOptions,
+    proof: Annotated[Path, Argument(help="A proof.json from anyone.", show_default=False)],
+    base: Annotated[
+        str | None, Option(metavar="REV", help="The branch that the change is meant for. The main one by default.")
+    ] = None,
+    head: Annotated[str | None, Option(metavar="REV", help="The change. HEAD by default.")] = None,
+    issue_file: IssueFile = None,
+) -> int:
+    """Run a proof's gates again in this clone, and compare. Nothing in the file is trusted or run."""
+    request = ReplayRequest(source.where, proof, base, head, read_report(None, issue_file))
+    return run_job(call, start(Starter(call.home, Lines(), call.confirm), request))

@@ -1,0 +1,159 @@
+"""Run a proof's gates again. The file only says what to compare: the clone and the user decide all that is run."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from autofix.contracts.errors import InputError
+from autofix.contracts.gates import GateResult, GateStatus
+from autofix.contracts.reports import BugReport
+from autofix.flows.bench import Work
+from autofix.flows.reports import dossier
+from autofix.flows.spec import JobSpec
+from autofix.flows.standing import CLAIM
+from autofix.flows.start import Starter, VerifyRequest, Where
+from autofix.flows.verify import check_change
+from autofix.host.git import Git
+from autofix.host.text import some
+from autofix.jobs.record import Job
+from autofix.jobs.stages import Done, Outcome, Stage
+from autofix.jobs.state import State
+from autofix.proof import claims, signing
+from autofix.proof.claims import Claim
+from autofix.proof.statement import Proof, Statement, read_statement, statement
+from autofix.sources import source_at
+from autofix.sources.local_git import LocalGit
+
+# Most trusted first.
+_MAIN_LINES = (
+    *(f"refs/remotes/{remote}/{name}" for remote in ("upstream", "origin") for name in ("HEAD", "main", "master")),
+    *("refs/heads/main", "refs/heads/master"),
+)
+
+
+@dataclass(frozen=True)
+class ReplayRequest:
+    where: Where
+    proof: Path
+    base: str | None = None
+    head: str | None = None
+    report: BugReport | None = None
+
+
+class Refusal(Exception):
+    """A reason code and a message. The proof is not one of this change, so no gate need run."""
+
+
+def start(starter: Starter, request: ReplayRequest) -> Job:
+    claimed, where = read_statement(request.proof), request.where
+    source = None if where.repo_url else source_at(where.source_path or Path(), starter.home)
+    if not isinstance(source, LocalGit):
+        raise InputError("no_repository", "A proof is replayed in a clone. Clone the repository, and run this there.")
+    git, proof, head = source.git, claimed.predicate, source.resolve(request.head or "HEAD")
+    try:
+        signer = _signer(git, claimed)
+        if not request.head and (branch := _branch_with_the_change(git, proof, head)):
+            starter.progress.say(f"HEAD does not have the change, so this checks {branch.split('/', 2)[2]}")
+            head = source.resolve(branch)
+        elif not request.head and (left_out := source.uncommitted()):
+            starter.progress.say(f"Uncommitted changes are not checked: {some(left_out, 5)}")
+        _require_the_tree(git, proof, head, request.head or "HEAD")
+        base = _trusted_base(source, proof, head, request.base)
+    except Refusal as refusal:
+        code, message = refusal.args
+        tree = git.text("rev-parse", f"{head}^{{tree}}")
+        refused = GateResult(name=claims.GATE, status=GateStatus.FAILED, reason_code=code, message=message, tree=tree)
+        return starter.replay(source, VerifyRequest(where, head, head), Claim(proof=proof, refusal=refused))
+    if withheld := [each for each in proof.extra_requirements if each not in where.extra_requirements]:
+        starter.progress.say(f"The proof was made with {some(withheld, 10)}. Only your own --with installs a package.")
+    return starter.replay(source, VerifyRequest(where, base, head, request.report), Claim(proof=proof, signer=signer))
+
+
+def plan(spec: JobSpec, state: State) -> list[Stage[Work]]:
+    return [Stage("full_verification", _verify), Stage("proof_comparison", _compare)]
+
+
+def _verify(work: Work) -> Outcome:
+    assert work.spec.existing
+    return Done() if _claim(work).refusal else check_change(work, work.spec.existing)
+
+
+def _compare(work: Work) -> Outcome:
+    claim = _claim(work)
+    return Done(gates=[claim.refusal or claims.compared(claim, statement(dossier(work.bench)).predicate)])
+
+
+def _claim(work: Work) -> Claim:
+    return Claim.model_validate_json((work.bench.job.folder / CLAIM).read_bytes())
+
+
+def _signer(git: Git, claimed: Statement) -> str | None:
+    """Of a proof that shows no edit."""
+    edit, signature, signer = claims.self_contradiction(claimed), claimed.predicate.seal.signature, None
+    if not edit and signature is not None and not (signer := signing.signer(git, claimed.payload(), signature)):
+        edit = "its signature is not one of this content"
+    if edit:
+        raise Refusal("proof_edited", f"The proof was edited: {edit}. `autofix verify` checks the change without it.")
+    return signer
+
+
+def _branch_with_the_change(git: Git, proof: Proof, head: str) -> str | None:
+    """For a user who stands where a fresh clone leaves them. Any other HEAD is what they mean to have checked."""
+    rows = map(str.split, git.text("for-each-ref", "--format=%(refname) %(objectname) %(tree)").splitlines())
+    refs = {name: rest for name, *rest in rows if name.startswith(("refs/heads/", "refs/remotes/"))}
+    branch = next((name for name, (_, *tree) in refs.items() if tree == [proof.tree]), None)
+    if not branch or git.text("rev-parse", f"{head}^{{tree}}") == proof.tree or _reaches(git, head, branch):
+        return None
+    published = (name for name in _MAIN_LINES if name.startswith("refs/remotes/") and not name.endswith("/HEAD"))
+    is_bystander = _reaches(git, proof.base, head) or any(refs.get(name, [None])[0] == head for name in published)
+    return branch if is_bystander else None
+
+
+def _require_the_tree(git: Git, proof: Proof, head: str, name: str) -> None:
+    of_its_commit = proof.commit and git.optional("rev-parse", "--verify", "--quiet", f"{proof.commit}^{{tree}}")
+    if of_its_commit and of_its_commit != proof.tree:
+        raise Refusal("proof_edited", f"The proof was edited: its commit does not have the tree {proof.tree[:10]}.")
+    if (tree := git.text("rev-parse", f"{head}^{{tree}}")) != proof.tree:
+        remedy = (
+            f"--head {str(proof.commit)[:10]} replays it" if of_its_commit else "Check out the branch that it is for"
+        )
+        raise Refusal(
+            "other_tree",
+            f"The proof is of the tree {proof.tree[:10]}, and {name} has {tree[:10]}. "
+            f"{remedy}; `autofix verify` checks {name}.",
+        )
+
+
+def _trusted_base(source: LocalGit, proof: Proof, head: str, chosen: str | None) -> str:
+    """The revision to verify against.
+
+    The base supplies the commands and the packages, and hides all that came before it. So the proof's must be the
+    commit at which the change leaves a branch that the user trusts.
+    """
+    git = source.git
+    lines = [chosen] if chosen else _main_lines(git, head)
+    if not lines:
+        raise InputError(
+            "no_base", "This clone has no main branch. Name the branch that the change is for with --base."
+        )
+    forks = {line: git.optional("merge-base", source.resolve(line), head) for line in lines}
+    if line := next((line for line, fork in forks.items() if fork == proof.base), None):
+        return line
+    if forks[lines[0]] == head and _reaches(git, head, proof.base):  # merged since, so all of it is trusted
+        return proof.base
+    if git.text("rev-parse", "--is-shallow-repository") == "true":
+        raise InputError("no_merge_base", "This clone is shallow, and lacks the base. Run `git fetch --unshallow`.")
+    name, fork = lines[0].removeprefix("refs/remotes/").removeprefix("refs/heads/"), forks[lines[0]]
+    found = f"leaves {name} at {fork[:10]}" if fork else f"has nothing in common with {name}"
+    remedy = "If it is for another branch, name that with --base."
+    raise Refusal("other_base", f"The proof starts from {proof.base[:10]}, and the change {found}. {remedy}")
+
+
+def _main_lines(git: Git, head: str) -> list[str]:
+    known = set(git.text("for-each-ref", "--format=%(refname)", *_MAIN_LINES).splitlines())
+    # A clone takes its remote's HEAD from whatever was checked out there, which may be the change itself.
+    stand_ins = {line for line in known if line.endswith("/HEAD") and _reaches(git, line, head)}
+    return [line for line in _MAIN_LINES if line in (known - stand_ins or known)]
+
+
+def _reaches(git: Git, descendant: str, ancestor: str) -> bool:
+    return git.attempt("merge-base", "--is-ancestor", ancestor, descendant).ok

@@ -1,0 +1,71 @@
+"""The two lists that a reviewer reads first: what to look at, and what was not checked."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from autofix.contracts.gates import GateResult, GateStatus, MutantKind
+from autofix.contracts.runs import Finding, Outcome
+from autofix.host.text import counted, some
+from autofix.proof.dossier import Dossier
+
+_WORST_FIRST = (GateStatus.FAILED, GateStatus.ERROR, GateStatus.REVIEW)
+_TELLING_NOTES = {
+    "renamed_or_dropped": "The change renames or drops {} of the base.",
+    "flaky": "{} failed and then passed again, which blames nobody.",
+}
+_NOTHING_TO_CHECK = ("not_an_app", "not_reached")
+
+
+@dataclass(frozen=True)
+class Point:
+    gate: str
+    status: GateStatus | None
+    """None if it did not bear on the verdict."""
+    message: str
+    findings: tuple[Finding, ...] = ()
+
+
+def points(dossier: Dossier) -> list[Point]:
+    objecting = [gate for status in _WORST_FIRST for gate in dossier.gates if gate.status is status]
+    decisive = [Point(gate.name, gate.status, gate.message, gate.evidence.findings) for gate in objecting]
+    return decisive + [hint for gate in dossier.gates for hint in _hints(gate)]
+
+
+def _hints(gate: GateResult) -> Iterator[Point]:
+    evidence = gate.evidence
+    if survivors := [mutant for mutant in evidence.mutants if mutant.survived]:
+        ways = {MutantKind.REVERT: "this part taken back", MutantKind.EDIT: "this line altered"}
+        places = (Finding(code=m.kind, message=ways[m.kind], file=m.file, line=m.line) for m in survivors)
+        message = (
+            f"The regression tests miss {len(survivors)} of {counted(len(evidence.mutants), 'alteration')} of the fix."
+        )
+        yield Point(gate.name, None, message, tuple(places))
+    if files := [file for file in evidence.coverage if file.missed]:
+        places = (
+            Finding(code="missed", message=counted(len(file.missed), "line"), file=file.file, line=min(file.missed))
+            for file in files
+        )
+        message = f"The regression tests do not run {counted(sum(len(file.missed) for file in files), 'added line')}."
+        yield Point(gate.name, None, message, tuple(places))
+    for code, sentence in _TELLING_NOTES.items():
+        if notes := tuple(note for note in evidence.notes if note.code == code):
+            yield Point(gate.name, None, sentence.format(counted(len(notes), "test")), notes)
+
+
+def gaps(dossier: Dossier) -> Iterator[str]:
+    yield "Whether the test asks for what the reporter meant, and any behaviour that no test covers."
+    skipped = [gate for gate in dossier.gates if gate.status is GateStatus.SKIPPED]
+    yield from (f"{g.name}: {g.message.rstrip('.')}." for g in skipped if g.reason_code not in _NOTHING_TO_CHECK)
+    if unreached := [gate.name for gate in skipped if gate.reason_code == "not_reached"]:
+        yield f"{', '.join(unreached)}: not reached."
+    if not dossier.gate("challenge"):
+        yield "challenge: No second agent wrote tests from the report alone."
+    if not dossier.report:
+        yield "No bug report was given, so the test was not held against one."
+    if dossier.suite_scope == "affected":
+        yield "The rest of the suite: only the tests that the change can reach were run."
+    for outcome, verb in ((Outcome.FAILED, "fail"), (Outcome.SKIPPED, "are skipped")):
+        if tests := [test.id for test in dossier.suite if test.outcome is outcome]:
+            yield f"What lies behind the suite's tests that {verb}: {some(tests)}."
+    if dossier.isolation.described != dossier.isolation.sandbox:
+        yield f"Sandbox: {dossier.isolation.described}."
