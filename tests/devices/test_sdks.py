@@ -37,3 +37,10 @@ def test_the_android_sdk_must_have_its_tools(tmp_path, monkeypatch):
             ask()
         (tmp_path / "sdk" / tool).touch()
     assert ask() == str(tmp_path / "sdk")
+
+
+def test_doctor_names_what_an_app_lacks(user):
+    user.repo.commit(FLUTTER_APP)
+    checks = {check["name"]: check for check in user.ask("doctor")["checks"]}
+    assert (checks["flutter"]["status"], checks["device"]["status"]) == ("problem", "warning")
+    assert "ANDROID_HOME" in checks["device"]["message"]
