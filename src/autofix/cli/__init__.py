@@ -6,6 +6,7 @@ COMMANDS = {
         "fix": "fix:fix",
         "verify": "verify:verify",
         "replay": "replay:replay",
+        "pr-check": "pr_check:pr_check",
         "demo": "demo:demo",
     },
     "Look at a job": {

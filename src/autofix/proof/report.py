@@ -1,4 +1,4 @@
-"""The Markdown report."""
+"""Reports in Markdown."""
 
 import re
 
@@ -7,11 +7,17 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from autofix.contracts.devices import DeviceRun
 from autofix.forges.inert import defused, inert, quoted
 from autofix.host.text import fenced, shorten, visible
+from autofix.proof import briefing
 from autofix.proof.dossier import Dossier
 
 
 def markdown(dossier: Dossier) -> str:
     return rendered("report.md", it=dossier, device_runs=device_runs(dossier), screens=screens(dossier))
+
+
+def check_summary(dossier: Dossier) -> str:
+    """For a CI job's page. It is short enough for a check run, and names no file beside it."""
+    return rendered("check.md", it=dossier, points=briefing.points(dossier), gaps=briefing.gaps(dossier))
 
 
 def rendered(template: str, **values: object) -> str:

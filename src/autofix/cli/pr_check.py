@@ -1,0 +1,31 @@
+"""`pr-check`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from autofix.cli.call import Call
+from autofix.cli.options import SourceOptions
+from autofix.cli.outcome import run_job
+from autofix.cli.progress import Lines
+from autofix.contracts.errors import Exit
+from autofix.flows.bench import Bench
+from autofix.flows.pr_check import conclude, start
+from autofix.flows.start import Starter
+from autofix.forges.pipelines import current_pipeline
+
+
+def pr_check(
+    call: Call,
+    source: SourceOptions,
+    output: Annotated[Path, Option(metavar="FOLDER", help="For the report, the proof and the summary.")] = Path(
+        "autofix-report"
+    ),
+) -> int:
+    """In GitHub Actions or GitLab CI: verify the job's pull request, and sum up."""
+    pipeline = current_pipeline()
+    job = start(Starter(call.home, Lines()), pipeline, source.where)
+    if (exit_code := run_job(call, job)) is not Exit.INTERRUPTED:
+        conclude(Bench(call.home, job, Lines()), pipeline, output)
+    return exit_code

@@ -1,0 +1,64 @@
+"""`verify`, on the pull request that a CI job runs for."""
+
+from pathlib import Path
+
+from autofix.contracts.errors import EnvironmentFault, InputError
+from autofix.flows.bench import Bench
+from autofix.flows.reports import write_reports
+from autofix.flows.standing import PROOF, REPORT
+from autofix.flows.start import Starter, VerifyRequest, Where, read_report
+from autofix.forges.http import ForgeError
+from autofix.forges.pipelines import Pipeline, Pull
+from autofix.host import files
+from autofix.host.git import Git
+from autofix.host.redact import redact
+from autofix.host.text import telling_lines
+from autofix.jobs.record import Job
+from autofix.proof.report import check_summary
+from autofix.sources import source_at
+from autofix.sources.local_git import LocalGit
+
+SUMMARY = "summary.md"
+
+
+def start(starter: Starter, pipeline: Pipeline, where: Where) -> Job:
+    pull = pipeline.pull()
+    source = None if where.repo_url else source_at(where.source_path or Path(), starter.home)
+    if not isinstance(source, LocalGit):
+        raise InputError("no_repository", "The job has no checkout of the repository. Check it out in a step before.")
+    _complete_history(source.git, pull)
+    report = read_report(pull.words.strip() or None, None)
+    return starter.verify(VerifyRequest(where, pull.base, pull.head, report))
+
+
+def conclude(bench: Bench, pipeline: Pipeline, output: Path) -> None:
+    facts = write_reports(bench)
+    summary = check_summary(facts)
+    files.write_atomically(output / SUMMARY, summary)
+    for name in (REPORT, PROOF):
+        files.write_atomically(output / name, (bench.job.folder / name).read_bytes())
+    outputs = {
+        "verdict": facts.verdict,
+        "report": str(output.resolve() / REPORT),
+        "proof": str(output.resolve() / PROOF),
+    }
+    try:
+        pipeline.announce(facts.verdict, summary, outputs)
+    except ForgeError as error:
+        cause = "The token may not write checks, as from a fork." if error.status in (403, 404) else error.message
+        bench.progress.say(f"The verdict has no check of its own. {cause}")
+
+
+def _complete_history(git: Git, pull: Pull) -> None:
+    """CI checks out one commit. In a history with holes a merge base may be found and be wrong, so fetch it all."""
+    is_shallow = git.text("rev-parse", "--is-shallow-repository") == "true"
+    if not is_shallow and all(
+        git.attempt("cat-file", "-e", "--", f"{r}^{{commit}}").ok for r in (pull.base, pull.head)
+    ):
+        return
+    done = git.attempt("fetch", "--quiet", *(("--unshallow",) if is_shallow else ()), "--", "origin", *pull.refspecs)
+    if not done.ok:
+        remedy = "Check out the whole history: `fetch-depth: 0` on GitHub, `GIT_DEPTH: 0` on GitLab."
+        raise EnvironmentFault(
+            "fetch_failed", redact(f"Cannot fetch the base:\n{telling_lines(done.output)}\n{remedy}")
+        )
