@@ -48,7 +48,7 @@ runs:
       # Without -I, a venv.py or pip.py in the pull request would run here, outside the sandbox.
       run: |
         "$PYTHON" -I -m venv "$RUNNER_TEMP/autofix"
-        "$RUNNER_TEMP/autofix/bin/python" -I -m pip install --quiet --disable-pip-version-check \
+        "$RUNNER_TEMP/autofix/bin/python" -I -m pip install --quiet --no-compile --disable-pip-version-check \
           --constraint "$GITHUB_ACTION_PATH/requirements-dev.txt" "$GITHUB_ACTION_PATH"
 
     # Ubuntu 24.04 forbids the user namespace that bubblewrap needs. Only a machine that is thrown away is changed.

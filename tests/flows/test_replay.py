@@ -45,7 +45,7 @@ def objection(done):
 
 
 @pytest.mark.slow
-def test_a_signed_proof_of_a_fix_holds_in_another_clone_and_no_edit_of_it_does(user, tmp_path, monkeypatch, home):
+def test_a_signed_proof_of_a_fix_holds_in_another_clone_and_no_edit_of_it_does(user, tmp_path, monkeypatch):
     key = make_key(tmp_path / "key")
     user.repo.git("config", "gpg.format", "ssh")
     user.repo.git("config", "user.signingKey", str(key))
@@ -62,6 +62,12 @@ def test_a_signed_proof_of_a_fix_holds_in_another_clone_and_no_edit_of_it_does(u
     assert gate(claims, "red")["runs"][0]["logSha256"] in logs
     for shared in (text, Path(made["reportPath"]).read_text()):
         assert str(tmp_path.parent) not in shared
+
+    key.with_suffix("").unlink()  # an unchanged proof is not signed again
+    monkeypatch.setenv("BROWSER", f"sh -c 'echo \"$0\" > {tmp_path}/opened' %s")
+    assert user.run("report", "--open", "--job", made["jobId"]).out.strip() == made["reportPath"]
+    assert (tmp_path / "opened").read_text().strip() == Path(made["reportPath"]).as_uri()
+    assert Path(made["proofPath"]).read_text() == text
 
     monkeypatch.chdir(clone_of(user.repo, tmp_path / "origin"))
     (tmp_path / "signers").write_text(f"test@example.com {key.read_text()}")
@@ -114,6 +120,10 @@ def test_a_rejected_change_stays_so_and_nothing_is_done_on_the_word_of_its_proof
     # From a later base, the commit that touches CI would not be seen at all.
     later = edited(proof, lambda claims: claims.update(base=hidden))
     assert objection(user.run("replay", later, "--json")) == (1, "rejected", "other_base")
+
+    alone = tmp_path / "alone"
+    user.repo.git("clone", "--quiet", "--single-branch", user.repo.path.as_uri(), str(alone))
+    assert user.ask("replay", later, "--source-path", alone)["error"]["reasonCode"] == "no_base"
 
     shallow = tmp_path / "shallow"
     user.repo.git("clone", "--quiet", "--depth=1", "--no-single-branch", user.repo.path.as_uri(), str(shallow))

@@ -53,6 +53,8 @@ CASES = {
     "a skip called a pass": (HONEST, dossier(gate("checks", "skipped")), "review"),
     "a pass called a failure": (dossier(gate("suite", "failed")), HONEST, "review"),
     "a challenge that is still open": (dossier(gate("challenge", "review")), HONEST, "review"),
+    "a gate left out": (dossier(gates=HONEST.gates[:-1]), HONEST, "review"),
+    "a gate that is newer": (dossier(gates=HONEST.gates[:-1], tools={"autofix": "0.0.1"}), HONEST, "passed"),
     "a padded suite": (dossier(suite=(*HONEST.suite, result(name="test_more"))), HONEST, "review"),
     "an unfinished job": (dossier(verdict="inconclusive"), HONEST, "review"),
 }

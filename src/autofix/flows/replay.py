@@ -132,9 +132,7 @@ def _trusted_base(source: LocalGit, proof: Proof, head: str, chosen: str | None)
     git = source.git
     lines = [chosen] if chosen else _main_lines(git, head)
     if not lines:
-        raise InputError(
-            "no_base", "This clone has no main branch. Name the branch that the change is for with --base."
-        )
+        raise InputError("no_base", "This clone has no main branch. Fetch the change's base, and name it with --base.")
     forks = {line: git.optional("merge-base", source.resolve(line), head) for line in lines}
     if line := next((line for line, fork in forks.items() if fork == proof.base), None):
         return line
@@ -152,7 +150,7 @@ def _main_lines(git: Git, head: str) -> list[str]:
     known = set(git.text("for-each-ref", "--format=%(refname)", *_MAIN_LINES).splitlines())
     # A clone takes its remote's HEAD from whatever was checked out there, which may be the change itself.
     stand_ins = {line for line in known if line.endswith("/HEAD") and _reaches(git, line, head)}
-    return [line for line in _MAIN_LINES if line in (known - stand_ins or known)]
+    return [line for line in _MAIN_LINES if line in known - stand_ins]
 
 
 def _reaches(git: Git, descendant: str, ancestor: str) -> bool:

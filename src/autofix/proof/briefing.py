@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from autofix.contracts.gates import GateResult, GateStatus, MutantKind
+from autofix.contracts.gates import GateResult, GateStatus, Mutant, MutantKind
 from autofix.contracts.runs import Finding, Outcome
 from autofix.host.text import counted, some
 from autofix.proof.dossier import Dossier
@@ -34,22 +34,29 @@ def points(dossier: Dossier) -> list[Point]:
 def _hints(gate: GateResult) -> Iterator[Point]:
     evidence = gate.evidence
     if survivors := [mutant for mutant in evidence.mutants if mutant.survived]:
-        ways = {MutantKind.REVERT: "this part taken back", MutantKind.EDIT: "this line altered"}
-        places = (Finding(code=m.kind, message=ways[m.kind], file=m.file, line=m.line) for m in survivors)
-        message = (
-            f"The regression tests miss {len(survivors)} of {counted(len(evidence.mutants), 'alteration')} of the fix."
+        places = (
+            Finding(code=each.kind, message=_alteration(each), file=each.file, line=each.line) for each in survivors
         )
+        tried = counted(len(evidence.mutants), "mutant")
+        message = f"{len(survivors)} of {tried} survived: the regression tests still pass with the fix altered."
         yield Point(gate.name, None, message, tuple(places))
     if files := [file for file in evidence.coverage if file.missed]:
         places = (
-            Finding(code="missed", message=counted(len(file.missed), "line"), file=file.file, line=min(file.missed))
-            for file in files
+            Finding(code="missed", message=_later(file.missed), file=file.file, line=min(file.missed)) for file in files
         )
         message = f"The regression tests do not run {counted(sum(len(file.missed) for file in files), 'added line')}."
         yield Point(gate.name, None, message, tuple(places))
     for code, sentence in _TELLING_NOTES.items():
         if notes := tuple(note for note in evidence.notes if note.code == code):
             yield Point(gate.name, None, sentence.format(counted(len(notes), "test")), notes)
+
+
+def _alteration(mutant: Mutant) -> str:
+    return "taken back" if mutant.kind is MutantKind.REVERT else f"as `{' '.join(mutant.after.split())[:120]}`"
+
+
+def _later(lines: tuple[int, ...]) -> str:
+    return f"and {counted(len(lines) - 1, 'more line')}" if lines[1:] else "is not run"
 
 
 def gaps(dossier: Dossier) -> Iterator[str]:

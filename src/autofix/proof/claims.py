@@ -56,7 +56,7 @@ def compared(claim: Claim, found: Proof) -> GateResult:
     repeated = {gate.name for gate, _ in pairs}
     unrepeated = [gate for gate in claimed.gates if gate.name not in repeated and gate.status is not GateStatus.SKIPPED]
     findings = [finding for said, seen in pairs for finding in _of_gate(said, seen, found)]
-    findings += _of_the_rest(claimed, found, unrepeated)
+    findings += [*_left_out(claimed, found), *_of_the_rest(claimed, found, unrepeated)]
     findings.sort(key=lambda finding: finding.code != FALSE)
     if findings:
         status = GateStatus.FAILED if findings[0].code == FALSE else GateStatus.REVIEW
@@ -105,6 +105,18 @@ def _unseen(said: tuple[TestRecord, ...], seen: tuple[TestRecord, ...], found: P
     return [test for test in said if test not in seen and (test.file, test.function, test.outcome) not in unstable]
 
 
+def _left_out(claimed: Proof, found: Proof) -> Iterator[Finding]:
+    """Only a job that stopped early, or another version of autofix, has a reason to lack a gate."""
+    if claimed.verdict in (Verdict.REJECTED, Verdict.INCONCLUSIVE):
+        return
+    listed = {*_UNREPEATABLE, *(gate.name for gate in claimed.gates)}
+    is_same_version = claimed.tools.get("autofix") == found.tools["autofix"]
+    for gate in found.gates:
+        ran, objects = gate.status is not GateStatus.SKIPPED, gate.status in (GateStatus.FAILED, GateStatus.REVIEW)
+        if gate.name not in listed and (objects or (ran and is_same_version)):
+            yield Finding(code=DIFFERS, message=f"The proof leaves out {gate.name}, and here it is {gate.status}")
+
+
 def _of_the_rest(claimed: Proof, found: Proof, unrepeated: list[GateRecord]) -> Iterator[Finding]:
     for gate in unrepeated:
         if gate.name != "latest_base" and gate.status in (GateStatus.FAILED, GateStatus.REVIEW):
@@ -135,6 +147,10 @@ def _circumstances(claimed: Proof, found: Proof) -> Iterator[Finding]:
     for name, version in found.tools.items():
         if claimed.tools.get(name, version) != version:
             yield Finding(code="other_version", message=f"{name} was {claimed.tools[name]}, and is {version} here")
+    if claimed.commit not in (None, found.commit):
+        yield Finding(
+            code="other_commit", message=f"The proof names the commit {claimed.commit}, which was not checked"
+        )
     if claimed.isolation != found.isolation:
         yield Finding(code="other_sandbox", message=f"The proof's sandbox was {claimed.isolation.described}")
     if claimed.issue_sha256 not in (None, found.issue_sha256):
