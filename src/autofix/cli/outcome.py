@@ -93,6 +93,7 @@ def _completed(call: Call, now: Standing, action: Completed) -> None:
         "Not pushed": now.spec.publish and action.branch and now.publication and now.publication.message,
         "Cost": now.spec.agent and now.state.usage.described,
         "Report": action.report_path,
+        "Proof": action.proof_path,
     }
     print()
     for name, fact in facts.items():

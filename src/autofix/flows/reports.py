@@ -115,10 +115,12 @@ def _runs_of(now: Standing, name: str, tree: str) -> list[Execution]:
 
 
 def _last_lines(log: Path) -> str:
-    """Where a runner sums up, without the rules and padding for a terminal, or the JSON for autofix."""
+    """Where a runner sums up, without its rules, padding, counts of zero and JSON."""
     text = log.read_text(encoding="utf-8") if log.is_file() else ""
     lines = [" ".join(line.strip("=-_ ").split())[:200] for line in text.splitlines()[-50:]]
-    return "\n".join([line for line in lines if line and not line.startswith("{")][-GREEN_OUTPUT_LINES:])
+    return "\n".join(
+        [line for line in lines if line and not line.startswith("{") and not line.endswith(" 0")][-GREEN_OUTPUT_LINES:]
+    )
 
 
 def _remarks(bench: Bench, now: Standing) -> Iterator[str]:

@@ -63,7 +63,8 @@ def compared(claim: Claim, found: Proof) -> GateResult:
         more = f" ({counted(len(findings) - 1, 'more difference')})" if findings[1:] else ""
         message = f"{findings[0].message}{more}."
     else:
-        status, message = GateStatus.PASSED, f"{counted(len(pairs), 'gate')} ran again and agreed with the proof."
+        ran = sum(seen.status is not GateStatus.SKIPPED for _, seen in pairs)
+        status, message = GateStatus.PASSED, f"{counted(ran, 'gate')} ran again and agreed with the proof."
     if unconfirmed := [gate.name for gate in unrepeated if gate.name != "latest_base"]:
         message += f" Not confirmed: {', '.join(unconfirmed)}."
     return GateResult(
