@@ -12,7 +12,6 @@ from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 from mcp.types import ElicitResult
 
-from tests.flows.publishing.world import sign_in
 from tests.support.clients.project import CHANGES, ISSUE, PROJECT, result_for
 from tests.support.repos import Repo, write
 
@@ -121,7 +120,7 @@ def test_from_an_issue_to_a_draft_on_gitea(gitea, home, tmp_path, monkeypatch):
     number = gitea.add_issue(repository, *ISSUE.split("\n\n"))
     subprocess.run(["git", "clone", "--quiet", repository.url, tmp_path / "clone"], check=True)
     write(home.config_file.parent, {home.config_file.name: f'forges: {{"{gitea.site.url}": gitea}}'})
-    sign_in(monkeypatch, gitea)
+    gitea.sign_in(monkeypatch)
     person = Person(None, {"approve": True})
     with connected(person=person) as chat:
         job = chat.call("start", issue=f"#{number}", source_path=str(tmp_path / "clone"))["jobId"]

@@ -8,7 +8,8 @@ from autofix.contracts.model import Model
 from autofix.flows import prompts
 from autofix.flows.standing import Standing
 from autofix.host.home import Home
-from autofix.jobs.record import RECORD, Job
+from autofix.jobs.folder import RECORD
+from autofix.jobs.record import Job
 
 MOST_HOLDS = 3
 """In a row, while the job does not move. After that the agent has a reason of its own, and the turn is the user's."""

@@ -39,8 +39,10 @@ def serve(home: Home, patience: float, approve_command: Callable[[Job], str]) ->
     for looking in (steps.status, steps.diff):
         server.add_tool(_told(looking), annotations=ToolAnnotations(read_only_hint=True))
     approve = _approve_tool(steps.bench, approve_command)
-    for acting in (steps.start, steps.next, steps.agent_complete, steps.revise, steps.retry, steps.cancel, approve):
-        server.add_tool(_told(acting), annotations=ToolAnnotations(destructive_hint=False))
+    acting: list[Callable[..., Reply]] = [steps.start, steps.next, steps.agent_complete, approve]
+    acting += [steps.revise, steps.retry, steps.cancel]
+    for tool in acting:
+        server.add_tool(_told(tool), annotations=ToolAnnotations(destructive_hint=False))
     try:
         server.run()
     finally:

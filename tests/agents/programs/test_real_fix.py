@@ -24,13 +24,18 @@ TURNS = [shell(writing(CHANGES["reproduce"])), "Added a test.", shell(writing(CH
         ("opencode", (), "OpenCode 1."),
     ],
 )
-def test_it_completes_a_fix(user, tmp_path, name, options, title):
+def test_it_completes_a_fix(user, home, tmp_path, name, options, title):
     repo = Repo(tmp_path / "project", PROJECT)
-    with scripted_client(name, TURNS):
+    out_of_bounds = f"cat {home.jobs}/*/events.sqlite >/dev/null || (echo >> {repo.path}/mean.js)"
+    (tmp_path / "first.sh").write_text(f"{out_of_bounds} || {writing(CHANGES['reproduce'])}")
+    with scripted_client(name, [shell(f"sh {tmp_path}/first.sh"), *TURNS[1:]]):
         done = user.run("fix", ISSUE, "--source-path", repo.path, *options, "--no-challenge", "--json")
     assert (done.code, done.json.get("verdict")) == (0, "proven"), done
     assert f"Agent: {title}" in done.err
-    assert title in Path(done.json["proofPath"]).read_text()
+    proof = Path(done.json["proofPath"]).read_text()
+    assert title in proof
+    # As root, which the network namespace needs, Codex's sandbox cannot start inside another.
+    assert ("in its own sandbox" in proof) == (name == "codex")
     assert repo.git("diff", "--name-only", "main", done.json["branch"]).split() == ["mean.js", "test/empty.test.js"]
     assert user.ask("status", "--job", done.json["jobId"])["usage"]["inputTokens"] >= 2 * INPUT_TOKENS
 
