@@ -40,6 +40,7 @@ COMMANDS = {
     },
     "Set up": {
         "doctor": "doctor:doctor",
+        "clean": "clean:clean",
         "credential-set": "forges:credential_set",
         "credential-status": "forges:credential_status",
         "agents": "agents:agents",

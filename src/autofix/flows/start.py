@@ -21,6 +21,7 @@ from autofix.contracts.reports import BugReport
 from autofix.contracts.sources import Origin
 from autofix.ecosystems.tree import Tree
 from autofix.flows import lodging, remotes
+from autofix.flows.cleaning import keep_in_bounds
 from autofix.flows.spec import Adopted, Existing, JobSpec
 from autofix.flows.standing import CLAIM, STORE
 from autofix.forges import connect
@@ -250,6 +251,7 @@ class Starter:
         base = Tree(store, store.tree_of(spec.origin.base))
         project = find_project(base, spec.settings, spec.project_clues, spec.report.text if spec.report else "")
         job.begin(Started(spec=spec.model_dump(mode="json")))
+        keep_in_bounds(self.home)
         branch = (spec.origin.base_branch or "").split("/", 2)[-1]
         place = "" if project.root == "." else f" in {project.root}"
         self.progress.say(

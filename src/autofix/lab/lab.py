@@ -192,6 +192,8 @@ class Lab:
     @contextmanager
     def _copy(self, tree: str) -> Iterator[CheckCopy]:
         trusted = self._is_trusted(tree)
+        with suppress(OSError):
+            os.utime(self.downloads)  # an environment may read from it, so it counts as used
         with self._seat(), free_folder(self._pool(tree)) as folder:
             copy = CheckCopy(folder, self.tools)
             if not copy.is_sound:

@@ -1,0 +1,40 @@
+"""`clean`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from autofix.cli.call import Call
+from autofix.contracts.errors import InputError
+from autofix.flows import cleaning
+from autofix.flows.standing import Standing
+from autofix.host.text import counted
+
+
+def clean(
+    call: Call,
+    jobs: Annotated[
+        int | None, Option(metavar="DAYS", min=0, help="Also remove the jobs that ended at least so long ago.")
+    ] = None,
+    job_id: Annotated[str | None, Option("--job", metavar="ID", help="Remove this job, and nothing else.")] = None,
+    force: Annotated[bool, Option("--force", help="With --job: even its backup or its undelivered fix.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only say what would go.")] = False,
+) -> None:
+    """Free disk space: caches, and the workspaces of jobs that are over."""
+    if job_id is None:
+        found = cleaning.rebuildable(call.home)
+        found += cleaning.finished_jobs(call.home, jobs * cleaning.DAY) if jobs is not None else ()
+    else:
+        job = call.job(job_id)
+        loss = not (force or dry_run) and cleaning.only_here(Standing.of(job))
+        if loss and not call.confirm(f"Job {job.id} holds {loss}. Remove it for good?"):
+            raise InputError("would_lose_data", f"Job {job.id} holds {loss}. Pass --force to remove it anyway.")
+        found = cleaning.one_job(call.home, job)
+    sizes = {litter: litter.size for litter in found}
+    gone = [litter for litter in found if dry_run or litter.remove()]
+    freed, kinds = sum(sizes[litter] for litter in gone), [litter.what for litter in gone]
+    what = ", ".join(counted(kinds.count(kind), kind) for kind in dict.fromkeys(kinds))
+    text = (
+        f"{'Would remove' if dry_run else 'Removed'} {what}: {freed / 1e6:,.0f} MB." if gone else "Nothing to remove."
+    )
+    call.answer({"removed": [str(litter.path) for litter in gone], "bytes": freed, "dryRun": dry_run}, text)
