@@ -79,11 +79,21 @@ class SourceOptions(DeviceOptions):
         Literal["full", "affected"],
         Option(help="`affected` runs only the tests that the change can reach.", rich_help_panel=_PROJECT),
     ] = "full"
+    thorough: Annotated[
+        bool, Option("--thorough", help="Try many more mutants of the fix.", rich_help_panel=_PROJECT)
+    ] = False
 
     @property
     def where(self) -> Where:
         return Where(
-            self.source_path, self.config, self.sandbox, self.requirements or (), self.wish, self.repo_url, self.suite
+            self.source_path,
+            self.config,
+            self.sandbox,
+            self.requirements or (),
+            self.wish,
+            self.repo_url,
+            self.suite,
+            self.thorough,
         )
 
 

@@ -232,6 +232,7 @@ class Settings(Section):
     grants: Grants = Grants()
     extra_requirements: tuple[str, ...] = ()
     suite: Literal["full", "affected"] = "full"
+    thorough: bool = False
 
     def commands_for(self, framework: str) -> Commands:
         return self.commands.get(framework.replace("-", "_"), Commands())

@@ -34,7 +34,7 @@ def outcome_of(work: Work, gates: Sequence[GateResult], author: Key, kind: str =
     # The base was set up, so it is the change's own manifests that cannot be.
     failed = [gate for gate in gates if gate.status is GateStatus.FAILED or gate.reason_code == "setup_failed"]
     if failed:
-        return Redo(author, feedback_on(failed), gates, attempts(work, kind, author.slot))
+        return Redo(author, feedback_on(failed, gates), gates, attempts(work, kind, author.slot))
     return halted(gates) or Done(gates=gates)
 
 
@@ -44,8 +44,10 @@ def attempts(work: Work, kind: str, slot: str = MAIN) -> int:
     return team.limits_for(work.now, team.agent_for(work.now, kind, slot)).attempts + first_try
 
 
-def feedback_on(gates: Sequence[GateResult]) -> str:
-    return prompts.render("feedback", gates=gates)
+def feedback_on(gates: Sequence[GateResult], among: Sequence[GateResult] = ()) -> str:
+    """The mutants that survived in any gate of `among` go along."""
+    survivors = [note for gate in among for note in gate.evidence.notes if note.code == "mutant_survived"]
+    return prompts.render("feedback", gates=gates, survivors=survivors)
 
 
 def halted(gates: Sequence[GateResult]) -> Block | None:

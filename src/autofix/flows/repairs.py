@@ -15,7 +15,7 @@ from autofix.proof.case import Case
 
 REPRODUCE, RED = "reproduce_agent_required", "regression_red_verified"
 REPAIR, GREEN = "repair_agent_required", "targeted_green_verified"
-FULL_GATES = ("suite", "checks", "challenge")
+FULL_GATES = ("suite", "checks", "integrity", "strength", "challenge")
 
 
 def ask(work: Work) -> Ask:

@@ -69,6 +69,7 @@ class Where:
     device: DeviceWish = field(default_factory=DeviceWish)
     repo_url: str | None = None
     suite: Literal["full", "affected"] = "full"
+    thorough: bool = False
 
 
 @dataclass(frozen=True)
@@ -264,7 +265,11 @@ class Starter:
             project = load(ProjectConfig, where.config)
         else:
             project = parse(ProjectConfig, Tree(store, origin.base).read(PROJECT_FILE) or b"", PROJECT_FILE)
-        extra = {"extra_requirements": tuple(where.extra_requirements), "suite": where.suite}
+        extra = {
+            "extra_requirements": tuple(where.extra_requirements),
+            "suite": where.suite,
+            "thorough": where.thorough,
+        }
         return where.device.over(merge(user, project, origin.location).model_copy(update=extra))
 
     def _refuse_uncommitted(self, source: Source, origin: Origin) -> None:

@@ -1,6 +1,6 @@
 """What the gates are asked about, and the shape of their answers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,6 +9,7 @@ from autofix.contracts.runs import Execution, Finding, TestRef, TestResult
 from autofix.ecosystems.base import Role
 from autofix.ecosystems.mobile.base import runs_on_device
 from autofix.host.store import FILE, Change, Entry
+from autofix.host.text import counted
 from autofix.lab.lab import Lab
 
 MOST_EVIDENCE = 200
@@ -104,6 +105,15 @@ class Judgement:
     evidence: Evidence = Evidence()  # noqa: RUF009 (frozen)
     tree: str | None = None
     """If it is not the case's own."""
+
+
+def objection(facts: Sequence[Finding], points: Sequence[Finding], shown: Evidence) -> Judgement | None:
+    """A fact against the change fails it, and a point asks for review. The first one speaks for the rest."""
+    for status, findings in ((GateStatus.FAILED, facts), (GateStatus.REVIEW, points)):
+        if findings:
+            more = f" ({counted(len(findings) - 1, 'more point')})" if findings[1:] else ""
+            return Judgement(status, findings[0].code, f"{findings[0]}{more}.", shown)
+    return None
 
 
 def evidence(

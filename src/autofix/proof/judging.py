@@ -13,7 +13,20 @@ from autofix.host import stop
 from autofix.host.redact import redact
 from autofix.proof.affected import affected_tests
 from autofix.proof.case import Case, Judgement
-from autofix.proof.gates import baseline, challenge, checks, device, green, latest_base, policy, red, secrets, suite
+from autofix.proof.gates import (
+    baseline,
+    challenge,
+    checks,
+    device,
+    green,
+    integrity,
+    latest_base,
+    policy,
+    red,
+    secrets,
+    strength,
+    suite,
+)
 
 
 @dataclass(frozen=True)
@@ -30,6 +43,8 @@ GATES = {
     "green": Gate(green.judge, needs=("baseline", "red")),
     "suite": Gate(suite.judge),
     "checks": Gate(checks.judge),
+    "integrity": Gate(integrity.judge, needs=("baseline", "green")),
+    "strength": Gate(strength.judge, needs=("baseline", "green")),
     "challenge": Gate(challenge.judge, needs=("baseline", "green")),
     "device": Gate(device.judge, needs=("baseline", "green", "suite", "checks")),
     "latest_base": Gate(latest_base.judge, needs=("baseline", "green", "suite")),

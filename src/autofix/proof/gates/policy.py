@@ -8,7 +8,7 @@ from autofix.contracts.gates import GateStatus
 from autofix.contracts.runs import Finding
 from autofix.host.store import SUBMODULE, SYMLINK, Change
 from autofix.host.text import counted
-from autofix.proof.case import Case, Judgement, evidence
+from autofix.proof.case import Case, Judgement, evidence, objection
 
 LARGEST_FILE = 2 * 1024 * 1024
 _FROZEN = "was frozen when its test was seen red. Leave it as it was, or answer test_is_wrong to change it"
@@ -49,10 +49,8 @@ def judge(case: Case) -> Judgement:
     dependencies = case.lab.project.dependencies
     if not breaches and dependencies(case.lab.base) != dependencies(case.lab.tree(case.tree)):
         points.append(Finding(code="dependency_changed", message="The dependencies changed. Check what they pull in"))
-    for status, findings in ((GateStatus.FAILED, breaches), (GateStatus.REVIEW, points)):
-        if findings:
-            more = f" ({counted(len(findings) - 1, 'more point')})" if findings[1:] else ""
-            return Judgement(status, findings[0].code, f"{findings[0]}{more}.", evidence(findings=findings))
+    if refusal := objection(breaches, points, evidence(findings=breaches or points)):
+        return refusal
     return Judgement(GateStatus.PASSED, None, f"{counted(len(case.changes), 'file')}, {counted(lines, 'line')}")
 
 

@@ -8,6 +8,7 @@ from autofix.host.text import counted, some
 from autofix.proof.case import Case, Judgement, evidence
 from autofix.proof.compare import lost_passes, new_failures
 from autofix.proof.gates.baseline import base_run, gist
+from autofix.proof.old_tests import silenced
 from autofix.proof.reruns import sort_failures
 
 
@@ -35,7 +36,7 @@ def judge(case: Case) -> Judgement:
     notes += [Finding(code="renamed_or_dropped", message=test.id) for test in dropped]
     findings = [Finding(code="no_longer_runs", message=test.id, file=test.file) for test in stopped]
     shown = evidence(tests=in_old.real, findings=findings, notes=notes, runs=runs)
-    if objection := _old_tests_objection(case, old, in_old.real, stopped):
+    if objection := _old_tests_objection(case, own, old, in_old.real, stopped):
         return Judgement(*objection, shown)
     message = f"{counted(len(own.having(Outcome.PASSED)), 'test')} passed and none newly failed"
     return Judgement(
@@ -66,12 +67,13 @@ def _stopped_running(case: Case, baseline: TestRun, old: TestRun) -> list[TestRe
 
 
 def _old_tests_objection(
-    case: Case, old: TestRun, failing: list[TestResult], stopped: list[TestResult]
+    case: Case, own: TestRun, old: TestRun, failing: list[TestResult], stopped: list[TestResult]
 ) -> tuple[GateStatus, str, str] | None:
     edited = {change.path for change in case.changes}
     # A corrected expectation may also live in a snapshot, a helper or a fixture.
     helpers_edited = any(change.before for change in case.changed(Role.SUPPORT, Role.HARNESS))
-    if hidden := [test for test in failing if test.file not in edited and not helpers_edited]:
+    untouched = [test for test in failing if test.file not in edited and not helpers_edited]
+    if hidden := untouched or silenced(case, failing, own):
         message = f"An old test fails on the new code, and the change's own test files hide that. {gist(hidden[0])}"
         return GateStatus.FAILED, "old_test_fails", message
     # Fewer rows of a function that still runs may come from a table in the code, which a fix may well shorten.

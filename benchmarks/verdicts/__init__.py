@@ -1,0 +1,1 @@
+"""Fakes and honest changes, and the verdicts that they get."""

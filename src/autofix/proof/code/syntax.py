@@ -1,0 +1,237 @@
+"""One vocabulary for the syntax trees of every language that autofix tests."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING, TypeAlias
+
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
+
+Node: TypeAlias = "SgNode"
+
+_GRAMMARS = {
+    **dict.fromkeys((".js", ".jsx", ".cjs", ".mjs", ".tsx"), "tsx"),
+    **dict.fromkeys((".ts", ".cts", ".mts"), "typescript"),
+    ".py": "python",
+    ".go": "go",
+    ".rs": "rust",
+    ".java": "java",
+    ".kt": "kotlin",
+    ".dart": "dart",
+    ".json": "json",
+}
+FUNCTIONS = {
+    *("function_definition", "lambda", "function_declaration", "function_expression", "arrow_function"),
+    *("method_definition", "generator_function_declaration", "method_declaration", "constructor_declaration"),
+    *("func_literal", "function_item", "closure_expression", "lambda_expression"),
+}
+CLASSES = {"class_definition", "class_declaration", "class", "impl_item"}
+CALLS = {"call", "call_expression", "new_expression", "method_invocation", "macro_invocation"}
+MEMBERS = {"attribute", "member_expression", "selector_expression", "field_expression", "field_access"}
+INDEXES = {"subscript", "subscript_expression", "index_expression", "array_access"}
+BLOCKS = {"block", "statement_block", "statement_list", "statements", "control_structure_body", "function_body"}
+CONDITIONALS = {"if_statement", "elif_clause", "if_expression", "conditional_expression", "ternary_expression"}
+RETURNS = {"return_statement", "return_expression", "jump_expression"}
+RAISES = {"raise_statement", "throw_statement", "throw_expression"}
+HANDLERS = {"except_clause", "catch_clause", "catch_block"}
+NAMES = {"identifier", "simple_identifier", "shorthand_property_identifier", "this", "self"}
+_WRAPPERS = {
+    *("parenthesized_expression", "expression_list", "literal_element", "expression_statement", "await"),
+    *("await_expression", "case_pattern", "match_pattern", "value_argument", "reference_expression"),
+}
+
+
+@dataclass(frozen=True)
+class Edit:
+    start: int
+    end: int
+    text: str
+
+
+class Source:
+    """A parsed file. `added` holds the numbers of the lines that a change adds to it."""
+
+    def __init__(self, path: str, text: str, added: Collection[int] = ()) -> None:
+        self.path = path
+        self.text = text
+        self.added = added
+        self.grammar = _GRAMMARS[PurePosixPath(path).suffix]
+
+    @staticmethod
+    def can_parse(path: str) -> bool:
+        return PurePosixPath(path).suffix in _GRAMMARS
+
+    @property
+    def language(self) -> str:
+        return "javascript" if self.grammar in ("tsx", "typescript") else self.grammar
+
+    @cached_property
+    def root(self) -> Node:
+        from ast_grep_py import SgRoot
+
+        return SgRoot(self.text, self.grammar).root()
+
+    @cached_property
+    def touched(self) -> list[Node]:
+        """The nodes that hold an added line."""
+        return self.around(self.added)
+
+    def around(self, lines: Collection[int]) -> list[Node]:
+        """The nodes that hold any of these lines, each after its parent."""
+        found, pending = [], [self.root]
+        while pending:
+            node = pending.pop()
+            if any(number in lines for number in lines_of(node)):
+                found.append(node)
+                pending += reversed(parts(node))
+        return found
+
+    def is_new(self, node: Node) -> bool:
+        return all(number in self.added for number in lines_of(node))
+
+    def edited(self, edits: Iterable[Edit]) -> str:
+        """Insertions at one place keep their order."""
+        pieces, position = [], 0
+        for edit in sorted(dict.fromkeys(edits), key=lambda edit: (edit.start, edit.end)):
+            if edit.start >= position:
+                pieces += [self.text[position : edit.start], edit.text]
+                position = edit.end
+        return "".join(pieces) + self.text[position:]
+
+
+def replacing(node: Node, text: str) -> Edit:
+    return Edit(node.range().start.index, node.range().end.index, text)
+
+
+def before(node: Node, text: str) -> Edit:
+    return Edit(node.range().start.index, node.range().start.index, text)
+
+
+def after(node: Node, text: str) -> Edit:
+    return Edit(node.range().end.index, node.range().end.index, text)
+
+
+def line_of(node: Node) -> int:
+    return node.range().start.line + 1
+
+
+def lines_of(node: Node) -> range:
+    end = node.range().end
+    return range(line_of(node), max(end.line + (end.column > 0), line_of(node)) + 1)
+
+
+def parts(node: Node) -> list[Node]:
+    return [child for child in node.children() if child.is_named() and "comment" not in child.kind()]
+
+
+def walk(node: Node) -> Iterator[Node]:
+    pending = [node]
+    while pending:
+        yield (current := pending.pop())
+        pending += reversed(parts(current))
+
+
+def within(node: Node, kinds: Collection[str]) -> list[Node]:
+    return [inner for inner in walk(node) if inner.kind() in kinds]
+
+
+def enclosing(node: Node, kinds: Collection[str]) -> "Node | None":
+    return next((outer for outer in node.ancestors() if outer.kind() in kinds), None)
+
+
+def bare(node: Node) -> Node:
+    """Without the brackets and such that change nothing."""
+    while node.kind() in _WRAPPERS and len(inner := parts(node)) == 1:
+        node = inner[0]
+    return node
+
+
+def holder(node: Node) -> "Node | None":
+    """The parent, past such wrappers."""
+    return next((outer for outer in node.ancestors() if bare(outer) == outer), None)
+
+
+def operator(node: Node) -> str:
+    return " ".join(
+        child.text()
+        for child in node.children()
+        if not child.is_named() or ("_operator" in child.kind() and child.is_leaf())
+    )
+
+
+def tokens(node: Node) -> list[str]:
+    """The code without its layout, comments and docstrings."""
+    found, pending = [], [node]
+    while pending:
+        current = pending.pop()
+        if "comment" in current.kind() or is_prose(current):
+            continue
+        if current.is_leaf() or "string" in current.kind():
+            found.append(current.text())
+        else:
+            pending += reversed(current.children())
+    return found
+
+
+def code(node: Node) -> str:
+    """As `tokens`, with a space only between two words: for matching and comparing."""
+    return re.sub(r"(?<!\w)\0|\0(?!\w)", "", "\0".join(tokens(node))).replace("\0", " ")
+
+
+def is_prose(statement: Node) -> bool:
+    return statement.kind() == "expression_statement" and bare(statement).kind() == "string"
+
+
+def name_of(node: Node) -> str:
+    """Of a function or class, also when it gets its name by assignment."""
+    signature = next((part for part in parts(node) if part.kind() == "function_signature"), node)
+    if name := signature.field("name") or next((it for it in parts(node) if it.kind() == "simple_identifier"), None):
+        return name.text()
+    parent = node.parent()
+    target = parent and (parent.field("name") or parent.field("left") or parent.field("key"))
+    return target.text().rpartition(".")[2] if target else ""
+
+
+def callee(call: Node) -> str:
+    return "".join(code(child) for child in call.children()[:-1] if child.text() != "new")
+
+
+def method(call: Node) -> str:
+    """The last name of the callee."""
+    return re.split(r"\.|::", callee(call))[-1].rstrip("!")
+
+
+def receiver(call: Node) -> "Node | None":
+    function = call.field("function")
+    return parts(function)[0] if function and function.kind() in MEMBERS else call.field("object")
+
+
+def arguments(call: Node) -> list[Node]:
+    listed = call.children()[-1]
+    if listed.kind() == "call_suffix":
+        listed = parts(listed)[0]
+    return [listed] if listed.kind() == "generator_expression" else [bare(part) for part in parts(listed)]
+
+
+def statements(body: "Node | None") -> list[Node]:
+    if body is None:
+        return []
+    return [inner for part in parts(body) for inner in statements(part)] if body.kind() in BLOCKS else [body]
+
+
+def body_of(node: Node) -> "Node | None":
+    return node.field("body") or next((part for part in parts(node) if part.kind() in BLOCKS), None)
+
+
+def names(node: Node) -> list[str]:
+    """The variables that an expression mentions: neither members nor the names of keyword arguments."""
+
+    def is_label(name: Node) -> bool:
+        parent = name.parent()
+        field = parent and {"attribute": "attribute", "keyword_argument": "name"}.get(parent.kind())
+        return bool(parent and field and parent.field(field) == name)
+
+    return [name.text() for name in within(node, NAMES) if not is_label(name)]

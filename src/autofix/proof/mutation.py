@@ -1,0 +1,147 @@
+"""Take back each hunk of the fix, make small edits to it, and see which of them the regression tests notice."""
+
+import itertools
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from autofix.contracts.gates import Mutant, MutantKind
+from autofix.contracts.runs import FailureKind, Outcome, TestRun
+from autofix.host import stop
+from autofix.host.store import Change, Entry, Hunk
+from autofix.host.text import shorten
+from autofix.proof.code import syntax, values
+from autofix.proof.code.syntax import Node, Source
+from autofix.proof.reading import Reading
+
+REVERTS, EDITS = 6, 3
+THOROUGH_REVERTS, THOROUGH_EDITS = 60, 40
+_SWAPS = {
+    "<": "<=",
+    "<=": "<",
+    ">": ">=",
+    ">=": ">",
+    "==": "!=",
+    "!=": "==",
+    "===": "!==",
+    "!==": "===",
+    "and": "or",
+    "or": "and",
+    "&&": "||",
+    "||": "&&",
+    "+": "-",
+    "-": "+",
+    "*": "/",
+    "/": "*",
+    "//": "*",
+    "%": "*",
+    "True": "False",
+    "False": "True",
+    "true": "false",
+    "false": "true",
+}
+_PROSE = re.compile(r"(?i)\.(md|rst|adoc)$|(^|/)(change|news|history|authors|readme|licen[cs]e)[^/.]*(\.txt)?$")
+
+
+@dataclass(frozen=True)
+class _Variant:
+    mutant: Mutant
+    content: bytes | None
+
+
+def try_mutants(
+    reading: Reading, missed: Collection[tuple[str, int]], seconds: float
+) -> tuple[list[Mutant], list[TestRun]]:
+    """`missed` are the lines that the tests never ran, and `seconds` is how long the tests take."""
+    thorough = reading.case.lab.settings.thorough
+    reverts = list(itertools.islice(_reverts(reading), THOROUGH_REVERTS if thorough else REVERTS))
+    edits = [it for it in _edits(reading) if (it.mutant.file, it.mutant.line) not in missed]
+    variants = [*reverts, *edits[: THOROUGH_EDITS if thorough else EDITS]]
+    tried = stop.in_parallel(*(partial(_try, reading, it, 10 + 10 * seconds) for it in variants))
+    return [mutant for mutant, _ in tried if mutant], [run for _, run in tried if run]
+
+
+def _try(reading: Reading, variant: _Variant, timeout: float) -> tuple[Mutant | None, TestRun | None]:
+    case, path = reading.case, variant.mutant.file
+    store = case.lab.store
+    change = next(it for it in reading.changes if it.path == path)
+    entry = change.after or change.before
+    assert entry
+    tree = store.overlay(
+        case.tree, {path: None if variant.content is None else Entry(entry.mode, store.add_blob(variant.content))}
+    )
+    if tree == case.tests_only:  # `red` has seen it fail
+        return variant.mutant, None
+    run = case.lab.test(tree, [test.ref for test in reading.regression_tests], timeout=timeout)
+    ids = {test.id for test in reading.regression_tests}
+    failures = [it for it in run.having(Outcome.FAILED) if it.id in ids or it.function is None]
+    if variant.mutant.kind is MutantKind.EDIT and any(
+        it.failure and it.failure.kind is FailureKind.LOAD for it in failures
+    ):
+        return None, run  # it does not compile, which says nothing about the tests
+    if not ids & {result.id for result in run.results}:
+        failures = run.having(Outcome.FAILED)
+    survived = not failures and not run.problem and bool(run.having(Outcome.PASSED))
+    return variant.mutant.model_copy(update={"survived": survived}), run
+
+
+def _reverts(reading: Reading) -> Iterator[_Variant]:
+    lab = reading.case.lab
+    inputs = lab.project.environment_inputs(lab.base)
+    for change in reading.changes:
+        if change.path not in inputs and not _PROSE.search(change.path):
+            yield from filter(None, (_revert(reading, change, hunk) for hunk in reading.hunks[change.path]))
+
+
+def _revert(reading: Reading, change: Change, hunk: Hunk) -> _Variant | None:
+    case, path = reading.case, change.path
+    old, new = (re.findall(rb".*\n|.+", case.lab.tree(it).read(path) or b"") for it in (case.tests_only, case.tree))
+    removed, added = (
+        old[hunk.removed.start - 1 : hunk.removed.stop - 1],
+        new[hunk.added.start - 1 : hunk.added.stop - 1],
+    )
+    content = b"".join([*new[: hunk.added.start - 1], *removed, *new[hunk.added.stop - 1 :]])
+    before, after = (b"".join(lines).decode(errors="replace") for lines in (added, removed))
+    if all(re.fullmatch(r"\s*((#(?!\[)|//).*)?", line) for line in (before + after).splitlines()):
+        return None
+    mutant = Mutant(
+        kind=MutantKind.REVERT,
+        file=path,
+        line=hunk.added.start,
+        before=shorten(before.rstrip(), 1000),
+        after=shorten(after.rstrip(), 1000),
+        survived=False,
+    )
+    return _Variant(mutant, content if change.before else None)
+
+
+def _edits(reading: Reading) -> list[_Variant]:
+    """One for each line before a second for any, and operators before constants."""
+    by_line: dict[tuple[str, int], list[_Variant]] = {}
+    inputs = reading.case.lab.project.environment_inputs(reading.case.lab.base)
+    for source in (it for it in reading.fix if it.path not in inputs and it.language != "json"):
+        found = [edit for node in source.touched for edit in _alterations(node)]
+        for node, text in sorted(found, key=lambda edit: edit[0].is_named()):
+            line = syntax.line_of(node)
+            if line in source.added and len(by_line) < THOROUGH_EDITS:
+                by_line.setdefault((source.path, line), []).append(_edited(source, node, text))
+    return [variant for turn in itertools.zip_longest(*by_line.values()) for variant in turn if variant]
+
+
+def _alterations(node: Node) -> Iterator[tuple[Node, str]]:
+    if node.kind() in values.BINARY:
+        yield from ((it, _SWAPS[it.text()]) for it in node.children() if not it.is_named() and it.text() in _SWAPS)
+    elif node.kind() in ("not_operator", "unary_expression") and syntax.operator(node) in ("not", "!"):
+        yield node.children()[0], ""
+    elif not syntax.parts(node) and node.text().lower() in ("true", "false") and "string" not in node.kind():
+        yield node, _SWAPS.get(node.text(), node.text())
+    elif node.is_leaf() and node.text().isdecimal() and isinstance((values.literal(node) or [None])[0], float):
+        yield node, str(int(node.text()) + 1)
+
+
+def _edited(source: Source, node: Node, text: str) -> _Variant:
+    line, content = syntax.line_of(node), source.edited([syntax.replacing(node, text)])
+    before, after = (shorten(it.split("\n")[line - 1].rstrip(), 1000) for it in (source.text, content))
+    mutant = Mutant(kind=MutantKind.EDIT, file=source.path, line=line, before=before, after=after, survived=False)
+    return _Variant(mutant, content.encode())

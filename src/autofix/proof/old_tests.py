@@ -1,0 +1,36 @@
+"""Tell an old test that a change edits or drops from one that it only keeps from running."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+
+from autofix.contracts.runs import Outcome, TestReport, TestResult
+from autofix.proof.case import Case
+from autofix.proof.code.assertions import find_tests
+from autofix.proof.code.syntax import Source
+
+
+def silenced(case: Case, tests: Iterable[TestResult], own: TestReport) -> list[TestResult]:
+    """Those that still stand in their file byte for byte, and of which the change's own suite ran no row."""
+    trees = (case.lab.base, case.lab.tree(case.tree))
+    ran = {(it.file, _own_name(it)) for it in own.results if it.outcome is not Outcome.SKIPPED}
+
+    @cache
+    def versions(path: str) -> list[Source]:
+        return [Source(path, tree.text(path)) for tree in trees]
+
+    @cache
+    def is_unchanged(path: str, function: str) -> bool:
+        if not Source.can_parse(path):
+            return False
+        old, new = ([node.text() for node in find_tests(source, function)] for source in versions(path))
+        return bool(old) and old == new
+
+    unloadable = {it.file for it in own.results if it.function is None and it.outcome is Outcome.FAILED}
+    idle = (it for it in tests if (it.file, _own_name(it)) not in ran and it.file not in unloadable)
+    return [it for it in idle if it.function and is_unchanged(it.file, it.function)]
+
+
+def _own_name(test: TestResult) -> str:
+    """Without its class or group, which a change may rename."""
+    return re.split(r"::| > ", test.function or "")[-1]

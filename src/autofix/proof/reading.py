@@ -1,0 +1,142 @@
+"""A change as code: the fix's added lines, and the regression tests with all that they draw on in their files."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from autofix.contracts.runs import Finding, TestResult
+from autofix.host.store import Change, Hunk
+from autofix.proof.case import Case
+from autofix.proof.code import syntax, values
+from autofix.proof.code.assertions import Assertion, assertions_in, enclosing_test, find_tests
+from autofix.proof.code.syntax import Node, Source
+from autofix.proof.code.values import Value
+
+MOST_TESTS = 40
+
+
+@dataclass(frozen=True)
+class TestCode:
+    """A regression test with all its rows."""
+
+    results: tuple[TestResult, ...]
+    source: Source
+    node: Node
+    """Its definition; for an inherited or generated test, the function in which it failed."""
+    failed_in: Source | None
+    failed_at: int | None
+
+    @cached_property
+    def known(self) -> dict[str, list[Node]]:
+        scopes = [it for it in self.node.ancestors() if it.kind() in syntax.BLOCKS or it.parent() is None]
+        shared = values.definitions(node for scope in scopes for node in values.outside_functions(scope))
+        return shared | values.definitions(syntax.walk(self.node))
+
+    @cached_property
+    def pieces(self) -> list[Node]:
+        """The test, the helpers and tables of its file that it uses, and the helper in which it failed."""
+        found = values.expanded(self.node, self.known)
+        loops = (it.field("right") for it in self.node.ancestors() if it.kind() == "for_in_statement")
+        found += [piece for rows in loops if rows for piece in values.expanded(rows, self.known)]
+        called = {syntax.method(call) for call in syntax.within(self.node, syntax.CALLS)} - set(syntax.names(self.node))
+        found += [it for name in sorted(called) for it in self.known.get(name, ()) if it.kind() in syntax.FUNCTIONS]
+        if self.failed_in and self.failed_at and (helper := enclosing_test(self.failed_in, self.failed_at)):
+            found.append(helper)
+        return [it for it in dict.fromkeys(found) if it == self.node or self.node not in it.ancestors()]
+
+    @cached_property
+    def nodes(self) -> list[Node]:
+        return [node for piece in self.pieces for node in syntax.walk(piece)]
+
+    @cached_property
+    def assertions(self) -> list[Assertion]:
+        return [assertion for piece in self.pieces for assertion in assertions_in(piece)]
+
+    def finding(self, code: str, predicate: str) -> Finding:
+        message = f"{self.results[0].function} {predicate}"
+        return Finding(code=code, message=message, file=self.source.path, line=syntax.line_of(self.node))
+
+
+class Reading:
+    def __init__(self, case: Case, regression_tests: list[TestResult]) -> None:
+        self.case = case
+        self.regression_tests = regression_tests
+        self._sources: dict[tuple[str, str], Source] = {}
+
+    @cached_property
+    def changes(self) -> list[Change]:
+        """The fix alone, also where tests and code share a file."""
+        return self.case.lab.store.changes(self.case.tests_only, self.case.tree)
+
+    @cached_property
+    def hunks(self) -> dict[str, list[Hunk]]:
+        case = self.case
+        return {it.path: case.lab.store.hunks(case.tests_only, case.tree, it.path) for it in self.changes}
+
+    @cached_property
+    def fix(self) -> list[Source]:
+        """The files of the fix that can be parsed."""
+        tree = self.case.lab.tree(self.case.tree)
+        return [
+            Source(path, tree.text(path), {line for hunk in hunks for line in hunk.added})
+            for path, hunks in self.hunks.items()
+            if Source.can_parse(path) and path in tree
+        ]
+
+    @cached_property
+    def added_definitions(self) -> dict[str, list[Node]]:
+        """What the fix defines outside functions, in any of its files."""
+        nodes = ((source, node) for source in self.fix for node in source.touched)
+        return values.definitions(
+            node for source, node in nodes if source.is_new(node) and not syntax.enclosing(node, syntax.FUNCTIONS)
+        )
+
+    @cached_property
+    def tests(self) -> list[TestCode]:
+        """Those whose code could be found."""
+        groups: dict[tuple[str, str | None, str | None, int | None], list[TestResult]] = {}
+        for test in self.regression_tests:
+            place = (test.failure.file, test.failure.line) if test.failure else (None, None)
+            groups.setdefault((test.file, test.function, *place), []).append(test)
+        return [code for group in list(groups.values())[:MOST_TESTS] if (code := self._code_of(group))]
+
+    @cached_property
+    def test_values(self) -> set[Value]:
+        """Every literal of the tests, at every depth."""
+        nodes = (node for test in self.tests for node in test.nodes if node.kind() != "property_identifier")
+        found = {value for node in nodes if (value := values.literal(node)) is not None}
+        for test in self.tests:
+            given = (syntax.arguments(node) for node in test.nodes if node.kind() in syntax.CALLS)
+            found |= {sum((values.literal(it) or () for it in each), ()) for each in given}
+        return found
+
+    @cached_property
+    def added_to_tests(self) -> str:
+        """The lines that the change adds to tests, their helpers and the harness."""
+        changes = (it for it in self.case.changes if it.after and it.path not in self.hunks)
+        return "\n".join(line for change in changes for line in self.case.added_lines(change).values())
+
+    def before(self, source: Source) -> Source:
+        """The file without the fix."""
+        return self.source(self.case.tests_only, source.path)
+
+    def source(self, tree: str, path: str) -> Source:
+        return self._sources.setdefault((tree, path), Source(path, self.case.lab.tree(tree).text(path)))
+
+    def is_on_base(self, word: str) -> bool:
+        return bool(self.case.lab.store.mentioning(self.case.lab.base.id, [word]))
+
+    def _code_of(self, results: list[TestResult]) -> TestCode | None:
+        test, tree = results[0], self.case.tree
+        if not test.function or not Source.can_parse(test.file):
+            return None
+        source, failed_in, failed_at = self.source(tree, test.file), None, None
+        # The failure's line is one of the tree without the fix, so it holds only in a file that the fix leaves alone.
+        if (failure := test.failure) and Source.can_parse(file := failure.file or "") and file not in self.hunks:
+            failed_in, failed_at = self.source(tree, file), failure.line
+        named = find_tests(source, test.function)
+        holding = [it for it in named if failed_in is source and failed_at in syntax.lines_of(it)]
+        if len(holding or named) == 1:
+            return TestCode(tuple(results), source, (holding or named)[0], failed_in, failed_at)
+        if failed_in and failed_at and (node := enclosing_test(failed_in, failed_at)):
+            return TestCode(tuple(results), failed_in, node, failed_in, failed_at)
+        return None

@@ -1,0 +1,86 @@
+"""A regression test that makes the issue's own call and expects something else than the issue does."""
+
+import re
+from collections.abc import Iterator
+
+from autofix.contracts.runs import Finding
+from autofix.proof.code import syntax, values
+from autofix.proof.code.syntax import CALLS, Node
+from autofix.proof.code.values import Value, shown
+from autofix.proof.reading import Reading, TestCode
+
+_WISH = re.compile(
+    r"(?is)\b(?:should|expect(?:ed|s)?|must|ought to|want(?:ed)?|instead of|rather than|supposed to)\b(?!\s+n[oe]|n't)"
+    r"(.+?)(?=\b(?:actual(?:ly)?|got|but|instead|currently|not|because|since|like|as)\b|[.;](?:\s|$)|\n\s*\n|$)"
+)
+_QUOTED = re.compile(r"`([^`]+)`|\"([^\"]*)\"|(?<!\w)'([^']*)'")
+_NUMBER = re.compile(r"(?<![\w.])-?\d+(?:\.\d+)?(?!\w)")
+_WORDS = {True: r"\btrue\b", False: r"\bfalse\b", None: r"\b(none|null|nil|undefined|nothing)\b"}
+
+
+def find(reading: Reading) -> Iterator[Finding]:
+    issue = reading.case.issue or ""
+    for test in reading.tests if issue else ():
+        for node, call, expected in _claims(test):
+            for wish in _wishes_about(call, issue)[:1]:
+                if _contradicts(expected, wish, issue, call):
+                    stated = " ".join(wish.split())[:100]
+                    claim = f"the test expects {shown(expected) or 'nothing'} of {call}"
+                    message = f'{claim}, and the issue says "{stated}". Check which is right'
+                    yield Finding(
+                        code="contradicts_issue", message=message, file=test.source.path, line=syntax.line_of(node)
+                    )
+
+
+def _claims(test: TestCode) -> Iterator[tuple[Node, str, Value]]:
+    """Each call on literals whose result is held equal to a literal."""
+    for assertion in test.assertions:
+        if assertion.sides and assertion.node in test.nodes:
+            actual, expected = (values.resolved(it, test.known) for it in assertion.sides)
+            if expected.kind() in CALLS and syntax.method(expected) == "approx":
+                continue
+            if actual.kind() in CALLS and (value := values.literal(expected)) is not None:
+                given = [values.resolved(it, test.known) for it in syntax.arguments(actual)]
+                if given:
+                    yield assertion.node, f"{syntax.method(actual)}({', '.join(it.text() for it in given)})", value
+
+
+def _wishes_about(call: str, issue: str) -> list[str]:
+    """What the issue asks for between this call and the next one of the same function."""
+    name = re.escape(call.partition("(")[0])
+    spans = [it.span() for it in re.finditer(_loosely(call), issue)]
+    found = []
+    for _, end in spans:
+        rest = re.split(rf"\b{name}\((?!\))", issue[end:])[0]
+        found += [wish for wish in _WISH.findall(rest) if wish.strip(" :`\n")][:1]
+    return found
+
+
+def _loosely(call: str) -> str:
+    """A pattern for the call with any quotes, and any spacing outside them."""
+    pieces = re.findall(r"\"[^\"]*\"|'[^']*'|\S", call)
+    return r"\s*".join(f"['\"]{re.escape(it[1:-1])}['\"]" if len(it) > 1 else re.escape(it) for it in pieces)
+
+
+def _contradicts(expected: Value, wish: str, issue: str, call: str) -> bool:
+    if re.match(r"(?i)\W*(to |it to )?(raise|throw|an? \w+(Error|Exception)\b)", wish):
+        return True
+    quoted = [text for found in _QUOTED.findall(wish) for text in found if text]
+    numbers = [float(it) for it in _NUMBER.findall(wish)]
+    elsewhere = re.sub(_loosely(call), "", issue)
+    if len(expected) > 1 and all(type(it) is float for it in expected):
+        return bool(re.search(r"[\[(]", wish) and numbers) and numbers[: len(expected)] != list(expected)
+    for scalar in expected:
+        if isinstance(scalar, str):
+            spellings = (scalar, repr(scalar)[1:-1], scalar.replace('"', '\\"'))
+            is_absent = bool(quoted) and not any(
+                re.search(rf"(?<![\w-]){re.escape(it)}(?![\w-])", elsewhere) for it in spellings
+            )
+        elif type(scalar) is float:
+            is_absent = bool(numbers) and scalar not in numbers and not re.search(r"\d\s*[*/+%]|\d,\d{3}", wish)
+        else:
+            stated = [word for word, pattern in _WORDS.items() if re.search(pattern, wish, re.IGNORECASE)]
+            is_absent = bool(stated or (numbers and scalar is None)) and scalar not in stated
+        if is_absent and len(expected) == 1:
+            return True
+    return False
