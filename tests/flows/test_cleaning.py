@@ -16,13 +16,13 @@ def test_caches_stay_within_their_bounds(home):
             os.utime(path, (time.time() - hours * 3600,) * 2)
         return folder
 
-    recent = [entry(f"recent{number}", 2) for number in range(cleaning.MOST_OF_EACH_CACHE)]
-    surplus, in_use = entry("surplus", 3), entry("busy", 24 * 60)
+    recent = [entry(f"{number:024x}", 2) for number in range(cleaning.MOST_OF_EACH_CACHE)]
+    surplus, in_use, not_ours = entry("a" * 24, 3), entry("b" * 24, 24 * 60), entry("photos", 24 * 60)
 
     with locks.hold(in_use / "0.lock"):
         cleaning.keep_in_bounds(home)
 
-    assert all(folder.exists() for folder in (*recent, in_use))
+    assert all(folder.exists() for folder in (*recent, in_use, not_ours))
     assert not surplus.exists()
 
 
@@ -32,7 +32,7 @@ def test_an_undelivered_change_is_removed_only_when_asked_for(user, monkeypatch,
     for job in (stuck, unused):
         user.run("cancel", "--job", job)
     monkeypatch.setenv("AUTOFIX_CACHE", str(tmp_path / "cache"))  # the other tests want theirs
-    (cached := Home.locate().cache / "downloads" / "some").mkdir(parents=True)
+    (cached := Home.locate().cache / "downloads" / ("c" * 24)).mkdir(parents=True)
 
     assert (user.ask("clean", "--jobs", 0, "--dry-run")["removed"] != [], cached.exists()) == (True, True)
     user.run("clean", "--jobs", 0)

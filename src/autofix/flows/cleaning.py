@@ -1,5 +1,6 @@
 """Keep disk use in check. Unasked, only what can be rebuilt is removed."""
 
+import re
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
@@ -18,6 +19,7 @@ from autofix.jobs.record import Job
 HOUR, DAY = 3600, 24 * 3600
 CACHES = ("copies", "downloads", "mirrors")
 MOST_OF_EACH_CACHE, LONGEST_UNUSED, LONGEST_IDLE_WORKSPACE = 20, 30 * DAY, 3 * DAY
+_OUR_NAMES = re.compile(r"[0-9a-f]{16,}(\.git)?|\d{6}-\d{6}-[0-9a-f]{6}|\.removed-\d+")
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,7 @@ def only_here(now: Standing) -> str | None:
 
 def _caches(home: Home, most: int, least_idle: float) -> Iterator[Litter]:
     for name in CACHES:
-        idle = {path: _idle_seconds(path) for path in (home.cache / name).glob("*") if path.is_dir()}
+        idle = {path: _idle_seconds(path) for path in _ours(home.cache / name)}
         for rank, path in enumerate(sorted(idle, key=idle.__getitem__)):
             if idle[path] >= (least_idle if rank >= most else LONGEST_UNUSED):
                 yield Litter("cache", path)
@@ -90,7 +92,7 @@ def _caches(home: Home, most: int, least_idle: float) -> Iterator[Litter]:
 
 def _workspaces(home: Home, least_idle: float) -> Iterator[Litter]:
     """Of jobs that are over. What an agent has not handed in exists nowhere else."""
-    for path in home.workspaces.glob("*"):
+    for path in _ours(home.workspaces):
         if _idle_seconds(path) < least_idle:
             continue
         job = Job(home.jobs / path.name)
@@ -99,6 +101,11 @@ def _workspaces(home: Home, least_idle: float) -> Iterator[Litter]:
             unsaved = state and any(step.task or (step.answer and not step.done) for step in state.steps.values())
             if not state or ((state.ended or state.cancelled) and not unsaved and not job.is_active()):
                 yield Litter("workspace", path)
+
+
+def _ours(folder: Path) -> list[Path]:
+    """--home may name a folder that already had a `workspaces` or a `cache` of the user's own."""
+    return [path for path in folder.glob("*") if _OUR_NAMES.fullmatch(path.name) and path.is_dir()]
 
 
 def _idle_seconds(folder: Path) -> float:

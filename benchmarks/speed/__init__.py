@@ -1,0 +1,1 @@
+"""What a proof costs, against running the tests by hand."""

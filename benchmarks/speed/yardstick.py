@@ -1,0 +1,92 @@
+"""Time `autofix verify` against what a careful person runs by hand, on the Python cases of the real-bug corpus.
+
+python -m benchmarks.speed.yardstick FOLDER [--only ID ...]
+"""
+
+import argparse
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from statistics import geometric_mean
+
+from uv import find_uv_bin
+
+from benchmarks.corpus.run import Case, autofix, branch_with, cases, ready
+
+# The project's own linters are no part of the yardstick, so a command that does nothing stands in for them.
+NO_LINTERS = "commands: {python: {lint: [python, --version], typecheck: [python, --version]}}\n"
+
+
+def timed(work: Callable[[], object]) -> float:
+    started = time.monotonic()
+    work()
+    return time.monotonic() - started
+
+
+def by_hand(case: Case, place: Path) -> float:
+    """The suite on the base, the new test once red and twice green, and the suite on the fix."""
+    clone, python = place / "by-hand", place / "venv/bin/python"
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    environment["PATH"] = f"{python.parent}{os.pathsep}{environment['PATH']}"
+
+    def run(*argv: str | Path, check: bool = True) -> None:
+        subprocess.run(argv, cwd=clone if clone.exists() else place, env=environment, capture_output=True, check=check)
+
+    shutil.rmtree(clone, ignore_errors=True)
+    run("git", "clone", "--branch=main", place / "repo", clone)
+    run("git", "tag", case["buggy_version"])  # some take their version from git
+    run(find_uv_bin(), "venv", "--clear", "--python", sys.executable, place / "venv")
+    run(find_uv_bin(), "pip", "install", "--python", python, "--editable", ".", *case["test_deps"])
+    suite = [python, *shlex.split(case["test_command"])[1:]]
+    new_tests = [*suite, *dict.fromkeys(name.partition("[")[0] for name in case["fail_to_pass"])]
+    run(*suite, "--collect-only", check=False)  # a ready environment has its bytecode
+    seconds = timed(lambda: run(*suite, check=False))
+    run("git", "apply", place / "test.patch")
+    seconds += timed(lambda: run(*new_tests, check=False))
+    run("git", "apply", place / "fix.patch")
+    return seconds + timed(lambda: [run(*argv, check=False) for argv in (new_tests, new_tests, suite)])
+
+
+def by_autofix(case: Case, place: Path) -> tuple[float, float, str]:
+    """With the base not seen before, and with it seen."""
+    folder, config = place.parent, place / "no-linters.yml"
+    config.write_text(NO_LINTERS)
+    source = ("--source-path", place / "repo", "--issue-file", place / "issue.md", "--config", config)
+    head = branch_with(place, ["test.patch", "fix.patch"])
+    options = ("--base=main", f"--head={head}", *(f"--with={name}" for name in case["test_deps"]))
+    verdicts = set()
+
+    def verify() -> None:
+        verdicts.add(autofix(folder, "verify", *source, *options).get("verdict", "refused"))
+
+    verify()  # installs the dependencies
+    for known in (folder / "home/cache/copies").glob("*/bases"):
+        shutil.rmtree(known)
+    return timed(verify), timed(verify), "/".join(sorted(verdicts))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--only", nargs="+", metavar="ID")
+    options = parser.parse_args()
+    known = {name: case for name, case in cases().items() if case["ecosystem"] == "pypi"}
+    print(f"{'':<34}{'by hand':>8}{'new base':>10}{'seen':>8}{'ratios':>13}  load")
+    ratios = []
+    for name in options.only or known:
+        place = ready(known[name], options.folder.resolve())
+        hand, (new, seen, verdict) = by_hand(known[name], place), by_autofix(known[name], place)
+        ratios.append((new / hand, seen / hand))
+        row = f"{name:<34}{hand:7.1f}s{new:9.1f}s{seen:7.1f}s{new / hand:7.2f}{seen / hand:6.2f}"
+        print(f"{row}{os.getloadavg()[0]:6.1f} {verdict}", flush=True)
+    new_base, seen_base = map(geometric_mean, zip(*ratios, strict=True))
+    print(f"Geometric mean of {len(ratios)}: {new_base:.2f} with a new base, {seen_base:.2f} with one seen before")
+
+
+if __name__ == "__main__":
+    main()
