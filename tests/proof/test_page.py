@@ -143,7 +143,7 @@ def test_a_maintainer_sees_the_verdict_the_runs_and_the_weak_lines(show):
     tab.locator("#look a").first.click()
     assert "max(len(numbers), 1)" in tab.inner_text(".line.exercised:target")
     assert "Surviving mutant" in tab.inner_text(":target + aside")
-    assert "No second agent" in tab.inner_text("#unchecked")
+    assert all(gap in tab.inner_text("#unchecked") for gap in ("No second agent", "strength: No issue."))
 
 
 @pytest.mark.slow

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from autofix.contracts.devices import Device, DeviceRun
 from autofix.contracts.gates import Evidence, GateResult, Isolation, LineCoverage, Mutant, Verdict
 from autofix.contracts.reports import BugReport
-from autofix.contracts.runs import Command, Execution, Failure, TestResult
+from autofix.contracts.runs import Command, Execution, Failure, Finding, TestResult
 from autofix.contracts.tasks import Usage
 from autofix.proof.dossier import Dossier, Milestone
 
@@ -66,7 +66,9 @@ def dossier(*other_gates, **fields):
         gate("red", tests=[result("failed")], runs=[run()]),
         gate("green", tests=[result()]),
         *map(gate, ("suite", "checks")),
-        gate("strength", coverage=[COVERAGE], mutants=[MUTANT]),
+        gate(
+            "strength", coverage=[COVERAGE], mutants=[MUTANT], notes=[Finding(code="not_checked", message="No issue")]
+        ),
     ]
     gates = tuple({each.name: each for each in (*usual, *other_gates)}.values())
     end = START + timedelta(seconds=42)

@@ -67,8 +67,8 @@ def gaps(dossier: Dossier) -> Iterator[str]:
         yield f"{', '.join(unreached)}: not reached."
     if not dossier.gate("challenge"):
         yield "challenge: No second agent wrote tests from the report alone."
-    if not dossier.report:
-        yield "No bug report was given, so the test was not held against one."
+    for gate in dossier.gates:
+        yield from (f"{gate.name}: {note.message}." for note in gate.evidence.notes if note.code == "not_checked")
     if dossier.suite_scope == "affected":
         yield "The rest of the suite: only the tests that the change can reach were run."
     for outcome, verb in ((Outcome.FAILED, "fail"), (Outcome.SKIPPED, "are skipped")):
