@@ -19,7 +19,7 @@ CHAT = {
     "codex": [
         *("exec", "--sandbox=workspace-write", "--dangerously-bypass-hook-trust"),  # a person would trust it in /hooks
         *("--config", "sandbox_workspace_write.exclude_slash_tmp=true"),
-        *("--config", "mcp_optional_startup_grace_ms=60000"),  # no person needs time to type here
+        *("--config", "mcp_optional_startup_grace_ms=120000"),  # no person needs time to type here
         *("--config", 'plugins.autofix@autofix.mcp_servers.autofix.default_tools_approval_mode="approve"'),
     ],
     "claude": ["--print", "--permission-mode=acceptEdits", "--allowedTools=mcp__plugin_autofix_autofix", "--"],

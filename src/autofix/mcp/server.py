@@ -45,6 +45,8 @@ def serve(home: Home, patience: float, approve_command: Callable[[Job], str]) ->
         server.add_tool(_told(tool), annotations=ToolAnnotations(destructive_hint=False))
     try:
         server.run()
+    except* BrokenPipeError:
+        pass  # the client left before an answer
     finally:
         runs.close()
 
