@@ -1,6 +1,6 @@
-"""Run `autofix fix` on real bugs, with an agent that applies the upstream patches.
+"""Run autofix on real bugs: `fix` with an agent that applies the upstream patches, or `verify` on a branch of them.
 
-python -m benchmarks.corpus.run FOLDER [--only ID ...] [--cases FILE] [--with-test-deps] [--withhold]
+python -m benchmarks.corpus.run FOLDER [--only ID ...] [--cases FILE] [--verify] [--with-test-deps] [--withhold]
 """
 
 import argparse
@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from benchmarks.corpus.materialize import materialize
+from benchmarks.corpus.materialize import git, materialize
 
 HERE = Path(__file__).parent
 Case = dict[str, Any]
@@ -44,13 +44,28 @@ def autofix(folder: Path, *arguments: str | Path) -> dict[str, Any]:
     return dict(json.loads(subprocess.run(argv, capture_output=True, stdin=subprocess.DEVNULL).stdout))
 
 
-def run_case(case: Case, folder: Path, *, with_test_deps: bool = False, withhold: bool = False) -> Result:
+def branch_with(place: Path, patches: list[str]) -> str:
+    """A branch off main that holds the patches. The checkout stays on main."""
+    repo, name = place / "repo", "+".join(patch.removesuffix(".patch") for patch in patches)
+    git(repo, "switch", "--quiet", "--force-create", name, "main")
+    git(repo, "apply", "--index", "--whitespace=nowarn", *(str(place / patch) for patch in patches))
+    git(repo, "commit", "--quiet", "--message", "Apply the upstream change")
+    git(repo, "switch", "--quiet", "main")
+    return name
+
+
+def run_case(
+    case: Case, folder: Path, *, verify: bool = False, with_test_deps: bool = False, withhold: bool = False
+) -> Result:
     place, started = ready(case, folder), time.monotonic()
-    agent = shlex.join([sys.executable, str(HERE / "patch_agent.py"), str(place), *([] if withhold else ["fix.patch"])])
-    options = [f"--with={requirement}" for requirement in case["test_deps"] if with_test_deps]
-    options += ["--attempts=1"] if withhold else []
-    source = ("--source-path", place / "repo", "--issue-file", place / "issue.md")
-    action = autofix(folder, "fix", *source, "--agent-command", agent, "--no-challenge", *options)
+    fix = [] if withhold else ["fix.patch"]
+    if verify:
+        command = ["verify", "--base=main", f"--head={branch_with(place, ['test.patch', *fix])}"]
+    else:
+        agent = shlex.join([sys.executable, str(HERE / "patch_agent.py"), str(place), *fix])
+        command = ["fix", "--agent-command", agent, *(["--attempts=1"] if withhold else [])]
+    command += [f"--with={requirement}" for requirement in case["test_deps"] if with_test_deps]
+    action = autofix(folder, *command, "--source-path", place / "repo", "--issue-file", place / "issue.md")
     seconds = time.monotonic() - started
     if "error" in action:
         return Result("refused", None, seconds, action["error"]["message"])
@@ -65,12 +80,13 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="for the downloads and autofix's home")
     parser.add_argument("--cases", type=Path, default=HERE / "cases.json")
     parser.add_argument("--only", nargs="+", metavar="ID")
+    parser.add_argument("--verify", action="store_true", help="check a branch that holds the patches, with no agent")
     parser.add_argument("--with-test-deps", action="store_true", help="pass each case's test packages with --with")
     parser.add_argument("--withhold", action="store_true", help="apply the test and no fix")
     options = parser.parse_args()
     known, verdicts = cases(options.cases), Counter[str]()
     for name in options.only or known:
-        flags = {"with_test_deps": options.with_test_deps, "withhold": options.withhold}
+        flags = {flag: getattr(options, flag) for flag in ("verify", "with_test_deps", "withhold")}
         result = run_case(known[name], options.folder.resolve(), **flags)
         verdicts[result.verdict] += 1
         row = f"{name:<36}{result.verdict:<14}{(result.commit or '-')[:10]:<11}{result.seconds:5.0f} s"
