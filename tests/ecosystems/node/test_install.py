@@ -5,6 +5,7 @@ import hashlib
 import io
 import json
 import os
+import socket
 import subprocess
 import tarfile
 import threading
@@ -14,12 +15,12 @@ from urllib.parse import unquote
 
 import pytest
 
-from autofix.config.settings import Grants, Settings
+from autofix.config.settings import Grants, Limits, Settings
 from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.runs import Outcome
 from tests.ecosystems.node.specimens import NODE_TEST, manifest
 from tests.support.labs import open_lab, tree_with
-from tests.support.repos import Repo
+from tests.support.repos import Repo, write
 from tests.support.tools import need
 
 TOKEN = "letmein-0123456789"
@@ -134,6 +135,8 @@ def test_a_locked_workspace_with_a_private_package(tmp_path, registry, package, 
     repo = Repo(tmp_path, files)
     launcher = ["npx", "--yes", "--package", package] if package else []
     env = {name: value for name, value in os.environ.items() if name != "CI"} | {"npm_config_audit": "false"}
+    if package == "yarn@1":  # as root it would use the machine's cache, where an earlier run left another tarball
+        env["YARN_CACHE_FOLDER"] = str(Path.home() / "yarn")
     subprocess.run([*launcher, program, "install"], cwd=tmp_path, env=env, check=True)
     repo.commit({})
     registry.publish("1.1.0")
@@ -176,3 +179,21 @@ def test_a_tool_that_is_gone_stops_only_tests_that_use_it(tmp_path, registry):
     repo.commit({"package.json": manifest("node --test", {"@acme/greet": "^8"}), "test.js": "require('@acme/greet');"})
     with pytest.raises(EnvironmentFault, match=r"(?s)ETARGET.*Ask for a version"):
         open_lab(tmp_path, settings).environment()
+
+
+@pytest.mark.slow
+def test_a_tool_whose_own_dependency_is_out_of_reach_is_left_out_without_long_waits(tmp_path):
+    need("npm")
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        gone = f"git+http://127.0.0.1:{closed.getsockname()[1]}/gone.git"
+        for name, dependencies in {"docs-tool": {"gone": gone}, "other-tool": {}}.items():
+            package = json.dumps({"name": name, "version": "1.0.0", "dependencies": dependencies})
+            write(tmp_path, {f"{name}/package.json": package})
+            subprocess.run(["tar", "cf", f"{name}.tar", name], cwd=tmp_path, env={"PATH": os.defpath}, check=True)
+        tools = {name: f"file:{name}.tar" for name in ("docs-tool", "other-tool")}
+        Repo(tmp_path, {"package.json": manifest("node --test", tools)})
+        lab = open_lab(tmp_path, Settings(limits=Limits(setup_seconds=60)))
+        installed, _ = lab.execute(lab.base.id, lambda site: [path.name for path in site.tree.glob("node_modules/*l")])
+    assert installed == ["other-tool"]
+    assert lab.environment().versions["docs-tool"] == "not installed"

@@ -11,7 +11,7 @@ from autofix.ecosystems.node.managers import LOCK_FILES, NPM, PNPM, Manager
 from autofix.ecosystems.node.packages import DEPENDENCY_KEYS, MANIFEST, Package, parse_object
 from autofix.ecosystems.node.plan import Plan
 from autofix.ecosystems.node.registry import share_registry_settings
-from autofix.ecosystems.node.spare import UNOBTAINABLE, leave_out_unobtainable
+from autofix.ecosystems.node.spare import UNOBTAINABLE, leave_out_unobtainable, log_folder
 from autofix.ecosystems.site import Site
 from autofix.host import files
 from autofix.host.process import Completed
@@ -67,10 +67,9 @@ def install(
         site.require(fetch(setup), "Correct `setup` in .autofix.yml.")
     elif workspace.dependencies or workspace.members:
         done = _download(manager, partial(fetch, cwd=top))
-        if not done.ok and dialect is NPM and UNOBTAINABLE.search(done.output):
-            left_out = leave_out_unobtainable(site, workspace, plan, fetch)
+        while UNOBTAINABLE.search(done.output) and (left_out := leave_out_unobtainable(site, workspace, plan)):
             environment.versions |= dict.fromkeys(left_out, "not installed")
-            done = _download(manager, partial(fetch, cwd=top)) if left_out else done
+            done = _download(manager, partial(fetch, cwd=top))
         site.require(done, _remedy(done, altered))
     if settings.extra_requirements:
         add = [dialect.program, *dialect.add, dialect.without_scripts, *settings.extra_requirements]
@@ -129,6 +128,10 @@ def _download_variables(site: Site, manager: Manager) -> dict[str, str]:
     store = _pnpm_variables(store_dir=str(site.downloads / "pnpm"), package_import_method="clone-or-copy")
     return {
         "npm_config_cache": str(site.downloads / "npm"),
+        "npm_config_logs_dir": str(log_folder(site)),
+        # By default npm waits 70 seconds on each address that it cannot reach, one after another.
+        "npm_config_fetch_retry_mintimeout": "500",
+        "npm_config_fetch_retry_maxtimeout": "2000",
         "XDG_CACHE_HOME": str(site.downloads / "cache"),
         "YARN_GLOBAL_FOLDER": str(site.downloads / "yarn"),
         **(store if manager.dialect is PNPM else {}),

@@ -2,36 +2,50 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Container, Iterator
+from pathlib import Path
 
 from autofix.ecosystems.node.packages import MANIFEST, Package
 from autofix.ecosystems.node.plan import Plan
 from autofix.ecosystems.node.roles import SCRIPT
 from autofix.ecosystems.site import Site
 from autofix.host import files
-from autofix.host.process import Completed
 
 # npm's words for a repository that it cannot reach, and for a version that is gone. A grant helps with neither.
 UNOBTAINABLE = re.compile(r"^npm (error|ERR!) (command git |code ETARGET)", re.M)
+# Both are NAME@VERSION. A package that could not be fetched has no version.
+_PLACED = re.compile(r"placeDep \S+ (?P<package>\S+) \w+ for: (?P<asker>\S*) want: ")
 
 
-def leave_out_unobtainable(site: Site, top: Package, plan: Plan, fetch: Callable[..., Completed]) -> list[str]:
+def log_folder(site: Site) -> Path:
+    return site.temp / "npm-logs"
+
+
+def leave_out_unobtainable(site: Site, top: Package, plan: Plan) -> list[str]:
     """Take them out of the copy's manifest, which goes back to the tree's after set-up, and name them."""
     path = site.tree / top.path(MANIFEST)
     manifest = json.loads(path.read_bytes())
     wanted = manifest.get("devDependencies", {})
-    trial = site.temp / "trial"
-    trial.mkdir()
-
-    def is_unobtainable(name: str) -> bool:
-        files.write_atomically(trial / MANIFEST, json.dumps({"devDependencies": {name: wanted[name]}}))
-        words = ["npm", "install", "--dry-run", "--prefer-offline", "--legacy-peer-deps", "--ignore-scripts"]
-        return bool(UNOBTAINABLE.search(fetch(words, cwd=trial).output))
-
-    left_out = [name for name in _unused_by_tests(top, plan) if name in wanted and is_unobtainable(name)]
+    log = "".join(file.read_text(errors="replace") for file in log_folder(site).glob("*.log"))
+    files.remove(log_folder(site))
+    left_out = sorted(_needing_the_unobtainable(log, wanted).intersection(_unused_by_tests(top, plan)))
     manifest["devDependencies"] = {name: version for name, version in wanted.items() if name not in left_out}
     files.write_atomically(path, json.dumps(manifest))
     return left_out
+
+
+def _needing_the_unobtainable(log: str, tools: Container[str]) -> set[str]:
+    """npm's error names only the first package that it could not get. Its log has them all, and who asked."""
+    asked_by = {found["package"]: found["asker"] for found in _PLACED.finditer(log)}
+    pending = [package for package in asked_by if package.endswith("@")]
+    needing = set()
+    while pending:
+        package = pending.pop()
+        if (name := package.rpartition("@")[0]) in tools:
+            needing.add(name)
+        elif package in asked_by:
+            pending.append(asked_by.pop(package))
+    return needing
 
 
 def _unused_by_tests(top: Package, plan: Plan) -> Iterator[str]:
