@@ -9,6 +9,7 @@ from autofix.lab.detect import find_project
 from tests.ecosystems.contract import Contract, Specimen, Variant, result_of
 from tests.support.labs import open_lab, tree_with
 from tests.support.repos import Repo, write
+from tests.support.tools import need
 
 DEBIAN = Path("/usr/share/maven-repo")
 MIRROR = {
@@ -182,3 +183,13 @@ def test_a_failing_command_with_only_passes_is_incomplete(scripted):
 def test_a_module_is_tested_from_the_top_of_its_build(scripted, files, runner):
     project = find_project(scripted.tree(tree_with(scripted, files)), Settings(), ["jvm/core/src/main/A.java"])
     assert (project.root, project.describe()["runner"]) == ("jvm", runner)
+
+
+@pytest.mark.slow
+def test_maven_keeps_its_downloads_in_a_home_with_a_space(tmp_path, monkeypatch):
+    need("mvn")
+    monkeypatch.setenv("AUTOFIX_HOME", str(tmp_path / "Jo's home"))
+    repo = Repo(tmp_path / "shop", {**maven_files(), **java_test("CalcTest", "public void zero() {}")})
+    lab = open_lab(repo.path, TestMaven.specimen.settings)
+    assert [result.outcome for result in lab.test(lab.base.id).results] == [Outcome.PASSED]
+    assert (lab.downloads / "maven/junit").is_dir()

@@ -1,6 +1,7 @@
 """The builds whose test command and reports are known without being told."""
 
 import re
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -44,7 +45,10 @@ class Maven:
         assert site.downloads
         repository = site.downloads / "maven"
         repository.mkdir(exist_ok=True)
-        site.environment.variables["MAVEN_OPTS"] = f"-Dmaven.repo.local={repository}"
+        option = f"-Dmaven.repo.local={repository}"
+        # `mvn` splits its own variable at every space. Java's takes quotes, but each JVM then prints a notice.
+        name = "MAVEN_OPTS" if shlex.quote(option) == option else "JAVA_TOOL_OPTIONS"
+        site.environment.variables[name] = shlex.quote(option)
         return [str(repository)]
 
 
