@@ -40,6 +40,8 @@ COMMANDS = {
     },
     "Set up": {
         "doctor": "doctor:doctor",
+        "init": "init:init",
+        "config": "config:config",
         "clean": "clean:clean",
         "credential-set": "forges:credential_set",
         "credential-status": "forges:credential_status",

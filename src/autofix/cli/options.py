@@ -24,6 +24,14 @@ NamedTests = Annotated[
 ]
 NoPublish = Annotated[bool, Option("--no-publish", help="Stop at the local branch.")]
 Yes = Annotated[bool, Option("--yes", help="Publish a proven fix unasked, if `publish_to` lists the repository.")]
+SandboxName = Annotated[
+    str | None,
+    Option(
+        metavar="NAME",
+        help="auto (the default), bubblewrap, landlock, sandbox-exec, container:IMAGE or none.",
+        rich_help_panel=_PROJECT,
+    ),
+]
 Requirements = Annotated[
     list[str] | None,
     Option("--with", metavar="PACKAGE", help="An extra or pinned test package. Repeatable.", rich_help_panel=_PROJECT),
@@ -66,14 +74,7 @@ class SourceOptions(DeviceOptions):
     config: Annotated[
         Path | None, Option(metavar="FILE", help="Use this in place of its .autofix.yml.", rich_help_panel=_PROJECT)
     ] = None
-    sandbox: Annotated[
-        str | None,
-        Option(
-            metavar="NAME",
-            help="auto (the default), bubblewrap, landlock, sandbox-exec, container:IMAGE or none.",
-            rich_help_panel=_PROJECT,
-        ),
-    ] = None
+    sandbox: SandboxName = None
     requirements: Requirements = None
     suite: Annotated[
         Literal["full", "affected"],
@@ -133,7 +134,7 @@ class AgentOptions:
         is_other = self.agent_command is not None or self.agent not in (None, usual.name)
         given = {
             "name": self.agent,
-            "command": None if self.agent_command is None else _split(self.agent_command),
+            "command": None if self.agent_command is None else split_command(self.agent_command, "--agent-command"),
             "model": self.model,
             "base_url": self.base_url,
             "interactive": self.interactive or None,
@@ -212,13 +213,13 @@ class LimitOptions:
         return {name: value for name, value in given.items() if value is not None}
 
 
-def _split(command: str) -> tuple[str, ...]:
+def split_command(command: str, option: str) -> tuple[str, ...]:
     try:
         words = shlex.split(command)
     except ValueError as error:
-        raise InputError("usage", f"Cannot split --agent-command: {error}. Quote it as for a shell.") from None
+        raise InputError("usage", f"Cannot split {option}: {error}. Quote it as for a shell.") from None
     if not words:
-        raise InputError("usage", "--agent-command is empty. Name a program.")
+        raise InputError("usage", f"{option} is empty. Name a program.")
     return tuple(words)
 
 

@@ -14,7 +14,7 @@ from ruamel.yaml.comments import CommentedMap
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from autofix.config.programs import check_programs
-from autofix.config.settings import Grants, ProjectConfig, Section, Settings, UserConfig
+from autofix.config.settings import ProjectConfig, Section, Settings, UserConfig
 from autofix.contracts.errors import InputError
 from autofix.host import files, locks
 from autofix.host.home import Home
@@ -68,12 +68,14 @@ def editing_user_config(home: Home) -> Iterator[CommentedMap]:
         content = files.read_limited(path, SIZE_LIMIT, "a configuration") if path.exists() else b""
         document, text = read_document(content, str(path)), io.StringIO()
         if not document:  # comments with no key to hang on are not in the document
-            text.writelines(
-                f"{line}\n" for line in decoded(content, str(path)).splitlines() if line.lstrip()[:1] == "#"
-            )
+            text.write(comments_of(content, str(path)))
         yield document
         YAML().dump(document, text)
         files.write_atomically(path, text.getvalue())
+
+
+def comments_of(content: bytes, name: str) -> str:
+    return "".join(f"{line}\n" for line in decoded(content, name).splitlines() if line.lstrip()[:1] == "#")
 
 
 def merge(user: UserConfig, project: ProjectConfig, source: str) -> Settings:
@@ -85,7 +87,8 @@ def merge(user: UserConfig, project: ProjectConfig, source: str) -> Settings:
         policies=(user.policy, project.policy.within(user.policy)),
         instructions=(*user.instructions, *project.instructions),
         limits=user.limits,
-        grants=user.grants.get(source, Grants()),
+        grants=user.grants_for(source),
+        extra_requirements=project.test_packages,
     )
 
 

@@ -1,7 +1,7 @@
 """What can be set, by whom, and the defaults."""
 
 from collections.abc import Mapping
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
@@ -119,6 +119,8 @@ class ProjectConfig(Section):
     version: Literal[1] = 1
     project: ProjectChoice = ProjectChoice()
     commands: dict[str, Commands] = {}
+    test_packages: tuple[Annotated[str, Field(pattern=r"^[\w@]")], ...] = ()
+    """As `--with` on every job."""
     devices: Devices = Devices()
     policy: Policy = Policy()
     instructions: tuple[str, ...] = ()
@@ -216,6 +218,18 @@ class UserConfig(Section):
     """Self-hosted forges. Listing one with `http://` permits plain HTTP to it."""
     publish_to: tuple[str, ...] = ()
     """The URLs of the repositories that autofix may push to."""
+
+    def grants_for(self, source: str) -> Grants:
+        own = [grants for key, grants in self.grants.items() if same_source(key, source)]
+        kinds = Grants.model_fields
+        return Grants(**{kind: tuple(dict.fromkeys(it for one in own for it in getattr(one, kind))) for kind in kinds})
+
+
+def same_source(written: str, location: str) -> bool:
+    """However a person spells its path or its URL."""
+    if written.startswith(("/", "~/")):
+        return Path(written).expanduser().resolve() == Path(location)
+    return written.rstrip("/").removesuffix(".git") == location.removesuffix(".git")
 
 
 class Settings(Section):

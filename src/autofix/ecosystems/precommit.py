@@ -1,7 +1,7 @@
 """A repository's pre-commit hooks as plain commands.
 
 pre-commit itself would clone and build every hook repository. Here a well-known one stands for its package on PyPI,
-at the pinned version, and a local hook for its entry. Other hooks are left out.
+at the pinned version, or for the project's own formatter, and a local hook for its entry. Other hooks are left out.
 """
 
 import posixpath
@@ -38,9 +38,16 @@ _WELL_KNOWN = {
     "check-toml": ("/pre-commit-hooks", "pre-commit-hooks", "check-toml", ("toml",)),
     "check-yaml": ("/pre-commit-hooks", "pre-commit-hooks", "check-yaml", ("yaml",)),
 }
+# These run with the project's own tool, so they need a project of that kind: its names, the entry and the types.
+_OF_A_TOOLCHAIN = {
+    "prettier": (("node", "react-native"), "prettier --write --ignore-unknown", ("text",)),
+    "go-fmt": (("go",), "gofmt -w", ("go",)),
+    "fmt": (("rust",), "cargo fmt --", ("rust",)),
+}
 _DEFAULT_ARGUMENTS = {"mypy": ["--ignore-missing-imports", "--scripts-are-modules"]}
 _LOCAL_LANGUAGES = ("system", "script", "python", "unsupported", "unsupported_script")
-_TYPES = {"py": "python", "yml": "yaml", "md": "markdown", "js": "javascript", "sh": "shell", "rs": "rust"}
+_TYPES = {"py": "python", "yml": "yaml", "md": "markdown", "sh": "shell", "rs": "rust", "kt": "kotlin"}
+_TYPES |= dict.fromkeys(("js", "mjs", "cjs"), "javascript")
 
 
 @dataclass(frozen=True)
@@ -70,13 +77,13 @@ class Hook:
         )
 
 
-def read_hooks(tree: Tree) -> tuple[list[Hook], list[str]]:
+def read_hooks(tree: Tree, framework: str = "python") -> tuple[list[Hook], list[str]]:
     """The hooks of the commit stage that can run here, and the ids of the others."""
     hooks, others = [], []
     text = tree.text(CONFIG)
     for config, repository, entry in _entries(text):
         try:
-            hook = _hook(config, repository, entry, text)
+            hook = _hook(config, repository, entry, text, framework)
         except (ValueError, re.error):  # pre-commit would refuse it too
             hook = None
         hooks += [hook] if hook else []
@@ -96,7 +103,9 @@ def _entries(text: str) -> Iterator[tuple[Mapping[str, Any], Mapping[str, Any], 
                 yield config, repository, entry
 
 
-def _hook(config: Mapping[str, Any], repository: Mapping[str, Any], entry: Mapping[str, Any], text: str) -> Hook | None:
+def _hook(
+    config: Mapping[str, Any], repository: Mapping[str, Any], entry: Mapping[str, Any], text: str, framework: str
+) -> Hook | None:
     name, address = str(entry.get("id")), str(repository.get("repo")).rstrip("/").removesuffix(".git")
     language = entry.get("language")
     requirements = _words(entry.get("additional_dependencies"))
@@ -109,6 +118,9 @@ def _hook(config: Mapping[str, Any], repository: Mapping[str, Any], entry: Mappi
         if not version:
             return None
         requirements = [] if language in ("system", "unsupported") else [f"{package}=={version}", *requirements]
+    elif address != "local" and name in _OF_A_TOOLCHAIN and framework in _OF_A_TOOLCHAIN[name][0]:
+        _, command, types = _OF_A_TOOLCHAIN[name]
+        requirements = []
     else:
         return None
     argv = shlex.split(str(entry.get("entry", command)))

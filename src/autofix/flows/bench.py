@@ -92,6 +92,8 @@ class Bench:
                 workspace.build(self.last_tree(now, slot))
             finally:
                 self.progress.ended("set-up")
+        else:
+            workspace.take_up_grants()
         return workspace
 
     def last_tree(self, now: Standing, slot: str = MAIN) -> str:

@@ -20,6 +20,7 @@ def judged(work: Work, case: Case, names: Sequence[str]) -> list[GateResult]:
     if any(gate.name == "baseline" and gate.status is GateStatus.PASSED for gate in gates):
         lab = work.lab
         project = {"framework": lab.project.name, "root": lab.project.root, **lab.project.describe()}
+        project |= lab.hooks.describe()
         work.bench.job.note(TOOLCHAIN, Toolchain(project=project, versions=lab.environment().versions))
     return gates
 

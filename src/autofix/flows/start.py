@@ -142,7 +142,7 @@ class Starter:
                 report=_with_attachments(report, request.attachments, job),
                 settings=with_limits(settings, agent, request.limits),
                 isolation=self._isolation(request.where.sandbox or user.sandbox),
-                project_clues=_folder_clue(where.source_path or Path(), source),
+                project_clues=folder_clue(where.source_path or Path(), source),
                 agent=agent,
                 challenge=(agent.challenge if agent else request.challenge) and not request.no_test,
                 hints=tuple(request.hints),
@@ -266,7 +266,7 @@ class Starter:
         else:
             project = parse(ProjectConfig, Tree(store, origin.base).read(PROJECT_FILE) or b"", PROJECT_FILE)
         extra = {
-            "extra_requirements": tuple(where.extra_requirements),
+            "extra_requirements": (*project.test_packages, *where.extra_requirements),
             "suite": where.suite,
             "thorough": where.thorough,
         }
@@ -331,7 +331,7 @@ def with_limits(settings: Settings, agent: AgentChoice | None, limits: dict[str,
     return settings.model_copy(update={"limits": settings.limits.having({**(agent.limits if agent else {}), **limits})})
 
 
-def _folder_clue(path: Path, source: Source) -> tuple[str, ...]:
+def folder_clue(path: Path, source: Source) -> tuple[str, ...]:
     """In a monorepo, the folder that the user stands in says which project they mean."""
     folder = path.expanduser().resolve()
     if not source.checkout or source.checkout not in folder.parents:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from autofix.config.load import load_user_config
-from autofix.config.settings import AgentChoice, Grants
+from autofix.config.settings import AgentChoice
 from autofix.contracts.errors import InputError
 from autofix.contracts.forges import Repository
 from autofix.contracts.gates import GateResult
@@ -125,7 +125,7 @@ def cancel(bench: Bench, reason: str | None) -> None:
 
 def _amend(bench: Bench, now: Standing, amendment: Amendment) -> None:
     spec = now.spec
-    grants = load_user_config(bench.home.config_file).grants.get(spec.origin.location, Grants())
+    grants = load_user_config(bench.home.config_file).grants_for(spec.origin.location)
     extra = tuple(dict.fromkeys((*spec.settings.extra_requirements, *amendment.extra_requirements)))
     new_agent = amendment.agent and usable(amendment.agent, bench.home)
     if new_agent and spec.agent:  # the stages of candidates are part of the plan

@@ -12,7 +12,9 @@ from pathlib import Path
 from autofix.config.settings import Settings
 from autofix.contracts.errors import EnvironmentFault
 from autofix.ecosystems.base import Project
+from autofix.ecosystems.hooks import Hooks
 from autofix.ecosystems.site import Environment, Site
+from autofix.ecosystems.tree import Tree
 from autofix.host import files
 from autofix.host.git import Git
 from autofix.host.sandbox.base import Sandbox
@@ -79,6 +81,7 @@ class Copy:
         before = self.stamps()
         with self._site(Environment(), downloads, self.tools.settings.limits.setup_seconds) as site:
             self.tools.project.set_up(site)
+            Hooks(self.tools.project, Tree(self.tools.store, self.tools.store.tree_of(commit))).set_up(site)
         self.switch(tree)  # installing may rewrite a tracked file
         installed = [path for path in self.stamps() if path not in before]
         files.write_atomically(
@@ -88,6 +91,9 @@ class Copy:
     def switch(self, tree: str) -> None:
         own = Git(self.tools.checkout) if self.tools.checkout else None
         check_out(self.tools.store, tree, self.tree, self.folder, own)
+        self.copy_granted_files()
+
+    def copy_granted_files(self) -> None:
         for name in self.tools.settings.grants.files:
             self._copy_granted(name)
 

@@ -24,6 +24,7 @@ def formatted(lab: Lab, tree: str, since: str) -> dict[str, Entry]:
 def _rewritten(lab: Lab, tree: str, paths: list[str]) -> dict[str, Entry]:
     def run(site: Site) -> dict[str, bytes]:
         lab.project.format(site, paths)
+        lab.hooks.format(site, paths)
         files = {path: site.tree / path for path in paths if site.history}
         return {path: file.read_bytes() for path, file in files.items() if file.resolve() == file and file.is_file()}
 

@@ -17,6 +17,7 @@ from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.model import Model
 from autofix.contracts.runs import CheckRun, Command, Execution, TestRef, TestReport, TestResult, TestRun
 from autofix.ecosystems.base import TestRequest
+from autofix.ecosystems.hooks import Hooks
 from autofix.ecosystems.mobile.base import runs_on_device
 from autofix.ecosystems.site import Environment, Site
 from autofix.ecosystems.tree import Tree
@@ -24,6 +25,7 @@ from autofix.host import files, locks, stop
 from autofix.host.home import Home
 from autofix.host.redact import redact
 from autofix.host.text import plain
+from autofix.lab import needs
 from autofix.lab.copies import Tools
 from autofix.lab.known_bases import known_or_run
 from autofix.lab.pool import CheckCopy, free_folder
@@ -52,7 +54,7 @@ class Lab:
         self.base_commit = base
         self.folder = folder
         self.home = home
-        self._source = source
+        self.source = source
         self._epoch = epoch
         self._trees: dict[str, Tree] = {}
         self._runs: dict[str, Model] = {}
@@ -66,14 +68,18 @@ class Lab:
     def base(self) -> Tree:
         return self.tree(self.store.tree_of(self.base_commit))
 
+    @cached_property
+    def hooks(self) -> Hooks:
+        return Hooks(self.project, self.base)
+
     @property
     def downloads(self) -> Path:
         """The package cache. Set-up runs a repository's own code, so repositories do not share one."""
-        return self.home.cache / "downloads" / digest(self._source)
+        return self.home.cache / "downloads" / digest(self.source)
 
     def at(self, commit: str) -> "Lab":
         """A lab like this one, on another base."""
-        lab = Lab(self.tools, commit, home=self.home, source=self._source, folder=self.folder, epoch=self._epoch)
+        lab = Lab(self.tools, commit, home=self.home, source=self.source, folder=self.folder, epoch=self._epoch)
         return lab.within(self.scope)
 
     def within(self, scope: tuple[TestRef, ...] | None) -> "Lab":
@@ -91,8 +97,8 @@ class Lab:
             try:
                 yield
             except EnvironmentFault as fault:
-                self._setup_fault = fault
-                raise
+                self._setup_fault = needs.explained(self, fault)
+                raise self._setup_fault from None
 
     def tree(self, tree_id: str) -> Tree:
         return self._trees.setdefault(tree_id, Tree(self.store, tree_id))
@@ -134,7 +140,9 @@ class Lab:
 
     def check(self, tree: str, changed: Sequence[str]) -> CheckRun:
         def run() -> CheckRun:
-            reports, execution = self.execute(tree, lambda site: self.project.run_checks(site, changed))
+            reports, execution = self.execute(
+                tree, lambda site: [*self.project.run_checks(site, changed), *self.hooks.check(site, changed)]
+            )
             return CheckRun(reports=tuple(reports), execution=execution)
 
         return self.remembered(CheckRun, ("check", tree, changed), run)
@@ -210,7 +218,7 @@ class Lab:
     def _pool(self, tree: str) -> Path:
         settings = self.settings
         key = digest(
-            *(self._source, self.project.name, self.project.root),
+            *(self.source, self.project.name, self.project.root),
             self._base_inputs if self._is_trusted(tree) else tree,
             *(settings.commands, settings.extra_requirements, settings.grants, self.tools.sandbox.name),
         )
@@ -230,7 +238,8 @@ class Lab:
         return self._environment_inputs(self.base)
 
     def _environment_inputs(self, tree: Tree) -> dict[str, str]:
-        return {path: tree.entries[path].oid for path in sorted(self.project.environment_inputs(tree)) if path in tree}
+        paths = (*self.project.environment_inputs(tree), *self.hooks.environment_inputs)
+        return {path: tree.entries[path].oid for path in sorted(paths) if path in tree}
 
 
 def results_of(execution: Execution, folder: Path) -> tuple[TestResult, ...]:

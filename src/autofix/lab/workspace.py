@@ -1,5 +1,6 @@
 """An agent's own copy of the project. autofix reads its files and trusts nothing else in it."""
 
+import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -13,6 +14,7 @@ from autofix.host.store import EXECUTABLE, FILE, SUBMODULE, Entry
 from autofix.lab.copies import Copy
 from autofix.lab.lab import Lab, outermost
 
+_GRANTED = "granted.json"
 _EDITORS_LITTER = (".DS_Store", "*.swp", "*.orig", "*.rej", ".aider*")
 
 
@@ -40,8 +42,17 @@ class Workspace:
         with self._lab.setting_up():
             self._copy.build(self._lab.base_commit, self._lab.base.id, self.path / ".git", self._lab.downloads)
         self._copy.switch(tree)
+        self.take_up_grants()
+
+    def take_up_grants(self) -> None:
+        """Bring in the files that are granted now, and take out those that no longer are."""
+        granted = self._lab.settings.grants.files
+        self.write({name: None for name in self._granted_earlier if name not in (*granted, *self._lab.base.entries)})
+        files.write_atomically(self.folder / _GRANTED, json.dumps(granted))
+        self._copy.copy_granted_files()
         excluded = "".join(f"{pattern}\n" for pattern in self._never_part_of_a_change())
-        files.write_atomically(self.path / ".git" / "info" / "exclude", os.fsencode(excluded))
+        if (info := self.path / ".git" / "info").resolve() == info:  # the agent's links must not redirect the write
+            files.write_atomically(info / "exclude", os.fsencode(excluded))
 
     def reset(self, tree: str, start: str) -> None:
         """Make the files those of `tree`, keeping what is installed. `start` is as for `freeze`."""
@@ -72,8 +83,13 @@ class Workspace:
         with self._copy.site() as site:
             yield site
 
+    @property
+    def _granted_earlier(self) -> list[str]:
+        note = self.folder / _GRANTED
+        return json.loads(note.read_bytes()) if note.exists() else []
+
     def _never_part_of_a_change(self) -> list[str]:
-        own = (*outermost(self._copy.installed, self._lab.base), *self._lab.settings.grants.files)
+        own = (*outermost(self._copy.installed, self._lab.base), *self._granted_earlier)
         return [*_EDITORS_LITTER, *self._lab.project.litter, *map(_literal, own)]
 
 

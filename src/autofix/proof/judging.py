@@ -13,6 +13,7 @@ from autofix.host import stop
 from autofix.host.redact import redact
 from autofix.proof.affected import affected_tests
 from autofix.proof.case import Case, Judgement
+from autofix.proof.confined import allowing_for_the_sandbox
 from autofix.proof.gates import (
     baseline,
     challenge,
@@ -80,6 +81,8 @@ def _timed(name: str, case: Case, progress: Progress) -> GateResult:
     progress.began(name)
     try:
         judgement = GATES[name].judge(case)
+        if name in ("red", "green"):
+            judgement = allowing_for_the_sandbox(case, judgement)
     except EnvironmentFault as fault:
         judgement = Judgement(GateStatus.ERROR, fault.reason_code, fault.message)
     finally:

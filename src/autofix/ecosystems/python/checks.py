@@ -13,6 +13,7 @@ from autofix.ecosystems.site import Site
 from autofix.ecosystems.tree import Tree
 from autofix.host import files
 from autofix.host.process import Completed
+from autofix.host.redact import redact
 from autofix.host.text import plain, telling_lines
 
 TWIN_PREFIX = ".autofix-base."
@@ -42,6 +43,11 @@ def tool_folder(site: Site, requirements: Sequence[str]) -> Path:
 def failure_note(site: Site, linter: Linter) -> Path:
     """Where set-up says why it could not install the linter."""
     return tool_folder(site, [linter.name]).with_suffix(".txt")
+
+
+def note_failure(site: Site, linter: Linter, done: Completed) -> None:
+    note = f"It could not be installed.\n{telling_lines(done.output)}"
+    files.write_atomically(failure_note(site, linter), redact(site.portable(note)))
 
 
 def variables_for(site: Site, linter: Linter) -> dict[str, str]:

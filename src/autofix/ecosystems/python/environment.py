@@ -10,7 +10,7 @@ from pathlib import Path
 from autofix.config.settings import Settings
 from autofix.ecosystems.base import TestRequest
 from autofix.ecosystems.python import bytecode, known
-from autofix.ecosystems.python.checks import failure_note, tool_folder, variables_for
+from autofix.ecosystems.python.checks import note_failure, tool_folder, variables_for
 from autofix.ecosystems.python.declared import Declared
 from autofix.ecosystems.python.installer import Installer, installed_versions, site_packages, without_credentials
 from autofix.ecosystems.python.interpreter import OLDEST_MINOR, find_interpreter, required_python
@@ -23,8 +23,6 @@ from autofix.ecosystems.python.runner import Runner
 from autofix.ecosystems.site import Site
 from autofix.host import files
 from autofix.host.process import Completed
-from autofix.host.redact import redact
-from autofix.host.text import telling_lines
 from autofix.host.tools import find_tool
 
 _REMEDY = (
@@ -149,8 +147,7 @@ class Builder:
                 self._add(plan, lines)
                 done = self._install(plan, lines[:1], keep=True) if self._missing(lines[:1]) else None
             if done and not done.ok:
-                note = f"It could not be installed.\n{telling_lines(done.output)}"
-                files.write_atomically(failure_note(site, linter), redact(site.portable(note)))
+                note_failure(site, linter, done)
             elif linter.tool in ("black", "flake8", "isort", "mypy", "pylint"):
                 site.run([linter.tool, "--version"], env=variables_for(site, linter) | bytecode.WRITING)
 

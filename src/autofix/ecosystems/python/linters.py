@@ -28,7 +28,7 @@ _SETTINGS = {
 SETTINGS_FILES = frozenset(place.split()[0] for places in _SETTINGS.values() for place in places)
 FORMATTERS = (
     *("isort", "black", "ruff format", "pyupgrade", "autoflake"),
-    *("trailing-whitespace-fixer", "end-of-file-fixer"),
+    *("trailing-whitespace-fixer", "end-of-file-fixer", "prettier", "gofmt"),
 )
 TYPE_CHECKERS = ("mypy", "pyright")
 _SCRIPTS = re.compile(
@@ -81,16 +81,12 @@ class Linters:
         commands = self._commands
         argvs = filter(None, (commands.lint, commands.typecheck, commands.build))
         configured = [Linter(shlex.join(argv), _unlaunched(argv)) for argv in argvs]
-        hooked = [
-            Linter(f"pre-commit {hook.id}", _unlaunched(hook.argv), hook=hook)
-            for hook in self._hooks
-            if not _NOT_FOR_A_COMMIT.search(" ".join(hook.argv[:5]))
-        ]
-        covered = {linter.tool for linter in hooked}
-        found = hooked + [linter for tool in _SETTINGS if tool not in covered and (linter := self._declared(tool))]
+        found = hooked(self._hooks)
+        covered = {linter.tool for linter in found}
+        found += [linter for tool in _SETTINGS if tool not in covered and (linter := self._declared(tool))]
         if any(linter.tool == "ruff format" for linter in found):  # settings of its forerunners tend to stay behind
             found = [linter for linter in found if linter.hook or linter.tool not in ("black", "isort")]
-        return _named_apart(configured + [linter for linter in found if not self._is_replaced(linter)])
+        return named_apart(configured + [linter for linter in found if not self._is_replaced(linter)])
 
     def _is_replaced(self, linter: Linter) -> bool:
         if linter.tool in TYPE_CHECKERS:
@@ -163,6 +159,14 @@ class Linters:
             yield from (shlex.join(strings(command)) for command in environment.get("commands") or ())
 
 
+def hooked(hooks: Sequence[Hook]) -> list[Linter]:
+    return [
+        Linter(f"pre-commit {hook.id}", _unlaunched(hook.argv), hook=hook)
+        for hook in hooks
+        if not _NOT_FOR_A_COMMIT.search(" ".join(hook.argv[:5]))
+    ]
+
+
 def scripts(manifests: Manifests) -> list[str]:
     """The files in which a project calls its tools, its own before those of CI."""
     return [name for name in reversed(manifests.files) if _SCRIPTS.fullmatch(name)]
@@ -177,7 +181,7 @@ def _unlaunched(argv: Sequence[str]) -> tuple[str, ...]:
     return tuple(argv[count:])
 
 
-def _named_apart(linters: list[Linter]) -> list[Linter]:
+def named_apart(linters: list[Linter]) -> list[Linter]:
     """Reports are compared by name, and a hook may be listed twice."""
     names = [linter.name for linter in linters]
     return [

@@ -1,0 +1,105 @@
+"""`config`."""
+
+import os
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from autofix.cli.call import Call
+from autofix.config.grants import as_options
+from autofix.config.load import load_user_config
+from autofix.config.settings import Grants
+from autofix.contracts.errors import InputError
+from autofix.contracts.model import Model
+from autofix.flows import grants, remotes
+
+_GRANTS = "What to grant or revoke; each is repeatable"
+
+
+class Action(StrEnum):
+    SHOW = "show"
+    GRANT = "grant"
+    REVOKE = "revoke"
+
+
+class Granted(Model):
+    files: tuple[str, ...]
+    env: tuple[str, ...]
+    ports: tuple[int, ...]
+    registry_env: tuple[str, ...]
+    registry_files: tuple[str, ...]
+
+
+@dataclass
+class GrantOptions:
+    file: Annotated[
+        list[str] | None, Option(metavar="PATH", help="An ignored file, such as .env.test.", rich_help_panel=_GRANTS)
+    ] = None
+    env: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A variable of your environment.", rich_help_panel=_GRANTS)
+    ] = None
+    port: Annotated[
+        list[int] | None,
+        Option(metavar="N", min=1, max=65535, help="A TCP port of this machine's loopback.", rich_help_panel=_GRANTS),
+    ] = None
+    registry_env: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A variable, for downloads only.", rich_help_panel=_GRANTS)
+    ] = None
+    registry_file: Annotated[
+        list[str] | None,
+        Option(
+            metavar="PATH", help="A file in your home, such as .npmrc, for downloads only.", rich_help_panel=_GRANTS
+        ),
+    ] = None
+
+    @property
+    def wish(self) -> grants.Wish | None:
+        given = (self.file, self.env, self.port, self.registry_env, self.registry_file)
+        return grants.Wish(*(values or () for values in given)) if any(given) else None  # type: ignore[arg-type]
+
+
+def config(
+    call: Call,
+    options: GrantOptions,
+    action: Annotated[Action, Argument(case_sensitive=False)] = Action.SHOW,
+    everything: Annotated[bool, Option("--all", help="Revoke all of this repository's grants.")] = False,
+    source_path: Annotated[Path | None, Option(metavar="FOLDER", help="The repository. Here by default.")] = None,
+    repo_url: Annotated[str | None, Option(metavar="URL", help="Or its address.")] = None,
+) -> None:
+    """Show your settings, or grant a repository's tests a file, a variable, a port or a registry login."""
+    source, _ = remotes.locate(call.home, source_path, repo_url)
+    match action, options.wish, everything:
+        case Action.GRANT, grants.Wish() as wish, False:
+            grants.grant(call.home, source, wish)
+        case (Action.REVOKE, grants.Wish(), False) | (Action.REVOKE, None, True):
+            grants.revoke(call.home, source, options.wish)
+        case Action.SHOW, None, False:
+            pass
+        case _:
+            examples = "`autofix config grant --port 5432`, `autofix config revoke --port 5432`"
+            raise InputError("usage", f"Say what to change, as in {examples} or `autofix config revoke --all`.")
+    user, file = load_user_config(call.home.config_file), call.home.config_file
+    held = user.grants_for(source.location)
+    facts = {"Settings": f"{file}{'' if file.exists() else ' (not there yet: the defaults apply)'}"}
+    if action is Action.SHOW:
+        limits = ", ".join(f"{name} {value:,.10g}" for name, value in user.limits)
+        facts |= {"Agent": "a command" if user.agent.command else user.agent.name, "Sandbox": user.sandbox}
+        facts["Limits"] = limits.replace(", ", "\n")
+    facts |= {"Repository": source.location, "Granted": _listed(held) or "nothing"}
+    call.answer(
+        {"configFile": str(file), "source": source.location, "grants": Granted(**dict(held))},
+        "\n".join(f"{name:<11}{fact}".replace("\n", "\n" + " " * 11) for name, fact in facts.items()),
+    )
+    if action is not Action.SHOW:
+        call.warn("\nNew jobs use this. One that has begun takes it up on `autofix retry` or `autofix resume`.")
+
+
+def _listed(held: Grants) -> str:
+    unset = {name for name in (*held.env, *held.registry_env) if name not in os.environ}
+    return "\n".join(
+        f"{option} {value}{'  (not set in this shell)' if option.endswith('env') and value in unset else ''}"
+        for option, value in as_options(held)
+    )

@@ -1,0 +1,63 @@
+"""`init`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from autofix.cli.call import Call
+from autofix.cli.marks import DIM, gate_line, painted
+from autofix.cli.options import Requirements, SandboxName, split_command
+from autofix.cli.progress import showing_progress
+from autofix.contracts.errors import Exit
+from autofix.flows.init import Told, Trial, try_project
+
+_TOLD = "What autofix cannot tell by itself"
+
+
+def init(
+    call: Call,
+    source_path: Annotated[Path, Option(metavar="FOLDER", help="The project.")] = Path(),
+    sandbox: SandboxName = None,
+    root: Annotated[
+        str | None, Option(metavar="FOLDER", help="The project's, from the repository's top.", rich_help_panel=_TOLD)
+    ] = None,
+    framework: Annotated[
+        str | None,
+        Option(metavar="NAME", help="python, node, react-native, flutter, go, rust or junit.", rich_help_panel=_TOLD),
+    ] = None,
+    setup_command: Annotated[
+        str | None, Option(metavar="ARGV", help="What installs the dependencies.", rich_help_panel=_TOLD)
+    ] = None,
+    test_command: Annotated[
+        str | None, Option(metavar="ARGV", help="What runs the tests.", rich_help_panel=_TOLD)
+    ] = None,
+    report: Annotated[
+        str | None, Option(metavar="GLOB", help="The JUnit XML files that it writes.", rich_help_panel=_TOLD)
+    ] = None,
+    requirements: Requirements = None,
+) -> int:
+    """Show what was detected, run the tests once, and write .autofix.yml only if something needs saying."""
+    typed = {"setup": setup_command, "test": test_command}
+    commands = {name: split_command(text, f"--{name}-command") for name, text in typed.items() if text is not None}
+    told = Told(root, framework, {**commands, **({"report": report} if report else {})}, requirements or ())
+    with showing_progress(gates=False) as progress:
+        trial = try_project(call.home, source_path, told, sandbox, progress)
+    call.emit(trial) if call.as_json else _show(trial)
+    return Exit.OK if trial.ok else Exit.ENVIRONMENT
+
+
+def _show(trial: Trial) -> None:
+    facts = {**trial.project, "versions": ", ".join(f"{name} {version}" for name, version in trial.versions.items())}
+    width = max(map(len, facts))
+    for name, fact in facts.items():
+        if fact:
+            print(f"{painted(name.capitalize().ljust(width), DIM)}  {painted(fact)}")
+    print("", *map(gate_line, trial.gates), "", sep="\n")
+    if not trial.ok:
+        print("Nothing was written. Try again with --with, --setup-command or --test-command, or after a grant.")
+    elif trial.written and trial.config_file:
+        print(painted(f"Wrote {trial.config_file}. Commit it: a job reads it from the commit that it starts from.\n"))
+        print(painted(Path(trial.config_file).read_text(encoding="utf-8").rstrip(), DIM))
+    else:
+        print(painted(f"{trial.config_file} needs no change." if trial.config_file else "No .autofix.yml is needed."))
