@@ -204,3 +204,19 @@ def test_the_description_catches_what_github_does_not_have(description, path, qu
 
     with pytest.raises((AssertionError, ValidationError)):
         description.check(Request("GET", f"/api/v3{path}", query, {}, None), Reply(answer))
+
+
+def test_a_backlog_is_the_labelled_issues_and_knows_their_pull_requests(server, repository):
+    forge = connect(server, repository)
+    *bugs, other = (server.add_issue(repository, f"Issue {index}", "") for index in range(5))
+    for number in bugs:
+        server.add_label(repository, number, "bug")
+    server.add_label(repository, other, "idea")
+    words = f"Fixes #{bugs[0]}, closes: {repository.url}/issues/{bugs[1]}. See #{bugs[2]}; fixes a/b#{bugs[3]}"
+    pull = pulls.open_draft(forge, replace(draft_on(server, repository), body=words))
+
+    assert sorted(forge.labelled_issues("bug")) == bugs
+    assert list(forge.labelled_issues("no such label")) == []
+    assert pulls.open_pulls_by_issue(forge) == {bugs[0]: pull.url, bugs[1]: pull.url}
+    server.close_pull(repository, pull.number)
+    assert pulls.open_pulls_by_issue(forge) == {}

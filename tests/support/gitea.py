@@ -165,6 +165,12 @@ class Gitea:
     def add_issue(self, repository, title, body):
         return self.api("POST", f"/repos/{repository.path}/issues", title=title, body=body)["number"]
 
+    def add_label(self, repository, number, name):
+        route = f"/repos/{repository.path}"
+        if all(label["name"] != name for label in self.api("GET", f"{route}/labels")):
+            self.api("POST", f"{route}/labels", name=name, color="#cc0000")
+        self.api("POST", f"{route}/issues/{number}/labels", labels=[name])
+
     def add_comment(self, repository, number, body, by="maintainer"):
         self.api("POST", f"/repos/{repository.path}/issues/{number}/comments", by, body=body)
 

@@ -1,6 +1,6 @@
 """`fix` and `start`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -14,15 +14,15 @@ from autofix.cli.progress import Lines
 from autofix.config.load import load_user_config
 from autofix.config.settings import AgentChoice
 from autofix.contracts.errors import InputError
+from autofix.contracts.reports import BugReport
 from autofix.flows.start import FixRequest, Starter, read_report
 from autofix.jobs.record import Job
 
+_BACKLOG = "Several issues"
+
 
 @dataclass
-class BugOptions:
-    issue: Annotated[str | None, Argument(help="What goes wrong, or an issue's URL or number.", show_default=False)] = (
-        None
-    )
+class _Particulars:
     issue_file: IssueFile = None
     hint: Annotated[list[str] | None, Option(metavar="TEXT", help="Tell the agent something. Repeatable.")] = None
     attach: Annotated[list[Path] | None, Option(metavar="FILE", help="A log or a screenshot. Repeatable.")] = None
@@ -34,10 +34,43 @@ class BugOptions:
     yes: Yes = False
 
 
-def fix(call: Call, limits: LimitOptions, agent: TeamOptions, source: SourceOptions, bug: BugOptions) -> int:
+@dataclass
+class BugOptions(_Particulars):
+    issue: Annotated[str | None, Argument(help="What goes wrong, or an issue's URL or number.", show_default=False)] = (
+        None
+    )
+
+
+@dataclass
+class BacklogOptions:
+    issue: Annotated[
+        list[str] | None, Argument(help="What goes wrong, or the URLs or numbers of issues.", show_default=False)
+    ] = None
+    label: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Every open issue with this label. Repeatable.", rich_help_panel=_BACKLOG),
+    ] = None
+    jobs: Annotated[
+        int,
+        Option(metavar="N", min=1, max=64, help="How many at a time; --max-cost is for all.", rich_help_panel=_BACKLOG),
+    ] = 2
+
+
+def fix(
+    call: Call, limits: LimitOptions, agent: TeamOptions, source: SourceOptions, how: _Particulars, what: BacklogOptions
+) -> int:
     """Have an agent write a test and a fix, prove them, and deliver a commit."""
     choice = agent.team(load_user_config(call.home.config_file))
-    return run_job(call, _new_job(call, limits, source, bug, choice))
+    names = what.issue or []
+    bug = BugOptions(issue=names[0] if names else None, **vars(how))
+    if not what.label and len(names) < 2:
+        return run_job(call, _new_job(call, limits, source, bug, choice))
+    if bug.issue_file or bug.attach or bug.tests:
+        raise InputError("usage", "--issue-file, --attach and --test are about one issue. Fix that one on its own.")
+    from autofix.cli.backlog import fix_backlog
+
+    pattern = _request(limits, source, bug, choice, BugReport(text=""))
+    return fix_backlog(call, pattern, names, what.label or (), what.jobs)
 
 
 def start(
@@ -66,7 +99,14 @@ def _new_job(
 ) -> Job:
     if not (report := read_report(bug.issue, bug.issue_file)):
         raise InputError("empty_issue", 'Say what goes wrong, as in: autofix fix "parse() drops the last row"')
-    request = FixRequest(
+    request = replace(_request(limits, source, bug, agent, report), challenge=challenge, workspace_in=workspace_in)
+    return knowing_the_forge(call, lambda: Starter(call.home, Lines(), call.confirm).fix(request))
+
+
+def _request(
+    limits: LimitOptions, source: SourceOptions, bug: BugOptions, agent: AgentChoice | None, report: BugReport
+) -> FixRequest:
+    return FixRequest(
         source.where,
         report,
         agent=agent,
@@ -76,10 +116,7 @@ def _new_job(
         attachments=bug.attach or (),
         named_tests=bug.tests or (),
         no_test=bug.no_test,
-        challenge=challenge,
         publish=not bug.no_publish,
         yes=bug.yes,
         limits=limits.limits,
-        workspace_in=workspace_in,
     )
-    return knowing_the_forge(call, lambda: Starter(call.home, Lines(), call.confirm).fix(request))

@@ -9,6 +9,15 @@ class IssueRef(Model):
     repository: Repository
     number: int
 
+    @property
+    def url(self) -> str:
+        return f"{self.repository.url}{'/-' if self.repository.site.kind == 'gitlab' else ''}/issues/{self.number}"
+
+    @property
+    def key(self) -> str:
+        """The same however the repository's name is capitalised."""
+        return self.url.lower()
+
 
 class PullRef(Model):
     repository: Repository

@@ -55,6 +55,7 @@ class _Driver:
 
     def _loop(self, pool: ThreadPoolExecutor) -> Action:
         while True:
+            stop.check()  # else an agent that was told to stop would be launched again
             action = advance(self._bench)
             is_busy = isinstance(action, Blocked) and action.reason_code == "busy"
             has_tasks = isinstance(action, AgentRequired) and self._bench.now.spec.agent

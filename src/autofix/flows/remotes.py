@@ -72,6 +72,10 @@ def locate(home: Home, path: Path | None, url: str | None, text: str = "") -> tu
     return source, issue
 
 
+def names_an_issue(text: str) -> bool:
+    return is_url(text) or bool(_NUMBER.fullmatch(text))
+
+
 def fetch_report(ref: IssueRef, folder: Path, progress: Progress) -> BugReport:
     """Its attachments are written to `folder`."""
     forge = connect(ref.repository)

@@ -110,6 +110,11 @@ class Standing:
         return {mark: gate for mark, gate in self.review_points.items() if mark not in self.state.approved}
 
     @property
+    def is_at_rest(self) -> bool:
+        """Nothing more happens unless a person or the forge has news."""
+        return bool(self.state.ended or self.state.cancelled or self.state.halt or self.state.approval)
+
+    @property
     def stage(self) -> str:
         state = self.state
         if state.cancelled:

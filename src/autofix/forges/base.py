@@ -48,6 +48,9 @@ class Forge(Protocol):
 
     def issue(self, number: int) -> ForgeIssue: ...
 
+    def labelled_issues(self, label: str) -> Iterable[int]:
+        """The numbers of the open ones."""
+
     def upload_url(self, link: str) -> str | None:
         """Where to download what a link names, if that is a file uploaded to this forge."""
 
@@ -58,6 +61,9 @@ class Forge(Protocol):
 
     def pulls_from(self, head: Repository, branch: str) -> Iterable[PullRequest]:
         """The branch's pull requests, open or lately closed. Others may be among them."""
+
+    def open_pull_texts(self) -> Iterable[tuple[str, str]]:
+        """The URL of each open pull request, and its title and body."""
 
     def create_draft(self, draft: Draft) -> None: ...
 

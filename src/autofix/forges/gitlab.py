@@ -62,6 +62,10 @@ class GitLab:
             uploads={},
         )
 
+    def labelled_issues(self, label: str) -> Iterable[int]:
+        listed = self.api.pages(f"{self.route}/issues", state="opened", labels=label)
+        return (answer["iid"] for answer in listed if not answer["confidential"])  # its merge request would not be
+
     def upload_url(self, link: str) -> str | None:
         """The link in the text is a web route, which takes no token."""
         start = (
@@ -81,6 +85,10 @@ class GitLab:
 
     def pulls_from(self, head: Repository, branch: str) -> Iterable[PullRequest]:
         return map(self._pull_from, self.api.pages(f"{self.route}/merge_requests", source_branch=branch, state="all"))
+
+    def open_pull_texts(self) -> Iterable[tuple[str, str]]:
+        listed = self.api.pages(f"{self.route}/merge_requests", state="opened")
+        return ((answer["web_url"], f"{answer['title']}\n{answer['description'] or ''}") for answer in listed)
 
     def create_draft(self, draft: Draft) -> None:
         self.api.send(
@@ -118,7 +126,7 @@ class GitLab:
         route = f"{project}/pipelines/{pipeline['id']}"
         found = []
         with ignoring(403, 404):  # a downstream project may be closed to this user
-            for job in (*self.api.pages(f"{route}/jobs"), *self.api.pages(f"{route}/bridges")):
+            for job in (*self.api.pages(f"{route}/jobs"), *self._trigger_jobs(route)):
                 if job["status"] != "failed" or job["allow_failure"]:
                     continue
                 if downstream := job.get("downstream_pipeline"):
@@ -127,6 +135,11 @@ class GitLab:
                 trace = f"{project}/jobs/{job['id']}/trace"
                 found.append(CiCheck(name=job["name"], state=CiState.FAILED, url=job["web_url"], log_route=trace))
         return [check for check in found if check.state is CiState.FAILED]
+
+    def _trigger_jobs(self, pipeline_route: str) -> list[Json]:
+        with ignoring(404):  # the route has this name since GitLab 19.2
+            return list(self.api.pages(f"{pipeline_route}/trigger_jobs"))
+        return list(self.api.pages(f"{pipeline_route}/bridges"))
 
     def log(self, route: str) -> Iterable[bytes]:
         return self.api.download(route, LOG_BYTES)
@@ -164,7 +177,7 @@ def _route_of(repository: Repository) -> str:
 
 def _is_shareable(note: Json) -> bool:
     """What the agent reads may end up in a public pull request, so internal notes stay out."""
-    return not (note["system"] or note.get("internal"))
+    return not (note["system"] or note.get("internal") or note.get("confidential"))
 
 
 def _comment_from(note: Json) -> Comment:

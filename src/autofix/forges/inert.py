@@ -10,7 +10,7 @@ from autofix.host.redact import redact
 from autofix.host.text import plain
 
 _BREAK = "\u200b"
-_CLOSING_WORD = r"(?:clos|fix|resolv|reopen|implement)(?:e|es|ed|s|ing)?"
+CLOSING_WORD = r"(?:clos|fix|resolv|reopen|implement)(?:e|es|ed|s|ing)?"
 _ACTS = re.compile(
     "|".join(
         (
@@ -18,7 +18,7 @@ _ACTS = re.compile(
             r"[#!](?=\d)|\bGH-(?=\d)",  # a reference, which leaves a back-link and may close an issue
             r"&(?=#?\w+;)",  # an entity that spells one of those
             r"^[ \t]*(?=/)",  # a GitLab quick action, or a command to a bot
-            rf"\b(?={_CLOSING_WORD}\b[:\s]{{1,9}}(?:issues?\s{{1,9}})?(?:https?:|[a-z]+-\d))\w",  # by URL or key
+            rf"\b(?={CLOSING_WORD}\b[:\s]{{1,9}}(?:issues?\s{{1,9}})?(?:https?:|[a-z]+-\d))\w",  # by URL or key
             r"\[(?=(?:skip|no)[ -](?:ci|actions)\]|(?:ci|actions)[ -]skip\])",  # would switch CI off
         )
     ),

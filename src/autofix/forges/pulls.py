@@ -1,10 +1,12 @@
 """Pull requests: exactly one for a branch, and only trusted voices from its review."""
 
+import re
 from functools import cache
 
 from autofix.contracts.forges import Comment, PullRequest, Repository
 from autofix.forges.base import Draft, Forge
 from autofix.forges.http import ForgeError
+from autofix.forges.inert import CLOSING_WORD
 
 
 def pull_of(forge: Forge, head: Repository, branch: str) -> PullRequest | None:
@@ -13,6 +15,14 @@ def pull_of(forge: Forge, head: Repository, branch: str) -> PullRequest | None:
         if pull.head_branch == branch and head.same_as(pull.head_repository):
             return pull
     return None
+
+
+def open_pulls_by_issue(forge: Forge) -> dict[int, str]:
+    """The URL of an open pull request for each issue that one says it closes."""
+    path, url = re.escape(forge.repository.path), re.escape(forge.repository.url)
+    issue = rf"(?:(?:{path})?#|{url}(?:/-)?/issues/)([0-9]{{1,12}})\b"
+    closing = re.compile(rf"(?i)\b{CLOSING_WORD}[:\s]{{1,9}}(?:issue\s{{1,9}})?{issue}")
+    return {int(number): page for page, text in forge.open_pull_texts() for number in closing.findall(text)}
 
 
 def open_draft(forge: Forge, draft: Draft) -> PullRequest:

@@ -75,6 +75,13 @@ class ReposApi:
             uploads={asset["browser_download_url"]: asset["name"] for asset in assets},
         )
 
+    def labelled_issues(self, label: str) -> Iterable[int]:
+        for answer in self.api.pages(f"{self.route}/issues", state="open", labels=label):
+            # Gitea drops a filter by a label that it does not have.
+            names = (each["name"].lower() for each in answer["labels"] or ())
+            if label.lower() in names and not answer.get("pull_request"):
+                yield int(answer["number"])
+
     def fork(self) -> Repository:
         return self.repository_from(self.api.send("POST", f"{self.route}/forks"))
 
@@ -85,6 +92,10 @@ class ReposApi:
         closed = self.api.pages(f"{self.route}/pulls", state="all", sort=self.latest_first)
         listed = chain(self.api.pages(f"{self.route}/pulls", state="open"), islice(closed, _LATELY_CLOSED))
         return (self.pull_from(answer) for answer in listed if answer["head"]["ref"] == branch)
+
+    def open_pull_texts(self) -> Iterable[tuple[str, str]]:
+        listed = self.api.pages(f"{self.route}/pulls", state="open")
+        return ((answer["html_url"], f"{answer['title']}\n{answer.get('body') or ''}") for answer in listed)
 
     def pull_from(self, answer: Json) -> PullRequest:
         head = answer["head"]

@@ -75,6 +75,12 @@ class GitCode(StandIn):
             return Reply({"error_message": "The path is taken"}, 409)
         return {"full_name": self.create_fork(request.user, path).path}
 
+    @route("GET", f"{REPOSITORY}/issues")
+    def get_issues(self, request, path):
+        issues = self.labelled(request, self.repositories[path])
+        shown = [{"number": str(issue.number), "labels": [{"name": name} for name in issue.labels]} for issue in issues]
+        return self.listed(request, shown)
+
     @route("GET", rf"{REPOSITORY}/issues/(\d+)")
     def get_issue(self, request, path, number):
         issue, url = self.repositories[path].issues[int(number)], f"{self.url}/{path}/issues/{number}"

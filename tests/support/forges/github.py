@@ -69,6 +69,12 @@ class GitHub(StandIn):
     def post_fork(self, request, path):
         return Reply({"full_name": self.create_fork(request.user, path).path}, 202)
 
+    @route("GET", f"{REPOSITORY}/issues")
+    def get_issues(self, request, path):
+        issues = self.labelled(request, self.repositories[path])
+        shown = [{"number": issue.number, "labels": [{"name": name} for name in issue.labels]} for issue in issues]
+        return self.listed(request, shown)
+
     @route("GET", rf"{REPOSITORY}/issues/(\d+)")
     def get_issue(self, request, path, number):
         issue = self.repositories[path].issues[int(number)]
@@ -85,7 +91,7 @@ class GitHub(StandIn):
         pulls = [
             self.show_pull(path, pull)
             for pull in self.repositories[path].pulls.values()
-            if f"{pull.head.path.split('/')[0]}:{pull.branch}" == request.query["head"]
+            if request.query.get("head") in (None, f"{pull.head.path.split('/')[0]}:{pull.branch}")
             and (pull.open or request.query.get("state") == "all")
         ]
         return self.listed(request, pulls)

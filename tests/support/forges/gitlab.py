@@ -86,6 +86,11 @@ class GitLab(StandIn):
             return Reply({"message": {"name": ["has already been taken"]}}, 409)
         return Reply(self.show_project(self.create_fork(request.user, key)), 201)
 
+    @route("GET", f"{PROJECT}/issues")
+    def get_issues(self, request, key):
+        shown = [{"iid": issue.number, "confidential": False} for issue in self.labelled(request, self.project(key))]
+        return self.listed(request, [*shown, {"iid": 0, "confidential": True}])
+
     @route("GET", rf"{PROJECT}/issues/(\d+)")
     def get_issue(self, request, key, number):
         issue, url = self.project(key).issues[int(number)], f"{self.url}/{key}/-/issues/{number}"
@@ -96,13 +101,14 @@ class GitLab(StandIn):
         if not request.user:
             return Reply({"message": "401 Unauthorized"}, 401)
         notes = list(map(self.show_note, self.project(key).comments[int(number)]))
-        notes += [{**note, **hidden} for note in notes[:1] for hidden in ({"system": True}, {"internal": True})]
+        notes += [{**note, mark: True} for note in notes[:1] for mark in ("system", "internal", "confidential")]
         return self.listed(request, notes if request.query.get("sort") == "asc" else notes[::-1])
 
     @route("GET", f"{PROJECT}/merge_requests")
     def get_pulls(self, request, key):
         project = self.project(key)
-        pulls = [pull for pull in project.pulls.values() if pull.branch == request.query["source_branch"]]
+        pulls = [pull for pull in project.pulls.values() if request.query.get("source_branch") in (None, pull.branch)]
+        pulls = [pull for pull in pulls if pull.open or request.query["state"] != "opened"]
         return self.listed(request, [self.show_pull(project, pull) for pull in pulls])
 
     @route("POST", f"{PROJECT}/merge_requests")
@@ -151,6 +157,7 @@ class GitLab(StandIn):
 
     @route("GET", rf"{PROJECT}/pipelines/(\d+)/bridges")
     def get_bridges(self, request, key, pipeline):
+        """As before GitLab 19.2, there is no `trigger_jobs`."""
         return self.listed(request, [])
 
     @route("GET", rf"{PROJECT}/jobs/(\d+)/trace")

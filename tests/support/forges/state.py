@@ -88,8 +88,14 @@ class StandIn(Server):
 
     def add_issue(self, repository, title, body):
         number = next(self.ids)
-        self.repositories[repository.path].issues[number] = Record(number=number, title=title, body=body)
+        self.repositories[repository.path].issues[number] = Record(number=number, title=title, body=body, labels=[])
         return number
+
+    def add_label(self, repository, number, name):
+        self.repositories[repository.path].issues[number].labels.append(name)
+
+    def labelled(self, request, repository):
+        return [issue for issue in repository.issues.values() if request.query["labels"] in issue.labels]
 
     def add_comment(self, repository, number, body, by="maintainer"):
         self.add_review_comment(repository, number, body, by, path=None, line=None)

@@ -1,0 +1,79 @@
+"""`fix` on several issues: progress by issue, and a table at the end."""
+
+import sys
+from collections.abc import Sequence
+
+from autofix.cli.call import Call
+from autofix.cli.forges import knowing_the_forge
+from autofix.cli.marks import BOLD, DIM, GREEN, RED, YELLOW, painted
+from autofix.cli.progress import Lines
+from autofix.contracts.errors import Exit
+from autofix.contracts.publishing import IssueRef
+from autofix.flows.backlog import Backlog, Row, Tally, issues_named
+from autofix.flows.start import FixRequest
+from autofix.host.text import counted, some
+
+_COLOURS = {Exit.OK: GREEN, Exit.REJECTED: RED, Exit.USAGE: RED}
+
+
+class _IssueLines(Lines):
+    def __init__(self, issue: IssueRef) -> None:
+        super().__init__()
+        self._name = painted(f"#{issue.number:<5}", BOLD, on=sys.stderr)
+
+    def _write(self, line: str) -> None:
+        super()._write(f"{self._name} {line}")
+
+
+def fix_backlog(call: Call, request: FixRequest, names: Sequence[str], labels: Sequence[str], at_once: int) -> Exit:
+    issues = knowing_the_forge(call, lambda: issues_named(call.home, request.where, names, labels))
+    tally = Backlog(call.home, request, _IssueLines, call.confirm).run(issues, at_once)
+    if call.as_json:
+        call.emit(tally)
+    elif tally.issues:
+        _table(tally)
+    else:
+        print(painted(f"No open issue has the label {' or '.join(labels)}."))
+    return tally.exit_code
+
+
+def _table(tally: Tally) -> None:
+    rows = [("Issue", "Outcome", "Job", "Cost", "Title", "Where"), *map(_cells, tally.issues)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    styles = [BOLD, *(DIM if row.skipped else _COLOURS.get(row.exit_code, YELLOW) for row in tally.issues)]
+    print()
+    for cells, style in zip(rows, styles, strict=True):
+        print(painted("  ".join(map(str.ljust, cells, widths)).rstrip(), style))
+    skipped = sum(row.skipped for row in tally.issues)
+    cost = f", ${tally.cost_usd:.2f} spent" if tally.cost_usd else ""
+    print(f"\n{counted(len(tally.issues), 'issue')}: {len(tally.issues) - skipped} worked on, {skipped} skipped{cost}")
+    said: dict[str, list[str]] = {}
+    for row in tally.issues:
+        if message := _advice(row):
+            said.setdefault(message, []).append(_name(row))
+    for message, names in said.items():
+        print(painted(f"{some(names, 8)}: {message}"))
+
+
+def _cells(row: Row) -> tuple[str, ...]:
+    job = row.job
+    return (
+        _name(row),
+        row.outcome.replace("_", " "),
+        job.job_id[-6:] if job else "",
+        f"${job.usage.cost_usd:.2f}" if job and job.usage.cost_usd else "",
+        job.title[:40] if job else "",
+        row.pull_request_url or (job and job.branch) or "",
+    )
+
+
+def _name(row: Row) -> str:
+    return f"#{row.issue_url.rpartition('/')[2]}"
+
+
+def _advice(row: Row) -> str | None:
+    if row.outcome == "approval_required":
+        return "`autofix approve --job JOB` shows what would be published, and asks."
+    if row.job and row.job.block_reason:
+        return "`autofix status --job JOB` says why it stopped, and what to do."
+    return row.message
