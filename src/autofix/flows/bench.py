@@ -33,10 +33,12 @@ M = TypeVar("M", bound=Model)
 class Bench:
     """Lasts as long as the command that works on the job."""
 
-    def __init__(self, home: Home, job: Job, progress: Progress) -> None:
+    def __init__(self, home: Home, job: Job, progress: Progress, hidden: tuple[Path, ...] = ()) -> None:
+        """`hidden` is kept from agents, besides what always is."""
         self.home = home
         self.job = job
         self.progress = progress
+        self.hidden = hidden
         self.store = Store(job.folder / STORE)
         self._labs: dict[tuple[int, str], Lab] = {}
         self._making_a_lab = threading.Lock()

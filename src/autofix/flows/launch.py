@@ -77,6 +77,8 @@ def _as_the_user(bench: Bench, choice: AgentChoice, site: Site, issued: TaskIssu
             home.workspaces,
             bench.workspaces,
             home.cache,
+            home.server,
+            *bench.hidden,
             *secret,
             *(Path.home() / name for name in TOKEN_FILES),
         ),

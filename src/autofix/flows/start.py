@@ -86,6 +86,8 @@ class FixRequest:
     no_test: bool = False
     challenge: bool = False
     """For a job without an agent of its own."""
+    job_id: str | None = None
+    """If it was promised to someone before the job is made."""
     publish: bool = True
     yes: bool = False
     limits: dict[str, float] = field(default_factory=dict)
@@ -128,7 +130,7 @@ class Starter:
         where, report = request.where, request.report
         agent = request.agent and usable(request.agent, self.home)
         source, issue = remotes.locate(self.home, where.source_path, where.repo_url, report.text)
-        with new_job(self.home) as job:
+        with new_job(self.home, request.job_id) as job:
             if issue:
                 report = remotes.fetch_report(issue, job.folder / ATTACHMENTS, self.progress)
             store, origin = source.take(job.folder / STORE, request.base_branch)

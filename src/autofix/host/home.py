@@ -36,5 +36,10 @@ class Home:
         return self.root / "workspaces"
 
     @property
+    def server(self) -> Path:
+        """The secrets and the ledger of `autofix serve`."""
+        return self.root / "server"
+
+    @property
     def locks(self) -> Path:
         return self.root / "locks"

@@ -13,12 +13,16 @@ from autofix.jobs.folder import RECORD
 from autofix.jobs.record import Job
 
 
-@contextmanager
-def new_job(home: Home) -> Iterator[Job]:
-    """An empty job folder, which is removed again if the block fails."""
+def new_id() -> str:
     now = datetime.now(UTC)
     fraction = now.microsecond * 256 // 1_000_000
-    job = Job(home.jobs / f"{now:%y%m%d-%H%M%S}-{fraction:02x}{secrets.token_hex(2)}")
+    return f"{now:%y%m%d-%H%M%S}-{fraction:02x}{secrets.token_hex(2)}"
+
+
+@contextmanager
+def new_job(home: Home, job_id: str | None = None) -> Iterator[Job]:
+    """An empty job folder, which is removed again if the block fails."""
+    job = Job(home.jobs / (job_id or new_id()))
     home.root.mkdir(mode=0o700, parents=True, exist_ok=True)
     job.folder.mkdir(mode=0o700, parents=True)
     try:
