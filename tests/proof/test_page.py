@@ -3,6 +3,7 @@ import zlib
 
 import pytest
 
+from autofix.contracts.gates import MutantKind
 from autofix.contracts.reports import BugReport
 from autofix.contracts.runs import Finding
 from autofix.host.store import Store
@@ -24,7 +25,11 @@ def hostile():
     return dossier(
         gate("red", tests=[failed]),
         gate("suite", "failed", HOSTILE, tests=[failed], findings=[finding], notes=[finding]),
-        gate("strength", coverage=[COVERAGE], mutants=[MUTANT.model_copy(update={"after": HOSTILE})]),
+        gate(
+            "strength",
+            coverage=[COVERAGE],
+            mutants=[MUTANT.model_copy(update={"after": HOSTILE, "kind": kind}) for kind in MutantKind],
+        ),
         gate("device", device_runs=[device_run(TREE, None, HOSTILE)]),
         **dict.fromkeys(("title", "summary", "agent", "branch", "green_output"), HOSTILE),
         report=BugReport(text=HOSTILE, url="javascript:alert(1)"),
@@ -142,7 +147,7 @@ def test_a_maintainer_sees_the_verdict_the_runs_and_the_weak_lines(show):
     assert tab.locator(".line.missed code").all_inner_texts() == ["    return None"]
     tab.locator("#look a").first.click()
     assert "max(len(numbers), 1)" in tab.inner_text(".line.exercised:target")
-    assert "Surviving mutant" in tab.inner_text(":target + aside")
+    assert "1 surviving mutant" in tab.inner_text(":target + aside")
     assert all(gap in tab.inner_text("#unchecked") for gap in ("No second agent", "strength: No issue."))
 
 
