@@ -8,7 +8,7 @@ from autofix.host.home import Home
 from autofix.host.tools import network_variables
 from tests.support import tools
 
-pytest_plugins = ["tests.support.jobs", "tests.support.gitea"]
+pytest_plugins = ["tests.support.jobs", "tests.support.gitea", "tests.support.browser"]
 # Compiling the secret scanner's rules takes seconds, so all tests share them.
 SECRET_RULES = Path(__file__).parents[1] / ".tools" / "secret-rules"
 

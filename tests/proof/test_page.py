@@ -13,7 +13,6 @@ from autofix.proof.page import page
 from autofix.proof.report import check_summary
 from tests.support.dossiers import COVERAGE, MUTANT, PATCH, START, TESTS_ONLY, TREE, device_run, dossier, gate, result
 from tests.support.repos import Repo
-from tests.support.tools import need
 
 HOSTILE = "\"'></pre></title></style><script>document.title=1</script><img src=x id=own>{{ 7*7 }}\u202e" + "W" * 300
 
@@ -80,16 +79,6 @@ def test_a_huge_change_gives_a_page_and_a_summary_of_bounded_size(tmp_path):
 def test_a_job_that_has_just_begun_has_a_page(tmp_path):
     facts = dossier(gates=(), verdict="inconclusive", suite=(), patch="", milestones=(), judged_at=START)
     assert "<title>Inconclusive" in page(facts, tmp_path)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        # Debian's launcher is a shell script.
-        chromium = need("chromium")
-        yield playwright.chromium.launch(executable_path=chromium, env={"PATH": f"{chromium.parent}:/bin"})
 
 
 @pytest.fixture

@@ -42,6 +42,7 @@ PASSWORD_HASH_ALGO = pbkdf2_v1
 MAX_RESPONSE_ITEMS = 3
 [webhook]
 ALLOWED_HOST_LIST = loopback
+DELIVER_TIMEOUT = 120
 [picture]
 DISABLE_GRAVATAR = true
 [cron.update_checker]
