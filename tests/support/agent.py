@@ -27,4 +27,5 @@ while "until" in turn and not Path(turn["until"]).exists():
 exec(turn.get("python", ""))
 identity = {key: task[key] for key in ("jobId", "taskId", "handoffNonce")}
 answer = {"status": turn.get("status", "done"), "summary": turn.get("summary", ""), "tests": turn.get("tests", [])}
+answer["notes"] = turn.get("notes", [])
 Path(task["expectedResultFile"]).write_text(json.dumps(identity | answer))

@@ -34,6 +34,8 @@ class Assignment:
     """Takes each amount as it is spent, so that a kill loses none."""
     confirm: Callable[[str], bool] | None = None
     """Puts a question to the user. None when nobody is there to answer."""
+    advice: str = ""
+    """The learned instructions alone. The task's instructions hold them too."""
 
     @property
     def workspace(self) -> Path:

@@ -42,7 +42,7 @@ def check_result(result: TaskResult, task: Task) -> Answer:
             f"Task {task.task_id} was due at {task.deadline_at:%Y-%m-%d %H:%M:%S %Z}. "
             f"Run `autofix retry --job {task.job_id}` for a new one.",
         )
-    return Answer(status=result.status, summary=result.summary, tests=result.tests)
+    return Answer(status=result.status, summary=result.summary, tests=result.tests, notes=result.notes)
 
 
 def written_answer(task: Task) -> Answer | None:

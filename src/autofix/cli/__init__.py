@@ -30,6 +30,12 @@ COMMANDS = {
         "ci": "publishing:ci",
         "checkout-pr": "publishing:checkout_pr",
     },
+    "Learn": {
+        "notes": "notes:notes",
+        "eval": "learning:evaluate",
+        "evolve": "learning:evolve",
+        "instructions": "learning:instructions",
+    },
     "Let an agent drive": {
         "start": "fix:start",
         "next": "steps:next_step",

@@ -15,6 +15,7 @@ from autofix.contracts.sources import SourceKind
 from autofix.flows import publishing, steering
 from autofix.flows.bench import Bench
 from autofix.flows.driving import drive
+from autofix.flows.learning import lessons
 from autofix.flows.reports import latest_tree, shown_patch
 from autofix.flows.standing import REPORT, Standing
 from autofix.flows.verify import verification
@@ -110,6 +111,8 @@ def _completed(call: Call, now: Standing, action: Completed) -> None:
         steps[shlex.join(["git", "fetch", str(action.delivery_path), action.branch])] = "bring the fix into a clone"
     elif action.branch:
         steps[call.command("apply", job)] = "bring the fix into your checkout"
+    if lessons.proposed(Bench(call.home, job, Progress())):
+        steps[call.command("notes", job)] = "keep what was learned"
     _next_steps(steps | ({} if now.spec.existing else _revise(call, job)))
 
 

@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 
 from autofix.config.settings import ProjectConfig, UserConfig
 from autofix.contracts.actions import Action, Status, Verification
+from autofix.contracts.learning import Evaluation, Evolution, Instructions
 from autofix.contracts.publishing import CredentialStatus, JobCi, PublishCheck
 from autofix.contracts.tasks import Task, TaskResult
 from autofix.proof.statement import Statement
@@ -20,6 +21,9 @@ MODELS: dict[str, Any] = {
     "publish-check": PublishCheck,
     "ci": JobCi,
     "credential-status": CredentialStatus,
+    "eval": Evaluation,
+    "evolve": Evolution,
+    "instructions": Instructions,
     "task": Task,
     "result": TaskResult,
     "proof": Statement,

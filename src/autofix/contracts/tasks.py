@@ -36,6 +36,8 @@ class Answer(Model):
     summary: str
     tests: tuple[str, ...] = ()
     """Ids of tests that already fail on the base and reproduce the bug."""
+    notes: tuple[str, ...] = ()
+    """What it learned about the project, each with a title as its first line. A person may keep them."""
 
 
 class TaskResult(Answer):

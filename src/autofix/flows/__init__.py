@@ -6,4 +6,5 @@ FLOWS = {
     "verify": "autofix.flows.verify",
     "replay": "autofix.flows.replay",
     "adopt": "autofix.flows.adopt",
+    "trial": "autofix.flows.learning.trial",
 }

@@ -4,6 +4,7 @@ from autofix.contracts.errors import Exit
 from autofix.contracts.tasks import Answer, AnswerStatus
 from autofix.flows import prompts, team
 from autofix.flows.bench import Work
+from autofix.flows.learning import knowledge
 from autofix.host.redact import redact
 from autofix.host.text import shorten
 from autofix.jobs.stages import Ask, Block, Redo
@@ -23,9 +24,16 @@ def ask(work: Work, kind: str, *, is_blind: bool = False, **values: object) -> A
     agent, feedback = team.agent_for(work.now, kind, work.key.slot), work.step.feedback
     said = [] if is_blind else work.state.user_feedback
     from_user = (*(agent.instructions if agent else ()), *(() if is_blind else work.spec.hints), *said)
-    instructions = prompts.render(kind, spec=work.spec, from_user=from_user, feedback=feedback, **values)
+    known = {"notes": _notes(work, *from_user), "advice": work.spec.advice_for(kind)}
+    instructions = prompts.render(kind, spec=work.spec, from_user=from_user, feedback=feedback, **(known | values))
     news = "\n\n".join(filter(None, [feedback, *said[work.state.heard :]]))
     return Ask(kind, instructions, news or None, heard=len(said))
+
+
+def _notes(work: Work, *said: str) -> list[knowledge.Note]:
+    """From the base commit, so that an agent cannot write one for the next."""
+    report = work.spec.report.text if work.spec.report else ""
+    return knowledge.relevant(knowledge.notes_in(work.lab.base), "\n".join([report, *said]))
 
 
 def way_out(work: Work, answer: Answer) -> Block | Redo | None:

@@ -49,6 +49,7 @@ def answer(bench: Bench, choice: AgentChoice, agent: Agent, issued: TaskIssued, 
                 on_activity=lambda activity: bench.progress.doing(label, activity),
                 on_usage=lambda usage: bench.job.append(Spent(usage=usage)),
                 confirm=bench.progress.confirm if bench.progress.attended else None,
+                advice=now.spec.advice_for(issued.kind),
             )
         )
 
@@ -56,11 +57,13 @@ def answer(bench: Bench, choice: AgentChoice, agent: Agent, issued: TaskIssued, 
 def _as_the_user(bench: Bench, choice: AgentChoice, site: Site, issued: TaskIssued) -> Confinement:
     """The agent keeps its login and the network. It cannot reach what would let it forge a proof or publish."""
     home, tasks, source = bench.home, task_file(bench, issued).parent, _source_folders(bench)
-    # Under `verify` the fix is in the source, and the challenger must not see it.
-    secret = source if bench.now.spec.existing else []
+    # Under `verify` and in a trial the fix is in the source, and the agent must not see it.
+    secret = [*source, *_worktrees(source)] if bench.now.spec.existing or bench.now.spec.known_fix else []
     script = [Path(word) for word in (choice.command or ())[:2] if secret and Path(word).is_absolute()]
     home.config_file.parent.mkdir(parents=True, exist_ok=True)
-    own_files = (Path(sys.prefix), Path(autofix.__file__).parent, home.root, home.config_file.parent)
+    package = Path(autofix.__file__).parent  # in the source, if autofix works on itself
+    own_code = [] if any(package.is_relative_to(folder) for folder in secret) else [package]
+    own_files = (Path(sys.prefix), *own_code, home.root, home.config_file.parent)
     access = Access(
         as_user=True,
         network=True,
@@ -88,6 +91,13 @@ def _as_the_user(bench: Bench, choice: AgentChoice, site: Site, issued: TaskIssu
     return Confinement(
         site.sandbox, access, {**user, **site.environment.variables, "PATH": path, "PWD": str(site.tree)}
     )
+
+
+def _worktrees(source: list[Path]) -> list[Path]:
+    listing = Git(source[0]).optional("worktree", "list", "--porcelain") if source else None
+    return [
+        Path(line.removeprefix("worktree ")) for line in (listing or "").split("\n") if line.startswith("worktree ")
+    ]
 
 
 def _source_folders(bench: Bench) -> list[Path]:

@@ -2,6 +2,7 @@
 
 from autofix.config.settings import AgentChoice, Settings
 from autofix.contracts.gates import Isolation
+from autofix.contracts.learning import KnownFix
 from autofix.contracts.model import Model
 from autofix.contracts.publishing import IssueRef, PullRef
 from autofix.contracts.reports import BugReport
@@ -46,6 +47,14 @@ class JobSpec(Model):
     """Where they lie, if not in autofix's home."""
     existing: Existing | None = None
     adopted: Adopted | None = None
+    learned: str = ""
+    """The instructions that `evolve` found."""
+    known_fix: KnownFix | None = None
+    """Only a trial has one."""
+
+    def advice_for(self, kind: str) -> str:
+        """A challenger or a reviewer is part of a gate, and nothing that was learned may sway a gate."""
+        return self.learned if kind in ("reproduce", "repair") else ""
 
 
 class Attempt(Model):

@@ -22,6 +22,7 @@ from autofix.contracts.sources import Origin
 from autofix.ecosystems.tree import Tree
 from autofix.flows import lodging, remotes
 from autofix.flows.cleaning import keep_in_bounds
+from autofix.flows.learning.versions import Versions
 from autofix.flows.spec import Adopted, Existing, JobSpec
 from autofix.flows.standing import CLAIM, STORE
 from autofix.forges import connect
@@ -153,6 +154,7 @@ class Starter:
                 publish=request.publish,
                 yes=request.yes,
                 issue=issue,
+                learned=Versions(self.home, origin.location).text(),
                 workspaces=lodging.place_in(request.workspace_in) if request.workspace_in else None,
             )
             self._begin(job, store, spec)
@@ -206,6 +208,10 @@ class Starter:
             }
             self._begin(job, store, spec.model_copy(update=taken_over))
         return job
+
+    def settings_at(self, where: Where, store: Store, origin: Origin) -> Settings:
+        """What a job that started there would obey."""
+        return self._settings(load_user_config(self.home.config_file), where, store, origin)
 
     def _take_pull(self, request: PullRequestJob, job: Job) -> tuple[Store, JobSpec, Repository, PullRequest]:
         if request.where.source_path or request.where.repo_url:

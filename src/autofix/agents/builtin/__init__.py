@@ -1,14 +1,15 @@
 """The built-in agent: any model that pydantic-ai can reach, with tools or in guided steps."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from importlib.util import find_spec
 
 from pydantic_ai.messages import ModelRequest
+from pydantic_ai.settings import ModelSettings
 
 from autofix.agents.base import Assignment
 from autofix.agents.builtin.background import event_loop
-from autofix.agents.builtin.budget import BudgetedModel
+from autofix.agents.builtin.budget import BudgetedModel, usage_of
 from autofix.agents.builtin.conversation import Conversation
 from autofix.agents.builtin.endpoint import Endpoint, ToolsRefused
 from autofix.agents.builtin.guard import Guard
@@ -21,8 +22,10 @@ from autofix.agents.builtin.workspace import Workspace
 from autofix.agents.command import runnable
 from autofix.config.settings import AgentChoice
 from autofix.contracts.errors import InputError
-from autofix.contracts.tasks import Answer
+from autofix.contracts.tasks import Answer, Usage
 from autofix.host.redact import without_secrets
+
+_MOST_TOKENS = 4000
 
 
 class BuiltinAgent:
@@ -65,8 +68,10 @@ class BuiltinAgent:
             yield from servers.enter_context(server_tools(name, server, assignment))
 
 
-def complete(choice: AgentChoice, prompt: str) -> str:
+def complete(choice: AgentChoice, prompt: str, on_usage: Callable[[Usage], None] = lambda _: None) -> str:
     """One answer from the chosen model, without tools. Raises InputError or EnvironmentFault."""
     with event_loop() as loop:
         question = ModelRequest.user_text_prompt(without_secrets(prompt))
-        return Endpoint(Address.of(choice), loop).ask([question]).text or ""
+        response = Endpoint(Address.of(choice), loop).ask([question], settings=ModelSettings(max_tokens=_MOST_TOKENS))
+    on_usage(usage_of([question], response))
+    return response.text or ""

@@ -36,7 +36,7 @@ class BudgetedModel:
             self._check_time()  # if our deadline cut the request short, the endpoint is not to blame
             raise
         self._steps += 1
-        self._last = _usage_of(messages, response)
+        self._last = usage_of(messages, response)
         self._spent += self._last
         self._assignment.on_usage(self._last)
         return response
@@ -70,7 +70,7 @@ class BudgetedModel:
             )
 
 
-def _usage_of(messages: Sequence[ModelMessage], response: ModelResponse) -> Usage:
+def usage_of(messages: Sequence[ModelMessage], response: ModelResponse) -> Usage:
     usage = response.usage
     if not usage.total_tokens:  # some servers report nothing, and the limit must still hold
         return Usage(input_tokens=tokens_in(messages), output_tokens=tokens_in([response]))

@@ -61,15 +61,18 @@ class Conversation:
                 raise ToolsRefused("model_without_tools", "The model calls no tools. Set agent.mode to guided.")
         return self._answer
 
-    def finish(self, status: AnswerStatus, summary: str, tests: tuple[str, ...] = ()) -> str:
+    def finish(
+        self, status: AnswerStatus, summary: str, tests: tuple[str, ...] = (), notes: tuple[str, ...] = ()
+    ) -> str:
         """End the task.
 
         Args:
             status: `done`, or the honest reason why the task cannot be done.
             summary: What you did or found; for `needs_info`, your question.
             tests: Only if tests that were there before already fail because of this bug: their ids.
+            notes: Only if you learned something lasting about the project: a title, a new line, and the fact.
         """
-        self._answer = Answer(status=status, summary=redact(summary), tests=tests)
+        self._answer = Answer(status=status, summary=redact(summary), tests=tests, notes=tuple(map(redact, notes)))
         return "The task is over."
 
     def _begin(self) -> None:

@@ -120,7 +120,7 @@ class GuidedSteps:
 
     def _ask(self, prompt: str, attempt: int, more_tokens: int = 0) -> str:
         """Each question stands alone: shown its last answer, a weak model repeats it."""
-        question = ModelRequest.user_text_prompt(prompt)
+        question = ModelRequest.user_text_prompt(render("advised", advice=self._assignment.advice, question=prompt))
         self._transcript.add(question, "guided")
         settings = ModelSettings(
             max_tokens=_ANSWER_TOKENS + more_tokens,
