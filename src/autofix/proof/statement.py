@@ -86,6 +86,8 @@ class Proof(Model):
     accepted: tuple[str, ...]
     judged_at: datetime
     isolation: Isolation
+    agent: str | None
+    """Who wrote the change, and how it was confined."""
     project: dict[str, str]
     tools: dict[str, str]
     extra_requirements: tuple[str, ...]
@@ -126,6 +128,7 @@ def statement(dossier: Dossier) -> Statement:
         accepted=dossier.accepted,
         judged_at=dossier.judged_at,
         isolation=dossier.isolation,
+        agent=dossier.agent and without_places(dossier.agent),
         project={name: without_places(fact) for name, fact in dossier.project.items()},
         tools={"autofix": version("issue-autofix"), **dossier.tools},
         extra_requirements=tuple(map(without_places, dossier.extra_requirements)),
