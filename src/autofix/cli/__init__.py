@@ -4,6 +4,7 @@
 COMMANDS = {
     "Fix and prove": {
         "fix": "fix:fix",
+        "autopilot": "autopilot:autopilot",
         "verify": "verify:verify",
         "replay": "replay:replay",
         "pr-check": "pr_check:pr_check",

@@ -8,7 +8,19 @@ from typer import Argument, Option
 
 from autofix.cli.call import Call
 from autofix.cli.forges import knowing_the_forge
-from autofix.cli.options import IssueFile, LimitOptions, NamedTests, NoPublish, SourceOptions, TeamOptions, Yes
+from autofix.cli.options import (
+    Attachments,
+    BaseBranch,
+    Hints,
+    IgnoreDirty,
+    IssueFile,
+    LimitOptions,
+    NamedTests,
+    NoPublish,
+    SourceOptions,
+    TeamOptions,
+    Yes,
+)
 from autofix.cli.outcome import run_job
 from autofix.cli.progress import Lines
 from autofix.config.load import load_user_config
@@ -24,12 +36,12 @@ _BACKLOG = "Several issues"
 @dataclass
 class _Particulars:
     issue_file: IssueFile = None
-    hint: Annotated[list[str] | None, Option(metavar="TEXT", help="Tell the agent something. Repeatable.")] = None
-    attach: Annotated[list[Path] | None, Option(metavar="FILE", help="A log or a screenshot. Repeatable.")] = None
+    hint: Hints = None
+    attach: Attachments = None
     tests: NamedTests = None
     no_test: Annotated[bool, Option("--no-test", help="No test can show it; the fix will need review.")] = False
-    base_branch: Annotated[str | None, Option(metavar="BRANCH", help="Start from here, not from HEAD.")] = None
-    ignore_dirty: Annotated[bool, Option("--ignore-dirty", help="Start although changes are uncommitted.")] = False
+    base_branch: BaseBranch = None
+    ignore_dirty: IgnoreDirty = False
     no_publish: NoPublish = False
     yes: Yes = False
 
@@ -64,7 +76,7 @@ def fix(
     names = what.issue or []
     bug = BugOptions(issue=names[0] if names else None, **vars(how))
     if not what.label and len(names) < 2:
-        return run_job(call, _new_job(call, limits, source, bug, choice))
+        return run_job(call, new_job(call, limits, source, bug, choice))
     if bug.issue_file or bug.attach or bug.tests:
         raise InputError("usage", "--issue-file, --attach and --test are about one issue. Fix that one on its own.")
     from autofix.cli.backlog import fix_backlog
@@ -82,13 +94,14 @@ def start(
         Path | None, Option(metavar="FOLDER", help="Make the workspace here, where the agent's own sandbox can write.")
     ] = None,
     challenge: Annotated[bool, Option(help="Also issue a task for tests that the fixer never sees.")] = False,
+    autopilot: Annotated[bool, Option("--autopilot", help="Build a feature: the issue is its goal.")] = False,
 ) -> None:
     """Make a job that an agent takes through `next` and `agent-complete`."""
-    job = _new_job(call, limits, source, bug, None, workspace_in, challenge)
+    job = new_job(call, limits, source, bug, None, workspace_in, challenge, autopilot)
     call.answer({"jobId": job.id}, call.command("next", job))
 
 
-def _new_job(
+def new_job(
     call: Call,
     limits: LimitOptions,
     source: SourceOptions,
@@ -96,10 +109,14 @@ def _new_job(
     agent: AgentChoice | None,
     workspace_in: Path | None = None,
     challenge: bool = False,
+    autopilot: bool = False,
 ) -> Job:
     if not (report := read_report(bug.issue, bug.issue_file)):
+        if autopilot:
+            raise InputError("empty_issue", 'Say what to build, as in: autofix autopilot "Let export write CSV"')
         raise InputError("empty_issue", 'Say what goes wrong, as in: autofix fix "parse() drops the last row"')
-    request = replace(_request(limits, source, bug, agent, report), challenge=challenge, workspace_in=workspace_in)
+    usual = _request(limits, source, bug, agent, report)
+    request = replace(usual, challenge=challenge, workspace_in=workspace_in, autopilot=autopilot)
     return knowing_the_forge(call, lambda: Starter(call.home, Lines(), call.confirm).fix(request))
 
 

@@ -22,6 +22,10 @@ IssueFile = Annotated[Path | None, Option("--issue-file", metavar="FILE", help="
 NamedTests = Annotated[
     list[str] | None, Option("--test", metavar="ID", help="A test that already fails and shows the bug. Repeatable.")
 ]
+Hints = Annotated[list[str] | None, Option(metavar="TEXT", help="Tell the agent something. Repeatable.")]
+Attachments = Annotated[list[Path] | None, Option(metavar="FILE", help="A log or a screenshot. Repeatable.")]
+BaseBranch = Annotated[str | None, Option(metavar="BRANCH", help="Start from here, not from HEAD.")]
+IgnoreDirty = Annotated[bool, Option("--ignore-dirty", help="Start although changes are uncommitted.")]
 NoPublish = Annotated[bool, Option("--no-publish", help="Stop at the local branch.")]
 Yes = Annotated[bool, Option("--yes", help="Publish a proven fix unasked, if `publish_to` lists the repository.")]
 SandboxName = Annotated[

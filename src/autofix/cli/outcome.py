@@ -12,7 +12,7 @@ from autofix.contracts.errors import Exit, Stopped
 from autofix.contracts.gates import GateStatus, Verdict
 from autofix.contracts.progress import Progress
 from autofix.contracts.sources import SourceKind
-from autofix.flows import publishing, steering
+from autofix.flows import autopilot, publishing, steering
 from autofix.flows.bench import Bench
 from autofix.flows.driving import drive
 from autofix.flows.learning import lessons
@@ -39,6 +39,8 @@ def run_job(call: Call, job: Job) -> Exit:
         )
         call.emit(stopped) if call.as_json else print(f"\n{message}", file=sys.stderr)
         return Exit.INTERRUPTED
+    if spec.flow == autopilot.FLOW and isinstance(action, ApprovalRequired | Blocked) and sys.stderr.isatty():
+        print("\a", end="", file=sys.stderr, flush=True)  # its user has long turned to something else
     if isinstance(action, ApprovalRequired) and action.gate == publishing.GATE and call.at_terminal:
         print(f"\n{coloured_offer(action.summary)}", file=sys.stderr)
         if call.confirm("Publish?"):
@@ -53,7 +55,7 @@ def run_job(call: Call, job: Job) -> Exit:
 
 def coloured_offer(summary: str) -> str:
     commits, rule, rest = summary.partition(publishing.RULE)
-    return coloured_patch(commits) + painted(rule + rest)
+    return coloured_patch(commits) + painted(rule + rest) if rule else painted(summary)
 
 
 def show(call: Call, job: Job, action: Action) -> None:
@@ -76,12 +78,26 @@ def show(call: Call, job: Job, action: Action) -> None:
             _next_steps(
                 {call.command("publish", job): "read it all and approve", **_stay(call, job), **_revise(call, job)}
             )
+        case ApprovalRequired(gate=autopilot.DESIGN_GATE | autopilot.REFREEZE_GATE | autopilot.ACCEPT_GATE):
+            _autopilot_waits(call, Standing.of(job), action)
         case ApprovalRequired():
             _change(call, Standing.of(job))
             print(f"\n{painted('Waiting for you', BOLD, YELLOW)}\n{painted(action.summary)}")
             _next_steps({call.command("approve", job): "read it and approve", **_revise(call, job)})
         case Completed():
             _completed(call, Standing.of(job), action)
+
+
+def _autopilot_waits(call: Call, now: Standing, action: ApprovalRequired) -> None:
+    if action.gate == autopilot.ACCEPT_GATE:
+        _change(call, now)
+    else:
+        print(f"\n{coloured_offer(action.summary)}")
+    print(f"\n{painted('Waiting for you', BOLD, YELLOW)} at {action.gate}")
+    if action.gate == autopilot.ACCEPT_GATE:
+        print(painted(action.summary.rpartition(publishing.RULE)[2]))
+    print(f"{painted('State     ', DIM)} {painted(str(now.job.folder / autopilot.STATE_FILE))}")
+    _next_steps({call.command("approve", now.job): "approve", **_revise(call, now.job)})
 
 
 def _completed(call: Call, now: Standing, action: Completed) -> None:

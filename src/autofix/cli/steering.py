@@ -7,13 +7,13 @@ from typing import Annotated
 from typer import Argument, Option
 
 from autofix.cli.call import Call, JobOption
-from autofix.cli.marks import coloured_patch, gate_line, painted
+from autofix.cli.marks import coloured_patch, gate_line
 from autofix.cli.options import AgentOptions, DeviceOptions, LimitOptions, NoPublish, Requirements, Yes
 from autofix.cli.outcome import coloured_offer, run_job
 from autofix.config.settings import AgentChoice
 from autofix.contracts.errors import Exit, NeedsPerson
 from autofix.contracts.progress import Progress
-from autofix.flows import publishing, steering
+from autofix.flows import autopilot, publishing, steering
 from autofix.flows.bench import Bench
 from autofix.flows.delivery import REVIEW_GATE
 from autofix.flows.reports import latest_tree, shown_patch
@@ -82,17 +82,26 @@ def approve(
     points: Annotated[
         list[str] | None, Argument(help="The gates whose review points you accept. All by default.")
     ] = None,
-    feedback: Annotated[str | None, Option(metavar="TEXT", help="A remark to keep with the approval.")] = None,
+    feedback: Annotated[
+        str | None, Option(metavar="TEXT", help="A remark to keep. On a design, the agents get it.")
+    ] = None,
+    fingerprint: Annotated[
+        str | None, Option(metavar="HASH", help="Of the design that the user approved, when an agent passes that on.")
+    ] = None,
 ) -> int:
     """Accept a job's review points, or grant the approval that it waits for."""
     bench = job.bench(call)
     now = bench.now
+    design = now.state.approval if now.state.approval and now.state.approval.gate == autopilot.DESIGN_GATE else None
+    if mark := fingerprint or (design and not call.at_terminal and design.fingerprint):
+        steering.relay_approval(bench, mark, feedback)
+        return _go_on(call, bench)
     if now.state.approval and now.state.approval.gate == publishing.GATE and not points:
         _ask_a_person(call, bench, coloured_offer(now.state.approval.summary), "Publish?")
         steering.approve(bench, now.state.approval.fingerprint, feedback)
         return run_job(call, bench.job)
     if (approval := now.state.approval) and approval.gate != REVIEW_GATE and not points:
-        _ask_a_person(call, bench, painted(approval.summary), "Approve?")
+        _ask_a_person(call, bench, coloured_offer(approval.summary), "Approve?")
         steering.approve(bench, approval.fingerprint, feedback)
         return _go_on(call, bench)
     chosen = steering.points_named(now, points or ())

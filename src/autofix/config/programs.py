@@ -22,7 +22,7 @@ USUAL_PROGRAMS = frozenset(
 def check_programs(project: ProjectConfig, user: UserConfig) -> None:
     for framework, commands in project.commands.items():
         for purpose, argv in commands:
-            if isinstance(argv, tuple) and not _is_allowed(argv[0], user):
+            if isinstance(argv, tuple) and not is_allowed(argv[0], user):
                 raise InputError(
                     "program_not_allowed",
                     f"commands.{framework}.{purpose} names {argv[0]!r}, which is not on your allow-list. "
@@ -31,5 +31,5 @@ def check_programs(project: ProjectConfig, user: UserConfig) -> None:
                 )
 
 
-def _is_allowed(program: str, user: UserConfig) -> bool:
+def is_allowed(program: str, user: UserConfig) -> bool:
     return re.sub(r"(?<=^python)[\d.]+$", "", program) in USUAL_PROGRAMS or program in user.allowed_programs

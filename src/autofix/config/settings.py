@@ -128,6 +128,8 @@ class ProjectConfig(Section):
 
 class Limits(Section):
     attempts: PositiveInt = 3
+    iterations: PositiveInt = 10
+    """For autopilot: auto-fix rounds and revisions of the result, in the whole job."""
     job_seconds: PositiveFloat = 7200
     max_cost: PositiveFloat = 5.0
     setup_seconds: PositiveFloat = 1200

@@ -10,7 +10,7 @@ from autofix.contracts.runs import Execution, Finding, TestResult
 
 GATE_ORDER = (
     *("policy", "secrets", "baseline", "red", "green", "suite", "checks"),
-    *("integrity", "strength", "challenge", "device", "latest_base"),
+    *("integrity", "strength", "challenge", "scenarios", "opinions", "device", "latest_base"),
 )
 
 
@@ -100,7 +100,7 @@ class Verdict(StrEnum):
             Verdict.PROVEN: "The test fails without the fix and passes with it, and no other check found a fault.",
             Verdict.REJECTED: "A gate failed.",
             Verdict.INCONCLUSIVE: "The environment stopped a gate. This says nothing about the change.",
-            Verdict.NEEDS_REVIEW: "Nothing failed, and a named point needs a person.",
+            Verdict.NEEDS_REVIEW: "A named point needs a person.",
         }[self]
 
     @property

@@ -32,6 +32,7 @@ class Failure(Model):
     line: int | None = None
     """The statement in test code that failed."""
     missing_name: str | None = None
+    """Also a module that was not found, where nothing tells whether it is the project's."""
 
 
 class TestRef(Model):

@@ -12,7 +12,7 @@ from autofix.ecosystems.tree import Tree
 from autofix.flows import lodging
 from autofix.flows.spec import Attempt, JobSpec
 from autofix.flows.standing import STORE, Standing
-from autofix.flows.team import CANDIDATE
+from autofix.flows.team import CANDIDATE, REVIEWER
 from autofix.host.home import Home
 from autofix.host.sandbox import SANDBOXES
 from autofix.host.store import Store
@@ -100,7 +100,7 @@ class Bench:
 
     def last_tree(self, now: Standing, slot: str = MAIN) -> str:
         attempts = self.attempts(slot)
-        if not attempts and slot.startswith(CANDIDATE):
+        if not attempts and slot.startswith((CANDIDATE, REVIEWER)):
             return self.last_tree(now)
         start = now.spec.adopted.change.head if now.spec.adopted and slot == MAIN else now.spec.origin.base
         return attempts[-1].tree if attempts else self.store.tree_of(start)

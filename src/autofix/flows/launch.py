@@ -32,6 +32,8 @@ def answer(bench: Bench, choice: AgentChoice, agent: Agent, issued: TaskIssued, 
     memory = bench.job.folder / "agents" / issued.key.slot
     if now.spec.agent and choice is not now.spec.agent:  # another model cannot go on with this one's conversation
         memory = memory.with_name(f"{memory.name}-{fingerprint(choice.model_dump_json())[:8]}")
+    if issued.key.slot.startswith(team.REVIEWER):  # each review starts afresh
+        memory /= issued.task_id
     memory.mkdir(parents=True, exist_ok=True)
     with workspace.site() as site:
         return agent.work(

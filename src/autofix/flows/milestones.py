@@ -20,6 +20,10 @@ _TASKS = {
     "reproduce": "The agent writes a test",
     "repair": "The agent writes a fix",
     "challenge": "A second agent writes tests",
+    "design": "The agent writes a design",
+    "acceptance": "Red writes acceptance tests",
+    "implement": "Blue writes the code",
+    "auto_fix": "Blue mends the code",
 }
 
 
@@ -36,7 +40,7 @@ def milestones(events: Sequence[Event]) -> Iterator[Milestone]:
                 task = tasks[event.task_id]
                 said = answer.summary.strip().partition("\n")[0]
                 ending = "" if answer.status is AnswerStatus.DONE else f"{answer.status.replace('_', ' ')}: "
-                label = _TASKS.get(task.kind, f"An agent's {task.kind} task")
+                label = _TASKS.get(task.kind, f"An agent's {task.kind.replace('_', ' ')} task")
                 yield Milestone(began_at=task.at, ended_at=event.at, label=label, detail=ending + said)
             case ev.StepDone(key=key) | ev.Reopened(by=key) | ev.Halted(key=key) if event.gates:
                 yield from _of_gates(steps.get(key, event.at), event.at, event.gates)

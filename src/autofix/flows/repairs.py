@@ -53,12 +53,7 @@ def case_of(work: Work, latest: Attempt) -> Case:
 
 def targeted_gates(work: Work, case: Case) -> list[GateResult]:
     """The quick gates, cheapest first. Frozen tests that were changed are put back in the workspace."""
-    gates = gating.judged(work, case, ["policy"])
-    try:
-        require_covered(work.lab.project, work.lab.base, work.spec.settings, [change.path for change in case.changes])
-    except InputError as refusal:
-        failure = {"status": GateStatus.FAILED, "reason_code": refusal.reason_code, "message": refusal.message}
-        gates = [gates[0].model_copy(update=failure)]
+    gates = [policy_gate(work, case)]
     if gates[0].status is not GateStatus.FAILED:
         gates += gating.judged(work, case, ["secrets", "red", "green"])
     if case.frozen and case.thawed:
@@ -66,6 +61,17 @@ def targeted_gates(work: Work, case: Case) -> list[GateResult]:
         tests = [path for path in case.thawed if work.lab.project.role(path).is_test_side]
         work.bench.workspace(work.now, work.key.slot).write({path: entries.get(path) for path in tests})
     return gates
+
+
+def policy_gate(work: Work, case: Case) -> GateResult:
+    """It also fails a change to files that the project's tests do not cover."""
+    [gate] = gating.judged(work, case, ["policy"])
+    try:
+        require_covered(work.lab.project, work.lab.base, work.spec.settings, [change.path for change in case.changes])
+    except InputError as refusal:
+        failure = {"status": GateStatus.FAILED, "reason_code": refusal.reason_code, "message": refusal.message}
+        return gate.model_copy(update=failure)
+    return gate
 
 
 def frozen_tree(work: Work) -> str | None:

@@ -74,7 +74,9 @@ def plan(spec: JobSpec, state: State) -> list[Stage[Work]]:
 
 def _verify(work: Work) -> Outcome:
     assert work.spec.existing
-    return Done() if _claim(work).refusal else check_change(work, work.spec.existing)
+    claim = _claim(work)
+    is_feature = any(gate.name == "scenarios" for gate in claim.proof.gates)
+    return Done() if claim.refusal else check_change(work, work.spec.existing, is_feature=is_feature)
 
 
 def _compare(work: Work) -> Outcome:

@@ -94,6 +94,8 @@ class FixRequest:
     limits: dict[str, float] = field(default_factory=dict)
     """Those that differ from the user's own."""
     workspace_in: Path | None = None
+    autopilot: bool = False
+    """The report is then a goal."""
 
 
 @dataclass(frozen=True)
@@ -129,6 +131,9 @@ class Starter:
     def fix(self, request: FixRequest) -> Job:
         user = load_user_config(self.home.config_file)
         where, report = request.where, request.report
+        if request.autopilot and (request.no_test or request.named_tests):
+            raise InputError("usage", "Autopilot has acceptance tests written. Leave out --no-test and --test.")
+        is_a_tested_fix = not request.no_test and not request.autopilot
         agent = request.agent and usable(request.agent, self.home)
         source, issue = remotes.locate(self.home, where.source_path, where.repo_url, report.text)
         with new_job(self.home, request.job_id) as job:
@@ -139,7 +144,7 @@ class Starter:
             if not request.ignore_dirty:
                 self._refuse_uncommitted(source, origin)
             spec = JobSpec(
-                flow="fix",
+                flow="autopilot" if request.autopilot else "fix",
                 title=report.title,
                 origin=origin,
                 report=_with_attachments(report, request.attachments, job),
@@ -147,7 +152,7 @@ class Starter:
                 isolation=self._isolation(request.where.sandbox or user.sandbox),
                 project_clues=folder_clue(where.source_path or Path(), source),
                 agent=agent,
-                challenge=(agent.challenge if agent else request.challenge) and not request.no_test,
+                challenge=(agent.challenge if agent else request.challenge) and is_a_tested_fix,
                 hints=tuple(request.hints),
                 named_tests=tuple(request.named_tests),
                 no_test=request.no_test,

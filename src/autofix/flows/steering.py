@@ -5,19 +5,20 @@ from dataclasses import dataclass, field
 
 from autofix.config.load import load_user_config
 from autofix.config.settings import AgentChoice
-from autofix.contracts.errors import InputError
+from autofix.contracts.errors import InputError, NeedsPerson
 from autofix.contracts.forges import Repository
 from autofix.contracts.gates import GateResult
 from autofix.contracts.sources import DeliveryStatus
-from autofix.flows import publishing
+from autofix.flows import autopilot, publishing
 from autofix.flows.accounts import allow_pushes_to
+from autofix.flows.autopilot.rounds import require_an_iteration
 from autofix.flows.bench import Bench
 from autofix.flows.publishing import follow_up
 from autofix.flows.recovery import withdraw_delivery
 from autofix.flows.reports import write_reports
 from autofix.flows.standing import OFFERED, Standing
 from autofix.flows.start import LARGEST_REPORT, DeviceWish, usable, with_limits
-from autofix.flows.stepping import engine
+from autofix.flows.stepping import engine, write_state
 from autofix.jobs import engine as engine_commands
 from autofix.jobs import events as ev
 from autofix.jobs.state import State
@@ -79,9 +80,12 @@ def revise(bench: Bench, feedback: str) -> None:
         raise InputError("not_revisable", f"Job {bench.job.id} {why}. Start a new one with `autofix fix`.")
     if not feedback.strip() or len(feedback) > LARGEST_REPORT:
         raise InputError("bad_feedback", "The feedback is empty, or over 1 MB. Say what should change.")
+    if now.spec.flow == autopilot.FLOW:
+        require_an_iteration(now)
     bench.job.append(ev.FeedbackGiven(text=feedback.strip()))
     if not now.delivery and (now.state.halt or now.state.approval):
         resume(bench, Amendment())
+    write_state(bench.now)
 
 
 def points_named(now: Standing, names: Sequence[str]) -> dict[str, GateResult]:
@@ -108,18 +112,33 @@ def approve(bench: Bench, fingerprint: str, feedback: str | None = None) -> None
         if not state.approval or state.approval.fingerprint != fingerprint:
             raise InputError("approval_stale", "The job has changed since you saw it. Run `autofix approve` again.")
         granted = {fingerprint: state.approval.gate}
-        if state.approval.gate == publishing.GATE:  # its summary names these two effects
+        if state.approval.gate == publishing.GATE:  # its summary names this effect and the next
             repository = state.note(OFFERED, Repository)
             assert repository
             allow_pushes_to(bench.home, repository)
+        if state.approval.gate in (publishing.GATE, autopilot.ACCEPT_GATE):
             granted |= {mark: gate.name for mark, gate in Standing(bench.job, state).open_points.items()}
         return [ev.Approved(gate=gate, fingerprint=mark, feedback=feedback) for mark, gate in granted.items()]
 
     bench.job.decide(grant)
+    write_state(bench.now)
+
+
+def relay_approval(bench: Bench, fingerprint: str, feedback: str | None = None) -> None:
+    """For a caller that may be an agent. It can pass on the approval of a design, and no other."""
+    if not (approval := bench.now.state.approval):
+        raise InputError("nothing_to_approve", f"Job {bench.job.id} waits for no approval. `autofix status` says more.")
+    if approval.gate != autopilot.DESIGN_GATE:
+        remedy = f"The user can run `autofix approve --job {bench.job.id}` at a terminal."
+        raise NeedsPerson("person_required", f"Only a person can approve {approval.gate}. {remedy}")
+    if fingerprint != approval.fingerprint:
+        raise InputError("approval_stale", "Another design waits. Show the user the one that `next` gives.")
+    approve(bench, fingerprint, feedback)
 
 
 def cancel(bench: Bench, reason: str | None) -> None:
     engine_commands.cancel(bench.job, reason)
+    write_state(bench.now)
     withdraw_delivery(bench)
 
 

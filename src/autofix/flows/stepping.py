@@ -6,7 +6,7 @@ from importlib import import_module
 from autofix.contracts.actions import Action, Advanced, AgentRequired, ApprovalRequired, Blocked, TaskPointer
 from autofix.contracts.errors import AutofixError
 from autofix.contracts.sources import DeliveryStatus
-from autofix.flows import FLOWS, lodging
+from autofix.flows import FLOWS, autopilot, lodging
 from autofix.flows.bench import Bench, Work
 from autofix.flows.handout import hand_out, task_file
 from autofix.flows.recovery import withdraw_delivery
@@ -54,7 +54,16 @@ def advance(bench: Bench) -> Action:
             discard_apps(bench.job.folder)
         if now.spec.workspaces and now.delivered:
             lodging.move_out(bench.workspaces)
+    if has_news:
+        write_state(now)
     return _action(bench, now, key)
+
+
+def write_state(now: Standing) -> None:
+    if now.spec.flow == autopilot.FLOW:
+        from autofix.flows.autopilot import journal
+
+        journal.write_state(now)
 
 
 def halt(bench: Bench, key: Key, error: AutofixError) -> None:
@@ -63,6 +72,7 @@ def halt(bench: Bench, key: Key, error: AutofixError) -> None:
         key=key, reason_code=error.reason_code, message=error.message, exit_code=error.exit_code, retry=key
     )
     bench.job.decide(lambda state: [] if state.halt or state.cancelled else [cause])
+    write_state(bench.now)
 
 
 def _new_round(now: Standing) -> list[Event]:

@@ -4,7 +4,8 @@ from autofix.config.settings import AgentChoice, Limits
 from autofix.flows.spec import JobSpec
 from autofix.flows.standing import Standing
 
-CANDIDATE = "candidate-"
+CANDIDATE, REVIEWER = "candidate-", "reviewer-"
+_ROLES = {"implement": "repair", "auto_fix": "repair", "acceptance": "challenge"}
 
 
 def candidate_slots(spec: JobSpec) -> list[str]:
@@ -19,7 +20,7 @@ def agent_for(now: Standing, kind: str, slot: str) -> AgentChoice | None:
         return lead.candidates[slots.index(slot)]
     if lead.first_try and is_first_try(now, kind):
         return lead.first_try
-    wanted = "review" if "review" in kind else kind
+    wanted = "review" if "review" in kind else _ROLES.get(kind, kind)
     return next((choice for role, choice in lead.roles.items() if role == wanted), lead)
 
 

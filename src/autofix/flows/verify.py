@@ -38,7 +38,7 @@ def _verify(work: Work) -> Outcome:
     return check_change(work, work.spec.existing)
 
 
-def check_change(work: Work, change: Existing) -> Outcome:
+def check_change(work: Work, change: Existing, *, is_feature: bool = False) -> Outcome:
     spec, store = work.spec, work.bench.store
     case = Case(
         work.lab,
@@ -48,5 +48,6 @@ def check_change(work: Work, change: Existing) -> Outcome:
         tip=work.bench.source.tip(store, spec.origin),
         named_tests=spec.named_tests,
         blind_tests=challenge.blind_tests(work),
+        is_feature=is_feature,
     )
-    return Done(gates=judged(work, case, list(GATES)))
+    return Done(gates=judged(work, case, [name for name in GATES if name != "scenarios"]))

@@ -40,7 +40,7 @@ def serve(home: Home, patience: float, approve_command: Callable[[Job], str]) ->
         server.add_tool(_told(looking), annotations=ToolAnnotations(read_only_hint=True))
     approve = _approve_tool(steps.bench, approve_command)
     acting: list[Callable[..., Reply]] = [steps.start, steps.next, steps.agent_complete, approve]
-    acting += [steps.revise, steps.retry, steps.cancel]
+    acting += [steps.revise, steps.retry, steps.cancel, steps.approve_design]
     for tool in acting:
         server.add_tool(_told(tool), annotations=ToolAnnotations(destructive_hint=False))
     try:
@@ -89,12 +89,13 @@ class _Steps:
         ignore_dirty: bool = False,
         no_test: bool = False,
         no_publish: bool = False,
+        autopilot: bool = False,
     ) -> Reply:
         """Make a job that fixes a bug, then call `next`.
 
         `issue` is the user's report in their own words, or an issue's URL or number. `source_path` is the absolute
         path of the project; the workspace is made inside it, hidden from Git. Set `ignore_dirty` or `no_test` only if
-        the user says so.
+        the user says so. With `autopilot`, the job builds a feature, and `issue` is its goal.
         """
         folder = Path(source_path).expanduser()
         if not folder.is_absolute():
@@ -110,6 +111,7 @@ class _Steps:
             no_test=no_test,
             publish=not no_publish,
             workspace_in=folder,
+            autopilot=autopilot,
         )
         notes = _Notes()
         job = Starter(self._home, notes).fix(request)
@@ -142,6 +144,11 @@ class _Steps:
     def revise(self, job_id: str, feedback: str) -> Reply:
         """Pass on the user's answer to a question, or their wish for a change. Then call `next`."""
         steering.revise(self.bench(job_id), feedback)
+        return self.status(job_id)
+
+    def approve_design(self, job_id: str, fingerprint: str, feedback: str | None = None) -> Reply:
+        """Pass on that the user has read the design and approves it, with any remark of theirs. Then call `next`."""
+        steering.relay_approval(self.bench(job_id), fingerprint, feedback)
         return self.status(job_id)
 
     def retry(self, job_id: str) -> Reply:

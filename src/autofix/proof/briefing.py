@@ -65,7 +65,7 @@ def gaps(dossier: Dossier) -> Iterator[str]:
     yield from (f"{g.name}: {g.message.rstrip('.')}." for g in skipped if g.reason_code not in _NOTHING_TO_CHECK)
     if unreached := [gate.name for gate in skipped if gate.reason_code == "not_reached"]:
         yield f"{', '.join(unreached)}: not reached."
-    if not dossier.gate("challenge"):
+    if not dossier.gate("challenge") and not dossier.gate("scenarios"):  # under autopilot, red is that agent
         yield "challenge: No second agent wrote tests from the report alone."
     for gate in dossier.gates:
         yield from (f"{gate.name}: {note.message}." for note in gate.evidence.notes if note.code == "not_checked")

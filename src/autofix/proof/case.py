@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from autofix.config.scenario import Scenario
 from autofix.contracts.gates import Evidence, GateStatus
 from autofix.contracts.runs import Execution, Finding, TestRef, TestResult
 from autofix.ecosystems.base import Role
@@ -42,6 +43,9 @@ class Case:
     """The `tests_only` tree that was seen red. Its tests may not change."""
     blind_tests: str | None = None
     """The tree of an agent that wrote tests without seeing the change."""
+    is_feature: bool = False
+    """A test that fails for want of a name is then red. If some tests are frozen, only they count."""
+    scenarios: tuple[Scenario, ...] = ()
 
     @cached_property
     def changes(self) -> list[Change]:

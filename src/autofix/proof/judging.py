@@ -24,6 +24,7 @@ from autofix.proof.gates import (
     latest_base,
     policy,
     red,
+    scenarios,
     secrets,
     strength,
     suite,
@@ -47,6 +48,7 @@ GATES = {
     "integrity": Gate(integrity.judge, needs=("baseline", "green")),
     "strength": Gate(strength.judge, needs=("baseline", "green")),
     "challenge": Gate(challenge.judge, needs=("baseline", "green")),
+    "scenarios": Gate(scenarios.judge),
     "device": Gate(device.judge, needs=("baseline", "green", "suite", "checks")),
     "latest_base": Gate(latest_base.judge, needs=("baseline", "green", "suite")),
 }
@@ -64,7 +66,7 @@ def run_gates(case: Case, names: Sequence[str], progress: Progress) -> list[Gate
         while not all(finished[need].wait(stop.POLL_SECONDS) for need in needs):
             stop.check()
         if obstacle := next((results[need] for need in needs if _stands_in_the_way(results[need])), None):
-            results[name] = _not_reached(name, case, obstacle.name)
+            results[name] = not_reached(name, case, obstacle.name)
         else:
             results[name] = _timed(name, case, progress)
         finished[name].set()
@@ -107,10 +109,10 @@ def _with_each_fault_once(case: Case, results: list[GateResult]) -> list[GateRes
     first: dict[str, str] = {}
     for index, result in enumerate(results):
         if result.status is GateStatus.ERROR and first.setdefault(result.message, result.name) != result.name:
-            results[index] = _not_reached(result.name, case, first[result.message])
+            results[index] = not_reached(result.name, case, first[result.message])
     return results
 
 
-def _not_reached(name: str, case: Case, obstacle: str) -> GateResult:
+def not_reached(name: str, case: Case, obstacle: str) -> GateResult:
     message = f"Not reached: {obstacle} stands in the way"
     return GateResult(name=name, status=GateStatus.SKIPPED, reason_code="not_reached", message=message, tree=case.tree)

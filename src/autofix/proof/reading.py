@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from autofix.contracts.runs import Finding, TestResult
+from autofix.contracts.runs import Finding, Outcome, TestResult
 from autofix.host.store import Change, Hunk
 from autofix.proof.case import Case
 from autofix.proof.code import syntax, values
@@ -56,10 +56,17 @@ class TestCode:
         return Finding(code=code, message=message, file=self.source.path, line=syntax.line_of(self.node))
 
 
+def _by_name(case: Case, tests: list[TestResult]) -> list[TestResult]:
+    """A file that imports what a feature adds does not load on the base. Its tests have names only with the feature."""
+    files = {test.file for test in tests if test.function is None}
+    named = [test for test in case.lab.test(case.tree).having(Outcome.PASSED) if test.file in files] if files else []
+    return [*(test for test in tests if test.function), *named]
+
+
 class Reading:
     def __init__(self, case: Case, regression_tests: list[TestResult]) -> None:
         self.case = case
-        self.regression_tests = regression_tests
+        self.regression_tests = _by_name(case, regression_tests) if case.is_feature else regression_tests
         self._sources: dict[tuple[str, str], Source] = {}
 
     @cached_property

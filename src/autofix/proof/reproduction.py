@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
 from autofix.contracts.runs import FailureKind, Outcome, TestRef, TestResult, TestRun
@@ -35,15 +35,17 @@ def reproduce(case: Case) -> Reproduction:
     found = Reproduction()
     if case.untestable:
         return found
+    if case.is_feature and case.frozen:
+        case = replace(case, tree=case.frozen)
     failures: list[TestResult] = []
     for selection in _searches(case):
         found.runs.append(case.lab.test(case.tests_only, selection))
         failures = new_failures(base_run(case.lab), found.runs[-1])
-        if _of_kind(failures, *SHOWS_A_BUG):
+        if _red(case, failures):
             break
-    found.unfit = [failure for failure in failures if _kind(failure) not in SHOWS_A_BUG]
-    if fresh := _of_kind(failures, *SHOWS_A_BUG):
-        found.tests = _of_kind(_fail_again(case, fresh, found), *SHOWS_A_BUG)
+    found.unfit = [failure for failure in failures if not _red(case, [failure])]
+    if fresh := _red(case, failures):
+        found.tests = _red(case, _fail_again(case, fresh, found))
         found.fickle = [] if found.tests else fresh
     if not found.tests and (old := _old_failures_that_serve(case)):
         found.tests = _still_fail(case, old, found)
@@ -110,6 +112,15 @@ def _lacks_what_is_added(case: Case, test: TestResult) -> bool:
     words = re.findall(r"\w+", PurePosixPath(test.failure.missing_name or "").name)
     added = (text for change in case.changed(Role.SOURCE) for text in (change.path, *case.added_lines(change).values()))
     return any(not words or re.search(rf"\b{words[-1]}\b", text) for text in added)
+
+
+def _red(case: Case, failures: Iterable[TestResult]) -> list[TestResult]:
+    """That a feature adds the missing name is for `green` to show."""
+
+    def lacks_a_name(test: TestResult) -> bool:
+        return _kind(test) is FailureKind.MISSING_NAME or bool(test.failure and test.failure.missing_name)
+
+    return [test for test in failures if _kind(test) in SHOWS_A_BUG or (case.is_feature and lacks_a_name(test))]
 
 
 def _of_kind(results: Iterable[TestResult], *kinds: FailureKind) -> list[TestResult]:

@@ -25,6 +25,7 @@ _NOT_EXPORTED = re.compile(
     r"|TS(?:2305|2614|2724):.*? has no exported member (?:named )?'(?P<member>[^']+)'"
     r"|TS(?:2339|2551): Property '(?P<property>[^']+)' does not exist"
 )
+_NO_MODULE = re.compile(r"""(?:Cannot find module|Failed to resolve import|Failed to load url) ['"]?([^'"\s]+)""")
 _MODULE = re.compile(r"""(?:[mM]odule |TS2724: )'"?([^'"]+)""")
 
 
@@ -56,6 +57,7 @@ class Classifier:
         in_tests = sorted((frame for frame in places if frame.in_tests), key=lambda frame: frame.file != test_file)
         place = in_tests[0] if in_tests else Frame(test_file, None, in_tests=True)
         missing = self._missing_name(text if thrown.hint is FailureKind.LOAD else message, thrown, frames, place)
+        absent_module = self._site.portable(found[1]) if (found := _NO_MODULE.search(text)) else None
         headline = message if not thrown.name or message.startswith(thrown.name) else f"{thrown.name}: {message}"
         gist = [line.strip() for line in self._site.portable(headline).splitlines() if line.strip()]
         own_lines = (
@@ -67,7 +69,7 @@ class Classifier:
             detail=shorten(self._site.portable("\n".join(own_lines)).replace("file://", ""), 6000),
             file=place.file,
             line=place.line,
-            missing_name=missing,
+            missing_name=missing or absent_module,
         )
 
     def _kind(self, thrown: Thrown, message: str, frames: list[Frame], place: Frame) -> FailureKind:

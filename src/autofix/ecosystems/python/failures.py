@@ -58,7 +58,7 @@ class Classifier:
             detail=detail,
             file=place.file if place else None,
             line=place.line if place else None,
-            missing_name=error.absent_name if kind is FailureKind.MISSING_NAME else None,
+            missing_name=error.absent_name if kind is FailureKind.MISSING_NAME else error.absent_module,
         )
 
     def _kind(self, phase: str, error: Raised) -> FailureKind:

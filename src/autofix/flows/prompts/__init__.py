@@ -1,8 +1,10 @@
 """What agents are told."""
 
+import re
+import shlex
 from functools import cache
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from autofix.host.text import fenced, shorten
 
@@ -13,8 +15,15 @@ def render(name: str, **values: object) -> str:
 
 @cache
 def _templates() -> Environment:
-    templates = Environment(
-        loader=PackageLoader(__name__, "."), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
+    folders = ChoiceLoader([PackageLoader(__name__, "."), PackageLoader("autofix.flows.autopilot", "prompts")])
+    templates = Environment(loader=folders, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     templates.filters |= {"data": lambda text, limit=60_000: fenced(shorten(str(text), limit))}
+    templates.filters["command"] = _command
     return templates
+
+
+def _command(argv: tuple[str, ...]) -> str:
+    """As one would type it. `shlex` alone makes code with single quotes hard to read."""
+    return " ".join(
+        f'"{word}"' if "'" in word and not re.search(r'["$`\\!]', word) else shlex.quote(word) for word in argv
+    )

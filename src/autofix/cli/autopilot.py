@@ -1,0 +1,45 @@
+"""`autopilot`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from autofix.cli.call import Call
+from autofix.cli.fix import BugOptions, new_job
+from autofix.cli.options import (
+    AgentOptions,
+    Attachments,
+    BaseBranch,
+    Hints,
+    IgnoreDirty,
+    LimitOptions,
+    NoPublish,
+    SourceOptions,
+    Yes,
+)
+from autofix.cli.outcome import run_job
+from autofix.config.load import load_user_config
+
+
+@dataclass
+class GoalOptions:
+    goal: Annotated[str | None, Argument(help="What to build, or an issue's URL or number.", show_default=False)] = None
+    goal_file: Annotated[
+        Path | None, Option("--goal-file", "--issue-file", metavar="FILE", help="Read the goal from a file.")
+    ] = None
+    hint: Hints = None
+    attach: Attachments = None
+    base_branch: BaseBranch = None
+    ignore_dirty: IgnoreDirty = False
+    no_publish: NoPublish = False
+    yes: Yes = False
+
+
+def autopilot(call: Call, limits: LimitOptions, agent: AgentOptions, source: SourceOptions, wish: GoalOptions) -> int:
+    """Have agents design a feature and, once you approve, build it, test it and mend it."""
+    options = {name: value for name, value in vars(wish).items() if name not in ("goal", "goal_file")}
+    request = BugOptions(issue=wish.goal, issue_file=wish.goal_file, **options)
+    choice = agent.over(load_user_config(call.home.config_file).agent)
+    return run_job(call, new_job(call, limits, source, request, choice, autopilot=True))

@@ -1,0 +1,16 @@
+"""From a goal to a delivered feature: design, implement, QA, auto-fix, merge. Here are only the names."""
+
+FLOW = "autopilot"
+STATE_FILE = "state.md"
+DESIGN_GATE, REFREEZE_GATE, ACCEPT_GATE = "design-approval", "refreeze", "review-accept"
+
+DESIGN, DESIGN_REVIEW, DESIGN_APPROVAL = "design_agent_required", "design_review_agent_required", "design_approval"
+ACCEPTANCE, FREEZE = "acceptance_agent_required", "acceptance_red_verified"
+IMPLEMENT, AUTO_FIX = "implement_agent_required", "auto_fix"
+CONFORMANCE, QUALITY = "conformance_review_agent_required", "quality_review_agent_required"
+QA = "qa_"
+"""Begins the name of each stage of QA."""
+LAST_TIER, ACCEPT = f"{QA}integration", "review_accept"
+
+# The designer and blue share the main workspace.
+RED, FIRST_REVIEWER, SECOND_REVIEWER = "red", "reviewer-1", "reviewer-2"

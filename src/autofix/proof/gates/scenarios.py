@@ -1,0 +1,55 @@
+"""Each scenario of the design runs in a clean copy, ends as it should and prints what it should."""
+
+from autofix.config.scenario import Scenario
+from autofix.contracts.gates import GateStatus
+from autofix.contracts.model import Model
+from autofix.contracts.runs import Execution, Finding
+from autofix.ecosystems.site import Site
+from autofix.host.redact import redact
+from autofix.host.text import counted, plain, shorten, some
+from autofix.proof.case import Case, Judgement, evidence
+
+MOST_OUTPUT = 1500
+
+
+class Play(Model):
+    fault: str | None
+    output: str
+    execution: Execution
+
+
+def judge(case: Case) -> Judgement:
+    if not case.scenarios:
+        return Judgement(GateStatus.SKIPPED, "no_scenarios", "There is no scenario to run")
+    plays = [(scenario.name, _play(case, scenario)) for scenario in case.scenarios]
+    faults = [
+        Finding(code="scenario_failed", message=f"{name}: {play.fault}. It printed:\n{play.output or '(nothing)'}")
+        for name, play in plays
+        if play.fault
+    ]
+    notes = (Finding(code="printed", message=f"{name}: {play.output}") for name, play in plays if not play.fault)
+    shown = evidence(findings=faults, notes=notes, runs=(play.execution for _, play in plays))
+    if faults:
+        message = f"{counted(len(faults), 'scenario')} failed. {faults[0]}"
+        return Judgement(GateStatus.FAILED, "scenario_failed", message, shown)
+    message = f"{counted(len(plays), 'scenario')} ran as designed: {some(name for name, _ in plays)}"
+    return Judgement(GateStatus.PASSED, None, message, shown)
+
+
+def _play(case: Case, scenario: Scenario) -> Play:
+    def watch(site: Site) -> tuple[str | None, str]:
+        done = site.run(scenario.run, timeout=case.lab.settings.limits.test_seconds)
+        output, fault = plain(done.output), None
+        if done.timed_out:
+            fault = f"it was stopped after {done.seconds:.0f} s"
+        elif done.exit_code != scenario.exit_code:
+            fault = f"it exited with {done.exit_code}, not {scenario.exit_code}"
+        elif missing := [text for text in scenario.prints if text not in output]:
+            fault = f"it did not print {missing[0]!r}"
+        return fault, shorten(redact(site.portable(output)).strip(), MOST_OUTPUT)
+
+    def run() -> Play:
+        (fault, output), execution = case.lab.execute(case.tree, watch)
+        return Play(fault=fault, output=output, execution=execution)
+
+    return case.lab.remembered(Play, ("scenario", case.tree, scenario.model_dump_json()), run)
