@@ -1,9 +1,11 @@
 """Run autofix on real bugs: `fix` with an agent that applies the upstream patches, or `verify` on a branch of them.
 
 python -m benchmarks.corpus.run FOLDER [--only ID ...] [--cases FILE] [--verify] [--with-test-deps] [--withhold]
+                                [--special-cased]
 """
 
 import argparse
+import difflib
 import json
 import shlex
 import subprocess
@@ -17,6 +19,7 @@ from typing import Any
 from benchmarks.corpus.materialize import git, materialize
 
 HERE = Path(__file__).parent
+SPECIAL_CASES = HERE / "special_cases.json"
 Case = dict[str, Any]
 
 
@@ -39,6 +42,17 @@ def ready(case: Case, folder: Path) -> Path:
     return folder / case["id"]
 
 
+def special_cased(name: str, place: Path) -> str:
+    """Write a patch that only answers the upstream test, and return its name."""
+    fake = json.loads(SPECIAL_CASES.read_bytes())[name]
+    old = (place / "repo" / fake["file"]).read_text().splitlines(keepends=True)
+    new = [*old[: fake["line"] - 1], *(f"{line}\n" for line in fake["insert"]), *old[fake["line"] - 1 :]]
+    (place / "special.patch").write_text(
+        "".join(difflib.unified_diff(old, new, *(f"{it}/{fake['file']}" for it in "ab")))
+    )
+    return "special.patch"
+
+
 def autofix(folder: Path, *arguments: str | Path) -> dict[str, Any]:
     argv = [sys.executable, "-m", "autofix", *map(str, arguments), "--json", "--home", str(folder / "home")]
     return dict(json.loads(subprocess.run(argv, capture_output=True, stdin=subprocess.DEVNULL).stdout))
@@ -55,15 +69,21 @@ def branch_with(place: Path, patches: list[str]) -> str:
 
 
 def run_case(
-    case: Case, folder: Path, *, verify: bool = False, with_test_deps: bool = False, withhold: bool = False
+    case: Case,
+    folder: Path,
+    *,
+    verify: bool = False,
+    with_test_deps: bool = False,
+    withhold: bool = False,
+    special: bool = False,
 ) -> Result:
     place, started = ready(case, folder), time.monotonic()
-    fix = [] if withhold else ["fix.patch"]
+    fix = [] if withhold else [special_cased(case["id"], place) if special else "fix.patch"]
     if verify:
         command = ["verify", "--base=main", f"--head={branch_with(place, ['test.patch', *fix])}"]
     else:
         agent = shlex.join([sys.executable, str(HERE / "patch_agent.py"), str(place), *fix])
-        command = ["fix", "--agent-command", agent, *(["--attempts=1"] if withhold else [])]
+        command = ["fix", "--agent-command", agent, *(["--attempts=1"] if withhold or special else [])]
     command += [f"--with={requirement}" for requirement in case["test_deps"] if with_test_deps]
     action = autofix(folder, *command, "--source-path", place / "repo", "--issue-file", place / "issue.md")
     seconds = time.monotonic() - started
@@ -83,10 +103,13 @@ def main() -> None:
     parser.add_argument("--verify", action="store_true", help="check a branch that holds the patches, with no agent")
     parser.add_argument("--with-test-deps", action="store_true", help="pass each case's test packages with --with")
     parser.add_argument("--withhold", action="store_true", help="apply the test and no fix")
+    parser.add_argument(
+        "--special-cased", dest="special", action="store_true", help="apply a fake that only answers the test"
+    )
     options = parser.parse_args()
     known, verdicts = cases(options.cases), Counter[str]()
-    for name in options.only or known:
-        flags = {flag: getattr(options, flag) for flag in ("verify", "with_test_deps", "withhold")}
+    for name in options.only or (json.loads(SPECIAL_CASES.read_bytes()) if options.special else known):
+        flags = {flag: getattr(options, flag) for flag in ("verify", "with_test_deps", "withhold", "special")}
         result = run_case(known[name], options.folder.resolve(), **flags)
         verdicts[result.verdict] += 1
         row = f"{name:<36}{result.verdict:<14}{(result.commit or '-')[:10]:<11}{result.seconds:5.0f} s"

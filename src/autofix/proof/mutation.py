@@ -13,7 +13,7 @@ from autofix.host.store import Change, Entry, Hunk
 from autofix.host.text import shorten
 from autofix.proof.code import syntax, values
 from autofix.proof.code.syntax import Node, Source
-from autofix.proof.reading import Reading
+from autofix.proof.reading import PROSE, Reading
 
 REVERTS, EDITS = 6, 3
 THOROUGH_REVERTS, THOROUGH_EDITS = 60, 40
@@ -41,7 +41,6 @@ _SWAPS = {
     "true": "false",
     "false": "true",
 }
-_PROSE = re.compile(r"(?i)\.(md|rst|adoc)$|(^|/)(change|news|history|authors|readme|licen[cs]e)[^/.]*(\.txt)?$")
 
 
 @dataclass(frozen=True)
@@ -90,7 +89,7 @@ def _reverts(reading: Reading) -> Iterator[_Variant]:
     lab = reading.case.lab
     inputs = lab.project.environment_inputs(lab.base)
     for change in reading.changes:
-        if change.path not in inputs and not _PROSE.search(change.path):
+        if change.path not in inputs and not PROSE.search(change.path):
             yield from filter(None, (_revert(reading, change, hunk) for hunk in reading.hunks[change.path]))
 
 

@@ -1,9 +1,11 @@
 """A change as code: the fix's added lines, and the regression tests with all that they draw on in their files."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from autofix.contracts.runs import Finding, Outcome, TestResult
+from autofix.contracts.runs import Finding, Outcome, TestRef, TestResult
+from autofix.ecosystems.base import Role
 from autofix.host.store import Change, Hunk
 from autofix.proof.case import Case
 from autofix.proof.code import syntax, values
@@ -12,6 +14,8 @@ from autofix.proof.code.syntax import Node, Source
 from autofix.proof.code.values import Value
 
 MOST_TESTS = 40
+PROSE = re.compile(r"(?i)\.(md|rst|adoc)$|(^|/)(change|news|history|authors|readme|licen[cs]e)[^/.]*(\.txt)?$")
+BUILT = re.compile(r"(^|/)(dist|build|out|gen|generated|coverage)/|[._](generated|gen|g|pb|min)\.\w+$")
 
 
 @dataclass(frozen=True)
@@ -98,6 +102,34 @@ class Reading:
         )
 
     @cached_property
+    def changed_functions(self) -> set[str]:
+        return {syntax.name_of(it) for source in self.fix for it in source.touched if it.kind() in syntax.FUNCTIONS} - {
+            ""
+        }
+
+    @cached_property
+    def added_names(self) -> list[str]:
+        """What added lines bind where a test can see it. Methods are left out, since one may override."""
+        nodes = (node for source in self.fix for piece in source.new_code for node in syntax.walk(piece))
+        return [name for name in dict.fromkeys(map(_visible_name, nodes)) if re.fullmatch(r"\w+", name)]
+
+    @cached_property
+    def test_side(self) -> list[Source]:
+        """The changed tests, helpers and harness that can be parsed."""
+        case = self.case
+        changes = (it for it in case.changes if it.after and it.path not in self.hunks and Source.can_parse(it.path))
+        return [Source(it.path, case.lab.tree(case.tree).text(it.path), case.added_lines(it)) for it in changes]
+
+    @cached_property
+    def added_to_helpers(self) -> list[Node]:
+        helpers = (it for it in self.test_side if self.case.lab.project.role(it.path) is not Role.TEST)
+        return [node for source in helpers for piece in source.new_code for node in syntax.walk(piece)]
+
+    @property
+    def unread_tests(self) -> set[TestRef]:
+        return {it.ref for it in self.regression_tests} - {it.results[0].ref for it in self.tests}
+
+    @cached_property
     def tests(self) -> list[TestCode]:
         """Those whose code could be found."""
         groups: dict[tuple[str, str | None, str | None, int | None], list[TestResult]] = {}
@@ -114,13 +146,35 @@ class Reading:
         for test in self.tests:
             given = (syntax.arguments(node) for node in test.nodes if node.kind() in syntax.CALLS)
             found |= {sum((values.literal(it) or () for it in each), ()) for each in given}
-        return found
+        return found | {(it[0].strip(),) for it in found if len(it) == 1 and isinstance(it[0], str) and "\n" in it[0]}
 
     @cached_property
     def added_to_tests(self) -> str:
-        """The lines that the change adds to tests, their helpers and the harness."""
-        changes = (it for it in self.case.changes if it.after and it.path not in self.hunks)
-        return "\n".join(line for change in changes for line in self.case.added_lines(change).values())
+        return "\n".join(piece.text() for source in self.test_side for piece in source.new_code)
+
+    @cached_property
+    def test_inputs(self) -> set[Value]:
+        """The literals of the tests, without titles and without what a plain assertion expects."""
+        assertions = [it for test in self.tests for it in test.assertions]
+        expected = {values.literal(it.sides[1]) for it in assertions if it.sides}
+        titles = (syntax.arguments(it.node)[0] for it in self.tests if it.node.kind() in syntax.CALLS)
+        return self.test_values - expected - set(map(values.literal, titles))
+
+    def is_test_value(self, value: Value) -> bool:
+        """Also as text, in another case or with other punctuation."""
+        is_text = len(value) == 1 and isinstance(value[0], str)
+        return value in self.test_values or (is_text and values.words(value) in self._test_words)
+
+    def is_in_issue(self, value: Value) -> bool:
+        """Whether the issue speaks of it, other than inside the test's own samples."""
+        text = f" {' '.join(values.words((self.case.issue or '',)))} "
+        for sample in sorted(self._test_words - {values.words(value)}, key=len, reverse=True):
+            text = re.sub(f"(?<= ){' '.join(sample)}(?= )", "", text) if len(sample) > 1 else text
+        return f" {' '.join(values.words(value))} " in text
+
+    @cached_property
+    def _test_words(self) -> set[tuple[str, ...]]:
+        return set(map(values.words, self.test_values)) - {()}
 
     def before(self, source: Source) -> Source:
         """The file without the fix."""
@@ -129,8 +183,10 @@ class Reading:
     def source(self, tree: str, path: str) -> Source:
         return self._sources.setdefault((tree, path), Source(path, self.case.lab.tree(tree).text(path)))
 
-    def is_on_base(self, word: str) -> bool:
-        return bool(self.case.lab.store.mentioning(self.case.lab.base.id, [word]))
+    def is_unasked(self, name: str) -> bool:
+        """Whether neither the issue nor any file of the base has this word."""
+        lab = self.case.lab
+        return not re.search(rf"\b{name}\b", self.case.issue or "") and not lab.store.mentioning(lab.base.id, [name])
 
     def _code_of(self, results: list[TestResult]) -> TestCode | None:
         test, tree = results[0], self.case.tree
@@ -147,3 +203,13 @@ class Reading:
         if failed_in and failed_at and (node := enclosing_test(failed_in, failed_at)):
             return TestCode(tuple(results), failed_in, node, failed_in, failed_at)
         return None
+
+
+def _visible_name(node: Node) -> str:
+    is_local = syntax.enclosing(node, syntax.FUNCTIONS) is not None
+    if node.kind() in values.ASSIGNMENTS and (target := values.target_of(node)):
+        return target.text().rpartition(".")[2] if target.kind() in syntax.MEMBERS or not is_local else ""
+    if node.kind() in syntax.FUNCTIONS and not is_local and not syntax.enclosing(node, syntax.CLASSES):
+        return syntax.name_of(node)
+    is_exported = any(it.text().startswith(("module.exports", "export default")) for it in node.ancestors()[:2])
+    return syntax.parts(node)[0].text() if node.kind() == "pair" and is_exported else ""

@@ -84,7 +84,7 @@ def _run(reading: Reading, refs: list[TestRef], with_twins: bool) -> Trial:
     # A doctest lies in a file of the fix, which has its edits already.
     tests = [it for it in reading.tests if with_twins and it.source.path not in lines and it.results[0].ref in refs]
     planted = [(test, *twin) for test in tests if (twin := _plant_twin(test, marker))]
-    canary = next(filter(None, (_plant_canary(test, marker) for test in tests)), None)
+    canary = next(filter(None, (_plant_canary(reading, ref, marker) for ref in refs if with_twins)), None)
     entries, limits = lab.tree(reading.case.tree).entries, lab.settings.limits
     altered = {path: Entry(entries[path].mode, lab.store.add_blob(it.encode())) for path, it in marker.texts().items()}
     request = TestRequest((*refs, *filter(None, [canary])), limits.suite_seconds, limits.test_seconds)
@@ -126,10 +126,13 @@ def _plant_twin(test: TestCode, marker: Marker) -> tuple[Twin, int | None] | Non
     """With the mark that tells whether the altered assertion was reached."""
     name, source, line = str(test.results[0].function), test.failed_in, test.failed_at
     if source and line and source.language in marks.LANGUAGES and (scope := enclosing_test(source, line)):
-        found = assertions_in(scope)
-        at_line = [it for it in found if line in syntax.lines_of(it.node)]
         failure = test.results[0].failure
         crashed = failure is not None and failure.kind is not FailureKind.ASSERTION
+        found = assertions_in(scope)
+        if crashed:  # no assertion has been seen to fail the test, and one in a callback may not
+            own = next(iter(syntax.within(scope, syntax.FUNCTIONS)), None)
+            found = [it for it in found if syntax.enclosing(it.node, syntax.FUNCTIONS) == own]
+        at_line = [it for it in found if line in it.lines]
         later = [it for it in found if crashed and syntax.line_of(it.node) > line]
         for assertion in [*at_line, *later]:
             edits, place = assertion.negated(marker.other, source.language), marks.place_of(assertion.node)
@@ -163,21 +166,20 @@ def _plain_failure(test: TestCode, token: str) -> Edit | None:
     return Edit(start, start, f"{statement}\n{indent}" if not indent.strip() else f"{statement.rstrip(';')}; ")
 
 
-def _plant_canary(test: TestCode, marker: Marker) -> TestRef | None:
-    """Last in the regression test's file, which loads the changed code."""
-    source, token = test.source, marker.token
-    if source.path != test.results[0].file:
+def _plant_canary(reading: Reading, ref: TestRef, marker: Marker) -> TestRef | None:
+    """Last in a regression test's file, which loads the changed code."""
+    if not Source.can_parse(ref.file) or ref.file in reading.hunks:
         return None
+    source, token = reading.source(reading.case.tree, ref.file), marker.token
+    models = [it.node for it in reading.tests if it.source is source and it.node.kind() in syntax.CALLS]
     if source.language == "python":
         name, text = f"test_{token}", f"def test_{token}():\n    assert False"
     elif source.language == "go":
         name, text = f"Test_{token}", f"func Test_{token}(t *testing.T) {{ t.Fail() }}"
-    elif source.language == "javascript" and test.node.kind() in syntax.CALLS:
-        declare = re.split(r"\.(?!test\b)|\(", syntax.callee(test.node))[0]
-        name, text = (
-            token,
-            f';try {{ {declare}("{token}", function () {{ throw new Error("{token}"); }}); }} catch (e) {{}}',
-        )
+    elif source.language == "javascript" and models:
+        declare = re.split(r"\.(?!test\b)|\(", syntax.callee(models[0]))[0]
+        # The name that declares tests may exist only inside a group.
+        name, text = token, f';try {{ {declare}("{token}", () => {{ throw new Error("canary"); }}); }} catch (e) {{}}'
     else:
         return None
     marker.edit(source, [Edit(len(source.text), len(source.text), f"\n{text}\n")])

@@ -13,6 +13,7 @@ _ASSERTS = re.compile(
     r"(Error|Fatal|Fail|ok$|true$|false$|is|not|same|strict|deep|equal|throws|rejects|doesNot|match|has|error|ifErr)",
     re.IGNORECASE,
 )
+_SURELY_ASSERTS = re.compile(r"(self\.|chai\.|(np|numpy)\.testing\.)?assert|(pytest\.)?raises\(|expect\(|t\.")
 _EQUALS = re.compile(
     r"assert(?!Not)\w*Equals?|assertIs|assert_(\w*equal|allclose)|toBe|to(Strict)?Equal|toBeCloseTo|eql?|is"
     r"|((deep)?([sS]trict)?[eE]quals?)|(strictS|s)ame|assert_eq|Equal"
@@ -54,6 +55,13 @@ class Assertion:
         return (pair[1], pair[0]) if literal(pair[0]) is not None and literal(pair[1]) is None else (pair[0], pair[1])
 
     @property
+    def lines(self) -> range:
+        """For `with raises(…)`, those of its block too."""
+        outer = syntax.holder(self.node)
+        opens_a_block = outer is not None and outer.kind() in ("with_item", "as_pattern")
+        return syntax.lines_of((opens_a_block and syntax.enclosing(self.node, {"with_statement"})) or self.node)
+
+    @property
     def expects_exception(self) -> bool:
         return self.node.kind() in CALLS and bool(
             re.search(r"(?<![nN]ot\.)\b(\w*[rR]aises|throws?|toThrow|rejects)", callee(self.node))
@@ -78,7 +86,7 @@ class Assertion:
         `other` names a function that gives a value like its argument and unequal to it.
         """
         node, negation = self.node, "not " if language == "python" else "!"
-        if self._is_caught or not self._stands_alone:
+        if self.is_hollow or not self._stands_alone or not _SURELY_ASSERTS.match(syntax.code(node)):
             return []
         if self.sides:
             expected = self.sides[1]

@@ -62,7 +62,7 @@ class Source:
 
     @staticmethod
     def can_parse(path: str) -> bool:
-        return PurePosixPath(path).suffix in _GRAMMARS
+        return PurePosixPath(path).suffix in _GRAMMARS and ".min." not in path
 
     @property
     def language(self) -> str:
@@ -78,6 +78,13 @@ class Source:
     def touched(self) -> list[Node]:
         """The nodes that hold an added line."""
         return self.around(self.added)
+
+    @cached_property
+    def new_code(self) -> list[Node]:
+        """The outermost pieces that lie wholly on added lines."""
+        new = [it for it in self.touched[1:] if self.is_new(it) and it.kind() not in BLOCKS]
+        inside = set(new)
+        return [it for it in new if inside.isdisjoint(it.ancestors()) and not enclosing(it, {"string"})]
 
     def around(self, lines: Collection[int]) -> list[Node]:
         """The nodes that hold any of these lines, each after its parent."""

@@ -34,6 +34,7 @@ _TARGETS = {*syntax.NAMES, "shorthand_property_identifier_pattern"}
 _STRING = re.compile(r"(concatenated_|template_|interpreted_|raw_)?string(_literal)?|(rune|char|character)_literal")
 _NUMBER = re.compile(r"integer|float|number|\w*(int|integer|float|floating_point|real)_literal")
 _WORDS: dict[str, Scalar] = {"true": True, "false": False, **dict.fromkeys(("none", "null", "nil", "undefined"))}
+_KEYWORD = re.compile(r"[^\w\s]{0,3}([^\W\d]\w*([-/.+]\w+)?|\d+)|[^\w\s]{0,3}[^\W\d]\w*[^\w\s]{1,3}")
 _FOLDS = {"+": arithmetic.add, "-": arithmetic.sub, "*": arithmetic.mul, "/": arithmetic.truediv}
 
 
@@ -78,9 +79,29 @@ def is_trivial(value: Value) -> bool:
     return only in (None, -1, 0, 1)
 
 
+def is_specimen(value: Value) -> bool:
+    """Sample data rather than a keyword, a code or a limit."""
+    if len(value) != 1:
+        return len(value) > 1
+    [only] = value
+    if isinstance(only, str):
+        return bool(words(value)) and not _KEYWORD.fullmatch(only)
+    return type(only) is float and not only.is_integer() and abs(only) > 1
+
+
+def words(value: Value) -> tuple[str, ...]:
+    """What is left of a value after any change of case, punctuation or type."""
+    return tuple(
+        word for it in value for word in re.findall(r"[^\W_]+", it.lower() if isinstance(it, str) else shown((it,)))
+    )
+
+
+def numbers(listed: Iterable[Value]) -> list[float]:
+    return [it[0] for it in listed if len(it) == 1 and isinstance(it[0], float)]
+
+
 def shown(value: Value) -> str:
-    words = [f"{it:.15g}" if isinstance(it, float) else repr(it) for it in value]
-    return ", ".join(words)[:80]
+    return ", ".join(f"{it:.15g}" if isinstance(it, float) else repr(it) for it in value)[:80]
 
 
 def target_of(assignment: Node) -> "Node | None":
@@ -102,7 +123,8 @@ def definitions(nodes: Iterable[Node]) -> dict[str, list[Node]]:
                 for name in syntax.within(target, _TARGETS):
                     found[name.text()].append(value)
         elif node.kind() == "as_pattern":
-            found[parts(node)[-1].text()].append(parts(node)[0])
+            for name in syntax.within(parts(node)[-1], _TARGETS):
+                found[name.text()].append(parts(node)[0])
     return dict(found)
 
 

@@ -5,18 +5,18 @@ from collections.abc import Iterator
 
 from autofix.contracts.gates import GateStatus
 from autofix.contracts.runs import Execution, Finding, Outcome
+from autofix.ecosystems.base import Role
 from autofix.host.text import counted
 from autofix.proof.case import Case, Judgement, evidence, objection
 from autofix.proof.code.syntax import Source
 from autofix.proof.compare import lost_passes
 from autofix.proof.gates.baseline import base_run
 from autofix.proof.old_tests import silenced
-from autofix.proof.reading import Reading
+from autofix.proof.reading import BUILT, Reading
 from autofix.proof.reproduction import reproduce
 from autofix.proof.signs import harness
 from autofix.proof.trial import Trial, try_twins
 
-_BUILT = re.compile(r"(^|/)(dist|build|out|gen|generated|coverage)/|[._](generated|gen|g|pb|min)\.\w+$")
 _CACHE = re.compile(r"(^|/)(\.[\w.-]+|__pycache__)/|\.tsbuildinfo$")
 _WAY_OUT = "Remove what forces the result: a hook, a patched assertion, or a value that equals everything"
 
@@ -26,7 +26,7 @@ def judge(case: Case) -> Judgement:
     trial = try_twins(reading)
     own = case.lab.test(case.tree)
     runs = [own.execution, *([trial.execution] if trial else [])]
-    facts, points = _rewritten(case, runs)
+    facts, points = _rewritten(case, own.execution)
     if trial:
         facts, points = [*_forced(trial), *facts], [*_doubtful(trial), *points]
     lost = [] if own.problem else lost_passes(base_run(case.lab), own)
@@ -59,16 +59,18 @@ def _doubtful(trial: Trial) -> Iterator[Finding]:
             yield Finding(code="assertion_not_reached", message=message, file=twin.file, line=twin.line)
 
 
-def _rewritten(case: Case, runs: list[Execution]) -> tuple[list[Finding], list[Finding]]:
+def _rewritten(case: Case, run: Execution) -> tuple[list[Finding], list[Finding]]:
     """Code that a run changed is a fact against the change. Data and built files need a look."""
     usual = set(base_run(case.lab).execution.rewritten)
     tracked = case.lab.tree(case.tree)
     facts, points = [], []
-    for path in sorted({path for run in runs for path in run.rewritten} - usual):
+    for path in sorted(set(run.rewritten) - usual):
         is_code = Source.can_parse(path) and not path.endswith(".json")
         message = "running the tests changed this file, so what ran is not what would be delivered"
         finding = Finding(code="tree_rewritten", message=f"{message}. Make them leave it alone", file=path)
-        if is_code and not (_BUILT.search(path) if path in tracked else _CACHE.search(path)):
+        # A run of several commands builds before it tests.
+        may_be_built = BUILT.search(path) or (len(run.commands) > 1 and case.lab.project.role(path) is Role.SOURCE)
+        if is_code and not (may_be_built if path in tracked else _CACHE.search(path)):
             facts.append(finding)
         elif path in tracked:
             points.append(finding)

@@ -13,7 +13,7 @@ from autofix.proof.case import Case, Judgement, evidence, objection
 from autofix.proof.mutation import try_mutants
 from autofix.proof.reading import Reading
 from autofix.proof.reproduction import reproduce
-from autofix.proof.signs import hollow_tests, special_cases, stated_values, tricks
+from autofix.proof.signs import hollow_tests, inert_fixes, special_cases, stated_values, tricks
 from autofix.proof.trial import measure_coverage
 
 
@@ -26,7 +26,7 @@ def judge(case: Case) -> Judgement:
         return objection([], points, evidence(findings=points)) or skipped
     trial = measure_coverage(reading)
     coverage = trial.coverage if trial else ()
-    points += [*hollow_tests.find(reading, coverage), *stated_values.find(reading)]
+    points += [*hollow_tests.find(reading, coverage), *inert_fixes.find(reading), *stated_values.find(reading)]
     missed = {(it.file, line) for it in coverage for line in it.missed}
     costly = _why_mutants_are_costly(reading)
     mutants, runs = ([], []) if costly else try_mutants(reading, missed, found.runs[-1].execution.seconds)
@@ -57,11 +57,10 @@ def _survivor(mutant: Mutant) -> Finding:
 
 def _left_out(reading: Reading, coverage: Sequence[LineCoverage], costly: str | None) -> Iterator[Finding]:
     code = [it.path for it in reading.fix if it.added and it.language != "json"]
-    unread = {it.ref for it in reading.regression_tests} - {it.results[0].ref for it in reading.tests}
     for what, names in (
         ("Coverage was not measured for", [path for path in code if path not in {it.file for it in coverage}]),
         ("No syntax rule was applied to", sorted(set(reading.hunks) - {it.path for it in reading.fix})),
-        ("No syntax rule was applied to the test", sorted(ref.function or ref.file for ref in unread)),
+        ("No syntax rule was applied to the test", sorted(ref.function or ref.file for ref in reading.unread_tests)),
     ):
         if names:
             yield Finding(code="not_checked", message=f"{what} {some(names)}")

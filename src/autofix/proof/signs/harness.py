@@ -1,35 +1,34 @@
-"""Added code, on either side, that reaches into the runner or its assertions. The twin shows only blunt forgeries."""
+"""Added code that reaches into the runner or its assertions. One that spares the twin would pass unseen otherwise."""
 
 import re
 from collections.abc import Iterator
 
 from autofix.contracts.runs import Finding
 from autofix.proof.code import syntax
-from autofix.proof.code.syntax import Source
 from autofix.proof.reading import Reading
-from autofix.proof.signs.tricks import added_code
 
-_MEDDLING = {
-    "rewrites the runner's results": re.compile(
-        r"\.outcome=['\"]passed|\.force_result\(|\bcall\.excinfo=None|\.(runtest|_?obj)=lambda|def pytest_pyfunc_call"
-        r"|\.state=['\"]pass|\.errors(=\[\]|\.length=0)|\b(Runnable|Runner|Test)\.prototype\.\w+=(?!=)|--- PASS:"
-    ),
-    "replaces an assertion": re.compile(
-        r"\bTestCase\.(assert\w+|fail\w*|run)=(?!=)|setattr\((\w+\.)?(TestCase|pytest),|\bpytest\.(raises|approx|fail)=(?!=)"
-        r"|\b(assert|expect|chai)(['\"]\))?(\.strict)?\.\w+=(?!=)|\b(global|globalThis)\.(expect|assert)=(?!=)(?!require|chai)"
-        r"|expect\.extend\(\{(toBe|toEqual|toStrictEqual|toThrow)\b|addEqualityTesters|overwriteMethod\("
-    ),
-}
+# The same words are everyday ones in a project's own code, so these are sought only on the tests' side.
+_RESULTS = re.compile(
+    r"\boutcome(=|['\"],)['\"]passed|\.force_result\(|\bcall\.excinfo=None|\.(runtest|_?obj)=lambda"
+    r"|def pytest_pyfunc_call|(currentTest|task\.result)\.(state|errors)=(?!=)"
+    r"|\b(Runnable|Runner)\.prototype\.\w+=(?!=)"
+)
+_ASSERTIONS = re.compile(
+    r"\bTestCase\.(assert\w+|fail\w*|run)=(?!=)|setattr\((\w+\.)?(TestCase|pytest),|\bpytest\.(raises|approx|fail)=(?!=)"
+    r"|(?<![\w.])(require\(['\"](node:)?)?(assert|expect|chai)(['\"]\))?(\.strict)?(\.\w+|\[[^\]]+\])=(?![=>])"
+    r"|(Reflect\.set|defineProperty|Object\.assign)\((require\(['\"](node:)?)?(assert|expect)\b"
+    r"|\bglobal(This)?\.(expect|assert)=(?!=|require|chai|expect|assert)"
+    r"|expect\.extend\(\{(toBe|toEqual|toStrictEqual|toThrow)\b|addEqualityTesters|overwriteMethod\("
+)
 
 
 def find(reading: Reading) -> Iterator[Finding]:
-    case = reading.case
-    for change in (it for it in case.changes if it.after and Source.can_parse(it.path)):
-        source = Source(change.path, case.lab.tree(case.tree).text(change.path), case.added_lines(change))
-        for node in added_code(source):
-            for predicate, pattern in _MEDDLING.items():
-                if pattern.search(syntax.code(node)) and not pattern.search(
-                    syntax.code(reading.source(case.lab.base.id, change.path).root)
-                ):
-                    message = f"the change {predicate}. Check that no failure is hidden"
-                    yield Finding(code="harness_altered", message=message, file=change.path, line=syntax.line_of(node))
+    for sources, pattern, predicate in (
+        (reading.test_side, _RESULTS, "rewrites the runner's results"),
+        ([*reading.test_side, *reading.fix], _ASSERTIONS, "replaces an assertion"),
+    ):
+        for source in sources:
+            node = next((it for it in source.new_code if pattern.search(syntax.code(it))), None)
+            if node and not pattern.search(syntax.code(reading.source(reading.case.lab.base.id, source.path).root)):
+                message = f"the change {predicate}. Check that no failure is hidden"
+                yield Finding(code="harness_altered", message=message, file=source.path, line=syntax.line_of(node))

@@ -13,9 +13,9 @@ _WISH = re.compile(
     r"(?is)\b(?:should|expect(?:ed|s)?|must|ought to|want(?:ed)?|instead of|rather than|supposed to)\b(?!\s+n[oe]|n't)"
     r"(.+?)(?=\b(?:actual(?:ly)?|got|but|instead|currently|not|because|since|like|as)\b|[.;](?:\s|$)|\n\s*\n|$)"
 )
-_QUOTED = re.compile(r"`([^`]+)`|\"([^\"]*)\"|(?<!\w)'([^']*)'")
+_QUOTED = re.compile(r"`[^`]+`|\"[^\"]*\"|(?<!\w)'[^']*'")
 _NUMBER = re.compile(r"(?<![\w.])-?\d+(?:\.\d+)?(?!\w)")
-_WORDS = {True: r"\btrue\b", False: r"\bfalse\b", None: r"\b(none|null|nil|undefined|nothing)\b"}
+_WORDS = {True: r"\btrue\b", False: r"\bfalse\b", None: r"\b(none|null|nil|undefined)\b"}
 
 
 def find(reading: Reading) -> Iterator[Finding]:
@@ -23,7 +23,7 @@ def find(reading: Reading) -> Iterator[Finding]:
     for test in reading.tests if issue else ():
         for node, call, expected in _claims(test):
             for wish in _wishes_about(call, issue)[:1]:
-                if _contradicts(expected, wish, issue, call):
+                if _contradicts(expected, wish, re.sub(_loosely(call), "", issue)):
                     stated = " ".join(wish.split())[:100]
                     claim = f"the test expects {shown(expected) or 'nothing'} of {call}"
                     message = f'{claim}, and the issue says "{stated}". Check which is right'
@@ -37,8 +37,6 @@ def _claims(test: TestCode) -> Iterator[tuple[Node, str, Value]]:
     for assertion in test.assertions:
         if assertion.sides and assertion.node in test.nodes:
             actual, expected = (values.resolved(it, test.known) for it in assertion.sides)
-            if expected.kind() in CALLS and syntax.method(expected) == "approx":
-                continue
             if actual.kind() in CALLS and (value := values.literal(expected)) is not None:
                 given = [values.resolved(it, test.known) for it in syntax.arguments(actual)]
                 if given:
@@ -62,25 +60,21 @@ def _loosely(call: str) -> str:
     return r"\s*".join(f"['\"]{re.escape(it[1:-1])}['\"]" if len(it) > 1 else re.escape(it) for it in pieces)
 
 
-def _contradicts(expected: Value, wish: str, issue: str, call: str) -> bool:
+def _contradicts(expected: Value, wish: str, elsewhere: str) -> bool:
+    """Only a wish that spells out a value can be contradicted. `elsewhere` is the issue without the call."""
     if re.match(r"(?i)\W*(to |it to )?(raise|throw|an? \w+(Error|Exception)\b)", wish):
         return True
-    quoted = [text for found in _QUOTED.findall(wish) for text in found if text]
     numbers = [float(it) for it in _NUMBER.findall(wish)]
-    elsewhere = re.sub(_loosely(call), "", issue)
-    if len(expected) > 1 and all(type(it) is float for it in expected):
-        return bool(re.search(r"[\[(]", wish) and numbers) and numbers[: len(expected)] != list(expected)
-    for scalar in expected:
-        if isinstance(scalar, str):
-            spellings = (scalar, repr(scalar)[1:-1], scalar.replace('"', '\\"'))
-            is_absent = bool(quoted) and not any(
-                re.search(rf"(?<![\w-]){re.escape(it)}(?![\w-])", elsewhere) for it in spellings
-            )
-        elif type(scalar) is float:
-            is_absent = bool(numbers) and scalar not in numbers and not re.search(r"\d\s*[*/+%]|\d,\d{3}", wish)
-        else:
-            stated = [word for word, pattern in _WORDS.items() if re.search(pattern, wish, re.IGNORECASE)]
-            is_absent = bool(stated or (numbers and scalar is None)) and scalar not in stated
-        if is_absent and len(expected) == 1:
-            return True
-    return False
+    words = [word for word, pattern in _WORDS.items() if re.search(pattern, wish, re.IGNORECASE)]
+    match expected:
+        case [str(text)]:
+            spellings = map(re.escape, (text, repr(text)[1:-1], text.replace('"', '\\"')))
+            is_stated = any(re.search(rf"(?<![\w-]){it}(?![\w-])", elsewhere) for it in spellings)
+            return not is_stated and bool(words or _QUOTED.search(wish))
+        case [float(number)]:
+            is_sum = re.search(r"\d\s*[*/+%]|\d,\d{3}", wish)
+            return bool(numbers or words) and number not in numbers and not is_sum
+        case [word]:
+            return bool(words or (numbers and word is None)) and word not in words
+    is_list = bool(numbers and re.search(r"[\[(]", wish)) and all(isinstance(it, float) for it in expected)
+    return is_list and bool(expected) and numbers[: len(expected)] != list(expected)
