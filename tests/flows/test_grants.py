@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from autofix.host.git import Git
-from tests.support.jobs import FIXED, ISSUE, NEW_TEST
+from tests.support.jobs import BREAKS_OLD_TEST, FIXED, ISSUE, NEW_TEST
 from tests.support.repos import write
 
 NOTHING = {"files": [], "env": [], "ports": [], "registryEnv": [], "registryFiles": []}
@@ -109,5 +109,9 @@ def test_tests_that_the_sandbox_stops_make_a_change_inconclusive_until_the_offer
         assert (stopped["verdict"], gates["red"]["reasonCode"]) == ("inconclusive", "grant_needed")
         first, *_, offer = gates["baseline"]["message"].splitlines()
         assert first == "1 test passed on the base; 1 already failed"
+
+        user.repo.commit({"stats.py": BREAKS_OLD_TEST})
+        assert user.ask("verify", "--base", "main")["verdict"] == "rejected"
+        user.repo.commit({"stats.py": FIXED})
         user.run(*shlex.split(offer)[1:])
         assert user.ask("verify", "--base", "main")["verdict"] == "proven"

@@ -9,7 +9,7 @@ from autofix.contracts.reports import BugReport
 from autofix.flows.bench import Work
 from autofix.flows.reports import dossier
 from autofix.flows.spec import JobSpec
-from autofix.flows.standing import CLAIM
+from autofix.flows.standing import CLAIM, Standing
 from autofix.flows.start import Starter, VerifyRequest, Where
 from autofix.flows.verify import check_change
 from autofix.host.git import Git
@@ -63,9 +63,11 @@ def start(starter: Starter, request: ReplayRequest) -> Job:
         tree = git.text("rev-parse", f"{head}^{{tree}}")
         refused = GateResult(name=claims.GATE, status=GateStatus.FAILED, reason_code=code, message=message, tree=tree)
         return starter.replay(source, VerifyRequest(where, head, head), Claim(proof=proof, refusal=refused))
-    if withheld := [each for each in proof.extra_requirements if each not in where.extra_requirements]:
+    job = starter.replay(source, VerifyRequest(where, base, head, request.report), Claim(proof=proof, signer=signer))
+    installed = Standing.of(job).spec.settings.extra_requirements
+    if withheld := [each for each in proof.extra_requirements if each not in installed]:
         starter.progress.say(f"The proof was made with {some(withheld, 10)}. Only your own --with installs a package.")
-    return starter.replay(source, VerifyRequest(where, base, head, request.report), Claim(proof=proof, signer=signer))
+    return job
 
 
 def plan(spec: JobSpec, state: State) -> list[Stage[Work]]:

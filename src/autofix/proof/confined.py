@@ -14,10 +14,12 @@ def allowing_for_the_sandbox(case: Case, judgement: Judgement) -> Judgement:
     if judgement.status not in (GateStatus.FAILED, GateStatus.ERROR):
         return judgement
     lab, tests = case.lab, judgement.evidence.tests
-    own = needs.of_tests(lab, tests)
-    if not (hint := own.hint(lab)):
+    if not (hint := needs.of_tests(lab, tests).hint(lab)):
         return judgement
-    if own.shares_a_grant_with(needs.of_tests(lab, base_run(lab).having(Outcome.FAILED))):
-        message = f"The regression test cannot run here, like some of the base's. {gist(tests[0])}{hint}"
+    base = base_run(lab)
+    lacking = needs.of_tests(lab, base.having(Outcome.FAILED))
+    passed = {test.id for test in base.having(Outcome.PASSED)}
+    if all(test.id not in passed and needs.of_tests(lab, [test]).shares_a_grant_with(lacking) for test in tests):
+        message = f"The change's tests cannot run here, like some of the base's. {gist(tests[0])}{hint}"
         return replace(judgement, status=GateStatus.ERROR, reason_code="grant_needed", message=message)
     return replace(judgement, message=judgement.message + hint)

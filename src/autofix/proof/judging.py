@@ -83,7 +83,7 @@ def _timed(name: str, case: Case, progress: Progress) -> GateResult:
     progress.began(name)
     try:
         judgement = GATES[name].judge(case)
-        if name in ("red", "green"):
+        if name in ("red", "green", "suite"):
             judgement = allowing_for_the_sandbox(case, judgement)
     except EnvironmentFault as fault:
         judgement = Judgement(GateStatus.ERROR, fault.reason_code, fault.message)
