@@ -100,7 +100,7 @@ class Gitea:
         self._run("admin", "user", "create", "--admin", *account)
         with self._log.open("w") as log:
             self._process = subprocess.Popen([*self._command, "web"], stdout=log, stderr=log, **self._options)
-        eventually(self._is_up)
+        eventually(self._is_up, seconds=600)
         for user in USERS:
             account = {"username": user, "password": PASSWORD, "email": f"{user}@example.com"}
             account["must_change_password"] = False

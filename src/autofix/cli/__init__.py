@@ -45,6 +45,10 @@ COMMANDS = {
         "bundle-path": "plugin:bundle_path",
         "stop-hook": "plugin:stop_hook",
     },
+    "For a team": {
+        "serve": "serving:serve",
+        "worker": "serving:worker",
+    },
     "Set up": {
         "doctor": "doctor:doctor",
         "init": "init:init",

@@ -1,0 +1,148 @@
+"""`serve` and `worker`."""
+
+import logging
+import re
+import socket
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from autofix.cli.call import Call
+from autofix.cli.options import Yes
+from autofix.contracts.errors import EnvironmentFault, InputError
+from autofix.flows.unattended import CAPABILITY
+from autofix.host import locks
+from autofix.host.redact import redact
+
+if TYPE_CHECKING:
+    from autofix.flows.unattended.ledger import Ledger
+
+_EXTRAS = {"server": ("fsspec", "starlette", "uvicorn"), "fleet": ("fsspec", "temporalio")}
+
+
+@dataclass
+class RunOptions:
+    temporal: Annotated[str | None, Option(metavar="ADDRESS", help="Temporal's host and port, for workers.")] = None
+    storage: Annotated[
+        str | None, Option(metavar="PLACE", help="With --temporal: a folder or s3:// address that all machines share.")
+    ] = None
+    jobs: Annotated[int, Option(metavar="N", min=1, max=64, help="How many this machine runs at a time.")] = 2
+    sandbox: Annotated[str | None, Option(metavar="NAME", help="As for `fix`, but it must be a full one.")] = None
+
+    def ledger(self, call: Call) -> "Ledger":
+        from autofix.flows.unattended.ledger import Ledger
+
+        if bool(self.temporal) != bool(self.storage):
+            raise InputError("usage", "--temporal and --storage go together. Give both, the same on every machine.")
+        return Ledger(self.storage or str(call.home.server / "ledger"))
+
+
+def serve(
+    call: Call,
+    run: RunOptions,
+    host: Annotated[str, Option(metavar="ADDRESS", help="Listen here.")] = "127.0.0.1",
+    port: Annotated[int, Option(metavar="N", min=0, max=65535, help="0 takes a free one.")] = 8470,
+    public_url: Annotated[str | None, Option(metavar="URL", help="The address by which others reach it.")] = None,
+    label: Annotated[str, Option(metavar="NAME", help="The label that starts a job.")] = "autofix",
+    yes: Yes = False,
+    worker_timeout: Annotated[
+        float, Option(metavar="SECONDS", min=5, help="After so long a silence, a worker's jobs go to others.")
+    ] = 60,
+) -> None:
+    """Take jobs from webhooks and a JSON API, and show them on a page."""
+    _prepare("server", *(["fleet"] if run.temporal else []))
+    import uvicorn
+
+    from autofix.flows.unattended.desk import Desk
+    from autofix.server.access import Access
+    from autofix.server.app import application
+
+    for folder in (call.home.root, call.home.server):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with ExitStack() as held:
+        if not held.enter_context(locks.attempt(call.home.server / "server.lock")):
+            raise InputError("busy", f"A server already runs in {call.home.root}. Stop it, or pass another --home.")
+        access, ledger = Access.of(call.home, host, public_url), run.ledger(call)
+        listener = held.enter_context(_listen(host, port))
+        desk = Desk(call.home, ledger, _hands(call, run, ledger, worker_timeout, held), label=label, yes=yes)
+        desk.wake_unfinished()
+        url = (public_url or f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}").rstrip("/")
+        places = {"token": access.token.place, "webhookSecret": access.webhook_secret.place}
+        call.answer(
+            {"url": url, **{f"{name}Source": place for name, place in places.items()}},
+            f"Page      {url}\nToken     in {access.token.place}\n"
+            f"Webhooks  {url}/webhooks/github, gitlab, gitea or gitcode\nSecret    in {access.webhook_secret.place}",
+        )
+        sys.stdout.flush()
+        settings = uvicorn.Config(application(desk, access), log_level="warning", timeout_graceful_shutdown=10)
+        uvicorn.Server(settings).run([listener])
+
+
+def worker(
+    call: Call,
+    run: RunOptions,
+    has: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Also take jobs that need this, such as android. Repeatable.")
+    ] = None,
+) -> None:
+    """Run the jobs of an `autofix serve --temporal`."""
+    _prepare("fleet")
+    import asyncio
+
+    from autofix.fleet.worker import work
+    from autofix.flows.unattended.attendant import Attendant
+
+    if not run.temporal:
+        raise InputError("usage", "Say where the jobs come from: --temporal ADDRESS --storage PLACE.")
+    things = list(dict.fromkeys([*map(str.lower, has or ()), *(["macos"] if sys.platform == "darwin" else [])]))
+    if odd := [thing for thing in things if not re.fullmatch(CAPABILITY, thing)]:
+        raise InputError("usage", f"--has cannot be {odd[0]!r}. Use letters, digits and hyphens.")
+    attendant = Attendant(call.home, run.ledger(call), run.sandbox)
+
+    def ready() -> None:
+        besides = f", and those that need {', '.join(things)}" if things else ""
+        facts = {"jobs": run.jobs, "has": things, "sandbox": attendant.isolation.sandbox}
+        call.answer(facts, f"Taking jobs, {run.jobs} at a time{besides}. Sandbox: {attendant.isolation.described}.")
+        sys.stdout.flush()
+
+    asyncio.run(work(attendant, run.temporal, run.jobs, things, ready))
+
+
+def _hands(
+    call: Call, run: RunOptions, ledger: "Ledger", worker_timeout: float, held: ExitStack
+) -> Callable[[str, str], None]:
+    if run.temporal:
+        from autofix.fleet.connection import Dispatcher
+
+        return held.enter_context(closing(Dispatcher(run.temporal, worker_timeout))).wake
+    from autofix.flows.unattended.attendant import Attendant
+    from autofix.server.crew import Crew
+
+    return held.enter_context(closing(Crew(Attendant(call.home, ledger, run.sandbox), run.jobs))).wake
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        message = f"Cannot listen on port {port} of {host}: {error.strerror}. Choose another --port or --host."
+        raise EnvironmentFault("cannot_listen", message) from None
+
+
+class _Redacting(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return redact(super().format(record))
+
+
+def _prepare(*extras: str) -> None:
+    if not all(find_spec(module) for extra in extras for module in _EXTRAS[extra]):
+        raise InputError("extra_missing", f"This needs an extra: uv tool install 'issue-autofix[{','.join(extras)}]'")
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Redacting("%(asctime)s %(message)s"))
+    logging.basicConfig(handlers=[handler])
+    logging.getLogger("autofix").setLevel(logging.INFO)

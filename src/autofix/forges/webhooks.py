@@ -1,0 +1,127 @@
+"""Check who sent a webhook, and say what happened in the same words for every forge."""
+
+import base64
+import hmac
+import json
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from autofix.contracts.errors import InputError
+from autofix.contracts.forges import ForgeKind
+from autofix.forges.http import Json
+
+OLDEST_SIGNATURE_SECONDS = 300
+_SIGNATURES = {
+    "github": ("x-hub-signature-256",),
+    "gitea": ("x-gitea-signature", "x-forgejo-signature"),
+    "gitcode": ("x-gitcode-signature-256",),
+}
+_PLAIN_SECRETS = {"gitlab": "x-gitlab-token", "gitcode": "x-gitcode-token"}
+_FAILED = ("failure", "failed", "error", "timed_out", "startup_failure")
+
+
+@dataclass(frozen=True)
+class Happening:
+    repository_url: str
+    sender: str
+    kind: Literal["labelled", "issue_comment", "pull_comment", "review", "ci_failed"] | None = None
+    """None for all that is of no interest."""
+    number: int = 0
+    labels: tuple[str, ...] = ()
+    text: str = ""
+    commit: str = ""
+
+
+def is_genuine(kind: ForgeKind, secret: str, headers: Mapping[str, str], body: bytes) -> bool:
+    """`headers` has its names in lower case."""
+    digest = hmac.digest(secret.encode(), body, "sha256").hex()
+    pairs = [(headers.get(name, "").removeprefix("sha256="), digest) for name in _SIGNATURES.get(kind, ())]
+    if kind in _PLAIN_SECRETS:
+        pairs.append((headers.get(_PLAIN_SECRETS[kind], ""), secret))
+    if kind == "gitlab" and (signature := _standard_signature(secret, headers, body)):
+        pairs += [(given, signature) for given in headers.get("webhook-signature", "").split()]
+    return any(hmac.compare_digest(given.encode(), wanted.encode()) for given, wanted in pairs)
+
+
+def _standard_signature(secret: str, headers: Mapping[str, str], body: bytes) -> str | None:
+    """GitLab's signing token follows the Standard Webhooks specification."""
+    with suppress(KeyError, ValueError):
+        sent = headers["webhook-timestamp"]
+        if secret.startswith("whsec_") and abs(int(time.time()) - int(sent)) <= OLDEST_SIGNATURE_SECONDS:
+            signed = f"{headers['webhook-id']}.{sent}.".encode() + body
+            digest = hmac.digest(base64.b64decode(secret.removeprefix("whsec_")), signed, "sha256")
+            return f"v1,{base64.b64encode(digest).decode()}"
+    return None
+
+
+def read(kind: ForgeKind, headers: Mapping[str, str], body: bytes) -> Happening | None:
+    try:
+        payload = json.loads(body)
+        if kind in ("gitlab", "gitcode"):
+            found = _as_gitlab_tells(payload)
+        else:  # Gitea and Forgejo send this header too
+            found = _as_github_tells(headers.get("x-github-event", ""), payload)
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        message = f"That is not the JSON of a {kind} webhook. Set its content type to application/json."
+        raise InputError("bad_webhook", message) from None
+    return found if found and found.kind else None
+
+
+def _as_github_tells(event: str, payload: Json) -> Happening | None:
+    if not payload.get("repository"):
+        return None
+    some = Happening(payload["repository"]["html_url"], (payload.get("sender") or {}).get("login", ""))
+    action, issue = payload.get("action"), payload.get("issue")
+    if event == "issues" and issue["state"] == "open":
+        return replace(some, kind="labelled", number=int(issue["number"]), labels=_labels_added(payload))
+    if event == "issue_comment" and action == "created":
+        said = replace(some, number=int(issue["number"]), text=payload["comment"]["body"])
+        return replace(said, kind="pull_comment" if issue.get("pull_request") else "issue_comment")
+    # GitHub wraps even a lone comment on a line in a review.
+    if event.startswith("pull_request_") and action in ("submitted", "reviewed"):
+        approves = event == "pull_request_approved" or (payload.get("review") or {}).get("state") == "approved"
+        return None if approves else replace(some, kind="review", number=int(payload["pull_request"]["number"]))
+    if event == "status" and payload["state"] in _FAILED:
+        return replace(some, kind="ci_failed", commit=payload["sha"])
+    if event in ("workflow_run", "check_run") and payload[event].get("conclusion") in _FAILED:
+        return replace(some, kind="ci_failed", commit=payload[event]["head_sha"])
+    return None
+
+
+def _labels_added(payload: Json) -> tuple[str, ...]:
+    changes = payload.get("changes")
+    if payload["action"] == "labeled":
+        labels = [payload["label"]]
+    elif payload["action"] == "label_updated" and changes:
+        labels = changes.get("added_labels")
+    elif payload["action"] in ("opened", "label_updated"):  # an older Gitea does not say which label is new
+        labels = payload["issue"]["labels"]
+    else:
+        labels = []
+    return tuple(label["name"] for label in labels or ())
+
+
+def _as_gitlab_tells(payload: Json) -> Happening | None:
+    kind, about = payload.get("object_kind"), payload.get("object_attributes") or {}
+    if kind not in ("issue", "note", "pipeline"):
+        return None
+    some = Happening(payload["project"]["web_url"], (payload.get("user") or {}).get("username", ""))
+    issue, pull = payload.get("issue") or {}, payload.get("merge_request")
+    if about.get("confidential") or about.get("internal") or issue.get("confidential"):
+        return None  # a merge request would make it public
+    if kind == "issue" and about.get("state") != "closed":
+        change = (payload.get("changes") or {}).get("labels") or {}
+        now = payload.get("labels") if about.get("action") == "open" else change.get("current")
+        added = {label["title"] for label in now or ()} - {label["title"] for label in change.get("previous") or ()}
+        return replace(some, kind="labelled", number=int(about["iid"]), labels=tuple(added))
+    if kind == "note" and (pull or issue) and about.get("action", "create") != "update":
+        said = replace(some, number=int((pull or issue)["iid"]), text=about["note"])
+        is_review = about.get("type") == "DiffNote"
+        return replace(said, kind="review" if is_review else "pull_comment" if pull else "issue_comment")
+    if kind == "pipeline" and about["status"] in _FAILED:
+        # A merged-results pipeline runs on a merge commit, so the merge request says more than the commit.
+        return replace(some, kind="ci_failed", number=int(pull["iid"]) if pull else 0, commit=about["sha"])
+    return None

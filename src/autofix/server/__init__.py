@@ -1,0 +1,1 @@
+"""`autofix serve`: webhooks, a JSON API and a page."""

@@ -1,0 +1,93 @@
+"""Who may ask the server for what."""
+
+import hmac
+import os
+import secrets
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from autofix.contracts.errors import InputError
+from autofix.host import files, redact
+from autofix.host.home import Home
+from autofix.host.text import decoded
+
+SESSION_SECONDS = 12 * 3600
+SHORTEST_SECRET = 16
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+
+@dataclass(frozen=True)
+class Secret:
+    value: str = field(repr=False)
+    place: str
+
+    @classmethod
+    def find(cls, variable: str, file: Path) -> "Secret":
+        """From the variable, which no agent then inherits; else from the file, which is made at the first start."""
+        if given := os.environ.pop(variable, "").strip():
+            secret = cls(given, variable)
+        else:
+            if not file.exists():
+                files.write_atomically(file, f"{secrets.token_urlsafe(32)}\n")
+            secret = cls(decoded(file.read_bytes(), str(file)).strip(), str(file))
+        if len(secret.value) < SHORTEST_SECRET:
+            message = f"The secret in {secret.place} is too easy to guess. Use {SHORTEST_SECRET} characters or more."
+            raise InputError("weak_secret", message)
+        redact.register(secret.value)
+        return secret
+
+
+@dataclass(frozen=True)
+class Access:
+    token: Secret
+    webhook_secret: Secret
+    hosts: frozenset[str]
+    is_https: bool
+
+    @classmethod
+    def of(cls, home: Home, bound_to: str, public_url: str | None) -> "Access":
+        public = urlsplit(public_url or "")
+        if public_url and not (public.scheme in ("http", "https") and public.hostname):
+            raise InputError("usage", "--public-url must be an address such as https://autofix.example.com.")
+        if bound_to not in LOOPBACK and not public_url:
+            raise InputError("usage", f"To listen on {bound_to}, say with --public-url by which name it is reached.")
+        return cls(
+            Secret.find("AUTOFIX_SERVER_TOKEN", home.server / "token"),
+            Secret.find("AUTOFIX_WEBHOOK_SECRET", home.server / "webhook-secret"),
+            frozenset((*LOOPBACK, *filter(None, [public.hostname]))),
+            is_https=public.scheme == "https",
+        )
+
+    def knows_host(self, header: str) -> bool:
+        """Else a page elsewhere could point its own name at this machine, and count as this server's."""
+        try:
+            return urlsplit(f"//{header}").hostname in self.hosts
+        except ValueError:
+            return False
+
+    def is_token(self, given: str) -> bool:
+        return _same(given, self.token.value)
+
+    def new_session(self) -> str:
+        """Signed, not stored, so it outlives a restart and ends when the token changes."""
+        claim = f"{int(time.time()) + SESSION_SECONDS}.{secrets.token_hex(16)}"
+        return f"{claim}.{self._signed('session', claim)}"
+
+    def is_session(self, cookie: str) -> bool:
+        claim, _, signature = cookie.rpartition(".")
+        return _same(signature, self._signed("session", claim)) and time.time() < int(claim.partition(".")[0])
+
+    def csrf_token(self, session: str) -> str:
+        return self._signed("csrf", session)
+
+    def is_csrf_token(self, given: str, session: str) -> bool:
+        return _same(given, self.csrf_token(session))
+
+    def _signed(self, purpose: str, text: str) -> str:
+        return hmac.digest(self.token.value.encode(), f"{purpose} {text}".encode(), "sha256").hex()
+
+
+def _same(given: str, wanted: str) -> bool:
+    return hmac.compare_digest(given.encode(), wanted.encode())

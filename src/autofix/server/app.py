@@ -1,0 +1,208 @@
+"""The routes. Each says who may use it."""
+
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Literal, TypeVar
+
+from pydantic import Field, ValidationError
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, JSONResponse, Response
+from starlette.routing import Route
+
+from autofix.contracts.errors import AutofixError, EnvironmentFault, InputError
+from autofix.contracts.model import Model
+from autofix.flows.unattended import CAPABILITY
+from autofix.flows.unattended.desk import Desk
+from autofix.flows.unattended.ledger import Order
+from autofix.forges import FORGES, webhooks
+from autofix.host.redact import redact
+from autofix.server import metrics
+from autofix.server.access import LOOPBACK, SESSION_SECONDS, Access
+
+M = TypeVar("M", bound=Model)
+Who = Literal["anyone", "token_or_person", "person"]
+
+LARGEST_BODY = 4 * 1024 * 1024
+COOKIE = "autofix_session"
+_PAGE = Path(__file__).with_name("page")
+_FILES = {
+    "/": ("index.html", "text/html"),
+    "/page.js": ("page.js", "text/javascript"),
+    "/page.css": ("page.css", "text/css"),
+}
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
+    "frame-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    "Cache-Control": "no-store",
+}
+# A report gets an origin of its own and runs no script, also in a tab by itself.
+_REPORT_POLICY = "sandbox allow-popups allow-popups-to-escape-sandbox; frame-ancestors 'self'"
+_STATUSES = {
+    **dict.fromkeys(("not_signed_in", "bad_signature"), 401),
+    **dict.fromkeys(("unknown_host", "csrf", "person_required"), 403),
+    **dict.fromkeys(("unknown_job", "no_report", "unknown_route"), 404),
+    **dict.fromkeys(("approval_stale", "already_ended"), 409),
+}
+
+
+class NewJob(Model):
+    issue: str
+    repo_url: str | None = None
+    hints: tuple[str, ...] = ()
+    needs: Annotated[str, Field(pattern=CAPABILITY)] | None = None
+
+
+class SignIn(Model):
+    token: str
+
+
+class Message(Model):
+    text: str
+
+
+class Cancellation(Model):
+    reason: str = ""
+
+
+class Approval(Model):
+    fingerprint: str
+
+
+def application(desk: Desk, access: Access) -> Starlette:
+    api = _Api(desk, access)
+    table: list[tuple[str, str, Who, Callable[[Request, bytes], Response]]] = [
+        *(("GET", path, "anyone", api.file) for path in _FILES),
+        ("POST", "/webhooks/{forge}", "anyone", api.webhook),
+        ("POST", "/session", "anyone", api.sign_in),
+        ("GET", "/session", "person", api.session),
+        ("GET", "/metrics", "token_or_person", api.metrics),
+        ("GET", "/api/jobs", "token_or_person", api.jobs),
+        ("POST", "/api/jobs", "token_or_person", api.start),
+        ("GET", "/api/jobs/{job}", "token_or_person", api.job),
+        ("GET", "/api/jobs/{job}/report", "token_or_person", api.report),
+        ("POST", "/api/jobs/{job}/messages", "token_or_person", api.message),
+        ("POST", "/api/jobs/{job}/resume", "token_or_person", api.resume),
+        ("POST", "/api/jobs/{job}/cancel", "token_or_person", api.cancel),
+        ("POST", "/api/jobs/{job}/approve", "person", api.approve),
+    ]
+    routes = [
+        Route(path, partial(_guarded, access, who, handler), methods=[method], name=f"{method} {path}")
+        for method, path, who, handler in table
+    ]
+    return Starlette(routes=routes, max_body_size=LARGEST_BODY)
+
+
+async def _guarded(
+    access: Access, who: Who, handler: Callable[[Request, bytes], Response], request: Request
+) -> Response:
+    try:
+        _admit(access, who, request)
+        response = await run_in_threadpool(handler, request, await request.body())
+    except AutofixError as error:
+        status = _STATUSES.get(error.reason_code, 503 if isinstance(error, EnvironmentFault) else 400)
+        response = JSONResponse({"error": {"reasonCode": error.reason_code, "message": redact(error.message)}}, status)
+    for name, value in _HEADERS.items():
+        response.headers.setdefault(name, value)
+    return response
+
+
+def _admit(access: Access, who: Who, request: Request) -> None:
+    if not access.knows_host(request.headers.get("host", "")):
+        raise InputError("unknown_host", "The server does not go by this name. Start it with --public-url.")
+    if who == "anyone":
+        return
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    if scheme.lower() == "bearer" and access.is_token(token.strip()):
+        if who == "person":
+            raise InputError("person_required", "This needs a person. Sign in on the page.")
+        return
+    if not access.is_session(session := request.cookies.get(COOKIE, "")):
+        raise InputError("not_signed_in", "Sign in, or send the server's token as `Authorization: Bearer TOKEN`.")
+    if request.method == "POST" and not access.is_csrf_token(request.headers.get("x-csrf-token", ""), session):
+        raise InputError("csrf", "That did not come from the server's own page. Load the page again.")
+
+
+class _Api:
+    def __init__(self, desk: Desk, access: Access) -> None:
+        self._desk, self._access = desk, access
+        self._webhooks: Counter[tuple[str, str]] = Counter()
+
+    def file(self, request: Request, _: bytes) -> Response:
+        name, media_type = _FILES[request.url.path]
+        return Response((_PAGE / name).read_bytes(), media_type=media_type)
+
+    def webhook(self, request: Request, body: bytes) -> Response:
+        if (kind := request.path_params["forge"]) not in FORGES:
+            raise InputError("unknown_route", f"A webhook goes to /webhooks/ and one of: {', '.join(FORGES)}.")
+        try:
+            if not webhooks.is_genuine(kind, self._access.webhook_secret.value, request.headers, body):
+                raise InputError("bad_signature", "The signature is wrong. Give the forge the server's webhook secret.")
+            heard, job_id = self._desk.hear(kind, request.headers, body)
+        except AutofixError as error:
+            self._webhooks[kind, error.reason_code] += 1
+            raise
+        self._webhooks[kind, heard] += 1
+        return JSONResponse({"result": heard, "jobId": job_id})
+
+    def sign_in(self, request: Request, body: bytes) -> Response:
+        if not self._access.is_token(_parsed(SignIn, body).token.strip()):
+            raise InputError("not_signed_in", "That is not the server's token.")
+        session = self._access.new_session()
+        response = JSONResponse({"csrfToken": self._access.csrf_token(session)})
+        secure = self._access.is_https and request.url.hostname not in LOOPBACK
+        response.set_cookie(COOKIE, session, SESSION_SECONDS, secure=secure, httponly=True, samesite="strict")
+        return response
+
+    def session(self, request: Request, _: bytes) -> Response:
+        return JSONResponse({"csrfToken": self._access.csrf_token(request.cookies[COOKIE])})
+
+    def metrics(self, _: Request, __: bytes) -> Response:
+        return Response(metrics.exposition(self._desk.cards(), dict(self._webhooks)), media_type=metrics.CONTENT_TYPE)
+
+    def jobs(self, request: Request, _: bytes) -> Response:
+        limit = request.query_params.get("limit", "100")
+        if not (limit.isdecimal() and len(limit) < 7):
+            raise InputError("bad_request", "limit must be a number below a million.")
+        return JSONResponse({"jobs": [card.model_dump(mode="json") for card in self._desk.cards(int(limit))]})
+
+    def start(self, _: Request, body: bytes) -> Response:
+        wish = _parsed(NewJob, body)
+        job_id, is_new = self._desk.start(wish.issue, wish.repo_url, wish.hints, wish.needs)
+        return JSONResponse({"jobId": job_id}, 201 if is_new else 200)
+
+    def job(self, request: Request, _: bytes) -> Response:
+        return Response(self._desk.sheet(request.path_params["job"]).model_dump_json(), media_type="application/json")
+
+    def report(self, request: Request, _: bytes) -> Response:
+        page = self._desk.report(request.path_params["job"])
+        return HTMLResponse(page, headers={"Content-Security-Policy": _REPORT_POLICY})
+
+    def message(self, request: Request, body: bytes) -> Response:
+        return self._send(request, Order(kind="revise", text=_parsed(Message, body).text))
+
+    def resume(self, request: Request, _: bytes) -> Response:
+        return self._send(request, Order(kind="resume"))
+
+    def cancel(self, request: Request, body: bytes) -> Response:
+        return self._send(request, Order(kind="cancel", text=_parsed(Cancellation, body).reason))
+
+    def approve(self, request: Request, body: bytes) -> Response:
+        return self._send(request, Order(kind="approve", text=_parsed(Approval, body).fingerprint))
+
+    def _send(self, request: Request, order: Order) -> Response:
+        self._desk.send(request.path_params["job"], order)
+        return JSONResponse({"jobId": request.path_params["job"]}, 202)
+
+
+def _parsed(model: type[M], body: bytes) -> M:
+    try:
+        return model.model_validate_json(body or b"{}")
+    except ValidationError as error:
+        problems = (f"{'.'.join(map(str, each['loc'])) or 'The body'}: {each['msg']}." for each in error.errors()[:5])
+        raise InputError("bad_request", " ".join(problems)) from None

@@ -1,0 +1,33 @@
+"""The server's figures, in Prometheus's text format."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+from autofix.contracts.actions import JobState
+from autofix.contracts.gates import Verdict
+from autofix.flows.unattended.cards import Card
+
+CONTENT_TYPE = "text/plain; version=0.0.4"
+
+
+def exposition(cards: Sequence[Card], webhooks: Mapping[tuple[str, str], int]) -> str:
+    states, verdicts = Counter(str(card.state) for card in cards), Counter(card.verdict for card in cards)
+    by_state = {f'{{state="{state}"}}': states[state] for state in ("queued", *JobState)}
+    by_verdict = {f'{{verdict="{verdict}"}}': verdicts[verdict] for verdict in Verdict}
+    by_result = {f'{{forge="{forge}",result="{result}"}}': count for (forge, result), count in webhooks.items()}
+    return "".join(
+        [
+            *_family("jobs", "Jobs by state.", by_state),
+            *_family("verdicts", "Jobs by verdict.", by_verdict),
+            *_family("approvals_waiting", "Jobs that wait for one.", {"": sum(c.needs_approval for c in cards)}),
+            *_family("pull_requests", "Jobs that have one.", {"": sum(bool(c.pull_request_url) for c in cards)}),
+            *_family("cost_dollars", "What agents have reported.", {"": sum(c.cost_usd or 0 for c in cards)}),
+            *_family("webhooks_total", "Deliveries since the server started.", by_result),
+        ]
+    )
+
+
+def _family(name: str, meaning: str, samples: Mapping[str, float]) -> Iterator[str]:
+    yield f"# HELP autofix_{name} {meaning}\n"
+    yield f"# TYPE autofix_{name} {'counter' if name.endswith('_total') else 'gauge'}\n"
+    yield from (f"autofix_{name}{labels} {value}\n" for labels, value in samples.items())
