@@ -2,43 +2,77 @@ import os
 import time
 from pathlib import Path
 
+import pytest
+
 from autofix.flows import cleaning
 from autofix.host import locks
-from autofix.host.home import Home
-from tests.support.jobs import ISSUE
+from autofix.jobs.catalog import new_job
+from tests.support import slugs
+from tests.support.jobs import User
+from tests.support.repos import Repo, write
+
+
+@pytest.fixture
+def user(own_environment, tmp_path, monkeypatch, capfd):
+    """With a cache of its own."""
+    monkeypatch.chdir((repo := Repo(tmp_path / "slugs", slugs.PROJECT)).path)
+    return User(repo, tmp_path, capfd)
+
+
+def aged(folder, hours, *names):
+    write(folder, dict.fromkeys(names or ["0.lock"], ""))
+    for path in (*folder.rglob("*"), folder):
+        os.utime(path, (time.time() - hours * 3600,) * 2)
+    return folder
 
 
 def test_caches_stay_within_their_bounds(home):
-    def entry(name, hours):
-        (folder := home.cache / "copies" / name).mkdir(parents=True)
-        (folder / "0.lock").touch()
-        for path in (folder / "0.lock", folder):
-            os.utime(path, (time.time() - hours * 3600,) * 2)
-        return folder
+    copies = home.cache / "copies"
+    recent = [aged(copies / f"{number:024x}", 2) for number in range(cleaning.MOST_OF_EACH_CACHE)]
+    surplus, in_use, not_ours = aged(copies / ("a" * 24), 3), aged(copies / ("b" * 24), 999), aged(copies / "mine", 999)
+    forgotten = aged(home.cache / "downloads" / ("c" * 24), 31 * 24)
+    third, fourth, fifth = (aged(recent[0] / name, 2, "seal") for name in "234")
+    old_result = aged(recent[0] / "bases", 25, "base.json") / "base.json"
 
-    recent = [entry(f"{number:024x}", 2) for number in range(cleaning.MOST_OF_EACH_CACHE)]
-    surplus, in_use, not_ours = entry("a" * 24, 3), entry("b" * 24, 24 * 60), entry("photos", 24 * 60)
-
-    with locks.hold(in_use / "0.lock"):
+    with locks.hold(in_use / "0.lock"), locks.hold(recent[0] / "4.lock"):
         cleaning.keep_in_bounds(home)
 
-    assert all(folder.exists() for folder in (*recent, in_use, not_ours))
-    assert not surplus.exists()
+    assert [path for path in (*recent, in_use, not_ours, third, fifth) if not path.exists()] == []
+    assert [path for path in (surplus, forgotten, fourth, old_result) if path.exists()] == []
 
 
-def test_an_undelivered_change_is_removed_only_when_asked_for(user, monkeypatch, tmp_path):
+def test_what_a_kill_left_is_removed_but_not_a_job_that_is_starting(user, home):
+    aged(home.jobs / "260101-000000-aaaaaa", 0, "git/HEAD")
+    aged(home.jobs / ".removed-1", 0, "events.sqlite")
+    without_record = aged(home.jobs / "260101-000000-bbbbbb", 0, "logs/run.log", "backups/file")
+    assert user.run("list", "--json").err == ""
+
+    with new_job(home) as starting:
+        user.run("clean")
+
+    assert set(home.jobs.iterdir()) == {without_record, starting.folder}
+
+
+def test_an_undelivered_change_is_removed_only_when_asked_for(user, home):
     stuck = user.fix(reproduce=[{"status": "gave_up"}]).json["jobId"]
-    unused = user.ask("start", ISSUE)["jobId"]
+    unused = user.ask("start", slugs.ISSUE)["jobId"]
     for job in (stuck, unused):
         user.run("cancel", "--job", job)
-    monkeypatch.setenv("AUTOFIX_CACHE", str(tmp_path / "cache"))  # the other tests want theirs
-    (cached := Home.locate().cache / "downloads" / ("c" * 24)).mkdir(parents=True)
+    [pool] = (home.cache / "copies").iterdir()
 
-    assert (user.ask("clean", "--jobs", 0, "--dry-run")["removed"] != [], cached.exists()) == (True, True)
+    assert (str(pool) in user.ask("clean", "--jobs", 0, "--dry-run")["removed"], pool.exists()) == (True, True)
     user.run("clean", "--jobs", 0)
 
-    assert ([job["jobId"] for job in user.ask("list")["jobs"]], cached.exists()) == ([stuck], False)
+    assert ([job["jobId"] for job in user.ask("list")["jobs"]], pool.exists()) == ([stuck], False)
     assert Path(user.tasks()[0]["worktreePath"]).is_dir()
     assert user.ask("clean", "--job", stuck)["error"]["reasonCode"] == "would_lose_data"
     assert len(user.ask("clean", "--job", stuck, "--force")["removed"]) == 2
     assert user.ask("list")["jobs"] == []
+
+
+def test_a_damaged_job_can_be_removed(user, home):
+    job = user.ask("start", slugs.ISSUE)["jobId"]
+    (home.jobs / job / "events.sqlite").write_bytes(b"\xff" * 200)
+
+    assert user.ask("clean", "--jobs", 0)["removed"] == []
+    assert user.ask("clean", "--job", job, "--force")["removed"] == [str(home.jobs / job)]

@@ -26,7 +26,8 @@ def new_job(home: Home, job_id: str | None = None) -> Iterator[Job]:
     home.root.mkdir(mode=0o700, parents=True, exist_ok=True)
     job.folder.mkdir(mode=0o700, parents=True)
     try:
-        yield job
+        with job.driving():  # or `clean` would take it for one that was killed before it began
+            yield job
     except BaseException:
         files.remove(job.folder)
         raise
@@ -35,7 +36,7 @@ def new_job(home: Home, job_id: str | None = None) -> Iterator[Job]:
 def all_jobs(home: Home) -> Iterator[Job]:
     """Newest first."""
     for name in sorted(os.listdir(home.jobs) if home.jobs.is_dir() else (), reverse=True):  # noqa: PTH208 (no Path each)
-        if (home.jobs / name / RECORD).is_file():
+        if not name.startswith(".") and (home.jobs / name / RECORD).is_file():
             yield Job(home.jobs / name)
 
 

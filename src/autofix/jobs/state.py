@@ -70,6 +70,11 @@ class State:
         return next((step.approval for step in self.steps.values() if step.approval), None)
 
     @property
+    def has_unsaved_work(self) -> bool:
+        """Whether a workspace may hold what no step has taken in."""
+        return any(step.task or (step.answer and not step.done) for step in self.steps.values())
+
+    @property
     def unheard_feedback(self) -> list[str]:
         return self.user_feedback[self.heard :]
 
