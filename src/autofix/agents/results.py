@@ -10,14 +10,14 @@ from pydantic import ValidationError
 
 from autofix.contracts.errors import InputError
 from autofix.contracts.tasks import Answer, Task, TaskResult
-from autofix.host.text import visible
+from autofix.host.text import decoded, visible
 
 RESULT_LIMIT = 1024 * 1024
 
 
 def read_result(path: Path) -> TaskResult:
     try:
-        return TaskResult.model_validate_json(_read_plain_file(path).decode("utf-8-sig", errors="replace"))
+        return TaskResult.model_validate_json(decoded(_read_plain_file(path), str(path)))
     except ValidationError as error:
         problems = [": ".join([*map(str, problem["loc"]), problem["msg"]]) for problem in error.errors()[:5]]
         raise InputError(

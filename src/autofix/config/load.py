@@ -2,6 +2,7 @@
 
 import difflib
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -22,6 +23,8 @@ from autofix.host.text import decoded, visible
 
 PROJECT_FILE = ".autofix.yml"
 SIZE_LIMIT = 64 * 1024
+# Text that is copied from a web page, or typed with a Chinese keyboard, has these where YAML needs a plain space.
+_ODD_SPACE = re.compile(r"^ *(?:-|\w+:)?([\xa0\u3000])", re.MULTILINE)
 
 S = TypeVar("S", bound=Section)
 
@@ -35,7 +38,17 @@ def load(model: type[S], path: Path) -> S:
 
 
 def parse(model: type[S], content: bytes, name: str) -> S:
-    document = read_document(content, name)
+    try:
+        return _validated(model, read_document(content, name), name)
+    except InputError as refusal:
+        if refusal.reason_code == "invalid_config" and (found := _ODD_SPACE.search(text := decoded(content, name))):
+            line = text.count("\n", 0, found.start()) + 1
+            message = f"{name}, line {line}: this holds {found[1]!a}, which only looks like a space. Type one instead."
+            raise InputError("invalid_config", message) from None
+        raise
+
+
+def _validated(model: type[S], document: CommentedMap, name: str) -> S:
     try:
         return model.model_validate(_without_empty_keys(document))
     except ValidationError as error:

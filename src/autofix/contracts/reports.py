@@ -11,5 +11,5 @@ class BugReport(Model):
 
     @property
     def title(self) -> str:
-        lines = (line.strip().lstrip("#").strip() for line in self.text.splitlines())
+        lines = (" ".join(line.strip().lstrip("#").split()) for line in self.text.splitlines())
         return next((line for line in lines if line), "")[:200]

@@ -32,7 +32,7 @@ from autofix.host.home import Home
 from autofix.host.redact import redact
 from autofix.host.sandbox import choose_sandbox
 from autofix.host.store import Store
-from autofix.host.text import decoded, some
+from autofix.host.text import decoded, plain, some
 from autofix.jobs.catalog import new_job
 from autofix.jobs.events import Started
 from autofix.jobs.record import Job
@@ -314,7 +314,7 @@ def read_report(text: str | None, file: Path | None) -> BugReport | None:
         raise InputError("file_too_large", "The issue is over the 1,024 KiB limit. Shorten it, and --attach its logs.")
     if not text.strip():
         raise InputError("empty_issue", f"{file or 'The issue'} is empty. Say what goes wrong, and what should happen.")
-    return BugReport(text=text.strip())
+    return BugReport(text=plain(text).strip())
 
 
 def usable(choice: AgentChoice, home: Home) -> AgentChoice:

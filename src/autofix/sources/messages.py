@@ -14,14 +14,14 @@ _CONVENTIONAL = re.compile(rf"(?i)(?:{_TYPES})(?P<scope>\([^)]+\))?!?: +")
 _AREA = re.compile(r"(?P<area>[\w./-]+): +")
 _TAG = re.compile(r"(?i)(?:\[(?:bug|fix|bugfix)\]|BUG:|:bug:|\N{BUG}) +")
 _ANY_TAG = re.compile(r"(?:\[\w+\]|[A-Z]{3,5}:|:\w+:|[^\x00-\u2000\w]\ufe0f?) +")
-_TRAILER = re.compile(r"(?im)^[\w-]+-by:.*\n?")  # an agent must not sign for anyone
+_TRAILER = re.compile(r"(?im)^[^\S\n]*[\w-]+-by:.*\n?")  # an agent must not sign for anyone
 
 
 def commit_message(title: str, summary: str, history: Sequence[str], paths: Sequence[str]) -> str:
     """`history` holds recent messages. The summary's first line is the subject, if it is short enough for one."""
     first, _, rest = _TRAILER.sub("", defused(summary)).strip().partition("\n")
     first = first.lstrip("# ").strip()
-    if not first or len(first) > LONGEST_SUBJECT:
+    if not re.search(r"\w", _bare(first)) or len(first) > LONGEST_SUBJECT:
         first, rest = _fix_of(defused(title)), f"{first}\n{rest}"
     subjects = [message.strip().partition("\n")[0] for message in history if message.strip()]
     paragraphs = [_styled(first, subjects, paths), *map(_wrapped, re.split(r"\n\s*\n", rest.strip()[:4000]))]
