@@ -59,3 +59,14 @@ def test_a_build_cache_lasts_for_a_job_and_no_longer(tmp_path):
     job.execute(job.base.id, lambda site: (site.build_dir / "object").touch())
     assert (cached(job), cached(next_job)) == (True, False)
     assert installation(job) == installation(next_job)
+
+
+def test_the_next_job_notices_a_damaged_environment(tmp_path):
+    repo = Repo(tmp_path, FILES)
+    job, next_job = open_lab(repo.path, SETTINGS), open_lab(repo.path, SETTINGS)
+    head = job.execute(job.base.id, lambda site: site.env_dir / "git" / "HEAD")[0]
+    whole = head.read_bytes()
+
+    head.write_bytes(b"")
+
+    assert next_job.execute(next_job.base.id, lambda _: head.read_bytes())[0] == whole

@@ -52,3 +52,15 @@ def test_a_bad_address_is_refused_with_its_reason(server, home, tmp_path):
     assert "hunter22" not in refusal.value.message
     with pytest.raises(AutofixError, match="does not appear to be a git repository"):
         Remote(f"{server.url}-gone", home).take(tmp_path / "store", None)
+
+
+def test_a_damaged_mirror_is_made_anew(server, home, tmp_path):
+    Remote(server.url, home).take(tmp_path / "first", None)
+    blob = server.git("rev-parse", "HEAD:a.txt")
+    [stored] = home.cache.glob(f"mirrors/*.git/objects/{blob[:2]}/{blob[2:]}")
+    stored.unlink()
+    stored.write_bytes(b"damaged")
+
+    store, _ = Remote(server.url, home).take(tmp_path / "second", None)
+
+    assert store.blob(blob) == b"one\n"

@@ -1,5 +1,6 @@
 """The one place where an error becomes a message and an exit code."""
 
+import errno
 import json
 import os
 import signal
@@ -11,7 +12,8 @@ from collections.abc import Sequence
 import typer
 
 from autofix.cli.app import NAMES, build
-from autofix.contracts.errors import AutofixError, Exit, Stopped
+from autofix.contracts.errors import AutofixError, EnvironmentFault, Exit, Stopped
+from autofix.host.disk import DiskFull
 from autofix.host.redact import redact
 from autofix.host.text import visible
 
@@ -34,9 +36,8 @@ def run(arguments: Sequence[str]) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return Exit.OK
     except OSError as error:
-        where = f" ({error.filename})" if error.filename else ""
-        remedy = "Mend that and run the command again; `autofix doctor` checks this machine."
-        problem = "system_error", f"{error.strerror or error}{where}. {remedy}", Exit.ENVIRONMENT
+        fault = _system_fault(error)
+        problem = fault.reason_code, fault.message, fault.exit_code
     except Exception as error:
         problem = "internal_error", _bug_message(error), Exit.ENVIRONMENT
     reason_code, message, exit_code = problem
@@ -63,7 +64,20 @@ def _usage_message(error: typer.TyperException) -> str:
     return f"{message}\nSee `{context.command_path} --help`." if context and message else message
 
 
+def _system_fault(error: OSError) -> EnvironmentFault:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return DiskFull(error.filename)
+    where = f" ({error.filename})" if error.filename else ""
+    remedy = "Mend that and run the command again; `autofix doctor` checks this machine."
+    return EnvironmentFault("system_error", f"{error.strerror or error}{where}. {remedy}")
+
+
 def _bug_message(error: Exception) -> str:
-    with tempfile.NamedTemporaryFile("w", prefix="autofix-crash-", suffix=".log", delete=False) as log:
-        log.write(redact(f"Python {sys.version} on {sys.platform}\n{traceback.format_exc()}"))
-    return f"This is a bug in autofix ({type(error).__name__}). Your jobs are kept. Please report it with {log.name}"
+    details = redact(f"Python {sys.version} on {sys.platform}\n{traceback.format_exc()}")
+    start = f"This is a bug in autofix ({type(error).__name__}). Your jobs are kept. Please report it with"
+    try:
+        with tempfile.NamedTemporaryFile("w", prefix="autofix-crash-", suffix=".log", delete=False) as log:
+            log.write(details)
+    except OSError:
+        return f"{start} this:\n{details}"
+    return f"{start} {log.name}"

@@ -2,7 +2,6 @@
 
 import json
 import re
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -25,7 +24,7 @@ from autofix.devices.base import (
 )
 from autofix.devices.crashes import read_crash_report, runtime_errors
 from autofix.devices.identity import read_bundle
-from autofix.host import process
+from autofix.host import process, scratch
 from autofix.host.text import telling_lines
 from autofix.host.tools import require_tool
 
@@ -89,8 +88,8 @@ class Simctl:
         return look
 
     def screenshot(self, device: Device) -> bytes | None:
-        with tempfile.TemporaryDirectory(prefix="autofix-") as folder:
-            file = Path(folder, "screen.png")
+        with scratch.folder() as folder:
+            file = folder / "screen.png"
             self._on(device, "io", device.id, "screenshot", file)
             return png(file.read_bytes()) if file.is_file() else None
 

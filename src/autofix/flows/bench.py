@@ -1,6 +1,7 @@
 """The parts of one job, joined: its source, store, lab and workspaces."""
 
 import threading
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +14,7 @@ from autofix.flows import lodging
 from autofix.flows.spec import Attempt, JobSpec
 from autofix.flows.standing import STORE, Standing
 from autofix.flows.team import CANDIDATE, REVIEWER
+from autofix.host import locks, stop
 from autofix.host.home import Home
 from autofix.host.sandbox import SANDBOXES
 from autofix.host.store import Store
@@ -86,17 +88,23 @@ class Bench:
     def ready_workspace(self, now: Standing, slot: str = MAIN) -> Workspace:
         """Built, or built again from the last attempt if it has gone."""
         workspace = self.workspace(now, slot)
-        if not workspace.is_ready:
-            if now.spec.workspaces:
-                lodging.move_in(self.workspaces)
-            self.progress.began("set-up")
-            try:
-                workspace.build(self.last_tree(now, slot))
-            finally:
-                self.progress.ended("set-up")
-        else:
+        if workspace.is_ready:
             workspace.take_up_grants()
+            return workspace
+        with stop.when(self.job.is_cancelled), self.arranging_workspaces():
+            stop.check()
+            if not workspace.is_ready:  # or another process has built it meanwhile
+                if now.spec.workspaces:
+                    lodging.move_in(self.workspaces)
+                self.progress.began("set-up")
+                try:
+                    workspace.build(self.last_tree(now, slot))
+                finally:
+                    self.progress.ended("set-up")
         return workspace
+
+    def arranging_workspaces(self) -> AbstractContextManager[None]:
+        return locks.hold(self.job.folder / "workspaces.lock")
 
     def last_tree(self, now: Standing, slot: str = MAIN) -> str:
         attempts = self.attempts(slot)

@@ -2,7 +2,6 @@
 
 import json
 import shlex
-import shutil
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -28,8 +27,9 @@ def hand_out(bench: Bench, now: Standing, issued: TaskIssued) -> Task:
     task, path = _bare(bench, now, issued), task_file(bench, issued)
     names = now.spec.report.attachments if now.spec.report else ()
     attachments = [workspace.folder / ATTACHMENTS / name for name in names]
-    if attachments and not attachments[0].parent.exists():
-        shutil.copytree(bench.job.folder / ATTACHMENTS, attachments[0].parent)
+    for name, copy in zip(names, attachments, strict=True):
+        if not copy.exists():
+            files.write_atomically(copy, (bench.job.folder / ATTACHMENTS / name).read_bytes())
     result = {"jobId": task.job_id, "taskId": task.task_id, "handoffNonce": task.handoff_nonce}
     instructions = prompts.render(
         "handout",

@@ -1,5 +1,6 @@
 """Workspaces inside a folder of the user's: a coding agent's own sandbox lets it write nowhere else."""
 
+import shutil
 from pathlib import Path
 
 from autofix.contracts.errors import InputError
@@ -24,8 +25,16 @@ def move_in(workspaces: Path) -> None:
     files.write_atomically(workspaces.with_name(_IGNORE), "*\n")
 
 
-def move_out(workspaces: Path) -> None:
+def move_out(workspaces: Path, keep_in: Path | None = None) -> None:
     """Left there, its tests would be found by the user's own runner. A later round builds it again."""
+    if keep_in and workspaces.is_dir() and not keep_in.exists():
+        partial = keep_in.with_suffix(".partial")
+        files.remove(partial)
+        partial.mkdir(parents=True)
+        for tree in workspaces.glob("*/tree"):
+            copy = partial / tree.relative_to(workspaces)
+            shutil.copytree(tree, copy, symlinks=True, ignore=shutil.ignore_patterns("node_modules"))
+        partial.rename(keep_in)
     files.remove(workspaces)
     if workspaces.parent.is_dir() and all(path.name == _IGNORE for path in workspaces.parent.iterdir()):
         files.remove(workspaces.parent)

@@ -1,9 +1,19 @@
-"""Undo a write-back that was cut short, and record how the source stands."""
+"""Put the user's folders in order after a job was cut short."""
 
 from autofix.contracts.errors import AutofixError
 from autofix.contracts.sources import DeliveryStatus
+from autofix.flows import lodging
 from autofix.flows.bench import Bench
 from autofix.flows.standing import delivery_note
+
+
+def vacate(bench: Bench) -> None:
+    """Take the workspaces out of the user's folder. What an agent has not handed in moves to autofix's home."""
+    now = bench.now
+    if now.spec.workspaces:
+        with bench.arranging_workspaces():
+            keep_in = bench.home.workspaces / bench.job.id if now.state.has_unsaved_work else None
+            lodging.move_out(bench.workspaces, keep_in)
 
 
 def withdraw_delivery(bench: Bench) -> None:

@@ -14,7 +14,7 @@ from autofix.flows.accounts import allow_pushes_to
 from autofix.flows.autopilot.rounds import require_an_iteration
 from autofix.flows.bench import Bench
 from autofix.flows.publishing import follow_up
-from autofix.flows.recovery import withdraw_delivery
+from autofix.flows.recovery import vacate, withdraw_delivery
 from autofix.flows.reports import write_reports
 from autofix.flows.standing import OFFERED, Standing
 from autofix.flows.start import LARGEST_REPORT, DeviceWish, usable, with_limits
@@ -140,6 +140,8 @@ def cancel(bench: Bench, reason: str | None) -> None:
     engine_commands.cancel(bench.job, reason)
     write_state(bench.now)
     withdraw_delivery(bench)
+    if not bench.job.is_active():  # else the process that runs it does so, once it has stopped
+        vacate(bench)
 
 
 def _amend(bench: Bench, now: Standing, amendment: Amendment) -> None:

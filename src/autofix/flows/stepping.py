@@ -4,17 +4,18 @@ from contextlib import suppress
 from importlib import import_module
 
 from autofix.contracts.actions import Action, Advanced, AgentRequired, ApprovalRequired, Blocked, TaskPointer
-from autofix.contracts.errors import AutofixError
+from autofix.contracts.errors import AutofixError, Stopped
 from autofix.contracts.sources import DeliveryStatus
-from autofix.flows import FLOWS, autopilot, lodging
+from autofix.flows import FLOWS, autopilot
 from autofix.flows.bench import Bench, Work
 from autofix.flows.handout import hand_out, task_file
-from autofix.flows.recovery import withdraw_delivery
+from autofix.flows.recovery import vacate, withdraw_delivery
 from autofix.flows.reports import write_reports
 from autofix.flows.standing import PROOF, Standing
 from autofix.jobs import events as ev
 from autofix.jobs.engine import Busy, Engine
 from autofix.jobs.events import Event, Key
+from autofix.jobs.folder import RECORD
 from autofix.jobs.stages import Plan
 from autofix.jobs.state import State
 from autofix.lab.apps import discard_apps
@@ -34,7 +35,15 @@ def engine(bench: Bench) -> Engine[Work]:
 
 
 def advance(bench: Bench) -> Action:
-    before = len(bench.job.events())
+    try:
+        return _advance(bench)
+    except Stopped:
+        if not bench.job.is_cancelled():
+            raise
+    return _advance(bench)  # which now runs nothing
+
+
+def _advance(bench: Bench) -> Action:
     try:
         bench.job.decide(lambda state: _new_round(Standing(bench.job, state)))
         key = engine(bench).advance()
@@ -46,16 +55,15 @@ def advance(bench: Bench) -> Action:
     if bench.job.is_cancelled():  # `cancel` may itself have been killed
         with suppress(AutofixError):  # `status` shows it, and `cancel` says why
             withdraw_delivery(bench)
+        vacate(bench)
     now = bench.now
-    has_news = len(bench.job.events()) > before or not (bench.job.folder / PROOF).exists()
-    if has_news and (now.state.ended or now.state.halt or now.state.approval):
-        write_reports(bench)
+    if (now.state.ended or now.state.halt or now.state.approval) and _has_news(bench):
         if not now.state.halt:
             discard_apps(bench.job.folder)
-        if now.spec.workspaces and now.delivered:
-            lodging.move_out(bench.workspaces)
-    if has_news:
-        write_state(now)
+        if now.delivered and not now.state.has_unsaved_work:
+            vacate(bench)
+        write_reports(bench)
+    write_state(now)
     return _action(bench, now, key)
 
 
@@ -64,6 +72,12 @@ def write_state(now: Standing) -> None:
         from autofix.flows.autopilot import journal
 
         journal.write_state(now)
+
+
+def _has_news(bench: Bench) -> bool:
+    """Asked of the files, since the process that recorded the news may have been killed before it reported them."""
+    proof, record = bench.job.folder / PROOF, bench.job.folder / RECORD
+    return not proof.exists() or proof.stat().st_mtime_ns <= record.stat().st_mtime_ns
 
 
 def halt(bench: Bench, key: Key, error: AutofixError) -> None:

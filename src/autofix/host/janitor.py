@@ -1,26 +1,27 @@
-"""End our process groups even if autofix is killed outright: one idle shell outlives it for that purpose."""
+"""End our process groups and remove our temp folders even if autofix is killed: one idle shell outlives it for that."""
 
 import atexit
 import functools
 import os
+import shlex
 import subprocess
 import threading
 from contextlib import suppress
 from pathlib import Path
 
-_groups: set[int] = set()
+_held: set[int | Path] = set()
 _lock = threading.Lock()
 
 
-def watch(group: int) -> None:
+def watch(group_or_folder: int | Path) -> None:
     with _lock:
-        _groups.add(group)
+        _held.add(group_or_folder)
         _report()
 
 
-def forget(group: int) -> None:
+def forget(group_or_folder: int | Path) -> None:
     with _lock:
-        _groups.discard(group)
+        _held.discard(group_or_folder)
         _report()
 
 
@@ -30,7 +31,7 @@ def _report() -> None:
     pipe = _shell().stdin
     assert pipe
     with suppress(BrokenPipeError):
-        pipe.write(f"{' '.join(map(str, _groups))}\n".encode())
+        pipe.write(os.fsencode(f"{shlex.join(map(str, _held))}\n"))
 
 
 @functools.cache

@@ -3,12 +3,12 @@
 import hashlib
 import os
 import re
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from autofix.host import scratch
 from autofix.host.git import WITHOUT_USER_CONFIG, Git
 
 FILE, EXECUTABLE, SYMLINK, SUBMODULE = "100644", "100755", "120000", "160000"
@@ -227,7 +227,7 @@ class Store:
 
     @contextmanager
     def _fresh_index(self, tree: str) -> Iterator[Git]:
-        with tempfile.TemporaryDirectory(prefix="autofix-index-") as folder:
-            git = self.git.having(GIT_INDEX_FILE=Path(folder, "index"))
+        with scratch.folder() as folder:
+            git = self.git.having(GIT_INDEX_FILE=folder / "index")
             git.raw("read-tree", tree)
             yield git

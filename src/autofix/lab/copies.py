@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
@@ -15,7 +14,7 @@ from autofix.ecosystems.base import Project
 from autofix.ecosystems.hooks import Hooks
 from autofix.ecosystems.site import Environment, Site
 from autofix.ecosystems.tree import Tree
-from autofix.host import files
+from autofix.host import disk, files, scratch
 from autofix.host.git import Git
 from autofix.host.sandbox.base import Sandbox
 from autofix.host.store import Store
@@ -51,7 +50,7 @@ class Copy:
     def is_ready(self) -> bool:
         try:
             return self.tree.is_dir() and self.env_dir.is_dir() and all(map(os.path.exists, self.environment.readable))
-        except (OSError, ValueError, KeyError):
+        except (OSError, ValueError, KeyError, TypeError):
             return False
 
     @property
@@ -122,10 +121,8 @@ class Copy:
 
     @contextmanager
     def _site(self, environment: Environment, downloads: Path | None, timeout: float) -> Iterator[Site]:
-        # Under the system's temp folder, because a socket's path must be short.
-        temp = Path(tempfile.mkdtemp(prefix="autofix-")).resolve()
-        try:
-            yield Site(
+        with scratch.folder() as temp:
+            site = Site(
                 tree=self.tree,
                 root=self.tree / self.tools.project.root,
                 env_dir=self.env_dir,
@@ -137,8 +134,17 @@ class Copy:
                 timeout=timeout,
                 environment=environment,
             )
-        finally:
-            files.remove(temp)
+            try:
+                yield site
+            except EnvironmentFault:
+                self._require_room(site)
+                raise
+            self._require_room(site)
+
+    def _require_room(self, site: Site) -> None:
+        """What fails on a full disk says nothing about the tree, and must never be remembered."""
+        outputs = (stream for done in site.history for stream in (done.stdout, done.stderr))
+        disk.require_room((self.folder, site.temp), outputs)
 
     def _copy_granted(self, name: str) -> None:
         original, target = (self.tools.checkout or Path(os.devnull)) / name, self.tree / name

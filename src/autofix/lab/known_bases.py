@@ -1,5 +1,6 @@
 """Keep the suite's result on a base for later jobs. No result of a change is ever shared."""
 
+import hashlib
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -16,9 +17,10 @@ def known_or_run(kept: Path, job_folder: Path, run: Callable[[], TestRun], *, is
     log = kept.with_suffix(".log")
     try:
         if not is_fresh and time.time() - kept.stat().st_mtime < LONGEST_KEPT_SECONDS:
-            known = TestRun.model_validate_json(kept.read_bytes())
-            files.write_atomically(job_folder / known.execution.log, log.read_bytes())
-            return known.model_copy(update={"execution": known.execution.model_copy(update={"reused": True})})
+            known, output = TestRun.model_validate_json(kept.read_bytes()), log.read_bytes()
+            if hashlib.sha256(output).hexdigest() == known.execution.log_sha256:
+                files.write_atomically(job_folder / known.execution.log, output)
+                return known.model_copy(update={"execution": known.execution.model_copy(update={"reused": True})})
     except (OSError, ValueError):
         pass
     done = run()

@@ -56,6 +56,7 @@ class Lab:
         self.home = home
         self.source = source
         self._epoch = epoch
+        self._owner = f"{folder} {epoch}"
         self._trees: dict[str, Tree] = {}
         self._runs: dict[str, Model] = {}
         self._seats = threading.Semaphore(PARALLEL_COPIES)
@@ -153,7 +154,7 @@ class Lab:
             copy = stack.enter_context(self._copy(tree))
             for port in sorted(self.settings.grants.ports):
                 stack.enter_context(locks.hold(self.home.locks / f"port-{port}.lock"))
-            with copy.lease(tree, self.tree(tree).entries, owner=str(self.folder)) as lease:
+            with copy.lease(tree, self.tree(tree).entries, self._owner) as lease:
                 outcome = work(lease.site)
         site = lease.site
         text = "".join(f"$ {shlex.join(done.argv)}\n{done.output}\n" for done in site.history)
@@ -204,7 +205,7 @@ class Lab:
             os.utime(self.downloads)  # an environment may read from it, so it counts as used
         with self._seat(), free_folder(self._pool(tree)) as folder:
             copy = CheckCopy(folder, self.tools)
-            if not copy.is_sound:
+            if not copy.is_sound(self._owner):
                 with self.setting_up() if trusted else nullcontext():
                     copy.create(
                         self.base_commit, self.base.id if trusted else tree, self.downloads if trusted else None

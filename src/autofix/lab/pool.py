@@ -3,6 +3,7 @@
 import hashlib
 import itertools
 import json
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -36,13 +37,19 @@ def free_folder(pool: Path) -> Iterator[Path]:
 class CheckCopy(Copy):
     """Whatever a run does to it is noticed and undone; if it cannot be undone, the copy is built again."""
 
-    @property
-    def is_sound(self) -> bool:
-        return self.is_ready and self._seal.is_file() and self._seal.read_text() == self._digest(self.stamps())
+    def is_sound(self, owner: str) -> bool:
+        """No run can write the environment, so only a new owner looks for damage to it."""
+        try:
+            if not self.is_ready or self._seal.read_text() != self._digest(self.stamps()):
+                return False
+            return self._owner == owner or (self.folder / "env-seal").read_text() == self._environment_digest()
+        except (OSError, ValueError):
+            return False
 
     def create(self, commit: str, tree: str, downloads: Path | None) -> None:
         self.build(commit, tree, self.env_dir / "git", downloads)
         shutil.copytree(self.build_dir, self.folder / "build-seed", symlinks=True)
+        (self.folder / "env-seal").write_text(self._environment_digest())
         self._seal.write_text(self._digest(self.stamps()))
 
     @contextmanager
@@ -87,16 +94,34 @@ class CheckCopy(Copy):
 
     def _hand_over(self, owner: str) -> None:
         """One job's code must not leave a poisoned compiler cache for the next."""
-        note = self.folder / "owner"
-        if note.is_file() and note.read_text() != owner:
+        if self._owner not in (None, owner):
             files.remove(self.build_dir)
             shutil.copytree(self.folder / "build-seed", self.build_dir, symlinks=True)
-        note.write_text(owner)
+        (self.folder / "owner").write_bytes(os.fsencode(owner))
+
+    @property
+    def _owner(self) -> str | None:
+        note = self.folder / "owner"
+        return os.fsdecode(note.read_bytes()) if note.is_file() else None
 
     @property
     def _seal(self) -> Path:
         return self.folder / "seal"
 
-    @staticmethod
-    def _digest(stamps: Stamps) -> str:
-        return hashlib.sha256(json.dumps(stamps, sort_keys=True).encode()).hexdigest()
+    def _digest(self, stamps: Stamps) -> str:
+        index = (self.folder / "index").stat().st_ctime_ns
+        return hashlib.sha256(json.dumps([stamps, index], sort_keys=True).encode()).hexdigest()
+
+    def _environment_digest(self) -> str:
+        """Not by change times: a package manager links one file into many environments, and each link sets that."""
+        found = {}
+        pending = [str(self.env_dir), str(self.folder / "build-seed")]
+        for folder in pending:
+            with os.scandir(folder) as entries:
+                for entry in entries:
+                    if entry.is_dir(follow_symlinks=False):
+                        pending.append(entry.path)
+                    else:
+                        status = entry.stat(follow_symlinks=False)
+                        found[entry.path] = status.st_size, status.st_mtime_ns
+        return hashlib.sha256(json.dumps(found, sort_keys=True).encode()).hexdigest()

@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from autofix.contracts.errors import EnvironmentFault
@@ -24,10 +24,12 @@ class Workspace:
         self.path = folder / "tree"
         self._lab = lab
         self._copy = Copy(folder, lab.tools)
+        self._unfinished = folder.with_name(f"{folder.name}.unfinished")
+        """While it is being built, this names the tree that it is to hold."""
 
     @property
     def is_ready(self) -> bool:
-        return self._copy.is_ready
+        return self._copy.is_ready and not self._unfinished.exists()
 
     @property
     def project_root(self) -> Path:
@@ -38,11 +40,20 @@ class Workspace:
         return self._copy.environment
 
     def build(self, tree: str) -> None:
-        """From nothing: the base commit with its dependencies, and on it the files of `tree`."""
+        """From nothing: the base commit with its dependencies, and on it the files of `tree`.
+
+        If only its environment has gone, it keeps the files that it has.
+        """
+        if self._unfinished.exists():
+            tree = self._unfinished.read_text()
+        elif self._can_be_read:
+            tree = self.freeze(tree)
+        files.write_atomically(self._unfinished, tree)
         with self._lab.setting_up():
             self._copy.build(self._lab.base_commit, self._lab.base.id, self.path / ".git", self._lab.downloads)
         self._copy.switch(tree)
         self.take_up_grants()
+        self._unfinished.unlink()
 
     def take_up_grants(self) -> None:
         """Bring in the files that are granted now, and take out those that no longer are."""
@@ -61,7 +72,7 @@ class Workspace:
 
     def freeze(self, start: str, leftovers: Iterable[str] = ()) -> str:
         """The tree of the files as they are now, less the `leftovers` of test runs. `start` says what is tracked."""
-        if not self.path.is_dir():
+        if not self._can_be_read:
             raise EnvironmentFault("workspace_lost", f"The workspace {self.path} is gone. Run `autofix retry`.")
         ignored = [*self._never_part_of_a_change(), *map(_literal, leftovers)]
         return self._lab.store.freeze(self.path, start, ignored)
@@ -71,12 +82,10 @@ class Workspace:
             file = self.path / path
             if file.parent.resolve() != file.parent or (entry and entry.mode == SUBMODULE):
                 continue  # the agent's links must not redirect the write
-            files.remove(file)
-            if entry and entry.mode in (FILE, EXECUTABLE):
-                files.write_atomically(file, self._lab.store.blob(entry.oid))
-                file.chmod(0o755 if entry.mode == EXECUTABLE else 0o644)
-            elif entry:
-                file.symlink_to(os.fsdecode(self._lab.store.blob(entry.oid)))
+            if entry:
+                self._put(file, entry)
+            else:
+                files.remove(file)
 
     @contextmanager
     def site(self) -> Iterator[Site]:
@@ -87,6 +96,27 @@ class Workspace:
     def _granted_earlier(self) -> list[str]:
         note = self.folder / _GRANTED
         return json.loads(note.read_bytes()) if note.exists() else []
+
+    @property
+    def _can_be_read(self) -> bool:
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            self._never_part_of_a_change()
+            return self.path.is_dir() and not self._unfinished.exists()
+        return False
+
+    def _put(self, file: Path, entry: Entry) -> None:
+        """Made outside the tree, so that a kill leaves neither a gap nor half a file to be taken for the agent's."""
+        spare, content = self.folder / "next-file", self._lab.store.blob(entry.oid)
+        files.remove(spare)
+        if entry.mode in (FILE, EXECUTABLE):
+            spare.write_bytes(content)
+            spare.chmod(0o755 if entry.mode == EXECUTABLE else 0o644)
+        else:
+            spare.symlink_to(os.fsdecode(content))
+        if file.is_dir():
+            files.remove(file)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        spare.replace(file)
 
     def _never_part_of_a_change(self) -> list[str]:
         own = (*outermost(self._copy.installed, self._lab.base), *self._granted_earlier)

@@ -2,11 +2,10 @@
 
 import os
 import re
-import tempfile
 from pathlib import Path
 
 from autofix.contracts.errors import EnvironmentFault
-from autofix.host import process
+from autofix.host import process, scratch
 from autofix.host.git import Git
 from autofix.host.text import telling_lines
 from autofix.host.tools import require_tool
@@ -21,8 +20,8 @@ def sign(git: Git, payload: bytes) -> str | None:
     key = git.optional("config", "gpg.format") == "ssh" and git.optional("config", "--type=path", "user.signingKey")
     if not key:
         return None
-    with tempfile.TemporaryDirectory(prefix="autofix-sign-") as folder:
-        message, public = Path(folder, "statement"), Path(folder, "key.pub")
+    with scratch.folder() as folder:
+        message, public = folder / "statement", folder / "key.pub"
         message.write_bytes(payload)
         chosen: tuple[str | Path, ...] = (key,)
         if key.startswith(("key::", "ssh-")):  # the public key itself: an agent has the other half
@@ -37,8 +36,8 @@ def sign(git: Git, payload: bytes) -> str | None:
 
 def signer(git: Git, payload: bytes, signature: str) -> str | None:
     """Who signed, in words. None if the signature is not one of this payload."""
-    with tempfile.TemporaryDirectory(prefix="autofix-sign-") as folder:
-        file = Path(folder, "statement.sig")
+    with scratch.folder() as folder:
+        file = folder / "statement.sig"
         file.write_text(signature, encoding="utf-8")
 
         def ask(question: str, *more: str) -> process.Completed:

@@ -1,24 +1,28 @@
 """A repository at a URL, read through a cached mirror. A delivery adds a branch to the job's own store."""
 
 import hashlib
+from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
+from typing import TypeVar
 
 from autofix.config.load import load_user_config
-from autofix.contracts.errors import InputError
+from autofix.contracts.errors import AutofixError, InputError
 from autofix.contracts.forges import PullRequest
 from autofix.contracts.sources import Delivery, DeliveryStatus, Origin, SourceKind
 from autofix.forges import connect
 from autofix.forges.base import Forge
 from autofix.forges.transport import Transport
 from autofix.forges.urls import UnknownForge, check_remote, is_url, repository_at
-from autofix.host import locks
+from autofix.host import files, locks
 from autofix.host.git import Git
 from autofix.host.home import Home
 from autofix.host.store import Store
 from autofix.sources.base import Proposal
 from autofix.sources.local_git import Branch, LocalGit
+
+T = TypeVar("T")
 
 
 class Remote(LocalGit):
@@ -45,23 +49,23 @@ class Remote(LocalGit):
         return []
 
     def take(self, folder: Path, base: str | None) -> tuple[Store, Origin]:
-        self._update()
-        return super().take(folder, base)
+        return self._afresh(partial(super().take, folder, base))
 
     def take_branch(self, folder: Path, base: str, head: str) -> tuple[Store, Origin, Branch]:
-        self._update()
-        return super().take_branch(folder, base, head)
+        return self._afresh(partial(super().take_branch, folder, base, head))
 
     def take_pull(self, folder: Path, forge: Forge, pull: PullRequest) -> tuple[Store, Origin, Branch]:
         """The forge keeps a ref for each pull request, so one from a fork needs no access to the fork."""
-        self._update(forge.pull_ref.format(pull.number))
-        if not self._commit(pull.head_commit):
-            raise InputError("pull_request_moved", f"{pull.url} is being pushed to. Run the command again.")
-        return super().take_branch(folder, f"refs/heads/{pull.base_branch}", pull.head_commit)
+
+        def take() -> tuple[Store, Origin, Branch]:
+            if not self._commit(pull.head_commit):
+                raise InputError("pull_request_moved", f"{pull.url} is being pushed to. Run the command again.")
+            return LocalGit.take_branch(self, folder, f"refs/heads/{pull.base_branch}", pull.head_commit)
+
+        return self._afresh(take, forge.pull_ref.format(pull.number))
 
     def tip(self, store: Store, origin: Origin) -> str | None:
-        self._update()
-        return super().tip(store, origin)
+        return self._afresh(partial(super().tip, store, origin))
 
     def deliver(self, store: Store, origin: Origin, delivery: Delivery) -> Delivery:
         assert delivery.commit
@@ -84,6 +88,20 @@ class Remote(LocalGit):
                 repository = repository_at(self.location, self._listed)
                 return Transport(self._mirror_git, repository.clone_url, connect(repository))
         return Transport(self._mirror_git, self.location, None)
+
+    def _afresh(self, read: Callable[[], T], *more: str) -> T:
+        """Read from an updated mirror. If that fails because the mirror is damaged, it is made anew."""
+        try:
+            self._update(*more)
+            return read()
+        except AutofixError:
+            with locks.hold(self._mirror.with_suffix(".lock")):
+                if not self._mirror.is_dir() or self._mirror_git.attempt("fsck", "--no-dangling").ok:
+                    raise
+                files.remove(self._mirror / "complete")
+                files.remove(self._mirror)
+        self._update(*more)
+        return read()
 
     def _update(self, *more: str) -> None:
         git = self._mirror_git

@@ -2,12 +2,11 @@
 
 import os
 import re
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 from autofix.agents.programs.catalog import Program
-from autofix.host import process
+from autofix.host import process, scratch
 from autofix.host.tools import find_tool
 
 _ANSWER_SECONDS = 60
@@ -42,5 +41,5 @@ def find(program: Program) -> Installed | None:
 
 def _ask(path: Path, arguments: tuple[str, ...]) -> process.Completed:
     # Not where the user stands: that is usually the repository, with its agent settings.
-    with tempfile.TemporaryDirectory() as empty:
-        return process.run([path, *arguments], cwd=Path(empty), env=os.environ, timeout=_ANSWER_SECONDS)
+    with scratch.folder() as empty:
+        return process.run([path, *arguments], cwd=empty, env=os.environ, timeout=_ANSWER_SECONDS)

@@ -57,6 +57,7 @@ def _publish(work: Work) -> Outcome:
     head = target.head_repository or _fork(target)
     bench.job.note(PUSH, Push(head_repository=head, branch=target.branch))
     copy_objects(bench.store.git, target.git, offer.commit, without=offer.proof.base)
+    stop.check()  # a quick command would not notice a `cancel`
     target.transport(head).push(offer.commit, target.branch)
     pull = _update(offer, now.pull.number) if now.pull else _open(offer, head)
     bench.job.note(PULL, PullRef(repository=target.repository, number=pull.number, url=pull.url))

@@ -2,7 +2,6 @@
 
 import os
 import secrets
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.gates import Isolation
+from autofix.host import scratch
 from autofix.host.sandbox.base import Access, Command
 from autofix.host.sandbox.layout import LINUX_PROGRAMS, Mode, lay_out
 from autofix.host.sandbox.probe import observe
@@ -52,8 +52,8 @@ class Container:
             else:  # by name, since any user can read arguments and this may be a secret
                 words.append(f"--env={key}")
                 env[key] = value
-        with tempfile.TemporaryDirectory(prefix="autofix-empty-") as empty:
-            argv = (*words, *_mounts(access, Path(empty)), self._image, *_INIT, *command.argv)
+        with scratch.folder() as empty:
+            argv = (*words, *_mounts(access, empty), self._image, *_INIT, *command.argv)
             yield supervised(replace(command, argv=argv, env=env), {"undo": (str(engine), "rm", "--force", name)})
 
 

@@ -11,19 +11,19 @@ from pathlib import Path
 
 from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.gates import Isolation
+from autofix.host import scratch
 from autofix.host.sandbox.base import Access, Confinement, Sandbox
 from autofix.host.text import telling_lines
 from autofix.host.tools import SYSTEM_PATH
 
 _CONTENT = "not for the sandbox"
-_LONGEST_TEMP_FOLDER = 70  # a socket's path has room for about 100 bytes
+_LONGEST_TEMP_FOLDER = 66  # a socket's path has room for about 100 bytes
 
 
 def observe(sandbox: Sandbox, remedy: str, *, python: str = sys.executable, patience: float = 5) -> Isolation:
     """`patience` is how long a stray child may take to die."""
     parent = None if len(tempfile.gettempdir().encode()) < _LONGEST_TEMP_FOLDER else "/tmp"
-    with tempfile.TemporaryDirectory(prefix="autofix-", dir=parent) as name, ExitStack() as stack:
-        outside = Path(name).resolve()
+    with scratch.folder(parent) as outside, ExitStack() as stack:
         tree, secret = outside / "tree", outside / "secret"
         tree.mkdir()
         secret.write_text(_CONTENT)

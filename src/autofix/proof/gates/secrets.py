@@ -2,7 +2,6 @@
 
 import json
 import os
-import tempfile
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +12,7 @@ import kingfisher  # type: ignore[import-untyped]
 from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.gates import GateStatus
 from autofix.contracts.runs import Finding
-from autofix.host import locks, process
+from autofix.host import locks, process, scratch
 from autofix.host.store import SUBMODULE, Change
 from autofix.host.text import telling_lines
 from autofix.proof.case import Case, Judgement, evidence
@@ -81,7 +80,7 @@ def _texts(case: Case) -> list[_Text]:
 
 def _scan(case: Case, texts: list[_Text]) -> list[_Hit]:
     rules = Path(os.environ.get("KF_RULE_CACHE_DIR") or case.lab.home.cache / "secret-rules")
-    with tempfile.TemporaryDirectory(prefix="autofix-secrets-") as folder:
+    with scratch.folder() as folder:
         # Under names of our own: the scanner passes over some paths, such as lock files and vendored code.
         for number, text in enumerate(texts):
             Path(folder, f"{number}.txt").write_bytes(text.content)
@@ -89,7 +88,7 @@ def _scan(case: Case, texts: list[_Text]) -> list[_Hit]:
         # The first scan compiles the rules for all later ones.
         with nullcontext() if any(rules.glob("*.vscdb")) else locks.hold(rules.with_suffix(".lock")):
             done = process.run(
-                [*argv, "--rule-cache-dir", rules], cwd=Path(folder), env={"HOME": folder}, timeout=600, limit=None
+                [*argv, "--rule-cache-dir", rules], cwd=folder, env={"HOME": str(folder)}, timeout=600, limit=None
             )
     if done.exit_code not in (0, _FOUND_SOME):
         raise EnvironmentFault("scanner_failed", f"The secret scanner failed:\n{telling_lines(done.output)}")

@@ -1,0 +1,31 @@
+"""Tell a full disk from a fault of the code that ran on it."""
+
+import re
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+
+from autofix.contracts.errors import EnvironmentFault
+
+FULL_BYTES = 1 << 20
+# A program may have removed what it could not finish. With more room than this, its complaint is about something else.
+TIGHT_BYTES = 100 << 20
+_COMPLAINT = re.compile(rb"No space left on device|ENOSPC")
+
+
+class DiskFull(EnvironmentFault):
+    def __init__(self, place: str | Path | None) -> None:
+        super().__init__(
+            "disk_full",
+            f"The disk {f'that holds {place} ' if place else ''}is full. "
+            "Free some space (`autofix clean` can), and go on with `autofix resume`.",
+        )
+
+
+def require_room(places: Iterable[Path], outputs: Iterable[bytes]) -> None:
+    """After programs have written to these places, and printed this."""
+    free = {place: shutil.disk_usage(place).free for place in places if place.is_dir()}
+    if tight := [place for place in free if free[place] < TIGHT_BYTES]:
+        fullest = min(tight, key=free.__getitem__)
+        if free[fullest] < FULL_BYTES or any(map(_COMPLAINT.search, outputs)):
+            raise DiskFull(fullest)
