@@ -109,6 +109,10 @@ class Gitea:
             answer = self._client.post(f"/api/v1/users/{user}/tokens", json=grant, auth=(user, PASSWORD))
             self.tokens[user] = answer.raise_for_status().json()["sha1"]
 
+    @property
+    def pid(self):
+        return self._process.pid
+
     def stop(self):
         self._client.close()
         if self._process:
