@@ -25,7 +25,7 @@ from benchmarks.faults import lives
 from benchmarks.faults.scenarios import SCENARIOS, LocalFix
 from tests.support.gitea import Gitea
 
-MOST_KILLS_OF_A_JOB = 25
+MOST_KILLS_OF_A_JOB = 40
 MOST_COMMANDS = 200
 MOST_FAILURES = 5
 

@@ -1,7 +1,6 @@
 """Find the commits whose tests go from red to green, by running only the test files that they change."""
 
 import re
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -17,7 +16,7 @@ from autofix.ecosystems.tree import Tree
 from autofix.flows.learning.cases import Bug, Ground
 from autofix.flows.standing import STORE
 from autofix.flows.start import Starter
-from autofix.host import files, locks
+from autofix.host import files, locks, scratch
 from autofix.host.redact import redact
 from autofix.host.sandbox import SANDBOXES
 from autofix.host.text import telling_lines
@@ -45,8 +44,8 @@ def from_history(ground: Ground, head: str | None, depth: int) -> Iterator[Bug |
     if not isinstance(source, LocalGit):
         raise InputError("no_repository", f"{source.location} has no Git history to mine. Try --from jobs.")
     user, config = load_user_config(ground.home.config_file), ground.where.config
-    with tempfile.TemporaryDirectory(prefix="autofix-") as scratch:  # this brings a mirror up to date
-        tip = source.take(Path(scratch), head)[1].base
+    with scratch.folder() as folder:  # this brings a mirror up to date
+        tip = source.take(folder, head)[1].base
     setting = digest(
         *(source.location, ground.where.extra_requirements, ground.isolation.sandbox, user.grants),
         config and files.read_limited(config, SIZE_LIMIT, "a configuration"),
