@@ -34,4 +34,4 @@ def is_first_try(now: Standing, kind: str) -> bool:
 def limits_for(now: Standing, choice: AgentChoice | None) -> Limits:
     """A role may have limits of its own. Those of the lead are the job's already."""
     limits = now.spec.settings.limits
-    return limits.having(choice.limits) if choice and choice is not now.spec.agent else limits
+    return limits.having(choice.limits) if choice and choice != now.spec.agent else limits
