@@ -50,7 +50,8 @@ class Call:
         if not self.at_terminal:
             raise InputError("no_job", "Name the job with --job ID. `autofix list` shows the jobs.")
         for job in all_jobs(self.home):
-            if Path.cwd().is_relative_to(Standing.of(job).spec.origin.location):
+            spec = Standing.of(job).spec
+            if Path.cwd().is_relative_to(spec.origin.location) and not spec.known_fix:  # a trial is not the user's work
                 return job
         raise InputError("no_job", "This folder has no job yet. Start one with `autofix fix`, or see `autofix list`.")
 

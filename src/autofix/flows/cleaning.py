@@ -21,7 +21,7 @@ from autofix.jobs.folder import RECORD
 from autofix.jobs.record import Job
 
 HOUR, DAY = 3600, 24 * 3600
-CACHES = ("copies", "downloads", "mirrors")
+CACHES = ("copies", "downloads", "mirrors", "cases", "series")
 MOST_OF_EACH_CACHE, LONGEST_UNUSED, LONGEST_IDLE_WORKSPACE = 20, 30 * DAY, 3 * DAY
 _OUR_NAMES = re.compile(r"[0-9a-f]{16,}(\.git)?|\d{6}-\d{6}-[0-9a-f]{6}")
 MOST_COPIES = 3
