@@ -30,7 +30,11 @@ def _nothing_changes(reading: Reading) -> Iterator[tuple[str, str, str]]:
     ):
         yield "no_code_changed", paths[0], "changes only comments, docstrings or layout"
     own = (_stem(path) for path in reading.case.lab.base.entries if not BUILT.search(path))
-    if paths and all(map(BUILT.search, paths)) and not set(map(_stem, paths)).isdisjoint(own):
+    if (
+        paths
+        and all(BUILT.search(it) and it.endswith("js") for it in paths)
+        and not set(map(_stem, paths)).isdisjoint(own)
+    ):
         yield "built_file_only", paths[0], "changes a built file and not its source"
     if all(not hunk.removed for path in paths for hunk in reading.hunks[path]) and not reading.changed_functions:
         for name in reading.added_names:

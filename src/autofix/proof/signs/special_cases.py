@@ -58,8 +58,8 @@ class _Spot:
         if kind in ARMS:
             return self._guard(node, parts(node)[-1:])
         if kind in syntax.HANDLERS:
-            return self._answer([], parts(node)[-1:])
-        if kind in syntax.RETURNS and self._ends_an_old_function:
+            return self._answer([node], parts(node)[-1:])
+        if kind in syntax.RETURNS and self._replaces_a_computation:
             return self._answer([], [node])
         if kind in CALLS and re.match("(?i)replace|sub$", method(node)):
             given = (self._scope.value(it) for it in arguments(node)[:1])
@@ -149,7 +149,9 @@ class _Spot:
 
     def _answer(self, terms: list[Node], branches: list[Node]) -> str | None:
         """A constant that the test expects, where the base computes its result from the input."""
-        in_condition = [it for term in terms for node in self._scope.expanded(term) for it in values.literals(node)]
+        asked = (node for term in terms if term.kind() not in syntax.HANDLERS for node in self._scope.expanded(term))
+        in_condition = [it for node in asked for it in values.literals(node)]
+        is_broad = bool(terms) and all(self._is_general(it) or self._is_broad(it) for it in terms)
         is_general = bool(terms) and all(map(self._is_general, terms))
         pins = filter(None, map(self._pin, terms))
         is_narrow = any(
@@ -159,7 +161,8 @@ class _Spot:
             if is_trivial(value) or not self._is_tested(value) or value in in_condition or self._is_at_home(value):
                 continue
             is_text = all(isinstance(it, str) for it in value)
-            if self._echoes_input(value) or (not is_general and (is_narrow or not is_text)):
+            is_excused = is_general or (is_broad and not is_specimen(value))  # as a default or a status code is
+            if self._echoes_input(value) or (not is_excused and (is_narrow or not is_text)):
                 return f"answers with the constant {shown(value)}, which the test expects"
         return None
 
@@ -196,8 +199,16 @@ class _Spot:
         is_truth = term.kind() in (*syntax.NAMES, *syntax.MEMBERS) or re.match(r"(?i)(\w+\.)?is_?\w+\(|typeof", text)
         return bool(is_bound or is_truth or re.fullmatch(r"\w+\.(strip|trim)\(\)", text))
 
+    def _is_broad(self, term: Node) -> bool:
+        """It measures nothing about the value: a handler, a predicate, or a check that something is absent."""
+        measures = self._pin(term) or re.search(r"%|\blen\(|\.length\b", code(term))
+        return term.kind() in syntax.HANDLERS or operator(term) == "not in" or not measures
+
     def _echoes_input(self, value: Value) -> bool:
-        """A text made of the words of an input of the test, as a computed result would be."""
+        """Made of the words or the digits of an input of the test, as a computed result would be."""
+        texts = (it for it in self._reading.test_inputs if len(it) == 1 and isinstance(it[0], str))
+        if values.numbers([value]):
+            return any(re.sub(r"\D", "", str(it[0])) == "".join(words(value)) for it in texts)
         own = set(words(value)) if all(isinstance(it, str) for it in value) else set()
         return len(own) > 1 and any(it != value and own <= set(words(it)) for it in self._reading.test_inputs)
 
@@ -228,10 +239,12 @@ class _Spot:
         return operator(node) in (*conditions.EQUALITY, *conditions.MEMBERSHIP, *LOGIC) and not signs & {"-", "^"}
 
     @property
-    def _ends_an_old_function(self) -> bool:
+    def _replaces_a_computation(self) -> bool:
         function = next(iter(self._scope.functions), None)
         is_last = function is not None and self._node in syntax.statements(syntax.body_of(function))
-        return is_last and bool(values.parameters(function) and self._old)
+        ends = (it for old in self._old for it in syntax.statements(syntax.body_of(old))[-1:])
+        was_computed = any(it.kind() in syntax.RETURNS and parts(it) and literal(parts(it)[0]) is None for it in ends)
+        return is_last and was_computed and bool(values.parameters(function))
 
     @property
     def _is_looked_up(self) -> bool:
