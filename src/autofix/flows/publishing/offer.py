@@ -6,6 +6,7 @@ from functools import cached_property
 
 from autofix.contracts.errors import NeedsPerson
 from autofix.contracts.gates import Verdict
+from autofix.flows import autopilot
 from autofix.flows.accounts import may_push_to
 from autofix.flows.bench import Bench
 from autofix.flows.publishing import RULE
@@ -53,6 +54,7 @@ class Offer:
             "pull-summary.md",
             closes=issue.number if issue and issue.repository.same_as(self.target.repository) else None,
             title=self.now.spec.title,
+            is_feature=self.now.spec.flow == autopilot.FLOW,
             url=report.url if report else None,
             words="\n\n".join(said[tree] for tree in dict.fromkeys(trees) if tree in said)[:MOST_SUMMARY_CHARACTERS],
         )
