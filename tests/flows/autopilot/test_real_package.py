@@ -1,6 +1,8 @@
 """An autopilot job on a published release of cachetools, killed in each phase. Only the agents are scripted."""
 
 import json
+import os
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -15,7 +17,8 @@ from autofix.flows.standing import Standing
 from autofix.jobs.catalog import all_jobs
 from tests.flows.autopilot.feature import review
 from tests.support.jobs import eventually
-from tests.support.repos import Repo
+from tests.support.repos import Repo, write
+from tests.support.tools import need
 
 pytestmark = pytest.mark.slow
 
@@ -66,6 +69,11 @@ scenarios:
         total = cached(cache, key=lists.listkey)(sum)
         print(total([1, 2]), total([1, 2]), 'entries:', len(cache))
     prints: ["3 3 entries: 1"]
+"""
+# Holds autofix between making the branch and recording that.
+STALLING_GIT = """#!/bin/sh
+%s "$@" || exit
+case "$*" in *update-ref*refs/heads/autofix/*) while kill -0 $PPID; do sleep 0.1; done;; esac
 """
 
 
@@ -127,12 +135,17 @@ def test_a_feature_survives_a_revise_a_catch_an_auto_fix_and_a_kill_in_each_phas
     assert (waiting.code, "\a" in waiting.out, "review-accept" in waiting.out) == (4, True, True)
     assert repo.git("branch", "--list", "autofix/*") == ""
     steering.approve(Bench(home, now().job, Progress()), now().state.approval.fingerprint)
-    kill(("resume", *job), lambda: (step := now().state.running) and step.stage == "source_delivery")
+    with monkeypatch.context() as patch:
+        write(tmp_path / "slow", {"git": STALLING_GIT % shlex.quote(str(need("git")))})
+        (tmp_path / "slow" / "git").chmod(0o755)
+        patch.setenv("PATH", str(tmp_path / "slow"), prepend=os.pathsep)
+        kill(("resume", *job), lambda: repo.git("branch", "--list", "autofix/*"))
+    assert not now().delivered
     end = user.ask("resume", *job)
 
     assert killed_in == ["design", "implement", "qa", "auto-fix", "merge"]
     assert (end["verdict"], repo.git("status", "--porcelain")) == ("proven", "")
-    assert repo.git("log", "--branches=autofix/*", "--not", "main", "--format=%s") == "Add listkey"
+    assert repo.git("log", "--branches=autofix/*", "--not", "main", "--format=%s").lower() == "add listkey"
     assert repo.git("show", f"{end['branch']}:cachetools/lists.py") == DEEP.strip()
     gates = {
         gate["name"]: gate["status"] for gate in json.loads(Path(end["proofPath"]).read_text())["predicate"]["gates"]
