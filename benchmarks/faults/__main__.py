@@ -138,7 +138,6 @@ def _isolate(root: Path) -> None:
     os.environ |= kept | {"HOME": str(root / "user"), "TMPDIR": str(root / "tmp"), "LANG": "C.UTF-8"}
     os.environ |= {"AUTOFIX_CACHE": str(root / "cache"), "GIT_CONFIG_NOSYSTEM": "1"}
     os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
-    tempfile.tempdir = None
 
 
 @contextmanager

@@ -23,7 +23,7 @@ from autofix.contracts.model import Model
 from autofix.flows import FLOWS
 
 # The chance of dying at each effect. Delivering and publishing take few effects, and have the most to lose.
-HAZARD, LATE_HAZARD = 1 / 140, 1 / 25
+HAZARD, LATE_HAZARD = 1 / 110, 1 / 25
 LATE_STAGES = ('"source_delivery"', '"publish_check"')
 LONGEST_DELAY = 0.03
 _EFFECTS = ("os.rename", "os.remove", "os.mkdir", "os.rmdir", "os.symlink", "subprocess.Popen", "socket.connect")

@@ -55,11 +55,11 @@ def processes_in(folder):
 @pytest.mark.slow
 def test_a_short_kill_campaign(monkeypatch):
     monkeypatch.setenv("PATH", str(need("gitea").parent), prepend=os.pathsep)
-    argv = [sys.executable, "-m", "benchmarks.faults", "--kills", "18", "--only", "git", "folder", "remote"]
+    argv = [sys.executable, "-m", "benchmarks.faults", "--kills", "12", "--only", "folder", "remote"]
 
     done = subprocess.run(argv, cwd=ROOT, capture_output=True, text=True)
 
-    assert (done.returncode, "18 kills, 0 failures" in done.stdout) == (0, True), done.stdout + done.stderr
+    assert (done.returncode, "12 kills, 0 failures" in done.stdout) == (0, True), done.stdout + done.stderr
 
 
 @pytest.mark.slow

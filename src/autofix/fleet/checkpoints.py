@@ -8,7 +8,6 @@ import os
 import secrets
 import sqlite3
 import tarfile
-import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -19,7 +18,7 @@ from autofix.contracts.model import Model
 from autofix.flows.standing import PUSH, STORE
 from autofix.flows.unattended.cards import stamp_of
 from autofix.flows.unattended.ledger import Ledger
-from autofix.host import files
+from autofix.host import files, scratch
 from autofix.jobs import events as ev
 from autofix.jobs.folder import RECORD
 from autofix.jobs.record import Job
@@ -80,8 +79,8 @@ class Checkpoints:
 
     def _write(self) -> None:
         name = f"{self._term}-{len(self._manifest.archives)}.tar.gz"
-        with tempfile.TemporaryDirectory() as scratch:
-            packed, record = Path(scratch, name), Path(scratch, RECORD)
+        with scratch.folder() as temp:
+            packed, record = temp / name, temp / RECORD
             # The record is copied first, so all that it names is among the files.
             events, stamps = len(self._job.events()), dict.fromkeys([RECORD])
             with closing(sqlite3.connect(self._folder / RECORD, 60)) as live, closing(sqlite3.connect(record)) as copy:

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from autofix.contracts.errors import EnvironmentFault
-from autofix.host import janitor, stop, terminal
+from autofix.host import janitor, scratch, stop, terminal
 from autofix.host.capture import OUTPUT_LIMIT, Capture
 
 GRACE_SECONDS = 5.0
@@ -79,7 +79,7 @@ def run(
     """Run to the end. `limit` caps what is kept of each stream; `on_line` sees all of stdout as it comes."""
     stdout, stderr = Capture(limit, on_line), Capture(OUTPUT_LIMIT)
     # A file, unlike a pipe, cannot block on a child that never reads it.
-    with tempfile.TemporaryFile() as source:
+    with tempfile.TemporaryFile(dir=scratch.root()) as source:
         source.write(stdin)
         source.seek(0)
         with _Child(argv, cwd, env, stdin=source, stdout=_PIPE, stderr=_PIPE) as child:

@@ -1,7 +1,7 @@
 """Temp folders that go away even if autofix is killed."""
 
+import os
 import secrets
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,10 +9,15 @@ from pathlib import Path
 from autofix.host import files, janitor
 
 
+def root() -> Path:
+    """Not `tempfile.gettempdir`: a kill leaves its trial file, and on a full disk it falls back to the source."""
+    return Path(chosen if os.access(chosen := os.environ.get("TMPDIR", ""), os.W_OK) else "/tmp")
+
+
 @contextmanager
-def folder(parent: str | None = None) -> Iterator[Path]:
+def folder(parent: Path | None = None) -> Iterator[Path]:
     """Private and empty. Its name is short, because a socket's path must be."""
-    path = Path(parent or tempfile.gettempdir()).resolve() / f"autofix-{secrets.token_hex(6)}"
+    path = (parent or root()).resolve() / f"autofix-{secrets.token_hex(6)}"
     janitor.watch(path)  # before it exists, so that no moment is left uncovered
     try:
         path.mkdir(mode=0o700)

@@ -2,13 +2,13 @@
 
 import re
 import sys
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from autofix.contracts.devices import DeviceKind
 from autofix.contracts.gates import Evidence, GateResult, GateStatus
+from autofix.host import scratch
 from autofix.host.redact import redact
 from autofix.proof.dossier import Dossier
 
@@ -21,7 +21,7 @@ def shareable(dossier: Dossier, own_folders: Mapping[Path, str]) -> Dossier:
     """`own_folders` gives the name that stands for each. The patch stays exact."""
     if any(gate.reason_code == "secret_found" for gate in dossier.gates):
         dossier = _without_quotations(dossier)
-    folders = {Path.home(): "~", Path(tempfile.gettempdir()): "/tmp"}
+    folders = {Path.home(): "~", scratch.root(): "/tmp"}
     folders |= dict.fromkeys((Path(sys.prefix), Path(sys.base_prefix), Path(__file__).parents[1]), "<machine>")
     names = {str(folder): name for folder, name in {**folders, **own_folders}.items() if _is_telling(folder)}
     for run in (run for gate in dossier.gates for run in gate.evidence.device_runs):

@@ -4,7 +4,6 @@ import fcntl
 import select
 import socket
 import sys
-import tempfile
 import time
 from contextlib import ExitStack
 from pathlib import Path
@@ -22,7 +21,7 @@ _LONGEST_TEMP_FOLDER = 66  # a socket's path has room for about 100 bytes
 
 def observe(sandbox: Sandbox, remedy: str, *, python: str = sys.executable, patience: float = 5) -> Isolation:
     """`patience` is how long a stray child may take to die."""
-    parent = None if len(tempfile.gettempdir().encode()) < _LONGEST_TEMP_FOLDER else "/tmp"
+    parent = None if len(bytes(scratch.root())) < _LONGEST_TEMP_FOLDER else Path("/tmp")
     with scratch.folder(parent) as outside, ExitStack() as stack:
         tree, secret = outside / "tree", outside / "secret"
         tree.mkdir()
