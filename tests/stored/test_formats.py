@@ -1,0 +1,64 @@
+"""What a release has stored opens whole in every later one. Never edit a `v*` folder: add the next beside it."""
+
+import json
+import sqlite3
+import tarfile
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from ruamel.yaml import YAML
+
+from autofix.config.load import load
+from autofix.config.settings import ProjectConfig, UserConfig
+from autofix.flows.standing import Standing
+from autofix.jobs.catalog import all_jobs
+from autofix.proof.statement import read_statement
+
+pytestmark = pytest.mark.parametrize("stored", sorted(Path(__file__).parent.glob("v*")), ids=lambda path: path.name)
+
+
+def lost(old, new, place=""):
+    """The places of the old values that the new do not have. New keys are welcome."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return [each for key in old for each in lost(old[key], new.get(key, ...), f"{place}.{key}")]
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        return [each for index, value in enumerate(old) for each in lost(value, new[index], f"{place}[{index}]")]
+    return [] if old == new else [place]
+
+
+@pytest.fixture
+def job(stored, home):
+    with tarfile.open(stored / "job.tar.gz") as archive:
+        archive.extractall(home.jobs, filter="data")
+    return next(all_jobs(home))
+
+
+@pytest.mark.parametrize(("name", "model"), [("project.yml", ProjectConfig), ("user.yml", UserConfig)])
+def test_a_config_keeps_every_value(stored, name, model):
+    assert lost(YAML(typ="safe").load(stored / name), load(model, stored / name).model_dump(mode="json")) == []
+
+
+def test_a_proof_keeps_every_value_and_its_digest(job):
+    text, statement = (job.folder / "proof.json").read_text(), read_statement(job.folder / "proof.json")
+
+    assert lost(json.loads(text), statement.model_dump(mode="json")) == []
+    assert statement.sealed(None).predicate.seal == statement.predicate.seal
+
+
+def test_a_record_keeps_every_value(job):
+    with closing(sqlite3.connect(job.folder / "events.sqlite")) as database:
+        bodies = [json.loads(body) for (body,) in database.execute("SELECT body FROM events ORDER BY number")]
+
+    assert lost(bodies, [event.model_dump(mode="json") for event in job.events()]) == []
+    assert lost(bodies[0]["spec"], Standing.of(job).spec.model_dump(mode="json")) == []
+
+
+def test_the_commands_say_of_a_job_what_they_said_then(stored, job, user):
+    status, report = user.ask("status", "--job", job.id), job.folder / "report.html"
+
+    assert lost(json.loads((stored / "status.json").read_bytes()), status) == []
+    assert user.run("diff", "--job", job.id).out == (stored / "change.patch").read_text()
+    assert "Mention it in the docs." in user.run("log", "--job", job.id).out
+    assert (report.exists(), user.run("report", "--job", job.id, "--json").code) == (False, 0)
+    assert status["finalCommit"][:10] in report.read_text()
