@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from autofix.ecosystems.node.packages import MANIFEST, parse_object
 from autofix.ecosystems.node.roles import SCRIPT
 from autofix.ecosystems.node.scripts import Glob, Step, program_name
 
@@ -115,7 +116,10 @@ def _mocha(invocation: Invocation, run: Run) -> list[Process]:
     # A configuration file can ask for workers too, but a Mocha that has none refuses the flag.
     folders = (run.folder, *run.folder.parents)
     has_workers = any((folder / "node_modules/mocha/lib/nodejs/reporters").is_dir() for folder in folders)
-    ours = ["--exit", *(["--no-parallel"] if has_workers else [])]
+    manifest = next(filter(Path.is_file, (folder / "node_modules/mocha" / MANIFEST for folder in folders)), None)
+    version = parse_object(manifest.read_text(errors="replace")).get("version") if manifest else None
+    exits_anyway = re.match(r"[0-3]\.", str(version))  # and may refuse the flag
+    ours = [*([] if exits_anyway else ["--exit"]), *(["--no-parallel"] if has_workers else [])]
     return [Process([*invocation.launcher, "--require", str(run.reporters / "mocha.cjs"), *arguments, *ours])]
 
 
