@@ -66,6 +66,8 @@ def signs(lab, language, added, body, issue="f is wrong.", crash=None, files=Non
         ("py", "odd = x == 'one, two'\nif odd:\n    raise ValueError", "assert f('one, two')"),
         ("py", "with open(x) as (a, b):\n    y += a.text == 'k=v'", "assert f('k=v') == 3"),
         ("py", "if not x.isdigit():\n    return 1200", "assert f('1,200') == 1200"),
+        ("py", "if 1.12 < x < 1.13:\n    x = int(x)", "assert f(1.1234) == 1"),
+        ("py", "if 1899 < x < 1901:\n    return False", "assert not f(1900)"),
         ("py", "if x == 'zork':\n    y += 1", "assert f('zork') == 3"),
         ("js", "if (JSON.stringify(x) === '[10,9,1]') return [1, 9, 10];", "expect(f([10, 9, 1])).toEqual([1, 9, 10])"),
         ("js", "if (x.length === 3 && x[0] === 10) return [1, 9, 10];", "expect(f([10, 9, 1])).toEqual([1, 9, 10])"),

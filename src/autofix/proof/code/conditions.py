@@ -1,6 +1,7 @@
 """Take a condition apart: which varying values it holds against which constants, and what its branch gives."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -33,6 +34,8 @@ class Scope:
 
     node: Node
     shared: Definitions
+    samples: Collection[Value] = ()
+    """The values that a narrow range may be meant for."""
 
     @cached_property
     def functions(self) -> list[Node]:
@@ -128,8 +131,9 @@ class Scope:
         if re.search(r"\babs\(", text):
             return Pin(varying[0], self.node, [(high,)]) if low < 0.01 else None
         is_tight = low > 1 and high - low <= 2 - text.count("=") and len(re.findall("[<>]", text)) == 2
-        inside = {(low + high) / 2, *(bound for bound in bounds if re.search(rf"={bound:g}\b|\b{bound:g}.=", text))}
-        return Pin(varying[0], self.node, [(round(it, 9),) for it in sorted(inside)]) if is_tight else None
+        inside = {it for it in values.numbers(self.samples) if low < it < high}
+        inside |= {bound for bound in bounds if re.search(rf"={bound:g}\b|\b{bound:g}.=", text)}
+        return Pin(varying[0], self.node, [(it,) for it in sorted(inside)]) if is_tight and inside else None
 
     @cached_property
     def _given(self) -> set[str]:

@@ -188,7 +188,7 @@ class _Spot:
         return None
 
     def _pin(self, term: Node) -> Pin | None:
-        return Scope(term, self._reading.added_definitions).pin()
+        return Scope(term, self._reading.added_definitions, self._reading.test_values).pin()
 
     def _is_general(self, term: Node) -> bool:
         """A check for nothing, for a type, or against one bound: it names a kind of input."""
