@@ -66,7 +66,8 @@ def _reads_the_code(reading: Reading, test: TestCode, nodes: list[Node]) -> bool
             files = (rf"(?<![\w.-]){re.escape(it)}\b" for it in (changed if reads else created))
             if any(re.search(it, text) for it in files) or (reads and _MODULE_FILE.match(text)):
                 return True
-        stringified = {"toString": [syntax.receiver(call)], "String": syntax.arguments(call)}.get(name, [])
+        stringified = [syntax.receiver(call)] if name == "toString" else []
+        stringified += syntax.arguments(call) if name == "String" else []
         if any(it and it.text().rpartition(".")[2] in reading.changed_functions for it in stringified):
             return True
     is_asked_for = re.search(r"(?i)__doc__|docstring|__code__|getsource", reading.case.issue or "")
