@@ -16,6 +16,8 @@ from autofix.host.text import elapsed, visible
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType
 
+_WORTH_A_FORECAST = 10  # seconds
+
 
 @contextmanager
 def showing_progress(*, live: bool = True, gates: bool = True) -> Iterator[Progress]:
@@ -50,9 +52,16 @@ class Lines(Progress):
         if work not in GATE_ORDER:
             self.say(f"{work}...")
 
+    def expects(self, work: str, seconds: float) -> None:
+        if seconds >= _WORTH_A_FORECAST:
+            self._forecast(work, f"about {elapsed(seconds)}")
+
     def judged(self, gate: GateResult) -> None:
         if self._shows_gates and gate.status is GateStatus.FAILED:
             self._write(gate_line(gate, on=sys.stderr))
+
+    def _forecast(self, work: str, length: str) -> None:
+        self.say(f"{work} should take {length}...")
 
     def _ask(self, question: str) -> str:
         print(question, end="", file=sys.stderr, flush=True)
@@ -121,6 +130,9 @@ class _Board(Lines):
         for row in rows:
             row.no_wrap, row.overflow = True, "ellipsis"
         return Group(*rows)
+
+    def _forecast(self, work: str, length: str) -> None:
+        self.doing(work, f"of {length}")
 
     def _ask(self, question: str) -> str:
         self.hide()

@@ -141,7 +141,8 @@ class _Redacting(logging.Formatter):
 
 def _prepare(*extras: str) -> None:
     if not all(find_spec(module) for extra in extras for module in _EXTRAS[extra]):
-        raise InputError("extra_missing", f"This needs an extra: uv tool install 'issue-autofix[{','.join(extras)}]'")
+        install = f"pip install '.[{','.join(extras)}]'"
+        raise InputError("extra_missing", f"This needs an extra. In autofix's clone, run: {install}")
     handler = logging.StreamHandler()
     handler.setFormatter(_Redacting("%(asctime)s %(message)s"))
     logging.basicConfig(handlers=[handler])

@@ -18,6 +18,9 @@ class Progress:
     def began(self, work: str) -> None:
         """Several pieces of work may run at once."""
 
+    def expects(self, work: str, seconds: float) -> None:
+        """How long the work should take in all."""
+
     def doing(self, work: str, activity: str) -> None: ...
 
     def ended(self, work: str) -> None: ...

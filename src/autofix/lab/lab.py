@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import os
 import shlex
 import threading
@@ -132,12 +133,23 @@ class Lab:
         is_baseline = tree == self.base.id and only is None
         # A granted file, variable or service may differ from one job to the next.
         if is_baseline and refs is None and repeat == 0 and self.settings.grants == Grants():
-            kept = self._pool(tree) / "bases" / f"{digest(self.base_commit, limits.test_seconds)}.json"
-            run = partial(known_or_run, kept, self.folder, run, is_fresh=self._epoch > 0)
+            run = partial(known_or_run, self._known_base, self.folder, run, is_fresh=self._epoch > 0)
         done = run() if repeat is None else self.remembered(TestRun, ("test", tree, refs, repeat), run)
-        if is_baseline:
+        if is_baseline and self._base_suite_seconds != done.execution.seconds:
             self._base_suite_seconds = done.execution.seconds
+            if refs is None:
+                files.write_atomically(self._last_suite_time, str(done.execution.seconds))
         return done
+
+    def expected_seconds(self, trees: Iterable[str]) -> float | None:
+        """For the suite on each of these trees, going by its last whole run on a base."""
+        try:
+            seconds = self._base_suite_seconds or float(self._last_suite_time.read_bytes())
+        except (OSError, ValueError):
+            return None
+        has_base = self._base_suite_seconds is not None or self._known_base.exists()
+        runs = set(trees) - ({self.base.id} if has_base else set())
+        return seconds * math.ceil(len(runs) / PARALLEL_COPIES) if self.scope is None else None
 
     def check(self, tree: str, changed: Sequence[str]) -> CheckRun:
         def run() -> CheckRun:
@@ -178,6 +190,15 @@ class Lab:
             rewritten=tuple(lease.rewritten),
             created=outermost(lease.created, self.tree(tree)),
         )
+
+    @cached_property
+    def _known_base(self) -> Path:
+        name = digest(self.base_commit, self.settings.limits.test_seconds)
+        return self._pool(self.base.id) / "bases" / f"{name}.json"
+
+    @cached_property
+    def _last_suite_time(self) -> Path:
+        return self._pool(self.base.id) / "suite-seconds"
 
     def _test_timeout(self, tree: str) -> float:
         """A test that takes five times as long as the base's whole suite hangs."""

@@ -35,15 +35,17 @@ from autofix.proof.gates import (
 class Gate:
     judge: Callable[[Case], Judgement]
     needs: tuple[str, ...] = ()
+    suites: Callable[[Case], Sequence[str]] | None = None
+    """The trees on which it runs the whole suite."""
 
 
 GATES = {
     "policy": Gate(policy.judge),
     "secrets": Gate(secrets.judge),
-    "baseline": Gate(baseline.judge),
+    "baseline": Gate(baseline.judge, suites=lambda case: [case.lab.base.id]),
     "red": Gate(red.judge),
     "green": Gate(green.judge, needs=("baseline", "red")),
-    "suite": Gate(suite.judge),
+    "suite": Gate(suite.judge, suites=lambda case: [case.lab.base.id, case.tree, case.with_old_tests]),
     "checks": Gate(checks.judge),
     "integrity": Gate(integrity.judge, needs=("baseline", "green")),
     "strength": Gate(strength.judge, needs=("baseline", "green")),
@@ -82,6 +84,8 @@ def _timed(name: str, case: Case, progress: Progress) -> GateResult:
     started = time.monotonic()
     progress.began(name)
     try:
+        if (suites := GATES[name].suites) and (seconds := case.lab.expected_seconds(suites(case))):
+            progress.expects(name, seconds)
         judgement = GATES[name].judge(case)
         if name in ("red", "green", "suite"):
             judgement = allowing_for_the_sandbox(case, judgement)
