@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -16,6 +17,8 @@ SECRET_RULES = Path(__file__).parents[1] / ".tools" / "secret-rules"
 @pytest.fixture(autouse=True, scope="session")
 def own_session(tmp_path_factory):
     """Fixtures that outlive a test are kept from the user's things too."""
+    # A run in the background inherits an ignored Ctrl-C, and would hand that down to every child.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with pytest.MonkeyPatch.context() as monkeypatch:
         isolate(tmp_path_factory, monkeypatch)
         yield
