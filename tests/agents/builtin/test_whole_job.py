@@ -36,7 +36,7 @@ def run(repo, *arguments):
 
 def test_a_rate_limit_and_then_a_budget_block_the_job_and_it_resumes(repo, server):
     server.replies += [WRITE_TEST, Refusal(429, "Slow down", "rate_limit_error", {"Retry-After": 3600})]
-    status, blocked = run(repo, *fix(server))
+    status, blocked = run(repo, *fix(server), "--no-challenge")
     assert (status, blocked["reasonCode"], blocked["recoverable"]) == (3, "model_rate_limited", True)
 
     resume = ("resume", "--job", blocked["jobId"])

@@ -15,7 +15,7 @@ LABEL = """
       return <Text>{`${count} items`}</Text>;
     }
 """
-LABEL_FIX = {"CartLabel.tsx": LABEL.replace("`${count} items`", "count === 1 ? 'One item' : `${count} items`")}
+LABEL_FIX = {"CartLabel.tsx": LABEL.replace("`${count} items`", "`${count} ${count === 1 ? 'item' : 'items'}`")}
 LABEL_TEST = {
     "__tests__/CartLabel.test.tsx": """
         import { act, create, ReactTestRenderer } from 'react-test-renderer';
@@ -26,7 +26,7 @@ LABEL_TEST = {
           await act(() => {
             label = create(<CartLabel count={1} />);
           });
-          expect(label?.toJSON()).toMatchObject({ children: ['One item'] });
+          expect(label?.toJSON()).toMatchObject({ children: ['1 item'] });
         });
     """
 }
