@@ -4,6 +4,7 @@ python -m benchmarks.speed.yardstick FOLDER [--only ID ...]
 """
 
 import argparse
+import json
 import os
 import shlex
 import shutil
@@ -19,7 +20,7 @@ from uv import find_uv_bin
 from benchmarks.corpus.run import Case, autofix, branch_with, cases, ready
 
 # The project's own linters are no part of the yardstick, so a command that does nothing stands in for them.
-NO_LINTERS = "commands: {python: {lint: [python, --version], typecheck: [python, --version]}}\n"
+NO_LINTERS = {"lint": ["python", "--version"], "typecheck": ["python", "--version"]}
 
 
 def timed(work: Callable[[], object]) -> float:
@@ -54,15 +55,15 @@ def by_hand(case: Case, place: Path) -> float:
 
 def by_autofix(case: Case, place: Path) -> tuple[float, float, str]:
     """With the base not seen before, and with it seen."""
-    folder, config = place.parent, place / "no-linters.yml"
-    config.write_text(NO_LINTERS)
+    folder, config = place.parent, place / "config.yml"
+    same_packages = {"setup": ["uv", "pip", "install", "--editable", ".", *case["test_deps"]]}
+    config.write_text(json.dumps({"commands": {"python": NO_LINTERS | same_packages}}))
     source = ("--source-path", place / "repo", "--issue-file", place / "issue.md", "--config", config)
     head = branch_with(place, ["test.patch", "fix.patch"])
-    options = ("--base=main", f"--head={head}", *(f"--with={name}" for name in case["test_deps"]))
     verdicts = set()
 
     def verify() -> None:
-        verdicts.add(autofix(folder, "verify", *source, *options).get("verdict", "refused"))
+        verdicts.add(autofix(folder, "verify", *source, "--base=main", f"--head={head}").get("verdict", "refused"))
 
     verify()  # installs the dependencies
     for known in (folder / "home/cache/copies").glob("*/bases"):

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -21,10 +22,11 @@ _INTERNAL_IDENTITY = {
     for role in ("AUTHOR", "COMMITTER")
     for key, value in (("NAME", "autofix"), ("EMAIL", "autofix@localhost"), ("DATE", "2000-01-01T00:00:00Z"))
 }
-_DIFF = ("diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv", "--no-color")
+_DIFF = ("diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv", "--no-color", "--ignore-submodules=none")
 _HUNK = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 _LFS_VERSION = "version https://git-lfs.github.com/spec/v1"
 _LFS_POINTER_BYTES = 1024
+_KEPT_BLOBS, _KEPT_BLOB_BYTES = 256, 128 * 1024
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +73,8 @@ class Store:
         # The default global ignore and attributes files apply even without a global config.
         isolated = {"GIT_DIR": str(path), "XDG_CONFIG_HOME": os.devnull, "GIT_ATTR_NOSYSTEM": "1"}
         self.git = Git(path, WITHOUT_USER_CONFIG | _INTERNAL_IDENTITY | isolated)
+        self._listed: tuple[str, dict[str, Entry]] | None = None
+        self._small_blobs: dict[str, bytes] = {}
 
     @classmethod
     def create(cls, path: Path, object_format: str = "sha1") -> "Store":
@@ -84,15 +88,21 @@ class Store:
         return self.git.text("rev-parse", "--verify", f"{revision}^{{tree}}")
 
     def entries(self, tree: str) -> dict[str, Entry]:
-        found = {}
-        for record in self.git.records("ls-tree", "-r", "-z", "--full-tree", tree):
-            details, _, path = record.partition("\t")
-            mode, _, oid = details.split()
-            found[path] = Entry(mode, oid)
-        return found
+        """A job's trees differ little, so one is listed and the others share its entries. `tree` is an id."""
+        first, listing = self._listed = self._listed or (tree, self._list(tree))
+        changes = [] if tree == first else self.changes(first, tree)
+        found = listing | {change.path: change.after for change in changes if change.after}
+        for change in changes:
+            if not change.after:
+                del found[change.path]
+        return found if all(change.before for change in changes) else dict(sorted(found.items()))
 
     def blob(self, oid: str) -> bytes:
-        return self.git.raw("cat-file", "blob", oid)
+        if (content := self._small_blobs.get(oid)) is None:
+            content = self.git.raw("cat-file", "blob", oid)
+            if len(content) <= _KEPT_BLOB_BYTES and len(self._small_blobs) < _KEPT_BLOBS:
+                self._small_blobs[oid] = content
+        return content
 
     def sizes(self, oids: Iterable[str]) -> list[int]:
         question = "".join(f"{oid}\n" for oid in oids).encode()
@@ -224,6 +234,14 @@ class Store:
         git = Git(self.path).having(GIT_DIR=self.path)
         options = ("--quiet", "--no-tags", "--no-write-fetch-head", f"--depth={depth}" if depth else "--update-shallow")
         git.raw("-c", "protocol.version=2", "-c", "protocol.file.allow=always", "fetch", *options, source, *refspecs)
+
+    def _list(self, tree: str) -> dict[str, Entry]:
+        found = {}
+        for record in self.git.records("ls-tree", "-r", "-z", "--full-tree", tree):
+            details, _, path = record.partition("\t")
+            mode, _, oid = details.split()
+            found[path] = Entry(sys.intern(mode), oid)
+        return found
 
     @contextmanager
     def _fresh_index(self, tree: str) -> Iterator[Git]:

@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from copy import copy as shallow_copy
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TypeVar, cast
 
@@ -39,6 +39,7 @@ Run = TypeVar("Run", bound=Model)
 CACHE_FORMAT = 1
 # Each copy needs an environment of its own, so more of them cost more than they gain.
 PARALLEL_COPIES = min(os.cpu_count() or 1, 3)
+_KEPT_TREES = 6
 
 
 def digest(*parts: object) -> str:
@@ -58,7 +59,7 @@ class Lab:
         self.source = source
         self._epoch = epoch
         self._owner = f"{folder} {epoch}"
-        self._trees: dict[str, Tree] = {}
+        self.tree = lru_cache(_KEPT_TREES)(partial(Tree, self.store))
         self._runs: dict[str, Model] = {}
         self._seats = threading.Semaphore(PARALLEL_COPIES)
         self._setup_fault: EnvironmentFault | None = None
@@ -101,9 +102,6 @@ class Lab:
             except EnvironmentFault as fault:
                 self._setup_fault = needs.explained(self, fault)
                 raise self._setup_fault from None
-
-    def tree(self, tree_id: str) -> Tree:
-        return self._trees.setdefault(tree_id, Tree(self.store, tree_id))
 
     def environment(self) -> Environment:
         with self._copy(self.base.id) as copy:

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -14,6 +14,7 @@ from autofix.host.text import shorten
 from autofix.proof.code import syntax, values
 from autofix.proof.code.syntax import Node, Source
 from autofix.proof.reading import PROSE, Reading
+from autofix.proof.trial import measure_coverage
 
 REVERTS, EDITS = 6, 3
 THOROUGH_REVERTS, THOROUGH_EDITS = 60, 40
@@ -49,15 +50,22 @@ class _Variant:
     content: bytes | None
 
 
-def try_mutants(
-    reading: Reading, missed: Collection[tuple[str, int]], seconds: float
-) -> tuple[list[Mutant], list[TestRun]]:
-    """`missed` are the lines that the tests never ran, and `seconds` is how long the tests take."""
+def try_mutants(reading: Reading, seconds: float) -> tuple[list[Mutant], list[TestRun]]:
+    """`seconds` is how long the tests take."""
     thorough = reading.case.lab.settings.thorough
     reverts = list(itertools.islice(_reverts(reading), THOROUGH_REVERTS if thorough else REVERTS))
-    edits = [it for it in _edits(reading) if (it.mutant.file, it.mutant.line) not in missed]
-    variants = [*reverts, *edits[: THOROUGH_EDITS if thorough else EDITS]]
-    tried = stop.in_parallel(*(partial(_try, reading, it, 10 + 10 * seconds) for it in variants))
+
+    def try_all(variants: Sequence[_Variant]) -> list[tuple[Mutant | None, TestRun | None]]:
+        return stop.in_parallel(*(partial(_try, reading, it, 10 + 10 * seconds) for it in variants))
+
+    def edits_of_lines_that_ran() -> list[_Variant]:
+        trial = measure_coverage(reading)
+        missed = {(it.file, line) for it in (trial.coverage if trial else ()) for line in it.missed}
+        edits = [it for it in _edits(reading) if (it.mutant.file, it.mutant.line) not in missed]
+        return edits[: THOROUGH_EDITS if thorough else EDITS]
+
+    edited, reverted = stop.in_parallel(lambda: try_all(edits_of_lines_that_ran()), lambda: try_all(reverts))
+    tried = [*reverted, *edited]
     return [mutant for mutant, _ in tried if mutant], [run for _, run in tried if run]
 
 

@@ -1,9 +1,11 @@
 """Each regression test is reported by name as passed, twice, in fresh processes."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from autofix.contracts.gates import GateStatus
 from autofix.contracts.runs import Finding, Outcome, TestResult, TestRun
+from autofix.host import stop
 from autofix.host.text import counted, some
 from autofix.proof.case import Case, Judgement, evidence
 from autofix.proof.compare import by_function, new_failures
@@ -15,11 +17,10 @@ def judge(case: Case) -> Judgement:
     found = reproduce(case)
     if not found.tests:
         return Judgement(GateStatus.SKIPPED, "no_test", "There is no regression test to run")
-    runs: list[TestRun] = []
-    for _ in range(2):
-        runs.append(case.lab.test(case.tree, found.refs, repeat=None))
-        if refusal := objection(case, found, runs):
-            return refusal
+    once = partial(case.lab.test, case.tree, found.refs, repeat=None)
+    runs = stop.in_parallel(once, once)
+    if refusal := objection(case, found, runs[:1]) or objection(case, found, runs):
+        return refusal
     ids = {test.id for test in found.tests}
     passes = [result for result in runs[-1].having(Outcome.PASSED) if result.id in ids] or runs[-1].results
     message = f"{counted(len(passes), 'test')} passed twice with the fix"

@@ -24,12 +24,11 @@ def judge(case: Case) -> Judgement:
     if not found.tests:
         skipped = Judgement(GateStatus.SKIPPED, "no_test", "There is no regression test to weigh")
         return objection([], points, evidence(findings=points)) or skipped
+    costly = _why_mutants_are_costly(reading)
+    mutants, runs = ([], []) if costly else try_mutants(reading, found.runs[-1].execution.seconds)
     trial = measure_coverage(reading)
     coverage = trial.coverage if trial else ()
     points += [*hollow_tests.find(reading, coverage), *inert_fixes.find(reading), *stated_values.find(reading)]
-    missed = {(it.file, line) for it in coverage for line in it.missed}
-    costly = _why_mutants_are_costly(reading)
-    mutants, runs = ([], []) if costly else try_mutants(reading, missed, found.runs[-1].execution.seconds)
     notes = [*map(_survivor, (it for it in mutants if it.survived)), *_left_out(reading, coverage, costly)]
     executions = [*([trial.execution] if trial else []), *(run.execution for run in runs)]
     shown = evidence(findings=points, notes=notes, runs=executions)
