@@ -60,6 +60,7 @@ class Lab:
         self._epoch = epoch
         self._owner = f"{folder} {epoch}"
         self.tree = lru_cache(_KEPT_TREES)(partial(Tree, self.store))
+        self._trusted: dict[str, bool] = {}
         self._runs: dict[str, Model] = {}
         self._seats = threading.Semaphore(PARALLEL_COPIES)
         self._setup_fault: EnvironmentFault | None = None
@@ -108,10 +109,11 @@ class Lab:
             return copy.environment
 
     def test(
-        self, tree: str, only: Iterable[TestRef] | None = None, *, repeat: int | None = 0, timeout: float | None = None
+        self, tree: str, only: Iterable[TestRef] | None = None, *, repeat: int | None = 0, usual: float | None = None
     ) -> TestRun:
         """Run the suite, or some of it. Each `repeat` is a run of its own and is remembered; None never is.
 
+        `usual` is how many seconds these tests took on a like tree, which tells a hang sooner.
         A test that needs a device is no part of the suite, and runs when it is named.
         """
         limits = self.settings.limits
@@ -121,7 +123,9 @@ class Lab:
             on_device = [ref.file for ref in refs or () if runs_on_device(self.project, ref.file)]
             results = run_device_tests(self, tree, on_device)
             here = refs and tuple(ref for ref in refs if ref.file not in on_device)
-            request = TestRequest(here, timeout or limits.suite_seconds, self._test_timeout(tree))
+            request = TestRequest(here, limits.suite_seconds, self._test_timeout(tree))
+            if usual is not None:
+                request = TestRequest(here, 10 + 10 * usual, min(request.test_timeout, 1 + 3 * usual))
             report, execution = self.execute(
                 tree, lambda site: TestReport(results=()) if here == () else self.project.run_tests(site, request)
             )
@@ -233,7 +237,9 @@ class Lab:
 
     def _is_trusted(self, tree: str) -> bool:
         """Changed manifests mean that set-up runs the candidate's code: such a tree shares nothing."""
-        return self._environment_inputs(self.tree(tree)) == self._base_inputs
+        if tree not in self._trusted:
+            self._trusted[tree] = self._environment_inputs(self.tree(tree)) == self._base_inputs
+        return self._trusted[tree]
 
     def _pool(self, tree: str) -> Path:
         settings = self.settings

@@ -56,7 +56,7 @@ def try_mutants(reading: Reading, seconds: float) -> tuple[list[Mutant], list[Te
     reverts = list(itertools.islice(_reverts(reading), THOROUGH_REVERTS if thorough else REVERTS))
 
     def try_all(variants: Sequence[_Variant]) -> list[tuple[Mutant | None, TestRun | None]]:
-        return stop.in_parallel(*(partial(_try, reading, it, 10 + 10 * seconds) for it in variants))
+        return stop.in_parallel(*(partial(_try, reading, it, seconds) for it in variants))
 
     def edits_of_lines_that_ran() -> list[_Variant]:
         trial = measure_coverage(reading)
@@ -69,7 +69,7 @@ def try_mutants(reading: Reading, seconds: float) -> tuple[list[Mutant], list[Te
     return [mutant for mutant, _ in tried if mutant], [run for _, run in tried if run]
 
 
-def _try(reading: Reading, variant: _Variant, timeout: float) -> tuple[Mutant | None, TestRun | None]:
+def _try(reading: Reading, variant: _Variant, seconds: float) -> tuple[Mutant | None, TestRun | None]:
     case, path = reading.case, variant.mutant.file
     store = case.lab.store
     change = next(it for it in reading.changes if it.path == path)
@@ -80,7 +80,7 @@ def _try(reading: Reading, variant: _Variant, timeout: float) -> tuple[Mutant | 
     )
     if tree == case.tests_only:  # `red` has seen it fail
         return variant.mutant, None
-    run = case.lab.test(tree, [test.ref for test in reading.regression_tests], timeout=timeout)
+    run = case.lab.test(tree, [test.ref for test in reading.regression_tests], usual=seconds)
     ids = {test.id for test in reading.regression_tests}
     failures = [it for it in run.having(Outcome.FAILED) if it.id in ids or it.function is None]
     if variant.mutant.kind is MutantKind.EDIT and any(
