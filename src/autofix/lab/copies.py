@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
@@ -23,6 +24,9 @@ from autofix.lab.checkout import check_out
 
 Stamps = dict[str, int]
 """Change times by path, which no process can set back. A folder's path ends in a slash and has none."""
+
+# Threads that walk at once hand the interpreter to each other at every file, which costs more than waiting.
+_ONE_WALK = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -102,6 +106,10 @@ class Copy:
             yield site
 
     def stamps(self) -> Stamps:
+        with _ONE_WALK:
+            return self._walk()
+
+    def _walk(self) -> Stamps:
         found: Stamps = {}
         pending = [""]
         while pending:

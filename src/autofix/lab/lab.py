@@ -39,7 +39,7 @@ Run = TypeVar("Run", bound=Model)
 CACHE_FORMAT = 1
 # Each copy needs an environment of its own, so more of them cost more than they gain.
 PARALLEL_COPIES = min(os.cpu_count() or 1, 3)
-_KEPT_TREES = 6
+_KEPT_TREES = 4
 
 
 def digest(*parts: object) -> str:
@@ -190,7 +190,7 @@ class Lab:
             log=name,
             log_sha256=log_sha256,
             rewritten=tuple(lease.rewritten),
-            created=outermost(lease.created, self.tree(tree)),
+            created=outermost(lease.created, self.tree(tree)) if lease.created else (),
         )
 
     @cached_property
