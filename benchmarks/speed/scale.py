@@ -1,10 +1,12 @@
 """autofix's own time and memory on generated repositories, and when it is polled.
 
-python -m benchmarks.speed.scale FOLDER [polls files tests output]
+python -m benchmarks.speed.scale FOLDER [polls feedback files tests output]
 """
 
+import itertools
 import json
 import os
+import shlex
 import shutil
 import statistics
 import subprocess
@@ -22,6 +24,14 @@ def test_loud(capfd):
     with capfd.disabled():
         for _ in range(1024):
             os.write(1, (b"x" * 1023 + b"\\n") * 1024)
+"""
+WRONG_AGENT = """import json, os, pathlib, time
+now = time.time()
+print(now, file=open({starts!r}, "a"))
+if json.load(open(os.environ["AUTOFIX_TASK_FILE"]))["kind"] == "reproduce":
+    pathlib.Path("tests/test_odd.py").write_text({test!r})
+else:
+    pathlib.Path("maths.py").write_text({bug!r}.replace("// 2", f"// 2 * {{now}} // {{now}}"))
 """
 # Runs autofix, and reports what its own process used: not its tests, and not git.
 MEASURED = """
@@ -108,10 +118,24 @@ def polls(folder: Path) -> None:
         )
 
 
+def feedback(folder: Path) -> None:
+    """From one start of an agent to the next, when its repair is wrong and the suite takes a while."""
+    repo, starts = generated(folder / "wrong", tests=2_000), folder / "starts"
+    starts.unlink(missing_ok=True)
+    (folder / "agent.py").write_text(WRONG_AGENT.format(starts=str(starts), test=NEW_TEST, bug=BUG))
+    agent = shlex.join([sys.executable, str(folder / "agent.py")])
+    autofix(repo, "fix", "half(3) is 1", "--ignore-dirty", "--no-challenge", "--attempts=6", "--agent-command", agent)
+    repairs = [float(line) for line in starts.read_text().split()][1:]
+    waits = [later - earlier for earlier, later in itertools.pairwise(repairs)]
+    print(f"{'a wrong repair':<22}goes back after {statistics.median(waits):.1f} s, the median of {len(waits)}")
+
+
 def main(folder: Path, parts: list[str]) -> None:
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     if "polls" in parts:
         polls(folder)
+    if "feedback" in parts:
+        feedback(folder)
     for count in (10_000, 100_000) if "files" in parts else ():
         verified(f"{count:,} files", generated(folder / f"files-{count}", files=count))
     for count in (2_000, 20_000) if "tests" in parts else ():
@@ -121,4 +145,4 @@ def main(folder: Path, parts: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve(), sys.argv[2:] or ["polls", "files", "tests", "output"])
+    main(Path(sys.argv[1]).resolve(), sys.argv[2:] or ["polls", "feedback", "files", "tests", "output"])

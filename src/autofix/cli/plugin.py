@@ -28,7 +28,9 @@ def mcp(
 ) -> None:
     """Offer the steps as MCP tools, on stdin and stdout."""
     if not find_spec("mcp"):
-        raise InputError("extra_missing", "The MCP server needs an extra. In autofix's clone, run: pip install '.[mcp]'")
+        raise InputError(
+            "extra_missing", "The MCP server needs an extra. In autofix's clone, run: pip install '.[mcp]'"
+        )
     from autofix.mcp.server import serve
 
     serve(call.home, wait, lambda job: call.command("approve", job))
