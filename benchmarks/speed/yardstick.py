@@ -11,12 +11,17 @@ import shutil
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from statistics import geometric_mean
+from typing import Any
 
 from uv import find_uv_bin
 
+from autofix.flows.standing import Standing
+from autofix.host.home import Home
+from autofix.jobs.catalog import find_job
 from benchmarks.corpus.run import Case, autofix, branch_with, cases, ready
 
 # The project's own linters are no part of the yardstick, so a command that does nothing stands in for them.
@@ -53,22 +58,36 @@ def by_hand(case: Case, place: Path) -> float:
     return seconds + timed(lambda: [run(*argv, check=False) for argv in (new_tests, new_tests, suite)])
 
 
-def by_autofix(case: Case, place: Path) -> tuple[float, float, str]:
-    """With the base not seen before, and with it seen."""
+def by_autofix(case: Case, place: Path) -> tuple[float, float, list[dict[str, Any]]]:
+    """With the base not seen before, and with it seen. The answers are those of the two timed jobs."""
     folder, config = place.parent, place / "config.yml"
     same_packages = {"setup": ["uv", "pip", "install", "--editable", ".", *case["test_deps"]]}
     config.write_text(json.dumps({"commands": {"python": NO_LINTERS | same_packages}}))
     source = ("--source-path", place / "repo", "--issue-file", place / "issue.md", "--config", config)
     head = branch_with(place, ["test.patch", "fix.patch"])
-    verdicts = set()
+    answers = []
 
     def verify() -> None:
-        verdicts.add(autofix(folder, "verify", *source, "--base=main", f"--head={head}").get("verdict", "refused"))
+        answers.append(autofix(folder, "verify", *source, "--base=main", f"--head={head}"))
 
     verify()  # installs the dependencies
     for known in (folder / "home/cache/copies").glob("*/bases"):
         shutil.rmtree(known)
-    return timed(verify), timed(verify), "/".join(sorted(verdicts))
+    return timed(verify), timed(verify), answers[1:]
+
+
+def profile(folder: Path, jobs: list[str]) -> None:
+    """The test runs of the average job. One that two gates share counts for the first."""
+    seconds = defaultdict(list)
+    for job in jobs:
+        counted = []
+        for gate in Standing.of(find_job(Home.locate(folder / "home"), job)).gates:
+            for run in gate.evidence.runs if gate.name != "checks" else ():
+                if run not in counted:
+                    counted.append(run)
+                    seconds[gate.name].append(run.seconds)
+    for name, runs in seconds.items():
+        print(f"{name:<12}{len(runs) / len(jobs):5.1f} runs{sum(runs) / len(jobs):6.1f} s")
 
 
 def main() -> None:
@@ -78,15 +97,18 @@ def main() -> None:
     options = parser.parse_args()
     known = {name: case for name, case in cases().items() if case["ecosystem"] == "pypi"}
     print(f"{'':<34}{'by hand':>8}{'new base':>10}{'seen':>8}{'ratios':>13}  load")
-    ratios = []
+    ratios, jobs = [], []
     for name in options.only or known:
         place = ready(known[name], options.folder.resolve())
-        hand, (new, seen, verdict) = by_hand(known[name], place), by_autofix(known[name], place)
+        hand, (new, seen, answers) = by_hand(known[name], place), by_autofix(known[name], place)
         ratios.append((new / hand, seen / hand))
+        jobs.append(answers[0]["jobId"])
+        verdict = "/".join(sorted({answer["verdict"] for answer in answers}))
         row = f"{name:<34}{hand:7.1f}s{new:9.1f}s{seen:7.1f}s{new / hand:7.2f}{seen / hand:6.2f}"
         print(f"{row}{os.getloadavg()[0]:6.1f} {verdict}", flush=True)
     new_base, seen_base = map(geometric_mean, zip(*ratios, strict=True))
     print(f"Geometric mean of {len(ratios)}: {new_base:.2f} with a new base, {seen_base:.2f} with one seen before")
+    profile(options.folder.resolve(), jobs)
 
 
 if __name__ == "__main__":
