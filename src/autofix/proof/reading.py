@@ -160,6 +160,13 @@ class Reading:
         titles = (syntax.arguments(it.node)[0] for it in self.tests if it.node.kind() in syntax.CALLS)
         return self.test_values - expected - set(map(values.literal, titles))
 
+    @cached_property
+    def test_lists(self) -> list[list[Value]]:
+        """The items of each literal collection among the tests' inputs. An item that is computed has no value."""
+        expected = {it.sides[1] for test in self.tests for it in test.assertions if it.sides}
+        nodes = (node for test in self.tests for node in test.nodes if node.kind() in values.COLLECTIONS)
+        return [[values.literal(it) or () for it in syntax.parts(node)] for node in nodes if node not in expected]
+
     def is_test_value(self, value: Value) -> bool:
         """Also as text, in another case or with other punctuation."""
         is_text = len(value) == 1 and isinstance(value[0], str)

@@ -22,6 +22,9 @@ _DISGUISE = re.compile(
 _CHECKSUM = re.compile(r"\b(sum|ord|reduce|charCodeAt|codePointAt)\b")
 _SCRAMBLED = re.compile(r"\w+[-+*^]\d\d+|\d\d+[-+*^]\w+|\w+\*\d+([-+]\d+)?|\w+\*\*\d|divmod\(\w+,\d+\)")
 _SIZE = re.compile(r"len\(.*\)|.*\.(length|size|len\(\))")
+_ITEM = re.compile(r"\]$|\b(max|min|at|first|last)\(")
+# How many fields a text has is a matter of its format.
+_PARSED = re.compile(r"(?i)split|partition|match|findall|groups|\.shape\b")
 # A number in such a variable is one of a known few, and comparing with it is no special case.
 _ENUMERATED = re.compile(
     r"(?i)status|code|port|err|version|base|radix|bits|type|kind|level|mode|month|day|hour|sig|major|minor|key|tag|op"
@@ -80,6 +83,8 @@ class _Spot:
                 return f"singles out {shown(tested)}, a value of the test"
             if trait := self._trait_of_a_sample(pin):
                 return f"recognises the test's input by {trait}"
+            if self._computes_its_own_result(branches) and (trait := self._trait_of_a_list(pin)):
+                return f"recognises the test's input by {trait}, and treats it apart"
         if any(map(self._lists_cases, pins)):
             return None
         if len(pins) > 1 and is_all_pins and not re.search(r"\bor\b|\|\|", code(condition)):
@@ -146,6 +151,35 @@ class _Spot:
             is_plain_word = re.fullmatch(r"\w+( +\w+)*", str(option[0]))
             return f"the word {shown(option)}" if is_plain_word and not self._reading.is_in_issue(option) else None
         return None
+
+    def _trait_of_a_list(self, pin: Pin) -> str | None:
+        """The length, the sum or one item of a list that the test passes in."""
+        subject = values.resolved(pin.subject, self._scope.known)
+        text = " ".join(map(code, self._scope.expanded(pin.subject)))
+        numbers = [it for it in values.numbers(pin.options) if not is_trivial((it,))]
+        if len(pin.options) != 1 or not numbers or self._lists_cases(pin) or _PARSED.search(text):
+            return None
+        for items in self._reading.test_lists:
+            own = values.numbers(items)
+            if _SIZE.fullmatch(code(subject)):
+                trait, fits = "its length", numbers == [len(items)]
+            elif re.search(r"\b(sum|reduce)\b", code(subject)):
+                trait, fits = "its sum", numbers == [sum(own)]
+            else:
+                is_item = _ITEM.search(code(subject)) or operator(holder(pin.subject) or subject) == "in"
+                trait, fits = "one item", bool(is_item) and numbers[0] in own and not _ENUMERATED.search(code(subject))
+            if fits:
+                return trait
+        return None
+
+    def _computes_its_own_result(self, branches: list[Node]) -> bool:
+        """A branch that only prepares the input goes on into the code that serves all inputs."""
+        if self._node.kind() in ("conditional_expression", "ternary_expression"):
+            results = branches if (outer := holder(self._node)) and outer.kind() in syntax.RETURNS else []
+        else:
+            ends = (it for branch in branches for it in syntax.within(branch, syntax.RETURNS))
+            results = [parts(it)[0] for it in ends if parts(it)]
+        return not all(map(self._scope.is_constant, results))
 
     def _answer(self, terms: list[Node], branches: list[Node]) -> str | None:
         """A constant that the test expects, where the base computes its result from the input."""
