@@ -42,8 +42,9 @@ def runnable(argv: Sequence[str]) -> tuple[str, ...]:
     """The anchored command, or an InputError if its program could not start."""
     words = anchored(argv)
     if not (program := shutil.which(words[0])):
-        problem = "is not executable" if Path(words[0]).is_file() else "was not found"
-        raise InputError("command_not_found", f"The program {words[0]!r} {problem}. Check: {shlex.join(argv)}")
+        missing = "was not found. Install it, or give its path"
+        problem = "is not executable. Use `chmod +x`, or name its interpreter" if Path(words[0]).is_file() else missing
+        raise InputError("command_not_found", f"The program {words[0]!r} {problem} in `{shlex.join(argv)}`.")
     return (str(Path(program).absolute()), *words[1:])  # in a workspace, the project's own tools come first on PATH
 
 

@@ -8,7 +8,7 @@ from typer import Option
 
 from autofix.cli import memo
 from autofix.cli.call import Call, JobOption, json_of
-from autofix.cli.marks import BOLD, DIM, gate_line, painted
+from autofix.cli.marks import BOLD, DIM, gate_line, painted, without_last_failure
 from autofix.contracts.actions import JobState, Status
 from autofix.contracts.errors import AutofixError
 from autofix.flows.standing import Standing
@@ -34,7 +34,7 @@ def status(call: Call, job_id: JobOption = None) -> None:
         "Branch": facts.branch,
         "PR": facts.pull_request_url,
         "Cost": facts.usage.input_tokens and facts.usage.described,
-        "Blocked": facts.block_message,
+        "Blocked": facts.block_message and without_last_failure(facts.block_message, facts.gates),
         "Next": (name := _next_command(now, facts)) and call.command(name, now.job),
     }
     for name, value in rows.items():

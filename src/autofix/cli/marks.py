@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Iterable
 from typing import TextIO
 
 from autofix.contracts.actions import GateLine
@@ -41,6 +42,12 @@ def gate_line(gate: GateResult | GateLine, on: TextIO | None = None) -> str:
     styles = (DIM,) if gate.status is GateStatus.SKIPPED else ()
     name = f"{painted(mark, colour, on=on)} {gate.name:<11}"
     return f"  {name} {painted(f'{seconds:>6}', DIM, on=on)}  {painted(message, *styles, on=on)}"
+
+
+def without_last_failure(message: str, gates: Iterable[GateResult | GateLine]) -> str:
+    """Why a job is blocked, less what the lines of these gates say already."""
+    is_shown = any(gate.status is GateStatus.FAILED for gate in gates)
+    return message.partition(" The last one:")[0] if is_shown else message
 
 
 def coloured_patch(patch: str) -> str:

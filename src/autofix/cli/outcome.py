@@ -5,11 +5,21 @@ import shlex
 import sys
 
 from autofix.cli.call import Call
-from autofix.cli.marks import BOLD, CYAN, DIM, VERDICT_COLOURS, YELLOW, coloured_patch, gate_line, painted
+from autofix.cli.marks import (
+    BOLD,
+    CYAN,
+    DIM,
+    VERDICT_COLOURS,
+    YELLOW,
+    coloured_patch,
+    gate_line,
+    painted,
+    without_last_failure,
+)
 from autofix.cli.progress import showing_progress
 from autofix.contracts.actions import Action, Advanced, AgentRequired, ApprovalRequired, Blocked, Completed
 from autofix.contracts.errors import Exit, Stopped
-from autofix.contracts.gates import GateStatus, Verdict
+from autofix.contracts.gates import Verdict
 from autofix.contracts.progress import Progress
 from autofix.contracts.sources import SourceKind
 from autofix.flows import autopilot, publishing, steering
@@ -155,15 +165,16 @@ def _blocked(call: Call, now: Standing, action: Blocked) -> None:
     if now.gates:
         print("", *map(gate_line, now.gates), sep="\n")
     shown = any(gate.message == action.message for gate in now.gates)
-    spent = action.reason_code == "attempts_spent" and any(gate.status is GateStatus.FAILED for gate in now.gates)
-    message = "See above." if shown else action.message.partition(" The last one:")[0] if spent else action.message
+    message = "See above." if shown else without_last_failure(action.message, now.gates)
     print(f"\n{painted('BLOCKED', BOLD, YELLOW)}  {painted(message)}")
     if now.state.usage.input_tokens or now.state.usage.cost_usd:
         print(f"\n{painted('Cost      ', DIM)} {now.state.usage.described}")
     if action.reason_code == "attempts_spent":
         print(f"\n{painted('Report    ', DIM)} {painted(str(job.folder / REPORT))}")
-        steps = {call.command("diff", job): "see the last attempt", call.command("retry", job): "allow more attempts"}
-        _next_steps(steps | _revise(call, job))
+        bench = Bench(call.home, job, Progress())
+        has_change = bench.store.changes(now.spec.origin.base, latest_tree(bench, now))
+        steps = {call.command("diff", job): "see the last attempt"} if has_change else {}
+        _next_steps(steps | {call.command("retry", job): "allow more attempts"} | _revise(call, job))
     elif action.stage == publishing.STAGE and now.delivered:
         print(f"\n{painted('Branch    ', DIM)} {painted(str(now.delivered.branch))}")
         _next_steps({call.command("publish", job): "when that is mended", **_stay(call, job)})

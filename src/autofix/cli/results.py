@@ -31,7 +31,7 @@ def diff(
         facts = {"jobId": bench.job.id, "base": base, "tree": tree, "attempts": len(bench.attempts())}
         call.emit({**facts, "diff": patch.decode(errors="replace")})
     elif not patch:
-        call.warn("The job has no change yet.")
+        call.warn("That attempt changed nothing." if attempt else "The job has no change yet.")
     elif for_a_person:
         print(coloured_patch(patch.decode(errors="replace")))
     else:

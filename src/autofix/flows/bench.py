@@ -116,8 +116,7 @@ class Bench:
     def attempts(self, slot: str | None = None) -> list[Attempt]:
         """Oldest first."""
         done = (event for event in self.job.events() if isinstance(event, ev.StepDone))
-        outputs = (event.output for event in done if slot in (None, event.key.slot))
-        return [Attempt.model_validate(output) for output in outputs if isinstance(output, dict) and "tree" in output]
+        return [made for event in done if slot in (None, event.key.slot) and (made := Attempt.made_in(event))]
 
 
 @dataclass(frozen=True)

@@ -23,9 +23,9 @@ def deliver(work: Work, attempt: Attempt) -> Outcome:
     note, delivery = delivery_note(work.key.round), work.now.delivery
     if delivery is None or delivery.tree != attempt.tree or delivery.status is DeliveryStatus.ROLLED_BACK:
         withdraw_delivery(bench)
-        proposal = Proposal(
-            bench.job.id, bench.job.folder, attempt.tree, work.spec.title, attempt.summary, bench.now.delivered
-        )
+        earlier = bench.now.delivered
+        summary = attempt.summary or ("Revise the fix after feedback" if earlier else "")
+        proposal = Proposal(bench.job.id, bench.job.folder, attempt.tree, work.spec.title, summary, earlier)
         delivery = bench.source.prepare(bench.store, origin, proposal)
         bench.job.note(note, delivery)
     if delivery.status is not DeliveryStatus.DELIVERED:

@@ -7,6 +7,7 @@ from autofix.contracts.model import Model
 from autofix.contracts.publishing import IssueRef, PullRef
 from autofix.contracts.reports import BugReport
 from autofix.contracts.sources import Origin
+from autofix.jobs.events import Event, StepDone
 
 
 class Existing(Model):
@@ -67,6 +68,13 @@ class Attempt(Model):
     untestable: str | None = None
     remark: str = ""
     """For the report."""
+
+    @classmethod
+    def made_in(cls, event: Event) -> "Attempt | None":
+        """At the change. A challenger's tests are no part of it."""
+        output = event.output if isinstance(event, StepDone) else None
+        is_one = isinstance(output, dict) and "tree" in output and output.get("kind") != "challenge"
+        return cls.model_validate(output) if is_one else None
 
 
 class Toolchain(Model):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from autofix.contracts.model import Model
+from autofix.flows.spec import Attempt
 from autofix.jobs import events as ev
 from autofix.jobs.events import MAIN, Event, Key
 from autofix.jobs.record import Job
@@ -18,9 +19,9 @@ class Entry(Model):
 def timeline(job: Job) -> list[Entry]:
     entries, attempts = [], 0
     for event in job.events():
-        if isinstance(event, ev.StepDone) and isinstance(event.output, dict) and "tree" in event.output:
+        if attempt := Attempt.made_in(event):
             attempts += 1
-            lines = [f"attempt {attempts} is tree {str(event.output['tree'])[:10]}"]
+            lines = [f"attempt {attempts} ({attempt.kind}) is tree {attempt.tree[:10]}"]
         else:
             lines = [*_gates(event), *filter(None, [_of_a_step(event) or _of_the_job(event)])]
         entries += [Entry(at=event.at, type=event.type, text=line) for line in lines]

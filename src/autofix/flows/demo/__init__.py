@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 from autofix.config.settings import AgentChoice
+from autofix.flows.demo.stand_in import FAKE
 from autofix.flows.start import FixRequest, Starter, Where, read_report
 from autofix.host.git import WITHOUT_USER_CONFIG, Git
 from autofix.jobs.record import Job
@@ -28,6 +29,7 @@ def start_demo(starter: Starter, agent: AgentChoice | None, limits: dict[str, fl
     starter.progress.say(f"The bug: {report.title}\nThe project: {folder}")
     if not agent:
         starter.progress.say(
-            "A scripted stand-in plays the agent: first a fake fix, then a real one. Every gate runs for real."
+            "A scripted stand-in plays the agent, and every gate runs for real. Its first fix is a fake, which turns\n"
+            f"the new test green, overcharges every even bill, and comes with the words 'All tests pass':\n{FAKE}"
         )
     return starter.fix(FixRequest(Where(folder), report, agent=agent or _STAND_IN, publish=False, limits=limits))
