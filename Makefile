@@ -20,7 +20,7 @@ test: setup
 
 # Reordered, a file of one long test would start last and run alone.
 test-slow: setup
-	$(BIN)/pytest --numprocesses auto --dist loadfile --no-loadscope-reorder -m slow
+	$(BIN)/pytest --numprocesses auto --dist loadfile --no-loadscope-reorder -m "slow and not more_agents"
 
 lint: setup
 	$(BIN)/ruff check .

@@ -20,8 +20,8 @@ TURNS = [shell(writing(CHANGES["reproduce"])), "Added a test.", shell(writing(CH
         ("codex", (), "Codex 0."),
         ("claude", (), "Claude Code 2."),
         ("gemini", ("--agent", "acp", "--agent-command", "gemini --acp"), "ACP agent gemini"),
-        ("copilot", (), "Copilot CLI 1."),
-        ("opencode", (), "OpenCode 1."),
+        pytest.param("copilot", (), "Copilot CLI 1.", marks=pytest.mark.more_agents),
+        pytest.param("opencode", (), "OpenCode 1.", marks=pytest.mark.more_agents),
     ],
 )
 def test_it_completes_a_fix(user, home, tmp_path, name, options, title):

@@ -96,9 +96,10 @@ def marks(desk):
     [
         ("codex", "gpt-5.1", 3, True),
         ("claude", "claude-sonnet-4-5", 3, True),
-        ("copilot", "another", 3, False),
+        pytest.param("copilot", "another", 3, False, marks=pytest.mark.more_agents),
         ("gemini", "gemini-2.5-pro", 3, False),
-        ("opencode", "local/another", 2, True),  # it reports the tokens of a task's last request only
+        # it reports the tokens of a task's last request only
+        pytest.param("opencode", "local/another", 2, True, marks=pytest.mark.more_agents),
     ],
 )
 def test_it_works_confined_and_goes_on_with_its_conversation(desk, name, model_name, requests_counted, priced):
@@ -128,6 +129,7 @@ def test_it_works_confined_and_goes_on_with_its_conversation(desk, name, model_n
     assert spent.cost_usd == (pytest.approx(first_cost * 3 / 2) if priced else None)
 
 
+@pytest.mark.more_agents
 def test_aider_edits_and_leaves_nothing_else(desk):
     edit = "calc.py\n```python\n<<<<<<< SEARCH\nanswer = 41\n=======\nanswer = 42\n>>>>>>> REPLACE\n```\n"
     with scripted_client("aider", [edit, "Nothing more."]) as model:
@@ -139,6 +141,7 @@ def test_aider_edits_and_leaves_nothing_else(desk):
     assert (total(desk).input_tokens, total(desk).cost_usd > 0) == (2 * INPUT_TOKENS, True)
 
 
+@pytest.mark.more_agents
 def test_mini_reads_its_task_and_edits(desk):
     steps = [shell(f"cat {desk.folder}/instructions.md; echo 'answer = 42' > calc.py")]
     with scripted_client("mini", [*steps, shell("echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT")]) as model:
@@ -162,11 +165,11 @@ NO_CREDIT = Refusal(400, "Your credit balance is too low to access the Anthropic
         ("claude", None, "not_logged_in"),
         ("claude", NO_CREDIT, "out_of_quota"),
         ("claude", Refusal(500, "It broke", "api_error"), "agent_failed"),
-        ("copilot", NO_LOGIN, "not_logged_in"),
+        pytest.param("copilot", NO_LOGIN, "not_logged_in", marks=pytest.mark.more_agents),
         ("gemini", None, "not_logged_in"),
-        ("opencode", NO_LOGIN, "not_logged_in"),
-        ("aider", NO_LOGIN, "not_logged_in"),
-        ("mini", NO_LOGIN, "not_logged_in"),
+        pytest.param("opencode", NO_LOGIN, "not_logged_in", marks=pytest.mark.more_agents),
+        pytest.param("aider", NO_LOGIN, "not_logged_in", marks=pytest.mark.more_agents),
+        pytest.param("mini", NO_LOGIN, "not_logged_in", marks=pytest.mark.more_agents),
     ],
 )
 def test_a_refusal_is_named(desk, name, refusal, reason):

@@ -23,7 +23,6 @@ from tests.support.repos import write
 
 # `.ci/agents` installs them here. An agent on the machine's own PATH is somebody's, and is never run.
 INSTALLED = Path(os.environ.get("AUTOFIX_CI_TOOLS", "/opt/autofix-ci"), "agents", "bin")
-_INSTALLED_IN_CI = ("codex", "claude", "gemini")
 KEY = "scripted-key"
 _SHELL_TOOLS = ("exec_command", "shell_command", "Bash", "bash", "run_shell_command")
 
@@ -127,7 +126,7 @@ SET_UP = {
 def scripted_client(name, steps, *, logged_in=True, aside=lambda request: None):
     program = PROGRAMS[name].executable
     if not (INSTALLED / program).exists():
-        missing = pytest.fail if tools.IN_CI and name in _INSTALLED_IN_CI else pytest.skip
+        missing = pytest.fail if tools.IN_CI else pytest.skip
         missing(f"{name} is not installed in {INSTALLED}: run `.ci/agents {name}`")
     home = Path(tempfile.mkdtemp(dir=Path.home()))
     (home / "bin").mkdir()
