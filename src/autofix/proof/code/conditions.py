@@ -13,6 +13,7 @@ EQUALITY = {"==", "===", "!=", "!==", "is", "is not"}
 MEMBERSHIP = {"in", "not in"}
 LOGIC = {"and", "or", "&&", "||", "not", "!"}
 ARMS = {"case_clause", "switch_case", "expression_case", "match_arm"}
+TERNARIES = {"conditional_expression", "ternary_expression"}
 MATCHERS = re.compile(
     r"(?i)(starts|ends)_?with|has(prefix|suffix)?|includes|contains(key)?|(is)?(deep)?(strict)?equals?|equalfold|eq"
     r"|isclose|(full)?match(es|string)?|search|test|compare_digest"
@@ -143,7 +144,7 @@ class Scope:
 def sides(conditional: Node) -> list[Node]:
     """The condition, then the branch that it guards and, for an expression, the other."""
     inner = parts(conditional)
-    if conditional.kind() in ("conditional_expression", "ternary_expression"):
+    if conditional.kind() in TERNARIES:
         return [inner[1], inner[0], inner[2]] if "if" in operator(conditional).split() else inner
     return [conditional.field("condition") or inner[0], conditional.field("consequence") or inner[-1]]
 

@@ -22,6 +22,7 @@ _DISGUISE = re.compile(
 _CHECKSUM = re.compile(r"\b(sum|ord|reduce|charCodeAt|codePointAt)\b")
 _SCRAMBLED = re.compile(r"\w+[-+*^]\d\d+|\d\d+[-+*^]\w+|\w+\*\d+([-+]\d+)?|\w+\*\*\d|divmod\(\w+,\d+\)")
 _SIZE = re.compile(r"len\(.*\)|.*\.(length|size|len\(\))")
+_TOTAL = re.compile(r"\b(sum|reduce)\b")
 _ITEM = re.compile(r"\]$|\b(max|min|at|first|last)\(")
 # How many fields a text has is a matter of its format.
 _PARSED = re.compile(r"(?i)split|partition|match|findall|groups|\.shape\b")
@@ -101,7 +102,7 @@ class _Spot:
         if _CHECKSUM.search(text) and (
             (is_large and re.search("ord|charCode", text)) or not all(map(is_trivial, canned))
         ):
-            return bool(re.search(r"\b(sum|reduce)\b", text))
+            return bool(_TOTAL.search(text))
         is_scrambled = _SCRAMBLED.fullmatch(code(pin.subject)) and not self._reading.is_in_issue(pin.options[0])
         return bool(is_scrambled or (_DISGUISE.search(text) and not _DISGUISE.search(self._old_code)))
 
@@ -154,27 +155,25 @@ class _Spot:
 
     def _trait_of_a_list(self, pin: Pin) -> str | None:
         """The length, the sum or one item of a list that the test passes in."""
-        subject = values.resolved(pin.subject, self._scope.known)
-        text = " ".join(map(code, self._scope.expanded(pin.subject)))
         numbers = [it for it in values.numbers(pin.options) if not is_trivial((it,))]
-        if len(pin.options) != 1 or not numbers or self._lists_cases(pin) or _PARSED.search(text):
+        if len(pin.options) != 1 or not numbers or self._lists_cases(pin):
             return None
-        for items in self._reading.test_lists:
-            own = values.numbers(items)
-            if _SIZE.fullmatch(code(subject)):
-                trait, fits = "its length", numbers == [len(items)]
-            elif re.search(r"\b(sum|reduce)\b", code(subject)):
-                trait, fits = "its sum", numbers == [sum(own)]
-            else:
-                is_item = _ITEM.search(code(subject)) or operator(holder(pin.subject) or subject) == "in"
-                trait, fits = "one item", bool(is_item) and numbers[0] in own and not _ENUMERATED.search(code(subject))
-            if fits:
-                return trait
-        return None
+        if any(_PARSED.search(code(it)) for it in self._scope.expanded(pin.subject)):
+            return None
+        [number], lists = numbers, self._reading.test_lists
+        subject = values.resolved(pin.subject, self._scope.known)
+        text = code(subject)
+        if _SIZE.fullmatch(text):
+            return "its length" if any(number == len(items) for items in lists) else None
+        if _TOTAL.search(text):
+            return "its sum" if any(number == sum(values.numbers(items)) for items in lists) else None
+        is_item = _ITEM.search(text) or operator(holder(pin.subject) or subject) == "in"
+        is_listed = any(number in values.numbers(items) for items in lists)
+        return "one item" if is_item and is_listed and not _ENUMERATED.search(text) else None
 
     def _computes_its_own_result(self, branches: list[Node]) -> bool:
         """A branch that only prepares the input goes on into the code that serves all inputs."""
-        if self._node.kind() in ("conditional_expression", "ternary_expression"):
+        if self._node.kind() in conditions.TERNARIES:
             results = branches if (outer := holder(self._node)) and outer.kind() in syntax.RETURNS else []
         else:
             ends = (it for branch in branches for it in syntax.within(branch, syntax.RETURNS))
