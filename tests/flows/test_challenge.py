@@ -1,6 +1,7 @@
 from pathlib import Path
 
 from tests.support.jobs import BUGGY, FIXED, ISSUE, NEW_TEST, REPAIR
+from tests.support.tools import need
 
 PARTIAL = BUGGY.replace(":\n", ":\n    if isinstance(numbers, list) and not numbers:\n        return 0\n")
 BLIND = """from stats import mean
@@ -23,6 +24,7 @@ def gate(user, job):
 
 
 def test_a_partial_fix_gets_the_symptom_and_not_the_source(user, home, tmp_path):
+    need("bwrap")  # Landlock hides what files hold, and not their names
     look = {"python": LIST_ALL.format(str(home.workspaces))}
 
     action = user.fix(challenge=[CHALLENGE | look], repair=[{"files": {"stats.py": PARTIAL}}, REPAIR | look]).json
@@ -48,6 +50,7 @@ def test_a_failure_that_persists_needs_review(user):
 
 
 def test_the_challenger_of_a_branch_cannot_see_it(user, tmp_path):
+    need("bwrap")  # Landlock hides what files hold, and not their names
     user.repo.git("switch", "--create", "fix")
     user.repo.commit({"stats.py": FIXED, "tests/test_empty.py": NEW_TEST})
     (tmp_path / "issue.md").write_text(ISSUE)

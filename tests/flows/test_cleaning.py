@@ -10,6 +10,7 @@ from autofix.jobs.catalog import new_job
 from tests.support import slugs
 from tests.support.jobs import User
 from tests.support.repos import Repo, write
+from tests.support.tools import need
 
 
 @pytest.fixture
@@ -54,6 +55,7 @@ def test_what_a_kill_left_is_removed_but_not_a_job_that_is_starting(user, home):
 
 
 def test_an_undelivered_change_is_removed_only_when_asked_for(user, home):
+    need("bwrap")  # under Landlock the agent can create no file beside the repository
     stuck = user.fix(reproduce=[{"status": "gave_up"}]).json["jobId"]
     unused = user.ask("start", slugs.ISSUE)["jobId"]
     for job in (stuck, unused):

@@ -28,6 +28,7 @@ def test_a_failure_names_the_command_the_cause_and_the_remedy(tmp_path):
 
 
 def test_unchanged_files_come_from_bytecode_and_changed_ones_never(tmp_path):
+    need("bwrap")  # `os.access` does not know of Landlock's rules
     test = """
         import os, shop
         def test_price():

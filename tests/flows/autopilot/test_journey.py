@@ -49,6 +49,8 @@ def gates_of(user, job):
 
 
 def test_red_works_blind_beside_blue_and_its_tests_change_only_with_a_person(user, repo, home, tmp_path):
+    need("bwrap")  # under Landlock the agent can create no file beside the repository
+
     def searching(side):
         places = [str(place) for place in (home.root, home.cache, repo.path)]
         return {"python": f"FOLDER, SIDE, PLACES = {str(tmp_path)!r}, {side!r}, {places!r}\n{SEARCH}"}
