@@ -58,6 +58,8 @@ class Evidence(Model):
     """What decided the status."""
     notes: tuple[Finding, ...] = ()
     """What informs the reader and decides nothing."""
+    not_checked: tuple[str, ...] = ()
+    """What the gate left out or could not compare, each a whole sentence for a person. Every report shows them."""
     runs: tuple[Execution, ...] = ()
     device_runs: tuple[DeviceRun, ...] = ()
     coverage: tuple[LineCoverage, ...] = ()
