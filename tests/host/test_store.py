@@ -41,7 +41,9 @@ def test_freeze_sees_what_the_folder_and_the_user_would_hide(store, repo):
     assert changed(store, repo.path, ignored=["cache/"]).keys() == edits.keys()
 
 
-def test_freeze_keeps_odd_names_modes_and_exact_bytes(store, repo):
+def test_freeze_keeps_odd_names_modes_and_exact_bytes(repo, tmp_path):
+    store = Store.create(tmp_path / "store", exact_bytes=True)
+    store.fetch(repo.path, ["HEAD:refs/heads/base"])
     names = ["HEAD", "[id].ts", 'a "b"\tc\nd', "-rf", "测试 file", os.fsdecode(b"caf\xe9")]
     write(repo.path, {**dict.fromkeys(names, b"$Id$\r\n\xff"), ".gitattributes": "* text=auto eol=lf ident\n"})
     (repo.path / "a.txt").chmod(0o755)

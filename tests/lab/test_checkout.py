@@ -5,9 +5,10 @@ import pytest
 from autofix.contracts.errors import EnvironmentFault
 from autofix.host.store import SUBMODULE, Entry
 from autofix.lab.copies import Copy
+from autofix.lab.workspace import Workspace
 from tests.lab.scripted import FILES, SETTINGS, shell
 from tests.support.labs import open_lab, tree_with
-from tests.support.repos import Repo
+from tests.support.repos import Repo, write
 from tests.support.tools import need
 
 LOCAL = ("-c", "protocol.file.allow=always")
@@ -113,6 +114,61 @@ class TestLfs:
         (copy.tree / "data/big one.bin").write_text("edited")
         frozen = lab.store.freeze(copy.tree, lab.base.id, ["/deps"])
         assert [change.path for change in lab.store.changes(lab.base.id, frozen)] == ["data/big one.bin"]
+
+
+class TestAttributes:
+    RULES = "*.csv text eol=crlf\n*.sh text eol=lf\n*.id ident\n*.ps1 text working-tree-encoding=UTF-16LE eol=crlf\n"
+    CONVERTED = ("data/want.csv", "run.sh", "version.id", "wide.ps1", "old.sh")
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def repo(cls, tmp_path_factory):
+        repo = Repo(tmp_path_factory.mktemp("repo"), FILES | {"old.sh": b"committed before the rule\r\n"})
+        converted = {"data/want.csv": b"a\r\n", "run.sh": "a\n", "version.id": "$Id$\n"}
+        converted["wide.ps1"] = "é\r\n".encode("utf-16-le")
+        write(repo.path, converted | {".gitattributes": cls.RULES})
+        repo.git("add", ".gitattributes", *converted)
+        repo.git("commit", "--message", "Add attributes")
+        return repo
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def lab(cls, repo):
+        return open_lab(repo.path, SETTINGS)
+
+    def contents(self, folder):
+        return {path: (folder / path).read_bytes() for path in self.CONVERTED}
+
+    def test_a_check_copy_holds_what_a_fresh_clone_does(self, lab, repo, tmp_path):
+        repo.git("clone", "--quiet", ".", str(tmp_path / "clone"))
+        assert lab.execute(lab.base.id, lambda site: self.contents(site.tree))[0] == self.contents(tmp_path / "clone")
+
+    def test_a_switch_follows_a_change_of_the_attributes_alone(self, lab):
+        trees = (lab.base.id, tree_with(lab, {".gitattributes": None}), lab.base.id)
+        found = [lab.execute(tree, lambda site: self.contents(site.tree))[0]["data/want.csv"] for tree in trees]
+        assert found == [b"a\r\n", b"a\n", b"a\r\n"]
+
+    def test_only_other_bytes_count_as_rewritten(self, lab):
+        assert shell(lab, lab.base.id, f"touch {' '.join(self.CONVERTED)}")[1].rewritten == ()
+        assert shell(lab, lab.base.id, "echo a > data/want.csv")[1].rewritten == ("data/want.csv",)
+
+    def test_a_workspace_is_frozen_as_git_adds_and_reset_as_git_checks_out(self, lab, tmp_path):
+        workspace = Workspace(tmp_path / "workspace", lab)
+        workspace.build(lab.base.id)
+        fresh = self.contents(workspace.path)
+        assert workspace.freeze(lab.base.id) == lab.base.id
+
+        edits = {"run.sh": b"b\r\n", "new.sh": b"c\r\n", "data/want.csv": b"d\r\n"}
+        write(workspace.path, edits | {"wide.ps1": "e\r\n".encode("utf-16-le")})
+        stored = {"run.sh": "b\n", "new.sh": "c\n", "data/want.csv": "d\n", "wide.ps1": "e\n"}
+        assert workspace.freeze(lab.base.id) == tree_with(lab, stored)
+
+        workspace.reset(lab.base.id, lab.base.id)
+        assert self.contents(workspace.path) == fresh
+
+    def test_a_formatters_output_is_stored_as_git_adds(self, lab):
+        output = {"data/want.csv": b"b\r\n", "old.sh": b"committed before the rule\r\n"}
+        assert lab.store.with_contents(lab.base.id, output) == tree_with(lab, {"data/want.csv": "b\n"})
 
 
 def test_a_shallow_sparse_clone_gives_a_whole_copy(tmp_path):

@@ -2,6 +2,7 @@ import subprocess
 
 import pytest
 
+from autofix.contracts.errors import EnvironmentFault
 from autofix.host.store import FILE, Entry
 from autofix.sources import source_at
 from autofix.sources.base import Proposal
@@ -77,3 +78,39 @@ def test_a_job_holds_nothing_later_than_its_base(repo, home):
 
     assert (courier.store.git.text("tag"), courier.origin.base_branch) == ("v1", None)
     assert not courier.store.git.attempt("cat-file", "-e", later).ok
+
+
+def partial_clone(repo, kind):
+    repo.commit({"far/away": "old\n"})
+    repo.commit({"far/away": "here\n"})
+    repo.git("config", "uploadpack.allowFilter", "true")
+    clone = repo.path.with_name("clone")
+    repo.git("clone", "--quiet", f"--filter={kind}", "--sparse", repo.path.as_uri(), str(clone))
+    return Repo(clone)
+
+
+@pytest.mark.parametrize("kind", ["blob:none", "tree:0"])
+def test_a_partial_sparse_clone_gives_every_file_and_takes_a_delivery(repo, home, kind):
+    clone = partial_clone(repo, kind)
+    courier = Courier(clone, home)
+    assert courier.store.git.text("show", f"{courier.origin.base}:far/away") == "here"
+    assert clone.git("show", f"{courier.deliver(courier.prepare(b'two')).branch}:code.py") == "two"
+    assert not (clone.path / "far").exists()
+
+    store, origin, branch = courier.source.take_branch(courier.folder / "earlier", "HEAD~", "HEAD")
+    assert [store.git.text("show", f"{commit}:far/away") for commit in (origin.base, branch.head)] == ["old", "here"]
+
+
+def test_a_partial_clone_that_cannot_reach_its_remote_names_the_remedy(repo, home):
+    clone = partial_clone(repo, "blob:none")
+    repo.path.rename(repo.path.with_name("gone"))
+    with pytest.raises(EnvironmentFault, match=r"(?s)is a partial clone.*`git fetch` works"):
+        Courier(clone, home)
+
+
+def test_a_warning_from_git_is_not_read_as_its_answer(repo, home):
+    repo.git("config", "--global", "core.fsyncObjectFiles", "true")
+    assert b"warning" in subprocess.run(["git", "status"], cwd=repo.path, capture_output=True, check=True).stderr
+    courier = Courier(repo, home)
+    assert courier.source.location == str(repo.path)
+    assert repo.git("show", f"{courier.deliver(courier.prepare(b'two')).branch}:code.py") == "two"

@@ -83,3 +83,25 @@ class Git:
         """The answer to a question that git may answer with a failure, such as an unset config key."""
         done = self.attempt(*args)
         return os.fsdecode(done.stdout).removesuffix("\n") if done.ok else None
+
+
+def is_partial_clone(git: Git) -> bool:
+    return bool(git.optional("config", "--get-regexp", r"^(remote\..*\.promisor|extensions\.partialclone)$"))
+
+
+def download_missing_files(git: Git, commit: str) -> None:
+    """Have a partial clone download the files of a commit that it lacks, as checking all of them out would."""
+    if not is_partial_clone(git):
+        return
+    if not git.raw("rev-list", "--objects", "--no-walk", "--quiet", "--missing=print", commit):
+        return
+    # Git fetches all that a diff needs in one request, from the right remote and with the user's credentials.
+    empty_tree = git.text("hash-object", "-t", "tree", "--stdin")
+    done = git.attempt("diff-tree", "-r", "--shortstat", "--no-ext-diff", "--no-textconv", empty_tree, commit)
+    if not done.ok:
+        said = "It timed out." if done.timed_out else telling_lines(done.stderr.decode(errors="replace"))
+        message = (
+            f"{git.cwd} is a partial clone, and git could not download the files of {commit[:12]} that it lacks:\n"
+            f"{said}\nMake sure that `git fetch` works there without asking for a password, then try again."
+        )
+        raise EnvironmentFault("partial_clone_incomplete", redact(message))

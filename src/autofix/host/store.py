@@ -3,6 +3,8 @@
 import hashlib
 import os
 import re
+import shutil
+import stat
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -15,8 +17,9 @@ from autofix.host.git import WITHOUT_USER_CONFIG, Git
 FILE, EXECUTABLE, SYMLINK, SUBMODULE = "100644", "100755", "120000", "160000"
 _ABSENT = "000000"
 
-# Files hold exactly their blob's bytes: no filter runs, and no attribute hides a line from a diff.
-EXACT_BYTES = "* -text -filter -ident -working-tree-encoding !diff !merge\n"
+# These override the tree's attributes: no filter program runs, and no attribute hides a line from a diff.
+_NO_PROGRAMS = "* -filter !diff !merge\n"
+_NO_CONVERSION = "* -text -ident -working-tree-encoding\n"
 _INTERNAL_IDENTITY = {
     f"GIT_{role}_{key}": value
     for role in ("AUTHOR", "COMMITTER")
@@ -57,9 +60,18 @@ def has_digest(file: Path, sha256: str) -> bool:
         return hashlib.file_digest(stream, "sha256").hexdigest() == sha256
 
 
+def _attribute_files(entries: Mapping[str, Entry]) -> dict[str, Entry]:
+    return {path: entry for path, entry in entries.items() if f"/{path}".endswith("/.gitattributes")}
+
+
 def _is_folder(root: Path, path: str) -> bool:
     """A real one, with no link on the way."""
     return (root / path).is_dir() and (root / path).resolve() == root.resolve() / path
+
+
+def _same_file(one: Path, other: Path) -> bool:
+    """Whether two regular files have the same content and executable bit."""
+    return not (one.stat().st_mode ^ other.stat().st_mode) & stat.S_IXUSR and one.read_bytes() == other.read_bytes()
 
 
 def _update_index(git: Git, option: str, paths: list[str]) -> None:
@@ -77,10 +89,11 @@ class Store:
         self._small_blobs: dict[str, bytes] = {}
 
     @classmethod
-    def create(cls, path: Path, object_format: str = "sha1") -> "Store":
-        (path / "info").mkdir(parents=True, exist_ok=True)
-        (path / "info" / "attributes").write_text(EXACT_BYTES)
+    def create(cls, path: Path, object_format: str = "sha1", *, exact_bytes: bool = False) -> "Store":
+        """Make an empty store. Files are converted as the tree's .gitattributes say, unless `exact_bytes` is set."""
         store = cls(path)
+        (path / "info").mkdir(parents=True, exist_ok=True)
+        store._attributes_file.write_text(_NO_PROGRAMS + (_NO_CONVERSION if exact_bytes else ""))
         store.git.raw("init", "--quiet", "--bare", "--template=", f"--object-format={object_format}")
         return store
 
@@ -146,7 +159,7 @@ class Store:
 
     def lfs_pointers(self, tree: str, entries: Mapping[str, Entry]) -> dict[str, str]:
         """The SHA-256 of the content that each Git LFS pointer stands for, by path."""
-        attributes = (entry for path, entry in entries.items() if f"/{path}".endswith("/.gitattributes"))
+        attributes = _attribute_files(entries).values()
         if not any(entry.mode == FILE and b"filter=lfs" in self.blob(entry.oid) for entry in attributes):
             return {}
         patterns = ("-e", f"^{_LFS_VERSION}$", "-e", "^oid sha256:[0-9a-f]{64}$")
@@ -181,7 +194,7 @@ class Store:
         return self.git.text("commit-tree", tree, *(("-p", parent) if parent else ()), stdin=message.encode())
 
     def freeze(self, folder: Path, start: str, ignored: Iterable[str] = ()) -> str:
-        """The tree of a folder's files. A fresh index sees edits that the folder's own git may hide."""
+        """The tree of a folder's files, as `git add` stores them. A fresh index sees edits that its own git hides."""
         with self._fresh_index(start) as git:
             git = Git(folder, git.variables).having(GIT_WORK_TREE=folder)
             excludes = Path(git.variables["GIT_INDEX_FILE"]).with_name("excludes")
@@ -192,6 +205,7 @@ class Store:
             # In a submodule `add` would run `git status`, and that any filter which the submodule's config names.
             nested = [path for path, entry in entries.items() if entry.mode == SUBMODULE and _is_folder(folder, path)]
             _update_index(git, "--assume-unchanged", filled + nested)
+            _update_index(git, "--assume-unchanged", self._only_seemingly_edited(git, start, entries))
             git.raw("-c", f"core.excludesFile={excludes}", "-c", "advice.addEmbeddedRepo=false", "add", "--all")
             _update_index(git, "--no-assume-unchanged", nested)
             _update_index(git, "--remove", nested)  # reads only which commit each one is at
@@ -219,9 +233,33 @@ class Store:
         git = Git(folder, self.git.variables).having(GIT_WORK_TREE=folder, GIT_INDEX_FILE=index)
         git.raw("read-tree", "--reset", "-u", tree)
 
+    def conversion_rules(self, entries: Mapping[str, Entry]) -> str:
+        """A text that differs between two trees if the same blob may be checked out differently in them."""
+        return repr((self._attributes_file.read_text(), _attribute_files(entries)))
+
+    @contextmanager
+    def checked_out(self, tree: str, paths: Iterable[str]) -> Iterator[Path]:
+        """Give a temporary folder that holds just these files of the tree, as a fresh clone has them."""
+        with scratch.folder() as folder:
+            if names := os.fsencode("\0".join(paths)):
+                with self._fresh_index(tree) as git:
+                    git = Git(folder, git.variables).having(GIT_WORK_TREE=folder)
+                    git.raw("checkout-index", "-z", "--stdin", stdin=names)
+            yield folder
+
+    def with_contents(self, tree: str, contents: Mapping[str, bytes]) -> str:
+        """The tree after writing these contents over its regular files in a clone, and running `git add` on them."""
+        with self.checked_out(tree, contents) as folder, self._fresh_index(tree) as git:
+            edited = [path for path, content in contents.items() if (folder / path).read_bytes() != content]
+            for path in edited:
+                (folder / path).write_bytes(contents[path])
+            _update_index(Git(folder, git.variables).having(GIT_WORK_TREE=folder), "--add", edited)
+            return git.text("write-tree")
+
     def clone(self, commit: str, git_dir: Path) -> None:
         """A repository without remotes that holds only what the commit reaches, and the tags among that."""
         clone = Store.create(git_dir, self.git.text("rev-parse", "--show-object-format"))
+        shutil.copyfile(self._attributes_file, clone._attributes_file)
         tags = self.git.text("tag", "--merged", commit).split()
         wanted = [f"{commit}:refs/heads/work", *(f"refs/tags/{tag}:refs/tags/{tag}" for tag in tags)]
         clone.fetch(self.path, wanted)
@@ -234,6 +272,18 @@ class Store:
         git = Git(self.path).having(GIT_DIR=self.path)
         options = ("--quiet", "--no-tags", "--no-write-fetch-head", f"--depth={depth}" if depth else "--update-shallow")
         git.raw("-c", "protocol.version=2", "-c", "protocol.file.allow=always", "fetch", *options, source, *refspecs)
+
+    @property
+    def _attributes_file(self) -> Path:
+        return self.path / "info" / "attributes"
+
+    def _only_seemingly_edited(self, git: Git, start: str, entries: Mapping[str, Entry]) -> list[str]:
+        """List the files that nobody edited and `git add` would still change, such as CRLF committed under `text`."""
+        git.raw("update-index", "-q", "--ignore-submodules", "--refresh")
+        modified = git.records("diff-files", "--name-only", "-z", "--diff-filter=M", "--ignore-submodules=all")
+        paths = [path for path in modified if entries[path].mode in (FILE, EXECUTABLE)]
+        with self.checked_out(start, paths) as fresh:
+            return [path for path in paths if _same_file(git.cwd / path, fresh / path)]
 
     def _list(self, tree: str) -> dict[str, Entry]:
         found = {}

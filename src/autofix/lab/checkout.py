@@ -1,4 +1,4 @@
-"""Make a folder hold a tree as the user's own checkout would: with its submodules and its LFS content."""
+"""Make a folder hold a tree as a fresh clone would: with its attributes, its submodules and its LFS content."""
 
 import hashlib
 import json
@@ -21,8 +21,16 @@ def check_out(store: Store, tree: str, folder: Path, state: Path, own: Git | Non
     objects = lfs.local_objects(store.lfs_pointers(tree, entries), own)
     filled = lfs.Filled(folder, state / "lfs.json")
     filled.clear(keep=objects)
+    rules, note = store.conversion_rules(entries), state / "conversion-rules"
+    if new_rules := not note.is_file() or note.read_bytes() != rules.encode():
+        # Git does not write a file again when only its attributes have changed, so start from an empty tree.
+        files.remove(note)
+        if (state / "index").exists():
+            store.check_out(store.git.text("mktree"), folder, state / "index")
     # Git does not get to see the filled files, or it would put the pointers back each time.
     store.check_out(store.overlay(tree, dict.fromkeys(objects)), folder, state / "index")
+    if new_rules:
+        files.write_atomically(note, rules)
     filled.fill(objects, entries)
 
     for module in modules:

@@ -29,9 +29,5 @@ def _rewritten(lab: Lab, tree: str, paths: list[str]) -> dict[str, Entry]:
         return {path: file.read_bytes() for path, file in files.items() if file.resolve() == file and file.is_file()}
 
     contents = lab.execute(tree, run)[0] if paths else {}
-    before = lab.tree(tree)
-    return {
-        path: Entry(before.entries[path].mode, lab.store.add_blob(content))
-        for path, content in contents.items()
-        if content != before.read(path)
-    }
+    changes = lab.store.changes(tree, lab.store.with_contents(tree, contents)) if contents else []
+    return {change.path: change.after for change in changes if change.after}

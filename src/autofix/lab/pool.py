@@ -70,7 +70,10 @@ class CheckCopy(Copy):
         touched = [path for path, stamp in before.items() if after.get(path) != stamp and not path.endswith("/")]
         new = [path for path in after if path not in before]
         pointers = self.tools.store.lfs_pointers(tree, entries) if touched else {}
-        lease.rewritten = [path for path in touched if not self._holds(path, entries.get(path), pointers.get(path))]
+        with self.tools.store.checked_out(tree, (path for path in touched if path in entries)) as fresh:
+            lease.rewritten = [
+                path for path in touched if not self._holds(fresh, path, entries.get(path), pointers.get(path))
+            ]
         lease.created = [path for path in new if not path.endswith("/")]
         for path in (*reversed(new), *touched):
             # A folder may have become a link since: never delete through one.
@@ -82,15 +85,14 @@ class CheckCopy(Copy):
         if all(path in entries or path in granted for path in touched):
             self._seal.write_text(self._digest(self.stamps() if touched else before))
 
-    def _holds(self, path: str, entry: Entry | None, lfs_digest: str | None) -> bool:
-        """Whether a file that was written to still has its tracked content."""
+    def _holds(self, fresh: Path, path: str, entry: Entry | None, lfs_digest: str | None) -> bool:
+        """Whether a file that was written to still has the content that it has in the `fresh` checkout."""
         file = self.tree / path
         if entry is None or entry.mode not in (FILE, EXECUTABLE) or file.resolve() != file or not file.is_file():
             return False
         if lfs_digest and has_digest(file, lfs_digest):
             return True
-        blob = self.tools.store.blob(entry.oid)
-        return file.stat().st_size == len(blob) and file.read_bytes() == blob
+        return file.stat().st_size == (fresh / path).stat().st_size and file.read_bytes() == (fresh / path).read_bytes()
 
     def _hand_over(self, owner: str) -> None:
         """One job's code must not leave a poisoned compiler cache for the next."""

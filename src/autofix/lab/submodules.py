@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from autofix.contracts.errors import EnvironmentFault
-from autofix.host.git import Git
+from autofix.host.git import Git, download_missing_files
 from autofix.host.store import SUBMODULE, Entry, Store
 
 
@@ -28,6 +28,7 @@ class Submodule:
                 "`git submodule update --init --recursive`; then try again with that clone as the source. "
                 f"If the tests do without it, run `git config {shlex.quote(f'submodule.{self.name}.update')} none`.",
             )
+        download_missing_files(own, self.commit)
         object_format = "sha1" if len(self.commit) == 40 else "sha256"
         store = Store(folder) if (folder / "HEAD").is_file() else Store.create(folder, object_format)
         objects = own.cwd / own.text("rev-parse", "--git-path", "objects")

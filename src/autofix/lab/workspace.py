@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -10,7 +11,7 @@ from pathlib import Path
 from autofix.contracts.errors import EnvironmentFault
 from autofix.ecosystems.site import Environment, Site
 from autofix.host import files
-from autofix.host.store import EXECUTABLE, FILE, SUBMODULE, Entry
+from autofix.host.store import SUBMODULE, Entry
 from autofix.lab.copies import Copy
 from autofix.lab.lab import Lab, outermost
 
@@ -68,7 +69,7 @@ class Workspace:
     def reset(self, tree: str, start: str) -> None:
         """Make the files those of `tree`, keeping what is installed. `start` is as for `freeze`."""
         changes = self._lab.store.changes(self.freeze(start), tree)
-        self.write({change.path: change.after for change in changes})
+        self.write({change.path: change.after for change in changes}, tree)
 
     def freeze(self, start: str, leftovers: Iterable[str] = ()) -> str:
         """The tree of the files as they are now, less the `leftovers` of test runs. `start` says what is tracked."""
@@ -77,15 +78,19 @@ class Workspace:
         ignored = [*self._never_part_of_a_change(), *map(_literal, leftovers)]
         return self._lab.store.freeze(self.path, start, ignored)
 
-    def write(self, entries: Mapping[str, Entry | None]) -> None:
-        for path, entry in sorted(entries.items(), key=lambda item: item[1] is not None):
-            file = self.path / path
-            if file.parent.resolve() != file.parent or (entry and entry.mode == SUBMODULE):
-                continue  # the agent's links must not redirect the write
-            if entry:
-                self._put(file, entry)
-            else:
-                files.remove(file)
+    def write(self, entries: Mapping[str, Entry | None], tree: str | None = None) -> None:
+        """Write or remove files. The attributes of `tree`, by default the base, say how they are converted."""
+        store = self._lab.store
+        tree = store.overlay(tree or self._lab.base.id, entries)
+        with store.checked_out(tree, (path for path, entry in entries.items() if entry)) as fresh:
+            for path, entry in sorted(entries.items(), key=lambda item: item[1] is not None):
+                file = self.path / path
+                if file.parent.resolve() != file.parent or (entry and entry.mode == SUBMODULE):
+                    continue  # the agent's links must not redirect the write
+                if entry:
+                    self._put(file, fresh / path)
+                else:
+                    files.remove(file)
 
     @contextmanager
     def site(self) -> Iterator[Site]:
@@ -104,15 +109,11 @@ class Workspace:
             return self.path.is_dir() and not self._unfinished.exists()
         return False
 
-    def _put(self, file: Path, entry: Entry) -> None:
+    def _put(self, file: Path, original: Path) -> None:
         """Made outside the tree, so that a kill leaves neither a gap nor half a file to be taken for the agent's."""
-        spare, content = self.folder / "next-file", self._lab.store.blob(entry.oid)
+        spare = self.folder / "next-file"
         files.remove(spare)
-        if entry.mode in (FILE, EXECUTABLE):
-            spare.write_bytes(content)
-            spare.chmod(0o755 if entry.mode == EXECUTABLE else 0o644)
-        else:
-            spare.symlink_to(os.fsdecode(content))
+        shutil.copy(original, spare, follow_symlinks=False)
         if file.is_dir():
             files.remove(file)
         file.parent.mkdir(parents=True, exist_ok=True)

@@ -1,5 +1,6 @@
 """Open a source, and deliver to it."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from pkgutil import resolve_name
@@ -30,7 +31,7 @@ def source_at(path: Path, home: Home) -> Source:
         raise InputError("no_source", f"{folder} is not a folder. Pass the project's folder as --source-path.")
     found = Git(folder).attempt("rev-parse", "--show-toplevel")
     if found.ok:
-        return open_source(SourceKind.LOCAL_GIT, found.output.removesuffix("\n"), home)
+        return open_source(SourceKind.LOCAL_GIT, os.fsdecode(found.stdout).removesuffix("\n"), home)
     # A damaged repository must not pass for a plain folder, whose files a delivery changes.
     if "not a git repository (or any" not in found.output or (folder / ".git").exists():
         raise InputError("unusable_repository", f"git cannot use {folder}:\n{found.output.strip()}")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from autofix.contracts.errors import EnvironmentFault, InputError
 from autofix.contracts.sources import Delivery, DeliveryStatus, Origin, SourceKind
-from autofix.host.git import Git
+from autofix.host.git import Git, download_missing_files, is_partial_clone
 from autofix.host.home import Home
 from autofix.host.store import Store
 from autofix.sources.base import Proposal
@@ -109,6 +109,7 @@ class LocalGit:
 
     def _take(self, folder: Path, commit: str, branch: str | None) -> tuple[Store, Origin]:
         store = Store.create(folder, self.git.text("rev-parse", "--show-object-format"))
+        download_missing_files(self.git, commit)
         depth = self._depth(commit)
         store.fetch(self.git.cwd, [f"{commit}:refs/autofix/base"], depth)
         known = set(store.git.text("rev-list", commit).split())
@@ -119,7 +120,7 @@ class LocalGit:
         return store, Origin(kind=self.kind, location=self.location, base=commit, base_branch=branch)
 
     def _depth(self, commit: str) -> int:
-        if self.git.optional("config", "--get-regexp", r"^remote\..*\.promisor$"):
+        if is_partial_clone(self.git):
             return 1  # a partial clone does not have its history's files
         tag = self.git.optional("describe", "--tags", "--abbrev=0", commit)
         distance = int(self.git.text("rev-list", "--count", commit, f"^refs/tags/{tag}")) if tag else 0

@@ -37,7 +37,7 @@ class PlainFolder:
         if base:
             message = f"{self._root} is not in a Git repository, so it has no branch {base!r}. Leave out --base-branch."
             raise InputError("no_repository", message)
-        store = Store.create(folder)
+        store = Store.create(folder, exact_bytes=True)
         with self._alone():
             self._require_whole()
             commit = store.commit(snapshot(store, self._root), None, "Snapshot")
