@@ -2,6 +2,7 @@
 
 import sys
 import webbrowser
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -41,9 +42,9 @@ def diff(
 def apply(call: Call, job_id: JobOption = None) -> None:
     """Bring a delivered fix into your checkout, uncommitted."""
     bench = Bench(call.home, call.job(job_id), Progress())
-    paths = changes.apply(bench)
-    text = f"Changed {some(paths, 10)}." if paths else "Your files already have the fix."
-    call.answer({"jobId": bench.job.id, "applied": bool(paths), "files": paths}, text)
+    folder, paths = changes.apply(bench, Path.cwd())
+    text = f"Changed {some(paths, 10)} in {folder}." if paths else f"The files in {folder} already have the fix."
+    call.answer({"jobId": bench.job.id, "applied": bool(paths), "files": paths, "folder": str(folder)}, text)
 
 
 def report(

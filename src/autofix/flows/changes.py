@@ -1,10 +1,14 @@
 """Show a job's change, or bring it into the user's checkout."""
 
+from pathlib import Path
+
 from autofix.contracts.errors import InputError
+from autofix.contracts.sources import DeliveryStatus
 from autofix.flows.bench import Bench
 from autofix.flows.reports import latest_tree
 from autofix.host.git import Git
-from autofix.host.text import counted, telling_lines
+from autofix.host.text import counted
+from autofix.sources import applying
 
 
 def tree_of_attempt(bench: Bench, number: int | None) -> str:
@@ -19,28 +23,21 @@ def tree_of_attempt(bench: Bench, number: int | None) -> str:
     return attempts[number - 1].tree
 
 
-def apply(bench: Bench) -> list[str]:
-    """Write the delivered change into the checkout's files, all or nothing. Returns the paths that it changed."""
-    now, store, checkout = bench.now, bench.store, bench.source.checkout
-    if not (delivered := now.delivered):
+def apply(bench: Bench, typed_in: Path) -> tuple[Path, list[str]]:
+    """Write the delivered change into the user's files, all or nothing. Return the folder and the changed paths."""
+    now, store = bench.now, bench.store
+    base = now.spec.origin.base
+    deliveries = [each for each in now.deliveries if each.status is DeliveryStatus.DELIVERED]
+    if not deliveries:
         raise InputError(
             "not_delivered", f"Job {bench.job.id} has delivered nothing. `autofix diff` shows what it has."
         )
-    if bench.source.writes_in_place:
-        return []
-    if not checkout or not checkout.is_dir():
-        raise InputError("no_checkout", "The job's source is no checkout on this machine. Use `autofix diff` instead.")
-    git, options = Git(checkout), ("apply", "--whitespace=nowarn")
-    whole = store.patch(now.spec.origin.base, delivered.tree, binary=True)
-    if git.attempt(*options, "--reverse", "--check", stdin=whole).ok:
-        return []
-    # An earlier round may be in the checkout already.
-    for start in (now.spec.origin.base, *(each.tree for each in reversed(now.deliveries))):
-        if git.attempt(*options, stdin=store.patch(start, delivered.tree, binary=True)).ok:
-            return [change.path for change in store.changes(start, delivered.tree)]
-    why = telling_lines(git.attempt(*options, "--check", stdin=whole).output)
-    raise InputError(
-        "apply_conflict",
-        f"The fix does not fit your files, so nothing was changed.\n{why}\n"
-        f"Commit your work, then merge it with `git merge {delivered.branch}`.",
-    )
+    is_plain_folder = bench.source.writes_in_place
+    root = (None if is_plain_folder else applying.checkout_around(typed_in, base)) or bench.source.checkout
+    if not root or not (root.is_dir() if is_plain_folder else (root / ".git").exists()):
+        remedy = "Run `autofix apply` in a clone that has the job's base commit, or use `autofix diff`."
+        raise InputError("no_checkout", f"The job's source is no checkout on this machine. {remedy}")
+    root = root.resolve()
+    # A plain folder has no repository, so the store's reads it, byte for byte.
+    git = Git(root, store.git.variables).having(GIT_WORK_TREE=root) if is_plain_folder else Git(root)
+    return root, applying.apply(git, store, base, deliveries, bench.home)

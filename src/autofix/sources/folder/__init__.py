@@ -1,7 +1,5 @@
 """A folder without Git. The job works on a snapshot, and a delivery writes the change back."""
 
-import hashlib
-import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,7 +10,7 @@ from autofix.host import locks, stop
 from autofix.host.home import Home
 from autofix.host.store import Store
 from autofix.sources.base import Proposal
-from autofix.sources.folder.journal import STAGING, DamagedJournal, Journal
+from autofix.sources.folder.journal import DamagedJournal, Journal, folder_key, require_no_unfinished_write
 from autofix.sources.folder.snapshot import snapshot
 from autofix.sources.folder.steps import SourceChanged, plan
 
@@ -39,7 +37,7 @@ class PlainFolder:
             raise InputError("no_repository", message)
         store = Store.create(folder, exact_bytes=True)
         with self._alone():
-            self._require_whole()
+            require_no_unfinished_write(self._root)
             commit = store.commit(snapshot(store, self._root), None, "Snapshot")
         store.git.raw("update-ref", "refs/autofix/base", commit)
         return store, Origin(kind=self.kind, location=self.location, base=commit)
@@ -76,7 +74,7 @@ class PlainFolder:
     def _write_back(self, store: Store, delivery: Delivery) -> None:
         assert delivery.parent
         stop.check()  # a `cancel` that had the lock before us found nothing to undo
-        self._require_whole()
+        require_no_unfinished_write(self._root)
         if changed := self._changed_since(store, delivery.parent):
             raise SourceChanged(self._root, changed)
         journal = self._journal(store, delivery)
@@ -86,7 +84,7 @@ class PlainFolder:
             journal.settle()
             if not isinstance(error, OSError):
                 raise
-            place = error.filename2 or error.filename or self._root
+            place = journal.place_of(error)
             remedy = "The folder is as it was. Mend that, and run `autofix retry`."
             raise EnvironmentFault("write_back_failed", f"Cannot write {place}: {error.strerror}. {remedy}") from error
 
@@ -114,20 +112,11 @@ class PlainFolder:
     @contextmanager
     def _alone(self) -> Iterator[None]:
         """Other jobs may work on the same folder."""
-        with locks.hold(self._home.locks / f"folder-{hashlib.sha256(os.fsencode(self._root)).hexdigest()[:16]}"):
+        with locks.hold(self._home.locks / folder_key(self._root)):
             if not self._root.is_dir() or self._root.resolve() != self._root:
                 message = f"The folder {self._root} is gone. Put it back, and run `autofix retry`."
                 raise EnvironmentFault("source_lost", message)
             yield
-
-    def _require_whole(self) -> None:
-        for staging in self._root.glob(f"{STAGING}*"):
-            job = f"--job {staging.name.removeprefix(STAGING)}"
-            raise EnvironmentFault(
-                "unfinished_write_back",
-                f"A write-back to {self._root} was cut short. `autofix resume {job}` finishes it, and "
-                f"`autofix cancel {job}` undoes it. If that job is gone, check your files and remove {staging.name}.",
-            )
 
     def _require_safe_place(self) -> None:
         remedy = "Run autofix in the project's own folder, or pass it as --source-path."

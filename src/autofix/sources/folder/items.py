@@ -32,6 +32,11 @@ def is_direct(path: Path) -> bool:
     return Path(os.path.realpath(path.parent)) == path.parent
 
 
+def blob_id(content: bytes) -> str:
+    """Compute the id that `look` gives a file with this content."""
+    return hashlib.sha1(b"blob %d\0%b" % (len(content), content), usedforsecurity=False).hexdigest()
+
+
 def look(path: Path) -> Item | None:
     if not is_direct(path) or not os.path.lexists(path):
         return None

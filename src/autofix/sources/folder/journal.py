@@ -22,6 +22,28 @@ from autofix.sources.folder.steps import SourceChanged, Step
 
 STAGING = ".autofix-writing-"
 """With the job's id, a folder in the source. It is there for as long as the source may be half written."""
+APPLY = "apply-"
+"""Comes before the job's id when `autofix apply` writes, so that it is not taken for that job's delivery."""
+
+
+def folder_key(root: Path) -> str:
+    """Name a folder for the lock that every writer to it holds."""
+    return f"folder-{hashlib.sha256(os.fsencode(root)).hexdigest()[:16]}"
+
+
+def require_no_unfinished_write(root: Path) -> None:
+    for staging in root.glob(f"{STAGING}*"):
+        writer = staging.name.removeprefix(STAGING)
+        job = f"--job {writer.removeprefix(APPLY)}"
+        if writer.startswith(APPLY):
+            remedy = f"`autofix apply {job}` finishes it."
+        else:
+            remedy = f"`autofix resume {job}` finishes it, and `autofix cancel {job}` undoes it."
+        raise EnvironmentFault(
+            "unfinished_write_back",
+            f"A write-back to {root} was cut short. {remedy} "
+            f"If that job is gone, check your files and remove {staging.name}.",
+        )
 
 
 class RecoveryRequired(EnvironmentFault):
@@ -32,6 +54,7 @@ class RecoveryRequired(EnvironmentFault):
             f"of the fix. Put the files that `autofix diff` names back as they were (the backup is {journal.backup}), "
             "then run `autofix retry` or `autofix cancel`.",
         )
+        self.cause = cause
 
 
 class DamagedJournal(RecoveryRequired):
@@ -53,6 +76,15 @@ class Journal:
         self.backup = backup
         self._file = backup.with_suffix(".journal")
         self._staging = root / f"{STAGING}{job_id}"
+
+    @property
+    def is_unfinished(self) -> bool:
+        return self._staging.exists()
+
+    def place_of(self, error: OSError) -> Path:
+        """Name the path that an error of `write` is about, as the user knows it."""
+        place = Path(os.fsdecode(error.filename2 or error.filename or self.root))
+        return self.root if place.is_relative_to(self._staging) else place
 
     def write(self, steps: Sequence[Step], content_of: Callable[[str], bytes]) -> None:
         """Call `settle` before, and again if this raises."""
@@ -86,6 +118,11 @@ class Journal:
         self._save(_Record(()))
         files.remove(self._staging)
 
+    def discard(self) -> None:
+        """Forget the last write, so that the next one starts afresh. Its backup stays until then."""
+        files.remove(self._staging)
+        files.remove(self._file)
+
     def _back_up(self, steps: Sequence[Step]) -> None:
         files.remove(self.backup)
         self.backup.mkdir(parents=True, mode=0o700)
@@ -109,6 +146,7 @@ class Journal:
         saved = (step for step in taken if step.old and not step.old.is_folder)
         if lost := [step.path for step in saved if not same(look(self.backup / step.path), step.old)]:
             raise RecoveryRequired(self, f"the backup of {some(lost, 5)} is damaged or gone")
+        files.remove(self._spare)  # on a full disk, this makes the room that taking back needs
         for number, step in reversed(list(enumerate(begun))):
             if step in taken:
                 self._restore(step)

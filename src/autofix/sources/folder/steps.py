@@ -27,6 +27,7 @@ class SourceChanged(EnvironmentFault):
             f"{root} has changed since the job copied it ({some(paths, 5)}), so the fix was not written back. "
             "Undo those changes and run `autofix retry`, or start a new job. `autofix diff` shows the fix.",
         )
+        self.paths = paths
 
 
 def plan(root: Path, changes: Sequence[Change]) -> list[Step]:
