@@ -1,17 +1,20 @@
 """What every sandbox promises, tried on files and loopback servers of the test's own."""
 
 import os
+import select
+import socket
 import socketserver
 import subprocess
 import sys
 import threading
 import tracemalloc
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import pytest
 
 from autofix.contracts.errors import EnvironmentFault
+from autofix.host import scratch
 from autofix.host.capture import OUTPUT_LIMIT
 from autofix.host.sandbox import SANDBOXES, choose_sandbox
 from autofix.host.sandbox.base import Access, Confinement
@@ -24,6 +27,7 @@ from tests.support.repos import write
 ON_LINUX = ["bubblewrap", "landlock", pytest.param("landlock-ports", marks=pytest.mark.slow)]
 NATIVE = ["sandbox-exec"] if sys.platform == "darwin" else ON_LINUX
 MEMBERS = [*NATIVE, pytest.param("container", marks=pytest.mark.slow)]
+WITH_EVERY_LANDLOCK = ["bubblewrap", "landlock", "landlock-ports"]
 IMPORTS = """
 from pathlib import Path, PosixPath
 from autofix.host.sandbox import SANDBOXES
@@ -126,6 +130,18 @@ def serve():
         yield start
 
 
+@pytest.fixture
+def fixed_server():
+    """A listening socket on the host's loopback, on a port below the ephemeral ones."""
+    with socket.socket() as server:
+        for port in range(18080, 18180):
+            with suppress(OSError):
+                server.bind(("127.0.0.1", port))
+                break
+        server.listen()
+        yield server
+
+
 def reads(*paths):
     return [f"read({str(path)!r})" for path in paths]
 
@@ -182,6 +198,48 @@ def test_only_its_own_loopback(box, serve):
     own = ["s = socket.create_server(('127.0.0.1', 0)); socket.create_connection(s.getsockname())"]
     own += ["s = socket.create_server('s', family=socket.AF_UNIX); socket.socket(socket.AF_UNIX).connect('s')"]
     assert box.possible([*own, f"ask({serve()})"]) == own
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="macOS shares the host's terminals and ports.")
+@pytest.mark.parametrize("box", WITH_EVERY_LANDLOCK, indirect=True)
+class TestAsByHand:
+    def test_a_terminal_of_its_own_and_not_the_users(self, box):
+        own = ["a, b = os.openpty(); os.write(a, b'x\\n'); assert os.read(b, 9) == b'x\\n' and os.isatty(b)"]
+        own += ["import pty; assert pty.spawn(['sh', '-c', 'test -t 0 && : </dev/tty']) == 0"]
+        user, terminal = os.openpty()
+        found = box.possible([f"os.open({os.ttyname(terminal)!r}, os.O_RDWR)", *own])
+        os.close(user)
+        os.close(terminal)
+        assert found == own
+
+    def test_a_fixed_port_of_its_own_while_the_user_has_a_server_on_it(self, box, fixed_server):
+        address = fixed_server.getsockname()
+        listen, connect = f"s = socket.create_server({address})", f"c = socket.create_connection({address}, 30)"
+        own = [listen, f"{connect}; s.accept()[0].sendall(b'own'); assert c.recv(9) == b'own'"]
+        in_use = f"socket.create_server({address})"
+        assert box.possible([connect, *own, in_use, f"s.close(); {connect}"]) == own
+        assert not select.select([fixed_server], [], [], 0)[0]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It needs a mount namespace.")
+@pytest.mark.parametrize("box", ["bubblewrap", "landlock"], indirect=True)
+class TestWithMounts:
+    def test_a_tmp_of_its_own(self, box):
+        with scratch.folder(Path("/tmp")) as theirs:
+            write(theirs, {"file": "text"})
+            own = [f"os.mkdir({str(theirs)!r})", *writes(theirs / "new"), *reads(theirs / "new")]
+            assert box.possible([*reads(theirs / "file"), *own]) == own
+            assert list(theirs.iterdir()) == [theirs / "file"]
+
+    @pytest.mark.parametrize("parent", ["/tmp", "/var/tmp"])
+    def test_the_modes_and_times_of_the_users_files_stay(self, box, parent):
+        with scratch.folder(Path(parent)) as theirs:
+            write(theirs, dict.fromkeys(["unseen", "kit/tool", "kit/keys/a"], "text"))
+            paths = [str(theirs / name) for name in ("unseen", "kit/tool")]
+            denied = [call.format(path) for path in paths for call in ("os.chmod({!r}, 0)", "os.utime({!r}, (0, 0))")]
+            denied += [f"os.stat({str(theirs / 'kit/keys/a')!r})"]
+            allowed = reads(theirs / "kit/tool")
+            assert box.possible(allowed + denied, readable=(theirs / "kit",), hidden=(theirs / "kit/keys",)) == allowed
 
 
 def test_the_network_when_asked_for(box, serve):

@@ -1,18 +1,18 @@
 """Linux with nothing installed: the kernel's Landlock, with or without namespaces."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from autofix.contracts.gates import Isolation
 from autofix.host.sandbox.base import Access, Command
-from autofix.host.sandbox.layout import Mode, on_linux
+from autofix.host.sandbox.layout import Layout, Mode, on_linux
 from autofix.host.sandbox.probe import observe
 from autofix.host.sandbox.supervision import supervised
-from autofix.host.sandbox.warden import Jail, Plan
+from autofix.host.sandbox.warden import Jail, Mounts, Plan
 
-_DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/shm")
-_TERMINALS = ("/dev/ptmx", "/dev/pts")
+_DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/ptmx")
+_SHARED_MEMORY = Path("/dev/shm")
 
 
 class Landlock:
@@ -26,17 +26,37 @@ class Landlock:
 
     @contextmanager
     def wrap(self, command: Command, access: Access) -> Iterator[Command]:
-        rules = {str(path): mode for path, mode in on_linux(access).rules.items()}
+        layout = on_linux(access)
+        rules = {str(path): mode for path, mode in layout.rules.items()}
+        mounts = _mounts(layout) if self._namespaces and not access.as_user else None
+        if mounts:
+            # Landlock lets a folder's rights reach all below it, so in the private folders the mounts decide.
+            rules = {path: mode for path, mode in rules.items() if not _is_below(path, mounts["private"])}
         if not access.as_user:
-            # Without a namespace, /dev/pts holds the user's own terminals.
-            devices = (*_DEVICES, *(_TERMINALS if self._namespaces else ()))
+            # Without a namespace, /dev/pts and /tmp hold the user's own terminals and files.
+            devices = (*_DEVICES, *(("/dev/pts", *mounts["private"]) if mounts else (_SHARED_MEMORY,)))
             rules |= {"/proc": Mode.READ} | {str(Path(device).resolve()): Mode.WRITE for device in devices}
         jail: Jail = {
             "rules": rules,
             "as_user": access.as_user,
-            "own_devices": self._namespaces and not access.as_user,
+            "mounts": mounts,
             "own_network": self._namespaces and not access.network,
             "ports": None if access.network or self._namespaces else access.host_ports,
         }
         plan: Plan = {"jail": jail, "relay": access.host_ports if jail["own_network"] else ()}
+        plan["broker"] = not self._namespaces and not access.as_user
         yield supervised(command, plan)
+
+
+def _mounts(layout: Layout) -> Mounts:
+    temp = Path("/tmp").resolve()
+    private = (_SHARED_MEMORY.resolve(), *([temp] if layout.mode_of(temp) is Mode.HIDDEN else []))
+    return {
+        "private": [str(path) for path in private],
+        "paths": {str(path): mode for path, mode in layout.rules.items() if path != Path("/")},
+        "links": {str(link): str(target) for link, target in layout.links.items()},
+    }
+
+
+def _is_below(path: str, folders: Sequence[str]) -> bool:
+    return any(map(Path(path).is_relative_to, folders))

@@ -7,7 +7,7 @@ import struct
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
-from . import Jail, kernel
+from . import Jail, kernel, mounts
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _ASK_VERSION = 1
@@ -26,7 +26,7 @@ _AF_INET, _SOCK_DGRAM, _SET_INTERFACE_FLAGS, _INTERFACE_UP = 2, 2, 0x8914, 1
 
 
 def enter_namespaces(jail: Jail) -> None:
-    wanted = (kernel.NEW_MOUNTS | kernel.NEW_IPC) * jail["own_devices"] | kernel.NEW_NETWORK * jail["own_network"]
+    wanted = (kernel.NEW_MOUNTS | kernel.NEW_IPC) * bool(jail["mounts"]) | kernel.NEW_NETWORK * jail["own_network"]
     if not wanted:
         return
     user, group = os.geteuid(), os.getegid()
@@ -38,10 +38,8 @@ def enter_namespaces(jail: Jail) -> None:
         any_socket = kernel.call("socket", _AF_INET, _SOCK_DGRAM, 0)
         fcntl.ioctl(any_socket, _SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", _INTERFACE_UP))
         os.close(any_socket)
-    if jail["own_devices"]:
-        kernel.call("mount", b"devpts", b"/dev/pts", b"devpts", 0, b"newinstance,ptmxmode=0666")
-        if not any(path.startswith("/dev/shm/") for path in jail["rules"]):
-            kernel.call("mount", b"tmpfs", b"/dev/shm", b"tmpfs", 0, None)
+    if jail["mounts"]:
+        mounts.arrange(jail["mounts"])
 
 
 def restrict(jail: Jail) -> None:
@@ -90,9 +88,7 @@ def _allow(ruleset: int, path: str, rights: int) -> None:
 
 
 def _open_ports(granted: Sequence[int]) -> set[int]:
-    with open("/proc/sys/net/ipv4/ip_local_port_range") as setting:
-        low, high = map(int, setting.read().split())
-    ports = {0, *range(low, high + 1)}  # to bind 0 is to ask for any of them
+    ports = {0, *kernel.ephemeral_ports()}  # to bind 0 is to ask for any of them
     for name in ("tcp", "tcp6"):
         with suppress(FileNotFoundError), open(f"/proc/net/{name}") as table:
             ports -= {int(row[1][-4:], 16) for row in map(str.split, table) if row[3] == _LISTENING}

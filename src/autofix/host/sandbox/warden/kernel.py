@@ -22,6 +22,17 @@ def call(name: str, *arguments: int | bytes | None) -> int:
     return result
 
 
+def address_of(data: bytes) -> int:
+    """The address of the bytes, for a C struct that points to them. It is valid while the caller keeps them."""
+    return ctypes.cast(ctypes.c_char_p(data), ctypes.c_void_p).value or 0
+
+
+def ephemeral_ports() -> range:
+    with open("/proc/sys/net/ipv4/ip_local_port_range") as setting:
+        low, high = map(int, setting.read().split())
+    return range(low, high + 1)
+
+
 def adopt_orphans() -> None:
     call("prctl", _SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 

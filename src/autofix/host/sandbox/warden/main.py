@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NoReturn
 
@@ -41,9 +42,16 @@ def main(parent: str, plan_text: str, *argv: str) -> NoReturn:
 
 
 def _start(plan: Plan, argv: list[str]) -> int:
+    if plan.get("broker"):
+        from .broker import Broker  # most commands need no sockets or threads
+
+        broker = Broker(plan["jail"]["ports"])
+        child = os.fork() or _become(plan, argv, once_confined=broker.intercept)
+        broker.serve()
+        return child
     if not plan.get("relay"):
         return os.fork() or _become(plan, argv)
-    from .relay import carry_ports  # most commands need no sockets or threads
+    from .relay import carry_ports
 
     # The command says which process has the new network namespace, and waits until the ports are open in it.
     (hear, tell), (wait, release) = os.pipe(), os.pipe()
@@ -61,7 +69,9 @@ def _start(plan: Plan, argv: list[str]) -> int:
     return child
 
 
-def _become(plan: Plan, argv: list[str], pause: tuple[int, int] | None = None) -> NoReturn:
+def _become(
+    plan: Plan, argv: list[str], pause: tuple[int, int] | None = None, once_confined: Callable[[], None] = lambda: None
+) -> NoReturn:
     code, action = _CANNOT_CONFINE, "confine"
     try:
         if jail := plan.get("jail"):
@@ -71,6 +81,7 @@ def _become(plan: Plan, argv: list[str], pause: tuple[int, int] | None = None) -
                 os.close(pause[0])
                 os.read(pause[1], 1)
             restrict(jail)
+            once_confined()
         elif pause:
             for option, descriptor in zip(("--info-fd", "--block-fd"), pause, strict=True):
                 os.set_inheritable(descriptor, True)
