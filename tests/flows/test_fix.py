@@ -27,7 +27,7 @@ def test_a_bad_attempt_goes_back_and_the_verified_tree_is_delivered(user, tmp_pa
     hook.chmod(0o755)
     first = REPRODUCE | {"python": SNOOP.format(source=str(user.repo.path))}
 
-    done = user.fix(reproduce=[first], repair=[{"files": {"stats.py": BREAKS_OLD_TEST}}, REPAIR])
+    done = user.fix(reproduce=[first], repair=[{"files": {"stats.py": BREAKS_OLD_TEST, "debug_mean.py": ""}}, REPAIR])
 
     action, git = done.json, user.repo.git
     assert (done.code, action["kind"], action["verdict"]) == (0, "completed", "proven")
@@ -41,6 +41,9 @@ def test_a_bad_attempt_goes_back_and_the_verified_tree_is_delivered(user, tmp_pa
     assert "mean([]) raises ZeroDivisionError" in user.tasks("repair")[0]["stdin"]
     assert "GITHUB_TOKEN" not in user.tasks()[0]["environment"]
     assert (tmp_path / "snooped").read_text() == "refused refused refused allowed"
+    assert action["leftOut"] == [{"path": "debug_mean.py", "reason": "scratch"}]
+    assert "debug_mean.py" in user.tasks("repair")[1]["feedback"]
+    assert "Left out of the change: debug_mean.py" in Path(action["reportPath"]).read_text()
     assert "sent back 1 attempt" in Path(action["reportPath"]).read_text()
 
     job = ("--job", action["jobId"])
@@ -49,6 +52,10 @@ def test_a_bad_attempt_goes_back_and_the_verified_tree_is_delivered(user, tmp_pa
     assert user.ask("apply", *job)["files"] == ["stats.py", "tests/test_empty.py"]
     assert Path("stats.py").read_text() == FIXED
     assert user.ask("apply", *job)["applied"] is False
+    git("worktree", "add", "--detach", str(tmp_path / "other"))
+    monkeypatch.chdir(tmp_path / "other/tests")
+    assert user.ask("apply", *job)["folder"] == str(tmp_path / "other")
+    assert (tmp_path / "other/stats.py").read_text() == FIXED
 
 
 def test_feedback_after_delivery_adds_a_commit(user):

@@ -29,6 +29,7 @@ from autofix.flows.learning import lessons
 from autofix.flows.reports import latest_tree, shown_patch
 from autofix.flows.standing import REPORT, Standing
 from autofix.flows.verify import verification
+from autofix.host.text import some
 from autofix.jobs.record import Job
 
 MOST_DIFF_LINES = 80
@@ -152,9 +153,15 @@ def _change(call: Call, now: Standing) -> None:
         print(f"\n{coloured_patch(''.join(lines[:MOST_DIFF_LINES]))}")
         if len(lines) > MOST_DIFF_LINES:
             print(painted(f"... {len(lines) - MOST_DIFF_LINES:,} more lines: {call.command('diff', now.job)}", DIM))
+    _left_out(now)
     print("", *map(gate_line, now.gates), sep="\n")
     if verdict := now.verdict:
         print(f"\n{painted(verdict.replace('_', ' ').upper(), BOLD, VERDICT_COLOURS[verdict])}  {verdict.meaning}")
+
+
+def _left_out(now: Standing) -> None:
+    if files := now.left_out():
+        print(f"\n{painted('Left out  ', YELLOW)} {painted(some(map(str, files), 10))}")
 
 
 def _blocked(call: Call, now: Standing, action: Blocked) -> None:
@@ -162,6 +169,7 @@ def _blocked(call: Call, now: Standing, action: Blocked) -> None:
     if action.reason_code in ("busy", "cancelled"):
         print(painted(action.message))
         return
+    _left_out(now)
     if now.gates:
         print("", *map(gate_line, now.gates), sep="\n")
     shown = any(gate.message == action.message for gate in now.gates)

@@ -9,7 +9,7 @@ from pydantic import Field
 from autofix.contracts.devices import DeviceRun
 from autofix.contracts.gates import GateResult, GateStatus, Verdict
 from autofix.contracts.model import Model
-from autofix.contracts.sources import DeliveryStatus, SourceKind
+from autofix.contracts.sources import DeliveryStatus, LeftOutFile, SourceKind
 from autofix.contracts.tasks import Usage
 
 
@@ -63,6 +63,8 @@ class Completed(Model):
     delivery_path: str | None
     backup_path: str | None
     pull_request_url: str | None
+    left_out: tuple[LeftOutFile, ...] = ()
+    """New files of the agent's that are not in the change."""
 
 
 Action = Annotated[Advanced | AgentRequired | ApprovalRequired | Blocked | Completed, Field(discriminator="kind")]

@@ -39,3 +39,30 @@ class Delivery(Model):
     backup: str | None = None
     verified_copy: str | None = None
     """Both relative to the job's folder."""
+
+
+class LeftOutReason(StrEnum):
+    IGNORED = "ignored"
+    GENERATED = "generated"
+    BACKUP = "backup"
+    SCRATCH = "scratch"
+    OUTPUT = "output"
+    NOTES = "notes"
+
+
+class LeftOutFile(Model):
+    """A new file in an agent's workspace that is no part of its change. A folder's path ends in a slash."""
+
+    path: str
+    reason: LeftOutReason
+
+    def __str__(self) -> str:
+        why = {
+            LeftOutReason.IGNORED: "git ignores it",
+            LeftOutReason.GENERATED: "named like what the project's tools generate",
+            LeftOutReason.BACKUP: "looks like a backup",
+            LeftOutReason.SCRATCH: "looks like a throw-away file",
+            LeftOutReason.OUTPUT: "looks like a command's output",
+            LeftOutReason.NOTES: "looks like working notes",
+        }
+        return f"{self.path} ({why[self.reason]})"

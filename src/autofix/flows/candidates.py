@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from autofix.contracts.gates import GateResult, GateStatus, Verdict
 from autofix.contracts.model import Model
 from autofix.contracts.tasks import AnswerStatus
-from autofix.flows import challenge, gating, repairs, team
+from autofix.flows import asking, challenge, gating, repairs, team
 from autofix.flows.bench import Work
 from autofix.flows.repairs import REPAIR
 from autofix.flows.spec import Attempt
@@ -70,6 +70,7 @@ def _choose(work: Work) -> Outcome:
     assert attempt
     # Feedback on the winner is worked on in the main workspace.
     work.bench.ready_workspace(work.now).reset(attempt.tree, work.bench.last_tree(work.now))
+    asking.note_left_out(work, work.now.left_out(winner))
     remark = f"{winner} won: {len(running)} of {len(slots)} candidates passed, and it changes "
     remark += f"{counted(placings[winner].changed_lines, 'line')}."
     work.bench.progress.say(remark)

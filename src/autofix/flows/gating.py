@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from autofix.contracts.errors import Exit
 from autofix.contracts.gates import GateResult, GateStatus
-from autofix.flows import prompts, team
+from autofix.flows import asking, prompts, team
 from autofix.flows.bench import Work
 from autofix.flows.spec import Toolchain
 from autofix.jobs.events import MAIN, Key
@@ -35,7 +35,8 @@ def outcome_of(work: Work, gates: Sequence[GateResult], author: Key, kind: str =
     # The base was set up, so it is the change's own manifests that cannot be.
     failed = [gate for gate in gates if gate.status is GateStatus.FAILED or gate.reason_code == "setup_failed"]
     if failed:
-        return Redo(author, feedback_on(failed, gates), gates, attempts(work, kind, author.slot))
+        feedback = f"{feedback_on(failed, gates)}\n\n{asking.left_out_notice(work, author.slot)}".rstrip()
+        return Redo(author, feedback, gates, attempts(work, kind, author.slot))
     return halted(gates) or Done(gates=gates)
 
 

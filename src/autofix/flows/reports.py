@@ -17,7 +17,7 @@ from autofix.flows.standing import MARKDOWN, PROOF, REPORT, Standing
 from autofix.host import files
 from autofix.host.git import Git
 from autofix.host.redact import without_secrets
-from autofix.host.text import counted
+from autofix.host.text import counted, some
 from autofix.jobs import events as ev
 from autofix.lab.lab import results_of
 from autofix.proof import signing
@@ -133,5 +133,7 @@ def _remarks(bench: Bench, now: Standing) -> Iterator[str]:
         if isinstance(event, ev.TaskAnswered) and event.answer.status is AnswerStatus.TEST_IS_WRONG:
             yield f"The agent called its test wrong and wrote it again: {event.answer.summary[:500]}"
     yield from dict.fromkeys(attempt.remark for attempt in bench.attempts() if attempt.remark)
+    if left_out := now.left_out():
+        yield f"Left out of the change: {some(map(str, left_out), 20)}."
     if returned := sum(isinstance(event, ev.Reopened) and event.counts and bool(event.gates) for event in events):
         yield f"The gates sent back {counted(returned, 'attempt')}."

@@ -6,7 +6,7 @@ from autofix.contracts.learning import KnownFix
 from autofix.contracts.model import Model
 from autofix.contracts.publishing import IssueRef, PullRef
 from autofix.contracts.reports import BugReport
-from autofix.contracts.sources import Origin
+from autofix.contracts.sources import LeftOutFile, Origin
 from autofix.jobs.events import Event, StepDone
 
 
@@ -75,6 +75,12 @@ class Attempt(Model):
         output = event.output if isinstance(event, StepDone) else None
         is_one = isinstance(output, dict) and "tree" in output and output.get("kind") != "challenge"
         return cls.model_validate(output) if is_one else None
+
+
+class LeftOut(Model):
+    """The new files that stayed out of the change when a workspace was last handed in."""
+
+    files: tuple[LeftOutFile, ...] = ()
 
 
 class Toolchain(Model):

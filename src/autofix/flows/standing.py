@@ -11,8 +11,8 @@ from autofix.contracts.actions import Blocked, Completed, GateLine, JobState, Pu
 from autofix.contracts.errors import Exit
 from autofix.contracts.gates import GATE_ORDER, GateResult, GateStatus, Verdict
 from autofix.contracts.publishing import Publication, PullRef, Push
-from autofix.contracts.sources import Delivery, DeliveryStatus, SourceKind
-from autofix.flows.spec import JobSpec
+from autofix.contracts.sources import Delivery, DeliveryStatus, LeftOutFile, SourceKind
+from autofix.flows.spec import JobSpec, LeftOut
 from autofix.jobs.events import MAIN
 from autofix.jobs.record import Job
 from autofix.jobs.state import State
@@ -27,6 +27,10 @@ def fingerprint(*shown: object) -> str:
 
 def delivery_note(round_number: int) -> str:
     return f"delivery-{round_number}"
+
+
+def left_out_note(slot: str) -> str:
+    return f"left-out-{slot}"
 
 
 def publication_note(round_number: int) -> str:
@@ -137,6 +141,9 @@ class Standing:
             return self.state.halt.exit_code
         return self.verdict.exit_code if self.state.ended and self.verdict else Exit.NEEDS_PERSON
 
+    def left_out(self, slot: str = MAIN) -> tuple[LeftOutFile, ...]:
+        return (self.state.note(left_out_note(slot), LeftOut) or LeftOut()).files
+
     def blocked(self) -> Blocked | None:
         if cancelled := self.state.cancelled:
             code, retry, stage = "cancelled", None, "cancelled"
@@ -166,6 +173,7 @@ class Standing:
             delivery_path=self._delivery_path,
             backup_path=self._backup_path,
             pull_request_url=self.pull.url if self.pull else None,
+            left_out=self.left_out(),
         )
 
     def status(self) -> Status:

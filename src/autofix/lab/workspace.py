@@ -4,19 +4,26 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+
+from pathspec import GitIgnoreSpec
 
 from autofix.contracts.errors import EnvironmentFault
+from autofix.contracts.sources import LeftOutFile, LeftOutReason
 from autofix.ecosystems.site import Environment, Site
 from autofix.host import files
-from autofix.host.store import SUBMODULE, Entry
+from autofix.host.store import FILE, SUBMODULE, Entry
+from autofix.host.text import visible
 from autofix.lab.copies import Copy
 from autofix.lab.lab import Lab, outermost
+from autofix.lab.stray_files import StrayFiles, may_be_handwritten
 
 _GRANTED = "granted.json"
-_EDITORS_LITTER = (".DS_Store", "*.swp", "*.orig", "*.rej", ".aider*")
+_EDITORS_LITTER = (".DS_Store", ".aider*")
+_MOST_NAMED_IN_A_FOLDER = 5
 
 
 class Workspace:
@@ -78,6 +85,32 @@ class Workspace:
         ignored = [*self._never_part_of_a_change(), *map(_literal, leftovers)]
         return self._lab.store.freeze(self.path, start, ignored)
 
+    def freeze_change(
+        self, start: str, leftovers: Collection[str] = (), also_used_by: str = ""
+    ) -> tuple[str, list[LeftOutFile]]:
+        """Freeze what the agent meant to hand in, and list the new files that stay out of it.
+
+        `also_used_by` is code that will join the change, and may need some of its files.
+        """
+        lab, store = self._lab, self._lab.store
+        tree = lab.tree(self.freeze(start, leftovers))
+        new = [
+            change.path for change in store.changes(start, tree.id) if not (change.before or change.path in lab.base)
+        ]
+        ignored = self._ignored_files(tree.entries, leftovers)
+        folders = {path.rpartition("/")[0] for path in ignored}
+        neighbours = [path for path in lab.base.entries if path.rpartition("/")[0] in folders]
+        forced = self._ignored_by_git(neighbours)
+        left_out = StrayFiles(lab.project, lab.base, tree).find(new, ignored, forced, also_used_by)
+        frozen = tree.id
+        if wanted := ignored.keys() - left_out.keys():
+            # Git reads an ignored file once it is tracked, with whatever content.
+            frozen = self.freeze(
+                store.overlay(frozen, dict.fromkeys(wanted, Entry(FILE, store.add_blob(b"")))), leftovers
+            )
+        frozen = store.overlay(frozen, dict.fromkeys(left_out.keys() - ignored.keys()))
+        return frozen, _listed_briefly(left_out, {*lab.base.entries, *lab.tree(frozen).entries})
+
     def write(self, entries: Mapping[str, Entry | None], tree: str | None = None) -> None:
         """Write or remove files. The attributes of `tree`, by default the base, say how they are converted."""
         store = self._lab.store
@@ -109,6 +142,24 @@ class Workspace:
             return self.path.is_dir() and not self._unfinished.exists()
         return False
 
+    def _ignored_files(self, frozen: Mapping[str, Entry], leftovers: Iterable[str]) -> dict[str, LeftOutReason]:
+        """Find the files that a freeze passed over and that the agent may have written itself."""
+        own = {path.rstrip("/") for path in (*self._installed_and_granted, *leftovers)}
+        litter = GitIgnoreSpec.from_lines((*_EDITORS_LITTER, *self._lab.project.litter))
+        found: list[str] = []
+        for parent, folders, names in os.walk(self.path):
+            prefix = "".join(f"{part}/" for part in Path(parent).relative_to(self.path).parts)
+            unseen = {name for name in (*folders, *names) if prefix + name not in frozen and prefix + name not in own}
+            folders[:] = [name for name in folders if name in unseen and name not in (".git", "__pycache__")]
+            found += (prefix + name for name in names if name in unseen and Path(parent, name).is_file())
+        generated = set(litter.match_files(found))
+        doubtful = [path for path in generated if may_be_handwritten(path)]
+        by_git = self._ignored_by_git([path for path in found if path not in generated])
+        return dict.fromkeys(doubtful, LeftOutReason.GENERATED) | dict.fromkeys(by_git, LeftOutReason.IGNORED)
+
+    def _ignored_by_git(self, paths: list[str]) -> set[str]:
+        return self._lab.store.ignored(self.path, paths, Path(os.devnull)) if paths else set()
+
     def _put(self, file: Path, original: Path) -> None:
         """Made outside the tree, so that a kill leaves neither a gap nor half a file to be taken for the agent's."""
         spare = self.folder / "next-file"
@@ -119,9 +170,26 @@ class Workspace:
         file.parent.mkdir(parents=True, exist_ok=True)
         spare.replace(file)
 
+    @property
+    def _installed_and_granted(self) -> tuple[str, ...]:
+        return (*outermost(self._copy.installed, self._lab.base), *self._granted_earlier)
+
     def _never_part_of_a_change(self) -> list[str]:
-        own = (*outermost(self._copy.installed, self._lab.base), *self._granted_earlier)
-        return [*_EDITORS_LITTER, *self._lab.project.litter, *map(_literal, own)]
+        return [*_EDITORS_LITTER, *self._lab.project.litter, *map(_literal, self._installed_and_granted)]
+
+
+def _listed_briefly(left_out: Mapping[str, LeftOutReason], kept: Collection[str]) -> list[LeftOutFile]:
+    """List the files, with a new folder standing for its files if they are many."""
+    known = {str(folder) for path in kept for folder in PurePosixPath(path).parents} if left_out else set()
+    places = {
+        path: next((f"{folder}/" for folder in reversed(PurePosixPath(path).parents) if str(folder) not in known), path)
+        for path in left_out
+    }
+    sizes = Counter(places.values())
+    named = {
+        places[path] if sizes[places[path]] > _MOST_NAMED_IN_A_FOLDER else path: why for path, why in left_out.items()
+    }
+    return [LeftOutFile(path=visible(path), reason=reason) for path, reason in sorted(named.items())]
 
 
 def _literal(path: str) -> str:

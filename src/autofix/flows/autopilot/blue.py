@@ -36,7 +36,7 @@ def auto_fix(work: Work) -> Outcome:
         return Redo(work.key_of(ACCEPTANCE, RED), prompts.render("disputed", claim=redact(answer.summary)))
     if answer and answer.status is AnswerStatus.NEEDS_INFO and (question := asking.way_out(work, answer)):
         return question
-    own = asking.freeze(work)
+    own = asking.freeze(work, also_used_by="\n".join(map(work.lab.tree(frozen.tests).text, frozen.paths)))
     workspace.write(tests)
     tree = work.lab.store.overlay(own, tests)
     remark = " ".join(_remarks(work, own, tree))
