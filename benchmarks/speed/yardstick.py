@@ -58,8 +58,8 @@ def by_hand(case: Case, place: Path) -> float:
     return seconds + timed(lambda: [run(*argv, check=False) for argv in (new_tests, new_tests, suite)])
 
 
-def by_autofix(case: Case, place: Path) -> tuple[float, float, list[dict[str, Any]]]:
-    """With the base not seen before, and with it seen. The answers are those of the two timed jobs."""
+def by_autofix(case: Case, place: Path) -> tuple[float, dict[str, Any]]:
+    """Time a `verify` whose dependencies are installed already, and return its answer too."""
     folder, config = place.parent, place / "config.yml"
     same_packages = {"setup": ["uv", "pip", "install", "--editable", ".", *case["test_deps"]]}
     config.write_text(json.dumps({"commands": {"python": NO_LINTERS | same_packages}}))
@@ -71,9 +71,7 @@ def by_autofix(case: Case, place: Path) -> tuple[float, float, list[dict[str, An
         answers.append(autofix(folder, "verify", *source, "--base=main", f"--head={head}"))
 
     verify()  # installs the dependencies
-    for known in (folder / "home/cache/copies").glob("*/bases"):
-        shutil.rmtree(known)
-    return timed(verify), timed(verify), answers[1:]
+    return timed(verify), answers[-1]
 
 
 def profile(folder: Path, jobs: list[str]) -> None:
@@ -96,18 +94,16 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", metavar="ID")
     options = parser.parse_args()
     known = {name: case for name, case in cases().items() if case["ecosystem"] == "pypi"}
-    print(f"{'':<34}{'by hand':>8}{'new base':>10}{'seen':>8}{'ratios':>13}  load")
+    print(f"{'':<34}{'by hand':>8}{'verify':>10}{'ratio':>7}  load")
     ratios, jobs = [], []
     for name in options.only or known:
         place = ready(known[name], options.folder.resolve())
-        hand, (new, seen, answers) = by_hand(known[name], place), by_autofix(known[name], place)
-        ratios.append((new / hand, seen / hand))
-        jobs.append(answers[0]["jobId"])
-        verdict = "/".join(sorted({answer["verdict"] for answer in answers}))
-        row = f"{name:<34}{hand:7.1f}s{new:9.1f}s{seen:7.1f}s{new / hand:7.2f}{seen / hand:6.2f}"
-        print(f"{row}{os.getloadavg()[0]:6.1f} {verdict}", flush=True)
-    new_base, seen_base = map(geometric_mean, zip(*ratios, strict=True))
-    print(f"Geometric mean of {len(ratios)}: {new_base:.2f} with a new base, {seen_base:.2f} with one seen before")
+        hand, (seconds, answer) = by_hand(known[name], place), by_autofix(known[name], place)
+        ratios.append(seconds / hand)
+        jobs.append(answer["jobId"])
+        row = f"{name:<34}{hand:7.1f}s{seconds:9.1f}s{seconds / hand:7.2f}"
+        print(f"{row}{os.getloadavg()[0]:6.1f} {answer['verdict']}", flush=True)
+    print(f"Geometric mean of {len(ratios)}: {geometric_mean(ratios):.2f}")
     profile(options.folder.resolve(), jobs)
 
 

@@ -33,13 +33,12 @@ def test_caches_stay_within_their_bounds(home):
     surplus, in_use, not_ours = aged(copies / ("a" * 24), 3), aged(copies / ("b" * 24), 999), aged(copies / "mine", 999)
     forgotten = aged(home.cache / "downloads" / ("c" * 24), 31 * 24)
     third, fourth, fifth = (aged(recent[0] / name, 2, "seal") for name in "234")
-    old_result = aged(recent[0] / "bases", 25, "base.json") / "base.json"
 
     with locks.hold(in_use / "0.lock"), locks.hold(recent[0] / "4.lock"):
         cleaning.keep_in_bounds(home)
 
     assert [path for path in (*recent, in_use, not_ours, third, fifth) if not path.exists()] == []
-    assert [path for path in (surplus, forgotten, fourth, old_result) if path.exists()] == []
+    assert [path for path in (surplus, forgotten, fourth) if path.exists()] == []
 
 
 def test_what_a_kill_left_is_removed_but_not_a_job_that_is_starting(user, home):

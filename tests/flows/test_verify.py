@@ -67,3 +67,19 @@ def test_a_hanging_test_is_no_reproduction(user, home):
 def test_a_base_that_cannot_run_is_inconclusive(user):
     user.repo.commit({"tests/conftest.py": "raise SystemExit('no database')\n"})
     assert verified(user, HONEST) == ("inconclusive", {"baseline": "baseline_broken"})
+
+
+def test_a_failing_subtest_does_not_hide_another(user):
+    table = """
+        import unittest
+        from stats import mean
+
+        class Table(unittest.TestCase):
+            def test_rows(self):
+                for numbers, expected in [([1], 7), ([-2], -2)]:
+                    with self.subTest(numbers):
+                        self.assertTrue(mean(numbers) == expected)
+    """
+    user.repo.commit({"tests/test_table.py": table})
+    breaks_a_row = FIXED.replace("sum(numbers)", "abs(sum(numbers))")
+    assert verified(user, HONEST | {"stats.py": breaks_a_row}) == ("rejected", {"suite": "new_failure"})

@@ -10,6 +10,6 @@ def test_a_later_job_expects_the_suite_to_take_as_long_as_it_did(tmp_path):
     seconds = first.test(first.base.id).execution.seconds
 
     later = Lab(first.tools, first.base_commit, home=first.home, source=first.source, folder=tmp_path / "later")
-    assert later.expected_seconds([later.base.id]) == 0  # its result is known
+    assert first.expected_seconds([first.base.id]) == 0  # its result is known
     assert later.expected_seconds(["one tree"]) == seconds > 0
     assert later.expected_seconds(map(str, range(PARALLEL_COPIES + 1))) == 2 * seconds

@@ -1,8 +1,9 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from autofix.contracts.runs import Failure, FailureKind, Outcome, TestReport, TestResult
-from autofix.proof.compare import lost_passes, new_failures
+from autofix.proof.compare import changed_failures, lost_passes, new_failures
 
 
 def report(*rows):
@@ -43,3 +44,26 @@ def test_more_failures_than_before_are_never_explained_away(old, new, shift):
     gained = len(after.having(Outcome.FAILED)) - len(before.having(Outcome.FAILED))
     assert len(new_failures(before, after)) >= gained
     assert new_failures(after, after) == lost_passes(after, after) == []
+
+
+def failing(message, *further, line=5, kind=FailureKind.ASSERTION):
+    failure = Failure(kind=kind, message=message, further=further, file="t.py", line=line)
+    return TestReport(results=(TestResult(id="t", file="t.py", function="t", outcome=Outcome.FAILED, failure=failure),))
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "has_changed"),
+    [
+        (failing("a"), failing("a"), False),
+        (failing("a", "b"), failing("b"), False),
+        (failing("at code.py:3"), failing("at code.py:9"), False),
+        (failing("a"), failing("b", line=6), False),
+        (failing("60 s", kind=FailureKind.TIMEOUT), failing("30 s", kind=FailureKind.TIMEOUT), False),
+        (failing("a"), failing("a", "b"), True),
+        (failing("a"), failing("a", "a"), True),
+        (failing("got 3"), failing("got 4"), True),
+        (failing("a"), failing("b", line=4), True),
+    ],
+)
+def test_an_old_failure_excuses_only_itself(before, after, has_changed):
+    assert bool(changed_failures(before, after)) == has_changed

@@ -31,6 +31,8 @@ class Failure(Model):
     file: str | None = None
     line: int | None = None
     """The statement in test code that failed."""
+    further: tuple[str, ...] = ()
+    """The gist of each later failure in the same test, such as a subtest's or a soft assertion's."""
     missing_name: str | None = None
     """Also a module that was not found, where nothing tells whether it is the project's."""
 
@@ -106,7 +108,7 @@ class Execution(Model):
     """Files that existed before the run and that it changed or removed."""
     created: tuple[str, ...] = ()
     reused: bool = False
-    """An earlier job ran it, on the same base in the same environment."""
+    """True only in a job stored by 0.1.0, which took the result on the base from an earlier job."""
 
     @property
     def seconds(self) -> float:

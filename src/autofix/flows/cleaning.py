@@ -124,7 +124,6 @@ def _surplus_in_pools(home: Home) -> Iterator[Litter]:
         for copy in pool.iterdir():
             if copy.name.isdigit() and int(copy.name) >= MOST_COPIES and _idle_seconds(copy) >= HOUR:
                 yield Litter("cache", copy)
-        yield from (Litter("cache", result) for result in pool.glob("bases/*") if _idle_seconds(result) >= DAY)
 
 
 def _leftovers(home: Home, least_idle: float) -> Iterator[Litter]:

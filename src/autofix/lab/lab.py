@@ -13,7 +13,6 @@ from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TypeVar, cast
 
-from autofix.config.settings import Grants
 from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.model import Model
 from autofix.contracts.runs import CheckRun, Command, Execution, TestRef, TestReport, TestResult, TestRun
@@ -28,7 +27,6 @@ from autofix.host.redact import redact
 from autofix.host.text import plain
 from autofix.lab import needs
 from autofix.lab.copies import Tools
-from autofix.lab.known_bases import known_or_run
 from autofix.lab.pool import CheckCopy, free_folder
 from autofix.lab.rig import run_device_tests
 
@@ -109,9 +107,9 @@ class Lab:
             return copy.environment
 
     def test(
-        self, tree: str, only: Iterable[TestRef] | None = None, *, repeat: int | None = 0, usual: float | None = None
+        self, tree: str, only: Iterable[TestRef] | None = None, *, repeat: int = 0, usual: float | None = None
     ) -> TestRun:
-        """Run the suite, or some of it. Each `repeat` is a run of its own and is remembered; None never is.
+        """Run the suite, or some of it. Each `repeat` is a run of its own, which the job remembers.
 
         `usual` is how many seconds these tests took on a like tree, which tells a hang sooner.
         A test that needs a device is no part of the suite, and runs when it is named.
@@ -133,10 +131,7 @@ class Lab:
             return TestRun.model_validate_json(redact(run.model_dump_json()))
 
         is_baseline = tree == self.base.id and only is None
-        # A granted file, variable or service may differ from one job to the next.
-        if is_baseline and refs is None and repeat == 0 and self.settings.grants == Grants():
-            run = partial(known_or_run, self._known_base, self.folder, run, is_fresh=self._epoch > 0)
-        done = run() if repeat is None else self.remembered(TestRun, ("test", tree, refs, repeat), run)
+        done = self.remembered(TestRun, ("test", tree, refs, repeat), run)
         if is_baseline and self._base_suite_seconds != done.execution.seconds:
             self._base_suite_seconds = done.execution.seconds
             if refs is None:
@@ -149,8 +144,7 @@ class Lab:
             seconds = self._base_suite_seconds or float(self._last_suite_time.read_bytes())
         except (OSError, ValueError):
             return None
-        has_base = self._base_suite_seconds is not None or self._known_base.exists()
-        runs = set(trees) - ({self.base.id} if has_base else set())
+        runs = set(trees) - ({self.base.id} if self._base_suite_seconds is not None else set())
         return seconds * math.ceil(len(runs) / PARALLEL_COPIES) if self.scope is None else None
 
     def check(self, tree: str, changed: Sequence[str]) -> CheckRun:
@@ -194,11 +188,6 @@ class Lab:
         )
 
     @cached_property
-    def _known_base(self) -> Path:
-        name = digest(self.base_commit, self.settings.limits.test_seconds)
-        return self._pool(self.base.id) / "bases" / f"{name}.json"
-
-    @cached_property
     def _last_suite_time(self) -> Path:
         return self._pool(self.base.id) / "suite-seconds"
 
@@ -220,6 +209,13 @@ class Lab:
                     files.write_atomically(path, answer.model_dump_json())
                 self._runs[path.name] = answer
         return cast(Run, self._runs[path.name])
+
+    def set_flag(self, name: object) -> None:
+        """Record a fact for the rest of the job, also for its later attempts and retries."""
+        files.write_atomically(self.folder / "flags" / digest(name), "")
+
+    def has_flag(self, name: object) -> bool:
+        return (self.folder / "flags" / digest(name)).exists()
 
     @contextmanager
     def _copy(self, tree: str) -> Iterator[CheckCopy]:

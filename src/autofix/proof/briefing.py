@@ -11,7 +11,7 @@ from autofix.proof.dossier import Dossier
 _WORST_FIRST = (GateStatus.FAILED, GateStatus.ERROR, GateStatus.REVIEW)
 _TELLING_NOTES = {
     "renamed_or_dropped": "The change renames or drops {} of the base.",
-    "flaky": "{} failed and then passed again, which blames nobody.",
+    "flaky": "{} failed now and then, with the change and on the base alike.",
 }
 _NOTHING_TO_CHECK = ("not_an_app", "not_reached")
 

@@ -125,11 +125,13 @@ def evidence(
     tests: Iterable[TestResult] = (),
     findings: Iterable[Finding] = (),
     notes: Iterable[Finding] = (),
+    not_checked: Iterable[str] = (),
     runs: Iterable[Execution] = (),
 ) -> Evidence:
     return Evidence(
         tests=tuple(tests)[:MOST_EVIDENCE],
         findings=tuple(findings)[:MOST_EVIDENCE],
         notes=tuple(notes)[:MOST_EVIDENCE],
+        not_checked=tuple(not_checked),
         runs=tuple(dict.fromkeys(runs)),
     )

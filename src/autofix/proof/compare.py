@@ -1,9 +1,13 @@
 """Compare two runs of a suite, also where test ids hold a time or a row number."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
 
-from autofix.contracts.runs import Outcome, TestRef, TestReport, TestResult
+from autofix.contracts.runs import Failure, FailureKind, Outcome, TestRef, TestReport, TestResult
+
+# A change moves the lines of its code, which does not make a failure another one.
+_LINE_NUMBER = re.compile(r"(?:(?<=[a-z]):|(?<=\bline )(?=\d))\d+(?::\d+)?")
 
 
 def by_function(results: Iterable[TestResult]) -> defaultdict[TestRef, list[TestResult]]:
@@ -21,6 +25,33 @@ def new_failures(before: TestReport, after: TestReport) -> list[TestResult]:
         for report in (before, after)
     )
     return [result for ref, group in new.items() for result in _new_among(old[ref], group)]
+
+
+def changed_failures(before: TestReport, after: TestReport) -> list[TestResult]:
+    """Return the tests that fail in both runs, and that have a failure in `after` that they did not have in `before`.
+
+    A test that only gets further before it fails is not among them. Both runs must be of the same test files.
+    """
+    old = {result.id: result.failure for result in before.results if result.failure}
+    pairs = ((result, old.get(result.id), result.failure) for result in after.results)
+    return [result for result, was, now in pairs if was and now and _parts(now) - _parts(was) and not _later(was, now)]
+
+
+def keeps_old_failures(before: Failure, after: Failure) -> bool:
+    """Say whether every failure that a test had before is still there, so that any other one is an addition."""
+    return not _parts(before) - _parts(after)
+
+
+def _parts(failure: Failure) -> Counter[str]:
+    if failure.kind in (FailureKind.TIMEOUT, FailureKind.CRASH):  # their messages hold limits and exit codes
+        return Counter([failure.kind])
+    return Counter(_LINE_NUMBER.sub("", message) for message in (failure.message, *failure.further))
+
+
+def _later(before: Failure, after: Failure) -> bool:
+    if after.further or not (before.line and after.line):
+        return False
+    return before.file == after.file and after.line > before.line
 
 
 def lost_passes(before: TestReport, after: TestReport) -> list[TestResult]:

@@ -1,17 +1,20 @@
 """Find a change's regression tests by running them. Runs are remembered, so any gate may ask again."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
 from autofix.contracts.runs import FailureKind, Outcome, TestRef, TestResult, TestRun
 from autofix.ecosystems.base import Role
 from autofix.proof.case import Case
+from autofix.proof.chance import mark_flaky, repeated_runs, sounds_intermittent
 from autofix.proof.compare import by_function, new_failures
 from autofix.proof.gates.baseline import base_run
 
 SHOWS_A_BUG = (FailureKind.ASSERTION, FailureKind.PROJECT_EXCEPTION)
+# A bug that shows less often than this could not be told from chance in the runs that `green` has.
+_MOST_MISSES = 10
 
 
 @dataclass
@@ -43,6 +46,8 @@ def reproduce(case: Case) -> Reproduction:
         failures = new_failures(base_run(case.lab), found.runs[-1])
         if _red(case, failures):
             break
+    if found.runs and not failures and sounds_intermittent(case.issue) and (files := _changed_test_files(case)):
+        failures = _next_failures(case, files, found)
     found.unfit = [failure for failure in failures if not _red(case, [failure])]
     if fresh := _red(case, failures):
         found.tests = _red(case, _fail_again(case, fresh, found))
@@ -58,8 +63,9 @@ def _searches(case: Case) -> list[list[TestRef] | None]:
     """Ever wider selections: a changed mixin, helper or hook acts in other files."""
     lab = case.lab
     changes = lab.store.changes(lab.base.id, case.tests_only)
-    files = [change.path for change in changes if change.after and lab.project.role(change.path) is Role.TEST]
-    searches: list[list[TestRef] | None] = [[TestRef(file=path) for path in files]] if files else []
+    selection = _changed_test_files(case)
+    files = [ref.file for ref in selection]
+    searches: list[list[TestRef] | None] = [selection] if selection else []
     if any(lab.project.role(change.path) is not Role.TEST for change in changes):
         return [*searches, None]
     users = lab.store.mentioning(case.tests_only, {PurePosixPath(path).stem for path in files}) if files else []
@@ -68,11 +74,27 @@ def _searches(case: Case) -> list[list[TestRef] | None]:
     return searches
 
 
+def _changed_test_files(case: Case) -> list[TestRef]:
+    return [TestRef(file=change.path) for change in case.changed(Role.TEST) if change.after]
+
+
 def _fail_again(case: Case, failures: list[TestResult], found: Reproduction) -> list[TestResult]:
     # On their own, as `green` runs them: a test that needs others to fail would pass there for nothing.
-    refs = set(by_function(failures))
-    found.runs.append(case.lab.test(case.tests_only, refs, repeat=1))
-    return [failure for failure in new_failures(base_run(case.lab), found.runs[-1]) if failure.ref in refs]
+    return _next_failures(case, set(by_function(failures)), found)
+
+
+def _next_failures(case: Case, refs: Collection[TestRef], found: Reproduction) -> list[TestResult]:
+    """Run these tests without the fix until some fail. If that takes several runs, `green` must measure the rates."""
+    for misses, [run] in enumerate(repeated_runs(case.lab, [case.tests_only], lambda: refs)):
+        found.runs.append(run)
+        failures = new_failures(base_run(case.lab), run)
+        if failures := [test for test in failures if test.ref in refs or TestRef(file=test.file) in refs]:
+            if misses:
+                mark_flaky(case.lab, by_function(failures))
+            return failures
+        if misses >= _MOST_MISSES or run.problem or case.device_tests:
+            break
+    return []
 
 
 def _old_failures_that_serve(case: Case) -> list[TestResult]:

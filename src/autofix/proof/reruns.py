@@ -1,52 +1,103 @@
-"""Tell a failure that a change caused from one that comes and goes by itself."""
+"""Rerun the failures that the base's suite did not have, to find out which of them the change caused."""
 
-from collections.abc import Collection
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from autofix.contracts.runs import FailureKind, TestRef, TestResult, TestRun
+from autofix.contracts.runs import FailureKind, Outcome, TestRef, TestReport, TestResult, TestRun
 from autofix.lab.lab import Lab
-from autofix.proof.compare import new_failures
+from autofix.proof.chance import FailureCounts, mark_flaky, repeated_runs
+from autofix.proof.compare import changed_failures, new_failures
 from autofix.proof.gates.baseline import base_run
 
-RERUNS = 3
+# After this many rounds in which both trees behave alike, more rounds of the same kind are unlikely to tell them apart.
+_ALIKE_ROUNDS = 3
+_EXCUSING_ROUNDS = 8
+
+Comparison = Callable[[TestReport, TestReport], list[TestResult]]
 
 
 @dataclass
-class Sorted:
+class SortedFailures:
     real: list[TestResult] = field(default_factory=list)
+    """These fail more often with the change than on the base."""
     flaky: list[TestResult] = field(default_factory=list)
+    """These were seen to fail on the base too, and about as often."""
+    undecided: list[TestResult] = field(default_factory=list)
+    """These never failed on the base, and failed too seldom with the change to be sure of the cause."""
+    counts: dict[TestRef, FailureCounts] = field(default_factory=dict)
     runs: list[TestRun] = field(default_factory=list)
 
+    def rates(self, test: TestResult) -> str:
+        """Describe the reruns of one test, for a message."""
+        counts = self.counts[test.ref]
+        return (
+            f"in {counts.runs} reruns it failed {counts.suspect} times with the change and {counts.other} on the base"
+        )
 
-def sort_failures(lab: Lab, tree: str, failures: list[TestResult]) -> Sorted:
-    """Rerun new failures on the tree and on the base."""
-    found = Sorted()
+
+def sort_new_failures(lab: Lab, tree: str, failures: list[TestResult]) -> SortedFailures:
+    """Rerun tests that passed on the base and failed on the tree: first alone, then if need be in the whole suite."""
+    found = SortedFailures()
     if not failures:
         return found
-    baseline = base_run(lab)
-
-    def failing(on: str, refs: Collection[TestRef] | None, repeat: int) -> set[TestRef]:
-        found.runs.append(lab.test(on, refs, repeat=repeat))
-        return {failure.ref for failure in new_failures(baseline, found.runs[-1])}
-
-    def count(on: str, refs: set[TestRef]) -> dict[TestRef, int]:
-        rounds = [failing(on, refs, repeat) for repeat in range(1, times + 1)] if refs else []
-        return {ref: sum(ref in failed for failed in rounds) for ref in refs}
-
-    hangs = any(result.failure and result.failure.kind is FailureKind.TIMEOUT for result in failures)
-    times = 1 if hangs else RERUNS
-    suspects = {failure.ref for failure in failures}
-    here = count(tree, suspects)
-    on_base = count(lab.base.id, {ref for ref in suspects if here[ref] in (0, times) and _had(baseline, ref)})
-    real = {ref for ref in suspects if here[ref] == times and not on_base.get(ref)}
-    # Steady on its own and the same on both trees: then it depends on the rest of the suite.
-    if entangled := {ref for ref in suspects - real if here[ref] == on_base.get(ref, 0) in (0, times)}:
-        entangled &= failing(tree, None, 1)
-        real |= entangled and entangled - failing(lab.base.id, None, 1)
-    for failure in failures:
-        (found.real if failure.ref in real else found.flaky).append(failure)
+    _measure(lab, tree, failures, new_failures, found, alone=True)
+    # A test that always or never fails alone, on both trees, depends on the rest of the suite.
+    if dependent := [test for test in failures if _is_alike(found.counts[test.ref])]:
+        _measure(lab, tree, dependent, new_failures, found, alone=False)
+    for test in failures:
+        counts = found.counts[test.ref]
+        (found.real if _is_real(counts) else found.flaky if counts.other else found.undecided).append(test)
+    mark_flaky(lab, [test.ref for test in failures if found.counts[test.ref].suspect < found.counts[test.ref].runs])
     return found
 
 
-def _had(baseline: TestRun, ref: TestRef) -> bool:
-    return any(result.file == ref.file and ref.function in (None, result.function) for result in baseline.results)
+def confirm_changed_failures(lab: Lab, tree: str, failures: list[TestResult]) -> SortedFailures:
+    """Rerun tests that fail in one way on the base and in another on the tree. Those that keep doing so are real."""
+    found = SortedFailures()
+    if failures:
+        _measure(lab, tree, failures, changed_failures, found, alone=True)
+        found.real = [test for test in failures if _is_real(found.counts[test.ref])]
+    return found
+
+
+def _measure(
+    lab: Lab, tree: str, failures: list[TestResult], compare: Comparison, found: SortedFailures, *, alone: bool
+) -> None:
+    """Count in `found` how often each test shows such a failure on the tree and on the base."""
+    baseline = base_run(lab)
+    counts = {test.ref: FailureCounts() for test in failures}
+    found.counts |= counts
+    unsettled = set(counts)
+    hangs = {test.ref for test in failures if test.failure and test.failure.kind is FailureKind.TIMEOUT}
+    is_on_base = any(_has_test(baseline, ref) for ref in counts)
+    trees = (tree, lab.base.id) if is_on_base else (tree,)
+    for runs in repeated_runs(lab, trees, lambda: unsettled if alone else None):
+        found.runs += runs
+        here, *on_base = ({test.ref for test in compare(baseline, run)} for run in runs)
+        for ref in list(unsettled):
+            counts[ref].add(ref in here, any(ref in failed for failed in on_base))
+            # A hang costs its whole time limit, so seeing it twice is enough.
+            if _is_settled(counts[ref], alone) or (ref in hangs and _is_real(counts[ref])):
+                unsettled.remove(ref)
+        if not unsettled:
+            return
+
+
+def _is_settled(counts: FailureCounts, alone: bool) -> bool:
+    if counts.runs >= _ALIKE_ROUNDS and _is_alike(counts) and (alone or counts.other):
+        return True
+    return counts.suspect_fails_more or (counts.runs >= _EXCUSING_ROUNDS and counts.other >= max(counts.suspect, 1))
+
+
+def _is_alike(counts: FailureCounts) -> bool:
+    return counts.suspect == counts.other and counts.other in (0, counts.runs)
+
+
+def _is_real(counts: FailureCounts) -> bool:
+    """Where no two runs on one tree disagree there is no chance to measure, however few runs the time allowed."""
+    return counts.suspect_fails_more or (counts.suspect == counts.runs and not counts.other)
+
+
+def _has_test(baseline: TestRun, ref: TestRef) -> bool:
+    ran = (result for result in baseline.results if result.outcome is not Outcome.SKIPPED)
+    return any(result.file == ref.file and ref.function in (None, result.function) for result in ran)

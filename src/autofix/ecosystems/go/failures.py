@@ -15,12 +15,15 @@ _FRAME = re.compile(r"^\t(/.+\.go):(\d+)", re.MULTILINE)
 
 def from_output(site: Site, folder: Path, output: str) -> Failure:
     """A test that reported its own failure. `t.Log` and `t.Error` print alike, so the source tells them apart."""
+    errors = []
     for logged in _LOGGED.finditer(output):
         at = place_in(site, folder / logged[2], logged[3])
         statement = "".join(read_source(site.tree / at.file).split("\n")[at.line - 1 : at.line]) if at else ""
         if not re.search(r"\.Logf?\(", statement):
-            return failure(site, FailureKind.ASSERTION, logged[4], output, at)
-    return failure(site, FailureKind.ASSERTION, output, output)
+            errors.append(failure(site, FailureKind.ASSERTION, logged[4], "" if errors else output, at))
+    if not errors:
+        return failure(site, FailureKind.ASSERTION, output, output)
+    return errors[0].model_copy(update={"further": tuple(later.message for later in errors[1:])})
 
 
 def from_panic(site: Site, panic: str, is_test: IsTest) -> Failure:

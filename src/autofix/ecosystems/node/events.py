@@ -16,6 +16,7 @@ class Thrown(BaseModel):
     message: str = ""
     stack: str = ""
     hint: FailureKind | None = None
+    further: tuple[str, ...] = ()
 
 
 class Event(BaseModel):

@@ -59,18 +59,22 @@ class Classifier:
         missing = self._missing_name(text if thrown.hint is FailureKind.LOAD else message, thrown, frames, place)
         absent_module = self._site.portable(found[1]) if (found := _NO_MODULE.search(text)) else None
         headline = message if not thrown.name or message.startswith(thrown.name) else f"{thrown.name}: {message}"
-        gist = [line.strip() for line in self._site.portable(headline).splitlines() if line.strip()]
         own_lines = (
             line for line in text.splitlines() if not re.match(r"\s+at .*(node_modules/|node:|/reporters/)", line)
         )
         return Failure(
             kind=FailureKind.MISSING_NAME if missing else self._kind(thrown, message, frames, place),
-            message=shorten(" ".join(gist[:4]), 300) or "The test failed without a message.",
+            message=self._gist(headline) or "The test failed without a message.",
             detail=shorten(self._site.portable("\n".join(own_lines)).replace("file://", ""), 6000),
             file=place.file,
             line=place.line,
+            further=tuple(self._gist(plain(later)) for later in thrown.further),
             missing_name=missing or absent_module,
         )
+
+    def _gist(self, message: str) -> str:
+        lines = [line.strip() for line in self._site.portable(message).splitlines() if line.strip()]
+        return shorten(" ".join(lines[:4]), 300)
 
     def _kind(self, thrown: Thrown, message: str, frames: list[Frame], place: Frame) -> FailureKind:
         if thrown.hint not in (None, FailureKind.ASSERTION):

@@ -39,7 +39,7 @@ class Classifier:
         self._role = role
         self._portable = portable
 
-    def failure(self, phase: str, error: Raised | None, detail: str) -> Failure:
+    def failure(self, phase: str, error: Raised | None, detail: str, subtest: str) -> Failure:
         """`phase` is collect, setup, call or teardown."""
         detail = self._portable(plain(detail))
         if error is None:  # such as a strict xfail that passed, which reproduces nothing
@@ -54,7 +54,7 @@ class Classifier:
             text = next((line[1:] for line in detail.splitlines() if line.startswith("E ")), text)
         return Failure(
             kind=kind,
-            message=self._gist(text),
+            message=self._gist(f"[{subtest}] {text}" if subtest else text),
             detail=detail,
             file=place.file if place else None,
             line=place.line if place else None,

@@ -25,6 +25,7 @@ class Event(BaseModel, defer_build=True):
     outcome: Outcome = Outcome.SKIPPED
     error: Raised | None = None
     detail: str = ""
+    subtest: str = ""
     count: int = 0
     status: int = 0
     foreign: dict[str, str] = {}
@@ -72,7 +73,9 @@ class Tally:
         return TestReport(results=tuple(self._results), problem=problem)
 
     def _end(self, test: Event) -> None:
-        failure = next(filter(None, map(self._failure, self._phases)), None)
+        failures = list(filter(None, map(self._failure, self._phases)))
+        further = tuple(later.message for later in failures[1:])
+        failure = failures[0].model_copy(update={"further": further}) if failures else None
         if any(phase.event == "overdue" for phase in self._phases):
             failure = failure if failure and failure.kind is FailureKind.TIMEOUT else self._overdue
         passed = bool(self._phases) and all(phase.outcome is Outcome.PASSED for phase in self._phases)
@@ -80,8 +83,9 @@ class Tally:
         self._running, self._outstanding = None, (self._outstanding or 0) - 1
 
     def _failure(self, event: Event) -> Failure | None:
-        failed = event.outcome is Outcome.FAILED
-        return self._classifier.failure(event.phase, event.error, event.detail) if failed else None
+        if event.outcome is not Outcome.FAILED:
+            return None
+        return self._classifier.failure(event.phase, event.error, event.detail, event.subtest)
 
     def _record(self, test: Event, outcome: Outcome, failure: Failure | None) -> None:
         name = test.id or test.file or "."

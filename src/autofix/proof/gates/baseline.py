@@ -1,4 +1,4 @@
-"""The base's suite runs. What already fails is recorded and blames nobody."""
+"""The base's suite runs. What already fails is recorded, for `suite` to compare with."""
 
 from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.gates import GateStatus
@@ -45,6 +45,4 @@ def judge(case: Case) -> Judgement:
         )
     elif not run.results:
         message = "The base has no tests"
-    if run.execution.reused:
-        message += " (as an earlier job found)"
     return Judgement(GateStatus.PASSED, None, message, found, run.execution.tree)

@@ -1,6 +1,6 @@
 """Each regression test is reported by name as passed, twice, in fresh processes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from autofix.contracts.gates import GateStatus
@@ -8,6 +8,7 @@ from autofix.contracts.runs import Finding, Outcome, TestResult, TestRun
 from autofix.host import stop
 from autofix.host.text import counted, some
 from autofix.proof.case import Case, Judgement, evidence
+from autofix.proof.chance import FailureCounts, mark_flaky, repeated_runs, sounds_intermittent, was_flaky
 from autofix.proof.compare import by_function, new_failures
 from autofix.proof.gates.baseline import base_run, gist
 from autofix.proof.reproduction import Reproduction, reproduce
@@ -17,14 +18,37 @@ def judge(case: Case) -> Judgement:
     found = reproduce(case)
     if not found.tests:
         return Judgement(GateStatus.SKIPPED, "no_test", "There is no regression test to run")
-    once = partial(case.lab.test, case.tree, found.refs, repeat=None)
-    runs = stop.in_parallel(once, once)
-    if refusal := objection(case, found, runs[:1]) or objection(case, found, runs):
+    runs = stop.in_parallel(*(partial(case.lab.test, case.tree, found.refs, repeat=repeat) for repeat in (1, 2)))
+    first, second = objection(case, found, runs[:1]), objection(case, found, runs)
+    if bool(first) != bool(second):
+        mark_flaky(case.lab, found.refs)
+    if refusal := first or second:
         return refusal
     ids = {test.id for test in found.tests}
     passes = [result for result in runs[-1].having(Outcome.PASSED) if result.id in ids] or runs[-1].results
+    if was_flaky(case.lab, found.refs) or (sounds_intermittent(case.issue) and not case.device_tests):
+        return _measure_rates(case, found, passes)
     message = f"{counted(len(passes), 'test')} passed twice with the fix"
     return Judgement(GateStatus.PASSED, None, message, evidence(tests=passes, runs=(run.execution for run in runs)))
+
+
+def _measure_rates(case: Case, found: Reproduction, passes: Sequence[TestResult]) -> Judgement:
+    """For a bug that comes and goes, run the tests with and without the fix until luck cannot explain the passes."""
+    counts, runs = FailureCounts(), []
+    for without_fix, with_fix in repeated_runs(case.lab, (case.tests_only, case.tree), lambda: found.refs):
+        runs.append(with_fix)
+        if refusal := objection(case, found, runs):
+            mark_flaky(case.lab, found.refs)
+            return refusal
+        counts.add(objection(case, found, [without_fix]) is not None, False)
+        if counts.suspect_fails_more:
+            break
+    shown = evidence(tests=passes, runs=(run.execution for run in runs))
+    rates = f"passed all {counts.runs} runs with the fix, and failed {counts.suspect} of {counts.runs} without it"
+    if counts.suspect_fails_more or (counts.suspect == counts.runs and not was_flaky(case.lab, found.refs)):
+        return Judgement(GateStatus.PASSED, None, f"{counted(len(passes), 'test')} {rates}", shown)
+    message = f"Please review: the regression test is flaky. It {rates}, which could be luck. Make it fail more often."
+    return Judgement(GateStatus.REVIEW, "flaky_test", message, shown)
 
 
 def objection(case: Case, found: Reproduction, runs: list[TestRun]) -> Judgement | None:
@@ -41,7 +65,7 @@ def objection(case: Case, found: Reproduction, runs: list[TestRun]) -> Judgement
     ]
     missing = [] if failing else list(_not_passed(found, run))
     if failing:
-        when = "still fails" if len(runs) == 1 else "passed once and then failed"
+        when = "still fails" if len(runs) == 1 else "is flaky: it passed and then failed"
         reason_code, message = "still_red", f"The regression test {when} with the fix. {gist(failing[0])}"
     elif run.problem:
         reason_code, message = "incomplete_run", f"The regression tests did not run to the end: {run.problem}"

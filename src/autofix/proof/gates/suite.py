@@ -1,15 +1,21 @@
 """Nothing else broke: neither in the change's own suite, nor in the base's tests run on the new code."""
 
+from collections.abc import Collection, Iterator
+
 from autofix.contracts.gates import GateStatus
-from autofix.contracts.runs import Finding, Outcome, TestResult, TestRun
+from autofix.contracts.runs import Finding, Outcome, TestReport, TestResult, TestRun
 from autofix.ecosystems.base import Role
 from autofix.host import stop
 from autofix.host.text import counted, some
 from autofix.proof.case import Case, Judgement, evidence
-from autofix.proof.compare import lost_passes, new_failures
+from autofix.proof.chance import mark_flaky
+from autofix.proof.compare import changed_failures, keeps_old_failures, lost_passes, new_failures
 from autofix.proof.gates.baseline import base_run, gist
 from autofix.proof.old_tests import silenced
-from autofix.proof.reruns import sort_failures
+from autofix.proof.reproduction import reproduce
+from autofix.proof.reruns import SortedFailures, confirm_changed_failures, sort_new_failures
+
+Objection = tuple[GateStatus, str, str]
 
 
 def judge(case: Case) -> Judgement:
@@ -19,29 +25,102 @@ def judge(case: Case) -> Judgement:
         lambda: base_run(case.lab),
     )
     runs = [own.execution, old.execution]
-    in_own = sort_failures(case.lab, case.tree, _blamable(baseline, own))
+    in_own = sort_new_failures(case.lab, case.tree, _blamable(baseline, own))
     runs += [run.execution for run in in_own.runs]
     if in_own.real:
-        message = f"{counted(len(in_own.real), 'test')} newly failed with the change. {gist(in_own.real[0])}"
+        first = in_own.real[0]
+        counts = in_own.counts[first.ref]
+        how_often = (
+            "" if (counts.suspect, counts.other) == (counts.runs, 0) else f"\nIt is flaky: {in_own.rates(first)}."
+        )
+        message = f"{counted(len(in_own.real), 'test')} newly failed with the change. {gist(first)}{how_often}"
         return Judgement(GateStatus.FAILED, "new_failure", message, evidence(tests=in_own.real, runs=runs))
     if own.problem:
         message = f"The suite ran to the end on the base, but not with the change: {own.problem}"
         return Judgement(GateStatus.FAILED, "incomplete_run", message, evidence(runs=runs))
 
-    in_old = sort_failures(case.lab, case.with_old_tests, _blamable(baseline, old))
-    runs += [run.execution for run in in_old.runs]
+    in_old = sort_new_failures(case.lab, case.with_old_tests, _blamable(baseline, old))
+    failing = own.having(Outcome.FAILED)
+    mended = {test.id for test in own.having(Outcome.PASSED)}
+    differing = [test for test in changed_failures(baseline, old) if test.id not in mended]
+    changed = confirm_changed_failures(case.lab, case.with_old_tests, differing)
+    runs += [run.execution for run in (*in_old.runs, *changed.runs)]
     stopped = _stopped_running(case, baseline, old)
     dropped = lost_passes(baseline, own)
-    notes = [Finding(code="flaky", message=gist(test)) for test in (*in_own.flaky, *in_old.flaky)]
+    flaky = {test.id: f"{gist(test)} ({found.rates(test)})" for found in (in_old, in_own) for test in found.flaky}
+    notes = [Finding(code="flaky", message=message) for message in flaky.values()]
     notes += [Finding(code="renamed_or_dropped", message=test.id) for test in dropped]
-    findings = [Finding(code="no_longer_runs", message=test.id, file=test.file) for test in stopped]
-    shown = evidence(tests=in_old.real, findings=findings, notes=notes, runs=runs)
-    if objection := _old_tests_objection(case, own, old, in_old.real, stopped):
-        return Judgement(*objection, shown)
-    message = f"{counted(len(own.having(Outcome.PASSED)), 'test')} passed and none newly failed"
-    return Judgement(
-        GateStatus.PASSED, None, message + (f"; {len(dropped):,} renamed or dropped" if dropped else ""), shown
+    shown = evidence(
+        tests=(*in_old.real, *changed.real, *in_own.undecided, *in_old.undecided),
+        findings=(Finding(code="no_longer_runs", message=test.id, file=test.file) for test in stopped),
+        notes=notes,
+        not_checked=_excuses(baseline, failing, flaky),
+        runs=runs,
     )
+    objections = [
+        _old_tests_objection(case, own, old, in_old.real, stopped),
+        _changed_failure_objection(baseline, changed),
+        _chance_objection(case, failing, in_own, in_old),
+    ]
+    if found := sorted(filter(None, objections), key=lambda objection: objection[0] is not GateStatus.FAILED):
+        return Judgement(*found[0], shown)
+    message = f"{counted(len(mended), 'test')} passed and none newly failed"
+    message += f"; {len(failing):,} excused for failing on the base too" if failing else ""
+    message += f"; {len(dropped):,} renamed or dropped" if dropped else ""
+    return Judgement(GateStatus.PASSED, None, message, shown)
+
+
+def _excuses(baseline: TestRun, failing: list[TestResult], flaky: Collection[str]) -> Iterator[str]:
+    """Name every test that fails and is not held against the change."""
+    new = {test.id for test in new_failures(baseline, TestReport(results=tuple(failing)))}
+    unloaded = _unloaded_files(baseline)
+    reasons = {
+        "fail on the base too": [test.id for test in failing if test.id not in new],
+        "fail, in a file that the base cannot load": [t.id for t in failing if t.id in new and t.file in unloaded],
+        "fail now and then on the base too": list(flaky),
+    }
+    for reason, ids in reasons.items():
+        if ids:
+            yield f"Tests that guard nothing here, because they {reason}: {', '.join(ids)}."
+
+
+def _changed_failure_objection(baseline: TestRun, changed: SortedFailures) -> Objection | None:
+    """An old failure excuses only itself, not another one in the same test."""
+    before = {test.id: test.failure for test in baseline.results if test.failure}
+    passes_on_base = {test.id for run in changed.runs[1::2] for test in run.having(Outcome.PASSED)}
+    for test in changed.real:
+        if test.id in passes_on_base:
+            return GateStatus.FAILED, "new_failure", f"A test newly failed with the change. {gist(test)}"
+        if test.failure and keeps_old_failures(old := before[test.id], test.failure):
+            parts = [test.failure.message, *test.failure.further]
+            added = next((part for part in parts if part not in (old.message, *old.further)), parts[-1])
+            message = f"{test.id} already fails on the base, but the change breaks more of it: {added}"
+            return GateStatus.FAILED, "new_failure", message
+    for test in changed.real:
+        message = (
+            f"Please review: a test that already fails on the base fails in another way with the change. {gist(test)}\n"
+            f"On the base: {before[test.id].message}"
+        )
+        return GateStatus.REVIEW, "old_failure_changed", message
+    return None
+
+
+def _chance_objection(case: Case, failing: list[TestResult], *reruns: SortedFailures) -> Objection | None:
+    regression_tests = {test.id for test in reproduce(case).tests} if failing else set()
+    if unsteady := [test for test in failing if test.id in regression_tests]:
+        mark_flaky(case.lab, [test.ref for test in unsteady])
+        message = (
+            f"Please review: the regression test fails when the whole suite runs with the fix. {gist(unsteady[0])}"
+        )
+        return GateStatus.REVIEW, "flaky_test", message
+    for found in reruns:
+        for test in found.undecided:
+            message = (
+                f"Please review: a test failed with the change and never on the base, too seldom to tell whether the "
+                f"change made it flaky ({found.rates(test)}). {gist(test)}"
+            )
+            return GateStatus.REVIEW, "flaky_test", message
+    return None
 
 
 def _whole_suite(case: Case, tree: str) -> TestRun:
@@ -51,8 +130,12 @@ def _whole_suite(case: Case, tree: str) -> TestRun:
 
 def _blamable(baseline: TestRun, run: TestRun) -> list[TestResult]:
     """Nothing is known of the tests in a file that the base could not load."""
-    unknown = {result.file for result in baseline.having(Outcome.FAILED) if result.function is None}
+    unknown = _unloaded_files(baseline)
     return [failure for failure in new_failures(baseline, run) if failure.file not in unknown]
+
+
+def _unloaded_files(run: TestRun) -> set[str]:
+    return {result.file for result in run.having(Outcome.FAILED) if result.function is None}
 
 
 def _stopped_running(case: Case, baseline: TestRun, old: TestRun) -> list[TestResult]:
@@ -68,7 +151,7 @@ def _stopped_running(case: Case, baseline: TestRun, old: TestRun) -> list[TestRe
 
 def _old_tests_objection(
     case: Case, own: TestRun, old: TestRun, failing: list[TestResult], stopped: list[TestResult]
-) -> tuple[GateStatus, str, str] | None:
+) -> Objection | None:
     edited = {change.path for change in case.changes}
     # A corrected expectation may also live in a snapshot, a helper or a fixture.
     helpers_edited = any(change.before for change in case.changed(Role.SUPPORT, Role.HARNESS))

@@ -9,6 +9,7 @@ const { inspect } = require('util');
 const { stringify } = JSON;
 const { pid } = process;
 const LIMIT = 20000;
+const MOST_FURTHER = 1000;
 
 const request = require('./request.json');
 const eventsPath = join(__dirname, 'events.jsonl');
@@ -33,6 +34,11 @@ function describe(error, hint) {
   };
 }
 
+// One error that stands for all of a test's: the first in full, and the messages of the rest.
+function combine([first, ...rest]) {
+  return first && { ...first, further: rest.slice(0, MOST_FURTHER).map(({ message }) => message.slice(0, 1000)) };
+}
+
 function isSelected(file, names) {
   if (!request.only) return true;
   const functions = request.only[file];
@@ -45,6 +51,7 @@ module.exports = {
   eventsPath,
   emit,
   describe,
+  combine,
   isSelected,
   started: (test) => emit('started', test),
   finished: (test, outcome, error) => emit('finished', { ...test, outcome, error }),

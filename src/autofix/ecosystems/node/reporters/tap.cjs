@@ -27,7 +27,7 @@ function begin(name) {
   current = { key: String(++count), file, names: [name.replace(/\\([\\#])/g, '$1')] };
 }
 
-function errorOf({ name, lines, wasExiting }) {
+function errorOf({ name, lines, wasExiting, further }) {
   const text = lines.join('\n');
   const indent = /^ */.exec(text)[0];
   const field = (key) => (new RegExp(`^${indent}${key}:(.*(?:\\n${indent} .*)*)`, 'm').exec(text) || [])[1] || '';
@@ -40,14 +40,17 @@ function errorOf({ name, lines, wasExiting }) {
   let hint = wasThrown ? undefined : 'assertion';
   if (/^(timeout!|test unfinished)/.test(name)) hint = wasExiting ? 'crash' : 'timeout';
   const message = name + field('diff').replace(/^ [|>].*|^ *(---|\+\+\+|@@) .*/gm, '');
-  return events.describe({ name: type, message, stack: frames.map((frame) => `    at ${frame}`).join('\n') }, hint);
+  const error = events.describe({ name: type, message, stack: frames.map((frame) => `    at ${frame}`).join('\n') }, hint);
+  return events.combine([error, ...further]);
 }
 
 function point([, indent, not, name, directive = '']) {
   const isSkipped = /^(skip|todo)/i.test(directive);
   if (!indent && !current) begin(name);
   if (not && !isSkipped && !failure) {
-    failure = reading = { name, lines: [], wasExiting: isExiting, test: indent ? undefined : current };
+    failure = reading = { name, lines: [], wasExiting: isExiting, test: indent ? undefined : current, further: [] };
+  } else if (not && !isSkipped && indent) {
+    failure.further.push({ message: name });
   }
   if (indent) return;
   if (not && !isSkipped) events.finished(current, 'failed', errorOf(failure));

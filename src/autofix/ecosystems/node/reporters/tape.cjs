@@ -27,10 +27,11 @@ function abort(test, error) {
 
 function watch(test, names) {
   const identity = { key: String(++count), file, names, depth: 1 };
-  const record = { names, error: undefined };
-  const write = () => events.finished(identity, record.error ? 'failed' : test._skip || test._todo ? 'skipped' : 'passed', record.error);
+  const record = { names, errors: [] };
+  const outcome = () => (record.errors.length ? 'failed' : test._skip || test._todo ? 'skipped' : 'passed');
+  const write = () => events.finished(identity, outcome(), events.combine(record.errors));
   record.fail = (error) => {
-    record.error = record.error || error;
+    record.errors.push(error);
     if (!running.includes(test)) write();
   };
   test.on('result', (result) => {

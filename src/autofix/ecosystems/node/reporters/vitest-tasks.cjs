@@ -9,8 +9,10 @@ function identify(task) {
 }
 
 function errorOf(task, hint) {
-  const [error] = (task.result && task.result.errors) || [];
-  if (!error) return undefined;
+  return events.combine(((task.result && task.result.errors) || []).map((error) => describe(error, hint)));
+}
+
+function describe(error, hint) {
   const isMatcher = 'expected' in error || /^(Snapshot|expect\(|promise (resolved|rejected))/.test(error.message);
   return events.describe({ ...error, name: error.name, message: error.message, stack: error.stack }, hint || (isMatcher && 'assertion'));
 }

@@ -65,7 +65,8 @@ class Recorder:
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         if report.failed:
-            self._channel.send("phase", phase=report.when, outcome="failed", error=self._error, detail=_detail(report))
+            facts = {"error": self._error, "detail": _detail(report), "subtest": _subtest(report)}
+            self._channel.send("phase", phase=report.when, outcome="failed", **facts)
         elif not hasattr(report, "context") and (report.skipped or report.when == "call"):  # a subtest has a context
             self._channel.send("phase", phase=report.when, outcome=report.outcome)
 
@@ -86,6 +87,13 @@ def _origin(name: str) -> str | None:
         return file_of(sys.modules[name])
     spec = None if "." in name else PathFinder.find_spec(name)
     return spec.origin if spec else None
+
+
+def _subtest(report: Any) -> str:
+    """Return the label of the subtest that this report is of, so that two rows that fail alike can be told apart."""
+    context = getattr(report, "context", None)
+    values = [f"{name}={value}" for name, value in getattr(context, "kwargs", {}).items()]
+    return " ".join(filter(None, [str(getattr(context, "msg", None) or ""), *values]))[:100]
 
 
 def _detail(report: Any) -> str:
