@@ -28,11 +28,14 @@ FILES = {
 }
 
 
-def test_only_hooks_for_the_projects_own_files_and_tools_apply(tmp_path):
+def test_a_hook_of_another_toolchain_or_for_the_tests_is_left_out(tmp_path):
     node = open_lab(Repo(tmp_path / "node", FILES).path)
-    assert node.hooks.describe() == {"hooks": "trailing-whitespace, check-json, no-todo"}
+    assert node.hooks.describe() == {
+        "hooks": "trailing-whitespace, check-json, debug-statements, no-todo",
+        "hooks left out": "go-fmt, tests",
+    }
     go = open_lab(Repo(tmp_path / "go", {CONFIG: FILES[CONFIG], "go.mod": "module a", "a.go": "package a"}).path)
-    assert go.hooks.describe() == {"hooks": "trailing-whitespace, go-fmt"}
+    assert go.hooks.describe()["hooks left out"] == "tests"
 
 
 @pytest.mark.slow
@@ -41,7 +44,7 @@ def test_hooks_check_and_format_a_node_change(tmp_path):
     lab = open_lab(Repo(tmp_path, FILES).path)
     change = {"index.js": "exports.one = 2; // TODO  \n", "data.json": "{\n"}
     tree = tree_with(lab, change)
-    reports = lab.check(tree, list(change)).reports
+    reports = [report for report in lab.check(tree, list(change)).reports if not report.left_out]
     assert {report.name: [(it.file, it.code) for it in report.findings] for report in reports} == {
         "pre-commit trailing-whitespace": [("index.js", "format")],
         "pre-commit check-json": [(None, "failed")],
@@ -50,4 +53,4 @@ def test_hooks_check_and_format_a_node_change(tmp_path):
     tidied = {path: lab.store.blob(entry.oid) for path, entry in formatted(lab, tree, lab.base.id).items()}
     assert tidied == {"index.js": b"exports.one = 2; // TODO\n"}
     clean = lab.check(tree_with(lab, {"index.js": "exports.one = 2;\n"}), ["index.js"])
-    assert [(report.findings, report.problem) for report in clean.reports] == [((), None)] * 2
+    assert [(report.findings, report.problem) for report in clean.reports if not report.left_out] == [((), None)] * 2

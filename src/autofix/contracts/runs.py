@@ -93,7 +93,9 @@ class CheckReport(Model):
     name: str
     findings: tuple[Finding, ...] = ()
     problem: str | None = None
-    """Why the tool could not run."""
+    """Why the tool could not run, or may have stopped before it had looked at everything."""
+    left_out: str | None = None
+    """Why autofix did not start it, as the end of a sentence."""
 
 
 class Execution(Model):

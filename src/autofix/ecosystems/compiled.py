@@ -13,6 +13,7 @@ from autofix.config.settings import Commands
 from autofix.contracts.errors import InputError
 from autofix.contracts.runs import CheckReport, Failure, FailureKind, Finding, Outcome, TestRef, TestResult
 from autofix.ecosystems.base import TestRequest
+from autofix.ecosystems.check_reports import report_of
 from autofix.ecosystems.site import Site
 from autofix.host.process import Completed
 from autofix.host.text import plain, shorten, telling_lines
@@ -20,6 +21,7 @@ from autofix.host.tools import require_tool
 
 # These runners cannot limit one test, only a process with many. This is `go test`'s own default for it.
 BATCH_SECONDS = 600
+NOT_CONFIGURED = "no `lint` command in .autofix.yml says how the project calls it"
 _ADDRESS = re.compile(r"\b0x[0-9a-f]{6,}\b")
 _LOCATED = re.compile(
     r"^(?:\[\w+\] |\w+: )?(?:file://)?(?P<path>[^\s:][^:\n]*\.\w+):\[?(?P<line>\d+)(?:[:,]\d+)?\]?:? (?P<message>.+"
@@ -145,14 +147,10 @@ def stopped(site: Site, done: Completed, output: str | None = None) -> str:
 
 
 def check_report(site: Site, name: str, done: Completed, found: Sequence[Diagnostic] | None = None) -> CheckReport:
-    if done.timed_out:
-        return CheckReport(name=name, problem=stopped(site, done))
     if found is None:
         found = [] if done.ok else diagnostics(site, done.output)
     findings = [Finding(code=name, message=each.message, file=each.place.file, line=each.place.line) for each in found]
-    if not findings and not done.ok:
-        findings = [Finding(code=name, message=stopped(site, done))]
-    return CheckReport(name=name, findings=tuple(findings))
+    return report_of(site, name, done.argv[0], done, findings)
 
 
 def configured_checks(site: Site, commands: Commands) -> list[CheckReport]:

@@ -1,30 +1,24 @@
-"""Pre-commit hooks as the checks and formatters of a project that is not in Python.
-
-A Python project runs its own, since there they overlap with its linters and share its environment.
-"""
+"""Install and run a repository's pre-commit hooks, as checks and as formatters, in a project of any language."""
 
 import re
 import sys
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from autofix.config.programs import USUAL_PROGRAMS
 from autofix.contracts.runs import CheckReport
 from autofix.ecosystems import precommit
 from autofix.ecosystems.base import Project
-from autofix.ecosystems.python.checks import Checker, note_failure, tool_folder
+from autofix.ecosystems.python.checks import Checker, note_failure, tool_folder, warm_up
 from autofix.ecosystems.python.installer import Installer, without_credentials
-from autofix.ecosystems.python.linters import Linter, hooked, named_apart
+from autofix.ecosystems.python.linters import Linter, hooked
 from autofix.ecosystems.site import Site
 from autofix.ecosystems.tree import Tree
+from autofix.host.process import Completed
 from autofix.host.tools import find_tool
 
-# The suite has a gate of its own, and checks have no network.
-_NOT_A_CHECK = re.compile(
-    r"\b(npm|pnpm|yarn|bun|go|cargo|mvnw?|gradlew?|flutter|dart)( run)? "
-    r"(test|nextest|verify|install|ci|audit|mod|get|pub|update|fetch)\b|\b(jest|vitest|mocha|gotestsum)\b"
-)
+_FROM_AN_INDEX = re.compile(r"(?!.*\.(whl|zip|gz|tar|tgz|bz2|xz)\b)\w[\w.-]*(\[[\w, -]*\])? *([<>=!~][^@/]*)?")
 
 
 class Hooks:
@@ -34,19 +28,29 @@ class Hooks:
 
     @property
     def environment_inputs(self) -> list[str]:
-        return [precommit.CONFIG] if self._linters else []
+        return [precommit.CONFIG] if precommit.CONFIG in self._base else []
 
     def describe(self) -> dict[str, str]:
-        return {"hooks": ", ".join(it.hook.id for it in self._linters if it.hook)} if self._linters else {}
+        hooks = [linter.hook for linter in self._linters if linter.hook]
+        found = {
+            "hooks": ", ".join(hook.id for hook in hooks if not hook.left_out),
+            "hooks left out": ", ".join(hook.id for hook in hooks if hook.left_out),
+        }
+        return {key: value for key, value in found.items() if value}
 
     def set_up(self, site: Site) -> None:
-        """One that cannot be had does not stop the tests: its check says why it could not run."""
+        """Install the hooks. One that cannot be installed does not stop the tests: its check says what went wrong."""
+        install = cache(partial(_install, site))
         for linter in self._linters:
             assert linter.hook
-            if linter.hook.requirements:
-                _install(site, linter, linter.hook.requirements)
-            elif linter.argv[0] in USUAL_PROGRAMS and (tool := find_tool(linter.argv[0])):
-                site.environment.use(tool)
+            if linter.left_out:
+                continue
+            if not linter.hook.requirements:
+                _offer_program(site, linter.argv[0])
+            elif (done := install(linter.hook.requirements)).ok:
+                warm_up(site, linter)
+            else:
+                note_failure(site, linter, done)
 
     def check(self, site: Site, changed: Sequence[str]) -> list[CheckReport]:
         return Checker(site, self._base, changed).check(self._linters) if self._linters else []
@@ -56,25 +60,27 @@ class Hooks:
 
     @cached_property
     def _linters(self) -> list[Linter]:
-        if self._project.name == "python":
-            return []
-        own = self._base.under(self._project.root)
-        hooks = [
-            hook
-            for hook in precommit.read_hooks(self._base, self._project.name)[0]
-            if not _NOT_A_CHECK.search(" ".join(hook.argv[:5])) and any(hook.covers(path, b"") for path in own)
-        ]
-        return named_apart(hooked(hooks))
+        return hooked(precommit.read_hooks(self._base, self._project.name))
 
 
-def _install(site: Site, linter: Linter, requirements: Sequence[str]) -> None:
-    folder = tool_folder(site, requirements)
-    python = Path(sys.executable).resolve()
-    site.environment.readable += {str(python), sys.base_prefix}.difference(site.environment.readable)
+def _offer_program(site: Site, program: str) -> None:
+    """Make the user's program available in the sandbox, unless the project's environment has its own."""
+    is_there = any(Path(folder, program).exists() for folder in site.environment.path)
+    # In a Python project, the user's own `pip` or `mypy` would see another environment than the project's.
+    is_python = "VIRTUAL_ENV" in site.environment.variables
+    if program in USUAL_PROGRAMS and not is_there and not is_python and (tool := find_tool(program)):
+        site.environment.use(tool)
+
+
+def _install(site: Site, requirements: Sequence[str]) -> Completed:
+    """Make a hook's own environment, with the project's Python if it has one, since linters parse with theirs."""
+    if venv := site.environment.variables.get("VIRTUAL_ENV"):
+        python = Path(venv, "bin/python")
+    else:
+        python = Path(sys.executable).resolve()
+        site.environment.readable += {str(python), sys.base_prefix}.difference(site.environment.readable)
     # A hook may ask for a package in the tree, whose build is the change's code.
-    installer = Installer(without_credentials(site))
-    done = None if folder.exists() else installer.create(folder, python)
-    if not done or done.ok:
-        done = installer.install(folder, requirements)
-    if not done.ok:
-        note_failure(site, linter, done)
+    installer = Installer(site if all(map(_FROM_AN_INDEX.fullmatch, requirements)) else without_credentials(site))
+    folder = tool_folder(site, requirements)
+    created = installer.create(folder, python)
+    return installer.install(folder, requirements) if created.ok else created

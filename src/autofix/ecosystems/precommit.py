@@ -1,7 +1,8 @@
 """A repository's pre-commit hooks as plain commands.
 
 pre-commit itself would clone and build every hook repository. Here a well-known one stands for its package on PyPI,
-at the pinned version, or for the project's own formatter, and a local hook for its entry. Other hooks are left out.
+at the pinned version, or for the project's own formatter, and a local hook for its entry. Other hooks are left out,
+and each says why.
 """
 
 import posixpath
@@ -9,8 +10,10 @@ import re
 import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+from identify.identify import tags_from_path
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
@@ -46,8 +49,13 @@ _OF_A_TOOLCHAIN = {
 }
 _DEFAULT_ARGUMENTS = {"mypy": ["--ignore-missing-imports", "--scripts-are-modules"]}
 _LOCAL_LANGUAGES = ("system", "script", "python", "unsupported", "unsupported_script")
-_TYPES = {"py": "python", "yml": "yaml", "md": "markdown", "sh": "shell", "rs": "rust", "kt": "kotlin"}
-_TYPES |= dict.fromkeys(("js", "mjs", "cjs"), "javascript")
+# The suite has a gate of its own, and checks have no network.
+_NOT_A_CHECK = re.compile(
+    r"(?<![\w-])(pytest|unittest|manage\.py test|tox|nox|make test|jest|vitest|mocha|gotestsum)( |$)"
+    r"|\b(uv|poetry|pdm) (?!run )|\b(npm|pnpm|yarn|bun|go|cargo|mvnw?|gradlew?|flutter|dart)( run)? "
+    r"(test|nextest|verify|install|ci|audit|mod|get|pub|update|fetch)( |$)"
+)
+_COMMIT_STAGES = {"commit", "pre-commit"}
 
 
 @dataclass(frozen=True)
@@ -55,19 +63,21 @@ class Hook:
     id: str
     argv: tuple[str, ...]
     """To run at the top of the repository."""
-    requirements: tuple[str, ...]
+    requirements: tuple[str, ...] = ()
     """For an environment of its own. Without any, it runs in the project's."""
-    takes_files: bool
-    always_runs: bool
-    includes: tuple[str, ...]
-    excludes: tuple[str, ...]
-    all_types: frozenset[str]
-    any_type: frozenset[str]
-    excluded_types: frozenset[str]
+    takes_files: bool = True
+    always_runs: bool = False
+    includes: tuple[str, ...] = ()
+    excludes: tuple[str, ...] = ()
+    all_types: frozenset[str] = frozenset()
+    any_type: frozenset[str] = frozenset()
+    excluded_types: frozenset[str] = frozenset()
+    left_out: str | None = None
+    """Why autofix does not run it."""
 
-    def covers(self, path: str, content: bytes) -> bool:
-        suffix = posixpath.splitext(path)[1][1:].lower()
-        types = {"file", "binary" if b"\0" in content[:1024] else "text", _TYPES.get(suffix, suffix)}
+    def covers(self, top: Path, path: str) -> bool:
+        """Tell whether pre-commit would give the hook this file of the checkout at `top`."""
+        types = tags_from_path(str(top / path))
         return (
             all(re.search(pattern, path) for pattern in self.includes)
             and not any(re.search(pattern, path) for pattern in self.excludes)
@@ -77,56 +87,61 @@ class Hook:
         )
 
 
-def read_hooks(tree: Tree, framework: str = "python") -> tuple[list[Hook], list[str]]:
-    """The hooks of the commit stage that can run here, and the ids of the others."""
-    hooks, others = [], []
+def read_hooks(tree: Tree, framework: str = "python") -> list[Hook]:
+    """Return the hooks that a commit or a push sets off."""
     text = tree.text(CONFIG)
-    for config, repository, entry in _entries(text):
-        try:
-            hook = _hook(config, repository, entry, text, framework)
-        except (ValueError, re.error):  # pre-commit would refuse it too
-            hook = None
-        hooks += [hook] if hook else []
-        others += [] if hook else [str(entry.get("id"))]
-    return hooks, others
-
-
-def _entries(text: str) -> Iterator[tuple[Mapping[str, Any], Mapping[str, Any], Mapping[str, Any]]]:
     try:
         config: Any = YAML(typ="base").load(text)  # all as text, for `rev: 22.10`
     except (YAMLError, RecursionError):
-        return
+        return [Hook("hooks", (), left_out=f"{CONFIG} is not valid YAML")]
+    hooks = []
+    for repository, entry in _entries(config):
+        try:
+            hooks.append(_hook(config, repository, entry, text, framework))
+        except (ValueError, re.error):  # pre-commit would refuse it too
+            hooks.append(Hook(str(entry.get("id")), (), left_out=f"the entry in {CONFIG} is not valid"))
+    return hooks
+
+
+def _entries(config: Any) -> Iterator[tuple[Mapping[str, Any], Mapping[str, Any]]]:
     for repository in _mappings(config, "repos"):
         for entry in _mappings(repository, "hooks"):
-            stages = _words(entry.get("stages") or config.get("default_stages")) or ["commit"]
-            if {"commit", "pre-commit"} & set(stages) and repository.get("repo") != "meta":
-                yield config, repository, entry
+            if _stages(config, entry) & {*_COMMIT_STAGES, "push", "pre-push"} and repository.get("repo") != "meta":
+                yield repository, entry
+
+
+def _stages(config: Mapping[str, Any], entry: Mapping[str, Any]) -> set[str]:
+    return set(_words(entry.get("stages") or config.get("default_stages"))) or _COMMIT_STAGES
 
 
 def _hook(
     config: Mapping[str, Any], repository: Mapping[str, Any], entry: Mapping[str, Any], text: str, framework: str
-) -> Hook | None:
+) -> Hook:
     name, address = str(entry.get("id")), str(repository.get("repo")).rstrip("/").removesuffix(".git")
     language = entry.get("language")
     requirements = _words(entry.get("additional_dependencies"))
     types: tuple[str, ...] = ()
-    if address == "local" and language in _LOCAL_LANGUAGES:
-        command = ""
+    command, left_out = "", None
+    if address == "local":
+        left_out = None if language in _LOCAL_LANGUAGES else f"autofix runs no local hook of the language {language}"
     elif name in _WELL_KNOWN and re.fullmatch(f".*({_WELL_KNOWN[name][0]})", address, re.I):
         _, package, command, types = _WELL_KNOWN[name]
         version = _version(str(repository.get("rev")), text)
-        if not version:
-            return None
+        left_out = None if version else f"the `rev` in {CONFIG} names no released version"
         requirements = [] if language in ("system", "unsupported") else [f"{package}=={version}", *requirements]
-    elif address != "local" and name in _OF_A_TOOLCHAIN and framework in _OF_A_TOOLCHAIN[name][0]:
+    elif name in _OF_A_TOOLCHAIN and framework in _OF_A_TOOLCHAIN[name][0]:
         _, command, types = _OF_A_TOOLCHAIN[name]
         requirements = []
     else:
-        return None
-    argv = shlex.split(str(entry.get("entry", command)))
-    if not argv:
-        return None
-    if str(language).endswith("script"):
+        left_out = "autofix does not clone hook repositories"
+    argv = [] if left_out else shlex.split(str(entry.get("entry", command)))
+    if not _stages(config, entry) & _COMMIT_STAGES:
+        left_out = "autofix runs only the hooks of the commit stage"
+    elif _NOT_A_CHECK.search(" ".join(argv[:5])):
+        left_out = "autofix runs no hook that starts tests or installs packages"
+    elif not argv and not left_out:
+        raise ValueError("The hook has no entry.")
+    if argv and str(language).endswith("script"):
         argv[0] = posixpath.join(".", argv[0])
     includes, excludes = (
         tuple(re.compile(str(holder[key])).pattern for holder in (config, entry) if holder.get(key))
@@ -143,6 +158,7 @@ def _hook(
         all_types=frozenset(_words(entry.get("types"))),
         any_type=frozenset(_words(entry.get("types_or")) or (() if "types" in entry else types)),
         excluded_types=frozenset(_words(entry.get("exclude_types"))),
+        left_out=left_out,
     )
 
 

@@ -57,11 +57,29 @@ def test_each_tool_reports_findings_under_the_settings_of_the_base(lab):
     assert (run.execution.rewritten, run.execution.created) == ((), ())
 
 
+def test_uv_run_works_offline_and_a_format_check_is_a_rule(tmp_path):
+    files = {
+        "pyproject.toml": "[project]\nname = 'shop'\nversion = '1'\n[dependency-groups]\nlint = ['ruff']\n",
+        CONFIG: "repos: [{repo: local, hooks: [{id: lint, entry: sh lint.sh, language: system}]}]",
+        "lint.sh": "poetry run true && uv run --locked --group lint ruff check --select F .\n",
+        "Makefile": "style:\n\truff format --check .\n",
+        "shop.py": "x = 1\n",
+        "old.py": "x  =  1\n",
+    }
+    lab = lab_of(tmp_path, files)
+    run = lab.check(tree_with(lab, {"shop.py": "import os\nx  =  1\n"}), ["shop.py"])
+    assert {report.name: [(it.file, it.code) for it in report.findings] for report in run.reports} == {
+        "ruff format": [("shop.py", "format")],
+        "pre-commit lint": [("shop.py", "F401")],
+    }
+    assert not any(it.findings or it.problem for it in lab.check(lab.base.id, ["shop.py"]).reports)
+
+
 def test_formatting_spares_a_file_that_was_never_formatted(lab):
     change = {"shop/cart.py": "x  =  2\n", "shop/new.py": "x  =  2\n", "shop/old.py": "x  =  2\n"}
 
     def work(site):
-        lab.project.format(site, list(change))
+        lab.hooks.format(site, list(change))
         return [(site.tree / path).read_text() for path in change]
 
     texts, execution = lab.execute(tree_with(lab, change), work)

@@ -25,12 +25,23 @@ HOOKS = f"""
           - {{id: tests, entry: pytest, language: system}}
           - {{id: later, entry: make all, language: system, stages: [pre-push]}}
 """
+NOXFILE = """
+    HERE = pathlib.Path(__file__).resolve().parent
+    CODE = HERE / "src" / "shop"
+
+    def types(session):
+        session.run("mypy", f"--config-file={HERE / 'conf'}/mypy.ini", str(CODE), *session.posargs)
+
+    def style(session):
+        folders = session.posargs or ["src", os.path.join(HERE, "tests")]
+        session.run("flake8", *folders)
+"""
 
 
 def linters_of(folder, files, **commands):
     manifests = manifests_of(folder, {"src/shop/__init__.py": "", "tests/test_shop.py": "", **files})
     layout = Layout(manifests, PytestConfig(manifests))
-    return Linters(manifests, layout, Commands(**commands), read_hooks(manifests.tree)[0]).all
+    return Linters(manifests, layout, Commands(**commands), read_hooks(manifests.tree)).all
 
 
 @pytest.mark.parametrize(
@@ -45,11 +56,17 @@ def linters_of(folder, files, **commands):
             ["flake8 --exclude tests src"],
         ),
         ({"Makefile": "lint:\n\t@uv run python -m mypy --strict src && echo ok"}, ["mypy --strict src"]),
-        ({".github/workflows/ci.yml": "steps:\n  - run: ruff format --check ."}, ["ruff format ."]),
+        ({".github/workflows/ci.yml": "- name: ruff in CI\n  run: ruff format --check ."}, ["ruff format ."]),
         ({"noxfile.py": "def lint(session):\n    session.run('pylint', 'src')"}, ["pylint src"]),
         ({"pyproject.toml": "[tool.black]\n[tool.ruff.format]"}, ["ruff check", "ruff format"]),
-        ({CONFIG: HOOKS, "mypy.ini": "[mypy]"}, ["black", "flake8", "mypy src"]),
+        ({CONFIG: HOOKS, "mypy.ini": "[mypy]"}, []),  # the hooks run mypy
         ({CONFIG: "repos: [broken"}, []),
+        ({"Makefile": "SRC = $(A) tests\nA := src\nlint:\n\tuv run --group lint mypy $(SRC)"}, ["mypy src tests"]),
+        (
+            {"Makefile": "tidy:\n\truff check --fix .\nlint:\n\truff check src && mypy"},
+            ["ruff check src", "mypy src/shop"],
+        ),
+        ({"noxfile.py": NOXFILE}, ["flake8 src tests", "mypy --config-file=conf/mypy.ini src/shop"]),
     ],
 )
 def test_only_what_the_project_uses_is_run(tmp_path, files, expected):
@@ -61,10 +78,27 @@ def test_a_configured_command_replaces_its_kind(tmp_path):
     assert [linter.name for linter in found] == ["make lint", "mypy", "black"]
 
 
+@pytest.mark.parametrize(
+    ("files", "name", "reason"),
+    [
+        ({"noxfile.py": "def types(session):\n    session.run('mypy', *find())"}, "mypy $?", "arguments in noxfile.py"),
+        ({"Makefile": "lint:\n\tflake8 $(FROM_OUTSIDE)"}, "flake8 $(FROM_OUTSIDE)", "arguments in Makefile"),
+        ({"tox.ini": "[testenv]\ncommands =\n  mypy src\n  mypy tests"}, "mypy tests", "one call"),
+        ({"Makefile": "lint:\n\tuv run ty check"}, "ty check", "does not know"),
+    ],
+)
+def test_a_call_that_does_not_run_is_named(tmp_path, files, name, reason):
+    [linter] = [linter for linter in linters_of(tmp_path, files) if linter.left_out]
+    assert linter.name == name
+    assert reason in linter.left_out
+
+
 def test_hooks_keep_their_pins_and_filters(tmp_path):
-    (black, flake8, *_), others = read_hooks(manifests_of(tmp_path, {CONFIG: HOOKS}).tree)
+    paths = ["src/a.py", "src/a.md", "b.py", "vendor/c.py", "tool"]
+    manifests = manifests_of(tmp_path, {CONFIG: HOOKS, **dict.fromkeys(paths, "#!/usr/bin/env python3\n")})
+    (tmp_path / "tool").chmod(0o755)
+    black, flake8, *others = read_hooks(manifests.tree)
     assert (black.requirements, flake8.requirements) == (("black==22.10",), ("flake8==7.1.1", "flake8-bugbear"))
-    paths = ["src/a.py", "src/a.md", "b.py", "vendor/c.py"]
-    assert [path for path in paths if black.covers(path, b"")] == ["src/a.py", "b.py"]
-    assert [path for path in paths if flake8.covers(path, b"")] == ["src/a.py"]
-    assert others == ["unheard-of"]
+    assert [path for path in paths if black.covers(tmp_path, path)] == ["src/a.py", "b.py", "tool"]
+    assert [path for path in paths if flake8.covers(tmp_path, path)] == ["src/a.py"]
+    assert [hook.id for hook in others if hook.left_out] == ["unheard-of", "tests", "later"]

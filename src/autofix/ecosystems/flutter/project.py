@@ -13,6 +13,7 @@ from autofix.config.settings import Settings
 from autofix.contracts.devices import Platform
 from autofix.contracts.runs import CheckReport, Finding, TestReport
 from autofix.ecosystems.base import Role, TestRequest
+from autofix.ecosystems.compiled import configured_checks
 from autofix.ecosystems.flutter.events import read_events
 from autofix.ecosystems.flutter.failures import Package
 from autofix.ecosystems.flutter.integration import IntegrationTest
@@ -112,7 +113,7 @@ class DartProject:
         return TestReport.model_validate_json(site.portable(report.model_dump_json()))
 
     def run_checks(self, site: Site, changed: Sequence[str]) -> list[CheckReport]:
-        return [_analyze(site)]
+        return [_analyze(site), *configured_checks(site, self._commands)]
 
     def format(self, site: Site, paths: Sequence[str]) -> None:
         """Only where the rest of the code shows that the project uses `dart format`, at this width."""

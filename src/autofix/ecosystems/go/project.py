@@ -104,7 +104,10 @@ class GoProject:
 
     def run_checks(self, site: Site, changed: Sequence[str]) -> list[CheckReport]:
         vet = compiled.check_report(site, "go vet", site.run(["go", "vet", *self._packages]))
-        return [vet, *compiled.configured_checks(site, self._commands)]
+        reports = [vet, *compiled.configured_checks(site, self._commands)]
+        if not self._commands.lint and any(site.root.glob(".golangci.*")):
+            reports.append(CheckReport(name="golangci-lint", left_out=compiled.NOT_CONFIGURED))
+        return reports
 
     def format(self, site: Site, paths: Sequence[str]) -> None:
         own = [path for path in paths if not {"testdata", "vendor"} & set(PurePosixPath(path).parts)]

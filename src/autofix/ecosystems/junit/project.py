@@ -130,7 +130,11 @@ class JunitProject:
         return TestReport(results=compiled.numbered(results), problem=unreadable or (nothing if silent else None))
 
     def run_checks(self, site: Site, changed: Sequence[str]) -> list[CheckReport]:
-        return compiled.configured_checks(site, self._commands)
+        build_files = (site.root / name for name in ("pom.xml", "build.gradle", "build.gradle.kts"))
+        build = "" if self._commands.lint else "\n".join(map(compiled.read_source, build_files))
+        linters = sorted(set(re.findall(r"\b(checkstyle|spotless|spotbugs|pmd|detekt|ktlint)\b", build)))
+        left_out = [CheckReport(name=name, left_out=compiled.NOT_CONFIGURED) for name in linters]
+        return compiled.configured_checks(site, self._commands) + left_out
 
     def format(self, site: Site, paths: Sequence[str]) -> None:
         """No formatter is known for a project that only names its test command."""

@@ -4,19 +4,24 @@ import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
+from functools import cache, partial
+from itertools import chain
+from pathlib import Path, PurePosixPath
 
 from autofix.config.settings import Commands
 from autofix.contracts.runs import CheckReport, Finding
-from autofix.ecosystems.node.packages import Package
+from autofix.ecosystems.check_reports import numbered_names, report_of
+from autofix.ecosystems.node.managers import Manager
+from autofix.ecosystems.node.packages import MANIFEST, Package
 from autofix.ecosystems.node.plan import Plan
 from autofix.ecosystems.node.roles import SCRIPT
 from autofix.ecosystems.node.runners import recognise, without
+from autofix.ecosystems.node.script_variables import script_variables
 from autofix.ecosystems.node.scripts import Step, command_steps, distinct, script_steps
 from autofix.ecosystems.node.testing import run_step
 from autofix.ecosystems.site import Site
 from autofix.host.process import Completed
-from autofix.host.text import plain, telling_lines
+from autofix.host.text import plain
 
 _SCRIPTS = {
     "lint": ("lint", "test:lint"),
@@ -24,6 +29,14 @@ _SCRIPTS = {
     "build": ("build",),
 }
 _NEEDS_NETWORK = {"aud", "audit", "audit-ci", "snyk", "codecov", "coveralls", "publish"}
+_CHECKS_NOTHING = {"echo", "printf", "exit", "true", "husky"}
+_NAMED_LIKE_A_CHECK = re.compile(
+    r"(?!.*(fix|watch|write|staged))((test:)?(lint|eslint|type-?check|check)([:-].+)?|test:types|.+[:-](check|lint))"
+)
+_MOVES_FILES = {"rm", "rimraf", "del", "mkdir", "mkdirp", "cp", "mv", "chmod", "touch", "shx"}
+# Quoted text needs no shell, and nor does what would only hide that a linter failed.
+_NEEDS_NO_SHELL = re.compile(r"""'[^']*'|"[^"$`]*"|\d?>&\d|\|\||\| *(tee|cat|head|tail|snazzy)\b""")
+_SHELL_SYNTAX = re.compile(r"[$`|<>(]|(^|[;&] *)(if|for|while|case|\[|!) ")
 _WRITES = r"--(fix|write|apply|apply-unsafe|unsafe|cache|watch|pretty)"
 _TSC = re.compile(r"^(?P<file>.+?)\((?P<line>\d+),\d+\): error (?P<code>TS\d+): (?P<message>.*)", re.M)
 _GITHUB = re.compile(
@@ -31,15 +44,65 @@ _GITHUB = re.compile(
 )
 _PRETTIER = re.compile(r"^(?:\[warn\] )?(?P<file>\S+\.\w+)$", re.M)
 _COMPILER = re.compile(r"^\s*(?P<file>[^\s:]+\.\w+):(?P<line>\d+):\d+:? (?P<message>.+)", re.M)
-_NOT_FOUND = 127
+# ESLint's own format: a file's name, and under it a line for each finding.
+_STYLISH = re.compile(r"^(?P<file>/.+)$|^ +(?P<line>\d+):\d+ +error +(?P<message>.+?)(?:  +(?P<code>\S+))?$", re.M)
+# After an error in its settings or in the syntax of any file, tsc checks no types.
+_STOPS_TSC = re.compile(r"TS(1005|1109|1128|5\d\d\d|6053|2688)")
 
 
 def declared_checks(package: Package, plan: Plan, commands: Commands, changed: Sequence[Path]) -> tuple[Step, ...]:
+    """Return the steps of the project's checks, without those that the test run covers."""
     steps = _own_checks(package, plan.checks, commands, changed)
     for member in plan.members:
         steps += _own_checks(member, (), Commands(), ())
-    offline = (step for step in steps if _NEEDS_NETWORK.isdisjoint(word.partition("@")[0] for word in step.argv[:3]))
-    return distinct(step for step in offline if not recognise(step))
+    tests = {(invocation.step.folder, invocation.step.argv) for invocation in plan.invocations}
+    whole = (_with_shell(package, step) for step in steps if (step.folder, step.argv) not in tests)
+    return distinct(step for step in whole if step.program not in _CHECKS_NOTHING)
+
+
+def left_out(
+    package: Package, plan: Plan, commands: Commands, steps: Sequence[Step], changed: Sequence[str]
+) -> list[CheckReport]:
+    """Name the scripts that look like checks, and the steps of the test script, that nothing runs."""
+    ran = (*steps, *plan.preparation, *(invocation.step for invocation in plan.invocations))
+    covered = {(step.folder, step.argv) for step in ran}
+    after_tests = "autofix runs only the tests and the linters in a test script"
+    reports = [
+        CheckReport(name=_name(package, str(step), step.folder), left_out=after_tests)
+        for step in plan.left_out
+        if (step.folder, step.argv) not in covered and step.program not in _CHECKS_NOTHING
+    ]
+    if commands.lint:  # the user has said what the checks are
+        return reports
+    touched = [it for it in package.members if any(path.startswith(f"{it.folder}/") for path in changed)]
+    reason = "autofix runs only a package's main scripts. Call others from `lint`, or name them in .autofix.yml"
+    for owner in dict.fromkeys([package, package.workspace, *touched]):
+        for name in filter(_NAMED_LIKE_A_CHECK.fullmatch, owner.scripts):
+            own = [_with_shell(owner, step) for step in script_steps(owner, name)]
+            if any((it.folder, it.argv) not in covered and it.program not in _CHECKS_NOTHING for it in own):
+                reports.append(CheckReport(name=_name(package, f"script {name}", owner.folder), left_out=reason))
+    return reports
+
+
+def _with_shell(package: Package, step: Step) -> Step:
+    """Return the step's whole script as one shell command, if splitting would lose a pipe, a variable or such."""
+    owner = _owner(package, step.folder)
+    text = owner.scripts.get(step.scripts[-1], "") if step.scripts else ""
+    if not _SHELL_SYNTAX.search(_NEEDS_NO_SHELL.sub("", text)):
+        return step
+    if any((it := recognise(part)) and it.runner != "node" for part in script_steps(owner, step.scripts[-1])):
+        return step
+    return replace(step, argv=("sh", "-c", re.sub(r" --fix(?= |$)", "", text)), folder=owner.folder)
+
+
+def _owner(package: Package, folder: str) -> Package:
+    """Return the nearest package at or above the folder."""
+    above = (Package(package.tree, str(it)) for it in (PurePosixPath(folder), *PurePosixPath(folder).parents))
+    return next((it for it in above if it.has(MANIFEST)), package)
+
+
+def _name(package: Package, name: str, folder: str) -> str:
+    return name if folder == package.folder else f"{name} ({folder})"
 
 
 def _own_checks(package: Package, in_test: Sequence[Step], commands: Commands, changed: Sequence[Path]) -> list[Step]:
@@ -66,20 +129,37 @@ def _own_checks(package: Package, in_test: Sequence[Step], commands: Commands, c
     return steps
 
 
-def run_check(site: Site, step: Step) -> CheckReport:
-    name = step.program if step.program in _TOOLS else site.portable(str(step))
-    if site.tree / step.folder != site.root:
-        name += f" ({step.folder})"
-    done, findings = _TOOLS.get(step.program, _other)(site, step)
-    if done.ok:
-        return CheckReport(name=name)
-    lines = site.portable(telling_lines(done.output))
-    if done.timed_out or done.exit_code == _NOT_FOUND:
-        return CheckReport(
-            name=name, problem=f"It ran out of time after {done.seconds:.0f} s." if done.timed_out else lines
-        )
-    # The message holds no output, whose timings would make one failure look like a new one on every tree.
-    return CheckReport(name=name, findings=tuple(findings) or (Finding(code="failed", message=f"`{name}` fails."),))
+def run_checks(site: Site, package: Package, manager: Manager, steps: Sequence[Step]) -> list[CheckReport]:
+    """Run each step with the variables that the package manager gives to the script that holds it."""
+    variables_in = cache(partial(script_variables, site, manager))
+    reports = []
+    for step, name in zip(steps, numbered_names([_title(site, package, step) for step in steps]), strict=True):
+        if not _NEEDS_NETWORK.isdisjoint(word.partition("@")[0] for word in step.argv[:3]):
+            reports.append(CheckReport(name=name, left_out="checks have no network"))
+            continue
+        variables = {}
+        if step.scripts:
+            owner, script = _owner(package, step.folder), step.scripts[-1]
+            own = {"npm_lifecycle_event": script, "npm_lifecycle_script": owner.scripts.get(script, "")}
+            variables = variables_in(owner) | own
+        report = _run_check(site, replace(step, env={**variables, **step.env}), name)
+        if step.program not in _MOVES_FILES or report.findings or report.problem:
+            reports.append(report)
+    return reports
+
+
+def _title(site: Site, package: Package, step: Step) -> str:
+    if step.argv[:2] == ("sh", "-c") and step.scripts:
+        return _name(package, f"script {step.scripts[-1]}", step.folder)
+    return _name(package, step.program if step.program in _TOOLS else site.portable(str(step)), step.folder)
+
+
+def _run_check(site: Site, step: Step, name: str) -> CheckReport:
+    done, found = _TOOLS.get(step.program, _other)(site, step)
+    findings = [] if done.ok else list(found)
+    report = report_of(site, name, step.program, done, findings)
+    blocker = next((it for it in findings if _STOPS_TSC.fullmatch(it.code) or "Parsing error" in it.message), None)
+    return report.model_copy(update={"problem": f"It could not get past {blocker}"}) if blocker else report
 
 
 def _run(site: Site, step: Step, *ours: str, dropping: str = "(?!)") -> Completed:
@@ -135,7 +215,18 @@ def _prettier(site: Site, step: Step) -> Checked:
 
 def _other(site: Site, step: Step) -> Checked:
     done = run_step(site, replace(step, argv=tuple(without(step.argv, "--fix"))))
-    return done, _matches(site, step, done, _COMPILER)
+    found = chain(_matches(site, step, done, _COMPILER), _matches(site, step, done, _TSC), _stylish(site, done))
+    return done, (it for it in found if it.file and "node_modules/" not in it.file and (site.tree / it.file).is_file())
+
+
+def _stylish(site: Site, done: Completed) -> Iterator[Finding]:
+    file = None
+    for found in _STYLISH.finditer(plain(done.output)):
+        if found["file"]:
+            file = site.relative(found["file"])
+        else:
+            message = site.portable(found["message"])
+            yield Finding(code=found["code"] or "eslint", message=message, file=file, line=int(found["line"]))
 
 
 _TOOLS: dict[str, Callable[[Site, Step], Checked]] = {

@@ -33,6 +33,8 @@ class Plan:
     """The script's steps that only look at the code."""
     members: tuple[Package, ...] = ()
     """The packages of a workspace whose own scripts run the tests."""
+    left_out: tuple[Step, ...] = ()
+    """The script's steps after the tests that are neither tests nor known as checks."""
 
 
 def is_check(step: Step) -> bool:
@@ -65,6 +67,7 @@ def _with_members(top: Package, own: Plan | None) -> Plan | None:
         builds=distinct(step for plan in plans for step in plan.builds),
         checks=distinct(step for plan in plans for step in plan.checks),
         members=tuple(found),
+        left_out=distinct(step for plan in plans for step in plan.left_out if not _fans_out(step)),
     )
 
 
@@ -85,7 +88,10 @@ def _plan_steps(package: Package, steps: Sequence[Step]) -> Plan | None:
             if needed != package or (not preparation and _tests_import_built_files(package))
             for step in build_steps(needed)
         ),
-        checks=tuple(step for step, invocation in found if not invocation and is_check(step)),
+        checks=tuple(
+            step for step, invocation in found if is_check(step) and (not invocation or step in steps[:first])
+        ),
+        left_out=tuple(step for step, invocation in found[first:] if not invocation and not is_check(step)),
     )
 
 

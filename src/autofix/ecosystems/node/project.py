@@ -110,7 +110,8 @@ class NodeProject:
         for step in self.plan.builds if steps else ():
             if step.folder != self.root:  # a sibling's types are in its built files
                 run_step(site, step)
-        return [checks.run_check(site, step) for step in steps]
+        reports = checks.run_checks(site, self.package, self.manager, steps)
+        return reports + checks.left_out(self.package, self.plan, self.commands, steps, changed)
 
     def format(self, site: Site, paths: Sequence[str]) -> None:
         if present := _present(site, paths):

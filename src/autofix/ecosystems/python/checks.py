@@ -5,9 +5,14 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
+from uv import find_uv_bin
+
 from autofix.contracts.runs import CheckReport, Finding
+from autofix.ecosystems.check_reports import report_of
+from autofix.ecosystems.python import bytecode
 from autofix.ecosystems.python.linters import FORMATTERS, SETTINGS_FILES, TYPE_CHECKERS, Linter
 from autofix.ecosystems.site import Site
 from autofix.ecosystems.tree import Tree
@@ -32,7 +37,13 @@ _IN_THE_WAY = re.compile(
 _FINDING = re.compile(r"\s*(?P<file>[^:]+?):(?P<line>\d+)(?::\d+)*(?::| -) (?P<message>.+)")
 _CODE = re.compile(r"^([A-Z]+\d+):? (?:\[\*\] )?|\s+\[([a-z-]+)\]$| \((report\w+)\)$")
 _REMARK = re.compile("(note|warning|information): ")
-_NOT_FOUND = (126, 127)
+# The environment is ready and read-only, so `uv run` must neither lock, sync nor look for another Python.
+_UV_VARIABLES = {"UV_NO_SYNC": "1", "UV_OFFLINE": "1", "UV_NO_CONFIG": "1"}
+_RUN_IN_PLACE = """#!/bin/sh
+[ "$1" = run ] && shift && exec "$@"
+echo "${0##*/} $1 cannot run in a check, whose environment is read-only." >&2
+exit 127
+"""
 
 
 def tool_folder(site: Site, requirements: Sequence[str]) -> Path:
@@ -53,10 +64,35 @@ def note_failure(site: Site, linter: Linter, done: Completed) -> None:
 def variables_for(site: Site, linter: Linter) -> dict[str, str]:
     # mypy's cache trusts a file's size and second of change, so no run may inherit another's.
     variables = {"MYPY_CACHE_DIR": f"{site.temp}/mypy", "RUFF_NO_CACHE": "true", "NO_COLOR": "1"}
+    if linter.hook:
+        variables["PRE_COMMIT"] = "1"
     if linter.hook and linter.hook.requirements:
         folder = tool_folder(site, linter.hook.requirements)
         variables |= {"VIRTUAL_ENV": str(folder), "PATH": f"{folder}/bin:{site.confinement().variables['PATH']}"}
     return variables
+
+
+def warm_up(site: Site, linter: Linter) -> None:
+    """Compile the modules of a linter that is written in Python, while set-up can still write them."""
+    if linter.tool in ("black", "flake8", "isort", "mypy", "pylint"):
+        site.run([linter.tool, "--version"], env=variables_for(site, linter) | bytecode.WRITING)
+
+
+def _with_launchers(site: Site) -> Site:
+    """Let a script call `uv run`, `poetry run` and their like, offline, in the environment that set-up made."""
+    environment = site.environment
+    if "VIRTUAL_ENV" not in environment.variables:
+        return site
+    uv, folder = Path(find_uv_bin()).resolve(), site.temp / f"launchers-{len(site.history)}"
+    files.remove(folder)
+    folder.mkdir()
+    (folder / "uv").symlink_to(uv)
+    for name in ("poetry", "pdm", "pipenv"):
+        (folder / name).write_text(_RUN_IN_PLACE)
+        (folder / name).chmod(0o755)
+    variables = environment.variables | _UV_VARIABLES | {"UV_PROJECT_ENVIRONMENT": environment.variables["VIRTUAL_ENV"]}
+    path, readable = [*environment.path, str(folder)], [*environment.readable, str(uv)]
+    return replace(site, environment=replace(environment, path=path, variables=variables, readable=readable))
 
 
 class Checker:
@@ -89,41 +125,51 @@ class Checker:
         is_whole = hook.always_runs if hook else linter.targets is None or linter.tool in TYPE_CHECKERS
         if not paths and not is_whole:
             return None
+        if linter.left_out:
+            return CheckReport(name=linter.name, left_out=linter.left_out)
         if (note := failure_note(site, linter)).exists():
             return CheckReport(name=linter.name, problem=note.read_text())
+        if linter.enforced:
+            return self._check_format(linter, paths)
         before = {path: self._read(path) for path in self._paths}
         done, lines = self._run(linter, _only_reporting(linter), paths)
         rewritten = [path for path, content in before.items() if self._read(path) != content]
         for path in rewritten:
             self._write(path, before[path])
-        if done.timed_out:
-            return CheckReport(name=linter.name, problem=f"It ran out of time after {done.seconds:.0f} s.")
-        findings = [Finding(code="format", message="The file is not formatted.", file=path) for path in rewritten]
-        if not done.ok and not findings:
-            findings = [finding for line in lines if (finding := self._finding(linter, line))]
-        if done.ok or findings:
-            return CheckReport(name=linter.name, findings=tuple(findings))
-        output = site.portable(telling_lines(done.output))
+        if rewritten and not done.timed_out:
+            return CheckReport(name=linter.name, findings=tuple(map(_unformatted, rewritten)))
+        findings = [] if done.ok else [finding for line in lines if (finding := self._finding(linter, line))]
+        report = report_of(site, linter.name, linter.tool, done, findings)
         is_known = linter.tool in _OUTPUT_OPTIONS or (linter.tool in FORMATTERS and done.exit_code > 1)
-        if done.exit_code in _NOT_FOUND or is_known:  # it failed without a finding, so it never got to look
-            return CheckReport(name=linter.name, problem=output)
-        return CheckReport(name=linter.name, findings=(Finding(code="failed", message=f"It fails:\n{output}"),))
+        if is_known and report.findings and not findings:  # it failed without a finding, so it never got to look
+            return CheckReport(name=linter.name, problem=report.findings[0].message)
+        return report
+
+    def _check_format(self, linter: Linter, paths: Sequence[str]) -> CheckReport:
+        """Run a formatter on the project's own targets, since black ignores its exclusions for a named file."""
+        site = self._site
+        options = [word for word in linter.argv if word not in ("-q", "--quiet")]
+        done = site.run([*options, "--check", *(linter.targets or ["."])], env=variables_for(site, linter))
+        named = {site.relative(name) for name in re.findall(r"\S+\.pyi?\b", plain(done.output))}
+        if done.exit_code == 1 and named and "Traceback" not in done.output:
+            return CheckReport(name=linter.name, findings=tuple(_unformatted(it) for it in paths if it in named))
+        return report_of(site, linter.name, linter.tool, done, ())
 
     def _covered(self, linter: Linter) -> list[str]:
         if linter.hook:
-            return [path for path in self._paths if linter.hook.covers(path, self._read(path) or b"")]
+            return [path for path in self._paths if linter.hook.covers(self._site.tree, path)]
         folders = [self._site.root / target for target in linter.targets or ["."]]
         sources = [path for path in self._paths if path.endswith((".py", ".pyi"))]
         return [path for path in sources if any((self._site.tree / path).is_relative_to(it) for it in folders)]
 
     def _run(self, linter: Linter, argv: Sequence[str], paths: Sequence[str]) -> tuple[Completed, list[str]]:
         """The lines are all of stdout, also where the captured output is cut."""
-        site, lines = self._site, list[bytes]()
+        site, lines = _with_launchers(self._site), list[bytes]()
         folder = self._folder(linter)
         names = [(site.tree / path).relative_to(folder).as_posix() for path in paths]
         argv = [*argv, *self._arguments(linter, [f"./{name}" if name.startswith("-") else name for name in names])]
         variables = variables_for(site, linter)
-        if linter.tool == "ruff check":  # the one name for it that old and new versions share
+        if linter.tool != "ruff format":  # also for a script that calls ruff; old and new versions share this format
             variables |= {"RUFF_OUTPUT_FORMAT": "pylint", "RUFF_FORMAT": "pylint"}
         done = site.run(argv, cwd=folder, env=variables, on_line=lines.append)
         return done, [plain(line.decode(errors="replace")).rstrip() for line in lines]
@@ -180,6 +226,10 @@ class Checker:
             files.remove(file)
         if content is not None and content != self._read(path):
             file.write_bytes(content)
+
+
+def _unformatted(path: str) -> Finding:
+    return Finding(code="format", message="The file is not formatted.", file=path)
 
 
 def _only_reporting(linter: Linter) -> list[str]:

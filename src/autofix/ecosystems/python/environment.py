@@ -4,13 +4,12 @@ import re
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 from autofix.config.settings import Settings
 from autofix.ecosystems.base import TestRequest
 from autofix.ecosystems.python import bytecode, known
-from autofix.ecosystems.python.checks import note_failure, tool_folder, variables_for
+from autofix.ecosystems.python.checks import note_failure, warm_up
 from autofix.ecosystems.python.declared import Declared
 from autofix.ecosystems.python.installer import Installer, installed_versions, site_packages, without_credentials
 from autofix.ecosystems.python.interpreter import OLDEST_MINOR, find_interpreter, required_python
@@ -138,23 +137,13 @@ class Builder:
     def _add_linters(self, plan: Plan) -> None:
         """One that cannot be had does not stop the tests: its check says why it could not run."""
         site = self._site
-        add_hook = cache(self._add_hook)
         for linter in self._linters:
-            if linter.hook and linter.hook.requirements:
-                done: Completed | None = add_hook(linter.hook.requirements)
-            else:
-                lines = plan.for_linter(linter.tool.split()[0])
-                self._add(plan, lines)
-                done = self._install(plan, lines[:1], keep=True) if self._missing(lines[:1]) else None
-            if done and not done.ok:
+            lines = plan.for_linter(linter.argv[0] if linter.argv[0].startswith(".") else linter.tool.split()[0])
+            self._add(plan, lines)
+            if self._missing(lines[:1]) and not (done := self._install(plan, lines[:1], keep=True)).ok:
                 note_failure(site, linter, done)
-            elif linter.tool in ("black", "flake8", "isort", "mypy", "pylint"):
-                site.run([linter.tool, "--version"], env=variables_for(site, linter) | bytecode.WRITING)
-
-    def _add_hook(self, requirements: Sequence[str]) -> Completed:
-        folder = tool_folder(self._site, requirements)
-        self._installer.create(folder, self._venv / "bin/python")
-        return self._installer.install(folder, requirements)
+            else:
+                warm_up(site, linter)
 
     def _add_runner(self, plan: Plan, test_code: str) -> None:
         config = self._runner.config

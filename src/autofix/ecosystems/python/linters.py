@@ -1,6 +1,5 @@
 """Which linters, type checkers and formatters a project really uses, and how it calls them."""
 
-import ast
 import posixpath
 import re
 import shlex
@@ -10,9 +9,11 @@ from functools import cached_property
 from itertools import takewhile
 
 from autofix.config.settings import Commands
+from autofix.ecosystems.check_reports import numbered_names
 from autofix.ecosystems.precommit import Hook
 from autofix.ecosystems.python.layout import Layout
 from autofix.ecosystems.python.manifests import Manifests, Table, strings, table
+from autofix.ecosystems.python.scripts import nox_commands
 
 # Where each tool finds its settings: a whole file, or a section of one.
 _SETTINGS = {
@@ -34,11 +35,23 @@ TYPE_CHECKERS = ("mypy", "pyright")
 _SCRIPTS = re.compile(
     r"tox\.ini|[Mm]akefile|[Jj]ustfile|scripts/(lint|check|format)(\.sh)?|\.github/workflows/[^/]+|\.gitlab-ci\.yml"
 )
-_LAUNCHER = re.compile(r"(?:(?:uv|poetry|pdm|pipenv) run (?:--(?:frozen|locked|no-sync) )*)?(?:python[\d.]* -I?m )?")
+_OTHER_CHECKERS = (
+    *("ty", "pyrefly", "basedpyright", "pytype", "pyre", "pyflakes", "pycodestyle", "pydocstyle", "bandit"),
+    *("vulture", "codespell", "lint-imports"),
+)
+_NAMES_A_TOOL = re.compile(rf"\b({'|'.join([*(tool.split()[0] for tool in _SETTINGS), *_OTHER_CHECKERS])})\b")
+_LAUNCHER = re.compile(
+    r"(?:(?:(?:uv|poetry|pdm|pipenv) run|uvx) (?:(?:--(?:(?:only-)?group|extra|python)[ =]\S+|"
+    r"--(?:frozen|locked|offline|active|quiet|dev|no-sync|no-project|all-extras|all-groups)|-q|--) )*)?"
+    r"(?:python[\d.]* -I?m )?"
+)
+_LABEL = re.compile(r"\s*(- )?(name|description):")
+_MAKE_VARIABLE = re.compile(r"^(\w+) *(\+?)[:?]*= *([^#\n]*)", re.M)
 _LEAD_IN = re.compile(r"\s*(?:- )?(?:run: |commands *= *|[\w,-]+: +(?=\S+ ))?[@-]?")
-_NO_PLAIN_CHECK = re.compile(r"[${}*]|--(version|exit-zero|verifytypes)|^\S+ [<>=~]")
+_COMPUTED = re.compile(r"[${}*`]")
+_NO_CHECK = re.compile(r"--(version|exit-zero)|^\S+ [<>=~]|^ruff (clean|rule|config)")
+_CHECK_ONLY = ("--check", "--check-only", "--diff")
 _TAKES_A_PATH = re.compile(r"-[pm]|--(package|module|project|src|(extend-)?(exclude|ignore|skip)(-\w+)?)")
-_NOT_FOR_A_COMMIT = re.compile(r"pytest|unittest|manage\.py test|\b(tox|nox|make test)\b|\b(uv|poetry|pdm) (?!run )")
 
 
 @dataclass(frozen=True)
@@ -48,24 +61,30 @@ class Linter:
     targets: tuple[str, ...] | None = None
     """The folders and files that the project has it look at. None for a command that is run as it stands."""
     hook: Hook | None = None
+    enforced: bool = False
+    """Whether the project calls this formatter with `--check`."""
+    left_out: str | None = None
+    """Why autofix does not run it."""
 
     @property
     def tool(self) -> str:
-        program = posixpath.basename(self.argv[0])
+        program = posixpath.basename(self.argv[0]) if self.argv else ""
         if program == "ruff":
             return "ruff format" if self.argv[1:2] == ("format",) else "ruff check"
         return program
 
     @property
     def formats(self) -> bool:
+        if self.left_out:
+            return False
         if self.hook and self.tool == "ruff check":
             return "--fix" in self.argv and self.hook.takes_files
         return self.tool in FORMATTERS and (self.hook.takes_files if self.hook else self.targets is not None)
 
     @property
     def checks(self) -> bool:
-        """A formatter that only has settings is a habit; in a hook it is a rule."""
-        return self.tool not in FORMATTERS or self.targets is None
+        """A formatter that only has settings is a habit; in a hook or with `--check` it is a rule."""
+        return self.tool not in FORMATTERS or self.targets is None or self.enforced
 
 
 class Linters:
@@ -77,36 +96,66 @@ class Linters:
 
     @cached_property
     def all(self) -> list[Linter]:
-        """What .autofix.yml names comes first, then the hooks, then the tools that neither has covered."""
+        """Return what .autofix.yml names, and then the tools that no pre-commit hook runs."""
         commands = self._commands
         argvs = filter(None, (commands.lint, commands.typecheck, commands.build))
         configured = [Linter(shlex.join(argv), _unlaunched(argv)) for argv in argvs]
-        found = hooked(self._hooks)
-        covered = {linter.tool for linter in found}
-        found += [linter for tool in _SETTINGS if tool not in covered and (linter := self._declared(tool))]
-        if any(linter.tool == "ruff format" for linter in found):  # settings of its forerunners tend to stay behind
-            found = [linter for linter in found if linter.hook or linter.tool not in ("black", "isort")]
-        return named_apart(configured + [linter for linter in found if not self._is_replaced(linter)])
+        covered = {linter.tool for linter in hooked(self._hooks) if not linter.left_out}
+        found = [linter for tool in _SETTINGS if tool not in covered and (linter := self._declared(tool))]
+        if "ruff format" in {*covered, *(linter.tool for linter in found)}:  # its forerunners' settings stay behind
+            found = [linter for linter in found if linter.enforced or linter.tool not in ("black", "isort")]
+        found += [it for tool in (*_SETTINGS, *_OTHER_CHECKERS) if tool not in covered for it in self._left_out(tool)]
+        return _named_apart(configured + [linter for linter in found if not self._is_replaced(linter)])
 
     def _is_replaced(self, linter: Linter) -> bool:
         if linter.tool in TYPE_CHECKERS:
             return bool(self._commands.typecheck)
         return bool(self._commands.lint) and linter.tool not in FORMATTERS
 
+    def _left_out(self, tool: str) -> Iterator[Linter]:
+        """Yield the calls of a tool that do not run. Only one file counts, as the others tend to repeat it."""
+        calls = self._calls_of(tool)
+        used = self._call(tool) if tool in _SETTINGS else None
+        file = next((file for file, argv in calls if used in (None, argv)), None)
+        for argv in dict.fromkeys(argv for where, argv in calls if where == file):
+            only_rewrites = "--fix" in argv or (tool in FORMATTERS and not _checks_only(argv))
+            if argv == used or only_rewrites:
+                continue
+            if tool not in _SETTINGS:
+                reason = (
+                    f"{file} calls it, but autofix does not know the tool. Name it under `commands` in .autofix.yml"
+                )
+            elif _is_plain(argv):
+                reason = f"autofix runs one call of each tool in {file}"
+            else:
+                reason = f"autofix cannot work out the arguments in {file}"
+            yield Linter(" ".join(argv), argv, left_out=reason)
+
+    def _calls_of(self, tool: str) -> list[tuple[str, tuple[str, ...]]]:
+        return [(file, argv) for file, argv in self._calls if Linter("", argv).tool == tool]
+
+    def _call(self, tool: str) -> tuple[str, ...] | None:
+        """Return the first call that can be repeated here. One that checks goes before one that rewrites."""
+        plain = [argv for _, argv in self._calls_of(tool) if _is_plain(argv)]
+        return min(
+            plain, key=lambda argv: ("--fix" in argv, tool in FORMATTERS and not _checks_only(argv)), default=None
+        )
+
     def _declared(self, tool: str) -> Linter | None:
-        call = next((argv for argv in self._calls if Linter("", argv).tool == tool), None)
+        call = self._call(tool)
         settings = self._settings(tool)
         # Settings for these two are as often an editor's.
         if call is None and (settings is None or tool in ("pylint", "pyright")):
             return None
-        words = [word for word in call or () if word not in (*tool.split(), "--check", "--check-only", "--diff")]
+        words = [word for word in call or () if word not in (*tool.split(), *_CHECK_ONLY)]
         places = [i for i, word in enumerate(words) if self._is_target(word, words[i - 1] if i else "")]
         options = [word for i, word in enumerate(words) if i not in places]
         targets = [posixpath.normpath(words[i]) for i in places]
         names_its_own = {"files", "packages", "modules"} & set(settings or ()) or {"-p", "-m", "--package"} & {*options}
         if tool == "mypy" and not targets and not names_its_own:
             targets = self._sources()
-        return Linter(tool.removesuffix(" check"), (*tool.split(), *options), tuple(targets))
+        enforced = tool in FORMATTERS and _checks_only(call or ())
+        return Linter(tool.removesuffix(" check"), (*tool.split(), *options), tuple(targets), enforced=enforced)
 
     def _settings(self, tool: str) -> Table | None:
         manifests = self._manifests
@@ -130,41 +179,61 @@ class Linters:
         return packages or modules
 
     @cached_property
-    def _calls(self) -> list[tuple[str, ...]]:
-        """Commands in the project's scripts, as far as they are plain words."""
+    def _calls(self) -> list[tuple[str, tuple[str, ...]]]:
+        """Return the commands in the project's scripts, each with the name of its file."""
         calls = []
-        for line in self._script_lines():
+        for file, line in self._script_lines():
             line = re.sub(r"\{posargs(?::([^{}]*))?\}", lambda found: found[1] or "", line)
             line = re.sub(r"\{(toxinidir|tox_root)\}", ".", line).removeprefix("${PREFIX}")
-            try:
-                words = _unlaunched(shlex.split(line, comments=True))
-            except ValueError:
-                continue
-            words = tuple(takewhile(lambda word: not re.search("[|&;>]", word), words))
-            if len(words) > 1 and not _NO_PLAIN_CHECK.search(" ".join(words)):
-                calls.append(words)
+            for command in line.split(" && "):
+                try:
+                    words = _unlaunched(shlex.split(command, comments=True))
+                except ValueError:
+                    continue
+                words = tuple(takewhile(lambda word: not re.search("[|&;>]", word), words))
+                if words[:1] == ("cd",):  # what follows is for another folder
+                    break
+                # A tool's bare name is a call in a recipe or a session, but elsewhere as often a dependency.
+                is_call = len(words) > 1 or (words and (file == "noxfile.py" or "file" in file))
+                if is_call and not _NO_CHECK.search(" ".join(words)):
+                    calls.append((file, words))
         return calls
 
-    def _script_lines(self) -> Iterator[str]:
+    def _script_lines(self) -> Iterator[tuple[str, str]]:
         manifests = self._manifests
-        for node in ast.walk(manifests.syntax("noxfile.py")):
-            if isinstance(node, ast.Call) and getattr(node.func, "attr", None) == "run":
-                yield shlex.join(str(word.value) for word in node.args if isinstance(word, ast.Constant))
+        yield from (("noxfile.py", shlex.join(words)) for words in nox_commands(manifests.syntax("noxfile.py")))
         for name in scripts(manifests):
-            for line in re.sub(r"\\\r?\n", " ", manifests.text(name)).splitlines():
-                if re.search("ruff|flake8|pylint|mypy|pyright|isort|black", line):
-                    yield _LEAD_IN.sub("", line, count=1)
+            text = re.sub(r"\\\r?\n", " ", manifests.text(name))
+            for line in _recipes(text) if name.lower() == "makefile" else text.splitlines():
+                if _NAMES_A_TOOL.search(line) and not _LABEL.match(line):
+                    yield name, _LEAD_IN.sub("", line, count=1)
         tox = manifests.section("tox.toml") or manifests.pyproject("tool", "tox")
         for environment in map(table, table(tox, "env").values()):
-            yield from (shlex.join(strings(command)) for command in environment.get("commands") or ())
+            yield from (("tox's settings", shlex.join(strings(it))) for it in environment.get("commands") or ())
+
+
+def _recipes(makefile: str) -> list[str]:
+    """Return the command lines of a Makefile, with its plain variables filled in."""
+    values: dict[str, str] = {}
+    for name, appends, value in _MAKE_VARIABLE.findall(makefile):
+        values[name] = f"{values.get(name, '') if appends else ''} {value}".strip()
+    lines = [line for line in makefile.splitlines() if line.startswith("\t")]
+    for _ in range(3):  # a value may name another variable
+        lines = [re.sub(r"\$[({](\w+)[)}]", lambda it: values.get(it[1], it[0]), line[:2000]) for line in lines]
+    return lines
+
+
+def _is_plain(argv: Sequence[str]) -> bool:
+    return not _COMPUTED.search(" ".join(argv)) and "--verifytypes" not in argv
+
+
+def _checks_only(argv: Sequence[str]) -> bool:
+    return "--check" in argv or "--check-only" in argv
 
 
 def hooked(hooks: Sequence[Hook]) -> list[Linter]:
-    return [
-        Linter(f"pre-commit {hook.id}", _unlaunched(hook.argv), hook=hook)
-        for hook in hooks
-        if not _NOT_FOR_A_COMMIT.search(" ".join(hook.argv[:5]))
-    ]
+    linters = [Linter(f"pre-commit {it.id}", _unlaunched(it.argv), hook=it, left_out=it.left_out) for it in hooks]
+    return _named_apart(linters)
 
 
 def scripts(manifests: Manifests) -> list[str]:
@@ -181,10 +250,6 @@ def _unlaunched(argv: Sequence[str]) -> tuple[str, ...]:
     return tuple(argv[count:])
 
 
-def named_apart(linters: list[Linter]) -> list[Linter]:
-    """Reports are compared by name, and a hook may be listed twice."""
-    names = [linter.name for linter in linters]
-    return [
-        replace(linter, name=f"{linter.name} #{earlier + 1}") if (earlier := names[:i].count(linter.name)) else linter
-        for i, linter in enumerate(linters)
-    ]
+def _named_apart(linters: list[Linter]) -> list[Linter]:
+    names = numbered_names([linter.name for linter in linters])
+    return [replace(linter, name=name) for linter, name in zip(linters, names, strict=True)]

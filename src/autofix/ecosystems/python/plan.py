@@ -6,6 +6,7 @@ from functools import cached_property
 
 from packaging.utils import canonicalize_name
 
+from autofix.ecosystems.check_reports import runs_other_commands
 from autofix.ecosystems.python.declared import Declared
 from autofix.ecosystems.python.known import DISTRIBUTIONS, LINTER_PACKAGES, TOOLING
 from autofix.ecosystems.python.manifests import strings
@@ -14,6 +15,7 @@ from autofix.ecosystems.python.requirements import name_of, own_extras
 TEST_NAME = re.compile(r"(hatch-|unit-?|py)?test(s|ing)?")
 _DEVELOPMENT_NAME = re.compile(r"dev(el|elop|elopment)?|local|ci|default")
 _RUNTIME_NAME = re.compile(r"|base|common|main")
+_LINT_NAME = re.compile(r"lint(ing|ers?)?|typ(es|ing|e-?check(ing)?)|style|checks?")
 _USUAL_TEST_EXTRAS = ("test", "tests", "testing")
 
 
@@ -78,8 +80,10 @@ class Plan:
     def for_linter(self, program: str) -> list[str]:
         """The tool first, in the project's version, and then the plugins and stubs that the project lists."""
         lines = {name_of(line) or "": line for line in reversed(self._declared.everything)}
-        if program in ("make", "just") or program.endswith(".sh"):  # it may call any of them
-            return [line for tool in LINTER_PACKAGES if tool in lines for line in self.for_linter(tool)]
+        if runs_other_commands(program) or program.startswith("."):  # it may call any of them
+            lists = (*self._declared.groups.items(), *self._declared.extras.items())
+            listed = self._flatten(line for name, group in lists if _LINT_NAME.fullmatch(name) for line in group)
+            return [line for tool in LINTER_PACKAGES if tool in lines for line in self.for_linter(tool)] + listed
         if program not in LINTER_PACKAGES:
             return self.declaring([program])
         tool = lines.get(program, program)

@@ -16,7 +16,7 @@ from autofix.ecosystems.python.doctests import with_doctests_of
 from autofix.ecosystems.python.environment import Builder
 from autofix.ecosystems.python.installer import without_credentials
 from autofix.ecosystems.python.layout import Layout
-from autofix.ecosystems.python.linters import SETTINGS_FILES, Linter, Linters, scripts
+from autofix.ecosystems.python.linters import SETTINGS_FILES, Linter, Linters, hooked, scripts
 from autofix.ecosystems.python.manifests import Checkout, Manifests
 from autofix.ecosystems.python.plan import Plan
 from autofix.ecosystems.python.pytest_config import PytestConfig
@@ -79,17 +79,14 @@ class PythonProject:
     def describe(self) -> dict[str, str]:
         origins = Plan(Declared(self._manifests), sys.version_info.minor).origins
         packaging = [name for name in (*_PACKAGING, "Pipfile") if name in self._manifests][:1]
-        hooks, others = self._hooks
         found = {
             "runner": " ".join(self._runner.command()),
             "configuration": self._config.file,
             "django settings": self._config.django_settings,
             "dependencies": ", ".join(packaging + origins) or "none declared",
-            "checks": ", ".join(linter.name for linter in self._linters if linter.checks),
+            "checks": ", ".join(linter.name for linter in self._linters if linter.checks and not linter.left_out),
             "formatters": ", ".join(linter.name for linter in self._linters if linter.formats),
-            "hooks left out": ", ".join(
-                [*others, *(hook.id for hook in hooks if all(linter.hook != hook for linter in self._linters))]
-            ),
+            "checks left out": ", ".join(linter.name for linter in self._linters if linter.left_out),
         }
         return {key: value for key, value in found.items() if value}
 
@@ -129,7 +126,10 @@ class PythonProject:
         grants = site.grants
         if (grants.registry_env or grants.registry_files) and not self._may_have_credentials(Checkout(site.tree)):
             site = without_credentials(site)
-        Builder(site, self.root, self._runner, self._settings, self._linters).build()
+        # A hook without requirements of its own runs in the project's environment, so its tools belong there.
+        local = hooked([hook for hook in self._hooks if not hook.requirements])
+        linters = [linter for linter in (*self._linters, *local) if linter.argv and not linter.left_out]
+        Builder(site, self.root, self._runner, self._settings, linters).build()
 
     def _may_have_credentials(self, checkout: Checkout) -> bool:
         """Not if the change decides where they are sent, or what code runs while they are at hand."""
@@ -150,9 +150,9 @@ class PythonProject:
         Checker(site, self._base, paths).format(self._linters)
 
     @cached_property
-    def _hooks(self) -> tuple[list[precommit.Hook], list[str]]:
+    def _hooks(self) -> list[precommit.Hook]:
         return precommit.read_hooks(self._base)
 
     @cached_property
     def _linters(self) -> list[Linter]:
-        return Linters(self._manifests, self._layout, self._runner.commands, self._hooks[0]).all
+        return Linters(self._manifests, self._layout, self._runner.commands, self._hooks).all

@@ -1,14 +1,17 @@
 """What setup.py and noxfile.py declare, as far as it can be read without running them."""
 
 import ast
+import posixpath
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
 from autofix.ecosystems.python.manifests import strings
 
 _SIZE_LIMIT = 10_000
+UNKNOWN = "$?"
+"""Stands for an argument that only running the file would tell."""
 
 
 def setup_arguments(module: ast.Module) -> dict[str, Any]:
@@ -37,6 +40,18 @@ def nox_sessions(module: ast.Module) -> dict[str, list[str]]:
     return sessions
 
 
+def nox_commands(module: ast.Module) -> Iterator[list[str]]:
+    """Yield the words of each `session.run`, as they are when nox is given no arguments of its own."""
+    shared = _constants(module, {"__file__": "noxfile.py"})
+    for function in (node for node in module.body if isinstance(node, ast.FunctionDef)):
+        names = _constants(function, shared)
+        for call in ast.walk(function):
+            if isinstance(call, ast.Call) and _called(call) == "run":
+                values = [_value(it.value if isinstance(it, ast.Starred) else it, names) for it in call.args]
+                words = [word for value in values for word in (value if isinstance(value, list) else [value])]
+                yield [word if isinstance(word, str) else UNKNOWN for word in words]
+
+
 def _called(call: ast.Call) -> str | None:
     return getattr(call.func, "attr", None) or getattr(call.func, "id", None)
 
@@ -45,9 +60,9 @@ def _words(node: ast.expr, names: Mapping[str, Any]) -> list[str]:
     return strings(_value(node.value if isinstance(node, ast.Starred) else node, names)) or [""]
 
 
-def _constants(module: ast.Module) -> dict[str, Any]:
-    names: dict[str, Any] = {}
-    for statement in module.body:
+def _constants(scope: ast.Module | ast.FunctionDef, outer: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    names = dict(outer or {})
+    for statement in scope.body:
         match statement:
             case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, ast.expr() as value):
                 names[name] = _value(value, names)
@@ -65,7 +80,10 @@ def _value(node: ast.expr, names: Mapping[str, Any]) -> Any:
             case ast.Name(name):
                 return names.get(name)
             case ast.List(items) | ast.Tuple(items):
-                return [_value(item, names) for item in items]
+                parts = (
+                    _value(it.value, names) if isinstance(it, ast.Starred) else [_value(it, names)] for it in items
+                )
+                return [item for part in parts for item in part][:_SIZE_LIMIT]
             case ast.Dict(keys, values):
                 return {_value(key, names): _value(item, names) for key, item in zip(keys, values, strict=True) if key}
             case ast.Call(ast.Name("dict"), [], keywords):
@@ -75,4 +93,31 @@ def _value(node: ast.expr, names: Mapping[str, Any]) -> Any:
             case ast.BinOp(left, ast.Add(), right):
                 joined = _value(left, names) + _value(right, names)
                 return joined if len(joined) < _SIZE_LIMIT else None
+            case ast.Attribute(_, "posargs"):
+                return []
+            case ast.BoolOp(ast.Or(), [first, second]) if _value(first, names) is not None:
+                return _value(first, names) or _value(second, names)
+            case ast.JoinedStr(pieces):
+                text = "".join(_value(it.value if isinstance(it, ast.FormattedValue) else it, names) for it in pieces)
+                return text if len(text) < _SIZE_LIMIT else None
+            case _ if "__file__" in names:
+                return _path(node, names)
     return None
+
+
+def _path(node: ast.expr, names: Mapping[str, Any]) -> str | None:
+    """Work out a pathlib or os.path expression, as a path from the project's folder."""
+    match node:
+        case ast.BinOp(left, ast.Div(), right):
+            parts = [_value(left, names), _value(right, names)]
+        case ast.Attribute(inner, "parent") | ast.Call(ast.Attribute(_, "dirname"), [inner]):
+            parts = [_value(inner, names), ".."]
+        case ast.Call(ast.Attribute(inner, "resolve" | "absolute" | "as_posix"), []):
+            parts = [_value(inner, names)]
+        case ast.Call(_, arguments) if _called(node) in ("Path", "str", "fspath", "abspath") or (
+            ast.unparse(node.func).endswith("path.join")
+        ):
+            parts = [_value(argument, names) for argument in arguments]
+        case _:
+            return None
+    return posixpath.normpath(posixpath.join(".", *parts))[:_SIZE_LIMIT]

@@ -1,57 +1,139 @@
-"""The project's lint, type check and build report nothing new."""
+"""The project's lint, type check and build report nothing new. One that did not run is named, and never passes."""
 
+import posixpath
 import re
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 
 from autofix.contracts.gates import GateStatus
-from autofix.contracts.runs import CheckReport, Finding
-from autofix.host.text import counted
+from autofix.contracts.runs import CheckReport, Execution, Finding
+from autofix.host.text import counted, some
 from autofix.proof.case import Case, Judgement, evidence
+
+_CANNOT_START = re.compile(
+    r"command not found|: not found|No such file or directory|No module named|Cannot find (module|package)|Error 127"
+)
+_COMPLAINT = re.compile(r"error\b|cannot|could not|not found|no such|denied", re.I)
 
 
 def judge(case: Case) -> Judgement:
-    changed = [change.path for change in case.changes]
-    run = case.lab.check(case.tree, changed)
+    run = case.lab.check(case.tree, [change.path for change in case.changes])
     if not run.reports:
-        return Judgement(GateStatus.SKIPPED, "no_checks", "The project declares no lint, type check or build")
-    runs = [run.execution]
-    before: dict[str, CheckReport] = {}
-    if any(report.findings or report.problem for report in run.reports):
-        on_base = case.lab.check(case.lab.base.id, changed)
-        before = {report.name: report for report in on_base.reports}
-        runs.append(on_base.execution)
-    unusable = {name: report.problem for name, report in before.items() if report.problem}
-    usable = [report for report in run.reports if report.name not in unusable]
-    notes = [Finding(code="could_not_run", message=f"{name}: {problem}") for name, problem in unusable.items()]
-    new = [finding for report in usable for finding in _new_findings(case, before.get(report.name), report)]
-    shown = evidence(findings=new, notes=notes, runs=runs)
+        return Judgement(GateStatus.SKIPPED, "no_checks", "No lint, type check or build applies to the changed files")
+    on_base, base_runs = _base_reports(case, [report for report in run.reports if report.findings or report.problem])
+    new: list[Finding] = []
+    passed: list[str] = []
+    broken: list[CheckReport] = []
+    unchecked: dict[str, str] = {}
+    for report in run.reports:
+        before = on_base.get(report.name)
+        found, undecided = _compare(case, before, report)
+        new += [it.model_copy(update={"message": f"{it.message} ({report.name} {it.code})"}) for it in found]
+        if report.left_out:
+            unchecked[report.name] = f"did not run: {report.left_out}"
+        elif found:
+            continue
+        elif (failure := _failure(report)) and before and not _failure(before):
+            broken.append(report)
+            unchecked[report.name] = f"ran on the base, but not to its end on the change: {_gist(failure)}"
+        elif failure:
+            unchecked[report.name] = f"gave no full result{', on the base either' if before else ''}: {_gist(failure)}"
+        elif undecided:
+            unchecked[report.name] = f"had {counted(undecided, 'finding')} in old code, and no base result to compare"
+        else:
+            passed.append(report.name)
+    notes = [
+        Finding(code="could_not_run", message=f"{report.name}: {failure}")
+        for report in run.reports
+        if report.name in unchecked and (failure := _failure(report))
+    ]
+    shown = evidence(findings=new, notes=notes, runs=[run.execution, *base_runs])
+    shown = shown.model_copy(update={"not_checked": _sentences(unchecked)})
     if new:
         return Judgement(GateStatus.FAILED, "new_findings", f"{counted(len(new), 'new finding')}. {new[0]}", shown)
-    if broken := next((report for report in usable if report.problem), None):
-        return Judgement(GateStatus.ERROR, "check_broken", f"{broken.name} could not run: {broken.problem}", shown)
-    left_out = f"{', '.join(unusable)} could not run, on the base either"
-    if not usable:
-        return Judgement(GateStatus.SKIPPED, "checks_unusable", left_out, shown)
-    message = f"Nothing new from {', '.join(report.name for report in usable)}"
-    return Judgement(GateStatus.PASSED, None, f"{message}; {left_out}" if unusable else message, shown)
+    if broken:
+        return Judgement(GateStatus.REVIEW, "check_broken", f"{broken[0].name} {unchecked[broken[0].name]}", shown)
+    if not passed:
+        return Judgement(GateStatus.SKIPPED, "checks_unusable", f"Not checked: {some(unchecked)}", shown)
+    rest = f"; not checked: {some(unchecked)}" if unchecked else ""
+    return Judgement(GateStatus.PASSED, None, f"Nothing new from {', '.join(passed)}{rest}", shown)
 
 
-def _new_findings(case: Case, before: CheckReport | None, after: CheckReport) -> list[Finding]:
+def _base_reports(case: Case, wanted: Sequence[CheckReport]) -> tuple[dict[str, CheckReport], list[Execution]]:
+    """Run the checks on the base. One that only new files set off runs there on old files of their kind."""
+    if not wanted:
+        return {}, []
+    lab, changed = case.lab, [change.path for change in case.changes]
+    runs = [lab.check(lab.base.id, changed)]
+    added = [path for path in changed if path not in lab.base]
+    ran = {report.name for report in runs[0].reports}
+    missing = [report for report in wanted if report.name not in ran]
+    is_in_doubt = any(it.problem or any(finding.file not in added for finding in it.findings) for it in missing)
+    if is_in_doubt and (similar := _nearest_of_same_kind(added, lab.base.entries)):
+        runs.append(lab.check(lab.base.id, similar))
+    return {report.name: report for run in reversed(runs) for report in run.reports}, [run.execution for run in runs]
+
+
+def _nearest_of_same_kind(paths: Iterable[str], others: Iterable[str]) -> list[str]:
+    by_suffix = defaultdict(list)
+    for other in others:
+        by_suffix[posixpath.splitext(other)[1]].append(other)
+    nearest = {
+        max(alike, key=lambda other: len(posixpath.commonpath([path, other])))
+        for path in paths
+        if (alike := by_suffix[posixpath.splitext(path)[1]])
+    }
+    return sorted(nearest)
+
+
+def _failure(report: CheckReport) -> str | None:
+    """Return what the tool said, if it stopped early or failed without naming a file."""
+    return report.problem or next((finding.message for finding in report.findings if finding.file is None), None)
+
+
+def _compare(case: Case, before: CheckReport | None, after: CheckReport) -> tuple[list[Finding], int]:
+    """Return the findings that the change brought, and how many others may or may not be new."""
     moved = {change.path for change in case.changes if not (change.before and change.after)}
+    flagged = {finding.file for finding in after.findings}
+    added = {change.path: case.added_lines(change) for change in case.changes if change.path in flagged}
 
     def likeness(finding: Finding) -> tuple[str | None, str, str]:
         # Lines shift, numbers in a message shift with them, and a renamed file brings its findings along.
-        if finding.file is None:
-            return None, finding.code, ""
         return None if finding.file in moved else finding.file, finding.code, re.sub(r"\d+", "#", finding.message)
 
-    flagged = {finding.file for finding in after.findings}
-    added = {change.path: case.added_lines(change) for change in case.changes if change.path in flagged}
-    known = Counter(map(likeness, before.findings if before else ()))
-    new = []
-    # Among equal findings, the one on an added line is the new one.
-    for finding in sorted(after.findings, key=lambda finding: finding.line in added.get(finding.file or "", ())):
+    def is_in_new_code(finding: Finding) -> bool:
+        return finding.file in moved or finding.line in added.get(finding.file or "", ())
+
+    known = Counter(likeness(finding) for finding in (before.findings if before else ()) if finding.file)
+    located = [finding for finding in after.findings if finding.file]
+    placeless = [finding for finding in after.findings if not finding.file]
+    unknown = []
+    for finding in sorted(located, key=is_in_new_code):  # among equal findings, the one in new code is the new one
         known[likeness(finding)] -= 1
         if known[likeness(finding)] < 0:
-            new.append(finding.model_copy(update={"message": f"{finding.message} ({after.name} {finding.code})"}))
-    return new
+            unknown.append(finding)
+    if before and not _failure(before):
+        return unknown + placeless, 0
+    if len(unknown) < len(located):  # a finding that both trees have shows that both runs got as far
+        return unknown, 0
+    new = [finding for finding in unknown if is_in_new_code(finding)]
+    refusals = [finding for finding in placeless if not before and not _CANNOT_START.search(finding.message)]
+    return new + refusals, len(unknown) - len(new)
+
+
+def _gist(failure: str) -> str:
+    """Pick the one line of a tool's output that best says what went wrong."""
+    lines = [line.strip() for line in failure.splitlines() if line.strip()]
+    telling = [*filter(_CANNOT_START.search, lines), *filter(_COMPLAINT.search, lines), lines[-1]]
+    return telling[0][:200].rstrip(".:")
+
+
+def _sentences(unchecked: dict[str, str]) -> tuple[str, ...]:
+    """Write one sentence for all the checks that share a reason."""
+    names = defaultdict(list)
+    for name, reason in unchecked.items():
+        names[reason].append(f"`{name}`")
+    return tuple(
+        f"{'The check' if len(group) == 1 else 'The checks'} {', '.join(group)} {reason}."
+        for reason, group in names.items()
+    )

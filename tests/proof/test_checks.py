@@ -1,0 +1,111 @@
+"""The `checks` gate, with real scripts as the project's checks."""
+
+import json
+
+import pytest
+
+from autofix.contracts.gates import GateStatus
+from autofix.ecosystems.precommit import CONFIG
+from autofix.proof.case import Case
+from autofix.proof.gates import checks
+from tests.support.labs import open_lab, tree_with
+from tests.support.repos import Repo
+from tests.support.tools import need
+
+FINDS_BAD = "! grep -Hn BAD \"$@\" | sed 's/:BAD/: bad word/' | grep ."
+HOOKS = {
+    "missing": "no-such-linter",
+    "crashes": "sh -c 'echo \"Error: no settings\"; exit 2'",
+    "words": "env sh words",
+    "chain": "sh -c 'sh words src/*; test $? = 0 && ./never-reached'",
+    "fragile": "env sh fragile",
+    "silent": "env sh silent",
+}
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    """Each hook takes the files whose suffix is its id."""
+    need("npm")
+    hooks = [{"id": id, "entry": entry, "language": "system", "files": rf"\.{id}$"} for id, entry in HOOKS.items()]
+    remote = {"repo": "https://example.com/hooks", "rev": "v1", "hooks": [{"id": "remote", "files": r"\.remote$"}]}
+    files = {
+        "package.json": '{"scripts": {"test": "node --test"}}',
+        CONFIG: json.dumps({"repos": [{"repo": "local", "hooks": hooks}, remote]}),
+        "words": FINDS_BAD,
+        "fragile": "exit 0",
+        "silent": '! grep -q BAD "$@"',
+        **{f"src/old.{id}": "fine\n" for id in HOOKS},
+        "src/old.words": "BAD\n",
+    }
+    return open_lab(Repo(tmp_path_factory.mktemp("checked"), files).path)
+
+
+def judged(lab, change):
+    return checks.judge(Case(lab, tree_with(lab, change)))
+
+
+@pytest.mark.parametrize(
+    ("path", "why"),
+    [
+        ("src/old.missing", "no-such-linter"),
+        ("src/new.missing", "no-such-linter"),
+        ("src/old.crashes", "Error: no settings"),
+        ("src/new.crashes", "Error: no settings"),
+        ("src/old.chain", "later commands"),
+        ("src/new.chain", "later commands"),
+        ("src/new.remote", "does not clone"),
+    ],
+)
+def test_a_check_that_did_not_run_neither_passes_nor_fails(lab, path, why):
+    judgement = judged(lab, {path: "changed\n"})
+    assert judgement.status is GateStatus.SKIPPED
+    [sentence] = judgement.evidence.not_checked
+    assert f"`pre-commit {path.partition('.')[2]}`" in sentence
+    assert why in sentence
+
+
+def test_only_the_checks_that_ran_are_said_to_pass(lab):
+    judgement = judged(lab, {"src/old.words": "moved\nBAD\n", "src/old.crashes": "changed\n"})
+    assert judgement.status is GateStatus.PASSED
+    assert judgement.message == "Nothing new from pre-commit words; not checked: pre-commit crashes"
+
+
+@pytest.mark.parametrize("path", ["src/old.words", "src/new.words", "src/old.chain", "src/old.silent", "new.silent"])
+def test_a_new_finding_fails(lab, path):
+    assert judged(lab, {path: "BAD\nBAD\n"}).status is GateStatus.FAILED
+
+
+def test_a_check_that_only_the_change_keeps_from_starting_asks_for_review(lab):
+    judgement = judged(lab, {"src/old.fragile": "changed\n", "fragile": "no-such-linter"})
+    assert (judgement.status, judgement.reason_code) == (GateStatus.REVIEW, "check_broken")
+
+
+def test_node_scripts_get_the_managers_variables_and_what_is_left_out_is_named(tmp_path):
+    need("npm")
+    scripts = {
+        "test": "node --test",
+        "posttest": "npm audit && upload-results",
+        "lint": "echo linting && node lint.js",
+        "postlint": "node crash.js",
+        "lint:css": "stylelint .",
+        "lint:fix": "eslint --fix .",
+        "build": 'test "$npm_package_version" = 1.2.3 && ls *.js | xargs -n1 node --check',
+    }
+    files = {
+        "package.json": json.dumps({"name": "shop", "version": "1.2.3", "scripts": scripts}),
+        "lint.js": """
+            const { npm_package_name, npm_lifecycle_event, npm_config_local_prefix } = process.env;
+            const seen = [npm_package_name, npm_lifecycle_event, npm_config_local_prefix];
+            require('assert').deepEqual(seen, ['shop', 'lint', process.cwd()]);
+        """,
+        "crash.js": "require('not-installed');",
+    }
+    lab = open_lab(Repo(tmp_path, files).path)
+    judgement = judged(lab, {"index.js": "exports.one = 1;\n"})
+    assert judgement.message.startswith("Nothing new from node lint.js, script build; not checked: ")
+    named = [sentence.split("`")[1] for sentence in judgement.evidence.not_checked]
+    assert named == ["node crash.js", "npm audit", "upload-results", "script lint:css"]
+    assert "Cannot find module" in judgement.evidence.not_checked[0]
+    assert judgement.evidence.runs[0].rewritten == ()
+    assert judged(lab, {"index.js": "exports.one = ;\n"}).status is GateStatus.FAILED
