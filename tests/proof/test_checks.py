@@ -109,3 +109,14 @@ def test_node_scripts_get_the_managers_variables_and_what_is_left_out_is_named(t
     assert "Cannot find module" in judgement.evidence.not_checked[0]
     assert judgement.evidence.runs[0].rewritten == ()
     assert judged(lab, {"index.js": "exports.one = ;\n"}).status is GateStatus.FAILED
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("manager", ["pnpm@10.15.0", "yarn@1.22.22", "yarn@4.9.2"])
+def test_the_variables_are_those_of_the_projects_own_manager(tmp_path, manager):
+    need("npm")
+    lint = f'test "$npm_package_name" = shop && echo "$npm_config_user_agent" | grep ^{manager.replace("@", "/")}'
+    scripts = {"test": "node --test", "lint": lint}
+    manifest = {"name": "shop", "packageManager": manager, "scripts": scripts, "dependencies": {"ms": "2.1.3"}}
+    lab = open_lab(Repo(tmp_path, {"package.json": json.dumps(manifest)}).path)
+    assert judged(lab, {"index.js": "\n"}).message == "Nothing new from script lint"

@@ -13,7 +13,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from identify.identify import tags_from_path
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
@@ -77,6 +76,8 @@ class Hook:
 
     def covers(self, top: Path, path: str) -> bool:
         """Tell whether pre-commit would give the hook this file of the checkout at `top`."""
+        from identify.identify import tags_from_path  # only projects with hooks load its tables
+
         types = tags_from_path(str(top / path))
         return (
             all(re.search(pattern, path) for pattern in self.includes)

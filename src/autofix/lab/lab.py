@@ -34,7 +34,7 @@ T = TypeVar("T")
 Run = TypeVar("Run", bound=Model)
 
 # Part of every cache key. Raise it when a change to autofix would build or report something else.
-CACHE_FORMAT = 2
+CACHE_FORMAT = 3
 # Each copy needs an environment of its own, so more of them cost more than they gain.
 PARALLEL_COPIES = min(os.cpu_count() or 1, 3)
 _KEPT_TREES = 4
