@@ -47,8 +47,7 @@ def judge(case: Case) -> Judgement:
         for report in run.reports
         if report.name in unchecked and (failure := _failure(report))
     ]
-    shown = evidence(findings=new, notes=notes, runs=[run.execution, *base_runs])
-    shown = shown.model_copy(update={"not_checked": _sentences(unchecked)})
+    shown = evidence(findings=new, notes=notes, runs=[run.execution, *base_runs], not_checked=_sentences(unchecked))
     if new:
         return Judgement(GateStatus.FAILED, "new_findings", f"{counted(len(new), 'new finding')}. {new[0]}", shown)
     if broken:
