@@ -2,10 +2,17 @@
 
 import sys
 
-from autofix.cli.memo import recall
-
 
 def main() -> None:
+    try:
+        _run()
+    except KeyboardInterrupt:  # during the imports, before the error boundary stands
+        sys.exit(130)
+
+
+def _run() -> None:
+    from autofix.cli.memo import recall
+
     if answer := recall(sys.argv[1:]):
         print(answer)
         return
