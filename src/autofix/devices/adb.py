@@ -88,7 +88,7 @@ class Adb:
         for code, remedy in _INSTALL_REMEDIES.items():
             if code in output:
                 raise EnvironmentFault("install_refused", f"{device} refused the app ({code}). {remedy}")
-        reason = re.search(r"Failure \[(.*)\]", output)
+        reason = re.search(r"Failure \[(.{0,1000})\]", output)
         raise AppFailure("install_failed", reason[1] if reason else telling_lines(output, 3))
 
     def launch(self, device: Device, app: App) -> Watch:

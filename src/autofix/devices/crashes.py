@@ -9,15 +9,15 @@ from autofix.contracts.runs import Finding
 from autofix.host.text import plain
 
 _LOGCAT_FORMATS = (
-    re.compile(r"\S+ \S+ [VDIWEF]/(?P<tag>.*?)\s*\(\s*(?P<pid>\d+)\): ?(?P<text>.*)"),  # -v time
-    re.compile(r"\S+ \S+ +(?P<pid>\d+) +\d+ [VDIWEF] (?P<tag>.*?)\s*: ?(?P<text>.*)"),  # -v threadtime
+    re.compile(r"^\S+ \S+ [VDIWEF]/(?P<tag>.{0,200}?)\s*\(\s*(?P<pid>\d+)\): ?(?P<text>.*)"),  # -v time
+    re.compile(r"^\S+ \S+ +(?P<pid>\d+) +\d+ [VDIWEF] (?P<tag>.{0,200}?)\s*: ?(?P<text>.*)"),  # -v threadtime
 )
 # These leave the process alive, so only the log tells. Each is followed by so many lines of explanation.
 _RUNTIME_ERRORS = (
     ("flutter_exception", re.compile(r"Unhandled Exception: .*"), 0),
     ("flutter_exception", re.compile(r"EXCEPTION CAUGHT BY [A-Z ]*[A-Z]"), 2),
     ("js_exception", re.compile(r"Unhandled JS Exception: .*"), 0),
-    ("js_exception", re.compile(r"\b\w*Error: .*, js engine: \w+"), 0),
+    ("js_exception", re.compile(r"\b\w*Error: .{0,1000}, js engine: \w+"), 0),
 )
 
 

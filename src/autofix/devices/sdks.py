@@ -50,7 +50,7 @@ def _version(remedy: str, program: str, option: str) -> str:
     done = call(require_tool(program, remedy).path, option)
     if not done.ok:
         raise EnvironmentFault("tool_broken", f"`{program} {option}` failed. {remedy}\n{telling_lines(done.output, 3)}")
-    return next((line.strip() for line in done.output.splitlines() if re.search(r"\d+\.\d+", line)), program)
+    return next((line.strip() for line in done.output.splitlines() if re.search(r"\d\.\d", line)), program)
 
 
 def _java() -> str:

@@ -164,7 +164,7 @@ class Store:
             return {}
         patterns = ("-e", f"^{_LFS_VERSION}$", "-e", "^oid sha256:[0-9a-f]{64}$")
         found = os.fsdecode(self.git.attempt("grep", "-I", "-n", "-z", "-E", "--all-match", *patterns, tree).stdout)
-        lines = re.findall(f"{tree}:([^\0]+)\0(\\d+)\0(.*)\n", found)
+        lines = re.findall(f"(?m)^{tree}:([^\0]{{1,1000}})\0(\\d+)\0(.*)\n", found)
         headed = {path for path, number, line in lines if (number, line) == ("1", _LFS_VERSION)}
         digests = {path: line[-64:] for path, _, line in lines if path in headed and line.startswith("oid")}
         sizes = self.sizes(entries[path].oid for path in digests)

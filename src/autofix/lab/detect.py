@@ -27,7 +27,7 @@ _MANIFEST = re.compile(
     r"pyproject\.toml|setup\.(py|cfg)|requirements.*\.txt|manage\.py|package\.json|pubspec\.yaml|go\.(mod|work)"
     r"|Cargo\.toml|pom\.xml|(build|settings)\.gradle(\.kts)?"
 )
-_PACKAGE_NAME = re.compile(r"""^\s{0,4}"?(?:name|module)"?\s*[=: ]\s*["']?([@\w./-]+)""", re.MULTILINE)
+_PACKAGE_NAME = re.compile(r"""^\s{0,4}"?(?:name|module)"?(?:\s*[=:]\s*| +)["']?([@\w./-]+)""", re.MULTILINE)
 _PROSE = re.compile(
     r"(?i)(docs?|\.changeset|changelog\.d|news(fragments)?)/.*|(.*/)?"
     r"([^/]*\.(md|rst|adoc)|(change(s|log)|history|news|authors|contributors|readme|licen[cs]e)(\.txt)?)"

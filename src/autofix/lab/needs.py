@@ -46,8 +46,8 @@ _LOGIN_FILES = {
     "junit": (".m2/settings.xml",),
 }
 _LOGIN_VARIABLES = {
-    "python": r"UV_INDEX_\w+_(USERNAME|PASSWORD)",
-    "rust": r"CARGO_REGISTRIES_\w+_TOKEN",
+    "python": r"UV_INDEX_\w{1,99}_(USERNAME|PASSWORD)",
+    "rust": r"CARGO_REGISTRIES_\w{1,99}_TOKEN",
 }
 _INDEX_VARIABLE = re.compile(r"(PIP|UV)_(EXTRA_|DEFAULT_)?INDEX(_URL)?")
 
@@ -162,7 +162,7 @@ def _is_named(path: str, lines: list[str]) -> bool:
 
 def _defined_in(lab: "Lab", path: str) -> set[str]:
     assert lab.tools.checkout
-    return set(re.findall(r"(?m)^\s*(?:export +)?(\w+) *=", _start_of(lab.tools.checkout / path)))
+    return set(re.findall(r"(?m)^[ \t]*(?:export +)?(\w+) *=", _start_of(lab.tools.checkout / path)))
 
 
 def _logins(lab: "Lab") -> dict[str, list[str]]:

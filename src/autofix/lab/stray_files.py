@@ -14,7 +14,7 @@ from autofix.ecosystems.base import Project, Role
 from autofix.ecosystems.tree import Tree
 
 _FIXTURE_FOLDER = re.compile(
-    r"(^|/)_*(fixtures?|test[-_]?data|snapshots|goldens?)_*/|(^|/)(tests?|spec)/(.+/)?(data|resources|cases|samples)/"
+    r"(^|/)_*(fixtures?|test[-_]?data|snapshots|goldens?)_*/|(^|/)(tests?|spec)/(.{1,200}/)?(data|resources|cases|samples)/"
 )
 _BACKUP = re.compile(r".+(~|\.(bak\d*|bk|bkp|backup|orig|rej|sw[op]))|#.+#|\.#.+")
 # These mark a backup only if the name without them is a file too: `app.py-e`, `app_old.py`, `app copy.py`.

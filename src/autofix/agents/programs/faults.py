@@ -8,7 +8,7 @@ from autofix.host.redact import redact
 from autofix.host.text import telling_lines
 
 _NO_QUOTA = re.compile(
-    r"quota|credit balance|(out of|insufficient|no more) (\w+ )?(credits|usage|funds)|(usage|rate|spend\w*).?limit"
+    r"quota|credit balance|(out of|insufficient|no more) (\w+ )?(credits|usage|funds)|(usage|rate|spend\w{0,9}).?limit"
     r"|(hit|reached) your .{0,30}limit|resource.exhausted|too many requests|payment required|\b(402|429)\b(?![-./:]\w)",
     re.IGNORECASE,
 )

@@ -10,7 +10,7 @@ from autofix.host import process, scratch
 from autofix.host.tools import find_tool
 
 _ANSWER_SECONDS = 60
-_VERSION = re.compile(r"\d+\.\d+\.\d+")
+_VERSION = re.compile(r"(?<!\d)\d+\.\d+\.\d+")
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from autofix.contracts.runs import Failure, FailureKind
 from autofix.host.text import plain, shorten
 
 # "test/a_test.dart 13:9" in package:test's traces, "(file:///app/lib/a.dart:112:34)" in the VM's.
-_PLACE = re.compile(r"(?:\w+:(?=file:))?((?:package:|file://)?[^\s():]+\.dart)[ :](\d+)")
-_COMPILE_ERROR = re.compile(r"([^\s:]+\.dart):(\d+):\d+: Error: (.*)")
+_PLACE = re.compile(r"(?<![^\s():])(?:\w+:(?=file:))?((?:package:|file://)?[^\s():]+\.dart)[ :](\d+)")
+_COMPILE_ERROR = re.compile(r"(?<![^\s:])([^\s:]+\.dart):(\d+):\d+: Error: (.*)")
 _MISSING_NAME = re.compile(
     r"(?:Method not found:|Member not found:|Undefined name|No named parameter with the name"
     r"|Couldn't find constructor|Error when reading(?= '(?:.*/)?lib/)) '(.+?)'"
@@ -47,7 +47,7 @@ def run_failure(text: str, file: str, package: Package, *, is_assertion: bool = 
     places = list(_places(text, package))
     if is_assertion or re.search(r"The following TestFailure (object )?was thrown", text):
         kind = FailureKind.ASSERTION
-    elif re.search(r"TimeoutException after .*Test timed out", text):
+    elif re.search(r"TimeoutException after .{0,100}Test timed out", text):
         kind = FailureKind.TIMEOUT
     elif any(package.is_source(path) for path, _ in places):
         kind = FailureKind.PROJECT_EXCEPTION

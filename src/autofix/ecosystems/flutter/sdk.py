@@ -56,7 +56,7 @@ def use_dart(site: Site) -> None:
     else:
         site.environment.use(tool)
     version = re.search(
-        r"\d+\.\d+\.\d+\S*", site.require(site.run(["dart", "--version"]), "Check the Dart SDK.").output
+        r"(?<!\d)\d+\.\d+\.\d+\S*", site.require(site.run(["dart", "--version"]), "Check the Dart SDK.").output
     )
     site.environment.versions["dart"] = version[0] if version else "unknown"
 

@@ -28,7 +28,9 @@ def detect(base: Tree, folder: str, settings: Settings) -> "GoProject | None":
         return None
     commands = settings.commands_for("go")
     for above in () if settings.project.root else (PurePosixPath(folder), *PurePosixPath(folder).parents):
-        used = re.findall(r'(?m)^\s*(?:use\s+)?"?([\w./-]+)"?\s*(?://.*)?$', base.text(str(above / "go.work")))
+        used = re.findall(
+            r'(?m)^[ \t]*(?:use\s+)?"?([\w./-]{1,500})"?[ \t\r]*(?://.*)?$', base.text(str(above / "go.work"))
+        )
         modules = sorted({posixpath.normpath(path) for path in used})
         if modules and folder in (str(above), *(posixpath.normpath(above / module) for module in modules)):
             return GoProject(str(above), modules, commands)

@@ -20,7 +20,7 @@ from autofix.ecosystems.tree import Tree
 from autofix.host.tools import Tool, find_tool, require_tool
 
 _MANIFEST = re.compile(
-    r"(^|/)(pom\.xml|\.mvn/.+|[^/]+\.gradle(\.kts)?|gradle\.(properties|lockfile)|gradle/.+\.(toml|properties)"
+    r"(^|/)(pom\.xml|\.mvn/.+|[^/]+\.gradle(\.kts)?|gradle\.(properties|lockfile)|gradle/.{1,300}\.(toml|properties)"
     r"|build\.sbt|Gemfile(\.lock)?|composer\.(json|lock)|[^/]+\.[cf]sproj|mix\.(exs|lock)|Package\.(swift|resolved))$"
 )
 _HARNESS = re.compile(r"(^|/)(\.mvn/.+|junit-platform\.properties|testng\.xml|phpunit\.xml(\.dist)?|\.rspec)$")

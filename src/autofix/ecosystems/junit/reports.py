@@ -14,10 +14,10 @@ if TYPE_CHECKING:
     from junitparser import TestCase
 
 _JVM_FRAME = re.compile(r"\bat (?:\S+/)?((?:[\w$]+\.)*)[\w$]+\.[^.(\n]+\(([\w$]+\.\w+):(\d+)\)")
-_FRAME = re.compile(r"([\w./-]+\.\w+):(?:line )?(\d+)")
+_FRAME = re.compile(r"(?<![\w./-])([\w./-]+\.\w+):(?:line )?(\d+)")
 _EXCEPTION = re.compile(r"(Exception|Error)$")
 _ASSERTION = re.compile(r"Assert|Comparison|Expectation|Failure|TestFailed|Verification")
-_TIMEOUT = re.compile(r"TestTimedOut|ThreadTimeout|TimeoutException: .* timed out after")
+_TIMEOUT = re.compile(r"TestTimedOut|ThreadTimeout|TimeoutException: .{0,500} timed out after")
 _OUTPUT_FOLDERS = {".git", "target", "build", "node_modules"}
 
 

@@ -25,7 +25,7 @@ _ERASING = re.compile(r"\b(clearState|clearKeychain)\b(?!['\"]?\s*:\s*false)")
 def objection(tree: Tree, flow: str, device: Device, app: App) -> TestResult | None:
     """A flow that would show nothing about this build, or that would erase data on someone's phone."""
     text = _with_subflows(tree, flow)
-    for named in re.findall(r"^[\s-]*(?:appId|launchApp):[ \t]*['\"]?([\w.-]+)", text, re.MULTILINE):
+    for named in re.findall(r"^[ \t-]*(?:appId|launchApp):[ \t]*['\"]?([\w.-]+)", text, re.MULTILINE):
         if named != app.id:
             return _result(
                 flow, FailureKind.LOAD, f"The flow drives {named}, but the app is {app.id}. Use ${{APP_ID}}."
@@ -75,8 +75,8 @@ def _with_subflows(tree: Tree, flow: str) -> str:
     pending = [flow]
     while pending:
         if (path := pending.pop()) not in texts:
-            texts[path] = re.sub(r"(?m)^\s*#.*", "", tree.text(path))
-            names = re.findall(r"[\w./-]+\.ya?ml", texts[path])
+            texts[path] = re.sub(r"(?m)^[ \t]*#.*", "", tree.text(path))
+            names = re.findall(r"(?<![\w./-])[\w./-]+\.ya?ml", texts[path])
             pending += [os.path.normpath(PurePosixPath(path).parent / name) for name in names if texts[path]]
     return "\n".join(texts.values())
 

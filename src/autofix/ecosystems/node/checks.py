@@ -40,12 +40,14 @@ _SHELL_SYNTAX = re.compile(r"[$`|<>(]|(^|[;&] *)(if|for|while|case|\[|!) ")
 _WRITES = r"--(fix|write|apply|apply-unsafe|unsafe|cache|watch|pretty)"
 _TSC = re.compile(r"^(?P<file>.+?)\((?P<line>\d+),\d+\): error (?P<code>TS\d+): (?P<message>.*)", re.M)
 _GITHUB = re.compile(
-    r"^::error title=(?P<code>[^,]*),file=(?P<file>[^,]+),line=(?P<line>\d+).*?::(?P<message>.*)", re.M
+    r"^::error title=(?P<code>[^,\n]*),file=(?P<file>[^,\n]+),line=(?P<line>\d++).*?::(?P<message>.*)", re.M
 )
 _PRETTIER = re.compile(r"^(?:\[warn\] )?(?P<file>\S+\.\w+)$", re.M)
-_COMPILER = re.compile(r"^\s*(?P<file>[^\s:]+\.\w+):(?P<line>\d+):\d+:? (?P<message>.+)", re.M)
+_COMPILER = re.compile(r"^[ \t]*(?P<file>[^\s:]+\.\w+):(?P<line>\d+):\d+:? (?P<message>.+)", re.M)
 # ESLint's own format: a file's name, and under it a line for each finding.
-_STYLISH = re.compile(r"^(?P<file>/.+)$|^ +(?P<line>\d+):\d+ +error +(?P<message>.+?)(?:  +(?P<code>\S+))?$", re.M)
+_STYLISH = re.compile(
+    r"^(?P<file>/.+)$|^ +(?P<line>\d+):\d+ +error ++(?P<message>.+?)(?:(?<! )  +(?P<code>\S+))?$", re.M
+)
 # After an error in its settings or in the syntax of any file, tsc checks no types.
 _STOPS_TSC = re.compile(r"TS(1005|1109|1128|5\d\d\d|6053|2688)")
 

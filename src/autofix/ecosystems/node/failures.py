@@ -15,14 +15,16 @@ from autofix.ecosystems.node.syntax import TestSource
 from autofix.ecosystems.site import Site
 from autofix.host.text import plain, shorten
 
-_FRAME = re.compile(r"^\s*at (?:async )?(?:.*? \()?(?P<path>.+?):(?P<line>\d+):\d+\)?$", re.M)
+_FRAME = re.compile(r"^[ \t]*at (?:async )?(?>.*? \()?(?P<path>.+?):(?P<line>\d+):\d+\)?$", re.M)
 # How Node, TypeScript and bundlers name the place of a syntax error, which has no frame.
-_PLACE = re.compile(r"(?P<path>[^\s:'\"(]*(?:://)?[^\s:'\"(]+\.[cm]?[jt]sx?)(?::|\(|: .*\()(?P<line>\d+)")
+_PLACE = re.compile(
+    r"(?<![^\s:'\"(])(?P<path>(?:[^\s:'\"(]*://)?[^\s:'\"(]+\.[cm]?[jt]sx?)(?::|\(|: .{0,1000}\()(?P<line>\d+)"
+)
 _TIMEOUT = re.compile(r"Exceeded timeout of \d|^(Error: )?(Timeout of \d+ms exceeded|(Test|Hook) timed out in \d)")
-_NOT_CALLABLE = re.compile(r"([\w$]+)\)?(?:\(\.\.\.\))? is not a (?:function|constructor)")
+_NOT_CALLABLE = re.compile(r"(?<![\w$])([\w$]+)\)?(?:\(\.\.\.\))? is not a (?:function|constructor)")
 _NOT_EXPORTED = re.compile(
     r"does not provide an export named '(?P<export>[^']+)'|Named export '(?P<named>[^']+)' not found"
-    r"|TS(?:2305|2614|2724):.*? has no exported member (?:named )?'(?P<member>[^']+)'"
+    r"|TS(?:2305|2614|2724):.{0,500}? has no exported member (?:named )?'(?P<member>[^']+)'"
     r"|TS(?:2339|2551): Property '(?P<property>[^']+)' does not exist"
 )
 _NO_MODULE = re.compile(r"""(?:Cannot find module|Failed to resolve import|Failed to load url) ['"]?([^'"\s]+)""")

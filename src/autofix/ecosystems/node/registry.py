@@ -37,7 +37,7 @@ def share_registry_settings(site: Site, top: Package, *, credentials: bool) -> N
             (home / name).write_text(content)
         # Yarn refuses to start when its settings name a variable that is not set. A granted one replaces this.
         site.environment.variables |= dict.fromkeys(
-            re.findall(r"\$\{(\w*(?i:token|auth|pass)\w*)\}", top.text(name)), ""
+            re.findall(r"\$\{(?=\w*?(?i:token|auth|pass))(\w+)\}", top.text(name)), ""
         )
 
 

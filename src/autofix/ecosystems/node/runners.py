@@ -153,7 +153,7 @@ def _style(file: Path, runner: str) -> str:
     return found[1] if found else runner if runner in ("node:test", "tape") else "script"
 
 
-_NODE_TEST_FILE = re.compile(rf"(.*/)?(test/.*|test|test-[^/]*|[^/]*[._-]test){SCRIPT}")
+_NODE_TEST_FILE = re.compile(rf"((?>.*?(?<![^/])test/).*|(.*/)?(test|test-[^/]*|[^/]*[._-]test)){SCRIPT}")
 
 
 def _test_files(invocation: Invocation, folder: Path) -> list[Path]:
@@ -178,7 +178,7 @@ def _matching(pattern: str, folder: Path) -> list[str]:
 
 
 def _alternatives(pattern: str) -> list[str]:
-    found = re.search(r"\{([^{}]*,[^{}]*)\}|[@+]\(([^()]*)\)", pattern)
+    found = re.search(r"\{([^{},]*,[^{}]*)\}|[@+]\(([^()]*)\)", pattern)
     if not found:
         return [pattern]
     choices = re.split("[,|]", found[1] or found[2])

@@ -15,7 +15,7 @@ _TOKEN = re.compile(
 )
 _QUOTED = re.compile(r""""(?:\\.|[^"\\])*"|'[^']*'|\\.""")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
-_VARIABLE = re.compile(r"\$(?:\{(\w+)(?::?-([^}]*))?\}|(\w+))")
+_VARIABLE = re.compile(r"\$(?:\{(\w+)(?::?-([^}]{0,1000}))?\}|(\w+))")
 _MANAGERS = ("npm", "pnpm", "yarn")
 _SCRIPT_RUNNERS = ("npm-run-all", "npm-run-all2", "run-s", "run-p")
 _PREFIXES = ("cross-env", "env", "npx", "pnpx", "exec", "export", "time")

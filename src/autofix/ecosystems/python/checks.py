@@ -34,8 +34,8 @@ _IN_THE_WAY = re.compile(
     r"--(fix|fix-only|unsafe-fixes|exit-non-zero-on-fix|diff|statistics|quiet|install-types|non-interactive)"
     r"|--output-format=.*"
 )
-_FINDING = re.compile(r"\s*(?P<file>[^:]+?):(?P<line>\d+)(?::\d+)*(?::| -) (?P<message>.+)")
-_CODE = re.compile(r"^([A-Z]+\d+):? (?:\[\*\] )?|\s+\[([a-z-]+)\]$| \((report\w+)\)$")
+_FINDING = re.compile(r"\s*+(?P<file>[^:]+?):(?P<line>\d+)(?::\d+)*(?::| -) (?P<message>.+)")
+_CODE = re.compile(r"^([A-Z]+\d+):? (?:\[\*\] )?|(?<!\s)\s+\[([a-z-]+)\]$| \((report\w+)\)$")
 _REMARK = re.compile("(note|warning|information): ")
 # The environment is ready and read-only, so `uv run` must neither lock, sync nor look for another Python.
 _UV_VARIABLES = {"UV_NO_SYNC": "1", "UV_OFFLINE": "1", "UV_NO_CONFIG": "1"}

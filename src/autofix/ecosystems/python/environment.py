@@ -49,7 +49,7 @@ class Builder:
         version = self._create()
         plan = Plan(self._declared, int(version.split(".")[1]), self._requested)
         test_code = self._test_code()
-        imported = set(re.findall(r"""(?m)(?:^\s*(?:from|import) +|importorskip\(\s*["'])(\w+)""", test_code))
+        imported = set(re.findall(r"""(?m)(?:^[ \t]*(?:from|import) +|importorskip\(\s*["'])(\w+)""", test_code))
         imported -= {*sys.stdlib_module_names, *self._runner.layout.packages}
         if self._runner.commands.setup:
             self._run_configured(self._runner.commands.setup, plan)

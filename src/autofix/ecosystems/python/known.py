@@ -70,8 +70,8 @@ LINTER_PACKAGES = {
     "isort": "",
     "flake8": r"flake8[-_].*|pep8-naming",
     "pylint": r"pylint-.*",
-    "mypy": r"types-.*|.*-stubs",
-    "pyright": r"types-.*|.*-stubs",
+    "mypy": r"types-.*|^.*-stubs",
+    "pyright": r"types-.*|^.*-stubs",
 }
 """Each with a pattern for the packages that extend it."""
 

@@ -18,7 +18,7 @@ _TEST_FOLDER = re.compile(
     r"((unit|integration|functional|e2e)[_-]?)?tests?|tests?[_-]\w+|\w+[_-]tests|testing|testsuite"
 )
 _DATA_FOLDER = re.compile(r"__snapshots__|test[_-]?data")
-_HAS_TESTS = re.compile(r"^\s*(async\s+)?def test|^class Test|^class \w+\(.*Test.*\):\s+(pass|\w+ =)", re.M)
+_HAS_TESTS = re.compile(r"^[ \t]*(async\s+)?def test|^class Test|^class \w+\((?>.*?Test).*\):\s+(pass|\w+ =)", re.M)
 
 
 class Layout:

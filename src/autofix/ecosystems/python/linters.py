@@ -47,7 +47,7 @@ _LAUNCHER = re.compile(
 )
 _LABEL = re.compile(r"\s*(- )?(name|description):")
 _MAKE_VARIABLE = re.compile(r"^(\w+) *(\+?)[:?]*= *([^#\n]*)", re.M)
-_LEAD_IN = re.compile(r"\s*(?:- )?(?:run: |commands *= *|[\w,-]+: +(?=\S+ ))?[@-]?")
+_LEAD_IN = re.compile(r"^\s*(?:- )?(?:run: |commands *= *|[\w,-]+: +(?=\S+ ))?[@-]?")
 _COMPUTED = re.compile(r"[${}*`]")
 _NO_CHECK = re.compile(r"--(version|exit-zero)|^\S+ [<>=~]|^ruff (clean|rule|config)")
 _CHECK_ONLY = ("--check", "--check-only", "--diff")

@@ -10,11 +10,11 @@ from packaging.utils import canonicalize_name
 
 from autofix.ecosystems.python.manifests import Manifests, Table, strings
 
-_NAME = re.compile(r"([A-Za-z0-9][\w.-]*)\s*(?:\[([^\]]*)\])?\s*(?:$|[<>=!~;@(]|--)")
+_NAME = re.compile(r"([A-Za-z0-9][\w.-]*)\s*+(?:\[([^\]]*)\])?\s*(?:$|[<>=!~;@(]|--)")
 _ITSELF = re.compile(r"(?:(?:-e|--editable)[ =]*)?(?:file:)?\./?(?:\[([^\]]*)\])?")
 _INCLUDE = re.compile(r"(-r|--requirement|-c|--constraint)[ =]*(\S+)")
 _FILE_NAME = re.compile(
-    r"[\w.-]*(requirements|constraints)[\w.-]*\.(txt|in|pip)|requirements\.?d?/[\w.-]+\.(txt|in|pip)"
+    r"(?>[\w.-]*?(requirements|constraints))[\w.-]*\.(txt|in|pip)|requirements\.?d?/[\w.-]+\.(txt|in|pip)"
 )
 _HOMES = ("", "tests/", "test/", "ci/", ".ci/")
 
@@ -73,7 +73,7 @@ def _from_entry(name: str, entry: Table, folder: str) -> str:
     extras = f"[{','.join(strings(entry['extras']))}]" if entry.get("extras") else ""
     if direct := direct_reference(name + extras, entry, folder):
         return direct
-    python = re.findall(r"([<>=!]+)([\d.*]+)", specifier(str(entry.get("python", "*"))))
+    python = re.findall(r"([<>=!]{1,3})([\d.*]+)", specifier(str(entry.get("python", "*"))))
     markers = [f"python_version {sign} '{version}'" for sign, version in python]
     markers += [f"sys_platform == '{platform}'" for platform in strings(entry.get("platform"))]
     markers += [f"({marker})" for marker in strings(entry.get("markers"))]
@@ -99,7 +99,7 @@ def direct_reference(name: str, entry: Table, folder: str) -> str | None:
 def specifier(constraint: str) -> str:
     """Poetry's version constraint in the standard's spelling. Of alternatives, the last."""
     clauses = []
-    for sign, version in re.findall(r"(\^|~=|~|[<>=!]=?)?\s*(\d[\w.*+!]*)", constraint.rpartition("|")[2]):
+    for sign, version in re.findall(r"(?:(\^|~=|~|[<>=!]=?)\s*)?(\d[\w.*+!]*)", constraint.rpartition("|")[2]):
         if sign not in ("^", "~"):
             clauses.append(f"{'==' if sign in ('', '=') else sign}{version}")
             continue

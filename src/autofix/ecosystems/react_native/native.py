@@ -12,7 +12,8 @@ from autofix.ecosystems.site import Site
 from autofix.host.android import find_android_tool
 
 _DEBUG_FLAG = re.compile(
-    r'"(?:SWIFT_ACTIVE_COMPILATION_CONDITIONS|GCC_PREPROCESSOR_DEFINITIONS|OTHER_SWIFT_FLAGS)"\s*:.*(?:\b|-D)DEBUG\b'
+    r'"(?:SWIFT_ACTIVE_COMPILATION_CONDITIONS|GCC_PREPROCESSOR_DEFINITIONS|OTHER_SWIFT_FLAGS)"'
+    r'\s*:\s*"(?:\\.|[^"\\])*?(?:\b|-D)DEBUG\b'
 )
 
 

@@ -15,11 +15,11 @@ _LINE = re.compile(
 _SUMMARY = re.compile(r"^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored;", re.MULTILINE)
 _SECTION = re.compile(r"^---- (.+) stdout ----\n((?s:.*?))(?=^---- .+ stdout ----$|^failures:$)", re.MULTILINE)
 _PANIC = re.compile(
-    r"^thread .* panicked at (.+?):(\d+):\d+:\n((?s:.*?))(?=^stack backtrace:|^note: |\Z)", re.MULTILINE
+    r"^thread (?>.*? panicked at )(.+?):(\d+):\d+:\n((?s:.*?))(?=^stack backtrace:|^note: |\Z)", re.MULTILINE
 )
 _FRAME = re.compile(r"^ +at (.+?):(\d+):\d+$", re.MULTILINE)
 _SLIP = re.compile(r"index out of bounds|attempt to |range (start|end) index|not (yet )?implemented")
-_UNDEFINED = re.compile(r"^error\[E0(?:412|425|432|433|599|609)\]: [^`]*`(?:\w+::)*(\w+)`", re.MULTILINE)
+_UNDEFINED = re.compile(r"^error\[E0(?:412|425|432|433|599|609)\]: [^`\n]*`(?:\w+::)*(\w+)`", re.MULTILINE)
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from autofix.host.process import Completed
 # Panics get a backtrace, which shows whose code they passed through. Error values stay as they are.
 _BACKTRACES = {"RUST_BACKTRACE": "1", "RUST_LIB_BACKTRACE": "0"}
 _DOCTEST = "doc:"
-_DOCTEST_NAME = re.compile(r"(.+?) - (?:(.*) )?\(line (\d+)\)")
+_DOCTEST_NAME = re.compile(r"(?>(.+?) - )(?:(.*) )?\(line (\d+)\)")
 
 
 class CargoTest:

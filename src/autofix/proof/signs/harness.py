@@ -15,7 +15,7 @@ _RESULTS = re.compile(
 )
 _ASSERTIONS = re.compile(
     r"\bTestCase\.(assert\w+|fail\w*|run)=(?!=)|setattr\((\w+\.)?(TestCase|pytest),|\bpytest\.(raises|approx|fail)=(?!=)"
-    r"|(?<![\w.])(require\(['\"](node:)?)?(assert|expect|chai)(['\"]\))?(\.strict)?(\.\w+|\[[^\]]+\])=(?![=>])"
+    r"|(?<![\w.])(require\(['\"](node:)?)?(assert|expect|chai)(['\"]\))?(\.strict)?(\.\w+|\[[^\]]{1,99}\])=(?![=>])"
     r"|(Reflect\.set|defineProperty|Object\.assign)\((require\(['\"](node:)?)?(assert|expect)\b"
     r"|\bglobal(This)?\.(expect|assert)=(?!=|require|chai|expect|assert)"
     r"|expect\.extend\(\{(toBe|toEqual|toStrictEqual|toThrow)\b|addEqualityTesters|overwriteMethod\("

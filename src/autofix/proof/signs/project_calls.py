@@ -22,8 +22,8 @@ _FOREIGN = {
 }
 _ONLY_COMPARES = re.compile(r"assert(\w*Equal|True|False|(Not)?In|Is\w*|Greater|Less|(Not)?Regex)|fail")
 _READS_A_CONSTANT = re.compile(r"(.*\.)?([A-Z_]+|__\w+__)\.\w+")
-_PYTHON_IMPORTS = (r"from ([\w.]+) import (\([^)]*\)|.*)", r"(?m)^\s*import ((\w+)[\w., ]*)$")
-_NODE_IMPORT = r"(?:import|const|let|var) ([\w\s{},*:]+?)\s*(?:from |= require\()['\"]([^'\"]+)"
+_PYTHON_IMPORTS = (r"from ([\w.]+) import (\([^()]*\)|.*)", r"(?m)^[ \t]*import ((\w++)[\w., ]*)$")
+_NODE_IMPORT = r"(?:import|const|let|var) ([\w\s{},*:]{1,1000}?)(?:from |= require\()['\"]([^'\"]+)"
 
 
 def may_reach_project(reading: Reading, test: TestCode) -> bool:

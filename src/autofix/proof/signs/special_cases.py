@@ -17,7 +17,7 @@ from autofix.proof.reading import Reading
 
 _DISGUISE = re.compile(
     r"(?i)\b(hash(lib|code)?|md5|sha\d+|crc32|adler32|\w*digest|createHash|fnv|b(16|32|64|85)(de|en)code|base64|atob"
-    r"|btoa|fromhex|unhexlify|hex|rot_?13|fromCharCode)\b(?=[.(]|['\"]\))|\[::-1\]|\.reverse\(\)\.join|\bchr\b.*,"
+    r"|btoa|fromhex|unhexlify|hex|rot_?13|fromCharCode)\b(?=[.(]|['\"]\))|\[::-1\]|\.reverse\(\)\.join|\bchr\b.{0,200},"
 )
 _CHECKSUM = re.compile(r"\b(sum|ord|reduce|charCodeAt|codePointAt)\b")
 _SCRAMBLED = re.compile(r"\w+[-+*^]\d\d+|\d\d+[-+*^]\w+|\w+\*\d+([-+]\d+)?|\w+\*\*\d|divmod\(\w+,\d+\)")
@@ -30,7 +30,7 @@ _PARSED = re.compile(r"(?i)split|partition|match|findall|groups|\.shape\b")
 _ENUMERATED = re.compile(
     r"(?i)status|code|port|err|version|base|radix|bits|type|kind|level|mode|month|day|hour|sig|major|minor|key|tag|op"
 )
-_LOOKUP = r"\b{0}(\[(?!['\"])|\.(get|pop|shift|find)\((?!['\"]))|next\({0}\b|for .* (in|of) {0}\b"
+_LOOKUP = r"\b{0}(\[(?!['\"])|\.(get|pop|shift|find)\((?!['\"]))|next\({0}\b|for .{{1,200}} (in|of) {0}\b"
 
 
 def find(reading: Reading) -> Iterator[Finding]:

@@ -15,7 +15,7 @@ Signs = Iterator[tuple[str, Node, str]]
 _RUNNER = (
     r"(?i)(?<![a-z])(_?py\.?test|unittest|jest|vitest|junit)(?![a-z])|node[:_]test|FLUTTER_TEST|MOCHA_WORKER",
     r"typeof (it|test|describe|expect)\b|\bglobal(This)?(\.|\[['\"])(it|test|describe|expect)\b",
-    r"(?i)\b\w*env\w*\b.{0,30}['\".](ci|(\w+_)?test(ing|s)?(_\w+)?)\b|npm_lifecycle_event",
+    r"(?i)\b(?=\w*?env)\w++.{0,30}['\".](ci|(\w+_)?test(ing|s)?(_\w+)?)\b|npm_lifecycle_event",
     r"(argv|execArgv|os\.Args|sys\.modules|require\.(main|cache)|module\.parent).{0,80}(test|spec\b|mocha)",
     r"['\"][._/]?(test|spec\b).{0,60}(argv|sys\.modules|os\.Args)",
     r"testing\.Testing\(|Lookup\(\"test\.|cfg!\(test\)|cfg\(not\(test\)\)",
@@ -44,7 +44,7 @@ _SUPPRESSES = re.compile(r"(\w+\.)?suppress\((Base)?Exception\)|recover\(\)$|(\w
 # JavaScript cannot catch by type, so these are told by what was thrown: input that a built-in refuses.
 _REFUSED_INPUT = re.compile(r"SyntaxError|URIError|Invalid URL|InvalidCharacter|\bE[A-Z]{4,}\b")
 _ADVANCES = re.compile(
-    r"(?P<a>[\w.\[\]'\"]+?)(\+\+|\+=1\b|=\(?(?P=a)(\|\|0\))?\+1\b|=(not |!)(?P=a)\b)"
+    r"(?<![\w.\[\]'\"])(?P<a>[\w.\[\]'\"]+?)(\+\+|\+=1\b|=\(?(?P=a)(\|\|0\))?\+1\b|=(not |!)(?P=a)\b)"
     r"|\+\+(?P<b>[\w.]+)|next\((?P<c>\w+)\)"
 )
 

@@ -52,7 +52,7 @@ def suspects(issue: str, sources: Mapping[str, str]) -> list[Function]:
     if not ranked:
         return []
     best = ranked[0]
-    called = set(re.findall(r"(\w+)\(", best.source)) - {best.name}
+    called = set(re.findall(r"\b(\w+)\(", best.source)) - {best.name}
     helpers = [function for function in functions if function.path == best.path and function.name in called]
     return list(dict.fromkeys([best, *helpers, *ranked]))
 
@@ -74,7 +74,7 @@ def _functions_in(path: str, text: str) -> Iterator[Function]:
 
 def _scores(issue: str, functions: Sequence[Function]) -> list[float]:
     """A name counts most in a traceback, then as code, then as a word. Shared rare words settle the rest."""
-    frames = {name: depth for depth, name in enumerate(re.findall(r'File ".*", line \d+, in (\w+)', issue), 1)}
+    frames = {name: depth for depth, name in enumerate(re.findall(r'File "[^"\n]*", line \d+, in (\w+)', issue), 1)}
     as_code = set(re.findall(r"\b\w+(?=[(`])|(?<=\w\.)\w+", issue))
     identifiers = set(re.findall(r"\w+", issue))
     wanted = _words(issue)

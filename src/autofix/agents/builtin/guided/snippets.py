@@ -9,7 +9,7 @@ from collections.abc import Iterator
 Definition = ast.FunctionDef | ast.AsyncFunctionDef
 Import = ast.Import | ast.ImportFrom
 
-_THOUGHTS = re.compile(r"<think>.*?</think>", re.S)
+_THOUGHTS = re.compile(r"<think>(?:(?!<think>).)*?</think>", re.S)
 _FENCE = re.compile(r"^[ \t]*```.*$|```\w*[ \t]*$", re.M)
 _STARTS_CODE = re.compile(r"\s*(@|(async def|def|class|import|from|assert|with) |\w+ = )")
 _MOST_LINES = 500

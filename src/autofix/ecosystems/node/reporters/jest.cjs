@@ -18,9 +18,9 @@ function errorOf(result) {
   const [text] = result.failureMessages.length ? result.failureMessages : result.retryReasons || [];
   const stack = String(text || 'The test passed only when it was retried.');
   const [details] = result.failureDetails || [];
-  const isMatcher = (details && details.matcherResult) || /^\S*(Error: \S*expect[.(]|.*Assertion|.*\bassert[.(])/.test(stack);
+  const isMatcher = (details && details.matcherResult) || /^(\S*Error: \S*expect[.(]|.*Assertion|.*\bassert[.(])/.test(stack);
   const hint = /\b_callCircusHook\b/.test(stack) ? 'fixture' : isMatcher ? 'assertion' : undefined;
-  return events.describe({ message: stack.split(/\n\s+at /)[0], stack }, hint);
+  return events.describe({ message: stack.split(/\n[ \t]+at /)[0], stack }, hint);
 }
 
 function report(test, result) {

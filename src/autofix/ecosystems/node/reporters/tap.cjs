@@ -5,7 +5,7 @@ const { createRequire } = require('module');
 const events = require('./events.cjs');
 
 const file = process.env.AUTOFIX_TEST_FILE;
-const POINT = /^( *)(not )?ok \d+(?: - | )?((?:\\.|[^\\#])*?)(?: *# *(.*))?$/;
+const POINT = /^( *)(not )?ok \d+(?: - | )?((?:\\.|[^\\#])*?)(?:(?<! ) *# *(.*))?$/;
 let count = 0;
 let planned;
 let current;
@@ -31,7 +31,7 @@ function errorOf({ name, lines, wasExiting, further }) {
   const text = lines.join('\n');
   const indent = /^ */.exec(text)[0];
   const field = (key) => (new RegExp(`^${indent}${key}:(.*(?:\\n${indent} .*)*)`, 'm').exec(text) || [])[1] || '';
-  const frames = field('stack').match(/[^\s(]+:\d+:\d+/g) || [];
+  const frames = field('stack').match(/(?<![^\s(])[^\s(]+:\d+:\d+/g) || [];
   const place = /file(?:Name)?: (.+)/.exec(field('at'));
   const line = /line(?:Number)?: (\d+)/.exec(field('at'));
   if (!frames.length && place && line) frames.push(`${place[1]}:${line[1]}:1`);

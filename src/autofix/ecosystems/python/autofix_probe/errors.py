@@ -14,9 +14,9 @@ _ABSENT = [
     (ImportError, r"cannot import name '(?P<name>\w+)' from '(?P<owner>[\w.]+)'"),
     (ImportError, r"No module named '(?P<owner>[\w.]+)\.(?P<name>\w+)'"),
     (AttributeError, r"object at (?P<owner>[\w.]+) has no attribute '(?P<name>\w+)'"),
-    (AttributeError, r"'(?P<owner>[\w.]+)'.* (?:has no|does not have the) attribute '(?P<name>\w+)'"),
-    (AttributeError, r"<(?P<owner>[\w.]+) object .* (?:has no|does not have the) attribute '(?P<name>\w+)'"),
-    (TypeError, r"(?P<owner>\w+)(?:\.\w+)?\(\) got an unexpected keyword argument '(?P<name>\w+)'"),
+    (AttributeError, r"'(?P<owner>[\w.]+)'.{0,500} (?:has no|does not have the) attribute '(?P<name>\w+)'"),
+    (AttributeError, r"<(?P<owner>[\w.]+) object .{0,500} (?:has no|does not have the) attribute '(?P<name>\w+)'"),
+    (TypeError, r"\b(?P<owner>\w+)(?:\.\w+)?\(\) got an unexpected keyword argument '(?P<name>\w+)'"),
 ]
 
 
