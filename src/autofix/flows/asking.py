@@ -10,7 +10,6 @@ from autofix.flows.bench import Work
 from autofix.flows.learning import knowledge
 from autofix.flows.spec import LeftOut
 from autofix.flows.standing import left_out_note
-from autofix.host.redact import redact
 from autofix.host.text import shorten
 from autofix.jobs.stages import Ask, Block, Redo
 from autofix.lab.formatting import formatted
@@ -59,7 +58,7 @@ def way_out(work: Work, answer: Answer) -> Block | Redo | None:
     if answer.status not in _WAYS_OUT:
         return None
     what, remedy, exit_code = _WAYS_OUT[answer.status]
-    words = shorten(redact(answer.summary.strip()), 4000)
+    words = shorten(answer.summary.strip(), 4000)
     if team.is_first_try(work.now, "repair"):
         return Redo(work.key, f"An earlier agent {what}. {words}", attempts=2)
     command = f"autofix revise --job {work.bench.job.id} --feedback '...'"

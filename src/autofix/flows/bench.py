@@ -11,6 +11,7 @@ from autofix.contracts.model import Model
 from autofix.contracts.progress import Progress
 from autofix.ecosystems.tree import Tree
 from autofix.flows import lodging
+from autofix.flows.granted_secrets import register_grants
 from autofix.flows.spec import Attempt, JobSpec
 from autofix.flows.standing import STORE, Standing
 from autofix.flows.team import CANDIDATE, REVIEWER
@@ -44,6 +45,7 @@ class Bench:
         self.store = Store(job.folder / STORE)
         self._labs: dict[tuple[int, str], Lab] = {}
         self._making_a_lab = threading.Lock()
+        register_grants(self.now.spec)
 
     @property
     def now(self) -> Standing:
@@ -60,6 +62,7 @@ class Bench:
         key = (now.state.retries, spec.settings.model_dump_json())
         with self._making_a_lab:
             if key not in self._labs:
+                register_grants(spec)
                 base = Tree(self.store, self.store.tree_of(spec.origin.base))
                 project = find_project(base, spec.settings, spec.project_clues, spec.report.text if spec.report else "")
                 tools = Tools(

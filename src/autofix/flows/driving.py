@@ -13,11 +13,11 @@ from autofix.contracts.errors import AutofixError, InputError, Stopped
 from autofix.contracts.tasks import Answer, AnswerStatus
 from autofix.flows import challenge, launch, team
 from autofix.flows.bench import Bench
+from autofix.flows.handout import record_answer
 from autofix.flows.reports import AGENT
 from autofix.flows.spec import AgentUsed
 from autofix.flows.stepping import advance, halt
 from autofix.host import stop
-from autofix.jobs.engine import answer_task
 from autofix.jobs.events import MAIN, Interrupted, TaskIssued
 
 MOST_AGENTS = 16
@@ -119,7 +119,7 @@ class _Driver:
             try:
                 answer = self._answer(task, label)
                 if not is_void():
-                    answer_task(job, task.task_id, answer)
+                    record_answer(self._bench, task.task_id, answer)
             except AutofixError as error:
                 halt(self._bench, task.key, error)
             finally:

@@ -10,7 +10,6 @@ from autofix.flows.delivery import deliver
 from autofix.flows.publishing.stage import publish_check
 from autofix.flows.repairs import GREEN, RED, REPAIR, REPRODUCE
 from autofix.flows.spec import Attempt, JobSpec
-from autofix.host.redact import redact
 from autofix.jobs.events import Key
 from autofix.jobs.stages import Done, Outcome, Redo, Stage
 from autofix.jobs.state import State
@@ -81,7 +80,7 @@ def _repair(work: Work) -> Outcome:
     if answer.status is not AnswerStatus.DONE and challenge.is_being_answered(work):
         return Done(repairs.attempt(work, "repair", answer))  # it need not agree with the challenger
     if answer.status in (AnswerStatus.TEST_IS_WRONG, AnswerStatus.UNTESTABLE) and repairs.frozen_tree(work):
-        feedback = f"During the repair, the test was found to be wrong. Correct it.\n\n{redact(answer.summary)}"
+        feedback = f"During the repair, the test was found to be wrong. Correct it.\n\n{answer.summary}"
         return Redo(work.key_of(REPRODUCE), feedback, attempts=gating.attempts(work, "reproduce"))
     return asking.way_out(work, answer) or Done(repairs.attempt(work, "repair", answer))
 

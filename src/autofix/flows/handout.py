@@ -7,12 +7,13 @@ from pathlib import Path
 
 from autofix.agents.results import check_result, read_result
 from autofix.contracts.errors import InputError
-from autofix.contracts.tasks import Task
+from autofix.contracts.tasks import Answer, Task
 from autofix.flows import prompts
 from autofix.flows.bench import Bench
 from autofix.flows.standing import Standing
 from autofix.flows.start import ATTACHMENTS
 from autofix.host import files
+from autofix.host.scanner import register_secrets
 from autofix.jobs.engine import answer_task
 from autofix.jobs.events import TaskIssued
 
@@ -59,8 +60,13 @@ def complete(bench: Bench, kind: str | None, result_file: Path) -> TaskIssued:
         raise InputError(
             "wrong_stage", f"Task {issued.task_id} is not of the kind {kind!r}. Pass --stage {issued.kind}."
         )
-    answer_task(bench.job, issued.task_id, answer)
+    record_answer(bench, issued.task_id, answer)
     return issued
+
+
+def record_answer(bench: Bench, task_id: str, answer: Answer) -> None:
+    register_secrets(bench.home, answer.summary, *answer.notes)
+    answer_task(bench.job, task_id, answer)
 
 
 def _bare(bench: Bench, now: Standing, issued: TaskIssued) -> Task:

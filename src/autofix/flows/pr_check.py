@@ -11,7 +11,6 @@ from autofix.forges.http import ForgeError
 from autofix.forges.pipelines import Pipeline, Pull
 from autofix.host import files
 from autofix.host.git import Git
-from autofix.host.redact import redact
 from autofix.host.text import telling_lines
 from autofix.jobs.record import Job
 from autofix.proof.report import check_summary
@@ -59,6 +58,4 @@ def _complete_history(git: Git, pull: Pull) -> None:
     done = git.attempt("fetch", "--quiet", *(("--unshallow",) if is_shallow else ()), "--", "origin", *pull.refspecs)
     if not done.ok:
         remedy = "Check out the whole history: `fetch-depth: 0` on GitHub, `GIT_DEPTH: 0` on GitLab."
-        raise EnvironmentFault(
-            "fetch_failed", redact(f"Cannot fetch the base:\n{telling_lines(done.output)}\n{remedy}")
-        )
+        raise EnvironmentFault("fetch_failed", f"Cannot fetch the base:\n{telling_lines(done.output)}\n{remedy}")

@@ -17,6 +17,7 @@ from autofix.forges.urls import Listed, UnknownForge, check_remote, is_url, link
 from autofix.host import files
 from autofix.host.home import Home
 from autofix.host.redact import redact
+from autofix.host.scanner import register_secrets
 from autofix.sources import open_source, source_at
 from autofix.sources.base import Source
 from autofix.sources.local_git import LocalGit
@@ -76,15 +77,16 @@ def names_an_issue(text: str) -> bool:
     return is_url(text) or bool(_NUMBER.fullmatch(text))
 
 
-def fetch_report(ref: IssueRef, folder: Path, progress: Progress) -> BugReport:
+def fetch_report(home: Home, ref: IssueRef, folder: Path, progress: Progress) -> BugReport:
     """Its attachments are written to `folder`."""
     forge = connect(ref.repository)
     issue = forge.issue(ref.number)
     found = issues.attachments(forge, issue)
     for name, content in found.files.items():
         files.write_atomically(folder / name, content)
-    title = redact(" ".join(issue.title.split()))
-    progress.say(f"Issue {issue.number}{'' if issue.is_open else ' (closed)'}: {title}")
+    title = " ".join(issue.title.split())
+    register_secrets(home, title)
+    progress.say(f"Issue {issue.number}{'' if issue.is_open else ' (closed)'}: {redact(title)}")
     for note in found.left_out:
         progress.say(f"Not attached: {note}")
     return BugReport(text=f"{title}\n\n{issues.discussion(issue)}".strip(), url=issue.url, attachments=(*found.files,))

@@ -7,7 +7,6 @@ from autofix.contracts.tasks import Answer, AnswerStatus
 from autofix.flows import asking, challenge, gating
 from autofix.flows.bench import Work
 from autofix.flows.spec import Attempt
-from autofix.host.redact import redact
 from autofix.jobs.events import Key
 from autofix.jobs.stages import Ask
 from autofix.lab.detect import require_covered
@@ -24,7 +23,7 @@ def ask(work: Work) -> Ask:
 
 
 def attempt(work: Work, kind: str, answer: Answer) -> Attempt:
-    summary = redact(answer.summary.strip())
+    summary = answer.summary.strip()
     untestable = (summary or "the agent gave no reason") if answer.status is AnswerStatus.UNTESTABLE else None
     tree, last = asking.freeze(work), work.step.output and Attempt.model_validate(work.step.output)
     if isinstance(last, Attempt) and last.tree == tree and last.summary:

@@ -17,6 +17,7 @@ from autofix.flows.standing import MARKDOWN, PROOF, REPORT, Standing
 from autofix.host import files
 from autofix.host.git import Git
 from autofix.host.redact import without_secrets
+from autofix.host.scanner import register_secrets
 from autofix.host.text import counted, some
 from autofix.jobs import events as ev
 from autofix.lab.lab import results_of
@@ -92,7 +93,10 @@ def shown_patch(bench: Bench, now: Standing, tree: str) -> str:
     """A change that holds a secret is not copied any further."""
     if any(gate.reason_code == "secret_found" for gate in now.gates):
         return "(Left out, because it holds a secret. `autofix diff` shows it.)"
-    return without_secrets(bench.store.patch(now.spec.origin.base, tree).decode(errors="replace"))
+    patch = bench.store.patch(now.spec.origin.base, tree).decode(errors="replace")
+    register_secrets(bench.home, patch)
+    bench.job.keep_masking(patch)
+    return without_secrets(patch)
 
 
 def _signed(bench: Bench, unsigned: Statement) -> Statement:

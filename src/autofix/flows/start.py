@@ -22,6 +22,7 @@ from autofix.contracts.sources import Origin
 from autofix.ecosystems.tree import Tree
 from autofix.flows import lodging, remotes
 from autofix.flows.cleaning import keep_in_bounds
+from autofix.flows.granted_secrets import register_grants
 from autofix.flows.learning.versions import Versions
 from autofix.flows.spec import Adopted, Existing, JobSpec
 from autofix.flows.standing import CLAIM, STORE
@@ -31,6 +32,7 @@ from autofix.host import files
 from autofix.host.home import Home
 from autofix.host.redact import redact
 from autofix.host.sandbox import choose_sandbox
+from autofix.host.scanner import register_secrets
 from autofix.host.store import Store
 from autofix.host.text import decoded, plain, some
 from autofix.jobs.catalog import new_job
@@ -138,7 +140,7 @@ class Starter:
         source, issue = remotes.locate(self.home, where.source_path, where.repo_url, report.text)
         with new_job(self.home, request.job_id) as job:
             if issue:
-                report = remotes.fetch_report(issue, job.folder / ATTACHMENTS, self.progress)
+                report = remotes.fetch_report(self.home, issue, job.folder / ATTACHMENTS, self.progress)
             store, origin = source.take(job.folder / STORE, request.base_branch)
             settings = self._settings(user, request.where, store, origin)
             if not request.ignore_dirty:
@@ -231,7 +233,7 @@ class Starter:
         store, origin, branch = Remote(link.repository.url, self.home).take_pull(job.folder / STORE, forge, pull)
         if not store.changes(origin.base, branch.head):
             raise InputError("no_change", f"{pull.url} has nothing that {pull.base_branch} lacks.")
-        words = BugReport(text=redact(f"{pull.title}\n\n{pull.body}".strip()), url=pull.url)
+        words = BugReport(text=f"{pull.title}\n\n{pull.body}".strip(), url=pull.url)
         return store, self._checking(request, store, origin, branch, words), link.repository, pull
 
     def _checking(
@@ -264,6 +266,10 @@ class Starter:
     def _begin(self, job: Job, store: Store, spec: JobSpec) -> None:
         base = Tree(store, store.tree_of(spec.origin.base))
         project = find_project(base, spec.settings, spec.project_clues, spec.report.text if spec.report else "")
+        register_grants(spec)
+        register_secrets(self.home, spec.report.text if spec.report else spec.title, *spec.hints)
+        if spec.report:  # a title is cut short, perhaps inside a secret
+            spec = spec.model_copy(update={"title": BugReport(text=redact(spec.report.text)).title})
         job.begin(Started(spec=spec.model_dump(mode="json")))
         keep_in_bounds(self.home)
         branch = (spec.origin.base_branch or "").split("/", 2)[-1]

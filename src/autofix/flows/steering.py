@@ -19,6 +19,7 @@ from autofix.flows.reports import write_reports
 from autofix.flows.standing import OFFERED, Standing
 from autofix.flows.start import LARGEST_REPORT, DeviceWish, usable, with_limits
 from autofix.flows.stepping import engine, write_state
+from autofix.host.scanner import register_secrets
 from autofix.jobs import engine as engine_commands
 from autofix.jobs import events as ev
 from autofix.jobs.state import State
@@ -82,6 +83,7 @@ def revise(bench: Bench, feedback: str) -> None:
         raise InputError("bad_feedback", "The feedback is empty, or over 1 MB. Say what should change.")
     if now.spec.flow == autopilot.FLOW:
         require_an_iteration(now)
+    register_secrets(bench.home, feedback)
     bench.job.append(ev.FeedbackGiven(text=feedback.strip()))
     if not now.delivery and (now.state.halt or now.state.approval):
         resume(bench, Amendment())

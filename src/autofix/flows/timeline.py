@@ -5,6 +5,7 @@ from datetime import datetime
 
 from autofix.contracts.model import Model
 from autofix.flows.spec import Attempt
+from autofix.host.redact import redact
 from autofix.jobs import events as ev
 from autofix.jobs.events import MAIN, Event, Key
 from autofix.jobs.record import Job
@@ -24,7 +25,7 @@ def timeline(job: Job) -> list[Entry]:
             lines = [f"attempt {attempts} ({attempt.kind}) is tree {attempt.tree[:10]}"]
         else:
             lines = [*_gates(event), *filter(None, [_of_a_step(event) or _of_the_job(event)])]
-        entries += [Entry(at=event.at, type=event.type, text=line) for line in lines]
+        entries += [Entry(at=event.at, type=event.type, text=redact(line)) for line in lines]
     return entries
 
 

@@ -1,5 +1,6 @@
 """A job on disk: one movable folder with its events in SQLite."""
 
+import json
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -11,12 +12,15 @@ from pydantic import TypeAdapter, ValidationError
 
 from autofix.contracts.errors import EnvironmentFault, InputError
 from autofix.contracts.model import Model
-from autofix.host import locks
-from autofix.jobs.events import Event, Noted, Started
+from autofix.host import locks, redact
+from autofix.jobs.events import ApprovalAsked, Event, Noted, Started
 from autofix.jobs.folder import DRIVER_LOCK, RECORD, STEP_LOCK, is_active
 from autofix.jobs.state import State, fold
 
 FORMAT_VERSION = 1
+_INSERT = "INSERT INTO events (type, body) VALUES (?, ?)"
+_SECRETS = "secrets-to-mask"
+_MASKS = redact.EXPLANATIONS | dict.fromkeys(("text", "hints"), redact.without_tokens)
 
 
 @cache
@@ -24,11 +28,18 @@ def _event_reader() -> TypeAdapter[Event]:
     return TypeAdapter(Event)
 
 
+def _masked(event: Event) -> str:
+    if isinstance(event, ApprovalAsked):  # an approval shows exactly what it approves
+        return event.model_dump_json()
+    return json.dumps(redact.in_fields(json.loads(event.model_dump_json()), _MASKS), ensure_ascii=False)
+
+
 class Job:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.id = folder.name
         self._events: list[Event] = []
+        self._secrets: set[str] = set()
         self._reading = threading.Lock()
 
     def begin(self, started: Started) -> None:
@@ -60,6 +71,12 @@ class Job:
     def note(self, name: str, fact: Model) -> None:
         self.append(Noted(name=name, value=fact.model_dump(mode="json")))
 
+    def keep_masking(self, text: str) -> None:
+        """Have later processes mask the secrets in this text, which the job's folder must hold unchanged."""
+        if notes := self._notes_of_secrets(text):
+            with self._open() as database:
+                database.executemany(_INSERT, [(note.type, note.model_dump_json()) for note in notes])
+
     def is_cancelled(self) -> bool:
         with self._open() as database:
             return database.execute("SELECT 1 FROM events WHERE type = 'cancelled'").fetchone() is not None
@@ -85,13 +102,27 @@ class Job:
         known = len(self._events)
         rows = database.execute("SELECT body FROM events WHERE number > ? ORDER BY number", (known,)).fetchall()
         with self._reading:
-            self._events += [_event_reader().validate_json(body) for (body,) in rows[len(self._events) - known :]]
+            for (body,) in rows[len(self._events) - known :]:
+                event = _event_reader().validate_json(body)
+                self._events.append(event)
+                if isinstance(event, Noted) and event.name == _SECRETS:
+                    self._secrets.add(str(event.value))
+                    redact.register(str(event.value))
             return list(self._events)
 
-    @staticmethod
-    def _insert(database: sqlite3.Connection, events: Sequence[Event]) -> None:
-        rows = [(event.type, event.model_dump_json()) for event in events]
-        database.executemany("INSERT INTO events (type, body) VALUES (?, ?)", rows)
+    def _insert(self, database: sqlite3.Connection, events: Sequence[Event]) -> None:
+        """Events are masked here, because whoever reads them later may not know the secrets.
+
+        A secret in a field that must stay exact, such as a test's id, is in the record anyway. A note names it, so
+        that readers mask it when they show that field.
+        """
+        rows = [(event.type, _masked(event)) for event in events]
+        exact = "\n".join(body for _, body in rows)
+        rows += [(note.type, note.model_dump_json()) for note in self._notes_of_secrets(exact)]
+        database.executemany(_INSERT, rows)
+
+    def _notes_of_secrets(self, text: str) -> list[Noted]:
+        return [Noted(name=_SECRETS, value=secret) for secret in redact.secrets_in(text) if secret not in self._secrets]
 
     @contextmanager
     def _open(self, new: Path | None = None) -> Iterator[sqlite3.Connection]:

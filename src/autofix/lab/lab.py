@@ -23,7 +23,8 @@ from autofix.ecosystems.site import Environment, Site
 from autofix.ecosystems.tree import Tree
 from autofix.host import files, locks, stop
 from autofix.host.home import Home
-from autofix.host.redact import redact
+from autofix.host.redact import EXPLANATIONS, in_fields, redact
+from autofix.host.scanner import register_secrets
 from autofix.host.text import plain
 from autofix.lab import needs
 from autofix.lab.copies import Tools
@@ -128,7 +129,8 @@ class Lab:
                 tree, lambda site: TestReport(results=()) if here == () else self.project.run_tests(site, request)
             )
             run = TestRun(results=(*report.results, *results), problem=report.problem, execution=execution)
-            return TestRun.model_validate_json(redact(run.model_dump_json()))
+            register_secrets(self.home, *(result.failure.detail for result in run.results if result.failure))
+            return TestRun.model_validate(in_fields(run.model_dump(), EXPLANATIONS))
 
         is_baseline = tree == self.base.id and only is None
         done = self.remembered(TestRun, ("test", tree, refs, repeat), run)
@@ -166,7 +168,9 @@ class Lab:
                 outcome = work(lease.site)
         site = lease.site
         text = "".join(f"$ {shlex.join(done.argv)}\n{done.output}\n" for done in site.history)
-        log = redact(site.portable(plain(text))).encode()
+        text = site.portable(plain(text))
+        register_secrets(self.home, text)
+        log = redact(text).encode()
         log_sha256 = hashlib.sha256(log).hexdigest()
         name = f"logs/{log_sha256[:16]}.log"
         files.write_atomically(self.folder / name, log)

@@ -19,7 +19,7 @@ from autofix.devices.watch import watch_for
 from autofix.ecosystems.mobile import maestro
 from autofix.ecosystems.mobile.base import EmbeddedTest, EmbedsTests, MobileProject, embedded_test, is_app
 from autofix.host import files
-from autofix.host.redact import redact
+from autofix.host.redact import EXPLANATIONS, in_fields, redact
 from autofix.host.text import plain, shorten, telling_lines
 from autofix.host.tools import find_tool
 from autofix.lab.apps import Build, build_app
@@ -116,7 +116,7 @@ class Rig:
         else:
             run = _unbuilt(run, build, embedded)
         run = run.model_copy(update={"seconds": round(time.monotonic() - started, 3)})
-        record = redact(run.model_dump_json())
+        record = DeviceRun.model_validate(in_fields(run.model_dump(), EXPLANATIONS)).model_dump_json()
         if test:
             files.write_atomically(self._lab.folder / f"device/{tree}-{_hash(test.encode())}.json", record)
         return DeviceRun.model_validate_json(record)

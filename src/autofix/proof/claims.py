@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from autofix.contracts.gates import GATE_ORDER, Evidence, GateResult, GateStatus, Verdict
 from autofix.contracts.model import Model
 from autofix.contracts.runs import Finding, Outcome
+from autofix.host.redact import MASK
 from autofix.host.text import counted, some
 from autofix.proof.case import MOST_EVIDENCE
 from autofix.proof.statement import GateRecord, Proof, Statement, TestRecord, digests
@@ -103,7 +104,16 @@ def _unseen(said: tuple[TestRecord, ...], seen: tuple[TestRecord, ...], found: P
     """An id that holds a time or an address differs even between this machine's own runs. Its function stands in."""
     red, green = ({t.id for gate in found.gates if gate.name == name for t in gate.tests} for name in ("red", "green"))
     unstable = {(test.file, test.function, test.outcome) for test in seen if test.id not in red & green}
-    return [test for test in said if test not in seen and (test.file, test.function, test.outcome) not in unstable]
+    unseen = [test for test in said if test not in seen and (test.file, test.function, test.outcome) not in unstable]
+    return [test for test in unseen if not any(_same_but_for_a_secret(test, other) for other in seen)]
+
+
+def _same_but_for_a_secret(one: TestRecord, other: TestRecord) -> bool:
+    """A name may hold a secret, which is masked on one machine and is another value, or none, on the next."""
+    heads = [test.id.partition(MASK)[0] for test in (one, other) if MASK in test.id]
+    return (one.file, one.outcome) == (other.file, other.outcome) and any(
+        one.id.startswith(head) and other.id.startswith(head) for head in heads
+    )
 
 
 def _left_out(claimed: Proof, found: Proof) -> Iterator[Finding]:
@@ -127,12 +137,14 @@ def _of_the_rest(claimed: Proof, found: Proof, unrepeated: list[GateRecord]) -> 
         yield Finding(code=DIFFERS, message="The proof is inconclusive, so there is little to confirm")
     functions = {(test.file, test.function) for test in found.suite}
     stems = {_stem(test) for test in found.suite}
+    masked = [test for test in found.suite if MASK in test.id]
     absent = [
         test.id
         for test in claimed.suite
         if test.outcome is Outcome.PASSED
         and (test.file, None) not in functions  # the whole file was skipped here, or did not load
         and ((test.file, test.function) not in functions or _stem(test) not in stems)
+        and not any(_same_but_for_a_secret(test, other) for other in (found.suite if MASK in test.id else masked))
     ]
     if absent and found.suite and found.suite_scope == "full":
         yield Finding(code=DIFFERS, message=f"The proof says that {some(absent)} passed, and the suite has none such")

@@ -10,7 +10,6 @@ from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.gates import GATE_ORDER, GateResult, GateStatus
 from autofix.contracts.progress import Progress
 from autofix.host import stop
-from autofix.host.redact import redact
 from autofix.proof.affected import affected_tests
 from autofix.proof.case import Case, Judgement
 from autofix.proof.confined import allowing_for_the_sandbox
@@ -97,7 +96,7 @@ def _timed(name: str, case: Case, progress: Progress) -> GateResult:
         name=name,
         status=judgement.status,
         reason_code=judgement.reason_code,
-        message=redact(judgement.message),
+        message=judgement.message,
         tree=judgement.tree or case.tree,
         evidence=judgement.evidence,
         seconds=round(time.monotonic() - started, 3),

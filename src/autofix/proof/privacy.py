@@ -4,15 +4,16 @@ import re
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from autofix.contracts.devices import DeviceKind
 from autofix.contracts.gates import Evidence, GateResult, GateStatus
 from autofix.host import scratch
-from autofix.host.redact import redact
+from autofix.host.redact import in_fields, redact, without_tokens
 from autofix.proof.dossier import Dossier
 
 _WITHHELD = "Left out, because the change holds a secret"
+# Paths, git's ids and autofix's own names. A reader or a replay looks things up by them.
+_EXACT = ("file", "test", "log", "screenshot", "branch", "base", "tree", "commit", "job_id", "name", "reason_code")
 _URL = re.compile(r"\b[a-z][a-z0-9+]{0,15}://\S+")
 _FOLDERS = re.compile(r"(?<![^\s=:,\"'])(?:~|<machine>)?/(?:[^/\s:,]+/)+")
 
@@ -30,16 +31,17 @@ def shareable(dossier: Dossier, own_folders: Mapping[Path, str]) -> Dossier:
         names |= dict.fromkeys((run.device.id, *personal, *([str(run.device)] if personal else [])), "<device>")
     known = re.compile(rf"(?<![\w.-])(?:{'|'.join(map(re.escape, sorted(names, key=len, reverse=True)))})(?![\w-])")
 
-    def cleaned(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: cleaned(inner) for key, inner in value.items()}
-        if isinstance(value, tuple):
-            return tuple(map(cleaned, value))
-        if type(value) is str:
-            return redact(known.sub(lambda found: names[found[0]], value.encode(errors="replace").decode()))
-        return value
+    def placeless(text: str) -> str:
+        return known.sub(lambda found: names[found[0]], text.encode(errors="replace").decode())
 
-    return Dossier.model_validate(cleaned(dossier.model_dump(exclude={"patch"})) | {"patch": dossier.patch})
+    masks = {
+        **dict.fromkeys(_EXACT, placeless),
+        **dict.fromkeys(("id", "function"), lambda name: without_tokens(placeless(name))),
+        "patch": str,
+    }
+    return Dossier.model_validate(
+        in_fields(dossier.model_dump(by_alias=False), masks, default=lambda text: redact(placeless(text)))
+    )
 
 
 def without_places(command: str) -> str:

@@ -18,7 +18,6 @@ from autofix.agents.builtin.toolbox import Arguments, Tool, Toolbox, sendable
 from autofix.agents.builtin.transcript import Transcript
 from autofix.agents.builtin.workspace import ToolError, Workspace
 from autofix.contracts.tasks import Answer, AnswerStatus
-from autofix.host.redact import redact
 
 GUIDES = ("AGENTS.md", "CONTRIBUTING.md", "CONTRIBUTING.rst", "CONTRIBUTING", ".github/CONTRIBUTING.md")
 GUIDE_LIMIT = 12_000
@@ -27,7 +26,7 @@ REPEATS_BEFORE_STOP = 5
 # More than this makes each step dear, and few models the wiser.
 _MOST_CONTEXT_TOKENS = 100_000
 _EDITS = ("edit_file", "write_file")
-_NOISE = re.compile(r"\d+\.\d+ ?m?s\b|0x[0-9a-f]+")
+_NOISE = re.compile(r"(?<!\d)\d+\.\d+ ?m?s\b|0x[0-9a-f]+")
 
 
 class Conversation:
@@ -56,7 +55,7 @@ class Conversation:
                 nudged = True
                 self._say(render("nudge"))
             elif self._has_called_a_tool():
-                return Answer(status=AnswerStatus.DONE, summary=redact(response.text or ""))
+                return Answer(status=AnswerStatus.DONE, summary=response.text or "")
             else:
                 raise ToolsRefused("model_without_tools", "The model calls no tools. Set agent.mode to guided.")
         return self._answer
@@ -72,7 +71,7 @@ class Conversation:
             tests: Only if tests that were there before already fail because of this bug: their ids.
             notes: Only if you learned something lasting about the project: a title, a new line, and the fact.
         """
-        self._answer = Answer(status=status, summary=redact(summary), tests=tests, notes=tuple(map(redact, notes)))
+        self._answer = Answer(status=status, summary=summary, tests=tests, notes=tuple(notes))
         return "The task is over."
 
     def _begin(self) -> None:

@@ -9,7 +9,6 @@ from autofix.flows.autopilot import ACCEPTANCE, AUTO_FIX, IMPLEMENT, RED, papers
 from autofix.flows.autopilot.design import draft_of
 from autofix.flows.bench import Work
 from autofix.flows.spec import Attempt
-from autofix.host.redact import redact
 from autofix.host.text import some
 from autofix.jobs.stages import Done, Outcome, Redo
 from autofix.sources.messages import LONGEST_SUBJECT
@@ -33,7 +32,7 @@ def auto_fix(work: Work) -> Outcome:
             work, "auto_fix", draft=draft_of(work), frozen=frozen.paths, amendments=amendments, tester=tester
         )
     if answer and answer.status is AnswerStatus.TEST_IS_WRONG:
-        return Redo(work.key_of(ACCEPTANCE, RED), prompts.render("disputed", claim=redact(answer.summary)))
+        return Redo(work.key_of(ACCEPTANCE, RED), prompts.render("disputed", claim=answer.summary))
     if answer and answer.status is AnswerStatus.NEEDS_INFO and (question := asking.way_out(work, answer)):
         return question
     own = asking.freeze(work, also_used_by="\n".join(map(work.lab.tree(frozen.tests).text, frozen.paths)))
@@ -67,7 +66,7 @@ def _remarks(work: Work, own: str, joined: str) -> Iterator[str]:
 def _commit_message(work: Work) -> str:
     """It tells of the round's feature, and not of the last thing that was mended in it."""
     first = work.state.steps[work.key_of(IMPLEMENT)].output or work.step.output
-    own_words = redact(work.step.answer.summary.strip()) if work.step.answer else ""
+    own_words = work.step.answer.summary.strip() if work.step.answer else ""
     said = Attempt.model_validate(first).summary if first else own_words
     if 0 < len(said.partition("\n")[0]) <= LONGEST_SUBJECT:
         return said

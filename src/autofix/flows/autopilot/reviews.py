@@ -8,7 +8,6 @@ from autofix.flows import asking
 from autofix.flows.autopilot import papers
 from autofix.flows.autopilot.papers import REVIEW_FILE, Opinion, Review
 from autofix.flows.bench import Work
-from autofix.host.redact import redact
 from autofix.host.text import shorten
 from autofix.jobs.stages import Done, Outcome
 
@@ -24,7 +23,7 @@ def opinion(work: Work, kind: str, about: str, **values: object) -> Outcome:
         # The user's words are there as background. The author has yet to act on them.
         return replace(task, feedback=work.step.feedback, heard=0)
     if answer.status is not AnswerStatus.DONE:
-        excuse = f"The reviewer gave no review ({answer.status}). {shorten(redact(answer.summary), 1000)}"
+        excuse = f"The reviewer gave no review ({answer.status}). {shorten(answer.summary, 1000)}"
         return Done(Opinion(about=about, review=Review(blockers=(excuse,)), is_final=True))
     try:
         return Done(Opinion(about=about, review=papers.read(work, REVIEW_FILE, Review)))

@@ -14,7 +14,7 @@ from autofix.flows.standing import Standing, fingerprint
 from autofix.forges import ci, connect, pulls
 from autofix.forges.base import Forge
 from autofix.host import stop
-from autofix.host.redact import redact
+from autofix.host.scanner import register_secrets
 from autofix.host.text import plain
 from autofix.jobs import events as ev
 from autofix.jobs.state import State
@@ -80,7 +80,8 @@ def _hand_over(bench: Bench, items: Mapping[str, T], word: Callable[[list[T]], s
     before = known(bench.job.state())
     if not (new := [mark for mark in items if mark not in before][:most]):
         return
-    text = redact(plain(word([items[mark] for mark in new])))
+    text = plain(word([items[mark] for mark in new]))
+    register_secrets(bench.home, text)
 
     def queue(state: State) -> list[ev.Event]:
         if set(new) <= set(known(state)):

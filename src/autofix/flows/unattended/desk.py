@@ -11,6 +11,7 @@ from autofix.contracts.actions import JobState
 from autofix.contracts.errors import InputError
 from autofix.contracts.forges import ForgeKind, Repository
 from autofix.contracts.publishing import IssueRef
+from autofix.contracts.reports import BugReport
 from autofix.flows import remotes
 from autofix.flows.start import LARGEST_REPORT, read_report
 from autofix.flows.unattended.cards import Card, Sheet, put_up
@@ -20,6 +21,7 @@ from autofix.forges.urls import is_url, repository_at
 from autofix.forges.webhooks import Happening
 from autofix.host.home import Home
 from autofix.host.redact import redact
+from autofix.host.scanner import register_secrets
 from autofix.host.text import visible
 from autofix.jobs.catalog import new_id
 
@@ -57,10 +59,14 @@ class Desk:
             yes=self._yes,
             needs=needs,
         )
+        register_secrets(self._home, "" if issue else report.text)
         with self._deciding:
             if issue and (known := self._live_job("issue", issue.url)):
                 return known, False
-            job_id, title = new_id(), f"Issue {issue.number}" if issue else visible(redact(report.title))
+            job_id, title = (
+                new_id(),
+                f"Issue {issue.number}" if issue else visible(BugReport(text=redact(report.text)).title),
+            )
             if issue:
                 self._ledger.link("issue", issue.url, to=job_id)
             sheet = Sheet(job_id=job_id, title=title, source=source, state="queued", issue_url=issue and issue.url)
