@@ -35,6 +35,12 @@ def test_the_gate_that_objects_says_why(user, change, verdict, gate, reason):
     assert (found, objections[gate]) == (verdict, reason)
 
 
+@pytest.mark.parametrize("name", ["lfs", pytest.param("git-crypt", marks=pytest.mark.slow)])
+def test_a_file_that_missed_its_filter_needs_review(user, name):
+    user.repo.commit({".gitattributes": f"*.dat filter={name}\n"})
+    assert verified(user, HONEST | {"new.dat": "plain\n"}) == ("needs_review", {"policy": "filter_not_run"})
+
+
 def test_what_already_fails_blames_nobody(user):
     user.repo.commit(
         {"tests/test_broken.py": "import not_installed\n", "tests/test_old.py": "def test_it(): assert 0\n"}

@@ -108,6 +108,11 @@ def test_diffs_show_renames_as_two_paths_and_ignore_attributes(store):
     }
 
 
+def test_filters_are_named_as_the_tree_has_them(store):
+    tree = tree_with(store, {"lib/.gitattributes": b"* filter=lfs\nb.txt -filter\n"})
+    assert store.filters(tree, ["a.txt", "lib/b.txt", "lib/[c] d"]) == {"lib/[c] d": "lfs"}
+
+
 def test_hunks_take_a_path_literally(store):
     new = tree_with(store, {"a.txt": b"one\nthree\nfour\n", "[a].txt": b"x\n"})
     assert store.hunks("base", new, "a.txt") == [Hunk(range(2, 3), range(2, 2)), Hunk(range(4, 4), range(3, 4))]

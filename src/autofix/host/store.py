@@ -170,6 +170,19 @@ class Store:
         sizes = self.sizes(entries[path].oid for path in digests)
         return {path: digests[path] for path, size in zip(digests, sizes, strict=True) if size < _LFS_POINTER_BYTES}
 
+    def filters(self, tree: str, paths: Iterable[str]) -> dict[str, str]:
+        """The name of the filter that the tree's attributes give each path, for the paths that have one."""
+        if not any(b"filter=" in self.blob(entry.oid) for entry in _attribute_files(self.entries(tree)).values()):
+            return {}
+        # The store's own attributes turn every filter off, so an empty repository that borrows its objects is asked.
+        with scratch.folder() as folder, self._fresh_index(tree) as git:
+            Store.create(folder, self.git.text("rev-parse", "--show-object-format"))._attributes_file.unlink()
+            git = git.having(GIT_DIR=folder, GIT_OBJECT_DIRECTORY=self.path / "objects")
+            question = os.fsencode("\0".join(paths))
+            records = git.records("check-attr", "--cached", "-z", "--stdin", "filter", stdin=question)
+        names = zip(records[::3], records[2::3], strict=True)
+        return {path: name for path, name in names if name not in ("unspecified", "unset", "set")}
+
     def overlay(self, tree: str, entries: Mapping[str, Entry | None]) -> str:
         """The tree with these paths replaced, added or (for None) removed."""
         if not entries:

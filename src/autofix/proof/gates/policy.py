@@ -46,6 +46,7 @@ def judge(case: Case) -> Judgement:
         _about(path, "binary_file", "is a binary file. Remove it") for path in binaries if path not in fixtures
     ]
     points = [_about(path, "binary_fixture", "is a binary test fixture. Check what it holds") for path in fixtures]
+    points += _unfiltered(case)
     dependencies = case.lab.project.dependencies
     if not breaches and dependencies(case.lab.base) != dependencies(case.lab.tree(case.tree)):
         points.append(Finding(code="dependency_changed", message="The dependencies changed. Check what they pull in"))
@@ -81,6 +82,18 @@ def _forbidden_kinds(case: Case) -> Iterator[Finding]:
     for path, size in zip(plain, case.lab.store.sizes(plain.values()), strict=True):
         if size > LARGEST_FILE:
             yield _about(path, "file_too_large", f"has {size:,} bytes, over the limit of 2 MB. Leave it out")
+
+
+def _unfiltered(case: Case) -> Iterator[Finding]:
+    """Find the files that `git add` would have encrypted or moved to Git LFS. autofix runs no filter program."""
+    store = case.lab.store
+    filters = store.filters(case.tree, (change.path for change in case.changes if change.after))
+    pointers = store.lfs_pointers(case.tree, store.entries(case.tree)) if filters else {}
+    for path, name in filters.items():
+        if name == "lfs" and path not in pointers:
+            yield _about(path, "filter_not_run", "belongs in Git LFS, but would be committed whole. Add it yourself")
+        elif "crypt" in name:
+            yield _about(path, "filter_not_run", "belongs encrypted, and autofix does not encrypt. Check that it is")
 
 
 def _excess(case: Case, lines: int) -> Iterator[Finding]:
