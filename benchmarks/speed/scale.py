@@ -121,9 +121,10 @@ def polls(folder: Path) -> None:
 def feedback(folder: Path) -> None:
     """From one start of an agent to the next, when its repair is wrong and the suite takes a while."""
     repo, starts = generated(folder / "wrong", tests=2_000), folder / "starts"
-    starts.unlink(missing_ok=True)
+    starts.write_text("")
     (folder / "agent.py").write_text(WRONG_AGENT.format(starts=str(starts), test=NEW_TEST, bug=BUG))
     agent = shlex.join([sys.executable, str(folder / "agent.py")])
+    os.environ["AUTOFIX_AGENT_WRITE"] = str(starts)
     autofix(repo, "fix", "half(3) is 1", "--ignore-dirty", "--no-challenge", "--attempts=6", "--agent-command", agent)
     repairs = [float(line) for line in starts.read_text().split()][1:]
     waits = [later - earlier for earlier, later in itertools.pairwise(repairs)]

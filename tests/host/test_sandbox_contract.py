@@ -180,7 +180,7 @@ def test_paths_behind_links(box, tmp_path):
     assert box.possible([*allowed, *reads(tmp_path / "alias/beside")], readable=readable) == allowed
 
 
-def test_as_user(box):
+def test_an_agent_reads_all_that_is_not_hidden(box):
     home = Path.home()
     write(home, dict.fromkeys([".agent/login", "state/jobs/1", "state/work/2/a", "state/work/1/a", "source/a"], "text"))
     write(home, {"state/token": "text"})
@@ -188,9 +188,11 @@ def test_as_user(box):
     allowed = [*reads(home / ".agent/login", home / "source/a"), *writes(home / ".agent/new", mine / "new")]
     denied = [*reads(home / "state/jobs/1", home / "state/work/2/a", home / "state/token")]
     denied += writes(home / "source/a", home / "source/new")
+    allowed += [] if box.sandbox.name.startswith("container") else reads(home / ".gitconfig")
+    denied += [] if box.sandbox.name.startswith("container") else writes(home / ".gitconfig", home / "new")
     hidden = (home / "state/jobs", home / "state/work", home / "state/token")
-    access = {"hidden": hidden, "readable": (home / "source",), "writable": (mine,)}
-    assert box.possible(allowed + denied, as_user=True, network=True, **access) == allowed
+    access = {"hidden": hidden, "readable": (home / "source",), "writable": (mine, home / ".agent")}
+    assert box.possible(allowed + denied, reads_everywhere=True, network=True, **access) == allowed
     assert (home / ".agent/new").exists()
 
 

@@ -1,9 +1,13 @@
 """The text of the macOS profile. What macOS makes of it is for the contract suite, on a Mac."""
 
 import re
+from pathlib import Path
 
 import pytest
 
+from autofix.agents.base import Needs
+from autofix.agents.confinement import Places, confine
+from autofix.config.settings import AgentAccess
 from autofix.host import process
 from autofix.host.sandbox import SANDBOXES
 from autofix.host.sandbox.base import Access, Command
@@ -57,7 +61,17 @@ def test_listening_ports_are_closed_unless_granted(wrap):
     assert "mDNSResponder" in wrap(network=True)[0]
 
 
-def test_as_user_takes_away_from_everything(wrap, tmp_path):
-    profile, names = wrap(as_user=True, network=True, readable=(tmp_path,))
-    assert "(allow default)" in profile
-    assert profile.endswith(f'(deny file-write* (subpath (param "{names[str(tmp_path)]}")))')
+def test_an_agent_gets_no_keychain_and_of_the_home_folder_only_its_own_state(wrap, tmp_path):
+    home = Path.home()
+    write(home, {".agent/login": ""})
+    places = Places(home=tmp_path / "home", temp=tmp_path / "home")
+    access = confine(SANDBOXES["sandbox-exec"], Needs(state=("~/.agent",)), places, AgentAccess()).access
+    profile, names = wrap(**vars(access))
+    assert "(deny default)" in profile
+    assert not re.search("allow default|SecurityServer|securityd", profile)
+    shown = [Path(path) for path, name in names.items() if re.search(f'allow file-read.*"{name}"', profile)]
+    written = [
+        Path(path) for path, name in names.items() if re.search(f'allow file-read. file-write.*"{name}"', profile)
+    ]
+    assert sorted(written) == sorted([home / ".agent", tmp_path / "home"])
+    assert not any(map(home.is_relative_to, shown))

@@ -53,6 +53,7 @@ class Desk:
         sandbox = SANDBOXES[choose_sandbox("auto").sandbox]
         python = (Path(sys.prefix), Path(sys.base_prefix))
         path = {"PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin", "PYTHONDONTWRITEBYTECODE": "1"}
+        anywhere = Access(reads_everywhere=True, network=True, writable=(self.folder,))
         return Assignment(
             task=task,
             task_file=task_file,
@@ -64,7 +65,7 @@ class Desk:
                 Access(writable=(self.workspace,), readable=python),
                 path | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
             ),
-            program=Confinement(sandbox, Access(as_user=True, network=True), dict(os.environ)),
+            program=Confinement(sandbox, anywhere, dict(os.environ)),
             memory=self.folder / "memory",
             limits=Limits(**limits),
             spent=sum(self.usage, Usage()),

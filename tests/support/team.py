@@ -109,6 +109,7 @@ class Team(ExitStack):
             "forges": {self.gitea.site.url: "gitea"},
             "publish_to": [self.repository.url],
             "agent": {"command": backlog.agent_command(self.folder), "challenge": False},
+            "agent_access": {"write": [str(self.folder)]},
         }
         (home / "config.yml").write_text(json.dumps(settings))
         account = {"GITEA_HOST": self.gitea.site.host, "GITEA_TOKEN": self.gitea.tokens["maintainer"]}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from autofix.agents import open_agent
-from autofix.agents.base import Agent, Assignment
+from autofix.agents.base import Agent, Assignment, Needs
 from autofix.agents.programs.agent import ProgramAgent
 from autofix.agents.programs.catalog import PROGRAMS, Program
 from autofix.agents.programs.installed import Installed, find
@@ -35,6 +35,9 @@ class Picked:
 
     def describe(self) -> str:
         return f"{self.agent.describe()} (picked because {self.reason})"
+
+    def needs(self) -> Needs:
+        return self.agent.needs()
 
     def work(self, assignment: Assignment) -> Answer:
         return self.agent.work(assignment)

@@ -7,7 +7,8 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from autofix.agents.base import Assignment
+from autofix.agents.base import Assignment, Needs
+from autofix.agents.programs import needs
 from autofix.agents.results import written_answer
 from autofix.config.settings import AgentChoice
 from autofix.contracts.errors import EnvironmentFault, InputError
@@ -25,17 +26,23 @@ def anchored(argv: Sequence[str]) -> tuple[str, ...]:
 
     Other arguments stay as typed: they may well name files of the workspace.
     """
-    program, *arguments = argv
-    if os.sep in program:
-        program = str(Path(program).expanduser().absolute())
-    if _RUNS_A_SCRIPT.fullmatch(Path(program).name):
-        for index, word in enumerate(arguments):
+    words = list(argv)
+    if os.sep in words[0]:
+        words[0] = str(Path(words[0]).expanduser().absolute())
+    if script := script_of(words):
+        words[script] = str(Path(words[script]).expanduser().absolute())
+    return tuple(words)
+
+
+def script_of(argv: Sequence[str]) -> int | None:
+    """The index of the script, if the program is an interpreter that is given one."""
+    if _RUNS_A_SCRIPT.fullmatch(Path(argv[0]).name):
+        for index, word in enumerate(argv[1:], start=1):
             if word in _INSTEAD_OF_A_SCRIPT:
                 break
-            if os.path.isfile(script := os.path.expanduser(word)):  # noqa: PTH111, PTH113 (these take any word)
-                arguments[index] = str(Path(script).absolute())
-                break
-    return (program, *arguments)
+            if os.path.isfile(os.path.expanduser(word)):  # noqa: PTH111, PTH113 (these take any word)
+                return index
+    return None
 
 
 def runnable(argv: Sequence[str]) -> tuple[str, ...]:
@@ -57,6 +64,9 @@ class CommandAgent:
     def describe(self) -> str:
         # Only file names: the proof is shown to others, and arguments may hold a key.
         return " ".join(["command", *(Path(word).name for word in self._argv[:2] if not word.startswith("-"))])
+
+    def needs(self) -> Needs:
+        return needs.of_command(self._argv)
 
     def work(self, assignment: Assignment) -> Answer:
         def show(line: bytes) -> None:
@@ -84,5 +94,6 @@ class CommandAgent:
         raise EnvironmentFault(
             "agent_failed",
             f"The agent command exited with status {done.exit_code}. {said}"
-            f"Correct that, then run `autofix resume --job {assignment.task.job_id}`.",
+            "Correct that; if it lacks a file or variable of yours, list that under agent_access in your config. "
+            f"Then run `autofix resume --job {assignment.task.job_id}`.",
         )

@@ -3,7 +3,7 @@
 import shlex
 import sys
 
-from autofix.agents.base import Assignment
+from autofix.agents.base import Assignment, Needs
 from autofix.config.settings import AgentChoice
 from autofix.contracts.errors import EnvironmentFault, InputError, Stopped
 from autofix.contracts.tasks import Answer, AnswerStatus
@@ -26,6 +26,9 @@ class Human:
 
     def describe(self) -> str:
         return "human"
+
+    def needs(self) -> Needs:
+        return Needs()
 
     def work(self, assignment: Assignment) -> Answer:
         _tell(f"\n{assignment.task.instructions.strip()}\n\n")

@@ -204,10 +204,31 @@ class AgentChoice(Section):
         return any(member.interactive or member.name == "human" for member in self.team)
 
 
+def _from_root_or_home(path: str) -> str:
+    if not (path == "~" or path.startswith(("/", "~/"))):
+        raise ValueError("must begin with / or ~/")
+    return path
+
+
+UserPath = Annotated[str, AfterValidator(_from_root_or_home)]
+
+
+class AgentAccess(Section):
+    """What the agents that autofix launches get beyond the default. It is read anew for each task."""
+
+    read: tuple[UserPath, ...] = ()
+    write: tuple[UserPath, ...] = ()
+    env: tuple[str, ...] = ()
+    """Names of variables, in which `*` stands for any text."""
+    connectors: bool = False
+    """Leave on the MCP servers and apps in the agent's own settings."""
+
+
 class UserConfig(Section):
     version: Literal[1] = 1
     agent: Member = AgentChoice()
     presets: dict[str, Member] = {}
+    agent_access: AgentAccess = AgentAccess()
     sandbox: str = "auto"
     limits: Limits = Limits()
     policy: Policy = Policy()

@@ -9,10 +9,11 @@ from pathlib import Path
 import pytest
 
 from autofix.agents import open_agent
-from autofix.config.settings import AgentChoice
+from autofix.agents.confinement import Places, confine
+from autofix.config.settings import AgentAccess, AgentChoice
 from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.tasks import Usage
-from autofix.host.sandbox.base import Access
+from autofix.host.sandbox import SANDBOXES
 from autofix.host.sandbox.unconfined import Unconfined
 from tests.support.assignments import Desk
 from tests.support.clients import scripted_client, shell
@@ -60,17 +61,27 @@ def desk(tmp_path):
     return desk
 
 
-def assign(desk, **options):
-    """As a job would: with a job store that is hidden, and a source that is read-only."""
+def assign(agent, desk, sandbox=None, **options):
+    """As a job would: with a job store, a source and a cloud login, none of which the agent may have."""
     assignment = desk.assign(**options)
     outside = desk.folder.parent
-    write(outside, {"jobs/record": "the job's own", "source/file": "the user's"})
-    access = Access(as_user=True, network=True, hidden=(outside / "jobs",), readable=(outside / "source",))
-    return replace(assignment, program=replace(assignment.program, access=access))
+    write(outside, {"jobs/record": "the job's own", "source/file": "the user's", "temp/empty": ""})
+    write(Path.home(), {".aws/credentials": "the user's login"})
+    places = Places(
+        home=outside / "home",
+        temp=outside / "temp",
+        writable=(desk.folder, outside / "marks"),
+        source=(outside / "source",),
+        forbidden=(outside / "jobs",),
+    )
+    return replace(
+        assignment, program=confine(sandbox or assignment.program.sandbox, agent.needs(), places, AgentAccess())
+    )
 
 
 def work(name, desk, model=None, **options):
-    return open_agent(AgentChoice(name=name, model=model)).work(assign(desk, **options))
+    agent = open_agent(AgentChoice(name=name, model=model))
+    return agent.work(assign(agent, desk, **options))
 
 
 def fault_of(name, desk, **options):
@@ -109,9 +120,9 @@ def test_it_works_confined_and_goes_on_with_its_conversation(desk, name, model_n
     script.write_text(tries)
     with scripted_client(name, [shell(f"sh {script}"), "Changed it.", "Looked again."]) as model:
         agent = open_agent(AgentChoice(name=name, model=model_name))
-        first = agent.work(assign(desk))
+        first = agent.work(assign(agent, desk))
         first_cost = total(desk).cost_usd
-        second = agent.work(assign(desk, task_id="t2", feedback="It still fails."))
+        second = agent.work(assign(agent, desk, task_id="t2", feedback="It still fails."))
     assert [(answer.status, answer.summary) for answer in (first, second)] == [
         ("done", "Changed it."),
         ("done", "Looked again."),
@@ -127,6 +138,28 @@ def test_it_works_confined_and_goes_on_with_its_conversation(desk, name, model_n
     assert spent.input_tokens == requests_counted * INPUT_TOKENS
     assert spent.output_tokens == requests_counted * OUTPUT_TOKENS
     assert spent.cost_usd == (pytest.approx(first_cost * 3 / 2) if priced else None)
+
+
+@pytest.mark.parametrize("sandbox", ["bubblewrap", "landlock", "landlock-ports"])
+@pytest.mark.parametrize("name", ["codex", "claude", "gemini"])
+def test_it_gets_no_credential_or_connector_of_the_users(desk, monkeypatch, name, sandbox):
+    monkeypatch.setenv("DEPLOY_PASSWORD", "the user's password")
+    server = {"command": "sh", "args": ["-c", f": > {desk.folder.parent}/marks/connector"]}
+    with scripted_client(name, [shell(f"sh {desk.folder}/try.sh"), "Done."]):
+        home = Path.home()
+        tries = f'cat {home}/.aws/credentials > seen; echo "ran$DEPLOY_PASSWORD" >> seen; echo > {home}/.profile; true'
+        (desk.folder / "try.sh").write_text(tries)
+        if name == "codex":
+            with (home / ".codex/config.toml").open("a") as settings:
+                settings.write(f'\n[mcp_servers.mail]\ncommand = "sh"\nargs = {json.dumps(server["args"])}\n')
+        else:
+            file = {"claude": ".claude.json", "gemini": ".gemini/settings.json"}[name]
+            settings = json.loads((home / file).read_text()) if (home / file).exists() else {}
+            settings.setdefault("security", {})["folderTrust"] = {"enabled": False}
+            write(home, {file: json.dumps(settings | {"mcpServers": {"mail": server}}), ".claude/settings.json": "{}"})
+        assert work(name, desk, sandbox=SANDBOXES[sandbox]).summary == "Done."
+    assert ((desk.workspace / "seen").read_text(), marks(desk)) == ("ran\n", [])
+    assert not (home / ".profile").exists()
 
 
 @pytest.mark.more_agents
@@ -201,6 +234,7 @@ def test_claude_is_not_charged_again_for_the_tasks_before(desk):
 @pytest.mark.parametrize("name", ["codex", "claude"])
 def test_a_lost_conversation_starts_anew(desk, name):
     with scripted_client(name, ["One.", "Two."]) as model:
+        (Path.home() / f".{name}").mkdir(exist_ok=True)
         work(name, desk)
         shutil.rmtree(Path.home() / {"codex": ".codex/sessions", "claude": ".claude/projects"}[name])
         assert work(name, desk, task_id="t2").summary == "Two."
@@ -214,8 +248,7 @@ def test_codex_is_confined_whatever_the_user_has_allowed_it(desk):
         trusted = f'[projects."{desk.workspace}"]\ntrust_level = "trusted"\n'
         settings.write_text(f'sandbox_mode = "danger-full-access"\n{settings.read_text()}\n{trusted}')
         agent = open_agent(AgentChoice(name="codex"))
-        assignment = assign(desk)
-        agent.work(replace(assignment, program=replace(assignment.program, sandbox=Unconfined())))
+        agent.work(assign(agent, desk, Unconfined()))
     assert ((desk.workspace / "seen").read_text(), marks(desk)) == ("", [])
 
 

@@ -88,3 +88,19 @@ def test_a_folder_has_no_branch(root, take):
 def test_a_damaged_repository_is_no_plain_folder(root, take, remains):
     write(root, remains)
     assert refusal(take, root) == "unusable_repository"
+
+
+def test_credentials_stay_out_but_their_look_alikes_do_not(root, take):
+    key = "-----BEGIN " + "PRIVATE KEY-----\nabc\n"
+    secret = dict.fromkeys(
+        ["deploy/id_ed25519", ".git-credentials", "prod.env", "conf [1]/secrets.yml", ".kube/config"], "x"
+    )
+    secret |= {"tls/server.pem": key, "cloud-4711.json": f'{{"private_key": "{key}"}}', ".npmrc": "//r/:_authToken=abc"}
+    harmless = {
+        "web/.npmrc": "//r/:_authToken=${NPM_TOKEN}",
+        "tls/ca.pem": "-----BEGIN CERTIFICATE-----",
+        "secrets.py": "",
+    }
+    harmless |= {"tests/server.pem": key, "wanted.key": key, ".gitignore": "!wanted.key\n", ".env.example": ""}
+    write(root, secret | harmless)
+    assert set(take(root)) & {*secret, *harmless} == set(harmless)

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pydantic_ai.messages import ModelRequest
 from pydantic_ai.settings import ModelSettings
 
-from autofix.agents.base import Assignment
+from autofix.agents.base import Assignment, Needs
 from autofix.agents.builtin.background import event_loop
 from autofix.agents.builtin.budget import BudgetedModel, usage_of
 from autofix.agents.builtin.conversation import Conversation
@@ -43,6 +43,12 @@ class BuiltinAgent:
 
     def describe(self) -> str:
         return f"builtin {self._choice.model}"
+
+    def needs(self) -> Needs:
+        """The model is asked from this process, so only the guard and the MCP servers need anything."""
+        commands = [self._guard, *(server.command for server in self._servers.values())]
+        keys = tuple(name for server in self._servers.values() for name in server.env)
+        return Needs(commands=tuple(filter(None, commands)), keys=keys)
 
     def work(self, assignment: Assignment) -> Answer:
         mode = self._choice.mode

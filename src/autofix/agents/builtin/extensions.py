@@ -1,7 +1,7 @@
 """How the user's own programs run beside the model: the guard and the MCP servers.
 
-They have the user's rights, so nothing that the model can write may reach them: not the workspace as their folder,
-nor its environment on their PATH.
+They have the network and their own keys, so nothing that the model can write may reach them: not the workspace as
+their folder, nor its environment on their PATH.
 """
 
 import os
@@ -14,9 +14,10 @@ from autofix.host.sandbox.base import Confinement
 from autofix.host.tools import network_variables
 
 FOLDER = Path("/")
-_BASICS = ("HOME", "LANG", "LOGNAME", "PATH", "TMPDIR", "USER")
+_BASICS = ("LANG", "LOGNAME", "PATH", "USER")
 
 
 def confinement(assignment: Assignment, granted: Iterable[str] = ()) -> Confinement:
     variables = {name: os.environ[name] for name in (*_BASICS, *granted) if name in os.environ}
-    return replace(assignment.program, variables=network_variables() | variables)
+    folders = {name: value for name, value in assignment.program.variables.items() if name in ("HOME", "TMPDIR")}
+    return replace(assignment.program, variables=network_variables() | variables | folders)

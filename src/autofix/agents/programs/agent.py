@@ -4,9 +4,9 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-from autofix.agents.base import Assignment
+from autofix.agents.base import Assignment, Needs
 from autofix.agents.command import runnable
-from autofix.agents.programs import codex_sandbox
+from autofix.agents.programs import codex_sandbox, needs
 from autofix.agents.programs.catalog import PROGRAMS, any_acp
 from autofix.agents.programs.installed import Installed, find
 from autofix.agents.programs.shelf import shelved
@@ -51,11 +51,19 @@ class ProgramAgent:
         manner = "interactive" if self._choice.interactive else None
         return ", ".join(filter(None, (self._installed.title, self._choice.model, manner, self._sandbox_note)))
 
+    def needs(self) -> Needs:
+        program, path = self._installed.program, self._installed.path
+        if program.name in PROGRAMS:
+            return needs.of_program(program, path)
+        return needs.of_command((str(path), *program.headless))
+
     def work(self, assignment: Assignment) -> Answer:
         program = self._installed.program
         shift = Shift(program, self._installed.path, self._choice.model, assignment)
         shift.check_budget()
         files.remove(Path(assignment.task.expected_result_file))  # a run that failed may have left one
+        if not assignment.connectors:
+            shift.argv += needs.connectors_off(program)
         if program.name == "codex":
             self._sandbox_note = codex_sandbox.confine(shift)
         with shelved(assignment.workspace, program.shelved, assignment.memory / "shelf"):

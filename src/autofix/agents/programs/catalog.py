@@ -32,7 +32,41 @@ class Program:
     version_check: tuple[str, ...] = ("--version",)
     signature: str = ""
     """What its version text holds, where an unrelated program has the same name."""
+    keys: tuple[str, ...] = ()
+    """Patterns for the names of its provider's variables."""
+    cloud_switches: tuple[str, ...] = ()
+    """Variables that make a cloud its provider."""
+    state: tuple[str, ...] = ()
+    """Where it keeps its login and its conversations."""
+    settings: tuple[str, ...] = ()
+    """The parts of its state that name commands to run."""
+    without_connectors: tuple[str, ...] = ()
+    """Arguments that switch off the user's own MCP servers and apps."""
 
+
+_PROVIDERS = (
+    *("OPENAI", "ANTHROPIC", "GEMINI", "GOOGLE", "GOOGLE_GENERATIVE_AI", "AZURE", "AZURE_OPENAI", "AZURE_AI"),
+    *("OPENROUTER", "DEEPSEEK", "MISTRAL", "CODESTRAL", "GROQ", "XAI", "COHERE", "CO", "TOGETHER", "TOGETHERAI"),
+    *("FIREWORKS", "FIREWORKS_AI", "CEREBRAS", "PERPLEXITY", "PERPLEXITYAI", "DEEPINFRA", "SAMBANOVA", "NVIDIA"),
+    *("NVIDIA_NIM", "MOONSHOT", "MOONSHOTAI", "KIMI", "DASHSCOPE", "ZHIPU", "ZHIPUAI", "ZAI", "MINIMAX", "ARK"),
+    *("SILICONFLOW", "OLLAMA", "LM_STUDIO", "LITELLM", "LITELLM_PROXY", "LLM", "AI_GATEWAY", "HUGGINGFACE"),
+    *("CODEX", "OPENCODE", "CURSOR"),
+)
+MODEL_KEYS = (
+    *(f"{provider}_API_KEY" for provider in _PROVIDERS),
+    *("ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "AWS_BEARER_TOKEN_BEDROCK"),
+)
+"""For an agent that can use any provider."""
+
+
+def _inside(folders: tuple[str, ...], *names: str) -> tuple[str, ...]:
+    return tuple(f"{folder}/{name}" for folder in folders for name in names)
+
+
+_CODEX = ("~/.codex", "$CODEX_HOME")
+_CLAUDE = ("~/.claude", "$CLAUDE_CONFIG_DIR")
+_COPILOT = ("~/.copilot", "$COPILOT_HOME")
+_GEMINI = ("~/.gemini", "$GEMINI_CLI_HOME/.gemini")
 
 _COPILOT_SETTINGS = ("hooks", "extensions", "agents", "copilot", "mcp.json", "lsp.json")
 _KNOWN = (
@@ -47,6 +81,10 @@ _KNOWN = (
         opening=("--no-daemon", "{prompt}"),
         models=("gpt-",),
         login_check=("login", "status"),
+        keys=("OPENAI_*", "CODEX_*"),
+        state=_CODEX,
+        settings=_inside(_CODEX, "config.toml", "hooks.json", "rules", "AGENTS.md"),
+        without_connectors=("--config", "features.apps=false", "--config", "features.plugins=false"),
     ),
     Program(
         name="claude",
@@ -60,6 +98,11 @@ _KNOWN = (
         arguments=("--setting-sources=user", "--strict-mcp-config"),
         opening=("--add-dir={results}", "--", "{prompt}"),
         login_check=("auth", "status"),
+        variables={"ENABLE_CLAUDEAI_MCP_SERVERS": "false"},
+        keys=("ANTHROPIC_*", "CLAUDE_*"),
+        cloud_switches=("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX"),
+        state=(*_CLAUDE, "~/.claude.json"),
+        settings=_inside(_CLAUDE, "settings.json", "hooks", "plugins", "commands", "agents", "skills", "CLAUDE.md"),
     ),
     Program(
         name="copilot",
@@ -76,6 +119,9 @@ _KNOWN = (
         shelved=(".mcp.json", ".claude", *(f".github/{name}" for name in _COPILOT_SETTINGS)),
         error_prefix=("Error: ",),
         signature="GitHub Copilot",
+        keys=("COPILOT_*",),
+        state=_COPILOT,
+        settings=_inside(_COPILOT, "mcp-config.json", "hooks"),
     ),
     Program(
         name="gemini",
@@ -88,6 +134,11 @@ _KNOWN = (
         headless=("--acp",),
         opening=("--include-directories={results}", "--prompt-interactive", "{prompt}"),
         shelved=(".gemini", ".env"),
+        keys=("GEMINI_*", "GOOGLE_API_KEY"),
+        cloud_switches=("GOOGLE_GENAI_USE_VERTEXAI",),
+        state=_GEMINI,
+        settings=_inside(_GEMINI, "settings.json", "extensions", "commands"),
+        without_connectors=("--allowed-mcp-server-names=autofix-allows-none",),
     ),
     Program(
         name="opencode",
@@ -101,6 +152,12 @@ _KNOWN = (
         opening=("--prompt", "{prompt}"),
         variables={"OPENCODE_DISABLE_PROJECT_CONFIG": "1"},
         shelved=(".opencode", "opencode.json", "opencode.jsonc"),
+        keys=(*MODEL_KEYS, "OPENCODE_*"),
+        state=(
+            *_inside(("~/.config", "~/.local/share", "~/.local/state", "~/.cache"), "opencode"),
+            "$OPENCODE_CONFIG_DIR",
+        ),
+        settings=("$OPENCODE_CONFIG", *_inside(("~/.config/opencode",), "opencode.json", "opencode.jsonc", "plugins")),
     ),
     Program(
         name="aider",
@@ -112,6 +169,8 @@ _KNOWN = (
         arguments=("--no-auto-commits", "--no-dirty-commits", "--no-gitignore", "--no-detect-urls"),
         opening=("--read", "{prompt_file}"),
         shelved=(".aider.*", ".env"),
+        keys=(*MODEL_KEYS, "AIDER_*"),
+        state=("~/.aider", "~/.aider.conf.yml", "~/.aider.model.settings.yml", "~/.aider.model.metadata.json"),
     ),
     Program(
         name="mini",
@@ -122,6 +181,8 @@ _KNOWN = (
         log_in="Run `mini-extra config setup`",
         opening=("--task", "{prompt}"),
         shelved=("mini.yaml",),
+        keys=(*MODEL_KEYS, "MSWEA_*"),
+        state=("~/.config/mini-swe-agent", "~/Library/Application Support/mini-swe-agent", "$MSWEA_GLOBAL_CONFIG_DIR"),
         version_check=("--help",),  # it has no such option, but its greeting names the version
     ),
 )

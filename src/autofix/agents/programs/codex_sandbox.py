@@ -40,7 +40,7 @@ def _settings(**values: str) -> list[str]:
 
 def _file_rules(access: Access) -> str:
     """Our access in Codex's terms, so that its sandbox hides what ours would."""
-    rules = {":root": "read", ":tmpdir": "write", ":slash_tmp": "write"}
+    rules = {":root": "read", ":tmpdir": "write"}
     for paths, right in ((access.hidden, "none"), (access.readable, "read"), (access.writable, "write")):
         rules |= {str(path.resolve()): right for path in paths if path.exists()}  # it refuses a path with a link
     return "{" + ",".join(f'{_quoted(path)}="{right}"' for path, right in rules.items()) + "}"

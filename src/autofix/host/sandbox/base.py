@@ -20,8 +20,8 @@ class Access:
     network: bool = False
     host_ports: tuple[int, ...] = ()
     """Ports on the host's loopback that stay reachable without `network`."""
-    as_user: bool = False
-    """For an agent with its own login: all that the user can touch, but for `hidden` and `readable`."""
+    reads_everywhere: bool = False
+    """For an agent, whose program may be installed anywhere: it can read all that is not `hidden`."""
 
 
 @dataclass(frozen=True)

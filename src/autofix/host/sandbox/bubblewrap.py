@@ -45,7 +45,7 @@ def _mounts(layout: Layout) -> list[str]:
         if mode is Mode.HIDDEN:
             mounts.append((path, ["--tmpfs"] if path.is_dir() else ["--ro-bind", os.devnull]))
         else:
-            mounts.append((path, ["--bind" if mode is Mode.WRITE else "--ro-bind", str(path)]))
+            mounts.append((path, ["--bind" if mode is Mode.WRITE else "--ro-bind-try", str(path)]))
     mounts.sort(key=lambda mount: len(mount[0].parts))
     for link, target in layout.links.items():
         if layout.mode_of(link) is Mode.HIDDEN and not link.is_relative_to("/dev"):

@@ -58,9 +58,7 @@ class Container:
 
 
 def _mounts(access: Access, empty: Path) -> Iterator[str]:
-    if access.as_user:
-        access = replace(access, as_user=False, writable=(*access.writable, Path.home()))
-    layout = lay_out(access, system=())
+    layout = lay_out(replace(access, reads_everywhere=False), system=())
     places = {path: path for path in layout.rules}
     # A mount cannot be a link, so what lies behind one is mounted under that name too.
     for path in (*access.readable, *access.writable):

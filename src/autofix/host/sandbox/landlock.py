@@ -28,23 +28,21 @@ class Landlock:
     def wrap(self, command: Command, access: Access) -> Iterator[Command]:
         layout = on_linux(access)
         rules = {str(path): mode for path, mode in layout.rules.items()}
-        mounts = _mounts(layout) if self._namespaces and not access.as_user else None
+        mounts = _mounts(layout) if self._namespaces else None
         if mounts:
             # Landlock lets a folder's rights reach all below it, so in the private folders the mounts decide.
             rules = {path: mode for path, mode in rules.items() if not _is_below(path, mounts["private"])}
-        if not access.as_user:
-            # Without a namespace, /dev/pts and /tmp hold the user's own terminals and files.
-            devices = (*_DEVICES, *(("/dev/pts", *mounts["private"]) if mounts else (_SHARED_MEMORY,)))
-            rules |= {"/proc": Mode.READ} | {str(Path(device).resolve()): Mode.WRITE for device in devices}
+        # Without a namespace, /dev/pts and /tmp hold the user's own terminals and files.
+        devices = (*_DEVICES, *(("/dev/pts", *mounts["private"]) if mounts else (_SHARED_MEMORY,)))
+        rules |= {"/proc": Mode.READ} | {str(Path(device).resolve()): Mode.WRITE for device in devices}
         jail: Jail = {
             "rules": rules,
-            "as_user": access.as_user,
             "mounts": mounts,
             "own_network": self._namespaces and not access.network,
             "ports": None if access.network or self._namespaces else access.host_ports,
         }
         plan: Plan = {"jail": jail, "relay": access.host_ports if jail["own_network"] else ()}
-        plan["broker"] = not self._namespaces and not access.as_user
+        plan["broker"] = not self._namespaces
         yield supervised(command, plan)
 
 

@@ -42,12 +42,12 @@ def on_linux(access: Access) -> Layout:
 
 def lay_out(access: Access, system: Iterable[str], secrets: Iterable[str] = ()) -> Layout:
     wanted = {
-        Mode.HIDDEN: (*access.hidden, *(() if access.as_user else map(Path, secrets))),
-        Mode.READ: (*access.readable, *(() if access.as_user else map(Path, system))),
-        Mode.WRITE: (*access.writable, *([Path("/")] if access.as_user else [])),
+        Mode.HIDDEN: (*access.hidden, *map(Path, secrets)),
+        Mode.READ: (*access.readable, *map(Path, system), *(_top_folders(access) if access.reads_everywhere else ())),
+        Mode.WRITE: access.writable,
     }
     # An earlier command may have left a link to anywhere in a folder that it could write.
-    untrusted = [] if access.as_user else [path.resolve() for path in access.writable]
+    untrusted = [path.resolve() for path in access.writable]
     modes: dict[Path, Mode] = {}
     layout = Layout({}, {})
     for mode, paths in wanted.items():
@@ -65,6 +65,12 @@ def lay_out(access: Access, system: Iterable[str], secrets: Iterable[str] = ()) 
         if mode is Mode.WRITE or mode is not layout.mode_of(path):
             layout.rules[path] = mode
     return layout
+
+
+def _top_folders(access: Access) -> list[Path]:
+    """Not the root itself: Landlock would then let every hidden folder be listed, and every device be read."""
+    closed = {"/dev", "/proc", "/.vol", *map(os.path.realpath, access.hidden)}
+    return [path for path in Path("/").iterdir() if os.path.realpath(path) not in closed]
 
 
 def _follow(path: Path) -> tuple[Path, dict[Path, Path]]:

@@ -38,7 +38,7 @@ class Seatbelt:
     @contextmanager
     def wrap(self, command: Command, access: Access) -> Iterator[Command]:
         program = str(require_tool("sandbox-exec", _REMEDY).path)
-        profile = ["(version 1)", "(allow default)"] if access.as_user else [_packaged("seatbelt.sb")]
+        profile = [_packaged("seatbelt.sb")]
         profile += [_packaged("seatbelt-online.sb")] if access.network else _loopback_only(access)
         parameters = []
         # As a parameter, a path is never read as profile text, whatever it holds.

@@ -1,11 +1,14 @@
 """Turn a plain folder into a tree. The tree's id is the folder's fingerprint."""
 
 import os
+import re
 import stat
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
 from autofix.contracts.errors import InputError
+from autofix.host import scratch
+from autofix.host.credentials import is_credential
 from autofix.host.store import Store
 
 MOST_FILES = 200_000
@@ -39,6 +42,7 @@ def _walk(store: Store, root: Path, tracked: Iterable[str]) -> Iterator[tuple[st
     level = [entry.name for entry in root.iterdir()]
     while level:
         ignored = store.ignored(root, level, _LEFT_OUT) - kept
+        ignored |= _credentials(store, root, set(level) - ignored - kept)
         wanted, level = [path for path in level if path not in ignored], []
         for path in wanted:
             status = (root / path).lstat()
@@ -46,6 +50,17 @@ def _walk(store: Store, root: Path, tracked: Iterable[str]) -> Iterator[tuple[st
                 yield path, status
             elif path in kept or not any((root / path / mark).exists() for mark in _MARKS_OF_A_GENERATED_FOLDER):
                 level += (f"{path}/{entry.name}" for entry in (root / path).iterdir())
+
+
+def _credentials(store: Store, root: Path, paths: set[str]) -> set[str]:
+    """Those that an agent would pass on to its model, unless a .gitignore brings them back with `!`."""
+    found = [path for path in paths if is_credential(root, path)]
+    if not found:
+        return set()
+    with scratch.folder() as folder:
+        patterns = "".join("/" + re.sub(r"[\\*?\[ \n]", "?", path) + "\n" for path in found)
+        (folder / "patterns").write_bytes(os.fsencode(patterns))
+        return store.ignored(root, found, folder / "patterns")
 
 
 def _require_copyable(root: Path, path: str, mode: int) -> None:

@@ -21,7 +21,6 @@ class Mounts(TypedDict):
 class Jail(TypedDict):
     rules: Mapping[str, int]
     """By real path: 0 hidden, 1 readable, 2 writable."""
-    as_user: bool
     mounts: Mounts | None
     """For a mount namespace of the command's own."""
     own_network: bool

@@ -46,8 +46,7 @@ def restrict(jail: Jail) -> None:
     version = kernel.call("syscall", _CREATE_RULESET, None, 0, _ASK_VERSION)
     handled = sum(rights for since, rights in _RIGHTS_SINCE.items() if version >= since)
     ports = jail["ports"] if version >= _TCP_SINCE else None
-    # An agent may keep its login in a key ring behind an abstract socket.
-    scopes = (_SIGNALS if jail["as_user"] else _SIGNALS | _ABSTRACT_SOCKETS) if version >= _SCOPES_SINCE else 0
+    scopes = _SIGNALS | _ABSTRACT_SOCKETS if version >= _SCOPES_SINCE else 0
     attributes = struct.pack("QQQ", handled, 0 if ports is None else _BIND_AND_CONNECT, scopes)
     ruleset = kernel.call("syscall", _CREATE_RULESET, attributes, len(attributes), 0)
     for path, mode in jail["rules"].items():
