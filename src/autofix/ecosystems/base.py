@@ -51,7 +51,10 @@ class Project(Protocol):
         """For a source file with tests inside: `before` with the tests of `after`. Otherwise None."""
 
     def environment_inputs(self, tree: Tree) -> list[str]:
-        """The files whose content decides what `set_up` builds. Environments are cached by them."""
+        """The manifests that decide what `set_up` installs. What else it reads is observed: see `reads`."""
+
+    def toolchain(self) -> object:
+        """A value that changes when one of the user's programs that `set_up` uses is replaced or upgraded."""
 
     def dependencies(self, tree: Tree) -> object:
         """What the tree asks to have installed, to compare with another tree's."""

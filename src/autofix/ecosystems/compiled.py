@@ -12,6 +12,7 @@ from typing import NamedTuple
 from autofix.config.settings import Commands
 from autofix.contracts.errors import InputError
 from autofix.contracts.runs import CheckReport, Failure, FailureKind, Finding, Outcome, TestRef, TestResult
+from autofix.ecosystems import reads
 from autofix.ecosystems.base import TestRequest
 from autofix.ecosystems.check_reports import report_of
 from autofix.ecosystems.site import Site
@@ -173,7 +174,9 @@ def use_configured_programs(site: Site, commands: Commands) -> None:
 
 def run_configured_setup(site: Site, commands: Commands) -> None:
     if commands.setup:
-        site.require(site.run(commands.setup, credentials=True), "Check the `setup` command in .autofix.yml.")
+        with reads.building(site):
+            done = site.run(commands.setup, credentials=not site.build_is_changed)
+        site.require(done, "Check the `setup` command in .autofix.yml.")
 
 
 def test_options(commands: Commands, program: str) -> list[str]:

@@ -26,6 +26,12 @@ class Environment:
     """Of the toolchain and the runner, for the proof."""
     test_command: list[str] = field(default_factory=list)
     """What an agent would type in the project's folder to run the tests."""
+    built_from: list[str] = field(default_factory=list)
+    """The files and folders of the tree that install scripts and builds were seen to read."""
+    version_from: list[str] = field(default_factory=list)
+    """The files that an install read for no more than the project's version."""
+    optional_imports: list[str] = field(default_factory=list)
+    """The modules, fixtures and marks whose packages set-up would have installed if a Python test used them."""
 
     def use(self, tool: Tool) -> None:
         """Make one of the user's programs available in the sandbox."""
@@ -51,6 +57,10 @@ class Site:
     timeout: float
     environment: Environment = field(default_factory=Environment)
     history: list[Completed] = field(default_factory=list)
+    checked_out: Sequence[str] = ()
+    """During set-up, the files and folders that were there before it began."""
+    build_is_changed: bool = False
+    """Whether the change edits a file that set-up reads. A step that may run such a file gets no credentials."""
 
     def run(
         self,

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from autofix.contracts.errors import EnvironmentFault
+from autofix.host import process
 
 SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin")
 _SYSTEM_ROOTS = (Path("/"), Path("/usr"), Path("/usr/local"))
@@ -37,6 +38,18 @@ def require_tool(name: str, remedy: str) -> Tool:
     if tool := find_tool(name):
         return tool
     raise EnvironmentFault("tool_missing", f"{name} is not on PATH. {remedy}")
+
+
+def fingerprint(*programs: str | Path) -> list[object]:
+    """A value that changes when PATH leads to another of these programs, or when one is replaced in place."""
+    paths = [tool.path for program in programs if (tool := find_tool(str(program)))]
+    return [(str(path), str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
+
+
+def reported_version(program: str, *arguments: str) -> str:
+    """Ask the program itself, away from any project, since a version manager's shim stays the same file."""
+    tool = find_tool(program)
+    return process.run([tool.path, *arguments], cwd=Path("/"), env=os.environ, timeout=60).output if tool else ""
 
 
 def network_variables() -> dict[str, str]:

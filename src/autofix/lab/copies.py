@@ -70,26 +70,42 @@ class Copy:
         files.remove(self._ready)
         files.remove(self.folder)
 
-    def build(self, commit: str, tree: str, git_dir: Path, downloads: Path | None) -> None:
+    def build(
+        self, commit: str, tree: str, git_dir: Path, downloads: Path | None, *, build_is_changed: bool = False
+    ) -> None:
         """Check out and set up from nothing. Without `downloads`, the package cache is private to this copy."""
         self.discard()
         downloads = downloads or self.folder / "downloads"
         for folder in (self.env_dir, self.build_dir, downloads):
             folder.mkdir(parents=True, exist_ok=True)
         self.switch(tree)
-        self.tools.store.clone(commit, git_dir)
-        lfs.hide_from_status(Store(git_dir), commit, self.tree)
+        self._clone(commit, git_dir)
         if not git_dir.is_relative_to(self.tree):
             (self.tree / ".git").write_text(f"gitdir: {git_dir}\n")
         before = self.stamps()
         with self._site(Environment(), downloads, self.tools.settings.limits.setup_seconds) as site:
+            site.checked_out, site.build_is_changed = list(before), build_is_changed
             self.tools.project.set_up(site)
             Hooks(self.tools.project, Tree(self.tools.store, self.tools.store.tree_of(commit))).set_up(site)
+        self._after_set_up(tree, site.environment)
         self.switch(tree)  # installing may rewrite a tracked file
         installed = [path for path in self.stamps() if path not in before]
         files.write_atomically(
             self._ready, json.dumps({"environment": asdict(site.environment), "installed": installed})
         )
+
+    def _clone(self, commit: str, git_dir: Path) -> None:
+        self.tools.store.clone(commit, git_dir)
+        lfs.hide_from_status(Store(git_dir), commit, self.tree)
+
+    def _after_set_up(self, tree: str, environment: Environment) -> None:
+        """Watching for reads touched every file. Git would write them all again, and so outdate what was compiled."""
+        self._git.raw("update-index", "-q", "--refresh")
+
+    @property
+    def _git(self) -> Git:
+        git = Git(self.tree, self.tools.store.git.variables)
+        return git.having(GIT_WORK_TREE=self.tree, GIT_INDEX_FILE=self.folder / "index")
 
     def switch(self, tree: str) -> None:
         own = Git(self.tools.checkout) if self.tools.checkout else None

@@ -26,9 +26,11 @@ from autofix.host.home import Home
 from autofix.host.redact import EXPLANATIONS, in_fields, redact
 from autofix.host.scanner import register_secrets
 from autofix.host.text import plain
+from autofix.host.tools import fingerprint
 from autofix.lab import needs
 from autofix.lab.copies import Tools
-from autofix.lab.pool import CheckCopy, free_folder
+from autofix.lab.inputs import build_digest
+from autofix.lab.pool import CheckCopy, History, free_folder
 from autofix.lab.rig import run_device_tests
 
 T = TypeVar("T")
@@ -60,6 +62,7 @@ class Lab:
         self._owner = f"{folder} {epoch}"
         self.tree = lru_cache(_KEPT_TREES)(partial(Tree, self.store))
         self._trusted: dict[str, bool] = {}
+        self._base_environment: Environment | None = None
         self._runs: dict[str, Model] = {}
         self._seats = threading.Semaphore(PARALLEL_COPIES)
         self._setup_fault: EnvironmentFault | None = None
@@ -106,6 +109,10 @@ class Lab:
     def environment(self) -> Environment:
         with self._copy(self.base.id) as copy:
             return copy.environment
+
+    def build_inputs(self, tree: Tree) -> set[str]:
+        """The files of which each new version needs a set-up of its own."""
+        return {*self.project.environment_inputs(tree), *(self._base_environment or self.environment()).built_from}
 
     def test(
         self, tree: str, only: Iterable[TestRef] | None = None, *, repeat: int = 0, usual: float | None = None
@@ -164,7 +171,7 @@ class Lab:
             copy = stack.enter_context(self._copy(tree))
             for port in sorted(self.settings.grants.ports):
                 stack.enter_context(locks.hold(self.home.locks / f"port-{port}.lock"))
-            with copy.lease(tree, self.tree(tree).entries, self._owner) as lease:
+            with copy.lease(tree, self.tree(tree).entries, self._owner, self._history) as lease:
                 outcome = work(lease.site)
         site = lease.site
         text = "".join(f"$ {shlex.join(done.argv)}\n{done.output}\n" for done in site.history)
@@ -203,7 +210,7 @@ class Lab:
         return min(ceiling, 60 if self._base_suite_seconds is None else max(30, 5 * self._base_suite_seconds))
 
     def remembered(self, model: type[Run], question: object, run: Callable[[], Run]) -> Run:
-        path = self.folder / "runs" / f"{digest(question, self._epoch)}.json"
+        path = self.folder / "runs" / f"{digest(question, self._epoch, self._toolchain)}.json"
         if path.name not in self._runs:
             with locks.hold(path.with_suffix(".lock")):
                 try:
@@ -228,18 +235,37 @@ class Lab:
             os.utime(self.downloads)  # an environment may read from it, so it counts as used
         with self._seat(), free_folder(self._pool(tree)) as folder:
             copy = CheckCopy(folder, self.tools)
-            if not copy.is_sound(self._owner):
+            origin = self.base if trusted else self.tree(tree)
+            if not copy.is_sound(self._owner, self._history, origin):
                 with self.setting_up() if trusted else nullcontext():
-                    copy.create(
-                        self.base_commit, self.base.id if trusted else tree, self.downloads if trusted else None
-                    )
+                    is_changed = not trusted and self._environment_inputs(origin) == self._base_inputs
+                    copy.create(self._history, origin, self.downloads if trusted else None, build_is_changed=is_changed)
+            if trusted:
+                self._base_environment = copy.environment
             yield copy
 
     def _is_trusted(self, tree: str) -> bool:
-        """Changed manifests mean that set-up runs the candidate's code: such a tree shares nothing."""
+        """Whether the base's set-up serves this tree. If not, set-up runs the candidate's code and shares nothing."""
         if tree not in self._trusted:
-            self._trusted[tree] = self._environment_inputs(self.tree(tree)) == self._base_inputs
+            self._trusted[tree] = tree == self.base.id or self._builds_as_the_base(self.tree(tree))
         return self._trusted[tree]
+
+    def _builds_as_the_base(self, tree: Tree) -> bool:
+        if self._environment_inputs(tree) != self._base_inputs:
+            return False
+        environment = self._base_environment or self.environment()
+        return build_digest(self.project, environment, tree) == build_digest(self.project, environment, self.base)
+
+    @cached_property
+    def _history(self) -> History:
+        return History(self.base_commit, self.store.git.text("tag", "--merged", self.base_commit))
+
+    @cached_property
+    def _toolchain(self) -> object:
+        """The ecosystem's programs, the C compilers that native extensions use, and what the settings call."""
+        commands = self.settings.commands_for(self.project.name)
+        named = [argv[0] for argv in (commands.setup, commands.test) if argv and "/" not in argv[0]]
+        return self.project.toolchain(), fingerprint("cc", "c++", *named)
 
     def _pool(self, tree: str) -> Path:
         settings = self.settings
@@ -247,6 +273,7 @@ class Lab:
             *(self.source, self.project.name, self.project.root),
             self._base_inputs if self._is_trusted(tree) else tree,
             *(settings.commands, settings.extra_requirements, settings.grants, self.tools.sandbox.name),
+            self._toolchain,
         )
         return self.home.cache / "copies" / key
 

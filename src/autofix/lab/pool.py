@@ -10,10 +10,20 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from autofix.ecosystems.site import Site
+from autofix.ecosystems.site import Environment, Site
+from autofix.ecosystems.tree import Tree
 from autofix.host import files, locks
 from autofix.host.store import EXECUTABLE, FILE, Entry, has_digest
 from autofix.lab.copies import Copy, Stamps
+from autofix.lab.inputs import build_digest
+
+
+@dataclass(frozen=True)
+class History:
+    """What git shows in a copy."""
+
+    commit: str
+    tags: str
 
 
 @dataclass
@@ -37,26 +47,41 @@ def free_folder(pool: Path) -> Iterator[Path]:
 class CheckCopy(Copy):
     """Whatever a run does to it is noticed and undone; if it cannot be undone, the copy is built again."""
 
-    def is_sound(self, owner: str) -> bool:
-        """No run can write the environment, so only a new owner looks for damage to it."""
+    def is_sound(self, owner: str, history: History, tree: Tree) -> bool:
+        """Whether it is whole, and is what set-up would build from this tree.
+
+        No run can write the environment, so only a new owner looks for damage to it.
+        """
         try:
             if not self.is_ready or self._seal.read_text() != self._digest(self.stamps()):
+                return False
+            if (self.folder / "inputs").read_text() != self._inputs(history, tree):
                 return False
             return self._owner == owner or (self.folder / "env-seal").read_text() == self._environment_digest()
         except (OSError, ValueError):
             return False
 
-    def create(self, commit: str, tree: str, downloads: Path | None) -> None:
-        self.build(commit, tree, self.env_dir / "git", downloads)
+    def create(self, history: History, tree: Tree, downloads: Path | None, *, build_is_changed: bool = False) -> None:
+        self.build(history.commit, tree.id, self.env_dir / "git", downloads, build_is_changed=build_is_changed)
+        (self.folder / "inputs").write_text(self._inputs(history, tree))
+        (self.folder / "history").write_text(repr(history))
         shutil.copytree(self.build_dir, self.folder / "build-seed", symlinks=True)
         (self.folder / "env-seal").write_text(self._environment_digest())
         self._seal.write_text(self._digest(self.stamps()))
 
+    def switch(self, tree: str) -> None:
+        super().switch(tree)
+        for kept in self._regenerated.rglob("*"):
+            target = self.tree / kept.relative_to(self._regenerated)
+            if kept.is_file() and target.resolve() == target and target.is_file():
+                shutil.copyfile(kept, target)
+
     @contextmanager
-    def lease(self, tree: str, entries: dict[str, Entry], owner: str) -> Iterator[Lease]:
+    def lease(self, tree: str, entries: dict[str, Entry], owner: str, history: History) -> Iterator[Lease]:
         self._seal.unlink()  # until the copy is clean again, so that a kill leaves it marked
         self._hand_over(owner)
         self.switch(tree)
+        self._show(history)
         before = self.stamps()
         with self.site() as site:
             lease = Lease(site)
@@ -64,6 +89,37 @@ class CheckCopy(Copy):
                 yield lease
             finally:
                 self._restore(lease, before, entries, tree)
+
+    def _after_set_up(self, tree: str, environment: Environment) -> None:
+        """A committed file that an install script wrote anew stays as it was written, as it does in a clone."""
+        super()._after_set_up(tree, environment)
+        if environment.built_from:
+            manifests = self.tools.project.environment_inputs(Tree(self.tools.store, tree))
+            written = set(self._git.records("diff-files", "--name-only", "-z")).intersection(environment.built_from)
+            for path in written.difference(manifests, self.tools.settings.grants.files):
+                if (file := self.tree / path).resolve() == file and file.is_file():
+                    files.write_atomically(self._regenerated / path, file.read_bytes())
+
+    def _inputs(self, history: History, tree: Tree) -> str:
+        """A digest of what set-up read: of the tree, of git's history, and of what the user granted."""
+        environment, grants = self.environment, self.tools.settings.grants
+        read: list[object] = [build_digest(self.tools.project, environment, tree)]
+        if ".git" in (*environment.built_from, *environment.version_from):
+            read.append(history)
+        if checkout := self.tools.checkout:
+            read += [(checkout / name).read_bytes() for name in grants.files if name in environment.built_from]
+        if set(environment.built_from).difference(self.tools.project.environment_inputs(tree) if grants.env else ()):
+            read += map(os.environ.get, grants.env)
+        return hashlib.sha256(repr(read).encode()).hexdigest()
+
+    def _show(self, history: History) -> None:
+        """The copy may have been made for an earlier base."""
+        note = self.folder / "history"
+        if not note.is_file() or note.read_text() != repr(history):
+            files.remove(self.env_dir / "git")
+            self._clone(history.commit, self.env_dir / "git")
+            (self.folder / "env-seal").write_text(self._environment_digest())
+            note.write_text(repr(history))
 
     def _restore(self, lease: Lease, before: Stamps, entries: dict[str, Entry], tree: str) -> None:
         after = self.stamps()
@@ -105,6 +161,10 @@ class CheckCopy(Copy):
     def _owner(self) -> str | None:
         note = self.folder / "owner"
         return os.fsdecode(note.read_bytes()) if note.is_file() else None
+
+    @property
+    def _regenerated(self) -> Path:
+        return self.folder / "regenerated"
 
     @property
     def _seal(self) -> Path:

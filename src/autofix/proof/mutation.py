@@ -95,7 +95,7 @@ def _try(reading: Reading, variant: _Variant, seconds: float) -> tuple[Mutant | 
 
 def _reverts(reading: Reading) -> Iterator[_Variant]:
     lab = reading.case.lab
-    inputs = lab.project.environment_inputs(lab.base)
+    inputs = lab.build_inputs(lab.base)
     for change in reading.changes:
         if change.path not in inputs and not PROSE.search(change.path):
             yield from filter(None, (_revert(reading, change, hunk) for hunk in reading.hunks[change.path]))
@@ -126,7 +126,7 @@ def _revert(reading: Reading, change: Change, hunk: Hunk) -> _Variant | None:
 def _edits(reading: Reading) -> list[_Variant]:
     """One for each line before a second for any, and operators before constants."""
     by_line: dict[tuple[str, int], list[_Variant]] = {}
-    inputs = reading.case.lab.project.environment_inputs(reading.case.lab.base)
+    inputs = reading.case.lab.build_inputs(reading.case.lab.base)
     for source in (it for it in reading.fix if it.path not in inputs and it.language != "json"):
         found = [edit for node in source.touched for edit in _alterations(node)]
         for node, text in sorted(found, key=lambda edit: edit[0].is_named()):

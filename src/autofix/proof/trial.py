@@ -61,7 +61,7 @@ def measure_coverage(reading: Reading) -> Trial | None:
 
 def _markable(reading: Reading) -> list[Source]:
     # Marks in a manifest would have the environment built again.
-    inputs = reading.case.lab.project.environment_inputs(reading.case.lab.base)
+    inputs = reading.case.lab.build_inputs(reading.case.lab.base)
     return [it for it in reading.fix if it.language in marks.LANGUAGES and it.path not in inputs and marks.places(it)]
 
 

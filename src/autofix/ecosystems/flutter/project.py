@@ -12,12 +12,13 @@ from ruamel.yaml.error import YAMLError
 from autofix.config.settings import Settings
 from autofix.contracts.devices import Platform
 from autofix.contracts.runs import CheckReport, Finding, TestReport
+from autofix.ecosystems import reads
 from autofix.ecosystems.base import Role, TestRequest
 from autofix.ecosystems.compiled import configured_checks
 from autofix.ecosystems.flutter.events import read_events
 from autofix.ecosystems.flutter.failures import Package
 from autofix.ecosystems.flutter.integration import IntegrationTest
-from autofix.ecosystems.flutter.sdk import use_dart, use_flutter
+from autofix.ecosystems.flutter.sdk import sdk_fingerprint, use_dart, use_flutter
 from autofix.ecosystems.mobile import flows
 from autofix.ecosystems.mobile.toolchains import NATIVE_LITTER, build_step, sole_artifact, use_toolchain
 from autofix.ecosystems.site import Site
@@ -76,6 +77,9 @@ class DartProject:
         """All the tree's manifests, for workspaces and path dependencies; and what `pub get` generates code from."""
         return [path for path in tree.entries if path.endswith((*_MANIFESTS, "l10n.yaml", ".arb"))]
 
+    def toolchain(self) -> object:
+        return sdk_fingerprint(self._tool)
+
     def dependencies(self, tree: Tree) -> object:
         pubspecs = {path: _pubspec(tree, path) for path in tree.entries if path.endswith(_MANIFESTS)}
         return {path: [spec.get(key) for key in (*_DEPENDENCY_KEYS, "packages")] for path, spec in pubspecs.items()}
@@ -86,7 +90,11 @@ class DartProject:
         cache.mkdir(exist_ok=True)
         site.environment.variables |= {"PUB_CACHE": str(cache), "CI": "true", "FLUTTER_SUPPRESS_ANALYTICS": "true"}
         (use_flutter if self._tool == "flutter" else use_dart)(site)
-        install = site.run(self._commands.setup or (self._tool, "pub", "get"), credentials=True)
+        if self._commands.setup:
+            with reads.building(site):
+                install = site.run(self._commands.setup, credentials=not site.build_is_changed)
+        else:
+            install = site.run((self._tool, "pub", "get"), credentials=True)
         site.require(install, "Check that it works in your checkout, or set commands.flutter.setup in .autofix.yml.")
         if self._tool == "flutter":
             site.run(["flutter", "precache", "--universal"])  # the test engine; a failure shows when a test needs it

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from autofix.ecosystems.site import Site
 from autofix.host import process
-from autofix.host.tools import require_tool
+from autofix.host.tools import find_tool, fingerprint, require_tool
 
 # The folders of the SDK in which Flutter's tool, or its Gradle plugin, creates files.
 _WRITTEN_IN = (
@@ -23,6 +23,13 @@ _WRITTEN_IN = (
 )
 _COPIED_WHOLE = ("bin/internal", "packages/flutter_tools/gradle", "packages/flutter_tools/.dart_tool")
 _LARGE = 1024 * 1024
+
+
+def sdk_fingerprint(program: str) -> object:
+    """An upgrade of Flutter may leave its launcher as it was, but never the stamp of its tool."""
+    tool = find_tool(program)
+    stamps = tool.path.resolve().parent.glob("cache/flutter_tools.stamp") if tool else ()
+    return fingerprint(program), [stamp.read_bytes() for stamp in stamps]
 
 
 def use_flutter(site: Site) -> None:

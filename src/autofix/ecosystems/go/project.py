@@ -15,7 +15,7 @@ from autofix.ecosystems.go.runner import GoTest
 from autofix.ecosystems.site import Site
 from autofix.ecosystems.tree import Tree
 from autofix.host import process
-from autofix.host.tools import Tool, require_tool
+from autofix.host.tools import Tool, fingerprint, reported_version, require_tool
 
 _MANIFESTS = ("go.mod", "go.sum", "go.work", "go.work.sum")
 _SUPPORT_FOLDERS = {"testdata", "testutil", "testutils", "testhelper", "testhelpers", "__snapshots__"}
@@ -67,6 +67,9 @@ class GoProject:
         """Of the whole tree, since `replace` and `use` may point anywhere in it."""
         manifests = [path for path in tree.entries if posixpath.basename(path) in _MANIFESTS]
         return [path for path in manifests if self.role(path) is Role.SOURCE]
+
+    def toolchain(self) -> object:
+        return fingerprint("go"), reported_version("go", "env", "GOROOT", "GOVERSION")
 
     def dependencies(self, tree: Tree) -> object:
         def directives(path: str) -> list[list[str]]:

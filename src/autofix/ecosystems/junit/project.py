@@ -17,7 +17,7 @@ from autofix.ecosystems.junit.builds import Gradle, Maven, find_build
 from autofix.ecosystems.junit.reports import Reports
 from autofix.ecosystems.site import Site
 from autofix.ecosystems.tree import Tree
-from autofix.host.tools import Tool, find_tool, require_tool
+from autofix.host.tools import Tool, find_tool, fingerprint, require_tool
 
 _MANIFEST = re.compile(
     r"(^|/)(pom\.xml|\.mvn/.+|[^/]+\.gradle(\.kts)?|gradle\.(properties|lockfile)|gradle/.{1,300}\.(toml|properties)"
@@ -78,6 +78,11 @@ class JunitProject:
     def environment_inputs(self, tree: Tree) -> list[str]:
         named = self._named_files(self._commands.setup)
         return [path for path in tree.entries if _MANIFEST.search(path) or path in named]
+
+    def toolchain(self) -> object:
+        return fingerprint(
+            "java", Path(os.environ.get("JAVA_HOME", "/"), "bin", "java"), self._test[0].rpartition("/")[2]
+        )
 
     def dependencies(self, tree: Tree) -> object:
         """A build file is a program, so any change to one may change what is installed."""

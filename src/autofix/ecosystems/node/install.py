@@ -1,5 +1,6 @@
 """Install a project's dependencies: first the download, then, without credentials, the install scripts."""
 
+import os
 import posixpath
 import re
 from collections.abc import Callable, Sequence
@@ -7,10 +8,12 @@ from functools import partial
 from pathlib import Path
 
 from autofix.config.settings import Settings
+from autofix.ecosystems import reads
 from autofix.ecosystems.node.managers import LOCK_FILES, NPM, PNPM, Manager
 from autofix.ecosystems.node.packages import DEPENDENCY_KEYS, MANIFEST, Package, parse_object
-from autofix.ecosystems.node.plan import Plan
+from autofix.ecosystems.node.plan import Plan, build_steps, is_check
 from autofix.ecosystems.node.registry import share_registry_settings
+from autofix.ecosystems.node.scripts import script_steps
 from autofix.ecosystems.node.spare import UNOBTAINABLE, leave_out_unobtainable, log_folder
 from autofix.ecosystems.site import Site
 from autofix.host import files
@@ -23,6 +26,7 @@ _MANAGER_FILES = (*LOCK_FILES, *_SETTINGS_FILES)
 _MANAGER_FOLDERS = ("patches", ".yarn/patches", *_PLUGIN_FOLDERS, "node_modules")
 _RESOLUTION_KEYS = ("overrides", "resolutions", "pnpm", "packageManager", "workspaces")
 _INSTALL_SCRIPTS = ("preinstall", "install", "postinstall", "prepare")
+_GIT_HOOK_INSTALLERS = ("husky", "is-ci", "lefthook", "simple-git-hooks", "git")
 _COMPILED_AT_INSTALL = re.compile(r".*\.(gypi?|c|cc|cpp|h|hpp|prisma)")
 _DOES_NOT_FIT = r"lock ?file|package-lock|ERESOLVE"
 _GRANT = "A private registry's credentials need a grant: see `autofix config`."
@@ -63,23 +67,94 @@ def install(
     env = _download_variables(site, manager)
     fetch = partial(site.run, env=env, credentials=not altered)
     _provide(site, manager, fetch)
-    if setup:
-        site.require(fetch(setup), "Correct `setup` in .autofix.yml.")
-    elif workspace.dependencies or workspace.members:
-        done = _download(manager, partial(fetch, cwd=top))
-        while UNOBTAINABLE.search(done.output) and (left_out := leave_out_unobtainable(site, workspace, plan)):
-            environment.versions |= dict.fromkeys(left_out, "not installed")
+    with reads.watch(site) as used:  # a `file:` dependency may be copied or unpacked
+        if setup:
+            done = fetch(setup, credentials=not (altered or site.build_is_changed))
+            site.require(done, "Correct `setup` in .autofix.yml.")
+        elif workspace.dependencies or workspace.members:
             done = _download(manager, partial(fetch, cwd=top))
-        site.require(done, _remedy(done, altered))
-    if settings.extra_requirements:
-        add = [dialect.program, *dialect.add, dialect.without_scripts, *settings.extra_requirements]
-        site.require(fetch(add, cwd=top), "Check the packages named by --with.")
-    if not setup and (top / "node_modules").is_dir():
-        remedy = "An install script failed. Install the tools that it needs, or name another `setup` in .autofix.yml."
-        site.require(site.run(dialect.scripts, cwd=top, env=env), remedy)
+            while UNOBTAINABLE.search(done.output) and (left_out := leave_out_unobtainable(site, workspace, plan)):
+                environment.versions |= dict.fromkeys(left_out, "not installed")
+                done = _download(manager, partial(fetch, cwd=top))
+            site.require(done, _remedy(done, altered))
+        if settings.extra_requirements:
+            add = [dialect.program, *dialect.add, dialect.without_scripts, *settings.extra_requirements]
+            site.require(fetch(add, cwd=top), "Check the packages named by --with.")
+    own = _own_packages(workspace)
+    environment.built_from += sorted(used if setup else _without_managers_reads(used, own))
+    if not setup:
+        _run_install_scripts(site, own, manager, env)
     folders = list(dict.fromkeys((site.root, top)))
     environment.path[:0] = [str(folder / "node_modules/.bin") for folder in folders]
     _move_caches(site, [*folders, *(site.tree / member.folder for member in package.members)])
+
+
+def _run_install_scripts(site: Site, own: Sequence[Package], manager: Manager, env: dict[str, str]) -> None:
+    """Run them as a fresh install does, and note what they read. The first of `own` is the workspace's top."""
+    workspace, dialect = own[0], manager.dialect
+    top = site.tree / workspace.folder
+    found = parse_object((top / MANIFEST).read_text("utf-8-sig", "replace")) if (top / MANIFEST).is_file() else {}
+    scripts = found["scripts"] if isinstance(found.get("scripts"), dict) else {}
+    if not (top / "node_modules").is_dir() and scripts.keys().isdisjoint(_INSTALL_SCRIPTS):
+        return
+    must_prepare = scripts != workspace.scripts or _generates(workspace, ["prepare"])
+    with reads.watch(site) as used:
+        remedy = "An install script failed. Install the tools that it needs, or name another `setup` in .autofix.yml."
+        site.require(site.run(dialect.scripts, cwd=top, env=env), remedy)
+        if dialect.scripts == NPM.scripts and "prepare" in scripts and must_prepare:
+            # `npm rebuild` leaves this one out. If it fails, so do the tests that need what it makes.
+            site.run(["npm", "run", "prepare"], cwd=top, env=env)
+    if any(_generates(package, _INSTALL_SCRIPTS) for package in own):
+        site.environment.built_from += sorted(used)
+    elif builders := [package for package in own if build_steps(package) and package.scripts.keys() & _INSTALL_SCRIPTS]:
+        site.environment.built_from += sorted(used) if _has_other_output(site, builders) else []
+    else:
+        site.environment.built_from += sorted(_without_managers_reads(used, own))  # by the dependencies' scripts
+
+
+def _has_other_output(site: Site, builders: Sequence[Package]) -> bool:
+    """Whether their builds left a file outside the output folders, which are removed and built for each run."""
+    known = set(site.checked_out)
+    skipped = {site.tree / package.path(name) for package in builders for name in package.output_folders}
+    for parent, folders, names in os.walk(site.tree):
+        here = Path(parent)
+        folders[:] = [
+            name for name in folders if name not in ("node_modules", ".git", ".yarn") and here / name not in skipped
+        ]
+        made = (name for name in names if name not in LOCK_FILES and not name.endswith(".tsbuildinfo"))
+        if any(str((here / name).relative_to(site.tree)) not in known for name in made):
+            return True
+    return False
+
+
+def _generates(package: Package, scripts: Sequence[str]) -> bool:
+    """Whether these scripts do more than check the code, install git hooks, or build what each test run builds anew."""
+    is_tested = package == package.workspace or package in package.workspace.members
+    rebuilt = {step.argv for step in build_steps(package)} if is_tested else set()
+    return any(
+        step.argv not in rebuilt and step.program not in _GIT_HOOK_INSTALLERS and not is_check(step)
+        for name in scripts
+        for step in script_steps(package, name)
+    )
+
+
+def _without_managers_reads(used: set[str], own: Sequence[Package]) -> set[str]:
+    """A manager lists folders to find the packages, and opens each one's programs only to link them."""
+    programs = {package.path(path) for package in own for path in package.table("bin").values()}
+    programs |= {package.path(str(package.manifest.get("bin"))) for package in own}
+    return {path for path in used - programs if not path.endswith("/")}
+
+
+def _own_packages(top: Package) -> list[Package]:
+    """The workspace's top, its members, and the folders of the tree that any of them depends on."""
+    found = [top, *top.members]
+    for package in found:
+        for wanted in (value for key in DEPENDENCY_KEYS for value in package.table(key).values()):
+            if path := re.fullmatch(r"(?:file:|link:|portal:|(?=\.\.?/))(.+)", wanted):
+                local = Package(top.tree, package.path(path[1]))
+                if local.has(MANIFEST) and local not in found:
+                    found.append(local)
+    return found
 
 
 def _altered_files(site: Site, base: Package) -> list[str]:
@@ -198,7 +273,7 @@ def environment_inputs(package: Package) -> list[str]:
         for path in member.tree.under(member.folder)
         if _COMPILED_AT_INSTALL.fullmatch(path)
     ]
-    return [*(member.path(MANIFEST) for member in (top, *top.members)), *_manager_files(package), *compiled]
+    return [*(member.path(MANIFEST) for member in _own_packages(top)), *_manager_files(package), *compiled]
 
 
 def declared_dependencies(package: Package) -> dict[str, object]:

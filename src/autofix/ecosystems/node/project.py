@@ -18,6 +18,7 @@ from autofix.ecosystems.node.testing import TestSession, run_step
 from autofix.ecosystems.site import Site
 from autofix.ecosystems.tree import Tree
 from autofix.host import files
+from autofix.host.tools import fingerprint, reported_version
 
 
 class NodeProject:
@@ -79,6 +80,9 @@ class NodeProject:
 
     def environment_inputs(self, tree: Tree) -> list[str]:
         return install.environment_inputs(Package(tree, self.root))
+
+    def toolchain(self) -> object:
+        return fingerprint("node", "npm", self.manager.dialect.program), reported_version("node", "--version")
 
     def dependencies(self, tree: Tree) -> object:
         return install.declared_dependencies(Package(tree, self.root))

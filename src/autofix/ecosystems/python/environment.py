@@ -7,8 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from autofix.config.settings import Settings
+from autofix.ecosystems import reads
 from autofix.ecosystems.base import TestRequest
-from autofix.ecosystems.python import bytecode, known
+from autofix.ecosystems.python import builds, bytecode, known
 from autofix.ecosystems.python.checks import note_failure, warm_up
 from autofix.ecosystems.python.declared import Declared
 from autofix.ecosystems.python.installer import Installer, installed_versions, site_packages, without_credentials
@@ -63,8 +64,19 @@ class Builder:
             self._rehearse(plan)
         self._offer_configured_programs()
         environment = self._site.environment
+        environment.optional_imports = self._optional_imports()
         environment.versions |= {"python": version, "pytest": installed_versions(self._venv).get("pytest", "unknown")}
         environment.test_command = self._runner.command_for_people()
+
+    def _optional_imports(self) -> list[str]:
+        absent = {name_of(line) or "" for line in self._missing(self._declared.everything)} - {""}
+        names = {*absent, *(re.sub(r"^(python-|django-|py)", "", name) for name in absent)}
+        usual = (
+            module.lower()
+            for module, package in (known.DISTRIBUTIONS | known.PLUGIN_WORDS).items()
+            if self._missing([package])
+        )
+        return sorted({*(name.replace("-", "_") for name in names), *usual})
 
     def _create(self) -> str:
         environment, required = self._site.environment, required_python(self._declared)
@@ -86,7 +98,9 @@ class Builder:
     def _run_configured(self, argv: Sequence[str], plan: Plan) -> None:
         self._site.require(self._installer.install(self._venv, ["pip"]), _REMEDY)
         self._offer_configured_programs()
-        done = self._installer.run(argv, UV_PROJECT_ENVIRONMENT=str(self._venv))
+        only_installs = argv[0] in ("pip", "uv", "poetry", "pdm", "pipenv") and "run" not in argv
+        with builds.installing(self._site, self._venv) if only_installs else reads.building(self._site):
+            done = self._installer.run(argv, UV_PROJECT_ENVIRONMENT=str(self._venv))
         self._site.require(done, "Correct `commands.python.setup` in .autofix.yml.")
         if plan.requests:
             self._site.require(self._install(plan, plan.requests), _REMEDY)

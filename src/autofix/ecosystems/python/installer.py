@@ -1,18 +1,23 @@
 """uv, in the sandbox."""
 
+import re
 import tempfile
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
 from uv import find_uv_bin
 
+from autofix.ecosystems.python import builds
 from autofix.ecosystems.python.index import user_index
 from autofix.ecosystems.python.manifests import Table
 from autofix.ecosystems.site import Site
 from autofix.host.process import Completed
 
 _SHOWN = 12
+# A requirement that may name something in the tree: a path has a slash or begins with a dot, or it is an archive.
+_MAY_BE_LOCAL = re.compile(r"^(-e|--editable|-f|--find-links|\.)|file:|^[^:;]*/|\.(whl|zip|tar\.\w+)\b")
 
 
 class Installer:
@@ -63,7 +68,9 @@ class Installer:
                 with tempfile.NamedTemporaryFile("w", suffix=".txt", dir=self._site.temp, delete=False) as file:
                     file.writelines(f"{entry}\n" for entry in entries)
                 argv += [option, file.name]
-        done = self.run(argv, **(variables or {}))
+        is_local = any(_MAY_BE_LOCAL.search(line) for line in (*lines, *overrides, *self._index.options))
+        with builds.installing(self._site, venv) if is_local else nullcontext():
+            done = self.run(argv, **(variables or {}))
         asked = [line.partition(" --hash")[0] for line in lists["--requirements"]]
         shown = asked if len(asked) <= _SHOWN else [*asked[:_SHOWN], "..."]
         return replace(done, argv=("uv", "pip", "install", *(word for line in shown for word in _words(line))))

@@ -37,6 +37,7 @@ _USED = {
     "pytest-asyncio": r"pytest\.mark\.asyncio|import pytest_asyncio",
     "pytest-django": r"pytest\.mark\.django_db",
 }
+PLUGIN_WORDS = {"mocker": "pytest-mock", "mark.asyncio": "pytest-asyncio", "mark.django_db": "pytest-django"}
 DISTRIBUTIONS = {
     **{name: name for name in ("coverage", "freezegun", "hypothesis", "mock", "parameterized", "pytz", "responses")},
     "attr": "attrs",

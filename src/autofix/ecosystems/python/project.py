@@ -15,6 +15,7 @@ from autofix.ecosystems.python.declared import Declared
 from autofix.ecosystems.python.doctests import with_doctests_of
 from autofix.ecosystems.python.environment import Builder
 from autofix.ecosystems.python.installer import without_credentials
+from autofix.ecosystems.python.interpreter import find_interpreter
 from autofix.ecosystems.python.layout import Layout
 from autofix.ecosystems.python.linters import SETTINGS_FILES, Linter, Linters, hooked, scripts
 from autofix.ecosystems.python.manifests import Checkout, Manifests
@@ -24,6 +25,7 @@ from autofix.ecosystems.python.requirements import requirement_files
 from autofix.ecosystems.python.runner import Runner
 from autofix.ecosystems.site import Site
 from autofix.ecosystems.tree import Tree
+from autofix.host.tools import fingerprint, reported_version
 
 _PACKAGING = ("pyproject.toml", "setup.py", "setup.cfg")
 _MARKERS = (*_PACKAGING, "Pipfile", "manage.py", "pytest.ini", "pytest.toml", "tox.ini", "noxfile.py")
@@ -31,6 +33,8 @@ _SETTINGS = (*_MARKERS, "tox.toml", "hatch.toml", "uv.toml", ".python-version", 
 _OTHER_LANGUAGES = ("package.json", "go.mod", "Cargo.toml", "pom.xml", "pubspec.yaml")
 _BUILDS_NATIVE = re.compile(r"ext.modules|Extension\(|[Cc]ython|cffi_modules|maturin|.rust|meson|scikit.build|mypyc")
 _NATIVE = re.compile(r"\.(c|cc|cpp|cxx|h|hpp|pyx|pxd|pxi|rs|f|f90)$|(^|/)(Cargo\.\w+|CMakeLists\.txt|meson\.build)$")
+_BUILD_HOOKS = ("hatch_build.py", "pdm_build.py")
+_CODE_OR_PROSE = re.compile(r"\.(py|md|rst)$|README|CHANGE|HISTORY|NEWS|LICEN[CS]E|AUTHORS", re.I)
 _LOCAL = re.compile(r"^(run|build)?(-e|--editable)?\.+/|@(file:|\.)|^-f|^--find-links")
 
 
@@ -103,11 +107,17 @@ class PythonProject:
         manifests = Manifests(tree, self.root)
         declared = Declared(manifests)
         lines = [*declared.everything, *declared.direct.values()]
-        siblings = [line[3:].partition("[")[0] for line in lines if line.startswith("-e .")]
+        siblings = [
+            found[1] for line in lines if (found := re.match(r"(?:-e|--editable)[ =]*'?(?:file:)?([^['#;]+)", line))
+        ]
         names = [found for name in _SETTINGS for found in manifests.upwards(name)]
         names += [*(found for name in SETTINGS_FILES for found in manifests.upwards(name)), *scripts(manifests)]
         names += manifests.upwards(precommit.CONFIG)
-        names += [f"{folder}/{name}" for folder in siblings for name in _PACKAGING]
+        for folder in {".", *map(str.strip, siblings)}:
+            # setup.py may take its requirements or entry points from a file that it names.
+            named = re.findall(r"""["']([\w./-]+)["']""", manifests.text(f"{folder}/setup.py"))
+            data = [name for name in named if not _CODE_OR_PROSE.search(name)]
+            names += [folder, *(f"{folder}/{name}" for name in (*_PACKAGING, *_BUILD_HOOKS, *data))]
         names += [
             *declared.files_read,
             *requirement_files(manifests),
@@ -119,26 +129,32 @@ class PythonProject:
             names += ["build.py", *filter(_NATIVE.search, manifests.files)]
         return sorted({manifests.path(name) for name in names if name in manifests})
 
+    def toolchain(self) -> object:
+        python = find_interpreter(Declared(self._manifests))
+        return python and (fingerprint(python.path), reported_version(str(python.path), "-VV"), str(python.prefix))
+
     def dependencies(self, tree: Tree) -> object:
         return Declared(Manifests(tree, self.root)).summary()
 
     def set_up(self, site: Site) -> None:
         grants = site.grants
-        if (grants.registry_env or grants.registry_files) and not self._may_have_credentials(Checkout(site.tree)):
+        if (grants.registry_env or grants.registry_files) and not self._may_have_credentials(site):
             site = without_credentials(site)
         # A hook without requirements of its own runs in the project's environment, so its tools belong there.
         local = hooked([hook for hook in self._hooks if not hook.requirements])
         linters = [linter for linter in (*self._linters, *local) if linter.argv and not linter.left_out]
         Builder(site, self.root, self._runner, self._settings, linters).build()
 
-    def _may_have_credentials(self, checkout: Checkout) -> bool:
+    def _may_have_credentials(self, site: Site) -> bool:
         """Not if the change decides where they are sent, or what code runs while they are at hand."""
+        checkout = Checkout(site.tree)
         theirs, ours = Declared(Manifests(checkout, self.root)), Declared(self._manifests)
         if theirs.summary() != ours.summary():
             return False
         builds_others = self._runner.commands.setup or any(map(_LOCAL.search, ours.summary()))
         inputs = self.environment_inputs(self._base)
-        return not builds_others or all(checkout.read(path) == self._base.read(path) for path in inputs)
+        is_changed = site.build_is_changed or any(checkout.read(path) != self._base.read(path) for path in inputs)
+        return not (builds_others and is_changed)
 
     def run_tests(self, site: Site, request: TestRequest) -> TestReport:
         return self._runner.run(site, request)

@@ -16,7 +16,7 @@ from autofix.ecosystems.rust import cargo, syntax
 from autofix.ecosystems.rust.runner import CargoTest
 from autofix.ecosystems.site import Site
 from autofix.ecosystems.tree import Tree
-from autofix.host.tools import find_tool, require_tool
+from autofix.host.tools import find_tool, fingerprint, require_tool
 
 _INPUT = re.compile(r"(^|/)(Cargo\.(toml|lock)|rust-toolchain(\.toml)?|\.cargo/config(\.toml)?)$")
 _HARNESS = re.compile(r"(^|/)(\.cargo/config(\.toml)?|\.config/nextest\.toml)$")
@@ -91,6 +91,12 @@ class RustProject:
     def environment_inputs(self, tree: Tree) -> list[str]:
         """Of the whole tree, since a path dependency may lie anywhere in it."""
         return [path for path in tree.entries if _INPUT.search(path)]
+
+    def toolchain(self) -> object:
+        """Under rustup the programs on PATH never change, but its default and its toolchains do."""
+        home = _rustup_home()
+        settings = [file.read_bytes() for file in home.glob("settings.toml")]
+        return fingerprint("cargo", "rustc", *sorted(home.glob("toolchains/*/bin/rustc"))), settings
 
     def dependencies(self, tree: Tree) -> object:
         wanted: dict[str, object] = {}
@@ -179,13 +185,17 @@ def _use_toolchain(site: Site) -> None:
     environment = site.environment
     for name in ("cargo", "rustc"):
         environment.use(require_tool(name, _INSTALL))
-    rustup_home = Path(os.environ.get("RUSTUP_HOME") or Path.home() / ".rustup")
+    rustup_home = _rustup_home()
     if find_tool("rustup") and rustup_home.is_dir():
         environment.readable.append(str(rustup_home))
         environment.variables |= {"RUSTUP_HOME": str(rustup_home), "RUSTUP_AUTO_INSTALL": "0"}
     asked = site.run(["rustc", "--print", "sysroot"])
     sysroot = site.require(asked, "Run `rustup toolchain install` in the project.").stdout.decode().strip()
     environment.path.insert(0, f"{sysroot}/bin")
+
+
+def _rustup_home() -> Path:
+    return Path(os.environ.get("RUSTUP_HOME") or Path.home() / ".rustup")
 
 
 def _toml(tree: Tree, path: str) -> dict[str, Any]:

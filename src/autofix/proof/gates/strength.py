@@ -42,7 +42,7 @@ def _why_mutants_are_costly(reading: Reading) -> str | None:
         return None
     if any(runs_on_device(lab.project, test.file) for test in reading.regression_tests):
         return "each would need the app built again"
-    inputs = {path for tree in (lab.base, lab.tree(reading.case.tree)) for path in lab.project.environment_inputs(tree)}
+    inputs = {path for tree in (lab.base, lab.tree(reading.case.tree)) for path in lab.build_inputs(tree)}
     return (
         "each would need the dependencies set up again" if inputs & {it.path for it in reading.case.changes} else None
     )

@@ -1,0 +1,59 @@
+"""Tell an install that only points at the tree from one that copies, compiles or generates something out of it."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from autofix.ecosystems import reads
+from autofix.ecosystems.python.manifests import Checkout
+from autofix.ecosystems.site import Site
+
+_METADATA = re.compile(
+    r"(^|/)(__pycache__|\.eggs|\.pdm-build|[^/]+\.(egg|dist)-info)/|(^|/)_*(scm_)?version_*\.py$|\.lock$"
+)
+_POINTER = re.compile(r"^\.gitignore$|\.pth$|\.egg-link$|^_[^/]*editable[^/]*$")
+
+
+@contextmanager
+def installing(site: Site, venv: Path) -> Iterator[None]:
+    """Note what the install read. A plain editable one takes no more than its version from those files."""
+    files, records = _modified(site), _local_records(venv)
+    with reads.watch(site) as used:
+        yield
+    written = [path for path, time in _modified(site).items() if files.get(path) != time]
+    installed = [
+        line.split(",")[0]
+        for record, time in _local_records(venv).items()
+        if records.get(record) != time
+        for line in record.read_text(errors="replace").splitlines()
+    ]
+    names = {posixpath.basename(path) for path in used}
+    # A program in bin is a copy of one of the tree's scripts, or else only calls an entry point.
+    copied = [path for path in installed if "/bin/" not in path or path.rpartition("/")[2] in names]
+    made = [*written, *(path for path in copied if not _POINTER.search(path))]
+    if all(map(_METADATA.search, made)):
+        site.environment.version_from += [path for path in sorted(used) if _holds_version(site, path)]
+        archives = set(filter(reads.ARCHIVE.search, used))
+        used &= archives | {f"{posixpath.dirname(path)}/" for path in archives}  # as for --find-links
+    site.environment.built_from += sorted(used)
+
+
+def _holds_version(site: Site, path: str) -> bool:
+    """`.git` does, for a build that asks git."""
+    file = site.tree / path
+    if path == ".git" or not file.is_file() or not (path.endswith(".py") or "version" in file.name.lower()):
+        return path == ".git"
+    return bool(reads.VERSION_LINE.search(file.read_text("utf-8-sig", "replace")))
+
+
+def _modified(site: Site) -> dict[str, int]:
+    return {path: (site.tree / path).lstat().st_mtime_ns for path in Checkout(site.tree).entries}
+
+
+def _local_records(venv: Path) -> dict[Path, int]:
+    """The list of files of each package that came from a folder or file, with the time at which it was written."""
+    origins = venv.glob("lib/*/site-packages/*.dist-info/direct_url.json")
+    records = (origin.with_name("RECORD") for origin in origins if b'"file:' in origin.read_bytes())
+    return {record: record.stat().st_ctime_ns for record in records if record.is_file()}

@@ -1,0 +1,62 @@
+"""Decide whether what set-up built from one tree is also what it would build from another."""
+
+import hashlib
+import json
+import re
+from functools import lru_cache
+
+from autofix.ecosystems.base import Project, Role
+from autofix.ecosystems.python.known import PLUGIN_WORDS
+from autofix.ecosystems.reads import ARCHIVE, VERSION_LINE
+from autofix.ecosystems.site import Environment
+from autofix.ecosystems.tree import Tree
+from autofix.host.store import EXECUTABLE, FILE, Store
+
+
+def build_digest(project: Project, environment: Environment, tree: Tree) -> str:
+    """A digest of all that set-up looked at when it made this environment, as this tree has it."""
+    used = set(environment.built_from)
+    versions = [VERSION_LINE.findall(tree.text(path)) for path in environment.version_from if path in tree]
+    contents = {path: (entry.mode, entry.oid) for path in used if (entry := tree.entries.get(path))}
+    seen = [versions, contents, _names_seen(project, used, tree) if used else []]
+    if environment.optional_imports:
+        imported = _imports(tree.store, tree.id)
+        wanted = (name for name in environment.optional_imports if name in imported)
+        seen.append([name for name in wanted if any(project.role(path).is_test_side for path in imported[name])])
+    return hashlib.sha256(json.dumps(seen, sort_keys=True).encode()).hexdigest()
+
+
+@lru_cache(4)
+def _imports(store: Store, tree: str) -> dict[str, list[str]]:
+    """For each module or plugin, the Python files that use it and have "test" in their path."""
+    pattern = r"""^[[:space:]]*(from|import) +[[:alnum:]_]+|importorskip\(["'][[:alnum:]_]+"""
+    pattern += "".join(f"|{re.escape(word)}" for word in PLUGIN_WORDS)
+    git = store.git.having(GIT_LITERAL_PATHSPECS="0")
+    lines = git.raw("grep", "-I", "-z", "-o", "-E", "-e", pattern, tree, "--", "*test*.py", or_status=1)
+    found: dict[str, list[str]] = {}
+    for path, module in re.findall(r":([^\0]*)\0.*?([\w.]+)\n", lines.decode(errors="replace")):
+        found.setdefault(module.lower(), []).append(path)
+    return found
+
+
+def _names_seen(project: Project, used: set[str], tree: Tree) -> list[str]:
+    """The files whose presence may matter. A new test does only to a build that reads tests."""
+    sources = used.intersection(tree.entries).difference(project.environment_inputs(tree))
+    sources = {path for path in sources if not ARCHIVE.search(path)}  # a packed dependency looks for nothing
+    reads_tests = any(project.role(path) is Role.TEST for path in sources)
+    folders = {folder for path in used for folder in _folders_of(path)}
+    names = set()
+    for path, entry in tree.entries.items():
+        # To look for a file that is not there leaves no trace, so a build that reads sources may depend on any name.
+        if sources or f"{path}/" in folders:
+            seen = [path if entry.mode in (FILE, EXECUTABLE) else f"{path} {entry.oid}"]  # a link or a submodule
+        else:
+            steps = [*_folders_of(path), path]
+            seen = [name for folder, name in zip(["./", *steps], steps, strict=False) if folder in used]
+        if seen and (reads_tests or project.role(path) is not Role.TEST):
+            names.update(seen)
+    return sorted(names)
+
+
+def _folders_of(path: str) -> list[str]:
+    return [path[: index + 1] for index, letter in enumerate(path) if letter == "/"]
