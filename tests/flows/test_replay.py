@@ -129,4 +129,4 @@ def test_a_rejected_change_stays_so_and_nothing_is_done_on_the_word_of_its_proof
     user.repo.git("clone", "--quiet", "--depth=1", "--no-single-branch", user.repo.path.as_uri(), str(shallow))
     assert "git fetch --unshallow" in user.ask("replay", proof, "--source-path", shallow)["error"]["message"]
     other = Repo(tmp_path / "other", {"pytest.ini": "", "tests/test_other.py": NEW_TEST})
-    assert objection(user.run("replay", proof, "--source-path", other.path, "--json"))[2] == "other_tree"
+    assert user.ask("replay", proof, "--source-path", other.path)["error"]["reasonCode"] == "change_missing"

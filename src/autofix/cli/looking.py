@@ -8,7 +8,7 @@ from typer import Option
 
 from autofix.cli import memo
 from autofix.cli.call import Call, JobOption, json_of
-from autofix.cli.marks import BOLD, DIM, gate_line, painted, without_last_failure
+from autofix.cli.marks import BOLD, DIM, gate_table, painted
 from autofix.contracts.actions import JobState, Status
 from autofix.contracts.errors import AutofixError
 from autofix.flows.standing import Standing
@@ -34,14 +34,13 @@ def status(call: Call, job_id: JobOption = None) -> None:
         "Branch": facts.branch,
         "PR": facts.pull_request_url,
         "Cost": facts.usage.input_tokens and facts.usage.described,
-        "Blocked": facts.block_message and without_last_failure(facts.block_message, facts.gates),
+        "Blocked": now.why_blocked,
         "Next": (name := _next_command(now, facts)) and call.command(name, now.job),
     }
     for name, value in rows.items():
         if value:
             print(f"{painted(f'{name:<8}', DIM)} {painted(str(value))}")
-    if facts.gates:
-        print("", *map(gate_line, facts.gates), sep="\n")
+    print(gate_table(now.gates, facts.not_checked))
 
 
 def list_jobs(
@@ -78,7 +77,7 @@ def _in_a_word(job: Status) -> str:
 
 def _next_command(now: Standing, facts: Status) -> str | None:
     if facts.state is JobState.BLOCKED:
-        return "retry"
+        return None if facts.block_reason == "needs_info" else "retry"  # a question says how to answer it
     if now.state.approval or (now.state.ended and now.open_points):
         return "approve"
     if facts.state is JobState.WAITING:

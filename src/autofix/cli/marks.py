@@ -2,12 +2,12 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import TextIO
 
 from autofix.contracts.actions import GateLine
 from autofix.contracts.gates import GateResult, GateStatus, Verdict
-from autofix.host.text import elapsed, visible
+from autofix.host.text import elapsed, shorten, visible
 
 BOLD, DIM, RED, GREEN, YELLOW, CYAN = "1", "2", "31", "32", "33", "36"
 MARKS = {
@@ -24,6 +24,7 @@ VERDICT_COLOURS = {
     Verdict.NEEDS_REVIEW: YELLOW,
 }
 _DETAIL_INDENT = " " * 24
+_MOST_NOT_CHECKED = 20
 
 
 def painted(text: str, *styles: str, on: TextIO | None = None) -> str:
@@ -44,10 +45,15 @@ def gate_line(gate: GateResult | GateLine, on: TextIO | None = None) -> str:
     return f"  {name} {painted(f'{seconds:>6}', DIM, on=on)}  {painted(message, *styles, on=on)}"
 
 
-def without_last_failure(message: str, gates: Iterable[GateResult | GateLine]) -> str:
-    """Why a job is blocked, less what the lines of these gates say already."""
-    is_shown = any(gate.status is GateStatus.FAILED for gate in gates)
-    return message.partition(" The last one:")[0] if is_shown else message
+def gate_table(gates: Sequence[GateResult], not_checked: Sequence[str]) -> str:
+    """Render a line for each gate, and below them what was not checked."""
+    lines = ["", *map(gate_line, gates)] if gates else []
+    if not_checked:
+        lines += ["", painted("Not checked", BOLD, YELLOW)]
+        lines += [painted(f"  - {' '.join(shorten(item, 1000).split())}") for item in not_checked[:_MOST_NOT_CHECKED]]
+    if more := len(not_checked[_MOST_NOT_CHECKED:]):
+        lines.append(f"  - And {more:,} more, which `autofix report` names.")
+    return "\n".join(lines)
 
 
 def coloured_patch(patch: str) -> str:

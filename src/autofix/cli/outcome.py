@@ -12,9 +12,8 @@ from autofix.cli.marks import (
     VERDICT_COLOURS,
     YELLOW,
     coloured_patch,
-    gate_line,
+    gate_table,
     painted,
-    without_last_failure,
 )
 from autofix.cli.progress import showing_progress
 from autofix.contracts.actions import Action, Advanced, AgentRequired, ApprovalRequired, Blocked, Completed
@@ -154,7 +153,7 @@ def _change(call: Call, now: Standing) -> None:
         if len(lines) > MOST_DIFF_LINES:
             print(painted(f"... {len(lines) - MOST_DIFF_LINES:,} more lines: {call.command('diff', now.job)}", DIM))
     _left_out(now)
-    print("", *map(gate_line, now.gates), sep="\n")
+    print(gate_table(now.gates, now.not_checked))
     if verdict := now.verdict:
         print(f"\n{painted(verdict.replace('_', ' ').upper(), BOLD, VERDICT_COLOURS[verdict])}  {verdict.meaning}")
 
@@ -170,21 +169,20 @@ def _blocked(call: Call, now: Standing, action: Blocked) -> None:
         print(painted(action.message))
         return
     _left_out(now)
-    if now.gates:
-        print("", *map(gate_line, now.gates), sep="\n")
+    print(gate_table(now.gates, now.not_checked))
     shown = any(gate.message == action.message for gate in now.gates)
-    message = "See above." if shown else without_last_failure(action.message, now.gates)
+    message = "See above." if shown else now.why_blocked or action.message
     print(f"\n{painted('BLOCKED', BOLD, YELLOW)}  {painted(message)}")
     if now.state.usage.input_tokens or now.state.usage.cost_usd:
         print(f"\n{painted('Cost      ', DIM)} {now.state.usage.described}")
+    print(f"\n{painted('Report    ', DIM)} {painted(str(job.folder / REPORT))}")
     if action.reason_code == "attempts_spent":
-        print(f"\n{painted('Report    ', DIM)} {painted(str(job.folder / REPORT))}")
         bench = Bench(call.home, job, Progress())
         has_change = bench.store.changes(now.spec.origin.base, latest_tree(bench, now))
         steps = {call.command("diff", job): "see the last attempt"} if has_change else {}
         _next_steps(steps | {call.command("retry", job): "allow more attempts"} | _revise(call, job))
     elif action.stage == publishing.STAGE and now.delivered:
-        print(f"\n{painted('Branch    ', DIM)} {painted(str(now.delivered.branch))}")
+        print(f"{painted('Branch    ', DIM)} {painted(str(now.delivered.branch))}")
         _next_steps({call.command("publish", job): "when that is mended", **_stay(call, job)})
     elif action.recoverable and job.id not in action.message:
         _next_steps({call.command("retry", job): "when that is mended"})

@@ -15,8 +15,8 @@ from autofix.contracts.errors import Exit, NeedsPerson
 from autofix.contracts.progress import Progress
 from autofix.flows import autopilot, publishing, steering
 from autofix.flows.bench import Bench
-from autofix.flows.delivery import REVIEW_GATE
 from autofix.flows.reports import latest_tree, shown_patch
+from autofix.flows.standing import REVIEW_GATE
 from autofix.flows.steering import Amendment
 
 

@@ -126,5 +126,6 @@ class Status(Model):
     verified_copy_path: str | None
     backup_path: str | None
     gates: tuple[GateLine, ...]
+    not_checked: tuple[str, ...] = ()
     device_runs: tuple[DeviceRun, ...]
     usage: Usage

@@ -1,6 +1,6 @@
 """Gate results and the verdict. Terminal, JSON, reports and agent feedback all derive from these."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 
 from autofix.contracts.devices import DeviceRun
@@ -76,6 +76,19 @@ class GateResult(Model):
     tree: str
     evidence: Evidence = Evidence()
     seconds: float = 0.0
+
+    @property
+    def not_checked(self) -> list[str]:
+        """The sentences that say what this gate left out."""
+        notes = (f"{note.message}." for note in self.evidence.notes if note.code == "not_checked")
+        return [*self.evidence.not_checked, *notes]
+
+
+def not_checked(gates: Sequence[GateResult]) -> list[str]:
+    """Name the gates that were not reached, and what the others left out."""
+    unreached = ", ".join(gate.name for gate in gates if gate.reason_code == "not_reached")
+    left_out = [f"{gate.name}: {sentence}" for gate in gates for sentence in gate.not_checked]
+    return [f"{unreached}: not reached.", *left_out] if unreached else left_out
 
 
 class Verdict(StrEnum):

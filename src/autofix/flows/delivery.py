@@ -7,11 +7,10 @@ from autofix.flows.bench import Work
 from autofix.flows.recovery import withdraw_delivery
 from autofix.flows.reports import write_reports
 from autofix.flows.spec import Attempt
-from autofix.flows.standing import Standing, delivery_note, fingerprint
+from autofix.flows.standing import REVIEW_GATE, Standing, delivery_note, fingerprint
 from autofix.jobs.stages import Done, NeedsApproval, Outcome
 from autofix.sources.base import Proposal
 
-REVIEW_GATE = "review-points"
 NEVER_SKIPPED = ("policy", "secrets", "red", "green", "suite")
 
 

@@ -7,12 +7,11 @@ from autofix.contracts.gates import GateResult, GateStatus
 from autofix.flows import asking, prompts, team
 from autofix.flows.bench import Work
 from autofix.flows.spec import Toolchain
+from autofix.flows.standing import TOOLCHAIN
 from autofix.jobs.events import MAIN, Key
 from autofix.jobs.stages import Block, Done, Outcome, Redo
 from autofix.proof.case import Case
 from autofix.proof.judging import run_gates
-
-TOOLCHAIN = "toolchain"
 
 
 def judged(work: Work, case: Case, names: Sequence[str]) -> list[GateResult]:

@@ -53,8 +53,9 @@ def case_of(work: Work, latest: Attempt) -> Case:
 def targeted_gates(work: Work, case: Case) -> list[GateResult]:
     """The quick gates, cheapest first. Frozen tests that were changed are put back in the workspace."""
     gates = [policy_gate(work, case)]
-    if gates[0].status is not GateStatus.FAILED:
-        gates += gating.judged(work, case, ["secrets", "red", "green"])
+    # A refused change is scanned too, or the report could not show it.
+    runs = [] if gates[0].status is GateStatus.FAILED else ["red", "green"]
+    gates += gating.judged(work, case, ["secrets", *runs])
     if case.frozen and case.thawed:
         entries = work.lab.tree(case.frozen).entries
         tests = [path for path in case.thawed if work.lab.project.role(path).is_test_side]

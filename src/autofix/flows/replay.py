@@ -77,7 +77,7 @@ def plan(spec: JobSpec, state: State) -> list[Stage[Work]]:
 def _verify(work: Work) -> Outcome:
     assert work.spec.existing
     claim = _claim(work)
-    is_feature = any(gate.name == "scenarios" for gate in claim.proof.gates)
+    is_feature = claims.is_feature(claim.proof)
     return Done() if claim.refusal else check_change(work, work.spec.existing, is_feature=is_feature)
 
 
@@ -116,15 +116,21 @@ def _require_the_tree(git: Git, proof: Proof, head: str, name: str) -> None:
     of_its_commit = proof.commit and git.optional("rev-parse", "--verify", "--quiet", f"{proof.commit}^{{tree}}")
     if of_its_commit and of_its_commit != proof.tree:
         raise Refusal("proof_edited", f"The proof was edited: its commit does not have the tree {proof.tree[:10]}.")
-    if (tree := git.text("rev-parse", f"{head}^{{tree}}")) != proof.tree:
-        remedy = (
-            f"--head {str(proof.commit)[:10]} replays it" if of_its_commit else "Check out the branch that it is for"
+    if (tree := git.text("rev-parse", f"{head}^{{tree}}")) == proof.tree:
+        return
+    if not (of_its_commit if proof.commit else git.attempt("cat-file", "-e", proof.tree).ok):
+        missing = f"commit {proof.commit[:10]}" if proof.commit else f"tree {proof.tree[:10]}"
+        raise InputError(
+            "change_missing",
+            f"This clone does not have the proof's {missing}, and {name} has other files, so nothing was checked. "
+            "Fetch the branch with the change, and run this again.",
         )
-        raise Refusal(
-            "other_tree",
-            f"The proof is of the tree {proof.tree[:10]}, and {name} has {tree[:10]}. "
-            f"{remedy}; `autofix verify` checks {name}.",
-        )
+    remedy = f"--head {proof.commit[:10]} replays it" if proof.commit else "Check out the branch that it is for"
+    raise Refusal(
+        "other_tree",
+        f"The proof is of the tree {proof.tree[:10]}, and {name} has {tree[:10]}. "
+        f"{remedy}; `autofix verify` checks {name}.",
+    )
 
 
 def _trusted_base(source: LocalGit, proof: Proof, head: str, chosen: str | None) -> str:
@@ -146,7 +152,7 @@ def _trusted_base(source: LocalGit, proof: Proof, head: str, chosen: str | None)
         raise InputError("no_merge_base", "This clone is shallow, and lacks the base. Run `git fetch --unshallow`.")
     name, fork = lines[0].removeprefix("refs/remotes/").removeprefix("refs/heads/"), forks[lines[0]]
     found = f"leaves {name} at {fork[:10]}" if fork else f"has nothing in common with {name}"
-    remedy = "If it is for another branch, name that with --base."
+    remedy = f"If {name} is out of date, fetch it. If the proof is for another branch, name that with --base."
     raise Refusal("other_base", f"The proof starts from {proof.base[:10]}, and the change {found}. {remedy}")
 
 

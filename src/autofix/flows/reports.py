@@ -4,25 +4,24 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from autofix.contracts.errors import EnvironmentFault, InputError
+from autofix.contracts.errors import EnvironmentFault, Exit, InputError
 from autofix.contracts.gates import GateStatus, Verdict
 from autofix.contracts.runs import Execution
 from autofix.contracts.sources import SourceKind
 from autofix.contracts.tasks import AnswerStatus
 from autofix.flows.bench import Bench
-from autofix.flows.gating import TOOLCHAIN
 from autofix.flows.milestones import milestones
 from autofix.flows.spec import AgentUsed, Toolchain
-from autofix.flows.standing import MARKDOWN, PROOF, REPORT, Standing
+from autofix.flows.standing import MARKDOWN, PROOF, REPORT, TOOLCHAIN, Standing
 from autofix.host import files
 from autofix.host.git import Git
 from autofix.host.redact import without_secrets
 from autofix.host.scanner import register_secrets
-from autofix.host.text import counted, some
+from autofix.host.text import counted, shorten, some
 from autofix.jobs import events as ev
 from autofix.lab.lab import results_of
 from autofix.proof import signing
-from autofix.proof.dossier import Dossier
+from autofix.proof.dossier import Dossier, NoVerdict
 from autofix.proof.page import page
 from autofix.proof.privacy import shareable
 from autofix.proof.report import markdown
@@ -57,11 +56,12 @@ def dossier(bench: Bench) -> Dossier:
         title=spec.title,
         report=spec.report,
         verdict=now.verdict or Verdict.INCONCLUSIVE,
+        no_verdict=None if now.verdict else _no_verdict(now),
         base=spec.origin.base,
         tree=tree,
         commit=commit,
         branch=delivered.branch if delivered and commit else None,
-        gates=tuple(now.gates),
+        gates=tuple(now.all_gates(tree)),
         suite=results_of(suite[0], bench.job.folder) if suite else (),
         suite_scope=spec.settings.suite,
         green_output=_last_lines(bench.job.folder / green[-1].log) if green else "",
@@ -86,7 +86,7 @@ def dossier(bench: Bench) -> Dossier:
 def latest_tree(bench: Bench, now: Standing) -> str:
     if now.spec.existing:
         return bench.store.tree_of(now.spec.existing.head)
-    return now.delivery.tree if now.delivery else bench.last_tree(now)
+    return bench.last_tree(now)
 
 
 def shown_patch(bench: Bench, now: Standing, tree: str) -> str:
@@ -127,12 +127,33 @@ def _last_lines(log: Path) -> str:
     )
 
 
+def _no_verdict(now: Standing) -> NoVerdict:
+    state = now.state
+    if state.cancelled:
+        return NoVerdict(headline="Cancelled", reason=_why_blocked(now))
+    if state.halt:
+        headlines = {Exit.REJECTED: "No fix", Exit.NEEDS_PERSON: "Waiting for a person"}
+        return NoVerdict(headline=headlines.get(state.halt.exit_code, "Inconclusive"), reason=_why_blocked(now))
+    if state.approval:
+        return NoVerdict(headline="Waiting for a person", reason=f"The job waits at {state.approval.gate}.")
+    return NoVerdict(headline="Not finished", reason=f"The job is not finished: it is at {now.stage}.")
+
+
+def _why_blocked(now: Standing) -> str:
+    message = now.why_blocked or ""
+    if any(gate.reason_code == "secret_found" for gate in now.gates):
+        return message.partition("\n")[0].rstrip(":")  # an agent's words follow, and may quote the secret
+    return shorten(message, 4500)
+
+
 def _remarks(bench: Bench, now: Standing) -> Iterator[str]:
     events = bench.job.events()
     if blocked := now.blocked():
         yield f"The job stopped at {blocked.stage} ({blocked.reason_code})."
-    elif not now.verdict:
-        yield f"The job is not finished: it is at {now.stage}."
+        if now.verdict and all(gate.message != blocked.message for gate in now.gates):
+            yield _why_blocked(now)
+    elif now.verdict and now.state.approval and not now.delivered:
+        yield f"The change is not delivered: it waits for a person at {now.state.approval.gate}."
     for event in events:
         if isinstance(event, ev.TaskAnswered) and event.answer.status is AnswerStatus.TEST_IS_WRONG:
             yield f"The agent called its test wrong and wrote it again: {event.answer.summary[:500]}"

@@ -9,16 +9,20 @@ from functools import cached_property
 
 from autofix.contracts.actions import Blocked, Completed, GateLine, JobState, PublicationStatus, Status
 from autofix.contracts.errors import Exit
-from autofix.contracts.gates import GATE_ORDER, GateResult, GateStatus, Verdict
+from autofix.contracts.gates import GATE_ORDER, GateResult, GateStatus, Verdict, not_checked
 from autofix.contracts.publishing import Publication, PullRef, Push
 from autofix.contracts.sources import Delivery, DeliveryStatus, LeftOutFile, SourceKind
-from autofix.flows.spec import JobSpec, LeftOut
+from autofix.flows import autopilot
+from autofix.flows.current_gates import current_gates, in_order, latest_attempt
+from autofix.flows.spec import JobSpec, LeftOut, Toolchain
 from autofix.jobs.events import MAIN
 from autofix.jobs.record import Job
 from autofix.jobs.state import State
 
 REPORT, MARKDOWN, PROOF, CLAIM, STORE = "report.html", "report.md", "proof.json", "claim.json", "git"
 OFFERED, PUSH, PULL = "offered-to", "push", "pull-request"
+TOOLCHAIN, REVIEW_GATE = "toolchain", "review-points"
+_APP_FRAMEWORKS = ("flutter", "react-native")
 
 
 def fingerprint(*shown: object) -> str:
@@ -52,19 +56,43 @@ class Standing:
 
     @cached_property
     def gates(self) -> list[GateResult]:
-        """The newest result of each gate in this round."""
-        steps = (step for key, step in self.state.steps.items() if (key.round, key.slot) == (self.state.round, MAIN))
-        latest = {gate.name: gate for step in sorted(steps, key=lambda step: step.judged) for gate in step.gates}
-        order = {name: place for place, name in enumerate(GATE_ORDER)}
-        return sorted(latest.values(), key=lambda gate: order.get(gate.name, len(order)))
+        """The results that are about the latest change."""
+        is_given = bool(self.spec.existing or (self.spec.adopted and self.state.round == 1))
+        return current_gates(self.state, is_given=is_given)
+
+    def all_gates(self, tree: str) -> list[GateResult]:
+        """The results, and a skipped one on `tree` for each gate that applies and has not run."""
+        is_autopilot, toolchain = self.spec.flow == autopilot.FLOW, self.state.note(TOOLCHAIN, Toolchain)
+        applies = {
+            "challenge": self.spec.challenge and not is_autopilot,
+            "scenarios": is_autopilot,
+            "opinions": is_autopilot,
+            "device": bool(toolchain and toolchain.project.get("framework") in _APP_FRAMEWORKS),
+        }
+        ran = {gate.name for gate in self.gates}
+        unreached = (
+            GateResult(
+                name=name, status=GateStatus.SKIPPED, reason_code="not_reached", message="Not reached", tree=tree
+            )
+            for name in GATE_ORDER
+            if name not in ran and applies.get(name, True)
+        )
+        return in_order([*self.gates, *unreached])
+
+    @property
+    def not_checked(self) -> list[str]:
+        """The sentences that name the gates that have not run, and what the others left out."""
+        return not_checked(self.all_gates(tree=""))
 
     @property
     def verdict(self) -> Verdict | None:
-        """Only a change that has been through every gate can have a good one."""
-        verdict = Verdict.of(self.gates)
-        if self.state.ended or self.delivery:
+        """A good one needs every gate to have run. A bad one must be what the job stopped for."""
+        state, verdict = self.state, Verdict.of(self.gates)
+        is_offered = state.approval and state.approval.gate in (REVIEW_GATE, autopilot.ACCEPT_GATE)
+        if state.ended or is_offered or (self.delivery and latest_attempt(state) in (None, self.delivery.tree)):
             return verdict
-        return verdict if self.state.halt and verdict in (Verdict.REJECTED, Verdict.INCONCLUSIVE) else None
+        is_bad = verdict in (Verdict.REJECTED, Verdict.INCONCLUSIVE)
+        return verdict if is_bad and state.halt and state.halt.exit_code is verdict.exit_code else None
 
     @cached_property
     def deliveries(self) -> list[Delivery]:
@@ -161,6 +189,14 @@ class Standing:
             retry_stage=retry.stage if retry else None,
         )
 
+    @property
+    def why_blocked(self) -> str | None:
+        """The message of `blocked`, without the failure that a gate's own line shows."""
+        if not (blocked := self.blocked()):
+            return None
+        is_shown = any(gate.status in (GateStatus.FAILED, GateStatus.ERROR) for gate in self.gates)
+        return blocked.message.partition(" The last one:")[0] if is_shown else blocked.message
+
     def completed(self) -> Completed:
         delivered = self.delivered
         return Completed(
@@ -204,6 +240,7 @@ class Standing:
             gates=tuple(
                 GateLine(**gate.model_dump(include=set(GateLine.model_fields), by_alias=False)) for gate in self.gates
             ),
+            not_checked=tuple(self.not_checked),
             device_runs=tuple(run for gate in self.gates for run in gate.evidence.device_runs),
             usage=self.state.usage,
         )

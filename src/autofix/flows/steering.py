@@ -144,6 +144,7 @@ def cancel(bench: Bench, reason: str | None) -> None:
     withdraw_delivery(bench)
     if not bench.job.is_active():  # else the process that runs it does so, once it has stopped
         vacate(bench)
+    write_reports(bench)
 
 
 def _amend(bench: Bench, now: Standing, amendment: Amendment) -> None:

@@ -57,7 +57,7 @@ def _advance(bench: Bench) -> Action:
             withdraw_delivery(bench)
         vacate(bench)
     now = bench.now
-    if (now.state.ended or now.state.halt or now.state.approval) and _has_news(bench):
+    if now.is_at_rest and _has_news(bench):
         if not now.state.halt:
             discard_apps(bench.job.folder)
         if now.delivered and not now.state.has_unsaved_work:
@@ -118,7 +118,7 @@ def _agent_required(bench: Bench, now: Standing, first: ev.TaskIssued) -> Action
             hand_out(bench, now, issued)
         except AutofixError as error:
             halt(bench, issued.key, error)
-            return _action(bench, bench.now, None)
+            return advance(bench)  # which now only reports the halt
     pointers = tuple(
         TaskPointer(task_id=issued.task_id, stage=issued.kind, task_file=str(task_file(bench, issued)))
         for issued in now.state.open_tasks

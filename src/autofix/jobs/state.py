@@ -23,8 +23,6 @@ class Step:
     output: JsonValue = None
     """Of the last time that it was done, so a reopened step can build on it."""
     gates: tuple[GateResult, ...] = ()
-    judged: int = 0
-    """Of two steps with a result of the same gate, the higher has the newer."""
     task: ev.TaskIssued | None = None
     """Open, and not yet answered."""
     answer: Answer | None = None
@@ -42,6 +40,8 @@ class State:
     started_at: datetime
     woke_at: datetime
     """When a person last set the job going. Its time limit counts from here."""
+    events: Sequence[Event] = ()
+    """Those that it was folded from."""
     spec: JsonValue = None
     round: int = 1
     steps: defaultdict[Key, Step] = field(default_factory=lambda: defaultdict(Step))
@@ -84,7 +84,7 @@ class State:
 
 
 def fold(events: Sequence[Event]) -> State:
-    state = State(started_at=events[0].at, woke_at=events[0].at)
+    state = State(started_at=events[0].at, woke_at=events[0].at, events=events)
     for event in events:
         for apply in (_apply_to_steps, _apply_to_course, _apply_to_facts):
             apply(state, event)
@@ -96,7 +96,7 @@ def _apply_to_steps(state: State, event: Event) -> None:
         case ev.StepDone(key=key):
             step = state.steps[key]
             step.done, step.output, step.feedback = True, event.output, None
-            _judge(state, key, event.gates)
+            step.gates = event.gates
         case ev.TaskIssued(key=key):
             state.steps[key].task = event
             state.tasks_issued += 1
@@ -110,12 +110,7 @@ def _apply_to_steps(state: State, event: Event) -> None:
         case ev.Reopened():
             _reopen(state, event)
         case ev.Halted(key=key):
-            _judge(state, key, event.gates or state.steps[key].gates)
-
-
-def _judge(state: State, key: Key, gates: tuple[GateResult, ...]) -> None:
-    step = state.steps[key]
-    step.gates, step.judged = gates, 1 + max(other.judged for other in state.steps.values())
+            state.steps[key].gates = event.gates or state.steps[key].gates
 
 
 def _reopen(state: State, event: ev.Reopened) -> None:
@@ -125,7 +120,7 @@ def _reopen(state: State, event: ev.Reopened) -> None:
     state.steps[event.keys[0]].feedback = event.feedback
     state.steps[event.keys[0]].failed_attempts += event.counts
     if event.by:
-        _judge(state, event.by, event.gates)
+        state.steps[event.by].gates = event.gates
     state.ended = False
 
 

@@ -8,9 +8,8 @@ from pydantic import BaseModel, Field
 
 from autofix.flows import steering
 from autofix.flows.bench import Bench
-from autofix.flows.delivery import REVIEW_GATE
 from autofix.flows.reports import latest_tree, shown_patch
-from autofix.flows.standing import fingerprint
+from autofix.flows.standing import REVIEW_GATE, fingerprint
 from autofix.host.text import visible
 
 

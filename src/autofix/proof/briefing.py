@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from autofix.contracts.gates import GateResult, GateStatus, Mutant, MutantKind
+from autofix.contracts.gates import GateResult, GateStatus, Mutant, MutantKind, not_checked
 from autofix.contracts.runs import Finding, Outcome
 from autofix.host.text import counted, some
 from autofix.proof.dossier import Dossier
@@ -61,18 +61,18 @@ def _later(lines: tuple[int, ...]) -> str:
 
 def gaps(dossier: Dossier) -> Iterator[str]:
     yield "Whether the test asks for what the reporter meant, and any behaviour that no test covers."
-    skipped = [gate for gate in dossier.gates if gate.status is GateStatus.SKIPPED]
+    yield from (named := not_checked(dossier.gates))
+    skipped = [gate for gate in dossier.gates if gate.status is GateStatus.SKIPPED and not gate.not_checked]
     yield from (f"{g.name}: {g.message.rstrip('.')}." for g in skipped if g.reason_code not in _NOTHING_TO_CHECK)
-    if unreached := [gate.name for gate in skipped if gate.reason_code == "not_reached"]:
-        yield f"{', '.join(unreached)}: not reached."
     if not dossier.gate("challenge") and not dossier.gate("scenarios"):  # under autopilot, red is that agent
         yield "challenge: No second agent wrote tests from the report alone."
-    for gate in dossier.gates:
-        yield from (f"{gate.name}: {note.message}." for note in gate.evidence.notes if note.code == "not_checked")
     if dossier.suite_scope == "affected":
         yield "The rest of the suite: only the tests that the change can reach were run."
+    # A test that a gate objects to was checked.
+    blamed = {test.id for gate in dossier.gates if gate.status is GateStatus.FAILED for test in gate.evidence.tests}
+    said = "\n".join(named)
     for outcome, verb in ((Outcome.FAILED, "fail"), (Outcome.SKIPPED, "are skipped")):
-        if tests := [test.id for test in dossier.suite if test.outcome is outcome]:
+        if tests := [t.id for t in dossier.suite if t.outcome is outcome and t.id not in blamed and t.id not in said]:
             yield f"What lies behind the suite's tests that {verb}: {some(tests)}."
     if dossier.isolation.described != dossier.isolation.sandbox:
         yield f"Sandbox: {dossier.isolation.described}."

@@ -21,6 +21,9 @@ FALSE, DIFFERS = "proof_contradicted", "proof_differs"
 _UNREPEATABLE = ("challenge", "latest_base", GATE)
 _IN_EVERY_PROOF = ("policy", "secrets", "baseline", "red", "green", "suite", "checks")
 _NO_ANSWER = ("not_reached", "no_device")
+_TAKEN_AS_FEATURE = (
+    "The proof says that the change is a new feature, so a test that fails only for a missing name counted as red."
+)
 
 
 class Claim(Model):
@@ -50,10 +53,18 @@ def self_contradiction(claimed: Statement) -> str | None:
     return None
 
 
+def is_feature(proof: Proof) -> bool:
+    """Say whether the proof is one of autopilot, the only flow that has scenarios."""
+    return any(gate.name == "scenarios" for gate in proof.gates)
+
+
 def compared(claim: Claim, found: Proof) -> GateResult:
     claimed, signer = claim.proof, claim.signer
     gates = {gate.name: gate for gate in found.gates}
-    pairs = [(gate, gates[gate.name]) for gate in claimed.gates if _is_comparable(gate, gates.get(gate.name))]
+    # A job that stopped early claims nothing of the gates that it did not reach.
+    stopped = claimed.verdict in (Verdict.REJECTED, Verdict.INCONCLUSIVE)
+    stated = [gate for gate in claimed.gates if not (stopped and gate.reason_code == "not_reached")]
+    pairs = [(gate, gates[gate.name]) for gate in stated if _is_comparable(gate, gates.get(gate.name))]
     repeated = {gate.name for gate, _ in pairs}
     unrepeated = [gate for gate in claimed.gates if gate.name not in repeated and gate.status is not GateStatus.SKIPPED]
     findings = [finding for said, seen in pairs for finding in _of_gate(said, seen, found)]
@@ -68,13 +79,15 @@ def compared(claim: Claim, found: Proof) -> GateResult:
         status, message = GateStatus.PASSED, f"{counted(ran, 'gate')} ran again and agreed with the proof."
     if unconfirmed := [gate.name for gate in unrepeated if gate.name != "latest_base"]:
         message += f" Not confirmed: {', '.join(unconfirmed)}."
+    notes = tuple(_circumstances(claimed, found))
+    not_checked = (_TAKEN_AS_FEATURE,) if is_feature(claimed) else ()
     return GateResult(
         name=GATE,
         status=status,
         reason_code=findings[0].code if findings else None,
         message=f"{message} {f'Signed by {signer}' if signer else 'It is not signed'}.",
         tree=found.tree,
-        evidence=Evidence(findings=tuple(findings[:MOST_EVIDENCE]), notes=tuple(_circumstances(claimed, found))),
+        evidence=Evidence(findings=tuple(findings[:MOST_EVIDENCE]), notes=notes, not_checked=not_checked),
     )
 
 

@@ -21,11 +21,20 @@ class Milestone(Model):
     """Of the gates that ran in it."""
 
 
+class NoVerdict(Model):
+    """Why the gates have not decided, as when an agent has a question or the budget is spent."""
+
+    headline: str
+    reason: str
+
+
 class Dossier(Model):
     job_id: str
     title: str
     report: BugReport | None
     verdict: Verdict
+    no_verdict: NoVerdict | None = None
+    """If set, `verdict` is `inconclusive` for want of one."""
     base: str
     tree: str
     commit: str | None
@@ -54,6 +63,20 @@ class Dossier(Model):
     """None until the secrets gate has passed it."""
     started_at: datetime
     judged_at: datetime
+
+    @property
+    def headline(self) -> str:
+        return self.no_verdict.headline if self.no_verdict else self.verdict.replace("_", " ").capitalize()
+
+    @property
+    def meaning(self) -> str:
+        return self.no_verdict.reason if self.no_verdict else self.verdict.meaning
+
+    @property
+    def why_no_patch(self) -> str:
+        if any(gate.reason_code == "secret_found" for gate in self.gates):
+            return "Left out, because it holds a secret."
+        return "Left out, because the job stopped before the change could be scanned."
 
     def gate(self, name: str) -> GateResult | None:
         return next((gate for gate in self.gates if gate.name == name), None)

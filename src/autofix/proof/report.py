@@ -12,12 +12,18 @@ from autofix.proof.dossier import Dossier
 
 
 def markdown(dossier: Dossier) -> str:
-    return rendered("report.md", it=dossier, device_runs=device_runs(dossier), screens=screens(dossier))
+    gaps = briefing.gaps(dossier)
+    return rendered("report.md", it=dossier, gaps=gaps, device_runs=device_runs(dossier), screens=screens(dossier))
 
 
 def check_summary(dossier: Dossier) -> str:
     """For a CI job's page. It is short enough for a check run, and names no file beside it."""
-    return rendered("check.md", it=dossier, points=briefing.points(dossier), gaps=briefing.gaps(dossier))
+    return rendered("check.md", it=dossier, points=briefing.points(dossier), gaps=list(briefing.gaps(dossier)))
+
+
+def pull_request_proof(dossier: Dossier, replay: str) -> str:
+    """Render the part of a pull request's body that says what was checked. `replay` is the command that repeats it."""
+    return rendered("pull-proof.md", it=dossier, gaps=list(briefing.gaps(dossier)), replay=replay)
 
 
 def rendered(template: str, **values: object) -> str:

@@ -180,6 +180,8 @@ def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _gate(gate: GateResult) -> GateRecord:
     # What stopped a gate is a fact about the machine: its tools, its registries, its disks.
     message = "The environment stopped this gate" if gate.status is GateStatus.ERROR else gate.message
+    if gate.not_checked and gate.status is not GateStatus.ERROR:
+        message += "".join(f"\nNot checked: {sentence}" for sentence in gate.not_checked)
     return GateRecord(
         name=gate.name,
         status=gate.status,

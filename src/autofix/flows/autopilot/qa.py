@@ -38,10 +38,7 @@ _NEVER_ACCEPTED = ("policy", "secrets", "integrity")
 
 def admission(work: Work) -> Outcome:
     case = _case(work)
-    gates = [repairs.policy_gate(work, case)]
-    if gates[0].status is not GateStatus.FAILED:
-        gates += gating.judged(work, case, ["secrets"])
-    return _settled(work, gates)
+    return _settled(work, [repairs.policy_gate(work, case), *gating.judged(work, case, ["secrets"])])
 
 
 def tier(*names: str) -> Callable[[Work], Outcome]:
@@ -50,7 +47,8 @@ def tier(*names: str) -> Callable[[Work], Outcome]:
 
 def affected(work: Work) -> Outcome:
     """After a repair, what failed runs first."""
-    failed = [gate.name for gate in work.now.gates if gate.status is GateStatus.FAILED and gate.name in _TRIED_FIRST]
+    earlier = [gate for key, step in work.state.steps.items() if key.round == work.key.round for gate in step.gates]
+    failed = [name for name in _TRIED_FIRST if any((g.name, g.status) == (name, GateStatus.FAILED) for g in earlier)]
     return tier(*failed)(work) if failed and _may_auto_fix(work) else Done()
 
 

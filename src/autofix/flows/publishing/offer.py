@@ -17,7 +17,7 @@ from autofix.forges import bodies
 from autofix.host.store import FILE
 from autofix.host.text import counted, visible
 from autofix.proof.dossier import Dossier
-from autofix.proof.report import rendered
+from autofix.proof.report import pull_request_proof, rendered
 
 MOST_SHOWN_CHARACTERS = 300_000
 MOST_SUMMARY_CHARACTERS = 12_000
@@ -60,7 +60,7 @@ class Offer:
         )
         extra = [word for requirement in self.proof.extra_requirements for word in ("--with", requirement)]
         replay = shlex.join(["autofix", "verify", "--base", self.proof.base, "--head", self.commit, *extra])
-        return {"summary": summary, "proof": rendered("pull-proof.md", it=self.proof, replay=replay)}
+        return {"summary": summary, "proof": pull_request_proof(self.proof, replay)}
 
     @cached_property
     def body(self) -> str:

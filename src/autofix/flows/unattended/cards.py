@@ -11,8 +11,7 @@ from autofix.contracts.actions import ApprovalRequired, JobState, Status
 from autofix.contracts.gates import Verdict
 from autofix.contracts.model import Model
 from autofix.contracts.progress import Progress
-from autofix.flows.delivery import REVIEW_GATE
-from autofix.flows.standing import REPORT, Standing
+from autofix.flows.standing import REPORT, REVIEW_GATE, Standing
 from autofix.flows.timeline import Entry, timeline
 from autofix.flows.unattended.ledger import Ledger
 from autofix.host.redact import redact
