@@ -150,7 +150,7 @@ class Checker:
         site = self._site
         options = [word for word in linter.argv if word not in ("-q", "--quiet")]
         done = site.run([*options, "--check", *(linter.targets or ["."])], env=variables_for(site, linter))
-        named = {site.relative(name) for name in re.findall(r"\S+\.pyi?\b", plain(done.output))}
+        named = {site.relative(name) for name in re.findall(r"(?<!\S)\S+\.pyi?\b", plain(done.output))}
         if done.exit_code == 1 and named and "Traceback" not in done.output:
             return CheckReport(name=linter.name, findings=tuple(_unformatted(it) for it in paths if it in named))
         return report_of(site, linter.name, linter.tool, done, ())
