@@ -111,6 +111,6 @@ def test_which_values_of_a_granted_file_are_secrets(text, secrets):
 
 def test_ordinary_text_starts_no_scan(home, monkeypatch):
     monkeypatch.setattr(scanner, "scan", None)
-    scanner.register_secrets(home, "FAILED tests/test_dates.py::test_parse_iso8601_with_offset - ZeroDivisionError")
+    scanner.register_secrets(home, "FAILED tests/test_dates.py::test_utf8_to_base64_v2x - ZeroDivisionError")
     with pytest.raises(TypeError):
         scanner.register_secrets(home, made_up(2))

@@ -68,5 +68,9 @@ def register_secrets(home: Home, *texts: str) -> None:
 
 
 def random_words(text: str) -> set[str]:
-    words = set(_LONG_WORD.findall(text))
-    return {word for word in words if _UNBROKEN.search(word) or len(_SWITCH.findall(word)) >= 4}
+    return set(filter(_looks_random, set(_LONG_WORD.findall(text))))
+
+
+def _looks_random(word: str) -> bool:
+    """It has a long unbroken run, or often switches between cases and digits and is not a test's name."""
+    return bool(_UNBROKEN.search(word)) or (len(_SWITCH.findall(word)) >= 4 and not word.startswith("test_"))
