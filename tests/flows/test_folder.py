@@ -55,6 +55,11 @@ def test_an_edit_blocks_a_kill_is_recovered_and_feedback_is_written_back_too(use
     second = user.ask("revise", *job, "--feedback", "Name the argument `values`.")
     assert (Path("stats.py").read_text(), Path(second["backupPath"], "stats.py").read_text()) == (reworded, FIXED)
 
+    assert user.ask("apply", *job)["applied"] is False
+    Path("stats.py").write_text(BUGGY)
+    assert user.ask("apply", *job)["files"] == ["stats.py"]
+    assert Path("stats.py").read_text() == reworded
+
 
 def test_cancel_undoes_a_killed_write_back_once_its_backup_is_sound(user, folder):
     old = picture(folder)

@@ -3,12 +3,12 @@ import itertools
 import os
 import shlex
 import sys
-from pathlib import Path
 
 import pytest
 
 from autofix.contracts.errors import AutofixError
 from autofix.contracts.sources import Delivery
+from autofix.host import renames
 from autofix.host.git import Git
 from autofix.host.store import EXECUTABLE, FILE, Entry
 from autofix.sources import applying, source_at
@@ -101,7 +101,7 @@ def test_a_conflict_changes_nothing_and_names_the_file(job, edit):
 @pytest.mark.parametrize("number", [errno.EACCES, errno.ENOSPC])
 def test_a_failed_write_is_undone(job, monkeypatch, number):
     write(job.root, {"a.txt": OLD + MINE})
-    replace = Path.replace
+    replace = renames.move_to_new_name
 
     def fail(path, target):
         if target.name == "new.txt":
@@ -109,7 +109,7 @@ def test_a_failed_write_is_undone(job, monkeypatch, number):
         return replace(path, target)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Path, "replace", fail)
+        patch.setattr(renames, "move_to_new_name", fail)
         assert job.deliver(FIX).refusal().reason_code == "write_back_failed"
     job.apply()
     assert job.read() == NEW + MINE

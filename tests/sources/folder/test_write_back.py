@@ -8,7 +8,7 @@ import pytest
 
 from autofix.contracts.errors import AutofixError, Stopped
 from autofix.contracts.sources import DeliveryStatus
-from autofix.host import stop
+from autofix.host import renames, stop
 from autofix.host.store import FILE
 from autofix.sources.folder.journal import Journal
 from autofix.sources.folder.steps import plan
@@ -125,8 +125,25 @@ def test_an_edit_during_the_write_back_is_kept_and_the_rest_undone(case, monkeyp
     assert picture(case.root) == case.old | {"tool": ("-rw-r-----", b"mine")}
 
 
+@pytest.mark.parametrize("path", ["app/main.py", "link", "tests/new/test.py"], ids=["replaced", "removed", "added"])
+def test_a_save_after_the_last_comparison_is_kept(case, write_back, path):
+    file, saves = case.root / path, itertools.count()
+
+    def save_just_before_the_rename(event, arguments):
+        if event == "os.rename" and str(file) in map(str, arguments[:2]) and next(saves) == 0:
+            file.unlink(missing_ok=True)
+            file.write_text("mine")
+
+    def refused():
+        assert refusal(write_back) == "source_changed"
+
+    assert not killed(refused, save_just_before_the_rename)
+    assert case.withdraw() is DeliveryStatus.ROLLED_BACK
+    assert (file.read_text(), picture(case.root)["tool"]) == ("mine", case.old["tool"])
+
+
 def test_a_full_disk_undoes_it_and_a_retry_works(case, monkeypatch):
-    replace = Path.replace
+    replace = renames.move_to_new_name
 
     def fill_up(path, target):
         if target.name == "test.py":
@@ -134,7 +151,7 @@ def test_a_full_disk_undoes_it_and_a_retry_works(case, monkeypatch):
         return replace(path, target)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Path, "replace", fill_up)
+        patch.setattr(renames, "move_to_new_name", fill_up)
         assert refusal(case.deliver) == "write_back_failed"
     assert picture(case.root) == case.old
     case.deliver()

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.sources import DeliveryStatus
-from autofix.host import files, stop
+from autofix.host import files, renames, stop
 from autofix.host.text import some
 from autofix.sources.folder.items import Item, is_direct, look, make, same, sync
 from autofix.sources.folder.steps import SourceChanged, Step
@@ -146,7 +146,7 @@ class Journal:
         saved = (step for step in taken if step.old and not step.old.is_folder)
         if lost := [step.path for step in saved if not same(look(self.backup / step.path), step.old)]:
             raise RecoveryRequired(self, f"the backup of {some(lost, 5)} is damaged or gone")
-        files.remove(self._spare)  # on a full disk, this makes the room that taking back needs
+        self._clear_staging()  # on a full disk, this makes the room that taking back needs
         for number, step in reversed(list(enumerate(begun))):
             if step in taken:
                 self._restore(step)
@@ -176,9 +176,17 @@ class Journal:
     def _spare(self) -> Path:
         return self._staging / "next"
 
+    @property
+    def _removed(self) -> Path:
+        return self._staging / "removed"
+
+    def _clear_staging(self) -> None:
+        files.remove(self._spare)
+        files.remove(self._removed)
+
     def _stage(self, path: str, item: Item | None, content: bytes) -> None:
         self._staging.mkdir(mode=0o700, exist_ok=True)
-        files.remove(self._spare)
+        self._clear_staging()
         if item:
             make(self._spare, item, content, like=self.root / path)
 
@@ -194,11 +202,26 @@ class Journal:
                 if error.errno == errno.ENOTEMPTY:
                     return False
                 raise
-        elif expected and (not wanted or wanted.is_folder):
-            target.unlink()
-        if wanted:
-            self._spare.replace(target)
+        elif expected and not self._displace(target, expected, replacing=bool(wanted and not wanted.is_folder)):
+            return False
+        if wanted and (not expected or expected.is_folder or wanted.is_folder):
+            try:
+                renames.move_to_new_name(self._spare, target)
+            except FileExistsError:
+                return False
         sync(target.parent)
+        return True
+
+    def _displace(self, target: Path, expected: Item, *, replacing: bool) -> bool:
+        """Replace or remove a file. If the user saved it after the last comparison, put it back and return False."""
+        displaced = self._spare if replacing else self._removed
+        if replacing:
+            renames.replace_keeping(displaced, target)
+        else:
+            target.replace(displaced)
+        if (found := look(displaced)) and not same(found, expected):
+            displaced.replace(target)
+            return False
         return True
 
     def _save(self, record: _Record) -> None:
