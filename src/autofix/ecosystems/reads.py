@@ -9,7 +9,7 @@ from pathlib import Path
 
 from autofix.ecosystems.site import Site
 
-VERSION_LINE = re.compile(r"(?im)^(?:_*version\w*\b.*=.*|(?:major|minor|micro|patch) *=.*|v?\d+\.\d+[\w.+-]*\r?)$")
+VERSION_LINE = re.compile(r"(?im)^(?:_*version\w*\b[^=\n]*=.*|(?:major|minor|micro|patch) *=.*|v?\d+\.\d[\w.+-]*\r?)$")
 ARCHIVE = re.compile(r"\.(whl|zip|tgz|tar(\.\w+)?)$")
 # The usual mount option, relatime, records a read only if the last one is older than the file's content.
 _LONG_AGO = 10**9

@@ -41,7 +41,7 @@ _SECRET_NAME = re.compile(
     re.IGNORECASE,
 )
 _SECRET_VALUE = re.compile(
-    r"://[^/\s@]*:[^/\s@]+@|https?://[^/\s@]+@|PRIVATE KEY|(?i:(password|pwd|token|secret|key)=[^\s&;])"
+    r"://[^/\s@:]*:[^/\s@]+@|https?://[^/\s@]+@|PRIVATE KEY|(?i:(password|pwd|token|secret|key)=[^\s&;])"
     r"|\b(gh[pousr]_|github_pat_|glpat-|xox[abprs]-|sk-|[sr]k_live_|npm_|pypi-|hf_|AKIA|ASIA|AIza|eyJ)[\w-]{16}"
 )
 LOCATION_VARIABLES = (

@@ -34,7 +34,8 @@ def _imports(store: Store, tree: str) -> dict[str, list[str]]:
     git = store.git.having(GIT_LITERAL_PATHSPECS="0")
     lines = git.raw("grep", "-I", "-z", "-o", "-E", "-e", pattern, tree, "--", "*test*.py", or_status=1)
     found: dict[str, list[str]] = {}
-    for path, module in re.findall(r":([^\0]*)\0.*?([\w.]+)\n", lines.decode(errors="replace")):
+    row = re.compile(r"(?m)^[^:\n]*:([^\0]{0,1000})\0.*?(?<![\w.])([\w.]+)\n")
+    for path, module in row.findall(lines.decode(errors="replace")):
         found.setdefault(module.lower(), []).append(path)
     return found
 
