@@ -72,8 +72,8 @@ def command_folders(argv: Sequence[str], variables: Mapping[str, str], source: S
     # A folder made for one run holds the script and its data in any arrangement.
     settings = [value for name, value in variables.items() if name not in ("HOME", "PWD", "OLDPWD", "PATH", "_")]
     for word in (*argv, *_ABSOLUTE_PATH.findall(" ".join([*argv, *settings]))):
-        if word.startswith("/") and os.path.exists(word) and (folder := _folder_in_temp(Path(word).resolve())):  # noqa: PTH110
-            yield folder
+        if word.startswith("/") and os.path.exists(word) and (entry := _folder_in_temp(Path(word).resolve())):  # noqa: PTH110
+            yield entry
 
 
 def _programs_of(argv: Sequence[str]) -> list[Path]:

@@ -31,7 +31,13 @@ class Bubblewrap:
         # No --new-session: the process already has a session of its own, and must stay in the group that we end.
         words = [str(require_tool("bwrap", _INSTALL).path), "--die-with-parent", "--unshare-pid", "--unshare-ipc"]
         words += ["--cap-drop", "ALL", *([] if access.network else ["--unshare-net"])]
-        words += [*_mounts(on_linux(access)), "--chdir", str(command.cwd), "--"]
+        layout = on_linux(access)
+        words += _mounts(layout)
+        for path, mode in layout.rules.items():
+            # Or an agent's write to a hidden folder would seem to work, and be lost.
+            if access.reads_everywhere and mode is Mode.HIDDEN and path.is_dir():
+                words += ["--remount-ro", str(path)]
+        words += ["--chdir", str(command.cwd), "--"]
         wrapped = replace(command, argv=(*words, *command.argv))
         relayed = access.host_ports and not access.network
         yield supervised(wrapped, {"relay": access.host_ports}) if relayed else wrapped
