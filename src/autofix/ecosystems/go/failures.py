@@ -15,7 +15,7 @@ _FRAME = re.compile(r"^\t(/.+\.go):(\d+)", re.MULTILINE)
 
 def from_output(site: Site, folder: Path, output: str) -> Failure:
     """A test that reported its own failure. `t.Log` and `t.Error` print alike, so the source tells them apart."""
-    errors = []
+    errors: list[Failure] = []
     for logged in _LOGGED.finditer(output):
         at = place_in(site, folder / logged[2], logged[3])
         statement = "".join(read_source(site.tree / at.file).split("\n")[at.line - 1 : at.line]) if at else ""
