@@ -2,7 +2,7 @@ import pytest
 
 from autofix.config.settings import ProjectChoice, Settings
 from autofix.contracts.errors import InputError
-from autofix.lab.detect import find_project, require_covered
+from autofix.lab.detect import covering, find_project
 from tests.support.labs import open_lab, tree_with
 from tests.support.repos import Repo
 
@@ -67,15 +67,16 @@ def test_the_only_project_needs_no_hint(lab):
 
 
 @pytest.mark.parametrize("choice", [{}, {"root": "engine"}, {"framework": "rust"}])
-def test_a_change_to_two_projects_is_refused(lab, choice):
-    with pytest.raises(InputError, match=r"several projects.*\n  engine \(rust\)\n  services/api \(go\)"):
-        found(lab.base, ["services/api/invoice.go", "engine/crates/lexer/src/token.rs"], **choice)
+def test_a_change_to_two_projects_has_both_tested(lab, choice):
+    changed = ["services/api/invoice.go", "engine/crates/lexer/src/token.rs"]
+    project = find_project(lab.base, Settings(project=ProjectChoice(**choice)), changed)
+    assert {(member.root, member.name) for member in project.changed} == {API, ENGINE}
 
 
-def test_a_change_that_strays_from_its_project_is_refused(lab):
-    require_covered(lab.project, lab.base, lab.settings, ["services/api/invoice.go", "README.md"])
-    with pytest.raises(InputError, match="engine"):
-        require_covered(lab.project, lab.base, lab.settings, ["engine/Cargo.toml"])
+def test_a_change_that_strays_from_its_project_widens_it(lab):
+    assert covering(lab.project, lab.base, lab.settings, ["services/api/invoice.go", "README.md"]) is lab.project
+    wider = covering(lab.project, lab.base, lab.settings, ["engine/Cargo.toml"])
+    assert [member.root for member in wider.changed] == ["services/api", "engine"]
 
 
 def test_the_language_decides_between_projects_in_one_folder(lab):

@@ -32,6 +32,8 @@ class Environment:
     """The files that an install read for no more than the project's version."""
     optional_imports: list[str] = field(default_factory=list)
     """The modules, fixtures and marks whose packages set-up would have installed if a Python test used them."""
+    is_incomplete: bool = False
+    """Part of the set-up failed, perhaps by chance, so the next job tries it again."""
 
     def use(self, tool: Tool) -> None:
         """Make one of the user's programs available in the sandbox."""

@@ -1,6 +1,5 @@
 """What a repair is asked, and the case that the gates then judge."""
 
-from autofix.contracts.errors import InputError
 from autofix.contracts.gates import GateResult, GateStatus
 from autofix.contracts.runs import TestResult
 from autofix.contracts.tasks import Answer, AnswerStatus
@@ -9,7 +8,6 @@ from autofix.flows.bench import Work
 from autofix.flows.spec import Attempt
 from autofix.jobs.events import Key
 from autofix.jobs.stages import Ask
-from autofix.lab.detect import require_covered
 from autofix.proof.case import Case
 
 REPRODUCE, RED = "reproduce_agent_required", "regression_red_verified"
@@ -37,7 +35,7 @@ def case_of(work: Work, latest: Attempt) -> Case:
     first = Attempt.model_validate(reproduction) if reproduction else latest
     proven_before = _red_tests(work, Key(work.key.round - 1, GREEN))
     return Case(
-        work.lab,
+        work.lab.covering(latest.tree),
         latest.tree,
         issue=spec.report.text if spec.report else None,
         messages=(latest.summary or spec.title,),
@@ -52,26 +50,15 @@ def case_of(work: Work, latest: Attempt) -> Case:
 
 def targeted_gates(work: Work, case: Case) -> list[GateResult]:
     """The quick gates, cheapest first. Frozen tests that were changed are put back in the workspace."""
-    gates = [policy_gate(work, case)]
+    gates = gating.judged(work, case, ["policy"])
     # A refused change is scanned too, or the report could not show it.
     runs = [] if gates[0].status is GateStatus.FAILED else ["red", "green"]
     gates += gating.judged(work, case, ["secrets", *runs])
     if case.frozen and case.thawed:
         entries = work.lab.tree(case.frozen).entries
-        tests = [path for path in case.thawed if work.lab.project.role(path).is_test_side]
+        tests = [path for path in case.thawed if case.lab.project.role(path).is_test_side]
         work.bench.workspace(work.now, work.key.slot).write({path: entries.get(path) for path in tests})
     return gates
-
-
-def policy_gate(work: Work, case: Case) -> GateResult:
-    """It also fails a change to files that the project's tests do not cover."""
-    [gate] = gating.judged(work, case, ["policy"])
-    try:
-        require_covered(work.lab.project, work.lab.base, work.spec.settings, [change.path for change in case.changes])
-    except InputError as refusal:
-        failure = {"status": GateStatus.FAILED, "reason_code": refusal.reason_code, "message": refusal.message}
-        return gate.model_copy(update=failure)
-    return gate
 
 
 def frozen_tree(work: Work) -> str | None:

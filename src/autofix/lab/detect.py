@@ -1,35 +1,28 @@
-"""Find the project that a change or an issue is about."""
+"""Find the projects that a change or an issue is about, and those that depend on them."""
 
 import posixpath
 import re
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from pathlib import PurePosixPath
 
 from autofix.config.settings import ProjectChoice, Settings
 from autofix.contracts.errors import InputError
 from autofix.ecosystems import ECOSYSTEMS
-from autofix.ecosystems.base import Project
+from autofix.ecosystems.base import Project, Role
+from autofix.ecosystems.dependants import Package, dependants, packages_of, read_packages
 from autofix.ecosystems.mobile.base import is_app
+from autofix.ecosystems.node.project import NodeProject
 from autofix.ecosystems.tree import Tree
+from autofix.lab.project_set import LANGUAGES, ProjectSet, key_of, speaks
 
-_SCRIPTS = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte")
-# Whose tests can run a file. It tells apart the projects that share a folder or lie inside each other.
-_LANGUAGES = {
-    "python": (".py", ".pyi", ".pyx"),
-    "node": _SCRIPTS,
-    "react-native": _SCRIPTS,
-    "flutter": (".dart",),
-    "go": (".go",),
-    "rust": (".rs",),
-    "junit": (".java", ".kt", ".scala", ".groovy"),
-}
 _MANIFEST = re.compile(
     r"pyproject\.toml|setup\.(py|cfg)|requirements.*\.txt|manage\.py|package\.json|pubspec\.yaml|go\.(mod|work)"
     r"|Cargo\.toml|pom\.xml|(build|settings)\.gradle(\.kts)?"
 )
 _PACKAGE_NAME = re.compile(r"""^\s{0,4}"?(?:name|module)"?(?:\s*[=:]\s*| +)["']?([@\w./-]+)""", re.MULTILINE)
 _PROSE = re.compile(
-    r"(?i)(docs?|\.changeset|changelog\.d|news(fragments)?)/.*|(.*/)?"
+    r"(?i)(docs?|news)/.*|(.*/)?(\.change(s|sets?|log)|changelog\.d|newsfragments|release-?notes/notes)/.*|(.*/)?"
     r"([^/]*\.(md|rst|adoc)|(change(s|log)|history|news|authors|contributors|readme|licen[cs]e)(\.txt)?)"
 )
 _SIDE_FOLDERS = re.compile(
@@ -38,22 +31,22 @@ _SIDE_FOLDERS = re.compile(
 
 
 def find_project(base: Tree, settings: Settings, changed: Sequence[str] = (), issue: str = "") -> Project:
-    """The configured project; else the one that holds the changed files; else the one that the issue points to."""
-    project = _Survey(base, settings).choose(changed, issue)
-    if settings.project != ProjectChoice():
-        require_covered(project, base, settings, changed)
-    return project
+    """Take the configured project, else those that hold the changed files, else the one that the issue points to.
+
+    The packages that depend on it come with it.
+    """
+    survey = _Survey(base, settings)
+    return survey.with_dependants(survey.choose(changed, issue), changed)
 
 
-def require_covered(project: Project, base: Tree, settings: Settings, changed: Sequence[str]) -> None:
-    """Refuse a change that reaches into another project, whose tests a proof of this one would leave out."""
-    if settings.project != ProjectChoice():
-        # Naming a project says that its tests answer for everything in its folder.
-        changed = [path for path in changed if not PurePosixPath(path).is_relative_to(project.root)]
-    unnamed = settings.model_copy(update={"project": ProjectChoice()})
-    owners = _distinct([project, *_Survey(base, unnamed).owners(changed, prefer=[project])])
-    if len(owners) > 1:
-        raise _spanning(owners)
+def covering(project: Project, base: Tree, settings: Settings, changed: Sequence[str]) -> Project:
+    """Add to a project whatever else a change reaches. If that is nothing, return the project itself."""
+    known = project if isinstance(project, ProjectSet) else ProjectSet([project], {})
+    wider = _Survey(base, settings).with_dependants(known.changed, changed)
+    if not isinstance(wider, ProjectSet):
+        return project
+    is_known = wider.changed == known.changed and wider.dependants.keys() <= known.dependants.keys()
+    return project if is_known else wider
 
 
 class _Survey:
@@ -71,18 +64,92 @@ class _Survey:
             if _MANIFEST.fullmatch(posixpath.basename(path)):
                 self._manifests.setdefault(posixpath.dirname(path) or ".", []).append(path)
 
-    def choose(self, changed: Sequence[str], issue: str) -> Project:
+    def choose(self, changed: Sequence[str], issue: str) -> list[Project]:
+        """List the projects that must be tested, the main one first."""
         owners = self.owners(changed)
         if len(owners) > 1:
-            raise _spanning(owners)
-        if owners:
-            return owners[0]
+            owners = [project for project in owners if self._has_tests(project, changed)] or owners[:1]
+        # An app comes first, because only the main project is built for a device.
+        owners.sort(key=lambda project: (not is_app(project), not self._own_tests(project, project.root, changed)))
+        return owners or [self._meant(issue)]
+
+    def with_dependants(self, chosen: Sequence[Project], changed: Sequence[str]) -> Project:
+        """Join the chosen projects, any others that hold a changed file, and the dependants of them all."""
+        changed = [path for path in changed if not _PROSE.fullmatch(path)]
+        others, is_named = self, self._settings.project != ProjectChoice()
+        if is_named:  # the configured commands are the named project's
+            others = _Survey(self._base, self._settings.model_copy(update={"project": ProjectChoice(), "commands": {}}))
+
+        def is_answered_for(path: str) -> bool:
+            """Naming a project says that its tests answer for everything in its folder."""
+            return is_named and _lies_in(path, chosen[0].root)
+
+        known = {key_of(project): project for project in chosen}
+        for owner in others.owners([path for path in changed if not is_answered_for(path)], prefer=chosen):
+            is_run = any(_runs_tests_in(project, owner.root, _ecosystem(owner)) for project in chosen)
+            if not is_run and others._has_tests(owner, changed):
+                known[key_of(owner)] = owner
+        required = list(known.values())
+        found: dict[str, Project | None] = {}
+        for package in self._reached(required, changed):
+            is_run = any(_runs_tests_in(project, package.folder, package.ecosystem) for project in required)
+            if is_run or is_answered_for(package.folder):
+                continue
+            runner = others._runner_of(package)
+            if runner and key_of(runner) in map(key_of, required) and package.ecosystem != "node":
+                continue  # Cargo, Go and Maven run the tests of a whole workspace
+            judge = runner or next((it for it in required if _ecosystem(it) == package.ecosystem), required[0])
+            if package.declares_tests or self._own_tests(judge, package.folder, self._base.entries):
+                found[package.manifest] = runner and known.setdefault(key_of(runner), runner)
+        return ProjectSet(required, found) if found or required[1:] else required[0]
+
+    def _reached(self, projects: Sequence[Project], changed: Sequence[str]) -> list[Package]:
+        """List the packages that a change to these projects and files can break."""
+        # A fix that is still to come may be anywhere in its project.
+        files = {(_ecosystem(it), posixpath.normpath(f"{it.root}/any/file")) for it in projects}
+        for path in changed:
+            native = [name for name, endings in LANGUAGES.items() if path.endswith(endings)]
+            files |= {(name, path) for name in native or map(_ecosystem, projects)}
+        reached = dependants(self._base, self._packages, files)
+        return [it for it in reached if not any(_is_part(it.folder, project) for project in projects)]
+
+    @cached_property
+    def _packages(self) -> list[Package]:
+        return read_packages(self._base)
+
+    def _runner_of(self, package: Package) -> Project | None:
+        """Find the project that runs a package's tests: its own, or the one at the top of its workspace."""
+        for folder in filter(None, (package.folder, package.workspace)):
+            for project in self._at(folder):
+                if isinstance(project, NodeProject):
+                    if package.ecosystem == "node" and any(it.scope == "." for it in project.plan.invocations):
+                        return project
+                elif project.name == package.ecosystem:
+                    return project
+        return None
+
+    def _has_tests(self, project: Project, changed: Sequence[str]) -> bool:
+        """Rule out a project whose run would only fail: a Node runner with no tests, or pytest above other packages."""
+        holds_packages = any(it.folder != project.root and _lies_in(it.folder, project.root) for it in self._packages)
+        if not (isinstance(project, NodeProject) or (project.name == "python" and holds_packages)):
+            return True
+        return self._own_tests(project, project.root, [*changed, *self._base.entries])
+
+    def _own_tests(self, project: Project, folder: str, paths: Iterable[str]) -> bool:
+        """Tell whether any of the paths is a test in this folder, and not in a package below it."""
+        tests = (path for path in paths if _lies_in(path, folder) and project.role(path) is Role.TEST)
+        return any(
+            not any(it.folder != folder and _lies_in(it.folder, folder) for it in packages_of(self._packages, path))
+            for path in tests
+        )
+
+    def _meant(self, issue: str) -> Project:
         root = self._settings.project.root
         mentioned = self.owners(self._mentioned_files(issue))
         if len(mentioned) == 1:
             return mentioned[0]
         if top := self._at(root or "."):
-            return max(top, key=lambda project: sum(_speaks(project, path) for path in self._base.entries))
+            return max(top, key=lambda project: sum(speaks(project, path) for path in self._base.entries))
         folders = [] if root else sorted(folder for folder in self._manifests if not _SIDE_FOLDERS.search(folder))
         choices = _distinct(project for folder in folders for project in self._at(folder))
         if not choices:
@@ -105,7 +172,7 @@ class _Survey:
         options = [found for path in paths if not _PROSE.fullmatch(path) and (found := self._options(path))]
         chosen = _distinct(found[0] for found in options if len(found) == 1)
         for found in options:
-            if not {_key(project) for project in found} & {_key(project) for project in (*chosen, *prefer)}:
+            if not {key_of(project) for project in found} & {key_of(project) for project in (*chosen, *prefer)}:
                 chosen.append(found[0])
         return chosen
 
@@ -116,8 +183,8 @@ class _Survey:
         marked = {root} if root else {".", *(folder for folder in folders if folder in self._manifests)}
         searched = [folder for folder in folders if folder in marked]
         around = _distinct(project for folder in searched for project in self._at(folder))
-        around = [project for project in around if not any(_is_part(project, outer) for outer in around)]
-        if native := [project for project in around if _speaks(project, path)]:
+        around = [project for project in around if not any(_is_part(project.root, outer) for outer in around)]
+        if native := [project for project in around if speaks(project, path)]:
             return native[:1]
         return [project for project in around if project.root == around[0].root]
 
@@ -146,33 +213,29 @@ class _Survey:
         return any(re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", issue, re.IGNORECASE) for name in names)
 
 
-def _speaks(project: Project, path: str) -> bool:
-    return path.endswith(_LANGUAGES.get(project.name, ()))
+def _lies_in(path: str, folder: str) -> bool:
+    return folder == "." or f"{path}/".startswith(f"{folder}/")
 
 
-def _is_part(project: Project, outer: Project) -> bool:
-    """Whether a project is only material for the tests of one around it, or the native side of an app."""
-    inside = PurePosixPath(outer.root) in PurePosixPath(project.root).parents
-    is_native = is_app(outer) and posixpath.relpath(project.root, outer.root).split("/")[0] in ("android", "ios")
-    return inside and (is_native or outer.role(f"{project.root}/file").is_test_side)
+def _ecosystem(project: Project) -> str:
+    return "node" if isinstance(project, NodeProject) else project.name
 
 
-def _key(project: Project) -> tuple[str, str]:
-    return project.root, project.name
+def _runs_tests_in(project: Project, folder: str, ecosystem: str) -> bool:
+    members = project.plan.members if isinstance(project, NodeProject) else ()
+    return _ecosystem(project) == ecosystem and folder in (project.root, *(member.folder for member in members))
+
+
+def _is_part(folder: str, outer: Project) -> bool:
+    """Whether a folder is only material for the tests of a project around it, or the native side of an app."""
+    inside = PurePosixPath(outer.root) in PurePosixPath(folder).parents
+    is_native = is_app(outer) and posixpath.relpath(folder, outer.root).split("/")[0] in ("android", "ios")
+    return inside and (is_native or outer.role(f"{folder}/file").is_test_side)
 
 
 def _distinct(projects: Iterable[Project]) -> list[Project]:
-    return list({_key(project): project for project in projects}.values())
+    return list({key_of(project): project for project in projects}.values())
 
 
 def _listed(projects: Sequence[Project]) -> str:
-    return "\n".join(f"  {root} ({name})" for root, name in sorted(map(_key, projects)))
-
-
-def _spanning(projects: Sequence[Project]) -> InputError:
-    return InputError(
-        "several_projects",
-        f"The change touches several projects, and a proof covers one:\n{_listed(projects)}\n"
-        "Prove each part on its own. If one project's tests cover all of it, name that project's "
-        "`root` and `framework` under `project` in .autofix.yml.",
-    )
+    return "\n".join(f"  {root} ({name})" for root, name in sorted(map(key_of, projects)))

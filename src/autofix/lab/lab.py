@@ -9,6 +9,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from copy import copy as shallow_copy
+from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TypeVar, cast
@@ -29,8 +30,10 @@ from autofix.host.text import plain
 from autofix.host.tools import fingerprint
 from autofix.lab import needs
 from autofix.lab.copies import Tools
+from autofix.lab.detect import covering
 from autofix.lab.inputs import build_digest
 from autofix.lab.pool import CheckCopy, History, free_folder
+from autofix.lab.project_set import key_of
 from autofix.lab.rig import run_device_tests
 
 T = TypeVar("T")
@@ -63,6 +66,7 @@ class Lab:
         self.tree = lru_cache(_KEPT_TREES)(partial(Tree, self.store))
         self._trusted: dict[str, bool] = {}
         self._base_environment: Environment | None = None
+        self._wider: dict[str, Lab | None] = {}
         self._runs: dict[str, Model] = {}
         self._seats = threading.Semaphore(PARALLEL_COPIES)
         self._setup_fault: EnvironmentFault | None = None
@@ -87,6 +91,21 @@ class Lab:
         """A lab like this one, on another base."""
         lab = Lab(self.tools, commit, home=self.home, source=self.source, folder=self.folder, epoch=self._epoch)
         return lab.within(self.scope)
+
+    def covering(self, tree: str) -> "Lab":
+        """Return a lab that also tests every other project that the change to this tree is in or can break."""
+        if tree not in self._wider:
+            changed = [change.path for change in self.store.changes(self.base.id, tree)]
+            project = covering(self.project, self.base, self.settings, changed) if changed else self.project
+            tools = replace(self.tools, project=project)
+            self._wider[tree] = (
+                None
+                if project is self.project
+                else Lab(
+                    tools, self.base_commit, home=self.home, source=self.source, folder=self.folder, epoch=self._epoch
+                )
+            )
+        return self._wider[tree] or self
 
     def within(self, scope: tuple[TestRef, ...] | None) -> "Lab":
         """This lab, with another idea of the suite."""
@@ -210,7 +229,7 @@ class Lab:
         return min(ceiling, 60 if self._base_suite_seconds is None else max(30, 5 * self._base_suite_seconds))
 
     def remembered(self, model: type[Run], question: object, run: Callable[[], Run]) -> Run:
-        path = self.folder / "runs" / f"{digest(question, self._epoch, self._toolchain)}.json"
+        path = self.folder / "runs" / f"{digest(question, self._epoch, self._toolchain, key_of(self.project))}.json"
         if path.name not in self._runs:
             with locks.hold(path.with_suffix(".lock")):
                 try:
@@ -270,7 +289,7 @@ class Lab:
     def _pool(self, tree: str) -> Path:
         settings = self.settings
         key = digest(
-            *(self.source, self.project.name, self.project.root),
+            *(self.source, *key_of(self.project)),
             self._base_inputs if self._is_trusted(tree) else tree,
             *(settings.commands, settings.extra_requirements, settings.grants, self.tools.sandbox.name),
             self._toolchain,

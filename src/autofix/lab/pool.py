@@ -57,6 +57,8 @@ class CheckCopy(Copy):
                 return False
             if (self.folder / "inputs").read_text() != self._inputs(history, tree):
                 return False
+            if self._owner not in (None, owner) and self.environment.is_incomplete:
+                return False
             return self._owner == owner or (self.folder / "env-seal").read_text() == self._environment_digest()
         except (OSError, ValueError):
             return False

@@ -56,6 +56,7 @@ GATES = {
 
 
 def run_gates(case: Case, names: Sequence[str], progress: Progress) -> list[GateResult]:
+    case = replace(case, lab=case.lab.covering(case.tree))
     if case.lab.settings.suite == "affected":
         case = replace(case, lab=case.lab.within(affected_tests(case)))
         names = list(dict.fromkeys([*names, "baseline"])) if "suite" in names else names

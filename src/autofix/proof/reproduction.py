@@ -119,7 +119,9 @@ def _still_fail(case: Case, failures: list[TestResult], found: Reproduction) -> 
 
 
 def _is_named(test: TestResult, name: str) -> bool:
-    return name in (test.id, test.function, f"{test.file}::{test.function}")
+    # Among several projects an id starts with its project's folder, which the runner's own users leave out.
+    is_own_id = test.id.endswith((f"/{name}", f": {name}"))
+    return is_own_id or name in (test.id, test.function, f"{test.file}::{test.function}")
 
 
 def _lacks_what_is_added(case: Case, test: TestResult) -> bool:

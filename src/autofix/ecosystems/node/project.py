@@ -89,11 +89,7 @@ class NodeProject:
 
     def set_up(self, site: Site) -> None:
         install.install(site, self.package, self.plan, self.manager, self.settings, self.commands.setup)
-        # What an install script built is the base's code, and must never stand in for another tree's.
-        for package in filter(build_steps, (*self.package.with_siblings(), *self.package.members)):
-            for name in package.output_folders:
-                if (site.tree / package.folder).resolve().is_relative_to(site.tree):
-                    files.remove(site.tree / package.path(name))
+        self.remove_built_files(site)
         for runner in self._runners:
             if version := install.installed_version(site, self.package, runner):
                 site.environment.versions[runner] = version
@@ -102,6 +98,13 @@ class NodeProject:
         if self.plan.members:
             script = [self.manager.dialect.program, *self.manager.dialect.test_members]
         site.environment.test_command = list(self.commands.test or script or first.argv)
+
+    def remove_built_files(self, site: Site) -> None:
+        """What an install script built is the base's code, and must never stand in for another tree's."""
+        for package in filter(build_steps, (*self.package.with_siblings(), *self.package.members)):
+            for name in package.output_folders:
+                if (site.tree / package.folder).resolve().is_relative_to(site.tree):
+                    files.remove(site.tree / package.path(name))
 
     def run_tests(self, site: Site, request: TestRequest) -> TestReport:
         targeted = request.only is not None and self.commands.targeted_test

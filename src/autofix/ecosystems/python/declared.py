@@ -109,12 +109,15 @@ class Declared:
     def direct(self) -> dict[str, str]:
         """By name, the packages that must not be looked up in an index, where a stranger may own the name."""
         direct = {}
-        for name, source in self.manifests.pyproject("tool", "uv", "sources").items():
-            entry = {key: value for key, value in table(source).items() if key != "editable"}
-            if entry.get("workspace"):
-                entry = {"path": self._members.get(canonicalize_name(name))}
-            if line := direct_reference(name, entry, "."):
-                direct[str(canonicalize_name(name))] = line
+        # A member of a workspace inherits the sources at its top.
+        for file in (*filter(self._is_workspace, self.manifests.upwards("pyproject.toml")), "pyproject.toml"):
+            for name, source in self.manifests.section(file, "tool", "uv", "sources").items():
+                entry = {key: value for key, value in table(source).items() if key != "editable"}
+                folder = posixpath.dirname(file) or "."
+                if entry.get("workspace"):
+                    entry, folder = {"path": self._members.get(canonicalize_name(name))}, "."
+                if line := direct_reference(name, entry, folder):
+                    direct[str(canonicalize_name(name))] = line
         return direct | self.lock.direct
 
     @property

@@ -38,7 +38,7 @@ _NEVER_ACCEPTED = ("policy", "secrets", "integrity")
 
 def admission(work: Work) -> Outcome:
     case = _case(work)
-    return _settled(work, [repairs.policy_gate(work, case), *gating.judged(work, case, ["secrets"])])
+    return _settled(work, gating.judged(work, case, ["policy", "secrets"]))
 
 
 def tier(*names: str) -> Callable[[Work], Outcome]:

@@ -7,6 +7,7 @@ from autofix.contracts.runs import Finding, Outcome, TestReport, TestResult, Tes
 from autofix.ecosystems.base import Role
 from autofix.host import stop
 from autofix.host.text import counted, some
+from autofix.lab.project_set import packages_not_run
 from autofix.proof.case import Case, Judgement, evidence
 from autofix.proof.chance import mark_flaky
 from autofix.proof.compare import changed_failures, keeps_old_failures, lost_passes, new_failures
@@ -72,6 +73,9 @@ def judge(case: Case) -> Judgement:
 
 def _excuses(baseline: TestRun, failing: list[TestResult], flaky: Collection[str]) -> Iterator[str]:
     """Name every test that fails and is not held against the change."""
+    not_run = packages_not_run(TestReport(results=tuple(failing)))
+    yield from not_run.values()
+    failing = [test for test in failing if test.id not in not_run]
     new = {test.id for test in new_failures(baseline, TestReport(results=tuple(failing)))}
     unloaded = _unloaded_files(baseline)
     reasons = {

@@ -1,0 +1,228 @@
+"""Treat several projects of one repository as one, so that a proof covers all that a change can break."""
+
+import json
+import posixpath
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from dataclasses import asdict, replace
+from pathlib import Path, PurePosixPath
+from typing import cast
+
+from autofix.contracts.devices import Platform
+from autofix.contracts.errors import EnvironmentFault
+from autofix.contracts.runs import CheckReport, Failure, FailureKind, Outcome, TestRef, TestReport, TestResult
+from autofix.ecosystems.base import Project, Role, TestRequest
+from autofix.ecosystems.mobile.base import EmbeddedTest, MobileProject, embedded_test
+from autofix.ecosystems.node.project import NodeProject
+from autofix.ecosystems.site import Environment, Site
+from autofix.ecosystems.tree import Tree
+
+_SCRIPTS = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte")
+# Whose tests can run a file. It tells apart the projects that share a folder or lie inside each other.
+LANGUAGES = {
+    "python": (".py", ".pyi", ".pyx"),
+    "node": _SCRIPTS,
+    "react-native": _SCRIPTS,
+    "flutter": (".dart",),
+    "go": (".go",),
+    "rust": (".rs",),
+    "junit": (".java", ".kt", ".scala", ".groovy"),
+}
+_SET_UPS = "set-ups.json"
+_COULD_NOT_RUN = "They could not be run to their end."
+
+
+def speaks(project: Project, path: str) -> bool:
+    """Tell whether the file is in the project's language."""
+    return path.endswith(LANGUAGES.get(project.name, ()))
+
+
+def key_of(project: Project) -> tuple[str, ...]:
+    """Return what tells this project, or this set of projects, from any other in the repository."""
+    if isinstance(project, ProjectSet):
+        return (*(part for member in project.changed for part in key_of(member)), *project.dependants)
+    return project.root, project.name
+
+
+def packages_not_run(report: TestReport) -> dict[str, str]:
+    """Say of each dependant whose tests could not be run why not, by the id of the result that stands for them."""
+    stopped = [(it.id, it.failure) for it in report.results if it.failure and it.failure.message == _COULD_NOT_RUN]
+    return {name: f"{name[0].upper()}{name[1:]}: {' '.join(failure.detail.split())[:300]}" for name, failure in stopped}
+
+
+class ProjectSet:
+    """The projects that a change is in, and those that depend on them. The first gives the set its name and folder.
+
+    A changed project must be able to run its tests. A dependant that cannot is reported as one failed test, which
+    has the package's manifest for its file. So it counts against a change only if the base does not fail likewise.
+    """
+
+    def __init__(self, changed: Sequence[Project], dependants: Mapping[str, Project | None]) -> None:
+        """`dependants` has, by the path of each dependent package's manifest, the project that runs its tests."""
+        self.changed = list(changed)
+        self.dependants = dict(dependants)
+        self.main = changed[0]
+        self.name, self.root = self.main.name, self.main.root
+        self._members = list(dict.fromkeys([*changed, *filter(None, dependants.values())]))
+        self._innermost_first = sorted(self._members, key=lambda member: -len(PurePosixPath(member.root).parts))
+        self.litter = tuple(dict.fromkeys(pattern for member in self._members for pattern in member.litter))
+        self.platforms = self.main.platforms if isinstance(self.main, MobileProject) else ()
+
+    def describe(self) -> dict[str, str]:
+        others = {
+            "also changed": ", ".join(member.root for member in self.changed[1:]),
+            "dependants": ", ".join(map(_folder_of, self.dependants)),
+        }
+        return self.main.describe() | {name: fact for name, fact in others.items() if fact}
+
+    def role(self, path: str) -> Role:
+        return self._owner(path).role(path)
+
+    def test_part(self, path: str, before: bytes | None, after: bytes | None) -> bytes | None:
+        return self._owner(path).test_part(path, before, after)
+
+    def environment_inputs(self, tree: Tree) -> list[str]:
+        return sorted({path for member in self._members for path in member.environment_inputs(tree)})
+
+    def toolchain(self) -> object:
+        return [member.toolchain() for member in self._members]
+
+    def dependencies(self, tree: Tree) -> object:
+        return [member.dependencies(tree) for member in self._members]
+
+    def set_up(self, site: Site) -> None:
+        """Give each project an environment of its own, but install a Node workspace only once."""
+        blank = deepcopy(site.environment)
+        # The tree's git directory may lie here, and a project's tools may ask it for a version.
+        blank.readable += map(str, site.env_dir.iterdir())
+        outcomes: dict[int, Environment | str] = {}
+        for member in self._members:
+            number = self._installer_of(member)
+            try:
+                if number not in outcomes:
+                    outcomes[number] = environment = deepcopy(blank) if number else site.environment
+                    own = self._site(site, member, environment)
+                    for folder in (own.env_dir, own.build_dir):
+                        folder.mkdir(parents=True, exist_ok=True)
+                    member.set_up(own)
+                elif isinstance(member, NodeProject):
+                    member.remove_built_files(site)
+            except EnvironmentFault as fault:
+                if member in self.changed:
+                    raise
+                outcomes[number] = fault.message
+                site.environment.is_incomplete = True
+        for outcome in outcomes.values():
+            if isinstance(outcome, Environment) and outcome is not site.environment:
+                _take_in(site.environment, outcome)
+        stored = {number: it if isinstance(it, str) else asdict(it) for number, it in outcomes.items() if number}
+        (site.env_dir / _SET_UPS).unlink(missing_ok=True)  # an install script could have left a link here
+        (site.env_dir / _SET_UPS).write_text(json.dumps(stored))
+
+    def run_tests(self, site: Site, request: TestRequest) -> TestReport:
+        """Run the innermost project first. A file that several projects collect counts for the first."""
+        results: list[TestResult] = []
+        problems: list[str] = []
+        stopped: dict[str, str] = {}
+        asked = [path for path in self.dependants if request.only is None or TestRef(file=path) in request.only]
+        for member in self._innermost_first:
+            reported = {result.file for result in results}
+            only = None
+            if request.only is not None and not any(self.dependants[path] is member for path in asked):
+                wanted = (ref for ref in request.only if ref.file not in reported and ref.file not in asked)
+                only = tuple(ref for ref in wanted if member in self._owners(ref.file))
+                if not only:
+                    continue
+            own = self._ready_site(site, member)
+            if isinstance(own, str):
+                report = TestReport(results=(), problem=own)
+            else:
+                report = member.run_tests(own, replace(request, only=only))
+            results += [_with_full_id(member, it) for it in report.results if it.file not in reported]
+            if report.problem and member in self.changed:
+                problems.append(report.problem if member is self.main else f"In {member.root}: {report.problem}")
+            elif report.problem:
+                stopped |= {path: report.problem for path, runner in self.dependants.items() if runner is member}
+        for path in () if problems else asked:
+            if not any(PurePosixPath(result.file).is_relative_to(_folder_of(path)) for result in results):
+                stopped.setdefault(path, "None ran. The package has no test runner that autofix knows, or no tests.")
+        results += [_not_run(path, reason) for path, reason in stopped.items()]
+        return TestReport(results=tuple(results), problem=next(iter(problems), None))
+
+    def run_checks(self, site: Site, changed: Sequence[str]) -> list[CheckReport]:
+        reports = []
+        for member, own, paths in self._shares(site, changed):
+            place = "" if member is self.main else f" in {member.root}"
+            reports += [it.model_copy(update={"name": it.name + place}) for it in member.run_checks(own, paths)]
+        return reports
+
+    def format(self, site: Site, paths: Sequence[str]) -> None:
+        for member, own, share in self._shares(site, paths):
+            if share:
+                member.format(own, share)
+
+    def build_app(self, site: Site, platform: Platform) -> Path:
+        return cast(MobileProject, self.main).build_app(site, platform)
+
+    def embedded_test(self, path: str) -> EmbeddedTest | None:
+        return embedded_test(self.main, path)
+
+    def _shares(self, site: Site, paths: Sequence[str]) -> list[tuple[Project, Site, list[str]]]:
+        """Divide files among the changed projects."""
+        return [
+            (member, own, [path for path in paths if self._owner(path) is member])
+            for member in self.changed
+            if isinstance(own := self._ready_site(site, member), Site)
+        ]
+
+    def _owners(self, path: str) -> list[Project]:
+        """List the projects that a file may belong to, the likeliest first."""
+        around = [member for member in self._innermost_first if PurePosixPath(path).is_relative_to(member.root)]
+        return [member for member in around if speaks(member, path)] or around or [self.main]
+
+    def _owner(self, path: str) -> Project:
+        return self._owners(path)[0]
+
+    def _installer_of(self, member: Project) -> int:
+        """Return the number of the member whose set-up serves this one."""
+        installs = [it.package.workspace.folder if isinstance(it, NodeProject) else it for it in self._members]
+        return installs.index(installs[self._members.index(member)])
+
+    def _ready_site(self, site: Site, member: Project) -> Site | str:
+        """Return the site in which a member runs, or why its set-up failed."""
+        if not (number := self._installer_of(member)):
+            return self._site(site, member, site.environment)
+        stored = json.loads((site.env_dir / _SET_UPS).read_bytes())[str(number)]
+        return stored if isinstance(stored, str) else self._site(site, member, Environment(**stored))
+
+    def _site(self, site: Site, member: Project, environment: Environment) -> Site:
+        inner = f"project-{number}" if (number := self._installer_of(member)) else ""
+        folders = site.tree / member.root, site.env_dir / inner, site.build_dir / inner
+        return replace(site, root=folders[0], env_dir=folders[1], build_dir=folders[2], environment=environment)
+
+
+def _take_in(main: Environment, other: Environment) -> None:
+    """Add what the proof and the cache must know of another project's set-up."""
+    main.versions = other.versions | main.versions
+    main.readable += [path for path in other.readable if path not in main.readable]
+    main.built_from = sorted({*main.built_from, *other.built_from})
+    main.version_from = sorted({*main.version_from, *other.version_from})
+    main.optional_imports = sorted({*main.optional_imports, *other.optional_imports})
+
+
+def _with_full_id(project: Project, result: TestResult) -> TestResult:
+    """Make an id unique in the repository: two packages may each have a `tests/test_api.py::test_get`."""
+    if project.root == "." or result.id.startswith(result.file):
+        return result
+    separator = "/" if result.id.startswith(posixpath.relpath(result.file, project.root)) else ": "
+    return result.model_copy(update={"id": f"{project.root}{separator}{result.id}"})
+
+
+def _folder_of(manifest: str) -> str:
+    return posixpath.dirname(manifest) or "."
+
+
+def _not_run(manifest: str, reason: str) -> TestResult:
+    failure = Failure(kind=FailureKind.LOAD, message=_COULD_NOT_RUN, detail=reason)
+    name = f"the tests of {posixpath.dirname(manifest) or 'the top folder'}"
+    return TestResult(id=name, file=manifest, function=None, outcome=Outcome.FAILED, failure=failure)
