@@ -1,6 +1,7 @@
 """A fix in one package of a monorepo is tested with the packages that depend on it."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -8,9 +9,10 @@ from autofix.config.settings import ProjectChoice, Settings
 from autofix.contracts.runs import Outcome
 from autofix.lab.detect import find_project
 from autofix.lab.project_set import packages_not_run
+from tests.ecosystems import test_junit
 from tests.support.jobs import User
 from tests.support.labs import open_lab, tree_with
-from tests.support.repos import Repo
+from tests.support.repos import Repo, write
 from tests.support.tools import need
 
 
@@ -33,14 +35,8 @@ def crate(name, more=""):
 
 
 def pom(name, more=""):
-    head = f"<modelVersion>4.0.0</modelVersion><groupId>shop</groupId><artifactId>{name}</artifactId>"
-    level = "<maven.compiler.source>8</maven.compiler.source><maven.compiler.target>8</maven.compiler.target>"
-    return f"<project>{head}<version>1</version><properties>{level}</properties>{more}</project>"
-
-
-def maven_needs(group, name, version):
-    parts = f"<groupId>{group}</groupId><artifactId>{name}</artifactId><version>{version}</version>"
-    return f"<dependency>{parts}</dependency>"
+    parent = "<parent><groupId>shop</groupId><artifactId>shop</artifactId><version>1</version></parent>"
+    return f"<project><modelVersion>4.0.0</modelVersion>{parent}<artifactId>{name}</artifactId>{more}</project>"
 
 
 NPM = {
@@ -86,12 +82,13 @@ MODULES = {
 }
 REPLACED = MODULES["app/go.mod"] + "require example.com/core v0.0.0\nreplace example.com/core => ../core\n"
 GO_FIX = {"core/n.go": "package core\n\nconst N = 2\n"}
-JUNIT = maven_needs("junit", "junit", "4.13.2")
+NEEDS_CORE = "<dependency><groupId>shop</groupId><artifactId>core</artifactId><version>1</version></dependency>"
+TWO_MODULES = "<packaging>pom</packaging><modules><module>./core</module><module>app</module></modules>"
 MAVEN = {
-    "pom.xml": pom("top", "<packaging>pom</packaging><modules><module>./core</module><module>app</module></modules>"),
+    "pom.xml": test_junit.maven_files()["pom.xml"].replace("<build>", f"{TWO_MODULES}<build>"),
     "core/pom.xml": pom("core"),
     "core/src/main/java/Core.java": "public class Core { public static int n() { return 1; } }",
-    "app/pom.xml": pom("app", f"<dependencies>{JUNIT}{maven_needs('shop', 'core', 1)}</dependencies>"),
+    "app/pom.xml": pom("app", f"<dependencies>{NEEDS_CORE}</dependencies>"),
     "app/src/test/java/AppTest.java": "public class AppTest {\n@org.junit.Test public void one() {\n"
     "org.junit.Assert.assertEquals(1, Core.n()); } }",
 }
@@ -128,7 +125,9 @@ def slow(*values, id):
 )
 def test_the_suite_holds_the_tests_of_a_dependant(tmp_path, tool, files, fix, broken):
     need(tool)
-    lab = open_lab(Repo(tmp_path, files).path, changed=list(fix))
+    write(Path.home(), test_junit.MIRROR)
+    settings = test_junit.TestMaven.specimen.settings if tool == "mvn" else None
+    lab = open_lab(Repo(tmp_path, files).path, settings, changed=list(fix))
     base, fixed = lab.test(lab.base.id), lab.test(tree_with(lab, fix))
     assert (base.problem, base.having(Outcome.FAILED), fixed.problem) == (None, [], None)
     [failure] = fixed.having(Outcome.FAILED)

@@ -15,7 +15,7 @@ from autofix.ecosystems.tree import Tree
 
 _NOT_OUR_OWN = re.compile(
     r"(^|/)(testdata|(__)?fixtures(__)?|vendor|third_party|node_modules)/"
-    r"|(^|/)(tests?|docs?)/(.*/)?requirements\.txt$"
+    r"|(^|/)(tests?|docs?)/([^/]+/){0,3}requirements\.txt$"
 )
 _PYTHON_PATH = re.compile(r"""(?:^(?:-e|--editable)?[ =]*'?(?:file:)?|@ *(?:file:|\{root:uri\}/)?)(\.[^\[;#']*)""")
 
@@ -88,7 +88,7 @@ def _importers(tree: Tree, packages: Sequence[Package], needed: Package) -> list
     if not (needed.ecosystem == "node" and needed.workspace and needed.name):
         return []
     paths = tree.store.mentioning(tree.id, [f"'{needed.name}", f'"{needed.name}'])
-    imports = re.compile(rf"""\b(from|import|require)\s*\(?\s*['"]{re.escape(needed.name)}['"/]""")
+    imports = re.compile(rf"""\b(from|import|require)[\s(]*['"]{re.escape(needed.name)}['"/]""")
     users = (it for path in paths for it in packages_of(packages, path) if imports.search(tree.text(path)))
     return [it for it in users if it.ecosystem == "node" and needed.workspace in (it.workspace, it.folder)]
 
@@ -122,7 +122,7 @@ def _python(tree: Tree, manifest: str) -> Package:
 def _go(tree: Tree, manifest: str) -> Package:
     text = tree.text(manifest)
     name = "".join(re.findall(r'(?m)^module\s+"?([^\s"]+)', text)[:1])
-    required = set(re.findall(r"(\S+)\s+v\d", text))
+    required = set(re.findall(r"(?<!\S)(\S+)[ \t]+v\d", text))
     paths = re.findall(r'=>\s*"?(\.[^\s"]*)', text)
     return Package("go", manifest, name, required, paths, _top(manifest, lambda it: str(it / "go.work") in tree))
 
@@ -150,7 +150,8 @@ def _cargo(tree: Tree, manifest: str) -> Package:
 
 def _maven(tree: Tree, manifest: str) -> Package:
     text = tree.text(manifest)
-    own = re.findall(r"<artifactId>\s*([^<\s]+)", re.sub(r"(?s)<parent>.*?</parent>", "", text, count=1))
+    before, _, after = text.partition("<parent>")
+    own = re.findall(r"<artifactId>\s*([^<\s]+)", before + after.partition("</parent>")[2])
     named = set(re.findall(r"<artifactId>\s*([^<\s]+)", text))
     tops = [str(it) for it in PurePosixPath(manifest).parents if "<module>" in tree.text(str(it / "pom.xml"))]
     return Package("junit", manifest, "".join(own[:1]), named, workspace=tops[-1] if tops else None)

@@ -79,8 +79,8 @@ def find_build(base: Tree, folder: str, *, climb: bool) -> tuple[str, Maven | Gr
     here = PurePosixPath(folder)
     if str(here / "pom.xml") in base:
         for above in here.parents if climb else ():
-            modules = re.findall(r"<module>\s*([^<]*?)(?:/pom\.xml)?\s*</module>", base.text(str(above / "pom.xml")))
-            if here in (above / module for module in modules):
+            modules = re.findall(r"<module>([^<]*)</module>", base.text(str(above / "pom.xml")))
+            if here in (above / module.strip().removesuffix("pom.xml") for module in modules):
                 here = above
         return str(here), Maven()
     if not any(str(here / name) in base for name in _GRADLE_FILES):
