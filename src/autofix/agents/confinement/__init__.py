@@ -61,7 +61,7 @@ def confine(sandbox: Sandbox, needs: Needs, places: Places, opened: AgentAccess)
     credentials = _credentials_named_by(os.environ.keys() - variables.keys())
 
     asked = [*map(_expanded, opened.read), *filter(Path.is_file, _paths_in(keys)), *_paths_in(network_variables())]
-    beside = [path for argv in needs.commands for path in command_folders(argv, variables, places.source)]
+    beside = [path for argv in needs.commands for path in command_folders(argv, variables, places.source, writable)]
     beside = _outside(beside, (*places.forbidden, *credentials, *writable))
     programs = own_programs(needs)
     tools = [*user_tools((*private, *places.source)), *programs]

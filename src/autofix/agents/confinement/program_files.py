@@ -23,6 +23,7 @@ _TOOLCHAINS_IN_HOME = (
 _SEARCH_PATHS = ("PATH", "PYTHONPATH", "NODE_PATH", "LD_LIBRARY_PATH")
 _NOT_BESIDE_A_SCRIPT = re.compile(r"\..*|Library|snap|autofix-.*|ssh-.*|tmux-.*")
 _ABSOLUTE_PATH = re.compile(r"""(?<![\w/.])/[^\s'"`:;,()<>|&]+""")
+_NOT_FOR_THE_AGENT = re.compile(r"HOME|PWD|OLDPWD|PATH|_|AUTOFIX_(HOME|CACHE|AGENT_WRITE)")
 _MOST_NEIGHBOURS = 500
 
 
@@ -55,7 +56,9 @@ def _worth_showing(paths: list[Path]) -> list[Path]:
     return [path for path in dict.fromkeys(paths) if os.path.exists(path) and not _is_shared(path)]  # noqa: PTH110
 
 
-def command_folders(argv: Sequence[str], variables: Mapping[str, str], source: Sequence[Path]) -> Iterator[Path]:
+def command_folders(
+    argv: Sequence[str], variables: Mapping[str, str], source: Sequence[Path], opened: Sequence[Path]
+) -> Iterator[Path]:
     """What a user's own command is likely to read: the folder of its script, and the paths that it is given."""
     script = _programs_of(argv)[-1:]
     for folder in {path.parent for each in script for path in (each, each.resolve())}:
@@ -70,10 +73,10 @@ def command_folders(argv: Sequence[str], variables: Mapping[str, str], source: S
             if not _is_settings_folder(path) and not any(is_credential(step.parent, step.name) for step in steps):
                 yield path
     # A folder made for one run holds the script and its data in any arrangement.
-    settings = [value for name, value in variables.items() if name not in ("HOME", "PWD", "OLDPWD", "PATH", "_")]
+    settings = [value for name, value in variables.items() if not _NOT_FOR_THE_AGENT.fullmatch(name)]
     for word in (*argv, *_ABSOLUTE_PATH.findall(" ".join([*argv, *settings]))):
         if word.startswith("/") and os.path.exists(word) and (entry := _folder_in_temp(Path(word).resolve())):  # noqa: PTH110
-            yield entry
+            yield from [] if _lies_under(Path(word), opened) else [entry]
 
 
 def _programs_of(argv: Sequence[str]) -> list[Path]:
