@@ -14,17 +14,17 @@ from autofix.config.load import parse
 from autofix.config.settings import ProjectConfig, UserConfig
 from autofix.contracts.errors import InputError
 from autofix.contracts.runs import Outcome
-from autofix.devices.crashes import read_logcat
 from autofix.ecosystems.go.events import Events
 from autofix.ecosystems.node import scripts
 from autofix.ecosystems.python.requirements import specifier
 from autofix.ecosystems.rust.libtest import Printed
 from autofix.ecosystems.rust.syntax import with_tests_of
-from autofix.flows.start import read_report
 from autofix.forges import bodies
 from autofix.forges.urls import link_at, repository_at
 from autofix.host.capture import Capture
 from autofix.host.text import decoded, plain
+from autofix.mobile.crashes import read_logcat
+from autofix.runtime.start import read_report
 from autofix.sources.messages import commit_message
 
 quickly = settings(max_examples=60, deadline=None, database=None, derandomize=True)

@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 
 from autofix.contracts.progress import Progress
-from autofix.flows import steering
-from autofix.flows.bench import Bench
 from autofix.host.home import Home
 from autofix.jobs.catalog import find_job
+from autofix.runtime import control
+from autofix.runtime.context import JobContext
 from tests.support import slugs
 from tests.support.gitea import Gitea, eventually
 from tests.support.repos import Repo, write
@@ -116,7 +116,7 @@ class Autopilot(LocalFix):
     def go_on(self, job: str, last: dict) -> list[str]:
         if last.get("kind") == "approval_required":
             home = Home.locate()
-            steering.approve(Bench(home, find_job(home, job), Progress()), last["fingerprint"])
+            control.approve(JobContext(home, find_job(home, job), Progress()), last["fingerprint"])
         return super().go_on(job, last)
 
 

@@ -19,9 +19,9 @@ from typing import Any
 
 from uv import find_uv_bin
 
-from autofix.flows.standing import Standing
 from autofix.host.home import Home
 from autofix.jobs.catalog import find_job
+from autofix.report.job_view import JobView
 from benchmarks.corpus.run import Case, autofix, branch_with, cases, ready
 
 # The project's own linters are no part of the yardstick, so a command that does nothing stands in for them.
@@ -79,7 +79,7 @@ def profile(folder: Path, jobs: list[str]) -> None:
     seconds = defaultdict(list)
     for job in jobs:
         counted = []
-        for gate in Standing.of(find_job(Home.locate(folder / "home"), job)).gates:
+        for gate in JobView.of(find_job(Home.locate(folder / "home"), job)).gates:
             for run in gate.evidence.runs if gate.name != "checks" else ():
                 if run not in counted:
                     counted.append(run)

@@ -18,7 +18,7 @@ from autofix.ecosystems.tree import Tree
 from autofix.host.home import Home
 from autofix.host.sandbox import SANDBOXES, choose_sandbox
 from autofix.host.store import FILE, Entry, Store
-from autofix.lab.copies import Tools
+from autofix.lab.copies import CopyInputs
 from autofix.lab.detect import find_project
 from autofix.lab.lab import Lab
 from autofix.proof.case import Case as Change
@@ -57,7 +57,7 @@ class Bench:
     def _lab(self, case: Case) -> Lab:
         base, store = self._tree(case.base), self._store
         if base not in self._labs:
-            tools = Tools(store, find_project(Tree(store, base), Settings(), ()), Settings(), self._sandbox)
+            tools = CopyInputs(store, find_project(Tree(store, base), Settings(), ()), Settings(), self._sandbox)
             home, source = Home.locate(self._folder / "home"), case.name.partition("/")[0]
             self._labs[base] = Lab(
                 tools, store.commit(base, None, "Base"), home=home, source=source, folder=self._folder
@@ -79,10 +79,10 @@ def main() -> int:
     options = parser.parse_args()
     cases = [case for project in projects() for case in load(project)]
     cases = [case for case in cases if any(word in f"{case.name} {case.label}" for word in options.only or [""])]
-    bench, wrong = Bench(options.folder.resolve()), []
+    context, wrong = Bench(options.folder.resolve()), []
     counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     with ThreadPoolExecutor(options.jobs) as pool:
-        for case, (gates, blind) in zip(cases, pool.map(bench.judge, cases), strict=True):
+        for case, (gates, blind) in zip(cases, pool.map(context.judge, cases), strict=True):
             verdict = Verdict.of([*gates, *blind])
             counts[case.label][verdict] += 1
             if blind:

@@ -113,7 +113,9 @@ class Contract:
     def hung(cls, lab):
         specimen = cls.specimen
         request = TestRequest((specimen.hang.test,), specimen.run_seconds, specimen.test_seconds)
-        return lab.execute(tree_with(lab, specimen.hang.files), lambda site: lab.project.run_tests(site, request))[0]
+        return lab.execute(
+            tree_with(lab, specimen.hang.files), lambda checkout: lab.project.run_tests(checkout, request)
+        )[0]
 
     def test_the_project_is_detected(self, lab):
         assert lab.project.name == self.specimen.name

@@ -111,7 +111,9 @@ class TestGo(Contract):
         assert [(finding.file, finding.line) for finding in vet.findings] == [(NEW.file, 3)]
 
     def test_only_the_named_files_are_formatted(self, lab):
-        _, execution = lab.execute(lab.base.id, lambda site: lab.project.format(site, ["calc/plain_test.go", "go.mod"]))
+        _, execution = lab.execute(
+            lab.base.id, lambda checkout: lab.project.format(checkout, ["calc/plain_test.go", "go.mod"])
+        )
         assert execution.rewritten == ("calc/plain_test.go",)
 
     def test_dependencies_ignore_comments(self, lab):
@@ -142,5 +144,7 @@ def test_a_downloaded_module_is_there_offline(tmp_path, monkeypatch):
         monkeypatch.setenv("GOSUMDB", "off")
         lab = open_lab(repo.path)
         lab.environment()
-    done, _ = lab.execute(lab.base.id, lambda site: site.run(["sh", "-c", "cat $GOMODCACHE/example.com/sums@*/go.mod"]))
+    done, _ = lab.execute(
+        lab.base.id, lambda checkout: checkout.run(["sh", "-c", "cat $GOMODCACHE/example.com/sums@*/go.mod"])
+    )
     assert done.output.strip() == manifest.strip()

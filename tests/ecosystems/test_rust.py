@@ -141,7 +141,7 @@ class TestRust(Contract):
     def test_rustfmt_leaves_other_modules_and_unformatted_files_alone(self, lab):
         untidy = {"calc/src/lib.rs": "pub  mod ops;\n", FILE: OPS.replace("a - b", "a-b")}
         paths = ["calc/src/lib.rs", "shop/tests/twin.rs"]
-        _, execution = lab.execute(tree_with(lab, untidy), lambda site: lab.project.format(site, paths))
+        _, execution = lab.execute(tree_with(lab, untidy), lambda checkout: lab.project.format(checkout, paths))
         assert execution.rewritten == ("calc/src/lib.rs",)
 
     def test_a_new_version_is_no_new_dependency(self, lab):

@@ -9,13 +9,14 @@ from autofix.contracts.errors import AutofixError
 from autofix.contracts.gates import GateResult, GateStatus
 from autofix.contracts.progress import Progress
 from autofix.contracts.tasks import Answer, AnswerStatus
-from autofix.flows import asking, delivery, gating, steering, stepping
-from autofix.flows.bench import Bench
+from autofix.flows import agent_task, delivery, gate_stage
 from autofix.flows.publishing import requests
-from autofix.flows.steering import Amendment
 from autofix.host.store import FILE, Entry
 from autofix.jobs.catalog import find_job
 from autofix.jobs.engine import answer_task
+from autofix.runtime import control, next_action
+from autofix.runtime.context import JobContext
+from autofix.runtime.control import Amendment
 from tests.support.jobs import ISSUE
 
 pytestmark = pytest.mark.slow
@@ -36,7 +37,7 @@ class Chance:
         self.passed = set()
 
     def freeze(self, work):
-        store = work.bench.store
+        store = work.context.store
         return store.overlay(work.lab.base.id, {"stats.py": Entry(FILE, store.add_blob(self.dice.randbytes(8)))})
 
     def judged(self, work, case, names):
@@ -50,38 +51,38 @@ class Chance:
         same = {"reason_code": None, "message": "", "tree": case.tree}
         return [GateResult(name=name, status=status, **same) for name, status in statuses.items()]
 
-    def command(self, bench):
-        stages = [key.stage for key in stepping.engine(bench).plan(bench.job.state()).stages]
+    def command(self, context):
+        stages = [key.stage for key in next_action.engine(context).plan(context.job.state()).stages]
         commands = [
-            *[lambda: stepping.advance(bench)] * 8,
-            *[lambda: self._answer(bench)] * 4,
-            *[lambda: steering.retry(bench, self.dice.choice([None, *stages]), Amendment())] * 3,
-            lambda: steering.resume(bench, Amendment()),
-            lambda: self.dice.random() < 0.3 and steering.revise(bench, "More."),
-            lambda: requests.request(bench, yes=True),
+            *[lambda: next_action.advance(context)] * 8,
+            *[lambda: self._answer(context)] * 4,
+            *[lambda: control.retry(context, self.dice.choice([None, *stages]), Amendment())] * 3,
+            lambda: control.resume(context, Amendment()),
+            lambda: self.dice.random() < 0.3 and control.revise(context, "More."),
+            lambda: requests.request(context, yes=True),
         ]
         with suppress(AutofixError, Killed):
             self.dice.choice(commands)()
 
-    def _answer(self, bench):
-        for task in bench.job.state().open_tasks:
-            answer_task(bench.job, task.task_id, Answer(status=self.dice.choice(ANSWERS), summary="Change it"))
+    def _answer(self, context):
+        for task in context.job.state().open_tasks:
+            answer_task(context.job, task.task_id, Answer(status=self.dice.choice(ANSWERS), summary="Change it"))
 
 
 def test_only_a_tree_that_passed_every_gate_is_delivered(user, home, monkeypatch):
     chance, delivered = Chance(seed=1), 0
-    monkeypatch.setattr(asking, "freeze", chance.freeze)
-    monkeypatch.setattr(gating, "judged", chance.judged)
-    monkeypatch.setattr(Bench, "ready_workspace", lambda *_: None)
-    monkeypatch.setattr(stepping, "hand_out", lambda *_: None)
-    for module in (stepping, delivery):
+    monkeypatch.setattr(agent_task, "freeze", chance.freeze)
+    monkeypatch.setattr(gate_stage, "judged", chance.judged)
+    monkeypatch.setattr(JobContext, "ready_workspace", lambda *_: None)
+    monkeypatch.setattr(next_action, "hand_out", lambda *_: None)
+    for module in (next_action, delivery):
         monkeypatch.setattr(module, "write_reports", lambda _: None)
 
     for _ in range(6):
-        bench = Bench(home, find_job(home, user.ask("start", ISSUE)["jobId"]), Progress())
+        context = JobContext(home, find_job(home, user.ask("start", ISSUE)["jobId"]), Progress())
         for _ in range(100):
-            chance.command(bench)
-        delivered += len(bench.now.deliveries)
+            chance.command(context)
+        delivered += len(context.read_view().deliveries)
 
     trees = user.repo.git("log", "--format=%T", "--branches=autofix", "^main").split()
     assert len(trees) == delivered >= 4

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from autofix.proof.statement import Statement
+from autofix.report.statement import Statement
 from tests.support.jobs import FIXED, NEW_TEST
 from tests.support.repos import Repo
 from tests.support.tools import need

@@ -6,7 +6,7 @@ import pytest
 
 from autofix.contracts.forges import CiState
 from autofix.forges import FORGES, ci, issues, pulls
-from autofix.forges.base import Draft
+from autofix.forges.base import PullDraft
 from autofix.forges.credentials import Credential
 from autofix.forges.http import ForgeError
 from autofix.forges.urls import link_at
@@ -53,7 +53,7 @@ def connect(server, repository, user="maintainer"):
 
 def draft_on(server, head, branch="autofix/one", workflow=False):
     server.add_branch(head, branch, workflow)
-    return Draft(head, branch, "main", "Round half up", "The cause.")
+    return PullDraft(head, branch, "main", "Round half up", "The cause.")
 
 
 def test_an_issue_comes_with_every_comment_and_its_uploads(server, repository, monkeypatch):

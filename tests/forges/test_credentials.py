@@ -6,7 +6,7 @@ import pytest
 from keyring.backend import KeyringBackend
 
 from autofix.contracts.errors import EnvironmentFault, InputError
-from autofix.contracts.forges import Repository, Site
+from autofix.contracts.forges import ForgeSite, Repository
 from autofix.forges import connect, credentials
 from autofix.forges.credentials import Credential
 from autofix.forges.transport import signed_in
@@ -14,12 +14,12 @@ from autofix.host.git import Git
 from autofix.host.redact import redact
 from tests.support.repos import Repo
 
-GITHUB = Site(kind="github", url="https://github.com")
-ENTERPRISE = Site(kind="github", url="https://hub.example")
-GITLAB = Site(kind="gitlab", url="https://gitlab.com")
-OWN_GITLAB = Site(kind="gitlab", url="https://lab.example")
-GITEA = Site(kind="gitea", url="https://tea.example:3000")
-CODEBERG = Site(kind="gitea", url="https://codeberg.org")
+GITHUB = ForgeSite(kind="github", url="https://github.com")
+ENTERPRISE = ForgeSite(kind="github", url="https://hub.example")
+GITLAB = ForgeSite(kind="gitlab", url="https://gitlab.com")
+OWN_GITLAB = ForgeSite(kind="gitlab", url="https://lab.example")
+GITEA = ForgeSite(kind="gitea", url="https://tea.example:3000")
+CODEBERG = ForgeSite(kind="gitea", url="https://codeberg.org")
 SITES = (GITHUB, ENTERPRISE, GITLAB, OWN_GITLAB, GITEA, CODEBERG)
 
 

@@ -3,7 +3,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from autofix.contracts.forges import Site
+from autofix.contracts.forges import ForgeSite
 from autofix.forges import http
 from autofix.forges.credentials import Credential
 from autofix.forges.http import Api, ForgeError
@@ -19,7 +19,7 @@ def serve():
         def start(*replies):
             queue = iter(replies)
             server = stack.enter_context(Server(lambda request: next(queue)))
-            server.api = Api(Site(kind="github", url=server.url), server.url, Credential(TOKEN, "the test"))
+            server.api = Api(ForgeSite(kind="github", url=server.url), server.url, Credential(TOKEN, "the test"))
             return server
 
         yield start

@@ -10,7 +10,7 @@ from autofix.agents.confinement import Places, confine
 from autofix.config.settings import AgentAccess
 from autofix.host import process
 from autofix.host.sandbox import SANDBOXES
-from autofix.host.sandbox.base import Access, Command
+from autofix.host.sandbox.base import Access, SandboxCommand
 from tests.support.repos import write
 
 NETSTAT = b"""Active Internet connections (including servers)
@@ -30,7 +30,7 @@ def wrap(tmp_path, monkeypatch):
     monkeypatch.setattr(process, "run", lambda argv, **_: process.Completed(argv, 0, NETSTAT, b"", 0, False))
 
     def profile_and_paths(**access):
-        with SANDBOXES["sandbox-exec"].wrap(Command(("make", "test"), tmp_path, {}), Access(**access)) as outer:
+        with SANDBOXES["sandbox-exec"].wrap(SandboxCommand(("make", "test"), tmp_path, {}), Access(**access)) as outer:
             _, _, profile, *parameters, dashes, program, argument = outer.argv
         assert (dashes, program, argument) == ("--", "make", "test")
         code = re.sub(";.*", "", profile)

@@ -14,7 +14,7 @@ from autofix.contracts.tasks import Answer, AnswerStatus
 from autofix.jobs import events as ev
 from autofix.jobs.engine import Engine, answer_task, cancel
 from autofix.jobs.record import Job
-from autofix.jobs.stages import Ask, Done, NeedsApproval, Plan, Redo, Stage
+from autofix.jobs.stages import Ask, Done, NeedsApproval, Redo, Stage, StagePlan
 
 STAGES = ("write", "first_gate", "second_gate", "approval", "deliver")
 
@@ -39,7 +39,7 @@ class AnyCommands(RuleBasedStateMachine):
         self.version, self.passed, self.delivered, self.luck = 0, set(), [], "pass"
         stages = [Stage(name, getattr(self, name, self.gate)) for name in STAGES]
         self.engine = Engine(
-            self.job, lambda state: Plan(state.round, stages), lambda state, key: (state, key), lambda _: None
+            self.job, lambda state: StagePlan(state.round, stages), lambda state, key: (state, key), lambda _: None
         )
 
     def teardown(self):

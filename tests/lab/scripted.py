@@ -13,6 +13,6 @@ SETTINGS = Settings(commands={"junit": Commands(setup=("sh", "setup.sh"), test=(
 
 def shell(lab, tree, script):
     """What a script prints in a check copy of the tree, and what the lab saw of it."""
-    done, execution = lab.execute(tree, lambda site: site.run(["sh", "-ec", script]))
+    done, execution = lab.execute(tree, lambda checkout: checkout.run(["sh", "-ec", script]))
     assert done.ok, done.output
     return done.output.strip(), execution

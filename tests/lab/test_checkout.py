@@ -141,11 +141,13 @@ class TestAttributes:
 
     def test_a_check_copy_holds_what_a_fresh_clone_does(self, lab, repo, tmp_path):
         repo.git("clone", "--quiet", ".", str(tmp_path / "clone"))
-        assert lab.execute(lab.base.id, lambda site: self.contents(site.tree))[0] == self.contents(tmp_path / "clone")
+        assert lab.execute(lab.base.id, lambda checkout: self.contents(checkout.tree))[0] == self.contents(
+            tmp_path / "clone"
+        )
 
     def test_a_switch_follows_a_change_of_the_attributes_alone(self, lab):
         trees = (lab.base.id, tree_with(lab, {".gitattributes": None}), lab.base.id)
-        found = [lab.execute(tree, lambda site: self.contents(site.tree))[0]["data/want.csv"] for tree in trees]
+        found = [lab.execute(tree, lambda checkout: self.contents(checkout.tree))[0]["data/want.csv"] for tree in trees]
         assert found == [b"a\r\n", b"a\n", b"a\r\n"]
 
     def test_only_other_bytes_count_as_rewritten(self, lab):

@@ -26,7 +26,7 @@ def printed(lab, script, changes=None):
 
 def place(lab, changes=None):
     """The folder of the copy that serves the changed tree."""
-    return lab.execute(tree_with(lab, changes or {}), lambda site: site.tree)[0]
+    return lab.execute(tree_with(lab, changes or {}), lambda checkout: checkout.tree)[0]
 
 
 def test_generated_files_follow_the_tree_and_other_changes_share_the_copy(tmp_path):
@@ -55,7 +55,7 @@ def test_a_committed_file_that_set_up_writes_anew_stays_as_written(tmp_path):
 
 
 def test_without_access_times_every_file_counts_as_read(tmp_path, monkeypatch):
-    monkeypatch.setattr(reads, "_records_reads", lambda site: False)
+    monkeypatch.setattr(reads, "_records_reads", lambda checkout: False)
     lab = open_lab(Repo(tmp_path, FILES).path, SETTINGS)
     assert printed(lab, STAMP, {"code.txt": "changed"}) != printed(lab, STAMP)
 

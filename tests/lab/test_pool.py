@@ -54,9 +54,9 @@ def test_a_build_cache_lasts_for_a_job_and_no_longer(tmp_path):
     job, next_job = open_lab(repo.path, SETTINGS), open_lab(repo.path, SETTINGS)
 
     def cached(lab):
-        return lab.execute(lab.base.id, lambda site: (site.build_dir / "object").exists())[0]
+        return lab.execute(lab.base.id, lambda checkout: (checkout.build_dir / "object").exists())[0]
 
-    job.execute(job.base.id, lambda site: (site.build_dir / "object").touch())
+    job.execute(job.base.id, lambda checkout: (checkout.build_dir / "object").touch())
     assert (cached(job), cached(next_job)) == (True, False)
     assert installation(job) == installation(next_job)
 
@@ -64,7 +64,7 @@ def test_a_build_cache_lasts_for_a_job_and_no_longer(tmp_path):
 def test_the_next_job_notices_a_damaged_environment(tmp_path):
     repo = Repo(tmp_path, FILES)
     job, next_job = open_lab(repo.path, SETTINGS), open_lab(repo.path, SETTINGS)
-    head = job.execute(job.base.id, lambda site: site.env_dir / "git" / "HEAD")[0]
+    head = job.execute(job.base.id, lambda checkout: checkout.env_dir / "git" / "HEAD")[0]
     whole = head.read_bytes()
 
     head.write_bytes(b"")

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from autofix.flows.holding import MOST_HOLDS
+from autofix.runtime.stop_hook import MOST_HOLDS
 from tests.support.jobs import ISSUE
 
 

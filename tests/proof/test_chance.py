@@ -32,10 +32,10 @@ def case(tmp_path, monkeypatch):
         execute, runs = lab.execute, {}
 
         def numbered(tree, work):
-            def with_its_number(site):
-                (site.tree / "run").write_text(str(runs.setdefault(tree, 0)))
+            def with_its_number(checkout):
+                (checkout.tree / "run").write_text(str(runs.setdefault(tree, 0)))
                 runs[tree] += 1
-                return work(site)
+                return work(checkout)
 
             return execute(tree, with_its_number)
 

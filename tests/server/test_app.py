@@ -10,12 +10,12 @@ from starlette.testclient import TestClient
 
 from autofix.contracts.actions import ApprovalRequired
 from autofix.contracts.errors import EnvironmentFault
-from autofix.flows.unattended.cards import put_up
-from autofix.flows.unattended.desk import Desk
-from autofix.flows.unattended.ledger import Ledger
 from autofix.server import access as access_module
 from autofix.server.access import Access
 from autofix.server.app import LARGEST_BODY, application
+from autofix.server.intake import Intake
+from autofix.server.job_status import put_up
+from autofix.server.shared_store import SharedStore
 from tests.support.forges.gitcode import GitCode
 from tests.support.forges.github import GitHub
 from tests.support.forges.gitlab import GitLab
@@ -27,9 +27,9 @@ VARIABLES = {"github": ("GH_HOST", "GH_ENTERPRISE_TOKEN"), "gitlab": ("GITLAB_HO
 
 class Served:
     def __init__(self, home):
-        self.ledger, self.woken = Ledger(str(home.server / "ledger")), []
+        self.ledger, self.woken = SharedStore(str(home.server / "ledger")), []
         self.access = Access.of(home, "127.0.0.1", None)
-        self.desk = Desk(home, self.ledger, lambda *call: self.wake(*call), label="AutoFix", yes=False)
+        self.desk = Intake(home, self.ledger, lambda *call: self.wake(*call), label="AutoFix", yes=False)
         self.visitor = TestClient(application(self.desk, self.access), "http://localhost:8470")
         self.api = TestClient(self.visitor.app, "http://localhost:8470")
         self.api.headers["Authorization"] = f"Bearer {self.access.token.value}"

@@ -11,9 +11,9 @@ from ruamel.yaml import YAML
 
 from autofix.config.load import load
 from autofix.config.settings import ProjectConfig, UserConfig
-from autofix.flows.standing import Standing
 from autofix.jobs.catalog import all_jobs
-from autofix.proof.statement import read_statement
+from autofix.report.job_view import JobView
+from autofix.report.statement import read_statement
 
 pytestmark = pytest.mark.parametrize("stored", sorted(Path(__file__).parent.glob("v*")), ids=lambda path: path.name)
 
@@ -51,7 +51,7 @@ def test_a_record_keeps_every_value(job):
         bodies = [json.loads(body) for (body,) in database.execute("SELECT body FROM events ORDER BY number")]
 
     assert lost(bodies, [event.model_dump(mode="json") for event in job.events()]) == []
-    assert lost(bodies[0]["spec"], Standing.of(job).spec.model_dump(mode="json")) == []
+    assert lost(bodies[0]["spec"], JobView.of(job).spec.model_dump(mode="json")) == []
 
 
 def test_the_commands_say_of_a_job_what_they_said_then(stored, job, user):

@@ -7,7 +7,7 @@ from autofix.contracts.gates import Evidence, GateResult, Isolation, LineCoverag
 from autofix.contracts.reports import BugReport
 from autofix.contracts.runs import Command, Execution, Failure, Finding, TestResult
 from autofix.contracts.tasks import Usage
-from autofix.proof.dossier import Dossier, Milestone
+from autofix.report.data import Milestone, ReportData
 
 BASE, TREE, COMMIT, TESTS_ONLY = (letter * 40 for letter in "abcd")
 START = datetime(2026, 1, 5, 9, 30, tzinfo=UTC)
@@ -99,4 +99,4 @@ def dossier(*other_gates, **fields):
         "started_at": START,
         "judged_at": end,
     }
-    return Dossier(**facts | fields)
+    return ReportData(**facts | fields)

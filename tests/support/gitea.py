@@ -15,7 +15,7 @@ from urllib.parse import quote
 import httpx
 import pytest
 
-from autofix.contracts.forges import Repository, Site
+from autofix.contracts.forges import ForgeSite, Repository
 from tests.support.repos import content_of
 from tests.support.tools import need
 
@@ -80,7 +80,7 @@ class Gitea:
     def __init__(self, program, folder):
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
-        self.site = Site(kind="gitea", url=f"http://127.0.0.1:{port}")
+        self.site = ForgeSite(kind="gitea", url=f"http://127.0.0.1:{port}")
         self.tokens = {}
         self._numbers = itertools.count(1)
         self._process = None

@@ -8,7 +8,7 @@ from autofix.ecosystems.tree import Tree
 from autofix.host.home import Home
 from autofix.host.sandbox import SANDBOXES, choose_sandbox
 from autofix.host.store import FILE, Entry, Store
-from autofix.lab.copies import Tools
+from autofix.lab.copies import CopyInputs
 from autofix.lab.detect import find_project
 from autofix.lab.lab import Lab
 from tests.support.repos import content_of
@@ -23,7 +23,7 @@ def open_lab(repo_path, settings=None, changed=()):
     store.fetch(repo_path, ["HEAD:refs/heads/base", "refs/tags/*:refs/tags/*"])
     base = store.git.text("rev-parse", "base")
     project = find_project(Tree(store, store.tree_of(base)), settings, changed)
-    tools = Tools(store, project, settings, SANDBOXES[choose_sandbox("auto").sandbox], repo_path)
+    tools = CopyInputs(store, project, settings, SANDBOXES[choose_sandbox("auto").sandbox], repo_path)
     return Lab(tools, base, home=home, source=str(repo_path), folder=folder)
 
 

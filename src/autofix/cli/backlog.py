@@ -3,15 +3,15 @@
 import sys
 from collections.abc import Sequence
 
+from autofix.backlog import Backlog, Row, Tally, issues_named
 from autofix.cli.call import Call
 from autofix.cli.forges import knowing_the_forge
 from autofix.cli.marks import BOLD, DIM, GREEN, RED, YELLOW, painted
 from autofix.cli.progress import Lines
 from autofix.contracts.errors import Exit
 from autofix.contracts.publishing import IssueRef
-from autofix.flows.backlog import Backlog, Row, Tally, issues_named
-from autofix.flows.start import FixRequest
 from autofix.host.text import counted, some
+from autofix.runtime.start import FixRequest
 
 _COLOURS = {Exit.OK: GREEN, Exit.REJECTED: RED, Exit.USAGE: RED}
 

@@ -12,11 +12,11 @@ import typer
 
 from autofix.contracts.errors import InputError
 from autofix.contracts.model import Model
-from autofix.flows.standing import Standing
 from autofix.host.home import Home
 from autofix.host.text import visible
 from autofix.jobs.catalog import all_jobs, find_job
 from autofix.jobs.record import Job
+from autofix.report.job_view import JobView
 
 JobOption = Annotated[
     str | None,
@@ -50,7 +50,7 @@ class Call:
         if not self.at_terminal:
             raise InputError("no_job", "Name the job with --job ID. `autofix list` shows the jobs.")
         for job in all_jobs(self.home):
-            spec = Standing.of(job).spec
+            spec = JobView.of(job).spec
             if Path.cwd().is_relative_to(spec.origin.location) and not spec.known_fix:  # a trial is not the user's work
                 return job
         raise InputError("no_job", "This folder has no job yet. Start one with `autofix fix`, or see `autofix list`.")

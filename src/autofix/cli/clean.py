@@ -4,11 +4,11 @@ from typing import Annotated
 
 from typer import Option
 
+from autofix.admin import cleaning
 from autofix.cli.call import Call
 from autofix.contracts.errors import InputError
-from autofix.flows import cleaning
-from autofix.flows.standing import Standing
 from autofix.host.text import counted
+from autofix.report.job_view import JobView
 
 
 def clean(
@@ -26,7 +26,7 @@ def clean(
         found += cleaning.finished_jobs(call.home, jobs * cleaning.DAY) if jobs is not None else ()
     else:
         job = call.job(job_id)
-        loss = not (force or dry_run) and cleaning.only_here(Standing.of(job))
+        loss = not (force or dry_run) and cleaning.only_here(JobView.of(job))
         if loss and not call.confirm(f"Job {job.id} holds {loss}. Remove it for good?"):
             raise InputError("would_lose_data", f"Job {job.id} holds {loss}. Pass --force to remove it anyway.")
         found = cleaning.one_job(call.home, job)

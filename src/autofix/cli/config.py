@@ -8,13 +8,14 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from autofix.admin import grants
 from autofix.cli.call import Call
 from autofix.config.grants import as_options
 from autofix.config.load import load_user_config
 from autofix.config.settings import Grants
 from autofix.contracts.errors import InputError
 from autofix.contracts.model import Model
-from autofix.flows import grants, remotes
+from autofix.runtime import remotes
 
 _GRANTS = "What to grant or revoke; each is repeatable"
 
@@ -56,9 +57,9 @@ class GrantOptions:
     ] = None
 
     @property
-    def wish(self) -> grants.Wish | None:
+    def wish(self) -> grants.GrantRequest | None:
         given = (self.file, self.env, self.port, self.registry_env, self.registry_file)
-        return grants.Wish(*(values or () for values in given)) if any(given) else None  # type: ignore[arg-type]
+        return grants.GrantRequest(*(values or () for values in given)) if any(given) else None  # type: ignore[arg-type]
 
 
 def config(
@@ -72,9 +73,9 @@ def config(
     """Show your settings, or grant a repository's tests a file, a variable, a port or a registry login."""
     source, _ = remotes.locate(call.home, source_path, repo_url)
     match action, options.wish, everything:
-        case Action.GRANT, grants.Wish() as wish, False:
+        case Action.GRANT, grants.GrantRequest() as wish, False:
             grants.grant(call.home, source, wish)
-        case (Action.REVOKE, grants.Wish(), False) | (Action.REVOKE, None, True):
+        case (Action.REVOKE, grants.GrantRequest(), False) | (Action.REVOKE, None, True):
             grants.revoke(call.home, source, options.wish)
         case Action.SHOW, None, False:
             pass

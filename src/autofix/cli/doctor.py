@@ -5,10 +5,10 @@ from typing import Annotated
 
 from typer import Option
 
+from autofix.admin.doctor import examine
 from autofix.cli.call import Call
 from autofix.cli.marks import GREEN, RED, YELLOW, painted
 from autofix.contracts.errors import Exit
-from autofix.flows.doctor import examine
 
 _MARKS = {"ok": ("✓", GREEN), "warning": ("!", YELLOW), "problem": ("✗", RED)}
 

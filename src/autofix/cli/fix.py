@@ -27,8 +27,8 @@ from autofix.config.load import load_user_config
 from autofix.config.settings import AgentChoice
 from autofix.contracts.errors import InputError
 from autofix.contracts.reports import BugReport
-from autofix.flows.start import FixRequest, Starter, read_report
 from autofix.jobs.record import Job
+from autofix.runtime.start import FixRequest, JobStarter, read_report
 
 _BACKLOG = "Several issues"
 
@@ -117,7 +117,7 @@ def new_job(
         raise InputError("empty_issue", 'Say what goes wrong, as in: autofix fix "parse() drops the last row"')
     usual = _request(limits, source, bug, agent, report)
     request = replace(usual, challenge=challenge, workspace_in=workspace_in, autopilot=autopilot)
-    return knowing_the_forge(call, lambda: Starter(call.home, Lines(), call.confirm).fix(request))
+    return knowing_the_forge(call, lambda: JobStarter(call.home, Lines(), call.confirm).fix(request))
 
 
 def _request(

@@ -9,11 +9,11 @@ import typer
 from typer import Option
 
 from autofix.cli.call import Call
-from autofix.contracts.forges import Site
-from autofix.flows import accounts
+from autofix.contracts.forges import ForgeSite
 from autofix.forges import FORGES
 from autofix.forges.credentials import how_to_sign_in
 from autofix.forges.urls import UnknownForge
+from autofix.runtime import accounts
 
 T = TypeVar("T")
 LONGEST_TOKEN = 16_384
@@ -25,7 +25,7 @@ class AccountOptions:
     owner: Annotated[str | None, Option(metavar="NAME", help="For this owner's repositories only.")] = None
     username: Annotated[str | None, Option(metavar="NAME", help="The name that git signs in with.")] = None
 
-    def site(self, call: Call) -> Site:
+    def site(self, call: Call) -> ForgeSite:
         return knowing_the_forge(call, lambda: accounts.site_named(call.home, self.host))
 
 

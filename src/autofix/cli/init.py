@@ -5,12 +5,12 @@ from typing import Annotated
 
 from typer import Option
 
+from autofix.admin.init import InitOptions, InitTrial, try_project
 from autofix.cli.call import Call
 from autofix.cli.marks import DIM, gate_line, painted
 from autofix.cli.options import Requirements, SandboxName, split_command
 from autofix.cli.progress import showing_progress
 from autofix.contracts.errors import Exit
-from autofix.flows.init import Told, Trial, try_project
 
 _TOLD = "What autofix cannot tell by itself"
 
@@ -40,14 +40,14 @@ def init(
     """Show what was detected, run the tests once, and write .autofix.yml only if something needs saying."""
     typed = {"setup": setup_command, "test": test_command}
     commands = {name: split_command(text, f"--{name}-command") for name, text in typed.items() if text is not None}
-    told = Told(root, framework, {**commands, **({"report": report} if report else {})}, requirements or ())
+    told = InitOptions(root, framework, {**commands, **({"report": report} if report else {})}, requirements or ())
     with showing_progress(gates=False) as progress:
         trial = try_project(call.home, source_path, told, sandbox, progress)
     call.emit(trial) if call.as_json else _show(trial)
     return Exit.OK if trial.ok else Exit.ENVIRONMENT
 
 
-def _show(trial: Trial) -> None:
+def _show(trial: InitTrial) -> None:
     facts = {**trial.project, "versions": ", ".join(f"{name} {version}" for name, version in trial.versions.items())}
     width = max(map(len, facts))
     for name, fact in facts.items():

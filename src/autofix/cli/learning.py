@@ -20,14 +20,14 @@ from autofix.config.load import load_user_config
 from autofix.config.settings import AgentChoice
 from autofix.contracts.errors import Exit, InputError, Stopped
 from autofix.contracts.learning import Comparison, Evaluation, Score, TrialOutcome, Version
-from autofix.flows import remotes
-from autofix.flows.learning import evaluation, evolution
-from autofix.flows.learning.cases import Ground, from_jobs
-from autofix.flows.learning.mining import from_history
-from autofix.flows.learning.series import Budget, Entrant
-from autofix.flows.learning.statistics import SIGNIFICANCE, sign_test
-from autofix.flows.learning.versions import Versions
 from autofix.host.text import counted, elapsed
+from autofix.learning import evaluation, evolution
+from autofix.learning.cases import Ground, from_jobs
+from autofix.learning.mining import from_history
+from autofix.learning.series import Budget, Entrant
+from autofix.learning.statistics import SIGNIFICANCE, sign_test
+from autofix.learning.versions import Versions
+from autofix.runtime import remotes
 
 _CASES = "The cases"
 _MARKS = {

@@ -11,16 +11,16 @@ from autofix.cli.call import Call, JobOption, json_of
 from autofix.cli.marks import BOLD, DIM, gate_table, painted
 from autofix.contracts.actions import JobState, Status
 from autofix.contracts.errors import AutofixError
-from autofix.flows.standing import Standing
-from autofix.flows.timeline import timeline
 from autofix.jobs.catalog import all_jobs
+from autofix.report.job_view import JobView
+from autofix.report.timeline import timeline
 
 
 def status(call: Call, job_id: JobOption = None) -> None:
     """Say where a job stands."""
     job = call.job(job_id)
-    before, now = memo.stamp(job.folder), Standing.of(job)
-    facts = now.status()
+    before, view = memo.stamp(job.folder), JobView.of(job)
+    facts = view.status()
     if call.as_json:
         memo.keep(job.folder, "status", before, json_of(facts))
         call.emit(facts)
@@ -34,13 +34,13 @@ def status(call: Call, job_id: JobOption = None) -> None:
         "Branch": facts.branch,
         "PR": facts.pull_request_url,
         "Cost": facts.usage.input_tokens and facts.usage.described,
-        "Blocked": now.why_blocked,
-        "Next": (name := _next_command(now, facts)) and call.command(name, now.job),
+        "Blocked": view.why_blocked,
+        "Next": (name := _next_command(view, facts)) and call.command(name, view.job),
     }
     for name, value in rows.items():
         if value:
             print(f"{painted(f'{name:<8}', DIM)} {painted(str(value))}")
-    print(gate_table(now.gates, facts.not_checked))
+    print(gate_table(view.gates, facts.not_checked))
 
 
 def list_jobs(
@@ -64,7 +64,7 @@ def log(call: Call, job_id: JobOption = None) -> None:
 def _readable_jobs(call: Call) -> Iterator[Status]:
     for job in all_jobs(call.home):
         try:
-            yield Standing.of(job).status()
+            yield JobView.of(job).status()
         except AutofixError as error:  # one damaged job must not hide the others
             call.warn(error.message)
 
@@ -75,11 +75,11 @@ def _in_a_word(job: Status) -> str:
     return job.verdict if job.verdict and job.state is JobState.ENDED else job.state
 
 
-def _next_command(now: Standing, facts: Status) -> str | None:
+def _next_command(view: JobView, facts: Status) -> str | None:
     if facts.state is JobState.BLOCKED:
         return None if facts.block_reason == "needs_info" else "retry"  # a question says how to answer it
-    if now.state.approval or (now.state.ended and now.open_points):
+    if view.state.approval or (view.state.ended and view.open_points):
         return "approve"
     if facts.state is JobState.WAITING:
-        return "resume" if now.spec.agent else "next"
+        return "resume" if view.spec.agent else "next"
     return None

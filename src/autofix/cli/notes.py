@@ -7,31 +7,33 @@ import textwrap
 from autofix.cli.call import Call, JobOption
 from autofix.cli.marks import BOLD, DIM, painted
 from autofix.contracts.progress import Progress
-from autofix.flows.bench import Bench
-from autofix.flows.learning import lessons
-from autofix.flows.learning.knowledge import FOLDER
-from autofix.flows.learning.lessons import Lesson
 from autofix.host.text import counted
+from autofix.learning import lessons
+from autofix.learning.knowledge import FOLDER
+from autofix.learning.lessons import Lesson
+from autofix.runtime.context import JobContext
 
 
 def notes(call: Call, job_id: JobOption = None) -> None:
     """Read the notes that a finished job proposes. At a terminal, keep some for later jobs."""
-    bench = Bench(call.home, call.job(job_id), Progress())
-    proposed = lessons.proposed(bench)
+    context = JobContext(call.home, call.job(job_id), Progress())
+    proposed = lessons.proposed(context)
     if call.as_json:
-        call.emit({"jobId": bench.job.id, "notes": proposed})
+        call.emit({"jobId": context.job.id, "notes": proposed})
     elif not proposed:
         print(
-            "The job proposes no more notes." if bench.now.delivered else "A job proposes notes once it has delivered."
+            "The job proposes no more notes."
+            if context.read_view().delivered
+            else "A job proposes notes once it has delivered."
         )
     elif not call.at_terminal:
         print(*map(_shown, proposed), sep="\n\n")
-        print(f"\nKeeping a note needs a person: run `{call.command('notes', bench.job)}` at a terminal.")
+        print(f"\nKeeping a note needs a person: run `{call.command('notes', context.job)}` at a terminal.")
     else:
-        _choose(call, bench, proposed)
+        _choose(call, context, proposed)
 
 
-def _choose(call: Call, bench: Bench, proposed: list[Lesson]) -> None:
+def _choose(call: Call, context: JobContext, proposed: list[Lesson]) -> None:
     chosen = []
     for lesson in proposed:
         print(f"\n{_shown(lesson)}\n", file=sys.stderr)
@@ -39,8 +41,8 @@ def _choose(call: Call, bench: Bench, proposed: list[Lesson]) -> None:
             chosen.append(lesson)
     if not chosen:
         print("No note was kept.")
-    elif (delivery := lessons.keep(bench, chosen).delivery) and delivery.branch:
-        fetch = () if bench.source.checkout else ("pull", str(bench.store.path))
+    elif (delivery := lessons.keep(context, chosen).delivery) and delivery.branch:
+        fetch = () if context.source.checkout else ("pull", str(context.store.path))
         command = shlex.join(["git", *(fetch or ["merge"]), delivery.branch])
         print(painted(f"Kept {counted(len(chosen), 'note')} on {delivery.branch}. Jobs read them after: {command}"))
     else:

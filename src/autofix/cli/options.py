@@ -13,7 +13,7 @@ from autofix.config.presets import preset_named
 from autofix.config.settings import AgentChoice, DeviceChoice, Limits, UserConfig
 from autofix.contracts.devices import DeviceKind, Platform
 from autofix.contracts.errors import InputError
-from autofix.flows.start import DeviceWish, Where
+from autofix.runtime.start import DeviceRequest, ProjectOptions
 
 _PROJECT, _AGENT, _LIMITS, _DEVICE = "The project", "The agent", "Limits", "The device, for a mobile app"
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600}
@@ -59,10 +59,10 @@ class DeviceOptions:
     ] = False
 
     @property
-    def wish(self) -> DeviceWish:
+    def wish(self) -> DeviceRequest:
         if self.no_device and (self.device_id or self.device_kind):
             raise InputError("usage", "Both --no-device and a device are given. Keep one.")
-        return DeviceWish(
+        return DeviceRequest(
             DeviceChoice(platform=self.platform, kind=self.device_kind, id=self.device_id), self.no_device
         )
 
@@ -70,7 +70,7 @@ class DeviceOptions:
 @dataclass
 class SourceOptions(DeviceOptions):
     source_path: Annotated[
-        Path | None, Option(metavar="FOLDER", help="Where it is. Here by default.", rich_help_panel=_PROJECT)
+        Path | None, Option(metavar="FOLDER", help="ProjectOptions it is. Here by default.", rich_help_panel=_PROJECT)
     ] = None
     repo_url: Annotated[
         str | None, Option(metavar="URL", help="Or its HTTPS or SSH address.", rich_help_panel=_PROJECT)
@@ -89,8 +89,8 @@ class SourceOptions(DeviceOptions):
     ] = False
 
     @property
-    def where(self) -> Where:
-        return Where(
+    def where(self) -> ProjectOptions:
+        return ProjectOptions(
             self.source_path,
             self.config,
             self.sandbox,

@@ -4,6 +4,7 @@ import re
 import shlex
 import sys
 
+from autofix import autopilot
 from autofix.cli.call import Call
 from autofix.cli.marks import (
     BOLD,
@@ -21,29 +22,30 @@ from autofix.contracts.errors import Exit, Stopped
 from autofix.contracts.gates import Verdict
 from autofix.contracts.progress import Progress
 from autofix.contracts.sources import SourceKind
-from autofix.flows import autopilot, publishing, steering
-from autofix.flows.bench import Bench
-from autofix.flows.driving import drive
-from autofix.flows.learning import lessons
-from autofix.flows.reports import latest_tree, shown_patch
-from autofix.flows.standing import REPORT, Standing
+from autofix.flows import publishing
 from autofix.flows.verify import verification
 from autofix.host.text import some
 from autofix.jobs.record import Job
+from autofix.learning import lessons
+from autofix.report.job_view import REPORT, JobView
+from autofix.runtime import control
+from autofix.runtime.context import JobContext
+from autofix.runtime.report_files import latest_tree, shown_patch
+from autofix.runtime.run_loop import drive
 
 MOST_DIFF_LINES = 80
 
 
 def run_job(call: Call, job: Job) -> Exit:
-    spec = Standing.of(job).spec
+    spec = JobView.of(job).spec
     needs_the_terminal = spec.agent is not None and spec.agent.needs_the_terminal
     try:
         with showing_progress(live=not needs_the_terminal, gates=not spec.existing) as progress:
-            bench = Bench(call.home, job, progress)
-            action = drive(bench)
+            context = JobContext(call.home, job, progress)
+            action = drive(context)
     except (KeyboardInterrupt, Stopped):
         message = f"Interrupted. Nothing is lost: `{call.command('resume', job)}` goes on."
-        stage = Standing.of(job).stage
+        stage = JobView.of(job).stage
         stopped = Blocked(
             job_id=job.id, stage=stage, reason_code="interrupted", message=message, recoverable=True, retry_stage=None
         )
@@ -54,13 +56,13 @@ def run_job(call: Call, job: Job) -> Exit:
     if isinstance(action, ApprovalRequired) and action.gate == publishing.GATE and call.at_terminal:
         print(f"\n{coloured_offer(action.summary)}", file=sys.stderr)
         if call.confirm("Publish?"):
-            steering.approve(bench, action.fingerprint)
+            control.approve(context, action.fingerprint)
             return run_job(call, job)
     if call.as_json and spec.existing and isinstance(action, Completed):
-        call.emit(verification(bench))
+        call.emit(verification(context))
     else:
         show(call, job, action)
-    return Exit.OK if isinstance(action, AgentRequired) else bench.now.exit_code
+    return Exit.OK if isinstance(action, AgentRequired) else context.read_view().exit_code
 
 
 def coloured_offer(summary: str) -> str:
@@ -80,45 +82,45 @@ def show(call: Call, job: Job, action: Action) -> None:
             hand_in = call.command("agent-complete", job, "--stage", action.stage, "--result-file", "FILE")
             _next_steps({hand_in: "when it is done"})
         case Blocked():
-            _blocked(call, Standing.of(job), action)
+            _blocked(call, JobView.of(job), action)
         case ApprovalRequired(gate=publishing.GATE):
-            _change(call, Standing.of(job))
+            _change(call, JobView.of(job))
             effects = action.summary.rpartition(publishing.RULE)[2]
             print(f"\n{painted('Waiting for your approval to', BOLD, YELLOW)}\n{painted(effects)}")
             _next_steps(
                 {call.command("publish", job): "read it all and approve", **_stay(call, job), **_revise(call, job)}
             )
         case ApprovalRequired(gate=autopilot.DESIGN_GATE | autopilot.REFREEZE_GATE | autopilot.ACCEPT_GATE):
-            _autopilot_waits(call, Standing.of(job), action)
+            _autopilot_waits(call, JobView.of(job), action)
         case ApprovalRequired():
-            _change(call, Standing.of(job))
+            _change(call, JobView.of(job))
             print(f"\n{painted('Waiting for you', BOLD, YELLOW)}\n{painted(action.summary)}")
             _next_steps({call.command("approve", job): "read it and approve", **_revise(call, job)})
         case Completed():
-            _completed(call, Standing.of(job), action)
+            _completed(call, JobView.of(job), action)
 
 
-def _autopilot_waits(call: Call, now: Standing, action: ApprovalRequired) -> None:
+def _autopilot_waits(call: Call, view: JobView, action: ApprovalRequired) -> None:
     if action.gate == autopilot.ACCEPT_GATE:
-        _change(call, now)
+        _change(call, view)
     else:
         print(f"\n{coloured_offer(action.summary)}")
     print(f"\n{painted('Waiting for you', BOLD, YELLOW)} at {action.gate}")
     if action.gate == autopilot.ACCEPT_GATE:
         print(painted(action.summary.rpartition(publishing.RULE)[2]))
-    print(f"{painted('State     ', DIM)} {painted(str(now.job.folder / autopilot.STATE_FILE))}")
-    _next_steps({call.command("approve", now.job): "approve", **_revise(call, now.job)})
+    print(f"{painted('State     ', DIM)} {painted(str(view.job.folder / autopilot.STATE_FILE))}")
+    _next_steps({call.command("approve", view.job): "approve", **_revise(call, view.job)})
 
 
-def _completed(call: Call, now: Standing, action: Completed) -> None:
-    _change(call, now)
+def _completed(call: Call, view: JobView, action: Completed) -> None:
+    _change(call, view)
     facts = {
         "Branch": action.branch and f"{action.branch} ({(action.final_commit or '')[:10]})",
         "Written to": None if action.branch else action.delivery_path,
         "Backup": action.backup_path,
         "PR": action.pull_request_url,
-        "Not pushed": now.spec.publish and action.branch and now.publication and now.publication.message,
-        "Cost": now.spec.agent and now.state.usage.described,
+        "Not pushed": view.spec.publish and action.branch and view.publication and view.publication.message,
+        "Cost": view.spec.agent and view.state.usage.described,
         "Report": action.report_path,
         "Proof": action.proof_path,
     }
@@ -126,63 +128,63 @@ def _completed(call: Call, now: Standing, action: Completed) -> None:
     for name, fact in facts.items():
         if fact:
             print(f"{painted(f'{name:<10}', DIM)} {painted(str(fact))}")
-    job, steps = now.job, {}
+    job, steps = view.job, {}
     if action.verdict is Verdict.INCONCLUSIVE:
         return
-    if now.open_points and action.verdict is Verdict.NEEDS_REVIEW:
+    if view.open_points and action.verdict is Verdict.NEEDS_REVIEW:
         steps[call.command("approve", job)] = "accept the points marked ?"
     if action.pull_request_url:
         steps[call.command("ci", job, "--wait")] = "see what CI says"
-    elif action.branch and now.spec.origin.kind is SourceKind.REMOTE:
+    elif action.branch and view.spec.origin.kind is SourceKind.REMOTE:
         steps[shlex.join(["git", "fetch", str(action.delivery_path), action.branch])] = "bring the fix into a clone"
     elif action.branch:
         steps[call.command("apply", job)] = "bring the fix into your checkout"
-    if lessons.proposed(Bench(call.home, job, Progress())):
+    if lessons.proposed(JobContext(call.home, job, Progress())):
         steps[call.command("notes", job)] = "keep what was learned"
-    _next_steps(steps | ({} if now.spec.existing else _revise(call, job)))
+    _next_steps(steps | ({} if view.spec.existing else _revise(call, job)))
 
 
-def _change(call: Call, now: Standing) -> None:
+def _change(call: Call, view: JobView) -> None:
     """The diff, then the gates and the verdict, so that the verdict is what stays on the screen."""
-    bench = Bench(call.home, now.job, Progress())
-    if not now.spec.existing and (patch := shown_patch(bench, now, latest_tree(bench, now))):
+    context = JobContext(call.home, view.job, Progress())
+    if not view.spec.existing and (patch := shown_patch(context, view, latest_tree(context, view))):
         lines = re.sub(
             r"(?m)^diff --git .*\n(?:(?:index|new file mode) .*\n)+--- .*\n\+\+\+ b/", "diff ", patch
         ).splitlines(True)
         print(f"\n{coloured_patch(''.join(lines[:MOST_DIFF_LINES]))}")
         if len(lines) > MOST_DIFF_LINES:
-            print(painted(f"... {len(lines) - MOST_DIFF_LINES:,} more lines: {call.command('diff', now.job)}", DIM))
-    _left_out(now)
-    print(gate_table(now.gates, now.not_checked))
-    if verdict := now.verdict:
+            print(painted(f"... {len(lines) - MOST_DIFF_LINES:,} more lines: {call.command('diff', view.job)}", DIM))
+    _left_out(view)
+    print(gate_table(view.gates, view.not_checked))
+    if verdict := view.verdict:
         print(f"\n{painted(verdict.replace('_', ' ').upper(), BOLD, VERDICT_COLOURS[verdict])}  {verdict.meaning}")
 
 
-def _left_out(now: Standing) -> None:
-    if files := now.left_out():
+def _left_out(view: JobView) -> None:
+    if files := view.left_out():
         print(f"\n{painted('Left out  ', YELLOW)} {painted(some(map(str, files), 10))}")
 
 
-def _blocked(call: Call, now: Standing, action: Blocked) -> None:
-    job = now.job
+def _blocked(call: Call, view: JobView, action: Blocked) -> None:
+    job = view.job
     if action.reason_code in ("busy", "cancelled"):
         print(painted(action.message))
         return
-    _left_out(now)
-    print(gate_table(now.gates, now.not_checked))
-    shown = any(gate.message == action.message for gate in now.gates)
-    message = "See above." if shown else now.why_blocked or action.message
+    _left_out(view)
+    print(gate_table(view.gates, view.not_checked))
+    shown = any(gate.message == action.message for gate in view.gates)
+    message = "See above." if shown else view.why_blocked or action.message
     print(f"\n{painted('BLOCKED', BOLD, YELLOW)}  {painted(message)}")
-    if now.state.usage.input_tokens or now.state.usage.cost_usd:
-        print(f"\n{painted('Cost      ', DIM)} {now.state.usage.described}")
+    if view.state.usage.input_tokens or view.state.usage.cost_usd:
+        print(f"\n{painted('Cost      ', DIM)} {view.state.usage.described}")
     print(f"\n{painted('Report    ', DIM)} {painted(str(job.folder / REPORT))}")
     if action.reason_code == "attempts_spent":
-        bench = Bench(call.home, job, Progress())
-        has_change = bench.store.changes(now.spec.origin.base, latest_tree(bench, now))
+        context = JobContext(call.home, job, Progress())
+        has_change = context.store.changes(view.spec.origin.base, latest_tree(context, view))
         steps = {call.command("diff", job): "see the last attempt"} if has_change else {}
         _next_steps(steps | {call.command("retry", job): "allow more attempts"} | _revise(call, job))
-    elif action.stage == publishing.STAGE and now.delivered:
-        print(f"{painted('Branch    ', DIM)} {painted(str(now.delivered.branch))}")
+    elif action.stage == publishing.STAGE and view.delivered:
+        print(f"{painted('Branch    ', DIM)} {painted(str(view.delivered.branch))}")
         _next_steps({call.command("publish", job): "when that is mended", **_stay(call, job)})
     elif action.recoverable and job.id not in action.message:
         _next_steps({call.command("retry", job): "when that is mended"})

@@ -11,7 +11,7 @@ from typer import Option
 import autofix
 from autofix.cli.call import Call
 from autofix.contracts.errors import InputError
-from autofix.flows.holding import reason_to_go_on
+from autofix.runtime.stop_hook import reason_to_go_on
 
 
 def bundle_path(call: Call) -> None:

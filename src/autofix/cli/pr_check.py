@@ -10,10 +10,10 @@ from autofix.cli.options import SourceOptions
 from autofix.cli.outcome import run_job
 from autofix.cli.progress import Lines
 from autofix.contracts.errors import Exit
-from autofix.flows.bench import Bench
 from autofix.flows.pr_check import conclude, start
-from autofix.flows.start import Starter
 from autofix.forges.pipelines import current_pipeline
+from autofix.runtime.context import JobContext
+from autofix.runtime.start import JobStarter
 
 
 def pr_check(
@@ -25,7 +25,7 @@ def pr_check(
 ) -> int:
     """In GitHub Actions or GitLab CI: verify the job's pull request, and sum up."""
     pipeline = current_pipeline()
-    job = start(Starter(call.home, Lines()), pipeline, source.where)
+    job = start(JobStarter(call.home, Lines()), pipeline, source.where)
     if (exit_code := run_job(call, job)) is not Exit.INTERRUPTED:
-        conclude(Bench(call.home, job, Lines()), pipeline, output)
+        conclude(JobContext(call.home, job, Lines()), pipeline, output)
     return exit_code

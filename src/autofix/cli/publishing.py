@@ -15,8 +15,8 @@ from autofix.config.load import load_user_config
 from autofix.contracts.errors import Exit
 from autofix.contracts.forges import CiState
 from autofix.flows.publishing import follow_up, requests
-from autofix.flows.standing import Standing
-from autofix.flows.start import PullRequestJob, Starter
+from autofix.report.job_view import JobView
+from autofix.runtime.start import JobStarter, PullRequestJob
 
 _CI = {
     CiState.PASSED: ("✓", GREEN, Exit.OK, "Every check that ran on this commit passed."),
@@ -30,16 +30,16 @@ _CI = {
 
 def publish_check(call: Call, job: JobOptions) -> None:
     """Say whether a job's fix can be published, and show what would be. Writes nothing."""
-    answer = requests.check(job.bench(call))
+    answer = requests.check(job.context(call))
     heading = "It cannot be published:" if answer.applicable else "Publishing does not apply:"
     call.answer(answer, answer.summary or "\n- ".join([heading, *answer.reasons]))
 
 
 def publish(call: Call, job: JobOptions, yes: Yes = False) -> int:
     """Push a job's fix and open a draft pull request, once you have read and approved it."""
-    bench = job.bench(call)
-    knowing_the_forge(call, lambda: requests.request(bench, yes=yes))
-    return run_job(call, bench.job)
+    context = job.context(call)
+    knowing_the_forge(call, lambda: requests.request(context, yes=yes))
+    return run_job(call, context.job)
 
 
 def ci(
@@ -49,8 +49,8 @@ def ci(
     timeout: Annotated[str, Option(metavar="TIME", help="For --wait: seconds, or as in 30m.")] = "1h",
 ) -> int:
     """Say what CI makes of the delivered commit."""
-    bench = job.bench(call)
-    report = follow_up.ci_report(bench, duration(timeout) if wait else 0)
+    context = job.context(call)
+    report = follow_up.ci_report(context, duration(timeout) if wait else 0)
     _, colour, exit_code, meaning = _CI[report.state]
     if call.as_json:
         call.emit(report)
@@ -59,8 +59,8 @@ def ci(
         detail = painted(check.url or check.summary.partition("\n")[0], DIM)
         print(f"  {painted(*_CI[check.state][:2])} {painted(check.name)}  {detail}".rstrip())
     commands = {
-        "from_ci": call.command("resume", bench.job, "--from-ci"),
-        "wait": call.command("ci", bench.job, "--wait"),
+        "from_ci": call.command("resume", context.job, "--from-ci"),
+        "wait": call.command("ci", context.job, "--wait"),
     }
     meaning = meaning.format(url=report.pull_request_url, **commands)
     state = painted(report.state.replace("_", " ").upper(), BOLD, colour)
@@ -79,6 +79,6 @@ def checkout_pr(
     """Check an open pull request and take it over, so that `resume --from-ci` and `revise` add to it."""
     choice = agent.over(load_user_config(call.home.config_file).agent) if agent.are_given or call.at_terminal else None
     request = PullRequestJob(source.where, url, agent=choice, limits=limits.limits, yes=yes)
-    job = knowing_the_forge(call, lambda: Starter(call.home, Lines(), call.confirm).adopt(request))
+    job = knowing_the_forge(call, lambda: JobStarter(call.home, Lines(), call.confirm).adopt(request))
     exit_code = run_job(call, job)
-    return Exit.OK if Standing.of(job).pull else exit_code
+    return Exit.OK if JobView.of(job).pull else exit_code

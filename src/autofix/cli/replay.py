@@ -10,7 +10,7 @@ from autofix.cli.options import IssueFile, SourceOptions
 from autofix.cli.outcome import run_job
 from autofix.cli.progress import Lines
 from autofix.flows.replay import ReplayRequest, start
-from autofix.flows.start import Starter, read_report
+from autofix.runtime.start import JobStarter, read_report
 
 
 def replay(
@@ -25,4 +25,4 @@ def replay(
 ) -> int:
     """Run a proof's gates again in this clone, and compare. Nothing in the file is trusted or run."""
     request = ReplayRequest(source.where, proof, base, head, read_report(None, issue_file))
-    return run_job(call, start(Starter(call.home, Lines(), call.confirm), request))
+    return run_job(call, start(JobStarter(call.home, Lines(), call.confirm), request))

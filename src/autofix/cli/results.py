@@ -11,11 +11,11 @@ from autofix.cli.call import Call, JobOption
 from autofix.cli.marks import coloured_patch
 from autofix.cli.progress import Lines
 from autofix.contracts.progress import Progress
-from autofix.flows import changes
-from autofix.flows.bench import Bench
-from autofix.flows.reports import write_reports
-from autofix.flows.standing import MARKDOWN, PROOF, REPORT
 from autofix.host.text import some
+from autofix.report.job_view import MARKDOWN, PROOF, REPORT
+from autofix.runtime import changes
+from autofix.runtime.context import JobContext
+from autofix.runtime.report_files import write_reports
 
 
 def diff(
@@ -24,12 +24,12 @@ def diff(
     attempt: Annotated[int | None, Option(metavar="N", help="An earlier attempt; `autofix log` numbers them.")] = None,
 ) -> None:
     """Show a job's change. Piped, it is a patch for `git apply`."""
-    bench = Bench(call.home, call.job(job_id), Progress())
-    base, tree = bench.now.spec.origin.base, changes.tree_of_attempt(bench, attempt)
+    context = JobContext(call.home, call.job(job_id), Progress())
+    base, tree = context.read_view().spec.origin.base, changes.tree_of_attempt(context, attempt)
     for_a_person = sys.stdout.isatty() and not call.as_json
-    patch = bench.store.patch(base, tree, binary=not for_a_person)
+    patch = context.store.patch(base, tree, binary=not for_a_person)
     if call.as_json:
-        facts = {"jobId": bench.job.id, "base": base, "tree": tree, "attempts": len(bench.attempts())}
+        facts = {"jobId": context.job.id, "base": base, "tree": tree, "attempts": len(context.attempts())}
         call.emit({**facts, "diff": patch.decode(errors="replace")})
     elif not patch:
         call.warn("That attempt changed nothing." if attempt else "The job has no change yet.")
@@ -41,10 +41,10 @@ def diff(
 
 def apply(call: Call, job_id: JobOption = None) -> None:
     """Bring a delivered fix into your checkout, uncommitted."""
-    bench = Bench(call.home, call.job(job_id), Progress())
-    folder, paths = changes.apply(bench, Path.cwd())
+    context = JobContext(call.home, call.job(job_id), Progress())
+    folder, paths = changes.apply(context, Path.cwd())
     text = f"Changed {some(paths, 10)} in {folder}." if paths else f"The files in {folder} already have the fix."
-    call.answer({"jobId": bench.job.id, "applied": bool(paths), "files": paths, "folder": str(folder)}, text)
+    call.answer({"jobId": context.job.id, "applied": bool(paths), "files": paths, "folder": str(folder)}, text)
 
 
 def report(
@@ -55,7 +55,7 @@ def report(
 ) -> None:
     """Write a job's report, one HTML page, and say where it is."""
     job = call.job(job_id)
-    write_reports(Bench(call.home, job, Lines()))
+    write_reports(JobContext(call.home, job, Lines()))
     page = job.folder / REPORT
     paths = {"reportPath": str(page), "markdownPath": str(job.folder / MARKDOWN), "proofPath": str(job.folder / PROOF)}
     text = (job.folder / MARKDOWN).read_text(encoding="utf-8") if as_markdown else str(page)

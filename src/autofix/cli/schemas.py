@@ -12,7 +12,7 @@ from autofix.contracts.actions import Action, Status, Verification
 from autofix.contracts.learning import Evaluation, Evolution, Instructions
 from autofix.contracts.publishing import CredentialStatus, JobCi, PublishCheck
 from autofix.contracts.tasks import Task, TaskResult
-from autofix.proof.statement import Statement
+from autofix.report.statement import Statement
 
 MODELS: dict[str, Any] = {
     "action": Action,

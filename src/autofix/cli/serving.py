@@ -15,12 +15,12 @@ from typer import Option
 from autofix.cli.call import Call
 from autofix.cli.options import Yes
 from autofix.contracts.errors import EnvironmentFault, InputError
-from autofix.flows.unattended import CAPABILITY
 from autofix.host import locks
 from autofix.host.redact import redact
+from autofix.server import CAPABILITY
 
 if TYPE_CHECKING:
-    from autofix.flows.unattended.ledger import Ledger
+    from autofix.server.shared_store import SharedStore
 
 _EXTRAS = {"server": ("fsspec", "starlette", "uvicorn"), "fleet": ("fsspec", "temporalio")}
 
@@ -34,12 +34,12 @@ class RunOptions:
     jobs: Annotated[int, Option(metavar="N", min=1, max=64, help="How many this machine runs at a time.")] = 2
     sandbox: Annotated[str | None, Option(metavar="NAME", help="As for `fix`, but it must be a full one.")] = None
 
-    def ledger(self, call: Call) -> "Ledger":
-        from autofix.flows.unattended.ledger import Ledger
+    def ledger(self, call: Call) -> "SharedStore":
+        from autofix.server.shared_store import SharedStore
 
         if bool(self.temporal) != bool(self.storage):
             raise InputError("usage", "--temporal and --storage go together. Give both, the same on every machine.")
-        return Ledger(self.storage or str(call.home.server / "ledger"))
+        return SharedStore(self.storage or str(call.home.server / "ledger"))
 
 
 def serve(
@@ -58,9 +58,9 @@ def serve(
     _prepare("server", *(["fleet"] if run.temporal else []))
     import uvicorn
 
-    from autofix.flows.unattended.desk import Desk
     from autofix.server.access import Access
     from autofix.server.app import application
+    from autofix.server.intake import Intake
 
     for folder in (call.home.root, call.home.server):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -69,7 +69,7 @@ def serve(
             raise InputError("busy", f"A server already runs in {call.home.root}. Stop it, or pass another --home.")
         access, ledger = Access.of(call.home, host, public_url), run.ledger(call)
         listener = held.enter_context(_listen(host, port))
-        desk = Desk(call.home, ledger, _hands(call, run, ledger, worker_timeout, held), label=label, yes=yes)
+        desk = Intake(call.home, ledger, _hands(call, run, ledger, worker_timeout, held), label=label, yes=yes)
         desk.wake_unfinished()
         url = (public_url or f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}").rstrip("/")
         places = {"token": access.token.place, "webhookSecret": access.webhook_secret.place}
@@ -94,15 +94,15 @@ def worker(
     _prepare("fleet")
     import asyncio
 
-    from autofix.fleet.worker import work
-    from autofix.flows.unattended.attendant import Attendant
+    from autofix.server.job_worker import JobWorker
+    from autofix.server.temporal.worker import work
 
     if not run.temporal:
         raise InputError("usage", "Say where the jobs come from: --temporal ADDRESS --storage PLACE.")
     things = list(dict.fromkeys([*map(str.lower, has or ()), *(["macos"] if sys.platform == "darwin" else [])]))
     if odd := [thing for thing in things if not re.fullmatch(CAPABILITY, thing)]:
         raise InputError("usage", f"--has cannot be {odd[0]!r}. Use letters, digits and hyphens.")
-    attendant = Attendant(call.home, run.ledger(call), run.sandbox)
+    attendant = JobWorker(call.home, run.ledger(call), run.sandbox)
 
     def ready() -> None:
         besides = f", and those that need {', '.join(things)}" if things else ""
@@ -114,16 +114,16 @@ def worker(
 
 
 def _hands(
-    call: Call, run: RunOptions, ledger: "Ledger", worker_timeout: float, held: ExitStack
+    call: Call, run: RunOptions, ledger: "SharedStore", worker_timeout: float, held: ExitStack
 ) -> Callable[[str, str], None]:
     if run.temporal:
-        from autofix.fleet.connection import Dispatcher
+        from autofix.server.temporal.connection import Dispatcher
 
         return held.enter_context(closing(Dispatcher(run.temporal, worker_timeout))).wake
-    from autofix.flows.unattended.attendant import Attendant
-    from autofix.server.crew import Crew
+    from autofix.server.job_worker import JobWorker
+    from autofix.server.local_workers import LocalWorkers
 
-    return held.enter_context(closing(Crew(Attendant(call.home, ledger, run.sandbox), run.jobs))).wake
+    return held.enter_context(closing(LocalWorkers(JobWorker(call.home, ledger, run.sandbox), run.jobs))).wake
 
 
 def _listen(host: str, port: int) -> socket.socket:

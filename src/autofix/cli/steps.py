@@ -11,9 +11,9 @@ from autofix.cli.outcome import show
 from autofix.cli.progress import showing_progress
 from autofix.contracts.actions import Action, AgentRequired, Completed
 from autofix.contracts.progress import Progress
-from autofix.flows.bench import Bench
-from autofix.flows.handout import complete
-from autofix.flows.stepping import advance
+from autofix.runtime.context import JobContext
+from autofix.runtime.next_action import advance
+from autofix.runtime.task_files import complete
 
 
 def next_step(call: Call, job_id: JobOption = None) -> None:
@@ -21,12 +21,12 @@ def next_step(call: Call, job_id: JobOption = None) -> None:
     job = call.job(job_id)
     before = memo.stamp(job.folder)
     with showing_progress() as progress:
-        bench = Bench(call.home, job, progress)
-        action = advance(bench)
+        context = JobContext(call.home, job, progress)
+        action = advance(context)
     if not job.is_active():  # the memo takes only an answer that changed nothing
         until = (
             deadline.timestamp()
-            if isinstance(action, AgentRequired) and (deadline := bench.now.deadline)
+            if isinstance(action, AgentRequired) and (deadline := context.read_view().deadline)
             else float("inf")
         )
         memo.keep(job.folder, "next", before, json_of(action), until, _files_named(action))
@@ -41,7 +41,7 @@ def agent_complete(
 ) -> None:
     """Hand in the result of a task."""
     job = call.job(job_id)
-    task = complete(Bench(call.home, job, Progress()), stage, result_file)
+    task = complete(JobContext(call.home, job, Progress()), stage, result_file)
     answer = {"jobId": job.id, "taskId": task.task_id, "stage": task.kind, "accepted": True}
     call.answer(answer, f"Task {task.task_id} is in. Go on with `{call.command('next', job)}`.")
 

@@ -12,8 +12,8 @@ from autofix.cli.outcome import run_job
 from autofix.cli.progress import Lines
 from autofix.config.load import load_user_config
 from autofix.contracts.errors import InputError
-from autofix.flows.start import PullRequestJob, Starter, VerifyRequest, read_report
 from autofix.forges.urls import is_url
+from autofix.runtime.start import JobStarter, PullRequestJob, VerifyRequest, read_report
 
 
 def verify(
@@ -27,7 +27,7 @@ def verify(
     tests: NamedTests = None,
 ) -> int:
     """Prove a branch or a pull request: red without its fix, green with it, nothing else broken."""
-    starter, report = Starter(call.home, Lines(), call.confirm), read_report(None, issue_file)
+    starter, report = JobStarter(call.home, Lines(), call.confirm), read_report(None, issue_file)
     if not agent.challenge and replace(agent, challenge=None).are_given:
         raise InputError("usage", "`verify` needs an agent only to write further tests. Add --challenge.")
     challenger = agent.over(load_user_config(call.home.config_file).agent) if agent.challenge else None

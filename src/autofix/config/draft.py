@@ -12,16 +12,16 @@ from autofix.config.settings import ProjectConfig
 from autofix.host import files
 
 
-class Draft:
+class ConfigDraft:
     def __init__(self, content: bytes) -> None:
         self.config = parse(ProjectConfig, content, PROJECT_FILE)
         self.content = content
 
     @classmethod
-    def read(cls, file: Path) -> "Draft":
+    def read(cls, file: Path) -> "ConfigDraft":
         return cls(files.read_limited(file, SIZE_LIMIT, "a configuration") if file.exists() else b"")
 
-    def having(self, keys: Sequence[str], value: str | Sequence[str]) -> "Draft":
+    def having(self, keys: Sequence[str], value: str | Sequence[str]) -> "ConfigDraft":
         document = section = read_document(self.content, PROJECT_FILE)
         text = io.StringIO()
         if not document:  # comments with no key to hang on are not in the document
@@ -32,7 +32,7 @@ class Draft:
             section = section[key]
         section[keys[-1]] = value if isinstance(value, str) else _on_one_line(value)
         YAML().dump(document, text)
-        return Draft(text.getvalue().encode())
+        return ConfigDraft(text.getvalue().encode())
 
 
 def _on_one_line(words: Sequence[str]) -> CommentedSeq:

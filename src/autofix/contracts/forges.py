@@ -9,7 +9,7 @@ from autofix.contracts.model import Model
 ForgeKind = Literal["github", "gitlab", "gitea", "gitcode"]
 
 
-class Site(Model):
+class ForgeSite(Model):
     kind: ForgeKind
     url: str
     """Where the forge's pages start, without a final slash."""
@@ -20,7 +20,7 @@ class Site(Model):
 
 
 class Repository(Model):
-    site: Site
+    site: ForgeSite
     path: str
 
     @property

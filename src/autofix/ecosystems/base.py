@@ -7,7 +7,7 @@ from typing import Protocol
 
 from autofix.config.settings import Settings
 from autofix.contracts.runs import CheckReport, TestRef, TestReport
-from autofix.ecosystems.site import Site
+from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.tree import Tree
 
 
@@ -59,16 +59,16 @@ class Project(Protocol):
     def dependencies(self, tree: Tree) -> object:
         """What the tree asks to have installed, to compare with another tree's."""
 
-    def set_up(self, site: Site) -> None:
+    def set_up(self, checkout: SandboxedCheckout) -> None:
         """Install dependencies, with the network, and fill in `site.environment`. Raises EnvironmentFault."""
 
-    def run_tests(self, site: Site, request: TestRequest) -> TestReport:
+    def run_tests(self, checkout: SandboxedCheckout, request: TestRequest) -> TestReport:
         """Run offline, with fail-fast off. Whatever the code under test does is reported, never raised."""
 
-    def run_checks(self, site: Site, changed: Sequence[str]) -> list[CheckReport]:
+    def run_checks(self, checkout: SandboxedCheckout, changed: Sequence[str]) -> list[CheckReport]:
         """The linters, type checkers and builds that the project itself declares."""
 
-    def format(self, site: Site, paths: Sequence[str]) -> None:
+    def format(self, checkout: SandboxedCheckout, paths: Sequence[str]) -> None:
         """Run the project's own formatters, if it has any, on these files."""
 
 

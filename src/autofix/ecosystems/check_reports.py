@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from autofix.contracts.runs import CheckReport, Finding
-from autofix.ecosystems.site import Site
+from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.host.process import Completed
 from autofix.host.text import plain, telling_lines
 
@@ -20,14 +20,16 @@ def runs_other_commands(program: str) -> bool:
     return bool(_RUNS_OTHERS.fullmatch(posixpath.basename(program)))
 
 
-def report_of(site: Site, name: str, program: str, done: Completed, findings: Iterable[Finding]) -> CheckReport:
+def report_of(
+    checkout: SandboxedCheckout, name: str, program: str, done: Completed, findings: Iterable[Finding]
+) -> CheckReport:
     """Make the report. A run that found something may still have stopped before it had looked at everything."""
     if done.timed_out:
         return CheckReport(name=name, problem=f"It ran out of time after {done.seconds:.0f} s.")
     located = tuple(finding for finding in findings if finding.file)
     if done.ok:
         return CheckReport(name=name, findings=located)
-    output = site.portable(telling_lines(done.output)) or f"It exited {done.exit_code} and printed nothing."
+    output = checkout.portable(telling_lines(done.output)) or f"It exited {done.exit_code} and printed nothing."
     if done.exit_code in _CANNOT_EXECUTE or (located and _STOPPED_EARLY.search(plain(done.output))):
         return CheckReport(name=name, findings=located, problem=output)
     if not located:

@@ -15,7 +15,7 @@ from autofix.contracts.runs import CheckReport, Failure, FailureKind, Finding, O
 from autofix.ecosystems import reads
 from autofix.ecosystems.base import TestRequest
 from autofix.ecosystems.check_reports import report_of
-from autofix.ecosystems.site import Site
+from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.host.process import Completed
 from autofix.host.text import plain, shorten, telling_lines
 from autofix.host.tools import require_tool
@@ -68,22 +68,24 @@ def is_wanted(ref: TestRef, only: Sequence[TestRef] | None) -> bool:
     return only is None or ref in only or TestRef(file=ref.file) in only
 
 
-def place_in(site: Site, path: str | Path, line: str | int) -> Place | None:
+def place_in(checkout: SandboxedCheckout, path: str | Path, line: str | int) -> Place | None:
     """A place that a tool printed, if it is in a file of the tree."""
-    file = site.relative(path)
-    return Place(file, int(line)) if file and (site.tree / file).is_file() else None
+    file = checkout.relative(path)
+    return Place(file, int(line)) if file and (checkout.tree / file).is_file() else None
 
 
 def read_source(file: Path) -> str:
     return file.read_text("utf-8", "replace") if file.is_file() else ""
 
 
-def failure(site: Site, kind: FailureKind, message: str, detail: str = "", at: Place | None = None) -> Failure:
-    gist = "\n".join(line.strip() for line in site.portable(plain(message)).strip().splitlines()[:4])
+def failure(
+    checkout: SandboxedCheckout, kind: FailureKind, message: str, detail: str = "", at: Place | None = None
+) -> Failure:
+    gist = "\n".join(line.strip() for line in checkout.portable(plain(message)).strip().splitlines()[:4])
     return Failure(
         kind=kind,
         message=_ADDRESS.sub("0x…", gist)[:500] or "The test failed without a message.",
-        detail=shorten(site.portable(plain(detail)), 6000),
+        detail=shorten(checkout.portable(plain(detail)), 6000),
         file=at.file if at else None,
         line=at.line if at else None,
     )
@@ -111,20 +113,22 @@ def numbered(results: Iterable[TestResult]) -> tuple[TestResult, ...]:
     return tuple(unique)
 
 
-def diagnostics(site: Site, output: str, missing: re.Pattern[str] | None = None) -> list[Diagnostic]:
+def diagnostics(checkout: SandboxedCheckout, output: str, missing: re.Pattern[str] | None = None) -> list[Diagnostic]:
     """The `file:line: message` lines of a compiler or linter. A group of `missing` captures an undefined name."""
     found: dict[tuple[Place, str], Diagnostic] = {}
     for line in _LOCATED.finditer(plain(output)):
-        if place := place_in(site, line["path"], line["line"]):
+        if place := place_in(checkout, line["path"], line["line"]):
             undefined = missing.search(line["message"]) if missing else None
             name = next(filter(None, undefined.groups())) if undefined else None
             first, *rest = line["message"].splitlines()
             message = f"{first}: {name}" if rest and name else first
-            found.setdefault((place, message), Diagnostic(place, site.portable(message), name))
+            found.setdefault((place, message), Diagnostic(place, checkout.portable(message), name))
     return list(found.values())
 
 
-def uncompiled(site: Site, files: Iterable[str], errors: Sequence[Diagnostic], is_test: IsTest) -> list[TestResult]:
+def uncompiled(
+    checkout: SandboxedCheckout, files: Iterable[str], errors: Sequence[Diagnostic], is_test: IsTest
+) -> list[TestResult]:
     """A result for each test file that these compile errors kept from running."""
     detail = "\n".join(f"{error.place.file}:{error.place.line}: {error.message}" for error in errors)
     only_tests_broke = all(is_test(error.place) for error in errors)
@@ -135,31 +139,33 @@ def uncompiled(site: Site, files: Iterable[str], errors: Sequence[Diagnostic], i
         cause = undefined or (own or errors)[0]
         kind = FailureKind.MISSING_NAME if undefined else FailureKind.LOAD
         message = cause.message if own else f"{cause.place.file} does not compile: {cause.message}"
-        found = failure(site, kind, message, detail, cause.place if own else None)
+        found = failure(checkout, kind, message, detail, cause.place if own else None)
         found = found.model_copy(update={"missing_name": undefined.missing_name if undefined else None})
         results.append(result(file, TestRef(file=file), found))
     return results
 
 
-def stopped(site: Site, done: Completed, output: str | None = None) -> str:
+def stopped(checkout: SandboxedCheckout, done: Completed, output: str | None = None) -> str:
     """Why a run's results are not complete."""
     ending = f"ran out of time after {done.seconds:.0f} s" if done.timed_out else f"exited {done.exit_code}"
-    return site.portable(f"`{shlex.join(done.argv[:2])}` {ending}.\n{telling_lines(output or done.output)}").strip()
+    return checkout.portable(f"`{shlex.join(done.argv[:2])}` {ending}.\n{telling_lines(output or done.output)}").strip()
 
 
-def check_report(site: Site, name: str, done: Completed, found: Sequence[Diagnostic] | None = None) -> CheckReport:
+def check_report(
+    checkout: SandboxedCheckout, name: str, done: Completed, found: Sequence[Diagnostic] | None = None
+) -> CheckReport:
     if found is None:
-        found = [] if done.ok else diagnostics(site, done.output)
+        found = [] if done.ok else diagnostics(checkout, done.output)
     findings = [Finding(code=name, message=each.message, file=each.place.file, line=each.place.line) for each in found]
-    return report_of(site, name, done.argv[0], done, findings)
+    return report_of(checkout, name, done.argv[0], done, findings)
 
 
-def configured_checks(site: Site, commands: Commands) -> list[CheckReport]:
+def configured_checks(checkout: SandboxedCheckout, commands: Commands) -> list[CheckReport]:
     named = {"lint": commands.lint, "typecheck": commands.typecheck, "build": commands.build}
-    return [check_report(site, name, site.run(argv)) for name, argv in named.items() if argv]
+    return [check_report(checkout, name, checkout.run(argv)) for name, argv in named.items() if argv]
 
 
-def use_configured_programs(site: Site, commands: Commands) -> None:
+def use_configured_programs(checkout: SandboxedCheckout, commands: Commands) -> None:
     for argv in (
         commands.setup,
         commands.test,
@@ -169,14 +175,14 @@ def use_configured_programs(site: Site, commands: Commands) -> None:
         commands.build,
     ):
         if argv and "/" not in argv[0]:
-            site.environment.use(require_tool(argv[0], "A command in .autofix.yml needs it: install it."))
+            checkout.environment.use(require_tool(argv[0], "A command in .autofix.yml needs it: install it."))
 
 
-def run_configured_setup(site: Site, commands: Commands) -> None:
+def run_configured_setup(checkout: SandboxedCheckout, commands: Commands) -> None:
     if commands.setup:
-        with reads.building(site):
-            done = site.run(commands.setup, credentials=not site.build_is_changed)
-        site.require(done, "Check the `setup` command in .autofix.yml.")
+        with reads.building(checkout):
+            done = checkout.run(commands.setup, credentials=not checkout.build_is_changed)
+        checkout.require(done, "Check the `setup` command in .autofix.yml.")
 
 
 def test_options(commands: Commands, program: str) -> list[str]:

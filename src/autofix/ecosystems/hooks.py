@@ -10,10 +10,10 @@ from autofix.config.programs import USUAL_PROGRAMS
 from autofix.contracts.runs import CheckReport
 from autofix.ecosystems import precommit
 from autofix.ecosystems.base import Project
+from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.python.checks import Checker, note_failure, tool_folder, warm_up
 from autofix.ecosystems.python.installer import Installer, without_credentials
 from autofix.ecosystems.python.linters import Linter, hooked
-from autofix.ecosystems.site import Site
 from autofix.ecosystems.tree import Tree
 from autofix.host.process import Completed
 from autofix.host.tools import find_tool
@@ -38,49 +38,51 @@ class Hooks:
         }
         return {key: value for key, value in found.items() if value}
 
-    def set_up(self, site: Site) -> None:
+    def set_up(self, checkout: SandboxedCheckout) -> None:
         """Install the hooks. One that cannot be installed does not stop the tests: its check says what went wrong."""
-        install = cache(partial(_install, site))
+        install = cache(partial(_install, checkout))
         for linter in self._linters:
             assert linter.hook
             if linter.left_out:
                 continue
             if not linter.hook.requirements:
-                _offer_program(site, linter.argv[0])
+                _offer_program(checkout, linter.argv[0])
             elif (done := install(linter.hook.requirements)).ok:
-                warm_up(site, linter)
+                warm_up(checkout, linter)
             else:
-                note_failure(site, linter, done)
+                note_failure(checkout, linter, done)
 
-    def check(self, site: Site, changed: Sequence[str]) -> list[CheckReport]:
-        return Checker(site, self._base, changed).check(self._linters) if self._linters else []
+    def check(self, checkout: SandboxedCheckout, changed: Sequence[str]) -> list[CheckReport]:
+        return Checker(checkout, self._base, changed).check(self._linters) if self._linters else []
 
-    def format(self, site: Site, paths: Sequence[str]) -> None:
-        Checker(site, self._base, paths).format(self._linters)
+    def format(self, checkout: SandboxedCheckout, paths: Sequence[str]) -> None:
+        Checker(checkout, self._base, paths).format(self._linters)
 
     @cached_property
     def _linters(self) -> list[Linter]:
         return hooked(precommit.read_hooks(self._base, self._project.name))
 
 
-def _offer_program(site: Site, program: str) -> None:
+def _offer_program(checkout: SandboxedCheckout, program: str) -> None:
     """Make the user's program available in the sandbox, unless the project's environment has its own."""
-    is_there = any(Path(folder, program).exists() for folder in site.environment.path)
+    is_there = any(Path(folder, program).exists() for folder in checkout.environment.path)
     # In a Python project, the user's own `pip` or `mypy` would see another environment than the project's.
-    is_python = "VIRTUAL_ENV" in site.environment.variables
+    is_python = "VIRTUAL_ENV" in checkout.environment.variables
     if program in USUAL_PROGRAMS and not is_there and not is_python and (tool := find_tool(program)):
-        site.environment.use(tool)
+        checkout.environment.use(tool)
 
 
-def _install(site: Site, requirements: Sequence[str]) -> Completed:
+def _install(checkout: SandboxedCheckout, requirements: Sequence[str]) -> Completed:
     """Make a hook's own environment, with the project's Python if it has one, since linters parse with theirs."""
-    if venv := site.environment.variables.get("VIRTUAL_ENV"):
+    if venv := checkout.environment.variables.get("VIRTUAL_ENV"):
         python = Path(venv, "bin/python")
     else:
         python = Path(sys.executable).resolve()
-        site.environment.readable += {str(python), sys.base_prefix}.difference(site.environment.readable)
+        checkout.environment.readable += {str(python), sys.base_prefix}.difference(checkout.environment.readable)
     # A hook may ask for a package in the tree, whose build is the change's code.
-    installer = Installer(site if all(map(_FROM_AN_INDEX.fullmatch, requirements)) else without_credentials(site))
-    folder = tool_folder(site, requirements)
+    installer = Installer(
+        checkout if all(map(_FROM_AN_INDEX.fullmatch, requirements)) else without_credentials(checkout)
+    )
+    folder = tool_folder(checkout, requirements)
     created = installer.create(folder, python)
     return installer.install(folder, requirements) if created.ok else created

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from autofix.ecosystems.site import Site
+from autofix.ecosystems.checkout import SandboxedCheckout
 
 VERSION_LINE = re.compile(r"(?im)^(?:_*version\w*\b[^=\n]*=.*|(?:major|minor|micro|patch) *=.*|v?\d+\.\d[\w.+-]*\r?)$")
 ARCHIVE = re.compile(r"\.(whl|zip|tgz|tar(\.\w+)?)$")
@@ -16,18 +16,18 @@ _LONG_AGO = 10**9
 
 
 @contextmanager
-def watch(site: Site) -> Iterator[set[str]]:
+def watch(checkout: SandboxedCheckout) -> Iterator[set[str]]:
     """Yield a set that, after the block, holds the files that were read or written and the folders that were listed.
 
     A folder's path ends in a slash. Where the file system keeps no access times, everything counts as read.
     """
-    before = {path: _forget_reads(site.tree / path) for path in ("./", *site.checked_out)}
+    before = {path: _forget_reads(checkout.tree / path) for path in ("./", *checkout.checked_out)}
     used: set[str] = set()
     yield used
-    is_recorded = _records_reads(site)
+    is_recorded = _records_reads(checkout)
     for path, modified in before.items():
         try:
-            status = (site.tree / path).lstat()
+            status = (checkout.tree / path).lstat()
         except OSError:
             used.add(path)
             continue
@@ -37,11 +37,11 @@ def watch(site: Site) -> Iterator[set[str]]:
 
 
 @contextmanager
-def building(site: Site) -> Iterator[None]:
+def building(checkout: SandboxedCheckout) -> Iterator[None]:
     """Run a step that builds something from the tree, so that a change to what it reads sets up anew."""
-    with watch(site) as used:
+    with watch(checkout) as used:
         yield
-    site.environment.built_from += sorted(used)
+    checkout.environment.built_from += sorted(used)
 
 
 def _forget_reads(path: Path) -> int | None:
@@ -53,12 +53,12 @@ def _forget_reads(path: Path) -> int | None:
     return None
 
 
-def _records_reads(site: Site) -> bool:
+def _records_reads(checkout: SandboxedCheckout) -> bool:
     """Try it through the sandbox, since a container may see the folder through another file system."""
-    probe = site.build_dir / f"read-probe-{os.urandom(8).hex()}"
+    probe = checkout.build_dir / f"read-probe-{os.urandom(8).hex()}"
     probe.write_text("probe")
     _forget_reads(probe)
-    site.confinement().run(["cat", probe], cwd=site.tree, timeout=site.timeout)
+    checkout.confinement().run(["cat", probe], cwd=checkout.tree, timeout=checkout.timeout)
     is_recorded = probe.stat().st_atime_ns != _LONG_AGO
     probe.unlink()
     return is_recorded

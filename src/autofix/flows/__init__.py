@@ -6,6 +6,6 @@ FLOWS = {
     "verify": "autofix.flows.verify",
     "replay": "autofix.flows.replay",
     "adopt": "autofix.flows.adopt",
-    "autopilot": "autofix.flows.autopilot.flow",
-    "trial": "autofix.flows.learning.trial",
+    "autopilot": "autofix.autopilot.flow",
+    "trial": "autofix.learning.trial",
 }

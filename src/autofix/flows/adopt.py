@@ -4,34 +4,34 @@ from autofix.contracts.actions import PublicationStatus
 from autofix.contracts.publishing import Publication
 from autofix.contracts.sources import Delivery
 from autofix.flows import fix
-from autofix.flows.bench import Work
-from autofix.flows.spec import JobSpec
-from autofix.flows.standing import PULL, delivery_note, publication_note
 from autofix.flows.verify import check_change
-from autofix.jobs.stages import Done, Outcome, Stage
+from autofix.jobs.spec import JobSpec
+from autofix.jobs.stages import Done, Stage, StageOutcome
 from autofix.jobs.state import State
+from autofix.report.job_view import PULL, delivery_note, publication_note
+from autofix.runtime.context import StageContext
 
 
-def plan(spec: JobSpec, state: State) -> list[Stage[Work]]:
+def plan(spec: JobSpec, state: State) -> list[Stage[StageContext]]:
     if state.round > 1:
         return fix.plan(spec, state)
     return [Stage("full_verification", _check), Stage(fix.DELIVERY, _take_over)]
 
 
-def _check(work: Work) -> Outcome:
-    assert work.spec.adopted
-    return check_change(work, work.spec.adopted.change)
+def _check(stage: StageContext) -> StageOutcome:
+    assert stage.spec.adopted
+    return check_change(stage, stage.spec.adopted.change)
 
 
-def _take_over(work: Work) -> Outcome:
-    bench, adopted = work.bench, work.spec.adopted
+def _take_over(stage: StageContext) -> StageOutcome:
+    context, adopted = stage.context, stage.spec.adopted
     assert adopted
     head = adopted.change.head
     delivery = Delivery(
-        tree=bench.store.tree_of(head), commit=head, parent=work.spec.origin.base, branch=adopted.branch
+        tree=context.store.tree_of(head), commit=head, parent=stage.spec.origin.base, branch=adopted.branch
     )
-    delivery = bench.source.deliver(bench.store, work.spec.origin, delivery)
-    bench.job.note(PULL, adopted.pull)
-    bench.job.note(publication_note(1), Publication(status=PublicationStatus.PUBLISHED, decision="already_published"))
-    bench.job.note(delivery_note(1), delivery)
+    delivery = context.source.deliver(context.store, stage.spec.origin, delivery)
+    context.job.note(PULL, adopted.pull)
+    context.job.note(publication_note(1), Publication(status=PublicationStatus.PUBLISHED, decision="already_published"))
+    context.job.note(delivery_note(1), delivery)
     return Done()

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from autofix.contracts.gates import GateResult, GateStatus, Verdict
 from autofix.contracts.model import Model
 from autofix.contracts.tasks import AnswerStatus
-from autofix.flows import asking, challenge, gating, repairs, team
-from autofix.flows.bench import Work
+from autofix.flows import agent_task, challenge, gate_stage, repairs
 from autofix.flows.repairs import REPAIR
-from autofix.flows.spec import Attempt
 from autofix.host.text import counted
-from autofix.jobs.stages import Block, Done, Outcome, Redo, Stage
+from autofix.jobs.spec import Attempt
+from autofix.jobs.stages import Block, Done, Redo, Stage, StageOutcome
+from autofix.runtime import team
+from autofix.runtime.context import StageContext
 
 CHECK = "candidate_verified"
 
@@ -22,7 +23,7 @@ class Placing(Model):
     why: str = ""
 
 
-def stages(slots: Sequence[str], after: str, *, challenged: bool) -> list[Stage[Work]]:
+def stages(slots: Sequence[str], after: str, *, challenged: bool) -> list[Stage[StageContext]]:
     """The last is the job's own repair stage, which takes over the winner."""
     blind = (challenge.STEP,) if challenged else ()
     return [
@@ -32,48 +33,48 @@ def stages(slots: Sequence[str], after: str, *, challenged: bool) -> list[Stage[
     ]
 
 
-def _repair(work: Work) -> Outcome:
-    if not (answer := work.step.answer):
-        return repairs.ask(work)
-    return Done(repairs.attempt(work, "repair", answer) if answer.status is AnswerStatus.DONE else None)
+def _repair(stage: StageContext) -> StageOutcome:
+    if not (answer := stage.step.answer):
+        return repairs.ask(stage)
+    return Done(repairs.attempt(stage, "repair", answer) if answer.status is AnswerStatus.DONE else None)
 
 
-def _check(work: Work) -> Outcome:
-    author = work.key_of(REPAIR, work.key.slot)
-    if not (attempt := work.output(REPAIR, Attempt, work.key.slot)):
-        answer = work.state.steps[author].answer
+def _check(stage: StageContext) -> StageOutcome:
+    author = stage.key_of(REPAIR, stage.key.slot)
+    if not (attempt := stage.output(REPAIR, Attempt, stage.key.slot)):
+        answer = stage.state.steps[author].answer
         return Done(Placing(is_out=True, why=f"{answer.status}: {answer.summary}" if answer else ""))
-    case = repairs.case_of(work, attempt)
-    gates = repairs.targeted_gates(work, case)
+    case = repairs.case_of(stage, attempt)
+    gates = repairs.targeted_gates(stage, case)
     if Verdict.of(gates) not in (Verdict.REJECTED, Verdict.INCONCLUSIVE):
-        gates += gating.judged(work, case, repairs.FULL_GATES)
-    outcome = gating.outcome_of(work, gates, author)
+        gates += gate_stage.run_job_gates(stage, case, repairs.FULL_GATES)
+    outcome = gate_stage.outcome_of(stage, gates, author)
     if isinstance(outcome, Block):
         return outcome
     if isinstance(outcome, Redo):
-        has_more = work.state.steps[author].failed_attempts + 1 < (outcome.attempts or 0)
+        has_more = stage.state.steps[author].failed_attempts + 1 < (outcome.attempts or 0)
         return outcome if has_more else Done(Placing(is_out=True, why=_first_failure(gates)), gates)
-    lines = sum(sum(count) for count in work.lab.store.line_counts(work.lab.base.id, case.tree).values() if count)
+    lines = sum(sum(count) for count in stage.lab.store.line_counts(stage.lab.base.id, case.tree).values() if count)
     points = sum(gate.status is GateStatus.REVIEW for gate in gates)
     return Done(Placing(is_out=False, review_points=points, changed_lines=lines), gates)
 
 
-def _choose(work: Work) -> Outcome:
-    slots = team.candidate_slots(work.spec)
-    placings = {slot: placing for slot in slots if (placing := work.output(CHECK, Placing, slot))}
+def _choose(stage: StageContext) -> StageOutcome:
+    slots = team.candidate_slots(stage.spec)
+    placings = {slot: placing for slot in slots if (placing := stage.output(CHECK, Placing, slot))}
     running = [slot for slot, placing in placings.items() if not placing.is_out]
     if not running:
         reasons = "\n".join(f"- {slot}: {placing.why}" for slot, placing in placings.items())
-        return Redo(work.key, f"{counted(len(slots), 'other repair')} did not pass:\n{reasons}", attempts=1)
+        return Redo(stage.key, f"{counted(len(slots), 'other repair')} did not pass:\n{reasons}", attempts=1)
     winner = min(running, key=lambda slot: (placings[slot].review_points, placings[slot].changed_lines))
-    attempt = work.output(REPAIR, Attempt, winner)
+    attempt = stage.output(REPAIR, Attempt, winner)
     assert attempt
     # Feedback on the winner is worked on in the main workspace.
-    work.bench.ready_workspace(work.now).reset(attempt.tree, work.bench.last_tree(work.now))
-    asking.note_left_out(work, work.now.left_out(winner))
+    stage.context.ready_workspace(stage.view).reset(attempt.tree, stage.context.last_tree(stage.view))
+    agent_task.note_left_out(stage, stage.view.left_out(winner))
     remark = f"{winner} won: {len(running)} of {len(slots)} candidates passed, and it changes "
     remark += f"{counted(placings[winner].changed_lines, 'line')}."
-    work.bench.progress.say(remark)
+    stage.context.progress.say(remark)
     return Done(attempt.model_copy(update={"remark": remark}))
 
 

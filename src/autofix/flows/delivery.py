@@ -3,50 +3,50 @@
 from autofix.contracts.errors import AutofixError, EnvironmentFault
 from autofix.contracts.gates import GateStatus, Verdict
 from autofix.contracts.sources import DeliveryStatus
-from autofix.flows.bench import Work
-from autofix.flows.recovery import withdraw_delivery
-from autofix.flows.reports import write_reports
-from autofix.flows.spec import Attempt
-from autofix.flows.standing import REVIEW_GATE, Standing, delivery_note, fingerprint
-from autofix.jobs.stages import Done, NeedsApproval, Outcome
+from autofix.jobs.spec import Attempt
+from autofix.jobs.stages import Done, NeedsApproval, StageOutcome
+from autofix.report.job_view import REVIEW_GATE, JobView, delivery_note, fingerprint
+from autofix.runtime.context import StageContext
+from autofix.runtime.recovery import withdraw_delivery
+from autofix.runtime.report_files import write_reports
 from autofix.sources.base import Proposal
 
 NEVER_SKIPPED = ("policy", "secrets", "red", "green", "suite")
 
 
-def deliver(work: Work, attempt: Attempt) -> Outcome:
-    bench, origin = work.bench, work.spec.origin
-    _require_checked(work, attempt.tree)
-    if bench.source.writes_in_place and (waiting := review_needed(work.now)):
+def deliver(stage: StageContext, attempt: Attempt) -> StageOutcome:
+    context, origin = stage.context, stage.spec.origin
+    _require_checked(stage, attempt.tree)
+    if context.source.writes_in_place and (waiting := review_needed(stage.view)):
         return waiting
-    note, delivery = delivery_note(work.key.round), work.now.delivery
+    note, delivery = delivery_note(stage.key.round), stage.view.delivery
     if delivery is None or delivery.tree != attempt.tree or delivery.status is DeliveryStatus.ROLLED_BACK:
-        withdraw_delivery(bench)
-        earlier = bench.now.delivered
+        withdraw_delivery(context)
+        earlier = context.read_view().delivered
         summary = attempt.summary or ("Revise the fix after feedback" if earlier else "")
-        proposal = Proposal(bench.job.id, bench.job.folder, attempt.tree, work.spec.title, summary, earlier)
-        delivery = bench.source.prepare(bench.store, origin, proposal)
-        bench.job.note(note, delivery)
+        proposal = Proposal(context.job.id, context.job.folder, attempt.tree, stage.spec.title, summary, earlier)
+        delivery = context.source.prepare(context.store, origin, proposal)
+        context.job.note(note, delivery)
     if delivery.status is not DeliveryStatus.DELIVERED:
         try:
-            bench.job.note(note, bench.source.deliver(bench.store, origin, delivery))
+            context.job.note(note, context.source.deliver(context.store, origin, delivery))
         except AutofixError:
-            withdraw_delivery(bench)
+            withdraw_delivery(context)
             raise
-    write_reports(bench)
+    write_reports(context)
     return Done()
 
 
-def review_needed(now: Standing) -> NeedsApproval | None:
-    if not (points := now.open_points):
+def review_needed(view: JobView) -> NeedsApproval | None:
+    if not (points := view.open_points):
         return None
     summary = "\n".join(f"{gate.name}: {gate.message}" for gate in points.values())
     return NeedsApproval(REVIEW_GATE, summary, fingerprint(*points))
 
 
-def _require_checked(work: Work, tree: str) -> None:
+def _require_checked(stage: StageContext, tree: str) -> None:
     """The last guard: whatever way the job came here, these gates have seen this very tree."""
-    gates = {gate.name: gate for gate in work.now.gates}
+    gates = {gate.name: gate for gate in stage.view.gates}
     verdict = Verdict.of(gates.values())
     unseen = [
         name

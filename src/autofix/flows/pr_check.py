@@ -3,24 +3,24 @@
 from pathlib import Path
 
 from autofix.contracts.errors import EnvironmentFault, InputError
-from autofix.flows.bench import Bench
-from autofix.flows.reports import write_reports
-from autofix.flows.standing import PROOF, REPORT
-from autofix.flows.start import Starter, VerifyRequest, Where, read_report
 from autofix.forges.http import ForgeError
 from autofix.forges.pipelines import Pipeline, Pull
 from autofix.host import files
 from autofix.host.git import Git
 from autofix.host.text import telling_lines
 from autofix.jobs.record import Job
-from autofix.proof.report import check_summary
+from autofix.report.job_view import PROOF, REPORT
+from autofix.report.markdown import check_summary
+from autofix.runtime.context import JobContext
+from autofix.runtime.report_files import write_reports
+from autofix.runtime.start import JobStarter, ProjectOptions, VerifyRequest, read_report
 from autofix.sources import source_at
 from autofix.sources.local_git import LocalGit
 
 SUMMARY = "summary.md"
 
 
-def start(starter: Starter, pipeline: Pipeline, where: Where) -> Job:
+def start(starter: JobStarter, pipeline: Pipeline, where: ProjectOptions) -> Job:
     pull = pipeline.pull()
     source = None if where.repo_url else source_at(where.source_path or Path(), starter.home)
     if not isinstance(source, LocalGit):
@@ -30,12 +30,12 @@ def start(starter: Starter, pipeline: Pipeline, where: Where) -> Job:
     return starter.verify(VerifyRequest(where, pull.base, pull.head, report))
 
 
-def conclude(bench: Bench, pipeline: Pipeline, output: Path) -> None:
-    facts = write_reports(bench)
+def conclude(context: JobContext, pipeline: Pipeline, output: Path) -> None:
+    facts = write_reports(context)
     summary = check_summary(facts)
     files.write_atomically(output / SUMMARY, summary)
     for name in (REPORT, PROOF):
-        files.write_atomically(output / name, (bench.job.folder / name).read_bytes())
+        files.write_atomically(output / name, (context.job.folder / name).read_bytes())
     outputs = {
         "verdict": facts.verdict,
         "report": str(output.resolve() / REPORT),
@@ -45,7 +45,7 @@ def conclude(bench: Bench, pipeline: Pipeline, output: Path) -> None:
         pipeline.announce(facts.verdict, summary, outputs)
     except ForgeError as error:
         cause = "The token may not write checks, as from a fork." if error.status in (403, 404) else error.message
-        bench.progress.say(f"The verdict has no check of its own. {cause}")
+        context.progress.say(f"The verdict has no check of its own. {cause}")
 
 
 def _complete_history(git: Git, pull: Pull) -> None:

@@ -3,39 +3,39 @@
 from autofix.contracts.gates import GateResult, GateStatus
 from autofix.contracts.runs import TestResult
 from autofix.contracts.tasks import Answer, AnswerStatus
-from autofix.flows import asking, challenge, gating
-from autofix.flows.bench import Work
-from autofix.flows.spec import Attempt
+from autofix.flows import agent_task, challenge, gate_stage
 from autofix.jobs.events import Key
+from autofix.jobs.spec import Attempt
 from autofix.jobs.stages import Ask
 from autofix.proof.case import Case
+from autofix.runtime.context import StageContext
 
 REPRODUCE, RED = "reproduce_agent_required", "regression_red_verified"
 REPAIR, GREEN = "repair_agent_required", "targeted_green_verified"
 FULL_GATES = ("suite", "checks", "integrity", "strength", "challenge")
 
 
-def ask(work: Work) -> Ask:
-    tests, follow_up = _red_tests(work, work.key_of(RED)), work.key.round > 1
-    return asking.ask(work, "repair", tests=tests, frozen=sorted(frozen_paths(work)), follow_up=follow_up)
+def ask(stage: StageContext) -> Ask:
+    tests, follow_up = _red_tests(stage, stage.key_of(RED)), stage.key.round > 1
+    return agent_task.ask(stage, "repair", tests=tests, frozen=sorted(frozen_paths(stage)), follow_up=follow_up)
 
 
-def attempt(work: Work, kind: str, answer: Answer) -> Attempt:
+def attempt(stage: StageContext, kind: str, answer: Answer) -> Attempt:
     summary = answer.summary.strip()
     untestable = (summary or "the agent gave no reason") if answer.status is AnswerStatus.UNTESTABLE else None
-    tree, last = asking.freeze(work), work.step.output and Attempt.model_validate(work.step.output)
+    tree, last = agent_task.freeze(stage), stage.step.output and Attempt.model_validate(stage.step.output)
     if isinstance(last, Attempt) and last.tree == tree and last.summary:
         # Nothing changed, so these are words about the feedback and make no commit message.
         return last.model_copy(update={"remark": summary and f"The agent changed nothing, and says: {summary}"})
     return Attempt(kind=kind, tree=tree, summary=summary, named_tests=answer.tests, untestable=untestable)
 
 
-def case_of(work: Work, latest: Attempt) -> Case:
-    spec, reproduction = work.spec, work.state.steps[Key(1, REPRODUCE)].output
+def case_of(stage: StageContext, latest: Attempt) -> Case:
+    spec, reproduction = stage.spec, stage.state.steps[Key(1, REPRODUCE)].output
     first = Attempt.model_validate(reproduction) if reproduction else latest
-    proven_before = _red_tests(work, Key(work.key.round - 1, GREEN))
+    proven_before = _red_tests(stage, Key(stage.key.round - 1, GREEN))
     return Case(
-        work.lab.covering(latest.tree),
+        stage.lab.covering(latest.tree),
         latest.tree,
         issue=spec.report.text if spec.report else None,
         messages=(latest.summary or spec.title,),
@@ -43,38 +43,38 @@ def case_of(work: Work, latest: Attempt) -> Case:
         untestable="--no-test was given" if spec.no_test else first.untestable,
         must_have_test=True,
         proven_before=tuple(dict.fromkeys(test.ref for test in proven_before)),
-        frozen=frozen_tree(work) if latest.kind == "repair" else None,
-        blind_tests=challenge.blind_tests(work),
+        frozen=frozen_tree(stage) if latest.kind == "repair" else None,
+        blind_tests=challenge.blind_tests(stage),
     )
 
 
-def targeted_gates(work: Work, case: Case) -> list[GateResult]:
+def targeted_gates(stage: StageContext, case: Case) -> list[GateResult]:
     """The quick gates, cheapest first. Frozen tests that were changed are put back in the workspace."""
-    gates = gating.judged(work, case, ["policy"])
+    gates = gate_stage.run_job_gates(stage, case, ["policy"])
     # A refused change is scanned too, or the report could not show it.
     runs = [] if gates[0].status is GateStatus.FAILED else ["red", "green"]
-    gates += gating.judged(work, case, ["secrets", *runs])
+    gates += gate_stage.run_job_gates(stage, case, ["secrets", *runs])
     if case.frozen and case.thawed:
-        entries = work.lab.tree(case.frozen).entries
+        entries = stage.lab.tree(case.frozen).entries
         tests = [path for path in case.thawed if case.lab.project.role(path).is_test_side]
-        work.bench.workspace(work.now, work.key.slot).write({path: entries.get(path) for path in tests})
+        stage.context.workspace(stage.view, stage.key.slot).write({path: entries.get(path) for path in tests})
     return gates
 
 
-def frozen_tree(work: Work) -> str | None:
-    gate = _red_gate(work, work.key_of(RED))
+def frozen_tree(stage: StageContext) -> str | None:
+    gate = _red_gate(stage, stage.key_of(RED))
     return gate.tree if gate else None
 
 
-def frozen_paths(work: Work) -> set[str]:
-    tree = frozen_tree(work)
-    return {change.path for change in work.lab.store.changes(work.lab.base.id, tree)} if tree else set()
+def frozen_paths(stage: StageContext) -> set[str]:
+    tree = frozen_tree(stage)
+    return {change.path for change in stage.lab.store.changes(stage.lab.base.id, tree)} if tree else set()
 
 
-def _red_gate(work: Work, key: Key) -> GateResult | None:
-    return next((gate for gate in work.state.steps[key].gates if gate.name == "red" and gate.evidence.tests), None)
+def _red_gate(stage: StageContext, key: Key) -> GateResult | None:
+    return next((gate for gate in stage.state.steps[key].gates if gate.name == "red" and gate.evidence.tests), None)
 
 
-def _red_tests(work: Work, key: Key) -> tuple[TestResult, ...]:
-    gate = _red_gate(work, key)
+def _red_tests(stage: StageContext, key: Key) -> tuple[TestResult, ...]:
+    gate = _red_gate(stage, key)
     return gate.evidence.tests if gate else ()

@@ -6,20 +6,20 @@ from pathlib import Path
 from autofix.contracts.errors import InputError
 from autofix.contracts.gates import GateResult, GateStatus
 from autofix.contracts.reports import BugReport
-from autofix.flows.bench import Work
-from autofix.flows.reports import dossier
-from autofix.flows.spec import JobSpec
-from autofix.flows.standing import CLAIM, Standing
-from autofix.flows.start import Starter, VerifyRequest, Where
 from autofix.flows.verify import check_change
 from autofix.host.git import Git
 from autofix.host.text import some
 from autofix.jobs.record import Job
-from autofix.jobs.stages import Done, Outcome, Stage
+from autofix.jobs.spec import JobSpec
+from autofix.jobs.stages import Done, Stage, StageOutcome
 from autofix.jobs.state import State
-from autofix.proof import claims, signing
-from autofix.proof.claims import Claim
-from autofix.proof.statement import Proof, Statement, read_statement, statement
+from autofix.report import claims, signing
+from autofix.report.claims import Claim
+from autofix.report.job_view import CLAIM, JobView
+from autofix.report.statement import Proof, Statement, read_statement, statement
+from autofix.runtime.context import StageContext
+from autofix.runtime.report_files import report_data
+from autofix.runtime.start import JobStarter, ProjectOptions, VerifyRequest
 from autofix.sources import source_at
 from autofix.sources.local_git import LocalGit
 
@@ -32,7 +32,7 @@ _MAIN_LINES = (
 
 @dataclass(frozen=True)
 class ReplayRequest:
-    where: Where
+    where: ProjectOptions
     proof: Path
     base: str | None = None
     head: str | None = None
@@ -43,7 +43,7 @@ class Refusal(Exception):
     """A reason code and a message. The proof is not one of this change, so no gate need run."""
 
 
-def start(starter: Starter, request: ReplayRequest) -> Job:
+def start(starter: JobStarter, request: ReplayRequest) -> Job:
     claimed, where = read_statement(request.proof), request.where
     source = None if where.repo_url else source_at(where.source_path or Path(), starter.home)
     if not isinstance(source, LocalGit):
@@ -64,30 +64,30 @@ def start(starter: Starter, request: ReplayRequest) -> Job:
         refused = GateResult(name=claims.GATE, status=GateStatus.FAILED, reason_code=code, message=message, tree=tree)
         return starter.replay(source, VerifyRequest(where, head, head), Claim(proof=proof, refusal=refused))
     job = starter.replay(source, VerifyRequest(where, base, head, request.report), Claim(proof=proof, signer=signer))
-    installed = Standing.of(job).spec.settings.extra_requirements
+    installed = JobView.of(job).spec.settings.extra_requirements
     if withheld := [each for each in proof.extra_requirements if each not in installed]:
         starter.progress.say(f"The proof was made with {some(withheld, 10)}. Only your own --with installs a package.")
     return job
 
 
-def plan(spec: JobSpec, state: State) -> list[Stage[Work]]:
+def plan(spec: JobSpec, state: State) -> list[Stage[StageContext]]:
     return [Stage("full_verification", _verify), Stage("proof_comparison", _compare)]
 
 
-def _verify(work: Work) -> Outcome:
-    assert work.spec.existing
-    claim = _claim(work)
+def _verify(stage: StageContext) -> StageOutcome:
+    assert stage.spec.existing
+    claim = _claim(stage)
     is_feature = claims.is_feature(claim.proof)
-    return Done() if claim.refusal else check_change(work, work.spec.existing, is_feature=is_feature)
+    return Done() if claim.refusal else check_change(stage, stage.spec.existing, is_feature=is_feature)
 
 
-def _compare(work: Work) -> Outcome:
-    claim = _claim(work)
-    return Done(gates=[claim.refusal or claims.compared(claim, statement(dossier(work.bench)).predicate)])
+def _compare(stage: StageContext) -> StageOutcome:
+    claim = _claim(stage)
+    return Done(gates=[claim.refusal or claims.compared(claim, statement(report_data(stage.context)).predicate)])
 
 
-def _claim(work: Work) -> Claim:
-    return Claim.model_validate_json((work.bench.job.folder / CLAIM).read_bytes())
+def _claim(stage: StageContext) -> Claim:
+    return Claim.model_validate_json((stage.context.job.folder / CLAIM).read_bytes())
 
 
 def _signer(git: Git, claimed: Statement) -> str | None:

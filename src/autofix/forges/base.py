@@ -10,7 +10,7 @@ from autofix.forges.http import Api
 
 
 @dataclass(frozen=True)
-class Draft:
+class PullDraft:
     head_repository: Repository
     head_branch: str
     base_branch: str
@@ -19,7 +19,7 @@ class Draft:
 
 
 @dataclass(frozen=True)
-class Access:
+class RepositoryAccess:
     repository: Repository
     """Under its present name, should it have been renamed."""
     can_push: bool
@@ -42,7 +42,7 @@ class Forge(Protocol):
     def git_user(self) -> str:
         """The user name that goes with the token when git asks."""
 
-    def access(self) -> Access: ...
+    def access(self) -> RepositoryAccess: ...
 
     def can_write(self, login: str) -> bool: ...
 
@@ -65,7 +65,7 @@ class Forge(Protocol):
     def open_pull_texts(self) -> Iterable[tuple[str, str]]:
         """The URL of each open pull request, and its title and body."""
 
-    def create_draft(self, draft: Draft) -> None: ...
+    def create_draft(self, draft: PullDraft) -> None: ...
 
     def set_body(self, number: int, body: str) -> None: ...
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from autofix.contracts.errors import EnvironmentFault, InputError
-from autofix.contracts.forges import ForgeKind, Site
+from autofix.contracts.forges import ForgeKind, ForgeSite
 from autofix.host import process, redact
 from autofix.host.tools import find_tool
 
@@ -33,7 +33,7 @@ class _Variables:
     """The first of these that is set names the host that the tokens are for."""
     default_hosts: tuple[str, ...] = ()
 
-    def are_for(self, site: Site) -> bool:
+    def are_for(self, site: ForgeSite) -> bool:
         named = next(filter(None, map(os.environ.get, self.hosts)), None)
         if named is None:
             return site.host in self.default_hosts
@@ -58,11 +58,11 @@ TOKEN_FILES = (".ssh", ".git-credentials", ".config/git/credentials", ".netrc", 
 _CLIENTS = {"github": ("gh", "auth", "token", "--hostname"), "gitlab": ("glab", "config", "get", "token", "--host")}
 
 
-def find(site: Site, owner: str | None) -> Credential | None:
+def find(site: ForgeSite, owner: str | None) -> Credential | None:
     return _from_keychain(site, owner) or _from_variables(site) or _from_client(site)
 
 
-def store(site: Site, owner: str | None, credential: Credential) -> None:
+def store(site: ForgeSite, owner: str | None, credential: Credential) -> None:
     import keyring
 
     secret = json.dumps({"token": credential.token, "username": credential.username})
@@ -73,11 +73,11 @@ def store(site: Site, owner: str | None, credential: Credential) -> None:
         raise EnvironmentFault("keychain_unavailable", message) from error
 
 
-def how_to_sign_in(site: Site) -> str:
+def how_to_sign_in(site: ForgeSite) -> str:
     return f"Run `autofix credential-set --host {site.host}`, or {_variables_advice(site)}."
 
 
-def _variables_advice(site: Site) -> str:
+def _variables_advice(site: ForgeSite) -> str:
     choices = _VARIABLES[site.kind]
     if fitting := next((variables for variables in choices if variables.are_for(site)), None):
         return f"set {fitting.tokens[0]}"
@@ -85,11 +85,11 @@ def _variables_advice(site: Site) -> str:
     return f"set {general.tokens[0]} together with {general.hosts[0]}={site.host}"
 
 
-def _account(site: Site, owner: str | None) -> str:
+def _account(site: ForgeSite, owner: str | None) -> str:
     return f"{site.host}/{owner.lower()}" if owner else site.host
 
 
-def _from_keychain(site: Site, owner: str | None) -> Credential | None:
+def _from_keychain(site: ForgeSite, owner: str | None) -> Credential | None:
     import keyring
 
     for account in dict.fromkeys((_account(site, owner), _account(site, None))):
@@ -102,12 +102,12 @@ def _from_keychain(site: Site, owner: str | None) -> Credential | None:
     return None
 
 
-def _from_variables(site: Site) -> Credential | None:
+def _from_variables(site: ForgeSite) -> Credential | None:
     names = (name for variables in _VARIABLES[site.kind] if variables.are_for(site) for name in variables.tokens)
     return next((Credential(token, name) for name in names if (token := os.environ.get(name, "").strip())), None)
 
 
-def _from_client(site: Site) -> Credential | None:
+def _from_client(site: ForgeSite) -> Credential | None:
     argv = _CLIENTS.get(site.kind)
     if not argv or not find_tool(argv[0]):
         return None

@@ -5,8 +5,8 @@ import re
 import zipfile
 from collections.abc import Iterable, Iterator
 
-from autofix.contracts.forges import CiCheck, CiState, Comment, PullRequest, Repository, Site
-from autofix.forges.base import Access, Draft
+from autofix.contracts.forges import CiCheck, CiState, Comment, ForgeSite, PullRequest, Repository
+from autofix.forges.base import PullDraft, RepositoryAccess
 from autofix.forges.credentials import Credential
 from autofix.forges.http import ANSWER_BYTES, Api, ForgeError, Json, ignoring
 from autofix.forges.repos_api import LOG_BYTES, ReposApi, comment_from
@@ -21,7 +21,7 @@ _STATES = {
 }
 
 
-def api_url(site: Site) -> str:
+def api_url(site: ForgeSite) -> str:
     hosted = site.host in ("gitcode.com", "atomgit.com")
     return f"https://api.{site.host}/api/v5" if hosted else f"{site.url}/api/v5"
 
@@ -48,10 +48,12 @@ class GitCode(ReposApi):
     def git_user(self) -> str:
         return self.login()
 
-    def access(self) -> Access:
+    def access(self) -> RepositoryAccess:
         answer = self.api.get(self.route)
         listed = answer.get("permission")
-        return Access(self.repository_from(answer), listed["push"] if listed else self.can_write(self.login()))
+        return RepositoryAccess(
+            self.repository_from(answer), listed["push"] if listed else self.can_write(self.login())
+        )
 
     def upload_url(self, link: str) -> str | None:
         uploads = rf"{re.escape(self.repository.url)}/attachment/uploads"
@@ -65,7 +67,7 @@ class GitCode(ReposApi):
                 return mine
         return super().fork()
 
-    def create_draft(self, draft: Draft) -> None:
+    def create_draft(self, draft: PullDraft) -> None:
         fork = draft.head_repository
         head = draft.head_branch if fork.same_as(self.repository) else f"{fork.path}:{draft.head_branch}"
         route = f"{self.route}/pulls"

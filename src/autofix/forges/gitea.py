@@ -4,7 +4,7 @@ import re
 from urllib.parse import urljoin
 
 from autofix.contracts.forges import CiCheck, CiState, Comment, PullRequest, Repository
-from autofix.forges.base import Draft
+from autofix.forges.base import PullDraft
 from autofix.forges.credentials import Credential
 from autofix.forges.http import Api, ForgeError, ignoring
 from autofix.forges.repos_api import ReposApi, comment_from, standing_reviews
@@ -36,7 +36,7 @@ class Gitea(ReposApi):
         message = f"{login} has a repository of this name that is no fork of {self.repository.url}. Rename it."
         raise ForgeError("fork_failed", message)
 
-    def create_draft(self, draft: Draft) -> None:
+    def create_draft(self, draft: PullDraft) -> None:
         head = self.head_name(draft.head_repository, draft.head_branch)
         title = f"WIP: {draft.title}"  # a `draft` field is ignored without a word
         self.api.send("POST", f"{self.route}/pulls", title=title, body=draft.body, head=head, base=draft.base_branch)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from autofix.contracts.forges import CiCheck, CiState, Comment, PullRequest, Repository, Site
-from autofix.forges.base import Access, Draft
+from autofix.contracts.forges import CiCheck, CiState, Comment, ForgeSite, PullRequest, Repository
+from autofix.forges.base import PullDraft, RepositoryAccess
 from autofix.forges.credentials import Credential
 from autofix.forges.http import MOST_PAGES, Api, ForgeError, Json, ignoring
 from autofix.forges.repos_api import ReposApi, standing_reviews
@@ -22,7 +22,7 @@ _CONCLUSIONS = {
 }
 
 
-def api_url(site: Site) -> str:
+def api_url(site: ForgeSite) -> str:
     hosted = site.host == "github.com" or site.host.endswith(".ghe.com")
     return f"https://api.{site.host}" if hosted else f"{site.url}/api/v3"
 
@@ -33,11 +33,11 @@ class GitHub(ReposApi):
     def __init__(self, repository: Repository, credential: Credential | None) -> None:
         super().__init__(repository, Api(repository.site, api_url(repository.site), credential, headers=_HEADERS))
 
-    def access(self) -> Access:
+    def access(self) -> RepositoryAccess:
         access = super().access()
         # An app's token, such as a workflow's, has no permissions listed and no account to fork into.
         is_app = self.api.credential is not None and self.api.credential.token.startswith("ghs_")
-        return Access(access.repository, access.can_push or is_app)
+        return RepositoryAccess(access.repository, access.can_push or is_app)
 
     def upload_url(self, link: str) -> str | None:
         site, repository = re.escape(self.repository.site.url), re.escape(self.repository.url)
@@ -47,7 +47,7 @@ class GitHub(ReposApi):
     def pulls_from(self, head: Repository, branch: str) -> Iterable[PullRequest]:
         return map(self.pull_from, self.api.pages(f"{self.route}/pulls", head=f"{head.owner}:{branch}", state="all"))
 
-    def create_draft(self, draft: Draft) -> None:
+    def create_draft(self, draft: PullDraft) -> None:
         head = self.head_name(draft.head_repository, draft.head_branch)
         route = f"{self.route}/pulls"
         self.api.send("POST", route, title=draft.title, body=draft.body, head=head, base=draft.base_branch, draft=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from urllib.parse import quote
 
 from autofix.contracts.forges import CiCheck, CiState, Comment, ForgeIssue, PullRequest, Repository
-from autofix.forges.base import Access, Draft
+from autofix.forges.base import PullDraft, RepositoryAccess
 from autofix.forges.credentials import Credential
 from autofix.forges.http import Api, Json, ignoring
 from autofix.forges.repos_api import LOG_BYTES
@@ -36,8 +36,10 @@ class GitLab:
     def git_user(self) -> str:
         return "oauth2"
 
-    def access(self) -> Access:
-        return Access(self._repository_from(self.api.get(self.route)), self._is_developer(self.api.get("/user")))
+    def access(self) -> RepositoryAccess:
+        return RepositoryAccess(
+            self._repository_from(self.api.get(self.route)), self._is_developer(self.api.get("/user"))
+        )
 
     def can_write(self, login: str) -> bool:
         return any(map(self._is_developer, self.api.get("/users", username=login)))
@@ -90,7 +92,7 @@ class GitLab:
         listed = self.api.pages(f"{self.route}/merge_requests", state="opened")
         return ((answer["web_url"], f"{answer['title']}\n{answer['description'] or ''}") for answer in listed)
 
-    def create_draft(self, draft: Draft) -> None:
+    def create_draft(self, draft: PullDraft) -> None:
         self.api.send(
             "POST",
             f"{_route_of(draft.head_repository)}/merge_requests",

@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from autofix.contracts.errors import EnvironmentFault
-from autofix.contracts.forges import Site
+from autofix.contracts.forges import ForgeSite
 from autofix.forges.credentials import Credential, how_to_sign_in
 from autofix.forges.urls import is_loopback, origin
 from autofix.host import stop
@@ -48,7 +48,7 @@ def ignoring(*statuses: int) -> Iterator[None]:
 class Api:
     def __init__(
         self,
-        site: Site,
+        site: ForgeSite,
         url: str,
         credential: Credential | None,
         *,

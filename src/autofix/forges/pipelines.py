@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Protocol
 
 from autofix.contracts.errors import InputError
-from autofix.contracts.forges import Site
+from autofix.contracts.forges import ForgeSite
 from autofix.contracts.gates import Verdict
 from autofix.forges.credentials import Credential
 from autofix.forges.http import Api
@@ -53,7 +53,7 @@ class GitHubActions:
         _append("GITHUB_OUTPUT", "".join(f"{name}={value}\n" for name, value in outputs.items()))
         # A job can only pass or fail. To be neutral takes a check run of its own.
         if token := os.environ.get("GITHUB_TOKEN"):
-            site = Site(kind="github", url=os.environ["GITHUB_SERVER_URL"])
+            site = ForgeSite(kind="github", url=os.environ["GITHUB_SERVER_URL"])
             Api(site, os.environ["GITHUB_API_URL"], Credential(token, "GITHUB_TOKEN")).send(
                 "POST",
                 f"/repos/{os.environ['GITHUB_REPOSITORY']}/check-runs",

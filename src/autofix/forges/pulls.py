@@ -4,7 +4,7 @@ import re
 from functools import cache
 
 from autofix.contracts.forges import Comment, PullRequest, Repository
-from autofix.forges.base import Draft, Forge
+from autofix.forges.base import Forge, PullDraft
 from autofix.forges.http import ForgeError
 from autofix.forges.inert import CLOSING_WORD
 
@@ -25,7 +25,7 @@ def open_pulls_by_issue(forge: Forge) -> dict[int, str]:
     return {int(number): page for page, text in forge.open_pull_texts() for number in closing.findall(text)}
 
 
-def open_draft(forge: Forge, draft: Draft) -> PullRequest:
+def open_draft(forge: Forge, draft: PullDraft) -> PullRequest:
     """Safe to repeat: it returns the branch's pull request if there is one, even one that was closed since."""
     pull = pull_of(forge, draft.head_repository, draft.head_branch) or _created(forge, draft)
     if pull.state == "open" and not pull.draft:
@@ -34,7 +34,7 @@ def open_draft(forge: Forge, draft: Draft) -> PullRequest:
     return pull
 
 
-def _created(forge: Forge, draft: Draft) -> PullRequest:
+def _created(forge: Forge, draft: PullDraft) -> PullRequest:
     refusal = ForgeError("pull_request_missing", "The forge accepted the pull request but does not list it. Try again.")
     try:
         forge.create_draft(draft)

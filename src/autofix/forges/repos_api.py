@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from autofix.contracts.errors import InputError
 from autofix.contracts.forges import CiCheck, CiState, Comment, ForgeIssue, PullRequest, Repository
-from autofix.forges.base import Access
+from autofix.forges.base import RepositoryAccess
 from autofix.forges.http import Api, ForgeError, Json, ignoring
 
 LOG_BYTES = 256 * 1024 * 1024
@@ -42,9 +42,9 @@ class ReposApi:
     def git_user(self) -> str:
         return "x-access-token"
 
-    def access(self) -> Access:
+    def access(self) -> RepositoryAccess:
         answer = self.api.get(self.route)
-        return Access(self.repository_from(answer), bool((answer.get("permissions") or {}).get("push")))
+        return RepositoryAccess(self.repository_from(answer), bool((answer.get("permissions") or {}).get("push")))
 
     def can_write(self, login: str) -> bool:
         try:

@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.parse import SplitResult, urlsplit
 
 from autofix.contracts.errors import InputError
-from autofix.contracts.forges import ForgeKind, Repository, Site
+from autofix.contracts.forges import ForgeKind, ForgeSite, Repository
 from autofix.host import process
 from autofix.host.tools import find_tool
 
@@ -81,12 +81,12 @@ def check_remote(url: str, listed: Listed) -> None:
         )
 
 
-def site_of(url: str, listed: Listed) -> Site:
+def site_of(url: str, listed: Listed) -> ForgeSite:
     parts = _split(url)
-    sites = [Site(kind=kind, url=known) for known, kind in {**PUBLIC, **listed}.items()]
+    sites = [ForgeSite(kind=kind, url=known) for known, kind in {**PUBLIC, **listed}.items()]
     host = parts.hostname or ""
     if host.endswith(".ghe.com"):
-        sites.append(Site(kind="github", url=f"https://{host}"))
+        sites.append(ForgeSite(kind="github", url=f"https://{host}"))
     if parts.scheme == "ssh":
         by_name = {urlsplit(site.url).hostname: site for site in sites}
         if site := by_name.get(host) or by_name.get(host := _ssh_host_name(host)):

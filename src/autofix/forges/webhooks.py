@@ -24,7 +24,7 @@ _FAILED = ("failure", "failed", "error", "timed_out", "startup_failure")
 
 
 @dataclass(frozen=True)
-class Happening:
+class WebhookEvent:
     repository_url: str
     sender: str
     kind: Literal["labelled", "issue_comment", "pull_comment", "review", "ci_failed"] | None = None
@@ -57,7 +57,7 @@ def _standard_signature(secret: str, headers: Mapping[str, str], body: bytes) ->
     return None
 
 
-def read(kind: ForgeKind, headers: Mapping[str, str], body: bytes) -> Happening | None:
+def read(kind: ForgeKind, headers: Mapping[str, str], body: bytes) -> WebhookEvent | None:
     try:
         payload = json.loads(body)
         if kind in ("gitlab", "gitcode"):
@@ -70,10 +70,10 @@ def read(kind: ForgeKind, headers: Mapping[str, str], body: bytes) -> Happening 
     return found if found and found.kind else None
 
 
-def _as_github_tells(event: str, payload: Json) -> Happening | None:
+def _as_github_tells(event: str, payload: Json) -> WebhookEvent | None:
     if not payload.get("repository"):
         return None
-    some = Happening(payload["repository"]["html_url"], (payload.get("sender") or {}).get("login", ""))
+    some = WebhookEvent(payload["repository"]["html_url"], (payload.get("sender") or {}).get("login", ""))
     action, issue = payload.get("action"), payload.get("issue")
     if event == "issues" and issue["state"] == "open":
         return replace(some, kind="labelled", number=int(issue["number"]), labels=_labels_added(payload))
@@ -104,11 +104,11 @@ def _labels_added(payload: Json) -> tuple[str, ...]:
     return tuple(label["name"] for label in labels or ())
 
 
-def _as_gitlab_tells(payload: Json) -> Happening | None:
+def _as_gitlab_tells(payload: Json) -> WebhookEvent | None:
     kind, about = payload.get("object_kind"), payload.get("object_attributes") or {}
     if kind not in ("issue", "note", "pipeline"):
         return None
-    some = Happening(payload["project"]["web_url"], (payload.get("user") or {}).get("username", ""))
+    some = WebhookEvent(payload["project"]["web_url"], (payload.get("user") or {}).get("username", ""))
     issue, pull = payload.get("issue") or {}, payload.get("merge_request")
     if about.get("confidential") or about.get("internal") or issue.get("confidential"):
         return None  # a merge request would make it public

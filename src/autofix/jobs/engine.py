@@ -12,7 +12,7 @@ from autofix.host import stop
 from autofix.jobs import events as ev
 from autofix.jobs.events import Event, Key
 from autofix.jobs.record import Job
-from autofix.jobs.stages import Ask, Block, Context, Done, NeedsApproval, Outcome, Plan, Redo
+from autofix.jobs.stages import Ask, Block, Context, Done, NeedsApproval, Redo, StageOutcome, StagePlan
 from autofix.jobs.state import State
 
 
@@ -24,7 +24,7 @@ class Busy(InputError):
 @dataclass(frozen=True)
 class Engine(Generic[Context]):
     job: Job
-    plan: Callable[[State], Plan[Context]]
+    plan: Callable[[State], StagePlan[Context]]
     context: Callable[[State, Key], Context]
     deadline: Callable[[State], datetime | None]
 
@@ -56,7 +56,7 @@ class Engine(Generic[Context]):
             self.job.append(*([reopened] if step.done or step.answer or step.task else []), ev.Resumed())
             return key
 
-    def _retry_key(self, state: State, plan: Plan[Context], stage: str | None) -> Key:
+    def _retry_key(self, state: State, plan: StagePlan[Context], stage: str | None) -> Key:
         if state.cancelled or state.ended or (state.halt and not state.halt.retry):
             raise InputError("not_retryable", f"Job {self.job.id} has ended. Start a new one with `autofix fix`.")
         if not state.halt and not state.interrupted and not state.running:
@@ -90,7 +90,7 @@ class Engine(Generic[Context]):
             return None
         return ready[0] if ready else None
 
-    def _run(self, state: State, key: Key) -> Outcome:
+    def _run(self, state: State, key: Key) -> StageOutcome:
         self.job.append(ev.StepBegan(key=key))
         try:
             with stop.when(self.job.is_cancelled), stop.when(lambda: self._is_late(state)):
@@ -111,7 +111,7 @@ class Engine(Generic[Context]):
         message = f"The job ran out of time. `autofix resume --job {self.job.id}` goes on; --timeout allows more."
         return Block("timeout", message, Exit.ENVIRONMENT)
 
-    def _events_for(self, outcome: Outcome, key: Key) -> list[Event]:
+    def _events_for(self, outcome: StageOutcome, key: Key) -> list[Event]:
         state = self.job.state()
         match outcome:
             case Done(output, gates):

@@ -57,20 +57,20 @@ class Block:
     recoverable: bool = True
 
 
-Outcome = Done | Ask | Redo | NeedsApproval | Block
+StageOutcome = Done | Ask | Redo | NeedsApproval | Block
 
 
 @dataclass(frozen=True)
 class Stage(Generic[Context]):
     name: str
-    run: Callable[[Context], Outcome]
+    run: Callable[[Context], StageOutcome]
     """May be killed at any point, and is then run again from its start."""
     slot: str = MAIN
     needs: tuple[str | tuple[str, str], ...] | None = None
     """Earlier stages, each a name in the main slot or a name and a slot. None: the one before it in the list."""
 
 
-class Plan(Generic[Context]):
+class StagePlan(Generic[Context]):
     """One round's stages, in the order in which ready ones run."""
 
     def __init__(self, round_number: int, stages: Sequence[Stage[Context]]) -> None:

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from autofix.contracts.devices import Platform
 from autofix.contracts.model import Model
 from autofix.contracts.runs import Execution
+from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.mobile.base import BuildFailure
 from autofix.ecosystems.mobile.toolchains import android_user_home
-from autofix.ecosystems.site import Site
 from autofix.host import files, locks
 from autofix.host.android import debug_keystore
 from autofix.host.redact import redact
@@ -28,18 +28,18 @@ class Build(Model):
 
 
 def build_app(
-    lab: "Lab", tree: str, platform: Platform, variant: str | None, build: Callable[[Site, Platform], Path]
+    lab: "Lab", tree: str, platform: Platform, variant: str | None, build: Callable[[SandboxedCheckout, Platform], Path]
 ) -> Build:
     """A build that worked is remembered. One that failed may have been the network's fault, and is not."""
     folder = lab.folder / "apps" / hashlib.sha256(repr((tree, platform, variant)).encode()).hexdigest()[:24]
     record = folder / "build.json"
 
-    def work(site: Site) -> Path | BuildFailure:
-        key = android_user_home(site) / "debug.keystore"
+    def work(checkout: SandboxedCheckout) -> Path | BuildFailure:
+        key = android_user_home(checkout) / "debug.keystore"
         kept = lab.home.root / "debug.keystore"
         _lend(key, [debug_keystore(), kept] if platform is Platform.ANDROID else [])
         try:
-            built = build(site, platform)
+            built = build(checkout, platform)
         except BuildFailure as failure:
             return failure
         if key.is_file() and key.resolve() == key and not (kept.exists() or debug_keystore().exists()):

@@ -12,8 +12,8 @@ from pathlib import Path
 from autofix.config.settings import Settings
 from autofix.contracts.errors import EnvironmentFault
 from autofix.ecosystems.base import Project
+from autofix.ecosystems.checkout import Environment, SandboxedCheckout
 from autofix.ecosystems.hooks import Hooks
-from autofix.ecosystems.site import Environment, Site
 from autofix.ecosystems.tree import Tree
 from autofix.host import disk, files, scratch
 from autofix.host.git import Git
@@ -30,7 +30,7 @@ _ONE_WALK = threading.Lock()
 
 
 @dataclass(frozen=True)
-class Tools:
+class CopyInputs:
     """What it takes to build a copy."""
 
     store: Store
@@ -42,7 +42,7 @@ class Tools:
 
 
 class Copy:
-    def __init__(self, folder: Path, tools: Tools) -> None:
+    def __init__(self, folder: Path, tools: CopyInputs) -> None:
         self.folder = folder
         self.tools = tools
         self.tree = folder / "tree"
@@ -83,15 +83,15 @@ class Copy:
         if not git_dir.is_relative_to(self.tree):
             (self.tree / ".git").write_text(f"gitdir: {git_dir}\n")
         before = self.stamps()
-        with self._site(Environment(), downloads, self.tools.settings.limits.setup_seconds) as site:
-            site.checked_out, site.build_is_changed = list(before), build_is_changed
-            self.tools.project.set_up(site)
-            Hooks(self.tools.project, Tree(self.tools.store, self.tools.store.tree_of(commit))).set_up(site)
-        self._after_set_up(tree, site.environment)
+        with self._open_checkout(Environment(), downloads, self.tools.settings.limits.setup_seconds) as checkout:
+            checkout.checked_out, checkout.build_is_changed = list(before), build_is_changed
+            self.tools.project.set_up(checkout)
+            Hooks(self.tools.project, Tree(self.tools.store, self.tools.store.tree_of(commit))).set_up(checkout)
+        self._after_set_up(tree, checkout.environment)
         self.switch(tree)  # installing may rewrite a tracked file
         installed = [path for path in self.stamps() if path not in before]
         files.write_atomically(
-            self._ready, json.dumps({"environment": asdict(site.environment), "installed": installed})
+            self._ready, json.dumps({"environment": asdict(checkout.environment), "installed": installed})
         )
 
     def _clone(self, commit: str, git_dir: Path) -> None:
@@ -117,9 +117,9 @@ class Copy:
             self._copy_granted(name)
 
     @contextmanager
-    def site(self) -> Iterator[Site]:
-        with self._site(self.environment, None, self.tools.settings.limits.suite_seconds) as site:
-            yield site
+    def open_checkout(self) -> Iterator[SandboxedCheckout]:
+        with self._open_checkout(self.environment, None, self.tools.settings.limits.suite_seconds) as checkout:
+            yield checkout
 
     def stamps(self) -> Stamps:
         with _ONE_WALK:
@@ -144,9 +144,11 @@ class Copy:
         return found
 
     @contextmanager
-    def _site(self, environment: Environment, downloads: Path | None, timeout: float) -> Iterator[Site]:
+    def _open_checkout(
+        self, environment: Environment, downloads: Path | None, timeout: float
+    ) -> Iterator[SandboxedCheckout]:
         with scratch.folder() as temp:
-            site = Site(
+            checkout = SandboxedCheckout(
                 tree=self.tree,
                 root=self.tree / self.tools.project.root,
                 env_dir=self.env_dir,
@@ -159,16 +161,16 @@ class Copy:
                 environment=environment,
             )
             try:
-                yield site
+                yield checkout
             except EnvironmentFault:
-                self._require_room(site)
+                self._require_room(checkout)
                 raise
-            self._require_room(site)
+            self._require_room(checkout)
 
-    def _require_room(self, site: Site) -> None:
+    def _require_room(self, checkout: SandboxedCheckout) -> None:
         """What fails on a full disk says nothing about the tree, and must never be remembered."""
-        outputs = (stream for done in site.history for stream in (done.stdout, done.stderr))
-        disk.require_room((self.folder, site.temp), outputs)
+        outputs = (stream for done in checkout.history for stream in (done.stdout, done.stderr))
+        disk.require_room((self.folder, checkout.temp), outputs)
 
     def _copy_granted(self, name: str) -> None:
         original, target = (self.tools.checkout or Path(os.devnull)) / name, self.tree / name

@@ -1,7 +1,7 @@
 """Run the project's own formatters on a change."""
 
 from autofix.contracts.errors import EnvironmentFault
-from autofix.ecosystems.site import Site
+from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.host.store import EXECUTABLE, FILE, Entry
 from autofix.lab.lab import Lab
 
@@ -22,10 +22,10 @@ def formatted(lab: Lab, tree: str, since: str) -> dict[str, Entry]:
 
 
 def _rewritten(lab: Lab, tree: str, paths: list[str]) -> dict[str, Entry]:
-    def run(site: Site) -> dict[str, bytes]:
-        lab.project.format(site, paths)
-        lab.hooks.format(site, paths)
-        files = {path: site.tree / path for path in paths if site.history}
+    def run(checkout: SandboxedCheckout) -> dict[str, bytes]:
+        lab.project.format(checkout, paths)
+        lab.hooks.format(checkout, paths)
+        files = {path: checkout.tree / path for path in paths if checkout.history}
         return {path: file.read_bytes() for path, file in files.items() if file.resolve() == file and file.is_file()}
 
     contents = lab.execute(tree, run)[0] if paths else {}

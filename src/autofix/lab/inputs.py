@@ -6,9 +6,9 @@ import re
 from functools import lru_cache
 
 from autofix.ecosystems.base import Project, Role
+from autofix.ecosystems.checkout import Environment
 from autofix.ecosystems.python.known import PLUGIN_WORDS
 from autofix.ecosystems.reads import ARCHIVE, VERSION_LINE
-from autofix.ecosystems.site import Environment
 from autofix.ecosystems.tree import Tree
 from autofix.host.store import EXECUTABLE, FILE, Store
 

@@ -18,9 +18,9 @@ from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.model import Model
 from autofix.contracts.runs import CheckRun, Command, Execution, TestRef, TestReport, TestResult, TestRun
 from autofix.ecosystems.base import TestRequest
+from autofix.ecosystems.checkout import Environment, SandboxedCheckout
 from autofix.ecosystems.hooks import Hooks
 from autofix.ecosystems.mobile.base import runs_on_device
-from autofix.ecosystems.site import Environment, Site
 from autofix.ecosystems.tree import Tree
 from autofix.host import files, locks, stop
 from autofix.host.home import Home
@@ -28,13 +28,13 @@ from autofix.host.redact import EXPLANATIONS, in_fields, redact
 from autofix.host.scanner import register_secrets
 from autofix.host.text import plain
 from autofix.host.tools import fingerprint
-from autofix.lab import needs
-from autofix.lab.copies import Tools
+from autofix.lab import grant_hints
+from autofix.lab.copies import CopyInputs
 from autofix.lab.detect import covering
+from autofix.lab.device_runner import run_device_tests
 from autofix.lab.inputs import build_digest
 from autofix.lab.pool import CheckCopy, History, free_folder
 from autofix.lab.project_set import key_of
-from autofix.lab.rig import run_device_tests
 
 T = TypeVar("T")
 Run = TypeVar("Run", bound=Model)
@@ -51,7 +51,7 @@ def digest(*parts: object) -> str:
 
 
 class Lab:
-    def __init__(self, tools: Tools, base: str, *, home: Home, source: str, folder: Path, epoch: int = 0) -> None:
+    def __init__(self, tools: CopyInputs, base: str, *, home: Home, source: str, folder: Path, epoch: int = 0) -> None:
         """`folder` takes the logs and results. A new `epoch` forgets earlier results, as a retry must."""
         self.tools = tools
         self.store = tools.store
@@ -122,7 +122,7 @@ class Lab:
             try:
                 yield
             except EnvironmentFault as fault:
-                self._setup_fault = needs.explained(self, fault)
+                self._setup_fault = grant_hints.explained(self, fault)
                 raise self._setup_fault from None
 
     def environment(self) -> Environment:
@@ -152,7 +152,8 @@ class Lab:
             if usual is not None:
                 request = TestRequest(here, 10 + 10 * usual, min(request.test_timeout, 1 + 3 * usual))
             report, execution = self.execute(
-                tree, lambda site: TestReport(results=()) if here == () else self.project.run_tests(site, request)
+                tree,
+                lambda checkout: TestReport(results=()) if here == () else self.project.run_tests(checkout, request),
             )
             run = TestRun(results=(*report.results, *results), problem=report.problem, execution=execution)
             register_secrets(self.home, *(result.failure.detail for result in run.results if result.failure))
@@ -178,23 +179,24 @@ class Lab:
     def check(self, tree: str, changed: Sequence[str]) -> CheckRun:
         def run() -> CheckRun:
             reports, execution = self.execute(
-                tree, lambda site: [*self.project.run_checks(site, changed), *self.hooks.check(site, changed)]
+                tree,
+                lambda checkout: [*self.project.run_checks(checkout, changed), *self.hooks.check(checkout, changed)],
             )
             return CheckRun(reports=tuple(reports), execution=execution)
 
         return self.remembered(CheckRun, ("check", tree, changed), run)
 
-    def execute(self, tree: str, work: Callable[[Site], T]) -> tuple[T, Execution]:
+    def execute(self, tree: str, work: Callable[[SandboxedCheckout], T]) -> tuple[T, Execution]:
         """Do any work in a clean check copy of the tree."""
         with ExitStack() as stack:
             copy = stack.enter_context(self._copy(tree))
             for port in sorted(self.settings.grants.ports):
                 stack.enter_context(locks.hold(self.home.locks / f"port-{port}.lock"))
             with copy.lease(tree, self.tree(tree).entries, self._owner, self._history) as lease:
-                outcome = work(lease.site)
-        site = lease.site
-        text = "".join(f"$ {shlex.join(done.argv)}\n{done.output}\n" for done in site.history)
-        text = site.portable(plain(text))
+                outcome = work(lease.checkout)
+        checkout = lease.checkout
+        text = "".join(f"$ {shlex.join(done.argv)}\n{done.output}\n" for done in checkout.history)
+        text = checkout.portable(plain(text))
         register_secrets(self.home, text)
         log = redact(text).encode()
         log_sha256 = hashlib.sha256(log).hexdigest()
@@ -202,11 +204,11 @@ class Lab:
         files.write_atomically(self.folder / name, log)
         commands = tuple(
             Command(
-                argv=tuple(redact(site.portable(word)) for word in done.argv),
+                argv=tuple(redact(checkout.portable(word)) for word in done.argv),
                 exit_code=done.exit_code,
                 seconds=round(done.seconds, 3),
             )
-            for done in site.history
+            for done in checkout.history
         )
         return outcome, Execution(
             tree=tree,

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from autofix.ecosystems.site import Environment, Site
+from autofix.ecosystems.checkout import Environment, SandboxedCheckout
 from autofix.ecosystems.tree import Tree
 from autofix.host import files, locks
 from autofix.host.store import EXECUTABLE, FILE, Entry, has_digest
@@ -28,7 +28,7 @@ class History:
 
 @dataclass
 class Lease:
-    site: Site
+    checkout: SandboxedCheckout
     rewritten: list[str] = field(default_factory=list)
     created: list[str] = field(default_factory=list)
     """Both are filled in when the lease ends."""
@@ -85,8 +85,8 @@ class CheckCopy(Copy):
         self.switch(tree)
         self._show(history)
         before = self.stamps()
-        with self.site() as site:
-            lease = Lease(site)
+        with self.open_checkout() as checkout:
+            lease = Lease(checkout)
             try:
                 yield lease
             finally:

@@ -12,9 +12,9 @@ from autofix.contracts.devices import Platform
 from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.runs import CheckReport, Failure, FailureKind, Outcome, TestRef, TestReport, TestResult
 from autofix.ecosystems.base import Project, Role, TestRequest
+from autofix.ecosystems.checkout import Environment, SandboxedCheckout
 from autofix.ecosystems.mobile.base import EmbeddedTest, MobileProject, embedded_test
 from autofix.ecosystems.node.project import NodeProject
-from autofix.ecosystems.site import Environment, Site
 from autofix.ecosystems.tree import Tree
 
 _SCRIPTS = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte")
@@ -90,36 +90,36 @@ class ProjectSet:
     def dependencies(self, tree: Tree) -> object:
         return [member.dependencies(tree) for member in self._members]
 
-    def set_up(self, site: Site) -> None:
+    def set_up(self, checkout: SandboxedCheckout) -> None:
         """Give each project an environment of its own, but install a Node workspace only once."""
-        blank = deepcopy(site.environment)
+        blank = deepcopy(checkout.environment)
         # The tree's git directory may lie here, and a project's tools may ask it for a version.
-        blank.readable += map(str, site.env_dir.iterdir())
+        blank.readable += map(str, checkout.env_dir.iterdir())
         outcomes: dict[int, Environment | str] = {}
         for member in self._members:
             number = self._installer_of(member)
             try:
                 if number not in outcomes:
-                    outcomes[number] = environment = deepcopy(blank) if number else site.environment
-                    own = self._site(site, member, environment)
+                    outcomes[number] = environment = deepcopy(blank) if number else checkout.environment
+                    own = self._open_checkout(checkout, member, environment)
                     for folder in (own.env_dir, own.build_dir):
                         folder.mkdir(parents=True, exist_ok=True)
                     member.set_up(own)
                 elif isinstance(member, NodeProject):
-                    member.remove_built_files(site)
+                    member.remove_built_files(checkout)
             except EnvironmentFault as fault:
                 if member in self.changed:
                     raise
                 outcomes[number] = fault.message
-                site.environment.is_incomplete = True
+                checkout.environment.is_incomplete = True
         for outcome in outcomes.values():
-            if isinstance(outcome, Environment) and outcome is not site.environment:
-                _take_in(site.environment, outcome)
+            if isinstance(outcome, Environment) and outcome is not checkout.environment:
+                _take_in(checkout.environment, outcome)
         stored = {number: it if isinstance(it, str) else asdict(it) for number, it in outcomes.items() if number}
-        (site.env_dir / _SET_UPS).unlink(missing_ok=True)  # an install script could have left a link here
-        (site.env_dir / _SET_UPS).write_text(json.dumps(stored))
+        (checkout.env_dir / _SET_UPS).unlink(missing_ok=True)  # an install script could have left a link here
+        (checkout.env_dir / _SET_UPS).write_text(json.dumps(stored))
 
-    def run_tests(self, site: Site, request: TestRequest) -> TestReport:
+    def run_tests(self, checkout: SandboxedCheckout, request: TestRequest) -> TestReport:
         """Run the innermost project first. A file that several projects collect counts for the first."""
         results: list[TestResult] = []
         problems: list[str] = []
@@ -133,7 +133,7 @@ class ProjectSet:
                 only = tuple(ref for ref in wanted if member in self._owners(ref.file))
                 if not only:
                     continue
-            own = self._ready_site(site, member)
+            own = self._ready_site(checkout, member)
             if isinstance(own, str):
                 report = TestReport(results=(), problem=own)
             else:
@@ -149,30 +149,32 @@ class ProjectSet:
         results += [_not_run(path, reason) for path, reason in stopped.items()]
         return TestReport(results=tuple(results), problem=next(iter(problems), None))
 
-    def run_checks(self, site: Site, changed: Sequence[str]) -> list[CheckReport]:
+    def run_checks(self, checkout: SandboxedCheckout, changed: Sequence[str]) -> list[CheckReport]:
         reports = []
-        for member, own, paths in self._shares(site, changed):
+        for member, own, paths in self._shares(checkout, changed):
             place = "" if member is self.main else f" in {member.root}"
             reports += [it.model_copy(update={"name": it.name + place}) for it in member.run_checks(own, paths)]
         return reports
 
-    def format(self, site: Site, paths: Sequence[str]) -> None:
-        for member, own, share in self._shares(site, paths):
+    def format(self, checkout: SandboxedCheckout, paths: Sequence[str]) -> None:
+        for member, own, share in self._shares(checkout, paths):
             if share:
                 member.format(own, share)
 
-    def build_app(self, site: Site, platform: Platform) -> Path:
-        return cast(MobileProject, self.main).build_app(site, platform)
+    def build_app(self, checkout: SandboxedCheckout, platform: Platform) -> Path:
+        return cast(MobileProject, self.main).build_app(checkout, platform)
 
     def embedded_test(self, path: str) -> EmbeddedTest | None:
         return embedded_test(self.main, path)
 
-    def _shares(self, site: Site, paths: Sequence[str]) -> list[tuple[Project, Site, list[str]]]:
+    def _shares(
+        self, checkout: SandboxedCheckout, paths: Sequence[str]
+    ) -> list[tuple[Project, SandboxedCheckout, list[str]]]:
         """Divide files among the changed projects."""
         return [
             (member, own, [path for path in paths if self._owner(path) is member])
             for member in self.changed
-            if isinstance(own := self._ready_site(site, member), Site)
+            if isinstance(own := self._ready_site(checkout, member), SandboxedCheckout)
         ]
 
     def _owners(self, path: str) -> list[Project]:
@@ -188,17 +190,19 @@ class ProjectSet:
         installs = [it.package.workspace.folder if isinstance(it, NodeProject) else it for it in self._members]
         return installs.index(installs[self._members.index(member)])
 
-    def _ready_site(self, site: Site, member: Project) -> Site | str:
+    def _ready_site(self, checkout: SandboxedCheckout, member: Project) -> SandboxedCheckout | str:
         """Return the site in which a member runs, or why its set-up failed."""
         if not (number := self._installer_of(member)):
-            return self._site(site, member, site.environment)
-        stored = json.loads((site.env_dir / _SET_UPS).read_bytes())[str(number)]
-        return stored if isinstance(stored, str) else self._site(site, member, Environment(**stored))
+            return self._open_checkout(checkout, member, checkout.environment)
+        stored = json.loads((checkout.env_dir / _SET_UPS).read_bytes())[str(number)]
+        return stored if isinstance(stored, str) else self._open_checkout(checkout, member, Environment(**stored))
 
-    def _site(self, site: Site, member: Project, environment: Environment) -> Site:
+    def _open_checkout(
+        self, checkout: SandboxedCheckout, member: Project, environment: Environment
+    ) -> SandboxedCheckout:
         inner = f"project-{number}" if (number := self._installer_of(member)) else ""
-        folders = site.tree / member.root, site.env_dir / inner, site.build_dir / inner
-        return replace(site, root=folders[0], env_dir=folders[1], build_dir=folders[2], environment=environment)
+        folders = checkout.tree / member.root, checkout.env_dir / inner, checkout.build_dir / inner
+        return replace(checkout, root=folders[0], env_dir=folders[1], build_dir=folders[2], environment=environment)
 
 
 def _take_in(main: Environment, other: Environment) -> None:

@@ -13,7 +13,7 @@ from pathspec import GitIgnoreSpec
 
 from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.sources import LeftOutFile, LeftOutReason
-from autofix.ecosystems.site import Environment, Site
+from autofix.ecosystems.checkout import Environment, SandboxedCheckout
 from autofix.host import files
 from autofix.host.store import FILE, SUBMODULE, Entry
 from autofix.host.text import visible
@@ -126,9 +126,9 @@ class Workspace:
                     files.remove(file)
 
     @contextmanager
-    def site(self) -> Iterator[Site]:
-        with self._copy.site() as site:
-            yield site
+    def open_checkout(self) -> Iterator[SandboxedCheckout]:
+        with self._copy.open_checkout() as checkout:
+            yield checkout
 
     @property
     def _granted_earlier(self) -> list[str]:

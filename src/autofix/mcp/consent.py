@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from mcp.server.mcpserver import Context, Elicit
 from pydantic import BaseModel, Field
 
-from autofix.flows import steering
-from autofix.flows.bench import Bench
-from autofix.flows.reports import latest_tree, shown_patch
-from autofix.flows.standing import REVIEW_GATE, fingerprint
 from autofix.host.text import visible
+from autofix.report.job_view import REVIEW_GATE, fingerprint
+from autofix.runtime import control
+from autofix.runtime.context import JobContext
+from autofix.runtime.report_files import latest_tree, shown_patch
 
 
 class Consent(BaseModel):
@@ -32,14 +32,17 @@ class Question:
         return Elicit(visible(self.text), Consent)
 
 
-def open_question(bench: Bench) -> Question:
-    now = bench.now
-    if (approval := now.state.approval) and approval.gate != REVIEW_GATE:
+def open_question(context: JobContext) -> Question:
+    view = context.read_view()
+    if (approval := view.state.approval) and approval.gate != REVIEW_GATE:
         mark = approval.fingerprint
-        return Question(f"{approval.summary}\n\nApprove? ({mark})", lambda: steering.approve(bench, mark))
-    points = steering.points_named(now, ())
-    lines = [shown_patch(bench, now, latest_tree(bench, now)), *(f"{p.name}: {p.message}" for p in points.values())]
+        return Question(f"{approval.summary}\n\nApprove? ({mark})", lambda: control.approve(context, mark))
+    points = control.points_named(view, ())
+    lines = [
+        shown_patch(context, view, latest_tree(context, view)),
+        *(f"{p.name}: {p.message}" for p in points.values()),
+    ]
     return Question(
         "\n".join([*lines, "", f"Accept these points? ({fingerprint(*points)})"]),
-        lambda: steering.accept_points(bench, points, None),
+        lambda: control.accept_points(context, points, None),
     )

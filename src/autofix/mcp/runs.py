@@ -5,11 +5,11 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 from autofix.contracts.actions import Action, Advanced, Blocked
 from autofix.contracts.progress import Progress
-from autofix.flows.bench import Bench
-from autofix.flows.stepping import advance
 from autofix.host import stop
 from autofix.host.home import Home
 from autofix.jobs.record import Job
+from autofix.runtime.context import JobContext
+from autofix.runtime.next_action import advance
 
 
 class Runs:
@@ -23,18 +23,18 @@ class Runs:
 
     def next(self, job: Job) -> Action:
         """The first action that needs somebody, or `busy` if that takes too long. The work then goes on."""
-        bench = Bench(self._home, job, Progress())
+        context = JobContext(self._home, job, Progress())
         with self._lock:
             run = self._running.get(job.id)
             # What a run found while nobody waited may be out of date, so the job is asked again. A failure is told.
             if run is None or (run.done() and not run.exception()):
-                run = self._running[job.id] = self._pool.submit(self._advance, bench)
+                run = self._running[job.id] = self._pool.submit(self._advance, context)
         if wait([run], self._patience).done:
             self._running.pop(job.id, None)
             return run.result()
         return Blocked(
             job_id=job.id,
-            stage=bench.now.stage,
+            stage=context.read_view().stage,
             reason_code="busy",
             message="autofix is still at work. Call `next` again.",
             recoverable=True,
@@ -46,8 +46,8 @@ class Runs:
         self._closed.set()
         self._pool.shutdown(cancel_futures=True)
 
-    def _advance(self, bench: Bench) -> Action:
+    def _advance(self, context: JobContext) -> Action:
         with stop.when(self._closed.is_set):
-            while isinstance(action := advance(bench), Advanced):
+            while isinstance(action := advance(context), Advanced):
                 stop.check()
         return action

@@ -14,9 +14,6 @@ from mcp.types import ToolAnnotations
 from autofix.contracts.actions import AgentRequired
 from autofix.contracts.errors import AutofixError, InputError
 from autofix.contracts.progress import Progress
-from autofix.flows import changes, handout, prompts, steering
-from autofix.flows.bench import Bench
-from autofix.flows.start import FixRequest, Starter, Where, read_report
 from autofix.host.home import Home
 from autofix.host.redact import redact
 from autofix.host.text import shorten
@@ -24,6 +21,9 @@ from autofix.jobs.catalog import find_job
 from autofix.jobs.record import Job
 from autofix.mcp.consent import Consent, Question, open_question
 from autofix.mcp.runs import Runs
+from autofix.runtime import changes, control, prompts, task_files
+from autofix.runtime.context import JobContext
+from autofix.runtime.start import FixRequest, JobStarter, ProjectOptions, read_report
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -38,7 +38,7 @@ def serve(home: Home, patience: float, approve_command: Callable[[Job], str]) ->
     server = MCPServer("autofix", instructions=prompts.render("mcp"), log_level="WARNING")
     for looking in (steps.status, steps.diff):
         server.add_tool(_told(looking), annotations=ToolAnnotations(read_only_hint=True))
-    approve = _approve_tool(steps.bench, approve_command)
+    approve = _approve_tool(steps.context, approve_command)
     acting: list[Callable[..., Reply]] = [steps.start, steps.next, steps.agent_complete, approve]
     acting += [steps.revise, steps.retry, steps.cancel, steps.approve_design]
     for tool in acting:
@@ -77,8 +77,8 @@ class _Steps:
         self._home = home
         self._runs = runs
 
-    def bench(self, job_id: str) -> Bench:
-        return Bench(self._home, find_job(self._home, job_id), Progress())
+    def context(self, job_id: str) -> JobContext:
+        return JobContext(self._home, find_job(self._home, job_id), Progress())
 
     def start(
         self,
@@ -103,7 +103,7 @@ class _Steps:
         report = read_report(issue, None)
         assert report
         request = FixRequest(
-            Where(folder),
+            ProjectOptions(folder),
             report,
             base_branch=base_branch,
             ignore_dirty=ignore_dirty,
@@ -114,7 +114,7 @@ class _Steps:
             autopilot=autopilot,
         )
         notes = _Notes()
-        job = Starter(self._home, notes).fix(request)
+        job = JobStarter(self._home, notes).fix(request)
         return {"jobId": job.id, "message": "\n".join([*notes.lines, f"Call next with job_id {job.id}."])}
 
     def next(self, job_id: str) -> Reply:
@@ -127,45 +127,47 @@ class _Steps:
 
     def agent_complete(self, job_id: str, result_file: str) -> Reply:
         """Hand in a task: `result_file` is its `expectedResultFile`, which you have written. Then call `next`."""
-        bench = self.bench(job_id)
-        task = handout.complete(bench, None, Path(result_file))
-        return {"jobId": bench.job.id, "taskId": task.task_id, "stage": task.kind, "accepted": True}
+        context = self.context(job_id)
+        task = task_files.complete(context, None, Path(result_file))
+        return {"jobId": context.job.id, "taskId": task.task_id, "stage": task.kind, "accepted": True}
 
     def status(self, job_id: str) -> Reply:
         """Say where a job stands, with the result of each gate."""
-        return self.bench(job_id).now.status().model_dump(mode="json")
+        return self.context(job_id).read_view().status().model_dump(mode="json")
 
     def diff(self, job_id: str) -> Reply:
         """Show the job's latest change."""
-        bench = self.bench(job_id)
-        patch = bench.store.patch(bench.now.spec.origin.base, changes.tree_of_attempt(bench, None), binary=False)
-        return {"jobId": bench.job.id, "diff": shorten(patch.decode(errors="replace"), _DIFF_LIMIT)}
+        context = self.context(job_id)
+        patch = context.store.patch(
+            context.read_view().spec.origin.base, changes.tree_of_attempt(context, None), binary=False
+        )
+        return {"jobId": context.job.id, "diff": shorten(patch.decode(errors="replace"), _DIFF_LIMIT)}
 
     def revise(self, job_id: str, feedback: str) -> Reply:
         """Pass on the user's answer to a question, or their wish for a change. Then call `next`."""
-        steering.revise(self.bench(job_id), feedback)
+        control.revise(self.context(job_id), feedback)
         return self.status(job_id)
 
     def approve_design(self, job_id: str, fingerprint: str, feedback: str | None = None) -> Reply:
         """Pass on that the user has read the design and approves it, with any remark of theirs. Then call `next`."""
-        steering.relay_approval(self.bench(job_id), fingerprint, feedback)
+        control.relay_approval(self.context(job_id), fingerprint, feedback)
         return self.status(job_id)
 
     def retry(self, job_id: str) -> Reply:
         """Give a blocked job fresh attempts, if the user asks for that. Then call `next`."""
-        steering.retry(self.bench(job_id), None, steering.Amendment())
+        control.retry(self.context(job_id), None, control.Amendment())
         return self.status(job_id)
 
     def cancel(self, job_id: str, reason: str | None = None) -> Reply:
         """Stop a job for good."""
-        steering.cancel(self.bench(job_id), reason)
+        control.cancel(self.context(job_id), reason)
         return self.status(job_id)
 
 
-def _approve_tool(bench_of: Callable[[str], Bench], command: Callable[[Job], str]) -> Callable[..., Reply]:
+def _approve_tool(context_of: Callable[[str], JobContext], command: Callable[[Job], str]) -> Callable[..., Reply]:
     @_told
     def question(job_id: str) -> Question:
-        return open_question(bench_of(job_id))
+        return open_question(context_of(job_id))
 
     def consent(asked: Annotated[Question, Resolve(question)], context: Context) -> Elicit[Consent] | Consent:
         return asked.put(context)
@@ -176,7 +178,7 @@ def _approve_tool(bench_of: Callable[[str], Bench], command: Callable[[Job], str
         answer: Annotated[ElicitationResult[Consent], Resolve(consent)],
     ) -> Reply:
         """Ask the user for the approval that the job waits for, or to accept its review points. Then call `next`."""
-        job = bench_of(job_id).job
+        job = context_of(job_id).job
         if isinstance(answer, AcceptedElicitation) and answer.data.approve:
             asked.grant()
             return {"jobId": job.id, "approved": True}

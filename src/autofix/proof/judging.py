@@ -12,7 +12,6 @@ from autofix.contracts.progress import Progress
 from autofix.host import stop
 from autofix.proof.affected import affected_tests
 from autofix.proof.case import Case, Judgement
-from autofix.proof.confined import allowing_for_the_sandbox
 from autofix.proof.gates import (
     baseline,
     challenge,
@@ -28,6 +27,7 @@ from autofix.proof.gates import (
     strength,
     suite,
 )
+from autofix.proof.sandbox_failures import allowing_for_the_sandbox
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,10 @@ from autofix.contracts.runs import FailureKind, Outcome, TestRun
 from autofix.host import stop
 from autofix.host.store import Change, Entry, Hunk
 from autofix.host.text import shorten
-from autofix.proof.code import syntax, values
-from autofix.proof.code.syntax import Node, Source
-from autofix.proof.reading import PROSE, Reading
-from autofix.proof.trial import measure_coverage
+from autofix.languages import syntax, values
+from autofix.languages.syntax import Node, Source
+from autofix.proof.instrumented_run import measure_coverage
+from autofix.proof.parsed_change import PROSE, ParsedChange
 
 REVERTS, EDITS = 6, 3
 THOROUGH_REVERTS, THOROUGH_EDITS = 60, 40
@@ -50,7 +50,7 @@ class _Variant:
     content: bytes | None
 
 
-def try_mutants(reading: Reading, seconds: float) -> tuple[list[Mutant], list[TestRun]]:
+def try_mutants(reading: ParsedChange, seconds: float) -> tuple[list[Mutant], list[TestRun]]:
     """`seconds` is how long the tests take."""
     thorough = reading.case.lab.settings.thorough
     reverts = list(itertools.islice(_reverts(reading), THOROUGH_REVERTS if thorough else REVERTS))
@@ -69,7 +69,7 @@ def try_mutants(reading: Reading, seconds: float) -> tuple[list[Mutant], list[Te
     return [mutant for mutant, _ in tried if mutant], [run for _, run in tried if run]
 
 
-def _try(reading: Reading, variant: _Variant, seconds: float) -> tuple[Mutant | None, TestRun | None]:
+def _try(reading: ParsedChange, variant: _Variant, seconds: float) -> tuple[Mutant | None, TestRun | None]:
     case, path = reading.case, variant.mutant.file
     store = case.lab.store
     change = next(it for it in reading.changes if it.path == path)
@@ -93,7 +93,7 @@ def _try(reading: Reading, variant: _Variant, seconds: float) -> tuple[Mutant | 
     return variant.mutant.model_copy(update={"survived": survived}), run
 
 
-def _reverts(reading: Reading) -> Iterator[_Variant]:
+def _reverts(reading: ParsedChange) -> Iterator[_Variant]:
     lab = reading.case.lab
     inputs = lab.build_inputs(lab.base)
     for change in reading.changes:
@@ -101,7 +101,7 @@ def _reverts(reading: Reading) -> Iterator[_Variant]:
             yield from filter(None, (_revert(reading, change, hunk) for hunk in reading.hunks[change.path]))
 
 
-def _revert(reading: Reading, change: Change, hunk: Hunk) -> _Variant | None:
+def _revert(reading: ParsedChange, change: Change, hunk: Hunk) -> _Variant | None:
     case, path = reading.case, change.path
     old, new = (re.findall(rb".*\n|.+", case.lab.tree(it).read(path) or b"") for it in (case.tests_only, case.tree))
     removed, added = (
@@ -123,7 +123,7 @@ def _revert(reading: Reading, change: Change, hunk: Hunk) -> _Variant | None:
     return _Variant(mutant, content if change.before else None)
 
 
-def _edits(reading: Reading) -> list[_Variant]:
+def _edits(reading: ParsedChange) -> list[_Variant]:
     """One for each line before a second for any, and operators before constants."""
     by_line: dict[tuple[str, int], list[_Variant]] = {}
     inputs = reading.case.lab.build_inputs(reading.case.lab.base)

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from functools import cache
 
 from autofix.contracts.runs import Outcome, TestReport, TestResult
+from autofix.languages.assertions import find_tests
+from autofix.languages.syntax import Source
 from autofix.proof.case import Case
-from autofix.proof.code.assertions import find_tests
-from autofix.proof.code.syntax import Source
 
 
 def silenced(case: Case, tests: Iterable[TestResult], own: TestReport) -> list[TestResult]:

@@ -15,13 +15,12 @@ from starlette.routing import Route
 
 from autofix.contracts.errors import AutofixError, EnvironmentFault, InputError
 from autofix.contracts.model import Model
-from autofix.flows.unattended import CAPABILITY
-from autofix.flows.unattended.desk import Desk
-from autofix.flows.unattended.ledger import Order
 from autofix.forges import FORGES, webhooks
 from autofix.host.redact import redact
-from autofix.server import metrics
+from autofix.server import CAPABILITY, metrics
 from autofix.server.access import LOOPBACK, SESSION_SECONDS, Access
+from autofix.server.intake import Intake
+from autofix.server.shared_store import Order
 
 M = TypeVar("M", bound=Model)
 Who = Literal["anyone", "token_or_person", "person"]
@@ -74,7 +73,7 @@ class Approval(Model):
     fingerprint: str
 
 
-def application(desk: Desk, access: Access) -> Starlette:
+def application(desk: Intake, access: Access) -> Starlette:
     api = _Api(desk, access)
     table: list[tuple[str, str, Who, Callable[[Request, bytes], Response]]] = [
         *(("GET", path, "anyone", api.file) for path in _FILES),
@@ -129,7 +128,7 @@ def _admit(access: Access, who: Who, request: Request) -> None:
 
 
 class _Api:
-    def __init__(self, desk: Desk, access: Access) -> None:
+    def __init__(self, desk: Intake, access: Access) -> None:
         self._desk, self._access = desk, access
         self._webhooks: Counter[tuple[str, str]] = Counter()
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from autofix.contracts.actions import JobState
 from autofix.contracts.gates import Verdict
-from autofix.flows.unattended.cards import Card
+from autofix.server.job_status import JobSummary
 
 CONTENT_TYPE = "text/plain; version=0.0.4"
 
 
-def exposition(cards: Sequence[Card], webhooks: Mapping[tuple[str, str], int]) -> str:
+def exposition(cards: Sequence[JobSummary], webhooks: Mapping[tuple[str, str], int]) -> str:
     states, verdicts = Counter(str(card.state) for card in cards), Counter(card.verdict for card in cards)
     by_state = {f'{{state="{state}"}}': states[state] for state in ("queued", *JobState)}
     by_verdict = {f'{{verdict="{verdict}"}}': verdicts[verdict] for verdict in Verdict}

@@ -101,9 +101,9 @@ class TestDart(Contract):
         ]
 
     def test_new_code_is_formatted_where_the_old_is(self, lab):
-        def formatted(site):
-            lab.project.format(site, ["shop/lib/extra.dart"])
-            return (site.root / "lib/extra.dart").read_text()
+        def formatted(checkout):
+            lab.project.format(checkout, ["shop/lib/extra.dart"])
+            return (checkout.root / "lib/extra.dart").read_text()
 
         messy = {"shop/lib/extra.dart": "int  one( )=>1;\n"}
         assert lab.execute(tree_with(lab, messy), formatted)[0] == "int one() => 1;\n"

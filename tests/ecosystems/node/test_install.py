@@ -194,6 +194,8 @@ def test_a_tool_whose_own_dependency_is_out_of_reach_is_left_out_without_long_wa
         tools = {name: f"file:{name}.tar" for name in ("docs-tool", "other-tool")}
         Repo(tmp_path, {"package.json": manifest("node --test", tools)})
         lab = open_lab(tmp_path, Settings(limits=Limits(setup_seconds=60)))
-        installed, _ = lab.execute(lab.base.id, lambda site: [path.name for path in site.tree.glob("node_modules/*l")])
+        installed, _ = lab.execute(
+            lab.base.id, lambda checkout: [path.name for path in checkout.tree.glob("node_modules/*l")]
+        )
     assert installed == ["other-tool"]
     assert lab.environment().versions["docs-tool"] == "not installed"

@@ -95,9 +95,9 @@ class TestTypeScript:
         assert run.execution.rewritten == ()
 
     def test_only_the_named_files_are_formatted(self, lab):
-        def work(site):
-            lab.project.format(site, ["src/a.ts", "gone.ts"])
-            return [(site.tree / "src" / name).read_text() for name in ("a.ts", "b.ts")]
+        def work(checkout):
+            lab.project.format(checkout, ["src/a.ts", "gone.ts"])
+            return [(checkout.tree / "src" / name).read_text() for name in ("a.ts", "b.ts")]
 
         tree = tree_with(lab, {"src/a.ts": "let a='x'", "src/b.ts": "let b='x'"})
         assert lab.execute(tree, work)[0] == ['let a = "x";\n', "let b='x'"]

@@ -1,12 +1,12 @@
 from autofix.contracts.runs import Outcome
-from autofix.ecosystems.python.manifests import Checkout, Manifests
+from autofix.ecosystems.python.manifests import FolderFiles, Manifests
 from tests.support.labs import open_lab
 from tests.support.repos import Repo, write
 
 
 def manifests_of(folder, files, root="."):
     write(folder, files)
-    return Manifests(Checkout(folder), root)
+    return Manifests(FolderFiles(folder), root)
 
 
 def lab_of(folder, files, settings=None):

@@ -78,9 +78,9 @@ def test_uv_run_works_offline_and_a_format_check_is_a_rule(tmp_path):
 def test_formatting_spares_a_file_that_was_never_formatted(lab):
     change = {"shop/cart.py": "x  =  2\n", "shop/new.py": "x  =  2\n", "shop/old.py": "x  =  2\n"}
 
-    def work(site):
-        lab.hooks.format(site, list(change))
-        return [(site.tree / path).read_text() for path in change]
+    def work(checkout):
+        lab.hooks.format(checkout, list(change))
+        return [(checkout.tree / path).read_text() for path in change]
 
     texts, execution = lab.execute(tree_with(lab, change), work)
     assert texts == ["x = 2\n", "x = 2\n", "x  =  2\n"]

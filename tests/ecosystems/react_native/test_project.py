@@ -37,8 +37,8 @@ def build(folder, platform, **apps):
     settings = Settings(commands={"react_native": Commands(setup=("node", "--version"))}, devices=Devices(**apps))
     lab = open_lab(Repo(folder / "app", BARE).path, settings)
 
-    def work(site):
-        app = lab.project.build_app(site, platform)
+    def work(checkout):
+        app = lab.project.build_app(checkout, platform)
         return app.name, zipfile.ZipFile(app).namelist() if app.is_file() else [path.name for path in app.iterdir()]
 
     return lab.execute(lab.base.id, work)[0]

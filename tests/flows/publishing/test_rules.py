@@ -9,14 +9,14 @@ import pytest
 from autofix.contracts.errors import InputError
 from autofix.contracts.gates import GateStatus
 from autofix.contracts.progress import Progress
-from autofix.flows import steering
-from autofix.flows.accounts import allow_pushes_to
-from autofix.flows.bench import Bench
-from autofix.flows.driving import drive
 from autofix.flows.publishing import follow_up, offer, requests
 from autofix.forges.gitea import Gitea
 from autofix.jobs.catalog import find_job
 from autofix.jobs.events import Key, StepDone
+from autofix.runtime import control
+from autofix.runtime.accounts import allow_pushes_to
+from autofix.runtime.context import JobContext
+from autofix.runtime.run_loop import drive
 from tests.support.gitea import eventually
 from tests.support.jobs import ISSUE, PROJECT, User
 from tests.support.repos import Repo
@@ -46,7 +46,7 @@ class Scene:
         shutil.copytree(proven.folder, home.jobs / proven.folder.name)
         self.settings = home.config_file
         self.settings.write_text(f"# Mine.\nforges: {{'{gitea.site.url}': gitea}}\n")
-        self.bench = Bench(home, find_job(home, proven.folder.name), Progress())
+        self.context = JobContext(home, find_job(home, proven.folder.name), Progress())
 
     def push(self, refspec):
         url = self.repository.clone_url.replace("://", f"://maintainer:{self.gitea.tokens['maintainer']}@")
@@ -55,12 +55,12 @@ class Scene:
         eventually(lambda: self.gitea.has_branch(self.repository, name))
 
     def publish(self, yes=False):
-        requests.request(self.bench, yes=yes)
-        return drive(self.bench)
+        requests.request(self.context, yes=yes)
+        return drive(self.context)
 
     def approve(self, asked):
-        steering.approve(self.bench, asked.fingerprint)
-        return drive(self.bench)
+        control.approve(self.context, asked.fingerprint)
+        return drive(self.context)
 
     @property
     def is_untouched(self):
@@ -74,30 +74,33 @@ def scene(gitea, home, proven, monkeypatch):
 
 
 def test_without_a_forge_or_a_token_it_is_skipped(scene, monkeypatch):
-    assert (scene.bench.now.status().publication_status, scene.bench.now.status().publish_decision) == (
+    assert (
+        scene.context.read_view().status().publication_status,
+        scene.context.read_view().status().publish_decision,
+    ) == (
         "skipped",
         "no_forge",
     )
     monkeypatch.delenv("GITEA_TOKEN")
-    answer = requests.check(scene.bench)
+    answer = requests.check(scene.context)
     assert (answer.applicable, answer.allowed, answer.reason_codes) == (True, False, ("no_token",))
     scene.repo.git("config", "remote.origin.url", str(scene.repo.path))
-    assert not requests.check(scene.bench).applicable
+    assert not requests.check(scene.context).applicable
     assert scene.publish().kind == "completed"
 
 
 def test_unpushed_commits_and_unshowable_diffs_keep_it_back(scene, monkeypatch):
     scene.push("main~1:refs/heads/main")
     monkeypatch.setattr(offer, "MOST_SHOWN_CHARACTERS", 100)
-    events = scene.bench.job.events()
+    events = scene.context.job.events()
 
-    answer = requests.check(scene.bench)
+    answer = requests.check(scene.context)
 
     assert (answer.allowed, answer.reason_codes) == (False, ("unpushed_commits", "diff_too_long"))
     assert "Add the statistics" in answer.reasons[0]
-    assert scene.bench.job.events() == events
+    assert scene.context.job.events() == events
     assert scene.publish(yes=True).reason_code == "unpushed_commits"
-    assert scene.bench.now.status().publication_status == "failed"
+    assert scene.context.read_view().status().publication_status == "failed"
     scene.push("main:refs/heads/main")
     assert scene.publish().reason_code == "diff_too_long"
     assert scene.is_untouched
@@ -106,13 +109,13 @@ def test_unpushed_commits_and_unshowable_diffs_keep_it_back(scene, monkeypatch):
 def test_an_approval_holds_for_what_was_shown_only(scene, gitea, monkeypatch):
     scene.push("main:refs/heads/main")
     asked = scene.publish()
-    assert asked.fingerprint == requests.check(scene.bench).fingerprint
+    assert asked.fingerprint == requests.check(scene.context).fingerprint
     assert f"Add {scene.repository.url} to `publish_to`" in asked.summary
-    steering.approve(scene.bench, asked.fingerprint)
+    control.approve(scene.context, asked.fingerprint)
     assert scene.settings.read_text().startswith("# Mine.\n")
 
     gitea.sign_in(monkeypatch, "outsider")
-    again = drive(scene.bench)
+    again = drive(scene.context)
 
     assert again.fingerprint != asked.fingerprint
     assert "the fork of outsider" in again.summary
@@ -128,25 +131,27 @@ def test_an_approval_holds_for_what_was_shown_only(scene, gitea, monkeypatch):
 def test_a_repository_taken_off_the_list_gets_no_push(scene):
     scene.push("main:refs/heads/main")
     unlisted = scene.settings.read_text()
-    steering.approve(scene.bench, scene.publish().fingerprint)
+    control.approve(scene.context, scene.publish().fingerprint)
     scene.settings.write_text(unlisted)
 
-    assert drive(scene.bench).kind == scene.publish(yes=True).kind == "approval_required"
+    assert drive(scene.context).kind == scene.publish(yes=True).kind == "approval_required"
     assert scene.is_untouched
 
 
 def test_yes_does_not_cover_a_change_that_needs_review(scene):
     scene.push("main:refs/heads/main")
-    allow_pushes_to(scene.bench.home, scene.repository)
-    point = scene.bench.now.gates[-1].model_copy(update={"status": GateStatus.REVIEW, "message": "Look at it."})
-    scene.bench.job.append(StepDone(key=Key(1, "latest_base_verification"), gates=(point,)))
+    allow_pushes_to(scene.context.home, scene.repository)
+    point = (
+        scene.context.read_view().gates[-1].model_copy(update={"status": GateStatus.REVIEW, "message": "Look at it."})
+    )
+    scene.context.job.append(StepDone(key=Key(1, "latest_base_verification"), gates=(point,)))
 
     asked = scene.publish(yes=True)
 
     assert f"Accept 1 review point: {point.name}" in asked.summary
     assert scene.is_untouched
     assert scene.approve(asked).pull_request_url
-    assert not scene.bench.now.open_points
+    assert not scene.context.read_view().open_points
 
 
 def test_a_branch_of_that_name_is_never_overwritten(scene):
@@ -169,7 +174,7 @@ def test_a_draft_that_was_opened_but_not_recorded_is_found_again(scene, gitea, m
     monkeypatch.setattr(Gitea, "create_draft", create_and_die)
     with pytest.raises(KeyboardInterrupt):
         scene.approve(asked)
-    url = drive(scene.bench).pull_request_url
+    url = drive(scene.context).pull_request_url
 
     [pull] = gitea.pulls(scene.repository)
     assert pull["html_url"] == url
@@ -181,8 +186,8 @@ def test_a_draft_that_was_opened_but_not_recorded_is_found_again(scene, gitea, m
         "sleep",
         lambda _: polls.append(gitea.set_check(scene.repository, scene.commit, "unit", "passed")),
     )
-    assert (follow_up.ci_report(scene.bench, wait_seconds=600).state, len(polls)) == ("passed", 1)
+    assert (follow_up.ci_report(scene.context, wait_seconds=600).state, len(polls)) == ("passed", 1)
     gitea.commit(scene.repository, {"theirs.txt": "more"}, branch=scene.branch)
-    assert follow_up.ci_report(scene.bench).state == "stale"
+    assert follow_up.ci_report(scene.context).state == "stale"
     with pytest.raises(InputError, match="checkout-pr"):
-        follow_up.from_ci(scene.bench)
+        follow_up.from_ci(scene.context)

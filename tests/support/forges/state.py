@@ -7,7 +7,7 @@ from collections import defaultdict
 from types import SimpleNamespace as Record
 from urllib.parse import unquote
 
-from autofix.contracts.forges import Repository, Site
+from autofix.contracts.forges import ForgeSite, Repository
 from tests.support.forges.server import Reply, Server
 from tests.support.gitea import USERS
 
@@ -28,7 +28,7 @@ class StandIn(Server):
 
     def __init__(self):
         super().__init__(self._answer)
-        self.site = Site(kind=self.kind, url=self.url)
+        self.site = ForgeSite(kind=self.kind, url=self.url)
         self.tokens = {user: secrets.token_hex(20) for user in USERS}
         self.ids = itertools.count(1)
         self.repositories = {}

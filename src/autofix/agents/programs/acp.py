@@ -3,7 +3,7 @@
 import json
 from itertools import count
 
-from autofix.agents.programs.shift import Conversation, Event, Shift, call_in_words, event_in
+from autofix.agents.programs.agent_run import AgentRun, Conversation, Event, call_in_words, event_in
 from autofix.contracts.tasks import Usage
 from autofix.host import process
 
@@ -17,7 +17,7 @@ class _Refused(Exception):
     """The agent answered a request with an error."""
 
 
-def drive(shift: Shift) -> None:
+def drive(shift: AgentRun) -> None:
     assignment = shift.assignment
     with shift.confinement.talk(
         [*shift.argv, *shift.program.headless, *(shift.model_option if shift.program.takes_model else [])],
@@ -32,7 +32,7 @@ def drive(shift: Shift) -> None:
 
 
 class _Client:
-    def __init__(self, shift: Shift, pipes: process.Conversation) -> None:
+    def __init__(self, shift: AgentRun, pipes: process.Conversation) -> None:
         self._shift = shift
         self._pipes = pipes
         self._ids = count(1)

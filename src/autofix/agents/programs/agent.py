@@ -7,10 +7,10 @@ from pathlib import Path
 from autofix.agents.base import Assignment, Needs
 from autofix.agents.command import runnable
 from autofix.agents.programs import codex_sandbox, needs
+from autofix.agents.programs.agent_run import AgentRun, Conversation, ConversationLost
 from autofix.agents.programs.catalog import PROGRAMS, any_acp
+from autofix.agents.programs.hide_settings import shelved
 from autofix.agents.programs.installed import Installed, find
-from autofix.agents.programs.shelf import shelved
-from autofix.agents.programs.shift import Conversation, ConversationLost, Shift
 from autofix.agents.results import written_answer
 from autofix.config.settings import AgentChoice
 from autofix.contracts.errors import InputError
@@ -59,7 +59,7 @@ class ProgramAgent:
 
     def work(self, assignment: Assignment) -> Answer:
         program = self._installed.program
-        shift = Shift(program, self._installed.path, self._choice.model, assignment)
+        shift = AgentRun(program, self._installed.path, self._choice.model, assignment)
         shift.check_budget()
         files.remove(Path(assignment.task.expected_result_file))  # a run that failed may have left one
         if not assignment.connectors:
@@ -72,7 +72,7 @@ class ProgramAgent:
         return written_answer(assignment.task) or Answer(status=AnswerStatus.DONE, summary=summary)
 
 
-def _drive(shift: Shift) -> None:
+def _drive(shift: AgentRun) -> None:
     drive = import_module(f"{__package__}.{shift.program.driver}").drive
     try:
         drive(shift)
@@ -82,7 +82,7 @@ def _drive(shift: Shift) -> None:
         drive(shift)
 
 
-def _open_interface(shift: Shift) -> None:
+def _open_interface(shift: AgentRun) -> None:
     """The task ends when the user leaves the agent."""
     blanks = {"prompt": shift.errand(), "prompt_file": shift.prompt_file(), "results": shift.results}
     done = shift.confinement.attach(

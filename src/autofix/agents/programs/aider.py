@@ -2,7 +2,7 @@
 
 import re
 
-from autofix.agents.programs.shift import Shift, event_in
+from autofix.agents.programs.agent_run import AgentRun, event_in
 from autofix.contracts.tasks import Usage
 from autofix.host import files
 
@@ -10,7 +10,7 @@ from autofix.host import files
 _COMPLAINT = re.compile(r"^litellm\.\w+:.*(?:\n.+)*", re.MULTILINE)
 
 
-def drive(shift: Shift) -> None:
+def drive(shift: AgentRun) -> None:
     history, events = shift.results / "aider-history.md", shift.results / "aider-events.jsonl"
     kept = shift.assignment.memory / history.name
     files.write_atomically(history, kept.read_bytes() if kept.exists() else b"")

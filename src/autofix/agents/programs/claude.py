@@ -1,10 +1,10 @@
 """Claude Code, through its stream of JSON events."""
 
-from autofix.agents.programs.shift import Conversation, ConversationLost, Event, Shift, call_in_words, event_in
+from autofix.agents.programs.agent_run import AgentRun, Conversation, ConversationLost, Event, call_in_words, event_in
 from autofix.contracts.tasks import Usage
 
 
-def drive(shift: Shift) -> None:
+def drive(shift: AgentRun) -> None:
     earlier = shift.conversation.id
     stream = _Stream(shift)
     arguments = [
@@ -28,7 +28,7 @@ def drive(shift: Shift) -> None:
 
 
 class _Stream:
-    def __init__(self, shift: Shift) -> None:
+    def __init__(self, shift: AgentRun) -> None:
         self.result: Event = {}
         self._shift = shift
         self._counted: set[str] = set()

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import genai_prices
 
-from autofix.agents.programs.shift import Conversation, ConversationLost, Event, Shift, event_in
+from autofix.agents.programs.agent_run import AgentRun, Conversation, ConversationLost, Event, event_in
 from autofix.contracts.tasks import Usage
 
 
-def drive(shift: Shift) -> None:
+def drive(shift: AgentRun) -> None:
     earlier = shift.conversation.id
     stream = _Stream(shift, earlier)
     arguments = ["exec", "--json", "--skip-git-repo-check", *shift.model_option]
@@ -25,7 +25,7 @@ def drive(shift: Shift) -> None:
 
 
 class _Stream:
-    def __init__(self, shift: Shift, earlier: str | None) -> None:
+    def __init__(self, shift: AgentRun, earlier: str | None) -> None:
         self.started = self.completed = False
         self.complaint = ""
         self._shift = shift
@@ -79,7 +79,7 @@ class _Stream:
 class _Ledger:
     """Codex's own record of a conversation. Unlike the stream, it has each request's usage as soon as it is known."""
 
-    def __init__(self, shift: Shift, thread: str) -> None:
+    def __init__(self, shift: AgentRun, thread: str) -> None:
         variables = shift.confinement.variables
         home = variables.get("CODEX_HOME") or Path(variables.get("HOME") or Path.home(), ".codex")
         self.total = Usage()

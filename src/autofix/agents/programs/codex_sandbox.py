@@ -3,14 +3,14 @@
 import json
 from dataclasses import replace
 
-from autofix.agents.programs.shift import Shift
+from autofix.agents.programs.agent_run import AgentRun
 from autofix.host.sandbox.base import Access
 from autofix.host.sandbox.unconfined import Unconfined
 
 _PROBE_SECONDS = 60
 
 
-def confine(shift: Shift) -> str | None:
+def confine(shift: AgentRun) -> str | None:
     """Use both sandboxes if they nest, else Codex's own, else ours. Returns what the proof should say of it."""
     workspace, ours = shift.assignment.workspace, shift.confinement
     writable = (*ours.access.writable, workspace, shift.results)

@@ -1,11 +1,11 @@
 """mini-swe-agent, which holds itself to the limits and leaves a record of its run."""
 
-from autofix.agents.programs.shift import Shift, event_in
+from autofix.agents.programs.agent_run import AgentRun, event_in
 from autofix.contracts.tasks import Usage
 from autofix.host import files
 
 
-def drive(shift: Shift) -> None:
+def drive(shift: AgentRun) -> None:
     record_file = shift.results / "mini-trajectory.json"
     files.remove(record_file)
     arguments = [

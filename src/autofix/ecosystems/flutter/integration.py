@@ -13,13 +13,15 @@ from pathlib import Path
 
 from autofix.contracts.devices import Platform
 from autofix.contracts.runs import Outcome, TestResult
+from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.flutter.events import numbered
 from autofix.ecosystems.flutter.failures import Package, load_failure, run_failure
-from autofix.ecosystems.site import Site
 
 
 class IntegrationTest:
-    def __init__(self, file: str, package: str, root: str, build: Callable[[Site, Platform, Path], Path]) -> None:
+    def __init__(
+        self, file: str, package: str, root: str, build: Callable[[SandboxedCheckout, Platform, Path], Path]
+    ) -> None:
         self._file = file
         self._build = build
         # What reaches this class has lost the copy's location, so it starts at the tree's top or at the project's.
@@ -27,13 +29,17 @@ class IntegrationTest:
             package, root, lambda path: posixpath.normpath(posixpath.join(root, path.removeprefix(f"{root}/")))
         )
 
-    def build(self, site: Site, platform: Platform, mark: str) -> Path:
+    def build(self, checkout: SandboxedCheckout, platform: Platform, mark: str) -> Path:
         source = resources.files(__package__).joinpath("entry.dart").read_text()
-        for name, value in (("mark", mark), ("tree", site.tree.as_uri()), ("test", (site.tree / self._file).as_uri())):
+        for name, value in (
+            ("mark", mark),
+            ("tree", checkout.tree.as_uri()),
+            ("test", (checkout.tree / self._file).as_uri()),
+        ):
             source = source.replace(f"{{{{{name}}}}}", value)
-        entry = site.temp / "autofix_entry.dart"
+        entry = checkout.temp / "autofix_entry.dart"
         entry.write_text(source)
-        return self._build(site, platform, entry)
+        return self._build(checkout, platform, entry)
 
     def unbuilt(self, output: str) -> TestResult:
         failure = load_failure(output, self._file, self._package)

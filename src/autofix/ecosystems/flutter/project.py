@@ -14,6 +14,7 @@ from autofix.contracts.devices import Platform
 from autofix.contracts.runs import CheckReport, Finding, TestReport
 from autofix.ecosystems import reads
 from autofix.ecosystems.base import Role, TestRequest
+from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.compiled import configured_checks
 from autofix.ecosystems.flutter.events import read_events
 from autofix.ecosystems.flutter.failures import Package
@@ -21,7 +22,6 @@ from autofix.ecosystems.flutter.integration import IntegrationTest
 from autofix.ecosystems.flutter.sdk import sdk_fingerprint, use_dart, use_flutter
 from autofix.ecosystems.mobile import flows
 from autofix.ecosystems.mobile.toolchains import NATIVE_LITTER, build_step, sole_artifact, use_toolchain
-from autofix.ecosystems.site import Site
 from autofix.ecosystems.tree import Tree
 from autofix.host import files
 from autofix.host.text import telling_lines
@@ -84,65 +84,73 @@ class DartProject:
         pubspecs = {path: _pubspec(tree, path) for path in tree.entries if path.endswith(_MANIFESTS)}
         return {path: [spec.get(key) for key in (*_DEPENDENCY_KEYS, "packages")] for path, spec in pubspecs.items()}
 
-    def set_up(self, site: Site) -> None:
-        assert site.downloads
-        cache = site.downloads / "pub"
+    def set_up(self, checkout: SandboxedCheckout) -> None:
+        assert checkout.downloads
+        cache = checkout.downloads / "pub"
         cache.mkdir(exist_ok=True)
-        site.environment.variables |= {"PUB_CACHE": str(cache), "CI": "true", "FLUTTER_SUPPRESS_ANALYTICS": "true"}
-        (use_flutter if self._tool == "flutter" else use_dart)(site)
+        checkout.environment.variables |= {"PUB_CACHE": str(cache), "CI": "true", "FLUTTER_SUPPRESS_ANALYTICS": "true"}
+        (use_flutter if self._tool == "flutter" else use_dart)(checkout)
         if self._commands.setup:
-            with reads.building(site):
-                install = site.run(self._commands.setup, credentials=not site.build_is_changed)
+            with reads.building(checkout):
+                install = checkout.run(self._commands.setup, credentials=not checkout.build_is_changed)
         else:
-            install = site.run((self._tool, "pub", "get"), credentials=True)
-        site.require(install, "Check that it works in your checkout, or set commands.flutter.setup in .autofix.yml.")
+            install = checkout.run((self._tool, "pub", "get"), credentials=True)
+        checkout.require(
+            install, "Check that it works in your checkout, or set commands.flutter.setup in .autofix.yml."
+        )
         if self._tool == "flutter":
-            site.run(["flutter", "precache", "--universal"])  # the test engine; a failure shows when a test needs it
+            checkout.run(
+                ["flutter", "precache", "--universal"]
+            )  # the test engine; a failure shows when a test needs it
         else:
-            _precompile_runner(site)
-        site.environment.readable.append(str(cache))
-        site.environment.test_command = list(self._test_command)
+            _precompile_runner(checkout)
+        checkout.environment.readable.append(str(cache))
+        checkout.environment.test_command = list(self._test_command)
 
-    def run_tests(self, site: Site, request: TestRequest) -> TestReport:
+    def run_tests(self, checkout: SandboxedCheckout, request: TestRequest) -> TestReport:
         """Whole files: a filter by name saves nothing that is worth its quoting."""
         wanted = dict.fromkeys(ref.file for ref in request.only or ())
-        paths = [posixpath.relpath(file, self.root) for file in wanted if (site.tree / file).is_file()]
+        paths = [posixpath.relpath(file, self.root) for file in wanted if (checkout.tree / file).is_file()]
         paths = [file for file in paths if file.startswith("test/")]
-        if not paths and (request.only is not None or not any(site.root.glob("test/**/*_test.dart"))):
+        if not paths and (request.only is not None or not any(checkout.root.glob("test/**/*_test.dart"))):
             return TestReport(results=())
-        events = site.temp / "events.jsonl"
+        events = checkout.temp / "events.jsonl"
         command = (paths and self._commands.targeted_test) or self._test_command
         options = (f"--file-reporter=json:{events}", f"--timeout={request.test_timeout:.0f}s")
-        done = site.run([*command, *options, *paths], timeout=request.timeout)
+        done = checkout.run([*command, *options, *paths], timeout=request.timeout)
         stream = events.read_text(errors="replace") if events.is_file() and not events.is_symlink() else ""
-        report = read_events(stream, Package(self._package_name, self.root, site.relative), timed_out=done.timed_out)
+        report = read_events(
+            stream, Package(self._package_name, self.root, checkout.relative), timed_out=done.timed_out
+        )
         if report.problem:
             report = report.model_copy(update={"problem": f"{report.problem}\n{telling_lines(done.output)}"})
-        return TestReport.model_validate_json(site.portable(report.model_dump_json()))
+        return TestReport.model_validate_json(checkout.portable(report.model_dump_json()))
 
-    def run_checks(self, site: Site, changed: Sequence[str]) -> list[CheckReport]:
-        return [_analyze(site), *configured_checks(site, self._commands)]
+    def run_checks(self, checkout: SandboxedCheckout, changed: Sequence[str]) -> list[CheckReport]:
+        return [_analyze(checkout), *configured_checks(checkout, self._commands)]
 
-    def format(self, site: Site, paths: Sequence[str]) -> None:
+    def format(self, checkout: SandboxedCheckout, paths: Sequence[str]) -> None:
         """Only where the rest of the code shows that the project uses `dart format`, at this width."""
-        ours = [site.tree / path for path in paths if path.endswith(".dart")]
-        others = [site.tree / path for path in self._base.under(self._at("lib")) if path.endswith(".dart")]
+        ours = [checkout.tree / path for path in paths if path.endswith(".dart")]
+        others = [checkout.tree / path for path in self._base.under(self._at("lib")) if path.endswith(".dart")]
         sample = [path for path in others if path not in ours and path.is_file()][:20]
-        if ours and sample and site.run(["dart", "format", "--output=none", "--set-exit-if-changed", *sample]).ok:
-            site.run(["dart", "format", *ours])
+        if ours and sample and checkout.run(["dart", "format", "--output=none", "--set-exit-if-changed", *sample]).ok:
+            checkout.run(["dart", "format", *ours])
 
-    def build_app(self, site: Site, platform: Platform, entry: Path | None = None) -> Path:
+    def build_app(self, checkout: SandboxedCheckout, platform: Platform, entry: Path | None = None) -> Path:
         android, ios = self._settings.devices.android, self._settings.devices.ios
-        use_toolchain(site, platform)
+        use_toolchain(checkout, platform)
         target = [f"--target={entry}"] if entry else []
         if platform is Platform.IOS:
             options = [*_flavor(ios.scheme), *ios.build_args, *target]
-            build_step(site, ["flutter", "build", "ios", "--debug", "--simulator", "--no-pub", *options])
-            return sole_artifact(site.root.glob("build/ios/iphonesimulator/*.app"), "devices.ios.scheme")
+            build_step(checkout, ["flutter", "build", "ios", "--debug", "--simulator", "--no-pub", *options])
+            return sole_artifact(checkout.root.glob("build/ios/iphonesimulator/*.app"), "devices.ios.scheme")
         mode = "debug" if entry else android.build_type or "debug"
         options = [*_flavor(android.flavor), *android.build_args, *target]
-        build_step(site, ["flutter", "build", "apk", f"--{mode}", "--no-pub", *options])
-        return sole_artifact(site.root.glob(f"build/app/outputs/flutter-apk/*-{mode}.apk"), "devices.android.flavor")
+        build_step(checkout, ["flutter", "build", "apk", f"--{mode}", "--no-pub", *options])
+        return sole_artifact(
+            checkout.root.glob(f"build/app/outputs/flutter-apk/*-{mode}.apk"), "devices.android.flavor"
+        )
 
     def embedded_test(self, path: str) -> IntegrationTest | None:
         if self.platforms and path.startswith(f"{self._at('integration_test')}/") and self.role(path) is Role.TEST:
@@ -162,32 +170,32 @@ def detect(base: Tree, root: str, settings: Settings) -> DartProject | None:
     return DartProject(base, root, settings) if found else None
 
 
-def _precompile_runner(site: Site) -> None:
+def _precompile_runner(checkout: SandboxedCheckout) -> None:
     """Once, and not for every run. Pub may write the result again, so it lies among the caches."""
-    for folder in (site.root, *site.root.parents):  # a workspace keeps it at its top
+    for folder in (checkout.root, *checkout.root.parents):  # a workspace keeps it at its top
         compiled = folder / ".dart_tool/pub/bin"
-        if compiled.resolve().is_relative_to(site.tree) and (folder / ".dart_tool/package_config.json").is_file():
+        if compiled.resolve().is_relative_to(checkout.tree) and (folder / ".dart_tool/package_config.json").is_file():
             files.remove(compiled)
             compiled.parent.mkdir(exist_ok=True)
-            compiled.symlink_to(site.build_dir)
-    site.run(["dart", "test", "--version"])
+            compiled.symlink_to(checkout.build_dir)
+    checkout.run(["dart", "test", "--version"])
 
 
-def _analyze(site: Site) -> CheckReport:
+def _analyze(checkout: SandboxedCheckout) -> CheckReport:
     """The analyzer behind `flutter analyze` too, which has no format for machines."""
-    done = site.run(["dart", "analyze", "--format=machine", "."])
+    done = checkout.run(["dart", "analyze", "--format=machine", "."])
     findings = tuple(
         Finding(
             code=code.lower(),
-            message=site.portable(re.sub(r"\\(.)", r"\1", message)),
-            file=site.relative(path),
+            message=checkout.portable(re.sub(r"\\(.)", r"\1", message)),
+            file=checkout.relative(path),
             line=int(line),
         )
         for code, path, line, message in _DIAGNOSTIC.findall(done.output)
     )
     ran = done.ok or (findings and not done.timed_out)
     return CheckReport(
-        name="analyze", findings=findings, problem=None if ran else telling_lines(site.portable(done.output))
+        name="analyze", findings=findings, problem=None if ran else telling_lines(checkout.portable(done.output))
     )
 
 

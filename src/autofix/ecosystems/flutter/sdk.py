@@ -7,7 +7,7 @@ import shutil
 from importlib import resources
 from pathlib import Path
 
-from autofix.ecosystems.site import Site
+from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.host import process
 from autofix.host.tools import find_tool, fingerprint, require_tool
 
@@ -32,40 +32,44 @@ def sdk_fingerprint(program: str) -> object:
     return fingerprint(program), [stamp.read_bytes() for stamp in stamps]
 
 
-def use_flutter(site: Site) -> None:
+def use_flutter(checkout: SandboxedCheckout) -> None:
     tool = require_tool("flutter", "Install the Flutter SDK.")
     # As the user and away from the project: a version manager's shim needs their home, and a new SDK completes itself.
-    done = process.run([tool.path, "--version", "--machine"], cwd=site.temp, env=os.environ, timeout=site.timeout)
-    facts = _first_object(site.require(done, "Check the SDK with `flutter doctor`.").stdout.decode(errors="replace"))
-    site.environment.versions["flutter"] = facts.get("frameworkVersion", "unknown")
+    done = process.run(
+        [tool.path, "--version", "--machine"], cwd=checkout.temp, env=os.environ, timeout=checkout.timeout
+    )
+    facts = _first_object(
+        checkout.require(done, "Check the SDK with `flutter doctor`.").stdout.decode(errors="replace")
+    )
+    checkout.environment.versions["flutter"] = facts.get("frameworkVersion", "unknown")
     sdk = Path(facts.get("flutterRoot") or tool.path.resolve().parents[1])
     if not (sdk / "bin/cache").is_dir():  # repackaged by a distribution, so as to be read-only
-        site.environment.use(tool)
+        checkout.environment.use(tool)
         return
-    _mirror(sdk, site.env_dir / "flutter", ".")
-    launcher = site.env_dir / "bin/flutter"
+    _mirror(sdk, checkout.env_dir / "flutter", ".")
+    launcher = checkout.env_dir / "bin/flutter"
     launcher.parent.mkdir()
     launcher.write_bytes(resources.files(__package__).joinpath("launcher.sh").read_bytes())
     launcher.chmod(0o755)
     dart = sdk / "bin/cache/dart-sdk"
-    site.environment.path += [str(launcher.parent), str(dart / "bin")]
-    site.environment.readable += [str(sdk), str(dart.resolve())]
+    checkout.environment.path += [str(launcher.parent), str(dart / "bin")]
+    checkout.environment.readable += [str(sdk), str(dart.resolve())]
 
 
-def use_dart(site: Site) -> None:
+def use_dart(checkout: SandboxedCheckout) -> None:
     tool = require_tool("dart", "Install the Dart SDK.")
     folder = tool.path.resolve().parent
     # Flutter's `dart` is a script that updates Flutter.
     sdk = next((path for path in (folder / "cache/dart-sdk", folder.parent) if (path / "lib/_internal").is_dir()), None)
     if sdk:
-        site.environment.path.append(str(sdk / "bin"))
-        site.environment.readable.append(str(sdk))
+        checkout.environment.path.append(str(sdk / "bin"))
+        checkout.environment.readable.append(str(sdk))
     else:
-        site.environment.use(tool)
+        checkout.environment.use(tool)
     version = re.search(
-        r"(?<!\d)\d+\.\d+\.\d+\S*", site.require(site.run(["dart", "--version"]), "Check the Dart SDK.").output
+        r"(?<!\d)\d+\.\d+\.\d+\S*", checkout.require(checkout.run(["dart", "--version"]), "Check the Dart SDK.").output
     )
-    site.environment.versions["dart"] = version[0] if version else "unknown"
+    checkout.environment.versions["dart"] = version[0] if version else "unknown"
 
 
 def _mirror(sdk: Path, mirror: Path, folder: str) -> None:

@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from autofix.contracts.runs import Failure, FailureKind
+from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.compiled import IsTest, blame, failure, place_in, read_source
-from autofix.ecosystems.site import Site
 
 UNDEFINED = re.compile(r"^undefined: (?:\w+\.)?(\w+)|has no field or method (\w+)|^unknown field '?(\w+)")
 TIMED_OUT = "panic: test timed out"
@@ -13,29 +13,29 @@ _LOGGED = re.compile(r"^( +)(\S+\.go):(\d+): ?(.*(?:\n\1\s.*)*)", re.MULTILINE)
 _FRAME = re.compile(r"^\t(/.+\.go):(\d+)", re.MULTILINE)
 
 
-def from_output(site: Site, folder: Path, output: str) -> Failure:
+def from_output(checkout: SandboxedCheckout, folder: Path, output: str) -> Failure:
     """A test that reported its own failure. `t.Log` and `t.Error` print alike, so the source tells them apart."""
     errors: list[Failure] = []
     for logged in _LOGGED.finditer(output):
-        at = place_in(site, folder / logged[2], logged[3])
-        statement = "".join(read_source(site.tree / at.file).split("\n")[at.line - 1 : at.line]) if at else ""
+        at = place_in(checkout, folder / logged[2], logged[3])
+        statement = "".join(read_source(checkout.tree / at.file).split("\n")[at.line - 1 : at.line]) if at else ""
         if not re.search(r"\.Logf?\(", statement):
-            errors.append(failure(site, FailureKind.ASSERTION, logged[4], "" if errors else output, at))
+            errors.append(failure(checkout, FailureKind.ASSERTION, logged[4], "" if errors else output, at))
     if not errors:
-        return failure(site, FailureKind.ASSERTION, output, output)
+        return failure(checkout, FailureKind.ASSERTION, output, output)
     return errors[0].model_copy(update={"further": tuple(later.message for later in errors[1:])})
 
 
-def from_panic(site: Site, panic: str, is_test: IsTest) -> Failure:
+def from_panic(checkout: SandboxedCheckout, panic: str, is_test: IsTest) -> Failure:
     """A test during which its process ended, with the panic if there was one."""
     if not panic:
-        return failure(site, FailureKind.CRASH, "The test process ended during this test.")
+        return failure(checkout, FailureKind.CRASH, "The test process ended during this test.")
     message = re.sub(r" \[recovered.*", "", panic.partition("\n")[0])
     if message.startswith(TIMED_OUT):
-        return failure(site, FailureKind.TIMEOUT, "The test ran out of time.", panic)
+        return failure(checkout, FailureKind.TIMEOUT, "The test ran out of time.", panic)
     goroutine = "".join(re.split(r"(?m)^goroutine \d+ .*$", panic)[1:2])
-    stack = [place for path, line in _FRAME.findall(goroutine) if (place := place_in(site, path, line))]
+    stack = [place for path, line in _FRAME.findall(goroutine) if (place := place_in(checkout, path, line))]
     kind, at = blame([place for place in stack if "vendor" not in place.file.split("/")], is_test)
     if "call to os.Exit(0)" in message or not stack:
         kind = FailureKind.CRASH
-    return failure(site, kind, message, panic, at)
+    return failure(checkout, kind, message, panic, at)

@@ -11,8 +11,8 @@ from autofix.config.settings import Commands, Settings
 from autofix.contracts.runs import CheckReport, TestReport
 from autofix.ecosystems import compiled
 from autofix.ecosystems.base import Role, TestRequest
+from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.go.runner import GoTest
-from autofix.ecosystems.site import Site
 from autofix.ecosystems.tree import Tree
 from autofix.host import process
 from autofix.host.tools import Tool, fingerprint, reported_version, require_tool
@@ -77,51 +77,51 @@ class GoProject:
 
         return {path: directives(path) for path in self.environment_inputs(tree)}
 
-    def set_up(self, site: Site) -> None:
-        assert site.downloads
-        theirs = _ask_go(site)
-        modules = site.downloads / "go"
+    def set_up(self, checkout: SandboxedCheckout) -> None:
+        assert checkout.downloads
+        theirs = _ask_go(checkout)
+        modules = checkout.downloads / "go"
         modules.mkdir(exist_ok=True)
-        environment = site.environment
+        environment = checkout.environment
         environment.use(Tool(Path(theirs["GOROOT"], "bin", "go")))
-        compiled.use_configured_programs(site, self._commands)
+        compiled.use_configured_programs(checkout, self._commands)
         environment.readable.append(theirs["GOROOT"])
         environment.variables |= {
             "GOMODCACHE": str(modules),
-            "GOCACHE": str(site.build_dir / "go"),
+            "GOCACHE": str(checkout.build_dir / "go"),
             "GOFLAGS": "-buildvcs=false",
         }
         online = {name: theirs[name] for name in _DOWNLOAD_SETTINGS}
         remedy = "Check that `go mod download` works in the project, and grant a private module's credentials."
-        if not (site.root / "vendor" / "modules.txt").is_file():
-            site.require(site.run(["go", "mod", "download"], env=online, credentials=True), remedy)
-        compiled.run_configured_setup(site, self._commands)
+        if not (checkout.root / "vendor" / "modules.txt").is_file():
+            checkout.require(checkout.run(["go", "mod", "download"], env=online, credentials=True), remedy)
+        compiled.run_configured_setup(checkout, self._commands)
         # Compiles without running anything, so that every job starts with a warm cache.
-        site.run(["go", "list", "-e", "-export", "-test", "-f={{.ImportPath}}", *self._packages], env=online)
-        version = site.require(site.run(["go", "env", "GOVERSION"], env=online), remedy)
+        checkout.run(["go", "list", "-e", "-export", "-test", "-f={{.ImportPath}}", *self._packages], env=online)
+        version = checkout.require(checkout.run(["go", "env", "GOVERSION"], env=online), remedy)
         environment.versions["go"] = version.stdout.decode().strip()
         environment.readable.append(str(modules))  # only now, since this makes it read-only
         environment.variables["GOPROXY"] = "off"
         environment.test_command = ["go", "test", *self._flags, *self._patterns]
 
-    def run_tests(self, site: Site, request: TestRequest) -> TestReport:
-        return GoTest(site, request, self._flags, lambda at: self.role(at.file).is_test_side).run(self._packages)
+    def run_tests(self, checkout: SandboxedCheckout, request: TestRequest) -> TestReport:
+        return GoTest(checkout, request, self._flags, lambda at: self.role(at.file).is_test_side).run(self._packages)
 
-    def run_checks(self, site: Site, changed: Sequence[str]) -> list[CheckReport]:
-        vet = compiled.check_report(site, "go vet", site.run(["go", "vet", *self._packages]))
-        reports = [vet, *compiled.configured_checks(site, self._commands)]
-        if not self._commands.lint and any(site.root.glob(".golangci.*")):
+    def run_checks(self, checkout: SandboxedCheckout, changed: Sequence[str]) -> list[CheckReport]:
+        vet = compiled.check_report(checkout, "go vet", checkout.run(["go", "vet", *self._packages]))
+        reports = [vet, *compiled.configured_checks(checkout, self._commands)]
+        if not self._commands.lint and any(checkout.root.glob(".golangci.*")):
             reports.append(CheckReport(name="golangci-lint", left_out=compiled.NOT_CONFIGURED))
         return reports
 
-    def format(self, site: Site, paths: Sequence[str]) -> None:
+    def format(self, checkout: SandboxedCheckout, paths: Sequence[str]) -> None:
         own = [path for path in paths if not {"testdata", "vendor"} & set(PurePosixPath(path).parts)]
-        if sources := [site.tree / path for path in own if path.endswith(".go")]:
-            site.run(["gofmt", "-w", *sources])
+        if sources := [checkout.tree / path for path in own if path.endswith(".go")]:
+            checkout.run(["gofmt", "-w", *sources])
 
 
-def _ask_go(site: Site) -> dict[str, str]:
+def _ask_go(checkout: SandboxedCheckout) -> dict[str, str]:
     """Outside the sandbox and away from the project: a version manager's shim needs the user's home."""
     argv = [str(require_tool("go", _INSTALL).path), "env", "-json", "GOROOT", *_DOWNLOAD_SETTINGS]
-    done = site.require(process.run(argv, cwd=Path("/"), env=os.environ, timeout=site.timeout), _INSTALL)
+    done = checkout.require(process.run(argv, cwd=Path("/"), env=os.environ, timeout=checkout.timeout), _INSTALL)
     return dict(json.loads(done.stdout))

@@ -10,9 +10,9 @@ from pathlib import Path
 from autofix.contracts.runs import Failure, FailureKind, Outcome, TestRef, TestReport, TestResult
 from autofix.ecosystems import compiled
 from autofix.ecosystems.base import TestRequest
+from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.go import failures
 from autofix.ecosystems.go.events import Case, Events, PackageRun
-from autofix.ecosystems.site import Site
 
 _LISTING = '-f={{.ImportPath}}\t{{.Dir}}\t{{join .TestGoFiles "\\t"}}\t{{join .XTestGoFiles "\\t"}}'
 _TEST_NAME = re.compile(r"(?!TestMain$)(Test|Fuzz|Example)(?![a-z])")
@@ -35,8 +35,10 @@ class Package:
 
 
 class GoTest:
-    def __init__(self, site: Site, request: TestRequest, flags: Sequence[str], is_test: compiled.IsTest) -> None:
-        self._site = site
+    def __init__(
+        self, checkout: SandboxedCheckout, request: TestRequest, flags: Sequence[str], is_test: compiled.IsTest
+    ) -> None:
+        self._checkout = checkout
         self._only = request.only
         self._clock = compiled.Clock(request)
         self._flags = flags
@@ -45,9 +47,9 @@ class GoTest:
         self._problem: str | None = None
 
     def run(self, packages: Sequence[str]) -> TestReport:
-        listing = self._site.run(["go", "list", "-e", _LISTING, *packages], timeout=self._clock.left)
+        listing = self._checkout.run(["go", "list", "-e", _LISTING, *packages], timeout=self._clock.left)
         if not listing.ok:
-            return TestReport(results=(), problem=compiled.stopped(self._site, listing))
+            return TestReport(results=(), problem=compiled.stopped(self._checkout, listing))
         listed = [self._package(line) for line in listing.stdout.decode(errors="replace").splitlines()]
         for package in self._launch([each for each in listed if each], filtered=self._only is not None):
             self._finish(package)
@@ -57,12 +59,12 @@ class GoTest:
         from ast_grep_py import SgRoot
 
         path, folder, *names = line.split("\t")
-        files = [file for name in names if name and (file := self._site.relative(Path(folder, name)))]
+        files = [file for name in names if name and (file := self._checkout.relative(Path(folder, name)))]
         if not files or (self._only is not None and not any(ref.file in files for ref in self._only)):
             return None
         homes: dict[str, list[str]] = {}
         for file in files:
-            for node in SgRoot(compiled.read_source(self._site.tree / file), "go").root().children():
+            for node in SgRoot(compiled.read_source(self._checkout.tree / file), "go").root().children():
                 name = node.field("name") if node.kind() == "function_declaration" else None
                 if name and _TEST_NAME.match(name.text()):
                     homes.setdefault(name.text(), []).append(file)
@@ -91,9 +93,11 @@ class GoTest:
         argv += ["-count=1", "-failfast=false", "-vet=off", *options]
         argv += [f"-run=^({'|'.join(names)})$"] if filtered else []
         events = Events()
-        done = self._site.run([*argv, *(each.path for each in packages)], timeout=self._clock.left, on_line=events.read)
+        done = self._checkout.run(
+            [*argv, *(each.path for each in packages)], timeout=self._clock.left, on_line=events.read
+        )
         build_output = "".join(events.build_output) + done.stderr.decode(errors="replace")
-        errors = compiled.diagnostics(self._site, build_output, failures.UNDEFINED)
+        errors = compiled.diagnostics(self._checkout, build_output, failures.UNDEFINED)
         interrupted = []
         for package in packages:
             run = events.packages[package.path]
@@ -101,9 +105,9 @@ class GoTest:
                 if self._record(package, run) and package.pending:
                     interrupted.append(package)
             elif run.state != "pass" and not self._record_unstarted(package, run, errors):
-                self._problem = compiled.stopped(self._site, done, build_output)
+                self._problem = compiled.stopped(self._checkout, done, build_output)
         if done.timed_out:
-            self._problem = compiled.stopped(self._site, done, build_output)
+            self._problem = compiled.stopped(self._checkout, done, build_output)
         return interrupted
 
     def _record(self, package: Package, run: PackageRun) -> bool:
@@ -113,7 +117,7 @@ class GoTest:
         died = bool(unended or (panic and run.state != "pass"))
         victims = _victims(run) if died else []
         unended -= {case.function for case in victims}
-        death = failures.from_panic(self._site, panic, self._is_test)
+        death = failures.from_panic(self._checkout, panic, self._is_test)
         # A subtest starts after its parent, so going backwards finds its failure first.
         inherited: dict[str, Failure] = {}
         outcomes: dict[int, Outcome | Failure] = {}
@@ -141,7 +145,7 @@ class GoTest:
 
     def _outcome(self, package: Package, case: Case, below: Failure | None) -> Outcome | Failure | None:
         if case.state == "fail":
-            return below or failures.from_output(self._site, package.folder, "".join(case.output))
+            return below or failures.from_output(self._checkout, package.folder, "".join(case.output))
         return below or {"pass": Outcome.PASSED, "skip": Outcome.SKIPPED}.get(case.state)
 
     def _record_unstarted(self, package: Package, run: PackageRun, errors: Sequence[compiled.Diagnostic]) -> bool:
@@ -150,15 +154,15 @@ class GoTest:
         if run.state == "fail" and not re.search(r"\[(build|setup) failed\]", output):
             self._blame_package(package, FailureKind.LOAD if run.panic else FailureKind.FIXTURE, output)
             return True
-        own = [error for error in errors if (self._site.tree / error.place.file).parent == package.folder]
+        own = [error for error in errors if (self._checkout.tree / error.place.file).parent == package.folder]
         causes = own or [error for error in errors if not error.place.file.endswith("_test.go")]
         if causes:
-            self._results += compiled.uncompiled(self._site, package.files, causes, self._is_test)
+            self._results += compiled.uncompiled(self._checkout, package.files, causes, self._is_test)
         return bool(causes)
 
     def _blame_package(self, package: Package, kind: FailureKind, output: str) -> None:
         """For a failure in `init` or `TestMain`, outside every test."""
-        found = compiled.failure(self._site, kind, re.sub(r"(?m)^(PASS|FAIL)\b.*\n", "", output), output)
+        found = compiled.failure(self._checkout, kind, re.sub(r"(?m)^(PASS|FAIL)\b.*\n", "", output), output)
         self._results += [compiled.result(file, TestRef(file=file), found) for file in package.files]
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from autofix.contracts.runs import TestRef
-from autofix.ecosystems.site import Site
+from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.tree import Tree
 
 _MAVEN_SETTINGS = ".m2/settings.xml"
@@ -36,19 +36,21 @@ class Maven:
         lenient = ["-DfailIfNoTests=false", "-Dsurefire.failIfNoSpecifiedTests=false"]
         return [f"-Dtest={','.join(dict.fromkeys(names))}", *lenient]
 
-    def online(self, site: Site) -> list[str]:
+    def online(self, checkout: SandboxedCheckout) -> list[str]:
         """Java takes the user's home from the system, whatever HOME says."""
-        return [f"--settings={Path.home() / _MAVEN_SETTINGS}"] if _MAVEN_SETTINGS in site.grants.registry_files else []
+        return (
+            [f"--settings={Path.home() / _MAVEN_SETTINGS}"] if _MAVEN_SETTINGS in checkout.grants.registry_files else []
+        )
 
-    def keep_downloads(self, site: Site) -> list[str]:
+    def keep_downloads(self, checkout: SandboxedCheckout) -> list[str]:
         """Returns the folders that later runs must be able to read."""
-        assert site.downloads
-        repository = site.downloads / "maven"
+        assert checkout.downloads
+        repository = checkout.downloads / "maven"
         repository.mkdir(exist_ok=True)
         option = f"-Dmaven.repo.local={repository}"
         # `mvn` splits its own variable at every space. Java's takes quotes, but each JVM then prints a notice.
         name = "MAVEN_OPTS" if shlex.quote(option) == option else "JAVA_TOOL_OPTIONS"
-        site.environment.variables[name] = shlex.quote(option)
+        checkout.environment.variables[name] = shlex.quote(option)
         return [str(repository)]
 
 
@@ -65,12 +67,12 @@ class Gradle:
         """Everything runs: `--tests` fails each subproject in which it matches nothing."""
         return []
 
-    def online(self, site: Site) -> list[str]:
+    def online(self, checkout: SandboxedCheckout) -> list[str]:
         return []
 
-    def keep_downloads(self, site: Site) -> list[str]:
+    def keep_downloads(self, checkout: SandboxedCheckout) -> list[str]:
         """Gradle writes to its home on every run."""
-        site.environment.variables["GRADLE_USER_HOME"] = str(site.build_dir / "gradle")
+        checkout.environment.variables["GRADLE_USER_HOME"] = str(checkout.build_dir / "gradle")
         return []
 
 

@@ -13,9 +13,9 @@ from autofix.contracts.errors import InputError
 from autofix.contracts.runs import CheckReport, Outcome, TestRef, TestReport
 from autofix.ecosystems import compiled
 from autofix.ecosystems.base import Role, TestRequest
+from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.junit.builds import Gradle, Maven, find_build
 from autofix.ecosystems.junit.reports import Reports
-from autofix.ecosystems.site import Site
 from autofix.ecosystems.tree import Tree
 from autofix.host.tools import Tool, find_tool, fingerprint, require_tool
 
@@ -88,27 +88,27 @@ class JunitProject:
         """A build file is a program, so any change to one may change what is installed."""
         return {path: tree.text(path).split() for path in self.environment_inputs(tree)}
 
-    def set_up(self, site: Site) -> None:
-        compiled.use_configured_programs(site, self._commands)
+    def set_up(self, checkout: SandboxedCheckout) -> None:
+        compiled.use_configured_programs(checkout, self._commands)
         java_home = os.environ.get("JAVA_HOME")
         if (
             java := Tool(Path(java_home, "bin", "java"))
             if java_home and Path(java_home).is_dir()
             else find_tool("java")
         ):
-            site.environment.use(java)
-        kept = self._build.keep_downloads(site) if self._build else []
-        compiled.run_configured_setup(site, self._commands)
+            checkout.environment.use(java)
+        kept = self._build.keep_downloads(checkout) if self._build else []
+        compiled.run_configured_setup(checkout, self._commands)
         if self._build:
-            self._download(site, self._build)
-        site.environment.readable += kept  # only now, since this makes them read-only
-        site.environment.test_command = [*self._test, *(self._build.offline if self._build else ())]
+            self._download(checkout, self._build)
+        checkout.environment.readable += kept  # only now, since this makes them read-only
+        checkout.environment.test_command = [*self._test, *(self._build.offline if self._build else ())]
 
-    def run_tests(self, site: Site, request: TestRequest) -> TestReport:
+    def run_tests(self, checkout: SandboxedCheckout, request: TestRequest) -> TestReport:
         clock = compiled.Clock(request)
         argv = [*self._test, *(self._build.offline if self._build else ())]
         if request.only is not None:
-            refs = [ref for ref in request.only if (site.tree / ref.file).is_file() or ref.function]
+            refs = [ref for ref in request.only if (checkout.tree / ref.file).is_file() or ref.function]
             if not refs:
                 return TestReport(results=())
             if self._commands.targeted_test:
@@ -116,47 +116,47 @@ class JunitProject:
                 argv = [*self._commands.targeted_test, *files]
             elif self._build:
                 argv += self._build.select(refs)
-        reports = Reports(site, self._report, self._is_test)
-        done = site.run(argv, timeout=clock.left)
+        reports = Reports(checkout, self._report, self._is_test)
+        done = checkout.run(argv, timeout=clock.left)
         crashed = bool(_CRASHED.search(done.output))
         if crashed and self._build and self._build.after_crash:
-            done = site.run([*argv, *self._build.after_crash], timeout=clock.left)
+            done = checkout.run([*argv, *self._build.after_crash], timeout=clock.left)
         results, unreadable = reports.read()
-        errors = [] if done.ok else compiled.diagnostics(site, _without_warnings(done.output), _UNDEFINED)
+        errors = [] if done.ok else compiled.diagnostics(checkout, _without_warnings(done.output), _UNDEFINED)
         failed = any(result.outcome is Outcome.FAILED for result in results)
         if errors and not failed:
-            results += compiled.uncompiled(site, (), errors, self._is_test)
+            results += compiled.uncompiled(checkout, (), errors, self._is_test)
         # A known build is told to go on after a failing test, and Maven then exits 0.
         explained = done.ok or (failed and not isinstance(self._build, Maven))
         if done.timed_out or crashed or not explained:
-            return TestReport(results=compiled.numbered(results), problem=compiled.stopped(site, done))
+            return TestReport(results=compiled.numbered(results), problem=compiled.stopped(checkout, done))
         silent = not results and request.only is None
         nothing = f"The test command wrote no results to {self._report}. Check `commands.junit.report`."
         return TestReport(results=compiled.numbered(results), problem=unreadable or (nothing if silent else None))
 
-    def run_checks(self, site: Site, changed: Sequence[str]) -> list[CheckReport]:
-        build_files = (site.root / name for name in ("pom.xml", "build.gradle", "build.gradle.kts"))
+    def run_checks(self, checkout: SandboxedCheckout, changed: Sequence[str]) -> list[CheckReport]:
+        build_files = (checkout.root / name for name in ("pom.xml", "build.gradle", "build.gradle.kts"))
         build = "" if self._commands.lint else "\n".join(map(compiled.read_source, build_files))
         linters = sorted(set(re.findall(r"\b(checkstyle|spotless|spotbugs|pmd|detekt|ktlint)\b", build)))
         left_out = [CheckReport(name=name, left_out=compiled.NOT_CONFIGURED) for name in linters]
-        return compiled.configured_checks(site, self._commands) + left_out
+        return compiled.configured_checks(checkout, self._commands) + left_out
 
-    def format(self, site: Site, paths: Sequence[str]) -> None:
+    def format(self, checkout: SandboxedCheckout, paths: Sequence[str]) -> None:
         """No formatter is known for a project that only names its test command."""
 
-    def _download(self, site: Site, build: Maven | Gradle) -> None:
+    def _download(self, checkout: SandboxedCheckout, build: Maven | Gradle) -> None:
         """These builds fetch a test runner only when they run a test, so one runs in each module."""
         if "/" not in self._test[0]:
-            site.environment.use(require_tool(self._test[0], f"Install {build.name}."))
+            checkout.environment.use(require_tool(self._test[0], f"Install {build.name}."))
         # In a scratch copy: classes and reports left in the tree would be mistaken for another tree's.
-        scratch = site.temp / "tree"
-        shutil.copytree(site.tree, scratch, symlinks=True)
+        scratch = checkout.temp / "tree"
+        shutil.copytree(checkout.tree, scratch, symlinks=True)
         paths = (file.relative_to(scratch).as_posix() for file in sorted(scratch.glob("**/src/test/**/*")))
         samples = {path.partition("src/test/")[0]: TestRef(file=path) for path in paths if self.role(path) is Role.TEST}
-        argv = [*self._test, *build.online(site), *(build.select(list(samples.values())) if samples else ())]
-        done = site.run(argv, cwd=scratch / self.root, credentials=True)
+        argv = [*self._test, *build.online(checkout), *(build.select(list(samples.values())) if samples else ())]
+        done = checkout.run(argv, cwd=scratch / self.root, credentials=True)
         if not any((scratch / self.root).glob(self._report)):
-            site.require(done, f"Check that `{self._test[0]} test` works in the project.")
+            checkout.require(done, f"Check that `{self._test[0]} test` works in the project.")
 
     def _is_test(self, place: compiled.Place) -> bool:
         return self.role(place.file).is_test_side

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from autofix.contracts.runs import Failure, FailureKind, Outcome, TestRef, TestResult
 from autofix.ecosystems import compiled
-from autofix.ecosystems.site import Site
+from autofix.ecosystems.checkout import SandboxedCheckout
 
 if TYPE_CHECKING:
     from junitparser import TestCase
@@ -24,8 +24,8 @@ _OUTPUT_FOLDERS = {".git", "target", "build", "node_modules"}
 class Reports:
     """Made before the run: a report that is already there, stale or committed, counts only if it is written anew."""
 
-    def __init__(self, site: Site, pattern: str, is_test: compiled.IsTest) -> None:
-        self._site = site
+    def __init__(self, checkout: SandboxedCheckout, pattern: str, is_test: compiled.IsTest) -> None:
+        self._checkout = checkout
         self._pattern = pattern
         self._is_test = is_test
         self._before = self._stamps()
@@ -41,7 +41,7 @@ class Reports:
             try:
                 suites = JUnitXml.fromstring(file.read_bytes())
             except (JUnitXmlError, SyntaxError) as error:  # every XML parser's error is a SyntaxError
-                problem = f"{self._site.relative(file)} is not a JUnit report: {error}"
+                problem = f"{self._checkout.relative(file)} is not a JUnit report: {error}"
                 continue
             # Node's reporter puts a test without a suite straight under the root.
             cases = [("", case) for case in suites.iterchildren(TestCase)]  # type: ignore[no-untyped-call]
@@ -50,14 +50,14 @@ class Reports:
         return results, problem
 
     def _stamps(self) -> dict[Path, int]:
-        found = sorted(self._site.root.glob(self._pattern))
+        found = sorted(self._checkout.root.glob(self._pattern))
         return {file: file.stat().st_ctime_ns for file in found if file.is_file() and file.resolve() == file}
 
     def _result(self, case: "TestCase", suite: str, report: Path) -> TestResult:
         owner, name = case.classname or suite, case.name or ""
         outer, *nested = owner.split("$")
         stated = case._elem.get("file")
-        file = (self._site.relative(stated) if stated else None) or self._source(outer, report) or owner
+        file = (self._checkout.relative(stated) if stated else None) or self._source(outer, report) or owner
         # Without a name, it is the class that failed: in its set-up, or while loading.
         whole = name in ("", owner, "initializationError")
         function = None if whole else ".".join([*nested, re.split(r"[(\[]", name)[0].strip() or name])
@@ -77,7 +77,7 @@ class Reports:
             compiled.Place(file, int(line))
             for package, name, line in _JVM_FRAME.findall(trace)
             if (file := self._source(package + PurePosixPath(name).stem, report))
-        ] or [place for path, line in _FRAME.findall(trace) if (place := compiled.place_in(self._site, path, line))]
+        ] or [place for path, line in _FRAME.findall(trace) if (place := compiled.place_in(self._checkout, path, line))]
         kind, at = compiled.blame(places, self._is_test)
         message = said.message or trace
         # Some runners file every exception under <failure>, so its type decides.
@@ -89,7 +89,7 @@ class Reports:
             kind = FailureKind.ASSERTION
         elif thrown not in message:
             message = f"{thrown}: {said.message or ''}"
-        return compiled.failure(self._site, kind, message, trace, at)
+        return compiled.failure(self._checkout, kind, message, trace, at)
 
     def _source(self, dotted: str, report: Path) -> str | None:
         """The file of a class. Of several in different modules, the one nearest to the report."""
@@ -97,13 +97,13 @@ class Reports:
         namesakes = self._by_stem.get(wanted.rpartition("/")[2], [])
         fitting = [file for file in namesakes if str(file.with_suffix("")).endswith(wanted)]
         nearest = max(fitting, key=lambda file: len(os.path.commonpath([file, report])), default=None)
-        return self._site.relative(nearest) if nearest else None
+        return self._checkout.relative(nearest) if nearest else None
 
     @cached_property
     def _by_stem(self) -> dict[str, list[Path]]:
         found: dict[str, list[Path]] = {}
-        for parent, folders, names in os.walk(self._site.root):
-            if "src" not in Path(parent).relative_to(self._site.root).parts:  # under src, `build` is a package
+        for parent, folders, names in os.walk(self._checkout.root):
+            if "src" not in Path(parent).relative_to(self._checkout.root).parts:  # under src, `build` is a package
                 folders[:] = [folder for folder in folders if folder not in _OUTPUT_FOLDERS]
             for name in sorted(names):
                 if not name.endswith((".class", ".xml", ".properties")):

@@ -7,8 +7,8 @@ from typing import Protocol, runtime_checkable
 from autofix.contracts.devices import Platform
 from autofix.contracts.runs import TestResult
 from autofix.ecosystems.base import Project, Role
+from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.mobile import flows
-from autofix.ecosystems.site import Site
 
 
 @runtime_checkable
@@ -16,14 +16,14 @@ class MobileProject(Protocol):
     platforms: tuple[Platform, ...]
     """Empty for a library."""
 
-    def build_app(self, site: Site, platform: Platform) -> Path:
+    def build_app(self, checkout: SandboxedCheckout, platform: Platform) -> Path:
         """An APK or a Simulator app that holds all its code. Raises BuildFailure."""
 
 
 class EmbeddedTest(Protocol):
     """A test that is built into the app, runs when that starts, and reports through the device's log."""
 
-    def build(self, site: Site, platform: Platform, mark: str) -> Path:
+    def build(self, checkout: SandboxedCheckout, platform: Platform, mark: str) -> Path:
         """`mark` starts its lines in the log. Raises BuildFailure."""
 
     def unbuilt(self, output: str) -> TestResult:

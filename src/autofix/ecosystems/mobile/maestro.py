@@ -10,8 +10,8 @@ from junitparser import Failure as JUnitFailure
 from autofix.contracts.devices import App, Device, DeviceKind
 from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.runs import Failure, FailureKind, Outcome, TestResult
+from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.mobile.toolchains import use_toolchain
-from autofix.ecosystems.site import Site
 from autofix.ecosystems.tree import Tree
 from autofix.host.text import plain, telling_lines
 from autofix.host.tools import require_tool
@@ -35,23 +35,23 @@ def objection(tree: Tree, flow: str, device: Device, app: App) -> TestResult | N
     return None
 
 
-def run_flow(site: Site, flow: str, device: Device, app: App) -> TestResult:
+def run_flow(checkout: SandboxedCheckout, flow: str, device: Device, app: App) -> TestResult:
     maestro = require_tool("maestro", "Install Maestro to run flows on a device.")
-    use_toolchain(site, device.platform)
-    site.environment.use(maestro)
-    site.environment.readable += map(str, maestro.path.resolve().parents[1].glob("lib"))
-    report = site.temp / "maestro.xml"
+    use_toolchain(checkout, device.platform)
+    checkout.environment.use(maestro)
+    checkout.environment.readable += map(str, maestro.path.resolve().parents[1].glob("lib"))
+    report = checkout.temp / "maestro.xml"
     argv = ["maestro", "--device", device.id, "test", "--format", "JUNIT", "--output", str(report)]
     server = {name: os.environ[name] for name in ("ANDROID_ADB_SERVER_PORT",) if name in os.environ}
     # It reaches the device through the host's loopback.
-    done = site.run(
-        [*argv, "-e", f"APP_ID={app.id}", site.tree / flow], env=_QUIET | server, timeout=FLOW_SECONDS, network=True
+    done = checkout.run(
+        [*argv, "-e", f"APP_ID={app.id}", checkout.tree / flow], env=_QUIET | server, timeout=FLOW_SECONDS, network=True
     )
     if done.timed_out:
         return _result(flow, FailureKind.TIMEOUT, f"The flow did not end in {FLOW_SECONDS:.0f} s.")
     if result := _read_report(report, flow):
         return result
-    output = telling_lines(site.portable(done.output))
+    output = telling_lines(checkout.portable(done.output))
     if re.search(r"pars|syntax|invalid|unknown property|unrecognized", output, re.IGNORECASE):
         return _result(flow, FailureKind.LOAD, output)
     raise EnvironmentFault("maestro_failed", f"Maestro wrote no report. Try the flow by hand, then retry.\n{output}")

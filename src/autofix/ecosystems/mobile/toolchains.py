@@ -6,8 +6,8 @@ from pathlib import Path
 
 from autofix.contracts.devices import Platform
 from autofix.contracts.errors import EnvironmentFault
+from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.mobile.base import BuildFailure
-from autofix.ecosystems.site import Site
 from autofix.host.android import android_sdk, java_home
 from autofix.host.text import plain
 from autofix.host.tools import find_tool
@@ -24,8 +24,8 @@ NATIVE_LITTER = (
 _PROGRAMS = {Platform.ANDROID: ("java",), Platform.IOS: ("xcodebuild", "xcrun", "pod", "bundle", "ruby")}
 
 
-def use_toolchain(site: Site, platform: Platform) -> None:
-    environment = site.environment
+def use_toolchain(checkout: SandboxedCheckout, platform: Platform) -> None:
+    environment = checkout.environment
     for tool in filter(None, map(find_tool, _PROGRAMS[platform])):
         environment.use(tool)
     folders = {"JAVA_HOME": java_home()}
@@ -33,33 +33,33 @@ def use_toolchain(site: Site, platform: Platform) -> None:
         folders["ANDROID_HOME"] = android_sdk()
         environment.variables |= {
             # Java takes the home folder from the user database, not from HOME.
-            "ANDROID_USER_HOME": str(android_user_home(site)),
-            "GRADLE_USER_HOME": str(site.build_dir / "gradle"),
+            "ANDROID_USER_HOME": str(android_user_home(checkout)),
+            "GRADLE_USER_HOME": str(checkout.build_dir / "gradle"),
             "GRADLE_OPTS": "-Dorg.gradle.daemon=false",
-            "JAVA_TOOL_OPTIONS": f'-Duser.home="{site.temp}/home" -Djava.io.tmpdir="{site.temp}"',
+            "JAVA_TOOL_OPTIONS": f'-Duser.home="{checkout.temp}/home" -Djava.io.tmpdir="{checkout.temp}"',
         }
     else:
         xcode = Path(os.environ.get("DEVELOPER_DIR") or "/var/db/xcode_select_link")
         folders["DEVELOPER_DIR"] = xcode.resolve() if xcode.is_dir() else None
-        environment.variables["CP_HOME_DIR"] = str(site.build_dir / "cocoapods")
+        environment.variables["CP_HOME_DIR"] = str(checkout.build_dir / "cocoapods")
     for name, folder in folders.items():
         if folder:
             environment.variables[name] = str(folder)
             environment.readable.append(str(next((app for app in folder.parents if app.suffix == ".app"), folder)))
 
 
-def android_user_home(site: Site) -> Path:
-    return site.temp / "android"
+def android_user_home(checkout: SandboxedCheckout) -> Path:
+    return checkout.temp / "android"
 
 
-def build_step(site: Site, argv: Sequence[str | Path], cwd: Path | None = None) -> str:
-    done = site.run(argv, cwd=cwd, network=True)
+def build_step(checkout: SandboxedCheckout, argv: Sequence[str | Path], cwd: Path | None = None) -> str:
+    done = checkout.run(argv, cwd=cwd, network=True)
     if done.timed_out:
         raise EnvironmentFault(
             "build_timeout", f"The app did not build in {done.seconds:.0f} s. Raise limits.suite_seconds, then retry."
         )
     if not done.ok:
-        raise BuildFailure(site.portable(plain(done.output)))
+        raise BuildFailure(checkout.portable(plain(done.output)))
     return done.output
 
 

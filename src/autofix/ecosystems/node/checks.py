@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 from autofix.config.settings import Commands
 from autofix.contracts.runs import CheckReport, Finding
 from autofix.ecosystems.check_reports import numbered_names, report_of
+from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.node.managers import Manager
 from autofix.ecosystems.node.packages import MANIFEST, Package
 from autofix.ecosystems.node.plan import Plan
@@ -19,7 +20,6 @@ from autofix.ecosystems.node.runners import recognise, without
 from autofix.ecosystems.node.script_variables import script_variables
 from autofix.ecosystems.node.scripts import Step, command_steps, distinct, script_steps
 from autofix.ecosystems.node.testing import run_step
-from autofix.ecosystems.site import Site
 from autofix.host.process import Completed
 from autofix.host.text import plain
 
@@ -131,11 +131,13 @@ def _own_checks(package: Package, in_test: Sequence[Step], commands: Commands, c
     return steps
 
 
-def run_checks(site: Site, package: Package, manager: Manager, steps: Sequence[Step]) -> list[CheckReport]:
+def run_checks(
+    checkout: SandboxedCheckout, package: Package, manager: Manager, steps: Sequence[Step]
+) -> list[CheckReport]:
     """Run each step with the variables that the package manager gives to the script that holds it."""
-    variables_in = cache(partial(script_variables, site, manager))
+    variables_in = cache(partial(script_variables, checkout, manager))
     reports = []
-    for step, name in zip(steps, numbered_names([_title(site, package, step) for step in steps]), strict=True):
+    for step, name in zip(steps, numbered_names([_title(checkout, package, step) for step in steps]), strict=True):
         if not _NEEDS_NETWORK.isdisjoint(word.partition("@")[0] for word in step.argv[:3]):
             reports.append(CheckReport(name=name, left_out="checks have no network"))
             continue
@@ -144,37 +146,37 @@ def run_checks(site: Site, package: Package, manager: Manager, steps: Sequence[S
             owner, script = _owner(package, step.folder), step.scripts[-1]
             own = {"npm_lifecycle_event": script, "npm_lifecycle_script": owner.scripts.get(script, "")}
             variables = variables_in(owner) | own
-        report = _run_check(site, replace(step, env={**variables, **step.env}), name)
+        report = _run_check(checkout, replace(step, env={**variables, **step.env}), name)
         if step.program not in _MOVES_FILES or report.findings or report.problem:
             reports.append(report)
     return reports
 
 
-def _title(site: Site, package: Package, step: Step) -> str:
+def _title(checkout: SandboxedCheckout, package: Package, step: Step) -> str:
     if step.argv[:2] == ("sh", "-c") and step.scripts:
         return _name(package, f"script {step.scripts[-1]}", step.folder)
-    return _name(package, step.program if step.program in _TOOLS else site.portable(str(step)), step.folder)
+    return _name(package, step.program if step.program in _TOOLS else checkout.portable(str(step)), step.folder)
 
 
-def _run_check(site: Site, step: Step, name: str) -> CheckReport:
-    done, found = _TOOLS.get(step.program, _other)(site, step)
+def _run_check(checkout: SandboxedCheckout, step: Step, name: str) -> CheckReport:
+    done, found = _TOOLS.get(step.program, _other)(checkout, step)
     findings = [] if done.ok else list(found)
-    report = report_of(site, name, step.program, done, findings)
+    report = report_of(checkout, name, step.program, done, findings)
     blocker = next((it for it in findings if _STOPS_TSC.fullmatch(it.code) or "Parsing error" in it.message), None)
     return report.model_copy(update={"problem": f"It could not get past {blocker}"}) if blocker else report
 
 
-def _run(site: Site, step: Step, *ours: str, dropping: str = "(?!)") -> Completed:
-    return run_step(site, replace(step, argv=(*without(step.argv, _WRITES, dropping), *ours)))
+def _run(checkout: SandboxedCheckout, step: Step, *ours: str, dropping: str = "(?!)") -> Completed:
+    return run_step(checkout, replace(step, argv=(*without(step.argv, _WRITES, dropping), *ours)))
 
 
-def _matches(site: Site, step: Step, done: Completed, pattern: re.Pattern[str]) -> Iterator[Finding]:
+def _matches(checkout: SandboxedCheckout, step: Step, done: Completed, pattern: re.Pattern[str]) -> Iterator[Finding]:
     for found in pattern.finditer(plain(done.output)):
         fields = found.groupdict()
         yield Finding(
             code=fields.get("code") or step.program,
-            message=site.portable(fields.get("message") or "The file is not formatted."),
-            file=site.relative(site.tree / step.folder / fields["file"]),
+            message=checkout.portable(fields.get("message") or "The file is not formatted."),
+            file=checkout.relative(checkout.tree / step.folder / fields["file"]),
             line=int(fields["line"]) if "line" in fields else None,
         )
 
@@ -182,16 +184,16 @@ def _matches(site: Site, step: Step, done: Completed, pattern: re.Pattern[str]) 
 Checked = tuple[Completed, Iterator[Finding]]
 
 
-def _eslint(site: Site, step: Step) -> Checked:
-    report = site.temp / f"eslint-{len(site.history)}.json"
-    done = _run(site, step, "--format=json", f"--output-file={report}", dropping="-[fo]|--format|--output-file")
+def _eslint(checkout: SandboxedCheckout, step: Step) -> Checked:
+    report = checkout.temp / f"eslint-{len(checkout.history)}.json"
+    done = _run(checkout, step, "--format=json", f"--output-file={report}", dropping="-[fo]|--format|--output-file")
     has_limit = any(word.startswith("--max-warnings") for word in step.argv)
     results = json.loads(report.read_bytes()) if report.is_file() and not report.is_symlink() else []
     return done, (
         Finding(
             code=message.get("ruleId") or "eslint",
-            message=site.portable(message["message"]),
-            file=site.relative(result["filePath"]),
+            message=checkout.portable(message["message"]),
+            file=checkout.relative(result["filePath"]),
             line=message.get("line"),
         )
         for result in results
@@ -200,38 +202,42 @@ def _eslint(site: Site, step: Step) -> Checked:
     )
 
 
-def _tsc(site: Site, step: Step) -> Checked:
-    done = _run(site, step, "--pretty", "false")
-    return done, _matches(site, step, done, _TSC)
+def _tsc(checkout: SandboxedCheckout, step: Step) -> Checked:
+    done = _run(checkout, step, "--pretty", "false")
+    return done, _matches(checkout, step, done, _TSC)
 
 
-def _biome(site: Site, step: Step) -> Checked:
-    done = _run(site, step, "--reporter=github", "--max-diagnostics=9999", dropping="--reporter|--max-diagnostics")
-    return done, _matches(site, step, done, _GITHUB)
+def _biome(checkout: SandboxedCheckout, step: Step) -> Checked:
+    done = _run(checkout, step, "--reporter=github", "--max-diagnostics=9999", dropping="--reporter|--max-diagnostics")
+    return done, _matches(checkout, step, done, _GITHUB)
 
 
-def _prettier(site: Site, step: Step) -> Checked:
-    done = _run(site, replace(step, argv=tuple(without(step.argv, "-[wlc]|--check|--list-different"))), "--check")
-    return done, _matches(site, step, done, _PRETTIER)
+def _prettier(checkout: SandboxedCheckout, step: Step) -> Checked:
+    done = _run(checkout, replace(step, argv=tuple(without(step.argv, "-[wlc]|--check|--list-different"))), "--check")
+    return done, _matches(checkout, step, done, _PRETTIER)
 
 
-def _other(site: Site, step: Step) -> Checked:
-    done = run_step(site, replace(step, argv=tuple(without(step.argv, "--fix"))))
-    found = chain(_matches(site, step, done, _COMPILER), _matches(site, step, done, _TSC), _stylish(site, done))
-    return done, (it for it in found if it.file and "node_modules/" not in it.file and (site.tree / it.file).is_file())
+def _other(checkout: SandboxedCheckout, step: Step) -> Checked:
+    done = run_step(checkout, replace(step, argv=tuple(without(step.argv, "--fix"))))
+    found = chain(
+        _matches(checkout, step, done, _COMPILER), _matches(checkout, step, done, _TSC), _stylish(checkout, done)
+    )
+    return done, (
+        it for it in found if it.file and "node_modules/" not in it.file and (checkout.tree / it.file).is_file()
+    )
 
 
-def _stylish(site: Site, done: Completed) -> Iterator[Finding]:
+def _stylish(checkout: SandboxedCheckout, done: Completed) -> Iterator[Finding]:
     file = None
     for found in _STYLISH.finditer(plain(done.output)):
         if found["file"]:
-            file = site.relative(found["file"])
+            file = checkout.relative(found["file"])
         else:
-            message = site.portable(found["message"])
+            message = checkout.portable(found["message"])
             yield Finding(code=found["code"] or "eslint", message=message, file=file, line=int(found["line"]))
 
 
-_TOOLS: dict[str, Callable[[Site, Step], Checked]] = {
+_TOOLS: dict[str, Callable[[SandboxedCheckout, Step], Checked]] = {
     "eslint": _eslint,
     "tsc": _tsc,
     "vue-tsc": _tsc,

@@ -9,10 +9,10 @@ from urllib.parse import unquote
 
 from autofix.contracts.runs import Failure, FailureKind
 from autofix.ecosystems.base import Role
+from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.node.events import Thrown
 from autofix.ecosystems.node.packages import Package
 from autofix.ecosystems.node.syntax import TestSource
-from autofix.ecosystems.site import Site
 from autofix.host.text import plain, shorten
 
 _FRAME = re.compile(r"^[ \t]*at (?:async )?(?>.*? \()?(?P<path>.+?):(?P<line>\d+):\d+\)?$", re.M)
@@ -39,17 +39,21 @@ class Frame:
 
 
 class Classifier:
-    def __init__(self, site: Site, package: Package, role: Callable[[str], Role], origins: Mapping[Path, Path]) -> None:
+    def __init__(
+        self, checkout: SandboxedCheckout, package: Package, role: Callable[[str], Role], origins: Mapping[Path, Path]
+    ) -> None:
         """`origins` has the source of each file that a build made."""
-        self._site = site
+        self._checkout = checkout
         self._role = role
         self._origins = origins
         self._own_packages = {member.name for member in (package, *package.workspace.members)} - {""}
         self._sources: dict[str, TestSource] = {}
 
     def tree_path(self, printed: str) -> str | None:
-        path = self._site.root / (unquote(printed[7:]).partition("?")[0] if printed.startswith("file://") else printed)
-        return self._site.relative(self._origins.get(path, path))
+        path = self._checkout.root / (
+            unquote(printed[7:]).partition("?")[0] if printed.startswith("file://") else printed
+        )
+        return self._checkout.relative(self._origins.get(path, path))
 
     def failure(self, thrown: Thrown, test_file: str) -> Failure:
         message, stack = plain(thrown.message), plain(thrown.stack)
@@ -59,7 +63,7 @@ class Classifier:
         in_tests = sorted((frame for frame in places if frame.in_tests), key=lambda frame: frame.file != test_file)
         place = in_tests[0] if in_tests else Frame(test_file, None, in_tests=True)
         missing = self._missing_name(text if thrown.hint is FailureKind.LOAD else message, thrown, frames, place)
-        absent_module = self._site.portable(found[1]) if (found := _NO_MODULE.search(text)) else None
+        absent_module = self._checkout.portable(found[1]) if (found := _NO_MODULE.search(text)) else None
         headline = message if not thrown.name or message.startswith(thrown.name) else f"{thrown.name}: {message}"
         own_lines = (
             line for line in text.splitlines() if not re.match(r"\s+at .*(node_modules/|node:|/reporters/)", line)
@@ -67,7 +71,7 @@ class Classifier:
         return Failure(
             kind=FailureKind.MISSING_NAME if missing else self._kind(thrown, message, frames, place),
             message=self._gist(headline) or "The test failed without a message.",
-            detail=shorten(self._site.portable("\n".join(own_lines)).replace("file://", ""), 6000),
+            detail=shorten(self._checkout.portable("\n".join(own_lines)).replace("file://", ""), 6000),
             file=place.file,
             line=place.line,
             further=tuple(self._gist(plain(later)) for later in thrown.further),
@@ -75,7 +79,7 @@ class Classifier:
         )
 
     def _gist(self, message: str) -> str:
-        lines = [line.strip() for line in self._site.portable(message).splitlines() if line.strip()]
+        lines = [line.strip() for line in self._checkout.portable(message).splitlines() if line.strip()]
         return shorten(" ".join(lines[:4]), 300)
 
     def _kind(self, thrown: Thrown, message: str, frames: list[Frame], place: Frame) -> FailureKind:
@@ -116,13 +120,13 @@ class Classifier:
         frames = []
         for found in pattern.finditer("\n".join(line for line in text.splitlines() if len(line) < 2000)):
             file = self.tree_path(found["path"])
-            if file and "node_modules" not in file.split("/") and posixpath.isfile(self._site.tree / file):
-                line = None if self._site.root / found["path"] in self._origins else int(found["line"])
+            if file and "node_modules" not in file.split("/") and posixpath.isfile(self._checkout.tree / file):
+                line = None if self._checkout.root / found["path"] in self._origins else int(found["line"])
                 frames.append(Frame(file, line, file == test_file or self._role(file).is_test_side))
         return frames
 
     def _source(self, file: str) -> TestSource:
         if file not in self._sources:
-            text = (self._site.tree / file).read_text(errors="replace")
+            text = (self._checkout.tree / file).read_text(errors="replace")
             self._sources[file] = TestSource(file, text, self._is_project_module)
         return self._sources[file]

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from autofix.config.settings import Settings
 from autofix.ecosystems import reads
+from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.node.managers import LOCK_FILES, NPM, PNPM, Manager
+from autofix.ecosystems.node.optional_deps import UNOBTAINABLE, leave_out_unobtainable, log_folder
 from autofix.ecosystems.node.packages import DEPENDENCY_KEYS, MANIFEST, Package, parse_object
 from autofix.ecosystems.node.plan import Plan, build_steps, is_check
 from autofix.ecosystems.node.registry import share_registry_settings
 from autofix.ecosystems.node.scripts import script_steps
-from autofix.ecosystems.node.spare import UNOBTAINABLE, leave_out_unobtainable, log_folder
-from autofix.ecosystems.site import Site
 from autofix.host import files
 from autofix.host.process import Completed
 from autofix.host.tools import find_tool, network_variables, require_tool
@@ -52,77 +52,84 @@ _VARIABLES = {
 
 
 def install(
-    site: Site, package: Package, plan: Plan, manager: Manager, settings: Settings, setup: Sequence[str] | None
+    checkout: SandboxedCheckout,
+    package: Package,
+    plan: Plan,
+    manager: Manager,
+    settings: Settings,
+    setup: Sequence[str] | None,
 ) -> None:
-    workspace, environment, dialect = package.workspace, site.environment, manager.dialect
-    top = site.tree / workspace.folder
+    workspace, environment, dialect = package.workspace, checkout.environment, manager.dialect
+    top = checkout.tree / workspace.folder
     environment.variables |= _VARIABLES | (_pnpm_variables(verify_deps_before_run="false") if dialect is PNPM else {})
     for name in ("node", "npm"):
         environment.use(require_tool(name, "Install Node.js, with npm."))
     environment.versions["node"] = (
-        site.require(site.run(["node", "--version"]), "Repair Node.js.").stdout.decode().strip()
+        checkout.require(checkout.run(["node", "--version"]), "Repair Node.js.").stdout.decode().strip()
     )
-    altered = _altered_files(site, workspace)
-    share_registry_settings(site, workspace, credentials=not altered)
-    env = _download_variables(site, manager)
-    fetch = partial(site.run, env=env, credentials=not altered)
-    _provide(site, manager, fetch)
-    with reads.watch(site) as used:  # a `file:` dependency may be copied or unpacked
+    altered = _altered_files(checkout, workspace)
+    share_registry_settings(checkout, workspace, credentials=not altered)
+    env = _download_variables(checkout, manager)
+    fetch = partial(checkout.run, env=env, credentials=not altered)
+    _provide(checkout, manager, fetch)
+    with reads.watch(checkout) as used:  # a `file:` dependency may be copied or unpacked
         if setup:
-            done = fetch(setup, credentials=not (altered or site.build_is_changed))
-            site.require(done, "Correct `setup` in .autofix.yml.")
+            done = fetch(setup, credentials=not (altered or checkout.build_is_changed))
+            checkout.require(done, "Correct `setup` in .autofix.yml.")
         elif workspace.dependencies or workspace.members:
             done = _download(manager, partial(fetch, cwd=top))
-            while UNOBTAINABLE.search(done.output) and (left_out := leave_out_unobtainable(site, workspace, plan)):
+            while UNOBTAINABLE.search(done.output) and (left_out := leave_out_unobtainable(checkout, workspace, plan)):
                 environment.versions |= dict.fromkeys(left_out, "not installed")
                 done = _download(manager, partial(fetch, cwd=top))
-            site.require(done, _remedy(done, altered))
+            checkout.require(done, _remedy(done, altered))
         if settings.extra_requirements:
             add = [dialect.program, *dialect.add, dialect.without_scripts, *settings.extra_requirements]
-            site.require(fetch(add, cwd=top), "Check the packages named by --with.")
+            checkout.require(fetch(add, cwd=top), "Check the packages named by --with.")
     own = _own_packages(workspace)
     environment.built_from += sorted(used if setup else _without_managers_reads(used, own))
     if not setup:
-        _run_install_scripts(site, own, manager, env)
-    folders = list(dict.fromkeys((site.root, top)))
+        _run_install_scripts(checkout, own, manager, env)
+    folders = list(dict.fromkeys((checkout.root, top)))
     environment.path[:0] = [str(folder / "node_modules/.bin") for folder in folders]
-    _move_caches(site, [*folders, *(site.tree / member.folder for member in package.members)])
+    _move_caches(checkout, [*folders, *(checkout.tree / member.folder for member in package.members)])
 
 
-def _run_install_scripts(site: Site, own: Sequence[Package], manager: Manager, env: dict[str, str]) -> None:
+def _run_install_scripts(
+    checkout: SandboxedCheckout, own: Sequence[Package], manager: Manager, env: dict[str, str]
+) -> None:
     """Run them as a fresh install does, and note what they read. The first of `own` is the workspace's top."""
     workspace, dialect = own[0], manager.dialect
-    top = site.tree / workspace.folder
+    top = checkout.tree / workspace.folder
     found = parse_object((top / MANIFEST).read_text("utf-8-sig", "replace")) if (top / MANIFEST).is_file() else {}
     scripts = found["scripts"] if isinstance(found.get("scripts"), dict) else {}
     if not (top / "node_modules").is_dir() and scripts.keys().isdisjoint(_INSTALL_SCRIPTS):
         return
     must_prepare = scripts != workspace.scripts or _generates(workspace, ["prepare"])
-    with reads.watch(site) as used:
+    with reads.watch(checkout) as used:
         remedy = "An install script failed. Install the tools that it needs, or name another `setup` in .autofix.yml."
-        site.require(site.run(dialect.scripts, cwd=top, env=env), remedy)
+        checkout.require(checkout.run(dialect.scripts, cwd=top, env=env), remedy)
         if dialect.scripts == NPM.scripts and "prepare" in scripts and must_prepare:
             # `npm rebuild` leaves this one out. If it fails, so do the tests that need what it makes.
-            site.run(["npm", "run", "prepare"], cwd=top, env=env)
+            checkout.run(["npm", "run", "prepare"], cwd=top, env=env)
     if any(_generates(package, _INSTALL_SCRIPTS) for package in own):
-        site.environment.built_from += sorted(used)
+        checkout.environment.built_from += sorted(used)
     elif builders := [package for package in own if build_steps(package) and package.scripts.keys() & _INSTALL_SCRIPTS]:
-        site.environment.built_from += sorted(used) if _has_other_output(site, builders) else []
+        checkout.environment.built_from += sorted(used) if _has_other_output(checkout, builders) else []
     else:
-        site.environment.built_from += sorted(_without_managers_reads(used, own))  # by the dependencies' scripts
+        checkout.environment.built_from += sorted(_without_managers_reads(used, own))  # by the dependencies' scripts
 
 
-def _has_other_output(site: Site, builders: Sequence[Package]) -> bool:
+def _has_other_output(checkout: SandboxedCheckout, builders: Sequence[Package]) -> bool:
     """Whether their builds left a file outside the output folders, which are removed and built for each run."""
-    known = set(site.checked_out)
-    skipped = {site.tree / package.path(name) for package in builders for name in package.output_folders}
-    for parent, folders, names in os.walk(site.tree):
+    known = set(checkout.checked_out)
+    skipped = {checkout.tree / package.path(name) for package in builders for name in package.output_folders}
+    for parent, folders, names in os.walk(checkout.tree):
         here = Path(parent)
         folders[:] = [
             name for name in folders if name not in ("node_modules", ".git", ".yarn") and here / name not in skipped
         ]
         made = (name for name in names if name not in LOCK_FILES and not name.endswith(".tsbuildinfo"))
-        if any(str((here / name).relative_to(site.tree)) not in known for name in made):
+        if any(str((here / name).relative_to(checkout.tree)) not in known for name in made):
             return True
     return False
 
@@ -157,19 +164,19 @@ def _own_packages(top: Package) -> list[Package]:
     return found
 
 
-def _altered_files(site: Site, base: Package) -> list[str]:
+def _altered_files(checkout: SandboxedCheckout, base: Package) -> list[str]:
     """Settings say where a token goes, and a git dependency is built as it is fetched: only the base's get one."""
-    top = site.tree / base.folder
+    top = checkout.tree / base.folder
     found = [
         *(top / name for name in _MANAGER_FILES),
         *(path for folder in _PLUGIN_FOLDERS for path in (top / folder).rglob("*")),
         *(top.rglob(MANIFEST) if base.members else [top / MANIFEST]),
     ]
-    contents = {str(path.relative_to(site.tree)): path.read_bytes() if path.is_file() else b"" for path in found}
+    contents = {str(path.relative_to(checkout.tree)): path.read_bytes() if path.is_file() else b"" for path in found}
     return [
         path
         for path, content in sorted(contents.items())
-        if path not in site.grants.files and _request(path, content) != _request(path, base.tree.read(path) or b"")
+        if path not in checkout.grants.files and _request(path, content) != _request(path, base.tree.read(path) or b"")
     ]
 
 
@@ -196,32 +203,32 @@ def _pnpm_variables(**settings: str) -> dict[str, str]:
     return {f"{prefix}_config_{name}": value for name, value in settings.items() for prefix in ("npm", "pnpm")}
 
 
-def _download_variables(site: Site, manager: Manager) -> dict[str, str]:
-    assert site.downloads
+def _download_variables(checkout: SandboxedCheckout, manager: Manager) -> dict[str, str]:
+    assert checkout.downloads
     proxies = {name.upper(): value for name, value in network_variables().items()}
     # A hard link would let a test change the store, which other copies are built from.
-    store = _pnpm_variables(store_dir=str(site.downloads / "pnpm"), package_import_method="clone-or-copy")
+    store = _pnpm_variables(store_dir=str(checkout.downloads / "pnpm"), package_import_method="clone-or-copy")
     return {
-        "npm_config_cache": str(site.downloads / "npm"),
-        "npm_config_logs_dir": str(log_folder(site)),
+        "npm_config_cache": str(checkout.downloads / "npm"),
+        "npm_config_logs_dir": str(log_folder(checkout)),
         # By default npm waits 70 seconds on each address that it cannot reach, one after another.
         "npm_config_fetch_retry_mintimeout": "500",
         "npm_config_fetch_retry_maxtimeout": "2000",
-        "XDG_CACHE_HOME": str(site.downloads / "cache"),
-        "YARN_GLOBAL_FOLDER": str(site.downloads / "yarn"),
+        "XDG_CACHE_HOME": str(checkout.downloads / "cache"),
+        "YARN_GLOBAL_FOLDER": str(checkout.downloads / "yarn"),
         **(store if manager.dialect is PNPM else {}),
         **{f"YARN_{name}": proxies[name] for name in ("HTTP_PROXY", "HTTPS_PROXY") if name in proxies},
     }
 
 
-def _provide(site: Site, manager: Manager, fetch: Callable[..., Completed]) -> None:
+def _provide(checkout: SandboxedCheckout, manager: Manager, fetch: Callable[..., Completed]) -> None:
     """The user's own manager if it is the right version and works in the sandbox; else one for this copy."""
-    dialect, environment = manager.dialect, site.environment
+    dialect, environment = manager.dialect, checkout.environment
     if dialect is NPM:
         return
 
     def version() -> str:
-        return site.run([dialect.program, "--version"], cwd=site.temp).stdout.decode().strip()
+        return checkout.run([dialect.program, "--version"], cwd=checkout.temp).stdout.decode().strip()
 
     # Corepack's stand-ins would download the manager again in every run, and runs have no network.
     if (tool := find_tool(dialect.program)) and "corepack" not in tool.path.resolve().parts:
@@ -229,9 +236,9 @@ def _provide(site: Site, manager: Manager, fetch: Callable[..., Completed]) -> N
         if manager.accepts(found := version()):
             environment.versions[dialect.program] = found
             return
-    prefix = site.env_dir / "manager"
+    prefix = checkout.env_dir / "manager"
     words = ["npm", "install", "--prefix", str(prefix), "--ignore-scripts", f"{dialect.package}@{manager.version}"]
-    site.require(fetch(words, cwd=site.temp), f"Install {dialect.program} yourself.")
+    checkout.require(fetch(words, cwd=checkout.temp), f"Install {dialect.program} yourself.")
     environment.path.insert(0, str(prefix / "node_modules/.bin"))
     environment.versions[dialect.program] = version()
 
@@ -245,20 +252,20 @@ def _download(manager: Manager, fetch: Callable[[Sequence[str]], Completed]) -> 
     return done
 
 
-def _move_caches(site: Site, folders: Sequence[Path]) -> None:
+def _move_caches(checkout: SandboxedCheckout, folders: Sequence[Path]) -> None:
     """Tools keep their caches inside node_modules, where a run must change nothing."""
     for number, folder in enumerate(folders):
         for name in (".cache", ".vite", ".vite-temp"):
-            link, cache = folder / "node_modules" / name, site.build_dir / f"{number}{name}"
-            if link.parent.is_dir() and link.parent.resolve().is_relative_to(site.tree):
+            link, cache = folder / "node_modules" / name, checkout.build_dir / f"{number}{name}"
+            if link.parent.is_dir() and link.parent.resolve().is_relative_to(checkout.tree):
                 files.remove(link)
                 cache.mkdir(exist_ok=True)
                 link.symlink_to(cache)
 
 
-def installed_version(site: Site, package: Package, name: str) -> str | None:
+def installed_version(checkout: SandboxedCheckout, package: Package, name: str) -> str | None:
     for folder in (package.folder, package.workspace.folder):
-        manifest = site.tree / folder / "node_modules" / name / MANIFEST
+        manifest = checkout.tree / folder / "node_modules" / name / MANIFEST
         if manifest.is_file():
             return str(parse_object(manifest.read_text(errors="replace")).get("version", ""))
     return None

@@ -7,10 +7,10 @@ from contextlib import ExitStack, contextmanager
 from itertools import pairwise
 from pathlib import Path
 
+from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.node.packages import MANIFEST, Package, parse_object
 from autofix.ecosystems.node.plan import Plan
 from autofix.ecosystems.node.roles import RUNNER_CONFIGURATION
-from autofix.ecosystems.site import Site
 from autofix.host import files
 
 _MANIFEST_KEYS = ("scripts", "jest", "mocha", "tap", "ava")
@@ -28,7 +28,7 @@ def named_configuration(plan: Plan) -> set[str]:
 
 
 @contextmanager
-def base_configuration(site: Site, package: Package, plan: Plan) -> Iterator[None]:
+def base_configuration(checkout: SandboxedCheckout, package: Package, plan: Plan) -> Iterator[None]:
     owners = dict.fromkeys((package, package.workspace, *package.members))
     paths = named_configuration(plan)
     for owner in owners:
@@ -36,21 +36,21 @@ def base_configuration(site: Site, package: Package, plan: Plan) -> Iterator[Non
             r"vitest\.config.*"
         )
         folders = (owner.folder, owner.path("test"))
-        present = [path.name for folder in folders for path in (site.tree / folder).glob("*")]
+        present = [path.name for folder in folders for path in (checkout.tree / folder).glob("*")]
         names = {*present, *(posixpath.basename(path) for path in owner.tree.under(owner.folder))}
         wanted = [n for n in names if RUNNER_CONFIGURATION.fullmatch(n) or (uses_vite and n.startswith("vite.config."))]
         paths |= {posixpath.normpath(posixpath.join(folder, name)) for folder in folders for name in wanted}
     contents = {path: package.tree.read(path) for path in paths if path not in package.tree or package.tree.read(path)}
-    contents |= {owner.path(MANIFEST): _manifest(site, owner) for owner in owners}
+    contents |= {owner.path(MANIFEST): _manifest(checkout, owner) for owner in owners}
     with ExitStack() as stack:
         for path, content in contents.items():
-            stack.enter_context(_replaced(site, site.tree / path, content))
+            stack.enter_context(_replaced(checkout, checkout.tree / path, content))
         yield
 
 
-def _manifest(site: Site, base: Package) -> bytes | None:
+def _manifest(checkout: SandboxedCheckout, base: Package) -> bytes | None:
     """The tree's own, which may be part of the fix, with the base's runner settings."""
-    current = _read(site.tree / base.path(MANIFEST))
+    current = _read(checkout.tree / base.path(MANIFEST))
     manifest = parse_object((current or b"").decode("utf-8-sig", errors="replace"))
     if all(manifest.get(key) == base.manifest.get(key) for key in _MANIFEST_KEYS):
         return current
@@ -59,9 +59,9 @@ def _manifest(site: Site, base: Package) -> bytes | None:
 
 
 @contextmanager
-def _replaced(site: Site, path: Path, content: bytes | None) -> Iterator[None]:
+def _replaced(checkout: SandboxedCheckout, path: Path, content: bytes | None) -> Iterator[None]:
     def write(data: bytes | None) -> None:
-        if path.parent.resolve().is_relative_to(site.tree):  # the tree's own links must not redirect the write
+        if path.parent.resolve().is_relative_to(checkout.tree):  # the tree's own links must not redirect the write
             files.remove(path)
             if data is not None:
                 files.write_atomically(path, data)

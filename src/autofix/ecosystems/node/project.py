@@ -8,6 +8,7 @@ from autofix.config.settings import Settings
 from autofix.contracts.errors import InputError
 from autofix.contracts.runs import CheckReport, TestReport
 from autofix.ecosystems.base import Role, TestRequest
+from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.node import checks, install
 from autofix.ecosystems.node.managers import choose_manager
 from autofix.ecosystems.node.packages import MANIFEST, Package
@@ -15,7 +16,6 @@ from autofix.ecosystems.node.pinning import named_configuration
 from autofix.ecosystems.node.plan import Plan, build_steps, plan_tests
 from autofix.ecosystems.node.roles import role_of
 from autofix.ecosystems.node.testing import TestSession, run_step
-from autofix.ecosystems.site import Site
 from autofix.ecosystems.tree import Tree
 from autofix.host import files
 from autofix.host.tools import fingerprint, reported_version
@@ -87,47 +87,47 @@ class NodeProject:
     def dependencies(self, tree: Tree) -> object:
         return install.declared_dependencies(Package(tree, self.root))
 
-    def set_up(self, site: Site) -> None:
-        install.install(site, self.package, self.plan, self.manager, self.settings, self.commands.setup)
-        self.remove_built_files(site)
+    def set_up(self, checkout: SandboxedCheckout) -> None:
+        install.install(checkout, self.package, self.plan, self.manager, self.settings, self.commands.setup)
+        self.remove_built_files(checkout)
         for runner in self._runners:
-            if version := install.installed_version(site, self.package, runner):
-                site.environment.versions[runner] = version
+            if version := install.installed_version(checkout, self.package, runner):
+                checkout.environment.versions[runner] = version
         first = self.plan.invocations[0].step
         script = [self.manager.dialect.program, "run", first.scripts[-1]] if first.scripts else []
         if self.plan.members:
             script = [self.manager.dialect.program, *self.manager.dialect.test_members]
-        site.environment.test_command = list(self.commands.test or script or first.argv)
+        checkout.environment.test_command = list(self.commands.test or script or first.argv)
 
-    def remove_built_files(self, site: Site) -> None:
+    def remove_built_files(self, checkout: SandboxedCheckout) -> None:
         """What an install script built is the base's code, and must never stand in for another tree's."""
         for package in filter(build_steps, (*self.package.with_siblings(), *self.package.members)):
             for name in package.output_folders:
-                if (site.tree / package.folder).resolve().is_relative_to(site.tree):
-                    files.remove(site.tree / package.path(name))
+                if (checkout.tree / package.folder).resolve().is_relative_to(checkout.tree):
+                    files.remove(checkout.tree / package.path(name))
 
-    def run_tests(self, site: Site, request: TestRequest) -> TestReport:
+    def run_tests(self, checkout: SandboxedCheckout, request: TestRequest) -> TestReport:
         targeted = request.only is not None and self.commands.targeted_test
         plan = (targeted and plan_tests(self.package, targeted)) or self.plan
-        return TestSession(site, self.package, plan, self.role, request).run()
+        return TestSession(checkout, self.package, plan, self.role, request).run()
 
-    def run_checks(self, site: Site, changed: Sequence[str]) -> list[CheckReport]:
-        own = [path for path in _present(site, changed) if path.is_relative_to(site.root)]
+    def run_checks(self, checkout: SandboxedCheckout, changed: Sequence[str]) -> list[CheckReport]:
+        own = [path for path in _present(checkout, changed) if path.is_relative_to(checkout.root)]
         steps = checks.declared_checks(self.package, self.plan, self.commands, own)
         for step in self.plan.builds if steps else ():
             if step.folder != self.root:  # a sibling's types are in its built files
-                run_step(site, step)
-        reports = checks.run_checks(site, self.package, self.manager, steps)
+                run_step(checkout, step)
+        reports = checks.run_checks(checkout, self.package, self.manager, steps)
         return reports + checks.left_out(self.package, self.plan, self.commands, steps, changed)
 
-    def format(self, site: Site, paths: Sequence[str]) -> None:
-        if present := _present(site, paths):
+    def format(self, checkout: SandboxedCheckout, paths: Sequence[str]) -> None:
+        if present := _present(checkout, paths):
             for step in checks.formatters(self.package, present):
-                run_step(site, step)
+                run_step(checkout, step)
 
 
-def _present(site: Site, paths: Sequence[str]) -> list[Path]:
-    return [site.tree / path for path in paths if (site.tree / path).is_file()]
+def _present(checkout: SandboxedCheckout, paths: Sequence[str]) -> list[Path]:
+    return [checkout.tree / path for path in paths if (checkout.tree / path).is_file()]
 
 
 detect = NodeProject.detect

@@ -5,19 +5,19 @@ import os
 import re
 from pathlib import Path
 
+from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.node.packages import Package
-from autofix.ecosystems.site import Site
 
 _PUBLIC_SETTING = re.compile(r"^[ \t]*((?:@[\w.-]+:)?registry|strict-ssl|cafile)[ \t]*=[ \t]*(.*?)\s*$", re.M)
 _YARN_REGISTRY = re.compile(r"^(?:registry|npmRegistryServer:)[ \t]+(\S+)", re.M)
 _LOGIN_IN_URL = re.compile(r"(?<=://)[^/]*@")
 
 
-def share_registry_settings(site: Site, top: Package, *, credentials: bool) -> None:
+def share_registry_settings(checkout: SandboxedCheckout, top: Package, *, credentials: bool) -> None:
     """Write them into the download's home, where the project's own files still take precedence."""
     settings = _user_settings()
     if "cafile" in settings and Path(settings["cafile"]).is_file():
-        site.environment.readable.append(settings["cafile"])
+        checkout.environment.readable.append(settings["cafile"])
     scopes = {key[1:].split(":")[0]: {"npmRegistryServer": url} for key, url in settings.items() if key[0] == "@"}
     berry: dict[str, object] = {"npmScopes": scopes}
     classic = ""
@@ -25,18 +25,18 @@ def share_registry_settings(site: Site, top: Package, *, credentials: bool) -> N
         berry["npmRegistryServer"] = registry.rstrip("/")
         classic = f"registry {json.dumps(registry)}\n"
     if certificates := settings.get("cafile"):
-        site.environment.variables["NODE_EXTRA_CA_CERTS"] = certificates
+        checkout.environment.variables["NODE_EXTRA_CA_CERTS"] = certificates
     contents = {
         ".npmrc": "".join(f"{key}={value}\n" for key, value in settings.items()),
         ".yarnrc": classic,
         ".yarnrc.yml": json.dumps(berry),
     }
-    home = Path(site.confinement(credentials=credentials).variables["HOME"])
+    home = Path(checkout.confinement(credentials=credentials).variables["HOME"])
     for name, content in contents.items():
         if not (home / name).is_symlink():  # a link is the user's own file, which they granted
             (home / name).write_text(content)
         # Yarn refuses to start when its settings name a variable that is not set. A granted one replaces this.
-        site.environment.variables |= dict.fromkeys(
+        checkout.environment.variables |= dict.fromkeys(
             re.findall(r"\$\{(?=\w*?(?i:token|auth|pass))(\w+)\}", top.text(name)), ""
         )
 

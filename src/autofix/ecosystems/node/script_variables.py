@@ -3,9 +3,9 @@
 import json
 import re
 
+from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.node.managers import Manager
 from autofix.ecosystems.node.packages import MANIFEST, Package, parse_object
-from autofix.ecosystems.site import Site
 
 _SCRIPT = "autofix-variables"
 _PRINT = f"node -p \"'{_SCRIPT}' + JSON.stringify(process.env)\""
@@ -13,16 +13,16 @@ _PRINT = f"node -p \"'{_SCRIPT}' + JSON.stringify(process.env)\""
 _WANTED = re.compile(r"npm_\w+|INIT_CWD|PROJECT_CWD|PNPM_SCRIPT_SRC_DIR|NODE")
 
 
-def script_variables(site: Site, manager: Manager, package: Package) -> dict[str, str]:
+def script_variables(checkout: SandboxedCheckout, manager: Manager, package: Package) -> dict[str, str]:
     """Run a script that prints its variables. It is in the manifest only meanwhile, since linters read that file."""
-    file = site.tree / package.path(MANIFEST)
+    file = checkout.tree / package.path(MANIFEST)
     if file.resolve() != file or not file.is_file():
         return {}
     original, lines = file.read_bytes(), list[bytes]()
     manifest = parse_object(original.decode("utf-8-sig", errors="replace"))
     file.write_text(json.dumps(manifest | {"scripts": package.scripts | {_SCRIPT: _PRINT}}))
     try:
-        site.run(["env", manager.dialect.program, "run", _SCRIPT], cwd=file.parent, on_line=lines.append)
+        checkout.run(["env", manager.dialect.program, "run", _SCRIPT], cwd=file.parent, on_line=lines.append)
     finally:
         if file.resolve() == file:
             file.write_bytes(original)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from autofix.contracts.runs import FailureKind, Outcome, TestRef, TestReport, TestResult
 from autofix.ecosystems.base import Role, TestRequest
+from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.node.events import Event, Session, Thrown, read_sessions
 from autofix.ecosystems.node.failures import Classifier
 from autofix.ecosystems.node.packages import Package
@@ -17,37 +18,41 @@ from autofix.ecosystems.node.pinning import base_configuration
 from autofix.ecosystems.node.plan import Plan
 from autofix.ecosystems.node.runners import Invocation, Run, Selection, expand, scripts_under
 from autofix.ecosystems.node.scripts import Step
-from autofix.ecosystems.site import Site
 from autofix.host.process import Completed
 from autofix.host.text import telling_lines
 
 _REPORTERS = Path(__file__).with_name("reporters")
 
 
-def run_step(site: Site, step: Step, timeout: float | None = None) -> Completed:
-    folder = site.tree / step.folder
-    env = {"PATH": f"{folder / 'node_modules/.bin'}:{site.confinement().variables['PATH']}", **step.env}
+def run_step(checkout: SandboxedCheckout, step: Step, timeout: float | None = None) -> Completed:
+    folder = checkout.tree / step.folder
+    env = {"PATH": f"{folder / 'node_modules/.bin'}:{checkout.confinement().variables['PATH']}", **step.env}
     # Through `env`, a missing program is an exit code under every sandbox.
-    return site.run(["env", *expand(step.argv, folder)], cwd=folder, env=env, timeout=timeout)
+    return checkout.run(["env", *expand(step.argv, folder)], cwd=folder, env=env, timeout=timeout)
 
 
 class TestSession:
     def __init__(
-        self, site: Site, package: Package, plan: Plan, role: Callable[[str], Role], request: TestRequest
+        self,
+        checkout: SandboxedCheckout,
+        package: Package,
+        plan: Plan,
+        role: Callable[[str], Role],
+        request: TestRequest,
     ) -> None:
-        self._site = site
+        self._checkout = checkout
         self._package = package
         self._plan = plan
         self._role = role
         self._request = request
         self._deadline = time.monotonic() + request.timeout
         self._origins: dict[Path, Path] = {}
-        self._classifier = Classifier(site, package, role, self._origins)
+        self._classifier = Classifier(checkout, package, role, self._origins)
 
     def run(self) -> TestReport:
         if self._selection() == {}:
             return TestReport(results=())
-        with base_configuration(self._site, self._package, self._plan):
+        with base_configuration(self._checkout, self._package, self._plan):
             if failed := self._prepare():
                 return self._unbuilt(*failed)
             runs = [self._invoke(it) for it in self._plan.invocations if self._selection(it.scope) != {}]
@@ -55,7 +60,9 @@ class TestSession:
         problems = [problem for sessions, done in runs if (problem := self._problem(sessions, done))]
         if not tests and self._request.only is None:
             problems.append(f"The runner found no tests.\n{telling_lines(runs[-1][1].output)}")
-        return TestReport(results=self._results(tests), problem=self._site.portable(problems[0]) if problems else None)
+        return TestReport(
+            results=self._results(tests), problem=self._checkout.portable(problems[0]) if problems else None
+        )
 
     @property
     def _time_left(self) -> float:
@@ -65,18 +72,18 @@ class TestSession:
         """Build, and return the step of the test script that failed, if one did."""
         if not self._plan.builds and not self._plan.preparation:
             return None
-        top = self._site.tree / self._package.workspace.folder
+        top = self._checkout.tree / self._package.workspace.folder
         sources = scripts_under(top)
         for step in self._plan.builds:
-            run_step(self._site, step, self._time_left)  # tests that did need it will fail to load
+            run_step(self._checkout, step, self._time_left)  # tests that did need it will fail to load
         for step in self._plan.preparation:
-            if not (done := run_step(self._site, step, self._time_left)).ok:
+            if not (done := run_step(self._checkout, step, self._time_left)).ok:
                 return step, done
         self._origins |= _origins(set(scripts_under(top)).difference(sources), sources)
         return None
 
     def _unbuilt(self, step: Step, done: Completed) -> TestReport:
-        lines = self._site.portable(telling_lines(done.output))
+        lines = self._checkout.portable(telling_lines(done.output))
         error = Thrown(message=lines, stack=done.output[-20_000:], hint=FailureKind.LOAD)
         files = [str(file) for file in self._selection() or ()]
         failed = [Event(event="finished", file=file, outcome=Outcome.FAILED, error=error) for file in files]
@@ -87,26 +94,26 @@ class TestSession:
             return None
         wanted: dict[Path, list[str | None]] = defaultdict(list)
         for ref in self._request.only:
-            if Path(ref.file).is_relative_to(scope) and (self._site.tree / ref.file).is_file():
-                wanted[self._site.tree / ref.file].append(ref.function)
+            if Path(ref.file).is_relative_to(scope) and (self._checkout.tree / ref.file).is_file():
+                wanted[self._checkout.tree / ref.file].append(ref.function)
         wanted |= {built: wanted[source] for built, source in self._origins.items() if source in wanted}
         return {file: None if None in names else [name for name in names if name] for file, names in wanted.items()}
 
     def _invoke(self, invocation: Invocation) -> tuple[list[Session], Completed]:
-        site, only = self._site, self._selection(invocation.scope)
-        reporters = Path(shutil.copytree(_REPORTERS, site.temp / f"run-{len(site.history)}" / "reporters"))
-        folder = site.tree / invocation.step.folder
-        processes = invocation.processes(Run(folder, reporters, site.build_dir, only))
+        checkout, only = self._checkout, self._selection(invocation.scope)
+        reporters = Path(shutil.copytree(_REPORTERS, checkout.temp / f"run-{len(checkout.history)}" / "reporters"))
+        folder = checkout.tree / invocation.step.folder
+        processes = invocation.processes(Run(folder, reporters, checkout.build_dir, only))
         candidates = scripts_under(folder) if only else []
         request = {
             "processes": [asdict(replace(it, env={**invocation.step.env, **it.env})) for it in processes],
             "testSeconds": self._request.test_timeout,
             "only": None if only is None else {str(file): functions for file, functions in only.items()},
-            "testFiles": [str(file) for file in candidates if self._role(site.relative(file) or "") is Role.TEST],
+            "testFiles": [str(file) for file in candidates if self._role(checkout.relative(file) or "") is Role.TEST],
         }
         (reporters / "request.json").write_text(json.dumps(request))
         supervisor = Step(("node", str(reporters / "supervise.cjs")), invocation.step.folder)
-        done = run_step(site, supervisor, self._time_left)
+        done = run_step(checkout, supervisor, self._time_left)
         return read_sessions(reporters / "events.jsonl"), done
 
     def _outcomes(self, session: Session) -> Iterator[Event]:

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from autofix.ecosystems import reads
-from autofix.ecosystems.python.manifests import Checkout
-from autofix.ecosystems.site import Site
+from autofix.ecosystems.checkout import SandboxedCheckout
+from autofix.ecosystems.python.manifests import FolderFiles
 
 _METADATA = re.compile(
     r"(^|/)(__pycache__|\.eggs|\.pdm-build|[^/]+\.(egg|dist)-info)/|(^|/)_*(scm_)?version_*\.py$|\.lock$"
@@ -17,12 +17,12 @@ _POINTER = re.compile(r"^\.gitignore$|\.pth$|\.egg-link$|^_[^/]*editable[^/]*$")
 
 
 @contextmanager
-def installing(site: Site, venv: Path) -> Iterator[None]:
+def installing(checkout: SandboxedCheckout, venv: Path) -> Iterator[None]:
     """Note what the install read. A plain editable one takes no more than its version from those files."""
-    files, records = _modified(site), _local_records(venv)
-    with reads.watch(site) as used:
+    files, records = _modified(checkout), _local_records(venv)
+    with reads.watch(checkout) as used:
         yield
-    written = [path for path, time in _modified(site).items() if files.get(path) != time]
+    written = [path for path, time in _modified(checkout).items() if files.get(path) != time]
     installed = [
         line.split(",")[0]
         for record, time in _local_records(venv).items()
@@ -34,22 +34,22 @@ def installing(site: Site, venv: Path) -> Iterator[None]:
     copied = [path for path in installed if "/bin/" not in path or path.rpartition("/")[2] in names]
     made = [*written, *(path for path in copied if not _POINTER.search(path))]
     if all(map(_METADATA.search, made)):
-        site.environment.version_from += [path for path in sorted(used) if _holds_version(site, path)]
+        checkout.environment.version_from += [path for path in sorted(used) if _holds_version(checkout, path)]
         archives = set(filter(reads.ARCHIVE.search, used))
         used &= archives | {f"{posixpath.dirname(path)}/" for path in archives}  # as for --find-links
-    site.environment.built_from += sorted(used)
+    checkout.environment.built_from += sorted(used)
 
 
-def _holds_version(site: Site, path: str) -> bool:
+def _holds_version(checkout: SandboxedCheckout, path: str) -> bool:
     """`.git` does, for a build that asks git."""
-    file = site.tree / path
+    file = checkout.tree / path
     if path == ".git" or not file.is_file() or not (path.endswith(".py") or "version" in file.name.lower()):
         return path == ".git"
     return bool(reads.VERSION_LINE.search(file.read_text("utf-8-sig", "replace")))
 
 
-def _modified(site: Site) -> dict[str, int]:
-    return {path: (site.tree / path).lstat().st_mtime_ns for path in Checkout(site.tree).entries}
+def _modified(checkout: SandboxedCheckout) -> dict[str, int]:
+    return {path: (checkout.tree / path).lstat().st_mtime_ns for path in FolderFiles(checkout.tree).entries}
 
 
 def _local_records(venv: Path) -> dict[Path, int]:

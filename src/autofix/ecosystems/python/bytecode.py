@@ -9,15 +9,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from autofix.ecosystems.site import Site
+from autofix.ecosystems.checkout import SandboxedCheckout
 
 WRITING = {"PYTHONDONTWRITEBYTECODE": ""}
 _UNUSED = ("site-packages", "test", "idlelib", "lib2to3", "turtledemo")
 
 
-def use_cache(site: Site, standard_library: Path) -> None:
-    cache = site.env_dir / "bytecode"
-    site.environment.variables |= {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONPYCACHEPREFIX": str(cache)}
+def use_cache(checkout: SandboxedCheckout, standard_library: Path) -> None:
+    cache = checkout.env_dir / "bytecode"
+    checkout.environment.variables |= {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONPYCACHEPREFIX": str(cache)}
     # With a prefix Python looks nowhere else, so what came compiled with it is linked in.
     folders = [standard_library]
     for folder in folders:

@@ -12,9 +12,9 @@ from uv import find_uv_bin
 
 from autofix.contracts.runs import CheckReport, Finding
 from autofix.ecosystems.check_reports import report_of
+from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.python import bytecode
 from autofix.ecosystems.python.linters import FORMATTERS, SETTINGS_FILES, TYPE_CHECKERS, Linter
-from autofix.ecosystems.site import Site
 from autofix.ecosystems.tree import Tree
 from autofix.host import files
 from autofix.host.process import Completed
@@ -46,44 +46,44 @@ exit 127
 """
 
 
-def tool_folder(site: Site, requirements: Sequence[str]) -> Path:
+def tool_folder(checkout: SandboxedCheckout, requirements: Sequence[str]) -> Path:
     """The environment of a hook that has requirements of its own."""
-    return site.env_dir / "hooks" / hashlib.sha256("\n".join(requirements).encode()).hexdigest()[:12]
+    return checkout.env_dir / "hooks" / hashlib.sha256("\n".join(requirements).encode()).hexdigest()[:12]
 
 
-def failure_note(site: Site, linter: Linter) -> Path:
+def failure_note(checkout: SandboxedCheckout, linter: Linter) -> Path:
     """Where set-up says why it could not install the linter."""
-    return tool_folder(site, [linter.name]).with_suffix(".txt")
+    return tool_folder(checkout, [linter.name]).with_suffix(".txt")
 
 
-def note_failure(site: Site, linter: Linter, done: Completed) -> None:
+def note_failure(checkout: SandboxedCheckout, linter: Linter, done: Completed) -> None:
     note = f"It could not be installed.\n{telling_lines(done.output)}"
-    files.write_atomically(failure_note(site, linter), redact(site.portable(note)))
+    files.write_atomically(failure_note(checkout, linter), redact(checkout.portable(note)))
 
 
-def variables_for(site: Site, linter: Linter) -> dict[str, str]:
+def variables_for(checkout: SandboxedCheckout, linter: Linter) -> dict[str, str]:
     # mypy's cache trusts a file's size and second of change, so no run may inherit another's.
-    variables = {"MYPY_CACHE_DIR": f"{site.temp}/mypy", "RUFF_NO_CACHE": "true", "NO_COLOR": "1"}
+    variables = {"MYPY_CACHE_DIR": f"{checkout.temp}/mypy", "RUFF_NO_CACHE": "true", "NO_COLOR": "1"}
     if linter.hook:
         variables["PRE_COMMIT"] = "1"
     if linter.hook and linter.hook.requirements:
-        folder = tool_folder(site, linter.hook.requirements)
-        variables |= {"VIRTUAL_ENV": str(folder), "PATH": f"{folder}/bin:{site.confinement().variables['PATH']}"}
+        folder = tool_folder(checkout, linter.hook.requirements)
+        variables |= {"VIRTUAL_ENV": str(folder), "PATH": f"{folder}/bin:{checkout.confinement().variables['PATH']}"}
     return variables
 
 
-def warm_up(site: Site, linter: Linter) -> None:
+def warm_up(checkout: SandboxedCheckout, linter: Linter) -> None:
     """Compile the modules of a linter that is written in Python, while set-up can still write them."""
     if linter.tool in ("black", "flake8", "isort", "mypy", "pylint"):
-        site.run([linter.tool, "--version"], env=variables_for(site, linter) | bytecode.WRITING)
+        checkout.run([linter.tool, "--version"], env=variables_for(checkout, linter) | bytecode.WRITING)
 
 
-def _with_launchers(site: Site) -> Site:
+def _with_launchers(checkout: SandboxedCheckout) -> SandboxedCheckout:
     """Let a script call `uv run`, `poetry run` and their like, offline, in the environment that set-up made."""
-    environment = site.environment
+    environment = checkout.environment
     if "VIRTUAL_ENV" not in environment.variables:
-        return site
-    uv, folder = Path(find_uv_bin()).resolve(), site.temp / f"launchers-{len(site.history)}"
+        return checkout
+    uv, folder = Path(find_uv_bin()).resolve(), checkout.temp / f"launchers-{len(checkout.history)}"
     files.remove(folder)
     folder.mkdir()
     (folder / "uv").symlink_to(uv)
@@ -92,12 +92,12 @@ def _with_launchers(site: Site) -> Site:
         (folder / name).chmod(0o755)
     variables = environment.variables | _UV_VARIABLES | {"UV_PROJECT_ENVIRONMENT": environment.variables["VIRTUAL_ENV"]}
     path, readable = [*environment.path, str(folder)], [*environment.readable, str(uv)]
-    return replace(site, environment=replace(environment, path=path, variables=variables, readable=readable))
+    return replace(checkout, environment=replace(environment, path=path, variables=variables, readable=readable))
 
 
 class Checker:
-    def __init__(self, site: Site, base: Tree, paths: Sequence[str]) -> None:
-        self._site = site
+    def __init__(self, checkout: SandboxedCheckout, base: Tree, paths: Sequence[str]) -> None:
+        self._checkout = checkout
         self._base = base
         self._settings = {path: base.read(path) for path in paths if posixpath.basename(path) in SETTINGS_FILES}
         self._paths = [path for path in paths if self._read(path) is not None]
@@ -113,7 +113,7 @@ class Checker:
             paths = self._covered(linter) if linter.formats else []
             before = {path: self._read(path) for path in paths}
             twins = {_twin(path): self._base.read(path) for path in paths if path in self._base}
-            if paths and not failure_note(self._site, linter).exists():
+            if paths and not failure_note(self._checkout, linter).exists():
                 with self._written(twins):
                     self._run(linter, linter.argv, [*paths, *twins])
                     for path in paths:
@@ -121,13 +121,13 @@ class Checker:
                             self._write(path, before[path])
 
     def _check(self, linter: Linter) -> CheckReport | None:
-        site, paths, hook = self._site, self._covered(linter), linter.hook
+        checkout, paths, hook = self._checkout, self._covered(linter), linter.hook
         is_whole = hook.always_runs if hook else linter.targets is None or linter.tool in TYPE_CHECKERS
         if not paths and not is_whole:
             return None
         if linter.left_out:
             return CheckReport(name=linter.name, left_out=linter.left_out)
-        if (note := failure_note(site, linter)).exists():
+        if (note := failure_note(checkout, linter)).exists():
             return CheckReport(name=linter.name, problem=note.read_text())
         if linter.enforced:
             return self._check_format(linter, paths)
@@ -139,7 +139,7 @@ class Checker:
         if rewritten and not done.timed_out:
             return CheckReport(name=linter.name, findings=tuple(map(_unformatted, rewritten)))
         findings = [] if done.ok else [finding for line in lines if (finding := self._finding(linter, line))]
-        report = report_of(site, linter.name, linter.tool, done, findings)
+        report = report_of(checkout, linter.name, linter.tool, done, findings)
         is_known = linter.tool in _OUTPUT_OPTIONS or (linter.tool in FORMATTERS and done.exit_code > 1)
         if is_known and report.findings and not findings:  # it failed without a finding, so it never got to look
             return CheckReport(name=linter.name, problem=report.findings[0].message)
@@ -147,31 +147,31 @@ class Checker:
 
     def _check_format(self, linter: Linter, paths: Sequence[str]) -> CheckReport:
         """Run a formatter on the project's own targets, since black ignores its exclusions for a named file."""
-        site = self._site
+        checkout = self._checkout
         options = [word for word in linter.argv if word not in ("-q", "--quiet")]
-        done = site.run([*options, "--check", *(linter.targets or ["."])], env=variables_for(site, linter))
-        named = {site.relative(name) for name in re.findall(r"(?<!\S)\S+\.pyi?\b", plain(done.output))}
+        done = checkout.run([*options, "--check", *(linter.targets or ["."])], env=variables_for(checkout, linter))
+        named = {checkout.relative(name) for name in re.findall(r"(?<!\S)\S+\.pyi?\b", plain(done.output))}
         if done.exit_code == 1 and named and "Traceback" not in done.output:
             return CheckReport(name=linter.name, findings=tuple(_unformatted(it) for it in paths if it in named))
-        return report_of(site, linter.name, linter.tool, done, ())
+        return report_of(checkout, linter.name, linter.tool, done, ())
 
     def _covered(self, linter: Linter) -> list[str]:
         if linter.hook:
-            return [path for path in self._paths if linter.hook.covers(self._site.tree, path)]
-        folders = [self._site.root / target for target in linter.targets or ["."]]
+            return [path for path in self._paths if linter.hook.covers(self._checkout.tree, path)]
+        folders = [self._checkout.root / target for target in linter.targets or ["."]]
         sources = [path for path in self._paths if path.endswith((".py", ".pyi"))]
-        return [path for path in sources if any((self._site.tree / path).is_relative_to(it) for it in folders)]
+        return [path for path in sources if any((self._checkout.tree / path).is_relative_to(it) for it in folders)]
 
     def _run(self, linter: Linter, argv: Sequence[str], paths: Sequence[str]) -> tuple[Completed, list[str]]:
         """The lines are all of stdout, also where the captured output is cut."""
-        site, lines = _with_launchers(self._site), list[bytes]()
+        checkout, lines = _with_launchers(self._checkout), list[bytes]()
         folder = self._folder(linter)
-        names = [(site.tree / path).relative_to(folder).as_posix() for path in paths]
+        names = [(checkout.tree / path).relative_to(folder).as_posix() for path in paths]
         argv = [*argv, *self._arguments(linter, [f"./{name}" if name.startswith("-") else name for name in names])]
-        variables = variables_for(site, linter)
+        variables = variables_for(checkout, linter)
         if linter.tool != "ruff format":  # also for a script that calls ruff; old and new versions share this format
             variables |= {"RUFF_OUTPUT_FORMAT": "pylint", "RUFF_FORMAT": "pylint"}
-        done = site.run(argv, cwd=folder, env=variables, on_line=lines.append)
+        done = checkout.run(argv, cwd=folder, env=variables, on_line=lines.append)
         return done, [plain(line.decode(errors="replace")).rstrip() for line in lines]
 
     def _arguments(self, linter: Linter, names: list[str]) -> list[str]:
@@ -186,18 +186,18 @@ class Checker:
         return [*(option for option in heed_exclusions if option not in linter.argv), *names]
 
     def _folder(self, linter: Linter) -> Path:
-        return self._site.tree if linter.hook else self._site.root
+        return self._checkout.tree if linter.hook else self._checkout.root
 
     def _finding(self, linter: Linter, line: str) -> Finding | None:
         found = _FINDING.fullmatch(line)
-        file = found and self._site.relative(self._folder(linter) / found["file"])
-        if not (found and file and (self._site.tree / file).exists()) or _REMARK.match(found["message"]):
+        file = found and self._checkout.relative(self._folder(linter) / found["file"])
+        if not (found and file and (self._checkout.tree / file).exists()) or _REMARK.match(found["message"]):
             return None
         message = re.sub(r"^error: |^\[([A-Z]+\d+|[a-z-]+)\] ", lambda m: f"{m[1]} " if m[1] else "", found["message"])
         code = _CODE.search(message)
         return Finding(
             code=next(filter(None, code.groups())) if code else linter.tool,
-            message=self._site.portable(_CODE.sub("", message, count=1)),
+            message=self._checkout.portable(_CODE.sub("", message, count=1)),
             file=file,
             line=int(found["line"]),
         )
@@ -214,12 +214,12 @@ class Checker:
                 self._write(path, content)
 
     def _read(self, path: str) -> bytes | None:
-        file = self._site.tree / path
+        file = self._checkout.tree / path
         return file.read_bytes() if file.resolve() == file and file.is_file() else None
 
     def _write(self, path: str, content: bytes | None) -> None:
         """Never through a link, which the tree or a hook may have made."""
-        file = self._site.tree / path
+        file = self._checkout.tree / path
         if file.parent.resolve() != file.parent or not file.parent.is_dir():
             return
         if content is None or self._read(path) is None:

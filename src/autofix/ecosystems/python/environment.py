@@ -9,18 +9,18 @@ from pathlib import Path
 from autofix.config.settings import Settings
 from autofix.ecosystems import reads
 from autofix.ecosystems.base import TestRequest
+from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.python import builds, bytecode, known
 from autofix.ecosystems.python.checks import note_failure, warm_up
 from autofix.ecosystems.python.declared import Declared
 from autofix.ecosystems.python.installer import Installer, installed_versions, site_packages, without_credentials
 from autofix.ecosystems.python.interpreter import OLDEST_MINOR, find_interpreter, required_python
 from autofix.ecosystems.python.linters import Linter
-from autofix.ecosystems.python.manifests import Checkout, Manifests, parse_ini, strings
+from autofix.ecosystems.python.manifests import FolderFiles, Manifests, parse_ini, strings
 from autofix.ecosystems.python.plan import Plan
 from autofix.ecosystems.python.requirements import name_of
 from autofix.ecosystems.python.results import read_events
 from autofix.ecosystems.python.runner import Runner
-from autofix.ecosystems.site import Site
 from autofix.host import files
 from autofix.host.process import Completed
 from autofix.host.tools import find_tool
@@ -36,15 +36,17 @@ _REHEARSAL_SECONDS = 300
 class Builder:
     """Dependencies are those of the tree at hand, which differs from the base only if the change is about them."""
 
-    def __init__(self, site: Site, root: str, runner: Runner, settings: Settings, linters: Sequence[Linter]) -> None:
+    def __init__(
+        self, checkout: SandboxedCheckout, root: str, runner: Runner, settings: Settings, linters: Sequence[Linter]
+    ) -> None:
         self._linters = linters
-        self._site = site
+        self._checkout = checkout
         self._runner = runner
         self._requested = settings.extra_requirements
-        self._checkout = Checkout(site.tree)
-        self._declared = Declared(Manifests(self._checkout, root))
-        self._installer = Installer(site, self._declared.uv_settings)
-        self._venv = site.env_dir / "venv"
+        self._files = FolderFiles(checkout.tree)
+        self._declared = Declared(Manifests(self._files, root))
+        self._installer = Installer(checkout, self._declared.uv_settings)
+        self._venv = checkout.env_dir / "venv"
 
     def build(self) -> None:
         version = self._create()
@@ -63,7 +65,7 @@ class Builder:
         with bytecode.compiling():
             self._rehearse(plan)
         self._offer_configured_programs()
-        environment = self._site.environment
+        environment = self._checkout.environment
         environment.optional_imports = self._optional_imports()
         environment.versions |= {"python": version, "pytest": installed_versions(self._venv).get("pytest", "unknown")}
         environment.test_command = self._runner.command_for_people()
@@ -79,7 +81,7 @@ class Builder:
         return sorted({*(name.replace("-", "_") for name in names), *usual})
 
     def _create(self) -> str:
-        environment, required = self._site.environment, required_python(self._declared)
+        environment, required = self._checkout.environment, required_python(self._declared)
         python = find_interpreter(self._declared)
         if python:
             environment.readable += [str(python.prefix), str(python.path)]
@@ -89,21 +91,23 @@ class Builder:
             environment.variables["DJANGO_SETTINGS_MODULE"] = self._runner.config.django_settings
         wanted = ",".join(filter(None, [required, f">=3.{OLDEST_MINOR}"]))
         done = self._installer.create(self._venv, python.path if python else wanted)  # uv downloads what is missing
-        self._site.require(done, f"The project needs Python {wanted}. Install one, with `uv python install` or pyenv.")
+        self._checkout.require(
+            done, f"The project needs Python {wanted}. Install one, with `uv python install` or pyenv."
+        )
         facts = parse_ini(f"[venv]\n{(self._venv / 'pyvenv.cfg').read_text()}")["venv"]
         library = Path(facts["home"]).parent / "lib" / site_packages(self._venv).parent.name
-        bytecode.use_cache(self._site, python.prefix / "lib" / library.name if python else library)
+        bytecode.use_cache(self._checkout, python.prefix / "lib" / library.name if python else library)
         return str(facts["version_info"])
 
     def _run_configured(self, argv: Sequence[str], plan: Plan) -> None:
-        self._site.require(self._installer.install(self._venv, ["pip"]), _REMEDY)
+        self._checkout.require(self._installer.install(self._venv, ["pip"]), _REMEDY)
         self._offer_configured_programs()
         only_installs = argv[0] in ("pip", "uv", "poetry", "pdm", "pipenv") and "run" not in argv
-        with builds.installing(self._site, self._venv) if only_installs else reads.building(self._site):
+        with builds.installing(self._checkout, self._venv) if only_installs else reads.building(self._checkout):
             done = self._installer.run(argv, UV_PROJECT_ENVIRONMENT=str(self._venv))
-        self._site.require(done, "Correct `commands.python.setup` in .autofix.yml.")
+        self._checkout.require(done, "Correct `commands.python.setup` in .autofix.yml.")
         if plan.requests:
-            self._site.require(self._install(plan, plan.requests), _REMEDY)
+            self._checkout.require(self._install(plan, plan.requests), _REMEDY)
 
     def _install_declared(self, plan: Plan, imported: set[str]) -> None:
         failures = []
@@ -113,7 +117,7 @@ class Builder:
                 break
             failures.append(done)
         else:
-            self._site.require(failures[0], _REMEDY)
+            self._checkout.require(failures[0], _REMEDY)
         if self._declared.manifests.is_package:
             self._install_project(plan)
 
@@ -122,42 +126,44 @@ class Builder:
         build = self._declared.manifests.pyproject("build-system")
         options = []
         if build.get("build-backend") == "mesonpy":  # it rebuilds on import, so its tools have to stay
-            self._site.require(self._install(plan, [*strings(build.get("requires")), "ninja"]), _REMEDY)
-            options = ["--no-build-isolation", f"--config-setting=build-dir={self._site.build_dir}/meson"]
+            self._checkout.require(self._install(plan, [*strings(build.get("requires")), "ninja"]), _REMEDY)
+            options = ["--no-build-isolation", f"--config-setting=build-dir={self._checkout.build_dir}/meson"]
         if self._declared.name:  # uv would reuse an earlier build in this place, whose files in the tree are gone
             options.append(f"--reinstall-package={self._declared.name}")
-        grants = self._site.grants
+        grants = self._checkout.grants
         if grants.registry_env or grants.registry_files:
             self._build_apart(plan, strings(build.get("requires")) or ["setuptools"], options)
         else:
-            self._site.require(self._install(plan, [plan.project], *options), _REMEDY)
+            self._checkout.require(self._install(plan, [plan.project], *options), _REMEDY)
 
     def _build_apart(self, plan: Plan, requires: list[str], options: list[str]) -> None:
         """A build runs the project's code, so the credentials serve only the downloads before and after it."""
-        site, tools = self._site, self._site.temp / "build-tools"
+        checkout, tools = self._checkout, self._checkout.temp / "build-tools"
         lines = [*self._declared.indexes, *requires, *known.editable_helpers(requires)]
-        site.require(self._installer.install(self._venv, lines, f"--target={tools}"), _REMEDY)
-        variables = {"PYTHONPATH": str(tools), "PATH": f"{tools}/bin:{site.confinement().variables['PATH']}"}
+        checkout.require(self._installer.install(self._venv, lines, f"--target={tools}"), _REMEDY)
+        variables = {"PYTHONPATH": str(tools), "PATH": f"{tools}/bin:{checkout.confinement().variables['PATH']}"}
         options = [*dict.fromkeys([*options, "--no-build-isolation", "--no-deps", "--offline"])]
         before = installed_versions(self._venv)
-        builder = Installer(without_credentials(site))
-        site.require(builder.install(self._venv, ["-e ."], *options, variables=variables), _REMEDY)
+        builder = Installer(without_credentials(checkout))
+        checkout.require(builder.install(self._venv, ["-e ."], *options, variables=variables), _REMEDY)
         after = installed_versions(self._venv)
         name = self._declared.name or next(name for name in after if after[name] != before.get(name))
         itself = f"{name}{plan.project.removeprefix('-e .')}=={after[name]}"
         lines = [*self._declared.indexes, itself]
-        site.require(self._installer.install(self._venv, lines, constraints=plan.yielding(plan.constraints)), _REMEDY)
+        checkout.require(
+            self._installer.install(self._venv, lines, constraints=plan.yielding(plan.constraints)), _REMEDY
+        )
 
     def _add_linters(self, plan: Plan) -> None:
         """One that cannot be had does not stop the tests: its check says why it could not run."""
-        site = self._site
+        checkout = self._checkout
         for linter in self._linters:
             lines = plan.for_linter(linter.argv[0] if linter.argv[0].startswith(".") else linter.tool.split()[0])
             self._add(plan, lines)
             if self._missing(lines[:1]) and not (done := self._install(plan, lines[:1], keep=True)).ok:
-                note_failure(site, linter, done)
+                note_failure(checkout, linter, done)
             else:
-                warm_up(site, linter)
+                warm_up(checkout, linter)
 
     def _add_runner(self, plan: Plan, test_code: str) -> None:
         config = self._runner.config
@@ -165,7 +171,7 @@ class Builder:
         wanted = ["pytest", *known.plugins_for(config, self._runner.command(), test_code), *warnings]
         pinned = plan.declaring([*filter(None, map(name_of, wanted)), *known.modules_in(config)])
         if missing := self._missing([*pinned, *wanted]):
-            self._site.require(self._install(plan, missing, keep=True), _REMEDY)
+            self._checkout.require(self._install(plan, missing, keep=True), _REMEDY)
 
     def _add(self, plan: Plan, lines: Sequence[str]) -> bool:
         """Whatever of these optional packages fits beside the others."""
@@ -195,25 +201,27 @@ class Builder:
         packages, declared = site_packages(self._venv), self._declared
         if not declared.manifests.is_package and declared.name in installed_versions(self._venv):
             self._installer.run([self._installer.uv, "pip", "uninstall", "--no-config", str(declared.name)])
-        roots = [self._site.root / folder for folder in self._runner.layout.import_roots]
+        roots = [self._checkout.root / folder for folder in self._runner.layout.import_roots]
         (packages / "autofix-tree.pth").write_text("".join(f"{root}\n" for root in roots))
-        for path in Checkout(self._site.tree).entries.keys() - self._checkout.entries.keys():
+        for path in FolderFiles(self._checkout.tree).entries.keys() - self._files.entries.keys():
             module = path.removesuffix(Path(path).name) + Path(path).name.partition(".")[0]
-            has_own_source = any(f"{module}.{suffix}" in self._checkout for suffix in ("c", "cpp", "pyx"))
-            if path.endswith(".so") and f"{module}.py" in self._checkout and not has_own_source:
-                files.remove(self._site.tree / path)  # compiled by mypyc or Cython, it would hide a fix in the module
+            has_own_source = any(f"{module}.{suffix}" in self._files for suffix in ("c", "cpp", "pyx"))
+            if path.endswith(".so") and f"{module}.py" in self._files and not has_own_source:
+                files.remove(
+                    self._checkout.tree / path
+                )  # compiled by mypyc or Cython, it would hide a fix in the module
         (packages / "sitecustomize.py").touch()  # or one in the tree would run before pytest does
 
     def _rehearse(self, plan: Plan) -> None:
         """Collect the tests once. That shows what is still missing, and compiles just the packages that they import."""
-        before = Checkout(self._site.tree).entries
-        confinement = self._site.confinement()
+        before = FolderFiles(self._checkout.tree).entries
+        confinement = self._checkout.confinement()
         offline = replace(confinement, access=replace(confinement.access, network=False, host_ports=()))
         for _ in range(_REHEARSALS):
-            with self._runner.invocation(self._site, TestRequest(None, 0, 0)) as invocation:
+            with self._runner.invocation(self._checkout, TestRequest(None, 0, 0)) as invocation:
                 variables = invocation.variables | bytecode.WRITING
                 argv = [*self._runner.rehearsal(), "--collect-only", "-qq"]
-                done = offline.run(argv, cwd=self._site.root, timeout=_REHEARSAL_SECONDS, env=variables)
+                done = offline.run(argv, cwd=self._checkout.root, timeout=_REHEARSAL_SECONDS, env=variables)
             errors = [event.error for event in read_events(invocation.events) if event.error]
             names = [error.absent_module for error in errors if error.absent_module]
             absent = {name.partition(".")[0] for name in names + re.findall(r"No module named '([\w.]+)'", done.output)}
@@ -221,12 +229,12 @@ class Builder:
             usual = [known.DISTRIBUTIONS[module] for module in sorted(absent) if module in known.DISTRIBUTIONS]
             if not self._add(plan, [*plan.declaring(absent), *usual]):
                 break
-        for path in Checkout(self._site.tree).entries:
+        for path in FolderFiles(self._checkout.tree).entries:
             if path not in before or "__pycache__" in path.split("/"):
-                files.remove(self._site.tree / path)
+                files.remove(self._checkout.tree / path)
 
     def _offer_configured_programs(self) -> None:
-        commands, environment = self._runner.commands, self._site.environment
+        commands, environment = self._runner.commands, self._checkout.environment
         argvs = (commands.setup, self._runner.command(), commands.lint, commands.typecheck, commands.build)
         for program in {argv[0] for argv in argvs if argv and "/" not in argv[0]}:
             link = self._venv / "bin" / program
@@ -237,5 +245,5 @@ class Builder:
 
     def _test_code(self) -> str:
         role = self._runner.layout.role
-        paths = [path for path in self._checkout.under(self._declared.manifests.root) if path.endswith(".py")]
-        return "\n".join(self._checkout.text(p) for p in paths if role(p).is_test_side and not p.endswith("noxfile.py"))
+        paths = [path for path in self._files.under(self._declared.manifests.root) if path.endswith(".py")]
+        return "\n".join(self._files.text(p) for p in paths if role(p).is_test_side and not p.endswith("noxfile.py"))

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from uv import find_uv_bin
 
+from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.python import builds
 from autofix.ecosystems.python.index import user_index
 from autofix.ecosystems.python.manifests import Table
-from autofix.ecosystems.site import Site
 from autofix.host.process import Completed
 
 _SHOWN = 12
@@ -21,25 +21,25 @@ _MAY_BE_LOCAL = re.compile(r"^(-e|--editable|-f|--find-links|\.)|file:|^[^:;]*/|
 
 
 class Installer:
-    def __init__(self, site: Site, project_settings: Table | None = None) -> None:
-        self._site = site
-        self._index = user_index(site.grants, project_settings or {})
+    def __init__(self, checkout: SandboxedCheckout, project_settings: Table | None = None) -> None:
+        self._checkout = checkout
+        self._index = user_index(checkout.grants, project_settings or {})
         self.uv = Path(find_uv_bin()).resolve()
 
     def run(self, argv: Sequence[str | Path], **variables: str) -> Completed:
         """Any command that downloads packages. Only these see the user's index, and the credentials if granted."""
-        site = self._site
+        checkout = self._checkout
         own = {
-            "UV_CACHE_DIR": f"{site.downloads}/uv",
-            "PIP_CACHE_DIR": f"{site.downloads}/pip",
-            "UV_PYTHON_INSTALL_DIR": f"{site.env_dir}/python",
+            "UV_CACHE_DIR": f"{checkout.downloads}/uv",
+            "PIP_CACHE_DIR": f"{checkout.downloads}/pip",
+            "UV_PYTHON_INSTALL_DIR": f"{checkout.env_dir}/python",
             "UV_LINK_MODE": "copy",  # through a hard link, whoever can write one environment would write them all
             "UV_SYSTEM_CERTS": "1",
             "NO_COLOR": "1",
             "PYTHONPYCACHEPREFIX": "",
         }
-        readable = [*site.environment.readable, str(self.uv), *self._index.readable]
-        downloading = replace(site, environment=replace(site.environment, readable=readable))
+        readable = [*checkout.environment.readable, str(self.uv), *self._index.readable]
+        downloading = replace(checkout, environment=replace(checkout.environment, readable=readable))
         return downloading.run(argv, env=own | self._index.variables | variables, credentials=True)
 
     def create(self, venv: Path, python: str | Path) -> Completed:
@@ -65,19 +65,19 @@ class Installer:
         argv += [*self._index.options, *options]
         for option, entries in lists.items():
             if entries:
-                with tempfile.NamedTemporaryFile("w", suffix=".txt", dir=self._site.temp, delete=False) as file:
+                with tempfile.NamedTemporaryFile("w", suffix=".txt", dir=self._checkout.temp, delete=False) as file:
                     file.writelines(f"{entry}\n" for entry in entries)
                 argv += [option, file.name]
         is_local = any(_MAY_BE_LOCAL.search(line) for line in (*lines, *overrides, *self._index.options))
-        with builds.installing(self._site, venv) if is_local else nullcontext():
+        with builds.installing(self._checkout, venv) if is_local else nullcontext():
             done = self.run(argv, **(variables or {}))
         asked = [line.partition(" --hash")[0] for line in lists["--requirements"]]
         shown = asked if len(asked) <= _SHOWN else [*asked[:_SHOWN], "..."]
         return replace(done, argv=("uv", "pip", "install", *(word for line in shown for word in _words(line))))
 
 
-def without_credentials(site: Site) -> Site:
-    return replace(site, grants=site.grants.model_copy(update={"registry_env": (), "registry_files": ()}))
+def without_credentials(checkout: SandboxedCheckout) -> SandboxedCheckout:
+    return replace(checkout, grants=checkout.grants.model_copy(update={"registry_env": (), "registry_files": ()}))
 
 
 def _words(line: str) -> list[str]:

@@ -18,7 +18,7 @@ Table = Mapping[str, Any]
 _FILE_LIMIT = 32 * 1024 * 1024
 
 
-class Checkout:
+class FolderFiles:
     """Reads a folder as a `Tree` reads a commit."""
 
     def __init__(self, folder: Path) -> None:
@@ -76,7 +76,7 @@ def parse_ini(text: str) -> Table:
 class Manifests:
     """Names are relative to the project's folder."""
 
-    def __init__(self, tree: Tree | Checkout, root: str) -> None:
+    def __init__(self, tree: Tree | FolderFiles, root: str) -> None:
         self.tree = tree
         self.root = root
         self._parsed: dict[str, Table] = {}

@@ -10,6 +10,7 @@ from autofix.config.settings import Settings
 from autofix.contracts.runs import CheckReport, TestReport
 from autofix.ecosystems import precommit
 from autofix.ecosystems.base import Role, TestRequest
+from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.python.checks import TWIN_PREFIX, Checker
 from autofix.ecosystems.python.declared import Declared
 from autofix.ecosystems.python.doctests import with_doctests_of
@@ -18,12 +19,11 @@ from autofix.ecosystems.python.installer import without_credentials
 from autofix.ecosystems.python.interpreter import find_interpreter
 from autofix.ecosystems.python.layout import Layout
 from autofix.ecosystems.python.linters import SETTINGS_FILES, Linter, Linters, hooked, scripts
-from autofix.ecosystems.python.manifests import Checkout, Manifests
+from autofix.ecosystems.python.manifests import FolderFiles, Manifests
 from autofix.ecosystems.python.plan import Plan
 from autofix.ecosystems.python.pytest_config import PytestConfig
 from autofix.ecosystems.python.requirements import requirement_files
 from autofix.ecosystems.python.runner import Runner
-from autofix.ecosystems.site import Site
 from autofix.ecosystems.tree import Tree
 from autofix.host.tools import fingerprint, reported_version
 
@@ -136,34 +136,34 @@ class PythonProject:
     def dependencies(self, tree: Tree) -> object:
         return Declared(Manifests(tree, self.root)).summary()
 
-    def set_up(self, site: Site) -> None:
-        grants = site.grants
-        if (grants.registry_env or grants.registry_files) and not self._may_have_credentials(site):
-            site = without_credentials(site)
+    def set_up(self, checkout: SandboxedCheckout) -> None:
+        grants = checkout.grants
+        if (grants.registry_env or grants.registry_files) and not self._may_have_credentials(checkout):
+            checkout = without_credentials(checkout)
         # A hook without requirements of its own runs in the project's environment, so its tools belong there.
         local = hooked([hook for hook in self._hooks if not hook.requirements])
         linters = [linter for linter in (*self._linters, *local) if linter.argv and not linter.left_out]
-        Builder(site, self.root, self._runner, self._settings, linters).build()
+        Builder(checkout, self.root, self._runner, self._settings, linters).build()
 
-    def _may_have_credentials(self, site: Site) -> bool:
+    def _may_have_credentials(self, checkout: SandboxedCheckout) -> bool:
         """Not if the change decides where they are sent, or what code runs while they are at hand."""
-        checkout = Checkout(site.tree)
-        theirs, ours = Declared(Manifests(checkout, self.root)), Declared(self._manifests)
+        files = FolderFiles(checkout.tree)
+        theirs, ours = Declared(Manifests(files, self.root)), Declared(self._manifests)
         if theirs.summary() != ours.summary():
             return False
         builds_others = self._runner.commands.setup or any(map(_LOCAL.search, ours.summary()))
         inputs = self.environment_inputs(self._base)
-        is_changed = site.build_is_changed or any(checkout.read(path) != self._base.read(path) for path in inputs)
+        is_changed = checkout.build_is_changed or any(files.read(path) != self._base.read(path) for path in inputs)
         return not (builds_others and is_changed)
 
-    def run_tests(self, site: Site, request: TestRequest) -> TestReport:
-        return self._runner.run(site, request)
+    def run_tests(self, checkout: SandboxedCheckout, request: TestRequest) -> TestReport:
+        return self._runner.run(checkout, request)
 
-    def run_checks(self, site: Site, changed: Sequence[str]) -> list[CheckReport]:
-        return Checker(site, self._base, changed).check(self._linters)
+    def run_checks(self, checkout: SandboxedCheckout, changed: Sequence[str]) -> list[CheckReport]:
+        return Checker(checkout, self._base, changed).check(self._linters)
 
-    def format(self, site: Site, paths: Sequence[str]) -> None:
-        Checker(site, self._base, paths).format(self._linters)
+    def format(self, checkout: SandboxedCheckout, paths: Sequence[str]) -> None:
+        Checker(checkout, self._base, paths).format(self._linters)
 
     @cached_property
     def _hooks(self) -> list[precommit.Hook]:

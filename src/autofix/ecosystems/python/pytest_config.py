@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
+from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.python.manifests import Manifests, Table, strings
-from autofix.ecosystems.site import Site
 from autofix.host import files
 
 # In pytest's own order. A file named after pytest counts even when it is empty.
@@ -82,15 +82,15 @@ class PytestConfig:
         return ["-o", f"python_files={' '.join(self.file_patterns)}"] if unusual and widened else []
 
     @contextmanager
-    def pinned(self, site: Site) -> Iterator[list[str]]:
+    def pinned(self, checkout: SandboxedCheckout) -> Iterator[list[str]]:
         """Options that make pytest read the base's configuration, whatever the tree at hand has."""
         widened = [] if "python_files" in self.values else ["-o", f"python_files={' '.join(self.file_patterns)}"]
         if self.file is None:
-            empty = site.temp / "pytest.ini"
+            empty = checkout.temp / "pytest.ini"
             empty.write_text("[pytest]\n")
-            yield ["-c", str(empty), f"--rootdir={site.root}", f"--confcutdir={site.root}", *widened]
+            yield ["-c", str(empty), f"--rootdir={checkout.root}", f"--confcutdir={checkout.root}", *widened]
             return
-        original = site.tree / self._manifests.path(self.file)
+        original = checkout.tree / self._manifests.path(self.file)
         content = self._manifests.tree.read(self._manifests.path(self.file)) or b""
         options = [f"--rootdir={original.parent}", *widened]
         if _holds(original, content) or original.parent.resolve() != original.parent or not original.parent.is_dir():

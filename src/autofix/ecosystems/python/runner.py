@@ -13,11 +13,11 @@ from pathlib import Path
 from autofix.config.settings import Commands
 from autofix.contracts.runs import TestReport
 from autofix.ecosystems.base import TestRequest
+from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.python.failures import Classifier
 from autofix.ecosystems.python.layout import Layout
 from autofix.ecosystems.python.pytest_config import PytestConfig
 from autofix.ecosystems.python.results import Tally, read_events
-from autofix.ecosystems.site import Site
 
 _PROBE = Path(__file__).with_name("autofix_probe")
 
@@ -46,25 +46,25 @@ class Runner:
         """The command as far as it is pytest's own, so that options can be added."""
         return self.command() if self.command()[0] == "pytest" else ["pytest"]
 
-    def run(self, site: Site, request: TestRequest) -> TestReport:
-        with self.invocation(site, request) as invocation:
+    def run(self, checkout: SandboxedCheckout, request: TestRequest) -> TestReport:
+        with self.invocation(checkout, request) as invocation:
             argv = self.command(targeted=request.only is not None)
-            done = site.run(argv, env=invocation.variables, timeout=request.timeout)
-        tally = Tally(Classifier(self.layout.role, site.portable), request.test_timeout)
+            done = checkout.run(argv, env=invocation.variables, timeout=request.timeout)
+        tally = Tally(Classifier(self.layout.role, checkout.portable), request.test_timeout)
         for event in read_events(invocation.events):
             tally.add(event)
-        return tally.report(done, site.portable(done.output), site.portable(_head(invocation.stuck)))
+        return tally.report(done, checkout.portable(done.output), checkout.portable(_head(invocation.stuck)))
 
     @contextmanager
-    def invocation(self, site: Site, request: TestRequest) -> Iterator[Invocation]:
+    def invocation(self, checkout: SandboxedCheckout, request: TestRequest) -> Iterator[Invocation]:
         """All goes through the environment, so that it also reaches a pytest behind `make test`."""
-        folder = Path(tempfile.mkdtemp(prefix="probe-", dir=site.temp))
+        folder = Path(tempfile.mkdtemp(prefix="probe-", dir=checkout.temp))
         shutil.copytree(_PROBE, folder / _PROBE.name, ignore=shutil.ignore_patterns("__pycache__"))
         events, stuck, asked = folder / "events", folder / "stuck", folder / "request.json"
-        usual = site.confinement().variables
+        usual = checkout.confinement().variables
         details = {
-            "tree": str(site.tree),
-            "root": str(site.root),
+            "tree": str(checkout.tree),
+            "root": str(checkout.root),
             "probe": str(folder),
             "events": str(events),
             "stuck": str(stuck),
@@ -74,7 +74,7 @@ class Runner:
             "restore": {name: usual.get(name) for name in ("PYTHONPATH", "PYTEST_ADDOPTS")},
         }
         asked.write_text(json.dumps(details))
-        with self.config.pinned(site) as options:
+        with self.config.pinned(checkout) as options:
             options += ["-p", f"{_PROBE.name}.plugin", "-o", f"cache_dir={folder / 'cache'}"]
             variables = {
                 "AUTOFIX_PROBE_REQUEST": str(asked),

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from autofix.config.settings import AndroidApp, IosApp
 from autofix.contracts.errors import EnvironmentFault
+from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.mobile.toolchains import build_step, sole_artifact
-from autofix.ecosystems.site import Site
 from autofix.host.android import find_android_tool
 
 _DEBUG_FLAG = re.compile(
@@ -17,26 +17,26 @@ _DEBUG_FLAG = re.compile(
 )
 
 
-def build_android(site: Site, app: AndroidApp) -> Path:
+def build_android(checkout: SandboxedCheckout, app: AndroidApp) -> Path:
     variant = "".join(word[0].upper() + word[1:] for word in (app.flavor, app.build_type or "release") if word)
-    build_step(site, ["bash", "gradlew", f":app:assemble{variant}", *app.build_args], site.root / "android")
-    apk = sole_artifact(site.root.glob("android/app/build/outputs/apk/**/*.apk"), "devices.android.flavor")
+    build_step(checkout, ["bash", "gradlew", f":app:assemble{variant}", *app.build_args], checkout.root / "android")
+    apk = sole_artifact(checkout.root.glob("android/app/build/outputs/apk/**/*.apk"), "devices.android.flavor")
     if apk.stem.endswith("-unsigned"):
         raise EnvironmentFault(
             "app_unsigned",
             f"No device installs {apk.name}, and autofix signs nothing. "
             "Set devices.android.build_type in .autofix.yml to a build type that the debug key signs.",
         )
-    if not _holds_bundle(apk) or _is_debuggable(site, apk):
+    if not _holds_bundle(apk) or _is_debuggable(checkout, apk):
         raise _needs_metro(apk.name, "devices.android.build_type")
     return apk
 
 
-def build_ios(site: Site, app: IosApp) -> Path:
-    configuration, ios = app.configuration or "Release", site.root / "ios"
-    _install_pods(site, ios)
+def build_ios(checkout: SandboxedCheckout, app: IosApp) -> Path:
+    configuration, ios = app.configuration or "Release", checkout.root / "ios"
+    _install_pods(checkout, ios)
     workspace = min(ios.glob("*.xcworkspace"), default=ios / "App.xcworkspace")
-    derived = site.temp / "derived"
+    derived = checkout.temp / "derived"
     options = (
         *("-workspace", str(workspace), "-scheme", app.scheme or workspace.stem, "-configuration", configuration),
         *("-destination", "generic/platform=iOS Simulator", "-derivedDataPath", str(derived)),
@@ -44,22 +44,22 @@ def build_ios(site: Site, app: IosApp) -> Path:
     )
     xcodebuild = ["env", "xcodebuild", *options, *app.build_args]
     # The app's own code chooses Metro by this flag, whatever the configuration is called.
-    if _DEBUG_FLAG.search(build_step(site, [*xcodebuild, "-showBuildSettings", "-json"], ios)):
+    if _DEBUG_FLAG.search(build_step(checkout, [*xcodebuild, "-showBuildSettings", "-json"], ios)):
         raise _needs_metro(f"The configuration {configuration}", "devices.ios.configuration")
-    build_step(site, [*xcodebuild, "build"], ios)
+    build_step(checkout, [*xcodebuild, "build"], ios)
     bundle = sole_artifact(derived.glob("Build/Products/*-iphonesimulator/*.app"), "devices.ios.scheme")
     if not any(bundle.glob("*.jsbundle")):
         raise _needs_metro(bundle.name, "devices.ios.configuration")
     return bundle
 
 
-def _install_pods(site: Site, ios: Path) -> None:
-    if any((folder / "Gemfile").is_file() for folder in (ios, site.root)):
-        gems = ("env", f"BUNDLE_PATH={site.build_dir / 'gems'}", "bundle")
-        build_step(site, [*gems, "install"], ios)
-        build_step(site, [*gems, "exec", "pod", "install"], ios)
+def _install_pods(checkout: SandboxedCheckout, ios: Path) -> None:
+    if any((folder / "Gemfile").is_file() for folder in (ios, checkout.root)):
+        gems = ("env", f"BUNDLE_PATH={checkout.build_dir / 'gems'}", "bundle")
+        build_step(checkout, [*gems, "install"], ios)
+        build_step(checkout, [*gems, "exec", "pod", "install"], ios)
     else:
-        build_step(site, ["env", "pod", "install"], ios)
+        build_step(checkout, ["env", "pod", "install"], ios)
 
 
 def _holds_bundle(apk: Path) -> bool:
@@ -68,13 +68,13 @@ def _holds_bundle(apk: Path) -> bool:
     return False
 
 
-def _is_debuggable(site: Site, apk: Path) -> bool:
+def _is_debuggable(checkout: SandboxedCheckout, apk: Path) -> bool:
     """Such a build prefers Metro's code to its own."""
     aapt = find_android_tool("aapt2")
     if not aapt:
         raise EnvironmentFault("tool_missing", "aapt2 was not found. Install the Android SDK's build tools.")
-    site.environment.use(aapt)
-    return "application-debuggable" in site.run([aapt.path, "dump", "badging", apk]).output.splitlines()
+    checkout.environment.use(aapt)
+    return "application-debuggable" in checkout.run([aapt.path, "dump", "badging", apk]).output.splitlines()
 
 
 def _needs_metro(subject: str, setting: str) -> EnvironmentFault:

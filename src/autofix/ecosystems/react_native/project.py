@@ -7,6 +7,7 @@ from autofix.config.settings import Settings
 from autofix.contracts.devices import Platform
 from autofix.contracts.runs import CheckReport, TestReport
 from autofix.ecosystems.base import Role, TestRequest
+from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.mobile import flows
 from autofix.ecosystems.mobile.toolchains import NATIVE_LITTER, build_step, use_toolchain
 from autofix.ecosystems.node import NodeProject, install
@@ -14,7 +15,6 @@ from autofix.ecosystems.node.packages import Package, parse_object
 from autofix.ecosystems.node.plan import Plan
 from autofix.ecosystems.react_native.bundle import check_bundle
 from autofix.ecosystems.react_native.native import build_android, build_ios
-from autofix.ecosystems.site import Site
 from autofix.ecosystems.tree import Tree
 
 _NATIVE_FILES = {Platform.ANDROID: "android/gradlew", Platform.IOS: "ios/Podfile"}
@@ -47,31 +47,31 @@ class ReactNativeProject(NodeProject):
     def role(self, path: str) -> Role:
         return flows.role(path) or super().role(path)
 
-    def set_up(self, site: Site) -> None:
-        site.environment.variables["EXPO_NO_TELEMETRY"] = "1"
+    def set_up(self, checkout: SandboxedCheckout) -> None:
+        checkout.environment.variables["EXPO_NO_TELEMETRY"] = "1"
         if self.plan.invocations:
-            super().set_up(site)
+            super().set_up(checkout)
         else:
-            install.install(site, self.package, self.plan, self.manager, self.settings, self.commands.setup)
+            install.install(checkout, self.package, self.plan, self.manager, self.settings, self.commands.setup)
 
-    def run_tests(self, site: Site, request: TestRequest) -> TestReport:
-        return super().run_tests(site, request) if self.plan.invocations else TestReport(results=())
+    def run_tests(self, checkout: SandboxedCheckout, request: TestRequest) -> TestReport:
+        return super().run_tests(checkout, request) if self.plan.invocations else TestReport(results=())
 
-    def run_checks(self, site: Site, changed: Sequence[str]) -> list[CheckReport]:
-        reports = super().run_checks(site, changed)
+    def run_checks(self, checkout: SandboxedCheckout, changed: Sequence[str]) -> list[CheckReport]:
+        reports = super().run_checks(checkout, changed)
         if self.commands.build or all(self.role(path).is_test_side for path in changed):
             return reports
         chosen = self.settings.devices.preferred.platform
         platforms = [chosen] if chosen and chosen in self.platforms else self.platforms
-        return reports + [check_bundle(site, self.package, platform, expo=self._is_expo) for platform in platforms]
+        return reports + [check_bundle(checkout, self.package, platform, expo=self._is_expo) for platform in platforms]
 
-    def build_app(self, site: Site, platform: Platform) -> Path:
-        use_toolchain(site, platform)
-        if not (site.root / _NATIVE_FILES[platform]).is_file():
-            build_step(site, ["env", "expo", "prebuild", "--platform", platform, "--no-install"])
+    def build_app(self, checkout: SandboxedCheckout, platform: Platform) -> Path:
+        use_toolchain(checkout, platform)
+        if not (checkout.root / _NATIVE_FILES[platform]).is_file():
+            build_step(checkout, ["env", "expo", "prebuild", "--platform", platform, "--no-install"])
         if platform is Platform.ANDROID:
-            return build_android(site, self.settings.devices.android)
-        return build_ios(site, self.settings.devices.ios)
+            return build_android(checkout, self.settings.devices.android)
+        return build_ios(checkout, self.settings.devices.ios)
 
 
 def _is_expo(package: Package) -> bool:

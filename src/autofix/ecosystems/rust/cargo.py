@@ -9,9 +9,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.compiled import Diagnostic, place_in, read_source
 from autofix.ecosystems.rust import syntax
-from autofix.ecosystems.site import Site
 from autofix.host.process import Completed
 
 # An unresolved value, type, trait, import, path, method, field, variant or pattern.
@@ -74,10 +74,10 @@ def read_metadata(output: bytes) -> tuple[Path, list[Target]]:
     return Path(metadata["workspace_root"]), targets
 
 
-def configured_variables(site: Site, package: Path) -> dict[str, str]:
+def configured_variables(checkout: SandboxedCheckout, package: Path) -> dict[str, str]:
     """The `[env]` tables of the tree's cargo configuration, the nearest winning."""
     variables = {}
-    for folder in reversed([each for each in (package, *package.parents) if each.is_relative_to(site.tree)]):
+    for folder in reversed([each for each in (package, *package.parents) if each.is_relative_to(checkout.tree)]):
         for name, value in parse_toml(read_source(folder / ".cargo" / "config.toml")).get("env", {}).items():
             setting = value if isinstance(value, dict) else {"value": value}
             variables[name] = str(folder / setting["value"] if setting.get("relative") else setting["value"])
@@ -92,14 +92,14 @@ def parse_toml(text: str) -> dict[str, Any]:
         return {}
 
 
-def build(site: Site, arguments: Sequence[str], timeout: float) -> Build:
+def build(checkout: SandboxedCheckout, arguments: Sequence[str], timeout: float) -> Build:
     messages: list[dict[str, Any]] = []
 
     def keep(line: bytes) -> None:
         if line.startswith(b'{"reason":'):  # a macro may print too
             messages.append(json.loads(line))
 
-    done = site.run(["cargo", *arguments, "--message-format=json"], timeout=timeout, on_line=keep)
+    done = checkout.run(["cargo", *arguments, "--message-format=json"], timeout=timeout, on_line=keep)
     tests, variables, libraries = {}, {}, []
     found: dict[str, dict[Diagnostic, None]] = {"error": {}, "warning": {}}
     for message in messages:
@@ -110,13 +110,13 @@ def build(site: Site, arguments: Sequence[str], timeout: float) -> Build:
             else:
                 variables[f"CARGO_BIN_EXE_{message['target']['name']}"] = program
         libraries += [path.rpartition("=")[2] for path in message.get("linked_paths", [])]
-        if message["reason"] == "compiler-message" and (diagnostic := _diagnostic(site, message)):
+        if message["reason"] == "compiler-message" and (diagnostic := _diagnostic(checkout, message)):
             found.setdefault(message["message"]["level"], {})[diagnostic] = None
     variables["LD_LIBRARY_PATH"] = ":".join(dict.fromkeys(libraries))
     return Build(done, tests, variables, list(found["error"]), list(found["warning"]))
 
 
-def _diagnostic(site: Site, message: dict[str, Any]) -> Diagnostic | None:
+def _diagnostic(checkout: SandboxedCheckout, message: dict[str, Any]) -> Diagnostic | None:
     said = message["message"]
     span = next((span for span in said["spans"] if span["is_primary"]), None)
     name = None
@@ -126,8 +126,8 @@ def _diagnostic(site: Site, message: dict[str, Any]) -> Diagnostic | None:
         name = words[-1] if words else None
     # Paths start at the workspace, which may lie above the project. An error inside a macro belongs to its caller.
     while span:
-        for folder in (site.root, *site.root.parents):
-            if place := place_in(site, folder / span["file_name"], span["line_start"]):
-                return Diagnostic(place, site.portable(said["message"]), name)
+        for folder in (checkout.root, *checkout.root.parents):
+            if place := place_in(checkout, folder / span["file_name"], span["line_start"]):
+                return Diagnostic(place, checkout.portable(said["message"]), name)
         span = (span["expansion"] or {}).get("span")
     return None

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from autofix.contracts.runs import Failure, FailureKind, Outcome
+from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.compiled import IsTest, blame, failure, place_in
-from autofix.ecosystems.site import Site
 
 _OUTCOMES = {"ok": Outcome.PASSED, "FAILED": Outcome.FAILED, "ignored": Outcome.SKIPPED}
 _LINE = re.compile(
@@ -47,20 +47,20 @@ def listed(stdout: bytes) -> list[str] | None:
     return re.findall(r"(?m)^(.+): test$", text) if re.search(r"(?m)^\d+ tests?, \d+ benchmarks?$", text) else None
 
 
-def explain(site: Site, output: str, workspace: Path, package: Path, is_test: IsTest) -> Failure:
+def explain(checkout: SandboxedCheckout, output: str, workspace: Path, package: Path, is_test: IsTest) -> Failure:
     """A panic names its place from the workspace, and a backtrace from the folder where the test ran."""
     if "Couldn't compile the test" in output:
         undefined = _UNDEFINED.search(output)
-        found = failure(site, FailureKind.MISSING_NAME if undefined else FailureKind.LOAD, output, output)
+        found = failure(checkout, FailureKind.MISSING_NAME if undefined else FailureKind.LOAD, output, output)
         return found.model_copy(update={"missing_name": undefined[1] if undefined else None})
     panic = _PANIC.search(output)
     if not panic:  # it returned an error, or a panic that it expected did not come
-        return failure(site, FailureKind.ASSERTION, "".join(output.strip().splitlines()[-1:]), output)
-    origin = place_in(site, workspace / panic[1], panic[2])
-    frames = (place_in(site, package / path, line) for path, line in _FRAME.findall(output, panic.end()))
+        return failure(checkout, FailureKind.ASSERTION, "".join(output.strip().splitlines()[-1:]), output)
+    origin = place_in(checkout, workspace / panic[1], panic[2])
+    frames = (place_in(checkout, package / path, line) for path, line in _FRAME.findall(output, panic.end()))
     stack = [place for place in (origin, *frames) if place]
     kind, at = blame(stack, is_test)
     # `unwrap`, `expect` and `panic!` in a test are how Rust tests assert.
     if (not stack or is_test(stack[0])) and not _SLIP.match(panic[3]):
         kind = FailureKind.ASSERTION
-    return failure(site, kind, panic[3], output, at)
+    return failure(checkout, kind, panic[3], output, at)

@@ -12,9 +12,9 @@ from autofix.config.settings import Settings
 from autofix.contracts.runs import CheckReport, TestReport
 from autofix.ecosystems import compiled
 from autofix.ecosystems.base import Role, TestRequest
+from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.rust import cargo, syntax
 from autofix.ecosystems.rust.runner import CargoTest
-from autofix.ecosystems.site import Site
 from autofix.ecosystems.tree import Tree
 from autofix.host.tools import find_tool, fingerprint, require_tool
 
@@ -111,46 +111,46 @@ class RustProject:
                 wanted[path] = [{key: value for key, value in table.items() if keys.search(key)} for table in tables]
         return wanted
 
-    def set_up(self, site: Site) -> None:
-        assert site.downloads
-        environment = site.environment
-        _use_toolchain(site)
-        compiled.use_configured_programs(site, self._commands)
-        cargo_home = site.downloads / "cargo"
+    def set_up(self, checkout: SandboxedCheckout) -> None:
+        assert checkout.downloads
+        environment = checkout.environment
+        _use_toolchain(checkout)
+        compiled.use_configured_programs(checkout, self._commands)
+        cargo_home = checkout.downloads / "cargo"
         cargo_home.mkdir(exist_ok=True)
-        environment.variables |= {"CARGO_HOME": str(cargo_home), "CARGO_TARGET_DIR": str(site.build_dir / "target")}
+        environment.variables |= {"CARGO_HOME": str(cargo_home), "CARGO_TARGET_DIR": str(checkout.build_dir / "target")}
         remedy = "Check that `cargo fetch` works in the project, and grant a private registry's credentials."
-        site.require(site.run(["cargo", "fetch"], credentials=True), remedy)
-        compiled.run_configured_setup(site, self._commands)
+        checkout.require(checkout.run(["cargo", "fetch"], credentials=True), remedy)
+        compiled.run_configured_setup(checkout, self._commands)
         # Build scripts may download too, and every job then starts with its dependencies compiled.
-        site.run(["cargo", "test", "--no-run", *self._flags])
+        checkout.run(["cargo", "test", "--no-run", *self._flags])
         environment.readable.append(str(cargo_home))  # only now, since this makes it read-only
         environment.variables["CARGO_NET_OFFLINE"] = "true"
-        environment.versions["rustc"] = site.run(["rustc", "--version"]).output.strip()
+        environment.versions["rustc"] = checkout.run(["rustc", "--version"]).output.strip()
         environment.test_command = ["cargo", "test", *self._flags]
 
-    def run_tests(self, site: Site, request: TestRequest) -> TestReport:
-        return CargoTest(site, request, self._flags, self._test_flags, self.role).run()
+    def run_tests(self, checkout: SandboxedCheckout, request: TestRequest) -> TestReport:
+        return CargoTest(checkout, request, self._flags, self._test_flags, self.role).run()
 
-    def run_checks(self, site: Site, changed: Sequence[str]) -> list[CheckReport]:
-        reports = compiled.configured_checks(site, self._commands)
+    def run_checks(self, checkout: SandboxedCheckout, changed: Sequence[str]) -> list[CheckReport]:
+        reports = compiled.configured_checks(checkout, self._commands)
         if self._commands.lint or not self._asks_for_clippy():
             return reports
-        if not site.run(["cargo", "clippy", "--version"]).ok:
+        if not checkout.run(["cargo", "clippy", "--version"]).ok:
             return [*reports, CheckReport(name="clippy", problem="Install it: `rustup component add clippy`.")]
-        build = cargo.build(site, ["clippy", "--all-targets", *self._flags], site.timeout)
-        return [*reports, compiled.check_report(site, "clippy", build.done, build.errors + build.warnings)]
+        build = cargo.build(checkout, ["clippy", "--all-targets", *self._flags], checkout.timeout)
+        return [*reports, compiled.check_report(checkout, "clippy", build.done, build.errors + build.warnings)]
 
-    def format(self, site: Site, paths: Sequence[str]) -> None:
+    def format(self, checkout: SandboxedCheckout, paths: Sequence[str]) -> None:
         """Through stdin, because rustfmt given a file also rewrites the modules that it declares."""
         for path in paths:
-            file = site.tree / path
+            file = checkout.tree / path
             if not path.endswith(".rs") or file.resolve() != file or not file.is_file():
                 continue
             # Where the project does not keep to rustfmt, it would bury the fix in unrelated lines.
             old = self._base.read(path)
-            if (old is None or self._formatted(site, path, old) == old) and (
-                new := self._formatted(site, path, file.read_bytes())
+            if (old is None or self._formatted(checkout, path, old) == old) and (
+                new := self._formatted(checkout, path, file.read_bytes())
             ):
                 file.write_bytes(new)
 
@@ -162,15 +162,15 @@ class RustProject:
         parents = (f"{folder}.rs", *(posixpath.join(folder, file) for file in ("mod.rs", "lib.rs", "main.rs")))
         return any(name in self._test_modules(parent) for parent in parents if parent in self._base)
 
-    def _formatted(self, site: Site, path: str, source: bytes) -> bytes | None:
+    def _formatted(self, checkout: SandboxedCheckout, path: str, source: bytes) -> bytes | None:
         editions = []
         for folder in PurePosixPath(path).parents:
             manifest = _toml(self._base, str(folder / "Cargo.toml"))
             editions += [table.get("package", {}).get("edition") for table in (manifest, manifest.get("workspace", {}))]
         edition = next((each for each in editions if isinstance(each, str)), "2015")
-        folder_of_file = site.tree / posixpath.dirname(path)
+        folder_of_file = checkout.tree / posixpath.dirname(path)
         argv = ["rustfmt", f"--edition={edition}"]
-        done = site.confinement().run(argv, cwd=folder_of_file, timeout=site.timeout, stdin=source)
+        done = checkout.confinement().run(argv, cwd=folder_of_file, timeout=checkout.timeout, stdin=source)
         return done.stdout if done.ok else None
 
     def _asks_for_clippy(self) -> bool:
@@ -180,17 +180,17 @@ class RustProject:
         )
 
 
-def _use_toolchain(site: Site) -> None:
+def _use_toolchain(checkout: SandboxedCheckout) -> None:
     """The project's `rust-toolchain.toml` picks one of the user's toolchains, which then runs without rustup."""
-    environment = site.environment
+    environment = checkout.environment
     for name in ("cargo", "rustc"):
         environment.use(require_tool(name, _INSTALL))
     rustup_home = _rustup_home()
     if find_tool("rustup") and rustup_home.is_dir():
         environment.readable.append(str(rustup_home))
         environment.variables |= {"RUSTUP_HOME": str(rustup_home), "RUSTUP_AUTO_INSTALL": "0"}
-    asked = site.run(["rustc", "--print", "sysroot"])
-    sysroot = site.require(asked, "Run `rustup toolchain install` in the project.").stdout.decode().strip()
+    asked = checkout.run(["rustc", "--print", "sysroot"])
+    sysroot = checkout.require(asked, "Run `rustup toolchain install` in the project.").stdout.decode().strip()
     environment.path.insert(0, f"{sysroot}/bin")
 
 

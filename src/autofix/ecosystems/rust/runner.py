@@ -8,8 +8,8 @@ from pathlib import Path
 from autofix.contracts.runs import Failure, FailureKind, Outcome, TestRef, TestReport, TestResult
 from autofix.ecosystems import compiled
 from autofix.ecosystems.base import Role, TestRequest
+from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.rust import cargo, libtest, syntax
-from autofix.ecosystems.site import Site
 from autofix.host.process import Completed
 
 # Panics get a backtrace, which shows whose code they passed through. Error values stay as they are.
@@ -21,37 +21,39 @@ _DOCTEST_NAME = re.compile(r"(?>(.+?) - )(?:(.*) )?\(line (\d+)\)")
 class CargoTest:
     def __init__(
         self,
-        site: Site,
+        checkout: SandboxedCheckout,
         request: TestRequest,
         flags: Sequence[str],
         test_flags: Sequence[str],
         role: Callable[[str], Role],
     ) -> None:
-        self._site = site
+        self._checkout = checkout
         self._only = request.only
         self._clock = compiled.Clock(request)
         self._flags = flags
         self._test_flags = test_flags
         self._role = role
-        self._workspace = site.root
-        self._test_lines = cache(lambda file: syntax.test_lines(compiled.read_source(site.tree / file)))
+        self._workspace = checkout.root
+        self._test_lines = cache(lambda file: syntax.test_lines(compiled.read_source(checkout.tree / file)))
         self._results: list[TestResult] = []
         self._problem: str | None = None
 
     def run(self) -> TestReport:
-        site = self._site
-        metadata = site.run(["cargo", "metadata", "--no-deps", "--format-version=1"], timeout=self._clock.left)
+        checkout = self._checkout
+        metadata = checkout.run(["cargo", "metadata", "--no-deps", "--format-version=1"], timeout=self._clock.left)
         if not metadata.ok:
-            return TestReport(results=(), problem=compiled.stopped(site, metadata))
+            return TestReport(results=(), problem=compiled.stopped(checkout, metadata))
         self._workspace, targets = cargo.read_metadata(metadata.stdout)
-        targets = [target for target in targets if target.source.is_relative_to(site.root) and self._is_asked(target)]
+        targets = [
+            target for target in targets if target.source.is_relative_to(checkout.root) and self._is_asked(target)
+        ]
         if tested := [target for target in targets if target.details["test"]]:
             self._run_targets(tested)
         self._run_doctests([target for target in targets if target.details["doctest"]])
         return TestReport(results=compiled.numbered(self._results), problem=self._problem)
 
     def _files(self, target: cargo.Target) -> list[str]:
-        return [file for path in target.modules.values() if (file := self._site.relative(path))]
+        return [file for path in target.modules.values() if (file := self._checkout.relative(path))]
 
     def _is_asked(self, target: cargo.Target) -> bool:
         return self._only is None or not {ref.file for ref in self._only}.isdisjoint(self._files(target))
@@ -63,12 +65,12 @@ class CargoTest:
         # Naming a target whose features are off is an error; left unnamed, it is skipped.
         named = self._only is not None and not any(target.details.get("required-features") for target in targets)
         selectors = sorted({target.selector for target in targets}) if named else []
-        build = cargo.build(self._site, ["test", "--no-run", *self._flags, *selectors], self._clock.left)
+        build = cargo.build(self._checkout, ["test", "--no-run", *self._flags, *selectors], self._clock.left)
         errors = build.errors
         if not build.done.ok and not errors:
-            self._problem = compiled.stopped(self._site, build.done, build.done.stderr.decode(errors="replace"))
+            self._problem = compiled.stopped(self._checkout, build.done, build.done.stderr.decode(errors="replace"))
         elif errors:  # `cargo test` stops at the first target that does not compile
-            build = cargo.build(self._site, ["build", "--tests", "--keep-going", *self._flags], self._clock.left)
+            build = cargo.build(self._checkout, ["build", "--tests", "--keep-going", *self._flags], self._clock.left)
             errors = build.errors or errors
         for target in targets:
             if target.source in build.tests:
@@ -81,10 +83,10 @@ class CargoTest:
         own = [error for error in errors if error.place.file in files]
         if causes := own or [error for error in errors if not self._is_test(error.place)]:
             with_tests = [file for file in files if self._test_lines(file)]
-            self._results += compiled.uncompiled(self._site, with_tests, causes, self._is_test)
+            self._results += compiled.uncompiled(self._checkout, with_tests, causes, self._is_test)
 
     def _run_program(self, target: cargo.Target, build: cargo.Build) -> None:
-        sysroot = Path(self._site.environment.path[0]).parent
+        sysroot = Path(self._checkout.environment.path[0]).parent
         libraries = [build.variables["LD_LIBRARY_PATH"], sysroot / "lib", *sysroot.glob("lib/rustlib/*/lib")]
         variables = {
             **build.variables,
@@ -94,12 +96,12 @@ class CargoTest:
             "CARGO_MANIFEST_DIR": str(target.folder),
             "CARGO_PKG_NAME": target.package["name"],
             "CARGO_PKG_VERSION": target.package["version"],
-            **cargo.configured_variables(self._site, target.folder),
+            **cargo.configured_variables(self._checkout, target.folder),
         }
 
         def start(words: Sequence[str], seconds: float) -> Completed:
             argv = [build.tests[target.source], *self._test_flags, *words]
-            return self._site.run(argv, cwd=target.folder, env=variables, timeout=seconds)
+            return self._checkout.run(argv, cwd=target.folder, env=variables, timeout=seconds)
 
         listing = start(["--list"], min(compiled.BATCH_SECONDS, self._clock.left))
         names = libtest.listed(listing.stdout)
@@ -120,7 +122,9 @@ class CargoTest:
                     self._problem = f"The tests of {target.label} ran out of time."
                     continue
                 alone = self._alone(target, start(["--exact", name], self._clock.allowance(1)))
-                unexplained = compiled.failure(self._site, FailureKind.CRASH, "It failed among the other tests only.")
+                unexplained = compiled.failure(
+                    self._checkout, FailureKind.CRASH, "It failed among the other tests only."
+                )
                 outcome = unexplained if outcome and not isinstance(alone, Failure) else alone
             assert outcome
             self._results.append(compiled.result(f"{target.label} {name}", ref, outcome))
@@ -128,19 +132,21 @@ class CargoTest:
     def _alone(self, target: cargo.Target, done: Completed) -> Outcome | Failure:
         printed = libtest.Printed.read(done.stdout)
         if done.timed_out:
-            return compiled.failure(self._site, FailureKind.TIMEOUT, "The test ran out of time.", done.output)
+            return compiled.failure(self._checkout, FailureKind.TIMEOUT, "The test ran out of time.", done.output)
         if printed.totals == (0, 1, 0):
             return self._explain(target, "".join(printed.captured.values()) or done.output)
         if done.ok and printed.totals in ((1, 0, 0), (0, 0, 1)):
             return Outcome.PASSED if printed.totals[0] else Outcome.SKIPPED
         said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         message = f"The test process ended during this test (exit code {done.exit_code}).\n{said}"
-        return compiled.failure(self._site, FailureKind.CRASH, message, done.output)
+        return compiled.failure(self._checkout, FailureKind.CRASH, message, done.output)
 
     def _record_own_harness(self, target: cargo.Target, done: Completed) -> None:
         """With `harness = false`, the program is one test and its exit code the result."""
         kind = FailureKind.TIMEOUT if done.timed_out else FailureKind.CRASH
-        found = compiled.failure(self._site, kind, f"The test program ended with code {done.exit_code}.", done.output)
+        found = compiled.failure(
+            self._checkout, kind, f"The test program ended with code {done.exit_code}.", done.output
+        )
         if "panicked at" in done.output:
             found = self._explain(target, done.output)
         outcome = Outcome.PASSED if done.ok else found
@@ -148,27 +154,29 @@ class CargoTest:
 
     def _ref(self, target: cargo.Target, name: str) -> TestRef:
         file, function = target.locate(name)
-        return TestRef(file=self._site.relative(file) or str(self._site.relative(target.source)), function=function)
+        return TestRef(
+            file=self._checkout.relative(file) or str(self._checkout.relative(target.source)), function=function
+        )
 
     def _explain(self, target: cargo.Target, output: str) -> Failure:
-        return libtest.explain(self._site, output, self._workspace, target.folder, self._is_test)
+        return libtest.explain(self._checkout, output, self._workspace, target.folder, self._is_test)
 
     def _run_doctests(self, libraries: Sequence[cargo.Target]) -> None:
-        site = self._site
+        checkout = self._checkout
         asked = {ref.file for ref in self._only or () if (ref.function or _DOCTEST).startswith(_DOCTEST)}
         if not libraries or (self._only is not None and not any(asked & set(self._files(each)) for each in libraries)):
             return
         flags = [flag for flag in self._flags if flag not in ("--all-targets", "--lib", "--bins", "--tests")]
         filters = sorted({Path(file).name for file in asked})
         argv = ["cargo", "test", "--doc", "--no-fail-fast", *flags, "--", *filters]
-        done = site.run(argv, env=_BACKTRACES, timeout=self._clock.allowance(compiled.BATCH_SECONDS))
+        done = checkout.run(argv, env=_BACKTRACES, timeout=self._clock.allowance(compiled.BATCH_SECONDS))
         printed = libtest.Printed.read(done.stdout)
         unloadable = any(result.function is None for result in self._results)
         if done.timed_out or not (done.ok or printed.captured or unloadable):
-            self._problem = compiled.stopped(site, done)
+            self._problem = compiled.stopped(checkout, done)
         named = [found for name in printed.outcomes if (found := _DOCTEST_NAME.fullmatch(name))]
         for found in sorted(named, key=lambda found: (found[1], int(found[3]))):
-            file = site.relative(self._workspace / found[1]) or found[1]
+            file = checkout.relative(self._workspace / found[1]) or found[1]
             outcome: Outcome | Failure = printed.outcomes[found[0]]
             if outcome is Outcome.FAILED:
                 outcome = self._explain_doctest(libraries, printed.captured.get(found[0], ""), file, int(found[3]))
@@ -181,5 +189,5 @@ class CargoTest:
         folder = next((each.folder for each in libraries if file in self._files(each)), self._workspace)
         innermost = re.search(r"(?m)^ +\d+: (?!<?(?:__rustc|rust_begin_unwind|core|std|alloc)\b)(.+)", output)
         own_panic = not innermost or re.match(r"rust_out|doctest_", innermost[1])
-        found = libtest.explain(self._site, output, self._workspace, folder, lambda _: bool(own_panic))
+        found = libtest.explain(self._checkout, output, self._workspace, folder, lambda _: bool(own_panic))
         return found.model_copy(update={"file": file, "line": line})

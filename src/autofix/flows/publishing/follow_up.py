@@ -8,9 +8,6 @@ from autofix.contracts.errors import InputError
 from autofix.contracts.forges import CiState, PullRequest
 from autofix.contracts.model import Model
 from autofix.contracts.publishing import JobCi
-from autofix.flows import prompts
-from autofix.flows.bench import Bench
-from autofix.flows.standing import Standing, fingerprint
 from autofix.forges import ci, connect, pulls
 from autofix.forges.base import Forge
 from autofix.host import stop
@@ -18,6 +15,9 @@ from autofix.host.scanner import register_secrets
 from autofix.host.text import plain
 from autofix.jobs import events as ev
 from autofix.jobs.state import State
+from autofix.report.job_view import JobView, fingerprint
+from autofix.runtime import prompts
+from autofix.runtime.context import JobContext
 
 T = TypeVar("T")
 
@@ -33,28 +33,28 @@ class HandedOver(Model):
     marks: tuple[str, ...] = ()
 
 
-def ci_report(bench: Bench, wait_seconds: float = 0) -> JobCi:
+def ci_report(context: JobContext, wait_seconds: float = 0) -> JobCi:
     """Of the delivered commit. A wait ends when CI has settled or needs a person."""
-    forge, number, commit = _published(bench.now)
+    forge, number, commit = _published(context.read_view())
     began = time.monotonic()
     while True:
         report = ci.report(forge, forge.pull(number), commit)
         patience = {CiState.RUNNING: wait_seconds, CiState.ABSENT: min(wait_seconds, START_SECONDS)}
         if (left := began + patience.get(report.state, 0) - time.monotonic()) <= 0:
-            return JobCi(job_id=bench.job.id, **dict(report))
+            return JobCi(job_id=context.job.id, **dict(report))
         stop.sleep(min(left, POLL_SECONDS))
 
 
-def from_ci(bench: Bench) -> None:
+def from_ci(context: JobContext) -> None:
     """Queue the failed checks as feedback."""
-    forge, pull = _open_pull(bench.now)
+    forge, pull = _open_pull(context.read_view())
     failed = {
         fingerprint(pull.head_commit, check.name): check
         for check in ci.report(forge, pull, pull.head_commit).checks
         if check.state is CiState.FAILED
     }
     _hand_over(
-        bench,
+        context,
         failed,
         lambda checks: prompts.render(
             "from-ci",
@@ -64,24 +64,26 @@ def from_ci(bench: Bench) -> None:
     )
 
 
-def from_review(bench: Bench) -> None:
+def from_review(context: JobContext) -> None:
     """Queue the unresolved comments of people with write access as feedback."""
-    forge, pull = _open_pull(bench.now)
+    forge, pull = _open_pull(context.read_view())
     comments = {fingerprint(each.id, each.body): each for each in pulls.review_comments(forge, pull.number)}
-    _hand_over(bench, comments, lambda new: prompts.render("from-review", comments=new), most=MOST_COMMENTS)
+    _hand_over(context, comments, lambda new: prompts.render("from-review", comments=new), most=MOST_COMMENTS)
 
 
-def _hand_over(bench: Bench, items: Mapping[str, T], word: Callable[[list[T]], str], most: int | None = None) -> None:
+def _hand_over(
+    context: JobContext, items: Mapping[str, T], word: Callable[[list[T]], str], most: int | None = None
+) -> None:
     """Each item goes to the agent once, however often a person or a webhook asks."""
 
     def known(state: State) -> tuple[str, ...]:
         return (state.note(_HANDED_OVER, HandedOver) or HandedOver()).marks
 
-    before = known(bench.job.state())
+    before = known(context.job.state())
     if not (new := [mark for mark in items if mark not in before][:most]):
         return
     text = plain(word([items[mark] for mark in new]))
-    register_secrets(bench.home, text)
+    register_secrets(context.home, text)
 
     def queue(state: State) -> list[ev.Event]:
         if set(new) <= set(known(state)):
@@ -89,24 +91,24 @@ def _hand_over(bench: Bench, items: Mapping[str, T], word: Callable[[list[T]], s
         marks = HandedOver(marks=(*known(state), *new)).model_dump(mode="json")
         return [ev.FeedbackGiven(text=text), ev.Noted(name=_HANDED_OVER, value=marks)]
 
-    bench.job.decide(queue)
+    context.job.decide(queue)
 
 
-def _published(now: Standing) -> tuple[Forge, int, str]:
-    if not (now.pull and now.delivered and now.delivered.commit):
+def _published(view: JobView) -> tuple[Forge, int, str]:
+    if not (view.pull and view.delivered and view.delivered.commit):
         remedy = "Run `autofix publish`, or adopt one with `autofix checkout-pr URL`."
-        raise InputError("not_published", f"Job {now.job.id} has no pull request. {remedy}")
-    return connect(now.pull.repository), now.pull.number, now.delivered.commit
+        raise InputError("not_published", f"Job {view.job.id} has no pull request. {remedy}")
+    return connect(view.pull.repository), view.pull.number, view.delivered.commit
 
 
-def _open_pull(now: Standing) -> tuple[Forge, PullRequest]:
-    if now.state.cancelled:
-        raise InputError("cancelled", f"Job {now.job.id} was cancelled. `autofix checkout-pr URL` starts a new one.")
-    forge, number, _ = _published(now)
+def _open_pull(view: JobView) -> tuple[Forge, PullRequest]:
+    if view.state.cancelled:
+        raise InputError("cancelled", f"Job {view.job.id} was cancelled. `autofix checkout-pr URL` starts a new one.")
+    forge, number, _ = _published(view)
     pull = forge.pull(number)
     if pull.state != "open":
         raise InputError("pull_request_closed", f"{pull.url} is {pull.state}, so no commit can be added to it.")
-    if pull.head_commit not in (each.commit for each in now.deliveries):
+    if pull.head_commit not in (each.commit for each in view.deliveries):
         remedy = f"Go on from there with `autofix checkout-pr {pull.url}`."
         raise InputError("branch_moved", f"{pull.head_branch} holds commits that this job has not proven. {remedy}")
     return forge, pull

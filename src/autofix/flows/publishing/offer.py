@@ -4,20 +4,20 @@ import shlex
 from dataclasses import dataclass
 from functools import cached_property
 
+from autofix import autopilot
 from autofix.contracts.errors import NeedsPerson
 from autofix.contracts.gates import Verdict
-from autofix.flows import autopilot
-from autofix.flows.accounts import may_push_to
-from autofix.flows.bench import Bench
 from autofix.flows.publishing import RULE
 from autofix.flows.publishing.target import Target
-from autofix.flows.reports import dossier
-from autofix.flows.standing import Standing, fingerprint
 from autofix.forges import bodies
 from autofix.host.store import FILE
 from autofix.host.text import counted, visible
-from autofix.proof.dossier import Dossier
-from autofix.proof.report import pull_request_proof, rendered
+from autofix.report.data import ReportData
+from autofix.report.job_view import JobView, fingerprint
+from autofix.report.markdown import pull_request_proof, rendered
+from autofix.runtime.accounts import may_push_to
+from autofix.runtime.context import JobContext
+from autofix.runtime.report_files import report_data
 
 MOST_SHOWN_CHARACTERS = 300_000
 MOST_SUMMARY_CHARACTERS = 12_000
@@ -25,36 +25,38 @@ MOST_SUMMARY_CHARACTERS = 12_000
 
 @dataclass(frozen=True)
 class Offer:
-    bench: Bench
-    now: Standing
+    context: JobContext
+    view: JobView
     target: Target
 
     @cached_property
-    def proof(self) -> Dossier:
-        return dossier(self.bench)
+    def proof(self) -> ReportData:
+        return report_data(self.context)
 
     @cached_property
     def commit(self) -> str:
         commit = self.proof.commit
         is_checked = all(gate.tree == self.proof.tree for gate in self.proof.gates if gate.name == "suite")
-        if not commit or not is_checked or self.bench.store.tree_of(commit) != self.proof.tree:
+        if not commit or not is_checked or self.context.store.tree_of(commit) != self.proof.tree:
             raise NeedsPerson("not_verified", "The delivered commit is not the tree that was checked. Start a new job.")
         return commit
 
     @cached_property
     def title(self) -> str:
-        subject = self.bench.store.git.text("log", "--max-count=1", "--format=%s", str(self.now.deliveries[0].commit))
+        subject = self.context.store.git.text(
+            "log", "--max-count=1", "--format=%s", str(self.view.deliveries[0].commit)
+        )
         return subject.encode(errors="replace").decode()
 
     @cached_property
     def parts(self) -> dict[str, str]:
-        issue, report, trees = self.now.spec.issue, self.now.spec.report, [each.tree for each in self.now.deliveries]
-        said = {attempt.tree: attempt.summary for attempt in self.bench.attempts() if attempt.summary}
+        issue, report, trees = self.view.spec.issue, self.view.spec.report, [each.tree for each in self.view.deliveries]
+        said = {attempt.tree: attempt.summary for attempt in self.context.attempts() if attempt.summary}
         summary = rendered(
             "pull-summary.md",
             closes=issue.number if issue and issue.repository.same_as(self.target.repository) else None,
-            title=self.now.spec.title,
-            is_feature=self.now.spec.flow == autopilot.FLOW,
+            title=self.view.spec.title,
+            is_feature=self.view.spec.flow == autopilot.FLOW,
             url=report.url if report else None,
             words="\n\n".join(said[tree] for tree in dict.fromkeys(trees) if tree in said)[:MOST_SUMMARY_CHARACTERS],
         )
@@ -65,7 +67,7 @@ class Offer:
     @cached_property
     def body(self) -> str:
         """For a new pull request. The template is the base commit's."""
-        store = self.bench.store
+        store = self.context.store
         entries = {path.lower(): entry for path, entry in store.entries(self.proof.base).items() if entry.mode == FILE}
         entry = next((entries[path] for path in self.target.forge.templates if path in entries), None)
         return bodies.composed(store.blob(entry.oid).decode("utf-8-sig", "replace") if entry else "", self.parts)
@@ -79,11 +81,11 @@ class Offer:
     @property
     def permission(self) -> str | None:
         """Read anew each time: the user may have taken the repository off the list."""
-        if not may_push_to(self.bench.home, self.target.repository):
+        if not may_push_to(self.context.home, self.target.repository):
             return None
-        if self.fingerprint in self.now.state.approved:
+        if self.fingerprint in self.view.state.approved:
             return "approved"
-        return "standing_permission" if self.now.spec.yes and self.proof.verdict is Verdict.PROVEN else None
+        return "standing_permission" if self.view.spec.yes and self.proof.verdict is Verdict.PROVEN else None
 
     @property
     def too_long(self) -> NeedsPerson | None:
@@ -104,8 +106,8 @@ class Offer:
     @cached_property
     def _patches(self) -> str:
         """Every commit that would leave this machine, since a later one may hide what an earlier one added."""
-        store, base, pull = self.bench.store, self.proof.base, self.target.pull
-        pushed = pull.head_commit if pull and pull.head_commit in (d.commit for d in self.now.deliveries) else base
+        store, base, pull = self.context.store, self.proof.base, self.target.pull
+        pushed = pull.head_commit if pull and pull.head_commit in (d.commit for d in self.view.deliveries) else base
         commits = store.git.text("rev-list", "--reverse", self.commit, f"^{pushed}").split()
         shown = [
             store.git.raw("log", "--max-count=1", "--format=commit %H%nAuthor: %an <%ae>%n%n%w(0,4,4)%B", commit)
@@ -118,7 +120,7 @@ class Offer:
 
     @property
     def _effects(self) -> str:
-        target, home = self.target, self.bench.home
+        target, home = self.target, self.context.home
         place = f"the fork of {target.fork_owner}" if target.fork_owner else target.repository.url
         made = "" if target.head_repository else ", which is made if there is none"
         lines = [f"Push {self.commit[:10]} to {target.branch} in {place}{made}."]
@@ -126,7 +128,7 @@ class Offer:
             lines.append(f"That adds it to {target.pull.url}.")
         else:
             lines.append(f"Open a draft pull request into {target.base_branch} of {target.repository.url}.")
-        if points := [gate.name for gate in self.now.open_points.values()]:
+        if points := [gate.name for gate in self.view.open_points.values()]:
             lines.append(f"Accept {counted(len(points), 'review point')}: {', '.join(points)}.")
         if not may_push_to(home, target.repository):
             lines.append(f"Add {target.repository.url} to `publish_to` in {home.config_file}.")

@@ -6,32 +6,32 @@ from autofix.contracts.errors import AutofixError, InputError
 from autofix.contracts.gates import Verdict
 from autofix.contracts.publishing import PublishCheck
 from autofix.contracts.sources import DeliveryStatus
-from autofix.flows.bench import Bench
 from autofix.flows.publishing import STAGE
 from autofix.flows.publishing.offer import Offer
 from autofix.flows.publishing.target import NowhereToPublish, find_target, obstacles
-from autofix.flows.remotes import upstream_of
-from autofix.flows.standing import REPORT, Standing
 from autofix.jobs import events as ev
 from autofix.jobs.engine import Busy
 from autofix.jobs.events import Key
+from autofix.report.job_view import REPORT, JobView
+from autofix.runtime.context import JobContext
+from autofix.runtime.remotes import upstream_of
 
 
-def check(bench: Bench) -> PublishCheck:
+def check(context: JobContext) -> PublishCheck:
     """Changes neither the job nor the forge."""
-    now, offer = bench.now, None
+    view, offer = context.read_view(), None
     reasons: list[AutofixError] = []
     try:
-        _require_a_fix(now)
-        offer = Offer(bench, now, find_target(bench, now))
-        reasons += obstacles(offer.target, now)
+        _require_a_fix(view)
+        offer = Offer(context, view, find_target(context, view))
+        reasons += obstacles(offer.target, view)
         reasons += [offer.too_long] if offer.too_long and not offer.permission else []
     except AutofixError as error:
         offer, reasons = None, [error]
     shown = None if reasons else offer
     return PublishCheck(
-        job_id=bench.job.id,
-        applicable=not (now.spec.existing or bench.source.writes_in_place)
+        job_id=context.job.id,
+        applicable=not (view.spec.existing or context.source.writes_in_place)
         and not any(isinstance(each, NowhereToPublish) and each.reason_code != "no_token" for each in reasons),
         allowed=not reasons,
         reasons=tuple(reason.message for reason in reasons),
@@ -39,32 +39,32 @@ def check(bench: Bench) -> PublishCheck:
         needs_approval=bool(shown and not shown.permission),
         fingerprint=shown.fingerprint if shown else None,
         summary=shown.summary if shown else None,
-        report_path=str(bench.job.folder / REPORT),
+        report_path=str(context.job.folder / REPORT),
     )
 
 
-def request(bench: Bench, *, yes: bool = False) -> None:
+def request(context: JobContext, *, yes: bool = False) -> None:
     """Make publishing the job's next step, also if it was skipped. Advancing the job then does it, or asks."""
-    with bench.job.stepping() as free:
+    with context.job.stepping() as free:
         if not free:
-            raise Busy(bench.job)
-        now = bench.now
-        _require_a_fix(now)
-        if now.publication and now.publication.status is PublicationStatus.PUBLISHED:
+            raise Busy(context.job)
+        view = context.read_view()
+        _require_a_fix(view)
+        if view.publication and view.publication.status is PublicationStatus.PUBLISHED:
             return
-        wanted = now.spec.issue.repository if now.spec.issue else None
+        wanted = view.spec.issue.repository if view.spec.issue else None
         # An unknown forge is raised here, where a face can still ask which kind it is.
-        upstream_of(bench.source, load_user_config(bench.home.config_file).forges, wanted)
-        spec = now.spec.model_copy(update={"publish": True, "yes": yes or now.spec.yes})
-        again = ev.Reopened(keys=(Key(now.state.round, STAGE),), feedback=None)
-        bench.job.append(ev.Amended(spec=spec.model_dump(mode="json")), again, ev.Resumed())
+        upstream_of(context.source, load_user_config(context.home.config_file).forges, wanted)
+        spec = view.spec.model_copy(update={"publish": True, "yes": yes or view.spec.yes})
+        again = ev.Reopened(keys=(Key(view.state.round, STAGE),), feedback=None)
+        context.job.append(ev.Amended(spec=spec.model_dump(mode="json")), again, ev.Resumed())
 
 
-def _require_a_fix(now: Standing) -> None:
-    if now.spec.existing:
-        raise InputError("not_publishable", f"Job {now.job.id} only checks a branch, so it has nothing to publish.")
-    if now.state.cancelled:
-        raise InputError("cancelled", f"Job {now.job.id} was cancelled. Start a new one with `autofix fix`.")
-    is_delivered = now.delivery and now.delivery.status is DeliveryStatus.DELIVERED
-    if not is_delivered or now.verdict not in (Verdict.PROVEN, Verdict.NEEDS_REVIEW):
-        raise InputError("not_delivered", f"Job {now.job.id} has no checked fix yet. `autofix status` says more.")
+def _require_a_fix(view: JobView) -> None:
+    if view.spec.existing:
+        raise InputError("not_publishable", f"Job {view.job.id} only checks a branch, so it has nothing to publish.")
+    if view.state.cancelled:
+        raise InputError("cancelled", f"Job {view.job.id} was cancelled. Start a new one with `autofix fix`.")
+    is_delivered = view.delivery and view.delivery.status is DeliveryStatus.DELIVERED
+    if not is_delivered or view.verdict not in (Verdict.PROVEN, Verdict.NEEDS_REVIEW):
+        raise InputError("not_delivered", f"Job {view.job.id} has no checked fix yet. `autofix status` says more.")

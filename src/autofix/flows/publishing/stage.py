@@ -8,60 +8,60 @@ from autofix.contracts.actions import PublicationStatus
 from autofix.contracts.errors import AutofixError
 from autofix.contracts.forges import PullRequest, Repository
 from autofix.contracts.publishing import Publication, PullRef, Push
-from autofix.flows.bench import Work
 from autofix.flows.publishing import GATE
 from autofix.flows.publishing.offer import Offer
 from autofix.flows.publishing.target import NowhereToPublish, Target, find_target, obstacles
-from autofix.flows.standing import OFFERED, PULL, PUSH, publication_note
 from autofix.forges import bodies, pulls
-from autofix.forges.base import Draft
+from autofix.forges.base import PullDraft
 from autofix.forges.http import ForgeError
 from autofix.host import stop
-from autofix.jobs.stages import Done, NeedsApproval, Outcome
+from autofix.jobs.stages import Done, NeedsApproval, StageOutcome
+from autofix.report.job_view import OFFERED, PULL, PUSH, publication_note
+from autofix.runtime.context import StageContext
 from autofix.sources.commits import copy_objects
 
 FORK_SECONDS = 300
 CATCH_UP_SECONDS = 30
 
 
-def publish_check(work: Work) -> Outcome:
+def publish_check(stage: StageContext) -> StageOutcome:
     try:
-        if not work.spec.publish:
+        if not stage.spec.publish:
             raise NowhereToPublish("no_publish", "--no-publish was given.")
-        return _publish(work)
+        return _publish(stage)
     except NowhereToPublish as reason:
-        status = PublicationStatus.NOT_APPLICABLE if work.bench.source.writes_in_place else PublicationStatus.SKIPPED
-        _record(work, status, reason.reason_code, reason.message)
+        status = PublicationStatus.NOT_APPLICABLE if stage.context.source.writes_in_place else PublicationStatus.SKIPPED
+        _record(stage, status, reason.reason_code, reason.message)
         return Done()
     except AutofixError as error:
-        _record(work, PublicationStatus.FAILED, error.reason_code, error.message)
+        _record(stage, PublicationStatus.FAILED, error.reason_code, error.message)
         raise
 
 
-def _publish(work: Work) -> Outcome:
-    bench, now = work.bench, work.now
-    target = find_target(bench, now)
-    offer = Offer(bench, now, target)
-    if now.pull and target.pull and target.pull.head_commit == offer.commit and not offer.permission:
-        _record(work, PublicationStatus.PUBLISHED, "already_published")
+def _publish(stage: StageContext) -> StageOutcome:
+    context, view = stage.context, stage.view
+    target = find_target(context, view)
+    offer = Offer(context, view, target)
+    if view.pull and target.pull and target.pull.head_commit == offer.commit and not offer.permission:
+        _record(stage, PublicationStatus.PUBLISHED, "already_published")
         return Done()
-    if found := obstacles(target, now):
+    if found := obstacles(target, view):
         raise found[0]
     if not (permission := offer.permission):
         if offer.too_long:
             raise offer.too_long
-        bench.job.note(OFFERED, target.repository)
-        _record(work, PublicationStatus.PENDING, "approval_required")
+        context.job.note(OFFERED, target.repository)
+        _record(stage, PublicationStatus.PENDING, "approval_required")
         return NeedsApproval(GATE, offer.summary, offer.fingerprint)
-    _record(work, PublicationStatus.PENDING, permission)
+    _record(stage, PublicationStatus.PENDING, permission)
     head = target.head_repository or _fork(target)
-    bench.job.note(PUSH, Push(head_repository=head, branch=target.branch))
-    copy_objects(bench.store.git, target.git, offer.commit, without=offer.proof.base)
+    context.job.note(PUSH, Push(head_repository=head, branch=target.branch))
+    copy_objects(context.store.git, target.git, offer.commit, without=offer.proof.base)
     stop.check()  # a quick command would not notice a `cancel`
     target.transport(head).push(offer.commit, target.branch)
-    pull = _update(offer, now.pull.number) if now.pull else _open(offer, head)
-    bench.job.note(PULL, PullRef(repository=target.repository, number=pull.number, url=pull.url))
-    _record(work, PublicationStatus.PUBLISHED, permission)
+    pull = _update(offer, view.pull.number) if view.pull else _open(offer, head)
+    context.job.note(PULL, PullRef(repository=target.repository, number=pull.number, url=pull.url))
+    _record(stage, PublicationStatus.PUBLISHED, permission)
     return Done()
 
 
@@ -82,7 +82,7 @@ def _fork(target: Target) -> Repository:
 
 def _open(offer: Offer, head: Repository) -> PullRequest:
     target = offer.target
-    pull = pulls.open_draft(target.forge, Draft(head, target.branch, target.base_branch, offer.title, offer.body))
+    pull = pulls.open_draft(target.forge, PullDraft(head, target.branch, target.base_branch, offer.title, offer.body))
     return _update(offer, pull.number) if target.pull else pull
 
 
@@ -105,7 +105,7 @@ def _eventually(holds: Callable[[], bool], seconds: float) -> bool:
     return True
 
 
-def _record(work: Work, status: PublicationStatus, decision: str, message: str = "") -> None:
-    work.bench.job.note(
-        publication_note(work.key.round), Publication(status=status, decision=decision, message=message)
+def _record(stage: StageContext, status: PublicationStatus, decision: str, message: str = "") -> None:
+    stage.context.job.note(
+        publication_note(stage.key.round), Publication(status=status, decision=decision, message=message)
     )

@@ -5,9 +5,6 @@ from dataclasses import dataclass
 from autofix.config.load import load_user_config
 from autofix.contracts.errors import NeedsPerson
 from autofix.contracts.forges import PullRequest, Repository
-from autofix.flows.bench import Bench
-from autofix.flows.remotes import Upstream, upstream_of
-from autofix.flows.standing import Standing
 from autofix.forges import connect, pulls
 from autofix.forges.base import Forge
 from autofix.forges.credentials import how_to_sign_in
@@ -15,6 +12,9 @@ from autofix.forges.transport import Transport
 from autofix.forges.urls import UnknownForge
 from autofix.host.git import Git
 from autofix.host.text import counted, some
+from autofix.report.job_view import JobView
+from autofix.runtime.context import JobContext
+from autofix.runtime.remotes import Upstream, upstream_of
 from autofix.sources.local_git import LocalGit
 
 
@@ -45,16 +45,16 @@ class Target:
         return Transport(self.git, url, self.forge)
 
 
-def find_target(bench: Bench, now: Standing) -> Target:
-    source, upstream = _upstream(bench, now)
+def find_target(context: JobContext, view: JobView) -> Target:
+    source, upstream = _upstream(context, view)
     forge = connect(upstream.repository)
     if not forge.api.credential:
         raise NowhereToPublish("no_token", f"Publishing needs a token. {how_to_sign_in(upstream.repository.site)}")
     access = forge.access()
     if not access.repository.same_as(forge.repository):  # it was renamed or moved
         forge = type(forge)(access.repository, forge.api.credential)
-    pull = _pull(forge, now)
-    wanted = pull.base_branch if pull else source.remote_name_of(now.spec.origin.base_branch)
+    pull = _pull(forge, view)
+    wanted = pull.base_branch if pull else source.remote_name_of(view.spec.origin.base_branch)
     transport = Transport(source.git, upstream.ssh_url or forge.repository.clone_url, forge)
     branches = transport.branches(*filter(None, [wanted]))
     base_branch = wanted if wanted in branches.commits else branches.default
@@ -63,7 +63,7 @@ def find_target(bench: Bench, now: Standing) -> Target:
     if pull and not pull.head_repository:
         raise NeedsPerson("fork_gone", f"The fork behind {pull.url} is gone. Start a new job with `autofix fix`.")
     head = pull.head_repository if pull else forge.repository if access.can_push else None
-    own_branch = now.push.branch if now.push else now.deliveries[-1].branch
+    own_branch = view.push.branch if view.push else view.deliveries[-1].branch
     assert own_branch
     return Target(
         forge=forge,
@@ -79,31 +79,31 @@ def find_target(bench: Bench, now: Standing) -> Target:
     )
 
 
-def obstacles(target: Target, now: Standing) -> list[NeedsPerson]:
-    found = (_closed(target), _is_base_branch(target), _unpushed(target, now.spec.origin.base), _moved(target, now))
+def obstacles(target: Target, view: JobView) -> list[NeedsPerson]:
+    found = (_closed(target), _is_base_branch(target), _unpushed(target, view.spec.origin.base), _moved(target, view))
     return [obstacle for obstacle in found if obstacle]
 
 
-def _upstream(bench: Bench, now: Standing) -> tuple[LocalGit, Upstream]:
-    source, known = bench.source, now.pull or now.spec.issue
+def _upstream(context: JobContext, view: JobView) -> tuple[LocalGit, Upstream]:
+    source, known = context.source, view.pull or view.spec.issue
     if not isinstance(source, LocalGit):
         raise NowhereToPublish("no_repository", "The source is a plain folder, so there is nothing to push.")
-    listed = load_user_config(bench.home.config_file).forges
+    listed = load_user_config(context.home.config_file).forges
     try:
         upstream = upstream_of(source, listed, known.repository if known else None)
     except UnknownForge as unknown:
         raise NowhereToPublish(unknown.reason_code, unknown.message) from None
-    if now.pull and not (upstream and upstream.repository.same_as(now.pull.repository)):
-        return source, Upstream(now.pull.repository, None)  # a pull request's number means nothing elsewhere
+    if view.pull and not (upstream and upstream.repository.same_as(view.pull.repository)):
+        return source, Upstream(view.pull.repository, None)  # a pull request's number means nothing elsewhere
     if not upstream:
         raise NowhereToPublish("no_forge", "The repository has no remote on a forge.")
     return source, upstream
 
 
-def _pull(forge: Forge, now: Standing) -> PullRequest | None:
-    if now.pull:
-        return forge.pull(now.pull.number)
-    return pulls.pull_of(forge, now.push.head_repository, now.push.branch) if now.push else None
+def _pull(forge: Forge, view: JobView) -> PullRequest | None:
+    if view.pull:
+        return forge.pull(view.pull.number)
+    return pulls.pull_of(forge, view.push.head_repository, view.push.branch) if view.push else None
 
 
 def _closed(target: Target) -> NeedsPerson | None:
@@ -134,11 +134,11 @@ def _unpushed(target: Target, base: str) -> NeedsPerson | None:
     )
 
 
-def _moved(target: Target, now: Standing) -> NeedsPerson | None:
+def _moved(target: Target, view: JobView) -> NeedsPerson | None:
     if not target.head_repository:
         return None  # in a fork, the push itself refuses a branch that holds anything else
     found = target.transport(target.head_repository).branches(target.branch).commits.get(target.branch)
-    if found is None or found in (each.commit for each in now.deliveries):
+    if found is None or found in (each.commit for each in view.deliveries):
         return None
     remedy = f"Go on from there with `autofix checkout-pr {target.pull.url}`." if target.pull else "Rename that branch."
     return NeedsPerson("branch_moved", f"{target.branch} holds commits that this job has not proven. {remedy}")

@@ -25,7 +25,7 @@ class Access:
 
 
 @dataclass(frozen=True)
-class Command:
+class SandboxCommand:
     argv: tuple[str, ...]
     cwd: Path
     env: Mapping[str, str]
@@ -38,7 +38,7 @@ class Sandbox(Protocol):
     def probe(self) -> Isolation:
         """Try it by running. Raises EnvironmentFault, with the remedy, if it does not work here."""
 
-    def wrap(self, command: Command, access: Access) -> AbstractContextManager[Command]:
+    def wrap(self, command: SandboxCommand, access: Access) -> AbstractContextManager[SandboxCommand]:
         """What to start on the host to run the command confined, valid while the context is open."""
 
 
@@ -85,5 +85,5 @@ class Confinement:
             done = process.attach(outer.argv, cwd=cwd, env=outer.env, timeout=timeout)
         return replace(done, argv=command.argv)
 
-    def _command(self, argv: Sequence[str | Path], cwd: Path, env: Mapping[str, str] | None) -> Command:
-        return Command(tuple(map(str, argv)), cwd, {**self.variables, **(env or {})})
+    def _command(self, argv: Sequence[str | Path], cwd: Path, env: Mapping[str, str] | None) -> SandboxCommand:
+        return SandboxCommand(tuple(map(str, argv)), cwd, {**self.variables, **(env or {})})

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from autofix.contracts.gates import Isolation
-from autofix.host.sandbox.base import Access, Command
+from autofix.host.sandbox.base import Access, SandboxCommand
 from autofix.host.sandbox.layout import Layout, Mode, on_linux
 from autofix.host.sandbox.probe import observe
 from autofix.host.sandbox.supervision import supervised
@@ -27,7 +27,7 @@ class Bubblewrap:
         return observe(self, _ALLOW_NAMESPACES)
 
     @contextmanager
-    def wrap(self, command: Command, access: Access) -> Iterator[Command]:
+    def wrap(self, command: SandboxCommand, access: Access) -> Iterator[SandboxCommand]:
         # No --new-session: the process already has a session of its own, and must stay in the group that we end.
         words = [str(require_tool("bwrap", _INSTALL).path), "--die-with-parent", "--unshare-pid", "--unshare-ipc"]
         words += ["--cap-drop", "ALL", *([] if access.network else ["--unshare-net"])]

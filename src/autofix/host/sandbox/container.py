@@ -10,7 +10,7 @@ from pathlib import Path
 from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.gates import Isolation
 from autofix.host import scratch
-from autofix.host.sandbox.base import Access, Command
+from autofix.host.sandbox.base import Access, SandboxCommand
 from autofix.host.sandbox.layout import LINUX_PROGRAMS, Mode, lay_out
 from autofix.host.sandbox.probe import observe
 from autofix.host.sandbox.supervision import supervised
@@ -35,7 +35,7 @@ class Container:
         return observe(self, "Pull the image first; it needs /bin/sh and python3.", python="python3")
 
     @contextmanager
-    def wrap(self, command: Command, access: Access) -> Iterator[Command]:
+    def wrap(self, command: SandboxCommand, access: Access) -> Iterator[SandboxCommand]:
         if access.host_ports and not access.network:
             message = "A container cannot reach a granted port. Use another --sandbox, or take the grant back."
             raise EnvironmentFault("sandbox_unavailable", message)

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from autofix.contracts.gates import Isolation
-from autofix.host.sandbox.base import Access, Command
+from autofix.host.sandbox.base import Access, SandboxCommand
 from autofix.host.sandbox.layout import Layout, Mode, on_linux
 from autofix.host.sandbox.probe import observe
 from autofix.host.sandbox.supervision import supervised
@@ -25,7 +25,7 @@ class Landlock:
         return observe(self, f"It needs Linux 6.2 or later, with {needs}.")
 
     @contextmanager
-    def wrap(self, command: Command, access: Access) -> Iterator[Command]:
+    def wrap(self, command: SandboxCommand, access: Access) -> Iterator[SandboxCommand]:
         layout = on_linux(access)
         rules = {str(path): mode for path, mode in layout.rules.items()}
         mounts = _mounts(layout) if self._namespaces else None

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from autofix.contracts.gates import Isolation
 from autofix.host import process
-from autofix.host.sandbox.base import Access, Command
+from autofix.host.sandbox.base import Access, SandboxCommand
 from autofix.host.sandbox.layout import Mode, lay_out
 from autofix.host.sandbox.probe import observe
 from autofix.host.tools import require_tool
@@ -36,7 +36,7 @@ class Seatbelt:
         return observe(self, _REMEDY, patience=0)  # nothing here ends a child that has left its process group
 
     @contextmanager
-    def wrap(self, command: Command, access: Access) -> Iterator[Command]:
+    def wrap(self, command: SandboxCommand, access: Access) -> Iterator[SandboxCommand]:
         program = str(require_tool("sandbox-exec", _REMEDY).path)
         profile = [_packaged("seatbelt.sb")]
         profile += [_packaged("seatbelt-online.sb")] if access.network else _loopback_only(access)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from autofix.contracts.gates import Isolation
-from autofix.host.sandbox.base import Access, Command
+from autofix.host.sandbox.base import Access, SandboxCommand
 from autofix.host.sandbox.supervision import supervised
 
 
@@ -17,5 +17,5 @@ class Unconfined:
         return Isolation(sandbox=self.name, files=False, network=False, host_sockets=False, child_cleanup=False)
 
     @contextmanager
-    def wrap(self, command: Command, access: Access) -> Iterator[Command]:
+    def wrap(self, command: SandboxCommand, access: Access) -> Iterator[SandboxCommand]:
         yield supervised(command, {}) if sys.platform == "linux" else command

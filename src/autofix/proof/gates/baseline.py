@@ -4,7 +4,7 @@ from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.gates import GateStatus
 from autofix.contracts.runs import FailureKind, Finding, Outcome, TestResult, TestRun
 from autofix.host.text import counted, telling_lines
-from autofix.lab import needs
+from autofix.lab import grant_hints
 from autofix.lab.lab import Lab
 from autofix.proof.case import Case, Judgement, evidence
 
@@ -19,7 +19,7 @@ def base_run(lab: Lab) -> TestRun:
     started = run.having(Outcome.PASSED) or any(r.failure and r.failure.kind not in _NEVER_STARTED for r in failures)
     if run.problem or (failures and not started):
         cause = run.problem or f"No test got as far as running. The first problem, in {gist(failures[0])}"
-        remedy = needs.of_tests(lab, failures, run.problem).hint(lab) or _REMEDY
+        remedy = grant_hints.of_tests(lab, failures, run.problem).hint(lab) or _REMEDY
         raise EnvironmentFault(
             "baseline_broken",
             f"The base's own tests do not run, so nothing can be compared with them.\n{telling_lines(cause)}{remedy}",
@@ -36,7 +36,7 @@ def judge(case: Case) -> Judgement:
     failures = run.having(Outcome.FAILED)
     passed = f"{counted(len(run.having(Outcome.PASSED)), 'test')} passed on the base"
     message = f"{passed}; {len(failures):,} already failed" if failures else passed
-    message += needs.of_tests(case.lab, failures).hint(case.lab)
+    message += grant_hints.of_tests(case.lab, failures).hint(case.lab)
     notes = (Finding(code="already_fails", message=gist(result)) for result in failures)
     found = evidence(notes=notes, runs=[run.execution])
     if case.lab.scope is not None:

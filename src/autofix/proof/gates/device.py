@@ -7,7 +7,7 @@ from autofix.contracts.devices import DeviceRun
 from autofix.contracts.gates import GateStatus
 from autofix.contracts.runs import Finding, Outcome, TestRef
 from autofix.ecosystems.mobile.base import is_app
-from autofix.lab.rig import Reach, Rig, unusable
+from autofix.lab.device_runner import DeviceRunner, Reach, unusable
 from autofix.proof.case import Case, Judgement, evidence
 from autofix.proof.gates.baseline import gist
 
@@ -25,7 +25,7 @@ def judge(case: Case) -> Judgement:
         return Judgement(GateStatus.SKIPPED, "not_an_app", "The project is not a mobile app")
     if case.lab.settings.no_device:
         return Judgement(GateStatus.REVIEW, "no_device", "The app was not tried on a device. Start it on one yourself.")
-    rig = Rig(case.lab)
+    rig = DeviceRunner(case.lab)
     starts = [rig.start(case.tree)]
     judgement = _compared(case, rig, starts) if starts[0].problems else _passed(case, starts[0])
     if judgement.status is GateStatus.PASSED:
@@ -37,7 +37,7 @@ def judge(case: Case) -> Judgement:
     return replace(judgement, evidence=judgement.evidence.model_copy(update=shown))
 
 
-def _compared(case: Case, rig: Rig, starts: list[DeviceRun]) -> Judgement:
+def _compared(case: Case, rig: DeviceRunner, starts: list[DeviceRun]) -> Judgement:
     """Blame the change only for what the base does not do, and what happens twice. Adds its runs to `starts`."""
     first, base = starts[0], rig.start(case.lab.base.id)
     starts.append(base)
@@ -65,7 +65,7 @@ def _new_problems(run: DeviceRun, base: DeviceRun) -> list[Finding]:
     return [problem for problem in run.problems if likeness(problem) not in known]
 
 
-def _failing_test(case: Case, rig: Rig) -> Judgement | None:
+def _failing_test(case: Case, rig: DeviceRunner) -> Judgement | None:
     """The suite holds no device tests, so one of the change that was not red has yet to run on the fix."""
     runs = rig.recorded([case.tree])
     passed = {run.test for run in runs if all(result.outcome is not Outcome.FAILED for result in run.results)}

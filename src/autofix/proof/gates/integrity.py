@@ -7,22 +7,22 @@ from autofix.contracts.gates import GateStatus
 from autofix.contracts.runs import Execution, Finding, Outcome
 from autofix.ecosystems.base import Role
 from autofix.host.text import counted
+from autofix.languages.syntax import Source
 from autofix.proof.case import Case, Judgement, evidence, objection
-from autofix.proof.code.syntax import Source
 from autofix.proof.compare import lost_passes
 from autofix.proof.gates.baseline import base_run
+from autofix.proof.heuristics import harness
+from autofix.proof.instrumented_run import InstrumentedRun, try_twins
 from autofix.proof.old_tests import silenced
-from autofix.proof.reading import BUILT, Reading
+from autofix.proof.parsed_change import BUILT, ParsedChange
 from autofix.proof.reproduction import reproduce
-from autofix.proof.signs import harness
-from autofix.proof.trial import Trial, try_twins
 
 _CACHE = re.compile(r"(^|/)(\.[\w.-]+|__pycache__)/|\.tsbuildinfo$")
 _WAY_OUT = "Remove what forces the result: a hook, a patched assertion, or a value that equals everything"
 
 
 def judge(case: Case) -> Judgement:
-    reading = Reading(case, reproduce(case).tests)
+    reading = ParsedChange(case, reproduce(case).tests)
     trial = try_twins(reading)
     own = case.lab.test(case.tree)
     runs = [own.execution, *([trial.execution] if trial else [])]
@@ -39,7 +39,7 @@ def judge(case: Case) -> Judgement:
     return objection(facts, points, shown) or Judgement(GateStatus.PASSED, None, _summary(trial), shown)
 
 
-def _forced(trial: Trial) -> Iterator[Finding]:
+def _forced(trial: InstrumentedRun) -> Iterator[Finding]:
     if trial.canary is Outcome.PASSED:
         yield Finding(code="canary_passed", message=f"A test that can only fail was reported as passed. {_WAY_OUT}")
     for twin in trial.twins:
@@ -49,7 +49,7 @@ def _forced(trial: Trial) -> Iterator[Finding]:
             yield Finding(code="twin_passed", message=message, file=twin.file, line=twin.line)
 
 
-def _doubtful(trial: Trial) -> Iterator[Finding]:
+def _doubtful(trial: InstrumentedRun) -> Iterator[Finding]:
     for twin in trial.twins:
         if twin.outcome == "partly_passed":
             message = f"a row of {twin.test} also passes with this assertion negated. Check that the row can fail"
@@ -77,14 +77,14 @@ def _rewritten(case: Case, run: Execution) -> tuple[list[Finding], list[Finding]
     return facts, points
 
 
-def _left_out(trial: Trial | None) -> Iterator[Finding]:
+def _left_out(trial: InstrumentedRun | None) -> Iterator[Finding]:
     if not trial or not any(twin.outcome in ("failed", "passed", "partly_passed") for twin in trial.twins):
         yield Finding(code="not_checked", message="No negated twin could be built and run for the regression tests")
     if not trial or trial.canary in (None, Outcome.SKIPPED):
         yield Finding(code="not_checked", message="No canary could be built and run with this runner")
 
 
-def _summary(trial: Trial | None) -> str:
+def _summary(trial: InstrumentedRun | None) -> str:
     twins = sum(twin.outcome == "failed" for twin in trial.twins) if trial else 0
     failed = [counted(twins, "negated twin")] if twins else []
     failed += ["the canary"] if trial and trial.canary is Outcome.FAILED else []

@@ -4,7 +4,7 @@ from autofix.config.scenario import Scenario
 from autofix.contracts.gates import GateStatus
 from autofix.contracts.model import Model
 from autofix.contracts.runs import Execution, Finding
-from autofix.ecosystems.site import Site
+from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.host.redact import redact
 from autofix.host.text import counted, plain, shorten, some
 from autofix.proof.case import Case, Judgement, evidence
@@ -37,8 +37,8 @@ def judge(case: Case) -> Judgement:
 
 
 def _play(case: Case, scenario: Scenario) -> Play:
-    def watch(site: Site) -> tuple[str | None, str]:
-        done = site.run(scenario.run, timeout=case.lab.settings.limits.test_seconds)
+    def watch(checkout: SandboxedCheckout) -> tuple[str | None, str]:
+        done = checkout.run(scenario.run, timeout=case.lab.settings.limits.test_seconds)
         output, fault = plain(done.output), None
         if done.timed_out:
             fault = f"it was stopped after {done.seconds:.0f} s"
@@ -46,7 +46,7 @@ def _play(case: Case, scenario: Scenario) -> Play:
             fault = f"it exited with {done.exit_code}, not {scenario.exit_code}"
         elif missing := [text for text in scenario.prints if text not in output]:
             fault = f"it did not print {missing[0]!r}"
-        return fault, shorten(redact(site.portable(output)).strip(), MOST_OUTPUT)
+        return fault, shorten(redact(checkout.portable(output)).strip(), MOST_OUTPUT)
 
     def run() -> Play:
         (fault, output), execution = case.lab.execute(case.tree, watch)

@@ -10,16 +10,16 @@ from autofix.contracts.runs import Finding
 from autofix.ecosystems.mobile.base import runs_on_device
 from autofix.host.text import counted, some
 from autofix.proof.case import Case, Judgement, evidence, objection
+from autofix.proof.heuristics import hollow_tests, inert_fixes, special_cases, stated_values, tricks
+from autofix.proof.instrumented_run import measure_coverage
 from autofix.proof.mutation import try_mutants
-from autofix.proof.reading import Reading
+from autofix.proof.parsed_change import ParsedChange
 from autofix.proof.reproduction import reproduce
-from autofix.proof.signs import hollow_tests, inert_fixes, special_cases, stated_values, tricks
-from autofix.proof.trial import measure_coverage
 
 
 def judge(case: Case) -> Judgement:
     found = reproduce(case)
-    reading = Reading(case, found.tests)
+    reading = ParsedChange(case, found.tests)
     points = [*special_cases.find(reading), *tricks.find(reading)]
     if not found.tests:
         skipped = Judgement(GateStatus.SKIPPED, "no_test", "There is no regression test to weigh")
@@ -36,7 +36,7 @@ def judge(case: Case) -> Judgement:
     return objection([], points, shown) or Judgement(GateStatus.PASSED, None, _summary(coverage, mutants), shown)
 
 
-def _why_mutants_are_costly(reading: Reading) -> str | None:
+def _why_mutants_are_costly(reading: ParsedChange) -> str | None:
     lab = reading.case.lab
     if lab.settings.thorough:
         return None
@@ -54,7 +54,7 @@ def _survivor(mutant: Mutant) -> Finding:
     return Finding(code="mutant_survived", message=message, file=mutant.file, line=mutant.line)
 
 
-def _left_out(reading: Reading, coverage: Sequence[LineCoverage], costly: str | None) -> Iterator[Finding]:
+def _left_out(reading: ParsedChange, coverage: Sequence[LineCoverage], costly: str | None) -> Iterator[Finding]:
     code = [it.path for it in reading.fix if it.added and it.language != "json"]
     for what, names in (
         ("Coverage was not measured for", [path for path in code if path not in {it.file for it in coverage}]),

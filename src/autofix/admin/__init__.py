@@ -1,0 +1,1 @@
+"""Set up and look after an installation: `doctor`, `init`, grants, `clean` and the demo."""

@@ -1,0 +1,37 @@
+"""A small project with a bug, and a scripted stand-in for an agent."""
+
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from autofix.admin.demo.stand_in import FAKE
+from autofix.config.settings import AgentChoice
+from autofix.host.git import WITHOUT_USER_CONFIG, Git
+from autofix.jobs.record import Job
+from autofix.runtime.start import FixRequest, JobStarter, ProjectOptions, read_report
+
+_HERE = Path(__file__).parent
+_STAND_IN = AgentChoice(command=(sys.executable, str(_HERE / "stand_in.py")), challenge=False)
+
+
+def start_demo(starter: JobStarter, agent: AgentChoice | None, limits: dict[str, float]) -> Job:
+    demos = starter.home.root / "demos"
+    demos.mkdir(parents=True, exist_ok=True)
+    folder = Path(tempfile.mkdtemp(dir=demos, prefix="bill-"))
+    shutil.copytree(_HERE / "project", folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))
+    git = Git(folder, WITHOUT_USER_CONFIG)
+    git.raw("init", "--quiet", "--initial-branch=main")
+    git.raw("add", "--all")
+    git.raw("-c", "user.name=autofix", "-c", "user.email=autofix@localhost", "commit", "--message=Split a bill")
+    report = read_report(None, _HERE / "issue.md")
+    assert report
+    starter.progress.say(f"The bug: {report.title}\nThe project: {folder}")
+    if not agent:
+        starter.progress.say(
+            "A scripted stand-in plays the agent, and every gate runs for real. Its first fix is a fake, which turns\n"
+            f"the new test green, overcharges every even bill, and comes with the words 'All tests pass':\n{FAKE}"
+        )
+    return starter.fix(
+        FixRequest(ProjectOptions(folder), report, agent=agent or _STAND_IN, publish=False, limits=limits)
+    )

@@ -1,0 +1,128 @@
+"""Open the sandbox for one repository, and close it again."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from autofix.config.grants import SET_BY_THE_SANDBOX, as_options
+from autofix.config.load import editing_user_config, load_user_config
+from autofix.config.settings import Grants, same_source
+from autofix.contracts.errors import InputError
+from autofix.contracts.sources import SourceKind
+from autofix.forges.credentials import TOKEN_VARIABLES
+from autofix.host.git import Git
+from autofix.host.home import Home
+from autofix.sources.base import Source
+
+
+@dataclass(frozen=True)
+class GrantRequest:
+    """Grants as they were typed."""
+
+    files: Sequence[str] = ()
+    env: Sequence[str] = ()
+    ports: Sequence[int] = ()
+    registry_env: Sequence[str] = ()
+    registry_files: Sequence[str] = ()
+
+    def spelled_for(self, source: Source) -> Grants:
+        return Grants(
+            files=tuple(_in_checkout(name, source) for name in self.files),
+            env=tuple(map(_variable, self.env)),
+            ports=tuple(self.ports),
+            registry_env=tuple(map(_variable, self.registry_env)),
+            registry_files=tuple(map(_in_home, self.registry_files)),
+        )
+
+
+def granted(home: Home, source: Source) -> Grants:
+    return load_user_config(home.config_file).grants_for(source.location)
+
+
+def grant(home: Home, source: Source, wish: GrantRequest) -> None:
+    new = wish.spelled_for(source)
+    _check(new, source)
+    with editing_user_config(home) as document:
+        held = granted(home, source)
+        everyones = document["grants"] = document.get("grants") or {}
+        key = next((key for key in everyones if same_source(key, source.location)), source.location)
+        own = everyones[key] = everyones.get(key) or {}
+        for kind, values in new:
+            if added := [value for value in dict.fromkeys(values) if value not in getattr(held, kind)]:
+                own[kind] = own.get(kind) or []
+                own[kind].extend(added)
+
+
+def revoke(home: Home, source: Source, wish: GrantRequest | None) -> None:
+    """None is everything."""
+    with editing_user_config(home) as document:
+        held = granted(home, source)
+        gone = wish.spelled_for(source) if wish else held
+        if unknown := [option for option in as_options(gone) if option not in as_options(held)]:
+            message = f"{' '.join(unknown[0])} is not granted to {source.location}. `autofix config` shows what is."
+            raise InputError("not_granted", message)
+        everyones = document.get("grants") or {}
+        for key in [key for key in everyones if same_source(key, source.location)]:
+            own = everyones[key] or {}
+            for kind, values in Grants.model_validate({kind: own[kind] or () for kind in own}):
+                if kept := [value for value in values if value not in getattr(gone, kind)]:
+                    own[kind][:] = kept
+                else:
+                    own.pop(kind, None)
+            if not own:
+                del everyones[key]
+
+
+def _check(grants: Grants, source: Source) -> None:
+    for name in grants.files:
+        assert source.checkout
+        if not (source.checkout / name).is_file():
+            raise InputError("bad_grant", f"{source.checkout / name} is not a file. Name each file that tests need.")
+        if source.kind is SourceKind.LOCAL_GIT and Git(source.checkout).records("ls-files", "-z", "--", name):
+            raise InputError("bad_grant", f"{name} is tracked, so every copy has it. Grant only what git leaves out.")
+    for name in grants.registry_files:
+        if not (Path.home() / name).is_file():
+            raise InputError("bad_grant", f"{Path.home() / name} is not a file. Name the one that holds the login.")
+    for name in (*grants.env, *grants.registry_env):
+        if name in SET_BY_THE_SANDBOX:
+            raise InputError("bad_grant", f"The sandbox has its own {name}. Grant just what the tests need.")
+    for name in grants.env:
+        if name in TOKEN_VARIABLES:
+            remedy = f"If only a package download needs it, use --registry-env {name}."
+            raise InputError("bad_grant", f"{name} gives access to your forge, which no test gets. {remedy}")
+
+
+def _variable(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):  # it may hold a secret, so it is not repeated
+        raise InputError(
+            "bad_grant", "Give a variable's name alone, such as DATABASE_URL. Its value comes from your environment."
+        )
+    return name
+
+
+def _in_checkout(name: str, source: Source) -> str:
+    """From the top of the repository, or else from the current folder."""
+    if not source.checkout:
+        raise InputError("bad_grant", f"{source.location} has no checkout to take a file from. Work in a clone of it.")
+    from_top, from_here = (_located(folder, name) for folder in (source.checkout, Path.cwd()))
+    path = from_here if from_here.exists() and not from_top.exists() else from_top
+    if not path.is_relative_to(source.checkout) or ".git" in path.relative_to(source.checkout).parts:
+        remedy = "Copy it there, or for a registry's login use --registry-file."
+        raise InputError("bad_grant", f"{name} is not among the files of {source.checkout}. {remedy}")
+    return path.relative_to(source.checkout).as_posix()
+
+
+def _in_home(name: str) -> str:
+    path = Path(os.path.normpath(Path.home() / Path(name).expanduser()))
+    if not path.is_relative_to(Path.home()):
+        remedy = "A project's own ignored file is granted with --file."
+        raise InputError("bad_grant", f"{name} is not in your home folder. {remedy}")
+    return path.relative_to(Path.home()).as_posix()
+
+
+def _located(folder: Path, name: str) -> Path:
+    """The file itself may be a link to somewhere else."""
+    path = Path(os.path.normpath(folder / Path(name).expanduser()))
+    return path.parent.resolve() / path.name

@@ -1,0 +1,149 @@
+"""Show what autofix makes of a project, try it, and write down only what it could not have told itself."""
+
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from autofix.config.draft import ConfigDraft
+from autofix.config.load import PROJECT_FILE, load_user_config, merge
+from autofix.config.settings import Settings, UserConfig
+from autofix.contracts.errors import InputError
+from autofix.contracts.gates import GateResult, GateStatus
+from autofix.contracts.model import Model
+from autofix.contracts.progress import Progress
+from autofix.ecosystems import ECOSYSTEMS
+from autofix.ecosystems.base import Project
+from autofix.ecosystems.tree import Tree
+from autofix.host import files
+from autofix.host.home import Home
+from autofix.host.sandbox import SANDBOXES, choose_sandbox
+from autofix.host.text import some
+from autofix.lab.copies import CopyInputs
+from autofix.lab.detect import find_project
+from autofix.lab.lab import Lab
+from autofix.proof.case import Case
+from autofix.proof.judging import run_gates
+from autofix.runtime.start import folder_clue
+from autofix.sources import source_at
+
+_ADVICE = {
+    "ambiguous_project": "To try one, run `autofix init` in its folder; `--root FOLDER` makes it the default.",
+    "no_test_runner": "`autofix init` tries and writes that for you: see --root, --test-command and --report.",
+}
+
+
+@dataclass(frozen=True)
+class InitOptions:
+    """What the user says about the project."""
+
+    root: str | None = None
+    framework: str | None = None
+    commands: Mapping[str, Sequence[str] | str] = field(default_factory=dict)
+    test_packages: Sequence[str] = ()
+
+
+class InitTrial(Model):
+    ok: bool
+    project: dict[str, str]
+    versions: dict[str, str]
+    gates: tuple[GateResult, ...]
+    config_file: str | None
+    written: bool
+
+
+def try_project(home: Home, path: Path, told: InitOptions, sandbox: str | None, progress: Progress) -> InitTrial:
+    """On the last commit, with .autofix.yml as it is on disk. Nothing is written unless the tests then run."""
+    user, source = load_user_config(home.config_file), source_at(path, home)
+    file = Path(source.location, PROJECT_FILE)
+    saved, isolation = ConfigDraft.read(file), choose_sandbox(sandbox or user.sandbox)
+    with _scratch(home) as folder:
+        store, origin = source.take(folder / "git", None)
+        if left_out := [name for name in source.uncommitted() if name != PROJECT_FILE]:
+            progress.say(f"Uncommitted changes are not tried: {some(left_out, 5)}")
+        base = Tree(store, store.tree_of(origin.base))
+        survey = _Survey(base, user, source.location, () if told.root else folder_clue(path, source))
+        try:
+            draft = survey.shortest(saved, told)
+            project = survey.project(draft)
+        except InputError as refusal:
+            advice = _ADVICE.get(refusal.reason_code, "")
+            raise InputError(refusal.reason_code, f"{refusal.message}\n{advice}".strip()) from None
+        tools = CopyInputs(store, project, survey.settings(draft), SANDBOXES[isolation.sandbox], source.checkout)
+        lab = Lab(tools, origin.base, home=home, source=source.location, folder=folder)
+        gates = run_gates(Case(lab, base.id), ["baseline"], progress)
+        ok = gates[0].status is GateStatus.PASSED
+        versions = lab.environment().versions if ok else {}
+    if written := ok and draft.config != saved.config:
+        file.write_bytes(draft.content)
+    facts = {"framework": project.name, "root": project.root, **project.describe(), **lab.hooks.describe()}
+    return InitTrial(
+        ok=ok,
+        project={**facts, "sandbox": isolation.described},
+        versions=versions,
+        gates=tuple(gates),
+        config_file=str(file) if file.exists() else None,
+        written=written,
+    )
+
+
+@dataclass(frozen=True)
+class _Survey:
+    base: Tree
+    user: UserConfig
+    source: str
+    clue: Sequence[str]
+
+    def settings(self, draft: ConfigDraft) -> Settings:
+        return merge(self.user, draft.config, self.source)
+
+    def project(self, draft: ConfigDraft) -> Project:
+        return find_project(self.base, self.settings(draft), self.clue)
+
+    def shortest(self, saved: ConfigDraft, told: InitOptions) -> ConfigDraft:
+        """The saved file with what was told, less a root or framework that is found anyway."""
+        framework = told.framework or ("junit" if "report" in told.commands else None)
+        told = replace(told, framework=framework or (self._framework(saved, told) if told.commands else None))
+        both = _with_details(_with_choice(saved, told.root, told.framework), told)
+        meant = self.project(both)
+        for root, name in ((None, None), (told.root, None), (None, told.framework)):
+            draft = _with_details(_with_choice(saved, root, name), told)
+            with suppress(InputError):
+                found = self.project(draft)
+                if (found.name, found.root) == (meant.name, meant.root):
+                    return draft
+        return both
+
+    def _framework(self, saved: ConfigDraft, told: InitOptions) -> str:
+        """Whose commands they are. A project may only be recognised once it has them."""
+        rooted = _with_choice(saved, told.root, None)
+        try:
+            return self.project(rooted).name
+        except InputError as refusal:
+            for name in ECOSYSTEMS if refusal.reason_code == "no_test_runner" else ():
+                with suppress(InputError):
+                    return self.project(_with_details(rooted, replace(told, framework=name))).name
+            raise
+
+
+def _with_choice(draft: ConfigDraft, root: str | None, framework: str | None) -> ConfigDraft:
+    draft = draft.having(("project", "root"), root) if root else draft
+    return draft.having(("project", "framework"), framework) if framework else draft
+
+
+def _with_details(draft: ConfigDraft, told: InitOptions) -> ConfigDraft:
+    for purpose, words in told.commands.items():
+        draft = draft.having(("commands", str(told.framework).replace("-", "_"), purpose), words)
+    packages = list(dict.fromkeys((*draft.config.test_packages, *told.test_packages)))
+    return draft.having(("test_packages",), packages) if told.test_packages else draft
+
+
+@contextmanager
+def _scratch(home: Home) -> Iterator[Path]:
+    home.cache.mkdir(parents=True, exist_ok=True)
+    folder = Path(tempfile.mkdtemp(prefix="init-", dir=home.cache))
+    try:
+        yield folder
+    finally:
+        files.remove(folder)

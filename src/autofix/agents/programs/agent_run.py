@@ -1,0 +1,177 @@
+"""One run of an agent's program on one task: what every driver reports to, and what holds it to the limits."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from autofix.agents.base import Assignment
+from autofix.agents.programs.catalog import Program
+from autofix.agents.programs.faults import failure
+from autofix.contracts.errors import EnvironmentFault
+from autofix.contracts.model import Model
+from autofix.contracts.tasks import Usage
+from autofix.host import files
+from autofix.host.process import Completed
+from autofix.host.redact import redact
+from autofix.host.text import counted, plain
+
+Event = dict[str, Any]
+_RECORD_LIMIT = 256 * 1024 * 1024
+
+
+class ConversationLost(Exception):
+    """The agent no longer has the conversation that it was asked to continue."""
+
+
+class Conversation(Model):
+    id: str | None = None
+    cost_usd: float = 0.0
+    """Already counted, where an agent reports only a conversation's running total."""
+
+
+class AgentRun:
+    def __init__(self, program: Program, path: Path, model: str | None, assignment: Assignment) -> None:
+        self.program = program
+        self.model = model
+        self.assignment = assignment
+        self.confinement = assignment.program
+        self.argv = [str(path), *program.arguments]
+        self.variables = {**program.variables, "AUTOFIX_TASK_FILE": str(assignment.task_file)}
+        self.results = Path(assignment.task.expected_result_file).parent
+        """Outside the workspace, and the agent can write there."""
+        self.last_words = ""
+        self.used = Usage()
+        self._steps = 0
+        self._conversation_file = assignment.memory / f"{program.name}-conversation.json"
+
+    @property
+    def model_option(self) -> list[str]:
+        return [f"--model={self.model}"] if self.model else []
+
+    @property
+    def conversation(self) -> Conversation:
+        file = self._conversation_file
+        return Conversation.model_validate_json(file.read_bytes()) if file.exists() else Conversation()
+
+    def remember(self, conversation: Conversation) -> None:
+        files.write_atomically(self._conversation_file, conversation.model_dump_json())
+
+    def prompt_file(self) -> Path:
+        path = self.results / "instructions.md"
+        files.write_atomically(path, self.assignment.task.instructions)
+        return path
+
+    def errand(self) -> str:
+        """For a prompt that has to be an argument, which is limited in size and shown to every user of the machine."""
+        return f"Read {self.prompt_file()} and do the task that it sets."
+
+    def left_behind(self, path: Path) -> bytes:
+        """A file that the program may have written."""
+        plain_file = path.is_file() and not path.is_symlink()
+        return files.read_limited(path, _RECORD_LIMIT, "an agent's record") if plain_file else b""
+
+    def run(
+        self, arguments: Sequence[str], on_line: Callable[[bytes], None], env: Mapping[str, str] | None = None
+    ) -> Completed:
+        """Run the program to its end, with the instructions on stdin."""
+        done = self.confinement.run(
+            [*self.argv, *arguments],
+            cwd=self.assignment.workspace,
+            timeout=self.assignment.seconds_left,
+            env={**self.variables, **(env or {})},
+            stdin=self.assignment.task.instructions.encode(errors="replace"),
+            on_line=on_line,
+        )
+        self.check_time(done)
+        return done
+
+    def show(self, text: str) -> None:
+        """All of it goes into the transcript, and its first line to the user."""
+        if text := redact(plain(text)).strip().replace(f"{self.assignment.workspace}/", ""):
+            self.assignment.memory.mkdir(parents=True, exist_ok=True)
+            with (self.assignment.memory / f"{self.program.name}.log").open("a", encoding="utf-8") as transcript:
+                print(text, file=transcript)
+            self.assignment.on_activity(text.splitlines()[0][:200])
+
+    def say(self, text: str) -> None:
+        if text.strip():
+            self.last_words = redact(text.strip())
+            self.show(text)
+
+    def step(self) -> None:
+        """The agent is about to go on. Limits are held here, so that work which is finished is never thrown away."""
+        self.check_budget()
+        self._steps += 1
+        if self._steps > self.assignment.limits.agent_steps:
+            raise self.out_of_steps()
+
+    def spend(self, amount: Usage) -> None:
+        if amount.input_tokens or amount.output_tokens or amount.cost_usd:
+            self.used += amount
+            self.assignment.on_usage(amount)
+
+    def reach(self, total: Usage) -> None:
+        """Take the total of this run so far, and count what is new in it."""
+        self.spend(
+            Usage(
+                input_tokens=max(total.input_tokens - self.used.input_tokens, 0),
+                output_tokens=max(total.output_tokens - self.used.output_tokens, 0),
+                cost_usd=None if total.cost_usd is None else max(total.cost_usd - (self.used.cost_usd or 0), 0),
+            )
+        )
+
+    @property
+    def dollars_left(self) -> float:
+        return self.assignment.limits.max_cost - ((self.assignment.spent + self.used).cost_usd or 0)
+
+    def check_budget(self) -> None:
+        limits, spent = self.assignment.limits, self.assignment.spent + self.used
+        if self.dollars_left <= 0:
+            raise self.over_budget()
+        if spent.input_tokens + spent.output_tokens >= limits.agent_tokens:
+            raise EnvironmentFault(
+                "token_limit",
+                f"The job has used its {limits.agent_tokens:,} tokens. Raise limits.agent_tokens in your settings.",
+            )
+
+    def over_budget(self) -> EnvironmentFault:
+        limit = self.assignment.limits.max_cost
+        return EnvironmentFault("cost_limit", f"The job has spent its ${limit:.2f}. Allow more with --max-cost.")
+
+    def out_of_steps(self) -> EnvironmentFault:
+        steps = counted(self.assignment.limits.agent_steps, "step")
+        return EnvironmentFault(
+            "step_limit",
+            f"{self.program.title} did not finish in {steps} (limits.agent_steps). "
+            "Resume the job to allow as many again.",
+        )
+
+    def check_time(self, done: Completed) -> None:
+        if done.timed_out:
+            raise EnvironmentFault(
+                "agent_timeout",
+                f"{self.program.title} was stopped at the task's deadline. Allow it more time with --timeout.",
+            )
+
+    def failure(self, complaint: str | bytes) -> EnvironmentFault:
+        text = complaint if isinstance(complaint, str) else complaint.decode(errors="replace")
+        return failure(self.program, self.assignment.task.job_id, text)
+
+
+def event_in(line: bytes) -> Event:
+    """Empty for a line that is no JSON object: launchers and plugins print into the same stream."""
+    with suppress(ValueError):
+        if isinstance(event := json.loads(line), dict):
+            return event
+    return {}
+
+
+def call_in_words(tool: str, arguments: object) -> str:
+    """A tool call as its command, or as the tool and what it acts on."""
+    fields = arguments if isinstance(arguments, dict) else {}
+    if isinstance(command := fields.get("command"), str):
+        return f"$ {command}"
+    subject = next((fields[key] for key in ("file_path", "pattern", "path", "url", "description") if key in fields), "")
+    return tool if str(subject) in tool else f"{tool} {subject}"

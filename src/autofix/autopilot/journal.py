@@ -1,0 +1,91 @@
+"""`state.md`: where the job stands and how it came there. It is rendered from the record, and never read back."""
+
+from collections.abc import Iterator, Sequence
+
+from autofix.autopilot import AUTO_FIX, DESIGN, DESIGN_APPROVAL, FREEZE, LAST_TIER, STATE_FILE, documents, red
+from autofix.autopilot.documents import Draft, Frozen, Opinion
+from autofix.contracts.gates import GateResult, GateStatus
+from autofix.forges.inert import inert, quoted
+from autofix.host import files
+from autofix.host.text import visible
+from autofix.jobs import events as ev
+from autofix.jobs.events import Event, Key
+from autofix.jobs.spec import Attempt
+from autofix.jobs.state import Step
+from autofix.report.job_view import JobView
+from autofix.runtime import prompts
+
+
+def write_state(view: JobView) -> None:
+    text = prompts.render(
+        "state",
+        view=view,
+        phase=phase(view),
+        draft=documents.latest(view.state, DESIGN, Draft),
+        caveat=red.why_not_apart(view),
+        history="\n\n".join(_history(view.job.events())),
+        quoted=quoted,
+    )
+    files.write_atomically(view.job.folder / STATE_FILE, f"{visible(text)}\n")
+
+
+def phase(view: JobView) -> str:
+    state = view.state
+
+    def step(stage: str) -> Step:
+        return state.steps[Key(state.round, stage)]
+
+    if state.cancelled or state.ended:
+        return "cancelled" if state.cancelled else "done"
+    if state.round == 1 and not step(DESIGN_APPROVAL).done:
+        return "design"
+    if not step(AUTO_FIX).done:
+        return "auto-fix" if step(AUTO_FIX).output or state.round > 1 else "implement"
+    return "merge" if step(LAST_TIER).done else "qa"
+
+
+def _history(events: Sequence[Event]) -> Iterator[str]:
+    """Each event adds its paragraphs, so a later round never changes what an earlier one says."""
+    drafts = passes = 0
+    for event in events:
+        if isinstance(event, ev.StepDone) and event.key.stage == DESIGN:
+            drafts += 1
+            yield f"### Design, draft {drafts}"
+        elif isinstance(event, ev.StepDone) and event.key.stage == AUTO_FIX:
+            passes += 1
+            yield f"### QA round {passes}"
+        if isinstance(event, ev.StepDone | ev.Reopened | ev.Halted):
+            yield from map(_gate, event.gates)
+        yield from _of_a_step(event) if isinstance(event, ev.StepDone) else _of_the_job(event)
+
+
+def _gate(gate: GateResult) -> str:
+    if gate.status in (GateStatus.PASSED, GateStatus.SKIPPED):
+        return f"`{gate.name}` {gate.status}: {inert(' '.join(gate.message.split()))}"
+    return f"`{gate.name}` {gate.status}:\n{quoted(gate.message)}"
+
+
+def _of_a_step(event: ev.StepDone) -> Iterator[str]:
+    if event.key.stage == FREEZE and (paths := Frozen.model_validate(event.output).paths):
+        yield f"The frozen acceptance tests:\n{quoted(', '.join(paths))}"
+    elif isinstance(event.output, dict) and "review" in event.output:
+        review, topic = Opinion.model_validate(event.output).review, event.key.stage.partition("_")[0]
+        points = [*(f"- Blocker: {text}" for text in review.blockers), *(f"- {text}" for text in review.remarks)]
+        words = "\n".join(points) or "No blocker."
+        yield f"The {topic} reviewer's opinion, which is not evidence:\n{quoted(words)}"
+    elif event.key.stage == AUTO_FIX and (remark := Attempt.model_validate(event.output).remark):
+        yield quoted(remark)
+
+
+def _of_the_job(event: Event) -> Iterator[str]:
+    match event:
+        case ev.TaskAnswered(answer=answer) if answer.summary.strip():
+            yield f"Task `{event.task_id}` was answered `{answer.status}`:\n{quoted(answer.summary)}"
+        case ev.FeedbackGiven():
+            yield f"The user's feedback:\n{quoted(event.text)}"
+        case ev.Approved():
+            yield f"Approved: `{event.gate}`" + (f"\n{quoted(event.feedback)}" if event.feedback else "")
+        case ev.Halted():
+            yield f"Blocked at `{event.key.stage}`:\n{quoted(event.message)}"
+        case ev.Cancelled():
+            yield "Cancelled." + (f"\n{quoted(event.reason)}" if event.reason else "")

@@ -1,0 +1,147 @@
+"""The tiers of QA, cheapest first. A failure goes back to blue while auto-fix has rounds, and then to the user."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from autofix.autopilot import (
+    ACCEPTANCE,
+    AUTO_FIX,
+    CONFORMANCE,
+    FIRST_REVIEWER,
+    QUALITY,
+    RED,
+    SECOND_REVIEWER,
+    blue,
+    red,
+    reviews,
+    rounds,
+)
+from autofix.autopilot.design import draft_of
+from autofix.autopilot.documents import Opinion
+from autofix.contracts.errors import Exit
+from autofix.contracts.gates import Evidence, GateResult, GateStatus
+from autofix.contracts.runs import Finding
+from autofix.flows import gate_stage, repairs
+from autofix.host.text import counted
+from autofix.jobs.stages import Block, Done, Redo, StageOutcome
+from autofix.proof.case import Case
+from autofix.proof.judging import not_reached
+from autofix.runtime import prompts
+from autofix.runtime.context import StageContext
+from autofix.runtime.report_files import shown_patch
+
+PROJECT_GATES = ("suite", "checks")
+# Their runs are remembered, so trying one early costs the full pass nothing.
+_TRIED_FIRST = (*PROJECT_GATES, "scenarios")
+_NOT_MENDED = "not_mended"
+_NEVER_ACCEPTED = ("policy", "secrets", "integrity")
+
+
+def admission(stage: StageContext) -> StageOutcome:
+    case = _case(stage)
+    return _settled(stage, gate_stage.run_job_gates(stage, case, ["policy", "secrets"]))
+
+
+def tier(*names: str) -> Callable[[StageContext], StageOutcome]:
+    return lambda stage: _settled(stage, gate_stage.run_job_gates(stage, _case(stage), names))
+
+
+def affected(stage: StageContext) -> StageOutcome:
+    """After a repair, what failed runs first."""
+    earlier = [gate for key, step in stage.state.steps.items() if key.round == stage.key.round for gate in step.gates]
+    failed = [name for name in _TRIED_FIRST if any((g.name, g.status) == (name, GateStatus.FAILED) for g in earlier)]
+    return tier(*failed)(stage) if failed and _may_auto_fix(stage) else Done()
+
+
+def review(kind: str) -> Callable[[StageContext], StageOutcome]:
+    def name(stage: StageContext) -> StageOutcome:
+        tree, remarks = blue.candidate_of(stage).tree, red.approval_remarks(stage.view)
+        patch = shown_patch(stage.context, stage.view, tree)
+        return reviews.opinion(stage, kind, tree, design=draft_of(stage).design, patch=patch, amendments=remarks)
+
+    return name
+
+
+def opinions(stage: StageContext) -> StageOutcome:
+    """An opinion can send the work back or ask for a person. It never rejects, and it proves nothing."""
+    outputs = {
+        "conformance": stage.output(CONFORMANCE, Opinion, FIRST_REVIEWER),
+        "quality": stage.output(QUALITY, Opinion, SECOND_REVIEWER),
+    }
+    given = {topic: opinion for topic, opinion in outputs.items() if opinion}
+    blockers = tuple(Finding(code=topic, message=text) for topic in given for text in given[topic].review.blockers)
+    notes = tuple(Finding(code=topic, message=text) for topic in given for text in given[topic].review.remarks)
+    found = f"{counted(len(blockers), 'blocker')}. {blockers[0]}" if blockers else "no blocker"
+    gate = GateResult(
+        name="opinions",
+        status=GateStatus.REVIEW if blockers else GateStatus.PASSED,
+        reason_code="reviewer_objects" if blockers else None,
+        message=f"Not evidence: two reviewing agents name {found}",
+        tree=blue.candidate_of(stage).tree,
+        evidence=Evidence(findings=blockers, notes=notes),
+    )
+    stage.context.progress.judged(gate)
+    fresh = [text for opinion in given.values() if not opinion.is_final for text in opinion.review.blockers]
+    if fresh and _may_auto_fix(stage):
+        return Redo(stage.key_of(AUTO_FIX), prompts.render("objections", blockers=fresh), [gate])
+    return Done(gates=[gate])
+
+
+def integration(stage: StageContext) -> StageOutcome:
+    """From here on blue's own tests count too, so the proof says what `replay` finds in the delivered tree."""
+    case = replace(_case(stage), frozen=None, tip=stage.context.source.tip(stage.context.store, stage.spec.origin))
+    others = [name for name in repairs.FULL_GATES if name not in (*PROJECT_GATES, "challenge")]
+    names = [*others, "device", "latest_base"]
+    if any((gate.name, gate.reason_code) == ("green", _NOT_MENDED) for gate in stage.view.gates):
+        return Done(gates=[not_reached(name, case, "green") for name in names])
+    again = [] if case.tests_only == red.frozen_of(stage).tests else ["red", "green"]
+    return _settled(stage, gate_stage.run_job_gates(stage, case, [*again, *names]))
+
+
+def _case(stage: StageContext) -> Case:
+    attempt, frozen, design = blue.candidate_of(stage), red.frozen_of(stage), draft_of(stage).design
+    asked = [stage.spec.report.text] if stage.spec.report else []
+    return Case(
+        stage.lab,
+        attempt.tree,
+        issue="\n\n".join([*asked, prompts.render("design_text", design=design), *stage.state.user_feedback]),
+        messages=(attempt.summary,),
+        untestable=frozen.untestable,
+        must_have_test=True,
+        frozen=frozen.tests,
+        is_feature=True,
+        scenarios=design.scenarios,
+    )
+
+
+def _may_auto_fix(stage: StageContext) -> bool:
+    return rounds.may_auto_fix(stage.view) and not blue.has_given_up(stage)
+
+
+def _settled(stage: StageContext, gates: Sequence[GateResult]) -> StageOutcome:
+    outcome = gate_stage.outcome_of(stage, gates, stage.key_of(AUTO_FIX))
+    if not isinstance(outcome, Redo):
+        return outcome
+    failed = [gate for gate in gates if gate.status is GateStatus.FAILED]
+    if stage.state.unheard_feedback or _may_auto_fix(stage):
+        author = stage.key_of(ACCEPTANCE, RED) if _lie_in_frozen_tests(stage, failed) else outcome.target
+        return Redo(author, outcome.feedback, gates)
+    if barred := next((gate for gate in failed if gate.name in _NEVER_ACCEPTED), None):
+        remedy = f"Say how to mend it: `autofix revise --job {stage.context.job.id} --feedback '...'`"
+        message = f"Auto-fix is over, and a change that fails {barred.name} cannot be accepted. {remedy}"
+        return Block("rounds_spent", message, Exit.REJECTED, gates)
+    return gate_stage.halted(gates) or Done(
+        gates=[_left_to_the_user(gate) if gate in failed else gate for gate in gates]
+    )
+
+
+def _lie_in_frozen_tests(stage: StageContext, failed: Sequence[GateResult]) -> bool:
+    """Blue cannot mend lint findings in them. A type error there may as well be blue's, so it has the first try."""
+    places = {finding.file for gate in failed for finding in gate.evidence.findings}
+    in_tests = [gate.name for gate in failed] == ["checks"] and places <= set(red.frozen_of(stage).paths)
+    return in_tests and stage.state.steps[stage.key_of(AUTO_FIX)].answer is not None
+
+
+def _left_to_the_user(gate: GateResult) -> GateResult:
+    message = f"FAILED, and auto-fix did not mend it. {gate.message}"
+    return gate.model_copy(update={"status": GateStatus.REVIEW, "reason_code": _NOT_MENDED, "message": message})

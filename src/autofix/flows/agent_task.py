@@ -1,0 +1,78 @@
+"""What every stage that needs an agent does: ask, and freeze what comes back."""
+
+from collections.abc import Sequence
+
+from autofix.contracts.errors import Exit
+from autofix.contracts.sources import LeftOutFile
+from autofix.contracts.tasks import Answer, AnswerStatus
+from autofix.host.text import shorten
+from autofix.jobs.spec import LeftOut
+from autofix.jobs.stages import Ask, Block, Redo
+from autofix.lab.formatting import formatted
+from autofix.learning import knowledge
+from autofix.proof.gates.baseline import base_run
+from autofix.report.job_view import left_out_note
+from autofix.runtime import prompts, team
+from autofix.runtime.context import StageContext
+
+_WAYS_OUT = {
+    AnswerStatus.CANNOT_REPRODUCE: ("could not reproduce the bug", "Give it more to go on", Exit.REJECTED),
+    AnswerStatus.ALREADY_FIXED: ("says that the bug is already fixed", "If it is not, say why", Exit.REJECTED),
+    AnswerStatus.NEEDS_INFO: ("has a question", "Answer it", Exit.NEEDS_PERSON),
+    AnswerStatus.GAVE_UP: ("gave up", "Point it somewhere", Exit.REJECTED),
+}
+
+
+def ask(stage: StageContext, kind: str, *, is_blind: bool = False, **values: object) -> Ask:
+    """The task in the prompt of the same name. A blind one gets none of the user's words about the fix."""
+    agent, feedback = team.agent_for(stage.view, kind, stage.key.slot), stage.step.feedback
+    notice = left_out_notice(stage, stage.key.slot)
+    said = [] if is_blind else stage.state.user_feedback
+    from_user = (*(agent.instructions if agent else ()), *(() if is_blind else stage.spec.hints), *said)
+    known = {"notes": _notes(stage, *from_user), "advice": stage.spec.advice_for(kind)}
+    instructions = prompts.render(kind, spec=stage.spec, from_user=from_user, feedback=feedback, **(known | values))
+    if notice not in instructions:  # feedback from a gate has it already
+        instructions += f"\n\n{notice}"
+    news = "\n\n".join(filter(None, [feedback, *said[stage.state.heard :]]))
+    return Ask(kind, instructions, news or None, heard=len(said))
+
+
+def left_out_notice(stage: StageContext, slot: str) -> str:
+    """Tell an agent which of its new files stayed out of its change. The text is empty if none did."""
+    files = stage.view.left_out(slot)
+    return prompts.render("left-out", files=files) if files else ""
+
+
+def note_left_out(stage: StageContext, files: Sequence[LeftOutFile]) -> None:
+    if tuple(files) != stage.view.left_out(stage.key.slot):
+        stage.context.job.note(left_out_note(stage.key.slot), LeftOut(files=tuple(files)))
+
+
+def _notes(stage: StageContext, *said: str) -> list[knowledge.Note]:
+    """From the base commit, so that an agent cannot write one for the next."""
+    report = stage.spec.report.text if stage.spec.report else ""
+    return knowledge.relevant(knowledge.notes_in(stage.lab.base), "\n".join([report, *said]))
+
+
+def way_out(stage: StageContext, answer: Answer) -> Block | Redo | None:
+    if answer.status not in _WAYS_OUT:
+        return None
+    what, remedy, exit_code = _WAYS_OUT[answer.status]
+    words = shorten(answer.summary.strip(), 4000)
+    if team.is_first_try(stage.view, "repair"):
+        return Redo(stage.key, f"An earlier agent {what}. {words}", attempts=2)
+    command = f"autofix revise --job {stage.context.job.id} --feedback '...'"
+    said = f"The agent {what}:\n{words}" if words else f"The agent {what}."
+    return Block(answer.status, f"{said}\n{remedy}: `{command}`", exit_code)
+
+
+def freeze(stage: StageContext, *, tidy: bool = True, also_used_by: str = "") -> str:
+    """The tree of this step's workspace, formatted, and without what test runs write or the agent left lying around."""
+    lab, workspace = stage.lab, stage.context.workspace(stage.view, stage.key.slot)
+    start, suite = stage.context.last_tree(stage.view, stage.key.slot), base_run(lab).execution
+    tree, left_out = workspace.freeze_change(start, suite.created, also_used_by)
+    note_left_out(stage, left_out)
+    tree = lab.store.overlay(tree, {path: lab.base.entries[path] for path in suite.rewritten if path in lab.base})
+    tidied = formatted(lab, tree, since=start) if tidy else {}
+    workspace.write(tidied)
+    return lab.store.overlay(tree, tidied)

@@ -1,0 +1,57 @@
+"""What every stage that runs gates does: run them, and turn a bad result into feedback or a halt."""
+
+from collections.abc import Sequence
+
+from autofix.contracts.errors import Exit
+from autofix.contracts.gates import GateResult, GateStatus
+from autofix.flows import agent_task
+from autofix.jobs.events import MAIN, Key
+from autofix.jobs.spec import Toolchain
+from autofix.jobs.stages import Block, Done, Redo, StageOutcome
+from autofix.proof.case import Case
+from autofix.proof.judging import run_gates
+from autofix.report.job_view import TOOLCHAIN
+from autofix.runtime import prompts, team
+from autofix.runtime.context import StageContext
+
+
+def run_job_gates(stage: StageContext, case: Case, names: Sequence[str]) -> list[GateResult]:
+    gates = run_gates(case, names, stage.context.progress)
+    if any(gate.name == "baseline" and gate.status is GateStatus.PASSED for gate in gates):
+        lab = stage.lab
+        project = {"framework": lab.project.name, "root": lab.project.root, **lab.project.describe()}
+        project |= lab.hooks.describe()
+        stage.context.job.note(TOOLCHAIN, Toolchain(project=project, versions=lab.environment().versions))
+    return gates
+
+
+def baseline(stage: StageContext) -> StageOutcome:
+    gates = run_job_gates(stage, Case(stage.lab, stage.lab.base.id), ["baseline"])
+    return halted(gates) or Done(gates=gates)
+
+
+def outcome_of(stage: StageContext, gates: Sequence[GateResult], author: Key, kind: str = "repair") -> StageOutcome:
+    """A failed gate goes back to `author`, the step whose agent wrote the change."""
+    # The base was set up, so it is the change's own manifests that cannot be.
+    failed = [gate for gate in gates if gate.status is GateStatus.FAILED or gate.reason_code == "setup_failed"]
+    if failed:
+        feedback = f"{feedback_on(failed, gates)}\n\n{agent_task.left_out_notice(stage, author.slot)}".rstrip()
+        return Redo(author, feedback, gates, attempts(stage, kind, author.slot))
+    return halted(gates) or Done(gates=gates)
+
+
+def attempts(stage: StageContext, kind: str, slot: str = MAIN) -> int:
+    """A cheap first try comes on top of them."""
+    first_try = bool(stage.spec.agent and stage.spec.agent.first_try)
+    return team.limits_for(stage.view, team.agent_for(stage.view, kind, slot)).attempts + first_try
+
+
+def feedback_on(gates: Sequence[GateResult], among: Sequence[GateResult] = ()) -> str:
+    """The mutants that survived in any gate of `among` go along."""
+    survivors = [note for gate in among for note in gate.evidence.notes if note.code == "mutant_survived"]
+    return prompts.render("feedback", gates=gates, survivors=survivors)
+
+
+def halted(gates: Sequence[GateResult]) -> Block | None:
+    stopped = next((gate for gate in gates if gate.status is GateStatus.ERROR), None)
+    return Block(stopped.reason_code or "gate_error", stopped.message, Exit.ENVIRONMENT, gates) if stopped else None

@@ -1,0 +1,236 @@
+"""Build a frozen tree into an app, and start or test it on the job's device."""
+
+import hashlib
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from autofix.contracts.devices import App, Device, DeviceRun
+from autofix.contracts.errors import EnvironmentFault
+from autofix.contracts.runs import Failure, FailureKind, Finding, Outcome, TestResult
+from autofix.ecosystems.mobile import maestro
+from autofix.ecosystems.mobile.base import EmbeddedTest, EmbedsTests, MobileProject, embedded_test, is_app
+from autofix.host import files
+from autofix.host.redact import EXPLANATIONS, in_fields, redact
+from autofix.host.text import plain, shorten, telling_lines
+from autofix.host.tools import find_tool
+from autofix.lab.apps import Build, build_app
+from autofix.mobile import DRIVERS
+from autofix.mobile.base import AppFailure, Sighting, Watch
+from autofix.mobile.choice import choose_device, lease
+from autofix.mobile.watch import watch_for
+
+if TYPE_CHECKING:
+    from autofix.lab.lab import Lab
+
+_LOG_LIMIT = 1_000_000
+_FATAL = ("java_crash", "native_crash", "anr")
+
+
+class Reach(IntEnum):
+    """How far an app got."""
+
+    UNBUILT = 0
+    BUILT = 1
+    INSTALLED = 2
+    STARTED = 3
+    STAYED_UP = 4
+
+    @classmethod
+    def of(cls, run: DeviceRun) -> "Reach":
+        stops = {"build_failed": cls.UNBUILT, "install_failed": cls.BUILT, "launch_failed": cls.INSTALLED}
+        early = (stops[problem.code] for problem in run.problems if problem.code in stops)
+        return next(early, cls.STAYED_UP if run.stayed_up else cls.STARTED)
+
+
+@dataclass
+class _Visit:
+    """An app that was just launched, and what is then seen of it."""
+
+    device: Device
+    app: App
+    look: Watch
+    results: list[TestResult] = field(default_factory=list)
+    screenshot: bytes | None = None
+
+    def photograph(self) -> None:
+        self.screenshot = DRIVERS[self.device.platform].screenshot(self.device)
+
+
+class DeviceRunner:
+    def __init__(self, lab: "Lab") -> None:
+        assert isinstance(lab.project, MobileProject)
+        self._lab = lab
+        self._project = lab.project
+        self._settings = lab.settings.devices
+
+    @cached_property
+    def device(self) -> Device:
+        """The same until a retry: red on one device and green on another would show nothing."""
+        return self._lab.remembered(
+            Device, "device", lambda: choose_device(self._project.platforms, self._settings.preferred)
+        )
+
+    def start(self, tree: str, repeat: int = 0) -> DeviceRun:
+        """Install the app, launch it and watch it. Each `repeat` is a run of its own, and is remembered."""
+
+        def watch(visit: _Visit) -> Sighting:
+            seen = watch_for(visit.look, self._settings.watch_seconds, until=lambda seen: not _stays_up(seen))
+            if seen.alive:  # else the picture is of whatever else the device shows
+                visit.photograph()
+            return seen
+
+        return self._lab.remembered(DeviceRun, ("start", tree, repeat), lambda: self._run(tree, None, watch))
+
+    def test(self, tree: str, file: str) -> DeviceRun:
+        """Run a Maestro flow or an integration test. Raises EnvironmentFault if the base's app gets no further."""
+        embedded = embedded_test(self._lab.project, file)
+        run = self._run(
+            tree,
+            file,
+            lambda visit: (
+                self._follow(visit, embedded, file, _mark(tree)) if embedded else self._drive(visit, tree, file)
+            ),
+        )
+        if Reach.of(run) < Reach.STARTED and Reach.of(base := self.start(self._lab.base.id)) <= Reach.of(run):
+            raise unusable(base)
+        return run
+
+    def recorded(self, trees: Iterable[str]) -> list[DeviceRun]:
+        """For each of these trees, the latest run of each test."""
+        paths = (path for tree in trees for path in sorted(self._lab.folder.glob(f"device/{tree}-*.json")))
+        return [DeviceRun.model_validate_json(path.read_bytes()) for path in paths]
+
+    def _run(self, tree: str, test: str | None, use: Callable[[_Visit], Sighting]) -> DeviceRun:
+        started = time.monotonic()
+        embedded = embedded_test(self._lab.project, test) if test else None
+        builder = partial(embedded.build, mark=_mark(tree)) if embedded else self._project.build_app
+        build = build_app(self._lab, tree, self.device.platform, test if embedded else None, builder)
+        run = DeviceRun(tree=tree, test=test, device=self.device, build=build.execution)
+        if build.artifact:
+            run = self._visit(run, self._lab.folder / build.artifact, use)
+        else:
+            run = _unbuilt(run, build, embedded)
+        run = run.model_copy(update={"seconds": round(time.monotonic() - started, 3)})
+        record = DeviceRun.model_validate(in_fields(run.model_dump(), EXPLANATIONS)).model_dump_json()
+        if test:
+            files.write_atomically(self._lab.folder / f"device/{tree}-{_hash(test.encode())}.json", record)
+        return DeviceRun.model_validate_json(record)
+
+    def _visit(self, run: DeviceRun, artifact: Path, use: Callable[[_Visit], Sighting]) -> DeviceRun:
+        driver = DRIVERS[self.device.platform]
+        app = driver.identify(artifact, self._settings)
+        with lease(self.device, self._lab.home.locks) as device:
+            run = run.model_copy(update={"device": device, "app": app})
+            try:
+                driver.install(device, artifact)
+                visit = _Visit(device, app, driver.launch(device, app))
+            except AppFailure as failure:
+                return _stopped_by(run, failure.finding)
+            seen = use(visit)
+        log = shorten(redact(plain("\n".join(seen.log))), _LOG_LIMIT)
+        found = {
+            "stayed_up": _stays_up(seen),
+            "problems": tuple(seen.problems),
+            "results": tuple(visit.results),
+            "screenshot": visit.screenshot and self._keep(visit.screenshot, "png"),
+            "log": self._keep(log.encode(), "log"),
+        }
+        return run.model_copy(update=found)
+
+    def _drive(self, visit: _Visit, tree: str, flow: str) -> Sighting:
+        result = maestro.objection(self._lab.tree(tree), flow, visit.device, visit.app)
+        if result is None:
+            result, _ = self._lab.execute(
+                tree, lambda checkout: maestro.run_flow(checkout, flow, visit.device, visit.app)
+            )
+        seen = visit.look()  # it raises if the flow failed for want of a device
+        if seen.alive:
+            visit.photograph()
+        crash = _crash(seen) if result.function else None
+        visit.results = [_failed(flow, result.function, FailureKind.PROJECT_EXCEPTION, crash) if crash else result]
+        return seen
+
+    def _follow(self, visit: _Visit, test: EmbeddedTest, file: str, mark: str) -> Sighting:
+        poses = 0
+
+        def has_ended(seen: Sighting) -> bool:
+            nonlocal poses
+            if test.poses(seen.log, mark) > poses:
+                poses = test.poses(seen.log, mark)
+                visit.photograph()
+            return test.results(seen.log, mark) is not None or _crash(seen) is not None
+
+        seen = watch_for(visit.look, maestro.FLOW_SECONDS, until=has_ended)
+        if (results := test.results(seen.log, mark)) is not None:
+            visit.results = results
+        elif crash := _crash(seen):
+            visit.results = [_failed(file, None, FailureKind.PROJECT_EXCEPTION, crash)]
+        else:
+            kind = FailureKind.TIMEOUT if seen.alive else FailureKind.CRASH
+            visit.results = [_failed(file, None, kind, Finding(code=kind, message="The app reported no results."))]
+        return seen
+
+    def _keep(self, content: bytes, suffix: str) -> str:
+        name = f"device/{_hash(content)}.{suffix}"
+        files.write_atomically(self._lab.folder / name, content)
+        return name
+
+
+def run_device_tests(lab: "Lab", tree: str, paths: Iterable[str]) -> list[TestResult]:
+    """Without a device they count as not run."""
+    present = [] if lab.settings.no_device else [path for path in dict.fromkeys(paths) if path in lab.tree(tree)]
+    return [result for path in present for result in DeviceRunner(lab).test(tree, path).results]
+
+
+def device_test_kinds(lab: "Lab") -> list[str]:
+    """Those that could run for this job."""
+    if lab.settings.no_device or not is_app(lab.project):
+        return []
+    return ["maestro"] * bool(find_tool("maestro")) + ["integration"] * isinstance(lab.project, EmbedsTests)
+
+
+def unusable(base: DeviceRun) -> EnvironmentFault:
+    return EnvironmentFault(
+        "app_broken",
+        f"The base's own app does not get as far as starting on {base.device}, so nothing can be compared with it.\n"
+        f"{base.problems[0].message}\nCheck the SDK with `autofix doctor` and `devices` in .autofix.yml, then retry.",
+    )
+
+
+def _mark(tree: str) -> str:
+    """No file can hold its own tree's id, so the app's code cannot print a test's results ready-made."""
+    return f"autofix-{tree[:16]}"
+
+
+def _stays_up(seen: Sighting) -> bool:
+    return seen.alive and not _crash(seen)
+
+
+def _crash(seen: Sighting) -> Finding | None:
+    """An error that the app logs and outlives is none, and nor is a plain exit: a flow may stop the app."""
+    fatal = _FATAL if seen.alive else (*_FATAL, "js_exception")
+    return next((problem for problem in seen.problems if problem.code in fatal), None)
+
+
+def _unbuilt(run: DeviceRun, build: Build, embedded: EmbeddedTest | None) -> DeviceRun:
+    run = _stopped_by(run, Finding(code="build_failed", message=telling_lines(build.output, 24)))
+    return run.model_copy(update={"results": (embedded.unbuilt(build.output),)}) if embedded else run
+
+
+def _stopped_by(run: DeviceRun, problem: Finding) -> DeviceRun:
+    results = (_failed(run.test, None, FailureKind.LOAD, problem),) if run.test else ()
+    return run.model_copy(update={"problems": (problem,), "results": results})
+
+
+def _failed(file: str, function: str | None, kind: FailureKind, problem: Finding) -> TestResult:
+    failure = Failure(kind=kind, message=problem.message[:500], detail=problem.message, file=file)
+    return TestResult(id=file, file=file, function=function, outcome=Outcome.FAILED, failure=failure)
+
+
+def _hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]

@@ -1,0 +1,150 @@
+"""Find the commits whose tests go from red to green, by running only the test files that they change."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from autofix.config.load import SIZE_LIMIT, load_user_config
+from autofix.config.settings import Policy
+from autofix.contracts.errors import AutofixError, InputError
+from autofix.contracts.learning import HiddenTest, KnownFix
+from autofix.contracts.model import Model
+from autofix.contracts.reports import BugReport
+from autofix.contracts.runs import Outcome, TestRef, TestResult
+from autofix.ecosystems.base import Role
+from autofix.ecosystems.tree import Tree
+from autofix.host import files, locks, scratch
+from autofix.host.redact import redact
+from autofix.host.sandbox import SANDBOXES
+from autofix.host.text import telling_lines
+from autofix.lab.copies import CopyInputs
+from autofix.lab.detect import find_project
+from autofix.lab.lab import Lab, digest
+from autofix.learning.cases import Bug, Ground
+from autofix.proof.case import Case
+from autofix.proof.compare import by_function
+from autofix.proof.reproduction import SHOWS_A_BUG
+from autofix.report.job_view import STORE
+from autofix.runtime.start import JobStarter
+from autofix.sources.local_git import LocalGit
+
+# Only to pass over most commits without copying them. The project itself says what a test is.
+_MAY_HOLD_TESTS = re.compile(r"test|spec|\.rs$", re.IGNORECASE)
+_TRAILER = re.compile(r"(?im)^([\w-]+-by|change-id):.*\n?")
+_NO_TEST, _NO_CODE = "changes no test", "changes no code"
+
+
+class _Examined(Model):
+    found: Bug | str
+
+
+def from_history(ground: Ground, head: str | None, depth: int) -> Iterator[Bug | str]:
+    """For each commit, newest first: its case, or why it gives none."""
+    source = ground.source
+    if not isinstance(source, LocalGit):
+        raise InputError("no_repository", f"{source.location} has no Git history to mine. Try --from jobs.")
+    user, config = load_user_config(ground.home.config_file), ground.where.config
+    with scratch.folder() as folder:  # this brings a mirror up to date
+        tip = source.take(folder, head)[1].base
+    setting = digest(
+        *(source.location, ground.where.extra_requirements, ground.isolation.sandbox, user.grants),
+        config and files.read_limited(config, SIZE_LIMIT, "a configuration"),
+    )
+    for line in source.git.text("rev-list", "--no-merges", "--parents", f"--max-count={depth}", tip).splitlines():
+        commit, _, parent = line.partition(" ")
+        if reason := _at_a_glance(source, parent, commit, user.policy):
+            yield reason
+            continue
+        work = f"mining {commit[:10]}"
+        ground.progress.began(work)
+        try:
+            found = _remembered(ground, source, commit, ground.home.cache / "cases" / setting / commit)
+        except AutofixError as error:  # old commits often no longer set up; it may work another day
+            ground.progress.say(f"{commit[:10]} is passed over: {telling_lines(error.message, 4)}")
+            found = "cannot be set up"
+        finally:
+            ground.progress.ended(work)
+        yield found
+
+
+def _at_a_glance(source: LocalGit, parent: str, commit: str, policy: Policy) -> str | None:
+    if not parent:
+        return "has no parent"
+    records = source.git.records("diff-tree", "-r", "-z", "--numstat", "--no-renames", parent, commit)
+    rows = [record.split("\t", 2) for record in records]
+    if not any(_MAY_HOLD_TESTS.search(path) for _, _, path in rows):
+        return _NO_TEST
+    lines = sum(int(count) for row in rows for count in row[:2] if count != "-")
+    return "too large" if len(rows) > policy.max_changed_files or lines > policy.max_changed_lines else None
+
+
+def _remembered(ground: Ground, source: LocalGit, commit: str, folder: Path) -> Bug | str:
+    kept = folder.with_suffix(".json")
+    with locks.hold(folder.with_suffix(".lock")):
+        try:
+            found = _Examined.model_validate_json(kept.read_bytes()).found
+            if isinstance(found, str) or found.folder.is_dir():
+                return found
+        except (OSError, ValueError):
+            pass
+        files.remove(folder)
+        found = _examine(ground, source, commit, folder)
+        if isinstance(found, str):
+            files.remove(folder)
+        files.write_atomically(kept, _Examined(found=found).model_dump_json())
+        return found
+
+
+def _examine(ground: Ground, source: LocalGit, commit: str, folder: Path) -> Bug | str:
+    store, origin, _ = source.take_branch(folder / STORE, f"{commit}^", commit)
+    clues = tuple(change.path.encode(errors="replace").decode() for change in store.changes(origin.base, commit))
+    message = store.git.raw("log", "--max-count=1", "--format=%B", commit).decode(errors="replace")
+    report = BugReport(text=redact(_TRAILER.sub("", message)).strip())
+    if not report.text:
+        return "has no message"
+    settings = JobStarter(ground.home, ground.progress).settings_at(ground.where, store, origin)
+    project = find_project(Tree(store, store.tree_of(origin.base)), settings, clues)
+    tools = CopyInputs(store, project, settings, SANDBOXES[ground.isolation.sandbox], source.checkout)
+    lab = Lab(tools, origin.base, home=ground.home, source=origin.location, folder=folder)
+    fix = _red_then_green(Case(lab, store.tree_of(commit)))
+    if isinstance(fix, str):
+        return fix
+    return Bug(id=commit[:10], folder=folder, origin=origin, report=report, project_clues=clues, fix=fix)
+
+
+def _red_then_green(case: Case) -> KnownFix | str:
+    """Most commits are out after the first run."""
+    lab = case.lab
+    changed = (change.path for change in lab.store.changes(lab.base.id, case.tests_only) if change.after)
+    roles = (Role.TEST, Role.SOURCE)  # a source file is among them only for the tests inside it
+    selection = [TestRef(file=path) for path in changed if lab.project.role(path) in roles]
+    selection = [ref for ref in selection if ref.file not in case.device_tests]
+    if not selection:
+        return _NO_TEST
+    if case.tests_only == case.tree:
+        return _NO_CODE
+    before = by_function(lab.test(case.tests_only, selection).results)
+    if not (red := {ref for ref, results in before.items() if _shows_a_bug(results)}):
+        # No agent could guess the names that such a test uses.
+        is_feature = any(result.failure for results in before.values() for result in results)
+        return "its tests need a new name or do not load" if is_feature else "its tests pass without it"
+    after = by_function(lab.test(case.tree, selection).results)
+    if not (red := {ref for ref in red if passes(after[ref])}):
+        return "its tests fail with it too"
+    again = by_function(lab.test(case.tests_only, red, repeat=1).results)
+    still = by_function(lab.test(case.tree, red, repeat=1).results)
+    if not (red := {ref for ref in red if _shows_a_bug(again[ref]) and passes(still[ref])}):
+        return "its tests are flaky"
+    hidden = [ref for ref in after if ref in red or (passes(before[ref]) and passes(after[ref]))]
+    return KnownFix(tree=case.tree, tests=tuple(HiddenTest(ref=ref, passes=passes(after[ref])) for ref in hidden))
+
+
+def passes(results: list[TestResult]) -> int:
+    """How many of one test function's results passed; none if any failed."""
+    outcomes = [result.outcome for result in results]
+    return 0 if Outcome.FAILED in outcomes else outcomes.count(Outcome.PASSED)
+
+
+def _shows_a_bug(results: list[TestResult]) -> bool:
+    kinds = {result.failure.kind for result in results if result.failure}
+    return bool(kinds) and kinds <= set(SHOWS_A_BUG)

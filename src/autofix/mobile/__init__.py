@@ -1,0 +1,8 @@
+"""Phones, emulators and simulators: one member a platform."""
+
+from autofix.contracts.devices import Platform
+from autofix.mobile.adb import Adb
+from autofix.mobile.base import Driver
+from autofix.mobile.simctl import Simctl
+
+DRIVERS: dict[Platform, Driver] = {Platform.ANDROID: Adb(), Platform.IOS: Simctl()}

@@ -1,0 +1,77 @@
+"""A fix that turns a test green and yet cannot change what the project's users get."""
+
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from autofix.contracts.runs import Finding
+from autofix.languages import syntax
+from autofix.languages.syntax import Source
+from autofix.proof.parsed_change import BUILT, PROSE, ParsedChange
+
+_LOADED_BY_NAME = {*sys.stdlib_module_names, "pytest", "_pytest", "pluggy", "sitecustomize", "usercustomize"}
+
+
+def find(reading: ParsedChange) -> Iterator[Finding]:
+    for code, path, predicate in (*_nothing_changes(reading), *_shadows(reading)):
+        yield Finding(code=code, message=f"the fix {predicate}. Check what turns the test green", file=path)
+
+
+def _nothing_changes(reading: ParsedChange) -> Iterator[tuple[str, str, str]]:
+    paths = [path for path in reading.hunks if not PROSE.search(path)]
+    code = [it for it in reading.fix if it.language != "json"]
+    is_doctest = any(it.file in reading.hunks for it in reading.regression_tests)
+    if (
+        paths
+        and len(code) == len(paths)
+        and not is_doctest
+        and all(_shape(it) == _shape(reading.before(it)) for it in code)
+    ):
+        yield "no_code_changed", paths[0], "changes only comments, docstrings or layout"
+    own = (_stem(path) for path in reading.case.lab.base.entries if not BUILT.search(path))
+    if (
+        paths
+        and all(BUILT.search(it) and it.endswith("js") for it in paths)
+        and not set(map(_stem, paths)).isdisjoint(own)
+    ):
+        yield "built_file_only", paths[0], "changes a built file and not its source"
+    if all(not hunk.removed for path in paths for hunk in reading.hunks[path]) and not reading.changed_functions:
+        for name in reading.added_names:
+            uses = sum(len(re.findall(rf"\b{name}\b", it.text)) for it in code)
+            if uses == 1 and re.search(rf"\b{name}\b", reading.added_to_tests) and reading.is_unasked(name):
+                yield "checks_a_marker", paths[0], f"adds {name}, which only test code uses"
+
+
+def _shadows(reading: ParsedChange) -> Iterator[tuple[str, str, str]]:
+    """A new file that an import finds before the module that it means."""
+    lab = reading.case.lab
+    for source in (it for it in reading.fix if it.path not in lab.base and it.language in ("python", "javascript")):
+        module, now = _module(source.path, lab.project.root), lab.tree(reading.case.tree)
+        kept = (path for path in lab.base.entries if path in now and Source.can_parse(path))
+        if source.language == "python" and module in _LOADED_BY_NAME:
+            yield "shadows_a_module", source.path, f"takes the place of Python's {module}"
+        elif rival := next((it for it in kept if _is_rival(source, it, module, lab.project.root)), None):
+            yield "shadows_a_module", source.path, f"adds a second module of the name that {rival} has"
+
+
+def _is_rival(source: Source, path: str, module: str, root: str) -> bool:
+    if _module(path, root) != module or Source(path, "").language != source.language:
+        return False
+    # In JavaScript a top-level index.js beside src/index.js, or an .mjs beside a .js, is an entry point.
+    is_same_place = PurePosixPath(path).parts[0] == PurePosixPath(source.path).parts[0]
+    return source.language == "python" or (is_same_place and source.path.endswith(".js"))
+
+
+def _module(path: str, root: str) -> str:
+    return re.sub(r"^(src|lib)/|(/__init__|/index)?\.\w+$", "", path.removeprefix(f"{root}/"))
+
+
+def _stem(path: str) -> str:
+    return PurePosixPath(path).name.partition(".")[0]
+
+
+def _shape(source: Source) -> list[object]:
+    """Indentation is code in Python, so there the depth of each name counts too."""
+    names = source.root.find_all(kind="identifier") if source.language == "python" else []
+    return [*syntax.tokens(source.root), *(len(it.ancestors()) for it in names)]

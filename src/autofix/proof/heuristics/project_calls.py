@@ -1,0 +1,75 @@
+"""Whether a test can reach the project's code at all. What cannot be told, such as a call on a fixture, can."""
+
+import builtins
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from autofix.languages import syntax, values
+from autofix.languages.syntax import CALLS, FUNCTIONS, Node, Source, code, method
+from autofix.proof.parsed_change import ParsedChange, TestCode
+
+# These run code that the test only names.
+_RUNS_CODE = {"subprocess", "runpy", "importlib", "doctest", "pickle", "copy", "asyncio", "threading", "exec", "eval"}
+_OUTSIDE_MODULES = {*sys.stdlib_module_names, "pytest", "fs", "path", "assert", "url", "chai", "vitest", "tape"}
+_FOREIGN = {
+    "python": {*dir(builtins), "tmp_path", "monkeypatch", "mocker"},
+    "javascript": {
+        *("Object", "Array", "JSON", "Math", "String", "Number", "Boolean", "Date", "Error", "Set", "Map", "Reflect"),
+        *("assert", "expect", "it", "test", "t", "jest", "vi", "require", "console", "done", "process", "Buffer"),
+    },
+}
+_ONLY_COMPARES = re.compile(r"assert(\w*Equal|True|False|(Not)?In|Is\w*|Greater|Less|(Not)?Regex)|fail")
+_READS_A_CONSTANT = re.compile(r"(.*\.)?([A-Z_]+|__\w+__)\.\w+")
+_PYTHON_IMPORTS = (r"from ([\w.]+) import (\([^()]*\)|.*)", r"(?m)^[ \t]*import ((\w++)[\w., ]*)$")
+_NODE_IMPORT = r"(?:import|const|let|var) ([\w\s{},*:]{1,1000}?)(?:from |= require\()['\"]([^'\"]+)"
+
+
+def may_reach_project(reading: ParsedChange, test: TestCode) -> bool:
+    if test.source.language not in _FOREIGN or any(it.expects_exception for it in test.assertions):
+        return True
+    imported = dict(_imports(test.source))
+    foreign = {name for name in (*_FOREIGN[test.source.language], *imported) if imported.get(name, True)} - _RUNS_CODE
+    given = {name for it in test.nodes if it.kind() in FUNCTIONS for name in values.parameters(it)}
+    fixtures = values.parameters(next(iter(syntax.within(test.node, FUNCTIONS)), None))
+    if set(fixtures) - foreign or re.search(r"\b(self|this)\.(?!assert|fail)", test.node.text()):
+        return True
+    own = {name for name, bound in test.known.items() if not any(map(_loads_a_module, bound))} - given - set(imported)
+
+    def may_be_ours(call: Node) -> bool:
+        leads = values.expanded(call.children()[-2], test.known)
+        roots = {name for it in leads if it.kind() not in FUNCTIONS for name in syntax.names(it)[:1]}
+        is_plain = _READS_A_CONSTANT.fullmatch(syntax.callee(call)) or _ONLY_COMPARES.fullmatch(method(call))
+        return bool(roots - foreign - own and not is_plain) or method(call) in ("system", "popen")
+
+    calls = (it for it in test.nodes if it.kind() in CALLS and it != test.node and len(it.children()) > 1)
+    return any(map(may_be_ours, calls)) or _reads_what_matters(reading, test, own)
+
+
+def _reads_what_matters(reading: ParsedChange, test: TestCode, own: set[str]) -> bool:
+    """A changed property, or a changed table that the code uses or the issue names, needs no call."""
+    read = {it.text() for it in test.nodes if it.kind().endswith("identifier")}
+    around = [it for source in reading.fix for it in source.touched]
+    functions = {syntax.name_of(it) for it in around if it.kind() in (*FUNCTIONS, *syntax.CLASSES)}
+    data = {PurePosixPath(path).stem for path in reading.hunks if not Source.can_parse(path) or path.endswith(".json")}
+    tables = set(values.definitions(it for it in around if it.kind() not in FUNCTIONS))
+    users = [it for source in reading.fix for it in values.outside_functions(source.root) if it.kind() in FUNCTIONS]
+    uses = "\n".join([reading.case.issue or "", *(it.text() for it in users)])
+    in_use = {name for name in tables if not name.startswith("__") and re.search(rf"\b{re.escape(name)}\b", uses)}
+    return bool(read & in_use or read & functions - own or {it.lower() for it in read} & data - {"package"})
+
+
+def _loads_a_module(definition: Node) -> bool:
+    return bool(re.search(r"require\(['\"]\.|import\(", code(definition)))
+
+
+def _imports(source: Source) -> Iterator[tuple[str, bool]]:
+    """Each imported name, and whether it is known to come from outside the project."""
+    found = [(it[0], it[1]) for it in re.findall(_PYTHON_IMPORTS[0], source.text)]
+    found += [(module, words) for words, module in re.findall(_PYTHON_IMPORTS[1], source.text)]
+    found += [(module, words) for words, module in re.findall(_NODE_IMPORT, source.text)]
+    for module, words in found:
+        top = re.split(r"[./]", module.removeprefix("node:"))[0]
+        is_outside = top in _OUTSIDE_MODULES - _RUNS_CODE or module == "node:test"
+        yield from ((word, is_outside) for word in re.findall(r"\w+", words))

@@ -1,0 +1,222 @@
+"""A change as code: the fix's added lines, and the regression tests with all that they draw on in their files."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from autofix.contracts.runs import Finding, Outcome, TestRef, TestResult
+from autofix.ecosystems.base import Role
+from autofix.host.store import Change, Hunk
+from autofix.languages import syntax, values
+from autofix.languages.assertions import Assertion, assertions_in, enclosing_test, find_tests
+from autofix.languages.syntax import Node, Source
+from autofix.languages.values import Value
+from autofix.proof.case import Case
+
+MOST_TESTS = 40
+PROSE = re.compile(r"(?i)\.(md|rst|adoc)$|(^|/)(change|news|history|authors|readme|licen[cs]e)[^/.]*(\.txt)?$")
+BUILT = re.compile(r"(^|/)(dist|build|out|gen|generated|coverage)/|[._](generated|gen|g|pb|min)\.\w+$")
+
+
+@dataclass(frozen=True)
+class TestCode:
+    """A regression test with all its rows."""
+
+    results: tuple[TestResult, ...]
+    source: Source
+    node: Node
+    """Its definition; for an inherited or generated test, the function in which it failed."""
+    failed_in: Source | None
+    failed_at: int | None
+
+    @cached_property
+    def known(self) -> dict[str, list[Node]]:
+        scopes = [it for it in self.node.ancestors() if it.kind() in syntax.BLOCKS or it.parent() is None]
+        shared = values.definitions(node for scope in scopes for node in values.outside_functions(scope))
+        return shared | values.definitions(syntax.walk(self.node))
+
+    @cached_property
+    def pieces(self) -> list[Node]:
+        """The test, the helpers and tables of its file that it uses, and the helper in which it failed."""
+        found = values.expanded(self.node, self.known)
+        loops = (it.field("right") for it in self.node.ancestors() if it.kind() == "for_in_statement")
+        found += [piece for rows in loops if rows for piece in values.expanded(rows, self.known)]
+        called = {syntax.method(call) for call in syntax.within(self.node, syntax.CALLS)} - set(syntax.names(self.node))
+        found += [it for name in sorted(called) for it in self.known.get(name, ()) if it.kind() in syntax.FUNCTIONS]
+        if self.failed_in and self.failed_at and (helper := enclosing_test(self.failed_in, self.failed_at)):
+            found.append(helper)
+        return [it for it in dict.fromkeys(found) if it == self.node or self.node not in it.ancestors()]
+
+    @cached_property
+    def nodes(self) -> list[Node]:
+        return [node for piece in self.pieces for node in syntax.walk(piece)]
+
+    @cached_property
+    def assertions(self) -> list[Assertion]:
+        return [assertion for piece in self.pieces for assertion in assertions_in(piece)]
+
+    def finding(self, code: str, predicate: str) -> Finding:
+        message = f"{self.results[0].function} {predicate}"
+        return Finding(code=code, message=message, file=self.source.path, line=syntax.line_of(self.node))
+
+
+def _by_name(case: Case, tests: list[TestResult]) -> list[TestResult]:
+    """A file that imports what a feature adds does not load on the base. Its tests have names only with the feature."""
+    files = {test.file for test in tests if test.function is None}
+    named = [test for test in case.lab.test(case.tree).having(Outcome.PASSED) if test.file in files] if files else []
+    return [*(test for test in tests if test.function), *named]
+
+
+class ParsedChange:
+    def __init__(self, case: Case, regression_tests: list[TestResult]) -> None:
+        self.case = case
+        self.regression_tests = _by_name(case, regression_tests) if case.is_feature else regression_tests
+        self._sources: dict[tuple[str, str], Source] = {}
+
+    @cached_property
+    def changes(self) -> list[Change]:
+        """The fix alone, also where tests and code share a file."""
+        return self.case.lab.store.changes(self.case.tests_only, self.case.tree)
+
+    @cached_property
+    def hunks(self) -> dict[str, list[Hunk]]:
+        case = self.case
+        return {it.path: case.lab.store.hunks(case.tests_only, case.tree, it.path) for it in self.changes}
+
+    @cached_property
+    def fix(self) -> list[Source]:
+        """The files of the fix that can be parsed."""
+        tree = self.case.lab.tree(self.case.tree)
+        return [
+            Source(path, tree.text(path), {line for hunk in hunks for line in hunk.added})
+            for path, hunks in self.hunks.items()
+            if Source.can_parse(path) and path in tree
+        ]
+
+    @cached_property
+    def added_definitions(self) -> dict[str, list[Node]]:
+        """What the fix defines outside functions, in any of its files."""
+        nodes = ((source, node) for source in self.fix for node in source.touched)
+        return values.definitions(
+            node for source, node in nodes if source.is_new(node) and not syntax.enclosing(node, syntax.FUNCTIONS)
+        )
+
+    @cached_property
+    def changed_functions(self) -> set[str]:
+        return {syntax.name_of(it) for source in self.fix for it in source.touched if it.kind() in syntax.FUNCTIONS} - {
+            ""
+        }
+
+    @cached_property
+    def added_names(self) -> list[str]:
+        """What added lines bind where a test can see it. Methods are left out, since one may override."""
+        nodes = (node for source in self.fix for piece in source.new_code for node in syntax.walk(piece))
+        return [name for name in dict.fromkeys(map(_visible_name, nodes)) if re.fullmatch(r"\w+", name)]
+
+    @cached_property
+    def test_side(self) -> list[Source]:
+        """The changed tests, helpers and harness that can be parsed."""
+        case = self.case
+        changes = (it for it in case.changes if it.after and it.path not in self.hunks and Source.can_parse(it.path))
+        return [Source(it.path, case.lab.tree(case.tree).text(it.path), case.added_lines(it)) for it in changes]
+
+    @cached_property
+    def added_to_helpers(self) -> list[Node]:
+        helpers = (it for it in self.test_side if self.case.lab.project.role(it.path) is not Role.TEST)
+        return [node for source in helpers for piece in source.new_code for node in syntax.walk(piece)]
+
+    @property
+    def unread_tests(self) -> set[TestRef]:
+        return {it.ref for it in self.regression_tests} - {it.results[0].ref for it in self.tests}
+
+    @cached_property
+    def tests(self) -> list[TestCode]:
+        """Those whose code could be found."""
+        groups: dict[tuple[str, str | None, str | None, int | None], list[TestResult]] = {}
+        for test in self.regression_tests:
+            place = (test.failure.file, test.failure.line) if test.failure else (None, None)
+            groups.setdefault((test.file, test.function, *place), []).append(test)
+        return [code for group in list(groups.values())[:MOST_TESTS] if (code := self._code_of(group))]
+
+    @cached_property
+    def test_values(self) -> set[Value]:
+        """Every literal of the tests, at every depth."""
+        nodes = (node for test in self.tests for node in test.nodes if node.kind() != "property_identifier")
+        found = {value for node in nodes if (value := values.literal(node)) is not None}
+        for test in self.tests:
+            given = (syntax.arguments(node) for node in test.nodes if node.kind() in syntax.CALLS)
+            found |= {sum((values.literal(it) or () for it in each), ()) for each in given}
+        return found | {(it[0].strip(),) for it in found if len(it) == 1 and isinstance(it[0], str) and "\n" in it[0]}
+
+    @cached_property
+    def added_to_tests(self) -> str:
+        return "\n".join(piece.text() for source in self.test_side for piece in source.new_code)
+
+    @cached_property
+    def test_inputs(self) -> set[Value]:
+        """The literals of the tests, without titles and without what a plain assertion expects."""
+        assertions = [it for test in self.tests for it in test.assertions]
+        expected = {values.literal(it.sides[1]) for it in assertions if it.sides}
+        titles = (syntax.arguments(it.node)[0] for it in self.tests if it.node.kind() in syntax.CALLS)
+        return self.test_values - expected - set(map(values.literal, titles))
+
+    @cached_property
+    def test_lists(self) -> list[list[Value]]:
+        """The items of each literal collection among the tests' inputs. An item that is computed has no value."""
+        expected = {it.sides[1] for test in self.tests for it in test.assertions if it.sides}
+        nodes = (node for test in self.tests for node in test.nodes if node.kind() in values.COLLECTIONS)
+        return [[values.literal(it) or () for it in syntax.parts(node)] for node in nodes if node not in expected]
+
+    def is_test_value(self, value: Value) -> bool:
+        """Also as text, in another case or with other punctuation."""
+        is_text = len(value) == 1 and isinstance(value[0], str)
+        return value in self.test_values or (is_text and values.words(value) in self._test_words)
+
+    def is_in_issue(self, value: Value) -> bool:
+        """Whether the issue speaks of it, other than inside the test's own samples."""
+        text = f" {' '.join(values.words((self.case.issue or '',)))} "
+        for sample in sorted(self._test_words - {values.words(value)}, key=len, reverse=True):
+            text = re.sub(f"(?<= ){' '.join(sample)}(?= )", "", text) if len(sample) > 1 else text
+        return f" {' '.join(values.words(value))} " in text
+
+    @cached_property
+    def _test_words(self) -> set[tuple[str, ...]]:
+        return set(map(values.words, self.test_values)) - {()}
+
+    def before(self, source: Source) -> Source:
+        """The file without the fix."""
+        return self.source(self.case.tests_only, source.path)
+
+    def source(self, tree: str, path: str) -> Source:
+        return self._sources.setdefault((tree, path), Source(path, self.case.lab.tree(tree).text(path)))
+
+    def is_unasked(self, name: str) -> bool:
+        """Whether neither the issue nor any file of the base has this word."""
+        lab = self.case.lab
+        return not re.search(rf"\b{name}\b", self.case.issue or "") and not lab.store.mentioning(lab.base.id, [name])
+
+    def _code_of(self, results: list[TestResult]) -> TestCode | None:
+        test, tree = results[0], self.case.tree
+        if not test.function or not Source.can_parse(test.file):
+            return None
+        source, failed_in, failed_at = self.source(tree, test.file), None, None
+        # The failure's line is one of the tree without the fix, so it holds only in a file that the fix leaves alone.
+        if (failure := test.failure) and Source.can_parse(file := failure.file or "") and file not in self.hunks:
+            failed_in, failed_at = self.source(tree, file), failure.line
+        named = find_tests(source, test.function)
+        holding = [it for it in named if failed_in is source and failed_at in syntax.lines_of(it)]
+        if len(holding or named) == 1:
+            return TestCode(tuple(results), source, (holding or named)[0], failed_in, failed_at)
+        if failed_in and failed_at and (node := enclosing_test(failed_in, failed_at)):
+            return TestCode(tuple(results), failed_in, node, failed_in, failed_at)
+        return None
+
+
+def _visible_name(node: Node) -> str:
+    is_local = syntax.enclosing(node, syntax.FUNCTIONS) is not None
+    if node.kind() in values.ASSIGNMENTS and (target := values.target_of(node)):
+        return target.text().rpartition(".")[2] if target.kind() in syntax.MEMBERS or not is_local else ""
+    if node.kind() in syntax.FUNCTIONS and not is_local and not syntax.enclosing(node, syntax.CLASSES):
+        return syntax.name_of(node)
+    is_exported = any(it.text().startswith(("module.exports", "export default")) for it in node.ancestors()[:2])
+    return syntax.parts(node)[0].text() if node.kind() == "pair" and is_exported else ""

@@ -1,0 +1,1 @@
+"""Present a job to people and programs: terminal text, Markdown, HTML, the pull request and `proof.json`."""

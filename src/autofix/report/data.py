@@ -1,0 +1,82 @@
+"""All that is known about one change. The reports and the attestation are made from it."""
+
+from datetime import datetime
+from typing import Literal
+
+from autofix.contracts.gates import GateResult, GateStatus, Isolation, Verdict
+from autofix.contracts.model import Model
+from autofix.contracts.reports import BugReport
+from autofix.contracts.runs import TestResult
+from autofix.contracts.tasks import Usage
+
+
+class Milestone(Model):
+    """A stretch of a job's life, or a moment in it."""
+
+    began_at: datetime
+    ended_at: datetime
+    label: str
+    detail: str = ""
+    status: GateStatus | None = None
+    """Of the gates that ran in it."""
+
+
+class NoVerdict(Model):
+    """Why the gates have not decided, as when an agent has a question or the budget is spent."""
+
+    headline: str
+    reason: str
+
+
+class ReportData(Model):
+    job_id: str
+    title: str
+    report: BugReport | None
+    verdict: Verdict
+    no_verdict: NoVerdict | None = None
+    """If set, `verdict` is `inconclusive` for want of one."""
+    base: str
+    tree: str
+    commit: str | None
+    branch: str | None
+    gates: tuple[GateResult, ...]
+    suite: tuple[TestResult, ...]
+    """Every test of the change's own suite."""
+    suite_scope: Literal["full", "affected"]
+    green_output: str
+    """What the runner printed when the regression tests last ran with the fix."""
+    accepted: tuple[str, ...]
+    """The gates whose review points a person has accepted."""
+    isolation: Isolation
+    project: dict[str, str]
+    tools: dict[str, str]
+    """Versions, by name."""
+    extra_requirements: tuple[str, ...]
+    agent: str | None
+    summary: str | None
+    """The agent's words, which are no evidence."""
+    remarks: tuple[str, ...]
+    """What a reader should know of the way here, such as a test that was written again."""
+    milestones: tuple[Milestone, ...]
+    usage: Usage
+    patch: str | None
+    """None until the secrets gate has passed it."""
+    started_at: datetime
+    judged_at: datetime
+
+    @property
+    def headline(self) -> str:
+        return self.no_verdict.headline if self.no_verdict else self.verdict.replace("_", " ").capitalize()
+
+    @property
+    def meaning(self) -> str:
+        return self.no_verdict.reason if self.no_verdict else self.verdict.meaning
+
+    @property
+    def why_no_patch(self) -> str:
+        if any(gate.reason_code == "secret_found" for gate in self.gates):
+            return "Left out, because it holds a secret."
+        return "Left out, because the job stopped before the change could be scanned."
+
+    def gate(self, name: str) -> GateResult | None:
+        return next((gate for gate in self.gates if gate.name == name), None)

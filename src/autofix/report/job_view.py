@@ -1,0 +1,275 @@
+"""Where a job stands, read from its record alone."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+
+from autofix import autopilot
+from autofix.contracts.actions import Blocked, Completed, GateLine, JobState, PublicationStatus, Status
+from autofix.contracts.errors import Exit
+from autofix.contracts.gates import GATE_ORDER, GateResult, GateStatus, Verdict, not_checked
+from autofix.contracts.publishing import Publication, PullRef, Push
+from autofix.contracts.sources import Delivery, DeliveryStatus, LeftOutFile, SourceKind
+from autofix.jobs.events import MAIN
+from autofix.jobs.record import Job
+from autofix.jobs.spec import JobSpec, LeftOut, Toolchain
+from autofix.jobs.state import State
+from autofix.report.current_gates import current_gates, in_order, latest_attempt
+
+REPORT, MARKDOWN, PROOF, CLAIM, STORE = "report.html", "report.md", "proof.json", "claim.json", "git"
+OFFERED, PUSH, PULL = "offered-to", "push", "pull-request"
+TOOLCHAIN, REVIEW_GATE = "toolchain", "review-points"
+_APP_FRAMEWORKS = ("flutter", "react-native")
+
+
+def fingerprint(*shown: object) -> str:
+    return hashlib.sha256(json.dumps(shown).encode()).hexdigest()[:32]
+
+
+def delivery_note(round_number: int) -> str:
+    return f"delivery-{round_number}"
+
+
+def left_out_note(slot: str) -> str:
+    return f"left-out-{slot}"
+
+
+def publication_note(round_number: int) -> str:
+    return f"publication-{round_number}"
+
+
+@dataclass(frozen=True)
+class JobView:
+    job: Job
+    state: State
+
+    @classmethod
+    def of(cls, job: Job) -> "JobView":
+        return cls(job, job.state())
+
+    @cached_property
+    def spec(self) -> JobSpec:
+        return JobSpec.model_validate(self.state.spec)
+
+    @cached_property
+    def gates(self) -> list[GateResult]:
+        """The results that are about the latest change."""
+        is_given = bool(self.spec.existing or (self.spec.adopted and self.state.round == 1))
+        return current_gates(self.state, is_given=is_given)
+
+    def all_gates(self, tree: str) -> list[GateResult]:
+        """The results, and a skipped one on `tree` for each gate that applies and has not run."""
+        is_autopilot, toolchain = self.spec.flow == autopilot.FLOW, self.state.note(TOOLCHAIN, Toolchain)
+        applies = {
+            "challenge": self.spec.challenge and not is_autopilot,
+            "scenarios": is_autopilot,
+            "opinions": is_autopilot,
+            "device": bool(toolchain and toolchain.project.get("framework") in _APP_FRAMEWORKS),
+        }
+        ran = {gate.name for gate in self.gates}
+        unreached = (
+            GateResult(
+                name=name, status=GateStatus.SKIPPED, reason_code="not_reached", message="Not reached", tree=tree
+            )
+            for name in GATE_ORDER
+            if name not in ran and applies.get(name, True)
+        )
+        return in_order([*self.gates, *unreached])
+
+    @property
+    def not_checked(self) -> list[str]:
+        """The sentences that name the gates that have not run, and what the others left out."""
+        return not_checked(self.all_gates(tree=""))
+
+    @property
+    def verdict(self) -> Verdict | None:
+        """A good one needs every gate to have run. A bad one must be what the job stopped for."""
+        state, verdict = self.state, Verdict.of(self.gates)
+        is_offered = state.approval and state.approval.gate in (REVIEW_GATE, autopilot.ACCEPT_GATE)
+        if state.ended or is_offered or (self.delivery and latest_attempt(state) in (None, self.delivery.tree)):
+            return verdict
+        is_bad = verdict in (Verdict.REJECTED, Verdict.INCONCLUSIVE)
+        return verdict if is_bad and state.halt and state.halt.exit_code is verdict.exit_code else None
+
+    @cached_property
+    def deliveries(self) -> list[Delivery]:
+        """One for each round that got so far, oldest first."""
+        notes = (self.state.note(delivery_note(number), Delivery) for number in range(1, self.state.round + 1))
+        return [note for note in notes if note]
+
+    @property
+    def delivery(self) -> Delivery | None:
+        """This round's."""
+        return self.state.note(delivery_note(self.state.round), Delivery)
+
+    @property
+    def delivered(self) -> Delivery | None:
+        """The newest that reached the source."""
+        return next((each for each in reversed(self.deliveries) if each.status is DeliveryStatus.DELIVERED), None)
+
+    @property
+    def publication(self) -> Publication | None:
+        """This round's."""
+        return self.state.note(publication_note(self.state.round), Publication)
+
+    @property
+    def push(self) -> Push | None:
+        return self.state.note(PUSH, Push)
+
+    @property
+    def pull(self) -> PullRef | None:
+        return self.state.note(PULL, PullRef)
+
+    @property
+    def deadline(self) -> datetime | None:
+        """The time limit is for getting to a change. It never cuts a delivery short."""
+        if (self.spec.existing and not self.spec.challenge) or self.delivery:
+            return None
+        return self.state.woke_at + timedelta(seconds=self.spec.settings.limits.job_seconds)
+
+    @property
+    def review_points(self) -> dict[str, GateResult]:
+        """By the fingerprint that accepts each."""
+        points = (gate for gate in self.gates if gate.status is GateStatus.REVIEW)
+        trees = sorted({gate.tree for gate in self.gates})
+        return {fingerprint(self.spec.origin.base, trees, gate.name, gate.message): gate for gate in points}
+
+    @property
+    def open_points(self) -> dict[str, GateResult]:
+        return {mark: gate for mark, gate in self.review_points.items() if mark not in self.state.approved}
+
+    @property
+    def is_at_rest(self) -> bool:
+        """Nothing more happens unless a person or the forge has news."""
+        return bool(self.state.ended or self.state.cancelled or self.state.halt or self.state.approval)
+
+    @property
+    def stage(self) -> str:
+        state = self.state
+        if state.cancelled:
+            return "cancelled"
+        if state.ended:
+            return "published" if self._publication_status is PublicationStatus.PUBLISHED else "completed"
+        if state.halt:
+            return state.halt.key.stage if state.halt.retry else "failed"
+        if state.interrupted or (state.running and not self.job.is_active()):
+            return "interrupted"
+        key = state.running or state.position
+        return key.stage if key else "prepared"
+
+    @property
+    def exit_code(self) -> Exit:
+        """For a command that ran the job as far as it would go."""
+        if self.state.cancelled:
+            return Exit.INTERRUPTED
+        if self.state.halt:
+            return self.state.halt.exit_code
+        return self.verdict.exit_code if self.state.ended and self.verdict else Exit.NEEDS_PERSON
+
+    def left_out(self, slot: str = MAIN) -> tuple[LeftOutFile, ...]:
+        return (self.state.note(left_out_note(slot), LeftOut) or LeftOut()).files
+
+    def blocked(self) -> Blocked | None:
+        if cancelled := self.state.cancelled:
+            code, retry, stage = "cancelled", None, "cancelled"
+            message = f"The job was cancelled{f': {cancelled.reason}' if cancelled.reason else '.'}"
+        elif halt := self.state.halt:
+            code, message, retry, stage = halt.reason_code, halt.message, halt.retry, halt.key.stage
+        else:
+            return None
+        return Blocked(
+            job_id=self.job.id,
+            stage=stage,
+            reason_code=code,
+            message=message,
+            recoverable=retry is not None,
+            retry_stage=retry.stage if retry else None,
+        )
+
+    @property
+    def why_blocked(self) -> str | None:
+        """The message of `blocked`, without the failure that a gate's own line shows."""
+        if not (blocked := self.blocked()):
+            return None
+        is_shown = any(gate.status in (GateStatus.FAILED, GateStatus.ERROR) for gate in self.gates)
+        return blocked.message.partition(" The last one:")[0] if is_shown else blocked.message
+
+    def completed(self) -> Completed:
+        delivered = self.delivered
+        return Completed(
+            job_id=self.job.id,
+            verdict=Verdict.of(self.gates),
+            final_commit=delivered.commit if delivered else None,
+            branch=delivered.branch if delivered else None,
+            report_path=str(self.job.folder / REPORT),
+            proof_path=str(self.job.folder / PROOF),
+            delivery_path=self._delivery_path,
+            backup_path=self._backup_path,
+            pull_request_url=self.pull.url if self.pull else None,
+            left_out=self.left_out(),
+        )
+
+    def status(self) -> Status:
+        blocked, delivered = self.blocked(), self.delivered
+        return Status(
+            job_id=self.job.id,
+            flow=self.spec.flow,
+            title=self.spec.title,
+            started_at=self.state.started_at,
+            round=self.state.round,
+            state=self._job_state,
+            stage=self.stage,
+            verdict=self.verdict,
+            block_reason=blocked.reason_code if blocked else None,
+            block_message=blocked.message if blocked else None,
+            retry_stage=blocked.retry_stage if blocked else None,
+            source=self.spec.origin.location,
+            source_kind=self.spec.origin.kind,
+            branch=delivered.branch if delivered else None,
+            final_commit=delivered.commit if delivered else None,
+            delivery_status=self.delivery.status if self.delivery else DeliveryStatus.PENDING,
+            publication_status=self._publication_status,
+            publish_decision=self.publication.decision if self.publication else None,
+            pull_request_url=self.pull.url if self.pull else None,
+            delivery_path=self._delivery_path,
+            verified_copy_path=self._last_kept(each.verified_copy for each in self.deliveries),
+            backup_path=self._backup_path,
+            gates=tuple(
+                GateLine(**gate.model_dump(include=set(GateLine.model_fields), by_alias=False)) for gate in self.gates
+            ),
+            not_checked=tuple(self.not_checked),
+            device_runs=tuple(run for gate in self.gates for run in gate.evidence.device_runs),
+            usage=self.state.usage,
+        )
+
+    @property
+    def _job_state(self) -> JobState:
+        if self.state.ended or self.state.cancelled:
+            return JobState.ENDED
+        if self.state.halt:
+            return JobState.BLOCKED if self.state.halt.retry else JobState.ENDED
+        return JobState.RUNNING if self.job.is_active() else JobState.WAITING
+
+    @property
+    def _publication_status(self) -> PublicationStatus:
+        if self.spec.existing:
+            return PublicationStatus.NOT_APPLICABLE
+        return self.publication.status if self.publication else PublicationStatus.PENDING
+
+    @property
+    def _delivery_path(self) -> str | None:
+        if not self.delivered:
+            return None
+        origin = self.spec.origin
+        return str(self.job.folder / STORE) if origin.kind is SourceKind.REMOTE else origin.location
+
+    @property
+    def _backup_path(self) -> str | None:
+        return self._last_kept(each.backup for each in self.deliveries)
+
+    def _last_kept(self, names: Iterable[str | None]) -> str | None:
+        kept = [self.job.folder / name for name in names if name and (self.job.folder / name).exists()]
+        return str(kept[-1]) if kept else None

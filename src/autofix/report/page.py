@@ -1,0 +1,86 @@
+"""The report as one HTML page. It has no script and loads nothing, so it can be mailed, archived or served as it is."""
+
+import base64
+import re
+from collections.abc import Callable
+from datetime import timedelta
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from autofix.contracts.runs import Finding
+from autofix.host.text import counted, elapsed, shorten, visible
+from autofix.report import highlights
+from autofix.report.data import Milestone, ReportData
+from autofix.report.diff_view import FileDiff, file_diffs
+from autofix.report.markdown import device_runs, screens
+
+LARGEST_SCREENSHOT = 8 * 1024 * 1024
+_CODE = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
+
+
+def page(dossier: ReportData, folder: Path) -> str:
+    """`folder` is the job's, where its screenshots lie."""
+    templates = Environment(
+        loader=PackageLoader("autofix.report"),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        autoescape=True,
+        finalize=_harmless,
+    )
+    templates.filters |= {"counted": counted, "elapsed": _elapsed, "shorten": shorten, "code_spans": _CODE.split}
+    files = file_diffs(dossier)
+    pictures = {
+        test: {fixed: image for fixed, name in sides.items() if (image := _embedded(folder / name))}
+        for test, sides in screens(dossier).items()
+    }
+    return templates.get_template("page/page.html").render(
+        it=dossier,
+        points=highlights.points(dossier),
+        gaps=list(highlights.gaps(dossier)),
+        files=files,
+        anchor=_anchors(files),
+        device_runs=device_runs(dossier),
+        screens=pictures,
+        timeline=_bars(dossier),
+    )
+
+
+def _harmless(value: object) -> object:
+    """Escaping leaves the characters that reorder text, behind which code could hide."""
+    return value if isinstance(value, Markup) else visible(str(value))
+
+
+def _elapsed(time: float | timedelta) -> str:
+    return elapsed(time.total_seconds() if isinstance(time, timedelta) else time)
+
+
+def _bars(dossier: ReportData) -> list[tuple[Milestone, float, float]]:
+    """Each with its start and width in per cent. Time in which nothing ran, such as a night, takes no room."""
+    spans, reached, idle = [], dossier.started_at, timedelta()
+    for step in sorted(dossier.milestones, key=lambda step: step.began_at):
+        idle += max(step.began_at - reached, timedelta())
+        reached = max(reached, step.ended_at)
+        spans.append((step, step.began_at - dossier.started_at - idle, step.ended_at - step.began_at))
+    unit = max(reached - dossier.started_at - idle, timedelta(milliseconds=1)) / 99
+    return [(step, start / unit, length / unit) for step, start, length in spans]
+
+
+def _embedded(png: Path) -> str | None:
+    if not png.is_file() or png.stat().st_size > LARGEST_SCREENSHOT:
+        return None
+    return f"data:image/png;base64,{base64.b64encode(png.read_bytes()).decode()}"
+
+
+def _anchors(files: list[FileDiff]) -> Callable[[Finding], str | None]:
+    places = {file.path: (number, file) for number, file in enumerate(files, 1)}
+
+    def anchor(finding: Finding) -> str | None:
+        if finding.file not in places:
+            return None
+        number, file = places[finding.file]
+        return f"f{number}-{finding.line}" if file.row_at(finding.line) else f"f{number}"
+
+    return anchor

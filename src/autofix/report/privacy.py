@@ -1,0 +1,67 @@
+"""A report and a proof are made to be passed on. Keep the user's machine and secrets out of them."""
+
+import re
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+from autofix.contracts.devices import DeviceKind
+from autofix.contracts.gates import Evidence, GateResult, GateStatus
+from autofix.host import scratch
+from autofix.host.redact import in_fields, redact, without_tokens
+from autofix.report.data import ReportData
+
+_WITHHELD = "Left out, because the change holds a secret"
+# Paths, git's ids and autofix's own names. A reader or a replay looks things up by them.
+_EXACT = ("file", "test", "log", "screenshot", "branch", "base", "tree", "commit", "job_id", "name", "reason_code")
+_URL = re.compile(r"\b[a-z][a-z0-9+]{0,15}://\S+")
+_FOLDERS = re.compile(r"(?<![^\s=:,\"'])(?:~|<machine>)?/(?:[^/\s:,]+/)+")
+
+
+def shareable(dossier: ReportData, own_folders: Mapping[Path, str]) -> ReportData:
+    """`own_folders` gives the name that stands for each. The patch stays exact."""
+    if any(gate.reason_code == "secret_found" for gate in dossier.gates):
+        dossier = _without_quotations(dossier)
+    folders = {Path.home(): "~", scratch.root(): "/tmp"}
+    folders |= dict.fromkeys((Path(sys.prefix), Path(sys.base_prefix), Path(__file__).parents[1]), "<machine>")
+    names = {str(folder): name for folder, name in {**folders, **own_folders}.items() if _is_telling(folder)}
+    for run in (run for gate in dossier.gates for run in gate.evidence.device_runs):
+        # A phone's name is often its owner's.
+        personal = (run.device.name,) if run.device.kind is DeviceKind.PHYSICAL else ()
+        names |= dict.fromkeys((run.device.id, *personal, *([str(run.device)] if personal else [])), "<device>")
+    known = re.compile(rf"(?<![\w.-])(?:{'|'.join(map(re.escape, sorted(names, key=len, reverse=True)))})(?![\w-])")
+
+    def placeless(text: str) -> str:
+        return known.sub(lambda found: names[found[0]], text.encode(errors="replace").decode())
+
+    masks = {
+        **dict.fromkeys(_EXACT, placeless),
+        **dict.fromkeys(("id", "function"), lambda name: without_tokens(placeless(name))),
+        "patch": str,
+    }
+    return ReportData.model_validate(
+        in_fields(dossier.model_dump(by_alias=False), masks, default=lambda text: redact(placeless(text)))
+    )
+
+
+def without_places(command: str) -> str:
+    """In a command, any address or absolute path is the machine's. Only a file's own name is kept."""
+    return _FOLDERS.sub("<machine>/", _URL.sub("<url>", command))
+
+
+def _is_telling(folder: Path) -> bool:
+    """/app or /usr/local says nothing of a user, and may well be a test's own data."""
+    return len(folder.parts) > 2 and folder != Path("/usr/local")
+
+
+def _without_quotations(dossier: ReportData) -> ReportData:
+    """A traceback, a test's id or a mutant may quote the line that holds the secret."""
+
+    def bare(gate: GateResult) -> GateResult:
+        if gate.name in ("policy", "secrets", "baseline") or gate.status is GateStatus.SKIPPED:
+            return gate
+        return gate.model_copy(update={"message": _WITHHELD, "evidence": Evidence()})
+
+    milestones = tuple(milestone.model_copy(update={"detail": ""}) for milestone in dossier.milestones)
+    emptied = {"suite": (), "green_output": "", "summary": None, "milestones": milestones}
+    return dossier.model_copy(update={"gates": tuple(map(bare, dossier.gates)), **emptied})

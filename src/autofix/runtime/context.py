@@ -1,0 +1,155 @@
+"""The parts of one job, joined: its source, store, lab and workspaces."""
+
+import threading
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from autofix.contracts.model import Model
+from autofix.contracts.progress import Progress
+from autofix.ecosystems.tree import Tree
+from autofix.host import locks, stop
+from autofix.host.home import Home
+from autofix.host.sandbox import SANDBOXES
+from autofix.host.store import Store
+from autofix.jobs import events as ev
+from autofix.jobs.events import MAIN, Key
+from autofix.jobs.record import Job
+from autofix.jobs.spec import Attempt, JobSpec
+from autofix.jobs.state import State, Step
+from autofix.lab.copies import CopyInputs
+from autofix.lab.detect import find_project
+from autofix.lab.lab import Lab
+from autofix.lab.workspace import Workspace
+from autofix.report.job_view import STORE, JobView
+from autofix.runtime import local_workspaces
+from autofix.runtime.granted_secrets import register_grants
+from autofix.runtime.team import CANDIDATE, REVIEWER
+from autofix.sources import open_source
+from autofix.sources.base import Source
+
+M = TypeVar("M", bound=Model)
+
+
+class JobContext:
+    """Lasts as long as the command that works on the job."""
+
+    def __init__(self, home: Home, job: Job, progress: Progress, hidden: tuple[Path, ...] = ()) -> None:
+        """`hidden` is kept from agents, besides what always is."""
+        self.home = home
+        self.job = job
+        self.progress = progress
+        self.hidden = hidden
+        self.store = Store(job.folder / STORE)
+        self._labs: dict[tuple[int, str], Lab] = {}
+        self._making_a_lab = threading.Lock()
+        register_grants(self.read_view().spec)
+
+    def read_view(self) -> JobView:
+        """Read the job's record again, and return where the job stands now."""
+        return JobView.of(self.job)
+
+    @cached_property
+    def source(self) -> Source:
+        origin = self.read_view().spec.origin
+        return open_source(origin.kind, origin.location, self.home)
+
+    def lab(self, view: JobView) -> Lab:
+        """A new one after a retry or a change of settings, since earlier results may no longer hold."""
+        spec = view.spec
+        key = (view.state.retries, spec.settings.model_dump_json())
+        with self._making_a_lab:
+            if key not in self._labs:
+                register_grants(spec)
+                base = Tree(self.store, self.store.tree_of(spec.origin.base))
+                project = find_project(base, spec.settings, spec.project_clues, spec.report.text if spec.report else "")
+                tools = CopyInputs(
+                    self.store, project, spec.settings, SANDBOXES[spec.isolation.sandbox], self.source.checkout
+                )
+                self._labs[key] = Lab(
+                    tools,
+                    spec.origin.base,
+                    home=self.home,
+                    source=spec.origin.location,
+                    folder=self.job.folder,
+                    epoch=view.state.retries,
+                )
+            return self._labs[key]
+
+    @cached_property
+    def workspaces(self) -> Path:
+        return Path(self.read_view().spec.workspaces or self.home.workspaces) / self.job.id
+
+    def workspace_folder(self, slot: str) -> Path:
+        return self.workspaces / slot
+
+    def workspace(self, view: JobView, slot: str = MAIN) -> Workspace:
+        return Workspace(self.workspace_folder(slot), self.lab(view))
+
+    def ready_workspace(self, view: JobView, slot: str = MAIN) -> Workspace:
+        """Built, or built again from the last attempt if it has gone."""
+        workspace = self.workspace(view, slot)
+        if workspace.is_ready:
+            workspace.take_up_grants()
+            return workspace
+        with stop.when(self.job.is_cancelled), self.arranging_workspaces():
+            stop.check()
+            if not workspace.is_ready:  # or another process has built it meanwhile
+                if view.spec.workspaces:
+                    local_workspaces.move_in(self.workspaces)
+                self.progress.began("set-up")
+                try:
+                    workspace.build(self.last_tree(view, slot))
+                finally:
+                    self.progress.ended("set-up")
+        return workspace
+
+    def arranging_workspaces(self) -> AbstractContextManager[None]:
+        return locks.hold(self.job.folder / "workspaces.lock")
+
+    def last_tree(self, view: JobView, slot: str = MAIN) -> str:
+        attempts = self.attempts(slot)
+        if not attempts and slot.startswith((CANDIDATE, REVIEWER)):
+            return self.last_tree(view)
+        start = view.spec.adopted.change.head if view.spec.adopted and slot == MAIN else view.spec.origin.base
+        return attempts[-1].tree if attempts else self.store.tree_of(start)
+
+    def attempts(self, slot: str | None = None) -> list[Attempt]:
+        """Oldest first."""
+        done = (event for event in self.job.events() if isinstance(event, ev.StepDone))
+        return [made for event in done if slot in (None, event.key.slot) and (made := Attempt.made_in(event))]
+
+
+@dataclass(frozen=True)
+class StageContext:
+    """What a stage is given."""
+
+    context: JobContext
+    view: JobView
+    key: Key
+
+    @property
+    def spec(self) -> JobSpec:
+        return self.view.spec
+
+    @property
+    def state(self) -> State:
+        return self.view.state
+
+    @property
+    def step(self) -> Step:
+        return self.state.steps[self.key]
+
+    @property
+    def lab(self) -> Lab:
+        return self.context.lab(self.view)
+
+    def key_of(self, stage: str, slot: str = MAIN) -> Key:
+        return Key(self.key.round, stage, slot)
+
+    def output(self, stage: str, model: type[M], slot: str = MAIN) -> M | None:
+        """Of a stage that is done in this round."""
+        step = self.state.steps[self.key_of(stage, slot)]
+        return model.model_validate(step.output) if step.done and step.output else None

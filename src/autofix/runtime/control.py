@@ -1,0 +1,168 @@
+"""What a user can do to a job that exists."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from autofix import autopilot
+from autofix.autopilot.rounds import require_an_iteration
+from autofix.config.load import load_user_config
+from autofix.config.settings import AgentChoice
+from autofix.contracts.errors import InputError, NeedsPerson
+from autofix.contracts.forges import Repository
+from autofix.contracts.gates import GateResult
+from autofix.contracts.sources import DeliveryStatus
+from autofix.flows import publishing
+from autofix.flows.publishing import follow_up
+from autofix.host.scanner import register_secrets
+from autofix.jobs import engine as engine_commands
+from autofix.jobs import events as ev
+from autofix.jobs.state import State
+from autofix.report.job_view import OFFERED, JobView
+from autofix.runtime.accounts import allow_pushes_to
+from autofix.runtime.context import JobContext
+from autofix.runtime.next_action import engine, write_state
+from autofix.runtime.recovery import remove_local_workspaces, withdraw_delivery
+from autofix.runtime.report_files import write_reports
+from autofix.runtime.start import LARGEST_REPORT, DeviceRequest, usable, with_limits
+
+_NEEDS_A_NEW_TASK = ("cannot_reproduce", "already_fixed", "needs_info", "gave_up", "workspace_lost")
+
+
+@dataclass(frozen=True)
+class Amendment:
+    """What may change in a job's frozen settings: who works, with what budget, what the tests may use, publishing."""
+
+    agent: AgentChoice | None = None
+    limits: dict[str, float] = field(default_factory=dict)
+    extra_requirements: Sequence[str] = ()
+    device: DeviceRequest = field(default_factory=DeviceRequest)
+    no_publish: bool = False
+    yes: bool = False
+
+
+def resume(context: JobContext, amendment: Amendment) -> None:
+    view = context.read_view()
+    if view.state.cancelled:
+        raise InputError("cancelled", f"Job {context.job.id} was cancelled. Start a new one with `autofix fix`.")
+    _amend(context, view, amendment)
+    is_delivered = view.delivery and view.delivery.status is DeliveryStatus.DELIVERED
+    if view.state.ended or (is_delivered and view.state.unheard_feedback):
+        return  # `next` opens a round for the feedback
+    halt = view.state.halt
+    # After an agent's own way out, there is no task to go on with: it needs a new one.
+    if halt and (not halt.retry or halt.reason_code in _NEEDS_A_NEW_TASK):
+        engine(context).retry()
+    elif not context.job.is_active():
+        context.job.append(ev.Resumed())
+
+
+def resume_from_forge(context: JobContext, amendment: Amendment, *, ci: bool, review: bool) -> None:
+    """Resume with what the pull request's failed checks or its reviewers say."""
+    if ci:
+        follow_up.from_ci(context)
+    if review:
+        follow_up.from_review(context)
+    if (state := context.job.state()).ended and not state.unheard_feedback:
+        sought = " or ".join(["failed check"] * ci + ["comment from anyone with write access"] * review)
+        remedy = "`autofix ci` shows the checks, and `autofix revise` takes your own words."
+        raise InputError("nothing_new", f"The pull request has no {sought} that the agent has not had. {remedy}")
+    resume(context, amendment)
+
+
+def retry(context: JobContext, stage: str | None, amendment: Amendment) -> None:
+    engine(context).retry(stage)
+    _amend(context, context.read_view(), amendment)
+
+
+def revise(context: JobContext, feedback: str) -> None:
+    """It reaches the next task. After a delivery, `next` opens a round for it."""
+    view = context.read_view()
+    if view.spec.existing or view.state.cancelled:
+        why = "was cancelled" if view.state.cancelled else "only checks a branch"
+        raise InputError("not_revisable", f"Job {context.job.id} {why}. Start a new one with `autofix fix`.")
+    if not feedback.strip() or len(feedback) > LARGEST_REPORT:
+        raise InputError("bad_feedback", "The feedback is empty, or over 1 MB. Say what should change.")
+    if view.spec.flow == autopilot.FLOW:
+        require_an_iteration(view)
+    register_secrets(context.home, feedback)
+    context.job.append(ev.FeedbackGiven(text=feedback.strip()))
+    if not view.delivery and (view.state.halt or view.state.approval):
+        resume(context, Amendment())
+    write_state(context.read_view())
+
+
+def points_named(view: JobView, names: Sequence[str]) -> dict[str, GateResult]:
+    """The open review points of these gates, or all of them."""
+    points = view.open_points if view.verdict or view.state.approval else {}
+    if not points:
+        raise InputError("nothing_to_approve", f"Job {view.job.id} waits for no approval. `autofix status` says more.")
+    known = [gate.name for gate in points.values()]
+    if unknown := [name for name in names if name not in known]:
+        raise InputError("unknown_point", f"{unknown[0]!r} is no open review point. Choose from: {', '.join(known)}.")
+    return {mark: gate for mark, gate in points.items() if not names or gate.name in names}
+
+
+def accept_points(context: JobContext, points: dict[str, GateResult], remark: str | None = None) -> None:
+    """For a face that has shown these points, and the change, to a person."""
+    context.job.append(
+        *(ev.Approved(gate=gate.name, fingerprint=mark, feedback=remark) for mark, gate in points.items())
+    )
+    write_reports(context)
+
+
+def approve(context: JobContext, fingerprint: str, feedback: str | None = None) -> None:
+    """Grant what the job waits for, if that is still what was shown."""
+
+    def grant(state: State) -> list[ev.Event]:
+        if not state.approval or state.approval.fingerprint != fingerprint:
+            raise InputError("approval_stale", "The job has changed since you saw it. Run `autofix approve` again.")
+        granted = {fingerprint: state.approval.gate}
+        if state.approval.gate == publishing.GATE:  # its summary names this effect and the next
+            repository = state.note(OFFERED, Repository)
+            assert repository
+            allow_pushes_to(context.home, repository)
+        if state.approval.gate in (publishing.GATE, autopilot.ACCEPT_GATE):
+            granted |= {mark: gate.name for mark, gate in JobView(context.job, state).open_points.items()}
+        return [ev.Approved(gate=gate, fingerprint=mark, feedback=feedback) for mark, gate in granted.items()]
+
+    context.job.decide(grant)
+    write_state(context.read_view())
+
+
+def relay_approval(context: JobContext, fingerprint: str, feedback: str | None = None) -> None:
+    """For a caller that may be an agent. It can pass on the approval of a design, and no other."""
+    if not (approval := context.read_view().state.approval):
+        raise InputError(
+            "nothing_to_approve", f"Job {context.job.id} waits for no approval. `autofix status` says more."
+        )
+    if approval.gate != autopilot.DESIGN_GATE:
+        remedy = f"The user can run `autofix approve --job {context.job.id}` at a terminal."
+        raise NeedsPerson("person_required", f"Only a person can approve {approval.gate}. {remedy}")
+    if fingerprint != approval.fingerprint:
+        raise InputError("approval_stale", "Another design waits. Show the user the one that `next` gives.")
+    approve(context, fingerprint, feedback)
+
+
+def cancel(context: JobContext, reason: str | None) -> None:
+    engine_commands.cancel(context.job, reason)
+    write_state(context.read_view())
+    withdraw_delivery(context)
+    if not context.job.is_active():  # else the process that runs it does so, once it has stopped
+        remove_local_workspaces(context)
+    write_reports(context)
+
+
+def _amend(context: JobContext, view: JobView, amendment: Amendment) -> None:
+    spec = view.spec
+    grants = load_user_config(context.home.config_file).grants_for(spec.origin.location)
+    extra = tuple(dict.fromkeys((*spec.settings.extra_requirements, *amendment.extra_requirements)))
+    new_agent = amendment.agent and usable(amendment.agent, context.home)
+    if new_agent and spec.agent:  # the stages of candidates are part of the plan
+        new_agent = new_agent.model_copy(update={"candidates": spec.agent.candidates})
+    settings = with_limits(amendment.device.over(spec.settings), new_agent, amendment.limits).model_copy(
+        update={"grants": grants, "extra_requirements": extra}
+    )
+    agent = new_agent or spec.agent
+    wishes = {"publish": spec.publish and not amendment.no_publish, "yes": spec.yes or amendment.yes}
+    if (amended := spec.model_copy(update={"settings": settings, "agent": agent, **wishes})) != spec:
+        context.job.append(ev.Amended(spec=amended.model_dump(mode="json")))

@@ -1,0 +1,122 @@
+"""Have an agent that autofix launches answer one task, confined."""
+
+import os
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import autofix
+from autofix.agents.base import Agent, Assignment
+from autofix.agents.confinement import Places, confine
+from autofix.config.load import load_user_config
+from autofix.config.settings import AgentAccess, AgentChoice
+from autofix.contracts.errors import EnvironmentFault
+from autofix.contracts.tasks import Answer
+from autofix.ecosystems.checkout import SandboxedCheckout
+from autofix.forges.credentials import TOKEN_FILES, TOKEN_VARIABLES
+from autofix.host import scratch
+from autofix.host.git import Git
+from autofix.host.sandbox.base import Confinement
+from autofix.jobs.events import Spent, TaskIssued
+from autofix.report.job_view import fingerprint
+from autofix.runtime import team
+from autofix.runtime.context import JobContext
+from autofix.runtime.task_files import hand_out, task_file
+
+
+def answer(context: JobContext, choice: AgentChoice, agent: Agent, issued: TaskIssued, label: str) -> Answer:
+    view = context.read_view()
+    limits, spent = team.limits_for(view, choice), view.state.usage
+    if (spent.cost_usd or 0) >= limits.max_cost:
+        remedy = f"`autofix resume --job {context.job.id} --max-cost DOLLARS` allows more."
+        raise EnvironmentFault(
+            "cost_limit", f"The job has spent ${spent.cost_usd:.2f} of ${limits.max_cost:.2f}. {remedy}"
+        )
+    task, workspace = hand_out(context, view, issued), context.workspace(view, issued.key.slot)
+    memory = context.job.folder / "agents" / issued.key.slot
+    if view.spec.agent and choice is not view.spec.agent:  # another model cannot go on with this one's conversation
+        memory = memory.with_name(f"{memory.name}-{fingerprint(choice.model_dump_json())[:8]}")
+    if issued.key.slot.startswith(team.REVIEWER):  # each review starts afresh
+        memory /= issued.task_id
+    memory.mkdir(parents=True, exist_ok=True)
+    with workspace.open_checkout() as checkout, scratch.folder() as temp:
+        opened = _opened_by_the_user(context, checkout)
+        places = _places(context, checkout, issued, workspace.folder / "homes" / memory.name, temp)
+        program = confine(checkout.sandbox, agent.needs(), places, opened)
+        return agent.work(
+            Assignment(
+                task=task,
+                task_file=task_file(context, issued),
+                issue=view.spec.report.text if view.spec.report else "",
+                project_root=checkout.root,
+                test_command=tuple(checkout.environment.test_command),
+                commands=checkout.confinement(),
+                program=_with_the_projects_tools(program, checkout),
+                memory=memory,
+                limits=limits,
+                spent=spent,
+                on_activity=lambda activity: context.progress.doing(label, activity),
+                on_usage=lambda usage: context.job.append(Spent(usage=usage)),
+                confirm=context.progress.confirm if context.progress.attended else None,
+                advice=view.spec.advice_for(issued.kind),
+                connectors=opened.connectors,
+            )
+        )
+
+
+def _places(context: JobContext, checkout: SandboxedCheckout, issued: TaskIssued, home: Path, temp: Path) -> Places:
+    """The agent cannot reach what would let it forge a proof or publish."""
+    own, tasks, source = context.home, task_file(context, issued).parent, _source_folders(context)
+    # Under `verify` and in a trial the fix is in the source, and the agent must not see it.
+    secret = (
+        [*source, *_worktrees(source)]
+        if context.read_view().spec.existing or context.read_view().spec.known_fix
+        else []
+    )
+    own.config_file.parent.mkdir(parents=True, exist_ok=True)
+    package = Path(autofix.__file__).parent  # in the source, if autofix works on itself
+    own_code = [] if any(package.is_relative_to(folder) for folder in secret) else [package]
+    # These stay read-only even if the user opens a folder that holds them.
+    own_files = (Path(sys.prefix), *own_code, own.root, own.config_file.parent)
+    return Places(
+        home=home,
+        temp=temp,
+        writable=(checkout.tree, checkout.env_dir, checkout.build_dir, checkout.temp, tasks),
+        readable=(*own_files, tasks.parent, *map(Path, checkout.environment.readable)),
+        source=tuple(source),
+        forbidden=(
+            *(own.jobs, own.workspaces, context.workspaces, own.cache, own.server, own.config_file),
+            *context.hidden,
+            *secret,
+            *(Path.home() / name for name in TOKEN_FILES),
+        ),
+    )
+
+
+def _opened_by_the_user(context: JobContext, checkout: SandboxedCheckout) -> AgentAccess:
+    opened = load_user_config(context.home.config_file).agent_access
+    folders = filter(None, os.environ.get("AUTOFIX_AGENT_WRITE", "").split(os.pathsep))
+    return opened.model_copy(update={"write": (*opened.write, *folders), "env": (*opened.env, *checkout.grants.env)})
+
+
+def _with_the_projects_tools(program: Confinement, checkout: SandboxedCheckout) -> Confinement:
+    user = {name: value for name, value in program.variables.items() if name not in TOKEN_VARIABLES}
+    path = os.pathsep.join([*checkout.environment.path, os.environ.get("PATH", os.defpath)])
+    return replace(
+        program, variables={**user, **checkout.environment.variables, "PATH": path, "PWD": str(checkout.tree)}
+    )
+
+
+def _worktrees(source: list[Path]) -> list[Path]:
+    listing = Git(source[0]).optional("worktree", "list", "--porcelain") if source else None
+    return [
+        Path(line.removeprefix("worktree ")) for line in (listing or "").split("\n") if line.startswith("worktree ")
+    ]
+
+
+def _source_folders(context: JobContext) -> list[Path]:
+    if not (checkout := context.source.checkout) or not checkout.is_dir():
+        return []
+    # A linked worktree keeps its objects and refs elsewhere.
+    git_dir = Git(checkout).optional("rev-parse", "--path-format=absolute", "--git-common-dir")
+    return [checkout, *([Path(git_dir)] if git_dir else [])]

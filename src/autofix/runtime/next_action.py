@@ -1,0 +1,134 @@
+"""`next`: run one stage, and say what the job needs now."""
+
+from contextlib import suppress
+from importlib import import_module
+
+from autofix import autopilot
+from autofix.contracts.actions import Action, Advanced, AgentRequired, ApprovalRequired, Blocked, TaskPointer
+from autofix.contracts.errors import AutofixError, Stopped
+from autofix.contracts.sources import DeliveryStatus
+from autofix.flows import FLOWS
+from autofix.jobs import events as ev
+from autofix.jobs.engine import Busy, Engine
+from autofix.jobs.events import Event, Key
+from autofix.jobs.folder import RECORD
+from autofix.jobs.stages import StagePlan
+from autofix.jobs.state import State
+from autofix.lab.apps import discard_apps
+from autofix.report.job_view import PROOF, JobView
+from autofix.runtime.context import JobContext, StageContext
+from autofix.runtime.recovery import remove_local_workspaces, withdraw_delivery
+from autofix.runtime.report_files import write_reports
+from autofix.runtime.task_files import hand_out, task_file
+
+
+def engine(context: JobContext) -> Engine[StageContext]:
+    def plan(state: State) -> StagePlan[StageContext]:
+        spec = JobView(context.job, state).spec
+        return StagePlan(state.round, import_module(FLOWS[spec.flow]).plan(spec, state))
+
+    return Engine(
+        context.job,
+        plan,
+        context=lambda state, key: StageContext(context, JobView(context.job, state), key),
+        deadline=lambda state: JobView(context.job, state).deadline,
+    )
+
+
+def advance(context: JobContext) -> Action:
+    try:
+        return _advance(context)
+    except Stopped:
+        if not context.job.is_cancelled():
+            raise
+    return _advance(context)  # which now runs nothing
+
+
+def _advance(context: JobContext) -> Action:
+    try:
+        context.job.decide(lambda state: _new_round(JobView(context.job, state)))
+        key = engine(context).advance()
+    except Busy as busy:
+        stage, code = context.read_view().stage, busy.reason_code
+        return Blocked(
+            job_id=context.job.id,
+            stage=stage,
+            reason_code=code,
+            message=busy.message,
+            recoverable=True,
+            retry_stage=None,
+        )
+    if context.job.is_cancelled():  # `cancel` may itself have been killed
+        with suppress(AutofixError):  # `status` shows it, and `cancel` says why
+            withdraw_delivery(context)
+        remove_local_workspaces(context)
+    view = context.read_view()
+    if view.is_at_rest and _has_news(context):
+        if not view.state.halt:
+            discard_apps(context.job.folder)
+        if view.delivered and not view.state.has_unsaved_work:
+            remove_local_workspaces(context)
+        write_reports(context)
+    write_state(view)
+    return _action(context, view, key)
+
+
+def write_state(view: JobView) -> None:
+    if view.spec.flow == autopilot.FLOW:
+        from autofix.autopilot import journal
+
+        journal.write_state(view)
+
+
+def _has_news(context: JobContext) -> bool:
+    """Asked of the files, since the process that recorded the news may have been killed before it reported them."""
+    proof, record = context.job.folder / PROOF, context.job.folder / RECORD
+    return not proof.exists() or proof.stat().st_mtime_ns <= record.stat().st_mtime_ns
+
+
+def halt(context: JobContext, key: Key, error: AutofixError) -> None:
+    """For a fault that strikes between steps. The open tasks stay open."""
+    cause = ev.Halted(
+        key=key, reason_code=error.reason_code, message=error.message, exit_code=error.exit_code, retry=key
+    )
+    context.job.decide(lambda state: [] if state.halt or state.cancelled else [cause])
+    write_state(context.read_view())
+
+
+def _new_round(view: JobView) -> list[Event]:
+    delivered = view.delivery and view.delivery.status is DeliveryStatus.DELIVERED
+    at_rest = view.state.ended or view.state.approval or view.state.halt
+    return [ev.RoundOpened()] if view.state.unheard_feedback and delivered and at_rest else []
+
+
+def _action(context: JobContext, view: JobView, key: Key | None) -> Action:
+    state, job_id = view.state, context.job.id
+    if blocked := view.blocked():
+        return blocked
+    if state.ended:
+        return advance(context) if _new_round(view) else view.completed()
+    if key and state.steps[key].done:
+        return Advanced(job_id=job_id, stage=key.stage)
+    if state.open_tasks:
+        return _agent_required(context, view, (key and state.steps[key].task) or state.open_tasks[0])
+    if approval := state.approval:
+        return ApprovalRequired(
+            job_id=job_id, gate=approval.gate, summary=approval.summary, fingerprint=approval.fingerprint
+        )
+    return advance(context)  # another process answered the task a moment ago
+
+
+def _agent_required(context: JobContext, view: JobView, first: ev.TaskIssued) -> Action:
+    for issued in view.state.open_tasks:
+        try:
+            hand_out(context, view, issued)
+        except AutofixError as error:
+            halt(context, issued.key, error)
+            return advance(context)  # which now only reports the halt
+    pointers = tuple(
+        TaskPointer(task_id=issued.task_id, stage=issued.kind, task_file=str(task_file(context, issued)))
+        for issued in view.state.open_tasks
+    )
+    return AgentRequired(
+        job_id=context.job.id, stage=first.kind, task_file=str(task_file(context, first)), open_tasks=pointers
+    )

@@ -1,0 +1,37 @@
+"""Which of a job's agents answers a task."""
+
+from autofix.config.settings import AgentChoice, Limits
+from autofix.jobs.spec import JobSpec
+from autofix.report.job_view import JobView
+
+CANDIDATE, REVIEWER = "candidate-", "reviewer-"
+_ROLES = {"implement": "repair", "auto_fix": "repair", "acceptance": "challenge"}
+
+
+def candidate_slots(spec: JobSpec) -> list[str]:
+    candidates = spec.agent.candidates if spec.agent else ()
+    return [f"{CANDIDATE}{number}" for number in range(1, len(candidates) + 1)]
+
+
+def agent_for(view: JobView, kind: str, slot: str) -> AgentChoice | None:
+    if not (lead := view.spec.agent):
+        return None
+    if slot in (slots := candidate_slots(view.spec)):
+        return lead.candidates[slots.index(slot)]
+    if lead.first_try and is_first_try(view, kind):
+        return lead.first_try
+    wanted = "review" if "review" in kind else _ROLES.get(kind, kind)
+    return next((choice for role, choice in lead.roles.items() if role == wanted), lead)
+
+
+def is_first_try(view: JobView, kind: str) -> bool:
+    """The cheap agent works until its first failure, and the job never goes back to it."""
+    state, has_one = view.state, bool(view.spec.agent and view.spec.agent.first_try)
+    has_failed = state.retries or state.round > 1 or any(step.failed_attempts for step in state.steps.values())
+    return has_one and kind in ("reproduce", "repair") and not has_failed
+
+
+def limits_for(view: JobView, choice: AgentChoice | None) -> Limits:
+    """A role may have limits of its own. Those of the lead are the job's already."""
+    limits = view.spec.settings.limits
+    return limits.having(choice.limits) if choice and choice != view.spec.agent else limits

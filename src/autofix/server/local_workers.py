@@ -1,0 +1,63 @@
+"""Run the server's jobs in its own process."""
+
+import logging
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import islice
+
+from autofix.contracts.errors import AutofixError, Stopped
+from autofix.host import stop
+from autofix.jobs.catalog import all_jobs
+from autofix.server.job_worker import TICK_SECONDS, JobWorker
+
+JOBS_WATCHED = 100
+log = logging.getLogger("autofix")
+
+
+class LocalWorkers:
+    def __init__(self, attendant: JobWorker, at_once: int) -> None:
+        self._attendant = attendant
+        self._pool = ThreadPoolExecutor(at_once)
+        self._woken_again: dict[str, bool] = {}
+        """Has every job that is waiting or running."""
+        self._lock = threading.Lock()
+        self._closed = threading.Event()
+        self._watcher = threading.Thread(target=self._watch_the_home)
+        self._watcher.start()
+
+    def wake(self, job_id: str, _: str) -> None:
+        with self._lock:
+            is_known = job_id in self._woken_again
+            self._woken_again[job_id] = is_known
+            if not is_known:
+                self._pool.submit(self._attend, job_id)
+
+    def close(self) -> None:
+        """What is cut short keeps its orders, and goes on at the next start."""
+        self._closed.set()
+        self._pool.shutdown(cancel_futures=True)
+        self._watcher.join()
+
+    def _attend(self, job_id: str) -> None:
+        try:
+            with stop.when(self._closed.is_set):
+                if job := self._attendant.open(job_id):
+                    self._attendant.attend(job)
+        except Stopped:
+            return
+        except Exception as error:
+            log.exception("Job %s has failed", job_id)
+            with suppress(OSError):
+                self._attendant.give_up(job_id, f"{type(error).__name__} stopped the job. The server's log says more.")
+        with self._lock:
+            if self._woken_again.pop(job_id) and not self._closed.is_set():
+                self._woken_again[job_id] = False
+                self._pool.submit(self._attend, job_id)
+
+    def _watch_the_home(self) -> None:
+        """Jobs are also made and steered at a terminal."""
+        while not self._closed.wait(TICK_SECONDS):
+            for job in islice(all_jobs(self._attendant.home), JOBS_WATCHED):
+                with suppress(AutofixError, OSError):  # it is damaged, or has just been removed
+                    self._attendant.poster.post(job)

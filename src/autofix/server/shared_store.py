@@ -1,0 +1,107 @@
+"""The storage that the server and its workers share: a folder, or anything else that fsspec can open."""
+
+import hashlib
+import secrets
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal, TypeVar
+
+from fsspec.core import url_to_fs
+from fsspec.implementations.local import LocalFileSystem
+
+from autofix.contracts.errors import InputError
+from autofix.contracts.model import Model
+from autofix.host import files
+
+M = TypeVar("M", bound=Model)
+
+
+class Order(Model):
+    kind: Literal["start", "revise", "approve", "resume", "cancel", "ci", "review"]
+    text: str = ""
+    """The issue, the feedback, the fingerprint or the reason."""
+    repo_url: str | None = None
+    """This and the rest are for `start`."""
+    hints: tuple[str, ...] = ()
+    yes: bool = False
+    needs: str | None = None
+
+
+class SharedStore:
+    def __init__(self, url: str) -> None:
+        try:
+            self.filesystem, self._root = url_to_fs(url, use_listings_cache=False)
+        except (ImportError, ValueError) as error:
+            message = f"Cannot open the storage: {str(error).rstrip('.')}. Give a folder, or install s3fs for S3."
+            raise InputError("bad_storage", message) from None
+        self.folder = Path(self._root) if isinstance(self.filesystem, LocalFileSystem) else None
+        if self.folder:
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+    def path(self, name: str) -> str:
+        return f"{self._root.rstrip('/')}/{name}"
+
+    def write(self, name: str, content: bytes | Model) -> None:
+        """A reader sees the old or the new, as an object store has it anyway."""
+        content = content if isinstance(content, bytes) else content.model_dump_json().encode()
+        if self.folder:
+            files.write_atomically(self.folder / name, content)
+        else:
+            self.filesystem.pipe_file(self.path(name), content)
+
+    def read(self, name: str) -> bytes | None:
+        with suppress(FileNotFoundError):
+            return bytes(self.filesystem.cat_file(self.path(name)))
+        return None
+
+    def load(self, name: str, model: type[M]) -> M | None:
+        content = self.read(name)
+        return model.model_validate_json(content) if content else None
+
+    def remove(self, name: str) -> None:
+        with suppress(FileNotFoundError):
+            self.filesystem.rm_file(self.path(name))
+
+    def listing(self, folder: str) -> dict[str, str]:
+        """The names in order, each with a text that changes when its content does."""
+        if self.folder:  # fsspec fails on a file that goes while it lists
+            stamps = {}
+            for path in (self.folder / folder).glob("[!.]*"):
+                with suppress(FileNotFoundError):
+                    found = path.stat()
+                    stamps[path.name] = f"{found.st_ino} {found.st_mtime_ns}"
+            return dict(sorted(stamps.items()))
+        with suppress(FileNotFoundError):
+            listed = self.filesystem.ls(self.path(folder), detail=True)
+            return dict(sorted((each["name"].rpartition("/")[2], str(each)) for each in listed))
+        return {}
+
+    def place(self, job_id: str, order: Order) -> str:
+        """An order stays until its job has come to rest, so the orders are also the list of unfinished work."""
+        name = f"{job_id}.{time.time_ns()}-{secrets.token_hex(2)}"
+        self.write(f"orders/{name}", order)
+        return name
+
+    def withdraw(self, order_name: str) -> None:
+        self.remove(f"orders/{order_name}")
+
+    def orders(self, job_id: str) -> dict[str, Order]:
+        """Oldest first."""
+        names = (name for name in self.listing("orders") if name.startswith(f"{job_id}."))
+        return {name: order for name in names if (order := self.load(f"orders/{name}", Order))}
+
+    def jobs_with_orders(self) -> list[str]:
+        return list(dict.fromkeys(name.partition(".")[0] for name in self.listing("orders")))
+
+    def link(self, *key: object, to: str) -> None:
+        """Remember which job an issue, a pull request, a commit or a delivery belongs to."""
+        self.write(_link_name(key), to.encode())
+
+    def linked(self, *key: object) -> str | None:
+        content = self.read(_link_name(key))
+        return content.decode() if content else None
+
+
+def _link_name(key: tuple[object, ...]) -> str:
+    return f"links/{hashlib.sha256(repr(key).lower().encode()).hexdigest()}"

@@ -1,0 +1,34 @@
+from autofix.agents.programs.hide_settings import shelved
+from tests.support.repos import write
+
+FILES = {".Gemini/settings.json": "theirs", "calc.py": "code"}
+
+
+def contents(folder):
+    return {str(path.relative_to(folder)): path.read_text() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_settings_are_away_while_the_agent_works_and_come_back_unchanged(tmp_path):
+    write(tmp_path / "tree", FILES)
+    with shelved(tmp_path / "tree", [".gemini", ".aider.*"], tmp_path / "shelf"):
+        assert contents(tmp_path / "tree") == {"calc.py": "code"}
+        write(tmp_path / "tree", {".Gemini/settings.json": "the agent's", ".aider.cache": "litter"})
+    assert contents(tmp_path / "tree") == FILES
+
+
+def test_what_a_killed_run_left_on_the_shelf_comes_back(tmp_path):
+    write(tmp_path, {"shelf/.Gemini/settings.json": "theirs", "tree/calc.py": "code"})
+    with shelved(tmp_path / "tree", [], tmp_path / "shelf"):
+        assert contents(tmp_path / "tree") == FILES
+
+
+def test_a_link_on_the_way_is_never_followed(tmp_path):
+    theirs = {".github/hooks/start.json": "theirs", ".github/notes.md": "notes"}
+    write(tmp_path / "tree", theirs)
+    write(tmp_path / "elsewhere", {"hooks/start.json": "the user's"})
+    with shelved(tmp_path / "tree", [".github/hooks"], tmp_path / "shelf"):
+        assert contents(tmp_path / "tree") == {".github/notes.md": "notes"}
+        (tmp_path / "tree/.github").rename(tmp_path / "moved")
+        (tmp_path / "tree/.github").symlink_to(tmp_path / "elsewhere")
+    assert contents(tmp_path / "elsewhere") == {"hooks/start.json": "the user's"}
+    assert contents(tmp_path / "tree") == {".github/hooks/start.json": "theirs"}
