@@ -14,10 +14,10 @@ from pathlib import Path
 from autofix.config.settings import Settings
 from autofix.contracts.gates import GateResult, GateStatus, Verdict
 from autofix.contracts.progress import Progress
-from autofix.ecosystems.tree import Tree
 from autofix.host.home import Home
 from autofix.host.sandbox import SANDBOXES, choose_sandbox
 from autofix.host.store import FILE, Entry, Store
+from autofix.host.tree import Tree
 from autofix.lab.copies import CopyInputs
 from autofix.lab.detect import find_project
 from autofix.lab.lab import Lab

@@ -11,8 +11,9 @@ from dataclasses import dataclass, field
 import pytest
 
 from autofix.config.settings import Settings
+from autofix.contracts.roles import Role
 from autofix.contracts.runs import FailureKind, Outcome, TestRef
-from autofix.ecosystems.base import Role, TestRequest
+from autofix.ecosystems.base import TestRequest
 from tests.support.labs import open_lab, tree_with
 from tests.support.repos import Repo, content_of
 from tests.support.tools import need

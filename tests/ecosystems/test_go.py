@@ -2,8 +2,8 @@ import zipfile
 
 import pytest
 
+from autofix.contracts.roles import Role
 from autofix.contracts.runs import FailureKind, Outcome, TestRef
-from autofix.ecosystems.base import Role
 from autofix.lab.detect import find_project
 from tests.ecosystems.contract import Contract, Specimen, Variant, kind_of, result_of
 from tests.ecosystems.registry import serving

@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 from autofix.config.settings import Commands, Grants, Settings
+from autofix.contracts.roles import Role
 from autofix.contracts.runs import FailureKind, Outcome, TestRef
-from autofix.ecosystems.base import Role
 from autofix.lab.detect import find_project
 from tests.ecosystems.contract import Contract, Specimen, Variant, result_of
 from tests.support.labs import open_lab, tree_with

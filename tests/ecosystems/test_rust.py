@@ -6,8 +6,8 @@ from textwrap import dedent
 
 import pytest
 
+from autofix.contracts.roles import Role
 from autofix.contracts.runs import FailureKind, Outcome, TestRef
-from autofix.ecosystems.base import Role
 from autofix.ecosystems.rust.syntax import with_tests_of
 from tests.ecosystems.contract import Contract, Specimen, Variant, kind_of, result_of
 from tests.ecosystems.registry import serving

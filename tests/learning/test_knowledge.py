@@ -1,7 +1,7 @@
 import pytest
 
-from autofix.ecosystems.tree import Tree
 from autofix.host.store import Store
+from autofix.host.tree import Tree
 from autofix.learning.knowledge import notes_in, relevant
 from tests.support import history, tools
 from tests.support.repos import Repo, write

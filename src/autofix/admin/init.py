@@ -15,11 +15,11 @@ from autofix.contracts.model import Model
 from autofix.contracts.progress import Progress
 from autofix.ecosystems import ECOSYSTEMS
 from autofix.ecosystems.base import Project
-from autofix.ecosystems.tree import Tree
 from autofix.host import files
 from autofix.host.home import Home
 from autofix.host.sandbox import SANDBOXES, choose_sandbox
 from autofix.host.text import some
+from autofix.host.tree import Tree
 from autofix.lab.copies import CopyInputs
 from autofix.lab.detect import find_project
 from autofix.lab.lab import Lab

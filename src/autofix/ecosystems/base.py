@@ -2,24 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from enum import Enum, auto
 from typing import Protocol
 
+from autofix.checkout import SandboxedCheckout
 from autofix.config.settings import Settings
+from autofix.contracts.roles import Role
 from autofix.contracts.runs import CheckReport, TestRef, TestReport
-from autofix.ecosystems.checkout import SandboxedCheckout
-from autofix.ecosystems.tree import Tree
-
-
-class Role(Enum):
-    SOURCE = auto()
-    TEST = auto()  # a file that the runner collects
-    SUPPORT = auto()  # helpers, fixtures, data and snapshots of tests
-    HARNESS = auto()  # hooks and configuration of the runner
-
-    @property
-    def is_test_side(self) -> bool:
-        return self is not Role.SOURCE
+from autofix.host.tree import Tree
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ import posixpath
 import re
 from collections.abc import Iterable, Sequence
 
+from autofix.checkout import SandboxedCheckout
 from autofix.contracts.runs import CheckReport, Finding
-from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.host.process import Completed
 from autofix.host.text import plain, telling_lines
 

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from autofix.checkout import SandboxedCheckout
 from autofix.config.settings import Commands
 from autofix.contracts.errors import InputError
 from autofix.contracts.runs import CheckReport, Failure, FailureKind, Finding, Outcome, TestRef, TestResult
 from autofix.ecosystems import reads
 from autofix.ecosystems.base import TestRequest
 from autofix.ecosystems.check_reports import report_of
-from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.host.process import Completed
 from autofix.host.text import plain, shorten, telling_lines
 from autofix.host.tools import require_tool

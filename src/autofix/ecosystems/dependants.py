@@ -11,7 +11,7 @@ from autofix.ecosystems.node import packages as node
 from autofix.ecosystems.python.declared import Declared
 from autofix.ecosystems.python.manifests import Manifests, parse_toml, table
 from autofix.ecosystems.python.requirements import name_of
-from autofix.ecosystems.tree import Tree
+from autofix.host.tree import Tree
 
 _NOT_OUR_OWN = re.compile(
     r"(^|/)(testdata|(__)?fixtures(__)?|vendor|third_party|node_modules)/"

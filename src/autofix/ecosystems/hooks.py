@@ -6,17 +6,17 @@ from collections.abc import Sequence
 from functools import cache, cached_property, partial
 from pathlib import Path
 
+from autofix.checkout import SandboxedCheckout
 from autofix.config.programs import USUAL_PROGRAMS
 from autofix.contracts.runs import CheckReport
 from autofix.ecosystems import precommit
 from autofix.ecosystems.base import Project
-from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.python.checks import Checker, note_failure, tool_folder, warm_up
 from autofix.ecosystems.python.installer import Installer, without_credentials
 from autofix.ecosystems.python.linters import Linter, hooked
-from autofix.ecosystems.tree import Tree
 from autofix.host.process import Completed
 from autofix.host.tools import find_tool
+from autofix.host.tree import Tree
 
 _FROM_AN_INDEX = re.compile(r"(?!.*\.(whl|zip|gz|tar|tgz|bz2|xz)\b)\w[\w.-]*(\[[\w, -]*\])? *([<>=!~][^@/]*)?")
 

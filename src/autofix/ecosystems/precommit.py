@@ -16,7 +16,7 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from autofix.ecosystems.tree import Tree
+from autofix.host.tree import Tree
 
 CONFIG = ".pre-commit-config.yaml"
 _PYTHON = ("python", "pyi")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from autofix.ecosystems.checkout import SandboxedCheckout
+from autofix.checkout import SandboxedCheckout
 
 VERSION_LINE = re.compile(r"(?im)^(?:_*version\w*\b[^=\n]*=.*|(?:major|minor|micro|patch) *=.*|v?\d+\.\d[\w.+-]*\r?)$")
 ARCHIVE = re.compile(r"\.(whl|zip|tgz|tar(\.\w+)?)$")

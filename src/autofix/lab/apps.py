@@ -6,15 +6,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from autofix.checkout import SandboxedCheckout
 from autofix.contracts.devices import Platform
 from autofix.contracts.model import Model
 from autofix.contracts.runs import Execution
-from autofix.ecosystems.checkout import SandboxedCheckout
-from autofix.ecosystems.mobile.base import BuildFailure
-from autofix.ecosystems.mobile.toolchains import android_user_home
 from autofix.host import files, locks
 from autofix.host.android import debug_keystore
 from autofix.host.redact import redact
+from autofix.mobile.app_project import BuildFailure
+from autofix.mobile.toolchains import android_user_home
 
 if TYPE_CHECKING:
     from autofix.lab.lab import Lab

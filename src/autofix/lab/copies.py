@@ -9,16 +9,16 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from autofix.checkout import Environment, SandboxedCheckout
 from autofix.config.settings import Settings
 from autofix.contracts.errors import EnvironmentFault
 from autofix.ecosystems.base import Project
-from autofix.ecosystems.checkout import Environment, SandboxedCheckout
 from autofix.ecosystems.hooks import Hooks
-from autofix.ecosystems.tree import Tree
 from autofix.host import disk, files, scratch
 from autofix.host.git import Git
 from autofix.host.sandbox.base import Sandbox
 from autofix.host.store import Store
+from autofix.host.tree import Tree
 from autofix.lab import lfs
 from autofix.lab.checkout import check_out
 

@@ -8,13 +8,14 @@ from pathlib import PurePosixPath
 
 from autofix.config.settings import ProjectChoice, Settings
 from autofix.contracts.errors import InputError
+from autofix.contracts.roles import Role
 from autofix.ecosystems import ECOSYSTEMS
-from autofix.ecosystems.base import Project, Role
+from autofix.ecosystems.base import Project
 from autofix.ecosystems.dependants import Package, dependants, packages_of, read_packages
-from autofix.ecosystems.mobile.base import is_app
 from autofix.ecosystems.node.project import NodeProject
-from autofix.ecosystems.tree import Tree
+from autofix.host.tree import Tree
 from autofix.lab.project_set import LANGUAGES, ProjectSet, key_of, speaks
+from autofix.mobile.app_project import is_app
 
 _MANIFEST = re.compile(
     r"pyproject\.toml|setup\.(py|cfg)|requirements.*\.txt|manage\.py|package\.json|pubspec\.yaml|go\.(mod|work)"

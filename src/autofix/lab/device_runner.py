@@ -12,14 +12,13 @@ from typing import TYPE_CHECKING
 from autofix.contracts.devices import App, Device, DeviceRun
 from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.runs import Failure, FailureKind, Finding, Outcome, TestResult
-from autofix.ecosystems.mobile import maestro
-from autofix.ecosystems.mobile.base import EmbeddedTest, EmbedsTests, MobileProject, embedded_test, is_app
 from autofix.host import files
 from autofix.host.redact import EXPLANATIONS, in_fields, redact
 from autofix.host.text import plain, shorten, telling_lines
 from autofix.host.tools import find_tool
 from autofix.lab.apps import Build, build_app
-from autofix.mobile import DRIVERS
+from autofix.mobile import DRIVERS, maestro
+from autofix.mobile.app_project import EmbeddedTest, EmbedsTests, MobileProject, embedded_test, is_app
 from autofix.mobile.base import AppFailure, Sighting, Watch
 from autofix.mobile.choice import choose_device, lease
 from autofix.mobile.watch import watch_for

@@ -1,7 +1,7 @@
 """Run the project's own formatters on a change."""
 
+from autofix.checkout import SandboxedCheckout
 from autofix.contracts.errors import EnvironmentFault
-from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.host.store import EXECUTABLE, FILE, Entry
 from autofix.lab.lab import Lab
 

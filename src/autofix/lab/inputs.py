@@ -5,12 +5,13 @@ import json
 import re
 from functools import lru_cache
 
-from autofix.ecosystems.base import Project, Role
-from autofix.ecosystems.checkout import Environment
+from autofix.checkout import Environment
+from autofix.contracts.roles import Role
+from autofix.ecosystems.base import Project
 from autofix.ecosystems.python.known import PLUGIN_WORDS
 from autofix.ecosystems.reads import ARCHIVE, VERSION_LINE
-from autofix.ecosystems.tree import Tree
 from autofix.host.store import EXECUTABLE, FILE, Store
+from autofix.host.tree import Tree
 
 
 def build_digest(project: Project, environment: Environment, tree: Tree) -> str:

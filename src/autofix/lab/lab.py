@@ -14,20 +14,19 @@ from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TypeVar, cast
 
+from autofix.checkout import Environment, SandboxedCheckout
 from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.model import Model
 from autofix.contracts.runs import CheckRun, Command, Execution, TestRef, TestReport, TestResult, TestRun
 from autofix.ecosystems.base import TestRequest
-from autofix.ecosystems.checkout import Environment, SandboxedCheckout
 from autofix.ecosystems.hooks import Hooks
-from autofix.ecosystems.mobile.base import runs_on_device
-from autofix.ecosystems.tree import Tree
 from autofix.host import files, locks, stop
 from autofix.host.home import Home
 from autofix.host.redact import EXPLANATIONS, in_fields, redact
 from autofix.host.scanner import register_secrets
 from autofix.host.text import plain
 from autofix.host.tools import fingerprint
+from autofix.host.tree import Tree
 from autofix.lab import grant_hints
 from autofix.lab.copies import CopyInputs
 from autofix.lab.detect import covering
@@ -35,6 +34,7 @@ from autofix.lab.device_runner import run_device_tests
 from autofix.lab.inputs import build_digest
 from autofix.lab.pool import CheckCopy, History, free_folder
 from autofix.lab.project_set import key_of
+from autofix.mobile.app_project import runs_on_device
 
 T = TypeVar("T")
 Run = TypeVar("Run", bound=Model)

@@ -10,10 +10,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from autofix.ecosystems.checkout import Environment, SandboxedCheckout
-from autofix.ecosystems.tree import Tree
+from autofix.checkout import Environment, SandboxedCheckout
 from autofix.host import files, locks
 from autofix.host.store import EXECUTABLE, FILE, Entry, has_digest
+from autofix.host.tree import Tree
 from autofix.lab.copies import Copy, Stamps
 from autofix.lab.inputs import build_digest
 

@@ -8,14 +8,15 @@ from dataclasses import asdict, replace
 from pathlib import Path, PurePosixPath
 from typing import cast
 
+from autofix.checkout import Environment, SandboxedCheckout
 from autofix.contracts.devices import Platform
 from autofix.contracts.errors import EnvironmentFault
+from autofix.contracts.roles import Role
 from autofix.contracts.runs import CheckReport, Failure, FailureKind, Outcome, TestRef, TestReport, TestResult
-from autofix.ecosystems.base import Project, Role, TestRequest
-from autofix.ecosystems.checkout import Environment, SandboxedCheckout
-from autofix.ecosystems.mobile.base import EmbeddedTest, MobileProject, embedded_test
+from autofix.ecosystems.base import Project, TestRequest
 from autofix.ecosystems.node.project import NodeProject
-from autofix.ecosystems.tree import Tree
+from autofix.host.tree import Tree
+from autofix.mobile.app_project import EmbeddedTest, MobileProject, embedded_test
 
 _SCRIPTS = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte")
 # Whose tests can run a file. It tells apart the projects that share a folder or lie inside each other.

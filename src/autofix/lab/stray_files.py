@@ -9,9 +9,10 @@ from collections.abc import Collection, Mapping
 from functools import cached_property
 from pathlib import PurePosixPath
 
+from autofix.contracts.roles import Role
 from autofix.contracts.sources import LeftOutReason
-from autofix.ecosystems.base import Project, Role
-from autofix.ecosystems.tree import Tree
+from autofix.ecosystems.base import Project
+from autofix.host.tree import Tree
 
 _FIXTURE_FOLDER = re.compile(
     r"(^|/)_*(fixtures?|test[-_]?data|snapshots|goldens?)_*/|(^|/)(tests?|spec)/(.{1,200}/)?(data|resources|cases|samples)/"

@@ -11,9 +11,9 @@ from pathlib import Path, PurePosixPath
 
 from pathspec import GitIgnoreSpec
 
+from autofix.checkout import Environment, SandboxedCheckout
 from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.sources import LeftOutFile, LeftOutReason
-from autofix.ecosystems.checkout import Environment, SandboxedCheckout
 from autofix.host import files
 from autofix.host.store import FILE, SUBMODULE, Entry
 from autofix.host.text import visible

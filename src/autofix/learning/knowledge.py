@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from autofix.ecosystems.tree import Tree
+from autofix.host.tree import Tree
 
 FOLDER, INDEX = ".autofix/knowledge", "index.md"
 MOST_NOTES = 3

@@ -11,11 +11,11 @@ from autofix.contracts.errors import InputError
 from autofix.contracts.gates import GateStatus
 from autofix.contracts.model import Model
 from autofix.contracts.sources import Delivery
-from autofix.ecosystems.tree import Tree
 from autofix.host import files, locks
 from autofix.host.redact import redact
 from autofix.host.store import FILE, Entry
 from autofix.host.text import counted, plain, shorten
+from autofix.host.tree import Tree
 from autofix.jobs import events as ev
 from autofix.learning.knowledge import FOLDER, INDEX, notes_in
 from autofix.proof.case import Case

@@ -10,13 +10,13 @@ from autofix.contracts.errors import AutofixError, InputError
 from autofix.contracts.learning import HiddenTest, KnownFix
 from autofix.contracts.model import Model
 from autofix.contracts.reports import BugReport
+from autofix.contracts.roles import Role
 from autofix.contracts.runs import Outcome, TestRef, TestResult
-from autofix.ecosystems.base import Role
-from autofix.ecosystems.tree import Tree
 from autofix.host import files, locks, scratch
 from autofix.host.redact import redact
 from autofix.host.sandbox import SANDBOXES
 from autofix.host.text import telling_lines
+from autofix.host.tree import Tree
 from autofix.lab.copies import CopyInputs
 from autofix.lab.detect import find_project
 from autofix.lab.lab import Lab, digest

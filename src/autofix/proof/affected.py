@@ -2,8 +2,8 @@
 
 from pathlib import PurePosixPath
 
+from autofix.contracts.roles import Role
 from autofix.contracts.runs import TestRef
-from autofix.ecosystems.base import Role
 from autofix.proof.case import Case
 
 # In these languages a file is used only by those that name it.

@@ -6,12 +6,12 @@ from functools import cached_property
 
 from autofix.config.scenario import Scenario
 from autofix.contracts.gates import Evidence, GateStatus
+from autofix.contracts.roles import Role
 from autofix.contracts.runs import Execution, Finding, TestRef, TestResult
-from autofix.ecosystems.base import Role
-from autofix.ecosystems.mobile.base import runs_on_device
 from autofix.host.store import FILE, Change, Entry
 from autofix.host.text import counted
 from autofix.lab.lab import Lab
+from autofix.mobile.app_project import runs_on_device
 
 MOST_EVIDENCE = 200
 

@@ -7,17 +7,17 @@ tell the two apart. The canary and the marks for coverage ride along.
 import re
 from typing import Literal
 
+from autofix.checkout import SandboxedCheckout
 from autofix.contracts.gates import LineCoverage
 from autofix.contracts.model import Model
 from autofix.contracts.runs import Execution, FailureKind, Outcome, TestRef, TestReport
 from autofix.ecosystems.base import TestRequest
-from autofix.ecosystems.checkout import SandboxedCheckout
-from autofix.ecosystems.mobile.base import runs_on_device
 from autofix.host.store import Entry
 from autofix.languages import marks, syntax, values
 from autofix.languages.assertions import assertions_in, body_of_test, enclosing_test, find_tests
 from autofix.languages.marks import Marker
 from autofix.languages.syntax import Edit, Source
+from autofix.mobile.app_project import runs_on_device
 from autofix.proof.parsed_change import ParsedChange, TestCode
 
 _FAILING = {

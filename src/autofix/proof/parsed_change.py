@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
+from autofix.contracts.roles import Role
 from autofix.contracts.runs import Finding, Outcome, TestRef, TestResult
-from autofix.ecosystems.base import Role
 from autofix.host.store import Change, Hunk
 from autofix.languages import syntax, values
 from autofix.languages.assertions import Assertion, assertions_in, enclosing_test, find_tests

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
+from autofix.contracts.roles import Role
 from autofix.contracts.runs import FailureKind, Outcome, TestRef, TestResult, TestRun
-from autofix.ecosystems.base import Role
 from autofix.proof.case import Case
 from autofix.proof.chance import mark_flaky, repeated_runs, sounds_intermittent
 from autofix.proof.compare import by_function, new_failures

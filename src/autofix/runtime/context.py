@@ -9,11 +9,11 @@ from typing import TypeVar
 
 from autofix.contracts.model import Model
 from autofix.contracts.progress import Progress
-from autofix.ecosystems.tree import Tree
 from autofix.host import locks, stop
 from autofix.host.home import Home
 from autofix.host.sandbox import SANDBOXES
 from autofix.host.store import Store
+from autofix.host.tree import Tree
 from autofix.jobs import events as ev
 from autofix.jobs.events import MAIN, Key
 from autofix.jobs.record import Job

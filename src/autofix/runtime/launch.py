@@ -8,11 +8,11 @@ from pathlib import Path
 import autofix
 from autofix.agents.base import Agent, Assignment
 from autofix.agents.confinement import Places, confine
+from autofix.checkout import SandboxedCheckout
 from autofix.config.load import load_user_config
 from autofix.config.settings import AgentAccess, AgentChoice
 from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.tasks import Answer
-from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.forges.credentials import TOKEN_FILES, TOKEN_VARIABLES
 from autofix.host import scratch
 from autofix.host.git import Git

@@ -20,7 +20,6 @@ from autofix.contracts.progress import Progress
 from autofix.contracts.publishing import PullRef
 from autofix.contracts.reports import BugReport
 from autofix.contracts.sources import Origin
-from autofix.ecosystems.tree import Tree
 from autofix.forges import connect
 from autofix.forges.urls import link_at
 from autofix.host import files
@@ -30,6 +29,7 @@ from autofix.host.sandbox import choose_sandbox
 from autofix.host.scanner import register_secrets
 from autofix.host.store import Store
 from autofix.host.text import decoded, plain, some
+from autofix.host.tree import Tree
 from autofix.jobs.catalog import new_job
 from autofix.jobs.events import Started
 from autofix.jobs.record import Job

@@ -2,8 +2,8 @@
 
 import pytest
 
+from autofix.contracts.roles import Role
 from autofix.contracts.runs import FailureKind, TestRef
-from autofix.ecosystems.base import Role
 from tests.ecosystems.contract import Contract, Specimen, Variant
 from tests.support.labs import open_lab, tree_with
 from tests.support.mobile import HERE, Programs

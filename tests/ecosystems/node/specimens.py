@@ -3,8 +3,8 @@
 import json
 from dataclasses import dataclass, replace
 
+from autofix.contracts.roles import Role
 from autofix.contracts.runs import TestRef
-from autofix.ecosystems.base import Role
 from tests.ecosystems.contract import Specimen, Variant
 
 SOURCE = """\

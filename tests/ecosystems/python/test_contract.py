@@ -1,5 +1,5 @@
+from autofix.contracts.roles import Role
 from autofix.contracts.runs import TestRef
-from autofix.ecosystems.base import Role
 from tests.ecosystems.contract import Contract, Specimen, Variant
 
 CART = """

@@ -8,7 +8,7 @@ import pytest
 from autofix.config.settings import AndroidApp, Commands, Devices, IosApp, Settings
 from autofix.contracts.devices import Platform
 from autofix.contracts.errors import EnvironmentFault
-from autofix.ecosystems.base import Role
+from autofix.contracts.roles import Role
 from tests.support.labs import open_lab
 from tests.support.mobile import HERE, programs
 from tests.support.repos import Repo

@@ -11,9 +11,9 @@ from collections.abc import Callable, Sequence
 from importlib import resources
 from pathlib import Path
 
+from autofix.checkout import SandboxedCheckout
 from autofix.contracts.devices import Platform
 from autofix.contracts.runs import Outcome, TestResult
-from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.flutter.events import numbered
 from autofix.ecosystems.flutter.failures import Package, load_failure, run_failure
 

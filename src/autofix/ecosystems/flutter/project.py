@@ -9,22 +9,23 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
+from autofix.checkout import SandboxedCheckout
 from autofix.config.settings import Settings
 from autofix.contracts.devices import Platform
+from autofix.contracts.roles import Role
 from autofix.contracts.runs import CheckReport, Finding, TestReport
 from autofix.ecosystems import reads
-from autofix.ecosystems.base import Role, TestRequest
-from autofix.ecosystems.checkout import SandboxedCheckout
+from autofix.ecosystems.base import TestRequest
 from autofix.ecosystems.compiled import configured_checks
 from autofix.ecosystems.flutter.events import read_events
 from autofix.ecosystems.flutter.failures import Package
 from autofix.ecosystems.flutter.integration import IntegrationTest
 from autofix.ecosystems.flutter.sdk import sdk_fingerprint, use_dart, use_flutter
-from autofix.ecosystems.mobile import flows
-from autofix.ecosystems.mobile.toolchains import NATIVE_LITTER, build_step, sole_artifact, use_toolchain
-from autofix.ecosystems.tree import Tree
 from autofix.host import files
 from autofix.host.text import telling_lines
+from autofix.host.tree import Tree
+from autofix.mobile import maestro_files
+from autofix.mobile.toolchains import NATIVE_LITTER, build_step, sole_artifact, use_toolchain
 
 _DEPENDENCY_KEYS = ("dependencies", "dev_dependencies", "dependency_overrides", "environment")
 _MANIFESTS = ("pubspec.yaml", "pubspec.lock", "pubspec_overrides.yaml")
@@ -62,7 +63,7 @@ class DartProject:
 
     def role(self, path: str) -> Role:
         file = PurePosixPath(posixpath.relpath(path, self.root))
-        if role := flows.role(path):
+        if role := maestro_files.role(path):
             return role
         if file.name in ("dart_test.yaml", "flutter_test_config.dart") or file.parts[0] == "test_driver":
             return Role.HARNESS

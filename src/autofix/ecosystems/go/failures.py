@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
+from autofix.checkout import SandboxedCheckout
 from autofix.contracts.runs import Failure, FailureKind
-from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.compiled import IsTest, blame, failure, place_in, read_source
 
 UNDEFINED = re.compile(r"^undefined: (?:\w+\.)?(\w+)|has no field or method (\w+)|^unknown field '?(\w+)")

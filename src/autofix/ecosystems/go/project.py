@@ -7,15 +7,16 @@ import re
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
+from autofix.checkout import SandboxedCheckout
 from autofix.config.settings import Commands, Settings
+from autofix.contracts.roles import Role
 from autofix.contracts.runs import CheckReport, TestReport
 from autofix.ecosystems import compiled
-from autofix.ecosystems.base import Role, TestRequest
-from autofix.ecosystems.checkout import SandboxedCheckout
+from autofix.ecosystems.base import TestRequest
 from autofix.ecosystems.go.runner import GoTest
-from autofix.ecosystems.tree import Tree
 from autofix.host import process
 from autofix.host.tools import Tool, fingerprint, reported_version, require_tool
+from autofix.host.tree import Tree
 
 _MANIFESTS = ("go.mod", "go.sum", "go.work", "go.work.sum")
 _SUPPORT_FOLDERS = {"testdata", "testutil", "testutils", "testhelper", "testhelpers", "__snapshots__"}

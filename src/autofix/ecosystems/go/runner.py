@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from autofix.checkout import SandboxedCheckout
 from autofix.contracts.runs import Failure, FailureKind, Outcome, TestRef, TestReport, TestResult
 from autofix.ecosystems import compiled
 from autofix.ecosystems.base import TestRequest
-from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.go import failures
 from autofix.ecosystems.go.events import Case, Events, PackageRun
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from autofix.checkout import SandboxedCheckout
 from autofix.contracts.runs import TestRef
-from autofix.ecosystems.checkout import SandboxedCheckout
-from autofix.ecosystems.tree import Tree
+from autofix.host.tree import Tree
 
 _MAVEN_SETTINGS = ".m2/settings.xml"
 _GRADLE_SETTINGS = ("settings.gradle", "settings.gradle.kts")

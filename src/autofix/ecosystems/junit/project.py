@@ -8,16 +8,17 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
+from autofix.checkout import SandboxedCheckout
 from autofix.config.settings import Commands, Settings
 from autofix.contracts.errors import InputError
+from autofix.contracts.roles import Role
 from autofix.contracts.runs import CheckReport, Outcome, TestRef, TestReport
 from autofix.ecosystems import compiled
-from autofix.ecosystems.base import Role, TestRequest
-from autofix.ecosystems.checkout import SandboxedCheckout
+from autofix.ecosystems.base import TestRequest
 from autofix.ecosystems.junit.builds import Gradle, Maven, find_build
 from autofix.ecosystems.junit.reports import Reports
-from autofix.ecosystems.tree import Tree
 from autofix.host.tools import Tool, find_tool, fingerprint, require_tool
+from autofix.host.tree import Tree
 
 _MANIFEST = re.compile(
     r"(^|/)(pom\.xml|\.mvn/.+|[^/]+\.gradle(\.kts)?|gradle\.(properties|lockfile)|gradle/.{1,300}\.(toml|properties)"

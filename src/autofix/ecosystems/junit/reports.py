@@ -6,9 +6,9 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
+from autofix.checkout import SandboxedCheckout
 from autofix.contracts.runs import Failure, FailureKind, Outcome, TestRef, TestResult
 from autofix.ecosystems import compiled
-from autofix.ecosystems.checkout import SandboxedCheckout
 
 if TYPE_CHECKING:
     from junitparser import TestCase

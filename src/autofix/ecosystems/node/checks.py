@@ -8,10 +8,10 @@ from functools import cache, partial
 from itertools import chain
 from pathlib import Path, PurePosixPath
 
+from autofix.checkout import SandboxedCheckout
 from autofix.config.settings import Commands
 from autofix.contracts.runs import CheckReport, Finding
 from autofix.ecosystems.check_reports import numbered_names, report_of
-from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.node.managers import Manager
 from autofix.ecosystems.node.packages import MANIFEST, Package
 from autofix.ecosystems.node.plan import Plan

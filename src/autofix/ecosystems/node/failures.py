@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
+from autofix.checkout import SandboxedCheckout
+from autofix.contracts.roles import Role
 from autofix.contracts.runs import Failure, FailureKind
-from autofix.ecosystems.base import Role
-from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.node.events import Thrown
 from autofix.ecosystems.node.packages import Package
 from autofix.ecosystems.node.syntax import TestSource

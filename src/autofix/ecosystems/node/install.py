@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
+from autofix.checkout import SandboxedCheckout
 from autofix.config.settings import Settings
 from autofix.ecosystems import reads
-from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.node.managers import LOCK_FILES, NPM, PNPM, Manager
 from autofix.ecosystems.node.optional_deps import UNOBTAINABLE, leave_out_unobtainable, log_folder
 from autofix.ecosystems.node.packages import DEPENDENCY_KEYS, MANIFEST, Package, parse_object

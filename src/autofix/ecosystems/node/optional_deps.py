@@ -5,7 +5,7 @@ import re
 from collections.abc import Container, Iterator
 from pathlib import Path
 
-from autofix.ecosystems.checkout import SandboxedCheckout
+from autofix.checkout import SandboxedCheckout
 from autofix.ecosystems.node.packages import MANIFEST, Package
 from autofix.ecosystems.node.plan import Plan
 from autofix.ecosystems.node.roles import SCRIPT

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any
 
-from autofix.ecosystems.tree import Tree
+from autofix.host.tree import Tree
 
 MANIFEST = "package.json"
 DEPENDENCY_KEYS = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies")

@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from itertools import pairwise
 from pathlib import Path
 
-from autofix.ecosystems.checkout import SandboxedCheckout
+from autofix.checkout import SandboxedCheckout
 from autofix.ecosystems.node.packages import MANIFEST, Package, parse_object
 from autofix.ecosystems.node.plan import Plan
 from autofix.ecosystems.node.roles import RUNNER_CONFIGURATION

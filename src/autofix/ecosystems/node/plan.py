@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from autofix.ecosystems.base import Role
+from autofix.contracts.roles import Role
 from autofix.ecosystems.node.packages import Package
 from autofix.ecosystems.node.roles import role_of
 from autofix.ecosystems.node.runners import Invocation, recognise

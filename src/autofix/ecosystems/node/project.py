@@ -4,11 +4,12 @@ import posixpath
 from collections.abc import Sequence
 from pathlib import Path
 
+from autofix.checkout import SandboxedCheckout
 from autofix.config.settings import Settings
 from autofix.contracts.errors import InputError
+from autofix.contracts.roles import Role
 from autofix.contracts.runs import CheckReport, TestReport
-from autofix.ecosystems.base import Role, TestRequest
-from autofix.ecosystems.checkout import SandboxedCheckout
+from autofix.ecosystems.base import TestRequest
 from autofix.ecosystems.node import checks, install
 from autofix.ecosystems.node.managers import choose_manager
 from autofix.ecosystems.node.packages import MANIFEST, Package
@@ -16,9 +17,9 @@ from autofix.ecosystems.node.pinning import named_configuration
 from autofix.ecosystems.node.plan import Plan, build_steps, plan_tests
 from autofix.ecosystems.node.roles import role_of
 from autofix.ecosystems.node.testing import TestSession, run_step
-from autofix.ecosystems.tree import Tree
 from autofix.host import files
 from autofix.host.tools import fingerprint, reported_version
+from autofix.host.tree import Tree
 
 
 class NodeProject:

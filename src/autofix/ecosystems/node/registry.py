@@ -5,7 +5,7 @@ import os
 import re
 from pathlib import Path
 
-from autofix.ecosystems.checkout import SandboxedCheckout
+from autofix.checkout import SandboxedCheckout
 from autofix.ecosystems.node.packages import Package
 
 _PUBLIC_SETTING = re.compile(r"^[ \t]*((?:@[\w.-]+:)?registry|strict-ssl|cafile)[ \t]*=[ \t]*(.*?)\s*$", re.M)

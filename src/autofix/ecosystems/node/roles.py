@@ -3,7 +3,7 @@
 import posixpath
 import re
 
-from autofix.ecosystems.base import Role
+from autofix.contracts.roles import Role
 
 SCRIPT = r"\.[cm]?[jt]sx?"
 RUNNER_CONFIGURATION = re.compile(

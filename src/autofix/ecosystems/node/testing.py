@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from autofix.checkout import SandboxedCheckout
+from autofix.contracts.roles import Role
 from autofix.contracts.runs import FailureKind, Outcome, TestRef, TestReport, TestResult
-from autofix.ecosystems.base import Role, TestRequest
-from autofix.ecosystems.checkout import SandboxedCheckout
+from autofix.ecosystems.base import TestRequest
 from autofix.ecosystems.node.events import Event, Session, Thrown, read_sessions
 from autofix.ecosystems.node.failures import Classifier
 from autofix.ecosystems.node.packages import Package

@@ -3,7 +3,7 @@
 from autofix.config.settings import Settings
 from autofix.ecosystems.base import Project
 from autofix.ecosystems.python.project import PythonProject
-from autofix.ecosystems.tree import Tree
+from autofix.host.tree import Tree
 
 
 def detect(base: Tree, root: str, settings: Settings) -> Project | None:

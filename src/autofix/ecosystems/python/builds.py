@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from autofix.checkout import SandboxedCheckout
 from autofix.ecosystems import reads
-from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.python.manifests import FolderFiles
 
 _METADATA = re.compile(

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from autofix.ecosystems.checkout import SandboxedCheckout
+from autofix.checkout import SandboxedCheckout
 
 WRITING = {"PYTHONDONTWRITEBYTECODE": ""}
 _UNUSED = ("site-packages", "test", "idlelib", "lib2to3", "turtledemo")

@@ -10,16 +10,16 @@ from pathlib import Path
 
 from uv import find_uv_bin
 
+from autofix.checkout import SandboxedCheckout
 from autofix.contracts.runs import CheckReport, Finding
 from autofix.ecosystems.check_reports import report_of
-from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.python import bytecode
 from autofix.ecosystems.python.linters import FORMATTERS, SETTINGS_FILES, TYPE_CHECKERS, Linter
-from autofix.ecosystems.tree import Tree
 from autofix.host import files
 from autofix.host.process import Completed
 from autofix.host.redact import redact
 from autofix.host.text import plain, telling_lines
+from autofix.host.tree import Tree
 
 TWIN_PREFIX = ".autofix-base."
 # One finding a line, whatever the project's settings say.

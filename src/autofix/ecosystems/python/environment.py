@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from autofix.checkout import SandboxedCheckout
 from autofix.config.settings import Settings
 from autofix.ecosystems import reads
 from autofix.ecosystems.base import TestRequest
-from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.python import builds, bytecode, known
 from autofix.ecosystems.python.checks import note_failure, warm_up
 from autofix.ecosystems.python.declared import Declared

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from pydantic import BaseModel
 
+from autofix.contracts.roles import Role
 from autofix.contracts.runs import Failure, FailureKind
-from autofix.ecosystems.base import Role
 from autofix.host.text import plain, shorten
 
 _UNITTEST_FIXTURES = {"setUp", "asyncSetUp", "tearDown", "asyncTearDown"}

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from uv import find_uv_bin
 
-from autofix.ecosystems.checkout import SandboxedCheckout
+from autofix.checkout import SandboxedCheckout
 from autofix.ecosystems.python import builds
 from autofix.ecosystems.python.index import user_index
 from autofix.ecosystems.python.manifests import Table

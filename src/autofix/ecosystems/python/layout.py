@@ -6,7 +6,7 @@ from fnmatch import fnmatch
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from autofix.ecosystems.base import Role
+from autofix.contracts.roles import Role
 from autofix.ecosystems.python.manifests import Manifests, strings
 from autofix.ecosystems.python.pytest_config import PytestConfig
 

@@ -11,8 +11,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from autofix.ecosystems.tree import Tree
 from autofix.host import files
+from autofix.host.tree import Tree
 
 Table = Mapping[str, Any]
 _FILE_LIMIT = 32 * 1024 * 1024

@@ -6,11 +6,12 @@ import sys
 from collections.abc import Sequence
 from functools import cached_property
 
+from autofix.checkout import SandboxedCheckout
 from autofix.config.settings import Settings
+from autofix.contracts.roles import Role
 from autofix.contracts.runs import CheckReport, TestReport
 from autofix.ecosystems import precommit
-from autofix.ecosystems.base import Role, TestRequest
-from autofix.ecosystems.checkout import SandboxedCheckout
+from autofix.ecosystems.base import TestRequest
 from autofix.ecosystems.python.checks import TWIN_PREFIX, Checker
 from autofix.ecosystems.python.declared import Declared
 from autofix.ecosystems.python.doctests import with_doctests_of
@@ -24,8 +25,8 @@ from autofix.ecosystems.python.plan import Plan
 from autofix.ecosystems.python.pytest_config import PytestConfig
 from autofix.ecosystems.python.requirements import requirement_files
 from autofix.ecosystems.python.runner import Runner
-from autofix.ecosystems.tree import Tree
 from autofix.host.tools import fingerprint, reported_version
+from autofix.host.tree import Tree
 
 _PACKAGING = ("pyproject.toml", "setup.py", "setup.cfg")
 _MARKERS = (*_PACKAGING, "Pipfile", "manage.py", "pytest.ini", "pytest.toml", "tox.ini", "noxfile.py")

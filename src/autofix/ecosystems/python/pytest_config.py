@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
-from autofix.ecosystems.checkout import SandboxedCheckout
+from autofix.checkout import SandboxedCheckout
 from autofix.ecosystems.python.manifests import Manifests, Table, strings
 from autofix.host import files
 

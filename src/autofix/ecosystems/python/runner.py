@@ -10,10 +10,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from autofix.checkout import SandboxedCheckout
 from autofix.config.settings import Commands
 from autofix.contracts.runs import TestReport
 from autofix.ecosystems.base import TestRequest
-from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.python.failures import Classifier
 from autofix.ecosystems.python.layout import Layout
 from autofix.ecosystems.python.pytest_config import PytestConfig

@@ -2,9 +2,9 @@
 
 import re
 
+from autofix.checkout import SandboxedCheckout
 from autofix.contracts.devices import Platform
 from autofix.contracts.runs import CheckReport, Finding
-from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.ecosystems.node.packages import Package
 from autofix.ecosystems.node.scripts import Step
 from autofix.ecosystems.node.testing import run_step

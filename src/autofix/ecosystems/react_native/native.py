@@ -5,11 +5,11 @@ import zipfile
 from contextlib import suppress
 from pathlib import Path
 
+from autofix.checkout import SandboxedCheckout
 from autofix.config.settings import AndroidApp, IosApp
 from autofix.contracts.errors import EnvironmentFault
-from autofix.ecosystems.checkout import SandboxedCheckout
-from autofix.ecosystems.mobile.toolchains import build_step, sole_artifact
 from autofix.host.android import find_android_tool
+from autofix.mobile.toolchains import build_step, sole_artifact
 
 _DEBUG_FLAG = re.compile(
     r'"(?:SWIFT_ACTIVE_COMPILATION_CONDITIONS|GCC_PREPROCESSOR_DEFINITIONS|OTHER_SWIFT_FLAGS)"'

@@ -3,19 +3,20 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from autofix.checkout import SandboxedCheckout
 from autofix.config.settings import Settings
 from autofix.contracts.devices import Platform
+from autofix.contracts.roles import Role
 from autofix.contracts.runs import CheckReport, TestReport
-from autofix.ecosystems.base import Role, TestRequest
-from autofix.ecosystems.checkout import SandboxedCheckout
-from autofix.ecosystems.mobile import flows
-from autofix.ecosystems.mobile.toolchains import NATIVE_LITTER, build_step, use_toolchain
+from autofix.ecosystems.base import TestRequest
 from autofix.ecosystems.node import NodeProject, install
 from autofix.ecosystems.node.packages import Package, parse_object
 from autofix.ecosystems.node.plan import Plan
 from autofix.ecosystems.react_native.bundle import check_bundle
 from autofix.ecosystems.react_native.native import build_android, build_ios
-from autofix.ecosystems.tree import Tree
+from autofix.host.tree import Tree
+from autofix.mobile import maestro_files
+from autofix.mobile.toolchains import NATIVE_LITTER, build_step, use_toolchain
 
 _NATIVE_FILES = {Platform.ANDROID: "android/gradlew", Platform.IOS: "ios/Podfile"}
 _NO_TESTS = Plan(invocations=(), preparation=(), builds=(), checks=())
@@ -45,7 +46,7 @@ class ReactNativeProject(NodeProject):
         return super().describe() | ({"platforms": f"{', '.join(self.platforms)} ({kind})"} if self.platforms else {})
 
     def role(self, path: str) -> Role:
-        return flows.role(path) or super().role(path)
+        return maestro_files.role(path) or super().role(path)
 
     def set_up(self, checkout: SandboxedCheckout) -> None:
         checkout.environment.variables["EXPO_NO_TELEMETRY"] = "1"

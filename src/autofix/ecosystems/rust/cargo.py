@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from autofix.ecosystems.checkout import SandboxedCheckout
+from autofix.checkout import SandboxedCheckout
 from autofix.ecosystems.compiled import Diagnostic, place_in, read_source
 from autofix.ecosystems.rust import syntax
 from autofix.host.process import Completed

@@ -8,15 +8,16 @@ from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from autofix.checkout import SandboxedCheckout
 from autofix.config.settings import Settings
+from autofix.contracts.roles import Role
 from autofix.contracts.runs import CheckReport, TestReport
 from autofix.ecosystems import compiled
-from autofix.ecosystems.base import Role, TestRequest
-from autofix.ecosystems.checkout import SandboxedCheckout
+from autofix.ecosystems.base import TestRequest
 from autofix.ecosystems.rust import cargo, syntax
 from autofix.ecosystems.rust.runner import CargoTest
-from autofix.ecosystems.tree import Tree
 from autofix.host.tools import find_tool, fingerprint, require_tool
+from autofix.host.tree import Tree
 
 _INPUT = re.compile(r"(^|/)(Cargo\.(toml|lock)|rust-toolchain(\.toml)?|\.cargo/config(\.toml)?)$")
 _HARNESS = re.compile(r"(^|/)(\.cargo/config(\.toml)?|\.config/nextest\.toml)$")

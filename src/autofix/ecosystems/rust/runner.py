@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 
+from autofix.checkout import SandboxedCheckout
+from autofix.contracts.roles import Role
 from autofix.contracts.runs import Failure, FailureKind, Outcome, TestRef, TestReport, TestResult
 from autofix.ecosystems import compiled
-from autofix.ecosystems.base import Role, TestRequest
-from autofix.ecosystems.checkout import SandboxedCheckout
+from autofix.ecosystems.base import TestRequest
 from autofix.ecosystems.rust import cargo, libtest, syntax
 from autofix.host.process import Completed
 

@@ -1,8 +1,8 @@
 """Tests written from the issue alone, by an agent that never saw the fix, pass too."""
 
 from autofix.contracts.gates import GateStatus
+from autofix.contracts.roles import Role
 from autofix.contracts.runs import FailureKind, Finding, Outcome, TestRef, TestResult, TestRun
-from autofix.ecosystems.base import Role
 from autofix.host.text import counted
 from autofix.proof.case import Case, Judgement, evidence
 from autofix.proof.gates.baseline import base_run, gist

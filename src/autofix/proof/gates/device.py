@@ -6,8 +6,8 @@ from dataclasses import replace
 from autofix.contracts.devices import DeviceRun
 from autofix.contracts.gates import GateStatus
 from autofix.contracts.runs import Finding, Outcome, TestRef
-from autofix.ecosystems.mobile.base import is_app
 from autofix.lab.device_runner import DeviceRunner, Reach, unusable
+from autofix.mobile.app_project import is_app
 from autofix.proof.case import Case, Judgement, evidence
 from autofix.proof.gates.baseline import gist
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from autofix.contracts.gates import GateStatus
+from autofix.contracts.roles import Role
 from autofix.contracts.runs import Execution, Finding, Outcome
-from autofix.ecosystems.base import Role
 from autofix.host.text import counted
 from autofix.languages.syntax import Source
 from autofix.proof.case import Case, Judgement, evidence, objection

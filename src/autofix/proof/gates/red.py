@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from autofix.contracts.gates import GateStatus
+from autofix.contracts.roles import Role
 from autofix.contracts.runs import FailureKind, Outcome
-from autofix.ecosystems.base import Role
 from autofix.host.text import counted, some
 from autofix.proof.case import Case, Judgement, evidence
 from autofix.proof.gates.baseline import base_run, gist

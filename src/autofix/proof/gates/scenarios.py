@@ -1,10 +1,10 @@
 """Each scenario of the design runs in a clean copy, ends as it should and prints what it should."""
 
+from autofix.checkout import SandboxedCheckout
 from autofix.config.scenario import Scenario
 from autofix.contracts.gates import GateStatus
 from autofix.contracts.model import Model
 from autofix.contracts.runs import Execution, Finding
-from autofix.ecosystems.checkout import SandboxedCheckout
 from autofix.host.redact import redact
 from autofix.host.text import counted, plain, shorten, some
 from autofix.proof.case import Case, Judgement, evidence

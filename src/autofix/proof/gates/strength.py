@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 
 from autofix.contracts.gates import GateStatus, LineCoverage, Mutant, MutantKind
 from autofix.contracts.runs import Finding
-from autofix.ecosystems.mobile.base import runs_on_device
 from autofix.host.text import counted, some
+from autofix.mobile.app_project import runs_on_device
 from autofix.proof.case import Case, Judgement, evidence, objection
 from autofix.proof.heuristics import hollow_tests, inert_fixes, special_cases, stated_values, tricks
 from autofix.proof.instrumented_run import measure_coverage

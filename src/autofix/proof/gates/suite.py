@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator
 
 from autofix.contracts.gates import GateStatus
+from autofix.contracts.roles import Role
 from autofix.contracts.runs import Finding, Outcome, TestReport, TestResult, TestRun
-from autofix.ecosystems.base import Role
 from autofix.host import stop
 from autofix.host.text import counted, some
 from autofix.lab.project_set import packages_not_run

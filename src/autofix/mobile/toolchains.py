@@ -4,13 +4,13 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from autofix.checkout import SandboxedCheckout
 from autofix.contracts.devices import Platform
 from autofix.contracts.errors import EnvironmentFault
-from autofix.ecosystems.checkout import SandboxedCheckout
-from autofix.ecosystems.mobile.base import BuildFailure
 from autofix.host.android import android_sdk, java_home
 from autofix.host.text import plain
 from autofix.host.tools import find_tool
+from autofix.mobile.app_project import BuildFailure
 
 NATIVE_LITTER = (
     ".gradle/",

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
+from autofix.checkout import SandboxedCheckout
 from autofix.contracts.devices import Platform
+from autofix.contracts.roles import Role
 from autofix.contracts.runs import TestResult
-from autofix.ecosystems.base import Project, Role
-from autofix.ecosystems.checkout import SandboxedCheckout
-from autofix.ecosystems.mobile import flows
+from autofix.mobile import maestro_files
 
 
 @runtime_checkable
@@ -42,16 +42,16 @@ class EmbedsTests(Protocol):
         """The test in this file, if it is of that kind."""
 
 
-def is_app(project: Project) -> bool:
+def is_app(project: object) -> bool:
     return isinstance(project, MobileProject) and bool(project.platforms)
 
 
-def embedded_test(project: Project, path: str) -> EmbeddedTest | None:
+def embedded_test(project: object, path: str) -> EmbeddedTest | None:
     return project.embedded_test(path) if isinstance(project, EmbedsTests) else None
 
 
-def runs_on_device(project: Project, path: str) -> bool:
-    return is_app(project) and (flows.role(path) is Role.TEST or embedded_test(project, path) is not None)
+def runs_on_device(project: object, path: str) -> bool:
+    return is_app(project) and (maestro_files.role(path) is Role.TEST or embedded_test(project, path) is not None)
 
 
 class BuildFailure(Exception):

@@ -2,7 +2,7 @@
 
 from pathlib import PurePosixPath
 
-from autofix.ecosystems.base import Role
+from autofix.contracts.roles import Role
 
 _FOLDERS = {".maestro", "maestro"}
 

@@ -7,14 +7,14 @@ from pathlib import Path, PurePosixPath
 from junitparser import Error, JUnitXml
 from junitparser import Failure as JUnitFailure
 
+from autofix.checkout import SandboxedCheckout
 from autofix.contracts.devices import App, Device, DeviceKind
 from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.runs import Failure, FailureKind, Outcome, TestResult
-from autofix.ecosystems.checkout import SandboxedCheckout
-from autofix.ecosystems.mobile.toolchains import use_toolchain
-from autofix.ecosystems.tree import Tree
 from autofix.host.text import plain, telling_lines
 from autofix.host.tools import require_tool
+from autofix.host.tree import Tree
+from autofix.mobile.toolchains import use_toolchain
 
 FLOW_SECONDS = 600.0
 _QUIET = {"MAESTRO_CLI_NO_ANALYTICS": "1", "MAESTRO_DISABLE_UPDATE_CHECK": "true"}
