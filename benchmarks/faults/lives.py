@@ -18,7 +18,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
-from autofix.cli import boundary
+from autofix.cli import error_handler
 from autofix.contracts.model import Model
 from autofix.flows import FLOWS
 
@@ -27,7 +27,14 @@ HAZARD, LATE_HAZARD = 1 / 110, 1 / 25
 LATE_STAGES = ('"source_delivery"', '"publish_check"')
 LONGEST_DELAY = 0.03
 _EFFECTS = ("os.rename", "os.remove", "os.mkdir", "os.rmdir", "os.symlink", "subprocess.Popen", "socket.connect")
-_USED = ("autofix.cli.fix", "autofix.cli.steering", "autofix.cli.steps", "autofix.ecosystems.node", "httpx", "jinja2")
+_USED = (
+    "autofix.cli.fix",
+    "autofix.cli.job_control",
+    "autofix.cli.agent_steps",
+    "autofix.ecosystems.node",
+    "httpx",
+    "jinja2",
+)
 _PR_SET_CHILD_SUBREAPER = 36
 
 
@@ -65,7 +72,7 @@ def live(arguments: list[str], cwd: Path, scratch: Path, seed: float | None) -> 
             os.setsid()
             if seed is not None:
                 _Doom(random.Random(seed)).install()
-            boundary.run([*arguments, "--json"])
+            error_handler.run([*arguments, "--json"])
             sys.stdout.flush()
         finally:
             os._exit(0)

@@ -11,12 +11,12 @@ def main() -> None:
 
 
 def _run() -> None:
-    from autofix.cli.memo import recall
+    from autofix.cli.answer_cache import recall
 
     if answer := recall(sys.argv[1:]):
         print(answer)
         return
-    from autofix.cli.boundary import run
+    from autofix.cli.error_handler import run
 
     sys.exit(run(sys.argv[1:]))
 

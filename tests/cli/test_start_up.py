@@ -12,7 +12,7 @@ main()
 """
 
 
-@pytest.mark.parametrize("module", ["autofix.cli.memo", "typer"])
+@pytest.mark.parametrize("module", ["autofix.cli.answer_cache", "typer"])
 def test_ctrl_c_during_the_imports_ends_quietly(module):
     script = INTERRUPT_AT_IMPORT.format(module=module)
     done = subprocess.run([sys.executable, "-c", script, "list"], capture_output=True, text=True, check=False)

@@ -14,10 +14,10 @@ from tests.support.jobs import BUGGY, FIXED, ISSUE, NEW_TEST, REPAIR
 pytestmark = pytest.mark.slow
 DIES_BETWEEN_THE_TWO_FILES = """
 import os, signal, sys
-from autofix.cli import boundary
+from autofix.cli import error_handler
 second = os.path.abspath("tests/test_empty.py")
 sys.addaudithook(lambda event, on: event == "os.rename" and on[1] == second and os.kill(os.getpid(), signal.SIGKILL))
-boundary.run(sys.argv[1:])
+error_handler.run(sys.argv[1:])
 """
 
 

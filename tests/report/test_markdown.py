@@ -1,11 +1,11 @@
 import pytest
 
-from autofix.cli.marks import gate_table
 from autofix.contracts.gates import not_checked
 from autofix.report.claims import Claim, compared
 from autofix.report.markdown import check_summary, markdown, pull_request_proof
 from autofix.report.page import page
 from autofix.report.statement import statement
+from autofix.report.terminal import gate_table
 from tests.support.dossiers import dossier, gate, result
 
 LEFT_OUT = "The linter could not start."

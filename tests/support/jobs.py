@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from autofix.cli import boundary
+from autofix.cli import error_handler
 from tests.support.repos import Repo
 
 ISSUE = "mean() of no numbers crashes\n\nmean([]) raises ZeroDivisionError. It should return 0."
@@ -53,7 +53,7 @@ class User:
 
     def run(self, *arguments):
         self._capfd.readouterr()
-        code = boundary.run([str(argument) for argument in arguments])
+        code = error_handler.run([str(argument) for argument in arguments])
         return Output(code, *self._capfd.readouterr())
 
     def ask(self, *arguments):

@@ -1,8 +1,8 @@
 """`agents`."""
 
 from autofix.agents.auto import Sighting, best, survey
-from autofix.cli.call import Call
-from autofix.cli.marks import DIM, GREEN, YELLOW, painted
+from autofix.cli.context import CliContext
+from autofix.report.terminal import DIM, GREEN, YELLOW, painted
 
 _OTHERS = {
     "builtin": "--model PROVIDER:NAME, or --model NAME --base-url URL",
@@ -12,13 +12,13 @@ _OTHERS = {
 }
 
 
-def agents(call: Call) -> None:
+def agents(cli: CliContext) -> None:
     """List the coding agents, and which of them are installed."""
     sightings = survey()
     chosen, reason = best(sightings) or (None, None)
-    if call.as_json:
+    if cli.as_json:
         listed = [_facts(sighting) for sighting in sightings]
-        call.emit({"agents": listed, "auto": chosen and chosen.program.name, "reason": reason})
+        cli.emit({"agents": listed, "auto": chosen and chosen.program.name, "reason": reason})
         return
     print(*map(_line, sightings), sep="\n")
     print(*(f"  {name:<9} {painted(how, DIM)}" for name, how in _OTHERS.items()), sep="\n")

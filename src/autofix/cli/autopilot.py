@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from autofix.cli.call import Call
+from autofix.cli.context import CliContext
 from autofix.cli.fix import BugOptions, new_job
 from autofix.cli.options import (
     AgentOptions,
@@ -37,9 +37,11 @@ class GoalOptions:
     yes: Yes = False
 
 
-def autopilot(call: Call, limits: LimitOptions, agent: AgentOptions, source: SourceOptions, wish: GoalOptions) -> int:
+def autopilot(
+    cli: CliContext, limits: LimitOptions, agent: AgentOptions, source: SourceOptions, wish: GoalOptions
+) -> int:
     """Have agents design a feature and, once you approve, build it, test it and mend it."""
     options = {name: value for name, value in vars(wish).items() if name not in ("goal", "goal_file")}
     request = BugOptions(issue=wish.goal, issue_file=wish.goal_file, **options)
-    choice = agent.over(load_user_config(call.home.config_file).agent)
-    return run_job(call, new_job(call, limits, source, request, choice, autopilot=True))
+    choice = agent.over(load_user_config(cli.home.config_file).agent)
+    return run_job(cli, new_job(cli, limits, source, request, choice, autopilot=True))

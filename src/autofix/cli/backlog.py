@@ -4,13 +4,13 @@ import sys
 from collections.abc import Sequence
 
 from autofix.backlog import Backlog, Row, Tally, issues_named
-from autofix.cli.call import Call
+from autofix.cli.context import CliContext
 from autofix.cli.forges import knowing_the_forge
-from autofix.cli.marks import BOLD, DIM, GREEN, RED, YELLOW, painted
 from autofix.cli.progress import Lines
 from autofix.contracts.errors import Exit
 from autofix.contracts.publishing import IssueRef
 from autofix.host.text import counted, some
+from autofix.report.terminal import BOLD, DIM, GREEN, RED, YELLOW, painted
 from autofix.runtime.start import FixRequest
 
 _COLOURS = {Exit.OK: GREEN, Exit.REJECTED: RED, Exit.USAGE: RED}
@@ -25,11 +25,13 @@ class _IssueLines(Lines):
         super()._write(f"{self._name} {line}")
 
 
-def fix_backlog(call: Call, request: FixRequest, names: Sequence[str], labels: Sequence[str], at_once: int) -> Exit:
-    issues = knowing_the_forge(call, lambda: issues_named(call.home, request.where, names, labels))
-    tally = Backlog(call.home, request, _IssueLines, call.confirm).run(issues, at_once)
-    if call.as_json:
-        call.emit(tally)
+def fix_backlog(
+    cli: CliContext, request: FixRequest, names: Sequence[str], labels: Sequence[str], at_once: int
+) -> Exit:
+    issues = knowing_the_forge(cli, lambda: issues_named(cli.home, request.where, names, labels))
+    tally = Backlog(cli.home, request, _IssueLines, cli.confirm).run(issues, at_once)
+    if cli.as_json:
+        cli.emit(tally)
     elif tally.issues:
         _table(tally)
     else:

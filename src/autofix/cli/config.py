@@ -9,7 +9,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from autofix.admin import grants
-from autofix.cli.call import Call
+from autofix.cli.context import CliContext
 from autofix.config.grants import as_options
 from autofix.config.load import load_user_config
 from autofix.config.settings import Grants
@@ -63,7 +63,7 @@ class GrantOptions:
 
 
 def config(
-    call: Call,
+    cli: CliContext,
     options: GrantOptions,
     action: Annotated[Action, Argument(case_sensitive=False)] = Action.SHOW,
     everything: Annotated[bool, Option("--all", help="Revoke all of this repository's grants.")] = False,
@@ -71,18 +71,18 @@ def config(
     repo_url: Annotated[str | None, Option(metavar="URL", help="Or its address.")] = None,
 ) -> None:
     """Show your settings, or grant a repository's tests a file, a variable, a port or a registry login."""
-    source, _ = remotes.locate(call.home, source_path, repo_url)
+    source, _ = remotes.locate(cli.home, source_path, repo_url)
     match action, options.wish, everything:
         case Action.GRANT, grants.GrantRequest() as wish, False:
-            grants.grant(call.home, source, wish)
+            grants.grant(cli.home, source, wish)
         case (Action.REVOKE, grants.GrantRequest(), False) | (Action.REVOKE, None, True):
-            grants.revoke(call.home, source, options.wish)
+            grants.revoke(cli.home, source, options.wish)
         case Action.SHOW, None, False:
             pass
         case _:
             examples = "`autofix config grant --port 5432`, `autofix config revoke --port 5432`"
             raise InputError("usage", f"Say what to change, as in {examples} or `autofix config revoke --all`.")
-    user, file = load_user_config(call.home.config_file), call.home.config_file
+    user, file = load_user_config(cli.home.config_file), cli.home.config_file
     held = user.grants_for(source.location)
     facts = {"Settings": f"{file}{'' if file.exists() else ' (not there yet: the defaults apply)'}"}
     if action is Action.SHOW:
@@ -90,12 +90,12 @@ def config(
         facts |= {"Agent": "a command" if user.agent.command else user.agent.name, "Sandbox": user.sandbox}
         facts["Limits"] = limits.replace(", ", "\n")
     facts |= {"Repository": source.location, "Granted": _listed(held) or "nothing"}
-    call.answer(
+    cli.answer(
         {"configFile": str(file), "source": source.location, "grants": Granted(**dict(held))},
         "\n".join(f"{name:<11}{fact}".replace("\n", "\n" + " " * 11) for name, fact in facts.items()),
     )
     if action is not Action.SHOW:
-        call.warn("\nNew jobs use this. One that has begun takes it up on `autofix retry` or `autofix resume`.")
+        cli.warn("\nNew jobs use this. One that has begun takes it up on `autofix retry` or `autofix resume`.")
 
 
 def _listed(held: Grants) -> str:

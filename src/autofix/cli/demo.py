@@ -1,7 +1,7 @@
 """`demo`."""
 
 from autofix.admin.demo import start_demo
-from autofix.cli.call import Call
+from autofix.cli.context import CliContext
 from autofix.cli.options import AgentOptions, LimitOptions
 from autofix.cli.outcome import run_job
 from autofix.cli.progress import Lines
@@ -9,7 +9,7 @@ from autofix.config.load import load_user_config
 from autofix.runtime.start import JobStarter
 
 
-def demo(call: Call, limits: LimitOptions, agent: AgentOptions) -> int:
+def demo(cli: CliContext, limits: LimitOptions, agent: AgentOptions) -> int:
     """Watch a fake fix get caught and a real one proven. Needs no key and no agent."""
-    choice = agent.over(load_user_config(call.home.config_file).agent) if agent.are_given else None
-    return run_job(call, start_demo(JobStarter(call.home, Lines(), call.confirm), choice, limits.limits))
+    choice = agent.over(load_user_config(cli.home.config_file).agent) if agent.are_given else None
+    return run_job(cli, start_demo(JobStarter(cli.home, Lines(), cli.confirm), choice, limits.limits))

@@ -6,19 +6,21 @@ from typing import Annotated
 from typer import Option
 
 from autofix.admin.doctor import examine
-from autofix.cli.call import Call
-from autofix.cli.marks import GREEN, RED, YELLOW, painted
+from autofix.cli.context import CliContext
 from autofix.contracts.errors import Exit
+from autofix.report.terminal import GREEN, RED, YELLOW, painted
 
 _MARKS = {"ok": ("✓", GREEN), "warning": ("!", YELLOW), "problem": ("✗", RED)}
 
 
-def doctor(call: Call, source_path: Annotated[Path, Option(metavar="FOLDER", help="The project.")] = Path()) -> int:
+def doctor(
+    cli: CliContext, source_path: Annotated[Path, Option(metavar="FOLDER", help="The project.")] = Path()
+) -> int:
     """Check this machine, and say how to mend what is missing."""
-    checks = list(examine(call.home, source_path))
+    checks = list(examine(cli.home, source_path))
     is_sound = all(check.status != "problem" for check in checks)
-    if call.as_json:
-        call.emit({"ok": is_sound, "checks": checks})
+    if cli.as_json:
+        cli.emit({"ok": is_sound, "checks": checks})
     else:
         for check in checks:
             message = check.message.replace("\n", "\n" + " " * 15)

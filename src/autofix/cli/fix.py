@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from autofix.cli.call import Call
+from autofix.cli.context import CliContext
 from autofix.cli.forges import knowing_the_forge
 from autofix.cli.options import (
     Attachments,
@@ -69,24 +69,29 @@ class BacklogOptions:
 
 
 def fix(
-    call: Call, limits: LimitOptions, agent: TeamOptions, source: SourceOptions, how: _Particulars, what: BacklogOptions
+    cli: CliContext,
+    limits: LimitOptions,
+    agent: TeamOptions,
+    source: SourceOptions,
+    how: _Particulars,
+    what: BacklogOptions,
 ) -> int:
     """Have an agent write a test and a fix, prove them, and deliver a commit."""
-    choice = agent.team(load_user_config(call.home.config_file))
+    choice = agent.team(load_user_config(cli.home.config_file))
     names = what.issue or []
     bug = BugOptions(issue=names[0] if names else None, **vars(how))
     if not what.label and len(names) < 2:
-        return run_job(call, new_job(call, limits, source, bug, choice))
+        return run_job(cli, new_job(cli, limits, source, bug, choice))
     if bug.issue_file or bug.attach or bug.tests:
         raise InputError("usage", "--issue-file, --attach and --test are about one issue. Fix that one on its own.")
     from autofix.cli.backlog import fix_backlog
 
     pattern = _request(limits, source, bug, choice, BugReport(text=""))
-    return fix_backlog(call, pattern, names, what.label or (), what.jobs)
+    return fix_backlog(cli, pattern, names, what.label or (), what.jobs)
 
 
 def start(
-    call: Call,
+    cli: CliContext,
     limits: LimitOptions,
     source: SourceOptions,
     bug: BugOptions,
@@ -97,12 +102,12 @@ def start(
     autopilot: Annotated[bool, Option("--autopilot", help="Build a feature: the issue is its goal.")] = False,
 ) -> None:
     """Make a job that an agent takes through `next` and `agent-complete`."""
-    job = new_job(call, limits, source, bug, None, workspace_in, challenge, autopilot)
-    call.answer({"jobId": job.id}, call.command("next", job))
+    job = new_job(cli, limits, source, bug, None, workspace_in, challenge, autopilot)
+    cli.answer({"jobId": job.id}, cli.command("next", job))
 
 
 def new_job(
-    call: Call,
+    cli: CliContext,
     limits: LimitOptions,
     source: SourceOptions,
     bug: BugOptions,
@@ -117,7 +122,7 @@ def new_job(
         raise InputError("empty_issue", 'Say what goes wrong, as in: autofix fix "parse() drops the last row"')
     usual = _request(limits, source, bug, agent, report)
     request = replace(usual, challenge=challenge, workspace_in=workspace_in, autopilot=autopilot)
-    return knowing_the_forge(call, lambda: JobStarter(call.home, Lines(), call.confirm).fix(request))
+    return knowing_the_forge(cli, lambda: JobStarter(cli.home, Lines(), cli.confirm).fix(request))
 
 
 def _request(

@@ -8,7 +8,7 @@ from typing import Annotated, TypeVar
 import typer
 from typer import Option
 
-from autofix.cli.call import Call
+from autofix.cli.context import CliContext
 from autofix.contracts.forges import ForgeSite
 from autofix.forges import FORGES
 from autofix.forges.credentials import how_to_sign_in
@@ -25,39 +25,39 @@ class AccountOptions:
     owner: Annotated[str | None, Option(metavar="NAME", help="For this owner's repositories only.")] = None
     username: Annotated[str | None, Option(metavar="NAME", help="The name that git signs in with.")] = None
 
-    def site(self, call: Call) -> ForgeSite:
-        return knowing_the_forge(call, lambda: accounts.site_named(call.home, self.host))
+    def site(self, cli: CliContext) -> ForgeSite:
+        return knowing_the_forge(cli, lambda: accounts.site_named(cli.home, self.host))
 
 
-def credential_set(call: Call, account: AccountOptions) -> None:
+def credential_set(cli: CliContext, account: AccountOptions) -> None:
     """Keep a forge's token in the keychain. It is asked for, or read from stdin."""
-    site = account.site(call)
+    site = account.site(cli)
     if sys.stdin.isatty():
         token = typer.prompt(f"Token for {site.host}", hide_input=True, err=True)
     else:
         token = sys.stdin.read(LONGEST_TOKEN)
     status = accounts.set_credential(site, account.owner, account.username, token)
-    call.answer(status, f"The token is in {status.source}.")
+    cli.answer(status, f"The token is in {status.source}.")
 
 
-def credential_status(call: Call, account: AccountOptions) -> None:
+def credential_status(cli: CliContext, account: AccountOptions) -> None:
     """Say where a forge's token would come from. The token is never shown."""
-    site = account.site(call)
+    site = account.site(cli)
     status = accounts.credential_status(site, account.owner, account.username)
     found = f"The token for {site.host} comes from {status.source}."
-    call.answer(status, found if status.configured else f"There is no token for {site.host}. {how_to_sign_in(site)}")
+    cli.answer(status, found if status.configured else f"There is no token for {site.host}. {how_to_sign_in(site)}")
 
 
-def knowing_the_forge(call: Call, work: Callable[[], T]) -> T:
+def knowing_the_forge(cli: CliContext, work: Callable[[], T]) -> T:
     """At a terminal, a self-hosted forge's kind is asked once and kept in the user's settings."""
     try:
         return work()
     except UnknownForge as unknown:
-        if not call.at_terminal:
+        if not cli.at_terminal:
             raise
         question = f"Which kind of forge is {unknown.url}: {', '.join(FORGES)}? (Forgejo is gitea.)"
         while (kind := typer.prompt(question, prompt_suffix=" ", err=True).strip().lower()) not in FORGES:
-            call.warn("Type one of the four.")
-        accounts.add_forge(call.home, unknown.url, kind)
-        call.warn(f"Noted in {call.home.config_file}.")
+            cli.warn("Type one of the four.")
+        accounts.add_forge(cli.home, unknown.url, kind)
+        cli.warn(f"Noted in {cli.home.config_file}.")
     return work()

@@ -6,17 +6,17 @@ from typing import Annotated
 from typer import Option
 
 from autofix.admin.init import InitOptions, InitTrial, try_project
-from autofix.cli.call import Call
-from autofix.cli.marks import DIM, gate_line, painted
+from autofix.cli.context import CliContext
 from autofix.cli.options import Requirements, SandboxName, split_command
 from autofix.cli.progress import showing_progress
 from autofix.contracts.errors import Exit
+from autofix.report.terminal import DIM, gate_line, painted
 
 _TOLD = "What autofix cannot tell by itself"
 
 
 def init(
-    call: Call,
+    cli: CliContext,
     source_path: Annotated[Path, Option(metavar="FOLDER", help="The project.")] = Path(),
     sandbox: SandboxName = None,
     root: Annotated[
@@ -42,8 +42,8 @@ def init(
     commands = {name: split_command(text, f"--{name}-command") for name, text in typed.items() if text is not None}
     told = InitOptions(root, framework, {**commands, **({"report": report} if report else {})}, requirements or ())
     with showing_progress(gates=False) as progress:
-        trial = try_project(call.home, source_path, told, sandbox, progress)
-    call.emit(trial) if call.as_json else _show(trial)
+        trial = try_project(cli.home, source_path, told, sandbox, progress)
+    cli.emit(trial) if cli.as_json else _show(trial)
     return Exit.OK if trial.ok else Exit.ENVIRONMENT
 
 

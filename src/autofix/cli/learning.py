@@ -12,8 +12,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from autofix.agents import open_agent
-from autofix.cli.call import Call
-from autofix.cli.marks import BOLD, DIM, GREEN, RED, YELLOW, coloured_patch, painted
+from autofix.cli.context import CliContext
 from autofix.cli.options import LimitOptions, SourceOptions, TeamOptions
 from autofix.cli.progress import showing_progress
 from autofix.config.load import load_user_config
@@ -27,6 +26,7 @@ from autofix.learning.mining import from_history
 from autofix.learning.series import Budget, Entrant
 from autofix.learning.statistics import SIGNIFICANCE, sign_test
 from autofix.learning.versions import Versions
+from autofix.report.terminal import BOLD, DIM, GREEN, RED, YELLOW, coloured_patch, painted
 from autofix.runtime import remotes
 
 _CASES = "The cases"
@@ -61,7 +61,7 @@ class CaseOptions:
 
 
 def evaluate(
-    call: Call,
+    cli: CliContext,
     limits: LimitOptions,
     agent: TeamOptions,
     source: SourceOptions,
@@ -76,19 +76,19 @@ def evaluate(
 ) -> int:
     """Score an agent on this repository's own bugs, by tests that it never sees."""
     budget, rivals = cases.within(limits), (AgentChoice(name=name) for name in against or ())
-    with _ground(call, source) as ground:
-        first = agent.team(load_user_config(call.home.config_file))
+    with _ground(cli, source) as ground:
+        first = agent.team(load_user_config(cli.home.config_file))
         choices = [first, *(each.model_copy(update={"challenge": agent.challenge is not False}) for each in rivals)]
         entrants = [] if only_list else [Entrant.of(ground, choice) for choice in choices]
-        Versions(call.home, ground.source.location).get(version)  # to refuse an unknown one before the long part
+        Versions(cli.home, ground.source.location).get(version)  # to refuse an unknown one before the long part
         result = evaluation.evaluate(ground, cases.gathered(ground), entrants, budget, version)
-    call.emit(result) if call.as_json else print("", *_evaluation_lines(result), sep="\n")
+    cli.emit(result) if cli.as_json else print("", *_evaluation_lines(result), sep="\n")
     is_whole = not result.stopped and all(score.judged for score in result.scores)
     return Exit.OK if is_whole else Exit.ENVIRONMENT
 
 
 def evolve(
-    call: Call,
+    cli: CliContext,
     limits: LimitOptions,
     agent: TeamOptions,
     source: SourceOptions,
@@ -101,12 +101,12 @@ def evolve(
 ) -> None:
     """Learn instructions from failed attempts, and keep them only if they do better on other bugs."""
     budget = cases.within(limits)
-    with _ground(call, source) as ground:
-        entrant = Entrant.of(ground, agent.team(load_user_config(call.home.config_file)))
+    with _ground(cli, source) as ground:
+        entrant = Entrant.of(ground, agent.team(load_user_config(cli.home.config_file)))
         model = _teacher(entrant.choice, teacher, teacher_url)
         result = evolution.evolve(ground, cases.gathered(ground).bugs, entrant, model, budget, rounds)
-    if call.as_json:
-        call.emit(result)
+    if cli.as_json:
+        cli.emit(result)
         return
     for version in result.proposals:
         print("", *_version_lines(version), sep="\n")
@@ -116,7 +116,7 @@ def evolve(
 
 
 def instructions(
-    call: Call,
+    cli: CliContext,
     action: Annotated[Literal["list", "show", "compare", "rollback"], Argument(help="What to do.")] = "list",
     numbers: Annotated[
         list[int] | None, Argument(metavar="[VERSION]...", help="One, or two to compare. 0 is no instructions.")
@@ -125,7 +125,7 @@ def instructions(
     repo_url: Annotated[str | None, Option(metavar="URL", help="Or its address.")] = None,
 ) -> None:
     """List, show, compare or roll back the instructions that `evolve` has learned."""
-    versions = Versions(call.home, remotes.locate(call.home, source_path, repo_url)[0].location)
+    versions = Versions(cli.home, remotes.locate(cli.home, source_path, repo_url)[0].location)
     numbers = numbers or []
     if len(numbers) not in {"list": (0,), "compare": (1, 2)}.get(action, (0, 1)):
         raise InputError("usage", "Write: instructions [list | show [N] | compare N [M] | rollback [N]]")
@@ -134,24 +134,24 @@ def instructions(
         case "list":
             kept = versions.read()
             lines = [_summary(each, kept.current) for each in (None, *kept.versions)]
-            call.answer(kept, "\n".join(lines) if kept.versions else "None yet. `autofix evolve` learns them.")
+            cli.answer(kept, "\n".join(lines) if kept.versions else "None yet. `autofix evolve` learns them.")
         case "show":
             version = versions.get(number)
-            call.emit({"version": version}) if call.as_json else print(*_version_lines(version), sep="\n")
+            cli.emit({"version": version}) if cli.as_json else print(*_version_lines(version), sep="\n")
         case "compare":
-            _compare(call, versions, numbers[0], numbers[1] if numbers[1:] else versions.read().current)
+            _compare(cli, versions, numbers[0], numbers[1] if numbers[1:] else versions.read().current)
         case "rollback":
             kept = versions.roll_back(number)
-            call.answer(kept, f"New jobs here get {f'version {kept.current}' if kept.current else 'no instructions'}.")
+            cli.answer(kept, f"New jobs here get {f'version {kept.current}' if kept.current else 'no instructions'}.")
 
 
 @contextmanager
-def _ground(call: Call, source: SourceOptions) -> Iterator[Ground]:
+def _ground(cli: CliContext, source: SourceOptions) -> Iterator[Ground]:
     try:
         with showing_progress(gates=False) as progress:
-            yield Ground(call.home, source.where, progress)
+            yield Ground(cli.home, source.where, progress)
     except (KeyboardInterrupt, Stopped):
-        call.warn("Nothing is lost: the same command goes on from here.")
+        cli.warn("Nothing is lost: the same command goes on from here.")
         raise
 
 
@@ -225,11 +225,11 @@ def _version_lines(version: Version | None, *, with_text: bool = True) -> Iterat
         yield painted(textwrap.indent(version.text, "  | ", lambda _: True))
 
 
-def _compare(call: Call, versions: Versions, old: int, new: int) -> None:
+def _compare(cli: CliContext, versions: Versions, old: int, new: int) -> None:
     texts = (versions.text(number).splitlines() for number in (old, new))
     diff = "\n".join(difflib.unified_diff(next(texts), next(texts), f"version {old}", f"version {new}", lineterm=""))
-    if call.as_json:
-        call.emit({"old": versions.get(old), "new": versions.get(new), "diff": diff})
+    if cli.as_json:
+        cli.emit({"old": versions.get(old), "new": versions.get(new), "diff": diff})
         return
     for number in (old, new):
         print(*_version_lines(versions.get(number), with_text=False), "", sep="\n")

@@ -4,40 +4,40 @@ import shlex
 import sys
 import textwrap
 
-from autofix.cli.call import Call, JobOption
-from autofix.cli.marks import BOLD, DIM, painted
+from autofix.cli.context import CliContext, JobOption
 from autofix.contracts.progress import Progress
 from autofix.host.text import counted
 from autofix.learning import lessons
 from autofix.learning.knowledge import FOLDER
 from autofix.learning.lessons import Lesson
+from autofix.report.terminal import BOLD, DIM, painted
 from autofix.runtime.context import JobContext
 
 
-def notes(call: Call, job_id: JobOption = None) -> None:
+def notes(cli: CliContext, job_id: JobOption = None) -> None:
     """Read the notes that a finished job proposes. At a terminal, keep some for later jobs."""
-    context = JobContext(call.home, call.job(job_id), Progress())
+    context = JobContext(cli.home, cli.job(job_id), Progress())
     proposed = lessons.proposed(context)
-    if call.as_json:
-        call.emit({"jobId": context.job.id, "notes": proposed})
+    if cli.as_json:
+        cli.emit({"jobId": context.job.id, "notes": proposed})
     elif not proposed:
         print(
             "The job proposes no more notes."
             if context.read_view().delivered
             else "A job proposes notes once it has delivered."
         )
-    elif not call.at_terminal:
+    elif not cli.at_terminal:
         print(*map(_shown, proposed), sep="\n\n")
-        print(f"\nKeeping a note needs a person: run `{call.command('notes', context.job)}` at a terminal.")
+        print(f"\nKeeping a note needs a person: run `{cli.command('notes', context.job)}` at a terminal.")
     else:
-        _choose(call, context, proposed)
+        _choose(cli, context, proposed)
 
 
-def _choose(call: Call, context: JobContext, proposed: list[Lesson]) -> None:
+def _choose(cli: CliContext, context: JobContext, proposed: list[Lesson]) -> None:
     chosen = []
     for lesson in proposed:
         print(f"\n{_shown(lesson)}\n", file=sys.stderr)
-        if call.confirm("Keep it?"):
+        if cli.confirm("Keep it?"):
             chosen.append(lesson)
     if not chosen:
         print("No note was kept.")

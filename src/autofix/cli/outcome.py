@@ -5,17 +5,7 @@ import shlex
 import sys
 
 from autofix import autopilot
-from autofix.cli.call import Call
-from autofix.cli.marks import (
-    BOLD,
-    CYAN,
-    DIM,
-    VERDICT_COLOURS,
-    YELLOW,
-    coloured_patch,
-    gate_table,
-    painted,
-)
+from autofix.cli.context import CliContext
 from autofix.cli.progress import showing_progress
 from autofix.contracts.actions import Action, Advanced, AgentRequired, ApprovalRequired, Blocked, Completed
 from autofix.contracts.errors import Exit, Stopped
@@ -28,6 +18,7 @@ from autofix.host.text import some
 from autofix.jobs.record import Job
 from autofix.learning import lessons
 from autofix.report.job_view import REPORT, JobView
+from autofix.report.terminal import BOLD, CYAN, DIM, VERDICT_COLOURS, YELLOW, coloured_patch, gate_table, painted
 from autofix.runtime import control
 from autofix.runtime.context import JobContext
 from autofix.runtime.report_files import latest_tree, shown_patch
@@ -36,32 +27,32 @@ from autofix.runtime.run_loop import drive
 MOST_DIFF_LINES = 80
 
 
-def run_job(call: Call, job: Job) -> Exit:
+def run_job(cli: CliContext, job: Job) -> Exit:
     spec = JobView.of(job).spec
     needs_the_terminal = spec.agent is not None and spec.agent.needs_the_terminal
     try:
         with showing_progress(live=not needs_the_terminal, gates=not spec.existing) as progress:
-            context = JobContext(call.home, job, progress)
+            context = JobContext(cli.home, job, progress)
             action = drive(context)
     except (KeyboardInterrupt, Stopped):
-        message = f"Interrupted. Nothing is lost: `{call.command('resume', job)}` goes on."
+        message = f"Interrupted. Nothing is lost: `{cli.command('resume', job)}` goes on."
         stage = JobView.of(job).stage
         stopped = Blocked(
             job_id=job.id, stage=stage, reason_code="interrupted", message=message, recoverable=True, retry_stage=None
         )
-        call.emit(stopped) if call.as_json else print(f"\n{message}", file=sys.stderr)
+        cli.emit(stopped) if cli.as_json else print(f"\n{message}", file=sys.stderr)
         return Exit.INTERRUPTED
     if spec.flow == autopilot.FLOW and isinstance(action, ApprovalRequired | Blocked) and sys.stderr.isatty():
         print("\a", end="", file=sys.stderr, flush=True)  # its user has long turned to something else
-    if isinstance(action, ApprovalRequired) and action.gate == publishing.GATE and call.at_terminal:
+    if isinstance(action, ApprovalRequired) and action.gate == publishing.GATE and cli.at_terminal:
         print(f"\n{coloured_offer(action.summary)}", file=sys.stderr)
-        if call.confirm("Publish?"):
+        if cli.confirm("Publish?"):
             control.approve(context, action.fingerprint)
-            return run_job(call, job)
-    if call.as_json and spec.existing and isinstance(action, Completed):
-        call.emit(verification(context))
+            return run_job(cli, job)
+    if cli.as_json and spec.existing and isinstance(action, Completed):
+        cli.emit(verification(context))
     else:
-        show(call, job, action)
+        show(cli, job, action)
     return Exit.OK if isinstance(action, AgentRequired) else context.read_view().exit_code
 
 
@@ -70,50 +61,50 @@ def coloured_offer(summary: str) -> str:
     return coloured_patch(commits) + painted(rule + rest) if rule else painted(summary)
 
 
-def show(call: Call, job: Job, action: Action) -> None:
+def show(cli: CliContext, job: Job, action: Action) -> None:
     match action:
-        case _ if call.as_json:
-            call.emit(action)
+        case _ if cli.as_json:
+            cli.emit(action)
         case Advanced():
             print(f"{action.stage}: done")
-            _next_steps({call.command("next", job): "go on"})
+            _next_steps({cli.command("next", job): "go on"})
         case AgentRequired():
             print(painted(f"A {action.stage} task waits in {action.task_file}"))
-            hand_in = call.command("agent-complete", job, "--stage", action.stage, "--result-file", "FILE")
+            hand_in = cli.command("agent-complete", job, "--stage", action.stage, "--result-file", "FILE")
             _next_steps({hand_in: "when it is done"})
         case Blocked():
-            _blocked(call, JobView.of(job), action)
+            _blocked(cli, JobView.of(job), action)
         case ApprovalRequired(gate=publishing.GATE):
-            _change(call, JobView.of(job))
+            _change(cli, JobView.of(job))
             effects = action.summary.rpartition(publishing.RULE)[2]
             print(f"\n{painted('Waiting for your approval to', BOLD, YELLOW)}\n{painted(effects)}")
             _next_steps(
-                {call.command("publish", job): "read it all and approve", **_stay(call, job), **_revise(call, job)}
+                {cli.command("publish", job): "read it all and approve", **_stay(cli, job), **_revise(cli, job)}
             )
         case ApprovalRequired(gate=autopilot.DESIGN_GATE | autopilot.REFREEZE_GATE | autopilot.ACCEPT_GATE):
-            _autopilot_waits(call, JobView.of(job), action)
+            _autopilot_waits(cli, JobView.of(job), action)
         case ApprovalRequired():
-            _change(call, JobView.of(job))
+            _change(cli, JobView.of(job))
             print(f"\n{painted('Waiting for you', BOLD, YELLOW)}\n{painted(action.summary)}")
-            _next_steps({call.command("approve", job): "read it and approve", **_revise(call, job)})
+            _next_steps({cli.command("approve", job): "read it and approve", **_revise(cli, job)})
         case Completed():
-            _completed(call, JobView.of(job), action)
+            _completed(cli, JobView.of(job), action)
 
 
-def _autopilot_waits(call: Call, view: JobView, action: ApprovalRequired) -> None:
+def _autopilot_waits(cli: CliContext, view: JobView, action: ApprovalRequired) -> None:
     if action.gate == autopilot.ACCEPT_GATE:
-        _change(call, view)
+        _change(cli, view)
     else:
         print(f"\n{coloured_offer(action.summary)}")
     print(f"\n{painted('Waiting for you', BOLD, YELLOW)} at {action.gate}")
     if action.gate == autopilot.ACCEPT_GATE:
         print(painted(action.summary.rpartition(publishing.RULE)[2]))
     print(f"{painted('State     ', DIM)} {painted(str(view.job.folder / autopilot.STATE_FILE))}")
-    _next_steps({call.command("approve", view.job): "approve", **_revise(call, view.job)})
+    _next_steps({cli.command("approve", view.job): "approve", **_revise(cli, view.job)})
 
 
-def _completed(call: Call, view: JobView, action: Completed) -> None:
-    _change(call, view)
+def _completed(cli: CliContext, view: JobView, action: Completed) -> None:
+    _change(cli, view)
     facts = {
         "Branch": action.branch and f"{action.branch} ({(action.final_commit or '')[:10]})",
         "Written to": None if action.branch else action.delivery_path,
@@ -132,28 +123,28 @@ def _completed(call: Call, view: JobView, action: Completed) -> None:
     if action.verdict is Verdict.INCONCLUSIVE:
         return
     if view.open_points and action.verdict is Verdict.NEEDS_REVIEW:
-        steps[call.command("approve", job)] = "accept the points marked ?"
+        steps[cli.command("approve", job)] = "accept the points marked ?"
     if action.pull_request_url:
-        steps[call.command("ci", job, "--wait")] = "see what CI says"
+        steps[cli.command("ci", job, "--wait")] = "see what CI says"
     elif action.branch and view.spec.origin.kind is SourceKind.REMOTE:
         steps[shlex.join(["git", "fetch", str(action.delivery_path), action.branch])] = "bring the fix into a clone"
     elif action.branch:
-        steps[call.command("apply", job)] = "bring the fix into your checkout"
-    if lessons.proposed(JobContext(call.home, job, Progress())):
-        steps[call.command("notes", job)] = "keep what was learned"
-    _next_steps(steps | ({} if view.spec.existing else _revise(call, job)))
+        steps[cli.command("apply", job)] = "bring the fix into your checkout"
+    if lessons.proposed(JobContext(cli.home, job, Progress())):
+        steps[cli.command("notes", job)] = "keep what was learned"
+    _next_steps(steps | ({} if view.spec.existing else _revise(cli, job)))
 
 
-def _change(call: Call, view: JobView) -> None:
+def _change(cli: CliContext, view: JobView) -> None:
     """The diff, then the gates and the verdict, so that the verdict is what stays on the screen."""
-    context = JobContext(call.home, view.job, Progress())
+    context = JobContext(cli.home, view.job, Progress())
     if not view.spec.existing and (patch := shown_patch(context, view, latest_tree(context, view))):
         lines = re.sub(
             r"(?m)^diff --git .*\n(?:(?:index|new file mode) .*\n)+--- .*\n\+\+\+ b/", "diff ", patch
         ).splitlines(True)
         print(f"\n{coloured_patch(''.join(lines[:MOST_DIFF_LINES]))}")
         if len(lines) > MOST_DIFF_LINES:
-            print(painted(f"... {len(lines) - MOST_DIFF_LINES:,} more lines: {call.command('diff', view.job)}", DIM))
+            print(painted(f"... {len(lines) - MOST_DIFF_LINES:,} more lines: {cli.command('diff', view.job)}", DIM))
     _left_out(view)
     print(gate_table(view.gates, view.not_checked))
     if verdict := view.verdict:
@@ -165,7 +156,7 @@ def _left_out(view: JobView) -> None:
         print(f"\n{painted('Left out  ', YELLOW)} {painted(some(map(str, files), 10))}")
 
 
-def _blocked(call: Call, view: JobView, action: Blocked) -> None:
+def _blocked(cli: CliContext, view: JobView, action: Blocked) -> None:
     job = view.job
     if action.reason_code in ("busy", "cancelled"):
         print(painted(action.message))
@@ -179,23 +170,23 @@ def _blocked(call: Call, view: JobView, action: Blocked) -> None:
         print(f"\n{painted('Cost      ', DIM)} {view.state.usage.described}")
     print(f"\n{painted('Report    ', DIM)} {painted(str(job.folder / REPORT))}")
     if action.reason_code == "attempts_spent":
-        context = JobContext(call.home, job, Progress())
+        context = JobContext(cli.home, job, Progress())
         has_change = context.store.changes(view.spec.origin.base, latest_tree(context, view))
-        steps = {call.command("diff", job): "see the last attempt"} if has_change else {}
-        _next_steps(steps | {call.command("retry", job): "allow more attempts"} | _revise(call, job))
+        steps = {cli.command("diff", job): "see the last attempt"} if has_change else {}
+        _next_steps(steps | {cli.command("retry", job): "allow more attempts"} | _revise(cli, job))
     elif action.stage == publishing.STAGE and view.delivered:
         print(f"{painted('Branch    ', DIM)} {painted(str(view.delivered.branch))}")
-        _next_steps({call.command("publish", job): "when that is mended", **_stay(call, job)})
+        _next_steps({cli.command("publish", job): "when that is mended", **_stay(cli, job)})
     elif action.recoverable and job.id not in action.message:
-        _next_steps({call.command("retry", job): "when that is mended"})
+        _next_steps({cli.command("retry", job): "when that is mended"})
 
 
-def _stay(call: Call, job: Job) -> dict[str, str]:
-    return {call.command("resume", job, "--no-publish"): "keep the fix on its branch"}
+def _stay(cli: CliContext, job: Job) -> dict[str, str]:
+    return {cli.command("resume", job, "--no-publish"): "keep the fix on its branch"}
 
 
-def _revise(call: Call, job: Job) -> dict[str, str]:
-    return {call.command("revise", job, "--feedback", "TEXT"): "ask for a change"}
+def _revise(cli: CliContext, job: Job) -> dict[str, str]:
+    return {cli.command("revise", job, "--feedback", "TEXT"): "ask for a change"}
 
 
 def _next_steps(steps: dict[str, str]) -> None:

@@ -9,19 +9,19 @@ from typing import Annotated
 from typer import Option
 
 import autofix
-from autofix.cli.call import Call
+from autofix.cli.context import CliContext
 from autofix.contracts.errors import InputError
 from autofix.runtime.stop_hook import reason_to_go_on
 
 
-def bundle_path(call: Call) -> None:
+def bundle_path(cli: CliContext) -> None:
     """Print the folder of the plugin for Codex and Claude Code."""
     folder = str(Path(autofix.__file__).with_name("plugin"))
-    call.answer({"bundlePath": folder}, folder)
+    cli.answer({"bundlePath": folder}, folder)
 
 
 def mcp(
-    call: Call,
+    cli: CliContext,
     wait: Annotated[
         float, Option(metavar="SECONDS", min=0, help="How long `next` waits before it answers busy.")
     ] = 50,  # many clients give a tool one minute
@@ -33,15 +33,15 @@ def mcp(
         )
     from autofix.mcp.server import serve
 
-    serve(call.home, wait, lambda job: call.command("approve", job))
+    serve(cli.home, wait, lambda job: cli.command("approve", job))
 
 
-def stop_hook(call: Call) -> None:
+def stop_hook(cli: CliContext) -> None:
     """The plugin's Stop hook: keep an agent going while its job waits for it."""
     # Input that we cannot use lets the agent stop. To a client, the exit status of a usage error would mean "go on".
     try:
         transcript = Path(json.load(sys.stdin)["transcript_path"])
     except (ValueError, LookupError, TypeError):
         transcript = None
-    reason = reason_to_go_on(call.home, transcript) if transcript and transcript.is_file() else None
-    call.emit({"decision": "block", "reason": reason} if reason else {})
+    reason = reason_to_go_on(cli.home, transcript) if transcript and transcript.is_file() else None
+    cli.emit({"decision": "block", "reason": reason} if reason else {})

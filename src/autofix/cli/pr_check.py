@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from autofix.cli.call import Call
+from autofix.cli.context import CliContext
 from autofix.cli.options import SourceOptions
 from autofix.cli.outcome import run_job
 from autofix.cli.progress import Lines
@@ -17,7 +17,7 @@ from autofix.runtime.start import JobStarter
 
 
 def pr_check(
-    call: Call,
+    cli: CliContext,
     source: SourceOptions,
     output: Annotated[Path, Option(metavar="FOLDER", help="For the report, the proof and the summary.")] = Path(
         "autofix-report"
@@ -25,7 +25,7 @@ def pr_check(
 ) -> int:
     """In GitHub Actions or GitLab CI: verify the job's pull request, and sum up."""
     pipeline = current_pipeline()
-    job = start(JobStarter(call.home, Lines()), pipeline, source.where)
-    if (exit_code := run_job(call, job)) is not Exit.INTERRUPTED:
-        conclude(JobContext(call.home, job, Lines()), pipeline, output)
+    job = start(JobStarter(cli.home, Lines()), pipeline, source.where)
+    if (exit_code := run_job(cli, job)) is not Exit.INTERRUPTED:
+        conclude(JobContext(cli.home, job, Lines()), pipeline, output)
     return exit_code

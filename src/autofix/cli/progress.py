@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, cast
 
-from autofix.cli.marks import DIM, gate_line, painted
 from autofix.contracts.gates import GATE_ORDER, GateResult, GateStatus
 from autofix.contracts.progress import Progress
 from autofix.host.terminal import typed_line
 from autofix.host.text import elapsed, visible
+from autofix.report.terminal import DIM, gate_line, painted
 
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType

@@ -4,18 +4,18 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from autofix.cli.call import Call
+from autofix.cli.context import CliContext
 from autofix.cli.forges import knowing_the_forge
-from autofix.cli.marks import BOLD, DIM, GREEN, RED, YELLOW, painted
+from autofix.cli.job_control import JobOptions
 from autofix.cli.options import AgentOptions, LimitOptions, SourceOptions, Yes, duration
 from autofix.cli.outcome import run_job
 from autofix.cli.progress import Lines
-from autofix.cli.steering import JobOptions
 from autofix.config.load import load_user_config
 from autofix.contracts.errors import Exit
 from autofix.contracts.forges import CiState
 from autofix.flows.publishing import follow_up, requests
 from autofix.report.job_view import JobView
+from autofix.report.terminal import BOLD, DIM, GREEN, RED, YELLOW, painted
 from autofix.runtime.start import JobStarter, PullRequestJob
 
 _CI = {
@@ -28,39 +28,39 @@ _CI = {
 }
 
 
-def publish_check(call: Call, job: JobOptions) -> None:
+def publish_check(cli: CliContext, job: JobOptions) -> None:
     """Say whether a job's fix can be published, and show what would be. Writes nothing."""
-    answer = requests.check(job.context(call))
+    answer = requests.check(job.context(cli))
     heading = "It cannot be published:" if answer.applicable else "Publishing does not apply:"
-    call.answer(answer, answer.summary or "\n- ".join([heading, *answer.reasons]))
+    cli.answer(answer, answer.summary or "\n- ".join([heading, *answer.reasons]))
 
 
-def publish(call: Call, job: JobOptions, yes: Yes = False) -> int:
+def publish(cli: CliContext, job: JobOptions, yes: Yes = False) -> int:
     """Push a job's fix and open a draft pull request, once you have read and approved it."""
-    context = job.context(call)
-    knowing_the_forge(call, lambda: requests.request(context, yes=yes))
-    return run_job(call, context.job)
+    context = job.context(cli)
+    knowing_the_forge(cli, lambda: requests.request(context, yes=yes))
+    return run_job(cli, context.job)
 
 
 def ci(
-    call: Call,
+    cli: CliContext,
     job: JobOptions,
     wait: Annotated[bool, Option("--wait", help="Until it has settled or needs a person.")] = False,
     timeout: Annotated[str, Option(metavar="TIME", help="For --wait: seconds, or as in 30m.")] = "1h",
 ) -> int:
     """Say what CI makes of the delivered commit."""
-    context = job.context(call)
+    context = job.context(cli)
     report = follow_up.ci_report(context, duration(timeout) if wait else 0)
     _, colour, exit_code, meaning = _CI[report.state]
-    if call.as_json:
-        call.emit(report)
+    if cli.as_json:
+        cli.emit(report)
         return exit_code
     for check in report.checks:
         detail = painted(check.url or check.summary.partition("\n")[0], DIM)
         print(f"  {painted(*_CI[check.state][:2])} {painted(check.name)}  {detail}".rstrip())
     commands = {
-        "from_ci": call.command("resume", context.job, "--from-ci"),
-        "wait": call.command("ci", context.job, "--wait"),
+        "from_ci": cli.command("resume", context.job, "--from-ci"),
+        "wait": cli.command("ci", context.job, "--wait"),
     }
     meaning = meaning.format(url=report.pull_request_url, **commands)
     state = painted(report.state.replace("_", " ").upper(), BOLD, colour)
@@ -69,7 +69,7 @@ def ci(
 
 
 def checkout_pr(
-    call: Call,
+    cli: CliContext,
     limits: LimitOptions,
     agent: AgentOptions,
     source: SourceOptions,
@@ -77,8 +77,8 @@ def checkout_pr(
     yes: Yes = False,
 ) -> int:
     """Check an open pull request and take it over, so that `resume --from-ci` and `revise` add to it."""
-    choice = agent.over(load_user_config(call.home.config_file).agent) if agent.are_given or call.at_terminal else None
+    choice = agent.over(load_user_config(cli.home.config_file).agent) if agent.are_given or cli.at_terminal else None
     request = PullRequestJob(source.where, url, agent=choice, limits=limits.limits, yes=yes)
-    job = knowing_the_forge(call, lambda: JobStarter(call.home, Lines(), call.confirm).adopt(request))
-    exit_code = run_job(call, job)
+    job = knowing_the_forge(cli, lambda: JobStarter(cli.home, Lines(), cli.confirm).adopt(request))
+    exit_code = run_job(cli, job)
     return Exit.OK if JobView.of(job).pull else exit_code

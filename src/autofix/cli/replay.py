@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from autofix.cli.call import Call
+from autofix.cli.context import CliContext
 from autofix.cli.options import IssueFile, SourceOptions
 from autofix.cli.outcome import run_job
 from autofix.cli.progress import Lines
@@ -14,7 +14,7 @@ from autofix.runtime.start import JobStarter, read_report
 
 
 def replay(
-    call: Call,
+    cli: CliContext,
     source: SourceOptions,
     proof: Annotated[Path, Argument(help="A proof.json from anyone.", show_default=False)],
     base: Annotated[
@@ -25,4 +25,4 @@ def replay(
 ) -> int:
     """Run a proof's gates again in this clone, and compare. Nothing in the file is trusted or run."""
     request = ReplayRequest(source.where, proof, base, head, read_report(None, issue_file))
-    return run_job(call, start(JobStarter(call.home, Lines(), call.confirm), request))
+    return run_job(cli, start(JobStarter(cli.home, Lines(), cli.confirm), request))

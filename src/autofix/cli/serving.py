@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from autofix.cli.call import Call
+from autofix.cli.context import CliContext
 from autofix.cli.options import Yes
 from autofix.contracts.errors import EnvironmentFault, InputError
 from autofix.host import locks
@@ -34,16 +34,16 @@ class RunOptions:
     jobs: Annotated[int, Option(metavar="N", min=1, max=64, help="How many this machine runs at a time.")] = 2
     sandbox: Annotated[str | None, Option(metavar="NAME", help="As for `fix`, but it must be a full one.")] = None
 
-    def ledger(self, call: Call) -> "SharedStore":
+    def ledger(self, cli: CliContext) -> "SharedStore":
         from autofix.server.shared_store import SharedStore
 
         if bool(self.temporal) != bool(self.storage):
             raise InputError("usage", "--temporal and --storage go together. Give both, the same on every machine.")
-        return SharedStore(self.storage or str(call.home.server / "ledger"))
+        return SharedStore(self.storage or str(cli.home.server / "ledger"))
 
 
 def serve(
-    call: Call,
+    cli: CliContext,
     run: RunOptions,
     host: Annotated[str, Option(metavar="ADDRESS", help="Listen here.")] = "127.0.0.1",
     port: Annotated[int, Option(metavar="N", min=0, max=65535, help="0 takes a free one.")] = 8470,
@@ -62,18 +62,18 @@ def serve(
     from autofix.server.app import application
     from autofix.server.intake import Intake
 
-    for folder in (call.home.root, call.home.server):
+    for folder in (cli.home.root, cli.home.server):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     with ExitStack() as held:
-        if not held.enter_context(locks.attempt(call.home.server / "server.lock")):
-            raise InputError("busy", f"A server already runs in {call.home.root}. Stop it, or pass another --home.")
-        access, ledger = Access.of(call.home, host, public_url), run.ledger(call)
+        if not held.enter_context(locks.attempt(cli.home.server / "server.lock")):
+            raise InputError("busy", f"A server already runs in {cli.home.root}. Stop it, or pass another --home.")
+        access, ledger = Access.of(cli.home, host, public_url), run.ledger(cli)
         listener = held.enter_context(_listen(host, port))
-        desk = Intake(call.home, ledger, _hands(call, run, ledger, worker_timeout, held), label=label, yes=yes)
+        desk = Intake(cli.home, ledger, _hands(cli, run, ledger, worker_timeout, held), label=label, yes=yes)
         desk.wake_unfinished()
         url = (public_url or f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}").rstrip("/")
         places = {"token": access.token.place, "webhookSecret": access.webhook_secret.place}
-        call.answer(
+        cli.answer(
             {"url": url, **{f"{name}Source": place for name, place in places.items()}},
             f"Page      {url}\nToken     in {access.token.place}\n"
             f"Webhooks  {url}/webhooks/github, gitlab, gitea or gitcode\nSecret    in {access.webhook_secret.place}",
@@ -84,7 +84,7 @@ def serve(
 
 
 def worker(
-    call: Call,
+    cli: CliContext,
     run: RunOptions,
     has: Annotated[
         list[str] | None, Option(metavar="NAME", help="Also take jobs that need this, such as android. Repeatable.")
@@ -102,19 +102,19 @@ def worker(
     things = list(dict.fromkeys([*map(str.lower, has or ()), *(["macos"] if sys.platform == "darwin" else [])]))
     if odd := [thing for thing in things if not re.fullmatch(CAPABILITY, thing)]:
         raise InputError("usage", f"--has cannot be {odd[0]!r}. Use letters, digits and hyphens.")
-    attendant = JobWorker(call.home, run.ledger(call), run.sandbox)
+    attendant = JobWorker(cli.home, run.ledger(cli), run.sandbox)
 
     def ready() -> None:
         besides = f", and those that need {', '.join(things)}" if things else ""
         facts = {"jobs": run.jobs, "has": things, "sandbox": attendant.isolation.sandbox}
-        call.answer(facts, f"Taking jobs, {run.jobs} at a time{besides}. Sandbox: {attendant.isolation.described}.")
+        cli.answer(facts, f"Taking jobs, {run.jobs} at a time{besides}. Sandbox: {attendant.isolation.described}.")
         sys.stdout.flush()
 
     asyncio.run(work(attendant, run.temporal, run.jobs, things, ready))
 
 
 def _hands(
-    call: Call, run: RunOptions, ledger: "SharedStore", worker_timeout: float, held: ExitStack
+    cli: CliContext, run: RunOptions, ledger: "SharedStore", worker_timeout: float, held: ExitStack
 ) -> Callable[[str, str], None]:
     if run.temporal:
         from autofix.server.temporal.connection import Dispatcher
@@ -123,7 +123,7 @@ def _hands(
     from autofix.server.job_worker import JobWorker
     from autofix.server.local_workers import LocalWorkers
 
-    return held.enter_context(closing(LocalWorkers(JobWorker(call.home, ledger, run.sandbox), run.jobs))).wake
+    return held.enter_context(closing(LocalWorkers(JobWorker(cli.home, ledger, run.sandbox), run.jobs))).wake
 
 
 def _listen(host: str, port: int) -> socket.socket:

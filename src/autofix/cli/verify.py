@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from autofix.cli.call import Call
+from autofix.cli.context import CliContext
 from autofix.cli.forges import knowing_the_forge
 from autofix.cli.options import AgentOptions, IssueFile, NamedTests, SourceOptions
 from autofix.cli.outcome import run_job
@@ -17,7 +17,7 @@ from autofix.runtime.start import JobStarter, PullRequestJob, VerifyRequest, rea
 
 
 def verify(
-    call: Call,
+    cli: CliContext,
     agent: AgentOptions,
     source: SourceOptions,
     url: Annotated[str | None, Argument(help="A pull request's address.", show_default=False)] = None,
@@ -27,15 +27,15 @@ def verify(
     tests: NamedTests = None,
 ) -> int:
     """Prove a branch or a pull request: red without its fix, green with it, nothing else broken."""
-    starter, report = JobStarter(call.home, Lines(), call.confirm), read_report(None, issue_file)
+    starter, report = JobStarter(cli.home, Lines(), cli.confirm), read_report(None, issue_file)
     if not agent.challenge and replace(agent, challenge=None).are_given:
         raise InputError("usage", "`verify` needs an agent only to write further tests. Add --challenge.")
-    challenger = agent.over(load_user_config(call.home.config_file).agent) if agent.challenge else None
+    challenger = agent.over(load_user_config(cli.home.config_file).agent) if agent.challenge else None
     if url and is_url(url) and not (base or head):
         request = PullRequestJob(source.where, url, report, tests or (), challenger)
-        return run_job(call, knowing_the_forge(call, lambda: starter.verify_pull(request)))
+        return run_job(cli, knowing_the_forge(cli, lambda: starter.verify_pull(request)))
     if url or not base:
         raise InputError(
             "usage", "Give a branch's base, as in `autofix verify --base main`, or only a pull request's URL."
         )
-    return run_job(call, starter.verify(VerifyRequest(source.where, base, head, report, tests or (), challenger)))
+    return run_job(cli, starter.verify(VerifyRequest(source.where, base, head, report, tests or (), challenger)))

@@ -46,11 +46,11 @@ class FileDiff:
         return next((row for row in self.rows if line and row.new == line), None)
 
 
-def file_diffs(dossier: ReportData) -> list[FileDiff]:
+def file_diffs(data: ReportData) -> list[FileDiff]:
     """The fix first, and its tests after it."""
-    files = [_parsed(section) for section in f"\n{dossier.patch or ''}".split("\ndiff --git ")[1:]]
-    red = dossier.gate("red")
-    tests = {test.file for test in (*dossier.suite, *(red.evidence.tests if red else ()))}
+    files = [_parsed(section) for section in f"\n{data.patch or ''}".split("\ndiff --git ")[1:]]
+    red = data.gate("red")
+    tests = {test.file for test in (*data.suite, *(red.evidence.tests if red else ()))}
     for file in files:
         file.is_test = file.path in tests
     files.sort(key=lambda file: file.is_test)
@@ -59,7 +59,7 @@ def file_diffs(dossier: ReportData) -> list[FileDiff]:
         file.rows, file.rows_left_out = file.rows[:room], max(len(file.rows) - room, 0)
         room -= len(file.rows)
         _emphasise(file.rows)
-    _annotate({file.path: file for file in files}, dossier)
+    _annotate({file.path: file for file in files}, data)
     return files
 
 
@@ -111,10 +111,10 @@ def _replacements(rows: list[Row]) -> Iterator[tuple[Row, Row]]:
             yield from zip(first, second, strict=True)
 
 
-def _annotate(files: dict[str, FileDiff], dossier: ReportData) -> None:
+def _annotate(files: dict[str, FileDiff], data: ReportData) -> None:
     rows: defaultdict[str | None, dict[int | None, Row]] = defaultdict(dict)
     rows |= {path: {row.new: row for row in file.rows if row.new} for path, file in files.items()}
-    for gate in dossier.gates:
+    for gate in data.gates:
         for covered in gate.evidence.coverage:
             marks = dict.fromkeys(covered.exercised, True) | dict.fromkeys(covered.missed, False)
             for number in marks.keys() & rows[covered.file].keys():

@@ -25,10 +25,10 @@ class Point:
     findings: tuple[Finding, ...] = ()
 
 
-def points(dossier: ReportData) -> list[Point]:
-    objecting = [gate for status in _WORST_FIRST for gate in dossier.gates if gate.status is status]
+def points(data: ReportData) -> list[Point]:
+    objecting = [gate for status in _WORST_FIRST for gate in data.gates if gate.status is status]
     decisive = [Point(gate.name, gate.status, gate.message, gate.evidence.findings) for gate in objecting]
-    return decisive + [hint for gate in dossier.gates for hint in _hints(gate)]
+    return decisive + [hint for gate in data.gates for hint in _hints(gate)]
 
 
 def _hints(gate: GateResult) -> Iterator[Point]:
@@ -59,20 +59,20 @@ def _later(lines: tuple[int, ...]) -> str:
     return f"and {counted(len(lines) - 1, 'more line')}" if lines[1:] else "is not run"
 
 
-def gaps(dossier: ReportData) -> Iterator[str]:
+def gaps(data: ReportData) -> Iterator[str]:
     yield "Whether the test asks for what the reporter meant, and any behaviour that no test covers."
-    yield from (named := not_checked(dossier.gates))
-    skipped = [gate for gate in dossier.gates if gate.status is GateStatus.SKIPPED and not gate.not_checked]
+    yield from (named := not_checked(data.gates))
+    skipped = [gate for gate in data.gates if gate.status is GateStatus.SKIPPED and not gate.not_checked]
     yield from (f"{g.name}: {g.message.rstrip('.')}." for g in skipped if g.reason_code not in _NOTHING_TO_CHECK)
-    if not dossier.gate("challenge") and not dossier.gate("scenarios"):  # under autopilot, red is that agent
+    if not data.gate("challenge") and not data.gate("scenarios"):  # under autopilot, red is that agent
         yield "challenge: No second agent wrote tests from the report alone."
-    if dossier.suite_scope == "affected":
+    if data.suite_scope == "affected":
         yield "The rest of the suite: only the tests that the change can reach were run."
     # A test that a gate objects to was checked.
-    blamed = {test.id for gate in dossier.gates if gate.status is GateStatus.FAILED for test in gate.evidence.tests}
+    blamed = {test.id for gate in data.gates if gate.status is GateStatus.FAILED for test in gate.evidence.tests}
     said = "\n".join(named)
     for outcome, verb in ((Outcome.FAILED, "fail"), (Outcome.SKIPPED, "are skipped")):
-        if tests := [t.id for t in dossier.suite if t.outcome is outcome and t.id not in blamed and t.id not in said]:
+        if tests := [t.id for t in data.suite if t.outcome is outcome and t.id not in blamed and t.id not in said]:
             yield f"What lies behind the suite's tests that {verb}: {some(tests)}."
-    if dossier.isolation.described != dossier.isolation.sandbox:
-        yield f"Sandbox: {dossier.isolation.described}."
+    if data.isolation.described != data.isolation.sandbox:
+        yield f"Sandbox: {data.isolation.described}."

@@ -2,48 +2,46 @@
 
 import re
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from autofix.contracts.devices import DeviceRun
 from autofix.forges.inert import defused, inert, quoted
+from autofix.host.templates import template_environment
 from autofix.host.text import fenced, shorten, visible
 from autofix.report import highlights
 from autofix.report.data import ReportData
 
 
-def markdown(dossier: ReportData) -> str:
-    gaps = highlights.gaps(dossier)
-    return rendered("report.md", it=dossier, gaps=gaps, device_runs=device_runs(dossier), screens=screens(dossier))
+def markdown(data: ReportData) -> str:
+    gaps = highlights.gaps(data)
+    return rendered("report.md", it=data, gaps=gaps, device_runs=device_runs(data), screens=screens(data))
 
 
-def check_summary(dossier: ReportData) -> str:
+def check_summary(data: ReportData) -> str:
     """For a CI job's page. It is short enough for a check run, and names no file beside it."""
-    return rendered("check.md", it=dossier, points=highlights.points(dossier), gaps=list(highlights.gaps(dossier)))
+    return rendered("check.md", it=data, points=highlights.points(data), gaps=list(highlights.gaps(data)))
 
 
-def pull_request_proof(dossier: ReportData, replay: str) -> str:
+def pull_request_proof(data: ReportData, replay: str) -> str:
     """Render the part of a pull request's body that says what was checked. `replay` is the command that repeats it."""
-    return rendered("pull-proof.md", it=dossier, gaps=list(highlights.gaps(dossier)), replay=replay)
+    return rendered("pull-proof.md", it=data, gaps=list(highlights.gaps(data)), replay=replay)
 
 
 def rendered(template: str, **values: object) -> str:
-    templates = Environment(
-        loader=PackageLoader("autofix.report"), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    templates = template_environment(
+        {"autofix.report": "templates"}, line=_line, quoted=quoted, block=_block, defused=defused
     )
-    templates.filters |= {"line": _line, "quoted": quoted, "block": _block, "defused": defused}
     return templates.get_template(template).render(values)
 
 
-def device_runs(dossier: ReportData) -> list[DeviceRun]:
-    return [run for gate in dossier.gates for run in gate.evidence.device_runs]
+def device_runs(data: ReportData) -> list[DeviceRun]:
+    return [run for gate in data.gates for run in gate.evidence.device_runs]
 
 
-def screens(dossier: ReportData) -> dict[str | None, dict[bool, str]]:
+def screens(data: ReportData) -> dict[str | None, dict[bool, str]]:
     """Screenshots by test, and then by whether the build had the fix."""
     found: dict[str | None, dict[bool, str]] = {}
-    for run in device_runs(dossier):
+    for run in device_runs(data):
         if run.screenshot:
-            found.setdefault(run.test, {}).setdefault(run.tree == dossier.tree, run.screenshot)
+            found.setdefault(run.test, {}).setdefault(run.tree == data.tree, run.screenshot)
     return found
 
 

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from datetime import timedelta
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from autofix.contracts.runs import Finding
+from autofix.host.templates import template_environment
 from autofix.host.text import counted, elapsed, shorten, visible
 from autofix.report import highlights
 from autofix.report.data import Milestone, ReportData
@@ -20,31 +20,26 @@ LARGEST_SCREENSHOT = 8 * 1024 * 1024
 _CODE = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
 
 
-def page(dossier: ReportData, folder: Path) -> str:
+def page(data: ReportData, folder: Path) -> str:
     """`folder` is the job's, where its screenshots lie."""
-    templates = Environment(
-        loader=PackageLoader("autofix.report"),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        autoescape=True,
-        finalize=_harmless,
+    templates = template_environment(
+        {"autofix.report": "templates"}, counted=counted, elapsed=_elapsed, shorten=shorten, code_spans=_CODE.split
     )
-    templates.filters |= {"counted": counted, "elapsed": _elapsed, "shorten": shorten, "code_spans": _CODE.split}
-    files = file_diffs(dossier)
+    templates.finalize = _harmless
+    files = file_diffs(data)
     pictures = {
         test: {fixed: image for fixed, name in sides.items() if (image := _embedded(folder / name))}
-        for test, sides in screens(dossier).items()
+        for test, sides in screens(data).items()
     }
     return templates.get_template("page/page.html").render(
-        it=dossier,
-        points=highlights.points(dossier),
-        gaps=list(highlights.gaps(dossier)),
+        it=data,
+        points=highlights.points(data),
+        gaps=list(highlights.gaps(data)),
         files=files,
         anchor=_anchors(files),
-        device_runs=device_runs(dossier),
+        device_runs=device_runs(data),
         screens=pictures,
-        timeline=_bars(dossier),
+        timeline=_bars(data),
     )
 
 
@@ -57,14 +52,14 @@ def _elapsed(time: float | timedelta) -> str:
     return elapsed(time.total_seconds() if isinstance(time, timedelta) else time)
 
 
-def _bars(dossier: ReportData) -> list[tuple[Milestone, float, float]]:
+def _bars(data: ReportData) -> list[tuple[Milestone, float, float]]:
     """Each with its start and width in per cent. Time in which nothing ran, such as a night, takes no room."""
-    spans, reached, idle = [], dossier.started_at, timedelta()
-    for step in sorted(dossier.milestones, key=lambda step: step.began_at):
+    spans, reached, idle = [], data.started_at, timedelta()
+    for step in sorted(data.milestones, key=lambda step: step.began_at):
         idle += max(step.began_at - reached, timedelta())
         reached = max(reached, step.ended_at)
-        spans.append((step, step.began_at - dossier.started_at - idle, step.ended_at - step.began_at))
-    unit = max(reached - dossier.started_at - idle, timedelta(milliseconds=1)) / 99
+        spans.append((step, step.began_at - data.started_at - idle, step.ended_at - step.began_at))
+    unit = max(reached - data.started_at - idle, timedelta(milliseconds=1)) / 99
     return [(step, start / unit, length / unit) for step, start, length in spans]
 
 

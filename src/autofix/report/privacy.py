@@ -18,14 +18,14 @@ _URL = re.compile(r"\b[a-z][a-z0-9+]{0,15}://\S+")
 _FOLDERS = re.compile(r"(?<![^\s=:,\"'])(?:~|<machine>)?/(?:[^/\s:,]+/)+")
 
 
-def shareable(dossier: ReportData, own_folders: Mapping[Path, str]) -> ReportData:
+def shareable(data: ReportData, own_folders: Mapping[Path, str]) -> ReportData:
     """`own_folders` gives the name that stands for each. The patch stays exact."""
-    if any(gate.reason_code == "secret_found" for gate in dossier.gates):
-        dossier = _without_quotations(dossier)
+    if any(gate.reason_code == "secret_found" for gate in data.gates):
+        data = _without_quotations(data)
     folders = {Path.home(): "~", scratch.root(): "/tmp"}
     folders |= dict.fromkeys((Path(sys.prefix), Path(sys.base_prefix), Path(__file__).parents[1]), "<machine>")
     names = {str(folder): name for folder, name in {**folders, **own_folders}.items() if _is_telling(folder)}
-    for run in (run for gate in dossier.gates for run in gate.evidence.device_runs):
+    for run in (run for gate in data.gates for run in gate.evidence.device_runs):
         # A phone's name is often its owner's.
         personal = (run.device.name,) if run.device.kind is DeviceKind.PHYSICAL else ()
         names |= dict.fromkeys((run.device.id, *personal, *([str(run.device)] if personal else [])), "<device>")
@@ -40,7 +40,7 @@ def shareable(dossier: ReportData, own_folders: Mapping[Path, str]) -> ReportDat
         "patch": str,
     }
     return ReportData.model_validate(
-        in_fields(dossier.model_dump(by_alias=False), masks, default=lambda text: redact(placeless(text)))
+        in_fields(data.model_dump(by_alias=False), masks, default=lambda text: redact(placeless(text)))
     )
 
 
@@ -54,7 +54,7 @@ def _is_telling(folder: Path) -> bool:
     return len(folder.parts) > 2 and folder != Path("/usr/local")
 
 
-def _without_quotations(dossier: ReportData) -> ReportData:
+def _without_quotations(data: ReportData) -> ReportData:
     """A traceback, a test's id or a mutant may quote the line that holds the secret."""
 
     def bare(gate: GateResult) -> GateResult:
@@ -62,6 +62,6 @@ def _without_quotations(dossier: ReportData) -> ReportData:
             return gate
         return gate.model_copy(update={"message": _WITHHELD, "evidence": Evidence()})
 
-    milestones = tuple(milestone.model_copy(update={"detail": ""}) for milestone in dossier.milestones)
+    milestones = tuple(milestone.model_copy(update={"detail": ""}) for milestone in data.milestones)
     emptied = {"suite": (), "green_output": "", "summary": None, "milestones": milestones}
-    return dossier.model_copy(update={"gates": tuple(map(bare, dossier.gates)), **emptied})
+    return data.model_copy(update={"gates": tuple(map(bare, data.gates)), **emptied})

@@ -118,26 +118,26 @@ class Statement(Model):
         return self.model_copy(update={"predicate": self.predicate.model_copy(update={"seal": seal})})
 
 
-def statement(dossier: ReportData) -> Statement:
+def statement(data: ReportData) -> Statement:
     proof = Proof(
-        verdict=dossier.verdict,
-        base=dossier.base,
-        tree=dossier.tree,
-        commit=dossier.commit,
-        issue_sha256=hashlib.sha256(dossier.report.text.encode()).hexdigest() if dossier.report else None,
-        accepted=dossier.accepted,
-        judged_at=dossier.judged_at,
-        isolation=dossier.isolation,
-        agent=dossier.agent and without_places(dossier.agent),
-        project={name: without_places(fact) for name, fact in dossier.project.items()},
-        tools={"autofix": version("issue-autofix"), **dossier.tools},
-        extra_requirements=tuple(map(without_places, dossier.extra_requirements)),
-        gates=tuple(map(_gate, dossier.gates)),
-        suite=tuple(map(_test, dossier.suite)),
-        suite_scope=dossier.suite_scope,
+        verdict=data.verdict,
+        base=data.base,
+        tree=data.tree,
+        commit=data.commit,
+        issue_sha256=hashlib.sha256(data.report.text.encode()).hexdigest() if data.report else None,
+        accepted=data.accepted,
+        judged_at=data.judged_at,
+        isolation=data.isolation,
+        agent=data.agent and without_places(data.agent),
+        project={name: without_places(fact) for name, fact in data.project.items()},
+        tools={"autofix": version("issue-autofix"), **data.tools},
+        extra_requirements=tuple(map(without_places, data.extra_requirements)),
+        gates=tuple(map(_gate, data.gates)),
+        suite=tuple(map(_test, data.suite)),
+        suite_scope=data.suite_scope,
         seal=Seal(sha256=""),
     )
-    subject = Subject(name=dossier.branch or "change", digest=digests(proof))
+    subject = Subject(name=data.branch or "change", digest=digests(proof))
     return Statement(subject=(subject,), predicate=proof).sealed()
 
 

@@ -2,24 +2,18 @@
 
 import re
 import shlex
-from functools import cache
 
-from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
-
+from autofix.host.templates import template_environment
 from autofix.host.text import fenced, shorten
 
 
 def render(name: str, **values: object) -> str:
-    return _templates().get_template(f"{name}.md").render(values).strip()
+    templates = template_environment({__name__: ".", "autofix.autopilot": "prompts"}, data=_data, command=_command)
+    return templates.get_template(f"{name}.md").render(values).strip()
 
 
-@cache
-def _templates() -> Environment:
-    folders = ChoiceLoader([PackageLoader(__name__, "."), PackageLoader("autofix.autopilot", "prompts")])
-    templates = Environment(loader=folders, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    templates.filters |= {"data": lambda text, limit=60_000: fenced(shorten(str(text), limit))}
-    templates.filters["command"] = _command
-    return templates
+def _data(text: object, limit: int = 60_000) -> str:
+    return fenced(shorten(str(text), limit))
 
 
 def _command(argv: tuple[str, ...]) -> str:

@@ -1,12 +1,10 @@
 """What the built-in agent says to its model."""
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from autofix.host.redact import without_secrets
+from autofix.host.templates import template_environment
 from autofix.host.text import fenced
 
-_templates = Environment(loader=PackageLoader(__name__, "."), undefined=StrictUndefined, trim_blocks=True)
-_templates.filters["fenced"] = fenced
+_templates = template_environment({__name__: "."}, fenced=fenced)
 
 
 def render(name: str, **values: object) -> str:

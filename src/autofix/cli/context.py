@@ -29,7 +29,7 @@ def json_of(answer: Model | dict[str, object]) -> str:
 
 
 @dataclass
-class Call:
+class CliContext:
     as_json: Annotated[bool, typer.Option("--json", help="Answer with one JSON object on stdout.")] = False
     home_folder: Annotated[
         Path | None,

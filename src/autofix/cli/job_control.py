@@ -7,8 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from autofix import autopilot
-from autofix.cli.call import Call, JobOption
-from autofix.cli.marks import coloured_patch, gate_line
+from autofix.cli.context import CliContext, JobOption
 from autofix.cli.options import AgentOptions, DeviceOptions, LimitOptions, NoPublish, Requirements, Yes
 from autofix.cli.outcome import coloured_offer, run_job
 from autofix.config.settings import AgentChoice
@@ -16,6 +15,7 @@ from autofix.contracts.errors import Exit, NeedsPerson
 from autofix.contracts.progress import Progress
 from autofix.flows import publishing
 from autofix.report.job_view import REVIEW_GATE
+from autofix.report.terminal import coloured_patch, gate_line
 from autofix.runtime import control
 from autofix.runtime.context import JobContext
 from autofix.runtime.control import Amendment
@@ -26,12 +26,12 @@ from autofix.runtime.report_files import latest_tree, shown_patch
 class JobOptions:
     job_id: JobOption = None
 
-    def context(self, call: Call) -> JobContext:
-        return JobContext(call.home, call.job(self.job_id), Progress())
+    def context(self, cli: CliContext) -> JobContext:
+        return JobContext(cli.home, cli.job(self.job_id), Progress())
 
 
 def resume(
-    call: Call,
+    cli: CliContext,
     limits: LimitOptions,
     agent: AgentOptions,
     job: JobOptions,
@@ -42,17 +42,17 @@ def resume(
     more: Requirements = None,
 ) -> int:
     """Go on with a job that was interrupted or blocked, perhaps with another agent or budget."""
-    context = job.context(call)
+    context = job.context(cli)
     amendment = replace(_amendment(context, limits, agent, more), no_publish=no_publish, yes=yes)
     if from_ci or from_review:
         control.resume_from_forge(context, amendment, ci=from_ci, review=from_review)
     else:
         control.resume(context, amendment)
-    return _go_on(call, context)
+    return _go_on(cli, context)
 
 
 def retry(
-    call: Call,
+    cli: CliContext,
     limits: LimitOptions,
     agent: AgentOptions,
     device: DeviceOptions,
@@ -61,27 +61,27 @@ def retry(
     more: Requirements = None,
 ) -> int:
     """Run the stage at which a job is blocked again, with fresh attempts."""
-    context = job.context(call)
+    context = job.context(cli)
     control.retry(context, stage, replace(_amendment(context, limits, agent, more), device=device.wish))
-    return _go_on(call, context)
+    return _go_on(cli, context)
 
 
 def revise(
-    call: Call, job: JobOptions, feedback: Annotated[str, Option(metavar="TEXT", help="What should change.")]
+    cli: CliContext, job: JobOptions, feedback: Annotated[str, Option(metavar="TEXT", help="What should change.")]
 ) -> int:
     """Ask for a change. It is queued while the job runs, and opens a new round after delivery."""
-    context = job.context(call)
+    context = job.context(cli)
     control.revise(context, feedback)
     if context.job.is_active():
-        call.answer(
+        cli.answer(
             context.read_view().status(), "The feedback is queued. The agent gets it before anything is delivered."
         )
         return Exit.OK
-    return _go_on(call, context)
+    return _go_on(cli, context)
 
 
 def approve(
-    call: Call,
+    cli: CliContext,
     job: JobOptions,
     points: Annotated[
         list[str] | None, Argument(help="The gates whose review points you accept. All by default.")
@@ -94,38 +94,40 @@ def approve(
     ] = None,
 ) -> int:
     """Accept a job's review points, or grant the approval that it waits for."""
-    context = job.context(call)
+    context = job.context(cli)
     view = context.read_view()
     design = view.state.approval if view.state.approval and view.state.approval.gate == autopilot.DESIGN_GATE else None
-    if mark := fingerprint or (design and not call.at_terminal and design.fingerprint):
+    if mark := fingerprint or (design and not cli.at_terminal and design.fingerprint):
         control.relay_approval(context, mark, feedback)
-        return _go_on(call, context)
+        return _go_on(cli, context)
     if view.state.approval and view.state.approval.gate == publishing.GATE and not points:
-        _ask_a_person(call, context, coloured_offer(view.state.approval.summary), "Publish?")
+        _ask_a_person(cli, context, coloured_offer(view.state.approval.summary), "Publish?")
         control.approve(context, view.state.approval.fingerprint, feedback)
-        return run_job(call, context.job)
+        return run_job(cli, context.job)
     if (approval := view.state.approval) and approval.gate != REVIEW_GATE and not points:
-        _ask_a_person(call, context, coloured_offer(approval.summary), "Approve?")
+        _ask_a_person(cli, context, coloured_offer(approval.summary), "Approve?")
         control.approve(context, approval.fingerprint, feedback)
-        return _go_on(call, context)
+        return _go_on(cli, context)
     chosen = control.points_named(view, points or ())
     patch = coloured_patch(shown_patch(context, view, latest_tree(context, view)))
     names = ", ".join(gate.name for gate in chosen.values())
-    _ask_a_person(call, context, "\n".join([patch, "", *map(gate_line, chosen.values()), ""]), f"Accept {names}?")
+    _ask_a_person(cli, context, "\n".join([patch, "", *map(gate_line, chosen.values()), ""]), f"Accept {names}?")
     control.accept_points(context, chosen, feedback)
     if approval:
-        return _go_on(call, context)
-    call.answer(context.read_view().status(), f"Accepted: {names}. The report and the proof say so.")
+        return _go_on(cli, context)
+    cli.answer(context.read_view().status(), f"Accepted: {names}. The report and the proof say so.")
     return Exit.OK
 
 
 def cancel(
-    call: Call, job: JobOptions, reason: Annotated[str | None, Option(metavar="TEXT", help="For the record.")] = None
+    cli: CliContext,
+    job: JobOptions,
+    reason: Annotated[str | None, Option(metavar="TEXT", help="For the record.")] = None,
 ) -> None:
     """Stop a job for good. Its attempts stay readable."""
-    context = job.context(call)
+    context = job.context(cli)
     control.cancel(context, reason)
-    call.answer(context.read_view().status(), f"Job {context.job.id} is cancelled.")
+    cli.answer(context.read_view().status(), f"Job {context.job.id} is cancelled.")
 
 
 def _amendment(context: JobContext, limits: LimitOptions, agent: AgentOptions, more: list[str] | None) -> Amendment:
@@ -133,19 +135,19 @@ def _amendment(context: JobContext, limits: LimitOptions, agent: AgentOptions, m
     return Amendment(choice, limits.limits, more or ())
 
 
-def _go_on(call: Call, context: JobContext) -> int:
+def _go_on(cli: CliContext, context: JobContext) -> int:
     """A job that is driven from outside goes on with its agent's `next`."""
     view = context.read_view()
     if view.spec.agent or view.spec.existing:
-        return run_job(call, context.job)
-    call.answer(view.status(), f"Go on with `{call.command('next', context.job)}`.")
+        return run_job(cli, context.job)
+    cli.answer(view.status(), f"Go on with `{cli.command('next', context.job)}`.")
     return Exit.OK
 
 
-def _ask_a_person(call: Call, context: JobContext, shown: str, question: str) -> None:
-    if not call.at_terminal:
-        command = call.command("approve", context.job)
+def _ask_a_person(cli: CliContext, context: JobContext, shown: str, question: str) -> None:
+    if not cli.at_terminal:
+        command = cli.command("approve", context.job)
         raise NeedsPerson("person_required", f"This approval needs a person. Run `{command}` at a terminal.")
     print(shown, file=sys.stderr)
-    if not call.confirm(question):
+    if not cli.confirm(question):
         raise NeedsPerson("not_approved", "Not approved. The job stays as it is.")

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
-from autofix.cli import memo
-from autofix.cli.call import Call, JobOption, json_of
+from autofix.cli import answer_cache
+from autofix.cli.context import CliContext, JobOption, json_of
 from autofix.cli.outcome import show
 from autofix.cli.progress import showing_progress
 from autofix.contracts.actions import Action, AgentRequired, Completed
@@ -16,12 +16,12 @@ from autofix.runtime.next_action import advance
 from autofix.runtime.task_files import complete
 
 
-def next_step(call: Call, job_id: JobOption = None) -> None:
+def next_step(cli: CliContext, job_id: JobOption = None) -> None:
     """Run one stage of a job, and say what it needs now."""
-    job = call.job(job_id)
-    before = memo.stamp(job.folder)
+    job = cli.job(job_id)
+    before = answer_cache.stamp(job.folder)
     with showing_progress() as progress:
-        context = JobContext(call.home, job, progress)
+        context = JobContext(cli.home, job, progress)
         action = advance(context)
     if not job.is_active():  # the memo takes only an answer that changed nothing
         until = (
@@ -29,21 +29,21 @@ def next_step(call: Call, job_id: JobOption = None) -> None:
             if isinstance(action, AgentRequired) and (deadline := context.read_view().deadline)
             else float("inf")
         )
-        memo.keep(job.folder, "next", before, json_of(action), until, _files_named(action))
-    show(call, job, action)
+        answer_cache.keep(job.folder, "next", before, json_of(action), until, _files_named(action))
+    show(cli, job, action)
 
 
 def agent_complete(
-    call: Call,
+    cli: CliContext,
     result_file: Annotated[Path, Option(metavar="FILE", help="The task's result.")],
     stage: Annotated[str | None, Option(metavar="KIND", help="The task's kind, such as reproduce or repair.")] = None,
     job_id: JobOption = None,
 ) -> None:
     """Hand in the result of a task."""
-    job = call.job(job_id)
-    task = complete(JobContext(call.home, job, Progress()), stage, result_file)
+    job = cli.job(job_id)
+    task = complete(JobContext(cli.home, job, Progress()), stage, result_file)
     answer = {"jobId": job.id, "taskId": task.task_id, "stage": task.kind, "accepted": True}
-    call.answer(answer, f"Task {task.task_id} is in. Go on with `{call.command('next', job)}`.")
+    cli.answer(answer, f"Task {task.task_id} is in. Go on with `{cli.command('next', job)}`.")
 
 
 def _files_named(action: Action) -> list[Path]:

@@ -2,7 +2,7 @@ import json
 import shutil
 from pathlib import Path
 
-from autofix.cli.memo import recall
+from autofix.cli.answer_cache import recall
 from autofix.jobs.catalog import find_job
 from tests.support.jobs import ISSUE
 

@@ -7,58 +7,58 @@ from typing import Annotated
 
 from typer import Option
 
-from autofix.cli.call import Call, JobOption
-from autofix.cli.marks import coloured_patch
+from autofix.cli.context import CliContext, JobOption
 from autofix.cli.progress import Lines
 from autofix.contracts.progress import Progress
 from autofix.host.text import some
 from autofix.report.job_view import MARKDOWN, PROOF, REPORT
+from autofix.report.terminal import coloured_patch
 from autofix.runtime import changes
 from autofix.runtime.context import JobContext
 from autofix.runtime.report_files import write_reports
 
 
 def diff(
-    call: Call,
+    cli: CliContext,
     job_id: JobOption = None,
     attempt: Annotated[int | None, Option(metavar="N", help="An earlier attempt; `autofix log` numbers them.")] = None,
 ) -> None:
     """Show a job's change. Piped, it is a patch for `git apply`."""
-    context = JobContext(call.home, call.job(job_id), Progress())
+    context = JobContext(cli.home, cli.job(job_id), Progress())
     base, tree = context.read_view().spec.origin.base, changes.tree_of_attempt(context, attempt)
-    for_a_person = sys.stdout.isatty() and not call.as_json
+    for_a_person = sys.stdout.isatty() and not cli.as_json
     patch = context.store.patch(base, tree, binary=not for_a_person)
-    if call.as_json:
+    if cli.as_json:
         facts = {"jobId": context.job.id, "base": base, "tree": tree, "attempts": len(context.attempts())}
-        call.emit({**facts, "diff": patch.decode(errors="replace")})
+        cli.emit({**facts, "diff": patch.decode(errors="replace")})
     elif not patch:
-        call.warn("That attempt changed nothing." if attempt else "The job has no change yet.")
+        cli.warn("That attempt changed nothing." if attempt else "The job has no change yet.")
     elif for_a_person:
         print(coloured_patch(patch.decode(errors="replace")))
     else:
         sys.stdout.buffer.write(patch)
 
 
-def apply(call: Call, job_id: JobOption = None) -> None:
+def apply(cli: CliContext, job_id: JobOption = None) -> None:
     """Bring a delivered fix into your checkout, uncommitted."""
-    context = JobContext(call.home, call.job(job_id), Progress())
+    context = JobContext(cli.home, cli.job(job_id), Progress())
     folder, paths = changes.apply(context, Path.cwd())
     text = f"Changed {some(paths, 10)} in {folder}." if paths else f"The files in {folder} already have the fix."
-    call.answer({"jobId": context.job.id, "applied": bool(paths), "files": paths, "folder": str(folder)}, text)
+    cli.answer({"jobId": context.job.id, "applied": bool(paths), "files": paths, "folder": str(folder)}, text)
 
 
 def report(
-    call: Call,
+    cli: CliContext,
     job_id: JobOption = None,
     in_browser: Annotated[bool, Option("--open", help="Open the page in your browser.")] = False,
     as_markdown: Annotated[bool, Option("--markdown", help="Print the report as Markdown.")] = False,
 ) -> None:
     """Write a job's report, one HTML page, and say where it is."""
-    job = call.job(job_id)
-    write_reports(JobContext(call.home, job, Lines()))
+    job = cli.job(job_id)
+    write_reports(JobContext(cli.home, job, Lines()))
     page = job.folder / REPORT
     paths = {"reportPath": str(page), "markdownPath": str(job.folder / MARKDOWN), "proofPath": str(job.folder / PROOF)}
     text = (job.folder / MARKDOWN).read_text(encoding="utf-8") if as_markdown else str(page)
-    call.answer({"jobId": job.id, **paths}, text)
+    cli.answer({"jobId": job.id, **paths}, text)
     if in_browser and not webbrowser.open(page.as_uri()):
-        call.warn("No browser was found. Open that file yourself, or set BROWSER.")
+        cli.warn("No browser was found. Open that file yourself, or set BROWSER.")

@@ -6,24 +6,24 @@ from typing import Annotated
 
 from typer import Option
 
-from autofix.cli import memo
-from autofix.cli.call import Call, JobOption, json_of
-from autofix.cli.marks import BOLD, DIM, gate_table, painted
+from autofix.cli import answer_cache
+from autofix.cli.context import CliContext, JobOption, json_of
 from autofix.contracts.actions import JobState, Status
 from autofix.contracts.errors import AutofixError
 from autofix.jobs.catalog import all_jobs
 from autofix.report.job_view import JobView
+from autofix.report.terminal import BOLD, DIM, gate_table, painted
 from autofix.report.timeline import timeline
 
 
-def status(call: Call, job_id: JobOption = None) -> None:
+def status(cli: CliContext, job_id: JobOption = None) -> None:
     """Say where a job stands."""
-    job = call.job(job_id)
-    before, view = memo.stamp(job.folder), JobView.of(job)
+    job = cli.job(job_id)
+    before, view = answer_cache.stamp(job.folder), JobView.of(job)
     facts = view.status()
-    if call.as_json:
-        memo.keep(job.folder, "status", before, json_of(facts))
-        call.emit(facts)
+    if cli.as_json:
+        answer_cache.keep(job.folder, "status", before, json_of(facts))
+        cli.emit(facts)
         return
     print(painted(facts.title, BOLD))
     rows = {
@@ -35,7 +35,7 @@ def status(call: Call, job_id: JobOption = None) -> None:
         "PR": facts.pull_request_url,
         "Cost": facts.usage.input_tokens and facts.usage.described,
         "Blocked": view.why_blocked,
-        "Next": (name := _next_command(view, facts)) and call.command(name, view.job),
+        "Next": (name := _next_command(view, facts)) and cli.command(name, view.job),
     }
     for name, value in rows.items():
         if value:
@@ -44,29 +44,29 @@ def status(call: Call, job_id: JobOption = None) -> None:
 
 
 def list_jobs(
-    call: Call, limit: Annotated[int, Option(metavar="N", min=1, help="How many to show, newest first.")] = 50
+    cli: CliContext, limit: Annotated[int, Option(metavar="N", min=1, help="How many to show, newest first.")] = 50
 ) -> None:
     """List the jobs."""
-    jobs = list(itertools.islice(_readable_jobs(call), limit))
+    jobs = list(itertools.islice(_readable_jobs(cli), limit))
     lines = [f"{job.job_id}  {job.flow:<9} {_in_a_word(job):<13} {job.title[:70]}" for job in jobs]
-    call.answer({"jobs": jobs}, "\n".join(lines) or "No jobs yet. Start one with `autofix fix`.")
+    cli.answer({"jobs": jobs}, "\n".join(lines) or "No jobs yet. Start one with `autofix fix`.")
 
 
-def log(call: Call, job_id: JobOption = None) -> None:
+def log(cli: CliContext, job_id: JobOption = None) -> None:
     """Tell what has happened in a job."""
-    job = call.job(job_id)
+    job = cli.job(job_id)
     entries = timeline(job)
     lines = [f"{entry.at.astimezone():%H:%M:%S}  " + entry.text.replace("\n", "\n" + " " * 12) for entry in entries]
     lines.append(f"\nThe output of every run is in {job.folder / 'logs'}")
-    call.answer({"jobId": job.id, "events": entries}, "\n".join(lines))
+    cli.answer({"jobId": job.id, "events": entries}, "\n".join(lines))
 
 
-def _readable_jobs(call: Call) -> Iterator[Status]:
-    for job in all_jobs(call.home):
+def _readable_jobs(cli: CliContext) -> Iterator[Status]:
+    for job in all_jobs(cli.home):
         try:
             yield JobView.of(job).status()
         except AutofixError as error:  # one damaged job must not hide the others
-            call.warn(error.message)
+            cli.warn(error.message)
 
 
 def _in_a_word(job: Status) -> str:
