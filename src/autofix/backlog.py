@@ -17,6 +17,7 @@ from autofix.contracts.progress import Progress
 from autofix.contracts.publishing import IssueRef
 from autofix.contracts.reports import BugReport
 from autofix.forges import connect, pulls
+from autofix.forges.urls import issue_url
 from autofix.host import locks, stop
 from autofix.host.home import Home
 from autofix.jobs.catalog import all_jobs
@@ -147,11 +148,11 @@ class Backlog:
         if job and not _can_go_on(JobView.of(job)):
             return _row(issue, JobView.of(job), skipped=True)
         if not job and (url := self._open_pulls(issue.repository).get(issue.number)):
-            return Row(issue_url=issue.url, outcome="has_pull_request", skipped=True, pull_request_url=url)
+            return Row(issue_url=issue_url(issue), outcome="has_pull_request", skipped=True, pull_request_url=url)
         if self._spent.is_set():
             return _unfinished(issue, job, skipped=True)
         starter = JobStarter(self._home, self._progress_of(issue), self._confirm)
-        return job or starter.fix(replace(self._request, report=BugReport(text=issue.url)))
+        return job or starter.fix(replace(self._request, report=BugReport(text=issue_url(issue))))
 
     def _work_on(self, run: _Run) -> Row:
         context = JobContext(self._home, run.job, self._progress_of(run.issue))
@@ -193,7 +194,7 @@ def _row(issue: IssueRef, view: JobView, *, skipped: bool) -> Row:
     status = view.status()
     waiting = "approval_required" if view.state.approval else None
     return Row(
-        issue_url=issue.url,
+        issue_url=issue_url(issue),
         outcome=status.block_reason or waiting or status.verdict or status.state,
         skipped=skipped,
         message=status.block_message,
@@ -205,7 +206,7 @@ def _row(issue: IssueRef, view: JobView, *, skipped: bool) -> Row:
 
 def _unfinished(issue: IssueRef, job: Job | None, *, skipped: bool) -> Row:
     return Row(
-        issue_url=issue.url,
+        issue_url=issue_url(issue),
         outcome="budget_spent",
         skipped=skipped,
         message=_OUT_OF_BUDGET,
@@ -216,5 +217,9 @@ def _unfinished(issue: IssueRef, job: Job | None, *, skipped: bool) -> Row:
 
 def _refused(issue: IssueRef, error: AutofixError) -> Row:
     return Row(
-        issue_url=issue.url, outcome=error.reason_code, skipped=True, message=error.message, exit_code=error.exit_code
+        issue_url=issue_url(issue),
+        outcome=error.reason_code,
+        skipped=True,
+        message=error.message,
+        exit_code=error.exit_code,
     )

@@ -12,7 +12,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from autofix.contracts.gates import Verdict
-from autofix.forges.pipelines import GitHubActions
+from autofix.forges.github import GitHubActions
 from tests.support.forges.server import Reply, Server
 from tests.support.jobs import FIXED, ISSUE, NEW_TEST
 from tests.support.repos import write

@@ -5,10 +5,11 @@ from dataclasses import replace
 import pytest
 
 from autofix.contracts.forges import CiState
-from autofix.forges import FORGES, ci, issues, pulls
+from autofix.forges import ci, issues, pulls
 from autofix.forges.base import PullDraft
-from autofix.forges.credentials import Credential
 from autofix.forges.http import ForgeError
+from autofix.forges.members import FORGES
+from autofix.forges.tokens import Credential
 from autofix.forges.urls import link_at
 from tests.support.forges.gitcode import GitCode
 from tests.support.forges.github import GitHub

@@ -8,7 +8,7 @@ from keyring.backend import KeyringBackend
 from autofix.contracts.errors import EnvironmentFault, InputError
 from autofix.contracts.forges import ForgeSite, Repository
 from autofix.forges import connect, credentials
-from autofix.forges.credentials import Credential
+from autofix.forges.tokens import Credential
 from autofix.forges.transport import signed_in
 from autofix.host.git import Git
 from autofix.host.redact import redact

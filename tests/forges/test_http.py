@@ -5,8 +5,9 @@ import pytest
 
 from autofix.contracts.forges import ForgeSite
 from autofix.forges import http
-from autofix.forges.credentials import Credential
+from autofix.forges.github import GitHub
 from autofix.forges.http import Api, ForgeError
+from autofix.forges.tokens import Credential
 from tests.support.forges.server import Reply, Server
 
 TOKEN = "a-planted-token"
@@ -19,7 +20,12 @@ def serve():
         def start(*replies):
             queue = iter(replies)
             server = stack.enter_context(Server(lambda request: next(queue)))
-            server.api = Api(ForgeSite(kind="github", url=server.url), server.url, Credential(TOKEN, "the test"))
+            server.api = Api(
+                ForgeSite(kind="github", url=server.url),
+                server.url,
+                Credential(TOKEN, "the test"),
+                GitHub.profile.token_variables,
+            )
             return server
 
         yield start

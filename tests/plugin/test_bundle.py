@@ -12,7 +12,7 @@ from ruamel.yaml import YAML
 
 import autofix
 from autofix.cli.app import build
-from autofix.forges.credentials import _VARIABLES
+from autofix.forges.members import FORGES
 from autofix.host.tools import _NETWORK_VARIABLES
 
 BUNDLE = Path(autofix.__file__).with_name("plugin")
@@ -47,5 +47,6 @@ def test_the_plugin_has_the_version_of_the_package():
 
 
 def test_codex_passes_on_what_the_server_needs_to_download_and_to_publish():
-    forges = {name for kind in _VARIABLES.values() for each in kind for name in (*each.tokens, *each.hosts)}
+    declared = [each for forge in FORGES.values() for each in forge.profile.token_variables]
+    forges = {name for each in declared for name in (*each.names, *each.host_variables)}
     assert {"AUTOFIX_HOME", *_NETWORK_VARIABLES, *forges} <= set(SERVER["env_vars"])

@@ -22,6 +22,7 @@ from autofix.autopilot import (
     qa,
     red,
 )
+from autofix.contracts.approvals import ApprovalParts
 from autofix.contracts.gates import Verdict
 from autofix.flows import gate_stage, publishing
 from autofix.flows.delivery import deliver
@@ -94,7 +95,8 @@ def _accept(stage: StageContext) -> StageOutcome:
     if caveat := red.why_not_apart(view):
         effect += f"\n{caveat}"
     patch = shown_patch(stage.context, view, tree).replace("\r\n", "\n").strip()
-    return NeedsApproval(ACCEPT_GATE, visible(publishing.RULE.join([patch, checked, effect])), mark)
+    parts = ApprovalParts(patch=visible(patch), description=visible(checked), effects=visible(effect))
+    return NeedsApproval.of_change(ACCEPT_GATE, parts, mark)
 
 
 def _deliver(stage: StageContext) -> StageOutcome:

@@ -3,9 +3,10 @@
 from autofix.autopilot import ACCEPTANCE, DESIGN_GATE, FREEZE, RED, REFREEZE_GATE, documents, rounds
 from autofix.autopilot.design import draft_of
 from autofix.autopilot.documents import Frozen
+from autofix.contracts.approvals import ApprovalParts
 from autofix.contracts.gates import GateResult, GateStatus
 from autofix.contracts.runs import Outcome as TestOutcome
-from autofix.flows import agent_task, gate_stage, publishing, repairs
+from autofix.flows import agent_task, gate_stage, repairs
 from autofix.host.text import some, visible
 from autofix.jobs import events as ev
 from autofix.jobs.spec import Attempt
@@ -107,4 +108,5 @@ def _consent(stage: StageContext, old: str, new: str) -> StageOutcome | None:
     patch = stage.lab.store.patch(old, new).decode(errors="replace").replace("\r\n", "\n").strip()
     question = "The frozen acceptance tests were called wrong, and their author has changed them."
     words = f"\nIt says: {said.summary}" if said.summary else ""
-    return NeedsApproval(REFREEZE_GATE, visible(f"{patch}{publishing.RULE}{question}{words}"), mark)
+    parts = ApprovalParts(patch=visible(patch), description=visible(question + words))
+    return NeedsApproval.of_change(REFREEZE_GATE, parts, mark)

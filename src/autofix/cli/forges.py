@@ -10,9 +10,9 @@ from typer import Option
 
 from autofix.cli.context import CliContext
 from autofix.contracts.forges import ForgeSite
-from autofix.forges import FORGES
 from autofix.forges.credentials import how_to_sign_in
-from autofix.forges.urls import UnknownForge
+from autofix.forges.members import FORGES
+from autofix.forges.urls import UnknownForge, kind_choices
 from autofix.runtime import accounts
 
 T = TypeVar("T")
@@ -55,9 +55,9 @@ def knowing_the_forge(cli: CliContext, work: Callable[[], T]) -> T:
     except UnknownForge as unknown:
         if not cli.at_terminal:
             raise
-        question = f"Which kind of forge is {unknown.url}: {', '.join(FORGES)}? (Forgejo is gitea.)"
+        question = f"Which kind of forge is {unknown.url}: {kind_choices()}?"
         while (kind := typer.prompt(question, prompt_suffix=" ", err=True).strip().lower()) not in FORGES:
-            cli.warn("Type one of the four.")
+            cli.warn("Type one of those names.")
         accounts.add_forge(cli.home, unknown.url, kind)
         cli.warn(f"Noted in {cli.home.config_file}.")
     return work()

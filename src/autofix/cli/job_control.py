@@ -9,7 +9,7 @@ from typer import Argument, Option
 from autofix import autopilot
 from autofix.cli.context import CliContext, JobOption
 from autofix.cli.options import AgentOptions, DeviceOptions, LimitOptions, NoPublish, Requirements, Yes
-from autofix.cli.outcome import coloured_offer, run_job
+from autofix.cli.outcome import coloured_approval, run_job
 from autofix.config.settings import AgentChoice
 from autofix.contracts.errors import Exit, NeedsPerson
 from autofix.contracts.progress import Progress
@@ -101,11 +101,11 @@ def approve(
         control.relay_approval(context, mark, feedback)
         return _go_on(cli, context)
     if view.state.approval and view.state.approval.gate == publishing.GATE and not points:
-        _ask_a_person(cli, context, coloured_offer(view.state.approval.summary), "Publish?")
+        _ask_a_person(cli, context, coloured_approval(view), "Publish?")
         control.approve(context, view.state.approval.fingerprint, feedback)
         return run_job(cli, context.job)
     if (approval := view.state.approval) and approval.gate != REVIEW_GATE and not points:
-        _ask_a_person(cli, context, coloured_offer(approval.summary), "Approve?")
+        _ask_a_person(cli, context, coloured_approval(view), "Approve?")
         control.approve(context, approval.fingerprint, feedback)
         return _go_on(cli, context)
     chosen = control.points_named(view, points or ())

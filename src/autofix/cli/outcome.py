@@ -45,7 +45,7 @@ def run_job(cli: CliContext, job: Job) -> Exit:
     if spec.flow == autopilot.FLOW and isinstance(action, ApprovalRequired | Blocked) and sys.stderr.isatty():
         print("\a", end="", file=sys.stderr, flush=True)  # its user has long turned to something else
     if isinstance(action, ApprovalRequired) and action.gate == publishing.GATE and cli.at_terminal:
-        print(f"\n{coloured_offer(action.summary)}", file=sys.stderr)
+        print(f"\n{coloured_approval(JobView.of(job))}", file=sys.stderr)
         if cli.confirm("Publish?"):
             control.approve(context, action.fingerprint)
             return run_job(cli, job)
@@ -56,9 +56,17 @@ def run_job(cli: CliContext, job: Job) -> Exit:
     return Exit.OK if isinstance(action, AgentRequired) else context.read_view().exit_code
 
 
-def coloured_offer(summary: str) -> str:
-    commits, rule, rest = summary.partition(publishing.RULE)
-    return coloured_patch(commits) + painted(rule + rest) if rule else painted(summary)
+def coloured_approval(view: JobView) -> str:
+    """Return all that the job asks a person to approve, with its patch in colour."""
+    approval = view.state.approval
+    if approval and approval.parts:
+        return coloured_patch(approval.parts.patch) + painted(approval.parts.text_after_patch)
+    return painted(approval.summary if approval else "")
+
+
+def _effects(view: JobView, action: ApprovalRequired) -> str:
+    approval = view.state.approval
+    return approval.parts.effects if approval and approval.parts else action.summary
 
 
 def show(cli: CliContext, job: Job, action: Action) -> None:
@@ -76,7 +84,7 @@ def show(cli: CliContext, job: Job, action: Action) -> None:
             _blocked(cli, JobView.of(job), action)
         case ApprovalRequired(gate=publishing.GATE):
             _change(cli, JobView.of(job))
-            effects = action.summary.rpartition(publishing.RULE)[2]
+            effects = _effects(JobView.of(job), action)
             print(f"\n{painted('Waiting for your approval to', BOLD, YELLOW)}\n{painted(effects)}")
             _next_steps(
                 {cli.command("publish", job): "read it all and approve", **_stay(cli, job), **_revise(cli, job)}
@@ -95,10 +103,10 @@ def _autopilot_waits(cli: CliContext, view: JobView, action: ApprovalRequired) -
     if action.gate == autopilot.ACCEPT_GATE:
         _change(cli, view)
     else:
-        print(f"\n{coloured_offer(action.summary)}")
+        print(f"\n{coloured_approval(view)}")
     print(f"\n{painted('Waiting for you', BOLD, YELLOW)} at {action.gate}")
     if action.gate == autopilot.ACCEPT_GATE:
-        print(painted(action.summary.rpartition(publishing.RULE)[2]))
+        print(painted(_effects(view, action)))
     print(f"{painted('State     ', DIM)} {painted(str(view.job.folder / autopilot.STATE_FILE))}")
     _next_steps({cli.command("approve", view.job): "approve", **_revise(cli, view.job)})
 

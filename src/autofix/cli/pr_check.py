@@ -11,7 +11,7 @@ from autofix.cli.outcome import run_job
 from autofix.cli.progress import Lines
 from autofix.contracts.errors import Exit
 from autofix.flows.pr_check import conclude, start
-from autofix.forges.pipelines import current_pipeline
+from autofix.forges.members import current_pipeline
 from autofix.runtime.context import JobContext
 from autofix.runtime.start import JobStarter
 

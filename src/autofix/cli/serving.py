@@ -15,6 +15,7 @@ from typer import Option
 from autofix.cli.context import CliContext
 from autofix.cli.options import Yes
 from autofix.contracts.errors import EnvironmentFault, InputError
+from autofix.forges.members import FORGES
 from autofix.host import locks
 from autofix.host.redact import redact
 from autofix.server import CAPABILITY
@@ -76,7 +77,7 @@ def serve(
         cli.answer(
             {"url": url, **{f"{name}Source": place for name, place in places.items()}},
             f"Page      {url}\nToken     in {access.token.place}\n"
-            f"Webhooks  {url}/webhooks/github, gitlab, gitea or gitcode\nSecret    in {access.webhook_secret.place}",
+            f"Webhooks  {url}/webhooks/{', '.join(FORGES)}\nSecret    in {access.webhook_secret.place}",
         )
         sys.stdout.flush()
         settings = uvicorn.Config(application(desk, access), log_level="warning", timeout_graceful_shutdown=10)

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from autofix.contracts.model import Model
 
 ForgeKind = Literal["github", "gitlab", "gitea", "gitcode"]
+"""The one list of forges. Each name is a module of `autofix.forges`, which declares all else about that forge."""
 
 
 class ForgeSite(Model):

@@ -10,13 +10,9 @@ class IssueRef(Model):
     number: int
 
     @property
-    def url(self) -> str:
-        return f"{self.repository.url}{'/-' if self.repository.site.kind == 'gitlab' else ''}/issues/{self.number}"
-
-    @property
     def key(self) -> str:
-        """The same however the repository's name is capitalised."""
-        return self.url.lower()
+        """Return an identifier that is the same however the repository's name is capitalised."""
+        return f"{self.repository.url.lower()}#{self.number}"
 
 
 class PullRef(Model):

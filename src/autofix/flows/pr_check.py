@@ -25,7 +25,7 @@ def start(starter: JobStarter, pipeline: Pipeline, where: ProjectOptions) -> Job
     source = None if where.repo_url else source_at(where.source_path or Path(), starter.home)
     if not isinstance(source, LocalGit):
         raise InputError("no_repository", "The job has no checkout of the repository. Check it out in a step before.")
-    _complete_history(source.git, pull)
+    _complete_history(source.git, pull, pipeline)
     report = read_report(pull.words.strip() or None, None)
     return starter.verify(VerifyRequest(where, pull.base, pull.head, report))
 
@@ -48,7 +48,7 @@ def conclude(context: JobContext, pipeline: Pipeline, output: Path) -> None:
         context.progress.say(f"The verdict has no check of its own. {cause}")
 
 
-def _complete_history(git: Git, pull: Pull) -> None:
+def _complete_history(git: Git, pull: Pull, pipeline: Pipeline) -> None:
     """CI checks out one commit. In a history with holes a merge base may be found and be wrong, so fetch it all."""
     is_shallow = git.text("rev-parse", "--is-shallow-repository") == "true"
     if not is_shallow and all(
@@ -57,5 +57,5 @@ def _complete_history(git: Git, pull: Pull) -> None:
         return
     done = git.attempt("fetch", "--quiet", *(("--unshallow",) if is_shallow else ()), "--", "origin", *pull.refspecs)
     if not done.ok:
-        remedy = "Check out the whole history: `fetch-depth: 0` on GitHub, `GIT_DEPTH: 0` on GitLab."
+        remedy = f"Check out the whole history, with `{pipeline.full_history_setting}`."
         raise EnvironmentFault("fetch_failed", f"Cannot fetch the base:\n{telling_lines(done.output)}\n{remedy}")

@@ -1,14 +1,9 @@
-"""Where issues, pull requests and CI live."""
+"""Talk to the forges: the sites that hold issues, pull requests and CI."""
 
-from autofix.contracts.forges import ForgeKind, Repository
+from autofix.contracts.forges import Repository
 from autofix.forges import credentials
 from autofix.forges.base import Forge
-from autofix.forges.gitcode import GitCode
-from autofix.forges.gitea import Gitea
-from autofix.forges.github import GitHub
-from autofix.forges.gitlab import GitLab
-
-FORGES: dict[ForgeKind, type[Forge]] = {"github": GitHub, "gitlab": GitLab, "gitea": Gitea, "gitcode": GitCode}
+from autofix.forges.members import FORGES
 
 
 def connect(repository: Repository) -> Forge:

@@ -1,12 +1,14 @@
 """The seam. A member only translates; the rules that hold on every forge are in issues, pulls and ci."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import ClassVar, Protocol
 
 from autofix.contracts.forges import CiCheck, Comment, ForgeIssue, PullRequest, Repository
-from autofix.forges.credentials import Credential
 from autofix.forges.http import Api
+from autofix.forges.pipelines import Pipeline
+from autofix.forges.tokens import Credential, TokenVariables
+from autofix.forges.webhooks import WebhookFormat
 
 
 @dataclass(frozen=True)
@@ -25,9 +27,35 @@ class RepositoryAccess:
     can_push: bool
 
 
+@dataclass(frozen=True, kw_only=True)
+class ForgeProfile:
+    """What autofix knows about a kind of forge without connecting to one."""
+
+    kind_note: str = ""
+    """This follows the kind's name wherever a user must choose one."""
+    public_sites: tuple[str, ...]
+    host_suffixes: tuple[str, ...] = ()
+    """A host whose name ends in one of these is a forge of this kind."""
+    host_aliases: Mapping[str, str] = field(default_factory=dict)
+    has_nested_groups: bool = False
+    issue_pages: tuple[str, ...] = ("issues",)
+    """One of these words comes before the number in an issue's URL, and one of `pull_pages` in a pull request's."""
+    pull_pages: tuple[str, ...]
+    issue_path: str = "issues"
+    """This comes between the repository and the number in an issue URL that autofix writes."""
+    token_variables: tuple[TokenVariables, ...]
+    token_files: tuple[str, ...] = ()
+    """The forge's command-line client keeps its tokens at these paths under the user's home."""
+    token_command: tuple[str, ...] = ()
+    """This command prints that client's token when a host name is appended."""
+    webhook: WebhookFormat
+    pipeline: Pipeline | None = None
+
+
 class Forge(Protocol):
     """One repository on one forge."""
 
+    profile: ClassVar[ForgeProfile]
     repository: Repository
     api: Api
     pull_ref: str

@@ -2,60 +2,26 @@
 
 import json
 import os
-from dataclasses import dataclass, field
 from pathlib import Path
 
-from autofix.contracts.errors import EnvironmentFault, InputError
-from autofix.contracts.forges import ForgeKind, ForgeSite
-from autofix.host import process, redact
+from autofix.contracts.errors import EnvironmentFault
+from autofix.contracts.forges import ForgeSite
+from autofix.forges.members import FORGES
+from autofix.forges.tokens import Credential, sign_in_advice, variables_advice
+from autofix.host import process
 from autofix.host.tools import find_tool
 
 _SERVICE = "autofix"
-
-
-@dataclass(frozen=True)
-class Credential:
-    token: str = field(repr=False)
-    source: str
-    username: str | None = None
-
-    def __post_init__(self) -> None:
-        redact.register(self.token)
-        if not self.token or not all("!" <= character <= "~" for character in self.token):
-            message = f"The token from {self.source} is empty, or has spaces or odd characters. Copy it again."
-            raise InputError("bad_token", message)
-
-
-@dataclass(frozen=True)
-class _Variables:
-    tokens: tuple[str, ...]
-    hosts: tuple[str, ...] = ()
-    """The first of these that is set names the host that the tokens are for."""
-    default_hosts: tuple[str, ...] = ()
-
-    def are_for(self, site: ForgeSite) -> bool:
-        named = next(filter(None, map(os.environ.get, self.hosts)), None)
-        if named is None:
-            return site.host in self.default_hosts
-        return named.split("://")[-1].partition("/")[0].lower() == site.host
-
-
-_VARIABLES: dict[ForgeKind, tuple[_Variables, ...]] = {
-    "github": (
-        _Variables(("GH_TOKEN", "GITHUB_TOKEN"), ("GITHUB_SERVER_URL",), ("github.com",)),
-        _Variables(("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"), ("GH_HOST",)),
-    ),
-    "gitlab": (_Variables(("GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN"), ("GITLAB_HOST", "CI_SERVER_URL"), ("gitlab.com",)),),
-    "gitea": (_Variables(("GITEA_TOKEN",), ("GITEA_HOST",)), _Variables(("FORGEJO_TOKEN",), ("FORGEJO_HOST",))),
-    "gitcode": (_Variables(("GITCODE_TOKEN",), ("GITCODE_HOST",), ("gitcode.com", "atomgit.com")),),
-}
+_PROFILES = [forge.profile for forge in FORGES.values()]
 TOKEN_VARIABLES = (
-    *(token for kind in _VARIABLES.values() for variables in kind for token in variables.tokens),
-    *("CI_JOB_TOKEN", "ACTIONS_RUNTIME_TOKEN", "ACTIONS_ID_TOKEN_REQUEST_TOKEN", "SSH_AUTH_SOCK", "GIT_ASKPASS"),
+    "SSH_AUTH_SOCK",
+    "GIT_ASKPASS",
+    *(name for profile in _PROFILES for variables in profile.token_variables for name in variables.names),
+    *(name for profile in _PROFILES if profile.pipeline for name in profile.pipeline.token_variables),
 )
-TOKEN_FILES = (".ssh", ".git-credentials", ".config/git/credentials", ".netrc", ".config/gh", ".config/glab-cli")
-"""With these, under the user's home, a program could push. No agent gets them."""
-_CLIENTS = {"github": ("gh", "auth", "token", "--hostname"), "gitlab": ("glab", "config", "get", "token", "--host")}
+_GIT_FILES = (".ssh", ".git-credentials", ".config/git/credentials", ".netrc")
+TOKEN_FILES = (*_GIT_FILES, *(name for profile in _PROFILES for name in profile.token_files))
+"""These paths under the user's home would let a program push, so no agent may read them."""
 
 
 def find(site: ForgeSite, owner: str | None) -> Credential | None:
@@ -69,20 +35,13 @@ def store(site: ForgeSite, owner: str | None, credential: Credential) -> None:
     try:
         keyring.set_password(_SERVICE, _account(site, owner), secret)
     except keyring.errors.KeyringError as error:
-        message = f"There is no unlocked keychain here, so nothing was stored. Instead, {_variables_advice(site)}."
+        advice = variables_advice(site, FORGES[site.kind].profile.token_variables)
+        message = f"There is no unlocked keychain here, so nothing was stored. Instead, {advice}."
         raise EnvironmentFault("keychain_unavailable", message) from error
 
 
 def how_to_sign_in(site: ForgeSite) -> str:
-    return f"Run `autofix credential-set --host {site.host}`, or {_variables_advice(site)}."
-
-
-def _variables_advice(site: ForgeSite) -> str:
-    choices = _VARIABLES[site.kind]
-    if fitting := next((variables for variables in choices if variables.are_for(site)), None):
-        return f"set {fitting.tokens[0]}"
-    general = choices[-1] if site.kind == "github" else choices[0]
-    return f"set {general.tokens[0]} together with {general.hosts[0]}={site.host}"
+    return sign_in_advice(site, FORGES[site.kind].profile.token_variables)
 
 
 def _account(site: ForgeSite, owner: str | None) -> str:
@@ -103,15 +62,16 @@ def _from_keychain(site: ForgeSite, owner: str | None) -> Credential | None:
 
 
 def _from_variables(site: ForgeSite) -> Credential | None:
-    names = (name for variables in _VARIABLES[site.kind] if variables.are_for(site) for name in variables.tokens)
+    choices = FORGES[site.kind].profile.token_variables
+    names = (name for variables in choices if variables.are_for(site) for name in variables.names)
     return next((Credential(token, name) for name in names if (token := os.environ.get(name, "").strip())), None)
 
 
 def _from_client(site: ForgeSite) -> Credential | None:
-    argv = _CLIENTS.get(site.kind)
+    argv = FORGES[site.kind].profile.token_command
     if not argv or not find_tool(argv[0]):
         return None
-    # Both clients would hand out a token variable for whatever host they are asked about.
+    # A client would hand out a token variable for whatever host it is asked about.
     environment = {name: value for name, value in os.environ.items() if not name.endswith("_TOKEN")}
     done = process.run([*argv, site.host], cwd=Path("/"), env=environment, timeout=30)
     token = done.stdout.decode(errors="replace").strip()

@@ -6,10 +6,11 @@ import zipfile
 from collections.abc import Iterable, Iterator
 
 from autofix.contracts.forges import CiCheck, CiState, Comment, ForgeSite, PullRequest, Repository
-from autofix.forges.base import PullDraft, RepositoryAccess
-from autofix.forges.credentials import Credential
+from autofix.forges.base import Forge, ForgeProfile, PullDraft, RepositoryAccess
 from autofix.forges.http import ANSWER_BYTES, Api, ForgeError, Json, ignoring
 from autofix.forges.repos_api import LOG_BYTES, ReposApi, comment_from
+from autofix.forges.tokens import Credential, TokenVariables
+from autofix.forges.webhooks import WebhookFormat, parse_gitlab_style
 
 _STATES = {
     "COMPLETED": CiState.PASSED,
@@ -27,13 +28,21 @@ def api_url(site: ForgeSite) -> str:
 
 
 class GitCode(ReposApi):
+    profile = ForgeProfile(
+        public_sites=("https://gitcode.com", "https://atomgit.com"),
+        has_nested_groups=True,
+        pull_pages=("merge_requests", "pull"),
+        token_variables=(TokenVariables(("GITCODE_TOKEN",), ("GITCODE_HOST",), ("gitcode.com", "atomgit.com")),),
+        webhook=WebhookFormat(parse_gitlab_style, ("x-gitcode-signature-256",), ("x-gitcode-token",)),
+    )
     pull_ref = "refs/merge-requests/{}/head"
     templates: tuple[str, ...] = tuple(
         f"{folder}pull_request_template.md" for folder in (".gitcode/", ".atomgit/", ".github/", "")
     )
 
     def __init__(self, repository: Repository, credential: Credential | None) -> None:
-        super().__init__(repository, Api(repository.site, api_url(repository.site), credential))
+        site = repository.site
+        super().__init__(repository, Api(site, api_url(site), credential, self.profile.token_variables))
         self._runs = f"{self.api.url.removesuffix('/v5')}/v8{self.route}/actions/runs"
 
     def repository_from(self, answer: Json) -> Repository:
@@ -115,3 +124,6 @@ def _comments_of(thread: Json) -> Iterator[Comment]:
     line = (thread.get("diff_position") or {}).get("start_new_line")
     for answer in (thread, *(thread.get("reply") or ())):
         yield comment_from(answer, path=thread.get("diff_file"), line=line)
+
+
+FORGE: type[Forge] = GitCode

@@ -4,21 +4,32 @@ import re
 from urllib.parse import urljoin
 
 from autofix.contracts.forges import CiCheck, CiState, Comment, PullRequest, Repository
-from autofix.forges.base import PullDraft
-from autofix.forges.credentials import Credential
+from autofix.forges.base import Forge, ForgeProfile, PullDraft
 from autofix.forges.http import Api, ForgeError, ignoring
 from autofix.forges.repos_api import ReposApi, comment_from, standing_reviews
+from autofix.forges.tokens import Credential, TokenVariables
+from autofix.forges.webhooks import WebhookFormat, parse_github_style
 
 
 class Gitea(ReposApi):
+    profile = ForgeProfile(
+        kind_note="(also for Forgejo)",
+        public_sites=("https://codeberg.org", "https://gitea.com"),
+        pull_pages=("pulls",),
+        token_variables=(
+            TokenVariables(("GITEA_TOKEN",), ("GITEA_HOST",)),
+            TokenVariables(("FORGEJO_TOKEN",), ("FORGEJO_HOST",)),
+        ),
+        webhook=WebhookFormat(parse_github_style, ("x-gitea-signature", "x-forgejo-signature")),
+    )
     templates: tuple[str, ...] = tuple(
         f"{folder}pull_request_template.md" for folder in ("", ".forgejo/", ".gitea/", ".github/")
     )
     latest_first = "recentupdate"
 
     def __init__(self, repository: Repository, credential: Credential | None) -> None:
-        site = repository.site
-        super().__init__(repository, Api(site, f"{site.url}/api/v1", credential, page_size="limit"))
+        site, variables = repository.site, self.profile.token_variables
+        super().__init__(repository, Api(site, f"{site.url}/api/v1", credential, variables, page_size="limit"))
 
     def upload_url(self, link: str) -> str | None:
         site = self.repository.site.url
@@ -78,3 +89,6 @@ class Gitea(ReposApi):
             conversations.setdefault(place, []).append(comment_from(answer, "inline", place[0], place[1] or None))
         inline = [comment for place, comments in conversations.items() if place not in resolved for comment in comments]
         return [*standing_reviews(reviews), *inline, *self.conversation(number)]
+
+
+FORGE: type[Forge] = Gitea

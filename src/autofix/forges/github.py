@@ -1,17 +1,30 @@
 """GitHub, GitHub Enterprise Server, and Enterprise Cloud with data residency."""
 
+import json
+import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from autofix.contracts.errors import InputError
 from autofix.contracts.forges import CiCheck, CiState, Comment, ForgeSite, PullRequest, Repository
-from autofix.forges.base import PullDraft, RepositoryAccess
-from autofix.forges.credentials import Credential
+from autofix.contracts.gates import Verdict
+from autofix.forges.base import Forge, ForgeProfile, PullDraft, RepositoryAccess
 from autofix.forges.http import MOST_PAGES, Api, ForgeError, Json, ignoring
+from autofix.forges.pipelines import Pull
 from autofix.forges.repos_api import ReposApi, standing_reviews
+from autofix.forges.tokens import Credential, TokenVariables
+from autofix.forges.webhooks import WebhookFormat, parse_github_style
 
 _THREADS_QUERY = Path(__file__).with_name("review-threads.graphql")
 _HEADERS = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
+CHECK_NAME = "autofix verdict"
+_VERDICT_CONCLUSIONS = {
+    Verdict.PROVEN: "success",
+    Verdict.NEEDS_REVIEW: "neutral",
+    Verdict.REJECTED: "failure",
+    Verdict.INCONCLUSIVE: "failure",  # neutral would satisfy a required check
+}
 _CONCLUSIONS = {
     "success": CiState.PASSED,
     "failure": CiState.FAILED,
@@ -27,11 +40,60 @@ def api_url(site: ForgeSite) -> str:
     return f"https://api.{site.host}" if hosted else f"{site.url}/api/v3"
 
 
+class GitHubActions:
+    name = "GitHub Actions"
+    variable = "GITHUB_ACTIONS"
+    token_variables: tuple[str, ...] = ("ACTIONS_RUNTIME_TOKEN", "ACTIONS_ID_TOKEN_REQUEST_TOKEN")
+    full_history_setting = "fetch-depth: 0"
+
+    def pull(self) -> Pull:
+        # pull_request_target would run a stranger's code beside a token that can write.
+        if (event := os.environ.get("GITHUB_EVENT_NAME")) != "pull_request":
+            raise InputError("no_pull_request", f"The workflow runs on {event}. Run this check on pull_request.")
+        pull = json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes())["pull_request"]
+        branch, head = pull["base"]["ref"], pull["head"]["sha"]
+        base = f"refs/remotes/origin/{branch}"
+        return Pull(base, head, (f"+refs/heads/{branch}:{base}", head), f"{pull['title']}\n\n{pull['body'] or ''}")
+
+    def announce(self, verdict: Verdict, summary: str, outputs: dict[str, str]) -> None:
+        _append("GITHUB_STEP_SUMMARY", summary)
+        _append("GITHUB_OUTPUT", "".join(f"{name}={value}\n" for name, value in outputs.items()))
+        # A job can only pass or fail. To be neutral takes a check run of its own.
+        if token := os.environ.get("GITHUB_TOKEN"):
+            site = ForgeSite(kind="github", url=os.environ["GITHUB_SERVER_URL"])
+            Api(
+                site, os.environ["GITHUB_API_URL"], Credential(token, "GITHUB_TOKEN"), GitHub.profile.token_variables
+            ).send(
+                "POST",
+                f"/repos/{os.environ['GITHUB_REPOSITORY']}/check-runs",
+                name=CHECK_NAME,
+                head_sha=self.pull().head,
+                status="completed",
+                conclusion=_VERDICT_CONCLUSIONS[verdict],
+                output={"title": verdict.replace("_", " ").capitalize(), "summary": summary},
+            )
+
+
 class GitHub(ReposApi):
+    profile = ForgeProfile(
+        public_sites=("https://github.com",),
+        host_suffixes=(".ghe.com",),
+        host_aliases={"ssh.github.com": "github.com", "www.github.com": "github.com"},
+        pull_pages=("pull",),
+        token_variables=(
+            TokenVariables(("GH_TOKEN", "GITHUB_TOKEN"), ("GITHUB_SERVER_URL",), ("github.com",)),
+            TokenVariables(("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"), ("GH_HOST",)),
+        ),
+        token_files=(".config/gh",),
+        token_command=("gh", "auth", "token", "--hostname"),
+        webhook=WebhookFormat(parse_github_style, ("x-hub-signature-256",)),
+        pipeline=GitHubActions(),
+    )
     templates: tuple[str, ...] = tuple(f"{folder}pull_request_template.md" for folder in (".github/", "", "docs/"))
 
     def __init__(self, repository: Repository, credential: Credential | None) -> None:
-        super().__init__(repository, Api(repository.site, api_url(repository.site), credential, headers=_HEADERS))
+        api = Api(repository.site, api_url(repository.site), credential, self.profile.token_variables, headers=_HEADERS)
+        super().__init__(repository, api)
 
     def access(self) -> RepositoryAccess:
         access = super().access()
@@ -129,3 +191,11 @@ def _check(run: Json, prefix: str = "", log_route: str | None = None) -> CiCheck
         summary=said or run["conclusion"] or run["status"],
         log_route=log_route,
     )
+
+
+def _append(variable: str, text: str) -> None:
+    with Path(os.environ[variable]).open("a", encoding="utf-8") as file:
+        file.write(text)
+
+
+FORGE: type[Forge] = GitHub

@@ -1,14 +1,19 @@
 """GitLab.com and self-managed GitLab."""
 
+import os
 import re
 from collections.abc import Iterable
 from urllib.parse import quote
 
+from autofix.contracts.errors import InputError
 from autofix.contracts.forges import CiCheck, CiState, Comment, ForgeIssue, PullRequest, Repository
-from autofix.forges.base import PullDraft, RepositoryAccess
-from autofix.forges.credentials import Credential
+from autofix.contracts.gates import Verdict
+from autofix.forges.base import Forge, ForgeProfile, PullDraft, RepositoryAccess
 from autofix.forges.http import Api, Json, ignoring
+from autofix.forges.pipelines import Pull
 from autofix.forges.repos_api import LOG_BYTES
+from autofix.forges.tokens import Credential, TokenVariables
+from autofix.forges.webhooks import WebhookFormat, parse_gitlab_style
 
 _DEVELOPER = 30
 _DEEPEST_PIPELINE = 3
@@ -21,13 +26,47 @@ _STATES = {
 }
 
 
+class GitLabCi:
+    name = "GitLab CI"
+    variable = "GITLAB_CI"
+    token_variables: tuple[str, ...] = ("CI_JOB_TOKEN",)
+    full_history_setting = "GIT_DEPTH: 0"
+
+    def pull(self) -> Pull:
+        if not (base := os.environ.get("CI_MERGE_REQUEST_DIFF_BASE_SHA")):
+            remedy = 'Give the job the rule `if: $CI_PIPELINE_SOURCE == "merge_request_event"`.'
+            raise InputError("no_pull_request", f"This is not a merge request's pipeline. {remedy}")
+        # Only a merged-results pipeline sets the first. A fork's origin may lack the target branch, but not `base`.
+        head = os.environ.get("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA") or os.environ["CI_COMMIT_SHA"]
+        words = (os.environ.get(f"CI_MERGE_REQUEST_{part}", "") for part in ("TITLE", "DESCRIPTION"))
+        return Pull(base, head, (head,), "\n\n".join(words))
+
+    def announce(self, verdict: Verdict, summary: str, outputs: dict[str, str]) -> None:
+        """GitLab shows only a job's log, exit status and artifacts."""
+
+
 class GitLab:
+    profile = ForgeProfile(
+        public_sites=("https://gitlab.com",),
+        host_aliases={"altssh.gitlab.com": "gitlab.com"},
+        has_nested_groups=True,
+        issue_pages=("issues", "work_items"),
+        pull_pages=("merge_requests",),
+        issue_path="-/issues",
+        token_variables=(
+            TokenVariables(("GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN"), ("GITLAB_HOST", "CI_SERVER_URL"), ("gitlab.com",)),
+        ),
+        token_files=(".config/glab-cli",),
+        token_command=("glab", "config", "get", "token", "--host"),
+        webhook=WebhookFormat(parse_gitlab_style, secret_headers=("x-gitlab-token",), has_standard_signature=True),
+        pipeline=GitLabCi(),
+    )
     pull_ref = "refs/merge-requests/{}/head"
     templates: tuple[str, ...] = (".gitlab/merge_request_templates/default.md",)
 
     def __init__(self, repository: Repository, credential: Credential | None) -> None:
         self.repository = repository
-        self.api = Api(repository.site, f"{repository.site.url}/api/v4", credential)
+        self.api = Api(repository.site, f"{repository.site.url}/api/v4", credential, self.profile.token_variables)
         self.route = _route_of(repository)
 
     def login(self) -> str:
@@ -191,3 +230,6 @@ def _comment_from(note: Json) -> Comment:
         path=position.get("new_path"),
         line=position.get("new_line"),
     )
+
+
+FORGE: type[Forge] = GitLab

@@ -1,5 +1,6 @@
 """The one way to talk to a forge: time limits, retries, rate limits, paging, size caps, and where a token may go."""
 
+import ipaddress
 import json
 import math
 import ssl
@@ -7,11 +8,11 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
 
 from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.forges import ForgeSite
-from autofix.forges.credentials import Credential, how_to_sign_in
-from autofix.forges.urls import is_loopback, origin
+from autofix.forges.tokens import Credential, TokenVariables, sign_in_advice
 from autofix.host import stop
 from autofix.host.redact import redact
 from autofix.host.text import plain
@@ -51,6 +52,7 @@ class Api:
         site: ForgeSite,
         url: str,
         credential: Credential | None,
+        token_variables: tuple[TokenVariables, ...],
         *,
         page_size: str = "per_page",
         headers: Mapping[str, str] | None = None,
@@ -61,6 +63,7 @@ class Api:
         self.site = site
         self.url = url
         self.credential = credential
+        self._sign_in_advice = sign_in_advice(site, token_variables)
         self._page_size = page_size
         self._own_origins = {origin(site.url), origin(url)}
         self._client = httpx.Client(
@@ -168,7 +171,7 @@ class Api:
     def _refusal(self, response: "httpx.Response") -> ForgeError:
         status, host = response.status_code, self.site.host
         if (wait := _rate_limit_wait(response)) is not None:
-            advice = "" if self.credential else f" A token raises the limit. {how_to_sign_in(self.site)}"
+            advice = "" if self.credential else f" A token raises the limit. {self._sign_in_advice}"
             message = f"{host} is limiting requests. Try again in {math.ceil(wait / 60)} min.{advice}"
             return ForgeError("forge_rate_limited", message)
         said = _complaint(next(response.iter_bytes(4096), b"")) or response.reason_phrase
@@ -176,7 +179,7 @@ class Api:
         if status not in (401, 403, 404):
             return ForgeError("forge_refused", message, status)
         if not self.credential:
-            advice = f"It may need a token. {how_to_sign_in(self.site)}"
+            advice = f"It may need a token. {self._sign_in_advice}"
         elif status == 401:
             advice = f"The token from {self.credential.source} is wrong or has expired: replace it."
         else:
@@ -212,3 +215,17 @@ def _complaint(content: bytes) -> str:
         parts = (answer.get(key) for key in ("message", "error_message", "error", "error_description", "errors"))
         return " ".join(part if isinstance(part, str) else json.dumps(part) for part in parts if part)
     return ""
+
+
+def origin(url: str) -> str:
+    parts = urlsplit(url)
+    host = parts.netloc.rpartition("@")[2].lower()
+    return f"{parts.scheme}://{host.removesuffix(':443' if parts.scheme == 'https' else ':80')}"
+
+
+def is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

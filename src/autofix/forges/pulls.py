@@ -20,7 +20,7 @@ def pull_of(forge: Forge, head: Repository, branch: str) -> PullRequest | None:
 def open_pulls_by_issue(forge: Forge) -> dict[int, str]:
     """The URL of an open pull request for each issue that one says it closes."""
     path, url = re.escape(forge.repository.path), re.escape(forge.repository.url)
-    issue = rf"(?:(?:{path})?#|{url}(?:/-)?/issues/)([0-9]{{1,12}})\b"
+    issue = rf"(?:(?:{path})?#|{url}/(?:issues|{re.escape(forge.profile.issue_path)})/)([0-9]{{1,12}})\b"
     closing = re.compile(rf"(?i)\b{CLOSING_WORD}[:\s]{{1,9}}(?:issue\s{{1,9}})?{issue}")
     return {int(number): page for page, text in forge.open_pull_texts() for number in closing.findall(text)}
 

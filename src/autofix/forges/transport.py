@@ -7,8 +7,8 @@ from pathlib import Path
 
 from autofix.forges.base import Forge
 from autofix.forges.credentials import how_to_sign_in
-from autofix.forges.http import ForgeError
-from autofix.forges.urls import is_url, origin
+from autofix.forges.http import ForgeError, origin
+from autofix.forges.urls import is_url
 from autofix.host.git import Git
 from autofix.host.text import telling_lines
 

@@ -1,6 +1,5 @@
 """Read the addresses that people paste and that git remotes hold."""
 
-import ipaddress
 import os
 import re
 from collections.abc import Mapping
@@ -10,25 +9,22 @@ from urllib.parse import SplitResult, urlsplit
 
 from autofix.contracts.errors import InputError
 from autofix.contracts.forges import ForgeKind, ForgeSite, Repository
+from autofix.contracts.publishing import IssueRef
+from autofix.forges.http import is_loopback, origin
+from autofix.forges.members import FORGES
 from autofix.host import process
 from autofix.host.tools import find_tool
 
 Listed = Mapping[str, ForgeKind]
 """The user's own forges: each one's kind by its URL."""
 
-PUBLIC: Listed = {
-    "https://github.com": "github",
-    "https://gitlab.com": "gitlab",
-    "https://codeberg.org": "gitea",
-    "https://gitea.com": "gitea",
-    "https://gitcode.com": "gitcode",
-    "https://atomgit.com": "gitcode",
-}
-_OTHER_NAMES = {"ssh.github.com": "github.com", "www.github.com": "github.com", "altssh.gitlab.com": "gitlab.com"}
+_PUBLIC: Listed = {url: kind for kind, forge in FORGES.items() for url in forge.profile.public_sites}
+_HOST_ALIASES = {alias: host for forge in FORGES.values() for alias, host in forge.profile.host_aliases.items()}
+_ISSUE_PAGES = {page for forge in FORGES.values() for page in forge.profile.issue_pages}
+_PULL_PAGES = {page for forge in FORGES.values() for page in forge.profile.pull_pages}
+_PAGE_NAMES = "|".join(map(re.escape, _ISSUE_PAGES | _PULL_PAGES))
 _SCP_STYLE = re.compile(r"(?P<host>(?:[\w.+-]+@)?\w[\w.-]+):(?!//|:)/?(?P<path>\S+)")
-_PAGE = re.compile(
-    r"(?P<repository>/[^/]+/.+?)(?:/-)?/(?P<page>issues|work_items|pulls?|merge_requests)/(?P<number>[0-9]{1,12})(?:/.*)?"
-)
+_PAGE = re.compile(rf"(?P<repository>/[^/]+/.+?)(?:/-)?/(?P<page>{_PAGE_NAMES})/(?P<number>[0-9]{{1,12}})(?:/.*)?")
 _NAME = re.compile(r"(?!\.\.?$)\w[\w.+-]*|\.\w[\w.+-]*")
 
 
@@ -37,7 +33,7 @@ class UnknownForge(InputError):
         super().__init__(
             "unknown_forge",
             f"autofix does not know which kind of forge {url} is. Add `forges: {{'{url}': KIND}}` to your settings, "
-            "with github, gitlab, gitea (also for Forgejo) or gitcode as KIND.",
+            f"with one of these as KIND: {kind_choices()}.",
         )
         self.url = url
 
@@ -51,20 +47,6 @@ class Link:
 
 def is_url(text: str) -> bool:
     return bool(re.fullmatch(r"https?://\S+", text.strip(), re.IGNORECASE))
-
-
-def origin(url: str) -> str:
-    parts = urlsplit(url)
-    host = parts.netloc.rpartition("@")[2].lower()
-    return f"{parts.scheme}://{host.removesuffix(':443' if parts.scheme == 'https' else ':80')}"
-
-
-def is_loopback(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def check_remote(url: str, listed: Listed) -> None:
@@ -83,16 +65,17 @@ def check_remote(url: str, listed: Listed) -> None:
 
 def site_of(url: str, listed: Listed) -> ForgeSite:
     parts = _split(url)
-    sites = [ForgeSite(kind=kind, url=known) for known, kind in {**PUBLIC, **listed}.items()]
+    sites = [ForgeSite(kind=kind, url=known) for known, kind in {**_PUBLIC, **listed}.items()]
     host = parts.hostname or ""
-    if host.endswith(".ghe.com"):
-        sites.append(ForgeSite(kind="github", url=f"https://{host}"))
+    for kind, forge in FORGES.items():
+        if host.endswith(forge.profile.host_suffixes):
+            sites.append(ForgeSite(kind=kind, url=f"https://{host}"))
     if parts.scheme == "ssh":
         by_name = {urlsplit(site.url).hostname: site for site in sites}
         if site := by_name.get(host) or by_name.get(host := _ssh_host_name(host)):
             return site
         raise UnknownForge(f"https://{host}")
-    start = origin(url).replace(host, _OTHER_NAMES.get(host, host))
+    start = origin(url).replace(host, _HOST_ALIASES.get(host, host))
     if matches := [site for site in sites if f"{start}{parts.path}/".startswith(f"{site.url}/")]:
         return max(matches, key=lambda site: len(site.url))
     raise UnknownForge(start)
@@ -103,7 +86,7 @@ def repository_at(url: str, listed: Listed) -> Repository:
     site, parts = site_of(url, listed), _split(url)
     path = parts.path if parts.scheme == "ssh" else parts.path.removeprefix(urlsplit(site.url).path)
     names = path.strip("/").removesuffix(".git").split("/")
-    nested = site.kind in ("gitlab", "gitcode")
+    nested = FORGES[site.kind].profile.has_nested_groups
     if len(names) < 2 or (len(names) > 2 and not nested) or not all(map(_NAME.fullmatch, names)):
         raise InputError("bad_url", f"{site.url}{path} is not a repository. Give one like {site.url}/owner/name.")
     return Repository(site=site, path="/".join(names))
@@ -116,7 +99,15 @@ def link_at(url: str, listed: Listed) -> Link:
     if not page:
         raise InputError("bad_url", f"{url} is not the address of an issue or pull request. Copy it from its page.")
     repository = repository_at(origin(url.strip()) + page["repository"], listed)
-    return Link(repository, int(page["number"]), is_pull=page["page"] not in ("issues", "work_items"))
+    return Link(repository, int(page["number"]), is_pull=page["page"] in _PULL_PAGES)
+
+
+def issue_url(issue: IssueRef) -> str:
+    return f"{issue.repository.url}/{FORGES[issue.repository.site.kind].profile.issue_path}/{issue.number}"
+
+
+def kind_choices() -> str:
+    return ", ".join(f"{kind} {forge.profile.kind_note}".strip() for kind, forge in FORGES.items())
 
 
 def _split(url: str) -> SplitResult:
@@ -137,8 +128,8 @@ def _split(url: str) -> SplitResult:
 
 def _ssh_host_name(alias: str) -> str:
     """People with two accounts reach a forge by a name from their SSH settings. `ssh -G` only reads those."""
-    if alias not in _OTHER_NAMES and (ssh := find_tool("ssh")):
+    if alias not in _HOST_ALIASES and (ssh := find_tool("ssh")):
         settings = process.run([ssh.path, "-G", alias], cwd=Path("/"), env=os.environ, timeout=10).output
         if found := re.search(r"^hostname (\S+)$", settings, re.MULTILINE):
             alias = found[1]
-    return _OTHER_NAMES.get(alias, alias)
+    return _HOST_ALIASES.get(alias, alias)

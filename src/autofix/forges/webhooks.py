@@ -4,22 +4,15 @@ import base64
 import hmac
 import json
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from autofix.contracts.errors import InputError
-from autofix.contracts.forges import ForgeKind
 from autofix.forges.http import Json
 
 OLDEST_SIGNATURE_SECONDS = 300
-_SIGNATURES = {
-    "github": ("x-hub-signature-256",),
-    "gitea": ("x-gitea-signature", "x-forgejo-signature"),
-    "gitcode": ("x-gitcode-signature-256",),
-}
-_PLAIN_SECRETS = {"gitlab": "x-gitlab-token", "gitcode": "x-gitcode-token"}
 _FAILED = ("failure", "failed", "error", "timed_out", "startup_failure")
 
 
@@ -28,22 +21,36 @@ class WebhookEvent:
     repository_url: str
     sender: str
     kind: Literal["labelled", "issue_comment", "pull_comment", "review", "ci_failed"] | None = None
-    """None for all that is of no interest."""
     number: int = 0
     labels: tuple[str, ...] = ()
     text: str = ""
     commit: str = ""
 
 
-def is_genuine(kind: ForgeKind, secret: str, headers: Mapping[str, str], body: bytes) -> bool:
-    """`headers` has its names in lower case."""
-    digest = hmac.digest(secret.encode(), body, "sha256").hex()
-    pairs = [(headers.get(name, "").removeprefix("sha256="), digest) for name in _SIGNATURES.get(kind, ())]
-    if kind in _PLAIN_SECRETS:
-        pairs.append((headers.get(_PLAIN_SECRETS[kind], ""), secret))
-    if kind == "gitlab" and (signature := _standard_signature(secret, headers, body)):
-        pairs += [(given, signature) for given in headers.get("webhook-signature", "").split()]
-    return any(hmac.compare_digest(given.encode(), wanted.encode()) for given, wanted in pairs)
+@dataclass(frozen=True)
+class WebhookFormat:
+    """How a forge signs and words its webhooks. All header names are in lower case."""
+
+    parse: Callable[[Mapping[str, str], Json], WebhookEvent | None]
+    signature_headers: tuple[str, ...] = ()
+    """Any of these may hold the body's HMAC, and any of `secret_headers` the secret itself."""
+    secret_headers: tuple[str, ...] = ()
+    has_standard_signature: bool = False
+
+    def is_authentic(self, secret: str, headers: Mapping[str, str], body: bytes) -> bool:
+        digest = hmac.digest(secret.encode(), body, "sha256").hex()
+        pairs = [(headers.get(name, "").removeprefix("sha256="), digest) for name in self.signature_headers]
+        pairs += [(headers.get(name, ""), secret) for name in self.secret_headers]
+        if self.has_standard_signature and (signature := _standard_signature(secret, headers, body)):
+            pairs += [(given, signature) for given in headers.get("webhook-signature", "").split()]
+        return any(hmac.compare_digest(given.encode(), wanted.encode()) for given, wanted in pairs)
+
+    def read(self, headers: Mapping[str, str], body: bytes) -> WebhookEvent | None:
+        try:
+            return self.parse(headers, json.loads(body))
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            message = "The body is not the JSON of this forge's webhook. Set its content type to application/json."
+            raise InputError("bad_webhook", message) from None
 
 
 def _standard_signature(secret: str, headers: Mapping[str, str], body: bytes) -> str | None:
@@ -57,24 +64,11 @@ def _standard_signature(secret: str, headers: Mapping[str, str], body: bytes) ->
     return None
 
 
-def read(kind: ForgeKind, headers: Mapping[str, str], body: bytes) -> WebhookEvent | None:
-    try:
-        payload = json.loads(body)
-        if kind in ("gitlab", "gitcode"):
-            found = _as_gitlab_tells(payload)
-        else:  # Gitea and Forgejo send this header too
-            found = _as_github_tells(headers.get("x-github-event", ""), payload)
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        message = f"That is not the JSON of a {kind} webhook. Set its content type to application/json."
-        raise InputError("bad_webhook", message) from None
-    return found if found and found.kind else None
-
-
-def _as_github_tells(event: str, payload: Json) -> WebhookEvent | None:
+def parse_github_style(headers: Mapping[str, str], payload: Json) -> WebhookEvent | None:
     if not payload.get("repository"):
         return None
     some = WebhookEvent(payload["repository"]["html_url"], (payload.get("sender") or {}).get("login", ""))
-    action, issue = payload.get("action"), payload.get("issue")
+    event, action, issue = headers.get("x-github-event", ""), payload.get("action"), payload.get("issue")
     if event == "issues" and issue["state"] == "open":
         return replace(some, kind="labelled", number=int(issue["number"]), labels=_labels_added(payload))
     if event == "issue_comment" and action == "created":
@@ -104,7 +98,7 @@ def _labels_added(payload: Json) -> tuple[str, ...]:
     return tuple(label["name"] for label in labels or ())
 
 
-def _as_gitlab_tells(payload: Json) -> WebhookEvent | None:
+def parse_gitlab_style(_: Mapping[str, str], payload: Json) -> WebhookEvent | None:
     kind, about = payload.get("object_kind"), payload.get("object_attributes") or {}
     if kind not in ("issue", "note", "pipeline"):
         return None

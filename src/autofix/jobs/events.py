@@ -5,6 +5,7 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field, JsonValue
 
+from autofix.contracts.approvals import ApprovalParts
 from autofix.contracts.errors import Exit
 from autofix.contracts.gates import GateResult
 from autofix.contracts.model import Model
@@ -105,6 +106,8 @@ class ApprovalAsked(Moment):
     gate: str
     summary: str
     fingerprint: str
+    parts: ApprovalParts | None = None
+    """These make up `summary` if it shows a patch. Jobs stored by earlier versions have only `summary`."""
 
 
 class Approved(Moment):

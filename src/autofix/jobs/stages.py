@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from autofix.contracts.approvals import ApprovalParts
 from autofix.contracts.errors import Exit
 from autofix.contracts.gates import GateResult
 from autofix.contracts.model import Model
@@ -46,6 +47,11 @@ class NeedsApproval:
     gate: str
     summary: str
     fingerprint: str
+    parts: ApprovalParts | None = None
+
+    @classmethod
+    def of_change(cls, gate: str, parts: ApprovalParts, fingerprint: str) -> "NeedsApproval":
+        return cls(gate, parts.text, fingerprint, parts)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from autofix.config.load import editing_user_config, load_user_config
 from autofix.contracts.forges import ForgeKind, ForgeSite, Repository
 from autofix.contracts.publishing import CredentialStatus
 from autofix.forges import credentials
-from autofix.forges.credentials import Credential
+from autofix.forges.tokens import Credential
 from autofix.forges.urls import check_remote, is_url, site_of
 from autofix.host.home import Home
 

@@ -13,7 +13,8 @@ from autofix.contracts.publishing import IssueRef
 from autofix.contracts.reports import BugReport
 from autofix.contracts.sources import SourceKind
 from autofix.forges import connect, issues
-from autofix.forges.urls import Listed, UnknownForge, check_remote, is_url, link_at, origin, repository_at
+from autofix.forges.http import origin
+from autofix.forges.urls import Listed, UnknownForge, check_remote, is_url, link_at, repository_at
 from autofix.host import files
 from autofix.host.home import Home
 from autofix.host.redact import redact

@@ -15,7 +15,7 @@ from starlette.routing import Route
 
 from autofix.contracts.errors import AutofixError, EnvironmentFault, InputError
 from autofix.contracts.model import Model
-from autofix.forges import FORGES, webhooks
+from autofix.forges.members import FORGES
 from autofix.host.redact import redact
 from autofix.server import CAPABILITY, metrics
 from autofix.server.access import LOOPBACK, SESSION_SECONDS, Access
@@ -140,7 +140,7 @@ class _Api:
         if (kind := request.path_params["forge"]) not in FORGES:
             raise InputError("unknown_route", f"A webhook goes to /webhooks/ and one of: {', '.join(FORGES)}.")
         try:
-            if not webhooks.is_genuine(kind, self._access.webhook_secret.value, request.headers, body):
+            if not FORGES[kind].profile.webhook.is_authentic(self._access.webhook_secret.value, request.headers, body):
                 raise InputError("bad_signature", "The signature is wrong. Give the forge the server's webhook secret.")
             heard, job_id = self._desk.hear(kind, request.headers, body)
         except AutofixError as error:

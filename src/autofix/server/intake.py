@@ -12,8 +12,9 @@ from autofix.contracts.errors import InputError
 from autofix.contracts.forges import ForgeKind, Repository
 from autofix.contracts.publishing import IssueRef
 from autofix.contracts.reports import BugReport
-from autofix.forges import connect, webhooks
-from autofix.forges.urls import is_url, repository_at
+from autofix.forges import connect
+from autofix.forges.members import FORGES
+from autofix.forges.urls import is_url, issue_url, repository_at
 from autofix.forges.webhooks import WebhookEvent
 from autofix.host.home import Home
 from autofix.host.redact import redact
@@ -55,7 +56,7 @@ class Intake:
         source = repo_url or (issue.repository.url if issue else "")
         order = Order(
             kind="start",
-            text=issue.url if issue else report.text,
+            text=issue_url(issue) if issue else report.text,
             repo_url=source,
             hints=tuple(hints),
             yes=self._yes,
@@ -63,15 +64,17 @@ class Intake:
         )
         register_secrets(self._home, "" if issue else report.text)
         with self._deciding:
-            if issue and (known := self._live_job("issue", issue.url)):
+            if issue and (known := self._live_job("issue", issue_url(issue))):
                 return known, False
             job_id, title = (
                 new_id(),
                 f"Issue {issue.number}" if issue else visible(BugReport(text=redact(report.text)).title),
             )
             if issue:
-                self._ledger.link("issue", issue.url, to=job_id)
-            sheet = JobDetail(job_id=job_id, title=title, source=source, state="queued", issue_url=issue and issue.url)
+                self._ledger.link("issue", issue_url(issue), to=job_id)
+            sheet = JobDetail(
+                job_id=job_id, title=title, source=source, state="queued", issue_url=issue and issue_url(issue)
+            )
             self._place(job_id, order, sheet)
         return job_id, True
 
@@ -87,7 +90,7 @@ class Intake:
 
     def hear(self, kind: ForgeKind, headers: Mapping[str, str], body: bytes) -> tuple[Heard, str | None]:
         """For a webhook that is known to be genuine. What came of it, and for which job."""
-        happening = webhooks.read(kind, headers, body)
+        happening = FORGES[kind].profile.webhook.read(headers, body)
         if not happening or not self._is_for_us(happening):
             return "ignored", None
         repository = repository_at(happening.repository_url, load_user_config(self._home.config_file).forges)
@@ -137,7 +140,7 @@ class Intake:
     def _on_issue(self, repository: Repository, happening: WebhookEvent) -> tuple[Heard, str | None]:
         issue, command = IssueRef(repository=repository, number=happening.number), _COMMAND.fullmatch(happening.text)
         words = (command[1] or "").strip() if command else ""
-        job_id, is_new = self.start(issue.url, repository.url, [words] if words else [])
+        job_id, is_new = self.start(issue_url(issue), repository.url, [words] if words else [])
         if is_new or not command:
             return "started" if is_new else "repeated", job_id
         self.send(job_id, Order(kind="revise", text=words) if words else Order(kind="resume"))

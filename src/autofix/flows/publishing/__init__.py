@@ -2,5 +2,3 @@
 
 STAGE = "publish_check"
 GATE = "publish"
-RULE = f"\n\n{'=' * 72}\n"
-"""Parts an approval's summary into the commits, the text and the effects."""

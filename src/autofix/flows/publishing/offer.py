@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from autofix import autopilot
+from autofix.contracts.approvals import ApprovalParts
 from autofix.contracts.errors import NeedsPerson
 from autofix.contracts.gates import Verdict
-from autofix.flows.publishing import RULE
 from autofix.flows.publishing.target import Target
 from autofix.forges import bodies
 from autofix.host.store import FILE
@@ -98,10 +98,11 @@ class Offer:
         )
 
     @cached_property
-    def summary(self) -> str:
+    def summary(self) -> ApprovalParts:
         pull = self.target.pull
         text = f"The proof in {pull.url}:\n\n{self.parts['proof']}" if pull else f"{self.title}\n\n{self.body}"
-        return visible(RULE.join([self._patches.replace("\r\n", "\n").strip(), text.strip(), self._effects]))
+        patch = self._patches.replace("\r\n", "\n").strip()
+        return ApprovalParts(patch=visible(patch), description=visible(text.strip()), effects=visible(self._effects))
 
     @cached_property
     def _patches(self) -> str:

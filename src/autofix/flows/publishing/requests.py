@@ -38,7 +38,7 @@ def check(context: JobContext) -> PublishCheck:
         reason_codes=tuple(reason.reason_code for reason in reasons),
         needs_approval=bool(shown and not shown.permission),
         fingerprint=shown.fingerprint if shown else None,
-        summary=shown.summary if shown else None,
+        summary=shown.summary.text if shown else None,
         report_path=str(context.job.folder / REPORT),
     )
 

@@ -52,7 +52,7 @@ def _publish(stage: StageContext) -> StageOutcome:
             raise offer.too_long
         context.job.note(OFFERED, target.repository)
         _record(stage, PublicationStatus.PENDING, "approval_required")
-        return NeedsApproval(GATE, offer.summary, offer.fingerprint)
+        return NeedsApproval.of_change(GATE, offer.summary, offer.fingerprint)
     _record(stage, PublicationStatus.PENDING, permission)
     head = target.head_repository or _fork(target)
     context.job.note(PUSH, Push(head_repository=head, branch=target.branch))
