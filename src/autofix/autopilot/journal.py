@@ -12,6 +12,7 @@ from autofix.jobs import events as ev
 from autofix.jobs.events import Event, Key
 from autofix.jobs.spec import Attempt
 from autofix.jobs.state import Step
+from autofix.report.history import history
 from autofix.report.job_view import JobView
 from autofix.runtime import prompts
 
@@ -47,16 +48,19 @@ def phase(view: JobView) -> str:
 def _history(events: Sequence[Event]) -> Iterator[str]:
     """Each event adds its paragraphs, so a later round never changes what an earlier one says."""
     drafts = passes = 0
-    for event in events:
+    for entry in history(events):
+        event = entry.event
         if isinstance(event, ev.StepDone) and event.key.stage == DESIGN:
             drafts += 1
             yield f"### Design, draft {drafts}"
         elif isinstance(event, ev.StepDone) and event.key.stage == AUTO_FIX:
             passes += 1
             yield f"### QA round {passes}"
-        if isinstance(event, ev.StepDone | ev.Reopened | ev.Halted):
-            yield from map(_gate, event.gates)
-        yield from _of_a_step(event) if isinstance(event, ev.StepDone) else _of_the_job(event)
+        yield from map(_gate, entry.gates)
+        if isinstance(event, ev.StepDone):
+            yield from _step_output(event)
+        elif entry.is_notable:
+            yield f"{entry.label}:\n{quoted(entry.detail)}" if entry.detail else f"{entry.label}."
 
 
 def _gate(gate: GateResult) -> str:
@@ -65,7 +69,7 @@ def _gate(gate: GateResult) -> str:
     return f"`{gate.name}` {gate.status}:\n{quoted(gate.message)}"
 
 
-def _of_a_step(event: ev.StepDone) -> Iterator[str]:
+def _step_output(event: ev.StepDone) -> Iterator[str]:
     if event.key.stage == FREEZE and (paths := Frozen.model_validate(event.output).paths):
         yield f"The frozen acceptance tests:\n{quoted(', '.join(paths))}"
     elif isinstance(event.output, dict) and "review" in event.output:
@@ -75,17 +79,3 @@ def _of_a_step(event: ev.StepDone) -> Iterator[str]:
         yield f"The {topic} reviewer's opinion, which is not evidence:\n{quoted(words)}"
     elif event.key.stage == AUTO_FIX and (remark := Attempt.model_validate(event.output).remark):
         yield quoted(remark)
-
-
-def _of_the_job(event: Event) -> Iterator[str]:
-    match event:
-        case ev.TaskAnswered(answer=answer) if answer.summary.strip():
-            yield f"Task `{event.task_id}` was answered `{answer.status}`:\n{quoted(answer.summary)}"
-        case ev.FeedbackGiven():
-            yield f"The user's feedback:\n{quoted(event.text)}"
-        case ev.Approved():
-            yield f"Approved: `{event.gate}`" + (f"\n{quoted(event.feedback)}" if event.feedback else "")
-        case ev.Halted():
-            yield f"Blocked at `{event.key.stage}`:\n{quoted(event.message)}"
-        case ev.Cancelled():
-            yield "Cancelled." + (f"\n{quoted(event.reason)}" if event.reason else "")

@@ -11,9 +11,9 @@ from autofix.cli.context import CliContext, JobOption, json_of
 from autofix.contracts.actions import JobState, Status
 from autofix.contracts.errors import AutofixError
 from autofix.jobs.catalog import all_jobs
+from autofix.report.history import log_lines
 from autofix.report.job_view import JobView
 from autofix.report.terminal import BOLD, DIM, gate_table, painted
-from autofix.report.timeline import timeline
 
 
 def status(cli: CliContext, job_id: JobOption = None) -> None:
@@ -55,7 +55,7 @@ def list_jobs(
 def log(cli: CliContext, job_id: JobOption = None) -> None:
     """Tell what has happened in a job."""
     job = cli.job(job_id)
-    entries = timeline(job)
+    entries = list(log_lines(job.events()))
     lines = [f"{entry.at.astimezone():%H:%M:%S}  " + entry.text.replace("\n", "\n" + " " * 12) for entry in entries]
     lines.append(f"\nThe output of every run is in {job.folder / 'logs'}")
     cli.answer({"jobId": job.id, "events": entries}, "\n".join(lines))

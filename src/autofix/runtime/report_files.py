@@ -19,9 +19,9 @@ from autofix.jobs.spec import AgentUsed, Toolchain
 from autofix.lab.lab import results_of
 from autofix.report import signing
 from autofix.report.data import NoVerdict, ReportData
+from autofix.report.history import milestones
 from autofix.report.job_view import MARKDOWN, PROOF, REPORT, TOOLCHAIN, JobView
 from autofix.report.markdown import markdown
-from autofix.report.milestones import milestones
 from autofix.report.page import page
 from autofix.report.privacy import shareable
 from autofix.report.statement import Statement, read_statement, statement

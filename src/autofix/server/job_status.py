@@ -15,8 +15,8 @@ from autofix.host.redact import redact
 from autofix.host.text import shorten, visible
 from autofix.jobs.folder import RECORD
 from autofix.jobs.record import Job
+from autofix.report.history import LogLine, log_lines
 from autofix.report.job_view import REPORT, REVIEW_GATE, JobView
-from autofix.report.timeline import Entry, timeline
 from autofix.server.shared_store import SharedStore
 
 ACTIVITY = "activity.jsonl"
@@ -44,7 +44,7 @@ class JobDetail(JobSummary):
     issue: str = ""
     status: Status | None = None
     approval: ApprovalRequired | None = None
-    transcript: tuple[Entry, ...] = ()
+    transcript: tuple[LogLine, ...] = ()
     report_version: str | None = None
 
 
@@ -61,7 +61,7 @@ class ActivityLog(Progress):
         self._add("agent", f"{work}: {activity}")
 
     def _add(self, kind: str, text: str) -> None:
-        entry = Entry(at=datetime.now(UTC), type=kind, text=_shown(text, LONGEST_ENTRY))
+        entry = LogLine(at=datetime.now(UTC), type=kind, text=_shown(text, LONGEST_ENTRY))
         with self._path.open("ab") as file:
             file.write(f"{entry.model_dump_json()}\n".encode())
 
@@ -133,12 +133,14 @@ def _sheet(view: JobView, report_version: str | None) -> JobDetail:
     )
 
 
-def _transcript(job: Job) -> tuple[Entry, ...]:
-    entries = [entry.model_copy(update={"text": _shown(entry.text, LONGEST_ENTRY)}) for entry in timeline(job)]
+def _transcript(job: Job) -> tuple[LogLine, ...]:
+    entries = [
+        entry.model_copy(update={"text": _shown(entry.text, LONGEST_ENTRY)}) for entry in log_lines(job.events())
+    ]
     with suppress(FileNotFoundError), (job.folder / ACTIVITY).open("rb") as lines:
         for line in deque(lines, MOST_ENTRIES):
             with suppress(ValueError):  # a kill may have torn it
-                entries.append(Entry.model_validate_json(line))
+                entries.append(LogLine.model_validate_json(line))
     return tuple(sorted(entries, key=lambda entry: entry.at))
 
 
