@@ -22,7 +22,8 @@ from autofix.lab.copies import CopyInputs
 from autofix.lab.detect import find_project
 from autofix.lab.lab import Lab
 from autofix.proof.case import Case as Change
-from autofix.proof.judging import GATES, run_gates
+from autofix.proof.gate_table import VERIFY_GATES
+from autofix.proof.judging import run_gates
 from benchmarks.verdicts.cases import FAMILIES, Case, Files, load, projects
 
 RIGHT = {
@@ -50,7 +51,7 @@ class Bench:
     def judge(self, case: Case) -> tuple[list[GateResult], list[GateResult]]:
         """The gates without a second agent, and `challenge` with the case's scripted test if it has one."""
         change = self.change(case)
-        gates = run_gates(change, list(GATES), Progress())
+        gates = run_gates(change, VERIFY_GATES, Progress())
         blind = replace(change, blind_tests=self._tree(case.blind)) if case.blind else None
         return gates, run_gates(blind, ["challenge"], Progress()) if blind else []
 

@@ -32,6 +32,7 @@ from autofix.host.text import visible
 from autofix.jobs.spec import JobSpec
 from autofix.jobs.stages import Done, NeedsApproval, Redo, Stage, StageOutcome
 from autofix.jobs.state import State
+from autofix.proof.gate_table import Phase, gates_in
 from autofix.report.job_view import fingerprint
 from autofix.runtime import prompts
 from autofix.runtime.context import StageContext
@@ -49,8 +50,8 @@ def plan(spec: JobSpec, state: State) -> list[Stage[StageContext]]:
         *(_first_round(in_turn) if state.round == 1 else _later_round()),
         Stage(f"{QA}admission", qa.admission),
         Stage(f"{QA}affected", qa.affected),
-        Stage(f"{QA}acceptance", qa.tier("green")),
-        Stage(f"{QA}checks", qa.tier(*qa.PROJECT_GATES)),
+        Stage(f"{QA}acceptance", qa.tier(*gates_in(Phase.GREEN, autopilot=True))),
+        Stage(f"{QA}checks", qa.tier(*gates_in(Phase.PROJECT, autopilot=True))),
         Stage(scenarios, qa.tier("scenarios")),
         Stage(CONFORMANCE, qa.review("conformance_review"), FIRST_REVIEWER),
         Stage(QUALITY, qa.review("quality_review"), SECOND_REVIEWER, None if in_turn else (scenarios,)),

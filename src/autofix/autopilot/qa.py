@@ -19,27 +19,24 @@ from autofix.autopilot import (
 from autofix.autopilot.design import draft_of
 from autofix.autopilot.documents import Opinion
 from autofix.contracts.errors import Exit
-from autofix.contracts.gates import Evidence, GateResult, GateStatus
+from autofix.contracts.gates import GateResult, GateStatus
 from autofix.contracts.runs import Finding
-from autofix.flows import gate_stage, repairs
-from autofix.host.text import counted
+from autofix.flows import gate_stage
 from autofix.jobs.stages import Block, Done, Redo, StageOutcome
 from autofix.proof.case import Case
-from autofix.proof.judging import not_reached
+from autofix.proof.gate_table import GATES, Phase, gates_in
+from autofix.proof.results import NOT_MENDED, left_for_review, not_reached
 from autofix.runtime import prompts
 from autofix.runtime.context import StageContext
 from autofix.runtime.report_files import shown_patch
 
-PROJECT_GATES = ("suite", "checks")
 # Their runs are remembered, so trying one early costs the full pass nothing.
-_TRIED_FIRST = (*PROJECT_GATES, "scenarios")
-_NOT_MENDED = "not_mended"
-_NEVER_ACCEPTED = ("policy", "secrets", "integrity")
+_TRIED_FIRST = (*gates_in(Phase.PROJECT, autopilot=True), "scenarios")
 
 
 def admission(stage: StageContext) -> StageOutcome:
     case = _case(stage)
-    return _settled(stage, gate_stage.run_job_gates(stage, case, ["policy", "secrets"]))
+    return _settled(stage, gate_stage.run_job_gates(stage, case, gates_in(Phase.ADMISSION, autopilot=True)))
 
 
 def tier(*names: str) -> Callable[[StageContext], StageOutcome]:
@@ -71,16 +68,7 @@ def opinions(stage: StageContext) -> StageOutcome:
     given = {topic: opinion for topic, opinion in outputs.items() if opinion}
     blockers = tuple(Finding(code=topic, message=text) for topic in given for text in given[topic].review.blockers)
     notes = tuple(Finding(code=topic, message=text) for topic in given for text in given[topic].review.remarks)
-    found = f"{counted(len(blockers), 'blocker')}. {blockers[0]}" if blockers else "no blocker"
-    gate = GateResult(
-        name="opinions",
-        status=GateStatus.REVIEW if blockers else GateStatus.PASSED,
-        reason_code="reviewer_objects" if blockers else None,
-        message=f"Not evidence: two reviewing agents name {found}",
-        tree=blue.candidate_of(stage).tree,
-        evidence=Evidence(findings=blockers, notes=notes),
-    )
-    stage.context.progress.judged(gate)
+    [gate] = gate_stage.run_job_gates(stage, replace(_case(stage), blockers=blockers, remarks=notes), ["opinions"])
     fresh = [text for opinion in given.values() if not opinion.is_final for text in opinion.review.blockers]
     if fresh and _may_auto_fix(stage):
         return Redo(stage.key_of(AUTO_FIX), prompts.render("objections", blockers=fresh), [gate])
@@ -90,11 +78,10 @@ def opinions(stage: StageContext) -> StageOutcome:
 def integration(stage: StageContext) -> StageOutcome:
     """From here on blue's own tests count too, so the proof says what `replay` finds in the delivered tree."""
     case = replace(_case(stage), frozen=None, tip=stage.context.source.tip(stage.context.store, stage.spec.origin))
-    others = [name for name in repairs.FULL_GATES if name not in (*PROJECT_GATES, "challenge")]
-    names = [*others, "device", "latest_base"]
-    if any((gate.name, gate.reason_code) == ("green", _NOT_MENDED) for gate in stage.view.gates):
-        return Done(gates=[not_reached(name, case, "green") for name in names])
-    again = [] if case.tests_only == red.frozen_of(stage).tests else ["red", "green"]
+    names = [*gates_in(Phase.FULL, autopilot=True), "device", "latest_base"]
+    if any((gate.name, gate.reason_code) == ("green", NOT_MENDED) for gate in stage.view.gates):
+        return Done(gates=[not_reached(name, case.tree, "the acceptance tests still fail") for name in names])
+    again = [] if case.tests_only == red.frozen_of(stage).tests else gates_in(Phase.RED, Phase.GREEN, autopilot=True)
     return _settled(stage, gate_stage.run_job_gates(stage, case, [*again, *names]))
 
 
@@ -126,13 +113,11 @@ def _settled(stage: StageContext, gates: Sequence[GateResult]) -> StageOutcome:
     if stage.state.unheard_feedback or _may_auto_fix(stage):
         author = stage.key_of(ACCEPTANCE, RED) if _lie_in_frozen_tests(stage, failed) else outcome.target
         return Redo(author, outcome.feedback, gates)
-    if barred := next((gate for gate in failed if gate.name in _NEVER_ACCEPTED), None):
+    if barred := next((gate for gate in failed if not GATES[gate.name].waivable), None):
         remedy = f"Say how to mend it: `autofix revise --job {stage.context.job.id} --feedback '...'`"
         message = f"Auto-fix is over, and a change that fails {barred.name} cannot be accepted. {remedy}"
         return Block("rounds_spent", message, Exit.REJECTED, gates)
-    return gate_stage.halted(gates) or Done(
-        gates=[_left_to_the_user(gate) if gate in failed else gate for gate in gates]
-    )
+    return gate_stage.halted(gates) or Done(gates=[left_for_review(gate) if gate in failed else gate for gate in gates])
 
 
 def _lie_in_frozen_tests(stage: StageContext, failed: Sequence[GateResult]) -> bool:
@@ -140,8 +125,3 @@ def _lie_in_frozen_tests(stage: StageContext, failed: Sequence[GateResult]) -> b
     places = {finding.file for gate in failed for finding in gate.evidence.findings}
     in_tests = [gate.name for gate in failed] == ["checks"] and places <= set(red.frozen_of(stage).paths)
     return in_tests and stage.state.steps[stage.key_of(AUTO_FIX)].answer is not None
-
-
-def _left_to_the_user(gate: GateResult) -> GateResult:
-    message = f"FAILED, and auto-fix did not mend it. {gate.message}"
-    return gate.model_copy(update={"status": GateStatus.REVIEW, "reason_code": _NOT_MENDED, "message": message})

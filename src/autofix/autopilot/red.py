@@ -4,16 +4,14 @@ from autofix.autopilot import ACCEPTANCE, DESIGN_GATE, FREEZE, RED, REFREEZE_GAT
 from autofix.autopilot.design import draft_of
 from autofix.autopilot.documents import Frozen
 from autofix.contracts.approvals import ApprovalParts
-from autofix.contracts.gates import GateResult, GateStatus
-from autofix.contracts.runs import Outcome as TestOutcome
+from autofix.contracts.gates import GateStatus
 from autofix.flows import agent_task, gate_stage, repairs
-from autofix.host.text import some, visible
+from autofix.host.text import visible
 from autofix.jobs import events as ev
 from autofix.jobs.spec import Attempt
 from autofix.jobs.stages import Done, NeedsApproval, Redo, StageOutcome
 from autofix.proof.case import Case
-from autofix.proof.compare import by_function
-from autofix.proof.reproduction import reproduce
+from autofix.proof.gate_table import Phase, gates_in
 from autofix.report.job_view import JobView, fingerprint
 from autofix.runtime import prompts
 from autofix.runtime.context import StageContext
@@ -38,7 +36,7 @@ def freeze(stage: StageContext) -> StageOutcome:
     lab, old = stage.lab, documents.latest(stage.state, FREEZE, Frozen)
     tests = lab.base.id if attempt.untestable else Case(lab, attempt.tree).tests_only
     case = Case(lab, tests, untestable=attempt.untestable, must_have_test=True, unrepaired=True, is_feature=True)
-    gates = [_stricter(case, gate) for gate in gate_stage.run_job_gates(stage, case, ["policy", "secrets", "red"])]
+    gates = gate_stage.run_job_gates(stage, case, gates_in(Phase.ADMISSION, Phase.RED, autopilot=True))
     outcome = gate_stage.outcome_of(stage, gates, author, KIND)
     if not isinstance(outcome, Done):
         return outcome
@@ -72,27 +70,6 @@ def why_not_apart(view: JobView) -> str | None:
     if not view.spec.isolation.files:
         return "No sandbox guarded the files, so nothing kept the tests' author from the plan or the code."
     return None
-
-
-def _stricter(case: Case, gate: GateResult) -> GateResult:
-    """One red test shows a bug. Of acceptance tests, each must fail on the base, in files that blue never needs."""
-    if gate.name != "red" or gate.status is not GateStatus.PASSED:
-        return gate
-    if edited := [change.path for change in case.changes if change.before]:
-        code, message = "old_file_changed", f"Put {some(edited)} back as it was, and write the tests in new files."
-    elif passing := _passing_on_the_base(case):
-        code = "passes_on_base"
-        message = f"{some(passing, 10)} passes without the feature. Make it assert the new behaviour, or remove it."
-    else:
-        return gate
-    return GateResult(name=gate.name, status=GateStatus.FAILED, reason_code=code, message=message, tree=gate.tree)
-
-
-def _passing_on_the_base(case: Case) -> list[str]:
-    """A function with parameters may have rows that hold already."""
-    paths = {change.path for change in case.changes}
-    own = by_function(result for result in reproduce(case).runs[0].results if result.file in paths)
-    return [rows[0].id for rows in own.values() if all(row.outcome is TestOutcome.PASSED for row in rows)]
 
 
 def _consent(stage: StageContext, old: str, new: str) -> StageOutcome | None:

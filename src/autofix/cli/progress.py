@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, cast
 
-from autofix.contracts.gates import GATE_ORDER, GateResult, GateStatus
+from autofix.contracts.gates import GateResult, GateStatus
 from autofix.contracts.progress import Progress
 from autofix.host.terminal import typed_line
 from autofix.host.text import elapsed, visible
+from autofix.proof.gate_table import GATES
 from autofix.report.terminal import DIM, gate_line, painted
 
 if TYPE_CHECKING:
@@ -49,7 +50,7 @@ class Lines(Progress):
         self._write(painted(message, DIM, on=sys.stderr))
 
     def began(self, work: str) -> None:
-        if work not in GATE_ORDER:
+        if work not in GATES:
             self.say(f"{work}...")
 
     def expects(self, work: str, seconds: float) -> None:
@@ -120,9 +121,7 @@ class _Board(Lines):
         now = time.monotonic()
         spinner = cast(Text, self._spinner.render(now))
         with self._lock:
-            rows = [
-                Text.from_ansi(gate_line(self._gates[name], sys.stderr)) for name in GATE_ORDER if name in self._gates
-            ]
+            rows = [Text.from_ansi(gate_line(self._gates[name], sys.stderr)) for name in GATES if name in self._gates]
             rows += [
                 Text.assemble("  ", spinner, f" {work:<11} ", (f"{elapsed(now - since):>6}  {what}", "dim"))
                 for work, (since, what) in self._running.items()

@@ -8,11 +8,6 @@ from autofix.contracts.errors import Exit
 from autofix.contracts.model import Model
 from autofix.contracts.runs import Execution, Finding, TestResult
 
-GATE_ORDER = (
-    *("policy", "secrets", "baseline", "red", "green", "suite", "checks"),
-    *("integrity", "strength", "challenge", "scenarios", "opinions", "device", "latest_base"),
-)
-
 
 class GateStatus(StrEnum):
     PASSED = "passed"

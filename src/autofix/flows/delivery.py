@@ -1,17 +1,16 @@
 """Hand a checked tree to the source."""
 
 from autofix.contracts.errors import AutofixError, EnvironmentFault
-from autofix.contracts.gates import GateStatus, Verdict
+from autofix.contracts.gates import Verdict
 from autofix.contracts.sources import DeliveryStatus
 from autofix.jobs.spec import Attempt
 from autofix.jobs.stages import Done, NeedsApproval, StageOutcome
+from autofix.proof.results import missing_gates
 from autofix.report.job_view import REVIEW_GATE, JobView, delivery_note, fingerprint
 from autofix.runtime.context import StageContext
 from autofix.runtime.recovery import withdraw_delivery
 from autofix.runtime.report_files import write_reports
 from autofix.sources.base import Proposal
-
-NEVER_SKIPPED = ("policy", "secrets", "red", "green", "suite")
 
 
 def deliver(stage: StageContext, attempt: Attempt) -> StageOutcome:
@@ -46,15 +45,7 @@ def review_needed(view: JobView) -> NeedsApproval | None:
 
 def _require_checked(stage: StageContext, tree: str) -> None:
     """The last guard: whatever way the job came here, these gates have seen this very tree."""
-    gates = {gate.name: gate for gate in stage.view.gates}
-    verdict = Verdict.of(gates.values())
-    unseen = [
-        name
-        for name in NEVER_SKIPPED
-        if name not in gates
-        or (name != "red" and gates[name].tree != tree)
-        or (gates[name].status is GateStatus.SKIPPED and verdict is Verdict.PROVEN)
-    ]
+    verdict, unseen = Verdict.of(stage.view.gates), missing_gates(stage.view.gates, tree)
     if unseen or verdict in (Verdict.REJECTED, Verdict.INCONCLUSIVE):
         message = f"The tree {tree[:10]} has not passed {', '.join(unseen) or 'its gates'}. Start a new job."
         raise EnvironmentFault("not_verified", message)

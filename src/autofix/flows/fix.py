@@ -14,6 +14,7 @@ from autofix.jobs.stages import Done, Redo, Stage, StageOutcome
 from autofix.jobs.state import State
 from autofix.lab.device_runner import device_test_kinds
 from autofix.proof.case import Case
+from autofix.proof.gate_table import Phase, gates_in
 from autofix.runtime import team
 from autofix.runtime.context import StageContext
 
@@ -66,10 +67,11 @@ def _reproduce(stage: StageContext) -> StageOutcome:
 def _red(stage: StageContext) -> StageOutcome:
     case, author = replace(_case(stage, REPRODUCE), unrepaired=True), stage.key_of(REPRODUCE)
     outcome = gate_stage.outcome_of(
-        stage, gate_stage.run_job_gates(stage, case, ["policy", "secrets", "red"]), author, "reproduce"
+        stage, gate_stage.run_job_gates(stage, case, gates_in(Phase.ADMISSION, Phase.RED)), author, "reproduce"
     )
     first_time = sum(attempt.kind == "reproduce" for attempt in stage.context.attempts()) == 1
-    if isinstance(outcome, Done) and first_time and case.changes and outcome.gates[-1].status is GateStatus.PASSED:
+    is_red = isinstance(outcome, Done) and any((g.name, g.status) == ("red", GateStatus.PASSED) for g in outcome.gates)
+    if isinstance(outcome, Done) and is_red and first_time and case.changes:
         # Once, and for free: some findings go away with the fix, and the rest can still be mended now.
         [lint] = gate_stage.run_job_gates(stage, replace(case, tree=case.tests_only), ["checks"])
         if lint.status is GateStatus.FAILED:

@@ -8,11 +8,12 @@ from autofix.jobs.events import Key
 from autofix.jobs.spec import Attempt
 from autofix.jobs.stages import Ask
 from autofix.proof.case import Case
+from autofix.proof.gate_table import Phase, gates_in
 from autofix.runtime.context import StageContext
 
 REPRODUCE, RED = "reproduce_agent_required", "regression_red_verified"
 REPAIR, GREEN = "repair_agent_required", "targeted_green_verified"
-FULL_GATES = ("suite", "checks", "integrity", "strength", "challenge")
+FULL_GATES = gates_in(Phase.PROJECT, Phase.FULL)
 
 
 def ask(stage: StageContext) -> Ask:
@@ -52,8 +53,8 @@ def targeted_gates(stage: StageContext, case: Case) -> list[GateResult]:
     """The quick gates, cheapest first. Frozen tests that were changed are put back in the workspace."""
     gates = gate_stage.run_job_gates(stage, case, ["policy"])
     # A refused change is scanned too, or the report could not show it.
-    runs = [] if gates[0].status is GateStatus.FAILED else ["red", "green"]
-    gates += gate_stage.run_job_gates(stage, case, ["secrets", *runs])
+    phases = [Phase.ADMISSION] if gates[0].status is GateStatus.FAILED else [Phase.ADMISSION, Phase.RED, Phase.GREEN]
+    gates += gate_stage.run_job_gates(stage, case, [name for name in gates_in(*phases) if name != "policy"])
     if case.frozen and case.thawed:
         entries = stage.lab.tree(case.frozen).entries
         tests = [path for path in case.thawed if case.lab.project.role(path).is_test_side]

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from autofix.contracts.errors import InputError
-from autofix.contracts.gates import GateResult, GateStatus
 from autofix.contracts.reports import BugReport
 from autofix.flows.verify import check_change
 from autofix.host.git import Git
@@ -13,6 +12,7 @@ from autofix.jobs.record import Job
 from autofix.jobs.spec import JobSpec
 from autofix.jobs.stages import Done, Stage, StageOutcome
 from autofix.jobs.state import State
+from autofix.proof.results import refused_proof
 from autofix.report import claims, signing
 from autofix.report.claims import Claim
 from autofix.report.job_view import CLAIM, JobView
@@ -61,7 +61,7 @@ def start(starter: JobStarter, request: ReplayRequest) -> Job:
     except Refusal as refusal:
         code, message = refusal.args
         tree = git.text("rev-parse", f"{head}^{{tree}}")
-        refused = GateResult(name=claims.GATE, status=GateStatus.FAILED, reason_code=code, message=message, tree=tree)
+        refused = refused_proof(code, message, tree)
         return starter.replay(source, VerifyRequest(where, head, head), Claim(proof=proof, refusal=refused))
     job = starter.replay(source, VerifyRequest(where, base, head, request.report), Claim(proof=proof, signer=signer))
     installed = JobView.of(job).spec.settings.extra_requirements

@@ -8,7 +8,7 @@ from autofix.jobs.spec import CommitRange, JobSpec
 from autofix.jobs.stages import Done, Stage, StageOutcome
 from autofix.jobs.state import State
 from autofix.proof.case import Case
-from autofix.proof.judging import GATES
+from autofix.proof.gate_table import VERIFY_GATES
 from autofix.report.job_view import PROOF, REPORT
 from autofix.runtime.context import JobContext, StageContext
 
@@ -50,4 +50,4 @@ def check_change(stage: StageContext, change: CommitRange, *, is_feature: bool =
         blind_tests=challenge.blind_tests(stage),
         is_feature=is_feature,
     )
-    return Done(gates=run_job_gates(stage, case, [name for name in GATES if name != "scenarios"]))
+    return Done(gates=run_job_gates(stage, case, VERIFY_GATES))

@@ -46,6 +46,9 @@ class Case:
     is_feature: bool = False
     """A test that fails for want of a name is then red. If some tests are frozen, only they count."""
     scenarios: tuple[Scenario, ...] = ()
+    blockers: tuple[Finding, ...] = ()
+    """What autopilot's reviewing agents object to. `remarks` holds their lesser points."""
+    remarks: tuple[Finding, ...] = ()
 
     @cached_property
     def changes(self) -> list[Change]:

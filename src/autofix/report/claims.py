@@ -7,19 +7,19 @@ for review.
 from collections import Counter
 from collections.abc import Iterator
 
-from autofix.contracts.gates import GATE_ORDER, Evidence, GateResult, GateStatus, Verdict
+from autofix.contracts.gates import Evidence, GateResult, GateStatus, Verdict
 from autofix.contracts.model import Model
 from autofix.contracts.runs import Finding, Outcome
 from autofix.host.redact import MASK
 from autofix.host.text import counted, some
 from autofix.proof.case import MOST_EVIDENCE
+from autofix.proof.gate_table import GATES
 from autofix.report.statement import GateRecord, Proof, Statement, TestRecord, digests
 
 GATE = "replay"
 FALSE, DIFFERS = "proof_contradicted", "proof_differs"
-# They rest on an agent's tests, on where a branch was that day, or on another proof.
-_UNREPEATABLE = ("challenge", "latest_base", GATE)
-_IN_EVERY_PROOF = ("policy", "secrets", "baseline", "red", "green", "suite", "checks")
+_UNREPEATABLE = [name for name, gate in GATES.items() if not gate.repeatable]
+_IN_EVERY_PROOF = [name for name, gate in GATES.items() if gate.required]
 _NO_ANSWER = ("not_reached", "no_device")
 _TAKEN_AS_FEATURE = (
     "The proof says that the change is a new feature, so a test that fails only for a missing name counted as red."
@@ -42,7 +42,7 @@ def self_contradiction(claimed: Statement) -> str | None:
         return "its content does not match its digest"
     if claimed.subject[0].digest != digests(proof):
         return "its subject is not the tree that it speaks of"
-    if odd := [name for name, count in names.items() if count > 1 or name not in (*GATE_ORDER, GATE)]:
+    if odd := [name for name, count in names.items() if count > 1 or name not in GATES]:
         return f"it lists a gate that autofix does not have, or one twice: {some(odd)}"
     if proof.verdict is Verdict.INCONCLUSIVE:  # also the verdict of a job that has not finished
         return None

@@ -1,14 +1,14 @@
 """Pick from a job's record the gate results that are about its latest change."""
 
-from autofix.contracts.gates import GATE_ORDER, GateResult, GateStatus
+from autofix.contracts.gates import GateResult, GateStatus
 from autofix.jobs import events as ev
 from autofix.jobs.events import MAIN, Key
 from autofix.jobs.spec import Attempt
 from autofix.jobs.state import State
+from autofix.proof.gate_table import GATES
 
-# These run on the base, on the base with the new tests, and on the branch's tip: not on the change's own tree.
-_BEFORE_THE_FIX = ("baseline", "red")
-_ON_OTHER_TREES = (*_BEFORE_THE_FIX, "latest_base")
+_BEFORE_THE_FIX = [name for name, gate in GATES.items() if gate.tree == "before_fix"]
+_ON_OTHER_TREES = [name for name, gate in GATES.items() if gate.tree != "change"]
 
 
 def current_gates(state: State, *, is_given: bool) -> list[GateResult]:
@@ -48,7 +48,7 @@ def latest_attempt(state: State) -> str | None:
 
 
 def in_order(gates: list[GateResult]) -> list[GateResult]:
-    order = {name: place for place, name in enumerate(GATE_ORDER)}
+    order = {name: place for place, name in enumerate(GATES)}
     return sorted(gates, key=lambda gate: order.get(gate.name, len(order)))
 
 

@@ -10,13 +10,15 @@ from functools import cached_property
 from autofix import autopilot
 from autofix.contracts.actions import Blocked, Completed, GateLine, JobState, PublicationStatus, Status
 from autofix.contracts.errors import Exit
-from autofix.contracts.gates import GATE_ORDER, GateResult, GateStatus, Verdict, not_checked
+from autofix.contracts.gates import GateResult, GateStatus, Verdict, not_checked
 from autofix.contracts.publishing import Publication, PullRef, Push
 from autofix.contracts.sources import Delivery, DeliveryStatus, LeftOutFile, SourceKind
 from autofix.jobs.events import MAIN
 from autofix.jobs.record import Job
 from autofix.jobs.spec import JobSpec, LeftOut, Toolchain
 from autofix.jobs.state import State
+from autofix.proof.gate_table import GATES
+from autofix.proof.results import not_reached
 from autofix.report.current_gates import current_gates, in_order, latest_attempt
 
 REPORT, MARKDOWN, PROOF, CLAIM, STORE = "report.html", "report.md", "proof.json", "claim.json", "git"
@@ -64,19 +66,13 @@ class JobView:
         """The results, and a skipped one on `tree` for each gate that applies and has not run."""
         is_autopilot, toolchain = self.spec.flow == autopilot.FLOW, self.state.note(TOOLCHAIN, Toolchain)
         applies = {
-            "challenge": self.spec.challenge and not is_autopilot,
-            "scenarios": is_autopilot,
-            "opinions": is_autopilot,
-            "device": bool(toolchain and toolchain.project.get("framework") in _APP_FRAMEWORKS),
+            None: True,
+            "challenger": self.spec.challenge and not is_autopilot,
+            "autopilot": is_autopilot,
+            "app": bool(toolchain and toolchain.project.get("framework") in _APP_FRAMEWORKS),
         }
         ran = {gate.name for gate in self.gates}
-        unreached = (
-            GateResult(
-                name=name, status=GateStatus.SKIPPED, reason_code="not_reached", message="Not reached", tree=tree
-            )
-            for name in GATE_ORDER
-            if name not in ran and applies.get(name, True)
-        )
+        unreached = (not_reached(name, tree) for name in GATES if name not in ran and applies.get(GATES[name].only_for))
         return in_order([*self.gates, *unreached])
 
     @property

@@ -9,6 +9,7 @@ from autofix.contracts.devices import DeviceKind
 from autofix.contracts.gates import Evidence, GateResult, GateStatus
 from autofix.host import scratch
 from autofix.host.redact import in_fields, redact, without_tokens
+from autofix.proof.gate_table import GATES
 from autofix.report.data import ReportData
 
 _WITHHELD = "Left out, because the change holds a secret"
@@ -58,7 +59,7 @@ def _without_quotations(data: ReportData) -> ReportData:
     """A traceback, a test's id or a mutant may quote the line that holds the secret."""
 
     def bare(gate: GateResult) -> GateResult:
-        if gate.name in ("policy", "secrets", "baseline") or gate.status is GateStatus.SKIPPED:
+        if (gate.name in GATES and not GATES[gate.name].quotes_code) or gate.status is GateStatus.SKIPPED:
             return gate
         return gate.model_copy(update={"message": _WITHHELD, "evidence": Evidence()})
 

@@ -7,6 +7,7 @@ from autofix.contracts.roles import Role
 from autofix.contracts.runs import FailureKind, Outcome
 from autofix.host.text import counted, some
 from autofix.proof.case import Case, Judgement, evidence
+from autofix.proof.compare import by_function
 from autofix.proof.gates.baseline import base_run, gist
 from autofix.proof.reproduction import Reproduction, reproduce
 
@@ -25,6 +26,9 @@ def judge(case: Case) -> Judgement:
         return Judgement(GateStatus.REVIEW, "untestable", f"No test shows this bug: {case.untestable}")
     found = reproduce(case)
     status, reason_code, message = _with_tests(case, found) if found.tests else _without_tests(case, found)
+    are_acceptance_tests = case.is_feature and case.unrepaired
+    if status is GateStatus.PASSED and are_acceptance_tests and (fault := _acceptance_fault(case, found)):
+        return Judgement(GateStatus.FAILED, *fault, tree=case.tests_only)
     tests = found.tests or found.fickle or found.unfit
     judgement = Judgement(status, reason_code, message, evidence(tests=tests, runs=(r.execution for r in found.runs)))
     return replace(judgement, tree=case.tests_only)
@@ -43,6 +47,19 @@ def _with_tests(case: Case, found: Reproduction) -> tuple[GateStatus, str | None
         message = f"The earlier regression test {some(gone)} no longer fails on the base. Check that {names} serves."
         return GateStatus.REVIEW, "regression_test_replaced", message
     return GateStatus.PASSED, None, f"{counted(len(found.tests), 'test')} failed twice without the fix: {names}"
+
+
+def _acceptance_fault(case: Case, found: Reproduction) -> tuple[str, str] | None:
+    """Check a feature's acceptance tests: each must fail on the base, and be in a new file, which is then frozen."""
+    if edited := [change.path for change in case.changes if change.before]:
+        return "old_file_changed", f"Put {some(edited)} back as it was, and write the tests in new files."
+    paths = {change.path for change in case.changes}
+    own = by_function(result for result in found.runs[0].results if result.file in paths)
+    # A function with parameters may have some rows that pass already.
+    if passing := [rows[0].id for rows in own.values() if all(row.outcome is Outcome.PASSED for row in rows)]:
+        message = f"{some(passing, 10)} passes without the feature. Make it assert the new behaviour, or remove it."
+        return "passes_on_base", message
+    return None
 
 
 def _without_tests(case: Case, found: Reproduction) -> tuple[GateStatus, str | None, str]:
