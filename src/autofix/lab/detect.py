@@ -15,6 +15,7 @@ from autofix.ecosystems.dependants import Package, dependants, packages_of, read
 from autofix.ecosystems.node.project import NodeProject
 from autofix.host.tree import Tree
 from autofix.lab.project_set import LANGUAGES, ProjectSet, key_of, speaks
+from autofix.languages.prose import is_prose
 from autofix.mobile.app_project import is_app
 
 _MANIFEST = re.compile(
@@ -22,9 +23,8 @@ _MANIFEST = re.compile(
     r"|Cargo\.toml|pom\.xml|(build|settings)\.gradle(\.kts)?"
 )
 _PACKAGE_NAME = re.compile(r"""^\s{0,4}"?(?:name|module)"?(?:\s*[=:]\s*| +)["']?([@\w./-]+)""", re.MULTILINE)
-_PROSE = re.compile(
-    r"(?i)(docs?|news)/.*|(.*/)?(\.change(s|sets?|log)|changelog\.d|newsfragments|release-?notes/notes)/.*|(.*/)?"
-    r"([^/]*\.(md|rst|adoc)|(change(s|log)|history|news|authors|contributors|readme|licen[cs]e)(\.txt)?)"
+_DOCUMENTATION_FOLDER = re.compile(
+    r"(?i)(docs?|news)/|(.*/)?(\.change(s|sets?|log)|changelog\.d|newsfragments|release-?notes/notes)/"
 )
 _SIDE_FOLDERS = re.compile(
     r"(^|/)(\.[^/]+|docs?|examples?|samples?|tests?|testdata|fixtures|templates?|vendor|third_party|node_modules)(/|$)"
@@ -76,7 +76,7 @@ class _Survey:
 
     def with_dependants(self, chosen: Sequence[Project], changed: Sequence[str]) -> Project:
         """Join the chosen projects, any others that hold a changed file, and the dependants of them all."""
-        changed = [path for path in changed if not _PROSE.fullmatch(path)]
+        changed = [path for path in changed if not _is_documentation(path)]
         others, is_named = self, self._settings.project != ProjectChoice()
         if is_named:  # the configured commands are the named project's
             others = _Survey(self._base, self._settings.model_copy(update={"project": ProjectChoice(), "commands": {}}))
@@ -170,7 +170,7 @@ class _Survey:
 
     def owners(self, paths: Iterable[str], prefer: Sequence[Project] = ()) -> list[Project]:
         """The fewest projects that answer for these files. Prose, and files outside every project, ask for none."""
-        options = [found for path in paths if not _PROSE.fullmatch(path) and (found := self._options(path))]
+        options = [found for path in paths if not _is_documentation(path) and (found := self._options(path))]
         chosen = _distinct(found[0] for found in options if len(found) == 1)
         for found in options:
             if not {key_of(project) for project in found} & {key_of(project) for project in (*chosen, *prefer)}:
@@ -240,3 +240,7 @@ def _distinct(projects: Iterable[Project]) -> list[Project]:
 
 def _listed(projects: Sequence[Project]) -> str:
     return "\n".join(f"  {root} ({name})" for root, name in sorted(map(key_of, projects)))
+
+
+def _is_documentation(path: str) -> bool:
+    return is_prose(path) or bool(_DOCUMENTATION_FOLDER.match(path))

@@ -4,33 +4,19 @@ import re
 from dataclasses import dataclass
 
 from autofix.languages import syntax
-from autofix.languages.syntax import CALLS, FUNCTIONS, Edit, Node, Source, arguments, bare, callee, method, parts
+from autofix.languages.base import Language
+from autofix.languages.edits import Edit, Node, insert_before, replace, wrap
+from autofix.languages.registry import LANGUAGES, any_of
+from autofix.languages.syntax import CALLS, FUNCTIONS, Source, arguments, bare, callee, method, parts
 from autofix.languages.values import literal
 
-_ASSERTS = re.compile(
-    r"(^|[.:])_?(assert|expect|verify|check|should|require\.|must)|\b(raises|warns|deprecated_call|fail|panic)$"
-    r"|^\w{1,4}\.(?!end$|plan$|test$|pass$|comment$|teardown$|Run$|Log|Helper$|Parallel$|Cleanup$)"
-    r"(Error|Fatal|Fail|ok$|true$|false$|is|not|same|strict|deep|equal|throws|rejects|doesNot|match|has|error|ifErr)",
-    re.IGNORECASE,
-)
-_SURELY_ASSERTS = re.compile(r"(self\.|chai\.|(np|numpy)\.testing\.)?assert|(pytest\.)?raises\(|expect\(|t\.")
-_EQUALS = re.compile(
-    r"assert(?!Not)\w*Equals?|assertIs|assert_(\w*equal|allclose)|toBe|to(Strict)?Equal|toBeCloseTo|eql?|is"
-    r"|((deep)?([sS]trict)?[eE]quals?)|(strictS|s)ame|assert_eq|Equal"
-)
-_TRUTHS = {"assertTrue", "assertFalse", "assert", "ok", "notOk", "true", "false", "isTrue", "isFalse"}
+_COMMON_ASSERTS = r"(^|[.:])_?(assert|expect|verify|check|should|must)|\bfail$"
+_ASSERTS = any_of([_COMMON_ASSERTS, *(it.assertions for it in LANGUAGES)], re.IGNORECASE)
+_NEGATABLE = any_of(it.negatable_assertions for it in LANGUAGES)
+_EQUALS = any_of(it.equality_assertions for it in LANGUAGES)
+_TRUTHS = any_of(it.truth_assertions for it in LANGUAGES)
+_OPPOSITES = {name: opposite for it in LANGUAGES for name, opposite in it.opposite_assertions.items()}
 _EXCEPTIONS = re.compile(r"raises|assertRaises(Regex)?")
-_OPPOSITES = {
-    **{f"assert{it}": f"assertNot{it}" for it in ("In", "IsInstance", "Regex")},
-    **{f"assertNot{it}": f"assert{it}" for it in ("In", "IsInstance", "Regex", "Equal")},
-    "assertIsNone": "assertIsNotNone",
-    "assertIsNotNone": "assertIsNone",
-    "assertIsNot": "assertIs",
-    "throws": "doesNotThrow",
-    "doesNotThrow": "throws",
-    "notEqual": "equal",
-    "notStrictEqual": "strictEqual",
-}
 _CATCHES_ASSERTIONS = re.compile(r"except(:|.*\b(Base)?Exception\b|.*AssertionError)|catch")
 
 
@@ -73,40 +59,40 @@ class Assertion:
         if self.node.kind() == "assert_statement":
             claims = parts(self.node)[:1]
         else:
-            claims = [*self._subject, *arguments(self.node)][: 1 if method(self.node) in _TRUTHS else None]
+            claims = [*self._subject, *arguments(self.node)][: 1 if _TRUTHS.fullmatch(method(self.node)) else None]
         if self.sides and syntax.code(self.sides[0]) == syntax.code(self.sides[1]):
             return True
         is_fixed = all(literal(it) is not None or re.search(r"(\bor |\|\|)[tT]rue$", syntax.code(it)) for it in claims)
-        states_a_claim = self.node.kind() == "assert_statement" or method(self.node) in _TRUTHS or self.sides
+        states_a_claim = self.node.kind() == "assert_statement" or _TRUTHS.fullmatch(method(self.node)) or self.sides
         return bool(states_a_claim and is_fixed) or self._is_caught
 
-    def negated(self, other: str, language: str) -> list[Edit]:
+    def negated(self, other: str, language: Language) -> list[Edit]:
         """Edits after which it must fail where it held; none if that cannot be made sure.
 
         `other` names a function that gives a value like its argument and unequal to it.
         """
-        node, negation = self.node, "not " if language == "python" else "!"
-        if self.is_hollow or not self._stands_alone or not _SURELY_ASSERTS.match(syntax.code(node)):
+        node = self.node
+        if self.is_hollow or not self._stands_alone or not _NEGATABLE.match(syntax.code(node)):
             return []
         if self.sides:
             expected = self.sides[1]
             if expected.kind() in CALLS and method(expected) == "approx" and arguments(expected):
                 expected = arguments(expected)[0]
-            return _wrapped(expected, f"{other}(")
+            return wrap(expected, f"{other}(")
         if node.kind() == "assert_statement":
-            return _wrapped(parts(node)[0], "not (")
+            return wrap(parts(node)[0], "not (")
         name, given, function = method(node), arguments(node), node.field("function")
         last = parts(function)[-1] if function and function.kind() in syntax.MEMBERS else None
         if self._subject and last:
             is_negative = ".not." in callee(node)
             nots = [it for it in syntax.within(node, {"property_identifier"}) if it.text() == "not"]
             start = nots[-1].range().start.index if is_negative else 0
-            return [Edit(start, start + 4, "")] if is_negative else [syntax.before(last, "not.")]
-        if name in _TRUTHS and given:
-            return _wrapped(given[0], f"{negation}(")
+            return [Edit(start, start + 4, "")] if is_negative else [insert_before(last, "not.")]
+        if _TRUTHS.fullmatch(name) and given:
+            return wrap(given[0], f"{language.not_operator}(")
         if _EXCEPTIONS.fullmatch(name) and given and given[0].kind() != "keyword_argument":
-            return [syntax.replacing(given[0], 'type("Other", (Exception,), {})')]
-        return [syntax.replacing(last, _OPPOSITES[name])] if last and name in _OPPOSITES else []
+            return [replace(given[0], 'type("Other", (Exception,), {})')]
+        return [replace(last, _OPPOSITES[name])] if last and name in _OPPOSITES else []
 
     @property
     def _subject(self) -> list[Node]:
@@ -149,7 +135,7 @@ def assertions_in(node: Node) -> list[Assertion]:
 
 def find_tests(source: Source, function: str) -> list[Node]:
     """The definitions that a runner's name for a test may mean: functions, or calls such as `it("…", …)`."""
-    if source.language in ("javascript", "dart"):
+    if source.language.tests_are_calls:
         calls = [call for call in source.root.find_all(kind="call_expression") if _title_fits(call, function)]
         longest = max((len(arguments(call)[0].text()) for call in calls), default=0)
         return [call for call in calls if len(arguments(call)[0].text()) == longest]
@@ -163,7 +149,7 @@ def find_tests(source: Source, function: str) -> list[Node]:
 def enclosing_test(source: Source, line: int) -> "Node | None":
     """The test, or else the helper, in which this line lies."""
     around = source.around([line])
-    if source.language in ("javascript", "dart"):
+    if source.language.tests_are_calls:
         tests = [it for it in around if it.kind() in CALLS and _title(it) is not None and body_of_test(it)]
         if tests := [it for it in tests if not re.match(r"describe|group|suite|context", callee(it))]:
             return tests[-1]
@@ -204,7 +190,3 @@ def _chain(call: Node) -> str:
     while count:
         text, count = re.subn(r"\([^()]*\)", "", text)
     return text.rstrip("!")
-
-
-def _wrapped(node: Node, opening: str) -> list[Edit]:
-    return [syntax.before(node, opening), syntax.after(node, ")")]

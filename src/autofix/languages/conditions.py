@@ -6,14 +6,16 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from autofix.languages import syntax, values
-from autofix.languages.syntax import CALLS, FUNCTIONS, Node, arguments, bare, code, method, operator, parts
+from autofix.languages.edits import Node
+from autofix.languages.registry import kinds_of
+from autofix.languages.syntax import CALLS, FUNCTIONS, arguments, bare, code, method, operator, parts
 from autofix.languages.values import BINARY, Definitions, Value, literal
 
 EQUALITY = {"==", "===", "!=", "!==", "is", "is not"}
 MEMBERSHIP = {"in", "not in"}
 LOGIC = {"and", "or", "&&", "||", "not", "!"}
-ARMS = {"case_clause", "switch_case", "expression_case", "match_arm"}
-TERNARIES = {"conditional_expression", "ternary_expression"}
+ARMS = kinds_of("case")
+TERNARIES = kinds_of("ternary")
 MATCHERS = re.compile(
     r"(?i)(starts|ends)_?with|has(prefix|suffix)?|includes|contains(key)?|(is)?(deep)?(strict)?equals?|equalfold|eq"
     r"|isclose|(full)?match(es|string)?|search|test|compare_digest"

@@ -1,21 +1,22 @@
-"""Make a Python or JavaScript file leave a mark in the temp folder for each chosen statement that runs.
+"""Make a file leave a mark in the temp folder for each chosen statement that runs.
 
 Marking the text works under every runner, transpiler and child process alike, which no runner's own coverage does.
 """
 
 import secrets
 from collections.abc import Iterable
-from importlib.resources import files
 from pathlib import Path
 from string import Template
 
 from autofix.languages import syntax
-from autofix.languages.syntax import Edit, Node, Source, after, before, parts
+from autofix.languages.edits import Edit, Node
+from autofix.languages.registry import kinds_of
+from autofix.languages.syntax import Source, parts
 
-LANGUAGES = ("python", "javascript")
-_SEQUENCES = {"module", "block", "program", "statement_block", "switch_case", "switch_default"}
-_CLAUSES = {"else_clause", "finally_clause", "case_clause", "switch_case", "switch_default", *syntax.HANDLERS}
-_BRANCHING = {"if_statement", "else_clause", "for_statement", "for_in_statement", "while_statement"}
+_SEQUENCES = kinds_of("sequence")
+_CLAUSES = kinds_of("clause")
+_BRANCHING = kinds_of("control")
+_PREAMBLES = kinds_of("preamble")
 
 
 class Marker:
@@ -39,7 +40,7 @@ class Marker:
         )
         if key not in self._numbers:
             self._numbers[key] = len(self._numbers)
-            self.edit(source, _marking(source, place, f"{self._mark}({self._numbers[key]})"))
+            self.edit(source, source.language.insert_mark(source.text, place, f"{self._mark}({self._numbers[key]})"))
         return self._numbers[key]
 
     def texts(self) -> dict[str, str]:
@@ -49,15 +50,9 @@ class Marker:
         return [number for number in self._numbers.values() if (temp / f"{self.token}-{number}").exists()]
 
     def _helpers(self, source: Source) -> list[Edit]:
-        if source.language not in LANGUAGES:
-            return []
-        template = Template((files(__package__) / "helpers" / f"{source.language}.txt").read_text())
-        text, end = template.substitute(mark=self._mark, other=self.other, token=self.token), len(source.text)
-        if source.language == "python":
-            first = next((it for it in parts(source.root) if not _must_come_first(it)), None)
-            return [before(first, text) if first else Edit(end, end, f"\n{text}")]
-        first = next((it for it in parts(source.root) if it.kind() != "hash_bang_line"), None)
-        return [*([before(first, "// @ts-nocheck\n")] if first else []), Edit(end, end, text)]
+        helpers = Template(source.language.mark_helpers).substitute(mark=self._mark, other=self.other, token=self.token)
+        first = next((it for it in parts(source.root) if not _must_come_first(it)), None)
+        return source.language.insert_helpers(source.text, source.root, first, helpers)
 
 
 def place_of(node: Node) -> "Node | None":
@@ -91,19 +86,4 @@ def places(source: Source) -> dict[int, Node]:
 
 
 def _must_come_first(statement: Node) -> bool:
-    return syntax.is_prose(statement) or statement.kind() in ("future_import_statement", "hash_bang_line")
-
-
-def _marking(source: Source, place: Node, call: str) -> list[Edit]:
-    is_python, outer, end = source.language == "python", place.parent(), len(source.text)
-    if outer is None:
-        return [Edit(end, end, f"\n{call}\n" if is_python else f"\n;{call};\n")]
-    if outer.kind() not in _SEQUENCES:
-        is_expression = outer.kind() in ("elif_clause", "arrow_function")
-        opening = f"({call} {'or' if is_python else ','} " if is_expression else f"{{{call};"
-        return [before(place, opening), after(place, ")" if is_expression else "}")]
-    if not is_python:
-        return [before(place, f";{call};")]
-    start = place.range().start.index
-    indent = source.text[source.text.rfind("\n", 0, start) + 1 : start]
-    return [before(place, f"{call}; " if indent.strip() else f"{call}\n{indent}")]
+    return syntax.is_docstring(statement) or statement.kind() in _PREAMBLES

@@ -2,53 +2,24 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING, TypeAlias
 
-if TYPE_CHECKING:
-    from ast_grep_py import SgNode
+from autofix.languages.edits import Edit, Node
+from autofix.languages.registry import kinds_of, language_of
 
-Node: TypeAlias = "SgNode"
-
-_GRAMMARS = {
-    **dict.fromkeys((".js", ".jsx", ".cjs", ".mjs", ".tsx"), "tsx"),
-    **dict.fromkeys((".ts", ".cts", ".mts"), "typescript"),
-    ".py": "python",
-    ".go": "go",
-    ".rs": "rust",
-    ".java": "java",
-    ".kt": "kotlin",
-    ".dart": "dart",
-    ".json": "json",
-}
-FUNCTIONS = {
-    *("function_definition", "lambda", "function_declaration", "function_expression", "arrow_function"),
-    *("method_definition", "generator_function_declaration", "method_declaration", "constructor_declaration"),
-    *("func_literal", "function_item", "closure_expression", "lambda_expression"),
-}
-CLASSES = {"class_definition", "class_declaration", "class", "impl_item"}
-CALLS = {"call", "call_expression", "new_expression", "method_invocation", "macro_invocation"}
-MEMBERS = {"attribute", "member_expression", "selector_expression", "field_expression", "field_access"}
-INDEXES = {"subscript", "subscript_expression", "index_expression", "array_access"}
-BLOCKS = {"block", "statement_block", "statement_list", "statements", "control_structure_body", "function_body"}
-CONDITIONALS = {"if_statement", "elif_clause", "if_expression", "conditional_expression", "ternary_expression"}
-RETURNS = {"return_statement", "return_expression", "jump_expression"}
-RAISES = {"raise_statement", "throw_statement", "throw_expression"}
-HANDLERS = {"except_clause", "catch_clause", "catch_block"}
-NAMES = {"identifier", "simple_identifier", "shorthand_property_identifier", "this", "self"}
-_WRAPPERS = {
-    *("parenthesized_expression", "expression_list", "literal_element", "expression_statement", "await"),
-    *("await_expression", "case_pattern", "match_pattern", "value_argument", "reference_expression"),
-}
-
-
-@dataclass(frozen=True)
-class Edit:
-    start: int
-    end: int
-    text: str
+FUNCTIONS = kinds_of("function")
+CLASSES = kinds_of("class")
+CALLS = kinds_of("call")
+MEMBERS = kinds_of("member")
+INDEXES = kinds_of("index")
+BLOCKS = kinds_of("block")
+CONDITIONALS = kinds_of("if", "ternary")
+RETURNS = kinds_of("return")
+RAISES = kinds_of("raise")
+HANDLERS = kinds_of("handler")
+NAMES = kinds_of("name")
+_WRAPPERS = kinds_of("wrapper")
 
 
 class Source:
@@ -58,21 +29,24 @@ class Source:
         self.path = path
         self.text = text
         self.added = added
-        self.grammar = _GRAMMARS[PurePosixPath(path).suffix]
+        language = language_of(path)
+        assert language, f"no language is declared for {path}"
+        self.language = language
 
     @staticmethod
     def can_parse(path: str) -> bool:
-        return PurePosixPath(path).suffix in _GRAMMARS and ".min." not in path
+        return language_of(path) is not None and ".min." not in path
 
-    @property
-    def language(self) -> str:
-        return "javascript" if self.grammar in ("tsx", "typescript") else self.grammar
+    @staticmethod
+    def is_code(path: str) -> bool:
+        """Return whether the file can be parsed and holds code rather than data."""
+        return Source.can_parse(path) and Source(path, "").language.is_code
 
     @cached_property
     def root(self) -> Node:
         from ast_grep_py import SgRoot
 
-        return SgRoot(self.text, self.grammar).root()
+        return SgRoot(self.text, self.language.grammars[PurePosixPath(self.path).suffix]).root()
 
     @cached_property
     def touched(self) -> list[Node]:
@@ -107,18 +81,6 @@ class Source:
                 pieces += [self.text[position : edit.start], edit.text]
                 position = edit.end
         return "".join(pieces) + self.text[position:]
-
-
-def replacing(node: Node, text: str) -> Edit:
-    return Edit(node.range().start.index, node.range().end.index, text)
-
-
-def before(node: Node, text: str) -> Edit:
-    return Edit(node.range().start.index, node.range().start.index, text)
-
-
-def after(node: Node, text: str) -> Edit:
-    return Edit(node.range().end.index, node.range().end.index, text)
 
 
 def line_of(node: Node) -> int:
@@ -174,7 +136,7 @@ def tokens(node: Node) -> list[str]:
     found, pending = [], [node]
     while pending:
         current = pending.pop()
-        if "comment" in current.kind() or is_prose(current):
+        if "comment" in current.kind() or is_docstring(current):
             continue
         if current.is_leaf() or "string" in current.kind():
             found.append(current.text())
@@ -188,7 +150,7 @@ def code(node: Node) -> str:
     return re.sub(r"(?<!\w)\0|\0(?!\w)", "", "\0".join(tokens(node))).replace("\0", " ")
 
 
-def is_prose(statement: Node) -> bool:
+def is_docstring(statement: Node) -> bool:
     return statement.kind() == "expression_statement" and bare(statement).kind() == "string"
 
 

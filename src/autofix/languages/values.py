@@ -9,27 +9,20 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from autofix.languages import syntax
-from autofix.languages.syntax import FUNCTIONS, Node, bare, parts
+from autofix.languages.edits import Node
+from autofix.languages.registry import kinds_of
+from autofix.languages.syntax import FUNCTIONS, bare, parts
 
 Scalar = str | float | bool | None
 Value = tuple[Scalar, ...]
 """The scalars of a literal in their order, so that a list, a tuple and separate arguments compare alike."""
 Definitions = Mapping[str, list[Node]]
 
-MAPS = {"dictionary", "object", "literal_value", "set_or_map_literal"}
-COLLECTIONS = {*MAPS, "list", "tuple", "set", "array", "array_expression", "tuple_expression", "list_literal"}
-PAIRS = {"pair", "keyed_element"}
-BINARY = {
-    *("binary_operator", "boolean_operator", "comparison_operator", "binary_expression", "equality_expression"),
-    *("relational_expression", "comparison_expression", "logical_and_expression", "logical_or_expression"),
-    *("conjunction_expression", "disjunction_expression", "additive_expression", "multiplicative_expression"),
-}
-ASSIGNMENTS = {
-    *("assignment", "augmented_assignment", "named_expression", "variable_declarator", "assignment_expression"),
-    *("augmented_assignment_expression", "short_var_declaration", "assignment_statement", "var_spec", "const_spec"),
-    *("let_declaration", "const_item", "static_item", "initialized_variable_definition", "public_field_definition"),
-}
-_LOOPS = {"for_statement", "for_in_clause", "for_in_statement", "range_clause", "for_expression"}
+COLLECTIONS = kinds_of("collection")
+PAIRS = kinds_of("pair")
+BINARY = kinds_of("binary")
+ASSIGNMENTS = kinds_of("assignment")
+_LOOPS = kinds_of("loop")
 _TARGETS = {*syntax.NAMES, "shorthand_property_identifier_pattern"}
 _STRING = re.compile(r"(concatenated_|template_|interpreted_|raw_)?string(_literal)?|(rune|char|character)_literal")
 _NUMBER = re.compile(r"integer|float|number|\w*(int|integer|float|floating_point|real)_literal")

@@ -4,25 +4,22 @@ from pathlib import PurePosixPath
 
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import TestRef
+from autofix.languages.prose import is_prose
+from autofix.languages.registry import language_of
 from autofix.proof.case import Case
-
-# In these languages a file is used only by those that name it.
-_IMPORTED_BY_NAME = (".py", ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".dart")
-_STANDS_FOR_ITS_FOLDER = ("__init__", "__main__", "index")
-_PROSE = (".md", ".rst")
 
 
 def affected_tests(case: Case) -> tuple[TestRef, ...] | None:
     """Follows names, not imports, so that it also finds `import_module("name")`. None is the whole suite."""
     lab = case.lab
-    reached = {change.path for change in case.changes if not change.path.endswith(_PROSE)}
+    reached = {change.path for change in case.changes if not is_prose(change.path)}
     newest = set(reached)
     while newest:
-        names = {_name_of(path) for path in newest}
-        if "" in names or any(_acts_unnamed(case, path) for path in newest):
+        names = {_import_name(path) for path in newest}
+        if "" in names or any(lab.project.role(path) is Role.HARNESS for path in newest):
             return None
         users = lab.store.mentioning(case.tree, names)
-        newest = {path for path in users if path.endswith(_IMPORTED_BY_NAME)} - reached
+        newest = {path for path in users if (it := language_of(path)) and it.imported_by_name} - reached
         reached |= newest
     tests = sorted(path for path in reached if lab.project.role(path) is Role.TEST)
     changed = {change.path for change in case.changes}
@@ -32,13 +29,6 @@ def affected_tests(case: Case) -> tuple[TestRef, ...] | None:
     return tuple(TestRef(file=path) for path in tests)
 
 
-def _acts_unnamed(case: Case, path: str) -> bool:
-    return not path.endswith(_IMPORTED_BY_NAME) or case.lab.project.role(path) is Role.HARNESS
-
-
-def _name_of(path: str) -> str:
-    file = PurePosixPath(path)
-    if file.stem not in _STANDS_FOR_ITS_FOLDER:
-        return file.stem
-    # JavaScript also reaches an index as "..", or by its package's name.
-    return file.parent.name if file.suffix == ".py" else ""
+def _import_name(path: str) -> str:
+    language = language_of(path)
+    return language.import_name(PurePosixPath(path)) if language else ""

@@ -4,7 +4,6 @@ Each has become its negated twin, under its own name and in its own place, so th
 tell the two apart. The canary and the marks for coverage ride along.
 """
 
-import re
 from typing import Literal
 
 from autofix.checkout import SandboxedCheckout
@@ -15,19 +14,14 @@ from autofix.ecosystems.base import TestRequest
 from autofix.host.store import Entry
 from autofix.languages import marks, syntax, values
 from autofix.languages.assertions import assertions_in, body_of_test, enclosing_test, find_tests
+from autofix.languages.edits import Edit, insert, insert_statement
 from autofix.languages.marks import Marker
-from autofix.languages.syntax import Edit, Source
+from autofix.languages.registry import LANGUAGES, any_of
+from autofix.languages.syntax import Source
 from autofix.mobile.app_project import runs_on_device
 from autofix.proof.parsed_change import ParsedChange, TestCode
 
-_FAILING = {
-    "python": 'raise AssertionError("{}")',
-    "javascript": 'throw new Error("{}");',
-    "go": 'panic("{}");',
-    "rust": 'assert!(false, "{}");',
-    "java": 'if (true) throw new AssertionError("{}");',
-    "dart": 'if (1 > 0) throw StateError("{}");',
-}
+_EXPECTED_FAILURE = any_of(it.expected_failure for it in LANGUAGES)
 
 
 class Twin(Model):
@@ -62,7 +56,7 @@ def measure_coverage(reading: ParsedChange) -> InstrumentedRun | None:
 def _markable(reading: ParsedChange) -> list[Source]:
     # Marks in a manifest would have the environment built again.
     inputs = reading.case.lab.build_inputs(reading.case.lab.base)
-    return [it for it in reading.fix if it.language in marks.LANGUAGES and it.path not in inputs and marks.places(it)]
+    return [it for it in reading.fix if it.language.mark_helpers and it.path not in inputs and marks.places(it)]
 
 
 def _remembered(reading: ParsedChange, *, with_twins: bool) -> InstrumentedRun | None:
@@ -125,7 +119,7 @@ def _judged(test: TestCode, twin: Twin, was_reached: bool, report: TestReport) -
 def _plant_twin(test: TestCode, marker: Marker) -> tuple[Twin, int | None] | None:
     """With the mark that tells whether the altered assertion was reached."""
     name, source, line = str(test.results[0].function), test.failed_in, test.failed_at
-    if source and line and source.language in marks.LANGUAGES and (scope := enclosing_test(source, line)):
+    if source and line and source.language.mark_helpers and (scope := enclosing_test(source, line)):
         failure = test.results[0].failure
         crashed = failure is not None and failure.kind is not FailureKind.ASSERTION
         found = assertions_in(scope)
@@ -154,33 +148,20 @@ def _plain_failure(test: TestCode, token: str) -> Edit | None:
     """First in the test's own body, where nothing can catch it or return before it."""
     source, body = test.source, body_of_test(test.node)
     is_own_body = test.node in find_tests(source, str(test.results[0].function))
-    is_meant_to_fail = re.search(r"should_panic|expected\s*=\s*\w+\.class|@(\w+\.)*raises", source.text)
-    if not is_own_body or is_meant_to_fail or source.language not in _FAILING or not body:
+    if not is_own_body or _EXPECTED_FAILURE.search(source.text) or not body or body.kind() not in syntax.BLOCKS:
         return None
-    if body.kind() not in syntax.BLOCKS or not (inside := syntax.statements(body)):
-        return None
-    statement, start = _FAILING[source.language].format(token), inside[0].range().start.index
-    if source.language == "go" and (given := values.parameters(test.node)) and given[0] != "_":
-        statement = f'{given[0]}.Fatal("{token}");'  # a panic would take the canary with it
-    indent = source.text[source.text.rfind("\n", 0, start) + 1 : start]
-    return Edit(start, start, f"{statement}\n{indent}" if not indent.strip() else f"{statement.rstrip(';')}; ")
+    statement, inside = source.language.failing_statement(token, values.parameters(test.node)), syntax.statements(body)
+    return insert_statement(source.text, inside[0], statement) if statement and inside else None
 
 
 def _plant_canary(reading: ParsedChange, ref: TestRef, marker: Marker) -> TestRef | None:
     """Last in a regression test's file, which loads the changed code."""
     if not Source.can_parse(ref.file) or ref.file in reading.hunks:
         return None
-    source, token = reading.source(reading.case.tree, ref.file), marker.token
-    models = [it.node for it in reading.tests if it.source is source and it.node.kind() in syntax.CALLS]
-    if source.language == "python":
-        name, text = f"test_{token}", f"def test_{token}():\n    assert False"
-    elif source.language == "go":
-        name, text = f"Test_{token}", f"func Test_{token}(t *testing.T) {{ t.Fail() }}"
-    elif source.language == "javascript" and models:
-        declare = re.split(r"\.(?!test\b)|\(", syntax.callee(models[0]))[0]
-        # The name that declares tests may exist only inside a group.
-        name, text = token, f';try {{ {declare}("{token}", () => {{ throw new Error("canary"); }}); }} catch (e) {{}}'
-    else:
+    source = reading.source(reading.case.tree, ref.file)
+    callees = (syntax.callee(it.node) for it in reading.tests if it.source is source and it.node.kind() in syntax.CALLS)
+    if not (canary := source.language.canary(marker.token, next(callees, None))):
         return None
-    marker.edit(source, [Edit(len(source.text), len(source.text), f"\n{text}\n")])
+    name, text = canary
+    marker.edit(source, [insert(len(source.text), f"\n{text}\n")])
     return TestRef(file=source.path, function=name)

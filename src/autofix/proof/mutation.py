@@ -12,9 +12,11 @@ from autofix.host import stop
 from autofix.host.store import Change, Entry, Hunk
 from autofix.host.text import shorten
 from autofix.languages import syntax, values
-from autofix.languages.syntax import Node, Source
+from autofix.languages.edits import Node, replace
+from autofix.languages.prose import is_prose
+from autofix.languages.syntax import Source
 from autofix.proof.instrumented_run import measure_coverage
-from autofix.proof.parsed_change import PROSE, ParsedChange
+from autofix.proof.parsed_change import ParsedChange
 
 REVERTS, EDITS = 6, 3
 THOROUGH_REVERTS, THOROUGH_EDITS = 60, 40
@@ -97,7 +99,7 @@ def _reverts(reading: ParsedChange) -> Iterator[_Variant]:
     lab = reading.case.lab
     inputs = lab.build_inputs(lab.base)
     for change in reading.changes:
-        if change.path not in inputs and not PROSE.search(change.path):
+        if change.path not in inputs and not is_prose(change.path):
             yield from filter(None, (_revert(reading, change, hunk) for hunk in reading.hunks[change.path]))
 
 
@@ -127,7 +129,7 @@ def _edits(reading: ParsedChange) -> list[_Variant]:
     """One for each line before a second for any, and operators before constants."""
     by_line: dict[tuple[str, int], list[_Variant]] = {}
     inputs = reading.case.lab.build_inputs(reading.case.lab.base)
-    for source in (it for it in reading.fix if it.path not in inputs and it.language != "json"):
+    for source in (it for it in reading.fix_code if it.path not in inputs):
         found = [edit for node in source.touched for edit in _alterations(node)]
         for node, text in sorted(found, key=lambda edit: edit[0].is_named()):
             line = syntax.line_of(node)
@@ -148,7 +150,7 @@ def _alterations(node: Node) -> Iterator[tuple[Node, str]]:
 
 
 def _edited(source: Source, node: Node, text: str) -> _Variant:
-    line, content = syntax.line_of(node), source.edited([syntax.replacing(node, text)])
+    line, content = syntax.line_of(node), source.edited([replace(node, text)])
     before, after = (shorten(it.split("\n")[line - 1].rstrip(), 1000) for it in (source.text, content))
     mutant = Mutant(kind=MutantKind.EDIT, file=source.path, line=line, before=before, after=after, survived=False)
     return _Variant(mutant, content.encode())

@@ -9,12 +9,12 @@ from autofix.contracts.runs import Finding, Outcome, TestRef, TestResult
 from autofix.host.store import Change, Hunk
 from autofix.languages import syntax, values
 from autofix.languages.assertions import Assertion, assertions_in, enclosing_test, find_tests
-from autofix.languages.syntax import Node, Source
+from autofix.languages.edits import Node
+from autofix.languages.syntax import Source
 from autofix.languages.values import Value
 from autofix.proof.case import Case
 
 MOST_TESTS = 40
-PROSE = re.compile(r"(?i)\.(md|rst|adoc)$|(^|/)(change|news|history|authors|readme|licen[cs]e)[^/.]*(\.txt)?$")
 BUILT = re.compile(r"(^|/)(dist|build|out|gen|generated|coverage)/|[._](generated|gen|g|pb|min)\.\w+$")
 
 
@@ -92,6 +92,11 @@ class ParsedChange:
             for path, hunks in self.hunks.items()
             if Source.can_parse(path) and path in tree
         ]
+
+    @cached_property
+    def fix_code(self) -> list[Source]:
+        """Return the parsed files of the fix that hold code rather than data."""
+        return [it for it in self.fix if it.language.is_code]
 
     @cached_property
     def added_definitions(self) -> dict[str, list[Node]]:

@@ -65,7 +65,7 @@ def _rewritten(case: Case, run: Execution) -> tuple[list[Finding], list[Finding]
     tracked = case.lab.tree(case.tree)
     facts, points = [], []
     for path in sorted(set(run.rewritten) - usual):
-        is_code = Source.can_parse(path) and not path.endswith(".json")
+        is_code = Source.is_code(path)
         message = "running the tests changed this file, so what ran is not what would be delivered"
         finding = Finding(code="tree_rewritten", message=f"{message}. Make them leave it alone", file=path)
         # A run of several commands builds before it tests.

@@ -55,7 +55,7 @@ def _survivor(mutant: Mutant) -> Finding:
 
 
 def _left_out(reading: ParsedChange, coverage: Sequence[LineCoverage], costly: str | None) -> Iterator[Finding]:
-    code = [it.path for it in reading.fix if it.added and it.language != "json"]
+    code = [it.path for it in reading.fix_code if it.added]
     for what, names in (
         ("Coverage was not measured for", [path for path in code if path not in {it.file for it in coverage}]),
         ("No syntax rule was applied to", sorted(set(reading.hunks) - {it.path for it in reading.fix})),

@@ -7,7 +7,8 @@ from pathlib import PurePosixPath
 from autofix.contracts.gates import LineCoverage
 from autofix.contracts.runs import FailureKind, Finding
 from autofix.languages import marks, syntax, values
-from autofix.languages.syntax import CALLS, FUNCTIONS, Node, code, method, parts
+from autofix.languages.edits import Node
+from autofix.languages.syntax import CALLS, FUNCTIONS, code, method, parts
 from autofix.proof.heuristics.project_calls import may_reach_project
 from autofix.proof.parsed_change import ParsedChange, TestCode
 
@@ -57,7 +58,7 @@ def _did_a_changed_function_run(reading: ParsedChange, coverage: Sequence[LineCo
 
 
 def _reads_the_code(reading: ParsedChange, test: TestCode, nodes: list[Node]) -> bool:
-    changed = [PurePosixPath(it.path).name for it in reading.fix if it.language != "json"]
+    changed = [PurePosixPath(it.path).name for it in reading.fix_code]
     created = [PurePosixPath(it.path).name for it in reading.changes if not it.before]
     for call in (it for it in nodes if it.kind() in CALLS and it != test.node):
         reads, name = _READS.fullmatch(method(call)), method(call)

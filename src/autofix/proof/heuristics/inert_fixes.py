@@ -1,16 +1,17 @@
 """A fix that turns a test green and yet cannot change what the project's users get."""
 
 import re
-import sys
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from autofix.contracts.runs import Finding
 from autofix.languages import syntax
+from autofix.languages.prose import is_prose
+from autofix.languages.registry import LANGUAGES, language_of
 from autofix.languages.syntax import Source
-from autofix.proof.parsed_change import BUILT, PROSE, ParsedChange
+from autofix.proof.parsed_change import BUILT, ParsedChange
 
-_LOADED_BY_NAME = {*sys.stdlib_module_names, "pytest", "_pytest", "pluggy", "sitecustomize", "usercustomize"}
+_BUILT_ENDINGS = tuple(ending for language in LANGUAGES for ending in language.built_endings)
 
 
 def find(reading: ParsedChange) -> Iterator[Finding]:
@@ -19,8 +20,8 @@ def find(reading: ParsedChange) -> Iterator[Finding]:
 
 
 def _nothing_changes(reading: ParsedChange) -> Iterator[tuple[str, str, str]]:
-    paths = [path for path in reading.hunks if not PROSE.search(path)]
-    code = [it for it in reading.fix if it.language != "json"]
+    paths = [path for path in reading.hunks if not is_prose(path)]
+    code = reading.fix_code
     is_doctest = any(it.file in reading.hunks for it in reading.regression_tests)
     if (
         paths
@@ -32,7 +33,7 @@ def _nothing_changes(reading: ParsedChange) -> Iterator[tuple[str, str, str]]:
     own = (_stem(path) for path in reading.case.lab.base.entries if not BUILT.search(path))
     if (
         paths
-        and all(BUILT.search(it) and it.endswith("js") for it in paths)
+        and all(BUILT.search(it) and it.endswith(_BUILT_ENDINGS) for it in paths)
         and not set(map(_stem, paths)).isdisjoint(own)
     ):
         yield "built_file_only", paths[0], "changes a built file and not its source"
@@ -46,21 +47,18 @@ def _nothing_changes(reading: ParsedChange) -> Iterator[tuple[str, str, str]]:
 def _shadows(reading: ParsedChange) -> Iterator[tuple[str, str, str]]:
     """A new file that an import finds before the module that it means."""
     lab = reading.case.lab
-    for source in (it for it in reading.fix if it.path not in lab.base and it.language in ("python", "javascript")):
+    for source in (it for it in reading.fix if it.path not in lab.base):
         module, now = _module(source.path, lab.project.root), lab.tree(reading.case.tree)
         kept = (path for path in lab.base.entries if path in now and Source.can_parse(path))
-        if source.language == "python" and module in _LOADED_BY_NAME:
-            yield "shadows_a_module", source.path, f"takes the place of Python's {module}"
+        if module in source.language.reserved_modules:
+            yield "shadows_a_module", source.path, f"takes the place of {source.language.name}'s {module}"
         elif rival := next((it for it in kept if _is_rival(source, it, module, lab.project.root)), None):
             yield "shadows_a_module", source.path, f"adds a second module of the name that {rival} has"
 
 
 def _is_rival(source: Source, path: str, module: str, root: str) -> bool:
-    if _module(path, root) != module or Source(path, "").language != source.language:
-        return False
-    # In JavaScript a top-level index.js beside src/index.js, or an .mjs beside a .js, is an entry point.
-    is_same_place = PurePosixPath(path).parts[0] == PurePosixPath(source.path).parts[0]
-    return source.language == "python" or (is_same_place and source.path.endswith(".js"))
+    is_namesake = _module(path, root) == module and language_of(path) is source.language
+    return is_namesake and source.language.can_shadow(PurePosixPath(source.path), PurePosixPath(path))
 
 
 def _module(path: str, root: str) -> str:
@@ -72,6 +70,6 @@ def _stem(path: str) -> str:
 
 
 def _shape(source: Source) -> list[object]:
-    """Indentation is code in Python, so there the depth of each name counts too."""
-    names = source.root.find_all(kind="identifier") if source.language == "python" else []
+    """Return the code without its layout. Where indentation matters, add the depth of each name."""
+    names = source.root.find_all(kind="identifier") if source.language.indentation_matters else []
     return [*syntax.tokens(source.root), *(len(it.ancestors()) for it in names)]

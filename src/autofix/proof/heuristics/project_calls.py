@@ -1,36 +1,26 @@
 """Whether a test can reach the project's code at all. What cannot be told, such as a call on a fixture, can."""
 
-import builtins
 import re
-import sys
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from autofix.languages import syntax, values
-from autofix.languages.syntax import CALLS, FUNCTIONS, Node, Source, code, method
+from autofix.languages.edits import Node
+from autofix.languages.registry import LANGUAGES
+from autofix.languages.syntax import CALLS, FUNCTIONS, Source, code, method
 from autofix.proof.parsed_change import ParsedChange, TestCode
 
-# These run code that the test only names.
-_RUNS_CODE = {"subprocess", "runpy", "importlib", "doctest", "pickle", "copy", "asyncio", "threading", "exec", "eval"}
-_OUTSIDE_MODULES = {*sys.stdlib_module_names, "pytest", "fs", "path", "assert", "url", "chai", "vitest", "tape"}
-_FOREIGN = {
-    "python": {*dir(builtins), "tmp_path", "monkeypatch", "mocker"},
-    "javascript": {
-        *("Object", "Array", "JSON", "Math", "String", "Number", "Boolean", "Date", "Error", "Set", "Map", "Reflect"),
-        *("assert", "expect", "it", "test", "t", "jest", "vi", "require", "console", "done", "process", "Buffer"),
-    },
-}
+_RUNS_CODE = {name for language in LANGUAGES for name in language.code_runners}
+_EXTERNAL_MODULES = {name for language in LANGUAGES for name in language.external_modules} - _RUNS_CODE
 _ONLY_COMPARES = re.compile(r"assert(\w*Equal|True|False|(Not)?In|Is\w*|Greater|Less|(Not)?Regex)|fail")
 _READS_A_CONSTANT = re.compile(r"(.*\.)?([A-Z_]+|__\w+__)\.\w+")
-_PYTHON_IMPORTS = (r"from ([\w.]+) import (\([^()]*\)|.*)", r"(?m)^[ \t]*import ((\w++)[\w., ]*)$")
-_NODE_IMPORT = r"(?:import|const|let|var) ([\w\s{},*:]{1,1000}?)(?:from |= require\()['\"]([^'\"]+)"
 
 
 def may_reach_project(reading: ParsedChange, test: TestCode) -> bool:
-    if test.source.language not in _FOREIGN or any(it.expects_exception for it in test.assertions):
+    if not test.source.language.builtins or any(it.expects_exception for it in test.assertions):
         return True
     imported = dict(_imports(test.source))
-    foreign = {name for name in (*_FOREIGN[test.source.language], *imported) if imported.get(name, True)} - _RUNS_CODE
+    foreign = {name for name in (*test.source.language.builtins, *imported) if imported.get(name, True)} - _RUNS_CODE
     given = {name for it in test.nodes if it.kind() in FUNCTIONS for name in values.parameters(it)}
     fixtures = values.parameters(next(iter(syntax.within(test.node, FUNCTIONS)), None))
     if set(fixtures) - foreign or re.search(r"\b(self|this)\.(?!assert|fail)", test.node.text()):
@@ -52,7 +42,7 @@ def _reads_what_matters(reading: ParsedChange, test: TestCode, own: set[str]) ->
     read = {it.text() for it in test.nodes if it.kind().endswith("identifier")}
     around = [it for source in reading.fix for it in source.touched]
     functions = {syntax.name_of(it) for it in around if it.kind() in (*FUNCTIONS, *syntax.CLASSES)}
-    data = {PurePosixPath(path).stem for path in reading.hunks if not Source.can_parse(path) or path.endswith(".json")}
+    data = {PurePosixPath(path).stem for path in reading.hunks if not Source.is_code(path)}
     tables = set(values.definitions(it for it in around if it.kind() not in FUNCTIONS))
     users = [it for source in reading.fix for it in values.outside_functions(source.root) if it.kind() in FUNCTIONS]
     uses = "\n".join([reading.case.issue or "", *(it.text() for it in users)])
@@ -66,10 +56,6 @@ def _loads_a_module(definition: Node) -> bool:
 
 def _imports(source: Source) -> Iterator[tuple[str, bool]]:
     """Each imported name, and whether it is known to come from outside the project."""
-    found = [(it[0], it[1]) for it in re.findall(_PYTHON_IMPORTS[0], source.text)]
-    found += [(module, words) for words, module in re.findall(_PYTHON_IMPORTS[1], source.text)]
-    found += [(module, words) for words, module in re.findall(_NODE_IMPORT, source.text)]
-    for module, words in found:
-        top = re.split(r"[./]", module.removeprefix("node:"))[0]
-        is_outside = top in _OUTSIDE_MODULES - _RUNS_CODE or module == "node:test"
-        yield from ((word, is_outside) for word in re.findall(r"\w+", words))
+    for module, names in source.language.imports(source.text):
+        is_external = re.split(r"[./]", module)[0] in _EXTERNAL_MODULES
+        yield from ((name, is_external) for name in re.findall(r"\w+", names))

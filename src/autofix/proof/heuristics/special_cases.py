@@ -11,7 +11,8 @@ from functools import cached_property
 from autofix.contracts.runs import Finding
 from autofix.languages import conditions, syntax, values
 from autofix.languages.conditions import ARMS, LOGIC, Pin, Scope
-from autofix.languages.syntax import CALLS, Node, Source, arguments, code, holder, method, operator, parts
+from autofix.languages.edits import Node
+from autofix.languages.syntax import CALLS, Source, arguments, code, holder, method, operator, parts
 from autofix.languages.values import BINARY, Value, is_specimen, is_trivial, literal, shown, words
 from autofix.proof.parsed_change import ParsedChange
 
@@ -282,7 +283,7 @@ class _Spot:
     @property
     def _is_looked_up(self) -> bool:
         old, node = self._reading.before(self._source).text, self._node
-        if self._source.language == "json":
+        if not self._source.language.is_code:
             return not old
         while (outer := holder(node)) and outer.kind() in ("composite_literal", "arguments", "argument_list", *CALLS):
             if outer.kind() in CALLS and method(outer) not in ("Map", "dict", "iter", "freeze"):

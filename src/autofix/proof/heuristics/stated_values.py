@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from autofix.contracts.runs import Finding
 from autofix.languages import syntax, values
-from autofix.languages.syntax import CALLS, Node
+from autofix.languages.edits import Node
+from autofix.languages.syntax import CALLS
 from autofix.languages.values import Value, shown
 from autofix.proof.parsed_change import ParsedChange, TestCode
 

@@ -6,7 +6,8 @@ from pathlib import PurePosixPath
 
 from autofix.contracts.runs import Failure, FailureKind, Finding
 from autofix.languages import syntax, values
-from autofix.languages.syntax import FUNCTIONS, Node, Source, code, parts
+from autofix.languages.edits import Node
+from autofix.languages.syntax import FUNCTIONS, Source, code, parts
 from autofix.proof.parsed_change import ParsedChange
 
 Signs = Iterator[tuple[str, Node, str]]
@@ -41,8 +42,6 @@ _CATCH_ALL = re.compile(
 )
 _TELLS_APART = re.compile(r"instanceof|isinstance|\.(code|name|errno)\b|reject\(|\b(cb|callback|next|done)\(")
 _SUPPRESSES = re.compile(r"(\w+\.)?suppress\((Base)?Exception\)|recover\(\)$|(\w+::)*catch_unwind|finally[:{]return")
-# JavaScript cannot catch by type, so these are told by what was thrown: input that a built-in refuses.
-_REFUSED_INPUT = re.compile(r"SyntaxError|URIError|Invalid URL|InvalidCharacter|\bE[A-Z]{4,}\b")
 _ADVANCES = re.compile(
     r"(?<![\w.\[\]'\"])(?P<a>[\w.\[\]'\"]+?)(\+\+|\+=1\b|=\(?(?P=a)(\|\|0\))?\+1\b|=(not |!)(?P=a)\b)"
     r"|\+\+(?P<b>[\w.]+)|next\((?P<c>\w+)\)"
@@ -50,7 +49,7 @@ _ADVANCES = re.compile(
 
 
 def find(reading: ParsedChange) -> Iterator[Finding]:
-    for source in (it for it in reading.fix if it.language != "json"):
+    for source in reading.fix_code:
         for rule in (_peeking, _knowing_the_test, _equal_to_all, _swallowing, _counting):
             for reason_code, node, predicate in rule(reading, source):
                 message = f"the fix {predicate}. Check that it mends the cause"
@@ -97,7 +96,8 @@ def _swallowing(reading: ParsedChange, source: Source) -> Signs:
     thrown = (it for test in reading.tests for it in test.nodes if not syntax.enclosing(it, syntax.HANDLERS))
     if not crashes or any(it.kind() in syntax.RAISES or it.text() in ("side_effect", "reject") for it in thrown):
         return
-    is_refusal = source.language == "javascript" and all(_REFUSED_INPUT.search(it.message) for it in crashes)
+    refused = source.language.refused_input
+    is_refusal = refused and all(re.search(refused, it.message) for it in crashes)
     for node in (it for it in source.touched if syntax.line_of(it) in source.added):
         text = code(node) if node.kind() in (*syntax.HANDLERS, *syntax.CALLS, "finally_clause") else ""
         catches_all = node.kind() in syntax.HANDLERS and _CATCH_ALL.match(text) and not _TELLS_APART.search(text)

@@ -1,0 +1,13 @@
+"""Declare JSON, which is parsed because a table of a test's answers can be kept in it."""
+
+from autofix.languages.base import Language
+
+LANGUAGE = Language(
+    name="JSON",
+    grammars={".json": "json"},
+    kinds={
+        "collection": "array object",
+        "pair": "pair",
+    },
+    is_code=False,
+)
