@@ -14,10 +14,10 @@ from autofix.config.load import parse
 from autofix.config.settings import ProjectConfig, UserConfig
 from autofix.contracts.errors import InputError
 from autofix.contracts.runs import Outcome
-from autofix.ecosystems.go.events import Events
+from autofix.ecosystems.go.events import GoEvents
 from autofix.ecosystems.node import scripts
 from autofix.ecosystems.python.requirements import specifier
-from autofix.ecosystems.rust.libtest import Printed
+from autofix.ecosystems.rust.libtest import LibtestOutput
 from autofix.ecosystems.rust.syntax import with_tests_of
 from autofix.forges import bodies
 from autofix.forges.urls import link_at, repository_at
@@ -140,7 +140,7 @@ def test_what_a_failed_rust_test_prints_changes_no_outcome(passed, printed):
     lines = [f"test {name} ... {'ok' if is_ok else 'FAILED'}\n" for name, is_ok in passed.items()]
     lines += [f"---- {name} stdout ----\n{printed}\n" for name, is_ok in passed.items() if not is_ok]
 
-    outcomes = Printed.read("".join([*lines, "failures:\n"]).encode()).outcomes
+    outcomes = LibtestOutput.read("".join([*lines, "failures:\n"]).encode()).outcomes
 
     assert outcomes == {name: Outcome.PASSED if is_ok else Outcome.FAILED for name, is_ok in passed.items()}
 
@@ -161,7 +161,7 @@ def test_rust_tests_are_taken_without_the_fix_beside_them(old_tests, new_tests):
 @given(st.lists(st.tuples(names, st.booleans()), unique_by=lambda test: test[0]), st.integers(1, 60))
 def test_a_go_event_that_was_cut_off_counts_for_nothing(tests, cut):
     def read(lines):
-        events = Events()
+        events = GoEvents()
         for line in lines:
             events.read(line)
         return events.packages

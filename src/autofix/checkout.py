@@ -85,8 +85,8 @@ class SandboxedCheckout:
         """A set-up command that must have worked."""
         if done.ok:
             return done
-        ending = f"ran out of time after {done.seconds:.0f} s" if done.timed_out else f"exited {done.exit_code}"
-        message = f"Set-up failed: `{shlex.join(done.argv)}` {ending}.\n{telling_lines(done.output)}\n{remedy}"
+        command = shlex.join(done.argv)
+        message = f"Set-up failed: `{command}` {how_it_ended(done)}.\n{telling_lines(done.output)}\n{remedy}"
         raise EnvironmentFault("setup_failed", redact.redact(self.portable(message)))
 
     def relative(self, path: str | Path) -> str | None:
@@ -141,6 +141,10 @@ class SandboxedCheckout:
                 (home / name).parent.mkdir(parents=True, exist_ok=True)
                 (home / name).symlink_to(original)
         return list(originals.values())
+
+
+def how_it_ended(done: Completed) -> str:
+    return f"ran out of time after {done.seconds:.0f} s" if done.timed_out else f"exited {done.exit_code}"
 
 
 def _granted(names: Sequence[str]) -> dict[str, str]:

@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 from autofix.config.settings import Grants
-from autofix.ecosystems import reads
+from autofix.ecosystems.kit import file_reads
 from tests.lab.scripted import FILES, SETTINGS, shell
 from tests.support.labs import open_lab, tree_with
 from tests.support.repos import Repo
@@ -55,7 +55,7 @@ def test_a_committed_file_that_set_up_writes_anew_stays_as_written(tmp_path):
 
 
 def test_without_access_times_every_file_counts_as_read(tmp_path, monkeypatch):
-    monkeypatch.setattr(reads, "_records_reads", lambda checkout: False)
+    monkeypatch.setattr(file_reads, "_records_reads", lambda checkout: False)
     lab = open_lab(Repo(tmp_path, FILES).path, SETTINGS)
     assert printed(lab, STAMP, {"code.txt": "changed"}) != printed(lab, STAMP)
 

@@ -1,7 +1,9 @@
 """The seam between autofix and a language's tools."""
 
+import posixpath
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 from typing import Protocol
 
 from autofix.checkout import SandboxedCheckout
@@ -28,7 +30,7 @@ class Project(Protocol):
 
     name: str
     root: str
-    litter: tuple[str, ...]
+    leftovers: tuple[str, ...]
     """Gitignore patterns for what its tools leave behind."""
 
     def describe(self) -> dict[str, str]:
@@ -38,6 +40,7 @@ class Project(Protocol):
 
     def test_part(self, path: str, before: bytes | None, after: bytes | None) -> bytes | None:
         """For a source file with tests inside: `before` with the tests of `after`. Otherwise None."""
+        return None
 
     def environment_inputs(self, tree: Tree) -> list[str]:
         """The manifests that decide what `set_up` installs. What else it reads is observed: see `reads`."""
@@ -61,5 +64,50 @@ class Project(Protocol):
         """Run the project's own formatters, if it has any, on these files."""
 
 
-Detector = Callable[[Tree, str, Settings], Project | None]
-"""Given the base tree and a folder in it ("." for the top): the project there, if it is of this ecosystem."""
+@dataclass
+class LocalPackage:
+    """One of the repository's own packages, and the others that it depends on."""
+
+    ecosystem: str
+    manifest: str
+    name: str = ""
+    needs_names: set[str] = field(default_factory=set)
+    """These count only among the packages of one workspace: elsewhere a name stands for a released copy."""
+    needs_paths: list[str] = field(default_factory=list)
+    """These are relative to the package's folder."""
+    workspace: str | None = None
+    """The top folder of the workspace that it is in."""
+    declares_tests: bool = False
+    """It may have tests that no file's name shows."""
+
+    @property
+    def folder(self) -> str:
+        return posixpath.dirname(self.manifest) or "."
+
+    def needs(self, other: "LocalPackage") -> bool:
+        if self.workspace and other.name in self.needs_names:
+            return (self.ecosystem, self.workspace) == (other.ecosystem, other.workspace)
+        return any(posixpath.normpath(f"{self.folder}/{path}") == other.folder for path in self.needs_paths)
+
+
+def nearest_folder(manifest: str, matches: Callable[[PurePosixPath], bool]) -> str | None:
+    return next((str(folder) for folder in PurePosixPath(manifest).parents if matches(folder)), None)
+
+
+@dataclass(frozen=True)
+class Ecosystem:
+    """What the rest of autofix knows about an ecosystem before it has a project."""
+
+    detect: Callable[[Tree, str, Settings], Project | None]
+    """Given the base tree and a folder in it ("." for the top), it returns this ecosystem's project there, if any."""
+    manifests: str
+    """A regular expression for the names of the files that mark a folder as a possible project."""
+    source_suffixes: tuple[str, ...]
+    """The endings of the files that its tests can run. They tell apart projects that share a folder."""
+    package_readers: dict[str, Callable[[Tree, str], LocalPackage]] = field(default_factory=dict)
+    """How to read each manifest, by file name. Where a folder has several, the first stands for the package."""
+    login_files: tuple[str, ...] = ()
+    """The files in the user's home in which its package manager looks for credentials."""
+    login_variables: str = "(?!)"
+    """A regular expression that matches the start of `NAME=value` if that variable holds such credentials."""
+    builds_apps: bool = False

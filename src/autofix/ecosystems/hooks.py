@@ -11,9 +11,9 @@ from autofix.config.programs import USUAL_PROGRAMS
 from autofix.contracts.runs import CheckReport
 from autofix.ecosystems import precommit
 from autofix.ecosystems.base import Project
-from autofix.ecosystems.python.checks import Checker, note_failure, tool_folder, warm_up
+from autofix.ecosystems.python.checks import LinterRunner, note_failure, tool_folder, warm_up
 from autofix.ecosystems.python.installer import Installer, without_credentials
-from autofix.ecosystems.python.linters import Linter, hooked
+from autofix.ecosystems.python.linters import Linter, linters_of_hooks
 from autofix.host.process import Completed
 from autofix.host.tools import find_tool
 from autofix.host.tree import Tree
@@ -53,14 +53,14 @@ class Hooks:
                 note_failure(checkout, linter, done)
 
     def check(self, checkout: SandboxedCheckout, changed: Sequence[str]) -> list[CheckReport]:
-        return Checker(checkout, self._base, changed).check(self._linters) if self._linters else []
+        return LinterRunner(checkout, self._base, changed).check(self._linters) if self._linters else []
 
     def format(self, checkout: SandboxedCheckout, paths: Sequence[str]) -> None:
-        Checker(checkout, self._base, paths).format(self._linters)
+        LinterRunner(checkout, self._base, paths).format(self._linters)
 
     @cached_property
     def _linters(self) -> list[Linter]:
-        return hooked(precommit.read_hooks(self._base, self._project.name))
+        return linters_of_hooks(precommit.read_hooks(self._base, self._project.name))
 
 
 def _offer_program(checkout: SandboxedCheckout, program: str) -> None:

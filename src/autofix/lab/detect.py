@@ -10,18 +10,15 @@ from autofix.config.settings import ProjectChoice, Settings
 from autofix.contracts.errors import InputError
 from autofix.contracts.roles import Role
 from autofix.ecosystems import ECOSYSTEMS
-from autofix.ecosystems.base import Project
-from autofix.ecosystems.dependants import Package, dependants, packages_of, read_packages
+from autofix.ecosystems.base import LocalPackage, Project
+from autofix.ecosystems.dependants import dependants, packages_of, read_packages
 from autofix.ecosystems.node.project import NodeProject
 from autofix.host.tree import Tree
-from autofix.lab.project_set import LANGUAGES, ProjectSet, key_of, speaks
+from autofix.lab.project_set import ProjectSet, key_of, speaks
 from autofix.languages.prose import is_prose
 from autofix.mobile.app_project import is_app
 
-_MANIFEST = re.compile(
-    r"pyproject\.toml|setup\.(py|cfg)|requirements.*\.txt|manage\.py|package\.json|pubspec\.yaml|go\.(mod|work)"
-    r"|Cargo\.toml|pom\.xml|(build|settings)\.gradle(\.kts)?"
-)
+_MANIFEST = re.compile("|".join(ecosystem.manifests for ecosystem in ECOSYSTEMS.values()))
 _PACKAGE_NAME = re.compile(r"""^\s{0,4}"?(?:name|module)"?(?:\s*[=:]\s*| +)["']?([@\w./-]+)""", re.MULTILINE)
 _DOCUMENTATION_FOLDER = re.compile(
     r"(?i)(docs?|news)/|(.*/)?(\.change(s|sets?|log)|changelog\.d|newsfragments|release-?notes/notes)/"
@@ -56,7 +53,7 @@ class _Survey:
         if framework != "auto" and framework not in ECOSYSTEMS:
             choices = ", ".join(["auto", *ECOSYSTEMS])
             raise InputError("invalid_config", f"project.framework cannot be {framework!r}. Choose from: {choices}.")
-        self._detectors = [ECOSYSTEMS[framework]] if framework != "auto" else list(ECOSYSTEMS.values())
+        self._ecosystems = [ECOSYSTEMS[framework]] if framework != "auto" else list(ECOSYSTEMS.values())
         self._base = base
         self._settings = settings
         self._found: dict[str, list[Project]] = {}
@@ -104,21 +101,21 @@ class _Survey:
                 found[package.manifest] = runner and known.setdefault(key_of(runner), runner)
         return ProjectSet(required, found) if found or required[1:] else required[0]
 
-    def _reached(self, projects: Sequence[Project], changed: Sequence[str]) -> list[Package]:
+    def _reached(self, projects: Sequence[Project], changed: Sequence[str]) -> list[LocalPackage]:
         """List the packages that a change to these projects and files can break."""
         # A fix that is still to come may be anywhere in its project.
         files = {(_ecosystem(it), posixpath.normpath(f"{it.root}/any/file")) for it in projects}
         for path in changed:
-            native = [name for name, endings in LANGUAGES.items() if path.endswith(endings)]
+            native = [name for name, ecosystem in ECOSYSTEMS.items() if path.endswith(ecosystem.source_suffixes)]
             files |= {(name, path) for name in native or map(_ecosystem, projects)}
         reached = dependants(self._base, self._packages, files)
         return [it for it in reached if not any(_is_part(it.folder, project) for project in projects)]
 
     @cached_property
-    def _packages(self) -> list[Package]:
+    def _packages(self) -> list[LocalPackage]:
         return read_packages(self._base)
 
-    def _runner_of(self, package: Package) -> Project | None:
+    def _runner_of(self, package: LocalPackage) -> Project | None:
         """Find the project that runs a package's tests: its own, or the one at the top of its workspace."""
         for folder in filter(None, (package.folder, package.workspace)):
             for project in self._at(folder):
@@ -191,7 +188,7 @@ class _Survey:
 
     def _at(self, folder: str) -> list[Project]:
         if folder not in self._found:
-            found = (detect(self._base, folder, self._settings) for detect in self._detectors)
+            found = (ecosystem.detect(self._base, folder, self._settings) for ecosystem in self._ecosystems)
             self._found[folder] = [project for project in found if project]
         return self._found[folder]
 

@@ -6,7 +6,7 @@ A change's own code writes these failures too, so a variable is offered only if 
 import os
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,6 +15,7 @@ from autofix.config.grants import SET_BY_THE_SANDBOX, as_options, grant_command
 from autofix.config.settings import Grants
 from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.runs import TestResult
+from autofix.ecosystems import ECOSYSTEMS
 from autofix.forges.credentials import TOKEN_VARIABLES
 from autofix.host.git import Git
 
@@ -38,18 +39,6 @@ _OFFLINE = re.compile(
 _ABSENT = re.compile(r"(?i)no such file|ENOENT|not found|no module named|cannot (find|import|open)|does not exist")
 _UNAUTHORIZED = re.compile(r"(?i)(\b|E|_)40[134]\b|unauthorized|forbidden|authenticat|in the package registry")
 _LOGIN = re.compile(r"(?i)token|password|_auth|://[^/\s]+@")
-_LOGIN_FILES = {
-    "python": (".netrc", ".config/pip/pip.conf", ".pip/pip.conf", ".config/uv/uv.toml"),
-    "node": (".npmrc", ".yarnrc.yml"),
-    "react-native": (".npmrc", ".yarnrc.yml"),
-    "go": (".netrc",),
-    "junit": (".m2/settings.xml",),
-}
-_LOGIN_VARIABLES = {
-    "python": r"UV_INDEX_\w{1,99}_(USERNAME|PASSWORD)",
-    "rust": r"CARGO_REGISTRIES_\w{1,99}_TOKEN",
-}
-_INDEX_VARIABLE = re.compile(r"(PIP|UV)_(EXTRA_|DEFAULT_)?INDEX(_URL)?")
 
 
 @dataclass(frozen=True)
@@ -167,21 +156,16 @@ def _defined_in(lab: "Lab", path: str) -> set[str]:
 
 def _logins(lab: "Lab") -> dict[str, list[str]]:
     """Where the user keeps credentials that this kind of project's package manager would read."""
-    homes = {name: _start_of(Path.home() / name) for name in _LOGIN_FILES.get(lab.project.name, ())}
+    ecosystem = ECOSYSTEMS[lab.project.name]
+    homes = {name: _start_of(Path.home() / name) for name in ecosystem.login_files}
     own = [lab.base.text(path) for path in lab.base.entries if posixpath.basename(path) in (".npmrc", ".yarnrc.yml")]
     named = re.findall(r"\$\{(?:env\.)?(\w+)", "\n".join([*own, *homes.values()]))
+    named += [name for name in sorted(os.environ) if re.match(ecosystem.login_variables, f"{name}={os.environ[name]}")]
     logins = {
-        "registry_env": [name for name in (*named, *_login_variables(lab.project.name)) if name in os.environ],
+        "registry_env": [name for name in named if name in os.environ],
         "registry_files": [name for name, text in homes.items() if _LOGIN.search(text)],
     }
     return logins if any(logins.values()) else {}
-
-
-def _login_variables(framework: str) -> Iterator[str]:
-    for name in sorted(os.environ):
-        holds_login = framework == "python" and _INDEX_VARIABLE.fullmatch(name) and "@" in os.environ[name]
-        if holds_login or re.fullmatch(_LOGIN_VARIABLES.get(framework, ""), name):
-            yield name
 
 
 def _start_of(file: Path) -> str:

@@ -8,8 +8,8 @@ from functools import lru_cache
 from autofix.checkout import Environment
 from autofix.contracts.roles import Role
 from autofix.ecosystems.base import Project
-from autofix.ecosystems.python.known import PLUGIN_WORDS
-from autofix.ecosystems.reads import ARCHIVE, VERSION_LINE
+from autofix.ecosystems.kit.file_reads import ARCHIVE, VERSION_LINE
+from autofix.ecosystems.python.known_packages import PLUGIN_WORDS
 from autofix.host.store import EXECUTABLE, FILE, Store
 from autofix.host.tree import Tree
 

@@ -13,29 +13,19 @@ from autofix.contracts.devices import Platform
 from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import CheckReport, Failure, FailureKind, Outcome, TestRef, TestReport, TestResult
+from autofix.ecosystems import ECOSYSTEMS
 from autofix.ecosystems.base import Project, TestRequest
 from autofix.ecosystems.node.project import NodeProject
 from autofix.host.tree import Tree
 from autofix.mobile.app_project import EmbeddedTest, MobileProject, embedded_test
 
-_SCRIPTS = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte")
-# Whose tests can run a file. It tells apart the projects that share a folder or lie inside each other.
-LANGUAGES = {
-    "python": (".py", ".pyi", ".pyx"),
-    "node": _SCRIPTS,
-    "react-native": _SCRIPTS,
-    "flutter": (".dart",),
-    "go": (".go",),
-    "rust": (".rs",),
-    "junit": (".java", ".kt", ".scala", ".groovy"),
-}
 _SET_UPS = "set-ups.json"
 _COULD_NOT_RUN = "They could not be run to their end."
 
 
 def speaks(project: Project, path: str) -> bool:
     """Tell whether the file is in the project's language."""
-    return path.endswith(LANGUAGES.get(project.name, ()))
+    return project.name in ECOSYSTEMS and path.endswith(ECOSYSTEMS[project.name].source_suffixes)
 
 
 def key_of(project: Project) -> tuple[str, ...]:
@@ -66,7 +56,7 @@ class ProjectSet:
         self.name, self.root = self.main.name, self.main.root
         self._members = list(dict.fromkeys([*changed, *filter(None, dependants.values())]))
         self._innermost_first = sorted(self._members, key=lambda member: -len(PurePosixPath(member.root).parts))
-        self.litter = tuple(dict.fromkeys(pattern for member in self._members for pattern in member.litter))
+        self.leftovers = tuple(dict.fromkeys(pattern for member in self._members for pattern in member.leftovers))
         self.platforms = self.main.platforms if isinstance(self.main, MobileProject) else ()
 
     def describe(self) -> dict[str, str]:

@@ -145,7 +145,7 @@ class Workspace:
     def _ignored_files(self, frozen: Mapping[str, Entry], leftovers: Iterable[str]) -> dict[str, LeftOutReason]:
         """Find the files that a freeze passed over and that the agent may have written itself."""
         own = {path.rstrip("/") for path in (*self._installed_and_granted, *leftovers)}
-        litter = GitIgnoreSpec.from_lines((*_EDITORS_LITTER, *self._lab.project.litter))
+        litter = GitIgnoreSpec.from_lines((*_EDITORS_LITTER, *self._lab.project.leftovers))
         found: list[str] = []
         for parent, folders, names in os.walk(self.path):
             prefix = "".join(f"{part}/" for part in Path(parent).relative_to(self.path).parts)
@@ -175,7 +175,7 @@ class Workspace:
         return (*outermost(self._copy.installed, self._lab.base), *self._granted_earlier)
 
     def _never_part_of_a_change(self) -> list[str]:
-        return [*_EDITORS_LITTER, *self._lab.project.litter, *map(_literal, self._installed_and_granted)]
+        return [*_EDITORS_LITTER, *self._lab.project.leftovers, *map(_literal, self._installed_and_granted)]
 
 
 def _listed_briefly(left_out: Mapping[str, LeftOutReason], kept: Collection[str]) -> list[LeftOutFile]:

@@ -12,7 +12,7 @@ from autofix.host.text import plain
 from autofix.host.tools import find_tool
 from autofix.mobile.app_project import BuildFailure
 
-NATIVE_LITTER = (
+NATIVE_LEFTOVERS = (
     ".gradle/",
     ".kotlin/",
     ".cxx/",

@@ -13,6 +13,7 @@ from autofix.contracts.errors import Exit
 from autofix.contracts.gates import GateResult, GateStatus, Verdict, not_checked
 from autofix.contracts.publishing import Publication, PullRef, Push
 from autofix.contracts.sources import Delivery, DeliveryStatus, LeftOutFile, SourceKind
+from autofix.ecosystems import ECOSYSTEMS
 from autofix.jobs.events import MAIN
 from autofix.jobs.record import Job
 from autofix.jobs.spec import JobSpec, LeftOut, Toolchain
@@ -24,7 +25,7 @@ from autofix.report.current_gates import current_gates, in_order, latest_attempt
 REPORT, MARKDOWN, PROOF, CLAIM, STORE = "report.html", "report.md", "proof.json", "claim.json", "git"
 OFFERED, PUSH, PULL = "offered-to", "push", "pull-request"
 TOOLCHAIN, REVIEW_GATE = "toolchain", "review-points"
-_APP_FRAMEWORKS = ("flutter", "react-native")
+_APP_FRAMEWORKS = [name for name, ecosystem in ECOSYSTEMS.items() if ecosystem.builds_apps]
 
 
 def fingerprint(*shown: object) -> str:

@@ -4,7 +4,7 @@ import pytest
 
 from autofix.contracts.runs import FailureKind, Outcome
 from autofix.ecosystems.flutter.events import read_events
-from autofix.ecosystems.flutter.failures import Package, run_failure
+from autofix.ecosystems.flutter.failures import DartPackage, run_failure
 from tests.support.mobile import recording
 
 START = [
@@ -16,7 +16,7 @@ DONE = {"type": "done", "success": True}
 
 
 def package(name="shop", top="/app/"):
-    return Package(name, ".", lambda path: path.removeprefix(top))
+    return DartPackage(name, ".", lambda path: path.removeprefix(top))
 
 
 def read(*events, **options):

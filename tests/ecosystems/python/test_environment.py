@@ -11,7 +11,7 @@ import pytest
 
 from autofix.config.settings import Grants, Settings
 from autofix.contracts.errors import EnvironmentFault
-from autofix.ecosystems.python.declared import Declared
+from autofix.ecosystems.python.declarations import Declarations
 from autofix.ecosystems.python.interpreter import find_interpreter
 from tests.ecosystems.python.projects import assert_all_pass, lab_of, manifests_of, outcomes
 from tests.support.labs import open_lab, tree_with
@@ -144,7 +144,7 @@ def test_the_python_is_chosen_among_the_users(tmp_path, monkeypatch, files, mino
     for number in (90, 91):
         write(tmp_path, {f"versions/{number}/bin/python3.{number}": f"#!/bin/sh\necho 3.{number}.0 /prefix"})
         (tmp_path / f"versions/{number}/bin/python3.{number}").chmod(0o755)
-    assert find_interpreter(Declared(manifests_of(tmp_path / "project", files))).path.name == f"python3.{minor}"
+    assert find_interpreter(Declarations(manifests_of(tmp_path / "project", files))).path.name == f"python3.{minor}"
 
 
 class PrivateIndex(http.server.BaseHTTPRequestHandler):

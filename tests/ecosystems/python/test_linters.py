@@ -2,7 +2,7 @@ import pytest
 
 from autofix.config.settings import Commands
 from autofix.ecosystems.precommit import CONFIG, read_hooks
-from autofix.ecosystems.python.layout import Layout
+from autofix.ecosystems.python.layout import PythonLayout
 from autofix.ecosystems.python.linters import Linters
 from autofix.ecosystems.python.pytest_config import PytestConfig
 from tests.ecosystems.python.projects import manifests_of
@@ -40,7 +40,7 @@ NOXFILE = """
 
 def linters_of(folder, files, **commands):
     manifests = manifests_of(folder, {"src/shop/__init__.py": "", "tests/test_shop.py": "", **files})
-    layout = Layout(manifests, PytestConfig(manifests))
+    layout = PythonLayout(manifests, PytestConfig(manifests))
     return Linters(manifests, layout, Commands(**commands), read_hooks(manifests.tree)).all
 
 

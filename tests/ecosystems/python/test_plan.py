@@ -1,10 +1,10 @@
 import pytest
 
-from autofix.ecosystems.python.declared import Declared
+from autofix.ecosystems.python.declarations import Declarations
 from autofix.ecosystems.python.doctests import with_doctests_of
 from autofix.ecosystems.python.interpreter import required_python
-from autofix.ecosystems.python.known import plugins_for
-from autofix.ecosystems.python.plan import Plan
+from autofix.ecosystems.python.known_packages import plugins_for
+from autofix.ecosystems.python.plan import InstallPlan
 from autofix.ecosystems.python.pytest_config import PytestConfig
 from autofix.ecosystems.python.requirements import specifier
 from tests.ecosystems.python.projects import manifests_of
@@ -44,7 +44,7 @@ LOCKS = {
 
 
 def plan_of(folder, files, requested=(), root="."):
-    return Plan(Declared(manifests_of(folder, files, root)), 11, requested)
+    return InstallPlan(Declarations(manifests_of(folder, files, root)), 11, requested)
 
 
 @pytest.mark.parametrize("files", DECLARATIONS.values(), ids=DECLARATIONS)
@@ -73,7 +73,7 @@ def test_a_workspace_sibling_never_comes_from_an_index(tmp_path):
 
 def test_only_a_change_of_dependencies_changes_the_summary(tmp_path):
     def summary(text):
-        return Declared(manifests_of(tmp_path, {"pyproject.toml": text})).summary()
+        return Declarations(manifests_of(tmp_path, {"pyproject.toml": text})).summary()
 
     assert summary(PROJECT) == summary(PROJECT.replace("'1'", "'2'")) != summary(PROJECT.replace("attrs", "attrs<20"))
 
@@ -86,7 +86,7 @@ def test_poetry_constraints(poetry, standard):
 
 
 def test_poetry_names_the_python(tmp_path):
-    assert required_python(Declared(manifests_of(tmp_path, DECLARATIONS["poetry"]))) == "<4,>=3.9"
+    assert required_python(Declarations(manifests_of(tmp_path, DECLARATIONS["poetry"]))) == "<4,>=3.9"
 
 
 def test_the_pytest_configuration_names_its_plugins(tmp_path):

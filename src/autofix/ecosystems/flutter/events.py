@@ -2,20 +2,21 @@
 
 import json
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from autofix.contracts.runs import Failure, FailureKind, Outcome, TestReport, TestResult
-from autofix.ecosystems.flutter.failures import Package, load_failure, run_failure
+from autofix.ecosystems.flutter.failures import DartPackage, load_failure, run_failure
+from autofix.ecosystems.kit.results import with_unique_ids
 
+REPEATED_NAME = "{} ({})"
 _FIXTURE = re.compile(r"\((?:setUpAll|tearDownAll)\)$")
 _DIED = re.compile(r"Shell subprocess (?:crashed|ended|terminated)")
 
 
 @dataclass
-class _Test:
+class _DartTest:
     name: str
     file: str
     is_loader: bool
@@ -25,16 +26,16 @@ class _Test:
     done: dict[str, Any] | None = None
 
 
-def read_events(stream: str, package: Package, *, timed_out: bool = False) -> TestReport:
+def read_events(stream: str, package: DartPackage, *, timed_out: bool = False) -> TestReport:
     suites: dict[int, str] = {}
-    tests: dict[int, _Test] = {}
+    tests: dict[int, _DartTest] = {}
     finished = False
     for event in _events(stream):
         match event:
             case {"type": "suite", "suite": {"id": int(suite), "path": str(path)}}:
                 suites[suite] = package.path_of(path) or path
             case {"type": "testStart", "test": {"id": int(key), "name": str(name), "suiteID": int(suite)} as test}:
-                tests[key] = _Test(name, suites.get(suite, ""), is_loader=not test.get("groupIDs"))
+                tests[key] = _DartTest(name, suites.get(suite, ""), is_loader=not test.get("groupIDs"))
             case {"type": "print", "testID": int(key), "message": str(text)} if key in tests:
                 tests[key].exceptions += [text] if "EXCEPTION CAUGHT BY" in text else []
             case {"type": "error", "testID": int(key)} if key in tests:
@@ -43,20 +44,9 @@ def read_events(stream: str, package: Package, *, timed_out: bool = False) -> Te
                 tests[key].done = event
             case {"type": "done", "success": bool()}:
                 finished = True
-    results = numbered(filter(None, (_result(test, package, timed_out) for test in tests.values())))
+    results = [found for test in tests.values() if (found := _result(test, package, timed_out))]
     problem = None if finished else "The test run ran out of time." if timed_out else "The test run stopped midway."
-    return TestReport(results=tuple(results), problem=problem)
-
-
-def numbered(results: Iterable[TestResult]) -> list[TestResult]:
-    """Dart lets tests share a name."""
-    seen: Counter[str] = Counter()
-    unique = []
-    for result in results:
-        seen[result.id] += 1
-        suffix = f" ({seen[result.id]})" if seen[result.id] > 1 else ""
-        unique.append(result.model_copy(update={"id": result.id + suffix}))
-    return unique
+    return TestReport(results=with_unique_ids(results, REPEATED_NAME), problem=problem)
 
 
 def _events(stream: str) -> Iterator[Any]:
@@ -67,7 +57,7 @@ def _events(stream: str) -> Iterator[Any]:
             continue
 
 
-def _result(test: _Test, package: Package, timed_out: bool) -> TestResult | None:
+def _result(test: _DartTest, package: DartPackage, timed_out: bool) -> TestResult | None:
     failure = _failure(test, package, timed_out)
     if not failure and (test.done is None or test.done.get("hidden")):
         return None
@@ -81,7 +71,7 @@ def _result(test: _Test, package: Package, timed_out: bool) -> TestResult | None
     )
 
 
-def _failure(test: _Test, package: Package, timed_out: bool) -> Failure | None:
+def _failure(test: _DartTest, package: DartPackage, timed_out: bool) -> Failure | None:
     if not test.errors and test.done and test.done.get("result") == "success":
         return None
     text = "\n".join([*test.exceptions, *(f"{each.get('error')}\n{each.get('stackTrace')}" for each in test.errors)])

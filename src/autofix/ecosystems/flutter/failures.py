@@ -2,11 +2,12 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from urllib.parse import unquote
 
 from autofix.contracts.runs import Failure, FailureKind
+from autofix.ecosystems.kit.results import blame
 from autofix.host.text import plain, shorten
 
 # "test/a_test.dart 13:9" in package:test's traces, "(file:///app/lib/a.dart:112:34)" in the VM's.
@@ -23,7 +24,7 @@ _END_OF_GIST = re.compile(r"When the exception was thrown|The relevant error-cau
 
 
 @dataclass(frozen=True)
-class Package:
+class DartPackage:
     """Where a package's files lie."""
 
     name: str
@@ -42,22 +43,20 @@ class Package:
         return posixpath.relpath(path, self.root).startswith(("lib/", "bin/"))
 
 
-def run_failure(text: str, file: str, package: Package, *, is_assertion: bool = False) -> Failure:
+def run_failure(text: str, file: str, package: DartPackage, *, is_assertion: bool = False) -> Failure:
     """In a widget test a failed `expect` is reported as an error, and only the text tells."""
-    places = list(_places(text, package))
+    places = [(path, int(line)) for location, line in _PLACE.findall(text) if (path := package.path_of(location))]
     if is_assertion or re.search(r"The following TestFailure (object )?was thrown", text):
         kind = FailureKind.ASSERTION
     elif re.search(r"TimeoutException after .{0,100}Test timed out", text):
         kind = FailureKind.TIMEOUT
-    elif any(package.is_source(path) for path, _ in places):
-        kind = FailureKind.PROJECT_EXCEPTION
     else:
-        kind = FailureKind.TEST_EXCEPTION
+        kind, _ = blame(places, lambda place: not package.is_source(place[0]))
     line = next((line for path, line in places if path == file), None)
     return Failure(kind=kind, message=_gist(text), detail=shorten(plain(text), 8000), file=file, line=line)
 
 
-def load_failure(text: str, file: str, package: Package) -> Failure:
+def load_failure(text: str, file: str, package: DartPackage) -> Failure:
     errors = [(package.path_of(path), int(line), message) for path, line, message in _COMPILE_ERROR.findall(text)]
     names = [_MISSING_NAME.match(message) if path == file else None for path, _, message in errors]
     missing = next(filter(None, names[0].groups())) if names and names[0] and all(names) else None
@@ -69,12 +68,6 @@ def load_failure(text: str, file: str, package: Package) -> Failure:
         line=next((line for path, line, _ in errors if path == file), None),
         missing_name=missing,
     )
-
-
-def _places(text: str, package: Package) -> Iterator[tuple[str, int]]:
-    for location, line in _PLACE.findall(text):
-        if path := package.path_of(location):
-            yield path, int(line)
 
 
 def _gist(text: str) -> str:

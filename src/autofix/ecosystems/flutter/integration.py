@@ -13,9 +13,10 @@ from pathlib import Path
 
 from autofix.checkout import SandboxedCheckout
 from autofix.contracts.devices import Platform
-from autofix.contracts.runs import Outcome, TestResult
-from autofix.ecosystems.flutter.events import numbered
-from autofix.ecosystems.flutter.failures import Package, load_failure, run_failure
+from autofix.contracts.runs import Outcome, TestRef, TestResult
+from autofix.ecosystems.flutter.events import REPEATED_NAME
+from autofix.ecosystems.flutter.failures import DartPackage, load_failure, run_failure
+from autofix.ecosystems.kit.results import make_result, with_unique_ids
 
 
 class IntegrationTest:
@@ -25,25 +26,21 @@ class IntegrationTest:
         self._file = file
         self._build = build
         # What reaches this class has lost the copy's location, so it starts at the tree's top or at the project's.
-        self._package = Package(
+        self._package = DartPackage(
             package, root, lambda path: posixpath.normpath(posixpath.join(root, path.removeprefix(f"{root}/")))
         )
 
     def build(self, checkout: SandboxedCheckout, platform: Platform, mark: str) -> Path:
         source = resources.files(__package__).joinpath("entry.dart").read_text()
-        for name, value in (
-            ("mark", mark),
-            ("tree", checkout.tree.as_uri()),
-            ("test", (checkout.tree / self._file).as_uri()),
-        ):
+        values = {"mark": mark, "tree": checkout.tree.as_uri(), "test": (checkout.tree / self._file).as_uri()}
+        for name, value in values.items():
             source = source.replace(f"{{{{{name}}}}}", value)
         entry = checkout.temp / "autofix_entry.dart"
         entry.write_text(source)
         return self._build(checkout, platform, entry)
 
     def unbuilt(self, output: str) -> TestResult:
-        failure = load_failure(output, self._file, self._package)
-        return TestResult(id=self._file, file=self._file, function=None, outcome=Outcome.FAILED, failure=failure)
+        return make_result(self._file, TestRef(file=self._file), load_failure(output, self._file, self._package))
 
     def poses(self, log: Sequence[str], mark: str) -> int:
         return sum(f"{mark} pose" in line for line in log)
@@ -55,15 +52,11 @@ class IntegrationTest:
             return None
         try:
             reports = json.loads(base64.b64decode("".join(piece for _, piece in sorted(pieces.items()))))
-            return numbered(self._result(report["name"], report["failure"]) for report in reports)
+            results = [self._result(report["name"], report["failure"]) for report in reports]
+            return list(with_unique_ids(results, REPEATED_NAME))
         except (ValueError, KeyError, TypeError):
             return None
 
     def _result(self, name: str, text: str | None) -> TestResult:
-        return TestResult(
-            id=f"{self._file}: {name}",
-            file=self._file,
-            function=name,
-            outcome=Outcome.PASSED if text is None else Outcome.FAILED,
-            failure=None if text is None else run_failure(text, self._file, self._package),
-        )
+        outcome = Outcome.PASSED if text is None else run_failure(text, self._file, self._package)
+        return make_result(f"{self._file}: {name}", TestRef(file=self._file, function=name), outcome)

@@ -14,18 +14,17 @@ from autofix.config.settings import Settings
 from autofix.contracts.devices import Platform
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import CheckReport, Finding, TestReport
-from autofix.ecosystems import reads
-from autofix.ecosystems.base import TestRequest
-from autofix.ecosystems.compiled import configured_checks
+from autofix.ecosystems.base import Project, TestRequest
 from autofix.ecosystems.flutter.events import read_events
-from autofix.ecosystems.flutter.failures import Package
+from autofix.ecosystems.flutter.failures import DartPackage
 from autofix.ecosystems.flutter.integration import IntegrationTest
 from autofix.ecosystems.flutter.sdk import sdk_fingerprint, use_dart, use_flutter
+from autofix.ecosystems.kit.configured import configured_checks, run_configured_setup
 from autofix.host import files
 from autofix.host.text import telling_lines
 from autofix.host.tree import Tree
 from autofix.mobile import maestro_files
-from autofix.mobile.toolchains import NATIVE_LITTER, build_step, sole_artifact, use_toolchain
+from autofix.mobile.toolchains import NATIVE_LEFTOVERS, build_step, sole_artifact, use_toolchain
 
 _DEPENDENCY_KEYS = ("dependencies", "dev_dependencies", "dependency_overrides", "environment")
 _MANIFESTS = ("pubspec.yaml", "pubspec.lock", "pubspec_overrides.yaml")
@@ -33,12 +32,12 @@ _APP_FOLDERS = {Platform.ANDROID: "android/app", Platform.IOS: "ios/Runner.xcode
 _DIAGNOSTIC = re.compile(r"^(?:INFO|WARNING|ERROR)\|(?!TODO\|)\w+\|(\w+)\|(.+?)\|(\d+)\|\d+\|\d+\|(.*)", re.MULTILINE)
 
 
-class DartProject:
+class DartProject(Project):
     name = "flutter"
-    litter: tuple[str, ...] = (
+    leftovers: tuple[str, ...] = (
         *(".dart_tool/", ".flutter-plugins", ".flutter-plugins-dependencies", "ephemeral/"),
         *("GeneratedPluginRegistrant.*", "Generated.xcconfig", "flutter_export_environment.sh"),
-        *NATIVE_LITTER,
+        *NATIVE_LEFTOVERS,
     )
 
     def __init__(self, base: Tree, root: str, settings: Settings) -> None:
@@ -54,7 +53,7 @@ class DartProject:
         self.platforms = tuple(
             platform for platform, folder in _APP_FOLDERS.items() if uses_flutter and base.under(self._at(folder))
         )
-        self.litter += (f"/{self._at('build')}/", f"/{self._at('pubspec.lock')}")
+        self.leftovers += (f"/{self._at('build')}/", f"/{self._at('pubspec.lock')}")
 
     def describe(self) -> dict[str, str]:
         lock = "pubspec.lock" if self._at("pubspec.lock") in self._base else "pubspec.yaml"
@@ -70,9 +69,6 @@ class DartProject:
         if file.parts[0] in ("test", "integration_test"):
             return Role.TEST if file.name.endswith("_test.dart") else Role.SUPPORT
         return Role.SOURCE
-
-    def test_part(self, path: str, before: bytes | None, after: bytes | None) -> bytes | None:
-        return None
 
     def environment_inputs(self, tree: Tree) -> list[str]:
         """All the tree's manifests, for workspaces and path dependencies; and what `pub get` generates code from."""
@@ -92,17 +88,12 @@ class DartProject:
         checkout.environment.variables |= {"PUB_CACHE": str(cache), "CI": "true", "FLUTTER_SUPPRESS_ANALYTICS": "true"}
         (use_flutter if self._tool == "flutter" else use_dart)(checkout)
         if self._commands.setup:
-            with reads.building(checkout):
-                install = checkout.run(self._commands.setup, credentials=not checkout.build_is_changed)
+            run_configured_setup(checkout, self._commands)
         else:
-            install = checkout.run((self._tool, "pub", "get"), credentials=True)
-        checkout.require(
-            install, "Check that it works in your checkout, or set commands.flutter.setup in .autofix.yml."
-        )
-        if self._tool == "flutter":
-            checkout.run(
-                ["flutter", "precache", "--universal"]
-            )  # the test engine; a failure shows when a test needs it
+            remedy = "Check that it works in your checkout, or set commands.flutter.setup in .autofix.yml."
+            checkout.require(checkout.run((self._tool, "pub", "get"), credentials=True), remedy)
+        if self._tool == "flutter":  # fetch the test engine; a failure shows when a test needs it
+            checkout.run(["flutter", "precache", "--universal"])
         else:
             _precompile_runner(checkout)
         checkout.environment.readable.append(str(cache))
@@ -121,7 +112,7 @@ class DartProject:
         done = checkout.run([*command, *options, *paths], timeout=request.timeout)
         stream = events.read_text(errors="replace") if events.is_file() and not events.is_symlink() else ""
         report = read_events(
-            stream, Package(self._package_name, self.root, checkout.relative), timed_out=done.timed_out
+            stream, DartPackage(self._package_name, self.root, checkout.relative), timed_out=done.timed_out
         )
         if report.problem:
             report = report.model_copy(update={"problem": f"{report.problem}\n{telling_lines(done.output)}"})

@@ -10,7 +10,7 @@ _ENDINGS = ("--- FAIL", "--- PASS", "--- SKIP")
 
 
 @dataclass
-class Case:
+class GoCase:
     name: str
     state: str = "run"
     """The last of run, pause, cont, pass, fail and skip."""
@@ -29,18 +29,18 @@ class Case:
 
 @dataclass
 class PackageRun:
-    cases: list[Case] = field(default_factory=list)
+    cases: list[GoCase] = field(default_factory=list)
     """In the order of starting. A package and its `_test` twin may both have a test of one name."""
     state: str = "start"
     output: deque[str] = field(default_factory=lambda: deque(maxlen=_KEPT_LINES))
     panic: list[str] = field(default_factory=list)
     panicked: str | None = None
     """The test function under which the panic was printed."""
-    _named: dict[str, list[Case]] = field(default_factory=dict)
+    _named: dict[str, list[GoCase]] = field(default_factory=dict)
 
     def take(self, action: str, test: str | None, output: str) -> None:
         if test and action == "run":
-            self.cases.append(Case(test))
+            self.cases.append(GoCase(test))
             self._named.setdefault(test, []).append(self.cases[-1])
         namesakes = self._named.get(test or "", [])
         case = next((each for each in namesakes if not each.has_ended), namesakes[-1] if namesakes else None)
@@ -54,7 +54,7 @@ class PackageRun:
         elif case and action in ("pause", "cont"):
             case.state = action
 
-    def _print(self, case: Case | None, output: str) -> None:
+    def _print(self, case: GoCase | None, output: str) -> None:
         if output.startswith(("=== ", *_ENDINGS)) or output == "PASS\n":
             self.panic = []  # the process lives on, so a test only printed something like a panic
             return
@@ -66,7 +66,7 @@ class PackageRun:
             self.panic.append(output)
 
 
-class Events:
+class GoEvents:
     def __init__(self) -> None:
         self.packages: dict[str, PackageRun] = defaultdict(PackageRun)
         self.build_output: list[str] = []

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from autofix.checkout import SandboxedCheckout
 from autofix.contracts.runs import Failure, FailureKind
-from autofix.ecosystems.compiled import IsTest, blame, failure, place_in, read_source
+from autofix.ecosystems.kit.parsing import read_source
+from autofix.ecosystems.kit.results import IsTest, blame, location_in, make_failure
 
 UNDEFINED = re.compile(r"^undefined: (?:\w+\.)?(\w+)|has no field or method (\w+)|^unknown field '?(\w+)")
 TIMED_OUT = "panic: test timed out"
@@ -17,25 +18,25 @@ def from_output(checkout: SandboxedCheckout, folder: Path, output: str) -> Failu
     """A test that reported its own failure. `t.Log` and `t.Error` print alike, so the source tells them apart."""
     errors: list[Failure] = []
     for logged in _LOGGED.finditer(output):
-        at = place_in(checkout, folder / logged[2], logged[3])
+        at = location_in(checkout, folder / logged[2], logged[3])
         statement = "".join(read_source(checkout.tree / at.file).split("\n")[at.line - 1 : at.line]) if at else ""
         if not re.search(r"\.Logf?\(", statement):
-            errors.append(failure(checkout, FailureKind.ASSERTION, logged[4], "" if errors else output, at))
+            errors.append(make_failure(checkout, FailureKind.ASSERTION, logged[4], "" if errors else output, at))
     if not errors:
-        return failure(checkout, FailureKind.ASSERTION, output, output)
+        return make_failure(checkout, FailureKind.ASSERTION, output, output)
     return errors[0].model_copy(update={"further": tuple(later.message for later in errors[1:])})
 
 
 def from_panic(checkout: SandboxedCheckout, panic: str, is_test: IsTest) -> Failure:
     """A test during which its process ended, with the panic if there was one."""
     if not panic:
-        return failure(checkout, FailureKind.CRASH, "The test process ended during this test.")
+        return make_failure(checkout, FailureKind.CRASH, "The test process ended during this test.")
     message = re.sub(r" \[recovered.*", "", panic.partition("\n")[0])
     if message.startswith(TIMED_OUT):
-        return failure(checkout, FailureKind.TIMEOUT, "The test ran out of time.", panic)
+        return make_failure(checkout, FailureKind.TIMEOUT, "The test ran out of time.", panic)
     goroutine = "".join(re.split(r"(?m)^goroutine \d+ .*$", panic)[1:2])
-    stack = [place for path, line in _FRAME.findall(goroutine) if (place := place_in(checkout, path, line))]
+    stack = [place for path, line in _FRAME.findall(goroutine) if (place := location_in(checkout, path, line))]
     kind, at = blame([place for place in stack if "vendor" not in place.file.split("/")], is_test)
     if "call to os.Exit(0)" in message or not stack:
         kind = FailureKind.CRASH
-    return failure(checkout, kind, message, panic, at)
+    return make_failure(checkout, kind, message, panic, at)

@@ -11,9 +11,16 @@ from autofix.checkout import SandboxedCheckout
 from autofix.config.settings import Commands, Settings
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import CheckReport, TestReport
-from autofix.ecosystems import compiled
-from autofix.ecosystems.base import TestRequest
+from autofix.ecosystems.base import Project, TestRequest
 from autofix.ecosystems.go.runner import GoTest
+from autofix.ecosystems.kit.configured import (
+    NOT_CONFIGURED,
+    configured_checks,
+    run_configured_setup,
+    test_options,
+    use_configured_programs,
+)
+from autofix.ecosystems.kit.diagnostics import check_report
 from autofix.host import process
 from autofix.host.tools import Tool, fingerprint, reported_version, require_tool
 from autofix.host.tree import Tree
@@ -38,14 +45,14 @@ def detect(base: Tree, folder: str, settings: Settings) -> "GoProject | None":
     return GoProject(folder, ["."], commands)
 
 
-class GoProject:
+class GoProject(Project):
     name = "go"
-    litter: tuple[str, ...] = ("*.test", "go.work.sum", "coverage.out")
+    leftovers: tuple[str, ...] = ("*.test", "go.work.sum", "coverage.out")
 
     def __init__(self, root: str, modules: Sequence[str], commands: Commands) -> None:
         self.root = root
         self._commands = commands
-        options = compiled.test_options(commands, "go")
+        options = test_options(commands, "go")
         self._flags = [word for word in options if word != "." and not word.startswith("./")]
         self._patterns = [word for word in options if word not in self._flags] or [
             "./..." if module == "." else f"./{module}/..." for module in modules
@@ -60,9 +67,6 @@ class GoProject:
         if _SUPPORT_FOLDERS & set(PurePosixPath(path).parts[:-1]):
             return Role.SUPPORT
         return Role.TEST if path.endswith("_test.go") else Role.SOURCE
-
-    def test_part(self, path: str, before: bytes | None, after: bytes | None) -> bytes | None:
-        return None
 
     def environment_inputs(self, tree: Tree) -> list[str]:
         """Of the whole tree, since `replace` and `use` may point anywhere in it."""
@@ -85,7 +89,7 @@ class GoProject:
         modules.mkdir(exist_ok=True)
         environment = checkout.environment
         environment.use(Tool(Path(theirs["GOROOT"], "bin", "go")))
-        compiled.use_configured_programs(checkout, self._commands)
+        use_configured_programs(checkout, self._commands)
         environment.readable.append(theirs["GOROOT"])
         environment.variables |= {
             "GOMODCACHE": str(modules),
@@ -96,7 +100,7 @@ class GoProject:
         remedy = "Check that `go mod download` works in the project, and grant a private module's credentials."
         if not (checkout.root / "vendor" / "modules.txt").is_file():
             checkout.require(checkout.run(["go", "mod", "download"], env=online, credentials=True), remedy)
-        compiled.run_configured_setup(checkout, self._commands)
+        run_configured_setup(checkout, self._commands)
         # Compiles without running anything, so that every job starts with a warm cache.
         checkout.run(["go", "list", "-e", "-export", "-test", "-f={{.ImportPath}}", *self._packages], env=online)
         version = checkout.require(checkout.run(["go", "env", "GOVERSION"], env=online), remedy)
@@ -109,10 +113,10 @@ class GoProject:
         return GoTest(checkout, request, self._flags, lambda at: self.role(at.file).is_test_side).run(self._packages)
 
     def run_checks(self, checkout: SandboxedCheckout, changed: Sequence[str]) -> list[CheckReport]:
-        vet = compiled.check_report(checkout, "go vet", checkout.run(["go", "vet", *self._packages]))
-        reports = [vet, *compiled.configured_checks(checkout, self._commands)]
+        vet = check_report(checkout, "go vet", checkout.run(["go", "vet", *self._packages]))
+        reports = [vet, *configured_checks(checkout, self._commands)]
         if not self._commands.lint and any(checkout.root.glob(".golangci.*")):
-            reports.append(CheckReport(name="golangci-lint", left_out=compiled.NOT_CONFIGURED))
+            reports.append(CheckReport(name="golangci-lint", left_out=NOT_CONFIGURED))
         return reports
 
     def format(self, checkout: SandboxedCheckout, paths: Sequence[str]) -> None:

@@ -9,17 +9,20 @@ from pathlib import Path
 
 from autofix.checkout import SandboxedCheckout
 from autofix.contracts.runs import Failure, FailureKind, Outcome, TestRef, TestReport, TestResult
-from autofix.ecosystems import compiled
 from autofix.ecosystems.base import TestRequest
 from autofix.ecosystems.go import failures
-from autofix.ecosystems.go.events import Case, Events, PackageRun
+from autofix.ecosystems.go.events import GoCase, GoEvents, PackageRun
+from autofix.ecosystems.kit.diagnostics import Diagnostic, compile_failures, read_diagnostics
+from autofix.ecosystems.kit.parsing import read_source
+from autofix.ecosystems.kit.results import IsTest, is_wanted, make_failure, make_result, why_stopped, with_unique_ids
+from autofix.ecosystems.kit.time_budget import TimeBudget
 
 _LISTING = '-f={{.ImportPath}}\t{{.Dir}}\t{{join .TestGoFiles "\\t"}}\t{{join .XTestGoFiles "\\t"}}'
 _TEST_NAME = re.compile(r"(?!TestMain$)(Test|Fuzz|Example)(?![a-z])")
 
 
 @dataclass
-class Package:
+class GoPackage:
     path: str
     folder: Path
     files: list[str]
@@ -36,11 +39,11 @@ class Package:
 
 class GoTest:
     def __init__(
-        self, checkout: SandboxedCheckout, request: TestRequest, flags: Sequence[str], is_test: compiled.IsTest
+        self, checkout: SandboxedCheckout, request: TestRequest, flags: Sequence[str], is_test: IsTest
     ) -> None:
         self._checkout = checkout
         self._only = request.only
-        self._clock = compiled.Clock(request)
+        self._clock = TimeBudget(request)
         self._flags = flags
         self._is_test = is_test
         self._results: list[TestResult] = []
@@ -49,13 +52,13 @@ class GoTest:
     def run(self, packages: Sequence[str]) -> TestReport:
         listing = self._checkout.run(["go", "list", "-e", _LISTING, *packages], timeout=self._clock.left)
         if not listing.ok:
-            return TestReport(results=(), problem=compiled.stopped(self._checkout, listing))
+            return TestReport(results=(), problem=why_stopped(self._checkout, listing))
         listed = [self._package(line) for line in listing.stdout.decode(errors="replace").splitlines()]
         for package in self._launch([each for each in listed if each], filtered=self._only is not None):
             self._finish(package)
-        return TestReport(results=compiled.numbered(self._results), problem=self._problem)
+        return TestReport(results=with_unique_ids(self._results), problem=self._problem)
 
-    def _package(self, line: str) -> Package | None:
+    def _package(self, line: str) -> GoPackage | None:
         from ast_grep_py import SgRoot
 
         path, folder, *names = line.split("\t")
@@ -64,15 +67,15 @@ class GoTest:
             return None
         homes: dict[str, list[str]] = {}
         for file in files:
-            for node in SgRoot(compiled.read_source(self._checkout.tree / file), "go").root().children():
+            for node in SgRoot(read_source(self._checkout.tree / file), "go").root().children():
                 name = node.field("name") if node.kind() == "function_declaration" else None
                 if name and _TEST_NAME.match(name.text()):
                     homes.setdefault(name.text(), []).append(file)
         refs = (TestRef(file=file, function=name) for name, declaring in homes.items() for file in declaring)
-        wanted = {str(ref.function) for ref in refs if compiled.is_wanted(ref, self._only)}
-        return Package(path, Path(folder), files, homes, wanted)
+        wanted = {str(ref.function) for ref in refs if is_wanted(ref, self._only)}
+        return GoPackage(path, Path(folder), files, homes, wanted)
 
-    def _finish(self, package: Package) -> None:
+    def _finish(self, package: GoPackage) -> None:
         """One test at a time from here, so that the next death has one suspect."""
         while not self._clock.is_up:
             before = len(package.pending)
@@ -82,7 +85,7 @@ class GoTest:
                 break
         self._problem = self._problem or f"The tests of {package.path} stopped midway; some never ran."
 
-    def _launch(self, packages: Sequence[Package], *options: str, filtered: bool) -> list[Package]:
+    def _launch(self, packages: Sequence[GoPackage], *options: str, filtered: bool) -> list[GoPackage]:
         """Record what ran. Returns the packages whose process died with tests still to run."""
         if not packages:
             return []
@@ -92,12 +95,12 @@ class GoTest:
         # Vet is a check of its own; here its findings would pass for compile errors.
         argv += ["-count=1", "-failfast=false", "-vet=off", *options]
         argv += [f"-run=^({'|'.join(names)})$"] if filtered else []
-        events = Events()
+        events = GoEvents()
         done = self._checkout.run(
             [*argv, *(each.path for each in packages)], timeout=self._clock.left, on_line=events.read
         )
         build_output = "".join(events.build_output) + done.stderr.decode(errors="replace")
-        errors = compiled.diagnostics(self._checkout, build_output, failures.UNDEFINED)
+        errors = read_diagnostics(self._checkout, build_output, failures.UNDEFINED)
         interrupted = []
         for package in packages:
             run = events.packages[package.path]
@@ -105,17 +108,17 @@ class GoTest:
                 if self._record(package, run) and package.pending:
                     interrupted.append(package)
             elif run.state != "pass" and not self._record_unstarted(package, run, errors):
-                self._problem = compiled.stopped(self._checkout, done, build_output)
+                self._problem = why_stopped(self._checkout, done, build_output)
         if done.timed_out:
-            self._problem = compiled.stopped(self._checkout, done, build_output)
+            self._problem = why_stopped(self._checkout, done, build_output)
         return interrupted
 
-    def _record(self, package: Package, run: PackageRun) -> bool:
+    def _record(self, package: GoPackage, run: PackageRun) -> bool:
         """Whether the process died."""
         panic = "".join(run.panic)
         unended = {case.function for case in run.cases if not case.has_ended}
         died = bool(unended or (panic and run.state != "pass"))
-        victims = _victims(run) if died else []
+        victims = _crashed_in(run) if died else []
         unended -= {case.function for case in victims}
         death = failures.from_panic(self._checkout, panic, self._is_test)
         # A subtest starts after its parent, so going backwards finds its failure first.
@@ -135,7 +138,7 @@ class GoTest:
             turn = started[case.function]
             if index in outcomes and (case.function, turn) not in earlier:
                 ref = package.ref(case.function, turn - 1)
-                self._results.append(compiled.result(f"{package.path}.{case.name}", ref, outcomes[index]))
+                self._results.append(make_result(f"{package.path}.{case.name}", ref, outcomes[index]))
                 package.recorded.add((case.function, turn))
                 if turn >= len(package.homes.get(case.function, ())):
                     package.pending.discard(case.function)
@@ -143,12 +146,12 @@ class GoTest:
             self._blame_package(package, FailureKind.FIXTURE, panic or "".join(run.output))
         return died
 
-    def _outcome(self, package: Package, case: Case, below: Failure | None) -> Outcome | Failure | None:
+    def _outcome(self, package: GoPackage, case: GoCase, below: Failure | None) -> Outcome | Failure | None:
         if case.state == "fail":
             return below or failures.from_output(self._checkout, package.folder, "".join(case.output))
         return below or {"pass": Outcome.PASSED, "skip": Outcome.SKIPPED}.get(case.state)
 
-    def _record_unstarted(self, package: Package, run: PackageRun, errors: Sequence[compiled.Diagnostic]) -> bool:
+    def _record_unstarted(self, package: GoPackage, run: PackageRun, errors: Sequence[Diagnostic]) -> bool:
         """Whether it is known why none of the package's tests ran."""
         output = "".join([*run.output, *run.panic])
         if run.state == "fail" and not re.search(r"\[(build|setup) failed\]", output):
@@ -157,16 +160,16 @@ class GoTest:
         own = [error for error in errors if (self._checkout.tree / error.place.file).parent == package.folder]
         causes = own or [error for error in errors if not error.place.file.endswith("_test.go")]
         if causes:
-            self._results += compiled.uncompiled(self._checkout, package.files, causes, self._is_test)
+            self._results += compile_failures(self._checkout, package.files, causes, self._is_test)
         return bool(causes)
 
-    def _blame_package(self, package: Package, kind: FailureKind, output: str) -> None:
+    def _blame_package(self, package: GoPackage, kind: FailureKind, output: str) -> None:
         """For a failure in `init` or `TestMain`, outside every test."""
-        found = compiled.failure(self._checkout, kind, re.sub(r"(?m)^(PASS|FAIL)\b.*\n", "", output), output)
-        self._results += [compiled.result(file, TestRef(file=file), found) for file in package.files]
+        found = make_failure(self._checkout, kind, re.sub(r"(?m)^(PASS|FAIL)\b.*\n", "", output), output)
+        self._results += [make_result(file, TestRef(file=file), found) for file in package.files]
 
 
-def _victims(run: PackageRun) -> list[Case]:
+def _crashed_in(run: PackageRun) -> list[GoCase]:
     """The innermost tests in which the process died. None when parallel tests leave it in doubt."""
     own = [case for case in run.cases if case.function == run.panicked and case.has_ended]
     failed = [case for case in own if case.state == "fail"]

@@ -20,7 +20,7 @@ class Maven:
     name = "Maven"
     test = ("mvn", "--batch-mode", "test", "-Dmaven.test.failure.ignore", "-Dsurefire.skipAfterFailureCount=0")
     report = "**/surefire-reports/TEST-*.xml"
-    litter = ("target/",)
+    leftovers = ("target/",)
     # Maven notes which mirror each download came from, and offline refuses it unless the same settings are in sight.
     offline = ("--offline", "-DtrimStackTrace=false", "-Daether.enhancedLocalRepository.trackingFilename=_untracked")
     after_crash = ("-DreuseForks=false",)
@@ -59,7 +59,7 @@ class Gradle:
     test: tuple[str, ...]
     name = "Gradle"
     report = "**/build/test-results/**/TEST-*.xml"
-    litter = ("build/", ".gradle/", ".kotlin/")
+    leftovers = ("build/", ".gradle/", ".kotlin/")
     offline = ("--offline", "--no-build-cache")
     after_crash = ()
 

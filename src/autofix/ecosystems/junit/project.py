@@ -13,10 +13,19 @@ from autofix.config.settings import Commands, Settings
 from autofix.contracts.errors import InputError
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import CheckReport, Outcome, TestRef, TestReport
-from autofix.ecosystems import compiled
-from autofix.ecosystems.base import TestRequest
+from autofix.ecosystems.base import Project, TestRequest
 from autofix.ecosystems.junit.builds import Gradle, Maven, find_build
-from autofix.ecosystems.junit.reports import Reports
+from autofix.ecosystems.junit.reports import JunitReports
+from autofix.ecosystems.kit.configured import (
+    NOT_CONFIGURED,
+    configured_checks,
+    run_configured_setup,
+    use_configured_programs,
+)
+from autofix.ecosystems.kit.diagnostics import compile_failures, read_diagnostics
+from autofix.ecosystems.kit.parsing import read_source
+from autofix.ecosystems.kit.results import Location, why_stopped, with_unique_ids
+from autofix.ecosystems.kit.time_budget import TimeBudget
 from autofix.host.tools import Tool, find_tool, fingerprint, require_tool
 from autofix.host.tree import Tree
 
@@ -47,14 +56,14 @@ def detect(base: Tree, folder: str, settings: Settings) -> "JunitProject | None"
     return None
 
 
-class JunitProject:
+class JunitProject(Project):
     name = "junit"
 
     def __init__(
         self, root: str, commands: Commands, test: Sequence[str], report: str, build: Maven | Gradle | None
     ) -> None:
         self.root = root
-        self.litter: tuple[str, ...] = (f"/{PurePosixPath(root, report)}", *(build.litter if build else ()))
+        self.leftovers: tuple[str, ...] = (f"/{PurePosixPath(root, report)}", *(build.leftovers if build else ()))
         self._commands = commands
         self._test = test
         self._report = report
@@ -73,9 +82,6 @@ class JunitProject:
             return Role.TEST
         return Role.SUPPORT if _TEST_FOLDER.search(inside) else Role.SOURCE
 
-    def test_part(self, path: str, before: bytes | None, after: bytes | None) -> bytes | None:
-        return None
-
     def environment_inputs(self, tree: Tree) -> list[str]:
         named = self._named_files(self._commands.setup)
         return [path for path in tree.entries if _MANIFEST.search(path) or path in named]
@@ -90,7 +96,7 @@ class JunitProject:
         return {path: tree.text(path).split() for path in self.environment_inputs(tree)}
 
     def set_up(self, checkout: SandboxedCheckout) -> None:
-        compiled.use_configured_programs(checkout, self._commands)
+        use_configured_programs(checkout, self._commands)
         java_home = os.environ.get("JAVA_HOME")
         if (
             java := Tool(Path(java_home, "bin", "java"))
@@ -99,14 +105,14 @@ class JunitProject:
         ):
             checkout.environment.use(java)
         kept = self._build.keep_downloads(checkout) if self._build else []
-        compiled.run_configured_setup(checkout, self._commands)
+        run_configured_setup(checkout, self._commands)
         if self._build:
             self._download(checkout, self._build)
         checkout.environment.readable += kept  # only now, since this makes them read-only
         checkout.environment.test_command = [*self._test, *(self._build.offline if self._build else ())]
 
     def run_tests(self, checkout: SandboxedCheckout, request: TestRequest) -> TestReport:
-        clock = compiled.Clock(request)
+        clock = TimeBudget(request)
         argv = [*self._test, *(self._build.offline if self._build else ())]
         if request.only is not None:
             refs = [ref for ref in request.only if (checkout.tree / ref.file).is_file() or ref.function]
@@ -117,30 +123,30 @@ class JunitProject:
                 argv = [*self._commands.targeted_test, *files]
             elif self._build:
                 argv += self._build.select(refs)
-        reports = Reports(checkout, self._report, self._is_test)
+        reports = JunitReports(checkout, self._report, self._is_test)
         done = checkout.run(argv, timeout=clock.left)
         crashed = bool(_CRASHED.search(done.output))
         if crashed and self._build and self._build.after_crash:
             done = checkout.run([*argv, *self._build.after_crash], timeout=clock.left)
         results, unreadable = reports.read()
-        errors = [] if done.ok else compiled.diagnostics(checkout, _without_warnings(done.output), _UNDEFINED)
+        errors = [] if done.ok else read_diagnostics(checkout, _without_warnings(done.output), _UNDEFINED)
         failed = any(result.outcome is Outcome.FAILED for result in results)
         if errors and not failed:
-            results += compiled.uncompiled(checkout, (), errors, self._is_test)
+            results += compile_failures(checkout, (), errors, self._is_test)
         # A known build is told to go on after a failing test, and Maven then exits 0.
         explained = done.ok or (failed and not isinstance(self._build, Maven))
         if done.timed_out or crashed or not explained:
-            return TestReport(results=compiled.numbered(results), problem=compiled.stopped(checkout, done))
+            return TestReport(results=with_unique_ids(results), problem=why_stopped(checkout, done))
         silent = not results and request.only is None
         nothing = f"The test command wrote no results to {self._report}. Check `commands.junit.report`."
-        return TestReport(results=compiled.numbered(results), problem=unreadable or (nothing if silent else None))
+        return TestReport(results=with_unique_ids(results), problem=unreadable or (nothing if silent else None))
 
     def run_checks(self, checkout: SandboxedCheckout, changed: Sequence[str]) -> list[CheckReport]:
         build_files = (checkout.root / name for name in ("pom.xml", "build.gradle", "build.gradle.kts"))
-        build = "" if self._commands.lint else "\n".join(map(compiled.read_source, build_files))
+        build = "" if self._commands.lint else "\n".join(map(read_source, build_files))
         linters = sorted(set(re.findall(r"\b(checkstyle|spotless|spotbugs|pmd|detekt|ktlint)\b", build)))
-        left_out = [CheckReport(name=name, left_out=compiled.NOT_CONFIGURED) for name in linters]
-        return compiled.configured_checks(checkout, self._commands) + left_out
+        left_out = [CheckReport(name=name, left_out=NOT_CONFIGURED) for name in linters]
+        return configured_checks(checkout, self._commands) + left_out
 
     def format(self, checkout: SandboxedCheckout, paths: Sequence[str]) -> None:
         """No formatter is known for a project that only names its test command."""
@@ -159,7 +165,7 @@ class JunitProject:
         if not any((scratch / self.root).glob(self._report)):
             checkout.require(done, f"Check that `{self._test[0]} test` works in the project.")
 
-    def _is_test(self, place: compiled.Place) -> bool:
+    def _is_test(self, place: Location) -> bool:
         return self.role(place.file).is_test_side
 
     def _named_files(self, *commands: Sequence[str] | None) -> set[str]:

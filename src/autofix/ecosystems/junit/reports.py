@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from autofix.checkout import SandboxedCheckout
 from autofix.contracts.runs import Failure, FailureKind, Outcome, TestRef, TestResult
-from autofix.ecosystems import compiled
+from autofix.ecosystems.kit.results import IsTest, Location, blame, location_in, make_failure, make_result
 
 if TYPE_CHECKING:
     from junitparser import TestCase
@@ -21,10 +21,10 @@ _TIMEOUT = re.compile(r"TestTimedOut|ThreadTimeout|TimeoutException: .{0,500} ti
 _OUTPUT_FOLDERS = {".git", "target", "build", "node_modules"}
 
 
-class Reports:
+class JunitReports:
     """Made before the run: a report that is already there, stale or committed, counts only if it is written anew."""
 
-    def __init__(self, checkout: SandboxedCheckout, pattern: str, is_test: compiled.IsTest) -> None:
+    def __init__(self, checkout: SandboxedCheckout, pattern: str, is_test: IsTest) -> None:
         self._checkout = checkout
         self._pattern = pattern
         self._is_test = is_test
@@ -66,7 +66,7 @@ class Reports:
         outcome: Outcome | Failure = Outcome.SKIPPED if skipped else Outcome.PASSED
         if case.is_failure or case.is_error:
             outcome = self._failure(case, report, whole=whole)
-        return compiled.result(f"{owner}#{name}", TestRef(file=file, function=function), outcome)
+        return make_result(f"{owner}#{name}", TestRef(file=file, function=function), outcome)
 
     def _failure(self, case: "TestCase", report: Path, *, whole: bool) -> Failure:
         from junitparser import Skipped
@@ -74,11 +74,11 @@ class Reports:
         said = next(each for each in case.result if not isinstance(each, Skipped))
         thrown, trace = said.type or "", said.text or ""
         places = [
-            compiled.Place(file, int(line))
+            Location(file, int(line))
             for package, name, line in _JVM_FRAME.findall(trace)
             if (file := self._source(package + PurePosixPath(name).stem, report))
-        ] or [place for path, line in _FRAME.findall(trace) if (place := compiled.place_in(self._checkout, path, line))]
-        kind, at = compiled.blame(places, self._is_test)
+        ] or [place for path, line in _FRAME.findall(trace) if (place := location_in(self._checkout, path, line))]
+        kind, at = blame(places, self._is_test)
         message = said.message or trace
         # Some runners file every exception under <failure>, so its type decides.
         if whole:
@@ -89,7 +89,7 @@ class Reports:
             kind = FailureKind.ASSERTION
         elif thrown not in message:
             message = f"{thrown}: {said.message or ''}"
-        return compiled.failure(self._checkout, kind, message, trace, at)
+        return make_failure(self._checkout, kind, message, trace, at)
 
     def _source(self, dotted: str, report: Path) -> str | None:
         """The file of a class. Of several in different modules, the one nearest to the report."""

@@ -11,14 +11,15 @@ from pathlib import Path, PurePosixPath
 from autofix.checkout import SandboxedCheckout
 from autofix.config.settings import Commands
 from autofix.contracts.runs import CheckReport, Finding
-from autofix.ecosystems.check_reports import numbered_names, report_of
+from autofix.ecosystems.kit.check_reports import report_of
+from autofix.ecosystems.kit.results import unique_names
 from autofix.ecosystems.node.managers import Manager
-from autofix.ecosystems.node.packages import MANIFEST, Package
-from autofix.ecosystems.node.plan import Plan
+from autofix.ecosystems.node.packages import MANIFEST, NodePackage
+from autofix.ecosystems.node.plan import NodePlan
 from autofix.ecosystems.node.roles import SCRIPT
-from autofix.ecosystems.node.runners import recognise, without
+from autofix.ecosystems.node.runners import recognise, without_flags
 from autofix.ecosystems.node.script_variables import script_variables
-from autofix.ecosystems.node.scripts import Step, command_steps, distinct, script_steps
+from autofix.ecosystems.node.scripts import NodeStep, command_steps, distinct, script_steps
 from autofix.ecosystems.node.testing import run_step
 from autofix.host.process import Completed
 from autofix.host.text import plain
@@ -52,7 +53,9 @@ _STYLISH = re.compile(
 _STOPS_TSC = re.compile(r"TS(1005|1109|1128|5\d\d\d|6053|2688)")
 
 
-def declared_checks(package: Package, plan: Plan, commands: Commands, changed: Sequence[Path]) -> tuple[Step, ...]:
+def declared_checks(
+    package: NodePackage, plan: NodePlan, commands: Commands, changed: Sequence[Path]
+) -> tuple[NodeStep, ...]:
     """Return the steps of the project's checks, without those that the test run covers."""
     steps = _own_checks(package, plan.checks, commands, changed)
     for member in plan.members:
@@ -63,7 +66,7 @@ def declared_checks(package: Package, plan: Plan, commands: Commands, changed: S
 
 
 def left_out(
-    package: Package, plan: Plan, commands: Commands, steps: Sequence[Step], changed: Sequence[str]
+    package: NodePackage, plan: NodePlan, commands: Commands, steps: Sequence[NodeStep], changed: Sequence[str]
 ) -> list[CheckReport]:
     """Name the scripts that look like checks, and the steps of the test script, that nothing runs."""
     ran = (*steps, *plan.preparation, *(invocation.step for invocation in plan.invocations))
@@ -86,7 +89,7 @@ def left_out(
     return reports
 
 
-def _with_shell(package: Package, step: Step) -> Step:
+def _with_shell(package: NodePackage, step: NodeStep) -> NodeStep:
     """Return the step's whole script as one shell command, if splitting would lose a pipe, a variable or such."""
     owner = _owner(package, step.folder)
     text = owner.scripts.get(step.scripts[-1], "") if step.scripts else ""
@@ -97,18 +100,20 @@ def _with_shell(package: Package, step: Step) -> Step:
     return replace(step, argv=("sh", "-c", re.sub(r" --fix(?= |$)", "", text)), folder=owner.folder)
 
 
-def _owner(package: Package, folder: str) -> Package:
+def _owner(package: NodePackage, folder: str) -> NodePackage:
     """Return the nearest package at or above the folder."""
-    above = (Package(package.tree, str(it)) for it in (PurePosixPath(folder), *PurePosixPath(folder).parents))
+    above = (NodePackage(package.tree, str(it)) for it in (PurePosixPath(folder), *PurePosixPath(folder).parents))
     return next((it for it in above if it.has(MANIFEST)), package)
 
 
-def _name(package: Package, name: str, folder: str) -> str:
+def _name(package: NodePackage, name: str, folder: str) -> str:
     return name if folder == package.folder else f"{name} ({folder})"
 
 
-def _own_checks(package: Package, in_test: Sequence[Step], commands: Commands, changed: Sequence[Path]) -> list[Step]:
-    steps: list[Step] = []
+def _own_checks(
+    package: NodePackage, in_test: Sequence[NodeStep], commands: Commands, changed: Sequence[Path]
+) -> list[NodeStep]:
+    steps: list[NodeStep] = []
     for kind, names in _SCRIPTS.items():
         if configured := getattr(commands, kind):
             steps += command_steps(package, configured)
@@ -122,22 +127,22 @@ def _own_checks(package: Package, in_test: Sequence[Step], commands: Commands, c
         if "eslint" not in programs and _configures(
             package, "eslint", r"eslint\.config\..*|\.eslintrc.*", "eslintConfig"
         ):
-            steps.append(Step(("eslint", *scripts), package.folder))
+            steps.append(NodeStep(("eslint", *scripts), package.folder))
         if "biome" not in programs and _uses_biome(package):
-            steps.append(Step(("biome", "lint", "--no-errors-on-unmatched", *scripts), package.folder))
+            steps.append(NodeStep(("biome", "lint", "--no-errors-on-unmatched", *scripts), package.folder))
     has_types = commands.typecheck or programs & {"tsc", "vue-tsc"}
     if not has_types and package.has("tsconfig.json") and package.can_use("typescript"):
-        steps.append(Step(("tsc", "--noEmit"), package.folder))
+        steps.append(NodeStep(("tsc", "--noEmit"), package.folder))
     return steps
 
 
 def run_checks(
-    checkout: SandboxedCheckout, package: Package, manager: Manager, steps: Sequence[Step]
+    checkout: SandboxedCheckout, package: NodePackage, manager: Manager, steps: Sequence[NodeStep]
 ) -> list[CheckReport]:
     """Run each step with the variables that the package manager gives to the script that holds it."""
     variables_in = cache(partial(script_variables, checkout, manager))
     reports = []
-    for step, name in zip(steps, numbered_names([_title(checkout, package, step) for step in steps]), strict=True):
+    for step, name in zip(steps, unique_names([_title(checkout, package, step) for step in steps]), strict=True):
         if not _NEEDS_NETWORK.isdisjoint(word.partition("@")[0] for word in step.argv[:3]):
             reports.append(CheckReport(name=name, left_out="checks have no network"))
             continue
@@ -152,13 +157,13 @@ def run_checks(
     return reports
 
 
-def _title(checkout: SandboxedCheckout, package: Package, step: Step) -> str:
+def _title(checkout: SandboxedCheckout, package: NodePackage, step: NodeStep) -> str:
     if step.argv[:2] == ("sh", "-c") and step.scripts:
         return _name(package, f"script {step.scripts[-1]}", step.folder)
     return _name(package, step.program if step.program in _TOOLS else checkout.portable(str(step)), step.folder)
 
 
-def _run_check(checkout: SandboxedCheckout, step: Step, name: str) -> CheckReport:
+def _run_check(checkout: SandboxedCheckout, step: NodeStep, name: str) -> CheckReport:
     done, found = _TOOLS.get(step.program, _other)(checkout, step)
     findings = [] if done.ok else list(found)
     report = report_of(checkout, name, step.program, done, findings)
@@ -166,11 +171,13 @@ def _run_check(checkout: SandboxedCheckout, step: Step, name: str) -> CheckRepor
     return report.model_copy(update={"problem": f"It could not get past {blocker}"}) if blocker else report
 
 
-def _run(checkout: SandboxedCheckout, step: Step, *ours: str, dropping: str = "(?!)") -> Completed:
-    return run_step(checkout, replace(step, argv=(*without(step.argv, _WRITES, dropping), *ours)))
+def _run(checkout: SandboxedCheckout, step: NodeStep, *ours: str, dropping: str = "(?!)") -> Completed:
+    return run_step(checkout, replace(step, argv=(*without_flags(step.argv, _WRITES, dropping), *ours)))
 
 
-def _matches(checkout: SandboxedCheckout, step: Step, done: Completed, pattern: re.Pattern[str]) -> Iterator[Finding]:
+def _matches(
+    checkout: SandboxedCheckout, step: NodeStep, done: Completed, pattern: re.Pattern[str]
+) -> Iterator[Finding]:
     for found in pattern.finditer(plain(done.output)):
         fields = found.groupdict()
         yield Finding(
@@ -184,7 +191,7 @@ def _matches(checkout: SandboxedCheckout, step: Step, done: Completed, pattern: 
 Checked = tuple[Completed, Iterator[Finding]]
 
 
-def _eslint(checkout: SandboxedCheckout, step: Step) -> Checked:
+def _eslint(checkout: SandboxedCheckout, step: NodeStep) -> Checked:
     report = checkout.temp / f"eslint-{len(checkout.history)}.json"
     done = _run(checkout, step, "--format=json", f"--output-file={report}", dropping="-[fo]|--format|--output-file")
     has_limit = any(word.startswith("--max-warnings") for word in step.argv)
@@ -202,23 +209,25 @@ def _eslint(checkout: SandboxedCheckout, step: Step) -> Checked:
     )
 
 
-def _tsc(checkout: SandboxedCheckout, step: Step) -> Checked:
+def _tsc(checkout: SandboxedCheckout, step: NodeStep) -> Checked:
     done = _run(checkout, step, "--pretty", "false")
     return done, _matches(checkout, step, done, _TSC)
 
 
-def _biome(checkout: SandboxedCheckout, step: Step) -> Checked:
+def _biome(checkout: SandboxedCheckout, step: NodeStep) -> Checked:
     done = _run(checkout, step, "--reporter=github", "--max-diagnostics=9999", dropping="--reporter|--max-diagnostics")
     return done, _matches(checkout, step, done, _GITHUB)
 
 
-def _prettier(checkout: SandboxedCheckout, step: Step) -> Checked:
-    done = _run(checkout, replace(step, argv=tuple(without(step.argv, "-[wlc]|--check|--list-different"))), "--check")
+def _prettier(checkout: SandboxedCheckout, step: NodeStep) -> Checked:
+    done = _run(
+        checkout, replace(step, argv=tuple(without_flags(step.argv, "-[wlc]|--check|--list-different"))), "--check"
+    )
     return done, _matches(checkout, step, done, _PRETTIER)
 
 
-def _other(checkout: SandboxedCheckout, step: Step) -> Checked:
-    done = run_step(checkout, replace(step, argv=tuple(without(step.argv, "--fix"))))
+def _other(checkout: SandboxedCheckout, step: NodeStep) -> Checked:
+    done = run_step(checkout, replace(step, argv=tuple(without_flags(step.argv, "--fix"))))
     found = chain(
         _matches(checkout, step, done, _COMPILER), _matches(checkout, step, done, _TSC), _stylish(checkout, done)
     )
@@ -237,7 +246,7 @@ def _stylish(checkout: SandboxedCheckout, done: Completed) -> Iterator[Finding]:
             yield Finding(code=found["code"] or "eslint", message=message, file=file, line=int(found["line"]))
 
 
-_TOOLS: dict[str, Callable[[SandboxedCheckout, Step], Checked]] = {
+_TOOLS: dict[str, Callable[[SandboxedCheckout, NodeStep], Checked]] = {
     "eslint": _eslint,
     "tsc": _tsc,
     "vue-tsc": _tsc,
@@ -246,22 +255,22 @@ _TOOLS: dict[str, Callable[[SandboxedCheckout, Step], Checked]] = {
 }
 
 
-def formatters(package: Package, paths: Sequence[Path]) -> Iterator[Step]:
+def formatters(package: NodePackage, paths: Sequence[Path]) -> Iterator[NodeStep]:
     names = tuple(map(str, paths))
     in_scripts = any(
         "prettier" in script for owner in (package, package.workspace) for script in owner.scripts.values()
     )
     is_configured = _configures(package, "prettier", r"\.prettierrc.*|prettier\.config\..*", "prettier")
     if is_configured or (in_scripts and package.can_use("prettier")):
-        yield Step(("prettier", "--write", "--ignore-unknown", *names), package.workspace.folder)
+        yield NodeStep(("prettier", "--write", "--ignore-unknown", *names), package.workspace.folder)
     elif _uses_biome(package):
-        yield Step(("biome", "format", "--write", "--no-errors-on-unmatched", *names), package.workspace.folder)
+        yield NodeStep(("biome", "format", "--write", "--no-errors-on-unmatched", *names), package.workspace.folder)
 
 
-def _uses_biome(package: Package) -> bool:
+def _uses_biome(package: NodePackage) -> bool:
     return _configures(package, "@biomejs/biome", r"biome\.jsonc?", "biome")
 
 
-def _configures(package: Package, dependency: str, files: str, key: str) -> bool:
+def _configures(package: NodePackage, dependency: str, files: str, key: str) -> bool:
     owners = (package, package.workspace)
     return package.can_use(dependency) and any(key in it.manifest or it.has_file_like(files) for it in owners)

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from autofix.contracts.runs import FailureKind, Outcome
 
 
-class Thrown(BaseModel):
+class JsError(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
     name: str = ""
@@ -19,7 +19,7 @@ class Thrown(BaseModel):
     further: tuple[str, ...] = ()
 
 
-class Event(BaseModel):
+class NodeEvent(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
     event: str
@@ -29,22 +29,22 @@ class Event(BaseModel):
     depth: int | None = None
     variant: str | None = None
     outcome: Outcome | None = None
-    error: Thrown | None = None
+    error: JsError | None = None
     status: str = ""
     stalled: bool = False
 
 
 @dataclass
-class Session:
+class NodeSession:
     """One process, from its start to its end."""
 
     file: str | None
-    tests: dict[str, Event] = field(default_factory=dict)
+    tests: dict[str, NodeEvent] = field(default_factory=dict)
     is_done: bool = False
-    gaps: list[Event] = field(default_factory=list)
-    end: Event | None = None
+    gaps: list[NodeEvent] = field(default_factory=list)
+    end: NodeEvent | None = None
 
-    def apply(self, event: Event) -> None:
+    def apply(self, event: NodeEvent) -> None:
         match event.event:
             case "started" | "finished":
                 self.tests[event.key] = event
@@ -63,29 +63,29 @@ class Session:
             self.tests = {name: test for name, test in self.tests.items() if not name.startswith(key)}
 
     @property
-    def unfinished(self) -> list[Event]:
+    def unfinished(self) -> list[NodeEvent]:
         """The innermost tests that began and never ended."""
         begun = [test for test in self.tests.values() if test.outcome is None]
         parents = {(test.file, test.names[:size]) for test in begun for size in range(len(test.names))}
         return [test for test in begun if (test.file, test.names) not in parents]
 
 
-def read_sessions(path: Path) -> list[Session]:
-    sessions: list[Session] = []
+def read_sessions(path: Path) -> list[NodeSession]:
+    sessions: list[NodeSession] = []
     for event in _events(path):
         if event.event == "spawned":
-            sessions.append(Session(event.file))
+            sessions.append(NodeSession(event.file))
         elif sessions:
             sessions[-1].apply(event)
     return sessions
 
 
-def _events(path: Path) -> Iterator[Event]:
+def _events(path: Path) -> Iterator[NodeEvent]:
     if path.resolve() != path or not path.is_file():  # the tests could write there too
         return
     with path.open("rb") as lines:
         for line in lines:
             try:
-                yield Event.model_validate_json(line)
+                yield NodeEvent.model_validate_json(line)
             except ValidationError:
                 continue  # its process was killed while it wrote, which the session shows by itself

@@ -10,8 +10,9 @@ from urllib.parse import unquote
 from autofix.checkout import SandboxedCheckout
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import Failure, FailureKind
-from autofix.ecosystems.node.events import Thrown
-from autofix.ecosystems.node.packages import Package
+from autofix.ecosystems.kit.results import blame
+from autofix.ecosystems.node.events import JsError
+from autofix.ecosystems.node.packages import NodePackage
 from autofix.ecosystems.node.syntax import TestSource
 from autofix.host.text import plain, shorten
 
@@ -32,15 +33,19 @@ _MODULE = re.compile(r"""(?:[mM]odule |TS2724: )'"?([^'"]+)""")
 
 
 @dataclass(frozen=True)
-class Frame:
+class NodeFrame:
     file: str
     line: int | None
     in_tests: bool
 
 
-class Classifier:
+class NodeClassifier:
     def __init__(
-        self, checkout: SandboxedCheckout, package: Package, role: Callable[[str], Role], origins: Mapping[Path, Path]
+        self,
+        checkout: SandboxedCheckout,
+        package: NodePackage,
+        role: Callable[[str], Role],
+        origins: Mapping[Path, Path],
     ) -> None:
         """`origins` has the source of each file that a build made."""
         self._checkout = checkout
@@ -55,13 +60,13 @@ class Classifier:
         )
         return self._checkout.relative(self._origins.get(path, path))
 
-    def failure(self, thrown: Thrown, test_file: str) -> Failure:
+    def failure(self, thrown: JsError, test_file: str) -> Failure:
         message, stack = plain(thrown.message), plain(thrown.stack)
         text = stack if message in stack else f"{message}\n{stack}"
         frames = self._frames(_FRAME, stack, test_file)
         places = self._frames(_PLACE, text, test_file) + frames if thrown.hint is FailureKind.LOAD else frames
         in_tests = sorted((frame for frame in places if frame.in_tests), key=lambda frame: frame.file != test_file)
-        place = in_tests[0] if in_tests else Frame(test_file, None, in_tests=True)
+        place = in_tests[0] if in_tests else NodeFrame(test_file, None, in_tests=True)
         missing = self._missing_name(text if thrown.hint is FailureKind.LOAD else message, thrown, frames, place)
         absent_module = self._checkout.portable(found[1]) if (found := _NO_MODULE.search(text)) else None
         headline = message if not thrown.name or message.startswith(thrown.name) else f"{thrown.name}: {message}"
@@ -82,7 +87,7 @@ class Classifier:
         lines = [line.strip() for line in self._checkout.portable(message).splitlines() if line.strip()]
         return shorten(" ".join(lines[:4]), 300)
 
-    def _kind(self, thrown: Thrown, message: str, frames: list[Frame], place: Frame) -> FailureKind:
+    def _kind(self, thrown: JsError, message: str, frames: list[NodeFrame], place: NodeFrame) -> FailureKind:
         if thrown.hint not in (None, FailureKind.ASSERTION):
             return thrown.hint
         if _TIMEOUT.search(message):
@@ -94,11 +99,10 @@ class Classifier:
             return FailureKind.ASSERTION
         if re.match(r"(Error: )?(process\.exit unexpectedly called|process\.exit called)", message):
             return FailureKind.CRASH
-        if any(not frame.in_tests for frame in frames):
-            return FailureKind.PROJECT_EXCEPTION
-        return FailureKind.LOAD if "Cannot find module" in message else FailureKind.TEST_EXCEPTION
+        kind, _ = blame(frames, lambda frame: frame.in_tests)
+        return FailureKind.LOAD if kind is FailureKind.TEST_EXCEPTION and "Cannot find module" in message else kind
 
-    def _missing_name(self, text: str, thrown: Thrown, frames: list[Frame], place: Frame) -> str | None:
+    def _missing_name(self, text: str, thrown: JsError, frames: list[NodeFrame], place: NodeFrame) -> str | None:
         if thrown.hint is FailureKind.ASSERTION or (frames and not frames[0].in_tests):
             return None
         if found := _NOT_EXPORTED.search(text):
@@ -108,21 +112,21 @@ class Classifier:
         found = _NOT_CALLABLE.search(text)
         return found[1] if found and self._uses_project(place) else None
 
-    def _uses_project(self, place: Frame) -> bool:
+    def _uses_project(self, place: NodeFrame) -> bool:
         return place.line is not None and self._source(place.file).uses_project(place.line)
 
     def _is_project_module(self, specifier: str) -> bool:
         is_alias = specifier.startswith((".", "@/", "~", "#", "src/"))
         return is_alias or any(f"{specifier}/".startswith(f"{name}/") for name in self._own_packages)
 
-    def _frames(self, pattern: re.Pattern[str], text: str, test_file: str) -> list[Frame]:
+    def _frames(self, pattern: re.Pattern[str], text: str, test_file: str) -> list[NodeFrame]:
         """Those in the project's own files, innermost first."""
         frames = []
         for found in pattern.finditer("\n".join(line for line in text.splitlines() if len(line) < 2000)):
             file = self.tree_path(found["path"])
             if file and "node_modules" not in file.split("/") and posixpath.isfile(self._checkout.tree / file):
                 line = None if self._checkout.root / found["path"] in self._origins else int(found["line"])
-                frames.append(Frame(file, line, file == test_file or self._role(file).is_test_side))
+                frames.append(NodeFrame(file, line, file == test_file or self._role(file).is_test_side))
         return frames
 
     def _source(self, file: str) -> TestSource:

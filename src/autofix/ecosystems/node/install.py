@@ -9,11 +9,11 @@ from pathlib import Path
 
 from autofix.checkout import SandboxedCheckout
 from autofix.config.settings import Settings
-from autofix.ecosystems import reads
+from autofix.ecosystems.kit import file_reads
 from autofix.ecosystems.node.managers import LOCK_FILES, NPM, PNPM, Manager
 from autofix.ecosystems.node.optional_deps import UNOBTAINABLE, leave_out_unobtainable, log_folder
-from autofix.ecosystems.node.packages import DEPENDENCY_KEYS, MANIFEST, Package, parse_object
-from autofix.ecosystems.node.plan import Plan, build_steps, is_check
+from autofix.ecosystems.node.packages import DEPENDENCY_KEYS, MANIFEST, NodePackage, parse_object
+from autofix.ecosystems.node.plan import NodePlan, build_steps, is_check
 from autofix.ecosystems.node.registry import share_registry_settings
 from autofix.ecosystems.node.scripts import script_steps
 from autofix.host import files
@@ -53,8 +53,8 @@ _VARIABLES = {
 
 def install(
     checkout: SandboxedCheckout,
-    package: Package,
-    plan: Plan,
+    package: NodePackage,
+    plan: NodePlan,
     manager: Manager,
     settings: Settings,
     setup: Sequence[str] | None,
@@ -71,8 +71,8 @@ def install(
     share_registry_settings(checkout, workspace, credentials=not altered)
     env = _download_variables(checkout, manager)
     fetch = partial(checkout.run, env=env, credentials=not altered)
-    _provide(checkout, manager, fetch)
-    with reads.watch(checkout) as used:  # a `file:` dependency may be copied or unpacked
+    _provide_manager(checkout, manager, fetch)
+    with file_reads.watch(checkout) as used:  # a `file:` dependency may be copied or unpacked
         if setup:
             done = fetch(setup, credentials=not (altered or checkout.build_is_changed))
             checkout.require(done, "Correct `setup` in .autofix.yml.")
@@ -95,7 +95,7 @@ def install(
 
 
 def _run_install_scripts(
-    checkout: SandboxedCheckout, own: Sequence[Package], manager: Manager, env: dict[str, str]
+    checkout: SandboxedCheckout, own: Sequence[NodePackage], manager: Manager, env: dict[str, str]
 ) -> None:
     """Run them as a fresh install does, and note what they read. The first of `own` is the workspace's top."""
     workspace, dialect = own[0], manager.dialect
@@ -105,7 +105,7 @@ def _run_install_scripts(
     if not (top / "node_modules").is_dir() and scripts.keys().isdisjoint(_INSTALL_SCRIPTS):
         return
     must_prepare = scripts != workspace.scripts or _generates(workspace, ["prepare"])
-    with reads.watch(checkout) as used:
+    with file_reads.watch(checkout) as used:
         remedy = "An install script failed. Install the tools that it needs, or name another `setup` in .autofix.yml."
         checkout.require(checkout.run(dialect.scripts, cwd=top, env=env), remedy)
         if dialect.scripts == NPM.scripts and "prepare" in scripts and must_prepare:
@@ -119,7 +119,7 @@ def _run_install_scripts(
         checkout.environment.built_from += sorted(_without_managers_reads(used, own))  # by the dependencies' scripts
 
 
-def _has_other_output(checkout: SandboxedCheckout, builders: Sequence[Package]) -> bool:
+def _has_other_output(checkout: SandboxedCheckout, builders: Sequence[NodePackage]) -> bool:
     """Whether their builds left a file outside the output folders, which are removed and built for each run."""
     known = set(checkout.checked_out)
     skipped = {checkout.tree / package.path(name) for package in builders for name in package.output_folders}
@@ -134,7 +134,7 @@ def _has_other_output(checkout: SandboxedCheckout, builders: Sequence[Package]) 
     return False
 
 
-def _generates(package: Package, scripts: Sequence[str]) -> bool:
+def _generates(package: NodePackage, scripts: Sequence[str]) -> bool:
     """Whether these scripts do more than check the code, install git hooks, or build what each test run builds anew."""
     is_tested = package == package.workspace or package in package.workspace.members
     rebuilt = {step.argv for step in build_steps(package)} if is_tested else set()
@@ -145,26 +145,26 @@ def _generates(package: Package, scripts: Sequence[str]) -> bool:
     )
 
 
-def _without_managers_reads(used: set[str], own: Sequence[Package]) -> set[str]:
+def _without_managers_reads(used: set[str], own: Sequence[NodePackage]) -> set[str]:
     """A manager lists folders to find the packages, and opens each one's programs only to link them."""
     programs = {package.path(path) for package in own for path in package.table("bin").values()}
     programs |= {package.path(str(package.manifest.get("bin"))) for package in own}
     return {path for path in used - programs if not path.endswith("/")}
 
 
-def _own_packages(top: Package) -> list[Package]:
+def _own_packages(top: NodePackage) -> list[NodePackage]:
     """The workspace's top, its members, and the folders of the tree that any of them depends on."""
     found = [top, *top.members]
     for package in found:
         for wanted in (value for key in DEPENDENCY_KEYS for value in package.table(key).values()):
             if path := re.fullmatch(r"(?:file:|link:|portal:|(?=\.\.?/))(.+)", wanted):
-                local = Package(top.tree, package.path(path[1]))
+                local = NodePackage(top.tree, package.path(path[1]))
                 if local.has(MANIFEST) and local not in found:
                     found.append(local)
     return found
 
 
-def _altered_files(checkout: SandboxedCheckout, base: Package) -> list[str]:
+def _altered_files(checkout: SandboxedCheckout, base: NodePackage) -> list[str]:
     """Settings say where a token goes, and a git dependency is built as it is fetched: only the base's get one."""
     top = checkout.tree / base.folder
     found = [
@@ -221,7 +221,7 @@ def _download_variables(checkout: SandboxedCheckout, manager: Manager) -> dict[s
     }
 
 
-def _provide(checkout: SandboxedCheckout, manager: Manager, fetch: Callable[..., Completed]) -> None:
+def _provide_manager(checkout: SandboxedCheckout, manager: Manager, fetch: Callable[..., Completed]) -> None:
     """The user's own manager if it is the right version and works in the sandbox; else one for this copy."""
     dialect, environment = manager.dialect, checkout.environment
     if dialect is NPM:
@@ -263,7 +263,7 @@ def _move_caches(checkout: SandboxedCheckout, folders: Sequence[Path]) -> None:
                 link.symlink_to(cache)
 
 
-def installed_version(checkout: SandboxedCheckout, package: Package, name: str) -> str | None:
+def installed_version(checkout: SandboxedCheckout, package: NodePackage, name: str) -> str | None:
     for folder in (package.folder, package.workspace.folder):
         manifest = checkout.tree / folder / "node_modules" / name / MANIFEST
         if manifest.is_file():
@@ -271,7 +271,7 @@ def installed_version(checkout: SandboxedCheckout, package: Package, name: str) 
     return None
 
 
-def environment_inputs(package: Package) -> list[str]:
+def environment_inputs(package: NodePackage) -> list[str]:
     top = package.workspace
     compiled = [
         path
@@ -283,7 +283,7 @@ def environment_inputs(package: Package) -> list[str]:
     return [*(member.path(MANIFEST) for member in _own_packages(top)), *_manager_files(package), *compiled]
 
 
-def declared_dependencies(package: Package) -> dict[str, object]:
+def declared_dependencies(package: NodePackage) -> dict[str, object]:
     top = package.workspace
     declared: dict[str, object] = {path: _without_own_versions(top, path) for path in _manager_files(package)}
     for member in (top, *top.members):
@@ -293,7 +293,7 @@ def declared_dependencies(package: Package) -> dict[str, object]:
     return declared
 
 
-def _manager_files(package: Package) -> list[str]:
+def _manager_files(package: NodePackage) -> list[str]:
     owners = dict.fromkeys((package.workspace, package))
     named = [owner.path(name) for owner in owners for name in _MANAGER_FILES if owner.has(name)]
     return named + [
@@ -301,7 +301,7 @@ def _manager_files(package: Package) -> list[str]:
     ]
 
 
-def _without_own_versions(top: Package, path: str) -> object:
+def _without_own_versions(top: NodePackage, path: str) -> object:
     is_npm_lock = LOCK_FILES.get(posixpath.basename(path)) == "npm"
     return _npm_lock(top.tree.text(path)) if is_npm_lock else top.tree.entries[path].oid
 

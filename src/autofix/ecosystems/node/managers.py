@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from autofix.ecosystems.node.packages import Package
+from autofix.ecosystems.node.packages import NodePackage
 
 LOCK_FILES = {
     "pnpm-lock.yaml": "pnpm",
@@ -89,7 +89,7 @@ class Manager:
         return f"{self.dialect.program} ({self.lock_file or 'no lock file'})"
 
 
-def choose_manager(top: Package) -> Manager:
+def choose_manager(top: NodePackage) -> Manager:
     declared = re.match(r"(npm|pnpm|yarn)@(\d[\w.-]*)", str(top.manifest.get("packageManager", "")))
     locks = [name for name, owner in LOCK_FILES.items() if top.has(name) and (not declared or owner == declared[1])]
     lock_file = locks[0] if locks else None
@@ -100,13 +100,15 @@ def choose_manager(top: Package) -> Manager:
     if program == "npm":
         return Manager(NPM, "", lock_file)  # it comes with Node, and reads every format of its lock file
     if program == "pnpm":
-        return Manager(PNPM, version or _writer(r"lockfileVersion: '?(\d+)", lock, _PNPM_FORMATS), lock_file)
+        return Manager(
+            PNPM, version or _version_that_wrote(r"lockfileVersion: '?(\d+)", lock, _PNPM_FORMATS), lock_file
+        )
     if not version and ("__metadata:" in lock or (not lock and top.has(".yarnrc.yml"))):
-        version = _writer(r"__metadata:\s+version: (\d+)", lock, _BERRY_FORMATS)
+        version = _version_that_wrote(r"__metadata:\s+version: (\d+)", lock, _BERRY_FORMATS)
     is_classic = not version or version.startswith("1.")
     return Manager(YARN_CLASSIC, "1", lock_file) if is_classic else Manager(YARN_BERRY, version, lock_file)
 
 
-def _writer(pattern: str, lock: str, formats: tuple[tuple[int, str], ...]) -> str:
+def _version_that_wrote(pattern: str, lock: str, formats: tuple[tuple[int, str], ...]) -> str:
     found = re.search(pattern, lock)
     return next(major for oldest, major in formats if not found or int(found[1]) >= oldest)

@@ -6,8 +6,8 @@ from collections.abc import Container, Iterator
 from pathlib import Path
 
 from autofix.checkout import SandboxedCheckout
-from autofix.ecosystems.node.packages import MANIFEST, Package
-from autofix.ecosystems.node.plan import Plan
+from autofix.ecosystems.node.packages import MANIFEST, NodePackage
+from autofix.ecosystems.node.plan import NodePlan
 from autofix.ecosystems.node.roles import SCRIPT
 from autofix.host import files
 
@@ -21,7 +21,7 @@ def log_folder(checkout: SandboxedCheckout) -> Path:
     return checkout.temp / "npm-logs"
 
 
-def leave_out_unobtainable(checkout: SandboxedCheckout, top: Package, plan: Plan) -> list[str]:
+def leave_out_unobtainable(checkout: SandboxedCheckout, top: NodePackage, plan: NodePlan) -> list[str]:
     """Take them out of the copy's manifest, which goes back to the tree's after set-up, and name them."""
     path = checkout.tree / top.path(MANIFEST)
     manifest = json.loads(path.read_bytes())
@@ -48,7 +48,7 @@ def _needing_the_unobtainable(log: str, tools: Container[str]) -> set[str]:
     return needing
 
 
-def _unused_by_tests(top: Package, plan: Plan) -> Iterator[str]:
+def _unused_by_tests(top: NodePackage, plan: NodePlan) -> Iterator[str]:
     steps = (*plan.builds, *plan.preparation, *(invocation.step for invocation in plan.invocations))
     words = {part for step in steps for word in step.argv for part in (word, word.partition("/")[0])}
     for path in top.tree.under(top.folder):

@@ -25,7 +25,7 @@ def parse_object(text: str) -> dict[str, Any]:
 
 
 @dataclass(frozen=True)
-class Package:
+class NodePackage:
     tree: Tree
     folder: str
 
@@ -67,13 +67,13 @@ class Package:
         return dependency in self.dependencies or dependency in self.workspace.dependencies
 
     @cached_property
-    def workspace(self) -> "Package":
+    def workspace(self) -> "NodePackage":
         """Where dependencies are installed: the nearest package that lists this one as a member, else itself."""
-        above = (Package(self.tree, str(folder)) for folder in PurePosixPath(self.folder).parents)
+        above = (NodePackage(self.tree, str(folder)) for folder in PurePosixPath(self.folder).parents)
         return next((top for top in above if self in top.members), self)
 
     @cached_property
-    def members(self) -> list["Package"]:
+    def members(self) -> list["NodePackage"]:
         patterns = [(text.startswith("!"), _folder_pattern(text.lstrip("!"))) for text in self._member_globs()]
         if not patterns:
             return []
@@ -87,14 +87,14 @@ class Package:
             name = posixpath.relpath(folder, self.folder)
             return {negated for negated, pattern in patterns if pattern.fullmatch(name)} == {False}
 
-        return [Package(self.tree, folder) for folder in folders if is_member(folder)]
+        return [NodePackage(self.tree, folder) for folder in folders if is_member(folder)]
 
-    def with_siblings(self) -> list["Package"]:
+    def with_siblings(self) -> list["NodePackage"]:
         """The workspace's packages that this one needs, each after those that it needs, and last itself."""
         by_name = {member.name: member for member in self.workspace.members}
         seen: set[str] = set()
 
-        def visit(package: Package) -> Iterator[Package]:
+        def visit(package: NodePackage) -> Iterator[NodePackage]:
             if package.folder not in seen:
                 seen.add(package.folder)
                 for name in sorted(package.dependencies & by_name.keys()):

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from autofix.contracts.roles import Role
-from autofix.ecosystems.node.packages import Package
+from autofix.ecosystems.node.packages import NodePackage
 from autofix.ecosystems.node.roles import role_of
-from autofix.ecosystems.node.runners import Invocation, recognise
-from autofix.ecosystems.node.scripts import Step, command_steps, distinct, script_steps
+from autofix.ecosystems.node.runners import RunnerCall, recognise
+from autofix.ecosystems.node.scripts import NodeStep, command_steps, distinct, script_steps
 
 _TEST_SCRIPTS = ("test", "test:unit", "tests-only", "unit", "test:ci", "tests")
 _BUILD_SCRIPTS = ("build", "compile", "prepare")
@@ -23,37 +23,37 @@ _FAN_OUT = re.compile(
 
 
 @dataclass(frozen=True)
-class Plan:
-    invocations: tuple[Invocation, ...]
-    preparation: tuple[Step, ...]
+class NodePlan:
+    invocations: tuple[RunnerCall, ...]
+    preparation: tuple[NodeStep, ...]
     """What the test script does before the tests, such as a build."""
-    builds: tuple[Step, ...]
+    builds: tuple[NodeStep, ...]
     """Builds that the script takes for granted, of packages that are imported through their built files."""
-    checks: tuple[Step, ...]
+    checks: tuple[NodeStep, ...]
     """The script's steps that only look at the code."""
-    members: tuple[Package, ...] = ()
+    members: tuple[NodePackage, ...] = ()
     """The packages of a workspace whose own scripts run the tests."""
-    left_out: tuple[Step, ...] = ()
+    left_out: tuple[NodeStep, ...] = ()
     """The script's steps after the tests that are neither tests nor known as checks."""
 
 
-def is_check(step: Step) -> bool:
+def is_check(step: NodeStep) -> bool:
     words = {word.lower() for word in step.argv}
     by_program = _CHECK_PROGRAM.fullmatch(step.program) or {"--noemit", "audit"} & words
     return bool(by_program or (step.scripts and _CHECK_SCRIPT.search(step.scripts[-1])))
 
 
-def plan_tests(package: Package, configured: Sequence[str] | None) -> Plan | None:
+def plan_tests(package: NodePackage, configured: Sequence[str] | None) -> NodePlan | None:
     steps = command_steps(package, configured) if configured else _declared_steps(package)
     plan = _plan_steps(package, steps)
     return plan if configured or (plan and not any(map(_fans_out, steps))) else _with_members(package, plan)
 
 
-def _fans_out(step: Step) -> bool:
+def _fans_out(step: NodeStep) -> bool:
     return not recognise(step) and not is_check(step) and bool(_FAN_OUT.match(str(step)))
 
 
-def _with_members(top: Package, own: Plan | None) -> Plan | None:
+def _with_members(top: NodePackage, own: NodePlan | None) -> NodePlan | None:
     """However a workspace hands its tests to its packages, each one's script says how to run them."""
     in_order = dict.fromkeys(needed for member in top.members for needed in member.with_siblings())
     found = {member: plan for member in in_order if (plan := _plan_steps(member, _declared_steps(member)))}
@@ -61,7 +61,7 @@ def _with_members(top: Package, own: Plan | None) -> Plan | None:
         return own
     plans = [*found.values(), *([own] if own else [])]
     scoped = (replace(it, scope=member.folder) for member, plan in found.items() for it in plan.invocations)
-    return Plan(
+    return NodePlan(
         invocations=(*scoped, *(own.invocations if own else ())),
         preparation=distinct(step for plan in plans for step in plan.preparation if not _fans_out(step)),
         builds=distinct(step for plan in plans for step in plan.builds),
@@ -71,7 +71,7 @@ def _with_members(top: Package, own: Plan | None) -> Plan | None:
     )
 
 
-def _plan_steps(package: Package, steps: Sequence[Step]) -> Plan | None:
+def _plan_steps(package: NodePackage, steps: Sequence[NodeStep]) -> NodePlan | None:
     found = [(step, recognise(step)) for step in steps]
     has_runner = any(invocation and invocation.runner != "node" for _, invocation in found)
     # Beside a real runner, a plain script before it is more likely to prepare the tests than to be one.
@@ -79,7 +79,7 @@ def _plan_steps(package: Package, steps: Sequence[Step]) -> Plan | None:
     if first is None:
         return None
     preparation = tuple(step for step in steps[:first] if not is_check(step))
-    return Plan(
+    return NodePlan(
         invocations=tuple(invocation for _, invocation in found[first:] if invocation),
         preparation=preparation,
         builds=tuple(
@@ -95,27 +95,27 @@ def _plan_steps(package: Package, steps: Sequence[Step]) -> Plan | None:
     )
 
 
-def build_steps(package: Package) -> list[Step]:
+def build_steps(package: NodePackage) -> list[NodeStep]:
     name = next((name for name in _BUILD_SCRIPTS if name in package.scripts), None)
     steps = script_steps(package, name) if name and package.output_folders else []
     return [step for step in steps if not is_check(step) and not recognise(step)]
 
 
-def _declared_steps(package: Package) -> list[Step]:
+def _declared_steps(package: NodePackage) -> list[NodeStep]:
     for name in _TEST_SCRIPTS:
         steps = script_steps(package, name)
         if any(map(recognise, steps)):
             return steps
     # A script that cannot be read, or none: a runner that the package itself depends on still says enough.
     runner = next((name for name in ("vitest", "jest", "mocha") if name in package.dependencies), None)
-    return [Step((runner,), package.folder)] if runner and not _delegates(package) else []
+    return [NodeStep((runner,), package.folder)] if runner and not _delegates(package) else []
 
 
-def _delegates(package: Package) -> bool:
+def _delegates(package: NodePackage) -> bool:
     return any("test" in member.scripts for member in package.members)
 
 
-def _tests_import_built_files(package: Package) -> bool:
+def _tests_import_built_files(package: NodePackage) -> bool:
     if not package.output_folders:
         return False
     folders = "|".join(map(re.escape, package.output_folders))

@@ -9,12 +9,12 @@ from autofix.config.settings import Settings
 from autofix.contracts.errors import InputError
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import CheckReport, TestReport
-from autofix.ecosystems.base import TestRequest
+from autofix.ecosystems.base import Project, TestRequest
 from autofix.ecosystems.node import checks, install
+from autofix.ecosystems.node.base_config import named_configuration
 from autofix.ecosystems.node.managers import choose_manager
-from autofix.ecosystems.node.packages import MANIFEST, Package
-from autofix.ecosystems.node.pinning import named_configuration
-from autofix.ecosystems.node.plan import Plan, build_steps, plan_tests
+from autofix.ecosystems.node.packages import MANIFEST, NodePackage
+from autofix.ecosystems.node.plan import NodePlan, build_steps, plan_tests
 from autofix.ecosystems.node.roles import role_of
 from autofix.ecosystems.node.testing import TestSession, run_step
 from autofix.host import files
@@ -22,16 +22,16 @@ from autofix.host.tools import fingerprint, reported_version
 from autofix.host.tree import Tree
 
 
-class NodeProject:
+class NodeProject(Project):
     """A framework on top of Node subclasses this, with a `name` that also picks its commands in the settings."""
 
     name = "node"
-    litter: tuple[str, ...] = (
+    leftovers: tuple[str, ...] = (
         *("node_modules", ".nyc_output/", ".tap/", "/coverage/", ".eslintcache", "*.tsbuildinfo"),
         *("npm-debug.log*", "yarn-error.log", "**/.yarn/install-state.gz"),
     )
 
-    def __init__(self, package: Package, plan: Plan, settings: Settings) -> None:
+    def __init__(self, package: NodePackage, plan: NodePlan, settings: Settings) -> None:
         self.root = package.folder
         self.package = package
         self.plan = plan
@@ -42,7 +42,7 @@ class NodeProject:
 
     @classmethod
     def detect(cls, tree: Tree, folder: str, settings: Settings) -> "NodeProject | None":
-        package = Package(tree, folder)
+        package = NodePackage(tree, folder)
         if not package.has(MANIFEST):
             return None
         configured = settings.commands_for(cls.name).test
@@ -76,17 +76,14 @@ class NodeProject:
         # The project may itself lie in a folder that is named like one of tests.
         return role_of(posixpath.relpath(path, self.root) if path.startswith(f"{self.root}/") else path)
 
-    def test_part(self, path: str, before: bytes | None, after: bytes | None) -> bytes | None:
-        return None
-
     def environment_inputs(self, tree: Tree) -> list[str]:
-        return install.environment_inputs(Package(tree, self.root))
+        return install.environment_inputs(NodePackage(tree, self.root))
 
     def toolchain(self) -> object:
         return fingerprint("node", "npm", self.manager.dialect.program), reported_version("node", "--version")
 
     def dependencies(self, tree: Tree) -> object:
-        return install.declared_dependencies(Package(tree, self.root))
+        return install.declared_dependencies(NodePackage(tree, self.root))
 
     def set_up(self, checkout: SandboxedCheckout) -> None:
         install.install(checkout, self.package, self.plan, self.manager, self.settings, self.commands.setup)
@@ -129,6 +126,3 @@ class NodeProject:
 
 def _present(checkout: SandboxedCheckout, paths: Sequence[str]) -> list[Path]:
     return [checkout.tree / path for path in paths if (checkout.tree / path).is_file()]
-
-
-detect = NodeProject.detect

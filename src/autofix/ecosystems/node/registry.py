@@ -6,14 +6,14 @@ import re
 from pathlib import Path
 
 from autofix.checkout import SandboxedCheckout
-from autofix.ecosystems.node.packages import Package
+from autofix.ecosystems.node.packages import NodePackage
 
 _PUBLIC_SETTING = re.compile(r"^[ \t]*((?:@[\w.-]+:)?registry|strict-ssl|cafile)[ \t]*=[ \t]*(.*?)\s*$", re.M)
 _YARN_REGISTRY = re.compile(r"^(?:registry|npmRegistryServer:)[ \t]+(\S+)", re.M)
 _LOGIN_IN_URL = re.compile(r"(?<=://)[^/]*@")
 
 
-def share_registry_settings(checkout: SandboxedCheckout, top: Package, *, credentials: bool) -> None:
+def share_registry_settings(checkout: SandboxedCheckout, top: NodePackage, *, credentials: bool) -> None:
     """Write them into the download's home, where the project's own files still take precedence."""
     settings = _user_settings()
     if "cafile" in settings and Path(settings["cafile"]).is_file():

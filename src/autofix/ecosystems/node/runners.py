@@ -9,22 +9,22 @@ from pathlib import Path
 
 from autofix.ecosystems.node.packages import MANIFEST, parse_object
 from autofix.ecosystems.node.roles import SCRIPT
-from autofix.ecosystems.node.scripts import Glob, Step, program_name
+from autofix.ecosystems.node.scripts import Glob, NodeStep, program_name
 
-Selection = Mapping[Path, Sequence[str] | None]
+SelectedTests = Mapping[Path, Sequence[str] | None]
 """Test functions by file; None for all of a file's."""
 
 
 @dataclass(frozen=True)
-class Run:
+class RunOptions:
     folder: Path
     reporters: Path
     cache: Path
-    only: Selection | None
+    only: SelectedTests | None
 
 
 @dataclass(frozen=True)
-class Process:
+class NodeProcess:
     argv: Sequence[str]
     env: Mapping[str, str] = field(default_factory=dict)
     file: str | None = None
@@ -32,17 +32,17 @@ class Process:
 
 
 @dataclass(frozen=True)
-class Invocation:
+class RunnerCall:
     """A step of the test script that runs tests."""
 
     runner: str
     launcher: tuple[str, ...]
     arguments: tuple[str, ...]
-    step: Step
+    step: NodeStep
     scope: str = "."
     """The folder whose tests it runs."""
 
-    def processes(self, run: Run) -> list[Process]:
+    def processes(self, run: RunOptions) -> list[NodeProcess]:
         return RUNNERS[self.runner](replace(self, arguments=expand(self.arguments, run.folder)), run)
 
 
@@ -52,7 +52,7 @@ def expand(words: Iterable[str], folder: Path) -> tuple[str, ...]:
     return tuple(name for word, names in matches for name in names or [word])
 
 
-def without(words: Sequence[str], switches: str, options: str = "(?!)") -> list[str]:
+def without_flags(words: Sequence[str], switches: str, options: str = "(?!)") -> list[str]:
     """Drop the flags that these patterns match. An option takes the next word with it."""
     kept, pending = [], list(words)
     while pending:
@@ -73,16 +73,16 @@ def _escaped(text: str) -> str:
     return re.sub(r"[\\^$.*+?()[\]{}|/]", r"\\\g<0>", text)
 
 
-def _name_filter(only: Selection | None) -> list[str]:
+def _name_filter(only: SelectedTests | None) -> list[str]:
     if only is None or None in only.values():
         return []
     names = {_escaped(name).replace(" > ", " (?:> )?") for functions in only.values() for name in functions or ()}
     return [f"--testNamePattern=^ *(?:{'|'.join(sorted(names))})$"]
 
 
-def _jest(invocation: Invocation, run: Run) -> list[Process]:
+def _jest(invocation: RunnerCall, run: RunOptions) -> list[NodeProcess]:
     names = _name_filter(run.only)
-    arguments = without(
+    arguments = without_flags(
         invocation.arguments,
         r"--(watch(All)?|bail|coverage|collectCoverage|updateSnapshot|ci|onlyChanged|onlyFailures|json|watchman)|-[buof]",
         "--reporters|--changedSince|--cacheDirectory|--outputFile" + ("|-t|--testNamePattern" if names else ""),
@@ -94,23 +94,23 @@ def _jest(invocation: Invocation, run: Run) -> list[Process]:
         f"--cacheDirectory={run.cache / 'jest'}",
     ]
     files = [] if run.only is None else ["--runTestsByPath", *map(str, run.only)]
-    return [Process([*invocation.launcher, *arguments, *ours, "--passWithNoTests", *names, *files])]
+    return [NodeProcess([*invocation.launcher, *arguments, *ours, "--passWithNoTests", *names, *files])]
 
 
-def _vitest(invocation: Invocation, run: Run) -> list[Process]:
+def _vitest(invocation: RunnerCall, run: RunOptions) -> list[NodeProcess]:
     names = _name_filter(run.only)
-    arguments = without(
+    arguments = without_flags(
         invocation.arguments,
         r"run|watch|dev|--(run|watch|ui|update|coverage(\.enabled)?|changed|allowOnly|passWithNoTests)|-[wu]",
         r"--(reporter|outputFile.*|bail|retry|coverage\.(?!enabled).*)" + ("|-t|--testNamePattern" if names else ""),
     )
     ours = ["--bail=0", "--retry=0", "--coverage.enabled=false", "--allowOnly", "--passWithNoTests"]
     ours += ["--reporter=default", f"--reporter={run.reporters / 'vitest.mjs'}"]
-    return [Process([*invocation.launcher, "run", *map(str, run.only or ()), *arguments, *ours, *names])]
+    return [NodeProcess([*invocation.launcher, "run", *map(str, run.only or ()), *arguments, *ours, *names])]
 
 
-def _mocha(invocation: Invocation, run: Run) -> list[Process]:
-    arguments = without(
+def _mocha(invocation: RunnerCall, run: RunOptions) -> list[NodeProcess]:
+    arguments = without_flags(
         invocation.arguments, "--(watch|bail|parallel|forbid-only|forbid-pending|exit)|-[wb]", "--retries"
     )
     # A configuration file can ask for workers too, but a Mocha that has none refuses the flag.
@@ -120,10 +120,10 @@ def _mocha(invocation: Invocation, run: Run) -> list[Process]:
     version = parse_object(manifest.read_text(errors="replace")).get("version") if manifest else None
     exits_anyway = re.match(r"[0-3]\.", str(version))  # and may refuse the flag
     ours = [*([] if exits_anyway else ["--exit"]), *(["--no-parallel"] if has_workers else [])]
-    return [Process([*invocation.launcher, "--require", str(run.reporters / "mocha.cjs"), *arguments, *ours])]
+    return [NodeProcess([*invocation.launcher, "--require", str(run.reporters / "mocha.cjs"), *arguments, *ours])]
 
 
-def _file_by_file(invocation: Invocation, run: Run) -> list[Process]:
+def _file_by_file(invocation: RunnerCall, run: RunOptions) -> list[NodeProcess]:
     """A process for each file, so that one that dies hides no other."""
     processes = []
     for file in _test_files(invocation, run.folder):
@@ -136,7 +136,7 @@ def _file_by_file(invocation: Invocation, run: Run) -> list[Process]:
                 ours += [f"--test-reporter={reporter}", "--test-reporter-destination=stdout"]
             ours += _node_name_filter(run.only[file] if run.only else None)
         env = {"AUTOFIX_TEST_FILE": str(file), "AUTOFIX_TEST_STYLE": style}
-        processes.append(Process([*invocation.launcher, *ours, str(file)], env, str(file)))
+        processes.append(NodeProcess([*invocation.launcher, *ours, str(file)], env, str(file)))
     return processes
 
 
@@ -156,7 +156,7 @@ def _style(file: Path, runner: str) -> str:
 _NODE_TEST_FILE = re.compile(rf"((?>.*?(?<![^/])test/).*|(.*/)?(test|test-[^/]*|[^/]*[._-]test)){SCRIPT}")
 
 
-def _test_files(invocation: Invocation, folder: Path) -> list[Path]:
+def _test_files(invocation: RunnerCall, folder: Path) -> list[Path]:
     found: list[Path] = []
     for pattern in (pattern for word in invocation.arguments or (".",) for pattern in _alternatives(word)):
         for name in _matching(pattern, folder) or _matching(f"{pattern}.js", folder):
@@ -193,7 +193,7 @@ def scripts_under(folder: Path) -> list[Path]:
     return sorted(found)
 
 
-RUNNERS: dict[str, Callable[[Invocation, Run], list[Process]]] = {
+RUNNERS: dict[str, Callable[[RunnerCall, RunOptions], list[NodeProcess]]] = {
     "jest": _jest,
     "vitest": _vitest,
     "mocha": _mocha,
@@ -215,25 +215,25 @@ _NODE_OPTIONS = r"-r|--require|--import|--(experimental-)?loader|-C|--conditions
 _TEST_OPTIONS = r"--test-(reporter|reporter-destination|concurrency|timeout|shard|coverage-.*)"
 
 
-def recognise(step: Step) -> Invocation | None:
+def recognise(step: NodeStep) -> RunnerCall | None:
     program, words = step.program, step.argv
     if program in _PROGRAMS:
-        return Invocation(_PROGRAMS[program], words[:1], words[1:], step)
+        return RunnerCall(_PROGRAMS[program], words[:1], words[1:], step)
     if program in _JEST_WRAPPERS and words[1:2] == ("test",):
-        return Invocation("jest", words[:2], words[2:], step)
+        return RunnerCall("jest", words[:2], words[2:], step)
     if program in ("tape", "tap"):
-        flags, files = _split_flags(without(words[1:], "run", "-[Rjti]|--(reporter|jobs|timeout|ignore.*)"))
+        flags, files = _split_flags(without_flags(words[1:], "run", "-[Rjti]|--(reporter|jobs|timeout|ignore.*)"))
         loaders = [word for word in flags if re.match(_NODE_OPTIONS, word) or word[0] != "-"]
-        return Invocation(program, ("node", *loaders), tuple(files), step)
+        return RunnerCall(program, ("node", *loaders), tuple(files), step)
     return _interpreted(step) if program in _INTERPRETERS else None
 
 
-def _interpreted(step: Step) -> Invocation | None:
-    words = without(step.argv[1:], "--watch|--experimental-test-coverage|--test-update-snapshots", _TEST_OPTIONS)
+def _interpreted(step: NodeStep) -> RunnerCall | None:
+    words = without_flags(step.argv[1:], "--watch|--experimental-test-coverage|--test-update-snapshots", _TEST_OPTIONS)
     flags, files = _split_flags(words)
     interpreter = _INTERPRETERS[step.program]
     if "--test" in flags:
-        return Invocation(
+        return RunnerCall(
             "node:test", (*interpreter, *(flag for flag in flags if flag != "--test")), tuple(files), step
         )
     if not files:
@@ -244,7 +244,7 @@ def _interpreted(step: Step) -> Invocation | None:
         is_per_file = RUNNERS[inner.runner] is _file_by_file
         return replace(inner, launcher=(*launcher, *inner.launcher[is_per_file:]), step=step)
     is_test = re.search(r"(^|[/._-])(tests?|spec)($|[/._-])", files[0]) and program_name(files[0]) != "build"
-    return Invocation("node", launcher, (files[0],), step) if is_test else None
+    return RunnerCall("node", launcher, (files[0],), step) if is_test else None
 
 
 def _split_flags(words: Sequence[str]) -> tuple[list[str], list[str]]:

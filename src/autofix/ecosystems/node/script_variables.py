@@ -5,7 +5,7 @@ import re
 
 from autofix.checkout import SandboxedCheckout
 from autofix.ecosystems.node.managers import Manager
-from autofix.ecosystems.node.packages import MANIFEST, Package, parse_object
+from autofix.ecosystems.node.packages import MANIFEST, NodePackage, parse_object
 
 _SCRIPT = "autofix-variables"
 _PRINT = f"node -p \"'{_SCRIPT}' + JSON.stringify(process.env)\""
@@ -13,7 +13,7 @@ _PRINT = f"node -p \"'{_SCRIPT}' + JSON.stringify(process.env)\""
 _WANTED = re.compile(r"npm_\w+|INIT_CWD|PROJECT_CWD|PNPM_SCRIPT_SRC_DIR|NODE")
 
 
-def script_variables(checkout: SandboxedCheckout, manager: Manager, package: Package) -> dict[str, str]:
+def script_variables(checkout: SandboxedCheckout, manager: Manager, package: NodePackage) -> dict[str, str]:
     """Run a script that prints its variables. It is in the manifest only meanwhile, since linters read that file."""
     file = checkout.tree / package.path(MANIFEST)
     if file.resolve() != file or not file.is_file():

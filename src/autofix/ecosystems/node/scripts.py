@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from itertools import dropwhile
 
-from autofix.ecosystems.node.packages import Package
+from autofix.ecosystems.node.packages import NodePackage
 
 _TOKEN = re.compile(
     r"""\d*[<>]+&?\s*[^\s;&|()]+|&&|\|\||[;&|()\n]|(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|[^\s;&|()<>"'\\])+"""
@@ -27,7 +27,7 @@ class Glob(str):
 
 
 @dataclass(frozen=True)
-class Step:
+class NodeStep:
     argv: tuple[str, ...]
     folder: str
     env: Mapping[str, str] = field(default_factory=dict)
@@ -46,19 +46,19 @@ def program_name(word: str) -> str:
     return re.sub(r"\.[cm]?js$", "", posixpath.basename(word))
 
 
-def distinct(steps: Iterable[Step]) -> tuple[Step, ...]:
+def distinct(steps: Iterable[NodeStep]) -> tuple[NodeStep, ...]:
     return tuple({(step.folder, step.argv): step for step in steps}.values())
 
 
-def script_steps(package: Package, name: str) -> list[Step]:
-    return list(_script(package, name, Step((), package.folder)))
+def script_steps(package: NodePackage, name: str) -> list[NodeStep]:
+    return list(_script(package, name, NodeStep((), package.folder)))
 
 
-def command_steps(package: Package, argv: Sequence[str]) -> list[Step]:
-    return list(_command(package, Step(tuple(argv), package.folder)))
+def command_steps(package: NodePackage, argv: Sequence[str]) -> list[NodeStep]:
+    return list(_command(package, NodeStep(tuple(argv), package.folder)))
 
 
-def _script(package: Package, name: str, caller: Step) -> Iterator[Step]:
+def _script(package: NodePackage, name: str, caller: NodeStep) -> Iterator[NodeStep]:
     """`caller.argv` holds the arguments that are passed on to the script."""
     if name not in package.scripts or caller.scripts.count(name) > 2:
         return
@@ -66,14 +66,14 @@ def _script(package: Package, name: str, caller: Step) -> Iterator[Step]:
         commands = list(_split(package.scripts.get(part, "")))
         if commands and part == name:
             commands[-1] += caller.argv
-        shell = Step((), package.folder, caller.env, (*caller.scripts, part))
+        shell = NodeStep((), package.folder, caller.env, (*caller.scripts, part))
         for words in commands:
             if words[0] == "cd" and len(words) == 2:
                 shell = replace(shell, folder=posixpath.normpath(posixpath.join(shell.folder, words[1])))
             elif words[0] == "export":
                 shell = replace(shell, env=_unwrapped(replace(shell, argv=words)).env)
             else:
-                here = package if shell.folder == package.folder else Package(package.tree, shell.folder)
+                here = package if shell.folder == package.folder else NodePackage(package.tree, shell.folder)
                 yield from _command(here, replace(shell, argv=words))
 
 
@@ -91,7 +91,7 @@ def _split(script: str) -> Iterator[tuple[str, ...]]:
             words.append(Glob(word) if re.search(r"[*?]", _QUOTED.sub("", token)) else word)
 
 
-def _command(package: Package, step: Step) -> Iterator[Step]:
+def _command(package: NodePackage, step: NodeStep) -> Iterator[NodeStep]:
     step = _unwrapped(step)
     if not step.argv:
         return
@@ -107,7 +107,7 @@ def _command(package: Package, step: Step) -> Iterator[Step]:
         yield step
 
 
-def _through_manager(package: Package, step: Step) -> Iterator[Step]:
+def _through_manager(package: NodePackage, step: NodeStep) -> Iterator[NodeStep]:
     words = list(dropwhile(lambda word: word in ("-s", "--silent", "run", "run-script", "--run"), step.argv[1:]))
     name, *rest = words or [""]
     name = "test" if name == "t" else name
@@ -125,7 +125,7 @@ def _through_manager(package: Package, step: Step) -> Iterator[Step]:
         yield step
 
 
-def _unwrapped(step: Step) -> Step:
+def _unwrapped(step: NodeStep) -> NodeStep:
     """Without variable assignments, launchers and coverage tools."""
     words, env = list(step.argv), dict(step.env)
     while words:

@@ -2,8 +2,7 @@
 
 import json
 import shutil
-import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -12,20 +11,22 @@ from autofix.checkout import SandboxedCheckout
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import FailureKind, Outcome, TestRef, TestReport, TestResult
 from autofix.ecosystems.base import TestRequest
-from autofix.ecosystems.node.events import Event, Session, Thrown, read_sessions
-from autofix.ecosystems.node.failures import Classifier
-from autofix.ecosystems.node.packages import Package
-from autofix.ecosystems.node.pinning import base_configuration
-from autofix.ecosystems.node.plan import Plan
-from autofix.ecosystems.node.runners import Invocation, Run, Selection, expand, scripts_under
-from autofix.ecosystems.node.scripts import Step
+from autofix.ecosystems.kit.results import make_result, with_unique_ids
+from autofix.ecosystems.kit.time_budget import TimeBudget
+from autofix.ecosystems.node.base_config import base_configuration
+from autofix.ecosystems.node.events import JsError, NodeEvent, NodeSession, read_sessions
+from autofix.ecosystems.node.failures import NodeClassifier
+from autofix.ecosystems.node.packages import NodePackage
+from autofix.ecosystems.node.plan import NodePlan
+from autofix.ecosystems.node.runners import RunnerCall, RunOptions, SelectedTests, expand, scripts_under
+from autofix.ecosystems.node.scripts import NodeStep
 from autofix.host.process import Completed
 from autofix.host.text import telling_lines
 
 _REPORTERS = Path(__file__).with_name("reporters")
 
 
-def run_step(checkout: SandboxedCheckout, step: Step, timeout: float | None = None) -> Completed:
+def run_step(checkout: SandboxedCheckout, step: NodeStep, timeout: float | None = None) -> Completed:
     folder = checkout.tree / step.folder
     env = {"PATH": f"{folder / 'node_modules/.bin'}:{checkout.confinement().variables['PATH']}", **step.env}
     # Through `env`, a missing program is an exit code under every sandbox.
@@ -36,8 +37,8 @@ class TestSession:
     def __init__(
         self,
         checkout: SandboxedCheckout,
-        package: Package,
-        plan: Plan,
+        package: NodePackage,
+        plan: NodePlan,
         role: Callable[[str], Role],
         request: TestRequest,
     ) -> None:
@@ -46,9 +47,9 @@ class TestSession:
         self._plan = plan
         self._role = role
         self._request = request
-        self._deadline = time.monotonic() + request.timeout
+        self._clock = TimeBudget(request)
         self._origins: dict[Path, Path] = {}
-        self._classifier = Classifier(checkout, package, role, self._origins)
+        self._classifier = NodeClassifier(checkout, package, role, self._origins)
 
     def run(self) -> TestReport:
         if self._selection() == {}:
@@ -65,32 +66,28 @@ class TestSession:
             results=self._results(tests), problem=self._checkout.portable(problems[0]) if problems else None
         )
 
-    @property
-    def _time_left(self) -> float:
-        return max(self._deadline - time.monotonic(), 0.01)
-
-    def _prepare(self) -> tuple[Step, Completed] | None:
+    def _prepare(self) -> tuple[NodeStep, Completed] | None:
         """Build, and return the step of the test script that failed, if one did."""
         if not self._plan.builds and not self._plan.preparation:
             return None
         top = self._checkout.tree / self._package.workspace.folder
         sources = scripts_under(top)
         for step in self._plan.builds:
-            run_step(self._checkout, step, self._time_left)  # tests that did need it will fail to load
+            run_step(self._checkout, step, self._clock.left)  # tests that did need it will fail to load
         for step in self._plan.preparation:
-            if not (done := run_step(self._checkout, step, self._time_left)).ok:
+            if not (done := run_step(self._checkout, step, self._clock.left)).ok:
                 return step, done
         self._origins |= _origins(set(scripts_under(top)).difference(sources), sources)
         return None
 
-    def _unbuilt(self, step: Step, done: Completed) -> TestReport:
+    def _unbuilt(self, step: NodeStep, done: Completed) -> TestReport:
         lines = self._checkout.portable(telling_lines(done.output))
-        error = Thrown(message=lines, stack=done.output[-20_000:], hint=FailureKind.LOAD)
+        error = JsError(message=lines, stack=done.output[-20_000:], hint=FailureKind.LOAD)
         files = [str(file) for file in self._selection() or ()]
-        failed = [Event(event="finished", file=file, outcome=Outcome.FAILED, error=error) for file in files]
+        failed = [NodeEvent(event="finished", file=file, outcome=Outcome.FAILED, error=error) for file in files]
         return TestReport(results=self._results(failed), problem=f"`{step}`, which the tests need, failed.\n{lines}")
 
-    def _selection(self, scope: str = ".") -> Selection | None:
+    def _selection(self, scope: str = ".") -> SelectedTests | None:
         if self._request.only is None:
             return None
         wanted: dict[Path, list[str | None]] = defaultdict(list)
@@ -100,11 +97,11 @@ class TestSession:
         wanted |= {built: wanted[source] for built, source in self._origins.items() if source in wanted}
         return {file: None if None in names else [name for name in names if name] for file, names in wanted.items()}
 
-    def _invoke(self, invocation: Invocation) -> tuple[list[Session], Completed]:
+    def _invoke(self, invocation: RunnerCall) -> tuple[list[NodeSession], Completed]:
         checkout, only = self._checkout, self._selection(invocation.scope)
         reporters = Path(shutil.copytree(_REPORTERS, checkout.temp / f"run-{len(checkout.history)}" / "reporters"))
         folder = checkout.tree / invocation.step.folder
-        processes = invocation.processes(Run(folder, reporters, checkout.build_dir, only))
+        processes = invocation.processes(RunOptions(folder, reporters, checkout.build_dir, only))
         candidates = scripts_under(folder) if only else []
         request = {
             "processes": [asdict(replace(it, env={**invocation.step.env, **it.env})) for it in processes],
@@ -113,21 +110,21 @@ class TestSession:
             "testFiles": [str(file) for file in candidates if self._role(checkout.relative(file) or "") is Role.TEST],
         }
         (reporters / "request.json").write_text(json.dumps(request))
-        supervisor = Step(("node", str(reporters / "supervise.cjs")), invocation.step.folder)
-        done = run_step(checkout, supervisor, self._time_left)
+        supervisor = NodeStep(("node", str(reporters / "supervise.cjs")), invocation.step.folder)
+        done = run_step(checkout, supervisor, self._clock.left)
         return read_sessions(reporters / "events.jsonl"), done
 
-    def _outcomes(self, session: Session) -> Iterator[Event]:
+    def _outcomes(self, session: NodeSession) -> Iterator[NodeEvent]:
         yield from (test for test in session.tests.values() if test.outcome)
         if session.end is None or session.end.stalled:
-            error = Thrown(message="The test ran out of time.", hint=FailureKind.TIMEOUT)
+            error = JsError(message="The test ran out of time.", hint=FailureKind.TIMEOUT)
         else:
-            error = Thrown(message=f"The process ended in this test ({session.end.status}).", hint=FailureKind.CRASH)
-        silent = [Event(event="started", file=session.file)] if not session.tests and not session.is_done else []
+            error = JsError(message=f"The process ended in this test ({session.end.status}).", hint=FailureKind.CRASH)
+        silent = [NodeEvent(event="started", file=session.file)] if not session.tests and not session.is_done else []
         for test in session.unfinished or silent:
             yield test.model_copy(update={"outcome": Outcome.FAILED, "error": error})
 
-    def _problem(self, sessions: Sequence[Session], done: Completed) -> str | None:
+    def _problem(self, sessions: Sequence[NodeSession], done: Completed) -> str | None:
         if done.timed_out:
             return f"The tests ran out of time after {done.seconds:.0f} s."
         for session in sessions:
@@ -142,10 +139,9 @@ class TestSession:
         is_whole = done.ok and all(session.end for session in sessions)
         return None if is_whole else f"The tests did not run to their end.\n{telling_lines(done.output)}"
 
-    def _results(self, tests: Iterable[Event]) -> tuple[TestResult, ...]:
+    def _results(self, tests: Iterable[NodeEvent]) -> tuple[TestResult, ...]:
         only = None if self._request.only is None else set(self._request.only)
         files = {ref.file for ref in only or ()}
-        seen: Counter[str] = Counter()
         results = []
         for test in tests:
             file = test.file and self._classifier.tree_path(test.file)
@@ -156,18 +152,10 @@ class TestSession:
             if only is not None and only.isdisjoint(refs) and (function is not None or file not in files):
                 continue
             name = " > ".join((file, *test.names)) + (f" [{test.variant}]" if test.variant else "")
-            failure = None
-            if test.outcome is Outcome.FAILED:
-                failure = self._classifier.failure(test.error or Thrown(), file)
-            results.append(
-                TestResult(id=_unique(name, seen), file=file, function=function, outcome=test.outcome, failure=failure)
-            )
-        return tuple(sorted(results, key=lambda result: result.file))
-
-
-def _unique(name: str, seen: Counter[str]) -> str:
-    seen[name] += 1
-    return name if seen[name] == 1 else _unique(f"{name} #{seen[name]}", seen)
+            is_failed = test.outcome is Outcome.FAILED
+            outcome = self._classifier.failure(test.error or JsError(), file) if is_failed else test.outcome
+            results.append(make_result(name, TestRef(file=file, function=function), outcome))
+        return tuple(sorted(with_unique_ids(results), key=lambda each: each.file))
 
 
 def _origins(built: Iterable[Path], sources: Iterable[Path]) -> Mapping[Path, Path]:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from autofix.checkout import SandboxedCheckout
-from autofix.ecosystems import reads
+from autofix.ecosystems.kit import file_reads
 from autofix.ecosystems.python.manifests import FolderFiles
 
 _METADATA = re.compile(
@@ -20,7 +20,7 @@ _POINTER = re.compile(r"^\.gitignore$|\.pth$|\.egg-link$|^_[^/]*editable[^/]*$")
 def installing(checkout: SandboxedCheckout, venv: Path) -> Iterator[None]:
     """Note what the install read. A plain editable one takes no more than its version from those files."""
     files, records = _modified(checkout), _local_records(venv)
-    with reads.watch(checkout) as used:
+    with file_reads.watch(checkout) as used:
         yield
     written = [path for path, time in _modified(checkout).items() if files.get(path) != time]
     installed = [
@@ -35,7 +35,7 @@ def installing(checkout: SandboxedCheckout, venv: Path) -> Iterator[None]:
     made = [*written, *(path for path in copied if not _POINTER.search(path))]
     if all(map(_METADATA.search, made)):
         checkout.environment.version_from += [path for path in sorted(used) if _holds_version(checkout, path)]
-        archives = set(filter(reads.ARCHIVE.search, used))
+        archives = set(filter(file_reads.ARCHIVE.search, used))
         used &= archives | {f"{posixpath.dirname(path)}/" for path in archives}  # as for --find-links
     checkout.environment.built_from += sorted(used)
 
@@ -45,7 +45,7 @@ def _holds_version(checkout: SandboxedCheckout, path: str) -> bool:
     file = checkout.tree / path
     if path == ".git" or not file.is_file() or not (path.endswith(".py") or "version" in file.name.lower()):
         return path == ".git"
-    return bool(reads.VERSION_LINE.search(file.read_text("utf-8-sig", "replace")))
+    return bool(file_reads.VERSION_LINE.search(file.read_text("utf-8-sig", "replace")))
 
 
 def _modified(checkout: SandboxedCheckout) -> dict[str, int]:

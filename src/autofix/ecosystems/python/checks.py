@@ -12,7 +12,7 @@ from uv import find_uv_bin
 
 from autofix.checkout import SandboxedCheckout
 from autofix.contracts.runs import CheckReport, Finding
-from autofix.ecosystems.check_reports import report_of
+from autofix.ecosystems.kit.check_reports import report_of
 from autofix.ecosystems.python import bytecode
 from autofix.ecosystems.python.linters import FORMATTERS, SETTINGS_FILES, TYPE_CHECKERS, Linter
 from autofix.host import files
@@ -21,7 +21,7 @@ from autofix.host.redact import redact
 from autofix.host.text import plain, telling_lines
 from autofix.host.tree import Tree
 
-TWIN_PREFIX = ".autofix-base."
+BASE_COPY_PREFIX = ".autofix-base."
 # One finding a line, whatever the project's settings say.
 _OUTPUT_OPTIONS = {
     "ruff check": ("--no-fix", "--force-exclude"),
@@ -30,7 +30,7 @@ _OUTPUT_OPTIONS = {
     "mypy": ("--no-pretty", "--show-error-codes", "--no-color-output"),
     "pyright": (),
 }
-_IN_THE_WAY = re.compile(
+_DROPPED_OPTIONS = re.compile(
     r"--(fix|fix-only|unsafe-fixes|exit-non-zero-on-fix|diff|statistics|quiet|install-types|non-interactive)"
     r"|--output-format=.*"
 )
@@ -95,7 +95,7 @@ def _with_launchers(checkout: SandboxedCheckout) -> SandboxedCheckout:
     return replace(checkout, environment=replace(environment, path=path, variables=variables, readable=readable))
 
 
-class Checker:
+class LinterRunner:
     def __init__(self, checkout: SandboxedCheckout, base: Tree, paths: Sequence[str]) -> None:
         self._checkout = checkout
         self._base = base
@@ -112,12 +112,12 @@ class Checker:
         for linter in linters:
             paths = self._covered(linter) if linter.formats else []
             before = {path: self._read(path) for path in paths}
-            twins = {_twin(path): self._base.read(path) for path in paths if path in self._base}
+            twins = {_base_copy(path): self._base.read(path) for path in paths if path in self._base}
             if paths and not failure_note(self._checkout, linter).exists():
                 with self._written(twins):
                     self._run(linter, linter.argv, [*paths, *twins])
                     for path in paths:
-                        if self._read(_twin(path)) != twins.get(_twin(path)):
+                        if self._read(_base_copy(path)) != twins.get(_base_copy(path)):
                             self._write(path, before[path])
 
     def _check(self, linter: Linter) -> CheckReport | None:
@@ -237,9 +237,9 @@ def _only_reporting(linter: Linter) -> list[str]:
     if ours is None:
         return list(linter.argv)
     words = "\0".join(linter.argv).replace("--output-format\0", "--output-format=").split("\0")
-    return [*(word for word in words if word not in ours and not _IN_THE_WAY.fullmatch(word)), *ours]
+    return [*(word for word in words if word not in ours and not _DROPPED_OPTIONS.fullmatch(word)), *ours]
 
 
-def _twin(path: str) -> str:
+def _base_copy(path: str) -> str:
     """For the base's version of a file: beside it, so that the same settings apply."""
-    return posixpath.join(posixpath.dirname(path), TWIN_PREFIX + posixpath.basename(path))
+    return posixpath.join(posixpath.dirname(path), BASE_COPY_PREFIX + posixpath.basename(path))

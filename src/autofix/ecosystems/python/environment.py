@@ -8,19 +8,19 @@ from pathlib import Path
 
 from autofix.checkout import SandboxedCheckout
 from autofix.config.settings import Settings
-from autofix.ecosystems import reads
 from autofix.ecosystems.base import TestRequest
-from autofix.ecosystems.python import builds, bytecode, known
+from autofix.ecosystems.kit import file_reads
+from autofix.ecosystems.python import builds, bytecode, known_packages
 from autofix.ecosystems.python.checks import note_failure, warm_up
-from autofix.ecosystems.python.declared import Declared
+from autofix.ecosystems.python.declarations import Declarations
 from autofix.ecosystems.python.installer import Installer, installed_versions, site_packages, without_credentials
 from autofix.ecosystems.python.interpreter import OLDEST_MINOR, find_interpreter, required_python
 from autofix.ecosystems.python.linters import Linter
 from autofix.ecosystems.python.manifests import FolderFiles, Manifests, parse_ini, strings
-from autofix.ecosystems.python.plan import Plan
+from autofix.ecosystems.python.plan import InstallPlan
 from autofix.ecosystems.python.requirements import name_of
 from autofix.ecosystems.python.results import read_events
-from autofix.ecosystems.python.runner import Runner
+from autofix.ecosystems.python.runner import PytestRunner
 from autofix.host import files
 from autofix.host.process import Completed
 from autofix.host.tools import find_tool
@@ -29,28 +29,33 @@ _REMEDY = (
     "Correct the requirement, choose another version with `--with`, or name the set-up command as "
     "`commands.python.setup` in .autofix.yml. A private index needs its credentials granted: see `autofix config`."
 )
-_REHEARSALS = 4
-_REHEARSAL_SECONDS = 300
+_COLLECTION_ATTEMPTS = 4
+_COLLECTION_SECONDS = 300
 
 
-class Builder:
+class VenvBuilder:
     """Dependencies are those of the tree at hand, which differs from the base only if the change is about them."""
 
     def __init__(
-        self, checkout: SandboxedCheckout, root: str, runner: Runner, settings: Settings, linters: Sequence[Linter]
+        self,
+        checkout: SandboxedCheckout,
+        root: str,
+        runner: PytestRunner,
+        settings: Settings,
+        linters: Sequence[Linter],
     ) -> None:
         self._linters = linters
         self._checkout = checkout
         self._runner = runner
         self._requested = settings.extra_requirements
         self._files = FolderFiles(checkout.tree)
-        self._declared = Declared(Manifests(self._files, root))
+        self._declared = Declarations(Manifests(self._files, root))
         self._installer = Installer(checkout, self._declared.uv_settings)
         self._venv = checkout.env_dir / "venv"
 
     def build(self) -> None:
         version = self._create()
-        plan = Plan(self._declared, int(version.split(".")[1]), self._requested)
+        plan = InstallPlan(self._declared, int(version.split(".")[1]), self._requested)
         test_code = self._test_code()
         imported = set(re.findall(r"""(?m)(?:^[ \t]*(?:from|import) +|importorskip\(\s*["'])(\w+)""", test_code))
         imported -= {*sys.stdlib_module_names, *self._runner.layout.packages}
@@ -75,7 +80,7 @@ class Builder:
         names = {*absent, *(re.sub(r"^(python-|django-|py)", "", name) for name in absent)}
         usual = (
             module.lower()
-            for module, package in (known.DISTRIBUTIONS | known.PLUGIN_WORDS).items()
+            for module, package in (known_packages.DISTRIBUTIONS | known_packages.PLUGIN_WORDS).items()
             if self._missing([package])
         )
         return sorted({*(name.replace("-", "_") for name in names), *usual})
@@ -99,17 +104,17 @@ class Builder:
         bytecode.use_cache(self._checkout, python.prefix / "lib" / library.name if python else library)
         return str(facts["version_info"])
 
-    def _run_configured(self, argv: Sequence[str], plan: Plan) -> None:
+    def _run_configured(self, argv: Sequence[str], plan: InstallPlan) -> None:
         self._checkout.require(self._installer.install(self._venv, ["pip"]), _REMEDY)
         self._offer_configured_programs()
         only_installs = argv[0] in ("pip", "uv", "poetry", "pdm", "pipenv") and "run" not in argv
-        with builds.installing(self._checkout, self._venv) if only_installs else reads.building(self._checkout):
+        with builds.installing(self._checkout, self._venv) if only_installs else file_reads.building(self._checkout):
             done = self._installer.run(argv, UV_PROJECT_ENVIRONMENT=str(self._venv))
         self._checkout.require(done, "Correct `commands.python.setup` in .autofix.yml.")
         if plan.requests:
             self._checkout.require(self._install(plan, plan.requests), _REMEDY)
 
-    def _install_declared(self, plan: Plan, imported: set[str]) -> None:
+    def _install_declared(self, plan: InstallPlan, imported: set[str]) -> None:
         failures = []
         for lines in plan.attempts(imported):
             done = self._install(plan, [*lines, "pytest"])
@@ -121,7 +126,7 @@ class Builder:
         if self._declared.manifests.is_package:
             self._install_project(plan)
 
-    def _install_project(self, plan: Plan) -> None:
+    def _install_project(self, plan: InstallPlan) -> None:
         """Last and by itself, so that it replaces a released copy that a test dependency asked for."""
         build = self._declared.manifests.pyproject("build-system")
         options = []
@@ -136,10 +141,10 @@ class Builder:
         else:
             self._checkout.require(self._install(plan, [plan.project], *options), _REMEDY)
 
-    def _build_apart(self, plan: Plan, requires: list[str], options: list[str]) -> None:
+    def _build_apart(self, plan: InstallPlan, requires: list[str], options: list[str]) -> None:
         """A build runs the project's code, so the credentials serve only the downloads before and after it."""
         checkout, tools = self._checkout, self._checkout.temp / "build-tools"
-        lines = [*self._declared.indexes, *requires, *known.editable_helpers(requires)]
+        lines = [*self._declared.indexes, *requires, *known_packages.editable_helpers(requires)]
         checkout.require(self._installer.install(self._venv, lines, f"--target={tools}"), _REMEDY)
         variables = {"PYTHONPATH": str(tools), "PATH": f"{tools}/bin:{checkout.confinement().variables['PATH']}"}
         options = [*dict.fromkeys([*options, "--no-build-isolation", "--no-deps", "--offline"])]
@@ -154,7 +159,7 @@ class Builder:
             self._installer.install(self._venv, lines, constraints=plan.yielding(plan.constraints)), _REMEDY
         )
 
-    def _add_linters(self, plan: Plan) -> None:
+    def _add_linters(self, plan: InstallPlan) -> None:
         """One that cannot be had does not stop the tests: its check says why it could not run."""
         checkout = self._checkout
         for linter in self._linters:
@@ -165,15 +170,19 @@ class Builder:
             else:
                 warm_up(checkout, linter)
 
-    def _add_runner(self, plan: Plan, test_code: str) -> None:
+    def _add_runner(self, plan: InstallPlan, test_code: str) -> None:
         config = self._runner.config
-        warnings = [known.DISTRIBUTIONS[module] for module in known.modules_in(config) if module in known.DISTRIBUTIONS]
-        wanted = ["pytest", *known.plugins_for(config, self._runner.command(), test_code), *warnings]
-        pinned = plan.declaring([*filter(None, map(name_of, wanted)), *known.modules_in(config)])
+        warnings = [
+            known_packages.DISTRIBUTIONS[module]
+            for module in known_packages.modules_in(config)
+            if module in known_packages.DISTRIBUTIONS
+        ]
+        wanted = ["pytest", *known_packages.plugins_for(config, self._runner.command(), test_code), *warnings]
+        pinned = plan.declaring([*filter(None, map(name_of, wanted)), *known_packages.modules_in(config)])
         if missing := self._missing([*pinned, *wanted]):
             self._checkout.require(self._install(plan, missing, keep=True), _REMEDY)
 
-    def _add(self, plan: Plan, lines: Sequence[str]) -> bool:
+    def _add(self, plan: InstallPlan, lines: Sequence[str]) -> bool:
         """Whatever of these optional packages fits beside the others."""
         missing = self._missing(lines)
         if not missing or self._install(plan, missing, keep=True).ok:
@@ -184,7 +193,7 @@ class Builder:
         present = installed_versions(self._venv)
         return [line for line in dict.fromkeys(lines) if name_of(line) not in present]
 
-    def _install(self, plan: Plan, lines: Sequence[str], *options: str, keep: bool = False) -> Completed:
+    def _install(self, plan: InstallPlan, lines: Sequence[str], *options: str, keep: bool = False) -> Completed:
         """With `keep`, nothing that is installed changes its version, and the project stays the tree's."""
         declared = self._declared
         present = installed_versions(self._venv) if keep else {}
@@ -212,21 +221,25 @@ class Builder:
                 )  # compiled by mypyc or Cython, it would hide a fix in the module
         (packages / "sitecustomize.py").touch()  # or one in the tree would run before pytest does
 
-    def _rehearse(self, plan: Plan) -> None:
+    def _rehearse(self, plan: InstallPlan) -> None:
         """Collect the tests once. That shows what is still missing, and compiles just the packages that they import."""
         before = FolderFiles(self._checkout.tree).entries
         confinement = self._checkout.confinement()
         offline = replace(confinement, access=replace(confinement.access, network=False, host_ports=()))
-        for _ in range(_REHEARSALS):
+        for _ in range(_COLLECTION_ATTEMPTS):
             with self._runner.invocation(self._checkout, TestRequest(None, 0, 0)) as invocation:
                 variables = invocation.variables | bytecode.WRITING
                 argv = [*self._runner.rehearsal(), "--collect-only", "-qq"]
-                done = offline.run(argv, cwd=self._checkout.root, timeout=_REHEARSAL_SECONDS, env=variables)
+                done = offline.run(argv, cwd=self._checkout.root, timeout=_COLLECTION_SECONDS, env=variables)
             errors = [event.error for event in read_events(invocation.events) if event.error]
             names = [error.absent_module for error in errors if error.absent_module]
             absent = {name.partition(".")[0] for name in names + re.findall(r"No module named '([\w.]+)'", done.output)}
             absent -= set(self._runner.layout.packages)
-            usual = [known.DISTRIBUTIONS[module] for module in sorted(absent) if module in known.DISTRIBUTIONS]
+            usual = [
+                known_packages.DISTRIBUTIONS[module]
+                for module in sorted(absent)
+                if module in known_packages.DISTRIBUTIONS
+            ]
             if not self._add(plan, [*plan.declaring(absent), *usual]):
                 break
         for path in FolderFiles(self._checkout.tree).entries:

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import Failure, FailureKind
+from autofix.ecosystems.kit.results import blame
 from autofix.host.text import plain, shorten
 
 _UNITTEST_FIXTURES = {"setUp", "asyncSetUp", "tearDown", "asyncTearDown"}
@@ -14,7 +15,7 @@ _VOLATILE = re.compile(r"(?<= at )0x[0-9a-f]+|(?<= id=')\d+|(?<=/pytest-)\d+|(?<
 _PYTEST_TIMEOUT = re.compile(r"Failed: Timeout \(?>")
 
 
-class Frame(BaseModel, defer_build=True):
+class PytestFrame(BaseModel, defer_build=True):
     file: str
     line: int | None
     function: str
@@ -22,31 +23,31 @@ class Frame(BaseModel, defer_build=True):
     """Whether this code passes the absent name as a keyword."""
 
 
-class Raised(BaseModel, defer_build=True):
+class PythonError(BaseModel, defer_build=True):
     """What `autofix_probe.errors.describe` saw."""
 
     types: list[str]
     text: str
-    frames: list[Frame]
+    frames: list[PytestFrame]
     unparsable: str | None
     absent_name: str | None
     absent_from: list[str]
     absent_module: str | None
 
 
-class Classifier:
+class PytestClassifier:
     def __init__(self, role: Callable[[str], Role], portable: Callable[[str], str]) -> None:
         self._role = role
         self._portable = portable
 
-    def failure(self, phase: str, error: Raised | None, detail: str, subtest: str) -> Failure:
+    def failure(self, phase: str, error: PythonError | None, detail: str, subtest: str) -> Failure:
         """`phase` is collect, setup, call or teardown."""
         detail = self._portable(plain(detail))
         if error is None:  # such as a strict xfail that passed, which reproduces nothing
             kind = {"collect": FailureKind.LOAD, "call": FailureKind.TEST_EXCEPTION}.get(phase, FailureKind.FIXTURE)
             return Failure(kind=kind, message=self._gist(detail), detail=detail)
         kind = self._kind(phase, error)
-        place = next((frame for frame in reversed(error.frames) if self._in_tests(frame)), None)
+        _, place = blame(error.frames[::-1], self._in_tests)
         text = error.text
         if "SyntaxError" in error.types:
             text = text.strip().rpartition("\n")[2] + (f" ({error.unparsable})" if error.unparsable else "")
@@ -61,7 +62,7 @@ class Classifier:
             missing_name=error.absent_name if kind is FailureKind.MISSING_NAME else error.absent_module,
         )
 
-    def _kind(self, phase: str, error: Raised) -> FailureKind:
+    def _kind(self, phase: str, error: PythonError) -> FailureKind:
         if "OutOfTime" in error.types or _PYTEST_TIMEOUT.search(error.text):
             return FailureKind.TIMEOUT
         if self._test_uses_missing_name(error):
@@ -77,9 +78,9 @@ class Classifier:
         raised_by_project = bool(error.frames) and not self._in_tests(error.frames[-1])
         if {"AssertionError", "Failed", "DocTestFailure"} & set(error.types) and not raised_by_project:
             return FailureKind.ASSERTION
-        return FailureKind.TEST_EXCEPTION if all(map(self._in_tests, error.frames)) else FailureKind.PROJECT_EXCEPTION
+        return blame(error.frames, self._in_tests)[0]
 
-    def _test_uses_missing_name(self, error: Raised) -> bool:
+    def _test_uses_missing_name(self, error: PythonError) -> bool:
         """Not when it is the project's own code that asks for the name: that is a bug like any other."""
         if not any(self._role(file) is Role.SOURCE for file in error.absent_from):
             return False
@@ -91,7 +92,7 @@ class Classifier:
                 return False
         return False
 
-    def _in_tests(self, frame: Frame) -> bool:
+    def _in_tests(self, frame: PytestFrame) -> bool:
         return frame.function == "<doctest>" or self._role(frame.file).is_test_side
 
     def _gist(self, text: str) -> str:

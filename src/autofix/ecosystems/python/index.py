@@ -7,7 +7,8 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from autofix.config.settings import Grants
-from autofix.ecosystems.python.manifests import Table, parse_ini, parse_toml, strings, table
+from autofix.ecosystems.kit.parsing import Table, parse_toml, table
+from autofix.ecosystems.python.manifests import parse_ini, strings
 from autofix.host import redact
 
 _PIP_KEYS = ("index-url", "extra-index-url", "find-links", "trusted-host", "cert", "no-index")
@@ -26,14 +27,14 @@ Values = dict[str, list[str]]
 
 
 @dataclass
-class Index:
+class IndexSettings:
     variables: dict[str, str] = field(default_factory=dict)
     options: list[str] = field(default_factory=list)
     readable: list[str] = field(default_factory=list)
     """Folders of wheels, and certificates."""
 
 
-def user_index(grants: Grants, project: Table) -> Index:
+def user_index(grants: Grants, project: Table) -> IndexSettings:
     """`project` is the project's own uv settings. A password in a setting stays out unless its source is granted."""
     values: Values = {}
     for origin, found in _settings():
@@ -44,7 +45,7 @@ def user_index(grants: Grants, project: Table) -> Index:
     local = {word: _local_path(word) for words in values.values() for word in words}
     present = {word for word, path in local.items() if path is None or Path(path).exists()}  # pip too skips the rest
     values = {key: [word for word in words if word in present] for key, words in values.items()}
-    return Index(
+    return IndexSettings(
         variables=_variables(values) | {name: os.environ[name] for name in _PASSED_ON if name in os.environ},
         options=["--no-index"] if {"1", "true", "yes", "on"} & set(map(str.lower, values.get("no-index", []))) else [],
         readable=[_shown(path) for word in present - _words(own) if (path := local[word])],

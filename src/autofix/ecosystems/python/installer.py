@@ -10,9 +10,9 @@ from pathlib import Path
 from uv import find_uv_bin
 
 from autofix.checkout import SandboxedCheckout
+from autofix.ecosystems.kit.parsing import Table
 from autofix.ecosystems.python import builds
 from autofix.ecosystems.python.index import user_index
-from autofix.ecosystems.python.manifests import Table
 from autofix.host.process import Completed
 
 _SHOWN = 12

@@ -10,7 +10,7 @@ from pathlib import Path
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from autofix.contracts.errors import EnvironmentFault
-from autofix.ecosystems.python.declared import Declared
+from autofix.ecosystems.python.declarations import Declarations
 from autofix.ecosystems.python.requirements import specifier
 from autofix.host import process
 
@@ -23,7 +23,7 @@ class Interpreter:
     prefix: Path
 
 
-def required_python(declared: Declared) -> str:
+def required_python(declared: Declarations) -> str:
     poetry = str(declared.manifests.pyproject("tool", "poetry", "dependencies").get("python", ""))
     lowest = f">={min(re.findall(r'3[.][0-9]+', poetry), key=lambda v: int(v[2:]), default='3')}"
     own = lowest if "|" in poetry else specifier(poetry)
@@ -35,7 +35,7 @@ def required_python(declared: Declared) -> str:
     return ""
 
 
-def find_interpreter(declared: Declared) -> Interpreter | None:
+def find_interpreter(declared: Declarations) -> Interpreter | None:
     """Of those that meet `requires-python`: the pinned one, else the listed one nearest to our own."""
     required = SpecifierSet(required_python(declared))
     pinned, listed = _pinned(declared), _listed(declared)
@@ -47,12 +47,12 @@ def find_interpreter(declared: Declared) -> Interpreter | None:
     for minor, path in sorted(dict.fromkeys(_installed()), key=distance):
         if minor < OLDEST_MINOR or not any(f"3.{minor}.{patch}" in required for patch in range(40)):
             continue
-        if (found := _ask(path)) and found[0] in required:
+        if (found := _inspect(path)) and found[0] in required:
             return found[1]
     return None
 
 
-def _pinned(declared: Declared) -> int | None:
+def _pinned(declared: Declarations) -> int | None:
     manifests = declared.manifests
     texts = [manifests.text(name) for name in (*manifests.upwards(".python-version"), "runtime.txt")]
     texts += re.findall(r"(?m)^python .*", "\n".join(map(manifests.text, manifests.upwards(".tool-versions"))))
@@ -62,7 +62,7 @@ def _pinned(declared: Declared) -> int | None:
     return int(found[1]) if found else None
 
 
-def _listed(declared: Declared) -> list[int]:
+def _listed(declared: Declarations) -> list[int]:
     """The versions that the project says it is tested on. Old code often breaks on a Python newer than itself."""
     classifiers = re.findall(r"Python :: 3\.(\d+)", "\n".join(declared.metadata("classifiers")))
     environments = re.findall(r"\b(?:py3\.?|3\.)(\d\d?)\b", " ".join(declared.tox.environments))
@@ -85,7 +85,7 @@ def _installed() -> Iterator[tuple[int, Path]]:
                 yield int(path.suffix[1:]), path.resolve()
 
 
-def _ask(path: Path) -> tuple[str, Interpreter] | None:
+def _inspect(path: Path) -> tuple[str, Interpreter] | None:
     question = "import sys; print('%d.%d.%d' % sys.version_info[:3], sys.base_prefix)"
     try:
         done = process.run([path, "-I", "-S", "-c", question], cwd=Path("/"), env={}, timeout=30)

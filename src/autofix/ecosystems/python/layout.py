@@ -21,7 +21,7 @@ _DATA_FOLDER = re.compile(r"__snapshots__|test[_-]?data")
 _HAS_TESTS = re.compile(r"^[ \t]*(async\s+)?def test|^class Test|^class \w+\((?>.*?Test).*\):\s+(pass|\w+ =)", re.M)
 
 
-class Layout:
+class PythonLayout:
     def __init__(self, manifests: Manifests, config: PytestConfig) -> None:
         self._manifests = manifests
         self._config = config

@@ -9,10 +9,11 @@ from functools import cached_property
 from itertools import takewhile
 
 from autofix.config.settings import Commands
-from autofix.ecosystems.check_reports import numbered_names
+from autofix.ecosystems.kit.parsing import Table, table
+from autofix.ecosystems.kit.results import unique_names
 from autofix.ecosystems.precommit import Hook
-from autofix.ecosystems.python.layout import Layout
-from autofix.ecosystems.python.manifests import Manifests, Table, strings, table
+from autofix.ecosystems.python.layout import PythonLayout
+from autofix.ecosystems.python.manifests import Manifests, strings
 from autofix.ecosystems.python.scripts import nox_commands
 
 # Where each tool finds its settings: a whole file, or a section of one.
@@ -88,7 +89,7 @@ class Linter:
 
 
 class Linters:
-    def __init__(self, manifests: Manifests, layout: Layout, commands: Commands, hooks: Sequence[Hook]) -> None:
+    def __init__(self, manifests: Manifests, layout: PythonLayout, commands: Commands, hooks: Sequence[Hook]) -> None:
         self._manifests = manifests
         self._layout = layout
         self._commands = commands
@@ -99,13 +100,13 @@ class Linters:
         """Return what .autofix.yml names, and then the tools that no pre-commit hook runs."""
         commands = self._commands
         argvs = filter(None, (commands.lint, commands.typecheck, commands.build))
-        configured = [Linter(shlex.join(argv), _unlaunched(argv)) for argv in argvs]
-        covered = {linter.tool for linter in hooked(self._hooks) if not linter.left_out}
+        configured = [Linter(shlex.join(argv), _without_launcher(argv)) for argv in argvs]
+        covered = {linter.tool for linter in linters_of_hooks(self._hooks) if not linter.left_out}
         found = [linter for tool in _SETTINGS if tool not in covered and (linter := self._declared(tool))]
         if "ruff format" in {*covered, *(linter.tool for linter in found)}:  # its forerunners' settings stay behind
             found = [linter for linter in found if linter.enforced or linter.tool not in ("black", "isort")]
         found += [it for tool in (*_SETTINGS, *_OTHER_CHECKERS) if tool not in covered for it in self._left_out(tool)]
-        return _named_apart(configured + [linter for linter in found if not self._is_replaced(linter)])
+        return _with_unique_names(configured + [linter for linter in found if not self._is_replaced(linter)])
 
     def _is_replaced(self, linter: Linter) -> bool:
         if linter.tool in TYPE_CHECKERS:
@@ -187,7 +188,7 @@ class Linters:
             line = re.sub(r"\{(toxinidir|tox_root)\}", ".", line).removeprefix("${PREFIX}")
             for command in line.split(" && "):
                 try:
-                    words = _unlaunched(shlex.split(command, comments=True))
+                    words = _without_launcher(shlex.split(command, comments=True))
                 except ValueError:
                     continue
                 words = tuple(takewhile(lambda word: not re.search("[|&;>]", word), words))
@@ -231,9 +232,9 @@ def _checks_only(argv: Sequence[str]) -> bool:
     return "--check" in argv or "--check-only" in argv
 
 
-def hooked(hooks: Sequence[Hook]) -> list[Linter]:
-    linters = [Linter(f"pre-commit {it.id}", _unlaunched(it.argv), hook=it, left_out=it.left_out) for it in hooks]
-    return _named_apart(linters)
+def linters_of_hooks(hooks: Sequence[Hook]) -> list[Linter]:
+    linters = [Linter(f"pre-commit {it.id}", _without_launcher(it.argv), hook=it, left_out=it.left_out) for it in hooks]
+    return _with_unique_names(linters)
 
 
 def scripts(manifests: Manifests) -> list[str]:
@@ -241,7 +242,7 @@ def scripts(manifests: Manifests) -> list[str]:
     return [name for name in reversed(manifests.files) if _SCRIPTS.fullmatch(name)]
 
 
-def _unlaunched(argv: Sequence[str]) -> tuple[str, ...]:
+def _without_launcher(argv: Sequence[str]) -> tuple[str, ...]:
     """Without `uv run` and its like, since the environment is ready, and without `python -m` before a known tool."""
     launcher = _LAUNCHER.match(" ".join(argv))
     count = len(launcher[0].split()) if launcher else 0
@@ -250,6 +251,6 @@ def _unlaunched(argv: Sequence[str]) -> tuple[str, ...]:
     return tuple(argv[count:])
 
 
-def _named_apart(linters: list[Linter]) -> list[Linter]:
-    names = numbered_names([linter.name for linter in linters])
+def _with_unique_names(linters: list[Linter]) -> list[Linter]:
+    names = unique_names([linter.name for linter in linters])
     return [replace(linter, name=name) for linter, name in zip(linters, names, strict=True)]

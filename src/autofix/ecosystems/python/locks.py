@@ -8,14 +8,15 @@ from urllib.parse import parse_qs, urlsplit
 
 from packaging.utils import canonicalize_name
 
-from autofix.ecosystems.python.manifests import Manifests, Table, strings, table
+from autofix.ecosystems.kit.parsing import Table, table
+from autofix.ecosystems.python.manifests import Manifests, strings
 from autofix.ecosystems.python.requirements import direct_reference
 
 _FILES = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml", "Pipfile.lock")
 
 
 @dataclass
-class Lock:
+class LockFile:
     file: str | None = None
     pins: list[str] = field(default_factory=list)
     direct: dict[str, str] = field(default_factory=dict)
@@ -24,12 +25,12 @@ class Lock:
     """Of other people's packages, whole."""
 
 
-def read_lock(manifests: Manifests) -> Lock:
+def read_lock(manifests: Manifests) -> LockFile:
     workspace = [name for name in manifests.upwards("uv.lock") if _is_member(manifests, name)]
     file = next((name for name in (*_FILES, *workspace) if name in manifests), None)
     if file is None:
-        return Lock()
-    lock = Lock(file)
+        return LockFile()
+    lock = LockFile(file)
     packages = [package for package in _packages(manifests, file) if isinstance(package.get("name"), str)]
     versions = Counter(package["name"] for package in packages)
     for package in packages:

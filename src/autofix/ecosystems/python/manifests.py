@@ -4,17 +4,14 @@ import ast
 import configparser
 import os
 import posixpath
-import tomllib
 import warnings
-from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
+from autofix.ecosystems.kit.parsing import Table, parse_toml, table
 from autofix.host import files
 from autofix.host.tree import Tree
 
-Table = Mapping[str, Any]
 _FILE_LIMIT = 32 * 1024 * 1024
 
 
@@ -43,25 +40,12 @@ class FolderFiles:
         return (self.read(path) or b"").decode("utf-8-sig", errors="replace")
 
 
-def table(holder: object, *keys: str) -> Table:
-    for key in keys:
-        holder = holder.get(key) if isinstance(holder, Mapping) else None
-    return holder if isinstance(holder, Mapping) else {}
-
-
 def strings(value: object) -> list[str]:
     """The entries of a TOML list, or the lines of an INI value."""
     if isinstance(value, str):
         value = value.splitlines()
     entries = [entry.strip() for entry in value if isinstance(entry, str)] if isinstance(value, list | tuple) else []
     return [entry for entry in entries if entry and not entry.startswith("#")]
-
-
-def parse_toml(text: str) -> Table:
-    try:
-        return tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError):
-        return {}
 
 
 def parse_ini(text: str) -> Table:

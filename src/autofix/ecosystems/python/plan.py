@@ -6,9 +6,9 @@ from functools import cached_property
 
 from packaging.utils import canonicalize_name
 
-from autofix.ecosystems.check_reports import runs_other_commands
-from autofix.ecosystems.python.declared import Declared
-from autofix.ecosystems.python.known import DISTRIBUTIONS, LINTER_PACKAGES, TOOLING
+from autofix.ecosystems.kit.check_reports import runs_other_commands
+from autofix.ecosystems.python.declarations import Declarations
+from autofix.ecosystems.python.known_packages import DISTRIBUTIONS, LINTER_PACKAGES, TOOLING
 from autofix.ecosystems.python.manifests import strings
 from autofix.ecosystems.python.requirements import name_of, own_extras
 
@@ -25,8 +25,8 @@ def purpose(file: str) -> str:
     return "-".join(dict.fromkeys(word for word in words if word not in ("", "requirements")))
 
 
-class Plan:
-    def __init__(self, declared: Declared, minor: int, requested: Sequence[str] = ()) -> None:
+class InstallPlan:
+    def __init__(self, declared: Declarations, minor: int, requested: Sequence[str] = ()) -> None:
         """`minor` is of the Python in use; `requested` is the user's `--with`."""
         self._declared = declared
         self._minor = minor

@@ -11,20 +11,20 @@ from autofix.config.settings import Settings
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import CheckReport, TestReport
 from autofix.ecosystems import precommit
-from autofix.ecosystems.base import TestRequest
-from autofix.ecosystems.python.checks import TWIN_PREFIX, Checker
-from autofix.ecosystems.python.declared import Declared
+from autofix.ecosystems.base import Project, TestRequest
+from autofix.ecosystems.python.checks import BASE_COPY_PREFIX, LinterRunner
+from autofix.ecosystems.python.declarations import Declarations
 from autofix.ecosystems.python.doctests import with_doctests_of
-from autofix.ecosystems.python.environment import Builder
+from autofix.ecosystems.python.environment import VenvBuilder
 from autofix.ecosystems.python.installer import without_credentials
 from autofix.ecosystems.python.interpreter import find_interpreter
-from autofix.ecosystems.python.layout import Layout
-from autofix.ecosystems.python.linters import SETTINGS_FILES, Linter, Linters, hooked, scripts
+from autofix.ecosystems.python.layout import PythonLayout
+from autofix.ecosystems.python.linters import SETTINGS_FILES, Linter, Linters, linters_of_hooks, scripts
 from autofix.ecosystems.python.manifests import FolderFiles, Manifests
-from autofix.ecosystems.python.plan import Plan
+from autofix.ecosystems.python.plan import InstallPlan
 from autofix.ecosystems.python.pytest_config import PytestConfig
 from autofix.ecosystems.python.requirements import requirement_files
-from autofix.ecosystems.python.runner import Runner
+from autofix.ecosystems.python.runner import PytestRunner
 from autofix.host.tools import fingerprint, reported_version
 from autofix.host.tree import Tree
 
@@ -39,12 +39,12 @@ _CODE_OR_PROSE = re.compile(r"\.(py|md|rst)$|README|CHANGE|HISTORY|NEWS|LICEN[CS
 _LOCAL = re.compile(r"^(run|build)?(-e|--editable)?\.+/|@(file:|\.)|^-f|^--find-links")
 
 
-class PythonProject:
+class PythonProject(Project):
     name = "python"
-    litter: tuple[str, ...] = (
+    leftovers: tuple[str, ...] = (
         *("__pycache__/", "*.pyc", "*.egg-info/", ".eggs/", ".venv/", ".tox/", ".nox/", ".hypothesis/"),
         *(".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".coverage", ".coverage.*", "coverage.xml", "htmlcov/"),
-        f"{TWIN_PREFIX}*",
+        f"{BASE_COPY_PREFIX}*",
     )
 
     def __init__(self, base: Tree, root: str, settings: Settings) -> None:
@@ -53,8 +53,8 @@ class PythonProject:
         self._settings = settings
         self._manifests = Manifests(base, root)
         self._config = PytestConfig(self._manifests)
-        self._layout = Layout(self._manifests, self._config)
-        self._runner = Runner(self._config, self._layout, settings.commands_for(self.name))
+        self._layout = PythonLayout(self._manifests, self._config)
+        self._runner = PytestRunner(self._config, self._layout, settings.commands_for(self.name))
 
     @property
     def exists(self) -> bool:
@@ -82,7 +82,7 @@ class PythonProject:
         )
 
     def describe(self) -> dict[str, str]:
-        origins = Plan(Declared(self._manifests), sys.version_info.minor).origins
+        origins = InstallPlan(Declarations(self._manifests), sys.version_info.minor).origins
         packaging = [name for name in (*_PACKAGING, "Pipfile") if name in self._manifests][:1]
         found = {
             "runner": " ".join(self._runner.command()),
@@ -106,7 +106,7 @@ class PythonProject:
 
     def environment_inputs(self, tree: Tree) -> list[str]:
         manifests = Manifests(tree, self.root)
-        declared = Declared(manifests)
+        declared = Declarations(manifests)
         lines = [*declared.everything, *declared.direct.values()]
         siblings = [
             found[1] for line in lines if (found := re.match(r"(?:-e|--editable)[ =]*'?(?:file:)?([^['#;]+)", line))
@@ -131,25 +131,25 @@ class PythonProject:
         return sorted({manifests.path(name) for name in names if name in manifests})
 
     def toolchain(self) -> object:
-        python = find_interpreter(Declared(self._manifests))
+        python = find_interpreter(Declarations(self._manifests))
         return python and (fingerprint(python.path), reported_version(str(python.path), "-VV"), str(python.prefix))
 
     def dependencies(self, tree: Tree) -> object:
-        return Declared(Manifests(tree, self.root)).summary()
+        return Declarations(Manifests(tree, self.root)).summary()
 
     def set_up(self, checkout: SandboxedCheckout) -> None:
         grants = checkout.grants
         if (grants.registry_env or grants.registry_files) and not self._may_have_credentials(checkout):
             checkout = without_credentials(checkout)
         # A hook without requirements of its own runs in the project's environment, so its tools belong there.
-        local = hooked([hook for hook in self._hooks if not hook.requirements])
+        local = linters_of_hooks([hook for hook in self._hooks if not hook.requirements])
         linters = [linter for linter in (*self._linters, *local) if linter.argv and not linter.left_out]
-        Builder(checkout, self.root, self._runner, self._settings, linters).build()
+        VenvBuilder(checkout, self.root, self._runner, self._settings, linters).build()
 
     def _may_have_credentials(self, checkout: SandboxedCheckout) -> bool:
         """Not if the change decides where they are sent, or what code runs while they are at hand."""
         files = FolderFiles(checkout.tree)
-        theirs, ours = Declared(Manifests(files, self.root)), Declared(self._manifests)
+        theirs, ours = Declarations(Manifests(files, self.root)), Declarations(self._manifests)
         if theirs.summary() != ours.summary():
             return False
         builds_others = self._runner.commands.setup or any(map(_LOCAL.search, ours.summary()))
@@ -161,10 +161,10 @@ class PythonProject:
         return self._runner.run(checkout, request)
 
     def run_checks(self, checkout: SandboxedCheckout, changed: Sequence[str]) -> list[CheckReport]:
-        return Checker(checkout, self._base, changed).check(self._linters)
+        return LinterRunner(checkout, self._base, changed).check(self._linters)
 
     def format(self, checkout: SandboxedCheckout, paths: Sequence[str]) -> None:
-        Checker(checkout, self._base, paths).format(self._linters)
+        LinterRunner(checkout, self._base, paths).format(self._linters)
 
     @cached_property
     def _hooks(self) -> list[precommit.Hook]:

@@ -9,7 +9,8 @@ from functools import cached_property
 from pathlib import Path
 
 from autofix.checkout import SandboxedCheckout
-from autofix.ecosystems.python.manifests import Manifests, Table, strings
+from autofix.ecosystems.kit.parsing import Table
+from autofix.ecosystems.python.manifests import Manifests, strings
 from autofix.host import files
 
 # In pytest's own order. A file named after pytest counts even when it is empty.

@@ -8,7 +8,8 @@ from urllib.parse import quote
 
 from packaging.utils import canonicalize_name
 
-from autofix.ecosystems.python.manifests import Manifests, Table, strings
+from autofix.ecosystems.kit.parsing import Table
+from autofix.ecosystems.python.manifests import Manifests, strings
 
 _NAME = re.compile(r"([A-Za-z0-9][\w.-]*)\s*+(?:\[([^\]]*)\])?\s*(?:$|[<>=!~;@(]|--)")
 _ITSELF = re.compile(r"(?:(?:-e|--editable)[ =]*)?(?:file:)?\./?(?:\[([^\]]*)\])?")
@@ -16,7 +17,7 @@ _INCLUDE = re.compile(r"(-r|--requirement|-c|--constraint)[ =]*(\S+)")
 _FILE_NAME = re.compile(
     r"(?>[\w.-]*?(requirements|constraints))[\w.-]*\.(txt|in|pip)|requirements\.?d?/[\w.-]+\.(txt|in|pip)"
 )
-_HOMES = ("", "tests/", "test/", "ci/", ".ci/")
+_FOLDERS = ("", "tests/", "test/", "ci/", ".ci/")
 
 
 def name_of(line: str) -> str | None:
@@ -36,7 +37,7 @@ def requirement_files(manifests: Manifests) -> list[str]:
     names = [
         name
         for name in manifests.files
-        if "requirements" in name and any(_FILE_NAME.fullmatch(name.removeprefix(home)) for home in _HOMES)
+        if "requirements" in name and any(_FILE_NAME.fullmatch(name.removeprefix(home)) for home in _FOLDERS)
     ]
     return [name for name in names if not (name.endswith(".in") and f"{name[:-3]}.txt" in manifests)]
 

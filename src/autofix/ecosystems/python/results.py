@@ -1,14 +1,15 @@
 """Fold the plugin's events into a report."""
 
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
+from autofix.checkout import how_it_ended
 from autofix.contracts.runs import Failure, FailureKind, Outcome, TestReport, TestResult
-from autofix.ecosystems.python.failures import Classifier, Raised
+from autofix.ecosystems.kit.results import with_unique_ids
+from autofix.ecosystems.python.failures import PytestClassifier, PythonError
 from autofix.host.process import Completed
 from autofix.host.text import counted, telling_lines
 
@@ -16,14 +17,14 @@ _LINE_LIMIT = 1024 * 1024
 _ORDERLY_EXITS = (0, 1, 5)  # passed, some failed, none collected
 
 
-class Event(BaseModel, defer_build=True):
+class PytestEvent(BaseModel, defer_build=True):
     event: str
     id: str = ""
     file: str | None = None
     function: str | None = None
     phase: str = "collect"
     outcome: Outcome = Outcome.SKIPPED
-    error: Raised | None = None
+    error: PythonError | None = None
     detail: str = ""
     subtest: str = ""
     count: int = 0
@@ -31,28 +32,27 @@ class Event(BaseModel, defer_build=True):
     foreign: dict[str, str] = {}
 
 
-def read_events(path: Path) -> Iterator[Event]:
+def read_events(path: Path) -> Iterator[PytestEvent]:
     """The tests could reach this file, and a kill may have cut its last line."""
     if path.is_symlink() or not path.is_file():
         return
     with path.open("rb") as stream:
         while line := stream.readline(_LINE_LIMIT):
             with suppress(ValidationError):
-                yield Event.model_validate_json(line.replace(b"\\udc", b"\\u00"))  # undecodable bytes in a name
+                yield PytestEvent.model_validate_json(line.replace(b"\\udc", b"\\u00"))  # undecodable bytes in a name
 
 
-class Tally:
-    def __init__(self, classifier: Classifier, test_seconds: float) -> None:
+class PytestResults:
+    def __init__(self, classifier: PytestClassifier, test_seconds: float) -> None:
         self._classifier = classifier
         self._overdue = Failure(kind=FailureKind.TIMEOUT, message=f"The test ran for more than {test_seconds:g} s.")
         self._results: list[TestResult] = []
-        self._ids: Counter[str] = Counter()
         self._outstanding: int | None = None
-        self._finish: Event | None = None
-        self._running: Event | None = None
-        self._phases: list[Event] = []
+        self._finish: PytestEvent | None = None
+        self._running: PytestEvent | None = None
+        self._phases: list[PytestEvent] = []
 
-    def add(self, event: Event) -> None:
+    def add(self, event: PytestEvent) -> None:
         match event.event:
             case "unloaded":
                 self._record(event, event.outcome, self._failure(event))
@@ -70,9 +70,9 @@ class Tally:
     def report(self, done: Completed, output: str, stuck: str) -> TestReport:
         """`stuck` is the stack of a test that ignored its time limit."""
         problem = self._cut_short(done, output, stuck) or self._problem(done, output)
-        return TestReport(results=tuple(self._results), problem=problem)
+        return TestReport(results=with_unique_ids(self._results), problem=problem)
 
-    def _end(self, test: Event) -> None:
+    def _end(self, test: PytestEvent) -> None:
         failures = list(filter(None, map(self._failure, self._phases)))
         further = tuple(later.message for later in failures[1:])
         failure = failures[0].model_copy(update={"further": further}) if failures else None
@@ -82,17 +82,15 @@ class Tally:
         self._record(test, Outcome.FAILED if failure else Outcome.PASSED if passed else Outcome.SKIPPED, failure)
         self._running, self._outstanding = None, (self._outstanding or 0) - 1
 
-    def _failure(self, event: Event) -> Failure | None:
+    def _failure(self, event: PytestEvent) -> Failure | None:
         if event.outcome is not Outcome.FAILED:
             return None
         return self._classifier.failure(event.phase, event.error, event.detail, event.subtest)
 
-    def _record(self, test: Event, outcome: Outcome, failure: Failure | None) -> None:
+    def _record(self, test: PytestEvent, outcome: Outcome, failure: Failure | None) -> None:
         name = test.id or test.file or "."
-        self._ids[name] += 1
-        unique = name if self._ids[name] == 1 else f"{name} #{self._ids[name]}"
         file = test.file or name.partition("::")[0]
-        self._results.append(TestResult(id=unique, file=file, function=test.function, outcome=outcome, failure=failure))
+        self._results.append(TestResult(id=name, file=file, function=test.function, outcome=outcome, failure=failure))
 
     def _cut_short(self, done: Completed, output: str, stuck: str) -> str | None:
         test = self._running
@@ -118,7 +116,7 @@ class Tally:
             )
         if finish and finish.status in _ORDERLY_EXITS and self._outstanding == 0:
             return None
-        ending = f"ran out of time after {done.seconds:.0f} s" if done.timed_out else f"exited {done.exit_code}"
+        ending = how_it_ended(done)
         if self._outstanding is None:
             return f"pytest {ending} before it had collected the tests.\n{telling_lines(output)}"
         left = f" with {counted(self._outstanding, 'test')} still to run" if self._outstanding > 0 else " abnormally"

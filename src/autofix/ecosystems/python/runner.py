@@ -14,25 +14,25 @@ from autofix.checkout import SandboxedCheckout
 from autofix.config.settings import Commands
 from autofix.contracts.runs import TestReport
 from autofix.ecosystems.base import TestRequest
-from autofix.ecosystems.python.failures import Classifier
-from autofix.ecosystems.python.layout import Layout
+from autofix.ecosystems.python.failures import PytestClassifier
+from autofix.ecosystems.python.layout import PythonLayout
 from autofix.ecosystems.python.pytest_config import PytestConfig
-from autofix.ecosystems.python.results import Tally, read_events
+from autofix.ecosystems.python.results import PytestResults, read_events
 
 _PROBE = Path(__file__).with_name("autofix_probe")
 
 
 @dataclass(frozen=True)
-class Invocation:
+class PluginSetup:
     variables: dict[str, str]
     events: Path
     stuck: Path
 
 
 @dataclass(frozen=True)
-class Runner:
+class PytestRunner:
     config: PytestConfig
-    layout: Layout
+    layout: PythonLayout
     commands: Commands
 
     def command(self, *, targeted: bool = False) -> list[str]:
@@ -50,13 +50,13 @@ class Runner:
         with self.invocation(checkout, request) as invocation:
             argv = self.command(targeted=request.only is not None)
             done = checkout.run(argv, env=invocation.variables, timeout=request.timeout)
-        tally = Tally(Classifier(self.layout.role, checkout.portable), request.test_timeout)
+        tally = PytestResults(PytestClassifier(self.layout.role, checkout.portable), request.test_timeout)
         for event in read_events(invocation.events):
             tally.add(event)
         return tally.report(done, checkout.portable(done.output), checkout.portable(_head(invocation.stuck)))
 
     @contextmanager
-    def invocation(self, checkout: SandboxedCheckout, request: TestRequest) -> Iterator[Invocation]:
+    def invocation(self, checkout: SandboxedCheckout, request: TestRequest) -> Iterator[PluginSetup]:
         """All goes through the environment, so that it also reaches a pytest behind `make test`."""
         folder = Path(tempfile.mkdtemp(prefix="probe-", dir=checkout.temp))
         shutil.copytree(_PROBE, folder / _PROBE.name, ignore=shutil.ignore_patterns("__pycache__"))
@@ -82,7 +82,7 @@ class Runner:
                 "PYTEST_ADDOPTS": shlex.join(options),
                 "HYPOTHESIS_STORAGE_DIRECTORY": str(folder / "hypothesis"),
             }
-            yield Invocation(variables, events, stuck)
+            yield PluginSetup(variables, events, stuck)
 
 
 def _as_pytest(argv: Sequence[str]) -> list[str]:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from autofix.ecosystems.python.manifests import Manifests, Table, parse_ini, strings, table
+from autofix.ecosystems.kit.parsing import Table, table
+from autofix.ecosystems.python.manifests import Manifests, parse_ini, strings
 
 _CONDITION = re.compile(r"([\w{}.,!\s-]+):\s+(.+)")
 _EXPANSION_LIMIT = 2000

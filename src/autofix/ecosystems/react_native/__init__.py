@@ -1,5 +1,8 @@
 """React Native, bare or with Expo."""
 
-from autofix.ecosystems.react_native.project import detect
+from dataclasses import replace
 
-__all__ = ["detect"]
+from autofix.ecosystems.node import ECOSYSTEM as NODE
+from autofix.ecosystems.react_native.project import ReactNativeProject
+
+ECOSYSTEM = replace(NODE, detect=ReactNativeProject.detect, package_readers={}, builds_apps=True)

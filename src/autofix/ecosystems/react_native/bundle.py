@@ -5,21 +5,21 @@ import re
 from autofix.checkout import SandboxedCheckout
 from autofix.contracts.devices import Platform
 from autofix.contracts.runs import CheckReport, Finding
-from autofix.ecosystems.node.packages import Package
-from autofix.ecosystems.node.scripts import Step
+from autofix.ecosystems.node.packages import NodePackage
+from autofix.ecosystems.node.scripts import NodeStep
 from autofix.ecosystems.node.testing import run_step
 from autofix.host.text import plain, telling_lines
 
 _CAUSE = re.compile(r"Unable to resolve .*|(?:SyntaxError|TransformError)\b.*")
 
 
-def check_bundle(checkout: SandboxedCheckout, package: Package, platform: Platform, *, expo: bool) -> CheckReport:
+def check_bundle(checkout: SandboxedCheckout, package: NodePackage, platform: Platform, *, expo: bool) -> CheckReport:
     name = f"{platform} bundle"
     # Metro keeps its cache, which goes by content, in the temp folder.
     cache = checkout.build_dir / "metro"
     cache.mkdir(exist_ok=True)
     argv = _expo_command(platform) if expo else _bare_command(checkout, package, platform)
-    done = run_step(checkout, Step(argv, package.folder, {"TMPDIR": str(cache), "EXPO_OFFLINE": "1"}))
+    done = run_step(checkout, NodeStep(argv, package.folder, {"TMPDIR": str(cache), "EXPO_OFFLINE": "1"}))
     if done.ok:
         return CheckReport(name=name)
     output = checkout.portable(plain(done.output))
@@ -33,7 +33,7 @@ def _expo_command(platform: Platform) -> tuple[str, ...]:
     return "expo", "export", "--platform", platform, "--no-minify", "--no-bytecode", "--output-dir", ".expo/export"
 
 
-def _bare_command(checkout: SandboxedCheckout, package: Package, platform: Platform) -> tuple[str, ...]:
+def _bare_command(checkout: SandboxedCheckout, package: NodePackage, platform: Platform) -> tuple[str, ...]:
     names = (f"index{variant}.{suffix}" for variant in (f".{platform}", "") for suffix in ("js", "ts", "tsx"))
     entry = next((name for name in names if (checkout.root / name).is_file()), package.manifest.get("main", "index.js"))
     options = ("--platform", platform, "--dev", "false", "--minify", "false", "--entry-file", str(entry))

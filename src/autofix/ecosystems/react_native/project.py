@@ -9,24 +9,25 @@ from autofix.contracts.devices import Platform
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import CheckReport, TestReport
 from autofix.ecosystems.base import TestRequest
-from autofix.ecosystems.node import NodeProject, install
-from autofix.ecosystems.node.packages import Package, parse_object
-from autofix.ecosystems.node.plan import Plan
+from autofix.ecosystems.node import install
+from autofix.ecosystems.node.packages import NodePackage, parse_object
+from autofix.ecosystems.node.plan import NodePlan
+from autofix.ecosystems.node.project import NodeProject
 from autofix.ecosystems.react_native.bundle import check_bundle
 from autofix.ecosystems.react_native.native import build_android, build_ios
 from autofix.host.tree import Tree
 from autofix.mobile import maestro_files
-from autofix.mobile.toolchains import NATIVE_LITTER, build_step, use_toolchain
+from autofix.mobile.toolchains import NATIVE_LEFTOVERS, build_step, use_toolchain
 
 _NATIVE_FILES = {Platform.ANDROID: "android/gradlew", Platform.IOS: "ios/Podfile"}
-_NO_TESTS = Plan(invocations=(), preparation=(), builds=(), checks=())
+_NO_TESTS = NodePlan(invocations=(), preparation=(), builds=(), checks=())
 
 
 class ReactNativeProject(NodeProject):
     name = "react-native"
-    litter = (*NodeProject.litter, *NATIVE_LITTER, ".expo/", ".metro-health-check*", ".xcode.env.local")
+    leftovers = (*NodeProject.leftovers, *NATIVE_LEFTOVERS, ".expo/", ".metro-health-check*", ".xcode.env.local")
 
-    def __init__(self, package: Package, plan: Plan, settings: Settings) -> None:
+    def __init__(self, package: NodePackage, plan: NodePlan, settings: Settings) -> None:
         super().__init__(package, plan, settings)
         self._is_expo = _is_expo(package)
         self.platforms = _platforms(package)
@@ -34,7 +35,7 @@ class ReactNativeProject(NodeProject):
     @classmethod
     def detect(cls, tree: Tree, folder: str, settings: Settings) -> NodeProject | None:
         """An app needs no test runner: a flow on a device can reproduce its bugs."""
-        package = Package(tree, folder)
+        package = NodePackage(tree, folder)
         if package.dependencies.isdisjoint(("react-native", "expo")):
             return None
         return super().detect(tree, folder, settings) or (
@@ -75,14 +76,14 @@ class ReactNativeProject(NodeProject):
         return build_ios(checkout, self.settings.devices.ios)
 
 
-def _is_expo(package: Package) -> bool:
+def _is_expo(package: NodePackage) -> bool:
     """Not a bare app that only uses some of Expo's modules."""
     has_settings = "expo" in parse_object(package.text("app.json")) or package.has_file_like(r"app\.config\.\w+")
     is_generated = package.has("app.json") and not any(map(package.has, _NATIVE_FILES.values()))
     return "expo" in package.dependencies and (has_settings or is_generated)
 
 
-def _platforms(package: Package) -> tuple[Platform, ...]:
+def _platforms(package: NodePackage) -> tuple[Platform, ...]:
     if not _is_expo(package):
         has_app = {Platform.ANDROID: package.tree.under(package.path("android/app")), Platform.IOS: True}
         return tuple(platform for platform, file in _NATIVE_FILES.items() if package.has(file) and has_app[platform])
@@ -90,6 +91,3 @@ def _platforms(package: Package) -> tuple[Platform, ...]:
     expo = settings.get("expo", settings)
     listed = expo.get("platforms") if isinstance(expo, dict) else None
     return tuple(platform for platform in Platform if not isinstance(listed, list) or platform in listed)
-
-
-detect = ReactNativeProject.detect

@@ -2,7 +2,6 @@
 
 import json
 import re
-import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from autofix.checkout import SandboxedCheckout
-from autofix.ecosystems.compiled import Diagnostic, place_in, read_source
+from autofix.ecosystems.kit.diagnostics import Diagnostic
+from autofix.ecosystems.kit.parsing import parse_toml, read_source
+from autofix.ecosystems.kit.results import location_in
 from autofix.ecosystems.rust import syntax
 from autofix.host.process import Completed
 
@@ -20,7 +21,7 @@ _NAMED_KINDS = ("bin", "test", "example", "bench")
 
 
 @dataclass
-class Target:
+class CargoTarget:
     package: dict[str, Any]
     details: dict[str, Any]
 
@@ -57,7 +58,7 @@ class Target:
 
 
 @dataclass(frozen=True)
-class Build:
+class CargoBuild:
     done: Completed
     tests: dict[Path, str]
     """The test programs, by their targets' source files."""
@@ -67,10 +68,10 @@ class Build:
     warnings: list[Diagnostic]
 
 
-def read_metadata(output: bytes) -> tuple[Path, list[Target]]:
+def read_metadata(output: bytes) -> tuple[Path, list[CargoTarget]]:
     """The workspace's folder and its targets."""
     metadata = json.loads(output)
-    targets = [Target(package, details) for package in metadata["packages"] for details in package["targets"]]
+    targets = [CargoTarget(package, details) for package in metadata["packages"] for details in package["targets"]]
     return Path(metadata["workspace_root"]), targets
 
 
@@ -84,15 +85,7 @@ def configured_variables(checkout: SandboxedCheckout, package: Path) -> dict[str
     return variables
 
 
-def parse_toml(text: str) -> dict[str, Any]:
-    """Empty for a broken file, about which cargo has better words."""
-    try:
-        return tomllib.loads(text)
-    except tomllib.TOMLDecodeError:
-        return {}
-
-
-def build(checkout: SandboxedCheckout, arguments: Sequence[str], timeout: float) -> Build:
+def build(checkout: SandboxedCheckout, arguments: Sequence[str], timeout: float) -> CargoBuild:
     messages: list[dict[str, Any]] = []
 
     def keep(line: bytes) -> None:
@@ -113,7 +106,7 @@ def build(checkout: SandboxedCheckout, arguments: Sequence[str], timeout: float)
         if message["reason"] == "compiler-message" and (diagnostic := _diagnostic(checkout, message)):
             found.setdefault(message["message"]["level"], {})[diagnostic] = None
     variables["LD_LIBRARY_PATH"] = ":".join(dict.fromkeys(libraries))
-    return Build(done, tests, variables, list(found["error"]), list(found["warning"]))
+    return CargoBuild(done, tests, variables, list(found["error"]), list(found["warning"]))
 
 
 def _diagnostic(checkout: SandboxedCheckout, message: dict[str, Any]) -> Diagnostic | None:
@@ -127,7 +120,7 @@ def _diagnostic(checkout: SandboxedCheckout, message: dict[str, Any]) -> Diagnos
     # Paths start at the workspace, which may lie above the project. An error inside a macro belongs to its caller.
     while span:
         for folder in (checkout.root, *checkout.root.parents):
-            if place := place_in(checkout, folder / span["file_name"], span["line_start"]):
+            if place := location_in(checkout, folder / span["file_name"], span["line_start"]):
                 return Diagnostic(place, checkout.portable(said["message"]), name)
         span = (span["expansion"] or {}).get("span")
     return None

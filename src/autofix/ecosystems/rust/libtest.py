@@ -6,7 +6,7 @@ from pathlib import Path
 
 from autofix.checkout import SandboxedCheckout
 from autofix.contracts.runs import Failure, FailureKind, Outcome
-from autofix.ecosystems.compiled import IsTest, blame, failure, place_in
+from autofix.ecosystems.kit.results import IsTest, blame, location_in, make_failure
 
 _OUTCOMES = {"ok": Outcome.PASSED, "FAILED": Outcome.FAILED, "ignored": Outcome.SKIPPED}
 _LINE = re.compile(
@@ -18,12 +18,12 @@ _PANIC = re.compile(
     r"^thread (?>.*? panicked at )(.+?):(\d+):\d+:\n((?s:.*?))(?=^stack backtrace:|^note: |\Z)", re.MULTILINE
 )
 _FRAME = re.compile(r"^ +at (.+?):(\d+):\d+$", re.MULTILINE)
-_SLIP = re.compile(r"index out of bounds|attempt to |range (start|end) index|not (yet )?implemented")
+_RUNTIME_ERROR = re.compile(r"index out of bounds|attempt to |range (start|end) index|not (yet )?implemented")
 _UNDEFINED = re.compile(r"^error\[E0(?:412|425|432|433|599|609)\]: [^`\n]*`(?:\w+::)*(\w+)`", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Printed:
+class LibtestOutput:
     outcomes: dict[str, Outcome]
     captured: dict[str, str]
     """The output of each failed test."""
@@ -31,7 +31,7 @@ class Printed:
     """Passed, failed and ignored; None if the process never got to its summary."""
 
     @classmethod
-    def read(cls, stdout: bytes) -> "Printed":
+    def read(cls, stdout: bytes) -> "LibtestOutput":
         text = stdout.decode(errors="replace")
         # A failed test's own output may look like a result, so the real one is the one that counts.
         captured = dict(_SECTION.findall(text))
@@ -41,26 +41,26 @@ class Printed:
         return cls(outcomes | dict.fromkeys(captured, Outcome.FAILED), captured, totals)
 
 
-def listed(stdout: bytes) -> list[str] | None:
+def listed_tests(stdout: bytes) -> list[str] | None:
     """The tests that `--list` names. None for a program with a harness of its own."""
     text = stdout.decode(errors="replace")
     return re.findall(r"(?m)^(.+): test$", text) if re.search(r"(?m)^\d+ tests?, \d+ benchmarks?$", text) else None
 
 
-def explain(checkout: SandboxedCheckout, output: str, workspace: Path, package: Path, is_test: IsTest) -> Failure:
+def read_failure(checkout: SandboxedCheckout, output: str, workspace: Path, package: Path, is_test: IsTest) -> Failure:
     """A panic names its place from the workspace, and a backtrace from the folder where the test ran."""
     if "Couldn't compile the test" in output:
         undefined = _UNDEFINED.search(output)
-        found = failure(checkout, FailureKind.MISSING_NAME if undefined else FailureKind.LOAD, output, output)
+        found = make_failure(checkout, FailureKind.MISSING_NAME if undefined else FailureKind.LOAD, output, output)
         return found.model_copy(update={"missing_name": undefined[1] if undefined else None})
     panic = _PANIC.search(output)
     if not panic:  # it returned an error, or a panic that it expected did not come
-        return failure(checkout, FailureKind.ASSERTION, "".join(output.strip().splitlines()[-1:]), output)
-    origin = place_in(checkout, workspace / panic[1], panic[2])
-    frames = (place_in(checkout, package / path, line) for path, line in _FRAME.findall(output, panic.end()))
+        return make_failure(checkout, FailureKind.ASSERTION, "".join(output.strip().splitlines()[-1:]), output)
+    origin = location_in(checkout, workspace / panic[1], panic[2])
+    frames = (location_in(checkout, package / path, line) for path, line in _FRAME.findall(output, panic.end()))
     stack = [place for place in (origin, *frames) if place]
     kind, at = blame(stack, is_test)
     # `unwrap`, `expect` and `panic!` in a test are how Rust tests assert.
-    if (not stack or is_test(stack[0])) and not _SLIP.match(panic[3]):
+    if (not stack or is_test(stack[0])) and not _RUNTIME_ERROR.match(panic[3]):
         kind = FailureKind.ASSERTION
-    return failure(checkout, kind, panic[3], output, at)
+    return make_failure(checkout, kind, panic[3], output, at)

@@ -6,14 +6,20 @@ import re
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path, PurePosixPath
-from typing import Any
 
 from autofix.checkout import SandboxedCheckout
 from autofix.config.settings import Settings
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import CheckReport, TestReport
-from autofix.ecosystems import compiled
-from autofix.ecosystems.base import TestRequest
+from autofix.ecosystems.base import Project, TestRequest
+from autofix.ecosystems.kit.configured import (
+    configured_checks,
+    run_configured_setup,
+    test_options,
+    use_configured_programs,
+)
+from autofix.ecosystems.kit.diagnostics import check_report
+from autofix.ecosystems.kit.parsing import Table, parse_toml
 from autofix.ecosystems.rust import cargo, syntax
 from autofix.ecosystems.rust.runner import CargoTest
 from autofix.host.tools import find_tool, fingerprint, require_tool
@@ -40,7 +46,7 @@ def detect(base: Tree, folder: str, settings: Settings) -> "RustProject | None":
     return RustProject(base, folder, settings)
 
 
-class RustProject:
+class RustProject(Project):
     name = "rust"
 
     def __init__(self, base: Tree, root: str, settings: Settings) -> None:
@@ -48,7 +54,7 @@ class RustProject:
         self._base = base
         self._test_modules = cache(lambda path: syntax.test_modules(base.text(path)))
         self._commands = settings.commands_for("rust")
-        options = compiled.test_options(self._commands, "cargo")
+        options = test_options(self._commands, "cargo")
         split = options.index("--") if "--" in options else len(options)
         self._flags = [word for word in options[:split] if word not in ("--workspace", "--all", "--no-fail-fast")]
         self._test_flags = options[split + 1 :]
@@ -56,7 +62,7 @@ class RustProject:
         if is_workspace and not any(word.startswith(("-p", "--package")) for word in self._flags):
             self._flags.append("--workspace")
         self._is_locked = any(str(folder / "Cargo.lock") in base for folder in PurePosixPath(root, "file").parents)
-        self.litter: tuple[str, ...] = (
+        self.leftovers: tuple[str, ...] = (
             f"/{PurePosixPath(root, 'target')}/",
             *("*.rs.bk", "*.snap.new", "*.pending-snap"),
             *(() if self._is_locked else ("Cargo.lock",)),
@@ -116,13 +122,13 @@ class RustProject:
         assert checkout.downloads
         environment = checkout.environment
         _use_toolchain(checkout)
-        compiled.use_configured_programs(checkout, self._commands)
+        use_configured_programs(checkout, self._commands)
         cargo_home = checkout.downloads / "cargo"
         cargo_home.mkdir(exist_ok=True)
         environment.variables |= {"CARGO_HOME": str(cargo_home), "CARGO_TARGET_DIR": str(checkout.build_dir / "target")}
         remedy = "Check that `cargo fetch` works in the project, and grant a private registry's credentials."
         checkout.require(checkout.run(["cargo", "fetch"], credentials=True), remedy)
-        compiled.run_configured_setup(checkout, self._commands)
+        run_configured_setup(checkout, self._commands)
         # Build scripts may download too, and every job then starts with its dependencies compiled.
         checkout.run(["cargo", "test", "--no-run", *self._flags])
         environment.readable.append(str(cargo_home))  # only now, since this makes it read-only
@@ -134,13 +140,13 @@ class RustProject:
         return CargoTest(checkout, request, self._flags, self._test_flags, self.role).run()
 
     def run_checks(self, checkout: SandboxedCheckout, changed: Sequence[str]) -> list[CheckReport]:
-        reports = compiled.configured_checks(checkout, self._commands)
+        reports = configured_checks(checkout, self._commands)
         if self._commands.lint or not self._asks_for_clippy():
             return reports
         if not checkout.run(["cargo", "clippy", "--version"]).ok:
             return [*reports, CheckReport(name="clippy", problem="Install it: `rustup component add clippy`.")]
         build = cargo.build(checkout, ["clippy", "--all-targets", *self._flags], checkout.timeout)
-        return [*reports, compiled.check_report(checkout, "clippy", build.done, build.errors + build.warnings)]
+        return [*reports, check_report(checkout, "clippy", build.done, build.errors + build.warnings)]
 
     def format(self, checkout: SandboxedCheckout, paths: Sequence[str]) -> None:
         """Through stdin, because rustfmt given a file also rewrites the modules that it declares."""
@@ -199,5 +205,5 @@ def _rustup_home() -> Path:
     return Path(os.environ.get("RUSTUP_HOME") or Path.home() / ".rustup")
 
 
-def _toml(tree: Tree, path: str) -> dict[str, Any]:
-    return cargo.parse_toml(tree.text(path))
+def _toml(tree: Tree, path: str) -> Table:
+    return parse_toml(tree.text(path))

@@ -8,8 +8,11 @@ from pathlib import Path
 from autofix.checkout import SandboxedCheckout
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import Failure, FailureKind, Outcome, TestRef, TestReport, TestResult
-from autofix.ecosystems import compiled
 from autofix.ecosystems.base import TestRequest
+from autofix.ecosystems.kit.diagnostics import Diagnostic, compile_failures
+from autofix.ecosystems.kit.parsing import read_source
+from autofix.ecosystems.kit.results import Location, is_wanted, make_failure, make_result, why_stopped, with_unique_ids
+from autofix.ecosystems.kit.time_budget import BATCH_SECONDS, TimeBudget
 from autofix.ecosystems.rust import cargo, libtest, syntax
 from autofix.host.process import Completed
 
@@ -30,12 +33,12 @@ class CargoTest:
     ) -> None:
         self._checkout = checkout
         self._only = request.only
-        self._clock = compiled.Clock(request)
+        self._clock = TimeBudget(request)
         self._flags = flags
         self._test_flags = test_flags
         self._role = role
         self._workspace = checkout.root
-        self._test_lines = cache(lambda file: syntax.test_lines(compiled.read_source(checkout.tree / file)))
+        self._test_lines = cache(lambda file: syntax.test_lines(read_source(checkout.tree / file)))
         self._results: list[TestResult] = []
         self._problem: str | None = None
 
@@ -43,7 +46,7 @@ class CargoTest:
         checkout = self._checkout
         metadata = checkout.run(["cargo", "metadata", "--no-deps", "--format-version=1"], timeout=self._clock.left)
         if not metadata.ok:
-            return TestReport(results=(), problem=compiled.stopped(checkout, metadata))
+            return TestReport(results=(), problem=why_stopped(checkout, metadata))
         self._workspace, targets = cargo.read_metadata(metadata.stdout)
         targets = [
             target for target in targets if target.source.is_relative_to(checkout.root) and self._is_asked(target)
@@ -51,25 +54,25 @@ class CargoTest:
         if tested := [target for target in targets if target.details["test"]]:
             self._run_targets(tested)
         self._run_doctests([target for target in targets if target.details["doctest"]])
-        return TestReport(results=compiled.numbered(self._results), problem=self._problem)
+        return TestReport(results=with_unique_ids(self._results), problem=self._problem)
 
-    def _files(self, target: cargo.Target) -> list[str]:
+    def _files(self, target: cargo.CargoTarget) -> list[str]:
         return [file for path in target.modules.values() if (file := self._checkout.relative(path))]
 
-    def _is_asked(self, target: cargo.Target) -> bool:
+    def _is_asked(self, target: cargo.CargoTarget) -> bool:
         return self._only is None or not {ref.file for ref in self._only}.isdisjoint(self._files(target))
 
-    def _is_test(self, place: compiled.Place) -> bool:
+    def _is_test(self, place: Location) -> bool:
         return self._role(place.file).is_test_side or any(place.line in lines for lines in self._test_lines(place.file))
 
-    def _run_targets(self, targets: Sequence[cargo.Target]) -> None:
+    def _run_targets(self, targets: Sequence[cargo.CargoTarget]) -> None:
         # Naming a target whose features are off is an error; left unnamed, it is skipped.
         named = self._only is not None and not any(target.details.get("required-features") for target in targets)
         selectors = sorted({target.selector for target in targets}) if named else []
         build = cargo.build(self._checkout, ["test", "--no-run", *self._flags, *selectors], self._clock.left)
         errors = build.errors
         if not build.done.ok and not errors:
-            self._problem = compiled.stopped(self._checkout, build.done, build.done.stderr.decode(errors="replace"))
+            self._problem = why_stopped(self._checkout, build.done, build.done.stderr.decode(errors="replace"))
         elif errors:  # `cargo test` stops at the first target that does not compile
             build = cargo.build(self._checkout, ["build", "--tests", "--keep-going", *self._flags], self._clock.left)
             errors = build.errors or errors
@@ -79,14 +82,14 @@ class CargoTest:
             elif errors:
                 self._record_uncompiled(target, errors)
 
-    def _record_uncompiled(self, target: cargo.Target, errors: Sequence[compiled.Diagnostic]) -> None:
+    def _record_uncompiled(self, target: cargo.CargoTarget, errors: Sequence[Diagnostic]) -> None:
         files = self._files(target)
         own = [error for error in errors if error.place.file in files]
         if causes := own or [error for error in errors if not self._is_test(error.place)]:
             with_tests = [file for file in files if self._test_lines(file)]
-            self._results += compiled.uncompiled(self._checkout, with_tests, causes, self._is_test)
+            self._results += compile_failures(self._checkout, with_tests, causes, self._is_test)
 
-    def _run_program(self, target: cargo.Target, build: cargo.Build) -> None:
+    def _run_program(self, target: cargo.CargoTarget, build: cargo.CargoBuild) -> None:
         sysroot = Path(self._checkout.environment.path[0]).parent
         libraries = [build.variables["LD_LIBRARY_PATH"], sysroot / "lib", *sysroot.glob("lib/rustlib/*/lib")]
         variables = {
@@ -104,15 +107,15 @@ class CargoTest:
             argv = [build.tests[target.source], *self._test_flags, *words]
             return self._checkout.run(argv, cwd=target.folder, env=variables, timeout=seconds)
 
-        listing = start(["--list"], min(compiled.BATCH_SECONDS, self._clock.left))
-        names = libtest.listed(listing.stdout)
+        listing = start(["--list"], min(BATCH_SECONDS, self._clock.left))
+        names = libtest.listed_tests(listing.stdout)
         if names is None:
-            self._record_own_harness(target, start([], self._clock.allowance(compiled.BATCH_SECONDS)))
+            self._record_own_harness(target, start([], self._clock.allowance(BATCH_SECONDS)))
             return
-        refs = {name: ref for name in names if compiled.is_wanted(ref := self._ref(target, name), self._only)}
+        refs = {name: ref for name in names if is_wanted(ref := self._ref(target, name), self._only)}
         selection = [] if len(refs) == len(names) else ["--exact", *refs]
         together = start(selection, self._clock.allowance(len(refs))) if len(refs) > 1 else None
-        printed = libtest.Printed.read(together.stdout if together else b"")
+        printed = libtest.LibtestOutput.read(together.stdout if together else b"")
         for name, ref in refs.items():
             outcome: Outcome | Failure | None = printed.outcomes.get(name)
             if name in printed.captured:
@@ -123,46 +126,42 @@ class CargoTest:
                     self._problem = f"The tests of {target.label} ran out of time."
                     continue
                 alone = self._alone(target, start(["--exact", name], self._clock.allowance(1)))
-                unexplained = compiled.failure(
-                    self._checkout, FailureKind.CRASH, "It failed among the other tests only."
-                )
+                unexplained = make_failure(self._checkout, FailureKind.CRASH, "It failed among the other tests only.")
                 outcome = unexplained if outcome and not isinstance(alone, Failure) else alone
             assert outcome
-            self._results.append(compiled.result(f"{target.label} {name}", ref, outcome))
+            self._results.append(make_result(f"{target.label} {name}", ref, outcome))
 
-    def _alone(self, target: cargo.Target, done: Completed) -> Outcome | Failure:
-        printed = libtest.Printed.read(done.stdout)
+    def _alone(self, target: cargo.CargoTarget, done: Completed) -> Outcome | Failure:
+        printed = libtest.LibtestOutput.read(done.stdout)
         if done.timed_out:
-            return compiled.failure(self._checkout, FailureKind.TIMEOUT, "The test ran out of time.", done.output)
+            return make_failure(self._checkout, FailureKind.TIMEOUT, "The test ran out of time.", done.output)
         if printed.totals == (0, 1, 0):
             return self._explain(target, "".join(printed.captured.values()) or done.output)
         if done.ok and printed.totals in ((1, 0, 0), (0, 0, 1)):
             return Outcome.PASSED if printed.totals[0] else Outcome.SKIPPED
         said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         message = f"The test process ended during this test (exit code {done.exit_code}).\n{said}"
-        return compiled.failure(self._checkout, FailureKind.CRASH, message, done.output)
+        return make_failure(self._checkout, FailureKind.CRASH, message, done.output)
 
-    def _record_own_harness(self, target: cargo.Target, done: Completed) -> None:
+    def _record_own_harness(self, target: cargo.CargoTarget, done: Completed) -> None:
         """With `harness = false`, the program is one test and its exit code the result."""
         kind = FailureKind.TIMEOUT if done.timed_out else FailureKind.CRASH
-        found = compiled.failure(
-            self._checkout, kind, f"The test program ended with code {done.exit_code}.", done.output
-        )
+        found = make_failure(self._checkout, kind, f"The test program ended with code {done.exit_code}.", done.output)
         if "panicked at" in done.output:
             found = self._explain(target, done.output)
         outcome = Outcome.PASSED if done.ok else found
-        self._results.append(compiled.result(f"{target.label} main", self._ref(target, "main"), outcome))
+        self._results.append(make_result(f"{target.label} main", self._ref(target, "main"), outcome))
 
-    def _ref(self, target: cargo.Target, name: str) -> TestRef:
+    def _ref(self, target: cargo.CargoTarget, name: str) -> TestRef:
         file, function = target.locate(name)
         return TestRef(
             file=self._checkout.relative(file) or str(self._checkout.relative(target.source)), function=function
         )
 
-    def _explain(self, target: cargo.Target, output: str) -> Failure:
-        return libtest.explain(self._checkout, output, self._workspace, target.folder, self._is_test)
+    def _explain(self, target: cargo.CargoTarget, output: str) -> Failure:
+        return libtest.read_failure(self._checkout, output, self._workspace, target.folder, self._is_test)
 
-    def _run_doctests(self, libraries: Sequence[cargo.Target]) -> None:
+    def _run_doctests(self, libraries: Sequence[cargo.CargoTarget]) -> None:
         checkout = self._checkout
         asked = {ref.file for ref in self._only or () if (ref.function or _DOCTEST).startswith(_DOCTEST)}
         if not libraries or (self._only is not None and not any(asked & set(self._files(each)) for each in libraries)):
@@ -170,11 +169,11 @@ class CargoTest:
         flags = [flag for flag in self._flags if flag not in ("--all-targets", "--lib", "--bins", "--tests")]
         filters = sorted({Path(file).name for file in asked})
         argv = ["cargo", "test", "--doc", "--no-fail-fast", *flags, "--", *filters]
-        done = checkout.run(argv, env=_BACKTRACES, timeout=self._clock.allowance(compiled.BATCH_SECONDS))
-        printed = libtest.Printed.read(done.stdout)
-        unloadable = any(result.function is None for result in self._results)
+        done = checkout.run(argv, env=_BACKTRACES, timeout=self._clock.allowance(BATCH_SECONDS))
+        printed = libtest.LibtestOutput.read(done.stdout)
+        unloadable = any(make_result.function is None for make_result in self._results)
         if done.timed_out or not (done.ok or printed.captured or unloadable):
-            self._problem = compiled.stopped(checkout, done)
+            self._problem = why_stopped(checkout, done)
         named = [found for name in printed.outcomes if (found := _DOCTEST_NAME.fullmatch(name))]
         for found in sorted(named, key=lambda found: (found[1], int(found[3]))):
             file = checkout.relative(self._workspace / found[1]) or found[1]
@@ -183,12 +182,12 @@ class CargoTest:
                 outcome = self._explain_doctest(libraries, printed.captured.get(found[0], ""), file, int(found[3]))
             # Without its line, which changes with every edit above it.
             ref = TestRef(file=file, function=f"{_DOCTEST}{found[2] or ''}")
-            self._results.append(compiled.result(f"{file} - {found[2] or 'crate'}", ref, outcome))
+            self._results.append(make_result(f"{file} - {found[2] or 'crate'}", ref, outcome))
 
-    def _explain_doctest(self, libraries: Sequence[cargo.Target], output: str, file: str, line: int) -> Failure:
+    def _explain_doctest(self, libraries: Sequence[cargo.CargoTarget], output: str, file: str, line: int) -> Failure:
         """An example is compiled apart from its file, so the lines that it reports for itself mean nothing."""
         folder = next((each.folder for each in libraries if file in self._files(each)), self._workspace)
         innermost = re.search(r"(?m)^ +\d+: (?!<?(?:__rustc|rust_begin_unwind|core|std|alloc)\b)(.+)", output)
         own_panic = not innermost or re.match(r"rust_out|doctest_", innermost[1])
-        found = libtest.explain(self._checkout, output, self._workspace, folder, lambda _: bool(own_panic))
+        found = libtest.read_failure(self._checkout, output, self._workspace, folder, lambda _: bool(own_panic))
         return found.model_copy(update={"file": file, "line": line})

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from autofix.ecosystems.compiled import read_source
+from autofix.ecosystems.kit.parsing import read_source
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -21,7 +21,7 @@ _DOC_LINES = re.compile(r"(?:^[ \t]*//[/!].*\n)+", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Item:
+class RustItem:
     node: "SgNode"
     key: tuple[str, int]
     """What finds the same item in another version of the file."""
@@ -102,7 +102,7 @@ def _start(container: "SgNode") -> int:
     return container.range().start.index + 1 if container.parent() else 0
 
 
-def _items(source: str, container: "SgNode") -> Iterator[Item]:
+def _items(source: str, container: "SgNode") -> Iterator[RustItem]:
     seen: Counter[str] = Counter()
     position, attributes = _start(container), []
     for node in container.named_children():
@@ -112,11 +112,11 @@ def _items(source: str, container: "SgNode") -> Iterator[Item]:
         names = [part.text() for field in ("name", "trait", "type") if (part := node.field(field))]
         label = f"{node.kind()} {names or node.text()} {any(map(_TEST_ATTRIBUTE.match, attributes))}"
         seen[label] += 1
-        yield Item(node, (label, seen[label]), source[position : node.range().start.index], tuple(attributes))
+        yield RustItem(node, (label, seen[label]), source[position : node.range().start.index], tuple(attributes))
         position, attributes = node.range().end.index, []
 
 
-def _test_items(source: str, container: "SgNode") -> Iterator[Item]:
+def _test_items(source: str, container: "SgNode") -> Iterator[RustItem]:
     for item in _items(source, container):
         if item.is_test:
             yield item

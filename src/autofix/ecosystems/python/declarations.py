@@ -8,21 +8,22 @@ from typing import Any
 
 from packaging.utils import canonicalize_name
 
-from autofix.ecosystems.python.locks import Lock, read_lock
-from autofix.ecosystems.python.manifests import Manifests, Table, strings, table
+from autofix.ecosystems.kit.parsing import Table, table
+from autofix.ecosystems.python.locks import LockFile, read_lock
+from autofix.ecosystems.python.manifests import Manifests, strings
 from autofix.ecosystems.python.requirements import direct_reference, expand, from_table, name_of, requirement_files
 from autofix.ecosystems.python.scripts import nox_sessions, setup_arguments
 from autofix.ecosystems.python.tox import Tox
 
 
-class Declared:
+class Declarations:
     def __init__(self, manifests: Manifests) -> None:
         self.manifests = manifests
         self.tox = Tox(manifests)
         self.files_read: set[str] = set()
 
     @cached_property
-    def lock(self) -> Lock:
+    def lock(self) -> LockFile:
         return read_lock(self.manifests)
 
     @cached_property

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from autofix.checkout import SandboxedCheckout
 from autofix.contracts.runs import CheckReport, Finding
@@ -36,8 +36,3 @@ def report_of(
         return CheckReport(name=name, findings=(Finding(code="failed", message=f"It fails:\n{output}"),))
     problem = "It fails, which may keep its later commands from running." if runs_other_commands(program) else None
     return CheckReport(name=name, findings=located, problem=problem)
-
-
-def numbered_names(names: Sequence[str]) -> list[str]:
-    """Make the names unique. Reports are compared by name, and a project may call one tool twice."""
-    return [f"{name} #{count + 1}" if (count := names[:i].count(name)) else name for i, name in enumerate(names)]

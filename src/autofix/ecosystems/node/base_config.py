@@ -8,15 +8,15 @@ from itertools import pairwise
 from pathlib import Path
 
 from autofix.checkout import SandboxedCheckout
-from autofix.ecosystems.node.packages import MANIFEST, Package, parse_object
-from autofix.ecosystems.node.plan import Plan
+from autofix.ecosystems.node.packages import MANIFEST, NodePackage, parse_object
+from autofix.ecosystems.node.plan import NodePlan
 from autofix.ecosystems.node.roles import RUNNER_CONFIGURATION
 from autofix.host import files
 
 _MANIFEST_KEYS = ("scripts", "jest", "mocha", "tap", "ava")
 
 
-def named_configuration(plan: Plan) -> set[str]:
+def named_configuration(plan: NodePlan) -> set[str]:
     """The files that the test script passes as the runner's configuration."""
     named = set()
     for invocation in plan.invocations:
@@ -28,7 +28,7 @@ def named_configuration(plan: Plan) -> set[str]:
 
 
 @contextmanager
-def base_configuration(checkout: SandboxedCheckout, package: Package, plan: Plan) -> Iterator[None]:
+def base_configuration(checkout: SandboxedCheckout, package: NodePackage, plan: NodePlan) -> Iterator[None]:
     owners = dict.fromkeys((package, package.workspace, *package.members))
     paths = named_configuration(plan)
     for owner in owners:
@@ -48,7 +48,7 @@ def base_configuration(checkout: SandboxedCheckout, package: Package, plan: Plan
         yield
 
 
-def _manifest(checkout: SandboxedCheckout, base: Package) -> bytes | None:
+def _manifest(checkout: SandboxedCheckout, base: NodePackage) -> bytes | None:
     """The tree's own, which may be part of the fix, with the base's runner settings."""
     current = _read(checkout.tree / base.path(MANIFEST))
     manifest = parse_object((current or b"").decode("utf-8-sig", errors="replace"))

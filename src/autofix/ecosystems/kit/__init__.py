@@ -1,0 +1,1 @@
+"""The parts that every ecosystem shares: results, time limits, configured commands and check reports."""

@@ -1,0 +1,81 @@
+"""Build test results and failures from what a runner reports."""
+
+import re
+import shlex
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from autofix.checkout import SandboxedCheckout, how_it_ended
+from autofix.contracts.runs import Failure, FailureKind, Outcome, TestRef, TestResult
+from autofix.host.process import Completed
+from autofix.host.text import plain, shorten, telling_lines
+
+_ADDRESS = re.compile(r"\b0x[0-9a-f]{6,}\b")
+_Frame = TypeVar("_Frame")
+
+
+class Location(NamedTuple):
+    file: str
+    line: int
+
+
+IsTest = Callable[[Location], bool]
+
+
+def is_wanted(ref: TestRef, only: Sequence[TestRef] | None) -> bool:
+    return only is None or ref in only or TestRef(file=ref.file) in only
+
+
+def location_in(checkout: SandboxedCheckout, path: str | Path, line: str | int) -> Location | None:
+    """A place that a tool printed, if it is in a file of the tree."""
+    file = checkout.relative(path)
+    return Location(file, int(line)) if file and (checkout.tree / file).is_file() else None
+
+
+def make_failure(
+    checkout: SandboxedCheckout, kind: FailureKind, message: str, detail: str = "", at: Location | None = None
+) -> Failure:
+    gist = "\n".join(line.strip() for line in checkout.portable(plain(message)).strip().splitlines()[:4])
+    return Failure(
+        kind=kind,
+        message=_ADDRESS.sub("0x…", gist)[:500] or "The test failed without a message.",
+        detail=shorten(checkout.portable(plain(detail)), 6000),
+        file=at.file if at else None,
+        line=at.line if at else None,
+    )
+
+
+def blame(stack: Sequence[_Frame], is_test: Callable[[_Frame], bool]) -> tuple[FailureKind, _Frame | None]:
+    """The kind of an exception with these frames of the tree, innermost first, and the test's own statement."""
+    kind = FailureKind.TEST_EXCEPTION if all(map(is_test, stack)) else FailureKind.PROJECT_EXCEPTION
+    return kind, next(filter(is_test, stack), None)
+
+
+def make_result(name: str, ref: TestRef, outcome: Outcome | Failure) -> TestResult:
+    if isinstance(outcome, Failure):
+        return TestResult(id=name, file=ref.file, function=ref.function, outcome=Outcome.FAILED, failure=outcome)
+    return TestResult(id=name, file=ref.file, function=ref.function, outcome=outcome)
+
+
+def unique_names(names: Iterable[str], template: str = "{} #{}") -> list[str]:
+    """Number each repeat of a name, because the results and check reports of two runs are matched by name."""
+    seen: Counter[str] = Counter()
+
+    def unique(name: str) -> str:
+        seen[name] += 1
+        return name if seen[name] == 1 else unique(template.format(name, seen[name]))
+
+    return list(map(unique, names))
+
+
+def with_unique_ids(results: Sequence[TestResult], template: str = "{} #{}") -> tuple[TestResult, ...]:
+    ids = unique_names((each.id for each in results), template)
+    return tuple(each.model_copy(update={"id": name}) for each, name in zip(results, ids, strict=True))
+
+
+def why_stopped(checkout: SandboxedCheckout, done: Completed, output: str | None = None) -> str:
+    """Why a run's results are not complete."""
+    command, lines = shlex.join(done.argv[:2]), telling_lines(output or done.output)
+    return checkout.portable(f"`{command}` {how_it_ended(done)}.\n{lines}").strip()
