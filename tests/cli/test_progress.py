@@ -7,7 +7,7 @@ def test_plain_lines_forecast_only_long_work(capsys):
     lines = Lines()
     lines.expects("baseline", 2)
     lines.expects("suite", 330)
-    assert capsys.readouterr().err == "suite should take about 5m30s...\n"
+    assert capsys.readouterr().err == "The suite gate should take about 5m30s...\n"
 
 
 def test_the_board_shows_elapsed_beside_expected_time():

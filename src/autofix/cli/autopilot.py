@@ -8,33 +8,16 @@ from typer import Argument, Option
 
 from autofix.cli.context import CliContext
 from autofix.cli.fix import BugOptions, new_job
-from autofix.cli.options import (
-    AgentOptions,
-    Attachments,
-    BaseBranch,
-    Hints,
-    IgnoreDirty,
-    LimitOptions,
-    NoPublish,
-    SourceOptions,
-    Yes,
-)
+from autofix.cli.options import AgentOptions, LimitOptions, SourceOptions, StartOptions
 from autofix.cli.outcome import run_job
-from autofix.config.load import load_user_config
 
 
 @dataclass
-class GoalOptions:
+class GoalOptions(StartOptions):
     goal: Annotated[str | None, Argument(help="What to build, or an issue's URL or number.", show_default=False)] = None
     goal_file: Annotated[
         Path | None, Option("--goal-file", "--issue-file", metavar="FILE", help="Read the goal from a file.")
     ] = None
-    hint: Hints = None
-    attach: Attachments = None
-    base_branch: BaseBranch = None
-    ignore_dirty: IgnoreDirty = False
-    no_publish: NoPublish = False
-    yes: Yes = False
 
 
 def autopilot(
@@ -43,5 +26,5 @@ def autopilot(
     """Have agents design a feature and, once you approve, build it, test it and mend it."""
     options = {name: value for name, value in vars(wish).items() if name not in ("goal", "goal_file")}
     request = BugOptions(issue=wish.goal, issue_file=wish.goal_file, **options)
-    choice = agent.over(load_user_config(cli.home.config_file).agent)
+    choice = agent.over(cli.load_config().agent)
     return run_job(cli, new_job(cli, limits, source, request, choice, autopilot=True))

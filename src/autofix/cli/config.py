@@ -11,7 +11,6 @@ from typer import Argument, Option
 from autofix.admin import grants
 from autofix.cli.context import CliContext
 from autofix.config.grants import as_options
-from autofix.config.load import load_user_config
 from autofix.config.settings import Grants
 from autofix.contracts.errors import InputError
 from autofix.contracts.model import Model
@@ -82,7 +81,7 @@ def config(
         case _:
             examples = "`autofix config grant --port 5432`, `autofix config revoke --port 5432`"
             raise InputError("usage", f"Say what to change, as in {examples} or `autofix config revoke --all`.")
-    user, file = load_user_config(cli.home.config_file), cli.home.config_file
+    user, file = cli.load_config(), cli.home.config_file
     held = user.grants_for(source.location)
     facts = {"Settings": f"{file}{'' if file.exists() else ' (not there yet: the defaults apply)'}"}
     if action is Action.SHOW:

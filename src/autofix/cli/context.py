@@ -10,6 +10,8 @@ from typing import Annotated
 
 import typer
 
+from autofix.config.load import load_user_config
+from autofix.config.settings import UserConfig
 from autofix.contracts.errors import InputError
 from autofix.contracts.model import Model
 from autofix.host.home import Home
@@ -54,6 +56,9 @@ class CliContext:
             if Path.cwd().is_relative_to(spec.origin.location) and not spec.known_fix:  # a trial is not the user's work
                 return job
         raise InputError("no_job", "This folder has no job yet. Start one with `autofix fix`, or see `autofix list`.")
+
+    def load_config(self) -> UserConfig:
+        return load_user_config(self.home.config_file)
 
     def emit(self, answer: Model | dict[str, object]) -> None:
         print(json_of(answer))

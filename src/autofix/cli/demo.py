@@ -5,11 +5,10 @@ from autofix.cli.context import CliContext
 from autofix.cli.options import AgentOptions, LimitOptions
 from autofix.cli.outcome import run_job
 from autofix.cli.progress import Lines
-from autofix.config.load import load_user_config
 from autofix.runtime.start import JobStarter
 
 
 def demo(cli: CliContext, limits: LimitOptions, agent: AgentOptions) -> int:
     """Watch a fake fix get caught and a real one proven. Needs no key and no agent."""
-    choice = agent.over(load_user_config(cli.home.config_file).agent) if agent.are_given else None
+    choice = agent.over(cli.load_config().agent) if agent.are_given else None
     return run_job(cli, start_demo(JobStarter(cli.home, Lines(), cli.confirm), choice, limits.limits))

@@ -8,22 +8,9 @@ from typer import Argument, Option
 
 from autofix.cli.context import CliContext
 from autofix.cli.forges import knowing_the_forge
-from autofix.cli.options import (
-    Attachments,
-    BaseBranch,
-    Hints,
-    IgnoreDirty,
-    IssueFile,
-    LimitOptions,
-    NamedTests,
-    NoPublish,
-    SourceOptions,
-    TeamOptions,
-    Yes,
-)
+from autofix.cli.options import IssueFile, LimitOptions, NamedTests, SourceOptions, StartOptions, TeamOptions
 from autofix.cli.outcome import run_job
 from autofix.cli.progress import Lines
-from autofix.config.load import load_user_config
 from autofix.config.settings import AgentChoice
 from autofix.contracts.errors import InputError
 from autofix.contracts.reports import BugReport
@@ -34,16 +21,10 @@ _BACKLOG = "Several issues"
 
 
 @dataclass
-class _Particulars:
+class _Particulars(StartOptions):
     issue_file: IssueFile = None
-    hint: Hints = None
-    attach: Attachments = None
     tests: NamedTests = None
     no_test: Annotated[bool, Option("--no-test", help="No test can show it; the fix will need review.")] = False
-    base_branch: BaseBranch = None
-    ignore_dirty: IgnoreDirty = False
-    no_publish: NoPublish = False
-    yes: Yes = False
 
 
 @dataclass
@@ -77,7 +58,7 @@ def fix(
     what: BacklogOptions,
 ) -> int:
     """Have an agent write a test and a fix, prove them, and deliver a commit."""
-    choice = agent.team(load_user_config(cli.home.config_file))
+    choice = agent.team(cli.load_config())
     names = what.issue or []
     bug = BugOptions(issue=names[0] if names else None, **vars(how))
     if not what.label and len(names) < 2:

@@ -10,7 +10,7 @@ from autofix.cli.context import CliContext
 from autofix.cli.options import Requirements, SandboxName, split_command
 from autofix.cli.progress import showing_progress
 from autofix.contracts.errors import Exit
-from autofix.report.terminal import DIM, gate_line, painted
+from autofix.report.terminal import DIM, fact_table, gate_line, painted
 
 _TOLD = "What autofix cannot tell by itself"
 
@@ -49,10 +49,7 @@ def init(
 
 def _show(trial: InitTrial) -> None:
     facts = {**trial.project, "versions": ", ".join(f"{name} {version}" for name, version in trial.versions.items())}
-    width = max(map(len, facts))
-    for name, fact in facts.items():
-        if fact:
-            print(f"{painted(name.capitalize().ljust(width), DIM)}  {painted(fact)}")
+    print(fact_table({name.capitalize(): fact for name, fact in facts.items()}))
     print("", *map(gate_line, trial.gates), "", sep="\n")
     if not trial.ok:
         print("Nothing was written. Try again with --with, --setup-command or --test-command, or after a grant.")

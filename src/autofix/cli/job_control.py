@@ -9,11 +9,12 @@ from typer import Argument, Option
 from autofix import autopilot
 from autofix.cli.context import CliContext, JobOption
 from autofix.cli.options import AgentOptions, DeviceOptions, LimitOptions, NoPublish, Requirements, Yes
-from autofix.cli.outcome import coloured_approval, run_job
+from autofix.cli.outcome import run_job
 from autofix.config.settings import AgentChoice
 from autofix.contracts.errors import Exit, NeedsPerson
 from autofix.contracts.progress import Progress
 from autofix.flows import publishing
+from autofix.report.job_text import approval_text
 from autofix.report.job_view import REVIEW_GATE
 from autofix.report.terminal import coloured_patch, gate_line
 from autofix.runtime import control
@@ -101,11 +102,11 @@ def approve(
         control.relay_approval(context, mark, feedback)
         return _go_on(cli, context)
     if view.state.approval and view.state.approval.gate == publishing.GATE and not points:
-        _ask_a_person(cli, context, coloured_approval(view), "Publish?")
+        _ask_a_person(cli, context, approval_text(view), "Publish?")
         control.approve(context, view.state.approval.fingerprint, feedback)
         return run_job(cli, context.job)
     if (approval := view.state.approval) and approval.gate != REVIEW_GATE and not points:
-        _ask_a_person(cli, context, coloured_approval(view), "Approve?")
+        _ask_a_person(cli, context, approval_text(view), "Approve?")
         control.approve(context, approval.fingerprint, feedback)
         return _go_on(cli, context)
     chosen = control.points_named(view, points or ())

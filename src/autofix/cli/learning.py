@@ -15,7 +15,6 @@ from autofix.agents import open_agent
 from autofix.cli.context import CliContext
 from autofix.cli.options import LimitOptions, SourceOptions, TeamOptions
 from autofix.cli.progress import showing_progress
-from autofix.config.load import load_user_config
 from autofix.config.settings import AgentChoice
 from autofix.contracts.errors import Exit, InputError, Stopped
 from autofix.contracts.learning import Comparison, Evaluation, Score, TrialOutcome, Version
@@ -77,7 +76,7 @@ def evaluate(
     """Score an agent on this repository's own bugs, by tests that it never sees."""
     budget, rivals = cases.within(limits), (AgentChoice(name=name) for name in against or ())
     with _ground(cli, source) as ground:
-        first = agent.team(load_user_config(cli.home.config_file))
+        first = agent.team(cli.load_config())
         choices = [first, *(each.model_copy(update={"challenge": agent.challenge is not False}) for each in rivals)]
         entrants = [] if only_list else [Entrant.of(ground, choice) for choice in choices]
         Versions(cli.home, ground.source.location).get(version)  # to refuse an unknown one before the long part
@@ -102,7 +101,7 @@ def evolve(
     """Learn instructions from failed attempts, and keep them only if they do better on other bugs."""
     budget = cases.within(limits)
     with _ground(cli, source) as ground:
-        entrant = Entrant.of(ground, agent.team(load_user_config(cli.home.config_file)))
+        entrant = Entrant.of(ground, agent.team(cli.load_config()))
         model = _teacher(entrant.choice, teacher, teacher_url)
         result = evolution.evolve(ground, cases.gathered(ground).bugs, entrant, model, budget, rounds)
     if cli.as_json:

@@ -22,10 +22,6 @@ IssueFile = Annotated[Path | None, Option("--issue-file", metavar="FILE", help="
 NamedTests = Annotated[
     list[str] | None, Option("--test", metavar="ID", help="A test that already fails and shows the bug. Repeatable.")
 ]
-Hints = Annotated[list[str] | None, Option(metavar="TEXT", help="Tell the agent something. Repeatable.")]
-Attachments = Annotated[list[Path] | None, Option(metavar="FILE", help="A log or a screenshot. Repeatable.")]
-BaseBranch = Annotated[str | None, Option(metavar="BRANCH", help="Start from here, not from HEAD.")]
-IgnoreDirty = Annotated[bool, Option("--ignore-dirty", help="Start although changes are uncommitted.")]
 NoPublish = Annotated[bool, Option("--no-publish", help="Stop at the local branch.")]
 Yes = Annotated[bool, Option("--yes", help="Publish a proven fix unasked, if `publish_to` lists the repository.")]
 SandboxName = Annotated[
@@ -40,6 +36,18 @@ Requirements = Annotated[
     list[str] | None,
     Option("--with", metavar="PACKAGE", help="An extra or pinned test package. Repeatable.", rich_help_panel=_PROJECT),
 ]
+
+
+@dataclass
+class StartOptions:
+    """The options that `fix`, `start` and `autopilot` have in common."""
+
+    hint: Annotated[list[str] | None, Option(metavar="TEXT", help="A hint for the agent. Repeatable.")] = None
+    attach: Annotated[list[Path] | None, Option(metavar="FILE", help="A log or a screenshot. Repeatable.")] = None
+    base_branch: Annotated[str | None, Option(metavar="BRANCH", help="Start from this branch, not from HEAD.")] = None
+    ignore_dirty: Annotated[bool, Option("--ignore-dirty", help="Start although changes are uncommitted.")] = False
+    no_publish: NoPublish = False
+    yes: Yes = False
 
 
 @dataclass

@@ -12,6 +12,7 @@ from autofix.contracts.progress import Progress
 from autofix.host.terminal import typed_line
 from autofix.host.text import elapsed, visible
 from autofix.proof.gate_table import GATES
+from autofix.report.activities import WORK_IN_WORDS
 from autofix.report.terminal import DIM, gate_line, painted
 
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ class Lines(Progress):
 
     def began(self, work: str) -> None:
         if work not in GATES:
-            self.say(f"{work}...")
+            self.say(f"{WORK_IN_WORDS.get(work, work)}...")
 
     def expects(self, work: str, seconds: float) -> None:
         if seconds >= _WORTH_A_FORECAST:
@@ -62,7 +63,7 @@ class Lines(Progress):
             self._write(gate_line(gate, on=sys.stderr))
 
     def _forecast(self, work: str, length: str) -> None:
-        self.say(f"{work} should take {length}...")
+        self.say(f"The {work} gate should take {length}...")
 
     def _ask(self, question: str) -> str:
         print(question, end="", file=sys.stderr, flush=True)
@@ -96,7 +97,7 @@ class _Board(Lines):
 
     def began(self, work: str) -> None:
         with self._lock:
-            self._running[work] = (time.monotonic(), "")
+            self._running[work] = (time.monotonic(), WORK_IN_WORDS.get(work, ""))
             self._gates.pop(work, None)
 
     def doing(self, work: str, activity: str) -> None:

@@ -10,7 +10,6 @@ from autofix.cli.job_control import JobOptions
 from autofix.cli.options import AgentOptions, LimitOptions, SourceOptions, Yes, duration
 from autofix.cli.outcome import run_job
 from autofix.cli.progress import Lines
-from autofix.config.load import load_user_config
 from autofix.contracts.errors import Exit
 from autofix.contracts.forges import CiState
 from autofix.flows.publishing import follow_up, requests
@@ -77,7 +76,7 @@ def checkout_pr(
     yes: Yes = False,
 ) -> int:
     """Check an open pull request and take it over, so that `resume --from-ci` and `revise` add to it."""
-    choice = agent.over(load_user_config(cli.home.config_file).agent) if agent.are_given or cli.at_terminal else None
+    choice = agent.over(cli.load_config().agent) if agent.are_given or cli.at_terminal else None
     request = PullRequestJob(source.where, url, agent=choice, limits=limits.limits, yes=yes)
     job = knowing_the_forge(cli, lambda: JobStarter(cli.home, Lines(), cli.confirm).adopt(request))
     exit_code = run_job(cli, job)

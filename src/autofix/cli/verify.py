@@ -10,7 +10,6 @@ from autofix.cli.forges import knowing_the_forge
 from autofix.cli.options import AgentOptions, IssueFile, NamedTests, SourceOptions
 from autofix.cli.outcome import run_job
 from autofix.cli.progress import Lines
-from autofix.config.load import load_user_config
 from autofix.contracts.errors import InputError
 from autofix.forges.urls import is_url
 from autofix.runtime.start import JobStarter, PullRequestJob, VerifyRequest, read_report
@@ -30,7 +29,7 @@ def verify(
     starter, report = JobStarter(cli.home, Lines(), cli.confirm), read_report(None, issue_file)
     if not agent.challenge and replace(agent, challenge=None).are_given:
         raise InputError("usage", "`verify` needs an agent only to write further tests. Add --challenge.")
-    challenger = agent.over(load_user_config(cli.home.config_file).agent) if agent.challenge else None
+    challenger = agent.over(cli.load_config().agent) if agent.challenge else None
     if url and is_url(url) and not (base or head):
         request = PullRequestJob(source.where, url, report, tests or (), challenger)
         return run_job(cli, knowing_the_forge(cli, lambda: starter.verify_pull(request)))

@@ -34,6 +34,13 @@ _ACTIVITIES = {
     "qa_integration": "checking the feature against the latest base branch",
     "review_accept": "asking you to accept the change",
 }
+# What the short names in the progress display stand for.
+WORK_IN_WORDS = {
+    "set-up": "Setting up the project",
+    "reproduce": "The agent is writing a test that shows the bug",
+    "repair": "The agent is writing the fix",
+    "challenge": "A second agent is writing more tests",
+}
 
 
 def activity(stage: str) -> str:

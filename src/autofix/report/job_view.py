@@ -189,10 +189,11 @@ class JobView:
     @property
     def why_blocked(self) -> str | None:
         """The message of `blocked`, without the failure that a gate's own line shows."""
-        if not (blocked := self.blocked()):
-            return None
+        halt, blocked = self.state.halt, self.blocked()
         is_shown = any(gate.status in (GateStatus.FAILED, GateStatus.ERROR) for gate in self.gates)
-        return blocked.message.partition(" The last one:")[0] if is_shown else blocked.message
+        if is_shown and halt and halt.retry and blocked and blocked.reason_code == "attempts_spent":
+            return f"Every attempt failed ({self.state.steps[halt.retry].failed_attempts} made)."
+        return blocked.message if blocked else None
 
     def completed(self) -> Completed:
         delivered = self.delivered
