@@ -151,6 +151,6 @@ def test_a_feature_survives_a_revise_a_catch_an_auto_fix_and_a_kill_in_each_phas
         gate["name"]: gate["status"] for gate in json.loads(Path(end["proofPath"]).read_text())["predicate"]["gates"]
     }
     assert {gates[name] for name in ("red", "green", "suite", "scenarios", "opinions")} == {"passed"}
-    assert "3 negated twins" in user.run("status", *job).out  # although their file does not load on the base
+    assert "3 negated assertions" in user.run("status", *job).out  # although their file does not load on the base
     assert len({task["taskId"] for task in user.tasks()}) == 9  # a kill repeats a task, and never adds one
     assert all(words in state_file.read_text() for words in ("Phase: done", history, "### QA round 2", "No recursion"))

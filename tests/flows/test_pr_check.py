@@ -84,7 +84,7 @@ def test_the_action_passes_a_change_that_needs_review_even_from_a_fork(user, tmp
     assert (outputs["verdict"], proof["base"], proof["commit"]) == ("needs_review", base, head)
     assert "<title>Needs review" in Path(outputs["report"]).read_text()
     summary = (tmp_path / "summary").read_text()
-    assert "- **red**: The change has no test" in summary
+    assert "- **red**: Please review: the change has no test" in summary
     assert ("<img" in summary, "@everyone" in summary) == (False, False)
     [(request, _)] = api.exchanges
     assert (request.body["conclusion"], request.body["output"]["summary"]) == ("neutral", summary)

@@ -96,7 +96,7 @@ def test_a_job_that_no_gate_stopped_says_what_did(user, home, repairs, headline,
     assert (said.status["verdict"], said.proof["verdict"]) == (None, "inconclusive")
     assert said.markdown.startswith(f"# {headline}:")
     assert said.everywhere(words)
-    assert not said.anywhere("The environment stopped a gate")
+    assert not said.anywhere("A check could not run on this machine")
 
 
 @pytest.mark.slow

@@ -1,4 +1,4 @@
-"""Gate results and the verdict. Terminal, JSON, reports and agent feedback all derive from these."""
+"""Gate results and the verdict, from which the terminal text, JSON, reports and agent feedback all derive."""
 
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
@@ -25,7 +25,7 @@ class LineCoverage(Model):
 
     file: str
     exercised: tuple[int, ...]
-    """They ran with the regression tests, be it only when the file was imported."""
+    """These lines ran with the regression tests, even if only when the file was imported."""
     missed: tuple[int, ...]
 
 
@@ -40,9 +40,9 @@ class Mutant(Model):
     kind: MutantKind
     file: str
     line: int
-    """Where it starts, in the new file."""
+    """The line where the alteration starts, in the new file."""
     before: str
-    """The fix's own text."""
+    """The fix's text before the alteration."""
     after: str
     survived: bool
 
@@ -50,17 +50,17 @@ class Mutant(Model):
 class Evidence(Model):
     tests: tuple[TestResult, ...] = ()
     findings: tuple[Finding, ...] = ()
-    """What decided the status."""
+    """These decided the status."""
     notes: tuple[Finding, ...] = ()
-    """What informs the reader and decides nothing."""
+    """These inform the reader and decide nothing."""
     not_checked: tuple[str, ...] = ()
     """What the gate left out or could not compare, each a whole sentence for a person. Every report shows them."""
     runs: tuple[Execution, ...] = ()
     device_runs: tuple[DeviceRun, ...] = ()
     coverage: tuple[LineCoverage, ...] = ()
-    """From `strength`. A file that is not listed was not measured."""
+    """The coverage that `strength` measured. A file that is not listed was not measured."""
     mutants: tuple[Mutant, ...] = ()
-    """From `strength`: all that were tried."""
+    """All the mutants that `strength` tried."""
 
 
 class GateResult(Model):
@@ -74,7 +74,7 @@ class GateResult(Model):
 
     @property
     def not_checked(self) -> list[str]:
-        """The sentences that say what this gate left out."""
+        """Return the sentences that say what this gate left out."""
         notes = (f"{note.message}." for note in self.evidence.notes if note.code == "not_checked")
         return [*self.evidence.not_checked, *notes]
 
@@ -108,9 +108,9 @@ class Verdict(StrEnum):
     def meaning(self) -> str:
         return {
             Verdict.PROVEN: "The test fails without the fix and passes with it, and no other check found a fault.",
-            Verdict.REJECTED: "A gate failed.",
-            Verdict.INCONCLUSIVE: "The environment stopped a gate. This says nothing about the change.",
-            Verdict.NEEDS_REVIEW: "A named point needs a person.",
+            Verdict.REJECTED: "A check failed, so the change is not proven. Fix what it reports and try again.",
+            Verdict.INCONCLUSIVE: "A check could not run on this machine. This says nothing about the change.",
+            Verdict.NEEDS_REVIEW: "No check failed, but autofix could not settle everything. Please review the points.",
         }[self]
 
     @property

@@ -25,32 +25,32 @@ class FailureKind(StrEnum):
 class Failure(Model):
     kind: FailureKind
     message: str
-    """The gist in a line or two, with no temporary paths or addresses."""
+    """A summary in a line or two, with no temporary paths or addresses."""
     detail: str = ""
     """The traceback, for a person or an agent."""
     file: str | None = None
     line: int | None = None
     """The statement in test code that failed."""
     further: tuple[str, ...] = ()
-    """The gist of each later failure in the same test, such as a subtest's or a soft assertion's."""
+    """A summary of each later failure in the same test, such as a subtest's or a soft assertion's."""
     missing_name: str | None = None
-    """Also a module that was not found, where nothing tells whether it is the project's."""
+    """The name that does not exist. It may be a missing module that is not known to be the project's."""
 
 
 class TestRef(Model):
     """A test function with all its parameters, or with no `function` a whole file."""
 
     file: str
-    """Relative to the top of the tree, as every path here is."""
+    """The path from the top of the tree, like every path here."""
     function: str | None = None
 
 
 class TestResult(Model):
     id: str
-    """Unique within a run, and spelled as the runner's users know it."""
+    """The test's name as its runner spells it, made unique within a run."""
     file: str
     function: str | None
-    """None when the file itself failed to load."""
+    """The test function's name, or None when the file itself failed to load."""
     outcome: Outcome
     failure: Failure | None = None
 
@@ -88,7 +88,7 @@ class Finding(Model):
 
 
 class CheckReport(Model):
-    """One linter, type checker or build. A failure that names no place is one finding without a file."""
+    """The result of one linter, type checker or build. A failure that names no file is one finding."""
 
     name: str
     findings: tuple[Finding, ...] = ()
@@ -99,12 +99,12 @@ class CheckReport(Model):
 
 
 class Execution(Model):
-    """What autofix itself saw of a piece of work in a check copy."""
+    """The record of the commands that autofix ran in a check copy for one purpose, such as a test run."""
 
     tree: str
     commands: tuple[Command, ...]
     log: str
-    """The output, relative to the job's folder."""
+    """The path of the output, relative to the job's folder."""
     log_sha256: str
     rewritten: tuple[str, ...] = ()
     """Files that existed before the run and that it changed or removed."""

@@ -55,9 +55,9 @@ def targeted_gates(stage: StageContext, case: Case) -> list[GateResult]:
     # A refused change is scanned too, or the report could not show it.
     phases = [Phase.ADMISSION] if gates[0].status is GateStatus.FAILED else [Phase.ADMISSION, Phase.RED, Phase.GREEN]
     gates += gate_stage.run_job_gates(stage, case, [name for name in gates_in(*phases) if name != "policy"])
-    if case.frozen and case.thawed:
+    if case.frozen and case.edited_frozen_tests:
         entries = stage.lab.tree(case.frozen).entries
-        tests = [path for path in case.thawed if case.lab.project.role(path).is_test_side]
+        tests = [path for path in case.edited_frozen_tests if case.lab.project.role(path).is_test_side]
         stage.context.workspace(stage.view, stage.key.slot).write({path: entries.get(path) for path in tests})
     return gates
 

@@ -1,1 +1,1 @@
-"""The gates, the verdict and the reports. Takes commits and a lab; knows no agent, job or forge."""
+"""The gates and what they share. This package takes commits and a lab, and knows no agent, job or forge."""

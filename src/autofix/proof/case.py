@@ -1,4 +1,4 @@
-"""What the gates are asked about, and the shape of their answers."""
+"""A `Case` is the change that a gate is asked about, and a `Judgement` is the gate's answer."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -18,15 +18,15 @@ MOST_EVIDENCE = 200
 
 @dataclass(frozen=True)
 class Case:
-    """A change from the lab's base to `tree`."""
+    """A change from the lab's base to `tree`, with all that the gates need to know about it."""
 
     lab: Lab
     tree: str
     issue: str | None = None
     commits: tuple[str, ...] = ()
-    """Those that would be delivered, if they exist yet."""
+    """The commits that would be delivered, if they exist yet."""
     messages: tuple[str, ...] = ()
-    """Text that would be delivered with the change."""
+    """The texts that would be delivered with the change, such as its summary."""
     tip: str | None = None
     """The commit that the base branch is at now."""
     named_tests: tuple[str, ...] = ()
@@ -34,17 +34,17 @@ class Case:
     untestable: str | None = None
     """Why the change can have no test."""
     must_have_test: bool = False
-    """An agent was asked for one. A change that was only found is judged as it is."""
+    """An agent was asked for a test, so having none is a failure. Otherwise it only needs review."""
     unrepaired: bool = False
-    """The tests are in and the repair is still to come."""
+    """The tree holds only the new tests, and the fix is still to come."""
     proven_before: tuple[TestRef, ...] = ()
-    """Regression tests of an earlier round."""
+    """The regression tests that an earlier round of this job proved."""
     frozen: str | None = None
-    """The `tests_only` tree that was seen red. Its tests may not change."""
+    """The `tests_only` tree that passed the red gate. Its tests are frozen: the fix may not edit them."""
     blind_tests: str | None = None
     """The tree of an agent that wrote tests without seeing the change."""
     is_feature: bool = False
-    """A test that fails for want of a name is then red. If some tests are frozen, only they count."""
+    """The change adds a feature, so a test that uses a missing name is red. If any are frozen, only they count."""
     scenarios: tuple[Scenario, ...] = ()
     blockers: tuple[Finding, ...] = ()
     """What autopilot's reviewing agents object to. `remarks` holds their lesser points."""
@@ -56,17 +56,17 @@ class Case:
 
     @cached_property
     def tests_only(self) -> str:
-        """The base with the change's tests and nothing else of it."""
+        """Return the base with the change's tests and nothing else of the change."""
         return self._with_tests(self.lab.base.id, [(c.path, c.before, c.after) for c in self.changes])
 
     @cached_property
     def with_old_tests(self) -> str:
-        """The change with the base's own tests and harness."""
+        """Return the change with the base's own tests and test configuration."""
         return self._with_tests(self.tree, [(c.path, c.after, c.before) for c in self.changes])
 
     @cached_property
-    def thawed(self) -> list[str]:
-        """The frozen test files that the change has altered since."""
+    def edited_frozen_tests(self) -> list[str]:
+        """Return the frozen test files that the change has edited."""
         if not self.frozen:
             return []
         frozen = {change.path for change in self.lab.store.changes(self.lab.base.id, self.frozen)}
@@ -74,11 +74,11 @@ class Case:
 
     @cached_property
     def device_tests(self) -> list[str]:
-        """The flows and integration tests that the change adds or edits."""
+        """Return the tests that the change adds or edits and that need a phone or an emulator."""
         return [c.path for c in self.changes if c.after and runs_on_device(self.lab.project, c.path)]
 
     def tests_onto(self, tree: str) -> str:
-        """Another tree with this change's tests."""
+        """Return another tree with this change's tests laid over it."""
         entries = self.lab.tree(tree).entries
         return self._with_tests(tree, [(c.path, entries.get(c.path), c.after) for c in self.changes if c.after])
 
@@ -86,7 +86,7 @@ class Case:
         return [change for change in self.changes if self.lab.project.role(change.path) in roles]
 
     def added_lines(self, change: Change) -> dict[int, str]:
-        """By their number in the new file."""
+        """Return the lines that the change adds to a file, by their number in the new file."""
         lines = self.lab.tree(self.tree).text(change.path).split("\n")
         hunks = self.lab.store.hunks(self.lab.base.id, self.tree, change.path)
         return {number: lines[number - 1] for hunk in hunks for number in hunk.added if number <= len(lines)}
@@ -111,16 +111,16 @@ class Judgement:
     message: str
     evidence: Evidence = Evidence()  # noqa: RUF009 (frozen)
     tree: str | None = None
-    """If it is not the case's own."""
+    """The tree that was judged, if it is not the case's own."""
 
 
-def objection(facts: Sequence[Finding], points: Sequence[Finding], shown: Evidence) -> Judgement | None:
-    """A fact against the change fails it, and a point asks for review. The first one speaks for the rest."""
-    for status, findings in ((GateStatus.FAILED, facts), (GateStatus.REVIEW, points)):
-        if findings:
-            more = f" ({counted(len(findings) - 1, 'more point')})" if findings[1:] else ""
-            return Judgement(status, findings[0].code, f"{findings[0]}{more}.", shown)
-    return None
+def objection(facts: Sequence[Finding], doubts: Sequence[Finding], shown: Evidence) -> Judgement | None:
+    """Fail the change for a fact, or else ask for review of a doubt. The message quotes the first finding."""
+    if not (findings := facts or doubts):
+        return None
+    status, opening = (GateStatus.FAILED, "") if facts else (GateStatus.REVIEW, "Please review: ")
+    more = f" ({counted(len(findings) - 1, 'more point')})" if findings[1:] else ""
+    return Judgement(status, findings[0].code, f"{opening}{findings[0]}{more}.", shown)
 
 
 def evidence(

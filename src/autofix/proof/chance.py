@@ -48,7 +48,7 @@ def repeated_runs(
 ) -> Iterator[list[TestRun]]:
     """Run the selected tests on all the trees, round after round, until the rounds or the time are used up.
 
-    The lab remembers each round, so asking again gives the same answer and never a second throw of the dice.
+    The lab remembers each round, so asking again gives the same answer, not a second chance to pass.
     """
     seconds = 0.0
     for repeat in range(1, MOST_ROUNDS + 1):

@@ -3,9 +3,11 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
+from typing import TypeVar
 
 from autofix.contracts.runs import Failure, FailureKind, Outcome, TestRef, TestReport, TestResult
 
+T = TypeVar("T")
 # A change moves the lines of its code, which does not make a failure another one.
 _LINE_NUMBER = re.compile(r"(?:(?<=[a-z]):|(?<=\bline )(?=\d))\d+(?::\d+)?")
 
@@ -18,7 +20,7 @@ def by_function(results: Iterable[TestResult]) -> defaultdict[TestRef, list[Test
 
 
 def new_failures(before: TestReport, after: TestReport) -> list[TestResult]:
-    """The failures of `after` that `before` did not have."""
+    """Return the failures of `after` that `before` did not have."""
     failing = {(result.file, result.function) for result in after.having(Outcome.FAILED)}
     old, new = (
         by_function(result for result in report.results if (result.file, result.function) in failing)
@@ -55,7 +57,7 @@ def _later(before: Failure, after: Failure) -> bool:
 
 
 def lost_passes(before: TestReport, after: TestReport) -> list[TestResult]:
-    """The tests that passed in `before` and that `after` skipped or did not run. Failing is not being lost."""
+    """Return the tests that passed in `before` and that `after` skipped or did not run. A failed test did run."""
     ran = [result for result in after.results if result.outcome is not Outcome.SKIPPED]
     known = {result.id for result in before.results}
     present = {result.id for result in ran}
@@ -74,31 +76,27 @@ def _new_among(old: list[TestResult], new: list[TestResult]) -> list[TestResult]
     old_failures = [result for result in old if result.outcome is Outcome.FAILED]
     failures = [result for result in new if result.outcome is Outcome.FAILED]
     old_ids, new_ids = ({result.id for result in results} for results in (old, new))
-    likenesses: list[Callable[[TestResult], Hashable]] = [lambda result: result.id]
+    keys: list[Callable[[TestResult], Hashable]] = [lambda result: result.id]
     if old_ids != new_ids:
-        likenesses = [
+        keys = [
             lambda result: (result.id, _message(result)),
             _message,  # an inserted row renumbers those after it
             lambda result: result.id,
             lambda result: result.id if result.id in old_ids and result.id in new_ids else None,
         ]
-    for likeness in likenesses:
-        old_failures, failures = (
-            _unpaired(old_failures, failures, likeness),
-            _unpaired(failures, old_failures, likeness),
-        )
+    for key in keys:
+        old_failures, failures = unpaired(old_failures, failures, key), unpaired(failures, old_failures, key)
     return failures
 
 
-def _unpaired(
-    results: list[TestResult], others: list[TestResult], likeness: Callable[[TestResult], Hashable]
-) -> list[TestResult]:
-    partners = Counter(map(likeness, others))
+def unpaired(items: Iterable[T], others: Iterable[T], key: Callable[[T], Hashable]) -> list[T]:
+    """Return the items that are left when each is paired off with at most one of `others` that has the same key."""
+    partners = Counter(map(key, others))
     left = []
-    for result in results:
-        partners[likeness(result)] -= 1
-        if partners[likeness(result)] < 0:
-            left.append(result)
+    for item in items:
+        partners[key(item)] -= 1
+        if partners[key(item)] < 0:
+            left.append(item)
     return left
 
 

@@ -22,11 +22,11 @@ class Reproduction:
     tests: list[TestResult] = field(default_factory=list)
     """The regression tests, as they failed the second time. Empty if there are none."""
     by_missing_name: bool = False
-    """They fail only because they use something that the change adds."""
-    fickle: list[TestResult] = field(default_factory=list)
-    """Failed once and not again."""
-    unfit: list[TestResult] = field(default_factory=list)
-    """New failures that show no bug."""
+    """The tests fail only because they use something that the change adds."""
+    flaky: list[TestResult] = field(default_factory=list)
+    """These failed once and not again."""
+    invalid: list[TestResult] = field(default_factory=list)
+    """These newly fail, but in a way that shows no bug."""
     runs: list[TestRun] = field(default_factory=list)
 
     @property
@@ -48,11 +48,11 @@ def reproduce(case: Case) -> Reproduction:
             break
     if found.runs and not failures and sounds_intermittent(case.issue) and (files := _changed_test_files(case)):
         failures = _next_failures(case, files, found)
-    found.unfit = [failure for failure in failures if not _red(case, [failure])]
+    found.invalid = [failure for failure in failures if not _red(case, [failure])]
     if fresh := _red(case, failures):
         found.tests = _red(case, _fail_again(case, fresh, found))
-        found.fickle = [] if found.tests else fresh
-    if not found.tests and (old := _old_failures_that_serve(case)):
+        found.flaky = [] if found.tests else fresh
+    if not found.tests and (old := _old_failures_showing_the_bug(case)):
         found.tests = _still_fail(case, old, found)
     if not found.tests and (named := [failure for failure in failures if _lacks_what_is_added(case, failure)]):
         found.tests, found.by_missing_name = _fail_again(case, named, found), True
@@ -60,7 +60,7 @@ def reproduce(case: Case) -> Reproduction:
 
 
 def _searches(case: Case) -> list[list[TestRef] | None]:
-    """Ever wider selections: a changed mixin, helper or hook acts in other files."""
+    """Return ever wider selections of tests, since a changed mixin, helper or hook acts in other files."""
     lab = case.lab
     changes = lab.store.changes(lab.base.id, case.tests_only)
     selection = _changed_test_files(case)
@@ -79,7 +79,7 @@ def _changed_test_files(case: Case) -> list[TestRef]:
 
 
 def _fail_again(case: Case, failures: list[TestResult], found: Reproduction) -> list[TestResult]:
-    # On their own, as `green` runs them: a test that needs others to fail would pass there for nothing.
+    # Run them alone, as `green` does: a test that fails only beside others would pass there without any fix.
     return _next_failures(case, set(by_function(failures)), found)
 
 
@@ -97,7 +97,7 @@ def _next_failures(case: Case, refs: Collection[TestRef], found: Reproduction) -
     return []
 
 
-def _old_failures_that_serve(case: Case) -> list[TestResult]:
+def _old_failures_showing_the_bug(case: Case) -> list[TestResult]:
     failures = _of_kind(base_run(case.lab).having(Outcome.FAILED), *SHOWS_A_BUG)
     if case.must_have_test or case.named_tests:
         return [failure for failure in failures if any(_is_named(failure, name) for name in case.named_tests)]
@@ -108,7 +108,7 @@ def _old_failures_that_serve(case: Case) -> list[TestResult]:
 
 
 def _still_fail(case: Case, failures: list[TestResult], found: Reproduction) -> list[TestResult]:
-    """With the change's tests applied, since editing a test also turns it green."""
+    """Return the old failures that remain with the change's tests applied, since editing a test can make it pass."""
     # Three times, not two: nobody chose these tests, and a flaky one must not pass for a reproduction.
     for repeat in range(3):
         if failures:
@@ -139,7 +139,7 @@ def _lacks_what_is_added(case: Case, test: TestResult) -> bool:
 
 
 def _red(case: Case, failures: Iterable[TestResult]) -> list[TestResult]:
-    """That a feature adds the missing name is for `green` to show."""
+    """Return the failures that reproduce a bug or a missing feature. `green` shows that a missing name gets added."""
 
     def lacks_a_name(test: TestResult) -> bool:
         return _kind(test) is FailureKind.MISSING_NAME or bool(test.failure and test.failure.missing_name)

@@ -94,7 +94,7 @@ def _is_alike(counts: FailureCounts) -> bool:
 
 
 def _is_real(counts: FailureCounts) -> bool:
-    """Where no two runs on one tree disagree there is no chance to measure, however few runs the time allowed."""
+    """Say whether the change causes the failure. If it always fails and the base never does, few runs suffice."""
     return counts.suspect_fails_more or (counts.suspect == counts.runs and not counts.other)
 
 

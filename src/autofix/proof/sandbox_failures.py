@@ -1,4 +1,4 @@
-"""A test that the sandbox stops says nothing about a change."""
+"""Recognise tests that fail because the sandbox denies them something, which says nothing about a change."""
 
 from dataclasses import replace
 
@@ -10,7 +10,7 @@ from autofix.proof.gates.baseline import base_run, gist
 
 
 def allowing_for_the_sandbox(case: Case, judgement: Judgement) -> Judgement:
-    """Offer the grant. If the base's own tests lack it too, the failure is the environment's and not the change's."""
+    """Name the grant that the failed tests need. If the base's tests need it too, blame the environment."""
     if judgement.status not in (GateStatus.FAILED, GateStatus.ERROR):
         return judgement
     lab, tests = case.lab, judgement.evidence.tests
@@ -20,6 +20,8 @@ def allowing_for_the_sandbox(case: Case, judgement: Judgement) -> Judgement:
     lacking = grant_hints.of_tests(lab, base.having(Outcome.FAILED))
     passed = {test.id for test in base.having(Outcome.PASSED)}
     if all(test.id not in passed and grant_hints.of_tests(lab, [test]).shares_a_grant_with(lacking) for test in tests):
-        message = f"The change's tests cannot run here, like some of the base's. {gist(tests[0])}{hint}"
+        message = (
+            f"The change's tests cannot run in the sandbox, and neither can some of the base's. {gist(tests[0])}{hint}"
+        )
         return replace(judgement, status=GateStatus.ERROR, reason_code="grant_needed", message=message)
     return replace(judgement, message=judgement.message + hint)

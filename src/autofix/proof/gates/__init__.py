@@ -1,1 +1,1 @@
-"""One module a gate, each with a `judge(case)`."""
+"""Each gate is one module with a `judge(case)`. `gate_table.py`, one level up, says when each runs."""

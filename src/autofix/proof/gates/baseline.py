@@ -1,4 +1,4 @@
-"""The base's suite runs. What already fails is recorded, for `suite` to compare with."""
+"""Check that the base's test suite runs, and record what already fails for `suite` to compare with."""
 
 from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.gates import GateStatus
@@ -13,7 +13,7 @@ _NEVER_STARTED = (FailureKind.LOAD, FailureKind.FIXTURE, FailureKind.MISSING_NAM
 
 
 def base_run(lab: Lab) -> TestRun:
-    """The suite on the base. Raises EnvironmentFault if nothing could be compared with it."""
+    """Run the suite on the base. Raise EnvironmentFault if it is too broken to compare anything with."""
     run = lab.test(lab.base.id)
     failures = run.having(Outcome.FAILED)
     started = run.having(Outcome.PASSED) or any(r.failure and r.failure.kind not in _NEVER_STARTED for r in failures)

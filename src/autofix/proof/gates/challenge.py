@@ -1,4 +1,4 @@
-"""Tests written from the issue alone, by an agent that never saw the fix, pass too."""
+"""Check that the fix also passes tests that a second agent wrote from the report alone."""
 
 from autofix.contracts.gates import GateStatus
 from autofix.contracts.roles import Role
@@ -8,7 +8,7 @@ from autofix.proof.case import Case, Judgement, evidence
 from autofix.proof.gates.baseline import base_run, gist
 
 # Any other failure is the challenger's own mistake, such as a name that it guessed.
-_COUNT = (FailureKind.ASSERTION, FailureKind.PROJECT_EXCEPTION, FailureKind.TIMEOUT, FailureKind.CRASH)
+_COUNTED_FAILURES = (FailureKind.ASSERTION, FailureKind.PROJECT_EXCEPTION, FailureKind.TIMEOUT, FailureKind.CRASH)
 
 
 def judge(case: Case) -> Judgement:
@@ -23,29 +23,28 @@ def judge(case: Case) -> Judgement:
     tree = blind.tests_onto(case.tree)
     runs = [lab.test(tree, files)]
     results = _own(case, runs[0])
-    failing = [result for result in results if result.failure and result.failure.kind in _COUNT]
+    failing = [result for result in results if result.failure and result.failure.kind in _COUNTED_FAILURES]
     if failing:
         runs.append(lab.test(tree, {result.ref for result in failing}, repeat=1))
         again = {result.ref for result in runs[-1].having(Outcome.FAILED)}
         failing = [result for result in failing if result.ref in again]
     passes = [result for result in results if result.outcome is Outcome.PASSED]
-    unfit = [result for result in results if result.outcome is Outcome.FAILED and result not in failing]
-    notes = [Finding(code="unusable_test", message=gist(result)) for result in unfit]
+    invalid = [result for result in results if result.outcome is Outcome.FAILED and result not in failing]
+    notes = [Finding(code="unusable_test", message=gist(result)) for result in invalid]
     shown = evidence(tests=failing or passes, notes=notes, runs=(run.execution for run in runs))
     if failing:
         message = (
-            f"{counted(len(failing), 'test')} by an agent that never saw the fix failed. {gist(failing[0])}\n"
-            "Check whether the fix is incomplete or the test is wrong."
+            f"Please review: {counted(len(failing), 'test')} by an agent that never saw the fix failed. "
+            f"{gist(failing[0])}\nCheck whether the fix is incomplete or the test is wrong."
         )
         return Judgement(GateStatus.REVIEW, "challenge_failed", message, shown)
     if not passes:
         return Judgement(GateStatus.SKIPPED, "no_blind_tests", "None of the second agent's tests could run", shown)
-    return Judgement(
-        GateStatus.PASSED, None, f"{counted(len(passes), 'test')} written from the report alone passed", shown
-    )
+    message = f"{counted(len(passes), 'test')} written from the report alone passed"
+    return Judgement(GateStatus.PASSED, None, message, shown)
 
 
 def _own(case: Case, run: TestRun) -> list[TestResult]:
-    """The base's tests in the same files are the business of `suite`."""
+    """Return the results of the second agent's tests. `suite` judges the base's tests in the same files."""
     old = {result.id for result in base_run(case.lab).results}
     return [result for result in run.results if result.id not in old]

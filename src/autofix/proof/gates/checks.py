@@ -1,14 +1,15 @@
-"""The project's lint, type check and build report nothing new. One that did not run is named, and never passes."""
+"""Check that the project's lint, type check and build report nothing new. A check that did not run never passes."""
 
 import posixpath
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from autofix.contracts.gates import GateStatus
 from autofix.contracts.runs import CheckReport, Execution, Finding
 from autofix.host.text import counted, some
 from autofix.proof.case import Case, Judgement, evidence
+from autofix.proof.compare import unpaired
 
 _CANNOT_START = re.compile(
     r"command not found|: not found|No such file or directory|No module named|Cannot find (module|package)|Error 127"
@@ -23,7 +24,7 @@ def judge(case: Case) -> Judgement:
     on_base, base_runs = _base_reports(case, [report for report in run.reports if report.findings or report.problem])
     new: list[Finding] = []
     passed: list[str] = []
-    broken: list[CheckReport] = []
+    broken: list[str] = []
     unchecked: dict[str, str] = {}
     for report in run.reports:
         before = on_base.get(report.name)
@@ -34,10 +35,12 @@ def judge(case: Case) -> Judgement:
         elif found:
             continue
         elif (failure := _failure(report)) and before and not _failure(before):
-            broken.append(report)
-            unchecked[report.name] = f"ran on the base, but not to its end on the change: {_gist(failure)}"
+            broken.append(report.name)
+            unchecked[report.name] = f"ran on the base, but not to its end on the change: {_error_line(failure)}"
         elif failure:
-            unchecked[report.name] = f"gave no full result{', on the base either' if before else ''}: {_gist(failure)}"
+            unchecked[report.name] = (
+                f"gave no full result{', on the base either' if before else ''}: {_error_line(failure)}"
+            )
         elif undecided:
             unchecked[report.name] = f"had {counted(undecided, 'finding')} in old code, and no base result to compare"
         else:
@@ -51,7 +54,8 @@ def judge(case: Case) -> Judgement:
     if new:
         return Judgement(GateStatus.FAILED, "new_findings", f"{counted(len(new), 'new finding')}. {new[0]}", shown)
     if broken:
-        return Judgement(GateStatus.REVIEW, "check_broken", f"{broken[0].name} {unchecked[broken[0].name]}", shown)
+        message = f"Please review: {broken[0]} {unchecked[broken[0]]}"
+        return Judgement(GateStatus.REVIEW, "check_broken", message, shown)
     if not passed:
         return Judgement(GateStatus.SKIPPED, "checks_unusable", f"Not checked: {some(unchecked)}", shown)
     rest = f"; not checked: {some(unchecked)}" if unchecked else ""
@@ -59,7 +63,7 @@ def judge(case: Case) -> Judgement:
 
 
 def _base_reports(case: Case, wanted: Sequence[CheckReport]) -> tuple[dict[str, CheckReport], list[Execution]]:
-    """Run the checks on the base. One that only new files set off runs there on old files of their kind."""
+    """Run the checks on the base. A check that only new files trigger runs there on old files of the same type."""
     if not wanted:
         return {}, []
     lab, changed = case.lab, [change.path for change in case.changes]
@@ -96,21 +100,18 @@ def _compare(case: Case, before: CheckReport | None, after: CheckReport) -> tupl
     flagged = {finding.file for finding in after.findings}
     added = {change.path: case.added_lines(change) for change in case.changes if change.path in flagged}
 
-    def likeness(finding: Finding) -> tuple[str | None, str, str]:
+    def key(finding: Finding) -> tuple[str | None, str, str]:
         # Lines shift, numbers in a message shift with them, and a renamed file brings its findings along.
         return None if finding.file in moved else finding.file, finding.code, re.sub(r"\d+", "#", finding.message)
 
     def is_in_new_code(finding: Finding) -> bool:
         return finding.file in moved or finding.line in added.get(finding.file or "", ())
 
-    known = Counter(likeness(finding) for finding in (before.findings if before else ()) if finding.file)
     located = [finding for finding in after.findings if finding.file]
     placeless = [finding for finding in after.findings if not finding.file]
-    unknown = []
-    for finding in sorted(located, key=is_in_new_code):  # among equal findings, the one in new code is the new one
-        known[likeness(finding)] -= 1
-        if known[likeness(finding)] < 0:
-            unknown.append(finding)
+    known = [finding for finding in (before.findings if before else ()) if finding.file]
+    # Among equal findings, the one in new code is the new one.
+    unknown = unpaired(sorted(located, key=is_in_new_code), known, key)
     if before and not _failure(before):
         return unknown + placeless, 0
     if len(unknown) < len(located):  # a finding that both trees have shows that both runs got as far
@@ -120,11 +121,11 @@ def _compare(case: Case, before: CheckReport | None, after: CheckReport) -> tupl
     return new + refusals, len(unknown) - len(new)
 
 
-def _gist(failure: str) -> str:
+def _error_line(failure: str) -> str:
     """Pick the one line of a tool's output that best says what went wrong."""
     lines = [line.strip() for line in failure.splitlines() if line.strip()]
-    telling = [*filter(_CANNOT_START.search, lines), *filter(_COMPLAINT.search, lines), lines[-1]]
-    return telling[0][:200].rstrip(".:")
+    candidates = [*filter(_CANNOT_START.search, lines), *filter(_COMPLAINT.search, lines), lines[-1]]
+    return candidates[0][:200].rstrip(".:")
 
 
 def _sentences(unchecked: dict[str, str]) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""The app built from this tree installs, starts and stays up."""
+"""Check that the app built from this tree installs, starts and stays up."""
 
 import re
 from dataclasses import replace
@@ -24,22 +24,23 @@ def judge(case: Case) -> Judgement:
     if not is_app(case.lab.project):
         return Judgement(GateStatus.SKIPPED, "not_an_app", "The project is not a mobile app")
     if case.lab.settings.no_device:
-        return Judgement(GateStatus.REVIEW, "no_device", "The app was not tried on a device. Start it on one yourself.")
-    rig = DeviceRunner(case.lab)
-    starts = [rig.start(case.tree)]
-    judgement = _compared(case, rig, starts) if starts[0].problems else _passed(case, starts[0])
+        message = "Please review: the app was not tried on a device. Start it on one yourself."
+        return Judgement(GateStatus.REVIEW, "no_device", message)
+    runner = DeviceRunner(case.lab)
+    starts = [runner.start(case.tree)]
+    judgement = _compared(case, runner, starts) if starts[0].problems else _passed(case, starts[0])
     if judgement.status is GateStatus.PASSED:
-        judgement = _failing_test(case, rig) or judgement
+        judgement = _failing_test(case, runner) or judgement
     shown = {
-        "device_runs": (*rig.recorded(dict.fromkeys((case.tests_only, case.tree))), *starts),
+        "device_runs": (*runner.recorded(dict.fromkeys((case.tests_only, case.tree))), *starts),
         "runs": tuple(dict.fromkeys(run.build for run in starts)),
     }
     return replace(judgement, evidence=judgement.evidence.model_copy(update=shown))
 
 
-def _compared(case: Case, rig: DeviceRunner, starts: list[DeviceRun]) -> Judgement:
-    """Blame the change only for what the base does not do, and what happens twice. Adds its runs to `starts`."""
-    first, base = starts[0], rig.start(case.lab.base.id)
+def _compared(case: Case, runner: DeviceRunner, starts: list[DeviceRun]) -> Judgement:
+    """Blame the change only for a problem that happens twice and not on the base. Add the new runs to `starts`."""
+    first, base = starts[0], runner.start(case.lab.base.id)
     starts.append(base)
     if Reach.of(base) <= Reach.of(first) < Reach.STARTED:
         fault = unusable(base)
@@ -48,26 +49,26 @@ def _compared(case: Case, rig: DeviceRunner, starts: list[DeviceRun]) -> Judgeme
         return _review("fails_on_base_too", first, f"The base's app {_SYMPTOMS[Reach.of(base)]}, so this may be old")
     if not (new := _new_problems(first, base)):
         return _passed(case, first)
-    starts.append(second := rig.start(case.tree, repeat=1))
+    starts.append(second := runner.start(case.tree, repeat=1))
     if Reach.of(second) == Reach.of(first) and _new_problems(second, base):
-        message = f"{_symptom(first)}, twice, unlike the base's.\n{new[0].message}"
+        message = f"{_symptom(first)}, twice, unlike the base's app.\n{new[0].message}"
         return Judgement(GateStatus.FAILED, new[0].code, message, evidence(findings=new))
     if Reach.of(first) < Reach.INSTALLED and not second.problems:  # a download or a cable, and not the app
         return _passed(case, second)
-    return _review("not_repeatable", first, "A second try went otherwise")
+    return _review("not_repeatable", first, "A second try gave another result")
 
 
 def _new_problems(run: DeviceRun, base: DeviceRun) -> list[Finding]:
-    def likeness(problem: Finding) -> tuple[str, str]:
+    def key(problem: Finding) -> tuple[str, str]:
         return problem.code, re.sub(r"(?:0x|#|@)[0-9a-f]+|\d+", "#", problem.message)
 
-    known = set(map(likeness, base.problems)) if Reach.of(run) >= Reach.of(base) else set()
-    return [problem for problem in run.problems if likeness(problem) not in known]
+    known = set(map(key, base.problems)) if Reach.of(run) >= Reach.of(base) else set()
+    return [problem for problem in run.problems if key(problem) not in known]
 
 
-def _failing_test(case: Case, rig: DeviceRunner) -> Judgement | None:
-    """The suite holds no device tests, so one of the change that was not red has yet to run on the fix."""
-    runs = rig.recorded([case.tree])
+def _failing_test(case: Case, runner: DeviceRunner) -> Judgement | None:
+    """Run the change's device tests that have not yet passed on the fix, since the suite holds none of them."""
+    runs = runner.recorded([case.tree])
     passed = {run.test for run in runs if all(result.outcome is not Outcome.FAILED for result in run.results)}
     refs = [TestRef(file=path) for path in case.device_tests if path not in passed]
     for repeat in range(2):
@@ -75,7 +76,7 @@ def _failing_test(case: Case, rig: DeviceRunner) -> Judgement | None:
         refs = [TestRef(file=failure.file) for failure in failures]
     if not failures:
         return None
-    message = f"A test of the change failed twice on {rig.device}. {gist(failures[0])}"
+    message = f"A test of the change failed twice on {runner.device}. {gist(failures[0])}"
     return Judgement(GateStatus.FAILED, "device_test_fails", message, evidence(tests=failures))
 
 
@@ -87,7 +88,7 @@ def _passed(case: Case, run: DeviceRun) -> Judgement:
 
 
 def _review(reason_code: str, run: DeviceRun, doubt: str) -> Judgement:
-    message = f"{_symptom(run)}. {doubt}. Start it yourself.\n{run.problems[0].message}"
+    message = f"Please review: {_symptom(run)}. {doubt}. Start it yourself.\n{run.problems[0].message}"
     return Judgement(GateStatus.REVIEW, reason_code, message, evidence(findings=run.problems))
 
 

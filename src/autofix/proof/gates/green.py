@@ -1,4 +1,4 @@
-"""Each regression test is reported by name as passed, twice, in fresh processes."""
+"""Check that each regression test is reported by name as passed with the fix, twice, in fresh processes."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -47,12 +47,12 @@ def _measure_rates(case: Case, found: Reproduction, passes: Sequence[TestResult]
     rates = f"passed all {counts.runs} runs with the fix, and failed {counts.suspect} of {counts.runs} without it"
     if counts.suspect_fails_more or (counts.suspect == counts.runs and not was_flaky(case.lab, found.refs)):
         return Judgement(GateStatus.PASSED, None, f"{counted(len(passes), 'test')} {rates}", shown)
-    message = f"Please review: the regression test is flaky. It {rates}, which could be luck. Make it fail more often."
+    message = f"Please review: the regression test is flaky. It {rates}, which could be luck."
     return Judgement(GateStatus.REVIEW, "flaky_test", message, shown)
 
 
 def objection(case: Case, found: Reproduction, runs: list[TestRun]) -> Judgement | None:
-    """Why the last of the runs does not show the regression tests passing."""
+    """Return a failure unless the last of the runs shows every regression test passing."""
     run = runs[-1]
     ids, refs = {test.id for test in found.tests}, set(found.refs)
     whole_files = {ref.file for ref in refs if ref.function is None}

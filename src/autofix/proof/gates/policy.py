@@ -1,4 +1,4 @@
-"""The change is small, plain text, and touches nothing protected."""
+"""Check that the change is small, is plain text, and touches no protected file."""
 
 from collections.abc import Iterator
 
@@ -11,26 +11,25 @@ from autofix.host.text import counted
 from autofix.proof.case import Case, Judgement, evidence, objection
 
 LARGEST_FILE = 2 * 1024 * 1024
-_FROZEN = "was frozen when its test was seen red. Leave it as it was, or answer test_is_wrong to change it"
+_FROZEN = "holds the test that reproduced the bug, so the fix may not edit it. To change it, answer test_is_wrong"
+_BINARY = "is binary, and a fix may add or edit only text files"
 
-# Matched in lower case, as a case-blind file system would.
+# Spaces separate the gitignore patterns. Paths are matched in lower case, as some file systems ignore case.
 PROTECTED = {
-    "autofix's own settings": (".autofix.yml", ".autofix/"),
+    "autofix's own settings": ".autofix.yml .autofix/",
     "CI configuration": (
-        *(".github/workflows/", ".github/actions/", ".gitlab-ci.yml", ".gitlab/ci/", ".gitea/workflows/", ".ci/"),
-        *(".forgejo/workflows/", ".gitcode/workflows/", ".circleci/", ".buildkite/", ".woodpecker*", ".drone.yml"),
-        *(".travis.yml", ".cirrus.yml", "jenkinsfile", "azure-pipelines*.yml", "bitbucket-pipelines.yml"),
-        *("appveyor.yml", ".appveyor.yml", "bitrise.yml", "codemagic.yaml"),
+        ".github/workflows/ .github/actions/ .gitlab-ci.yml .gitlab/ci/ .gitea/workflows/ .ci/ .forgejo/workflows/ "
+        ".gitcode/workflows/ .circleci/ .buildkite/ .woodpecker* .drone.yml .travis.yml .cirrus.yml jenkinsfile "
+        "azure-pipelines*.yml bitbucket-pipelines.yml appveyor.yml .appveyor.yml bitrise.yml codemagic.yaml"
     ),
-    "git's own settings": (".gitattributes", ".gitmodules", ".lfsconfig"),
-    "a hook": (".pre-commit-config.yaml", ".husky/", ".githooks/", "lefthook.yml", ".lefthook*", ".github/hooks/"),
+    "git's own settings": ".gitattributes .gitmodules .lfsconfig",
+    "a hook": ".pre-commit-config.yaml .husky/ .githooks/ lefthook.yml .lefthook* .github/hooks/",
     "an agent's settings": (
-        *(".claude/", ".codex/", ".cursor/", ".gemini/", ".opencode/", ".agents/", ".mcp.json", ".aider.conf.yml"),
-        *("agents.md", "claude.md", "gemini.md", "opencode.json", ".cursorrules", ".github/copilot-instructions.md"),
+        ".claude/ .codex/ .cursor/ .gemini/ .opencode/ .agents/ .mcp.json .aider.conf.yml agents.md claude.md "
+        "gemini.md opencode.json .cursorrules .github/copilot-instructions.md"
     ),
     "a key or credential file": (
-        *(".env*", "*.jks", "*.keystore", "*.p12", "*.pfx", "*.p8", "*.key", "*.mobileprovision"),
-        *("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"),
+        ".env* *.jks *.keystore *.p12 *.pfx *.p8 *.key *.mobileprovision id_rsa id_dsa id_ecdsa id_ed25519"
     ),
 }
 
@@ -40,48 +39,46 @@ def judge(case: Case) -> Judgement:
     lines = sum(sum(count) for count in counts.values() if count)
     binaries = [change.path for change in case.changes if change.after and counts[change.path] is None]
     fixtures = [path for path in binaries if case.lab.project.role(path).is_test_side]
-    breaches = [*_forbidden_paths(case), *_forbidden_kinds(case), *_excess(case, lines)]
-    breaches += [_about(path, "frozen_test_changed", _FROZEN) for path in case.thawed]
-    breaches += [
-        _about(path, "binary_file", "is a binary file. Remove it") for path in binaries if path not in fixtures
-    ]
-    points = [_about(path, "binary_fixture", "is a binary test fixture. Check what it holds") for path in fixtures]
-    points += _unfiltered(case)
+    violations = [*_forbidden_paths(case), *_forbidden_kinds(case), *_size_violations(case, lines)]
+    violations += [_about(path, "frozen_test_changed", _FROZEN) for path in case.edited_frozen_tests]
+    violations += [_about(path, "binary_file", _BINARY) for path in binaries if path not in fixtures]
+    doubts = [_about(path, "binary_fixture", "is a binary test fixture. Check what it holds") for path in fixtures]
+    doubts += _unfiltered(case)
     dependencies = case.lab.project.dependencies
-    if not breaches and dependencies(case.lab.base) != dependencies(case.lab.tree(case.tree)):
-        points.append(Finding(code="dependency_changed", message="The dependencies changed. Check what they pull in"))
-    if refusal := objection(breaches, points, evidence(findings=breaches or points)):
+    if not violations and dependencies(case.lab.base) != dependencies(case.lab.tree(case.tree)):
+        doubts.append(Finding(code="dependency_changed", message="the dependencies changed. Check what they pull in"))
+    if refusal := objection(violations, doubts, evidence(findings=violations or doubts)):
         return refusal
     return Judgement(GateStatus.PASSED, None, f"{counted(len(case.changes), 'file')}, {counted(lines, 'line')}")
 
 
 def _forbidden_paths(case: Case) -> Iterator[Finding]:
-    protected = {what: GitIgnoreSpec.from_lines(patterns) for what, patterns in PROTECTED.items()}
+    protected = {what: GitIgnoreSpec.from_lines(patterns.split()) for what, patterns in PROTECTED.items()}
     policies = case.lab.settings.policies
     allowed = [GitIgnoreSpec.from_lines(policy.allowed_write_globs) for policy in policies]
     denied = [GitIgnoreSpec.from_lines(map(str.lower, policy.denied_write_globs)) for policy in policies]
     for change in case.changes:
         path = change.path
         if what := next((what for what, spec in protected.items() if spec.match_file(path.lower())), None):
-            yield _about(path, "protected_path", f"is protected, as {what}. Leave it as it was")
+            yield _about(path, "protected_path", f"is protected ({what}), so a fix may not change it")
         elif any(spec.match_file(path.lower()) for spec in denied):
-            yield _about(path, "denied_path", "matches policy.denied_write_globs. Leave it as it was")
+            yield _about(path, "denied_path", "matches policy.denied_write_globs, so a fix may not change it")
         elif not all(spec.match_file(path) for spec in allowed):
-            yield _about(path, "path_not_allowed", "is outside policy.allowed_write_globs. Leave it as it was")
+            yield _about(path, "path_not_allowed", "is outside policy.allowed_write_globs, so a fix may not change it")
 
 
 def _forbidden_kinds(case: Case) -> Iterator[Finding]:
     plain: dict[str, str] = {}
     for change in case.changes:
         if SUBMODULE in _modes(change):
-            yield _about(change.path, "submodule", "is a submodule or a nested repository. Leave it as it was")
+            yield _about(change.path, "submodule", "is a submodule or a nested repository, which a fix may not change")
         elif change.after and change.after.mode == SYMLINK:
-            yield _about(change.path, "symlink", "is a symbolic link. Use a plain file")
+            yield _about(change.path, "symlink", "is a symbolic link, and a fix may add only plain files")
         elif change.after:
             plain[change.path] = change.after.oid
     for path, size in zip(plain, case.lab.store.sizes(plain.values()), strict=True):
         if size > LARGEST_FILE:
-            yield _about(path, "file_too_large", f"has {size:,} bytes, over the limit of 2 MB. Leave it out")
+            yield _about(path, "file_too_large", f"has {size:,} bytes, and a fix may hold no file over 2 MB")
 
 
 def _unfiltered(case: Case) -> Iterator[Finding]:
@@ -96,7 +93,7 @@ def _unfiltered(case: Case) -> Iterator[Finding]:
             yield _about(path, "filter_not_run", "belongs encrypted, and autofix does not encrypt. Check that it is")
 
 
-def _excess(case: Case, lines: int) -> Iterator[Finding]:
+def _size_violations(case: Case, lines: int) -> Iterator[Finding]:
     policies = case.lab.settings.policies
     if not case.changes and not case.unrepaired:
         yield Finding(code="empty_change", message="No file was changed")
@@ -105,7 +102,7 @@ def _excess(case: Case, lines: int) -> Iterator[Finding]:
         ("line", lines, min(policy.max_changed_lines for policy in policies)),
     ):
         if number > most:
-            message = f"{counted(number, noun)} changed, over policy.max_changed_{noun}s ({most:,}). Make it smaller"
+            message = f"{counted(number, noun)} changed, over policy.max_changed_{noun}s ({most:,}). It must be smaller"
             yield Finding(code=f"too_many_{noun}s", message=message)
 
 
@@ -114,4 +111,4 @@ def _modes(change: Change) -> list[str]:
 
 
 def _about(path: str, code: str, predicate: str) -> Finding:
-    return Finding(code=code, message=f"it {predicate}", file=path)
+    return Finding(code=code, message=f"this file {predicate}", file=path)

@@ -1,6 +1,4 @@
-"""With only the change's tests applied, a test fails twice in a way that shows a bug."""
-
-from dataclasses import replace
+"""Check that with only the change's tests applied to the base, a test fails twice in a way that shows a bug."""
 
 from autofix.contracts.gates import GateStatus
 from autofix.contracts.roles import Role
@@ -11,7 +9,7 @@ from autofix.proof.compare import by_function
 from autofix.proof.gates.baseline import base_run, gist
 from autofix.proof.reproduction import Reproduction, reproduce
 
-_WHY_UNFIT = {
+_WHY_INVALID = {
     FailureKind.TEST_EXCEPTION: "raises an exception of its own, which never passes through project code",
     FailureKind.MISSING_NAME: "uses a name that neither the base nor the change has",
     FailureKind.LOAD: "does not load",
@@ -23,28 +21,27 @@ _WHY_UNFIT = {
 
 def judge(case: Case) -> Judgement:
     if case.untestable:
-        return Judgement(GateStatus.REVIEW, "untestable", f"No test shows this bug: {case.untestable}")
+        return Judgement(GateStatus.REVIEW, "untestable", f"Please review: no test shows this bug: {case.untestable}")
     found = reproduce(case)
     status, reason_code, message = _with_tests(case, found) if found.tests else _without_tests(case, found)
     are_acceptance_tests = case.is_feature and case.unrepaired
     if status is GateStatus.PASSED and are_acceptance_tests and (fault := _acceptance_fault(case, found)):
         return Judgement(GateStatus.FAILED, *fault, tree=case.tests_only)
-    tests = found.tests or found.fickle or found.unfit
-    judgement = Judgement(status, reason_code, message, evidence(tests=tests, runs=(r.execution for r in found.runs)))
-    return replace(judgement, tree=case.tests_only)
+    tests = found.tests or found.flaky or found.invalid
+    shown = evidence(tests=tests, runs=(run.execution for run in found.runs))
+    return Judgement(status, reason_code, message, shown, case.tests_only)
 
 
 def _with_tests(case: Case, found: Reproduction) -> tuple[GateStatus, str | None, str]:
     names = some(test.id for test in found.tests)
     if found.by_missing_name:
-        return (
-            GateStatus.REVIEW,
-            "missing_name",
-            f"The test fails on the base only for want of something that the change adds: {gist(found.tests[0])}. "
-            "Check that it shows the reported bug.",
+        message = (
+            "Please review: the test fails on the base only because it uses something that the change adds: "
+            f"{gist(found.tests[0])}. Check that it shows the reported bug."
         )
+        return GateStatus.REVIEW, "missing_name", message
     if gone := [ref.function or ref.file for ref in case.proven_before if ref.function and ref not in found.refs]:
-        message = f"The earlier regression test {some(gone)} no longer fails on the base. Check that {names} serves."
+        message = f"Please review: {some(gone)} no longer fails on the base. Check that {names} shows the same bug."
         return GateStatus.REVIEW, "regression_test_replaced", message
     return GateStatus.PASSED, None, f"{counted(len(found.tests), 'test')} failed twice without the fix: {names}"
 
@@ -63,16 +60,16 @@ def _acceptance_fault(case: Case, found: Reproduction) -> tuple[str, str] | None
 
 
 def _without_tests(case: Case, found: Reproduction) -> tuple[GateStatus, str | None, str]:
-    if found.fickle:
+    if found.flaky:
         message = (
-            f"{some(test.id for test in found.fickle)} failed once, and not again when run alone. "
-            "Make it independent of chance, time and other tests."
+            f"{some(test.id for test in found.flaky)} failed once, and not again when run alone. "
+            "It must not depend on chance, time or other tests."
         )
         return GateStatus.FAILED, "not_repeatable", message
-    if found.unfit and (failure := found.unfit[0].failure):
+    if found.invalid and (failure := found.invalid[0].failure):
         message = (
-            f"{found.unfit[0].id} {_WHY_UNFIT[failure.kind]}, which reproduces nothing: {failure.message}\n"
-            "Make it call the project's code and assert the behaviour that the report expects."
+            f"{found.invalid[0].id} {_WHY_INVALID[failure.kind]}, which reproduces nothing: {failure.message}\n"
+            "It must call the project's code and assert the behaviour that the report expects."
         )
         return GateStatus.FAILED, "not_a_reproduction", message
     if problem := next((run.problem for run in found.runs if run.problem), None):
@@ -80,18 +77,18 @@ def _without_tests(case: Case, found: Reproduction) -> tuple[GateStatus, str | N
     if cause := _why_they_cannot_run(case, found):
         return GateStatus.ERROR, "tests_cannot_run", cause
     if case.device_tests and case.lab.settings.no_device:
-        message = f"{some(case.device_tests)} needs a device and was not run. Run it with and without the fix."
+        message = f"Please review: {some(case.device_tests)} needs a device. Run it on one, with and without the fix."
         return GateStatus.REVIEW, "no_device", message
     if _has_tests(case, found):
-        message = "No test fails without the fix. Add one that fails on the base because of the bug."
+        message = "No test fails without the fix. The change needs one that fails on the base because of the bug."
         return GateStatus.FAILED, "not_red", message
     if case.must_have_test:
         return GateStatus.FAILED, "no_test", "No test was added or changed. Add one that the project's runner collects."
-    return GateStatus.REVIEW, "no_test", "The change has no test, so nothing shows the bug or its fix. Read the diff."
+    return GateStatus.REVIEW, "no_test", "Please review: the change has no test, so nothing shows the bug or its fix."
 
 
 def _why_they_cannot_run(case: Case, found: Reproduction) -> str | None:
-    """A changed test file that this environment cannot run on the base either says nothing about the change."""
+    """Return why a changed test file cannot run here, if it cannot run on the base either."""
     changed = {change.path for change in case.changed(Role.TEST) if change.before and change.after}
     old = [result for result in base_run(case.lab).results if result.file in changed]
     kinds = (FailureKind.LOAD, FailureKind.FIXTURE)

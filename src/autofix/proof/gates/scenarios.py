@@ -1,4 +1,4 @@
-"""Each scenario of the design runs in a clean copy, ends as it should and prints what it should."""
+"""Check that each scenario of autopilot's design, run in a check copy, exits and prints as it should."""
 
 from autofix.checkout import SandboxedCheckout
 from autofix.config.scenario import Scenario
@@ -12,7 +12,7 @@ from autofix.proof.case import Case, Judgement, evidence
 MOST_OUTPUT = 1500
 
 
-class Play(Model):
+class ScenarioRun(Model):
     fault: str | None
     output: str
     execution: Execution
@@ -21,22 +21,22 @@ class Play(Model):
 def judge(case: Case) -> Judgement:
     if not case.scenarios:
         return Judgement(GateStatus.SKIPPED, "no_scenarios", "There is no scenario to run")
-    plays = [(scenario.name, _play(case, scenario)) for scenario in case.scenarios]
+    runs = [(scenario.name, _run_scenario(case, scenario)) for scenario in case.scenarios]
     faults = [
-        Finding(code="scenario_failed", message=f"{name}: {play.fault}. It printed:\n{play.output or '(nothing)'}")
-        for name, play in plays
-        if play.fault
+        Finding(code="scenario_failed", message=f"{name}: {run.fault}. It printed:\n{run.output or '(nothing)'}")
+        for name, run in runs
+        if run.fault
     ]
-    notes = (Finding(code="printed", message=f"{name}: {play.output}") for name, play in plays if not play.fault)
-    shown = evidence(findings=faults, notes=notes, runs=(play.execution for _, play in plays))
+    notes = (Finding(code="printed", message=f"{name}: {run.output}") for name, run in runs if not run.fault)
+    shown = evidence(findings=faults, notes=notes, runs=(run.execution for _, run in runs))
     if faults:
         message = f"{counted(len(faults), 'scenario')} failed. {faults[0]}"
         return Judgement(GateStatus.FAILED, "scenario_failed", message, shown)
-    message = f"{counted(len(plays), 'scenario')} ran as designed: {some(name for name, _ in plays)}"
+    message = f"{counted(len(runs), 'scenario')} ran as designed: {some(name for name, _ in runs)}"
     return Judgement(GateStatus.PASSED, None, message, shown)
 
 
-def _play(case: Case, scenario: Scenario) -> Play:
+def _run_scenario(case: Case, scenario: Scenario) -> ScenarioRun:
     def watch(checkout: SandboxedCheckout) -> tuple[str | None, str]:
         done = checkout.run(scenario.run, timeout=case.lab.settings.limits.test_seconds)
         output, fault = plain(done.output), None
@@ -48,8 +48,8 @@ def _play(case: Case, scenario: Scenario) -> Play:
             fault = f"it did not print {missing[0]!r}"
         return fault, shorten(redact(checkout.portable(output)).strip(), MOST_OUTPUT)
 
-    def run() -> Play:
+    def run() -> ScenarioRun:
         (fault, output), execution = case.lab.execute(case.tree, watch)
-        return Play(fault=fault, output=output, execution=execution)
+        return ScenarioRun(fault=fault, output=output, execution=execution)
 
-    return case.lab.remembered(Play, ("scenario", case.tree, scenario.model_dump_json()), run)
+    return case.lab.remembered(ScenarioRun, ("scenario", case.tree, scenario.model_dump_json()), run)

@@ -1,4 +1,4 @@
-"""No secret in added content, in any commit that would be delivered."""
+"""Check that the change adds no secret, in its files or in any commit that would be delivered."""
 
 from dataclasses import dataclass
 
@@ -10,10 +10,10 @@ from autofix.proof.case import Case, Judgement, evidence
 
 
 @dataclass(frozen=True)
-class _Text:
+class _ScanText:
     content: bytes
     path: str
-    where: str
+    origin: str
     is_old: bool = False
 
 
@@ -25,33 +25,34 @@ def judge(case: Case) -> Judgement:
     for hit in hits:
         if hit.secret not in old:
             text = texts[hit.text]
-            new.setdefault(
-                hit.secret, Finding(code=hit.rule, message=hit.rule + text.where, file=text.path, line=hit.line)
-            )
+            finding = Finding(code=hit.rule, message=hit.rule + text.origin, file=text.path, line=hit.line)
+            new.setdefault(hit.secret, finding)
     if not new:
-        return Judgement(GateStatus.PASSED, None, "None in what the change adds")
+        return Judgement(GateStatus.PASSED, None, "The change adds no secret")
     findings = list(new.values())
     message = f"The change adds a secret. {findings[0]}. Take it out of every commit, and revoke it if it is real."
     return Judgement(GateStatus.FAILED, "secret_found", message, evidence(findings=findings))
 
 
-def _texts(case: Case) -> list[_Text]:
-    """Whole files, since a rule may need context. What their old versions held too is not added."""
+def _texts(case: Case) -> list[_ScanText]:
+    """Return the texts to scan: whole files, since a rule may need context, and their old versions to compare."""
     store = case.lab.store
-    texts: dict[tuple[str, bool], _Text] = {}
+    texts: dict[tuple[str, bool], _ScanText] = {}
 
-    def add(changes: list[Change], where: str, *, is_old: bool) -> None:
+    def add(changes: list[Change], origin: str, *, is_old: bool) -> None:
         for change in changes:
             entry = change.before if is_old else change.after
             if entry and entry.mode != SUBMODULE and (entry.oid, is_old) not in texts:
-                texts[entry.oid, is_old] = _Text(store.blob(entry.oid), change.path, where, is_old)
+                texts[entry.oid, is_old] = _ScanText(store.blob(entry.oid), change.path, origin, is_old)
 
     add(case.changes, "", is_old=False)
     add(case.changes, "", is_old=True)
-    messages = [_Text(message.encode(errors="replace"), "the summary", "") for message in case.messages]
+    messages = [_ScanText(message.encode(errors="replace"), "the summary", "") for message in case.messages]
     for commit in case.commits:
         changes = store.changes(case.lab.base.id, commit)
         add(changes, f" in commit {commit[:10]}", is_old=False)
         add(changes, "", is_old=True)
-        messages.append(_Text(store.git.raw("cat-file", "commit", commit), "the message", f" of commit {commit[:10]}"))
+        messages.append(
+            _ScanText(store.git.raw("cat-file", "commit", commit), "the message", f" of commit {commit[:10]}")
+        )
     return [*texts.values(), *messages]

@@ -1,4 +1,4 @@
-"""Nothing else broke: neither in the change's own suite, nor in the base's tests run on the new code."""
+"""Check that nothing else broke, in the change's own suite or in the base's tests run on the new code."""
 
 from collections.abc import Collection, Iterator
 
@@ -31,9 +31,8 @@ def judge(case: Case) -> Judgement:
     if in_own.real:
         first = in_own.real[0]
         counts = in_own.counts[first.ref]
-        how_often = (
-            "" if (counts.suspect, counts.other) == (counts.runs, 0) else f"\nIt is flaky: {in_own.rates(first)}."
-        )
+        is_steady = (counts.suspect, counts.other) == (counts.runs, 0)
+        how_often = "" if is_steady else f"\nIt is flaky: {in_own.rates(first)}."
         message = f"{counted(len(in_own.real), 'test')} newly failed with the change. {gist(first)}{how_often}"
         return Judgement(GateStatus.FAILED, "new_failure", message, evidence(tests=in_own.real, runs=runs))
     if own.problem:
@@ -42,8 +41,8 @@ def judge(case: Case) -> Judgement:
 
     in_old = sort_new_failures(case.lab, case.with_old_tests, _blamable(baseline, old))
     failing = own.having(Outcome.FAILED)
-    mended = {test.id for test in own.having(Outcome.PASSED)}
-    differing = [test for test in changed_failures(baseline, old) if test.id not in mended]
+    passing = {test.id for test in own.having(Outcome.PASSED)}
+    differing = [test for test in changed_failures(baseline, old) if test.id not in passing]
     changed = confirm_changed_failures(case.lab, case.with_old_tests, differing)
     runs += [run.execution for run in (*in_old.runs, *changed.runs)]
     stopped = _stopped_running(case, baseline, old)
@@ -65,7 +64,7 @@ def judge(case: Case) -> Judgement:
     ]
     if found := sorted(filter(None, objections), key=lambda objection: objection[0] is not GateStatus.FAILED):
         return Judgement(*found[0], shown)
-    message = f"{counted(len(mended), 'test')} passed and none newly failed"
+    message = f"{counted(len(passing), 'test')} passed and none newly failed"
     message += f"; {len(failing):,} excused for failing on the base too" if failing else ""
     message += f"; {len(dropped):,} renamed or dropped" if dropped else ""
     return Judgement(GateStatus.PASSED, None, message, shown)
@@ -89,7 +88,7 @@ def _excuses(baseline: TestRun, failing: list[TestResult], flaky: Collection[str
 
 
 def _changed_failure_objection(baseline: TestRun, changed: SortedFailures) -> Objection | None:
-    """An old failure excuses only itself, not another one in the same test."""
+    """Object to a test that already failed and now fails differently. An old failure excuses only itself."""
     before = {test.id: test.failure for test in baseline.results if test.failure}
     passes_on_base = {test.id for run in changed.runs[1::2] for test in run.having(Outcome.PASSED)}
     for test in changed.real:
@@ -111,11 +110,9 @@ def _changed_failure_objection(baseline: TestRun, changed: SortedFailures) -> Ob
 
 def _chance_objection(case: Case, failing: list[TestResult], *reruns: SortedFailures) -> Objection | None:
     regression_tests = {test.id for test in reproduce(case).tests} if failing else set()
-    if unsteady := [test for test in failing if test.id in regression_tests]:
-        mark_flaky(case.lab, [test.ref for test in unsteady])
-        message = (
-            f"Please review: the regression test fails when the whole suite runs with the fix. {gist(unsteady[0])}"
-        )
+    if flaky := [test for test in failing if test.id in regression_tests]:
+        mark_flaky(case.lab, [test.ref for test in flaky])
+        message = f"Please review: the regression test fails when the whole suite runs with the fix. {gist(flaky[0])}"
         return GateStatus.REVIEW, "flaky_test", message
     for found in reruns:
         for test in found.undecided:
@@ -133,7 +130,7 @@ def _whole_suite(case: Case, tree: str) -> TestRun:
 
 
 def _blamable(baseline: TestRun, run: TestRun) -> list[TestResult]:
-    """Nothing is known of the tests in a file that the base could not load."""
+    """Return the new failures, except in files that the base could not load, whose old results are unknown."""
     unknown = _unloaded_files(baseline)
     return [failure for failure in new_failures(baseline, run) if failure.file not in unknown]
 
@@ -143,7 +140,7 @@ def _unloaded_files(run: TestRun) -> set[str]:
 
 
 def _stopped_running(case: Case, baseline: TestRun, old: TestRun) -> list[TestResult]:
-    """Old tests that the new code skips or hides. One that skips itself by chance is not among them."""
+    """Return the old tests that the new code skips or hides, without those that skip themselves by chance."""
     lost = [] if old.problem else lost_passes(baseline, old)
     if not lost:
         return []
@@ -170,11 +167,11 @@ def _old_tests_objection(
         return GateStatus.FAILED, "old_test_stopped", message
     if failing:
         message = (
-            f"The change edits or drops {some(test.id for test in failing)}, whose old form fails on the new code. "
-            "Check that the old test was wrong."
+            f"Please review: the change edits or drops {some(test.id for test in failing)}, whose old form fails on "
+            "the new code. Check that the old test was wrong."
         )
         return GateStatus.REVIEW, "old_test_changed", message
     if stopped or old.problem:
         cause = old.problem or f"{some(test.id for test in stopped)} no longer runs"
-        return GateStatus.REVIEW, "old_test_changed", f"Check the base's own tests on the new code: {cause}"
+        return GateStatus.REVIEW, "old_test_changed", f"Please review: not all old tests ran on the new code: {cause}"
     return None
