@@ -121,7 +121,7 @@ class Contract:
     def test_the_project_is_detected(self, lab):
         assert lab.project.name == self.specimen.name
         assert lab.project.describe()
-        assert lab.environment().test_command
+        assert lab.pool.environment().test_command
 
     def test_roles(self, lab):
         assert {Role.SOURCE, Role.TEST} <= set(self.specimen.roles.values())

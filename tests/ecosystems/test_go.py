@@ -143,7 +143,7 @@ def test_a_downloaded_module_is_there_offline(tmp_path, monkeypatch):
         monkeypatch.setenv("GOPROXY", url)
         monkeypatch.setenv("GOSUMDB", "off")
         lab = open_lab(repo.path)
-        lab.environment()
+        lab.pool.environment()
     done, _ = lab.execute(
         lab.base.id, lambda checkout: checkout.run(["sh", "-c", "cat $GOMODCACHE/example.com/sums@*/go.mod"])
     )

@@ -192,4 +192,4 @@ def test_maven_keeps_its_downloads_in_a_home_with_a_space(tmp_path, monkeypatch)
     repo = Repo(tmp_path / "shop", {**maven_files(), **java_test("CalcTest", "public void zero() {}")})
     lab = open_lab(repo.path, TestMaven.specimen.settings)
     assert [result.outcome for result in lab.test(lab.base.id).results] == [Outcome.PASSED]
-    assert (lab.downloads / "maven/junit").is_dir()
+    assert (lab.pool.downloads / "maven/junit").is_dir()

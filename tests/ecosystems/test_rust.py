@@ -168,7 +168,7 @@ def test_a_downloaded_crate_is_there_offline(tmp_path):
             "src/lib.rs": "#[test]\nfn one() { assert_eq!(sums::ONE, 1) }\n",
         }
         lab = open_lab(Repo(tmp_path / "repo", files).path)
-        lab.environment()
+        lab.pool.environment()
     assert result_of(lab.test(lab.base.id), ref("one", "src/lib.rs")).outcome is Outcome.PASSED
 
 

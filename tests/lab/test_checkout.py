@@ -21,7 +21,7 @@ def add_submodule(parent, child, path):
 
 
 def workspace(lab, folder):
-    copy = Copy(folder, lab.tools)
+    copy = Copy(folder, lab.inputs)
     copy.build(lab.base_commit, lab.base.id, copy.tree / ".git", None)
     return copy
 
@@ -64,7 +64,7 @@ class TestSubmodules:
     def test_one_that_was_never_fetched_names_the_remedy(self, repo, tmp_path):
         repo.git("clone", "--quiet", ".", str(tmp_path / "clone"))
         with pytest.raises(EnvironmentFault, match=r"libs/a library.*git submodule update --init --recursive"):
-            open_lab(tmp_path / "clone", SETTINGS).environment()
+            open_lab(tmp_path / "clone", SETTINGS).pool.environment()
 
         repo.git("-C", str(tmp_path / "clone"), "config", "submodule.libs/a library.update", "none")
         lab = open_lab(tmp_path / "clone", SETTINGS)

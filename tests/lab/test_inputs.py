@@ -75,12 +75,12 @@ def test_a_node_that_is_swapped_or_upgraded_in_place_is_seen(tmp_path, monkeypat
     Repo(tmp_path / "repo", {"package.json": '{"scripts": {"test": "node --test"}}'})
     real, wrapper = shutil.which("node"), tmp_path / "other/bin/node"
     wrapper.parent.mkdir(parents=True)
-    open_lab(tmp_path / "repo").environment()
+    open_lab(tmp_path / "repo").pool.environment()
     monkeypatch.setenv("PATH", f"{wrapper.parent}:{os.environ['PATH']}")
     for version in ("v98.0.0", "v99.0.0"):
         wrapper.write_text(f'#!/bin/sh\n[ "$1" = --version ] && echo {version} || exec {os.path.realpath(real)} "$@"\n')
         wrapper.chmod(0o755)
-        assert open_lab(tmp_path / "repo").environment().versions["node"] == version
+        assert open_lab(tmp_path / "repo").pool.environment().versions["node"] == version
 
 
 def node_files(hook):
@@ -183,7 +183,7 @@ def test_other_back_ends_share_one_install_too(tmp_path, requires, backend, sett
 def test_a_listed_package_is_installed_once_a_test_imports_it(tmp_path):
     project = '[project]\nname = "shop"\nversion = "1"\noptional-dependencies = {old = ["six"]}\n'
     repo = Repo(tmp_path, {"pyproject.toml": project, "tests/test_a.py": "def test_a(): pass"})
-    open_lab(tmp_path).environment()
+    open_lab(tmp_path).pool.environment()
     repo.commit({"tests/test_b.py": "import six"})
     assert printed(open_lab(tmp_path), "python -c 'import six; print(six.PY3)'") == "True"
 

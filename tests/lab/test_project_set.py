@@ -246,7 +246,7 @@ def test_a_dependant_that_cannot_be_set_up_stops_nothing(tmp_path):
     assert (run.problem, len(run.having(Outcome.PASSED))) == (None, 1)
     [line] = packages_not_run(run).values()
     assert "Set-up failed" in line
-    assert lab.environment().is_incomplete
+    assert lab.pool.environment().is_incomplete
 
 
 @pytest.mark.slow

@@ -21,7 +21,7 @@ def run_job_gates(stage: StageContext, case: Case, names: Sequence[str]) -> list
         lab = stage.lab
         project = {"framework": lab.project.name, "root": lab.project.root, **lab.project.describe()}
         project |= lab.hooks.describe()
-        stage.context.job.note(TOOLCHAIN, Toolchain(project=project, versions=lab.environment().versions))
+        stage.context.job.note(TOOLCHAIN, Toolchain(project=project, versions=lab.pool.environment().versions))
     return gates
 
 

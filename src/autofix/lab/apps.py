@@ -4,7 +4,6 @@ import hashlib
 import shutil
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from autofix.checkout import SandboxedCheckout
 from autofix.contracts.devices import Platform
@@ -13,11 +12,10 @@ from autofix.contracts.runs import Execution
 from autofix.host import files, locks
 from autofix.host.android import debug_keystore
 from autofix.host.redact import redact
+from autofix.lab.context import LabContext
+from autofix.lab.pool import CopyPool
 from autofix.mobile.app_project import BuildFailure
 from autofix.mobile.toolchains import android_user_home
-
-if TYPE_CHECKING:
-    from autofix.lab.lab import Lab
 
 
 class Build(Model):
@@ -28,7 +26,12 @@ class Build(Model):
 
 
 def build_app(
-    lab: "Lab", tree: str, platform: Platform, variant: str | None, build: Callable[[SandboxedCheckout, Platform], Path]
+    lab: LabContext,
+    pool: CopyPool,
+    tree: str,
+    platform: Platform,
+    variant: str | None,
+    build: Callable[[SandboxedCheckout, Platform], Path],
 ) -> Build:
     """A build that worked is remembered. One that failed may have been the network's fault, and is not."""
     folder = lab.folder / "apps" / hashlib.sha256(repr((tree, platform, variant)).encode()).hexdigest()[:24]
@@ -51,7 +54,7 @@ def build_app(
     with locks.hold(folder.with_suffix(".lock")):
         if record.is_file():
             return Build.model_validate_json(record.read_bytes())
-        outcome, execution = lab.execute(tree, work)
+        outcome, execution = pool.execute(tree, work)
         if isinstance(outcome, BuildFailure):
             return Build(execution=execution, artifact=None, output=redact(str(outcome)))
         done = Build(execution=execution, artifact=str(outcome.relative_to(lab.folder)))

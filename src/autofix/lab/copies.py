@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -42,9 +42,9 @@ class CopyInputs:
 
 
 class Copy:
-    def __init__(self, folder: Path, tools: CopyInputs) -> None:
+    def __init__(self, folder: Path, inputs: CopyInputs) -> None:
         self.folder = folder
-        self.tools = tools
+        self.inputs = inputs
         self.tree = folder / "tree"
         self.env_dir = folder / "env"
         self.build_dir = folder / "build"
@@ -83,10 +83,10 @@ class Copy:
         if not git_dir.is_relative_to(self.tree):
             (self.tree / ".git").write_text(f"gitdir: {git_dir}\n")
         before = self.stamps()
-        with self._open_checkout(Environment(), downloads, self.tools.settings.limits.setup_seconds) as checkout:
+        with self._open_checkout(Environment(), downloads, self.inputs.settings.limits.setup_seconds) as checkout:
             checkout.checked_out, checkout.build_is_changed = list(before), build_is_changed
-            self.tools.project.set_up(checkout)
-            Hooks(self.tools.project, Tree(self.tools.store, self.tools.store.tree_of(commit))).set_up(checkout)
+            self.inputs.project.set_up(checkout)
+            Hooks(self.inputs.project, Tree(self.inputs.store, self.inputs.store.tree_of(commit))).set_up(checkout)
         self._after_set_up(tree, checkout.environment)
         self.switch(tree)  # installing may rewrite a tracked file
         installed = [path for path in self.stamps() if path not in before]
@@ -95,7 +95,7 @@ class Copy:
         )
 
     def _clone(self, commit: str, git_dir: Path) -> None:
-        self.tools.store.clone(commit, git_dir)
+        self.inputs.store.clone(commit, git_dir)
         lfs.hide_from_status(Store(git_dir), commit, self.tree)
 
     def _after_set_up(self, tree: str, environment: Environment) -> None:
@@ -104,21 +104,21 @@ class Copy:
 
     @property
     def _git(self) -> Git:
-        git = Git(self.tree, self.tools.store.git.variables)
+        git = Git(self.tree, self.inputs.store.git.variables)
         return git.having(GIT_WORK_TREE=self.tree, GIT_INDEX_FILE=self.folder / "index")
 
     def switch(self, tree: str) -> None:
-        own = Git(self.tools.checkout) if self.tools.checkout else None
-        check_out(self.tools.store, tree, self.tree, self.folder, own)
+        own = Git(self.inputs.checkout) if self.inputs.checkout else None
+        check_out(self.inputs.store, tree, self.tree, self.folder, own)
         self.copy_granted_files()
 
     def copy_granted_files(self) -> None:
-        for name in self.tools.settings.grants.files:
+        for name in self.inputs.settings.grants.files:
             self._copy_granted(name)
 
     @contextmanager
     def open_checkout(self) -> Iterator[SandboxedCheckout]:
-        with self._open_checkout(self.environment, None, self.tools.settings.limits.suite_seconds) as checkout:
+        with self._open_checkout(self.environment, None, self.inputs.settings.limits.suite_seconds) as checkout:
             yield checkout
 
     def stamps(self) -> Stamps:
@@ -150,13 +150,13 @@ class Copy:
         with scratch.folder() as temp:
             checkout = SandboxedCheckout(
                 tree=self.tree,
-                root=self.tree / self.tools.project.root,
+                root=self.tree / self.inputs.project.root,
                 env_dir=self.env_dir,
                 build_dir=self.build_dir,
                 temp=temp,
                 downloads=downloads,
-                sandbox=self.tools.sandbox,
-                grants=self.tools.settings.grants,
+                sandbox=self.inputs.sandbox,
+                grants=self.inputs.settings.grants,
                 timeout=timeout,
                 environment=environment,
             )
@@ -173,7 +173,7 @@ class Copy:
         disk.require_room((self.folder, checkout.temp), outputs)
 
     def _copy_granted(self, name: str) -> None:
-        original, target = (self.tools.checkout or Path(os.devnull)) / name, self.tree / name
+        original, target = (self.inputs.checkout or Path(os.devnull)) / name, self.tree / name
         if not original.is_file():
             raise EnvironmentFault(
                 "granted_file_missing",
@@ -184,3 +184,14 @@ class Copy:
             target.parent.mkdir(parents=True, exist_ok=True)
             files.remove(target)
             shutil.copy(original, target)
+
+
+def outermost(paths: Iterable[str], tree: Tree) -> tuple[str, ...]:
+    """Name new files briefly: a folder that the tree does not have stands, with a slash, for all inside it."""
+    known = {path[: index + 1] for path in tree.entries for index, letter in enumerate(path) if letter == "/"}
+
+    def shortest(path: str) -> str:
+        folders = (path[: index + 1] for index, letter in enumerate(path) if letter == "/")
+        return next((folder for folder in folders if folder not in known), path)
+
+    return tuple(sorted({shortest(path) for path in paths if path not in known}))

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from autofix.contracts.devices import App, Device, DeviceRun
 from autofix.contracts.errors import EnvironmentFault
@@ -17,14 +16,14 @@ from autofix.host.redact import EXPLANATIONS, in_fields, redact
 from autofix.host.text import plain, shorten, telling_lines
 from autofix.host.tools import find_tool
 from autofix.lab.apps import Build, build_app
+from autofix.lab.context import LabContext
+from autofix.lab.pool import CopyPool
+from autofix.lab.run_cache import RunCache
 from autofix.mobile import DRIVERS, maestro
 from autofix.mobile.app_project import EmbeddedTest, EmbedsTests, MobileProject, embedded_test, is_app
 from autofix.mobile.base import AppFailure, Sighting, Watch
 from autofix.mobile.choice import choose_device, lease
 from autofix.mobile.watch import watch_for
-
-if TYPE_CHECKING:
-    from autofix.lab.lab import Lab
 
 _LOG_LIMIT = 1_000_000
 _FATAL = ("java_crash", "native_crash", "anr")
@@ -61,16 +60,18 @@ class _Visit:
 
 
 class DeviceRunner:
-    def __init__(self, lab: "Lab") -> None:
+    def __init__(self, lab: LabContext, pool: CopyPool, runs: RunCache) -> None:
         assert isinstance(lab.project, MobileProject)
         self._lab = lab
+        self._pool = pool
+        self._runs = runs
         self._project = lab.project
         self._settings = lab.settings.devices
 
     @cached_property
     def device(self) -> Device:
         """The same until a retry: red on one device and green on another would show nothing."""
-        return self._lab.remembered(
+        return self._runs.get_or_run(
             Device, "device", lambda: choose_device(self._project.platforms, self._settings.preferred)
         )
 
@@ -83,7 +84,7 @@ class DeviceRunner:
                 visit.photograph()
             return seen
 
-        return self._lab.remembered(DeviceRun, ("start", tree, repeat), lambda: self._run(tree, None, watch))
+        return self._runs.get_or_run(DeviceRun, ("start", tree, repeat), lambda: self._run(tree, None, watch))
 
     def test(self, tree: str, file: str) -> DeviceRun:
         """Run a Maestro flow or an integration test. Raises EnvironmentFault if the base's app gets no further."""
@@ -99,6 +100,11 @@ class DeviceRunner:
             raise unusable(base)
         return run
 
+    def test_all(self, tree: str, paths: Iterable[str]) -> list[TestResult]:
+        """Run those of these tests that the tree has. A job without a device runs none."""
+        present = [path for path in dict.fromkeys(paths) if path in self._lab.tree(tree)]
+        return [] if self._lab.settings.no_device else [it for path in present for it in self.test(tree, path).results]
+
     def recorded(self, trees: Iterable[str]) -> list[DeviceRun]:
         """For each of these trees, the latest run of each test."""
         paths = (path for tree in trees for path in sorted(self._lab.folder.glob(f"device/{tree}-*.json")))
@@ -108,7 +114,7 @@ class DeviceRunner:
         started = time.monotonic()
         embedded = embedded_test(self._lab.project, test) if test else None
         builder = partial(embedded.build, mark=_mark(tree)) if embedded else self._project.build_app
-        build = build_app(self._lab, tree, self.device.platform, test if embedded else None, builder)
+        build = build_app(self._lab, self._pool, tree, self.device.platform, test if embedded else None, builder)
         run = DeviceRun(tree=tree, test=test, device=self.device, build=build.execution)
         if build.artifact:
             run = self._visit(run, self._lab.folder / build.artifact, use)
@@ -144,7 +150,7 @@ class DeviceRunner:
     def _drive(self, visit: _Visit, tree: str, flow: str) -> Sighting:
         result = maestro.objection(self._lab.tree(tree), flow, visit.device, visit.app)
         if result is None:
-            result, _ = self._lab.execute(
+            result, _ = self._pool.execute(
                 tree, lambda checkout: maestro.run_flow(checkout, flow, visit.device, visit.app)
             )
         seen = visit.look()  # it raises if the flow failed for want of a device
@@ -180,13 +186,7 @@ class DeviceRunner:
         return name
 
 
-def run_device_tests(lab: "Lab", tree: str, paths: Iterable[str]) -> list[TestResult]:
-    """Without a device they count as not run."""
-    present = [] if lab.settings.no_device else [path for path in dict.fromkeys(paths) if path in lab.tree(tree)]
-    return [result for path in present for result in DeviceRunner(lab).test(tree, path).results]
-
-
-def device_test_kinds(lab: "Lab") -> list[str]:
+def device_test_kinds(lab: LabContext) -> list[str]:
     """Those that could run for this job."""
     if lab.settings.no_device or not is_app(lab.project):
         return []

@@ -9,7 +9,6 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from autofix.config.grants import SET_BY_THE_SANDBOX, as_options, grant_command
 from autofix.config.settings import Grants
@@ -18,9 +17,7 @@ from autofix.contracts.runs import TestResult
 from autofix.ecosystems import ECOSYSTEMS
 from autofix.forges.credentials import TOKEN_VARIABLES
 from autofix.host.git import Git
-
-if TYPE_CHECKING:
-    from autofix.lab.lab import Lab
+from autofix.lab.context import LabContext
 
 _MOST_FAILURES = 200
 _MOST_OF_A_KIND = 4
@@ -50,7 +47,7 @@ class GrantHints:
     def shares_a_grant_with(self, other: "GrantHints") -> bool:
         return not set(as_options(self.grants)).isdisjoint(as_options(other.grants))
 
-    def hint(self, lab: "Lab") -> str:
+    def hint(self, lab: LabContext) -> str:
         """Lines to add to a message, or nothing."""
         lines = [self.remark] if self.remark else []
         if as_options(self.grants):
@@ -61,16 +58,16 @@ class GrantHints:
         return "".join(f"\n{line}" for line in lines)
 
 
-def of_tests(lab: "Lab", results: Iterable[TestResult], problem: str | None = None) -> GrantHints:
+def of_tests(lab: LabContext, results: Iterable[TestResult], problem: str | None = None) -> GrantHints:
     failures = list({result.failure.message: result.failure for result in results if result.failure}.values())
     gists = [problem or "", *(failure.message for failure in failures[:_MOST_FAILURES])]
     details = [problem or "", *(f"{failure.message}\n{failure.detail}" for failure in failures[:_MOST_FAILURES])]
-    ports = (port for text in details for port in _ports(text)) if lab.tools.sandbox.name != "none" else ()
+    ports = (port for text in details for port in _ports(text)) if lab.inputs.sandbox.name != "none" else ()
     grants = _still_missing(lab, ports=ports, **_files_and_variables(lab, "\n".join(gists)))
-    return GrantHints(grants, _remark("\n".join(gists)) if lab.tools.sandbox.name != "none" else "")
+    return GrantHints(grants, _remark("\n".join(gists)) if lab.inputs.sandbox.name != "none" else "")
 
 
-def explained(lab: "Lab", fault: EnvironmentFault) -> EnvironmentFault:
+def explained(lab: LabContext, fault: EnvironmentFault) -> EnvironmentFault:
     """A failed set-up, with the grant that it seems to lack."""
     if fault.reason_code != "setup_failed":
         return fault
@@ -79,7 +76,7 @@ def explained(lab: "Lab", fault: EnvironmentFault) -> EnvironmentFault:
     return EnvironmentFault(fault.reason_code, fault.message + needs.hint(lab))
 
 
-def _still_missing(lab: "Lab", **kinds: Iterable[object]) -> Grants:
+def _still_missing(lab: LabContext, **kinds: Iterable[object]) -> Grants:
     held = lab.settings.grants
     new = {
         kind: [it for it in dict.fromkeys(values) if it not in getattr(held, kind)] for kind, values in kinds.items()
@@ -104,7 +101,7 @@ def _remark(text: str) -> str:
     return ""
 
 
-def _files_and_variables(lab: "Lab", text: str) -> dict[str, list[str]]:
+def _files_and_variables(lab: LabContext, text: str) -> dict[str, list[str]]:
     words = dict.fromkeys(re.findall(r"\b[A-Z][A-Z0-9_]{2,}\b", text))
     names = [name for name in words if name not in (*SET_BY_THE_SANDBOX, *TOKEN_VARIABLES, "LANG")]
     absences = [line for line in text.splitlines() if _ABSENT.search(line)]
@@ -120,9 +117,9 @@ def _files_and_variables(lab: "Lab", text: str) -> dict[str, list[str]]:
     }
 
 
-def _ignored_files(lab: "Lab", absences: list[str]) -> list[str]:
+def _ignored_files(lab: LabContext, absences: list[str]) -> list[str]:
     """Those of the user's that lie beside tracked ones, or at a path that is said to be absent."""
-    if not (checkout := lab.tools.checkout):
+    if not (checkout := lab.inputs.checkout):
         return []
     folders = {posixpath.dirname(path) for path in lab.base.entries}
     beside = (posixpath.join(it, path.name) for it in sorted(folders) for path in (checkout / it).glob("*"))
@@ -149,12 +146,12 @@ def _is_named(path: str, lines: list[str]) -> bool:
     return any(re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w-]|\.\w){module}", line) for line in lines)
 
 
-def _defined_in(lab: "Lab", path: str) -> set[str]:
-    assert lab.tools.checkout
-    return set(re.findall(r"(?m)^[ \t]*(?:export +)?(\w+) *=", _start_of(lab.tools.checkout / path)))
+def _defined_in(lab: LabContext, path: str) -> set[str]:
+    assert lab.inputs.checkout
+    return set(re.findall(r"(?m)^[ \t]*(?:export +)?(\w+) *=", _start_of(lab.inputs.checkout / path)))
 
 
-def _logins(lab: "Lab") -> dict[str, list[str]]:
+def _logins(lab: LabContext) -> dict[str, list[str]]:
     """Where the user keeps credentials that this kind of project's package manager would read."""
     ecosystem = ECOSYSTEMS[lab.project.name]
     homes = {name: _start_of(Path.home() / name) for name in ecosystem.login_files}

@@ -1,191 +1,139 @@
-"""Check copies, kept between jobs and switched from tree to tree."""
+"""The pool of check copies: which copies serve a tree, and how many are in use at once."""
 
-import hashlib
 import itertools
-import json
 import os
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 from autofix.checkout import Environment, SandboxedCheckout
-from autofix.host import files, locks
-from autofix.host.store import EXECUTABLE, FILE, Entry, has_digest
+from autofix.contracts.errors import EnvironmentFault
+from autofix.contracts.runs import Execution
+from autofix.host import locks, stop
 from autofix.host.tree import Tree
-from autofix.lab.copies import Copy, Stamps
+from autofix.lab import grant_hints
+from autofix.lab.cache_key import cache_key
+from autofix.lab.check_copy import CheckCopy, History
+from autofix.lab.context import LabContext
+from autofix.lab.execution import record_execution
 from autofix.lab.inputs import build_digest
+from autofix.lab.project_set import key_of
+
+T = TypeVar("T")
+
+# Each copy needs an environment of its own, so more of them cost more than they gain.
+PARALLEL_COPIES = min(os.cpu_count() or 1, 3)
 
 
-@dataclass(frozen=True)
-class History:
-    """What git shows in a copy."""
+class CopyPool:
+    def __init__(self, lab: LabContext) -> None:
+        self._lab = lab
+        self._owner = f"{lab.folder} {lab.epoch}"
+        self._slots = threading.Semaphore(PARALLEL_COPIES)
+        self._trusted: dict[str, bool] = {}
+        self._base_environment: Environment | None = None
+        self._setup_fault: EnvironmentFault | None = None
+        self.downloads = lab.home.cache / "downloads" / cache_key(lab.source)
+        """The package cache. Set-up runs a repository's own code, so repositories do not share one."""
 
-    commit: str
-    tags: str
+    def execute(self, tree: str, work: Callable[[SandboxedCheckout], T]) -> tuple[T, Execution]:
+        """Call `work` in a clean check copy of the tree. Return its result and a record of what it ran."""
+        lab = self._lab
+        with self._copy(tree) as copy, ExitStack() as ports:
+            for port in sorted(lab.settings.grants.ports):
+                ports.enter_context(locks.hold(lab.home.locks / f"port-{port}.lock"))
+            with copy.lease(tree, lab.tree(tree).entries, self._owner, self._history) as lease:
+                result = work(lease.checkout)
+        return result, record_execution(lab, tree, lease)
 
+    def environment(self) -> Environment:
+        """Return the base's environment, and set it up first if no copy has it."""
+        with self._copy(self._lab.base.id) as copy:
+            return copy.environment
 
-@dataclass
-class Lease:
-    checkout: SandboxedCheckout
-    rewritten: list[str] = field(default_factory=list)
-    created: list[str] = field(default_factory=list)
-    """Both are filled in when the lease ends."""
+    def build_inputs(self, tree: Tree) -> set[str]:
+        """Return the files of which each new version needs a set-up of its own."""
+        environment = self._base_environment or self.environment()
+        return {*self._lab.project.environment_inputs(tree), *environment.built_from}
+
+    @contextmanager
+    def setting_up(self) -> Iterator[None]:
+        """Let one set-up of the base run at a time: the first fills the package cache, or fails for all."""
+        with locks.hold(self.downloads.with_suffix(".lock")):
+            if self._setup_fault:
+                raise self._setup_fault
+            try:
+                yield
+            except EnvironmentFault as fault:
+                self._setup_fault = grant_hints.explained(self._lab, fault)
+                raise self._setup_fault from None
+
+    def folder_for(self, tree: str) -> Path:
+        """Return the folder of the copies that can serve this tree."""
+        lab, settings = self._lab, self._lab.settings
+        manifests = self._base_manifests if self._is_trusted(tree) else tree
+        options = settings.commands, settings.extra_requirements, settings.grants, lab.inputs.sandbox.name
+        key = cache_key(lab.source, *key_of(lab.project), manifests, *options, lab.toolchain)
+        return lab.home.cache / "copies" / key
+
+    @contextmanager
+    def _copy(self, tree: str) -> Iterator[CheckCopy]:
+        trusted = self._is_trusted(tree)
+        with suppress(OSError):
+            os.utime(self.downloads)  # an environment may read from it, so it counts as used
+        with self._slot(), _free_folder(self.folder_for(tree)) as folder:
+            copy = CheckCopy(folder, self._lab.inputs)
+            origin = self._lab.base if trusted else self._lab.tree(tree)
+            if not copy.is_sound(self._owner, self._history, origin):
+                with self.setting_up() if trusted else nullcontext():
+                    is_changed = not trusted and self._manifests(origin) == self._base_manifests
+                    copy.create(self._history, origin, self.downloads if trusted else None, build_is_changed=is_changed)
+            if trusted:
+                self._base_environment = copy.environment
+            yield copy
+
+    @contextmanager
+    def _slot(self) -> Iterator[None]:
+        while not self._slots.acquire(timeout=stop.POLL_SECONDS):
+            stop.check()
+        try:
+            yield
+        finally:
+            self._slots.release()
+
+    def _is_trusted(self, tree: str) -> bool:
+        """Tell whether the base's set-up serves this tree. If not, set-up runs the change's code and shares nothing."""
+        if tree not in self._trusted:
+            self._trusted[tree] = tree == self._lab.base.id or self._builds_as_the_base(self._lab.tree(tree))
+        return self._trusted[tree]
+
+    def _builds_as_the_base(self, tree: Tree) -> bool:
+        if self._manifests(tree) != self._base_manifests:
+            return False
+        lab, environment = self._lab, self._base_environment or self.environment()
+        return build_digest(lab.project, environment, tree) == build_digest(lab.project, environment, lab.base)
+
+    @cached_property
+    def _history(self) -> History:
+        return History(self._lab.base_commit, self._lab.store.git.text("tag", "--merged", self._lab.base_commit))
+
+    @cached_property
+    def _base_manifests(self) -> dict[str, str]:
+        return self._manifests(self._lab.base)
+
+    def _manifests(self, tree: Tree) -> dict[str, str]:
+        paths = (*self._lab.project.environment_inputs(tree), *self._lab.hooks.environment_inputs)
+        return {path: tree.entries[path].oid for path in sorted(paths) if path in tree}
 
 
 @contextmanager
-def free_folder(pool: Path) -> Iterator[Path]:
-    """The first copy's folder in the pool that nobody is using."""
+def _free_folder(pool: Path) -> Iterator[Path]:
+    """Lock the first copy's folder that nobody is using."""
     for number in itertools.count():
         with locks.attempt(pool / f"{number}.lock") as held:
             if held:
                 yield pool / str(number)
                 return
-
-
-class CheckCopy(Copy):
-    """Whatever a run does to it is noticed and undone; if it cannot be undone, the copy is built again."""
-
-    def is_sound(self, owner: str, history: History, tree: Tree) -> bool:
-        """Whether it is whole, and is what set-up would build from this tree.
-
-        No run can write the environment, so only a new owner looks for damage to it.
-        """
-        try:
-            if not self.is_ready or self._seal.read_text() != self._digest(self.stamps()):
-                return False
-            if (self.folder / "inputs").read_text() != self._inputs(history, tree):
-                return False
-            if self._owner not in (None, owner) and self.environment.is_incomplete:
-                return False
-            return self._owner == owner or (self.folder / "env-seal").read_text() == self._environment_digest()
-        except (OSError, ValueError):
-            return False
-
-    def create(self, history: History, tree: Tree, downloads: Path | None, *, build_is_changed: bool = False) -> None:
-        self.build(history.commit, tree.id, self.env_dir / "git", downloads, build_is_changed=build_is_changed)
-        (self.folder / "inputs").write_text(self._inputs(history, tree))
-        (self.folder / "history").write_text(repr(history))
-        shutil.copytree(self.build_dir, self.folder / "build-seed", symlinks=True)
-        (self.folder / "env-seal").write_text(self._environment_digest())
-        self._seal.write_text(self._digest(self.stamps()))
-
-    def switch(self, tree: str) -> None:
-        super().switch(tree)
-        for kept in self._regenerated.rglob("*"):
-            target = self.tree / kept.relative_to(self._regenerated)
-            if kept.is_file() and target.resolve() == target and target.is_file():
-                shutil.copyfile(kept, target)
-
-    @contextmanager
-    def lease(self, tree: str, entries: dict[str, Entry], owner: str, history: History) -> Iterator[Lease]:
-        self._seal.unlink()  # until the copy is clean again, so that a kill leaves it marked
-        self._hand_over(owner)
-        self.switch(tree)
-        self._show(history)
-        before = self.stamps()
-        with self.open_checkout() as checkout:
-            lease = Lease(checkout)
-            try:
-                yield lease
-            finally:
-                self._restore(lease, before, entries, tree)
-
-    def _after_set_up(self, tree: str, environment: Environment) -> None:
-        """A committed file that an install script wrote anew stays as it was written, as it does in a clone."""
-        super()._after_set_up(tree, environment)
-        if environment.built_from:
-            manifests = self.tools.project.environment_inputs(Tree(self.tools.store, tree))
-            written = set(self._git.records("diff-files", "--name-only", "-z")).intersection(environment.built_from)
-            for path in written.difference(manifests, self.tools.settings.grants.files):
-                if (file := self.tree / path).resolve() == file and file.is_file():
-                    files.write_atomically(self._regenerated / path, file.read_bytes())
-
-    def _inputs(self, history: History, tree: Tree) -> str:
-        """A digest of what set-up read: of the tree, of git's history, and of what the user granted."""
-        environment, grants = self.environment, self.tools.settings.grants
-        read: list[object] = [build_digest(self.tools.project, environment, tree)]
-        if ".git" in (*environment.built_from, *environment.version_from):
-            read.append(history)
-        if checkout := self.tools.checkout:
-            read += [(checkout / name).read_bytes() for name in grants.files if name in environment.built_from]
-        if set(environment.built_from).difference(self.tools.project.environment_inputs(tree) if grants.env else ()):
-            read += map(os.environ.get, grants.env)
-        return hashlib.sha256(repr(read).encode()).hexdigest()
-
-    def _show(self, history: History) -> None:
-        """The copy may have been made for an earlier base."""
-        note = self.folder / "history"
-        if not note.is_file() or note.read_text() != repr(history):
-            files.remove(self.env_dir / "git")
-            self._clone(history.commit, self.env_dir / "git")
-            (self.folder / "env-seal").write_text(self._environment_digest())
-            note.write_text(repr(history))
-
-    def _restore(self, lease: Lease, before: Stamps, entries: dict[str, Entry], tree: str) -> None:
-        after = self.stamps()
-        touched = [path for path, stamp in before.items() if after.get(path) != stamp and not path.endswith("/")]
-        new = [path for path in after if path not in before]
-        pointers = self.tools.store.lfs_pointers(tree, entries) if touched else {}
-        with self.tools.store.checked_out(tree, (path for path in touched if path in entries)) as fresh:
-            lease.rewritten = [
-                path for path in touched if not self._holds(fresh, path, entries.get(path), pointers.get(path))
-            ]
-        lease.created = [path for path in new if not path.endswith("/")]
-        for path in (*reversed(new), *touched):
-            # A folder may have become a link since: never delete through one.
-            if path in after:
-                files.remove(self.tree / path)
-        if touched:
-            self.switch(tree)
-        granted = self.tools.settings.grants.files
-        if all(path in entries or path in granted for path in touched):
-            self._seal.write_text(self._digest(self.stamps() if touched else before))
-
-    def _holds(self, fresh: Path, path: str, entry: Entry | None, lfs_digest: str | None) -> bool:
-        """Whether a file that was written to still has the content that it has in the `fresh` checkout."""
-        file = self.tree / path
-        if entry is None or entry.mode not in (FILE, EXECUTABLE) or file.resolve() != file or not file.is_file():
-            return False
-        if lfs_digest and has_digest(file, lfs_digest):
-            return True
-        return file.stat().st_size == (fresh / path).stat().st_size and file.read_bytes() == (fresh / path).read_bytes()
-
-    def _hand_over(self, owner: str) -> None:
-        """One job's code must not leave a poisoned compiler cache for the next."""
-        if self._owner not in (None, owner):
-            files.remove(self.build_dir)
-            shutil.copytree(self.folder / "build-seed", self.build_dir, symlinks=True)
-        (self.folder / "owner").write_bytes(os.fsencode(owner))
-
-    @property
-    def _owner(self) -> str | None:
-        note = self.folder / "owner"
-        return os.fsdecode(note.read_bytes()) if note.is_file() else None
-
-    @property
-    def _regenerated(self) -> Path:
-        return self.folder / "regenerated"
-
-    @property
-    def _seal(self) -> Path:
-        return self.folder / "seal"
-
-    def _digest(self, stamps: Stamps) -> str:
-        index = (self.folder / "index").stat().st_ctime_ns
-        return hashlib.sha256(json.dumps([stamps, index], sort_keys=True).encode()).hexdigest()
-
-    def _environment_digest(self) -> str:
-        """Not by change times: a package manager links one file into many environments, and each link sets that."""
-        found = {}
-        pending = [str(self.env_dir), str(self.folder / "build-seed")]
-        for folder in pending:
-            with os.scandir(folder) as entries:
-                for entry in entries:
-                    if entry.is_dir(follow_symlinks=False):
-                        pending.append(entry.path)
-                    else:
-                        status = entry.stat(follow_symlinks=False)
-                        found[entry.path] = status.st_size, status.st_mtime_ns
-        return hashlib.sha256(json.dumps(found, sort_keys=True).encode()).hexdigest()

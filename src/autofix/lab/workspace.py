@@ -17,8 +17,8 @@ from autofix.contracts.sources import LeftOutFile, LeftOutReason
 from autofix.host import files
 from autofix.host.store import FILE, SUBMODULE, Entry
 from autofix.host.text import visible
-from autofix.lab.copies import Copy
-from autofix.lab.lab import Lab, outermost
+from autofix.lab.copies import Copy, outermost
+from autofix.lab.lab import Lab
 from autofix.lab.stray_files import StrayFiles, may_be_handwritten
 
 _GRANTED = "granted.json"
@@ -31,7 +31,7 @@ class Workspace:
         self.folder = folder
         self.path = folder / "tree"
         self._lab = lab
-        self._copy = Copy(folder, lab.tools)
+        self._copy = Copy(folder, lab.inputs)
         self._unfinished = folder.with_name(f"{folder.name}.unfinished")
         """While it is being built, this names the tree that it is to hold."""
 
@@ -57,8 +57,8 @@ class Workspace:
         elif self._can_be_read:
             tree = self.freeze(tree)
         files.write_atomically(self._unfinished, tree)
-        with self._lab.setting_up():
-            self._copy.build(self._lab.base_commit, self._lab.base.id, self.path / ".git", self._lab.downloads)
+        with self._lab.pool.setting_up():
+            self._copy.build(self._lab.base_commit, self._lab.base.id, self.path / ".git", self._lab.pool.downloads)
         self._copy.switch(tree)
         self.take_up_grants()
         self._unfinished.unlink()

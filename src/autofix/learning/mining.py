@@ -17,9 +17,10 @@ from autofix.host.redact import redact
 from autofix.host.sandbox import SANDBOXES
 from autofix.host.text import telling_lines
 from autofix.host.tree import Tree
+from autofix.lab.cache_key import cache_key
 from autofix.lab.copies import CopyInputs
 from autofix.lab.detect import find_project
-from autofix.lab.lab import Lab, digest
+from autofix.lab.lab import Lab
 from autofix.learning.cases import Bug, Ground
 from autofix.proof.case import Case
 from autofix.proof.compare import by_function
@@ -46,7 +47,7 @@ def from_history(ground: Ground, head: str | None, depth: int) -> Iterator[Bug |
     user, config = load_user_config(ground.home.config_file), ground.where.config
     with scratch.folder() as folder:  # this brings a mirror up to date
         tip = source.take(folder, head)[1].base
-    setting = digest(
+    setting = cache_key(
         *(source.location, ground.where.extra_requirements, ground.isolation.sandbox, user.grants),
         config and files.read_limited(config, SIZE_LIMIT, "a configuration"),
     )

@@ -67,9 +67,9 @@ def sounds_intermittent(report: str | None) -> bool:
 def mark_flaky(lab: Lab, tests: Collection[TestRef]) -> None:
     """Record for the rest of the job that two runs of these tests on one tree disagreed."""
     for test in tests:
-        lab.set_flag(("flaky", test))
+        lab.runs.set_flag(("flaky", test))
 
 
 def was_flaky(lab: Lab, tests: Collection[TestRef]) -> bool:
     """Say whether this job has seen two runs of one of these tests disagree."""
-    return any(lab.has_flag(("flaky", test)) for test in tests)
+    return any(lab.runs.has_flag(("flaky", test)) for test in tests)

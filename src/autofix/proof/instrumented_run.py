@@ -55,7 +55,7 @@ def measure_coverage(reading: ParsedChange) -> InstrumentedRun | None:
 
 def _markable(reading: ParsedChange) -> list[Source]:
     # Marks in a manifest would have the environment built again.
-    inputs = reading.case.lab.build_inputs(reading.case.lab.base)
+    inputs = reading.case.lab.pool.build_inputs(reading.case.lab.base)
     return [it for it in reading.fix if it.language.mark_helpers and it.path not in inputs and marks.places(it)]
 
 
@@ -65,7 +65,7 @@ def _remembered(reading: ParsedChange, *, with_twins: bool) -> InstrumentedRun |
     if not refs or not (reading.tests or _markable(reading)):
         return None
     refs = list(dict.fromkeys(refs))
-    return lab.remembered(
+    return lab.runs.get_or_run(
         InstrumentedRun, ("trial", reading.case.tree, refs, with_twins), lambda: _run(reading, refs, with_twins)
     )
 

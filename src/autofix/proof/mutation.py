@@ -97,7 +97,7 @@ def _try(reading: ParsedChange, variant: _Variant, seconds: float) -> tuple[Muta
 
 def _reverts(reading: ParsedChange) -> Iterator[_Variant]:
     lab = reading.case.lab
-    inputs = lab.build_inputs(lab.base)
+    inputs = lab.pool.build_inputs(lab.base)
     for change in reading.changes:
         if change.path not in inputs and not is_prose(change.path):
             yield from filter(None, (_revert(reading, change, hunk) for hunk in reading.hunks[change.path]))
@@ -128,7 +128,7 @@ def _revert(reading: ParsedChange, change: Change, hunk: Hunk) -> _Variant | Non
 def _edits(reading: ParsedChange) -> list[_Variant]:
     """One for each line before a second for any, and operators before constants."""
     by_line: dict[tuple[str, int], list[_Variant]] = {}
-    inputs = reading.case.lab.build_inputs(reading.case.lab.base)
+    inputs = reading.case.lab.pool.build_inputs(reading.case.lab.base)
     for source in (it for it in reading.fix_code if it.path not in inputs):
         found = [edit for node in source.touched for edit in _alterations(node)]
         for node, text in sorted(found, key=lambda edit: edit[0].is_named()):

@@ -16,7 +16,7 @@ from autofix.host.scanner import register_secrets
 from autofix.host.text import counted, shorten, some
 from autofix.jobs import events as ev
 from autofix.jobs.spec import AgentUsed, Toolchain
-from autofix.lab.lab import results_of
+from autofix.lab.run_cache import results_of
 from autofix.report import signing
 from autofix.report.data import NoVerdict, ReportData
 from autofix.report.history import milestones

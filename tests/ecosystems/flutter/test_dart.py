@@ -84,7 +84,7 @@ class TestDart(Contract):
         with pytest.MonkeyPatch.context() as monkeypatch:
             Programs(tmp_path_factory.mktemp("programs"), monkeypatch).real("dart")
             lab = open_lab(Repo(tmp_path_factory.mktemp("specimen"), FILES).path, changed=["shop/lib/cart.dart"])
-            lab.environment()
+            lab.pool.environment()
         return lab
 
     def test_a_name_that_does_not_exist_yet_is_told_from_other_compile_errors(self, lab):

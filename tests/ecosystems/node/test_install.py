@@ -155,7 +155,7 @@ def private_project(folder, registry):
 
 def test_without_a_grant_the_failure_names_the_command_the_cause_and_the_remedy(tmp_path, registry):
     with pytest.raises(EnvironmentFault, match=r"(?s)`npm install .*exited 1.*E401.*need a grant"):
-        open_lab(private_project(tmp_path, registry)).environment()
+        open_lab(private_project(tmp_path, registry)).pool.environment()
     assert f"Bearer {TOKEN}" not in registry.logins
 
 
@@ -174,11 +174,11 @@ def test_a_tool_that_is_gone_stops_only_tests_that_use_it(tmp_path, registry):
     (Path.home() / ".npmrc").write_text(npmrc(registry, TOKEN))
     settings = Settings(grants=Grants(registry_files=(".npmrc",)))
     repo = Repo(tmp_path, {"package.json": manifest("node --test", {"@acme/greet": "^7"})})
-    assert open_lab(tmp_path, settings).environment().versions["@acme/greet"] == "not installed"
+    assert open_lab(tmp_path, settings).pool.environment().versions["@acme/greet"] == "not installed"
 
     repo.commit({"package.json": manifest("node --test", {"@acme/greet": "^8"}), "test.js": "require('@acme/greet');"})
     with pytest.raises(EnvironmentFault, match=r"(?s)ETARGET.*Ask for a version"):
-        open_lab(tmp_path, settings).environment()
+        open_lab(tmp_path, settings).pool.environment()
 
 
 @pytest.mark.slow
@@ -198,4 +198,4 @@ def test_a_tool_whose_own_dependency_is_out_of_reach_is_left_out_without_long_wa
             lab.base.id, lambda checkout: [path.name for path in checkout.tree.glob("node_modules/*l")]
         )
     assert installed == ["other-tool"]
-    assert lab.environment().versions["docs-tool"] == "not installed"
+    assert lab.pool.environment().versions["docs-tool"] == "not installed"

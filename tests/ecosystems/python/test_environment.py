@@ -24,7 +24,7 @@ slow = pytest.mark.slow
 def test_a_failure_names_the_command_the_cause_and_the_remedy(tmp_path):
     lab = lab_of(tmp_path, {"requirements.txt": "six==0.0.0.1", "test_a.py": ""})
     with pytest.raises(EnvironmentFault, match=r"(?s)`uv pip install six==0.0.0.1 pytest`.*no version of six.*--with"):
-        lab.environment()
+        lab.pool.environment()
 
 
 def test_unchanged_files_come_from_bytecode_and_changed_ones_never(tmp_path):
@@ -127,7 +127,7 @@ def test_a_python_that_cannot_be_had_is_named(tmp_path, monkeypatch):
     monkeypatch.setenv("UV_PYTHON_DOWNLOADS", "never")
     lab = lab_of(tmp_path, {"pyproject.toml": "[project]\nrequires-python = '>=3.99'", "test_a.py": ""})
     with pytest.raises(EnvironmentFault, match=r"needs Python >=3\.99"):
-        lab.environment()
+        lab.pool.environment()
 
 
 @pytest.mark.parametrize(
@@ -191,7 +191,7 @@ def test_credentials_reach_the_download_and_nothing_else(tmp_path, monkeypatch):
         monkeypatch.setenv("NO_PROXY", f"127.0.0.1,{os.environ.get('NO_PROXY', '')}")
         try:
             with pytest.raises(EnvironmentFault, match="autofix config"):
-                lab_of(tmp_path / "ungranted", files).environment()
+                lab_of(tmp_path / "ungranted", files).pool.environment()
             assert not server.admitted
             lab = lab_of(tmp_path / "granted", files, Settings(grants=Grants(registry_env=("UV_INDEX",))))
             assert_all_pass(lab.test(lab.base.id), 1)

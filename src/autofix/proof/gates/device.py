@@ -26,7 +26,7 @@ def judge(case: Case) -> Judgement:
     if case.lab.settings.no_device:
         message = "Please review: the app was not tried on a device. Start it on one yourself."
         return Judgement(GateStatus.REVIEW, "no_device", message)
-    runner = DeviceRunner(case.lab)
+    runner = DeviceRunner(case.lab, case.lab.pool, case.lab.runs)
     starts = [runner.start(case.tree)]
     judgement = _compared(case, runner, starts) if starts[0].problems else _passed(case, starts[0])
     if judgement.status is GateStatus.PASSED:

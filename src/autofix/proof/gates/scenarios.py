@@ -52,4 +52,4 @@ def _run_scenario(case: Case, scenario: Scenario) -> ScenarioRun:
         (fault, output), execution = case.lab.execute(case.tree, watch)
         return ScenarioRun(fault=fault, output=output, execution=execution)
 
-    return case.lab.remembered(ScenarioRun, ("scenario", case.tree, scenario.model_dump_json()), run)
+    return case.lab.runs.get_or_run(ScenarioRun, ("scenario", case.tree, scenario.model_dump_json()), run)

@@ -42,7 +42,7 @@ def _why_mutants_are_costly(parsed: ParsedChange) -> str | None:
         return None
     if any(runs_on_device(lab.project, test.file) for test in parsed.regression_tests):
         return "each would need the app built again"
-    inputs = {path for tree in (lab.base, lab.tree(parsed.case.tree)) for path in lab.build_inputs(tree)}
+    inputs = {path for tree in (lab.base, lab.tree(parsed.case.tree)) for path in lab.pool.build_inputs(tree)}
     changed = {change.path for change in parsed.case.changes}
     return "each would need the dependencies set up again" if inputs & changed else None
 

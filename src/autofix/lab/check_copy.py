@@ -1,0 +1,180 @@
+"""Check copies, kept between jobs and switched from tree to tree."""
+
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from autofix.checkout import Environment, SandboxedCheckout
+from autofix.host import files
+from autofix.host.store import EXECUTABLE, FILE, Entry, has_digest
+from autofix.host.tree import Tree
+from autofix.lab.copies import Copy, Stamps
+from autofix.lab.inputs import build_digest
+
+
+@dataclass(frozen=True)
+class History:
+    """What git shows in a copy."""
+
+    commit: str
+    tags: str
+
+
+@dataclass
+class Lease:
+    checkout: SandboxedCheckout
+    rewritten: list[str] = field(default_factory=list)
+    created: list[str] = field(default_factory=list)
+    """Both are filled in when the lease ends."""
+
+
+class CheckCopy(Copy):
+    """Whatever a run does to it is noticed and undone; if it cannot be undone, the copy is built again."""
+
+    def is_sound(self, owner: str, history: History, tree: Tree) -> bool:
+        """Whether it is whole, and is what set-up would build from this tree.
+
+        No run can write the environment, so only a new owner looks for damage to it.
+        """
+        try:
+            if not self.is_ready or self._seal.read_text() != self._digest(self.stamps()):
+                return False
+            if (self.folder / "inputs").read_text() != self._inputs_digest(history, tree):
+                return False
+            if self._owner not in (None, owner) and self.environment.is_incomplete:
+                return False
+            return self._owner == owner or (self.folder / "env-seal").read_text() == self._environment_digest()
+        except (OSError, ValueError):
+            return False
+
+    def create(self, history: History, tree: Tree, downloads: Path | None, *, build_is_changed: bool = False) -> None:
+        self.build(history.commit, tree.id, self.env_dir / "git", downloads, build_is_changed=build_is_changed)
+        (self.folder / "inputs").write_text(self._inputs_digest(history, tree))
+        (self.folder / "history").write_text(repr(history))
+        shutil.copytree(self.build_dir, self.folder / "build-seed", symlinks=True)
+        (self.folder / "env-seal").write_text(self._environment_digest())
+        self._seal.write_text(self._digest(self.stamps()))
+
+    def switch(self, tree: str) -> None:
+        super().switch(tree)
+        for kept in self._regenerated.rglob("*"):
+            target = self.tree / kept.relative_to(self._regenerated)
+            if kept.is_file() and target.resolve() == target and target.is_file():
+                shutil.copyfile(kept, target)
+
+    @contextmanager
+    def lease(self, tree: str, entries: dict[str, Entry], owner: str, history: History) -> Iterator[Lease]:
+        self._seal.unlink()  # until the copy is clean again, so that a kill leaves it marked
+        self._hand_over(owner)
+        self.switch(tree)
+        self._show(history)
+        before = self.stamps()
+        with self.open_checkout() as checkout:
+            lease = Lease(checkout)
+            try:
+                yield lease
+            finally:
+                self._restore(lease, before, entries, tree)
+
+    def _after_set_up(self, tree: str, environment: Environment) -> None:
+        """A committed file that an install script wrote anew stays as it was written, as it does in a clone."""
+        super()._after_set_up(tree, environment)
+        if environment.built_from:
+            manifests = self.inputs.project.environment_inputs(Tree(self.inputs.store, tree))
+            written = set(self._git.records("diff-files", "--name-only", "-z")).intersection(environment.built_from)
+            for path in written.difference(manifests, self.inputs.settings.grants.files):
+                if (file := self.tree / path).resolve() == file and file.is_file():
+                    files.write_atomically(self._regenerated / path, file.read_bytes())
+
+    def _inputs_digest(self, history: History, tree: Tree) -> str:
+        """A digest of what set-up read: of the tree, of git's history, and of what the user granted."""
+        environment, grants = self.environment, self.inputs.settings.grants
+        read: list[object] = [build_digest(self.inputs.project, environment, tree)]
+        if ".git" in (*environment.built_from, *environment.version_from):
+            read.append(history)
+        if checkout := self.inputs.checkout:
+            read += [(checkout / name).read_bytes() for name in grants.files if name in environment.built_from]
+        if set(environment.built_from).difference(self.inputs.project.environment_inputs(tree) if grants.env else ()):
+            read += map(os.environ.get, grants.env)
+        return hashlib.sha256(repr(read).encode()).hexdigest()
+
+    def _show(self, history: History) -> None:
+        """The copy may have been made for an earlier base."""
+        note = self.folder / "history"
+        if not note.is_file() or note.read_text() != repr(history):
+            files.remove(self.env_dir / "git")
+            self._clone(history.commit, self.env_dir / "git")
+            (self.folder / "env-seal").write_text(self._environment_digest())
+            note.write_text(repr(history))
+
+    def _restore(self, lease: Lease, before: Stamps, entries: dict[str, Entry], tree: str) -> None:
+        after = self.stamps()
+        touched = [path for path, stamp in before.items() if after.get(path) != stamp and not path.endswith("/")]
+        new = [path for path in after if path not in before]
+        pointers = self.inputs.store.lfs_pointers(tree, entries) if touched else {}
+        with self.inputs.store.checked_out(tree, (path for path in touched if path in entries)) as fresh:
+            lease.rewritten = [
+                path for path in touched if not self._holds(fresh, path, entries.get(path), pointers.get(path))
+            ]
+        lease.created = [path for path in new if not path.endswith("/")]
+        for path in (*reversed(new), *touched):
+            # A folder may have become a link since: never delete through one.
+            if path in after:
+                files.remove(self.tree / path)
+        if touched:
+            self.switch(tree)
+        granted = self.inputs.settings.grants.files
+        if all(path in entries or path in granted for path in touched):
+            self._seal.write_text(self._digest(self.stamps() if touched else before))
+
+    def _holds(self, fresh: Path, path: str, entry: Entry | None, lfs_digest: str | None) -> bool:
+        """Whether a file that was written to still has the content that it has in the `fresh` checkout."""
+        file = self.tree / path
+        if entry is None or entry.mode not in (FILE, EXECUTABLE) or file.resolve() != file or not file.is_file():
+            return False
+        if lfs_digest and has_digest(file, lfs_digest):
+            return True
+        return file.stat().st_size == (fresh / path).stat().st_size and file.read_bytes() == (fresh / path).read_bytes()
+
+    def _hand_over(self, owner: str) -> None:
+        """One job's code must not leave a poisoned compiler cache for the next."""
+        if self._owner not in (None, owner):
+            files.remove(self.build_dir)
+            shutil.copytree(self.folder / "build-seed", self.build_dir, symlinks=True)
+        (self.folder / "owner").write_bytes(os.fsencode(owner))
+
+    @property
+    def _owner(self) -> str | None:
+        note = self.folder / "owner"
+        return os.fsdecode(note.read_bytes()) if note.is_file() else None
+
+    @property
+    def _regenerated(self) -> Path:
+        return self.folder / "regenerated"
+
+    @property
+    def _seal(self) -> Path:
+        return self.folder / "seal"
+
+    def _digest(self, stamps: Stamps) -> str:
+        index = (self.folder / "index").stat().st_ctime_ns
+        return hashlib.sha256(json.dumps([stamps, index], sort_keys=True).encode()).hexdigest()
+
+    def _environment_digest(self) -> str:
+        """Not by change times: a package manager links one file into many environments, and each link sets that."""
+        found = {}
+        pending = [str(self.env_dir), str(self.folder / "build-seed")]
+        for folder in pending:
+            with os.scandir(folder) as entries:
+                for entry in entries:
+                    if entry.is_dir(follow_symlinks=False):
+                        pending.append(entry.path)
+                    else:
+                        status = entry.stat(follow_symlinks=False)
+                        found[entry.path] = status.st_size, status.st_mtime_ns
+        return hashlib.sha256(json.dumps(found, sort_keys=True).encode()).hexdigest()

@@ -1,0 +1,42 @@
+"""Set the time limits of test runs and forecast their length, both from how long the base's suite took."""
+
+import math
+from collections.abc import Iterable
+from pathlib import Path
+
+from autofix.host import files
+from autofix.lab.context import LabContext
+from autofix.lab.pool import PARALLEL_COPIES, CopyPool
+
+
+class Timing:
+    def __init__(self, lab: LabContext, pool: CopyPool) -> None:
+        self._lab = lab
+        self._pool = pool
+        self._base_seconds: float | None = None
+
+    def limits(self, tree: str, usual: float | None) -> tuple[float, float]:
+        """Return the seconds that a whole run and a single test may take before they count as hanging."""
+        limits = self._lab.settings.limits
+        per_test = min(limits.test_seconds, limits.suite_seconds)
+        if tree != self._lab.base.id:
+            per_test = min(per_test, 60 if self._base_seconds is None else max(30, 5 * self._base_seconds))
+        return (limits.suite_seconds, per_test) if usual is None else (10 + 10 * usual, min(per_test, 1 + 3 * usual))
+
+    def record_base_run(self, seconds: float, *, is_whole_suite: bool) -> None:
+        """Note how long the suite took on the base. The time of the whole suite is also kept for later jobs."""
+        if is_whole_suite and seconds != self._base_seconds:
+            files.write_atomically(self._saved_time(), str(seconds))
+        self._base_seconds = seconds
+
+    def expected_seconds(self, trees: Iterable[str]) -> float | None:
+        """Estimate how long the whole suite takes on all these trees, if it ever ran on a base."""
+        try:
+            seconds = self._base_seconds or float(self._saved_time().read_bytes())
+        except (OSError, ValueError):
+            return None
+        runs = set(trees) - ({self._lab.base.id} if self._base_seconds is not None else set())
+        return seconds * math.ceil(len(runs) / PARALLEL_COPIES)
+
+    def _saved_time(self) -> Path:
+        return self._pool.folder_for(self._lab.base.id) / "suite-seconds"
