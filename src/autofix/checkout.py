@@ -1,4 +1,4 @@
-"""A checked-out tree in which an ecosystem runs commands, always sandboxed."""
+"""Run commands in a checked-out tree, always inside the sandbox."""
 
 import os
 import shlex
@@ -17,21 +17,21 @@ from autofix.host.tools import SYSTEM_PATH, Tool, network_variables
 
 @dataclass
 class Environment:
-    """What set-up leaves for later commands. It is stored, so it holds no secret."""
+    """This holds what set-up leaves for later commands. It is stored, so it must hold no secret."""
 
     path: list[str] = field(default_factory=list)
     variables: dict[str, str] = field(default_factory=dict)
     readable: list[str] = field(default_factory=list)
     versions: dict[str, str] = field(default_factory=dict)
-    """Of the toolchain and the runner, for the proof."""
+    """The proof records these versions of the toolchain and the test runner."""
     test_command: list[str] = field(default_factory=list)
-    """What an agent would type in the project's folder to run the tests."""
+    """An agent would type this in the project's folder to run the tests."""
     built_from: list[str] = field(default_factory=list)
-    """The files and folders of the tree that install scripts and builds were seen to read."""
+    """Install scripts and builds were seen to read these files and folders of the tree."""
     version_from: list[str] = field(default_factory=list)
-    """The files that an install read for no more than the project's version."""
+    """An install read these files only to learn the project's version."""
     optional_imports: list[str] = field(default_factory=list)
-    """The modules, fixtures and marks whose packages set-up would have installed if a Python test used them."""
+    """Set-up would have installed a package if a Python test had used one of these modules, fixtures or marks."""
     is_incomplete: bool = False
     """Part of the set-up failed, perhaps by chance, so the next job tries it again."""
 
@@ -45,24 +45,24 @@ class Environment:
 class SandboxedCheckout:
     tree: Path
     root: Path
-    """The project's folder, where commands start."""
+    """Commands start here, in the project's folder."""
     env_dir: Path
-    """For what set-up installs. Read-only afterwards."""
+    """Set-up installs into this folder, which is read-only afterwards."""
     build_dir: Path
-    """For compilers' caches. Always writable; before it serves another job it goes back to how set-up left it."""
+    """Compilers keep their caches here. It is always writable, and is reset before it serves another job."""
     temp: Path
-    """Empty at first, and gone afterwards."""
+    """This folder starts empty and is removed afterwards."""
     downloads: Path | None
-    """For package managers' caches. Only set-up has one, and with it the network."""
+    """Package managers keep their caches here. Only set-up has this folder, and with it the network."""
     sandbox: Sandbox
     grants: Grants
     timeout: float
     environment: Environment = field(default_factory=Environment)
     history: list[Completed] = field(default_factory=list)
     checked_out: Sequence[str] = ()
-    """During set-up, the files and folders that were there before it began."""
+    """During set-up, this lists the files and folders that were there before it began."""
     build_is_changed: bool = False
-    """Whether the change edits a file that set-up reads. A step that may run such a file gets no credentials."""
+    """If the change edits a file that set-up reads, a step that may run such a file gets no credentials."""
 
     def run(
         self,
@@ -75,14 +75,14 @@ class SandboxedCheckout:
         credentials: bool = False,
         network: bool = False,
     ) -> Completed:
-        """`credentials` is for the download step of set-up; `network`, for a mobile build."""
+        """Run a command. Only set-up's downloads ask for `credentials`, and only work on an app for `network`."""
         confinement = self.confinement(credentials=credentials, network=network)
         done = confinement.run(argv, cwd=cwd or self.root, timeout=timeout or self.timeout, env=env, on_line=on_line)
         self.history.append(done)
         return done
 
     def require(self, done: Completed, remedy: str) -> Completed:
-        """A set-up command that must have worked."""
+        """Return a set-up command's result if it succeeded, and otherwise raise an error that ends with `remedy`."""
         if done.ok:
             return done
         command = shlex.join(done.argv)
@@ -90,12 +90,12 @@ class SandboxedCheckout:
         raise EnvironmentFault("setup_failed", redact.redact(self.portable(message)))
 
     def relative(self, path: str | Path) -> str | None:
-        """A path that a tool printed, as a path of the tree; None if it lies outside."""
+        """Convert a path that a tool printed to a path in the tree, or to None if it lies outside."""
         absolute = Path(os.path.normpath(self.root / path))
         return absolute.relative_to(self.tree).as_posix() if absolute.is_relative_to(self.tree) else None
 
     def portable(self, text: str) -> str:
-        """The text without this copy's own locations, so that it compares across copies."""
+        """Remove this copy's own folders from a text, so that it compares with another copy's."""
         for folder, name in ((self.temp, "<temp>"), (self.env_dir, "<env>"), (self.build_dir, "<build>")):
             text = text.replace(str(folder), name)
         return text.replace(f"{self.tree}/", "").replace(str(self.tree), ".")
@@ -134,7 +134,7 @@ class SandboxedCheckout:
         return Confinement(self.sandbox, access, variables)
 
     def _link_registry_files(self, home: Path) -> list[Path]:
-        """Links, not copies: they lead nowhere in a later command, whose sandbox does not show the originals."""
+        """Link the granted files into `home`. Unlike copies, links lead nowhere in the sandbox of a later command."""
         originals = {name: Path.home() / name for name in self.grants.registry_files}
         for name, original in originals.items():
             if not (home / name).is_symlink():

@@ -1,4 +1,4 @@
-"""Languages and their test runners: one member each."""
+"""Each ecosystem is a language with its package managers and test runners. A new one is a package and a line here."""
 
 from autofix.ecosystems import flutter, go, junit, node, python, react_native, rust
 from autofix.ecosystems.base import Ecosystem

@@ -1,4 +1,4 @@
-"""The seam between autofix and a language's tools."""
+"""These are the interfaces that an ecosystem implements."""
 
 import posixpath
 from collections.abc import Callable, Sequence
@@ -16,10 +16,10 @@ from autofix.host.tree import Tree
 @dataclass(frozen=True)
 class TestRequest:
     only: tuple[TestRef, ...] | None
-    """None is the whole suite. A runner may report more than was asked for; what does not exist is left out."""
+    """None asks for the whole suite. A runner may report more than was asked, and leaves out what does not exist."""
     timeout: float
     test_timeout: float
-    """For one test, where the runner can tell."""
+    """This limits one test, where the runner can enforce that."""
 
 
 class Project(Protocol):
@@ -31,34 +31,34 @@ class Project(Protocol):
     name: str
     root: str
     leftovers: tuple[str, ...]
-    """Gitignore patterns for what its tools leave behind."""
+    """These gitignore patterns match the files that its tools leave behind."""
 
     def describe(self) -> dict[str, str]:
-        """What was detected, for people: {"runner": "pytest", "dependencies": "uv.lock"}."""
+        """Return what was detected, for people to read: {"runner": "pytest", "dependencies": "uv.lock"}."""
 
     def role(self, path: str) -> Role: ...
 
     def test_part(self, path: str, before: bytes | None, after: bytes | None) -> bytes | None:
-        """For a source file with tests inside: `before` with the tests of `after`. Otherwise None."""
+        """Return `before` with the tests of `after` for a source file with tests inside, and otherwise None."""
         return None
 
     def environment_inputs(self, tree: Tree) -> list[str]:
-        """The manifests that decide what `set_up` installs. What else it reads is observed: see `reads`."""
+        """List the manifests that decide what `set_up` installs. `kit.file_reads` observes what else it reads."""
 
     def toolchain(self) -> object:
-        """A value that changes when one of the user's programs that `set_up` uses is replaced or upgraded."""
+        """Return a value that changes when one of the user's programs that `set_up` uses is replaced or upgraded."""
 
     def dependencies(self, tree: Tree) -> object:
-        """What the tree asks to have installed, to compare with another tree's."""
+        """Return what the tree asks to have installed, in a form that compares with another tree's."""
 
     def set_up(self, checkout: SandboxedCheckout) -> None:
-        """Install dependencies, with the network, and fill in `site.environment`. Raises EnvironmentFault."""
+        """Install dependencies, with the network, and fill in `checkout.environment`, or raise EnvironmentFault."""
 
     def run_tests(self, checkout: SandboxedCheckout, request: TestRequest) -> TestReport:
         """Run offline, with fail-fast off. Whatever the code under test does is reported, never raised."""
 
     def run_checks(self, checkout: SandboxedCheckout, changed: Sequence[str]) -> list[CheckReport]:
-        """The linters, type checkers and builds that the project itself declares."""
+        """Run the linters, type checkers and builds that the project itself declares."""
 
     def format(self, checkout: SandboxedCheckout, paths: Sequence[str]) -> None:
         """Run the project's own formatters, if it has any, on these files."""

@@ -1,4 +1,4 @@
-"""A repository's pre-commit hooks as plain commands.
+"""Read a repository's pre-commit hooks as plain commands.
 
 pre-commit itself would clone and build every hook repository. Here a well-known one stands for its package on PyPI,
 at the pinned version, or for the project's own formatter, and a local hook for its entry. Other hooks are left out,
@@ -61,9 +61,9 @@ _COMMIT_STAGES = {"commit", "pre-commit"}
 class Hook:
     id: str
     argv: tuple[str, ...]
-    """To run at the top of the repository."""
+    """This runs at the top of the repository."""
     requirements: tuple[str, ...] = ()
-    """For an environment of its own. Without any, it runs in the project's."""
+    """These are installed into an environment of the hook's own. Without any, it runs in the project's."""
     takes_files: bool = True
     always_runs: bool = False
     includes: tuple[str, ...] = ()
@@ -72,7 +72,7 @@ class Hook:
     any_type: frozenset[str] = frozenset()
     excluded_types: frozenset[str] = frozenset()
     left_out: str | None = None
-    """Why autofix does not run it."""
+    """This says why autofix does not run the hook."""
 
     def covers(self, top: Path, path: str) -> bool:
         """Tell whether pre-commit would give the hook this file of the checkout at `top`."""
@@ -164,7 +164,7 @@ def _hook(
 
 
 def _version(revision: str, text: str) -> str | None:
-    """`autoupdate --freeze` pins a commit, and leaves the tag in a comment."""
+    """Return the version that `rev` names. `autoupdate --freeze` writes a commit there, and the tag in a comment."""
     frozen = re.search(rf"""{re.escape(revision)}["']?\s+# *(?:frozen: *)?(\S+)""", text)
     tag = frozen[1] if frozen and re.fullmatch("[0-9a-f]{40}", revision) else revision
     found = re.fullmatch(r"v?(\d+\.[\w.]+)", tag)

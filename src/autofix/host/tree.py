@@ -1,4 +1,4 @@
-"""A frozen tree, read without checking it out."""
+"""Read a stored git tree without checking it out."""
 
 from functools import cached_property
 
@@ -19,7 +19,7 @@ class Tree:
         return path in self.entries
 
     def under(self, folder: str) -> list[str]:
-        """Every path below the folder; "." is the top."""
+        """List every path below the folder; "." is the top."""
         return [path for path in self.entries if folder == "." or path.startswith(f"{folder}/")]
 
     def read(self, path: str) -> bytes | None:

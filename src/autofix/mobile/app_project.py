@@ -1,4 +1,4 @@
-"""A project that is also an app."""
+"""These are the interfaces of a project that also builds an app."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,32 +14,32 @@ from autofix.mobile import maestro_files
 @runtime_checkable
 class MobileProject(Protocol):
     platforms: tuple[Platform, ...]
-    """Empty for a library."""
+    """A library has none."""
 
     def build_app(self, checkout: SandboxedCheckout, platform: Platform) -> Path:
-        """An APK or a Simulator app that holds all its code. Raises BuildFailure."""
+        """Build an APK or a Simulator app that holds all its code, or raise BuildFailure."""
 
 
 class EmbeddedTest(Protocol):
-    """A test that is built into the app, runs when that starts, and reports through the device's log."""
+    """This test is built into the app, runs when the app starts, and reports through the device's log."""
 
     def build(self, checkout: SandboxedCheckout, platform: Platform, mark: str) -> Path:
-        """`mark` starts its lines in the log. Raises BuildFailure."""
+        """Build the app with the test in it, or raise BuildFailure. Its lines in the log will start with `mark`."""
 
     def unbuilt(self, output: str) -> TestResult:
-        """What a failed build says about the test."""
+        """Turn the output of a failed build into the test's result."""
 
     def poses(self, log: Sequence[str], mark: str) -> int:
-        """How often it has held the screen still for a screenshot."""
+        """Count how often the test has paused for a screenshot."""
 
     def results(self, log: Sequence[str], mark: str) -> list[TestResult] | None:
-        """None until it has finished."""
+        """Read the results from the log, or return None if the test has not finished."""
 
 
 @runtime_checkable
 class EmbedsTests(Protocol):
     def embedded_test(self, path: str) -> EmbeddedTest | None:
-        """The test in this file, if it is of that kind."""
+        """Return the embedded test in this file, if it holds one."""
 
 
 def is_app(project: object) -> bool:
@@ -55,4 +55,4 @@ def runs_on_device(project: object, path: str) -> bool:
 
 
 class BuildFailure(Exception):
-    """The build ran and gave no app. Its argument is the output."""
+    """The build ran but produced no app. The argument is its output."""

@@ -1,4 +1,4 @@
-"""Maestro flows: YAML that drives an installed app. A flow can hold JavaScript, so it runs sandboxed."""
+"""Run Maestro flows: YAML files that drive an installed app. They can hold JavaScript, so they run sandboxed."""
 
 import os
 import re
@@ -23,7 +23,7 @@ _ERASING = re.compile(r"\b(clearState|clearKeychain)\b(?!['\"]?\s*:\s*false)")
 
 
 def objection(tree: Tree, flow: str, device: Device, app: App) -> TestResult | None:
-    """A flow that would show nothing about this build, or that would erase data on someone's phone."""
+    """Return a failed result for a flow that drives another app or would erase data on a phone, else None."""
     text = _with_subflows(tree, flow)
     for named in re.findall(r"^[ \t-]*(?:appId|launchApp):[ \t]*['\"]?([\w.-]+)", text, re.MULTILINE):
         if named != app.id:

@@ -1,4 +1,4 @@
-"""Which files are Maestro's."""
+"""Recognise Maestro's flows and their helper files."""
 
 from pathlib import PurePosixPath
 
@@ -8,7 +8,7 @@ _FOLDERS = {".maestro", "maestro"}
 
 
 def role(path: str) -> Role | None:
-    """Maestro itself runs only the top of a folder: what lies deeper is for `runFlow`."""
+    """Return the role of a Maestro file. Maestro runs only a folder's top files; deeper ones serve `runFlow`."""
     file = PurePosixPath(path)
     if _FOLDERS.isdisjoint(file.parts[:-1]) or file.suffix not in (".yaml", ".yml", ".js"):
         return None

@@ -64,7 +64,7 @@ def build_step(checkout: SandboxedCheckout, argv: Sequence[str | Path], cwd: Pat
 
 
 def sole_artifact(found: Iterable[Path], setting: str) -> Path:
-    """The copy held none before the build, so what is there now is this tree's."""
+    """Return the one app that the build made. The copy held none before, so it was built from this tree."""
     inside = sorted(path for path in found if path.resolve() == path)  # a link could lead to the user's files
     universal = [path for path in inside if "universal" in path.name]
     if len(chosen := universal or inside) == 1:

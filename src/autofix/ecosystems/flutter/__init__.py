@@ -1,4 +1,4 @@
-"""Flutter, and plain Dart."""
+"""Support Flutter and plain Dart packages."""
 
 import re
 

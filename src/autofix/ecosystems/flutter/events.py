@@ -21,7 +21,7 @@ class _DartTest:
     file: str
     is_loader: bool
     exceptions: list[str] = field(default_factory=list)
-    """Those that Flutter's framework caught and printed."""
+    """Flutter's framework caught and printed these."""
     errors: list[dict[str, Any]] = field(default_factory=list)
     done: dict[str, Any] | None = None
 

@@ -20,17 +20,17 @@ _MISSING_NAME = re.compile(
     r"|'(.+?)' isn't a type"
 )
 _BANNER = re.compile(r"^[═╡╞ ]*(?:EXCEPTION CAUGHT BY.*)?$")
-_END_OF_GIST = re.compile(r"When the exception was thrown|The relevant error-causing|The test description|#\d+ ")
+_END_OF_SUMMARY = re.compile(r"When the exception was thrown|The relevant error-causing|The test description|#\d+ ")
 
 
 @dataclass(frozen=True)
 class DartPackage:
-    """Where a package's files lie."""
+    """This translates the paths in Dart's output to paths in the tree."""
 
     name: str
     root: str
     relative: Callable[[str], str | None]
-    """A printed path as one of the tree."""
+    """This converts a printed file path to a path in the tree."""
 
     def path_of(self, location: str) -> str | None:
         if location.startswith(f"package:{self.name}/"):
@@ -44,7 +44,7 @@ class DartPackage:
 
 
 def run_failure(text: str, file: str, package: DartPackage, *, is_assertion: bool = False) -> Failure:
-    """In a widget test a failed `expect` is reported as an error, and only the text tells."""
+    """Build the failure of a test that ran. Only the text tells a widget test's failed `expect` from an error."""
     places = [(path, int(line)) for location, line in _PLACE.findall(text) if (path := package.path_of(location))]
     if is_assertion or re.search(r"The following TestFailure (object )?was thrown", text):
         kind = FailureKind.ASSERTION
@@ -53,7 +53,7 @@ def run_failure(text: str, file: str, package: DartPackage, *, is_assertion: boo
     else:
         kind, _ = blame(places, lambda place: not package.is_source(place[0]))
     line = next((line for path, line in places if path == file), None)
-    return Failure(kind=kind, message=_gist(text), detail=shorten(plain(text), 8000), file=file, line=line)
+    return Failure(kind=kind, message=_summary(text), detail=shorten(plain(text), 8000), file=file, line=line)
 
 
 def load_failure(text: str, file: str, package: DartPackage) -> Failure:
@@ -62,7 +62,7 @@ def load_failure(text: str, file: str, package: DartPackage) -> Failure:
     missing = next(filter(None, names[0].groups())) if names and names[0] and all(names) else None
     return Failure(
         kind=FailureKind.MISSING_NAME if missing else FailureKind.LOAD,
-        message=errors[0][2] if errors else _gist(text),
+        message=errors[0][2] if errors else _summary(text),
         detail=shorten(plain(text), 8000),
         file=file,
         line=next((line for path, line, _ in errors if path == file), None),
@@ -70,10 +70,10 @@ def load_failure(text: str, file: str, package: DartPackage) -> Failure:
     )
 
 
-def _gist(text: str) -> str:
+def _summary(text: str) -> str:
     lines: list[str] = []
     for line in map(str.strip, plain(text).splitlines()):
-        if lines and (_END_OF_GIST.match(line) or _PLACE.match(line) or line.startswith(("package:", "dart:"))):
+        if lines and (_END_OF_SUMMARY.match(line) or _PLACE.match(line) or line.startswith(("package:", "dart:"))):
             break
         if not _BANNER.match(line) and not line.startswith("The following TestFailure"):
             lines.append(line)

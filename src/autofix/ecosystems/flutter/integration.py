@@ -1,4 +1,4 @@
-"""Integration tests, built into the app.
+"""Build Flutter's integration tests into the app, and read their results from the device's log.
 
 `flutter test integration_test` would need the device inside the sandbox, and uninstalls the app when it ends.
 """
@@ -25,7 +25,7 @@ class IntegrationTest:
     ) -> None:
         self._file = file
         self._build = build
-        # What reaches this class has lost the copy's location, so it starts at the tree's top or at the project's.
+        # Paths in the device's log have lost the copy's location, so they start at the tree's top or at the project's.
         self._package = DartPackage(
             package, root, lambda path: posixpath.normpath(posixpath.join(root, path.removeprefix(f"{root}/")))
         )

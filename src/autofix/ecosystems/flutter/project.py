@@ -1,4 +1,4 @@
-"""A package with a pubspec.yaml."""
+"""Set up, test, check and build a package that has a pubspec.yaml."""
 
 import posixpath
 import re
@@ -35,10 +35,10 @@ _DIAGNOSTIC = re.compile(r"^(?:INFO|WARNING|ERROR)\|(?!TODO\|)\w+\|(\w+)\|(.+?)\
 class DartProject(Project):
     name = "flutter"
     leftovers: tuple[str, ...] = (
-        *(".dart_tool/", ".flutter-plugins", ".flutter-plugins-dependencies", "ephemeral/"),
-        *("GeneratedPluginRegistrant.*", "Generated.xcconfig", "flutter_export_environment.sh"),
+        ".dart_tool/", ".flutter-plugins", ".flutter-plugins-dependencies", "ephemeral/",
+        "GeneratedPluginRegistrant.*", "Generated.xcconfig", "flutter_export_environment.sh",
         *NATIVE_LEFTOVERS,
-    )
+    )  # fmt: skip
 
     def __init__(self, base: Tree, root: str, settings: Settings) -> None:
         self.root = root
@@ -71,7 +71,7 @@ class DartProject(Project):
         return Role.SOURCE
 
     def environment_inputs(self, tree: Tree) -> list[str]:
-        """All the tree's manifests, for workspaces and path dependencies; and what `pub get` generates code from."""
+        """List all the tree's manifests, for workspaces and path dependencies, and the inputs of generated code."""
         return [path for path in tree.entries if path.endswith((*_MANIFESTS, "l10n.yaml", ".arb"))]
 
     def toolchain(self) -> object:
@@ -90,7 +90,7 @@ class DartProject(Project):
         if self._commands.setup:
             run_configured_setup(checkout, self._commands)
         else:
-            remedy = "Check that it works in your checkout, or set commands.flutter.setup in .autofix.yml."
+            remedy = "Check that the command works in your checkout, or set commands.flutter.setup in .autofix.yml."
             checkout.require(checkout.run((self._tool, "pub", "get"), credentials=True), remedy)
         if self._tool == "flutter":  # fetch the test engine; a failure shows when a test needs it
             checkout.run(["flutter", "precache", "--universal"])
@@ -100,7 +100,7 @@ class DartProject(Project):
         checkout.environment.test_command = list(self._test_command)
 
     def run_tests(self, checkout: SandboxedCheckout, request: TestRequest) -> TestReport:
-        """Whole files: a filter by name saves nothing that is worth its quoting."""
+        """Run whole files, since filtering by name would save too little time to be worth the quoting."""
         wanted = dict.fromkeys(ref.file for ref in request.only or ())
         paths = [posixpath.relpath(file, self.root) for file in wanted if (checkout.tree / file).is_file()]
         paths = [file for file in paths if file.startswith("test/")]
@@ -122,7 +122,7 @@ class DartProject(Project):
         return [_analyze(checkout), *configured_checks(checkout, self._commands)]
 
     def format(self, checkout: SandboxedCheckout, paths: Sequence[str]) -> None:
-        """Only where the rest of the code shows that the project uses `dart format`, at this width."""
+        """Run `dart format`, but only if the rest of the code shows that the project uses it at this line width."""
         ours = [checkout.tree / path for path in paths if path.endswith(".dart")]
         others = [checkout.tree / path for path in self._base.under(self._at("lib")) if path.endswith(".dart")]
         sample = [path for path in others if path not in ours and path.is_file()][:20]
@@ -163,7 +163,7 @@ def detect(base: Tree, root: str, settings: Settings) -> DartProject | None:
 
 
 def _precompile_runner(checkout: SandboxedCheckout) -> None:
-    """Once, and not for every run. Pub may write the result again, so it lies among the caches."""
+    """Compile the test runner once for all runs. Pub may rewrite the result, so it is kept in the build folder."""
     for folder in (checkout.root, *checkout.root.parents):  # a workspace keeps it at its top
         compiled = folder / ".dart_tool/pub/bin"
         if compiled.resolve().is_relative_to(checkout.tree) and (folder / ".dart_tool/package_config.json").is_file():
@@ -174,7 +174,7 @@ def _precompile_runner(checkout: SandboxedCheckout) -> None:
 
 
 def _analyze(checkout: SandboxedCheckout) -> CheckReport:
-    """The analyzer behind `flutter analyze` too, which has no format for machines."""
+    """Run `dart analyze`. `flutter analyze` uses the same analyzer, but has no machine-readable output."""
     done = checkout.run(["dart", "analyze", "--format=machine", "."])
     findings = tuple(
         Finding(

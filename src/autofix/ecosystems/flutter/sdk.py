@@ -26,7 +26,7 @@ _LARGE = 1024 * 1024
 
 
 def sdk_fingerprint(program: str) -> object:
-    """An upgrade of Flutter may leave its launcher as it was, but never the stamp of its tool."""
+    """Identify the installed SDK. An upgrade of Flutter may leave its launcher unchanged, but never its stamp."""
     tool = find_tool(program)
     stamps = tool.path.resolve().parent.glob("cache/flutter_tools.stamp") if tool else ()
     return fingerprint(program), [stamp.read_bytes() for stamp in stamps]
@@ -34,7 +34,7 @@ def sdk_fingerprint(program: str) -> object:
 
 def use_flutter(checkout: SandboxedCheckout) -> None:
     tool = require_tool("flutter", "Install the Flutter SDK.")
-    # As the user and away from the project: a version manager's shim needs their home, and a new SDK completes itself.
+    # This runs unsandboxed, away from the project: a shim needs the user's home, and a new SDK downloads its parts.
     done = process.run(
         [tool.path, "--version", "--machine"], cwd=checkout.temp, env=os.environ, timeout=checkout.timeout
     )
@@ -73,7 +73,7 @@ def use_dart(checkout: SandboxedCheckout) -> None:
 
 
 def _mirror(sdk: Path, mirror: Path, folder: str) -> None:
-    """The same SDK in a few megabytes: copies of what is written to, and links to the rest."""
+    """Mirror the SDK in a few megabytes, by copying what Flutter writes to and linking the rest."""
     (mirror / folder).mkdir()
     for original in (sdk / folder).iterdir():
         name = original.relative_to(sdk).as_posix()
@@ -88,7 +88,7 @@ def _mirror(sdk: Path, mirror: Path, folder: str) -> None:
 
 
 def _first_object(output: str) -> dict[str, str]:
-    """A first run prints a welcome around it."""
+    """Parse the first JSON object in the output. Flutter's first run prints a welcome around it."""
     try:
         return dict(json.JSONDecoder().raw_decode(output, output.index("{"))[0])
     except ValueError:

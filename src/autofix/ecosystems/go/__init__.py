@@ -1,4 +1,4 @@
-"""Go modules and workspaces, tested with `go test`."""
+"""Support Go modules and workspaces, tested with `go test`."""
 
 import re
 

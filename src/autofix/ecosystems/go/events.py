@@ -1,11 +1,11 @@
-"""The stream of `go test -json`, gathered by package and test."""
+"""Group the events of `go test -json` by package and test."""
 
 import json
 from collections import defaultdict, deque
 from dataclasses import dataclass, field
 
 _KEPT_LINES = 400
-_DEATH = ("panic: ", "fatal error: ")
+_CRASH = ("panic: ", "fatal error: ")
 _ENDINGS = ("--- FAIL", "--- PASS", "--- SKIP")
 
 
@@ -13,9 +13,9 @@ _ENDINGS = ("--- FAIL", "--- PASS", "--- SKIP")
 class GoCase:
     name: str
     state: str = "run"
-    """The last of run, pause, cont, pass, fail and skip."""
+    """This is the latest of the actions run, pause, cont, pass, fail and skip."""
     announced: bool = False
-    """Whether the test binary itself printed its result."""
+    """This is true if the test binary itself printed the result."""
     output: deque[str] = field(default_factory=lambda: deque(maxlen=_KEPT_LINES))
 
     @property
@@ -30,20 +30,20 @@ class GoCase:
 @dataclass
 class PackageRun:
     cases: list[GoCase] = field(default_factory=list)
-    """In the order of starting. A package and its `_test` twin may both have a test of one name."""
+    """They are in the order of starting. A package and its `_test` package may each have a test of the same name."""
     state: str = "start"
     output: deque[str] = field(default_factory=lambda: deque(maxlen=_KEPT_LINES))
     panic: list[str] = field(default_factory=list)
     panicked: str | None = None
-    """The test function under which the panic was printed."""
+    """The panic was printed under this test function."""
     _named: dict[str, list[GoCase]] = field(default_factory=dict)
 
-    def take(self, action: str, test: str | None, output: str) -> None:
+    def add_event(self, action: str, test: str | None, output: str) -> None:
         if test and action == "run":
             self.cases.append(GoCase(test))
             self._named.setdefault(test, []).append(self.cases[-1])
-        namesakes = self._named.get(test or "", [])
-        case = next((each for each in namesakes if not each.has_ended), namesakes[-1] if namesakes else None)
+        same_name = self._named.get(test or "", [])
+        case = next((each for each in same_name if not each.has_ended), same_name[-1] if same_name else None)
         if action == "output":
             if case and output.lstrip().startswith(_ENDINGS):
                 case.announced = True
@@ -58,9 +58,9 @@ class PackageRun:
         if output.startswith(("=== ", *_ENDINGS)) or output == "PASS\n":
             self.panic = []  # the process lives on, so a test only printed something like a panic
             return
-        if output.startswith(_DEATH) and not self.panic:
+        if output.startswith(_CRASH) and not self.panic:
             self.panicked = case.function if case else None
-        if not self.panic and not output.startswith(_DEATH):
+        if not self.panic and not output.startswith(_CRASH):
             (case or self).output.append(output)
         elif len(self.panic) < _KEPT_LINES:
             self.panic.append(output)
@@ -81,4 +81,4 @@ class GoEvents:
         if action == "build-output":
             self.build_output.append(event["Output"])
         elif package := event.get("Package"):
-            self.packages[package].take(action, event.get("Test"), event.get("Output", ""))
+            self.packages[package].add_event(action, event.get("Test"), event.get("Output", ""))

@@ -1,4 +1,4 @@
-"""Why a Go test failed, read from what it printed."""
+"""Read from a Go test's output why it failed."""
 
 import re
 from pathlib import Path
@@ -15,7 +15,7 @@ _FRAME = re.compile(r"^\t(/.+\.go):(\d+)", re.MULTILINE)
 
 
 def from_output(checkout: SandboxedCheckout, folder: Path, output: str) -> Failure:
-    """A test that reported its own failure. `t.Log` and `t.Error` print alike, so the source tells them apart."""
+    """Build the failure that a test reported. `t.Log` and `t.Error` print alike, so the source tells them apart."""
     errors: list[Failure] = []
     for logged in _LOGGED.finditer(output):
         at = location_in(checkout, folder / logged[2], logged[3])
@@ -28,7 +28,7 @@ def from_output(checkout: SandboxedCheckout, folder: Path, output: str) -> Failu
 
 
 def from_panic(checkout: SandboxedCheckout, panic: str, is_test: IsTest) -> Failure:
-    """A test during which its process ended, with the panic if there was one."""
+    """Build the failure of a test during which the process ended, from the panic if there was one."""
     if not panic:
         return make_failure(checkout, FailureKind.CRASH, "The test process ended during this test.")
     message = re.sub(r" \[recovered.*", "", panic.partition("\n")[0])

@@ -1,4 +1,4 @@
-"""A Go module or workspace: its files, its toolchain and its checks."""
+"""Set up, test and check a Go module or workspace."""
 
 import json
 import os
@@ -69,7 +69,7 @@ class GoProject(Project):
         return Role.TEST if path.endswith("_test.go") else Role.SOURCE
 
     def environment_inputs(self, tree: Tree) -> list[str]:
-        """Of the whole tree, since `replace` and `use` may point anywhere in it."""
+        """List the manifests of the whole tree, since `replace` and `use` may point anywhere in it."""
         manifests = [path for path in tree.entries if posixpath.basename(path) in _MANIFESTS]
         return [path for path in manifests if self.role(path) is Role.SOURCE]
 
@@ -84,19 +84,19 @@ class GoProject(Project):
 
     def set_up(self, checkout: SandboxedCheckout) -> None:
         assert checkout.downloads
-        theirs = _ask_go(checkout)
+        go_env = _ask_go(checkout)
         modules = checkout.downloads / "go"
         modules.mkdir(exist_ok=True)
         environment = checkout.environment
-        environment.use(Tool(Path(theirs["GOROOT"], "bin", "go")))
+        environment.use(Tool(Path(go_env["GOROOT"], "bin", "go")))
         use_configured_programs(checkout, self._commands)
-        environment.readable.append(theirs["GOROOT"])
+        environment.readable.append(go_env["GOROOT"])
         environment.variables |= {
             "GOMODCACHE": str(modules),
             "GOCACHE": str(checkout.build_dir / "go"),
             "GOFLAGS": "-buildvcs=false",
         }
-        online = {name: theirs[name] for name in _DOWNLOAD_SETTINGS}
+        online = {name: go_env[name] for name in _DOWNLOAD_SETTINGS}
         remedy = "Check that `go mod download` works in the project, and grant a private module's credentials."
         if not (checkout.root / "vendor" / "modules.txt").is_file():
             checkout.require(checkout.run(["go", "mod", "download"], env=online, credentials=True), remedy)
@@ -126,7 +126,7 @@ class GoProject(Project):
 
 
 def _ask_go(checkout: SandboxedCheckout) -> dict[str, str]:
-    """Outside the sandbox and away from the project: a version manager's shim needs the user's home."""
+    """Run `go env` away from the project and unsandboxed, because a version manager's shim needs the user's home."""
     argv = [str(require_tool("go", _INSTALL).path), "env", "-json", "GOROOT", *_DOWNLOAD_SETTINGS]
     done = checkout.require(process.run(argv, cwd=Path("/"), env=os.environ, timeout=checkout.timeout), _INSTALL)
     return dict(json.loads(done.stdout))

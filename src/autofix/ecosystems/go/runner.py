@@ -26,14 +26,14 @@ class GoPackage:
     path: str
     folder: Path
     files: list[str]
-    homes: dict[str, list[str]]
-    """The files that declare each test function, in the order in which they run."""
+    declared_in: dict[str, list[str]]
+    """These files declare each test function, in the order in which they run."""
     pending: set[str]
     recorded: set[tuple[str, int]] = field(default_factory=set)
-    """Each function and its turn: a package and its `_test` twin can only run their namesakes together."""
+    """This holds each recorded function and its occurrence, since two tests of one name can only run together."""
 
     def ref(self, function: str, occurrence: int = 0) -> TestRef:
-        files = self.homes.get(function, self.files)
+        files = self.declared_in.get(function, self.files)
         return TestRef(file=files[min(occurrence, len(files) - 1)], function=function)
 
 
@@ -43,14 +43,14 @@ class GoTest:
     ) -> None:
         self._checkout = checkout
         self._only = request.only
-        self._clock = TimeBudget(request)
+        self._budget = TimeBudget(request)
         self._flags = flags
         self._is_test = is_test
         self._results: list[TestResult] = []
         self._problem: str | None = None
 
     def run(self, packages: Sequence[str]) -> TestReport:
-        listing = self._checkout.run(["go", "list", "-e", _LISTING, *packages], timeout=self._clock.left)
+        listing = self._checkout.run(["go", "list", "-e", _LISTING, *packages], timeout=self._budget.left)
         if not listing.ok:
             return TestReport(results=(), problem=why_stopped(self._checkout, listing))
         listed = [self._package(line) for line in listing.stdout.decode(errors="replace").splitlines()]
@@ -65,19 +65,19 @@ class GoTest:
         files = [file for name in names if name and (file := self._checkout.relative(Path(folder, name)))]
         if not files or (self._only is not None and not any(ref.file in files for ref in self._only)):
             return None
-        homes: dict[str, list[str]] = {}
+        declared_in: dict[str, list[str]] = {}
         for file in files:
             for node in SgRoot(read_source(self._checkout.tree / file), "go").root().children():
                 name = node.field("name") if node.kind() == "function_declaration" else None
                 if name and _TEST_NAME.match(name.text()):
-                    homes.setdefault(name.text(), []).append(file)
-        refs = (TestRef(file=file, function=name) for name, declaring in homes.items() for file in declaring)
+                    declared_in.setdefault(name.text(), []).append(file)
+        refs = (TestRef(file=file, function=name) for name, declaring in declared_in.items() for file in declaring)
         wanted = {str(ref.function) for ref in refs if is_wanted(ref, self._only)}
-        return GoPackage(path, Path(folder), files, homes, wanted)
+        return GoPackage(path, Path(folder), files, declared_in, wanted)
 
     def _finish(self, package: GoPackage) -> None:
-        """One test at a time from here, so that the next death has one suspect."""
-        while not self._clock.is_up:
+        """Run the package's remaining tests one at a time, so that the next crash can be traced to one test."""
+        while not self._budget.is_up:
             before = len(package.pending)
             if not self._launch([package], "-parallel=1", filtered=True):
                 return
@@ -86,18 +86,18 @@ class GoTest:
         self._problem = self._problem or f"The tests of {package.path} stopped midway; some never ran."
 
     def _launch(self, packages: Sequence[GoPackage], *options: str, filtered: bool) -> list[GoPackage]:
-        """Record what ran. Returns the packages whose process died with tests still to run."""
+        """Run `go test`, record the results, and return the packages whose process died with tests still to run."""
         if not packages:
             return []
         names = sorted({name for package in packages for name in package.pending})
-        seconds = self._clock.allowance(max(len(package.pending) for package in packages))
+        seconds = self._budget.limit_for(max(len(package.pending) for package in packages))
         argv = ["go", "test", "-json", f"-timeout={seconds:.3f}s", *self._flags]
-        # Vet is a check of its own; here its findings would pass for compile errors.
+        # Vet runs as a check of its own. Here its findings would be mistaken for compile errors.
         argv += ["-count=1", "-failfast=false", "-vet=off", *options]
         argv += [f"-run=^({'|'.join(names)})$"] if filtered else []
         events = GoEvents()
         done = self._checkout.run(
-            [*argv, *(each.path for each in packages)], timeout=self._clock.left, on_line=events.read
+            [*argv, *(each.path for each in packages)], timeout=self._budget.left, on_line=events.read
         )
         build_output = "".join(events.build_output) + done.stderr.decode(errors="replace")
         errors = read_diagnostics(self._checkout, build_output, failures.UNDEFINED)
@@ -114,19 +114,19 @@ class GoTest:
         return interrupted
 
     def _record(self, package: GoPackage, run: PackageRun) -> bool:
-        """Whether the process died."""
+        """Record the results of one package, and return whether its process died."""
         panic = "".join(run.panic)
         unended = {case.function for case in run.cases if not case.has_ended}
         died = bool(unended or (panic and run.state != "pass"))
-        victims = _crashed_in(run) if died else []
-        unended -= {case.function for case in victims}
-        death = failures.from_panic(self._checkout, panic, self._is_test)
+        crashed = _crashed_in(run) if died else []
+        unended -= {case.function for case in crashed}
+        crash = failures.from_panic(self._checkout, panic, self._is_test)
         # A subtest starts after its parent, so going backwards finds its failure first.
         inherited: dict[str, Failure] = {}
         outcomes: dict[int, Outcome | Failure] = {}
         for index, case in reversed(list(enumerate(run.cases))):
             below = inherited.pop(case.name, None)
-            outcome = death if any(case is victim for victim in victims) else self._outcome(package, case, below)
+            outcome = crash if any(case is each for each in crashed) else self._outcome(package, case, below)
             if isinstance(outcome, Failure):
                 inherited[posixpath.dirname(case.name)] = outcome
             if outcome and case.function not in unended:
@@ -135,12 +135,12 @@ class GoTest:
         earlier = set(package.recorded)
         for index, case in enumerate(run.cases):
             started[case.name] += 1
-            turn = started[case.function]
-            if index in outcomes and (case.function, turn) not in earlier:
-                ref = package.ref(case.function, turn - 1)
+            occurrence = started[case.function]
+            if index in outcomes and (case.function, occurrence) not in earlier:
+                ref = package.ref(case.function, occurrence - 1)
                 self._results.append(make_result(f"{package.path}.{case.name}", ref, outcomes[index]))
-                package.recorded.add((case.function, turn))
-                if turn >= len(package.homes.get(case.function, ())):
+                package.recorded.add((case.function, occurrence))
+                if occurrence >= len(package.declared_in.get(case.function, ())):
                     package.pending.discard(case.function)
         if run.state == "fail" and not inherited and not unended:
             self._blame_package(package, FailureKind.FIXTURE, panic or "".join(run.output))
@@ -152,25 +152,25 @@ class GoTest:
         return below or {"pass": Outcome.PASSED, "skip": Outcome.SKIPPED}.get(case.state)
 
     def _record_unstarted(self, package: GoPackage, run: PackageRun, errors: Sequence[Diagnostic]) -> bool:
-        """Whether it is known why none of the package's tests ran."""
+        """Record why none of the package's tests ran, and return whether a reason was found."""
         output = "".join([*run.output, *run.panic])
         if run.state == "fail" and not re.search(r"\[(build|setup) failed\]", output):
             self._blame_package(package, FailureKind.LOAD if run.panic else FailureKind.FIXTURE, output)
             return True
-        own = [error for error in errors if (self._checkout.tree / error.place.file).parent == package.folder]
-        causes = own or [error for error in errors if not error.place.file.endswith("_test.go")]
+        own = [error for error in errors if (self._checkout.tree / error.location.file).parent == package.folder]
+        causes = own or [error for error in errors if not error.location.file.endswith("_test.go")]
         if causes:
             self._results += compile_failures(self._checkout, package.files, causes, self._is_test)
         return bool(causes)
 
     def _blame_package(self, package: GoPackage, kind: FailureKind, output: str) -> None:
-        """For a failure in `init` or `TestMain`, outside every test."""
+        """Fail every test file of the package, for a failure in `init` or `TestMain` that belongs to no test."""
         found = make_failure(self._checkout, kind, re.sub(r"(?m)^(PASS|FAIL)\b.*\n", "", output), output)
         self._results += [make_result(file, TestRef(file=file), found) for file in package.files]
 
 
 def _crashed_in(run: PackageRun) -> list[GoCase]:
-    """The innermost tests in which the process died. None when parallel tests leave it in doubt."""
+    """Return the innermost tests in which the process died, or none if parallel tests leave that in doubt."""
     own = [case for case in run.cases if case.function == run.panicked and case.has_ended]
     failed = [case for case in own if case.state == "fail"]
     if any(case.name == run.panicked for case in failed):

@@ -1,4 +1,4 @@
-"""Any test command that writes JUnit XML. Maven and Gradle need no configuration."""
+"""Support any test command that writes JUnit XML. Maven and Gradle need no configuration."""
 
 import re
 from pathlib import PurePosixPath

@@ -1,4 +1,4 @@
-"""The builds whose test command and reports are known without being told."""
+"""Recognise Maven and Gradle builds, and supply their test commands and report paths."""
 
 import re
 import shlex
@@ -26,7 +26,7 @@ class Maven:
     after_crash = ("-DreuseForks=false",)
 
     def select(self, refs: Sequence[TestRef]) -> list[str]:
-        """Nested classes are only found by their outer class, without a method."""
+        """Return the options that select these tests. A nested class is selected through its whole outer class."""
         names = (
             f"{Path(ref.file).stem}#{ref.function}*"
             if re.fullmatch(r"\w+", ref.function or "")
@@ -37,13 +37,13 @@ class Maven:
         return [f"-Dtest={','.join(dict.fromkeys(names))}", *lenient]
 
     def online(self, checkout: SandboxedCheckout) -> list[str]:
-        """Java takes the user's home from the system, whatever HOME says."""
+        """Return the options for downloading. They name the settings file, since Java ignores HOME."""
         return (
             [f"--settings={Path.home() / _MAVEN_SETTINGS}"] if _MAVEN_SETTINGS in checkout.grants.registry_files else []
         )
 
     def keep_downloads(self, checkout: SandboxedCheckout) -> list[str]:
-        """Returns the folders that later runs must be able to read."""
+        """Keep Maven's downloads in the cache, and return the folders that later runs must be able to read."""
         assert checkout.downloads
         repository = checkout.downloads / "maven"
         repository.mkdir(exist_ok=True)
@@ -64,20 +64,20 @@ class Gradle:
     after_crash = ()
 
     def select(self, refs: Sequence[TestRef]) -> list[str]:
-        """Everything runs: `--tests` fails each subproject in which it matches nothing."""
+        """Select nothing, so that all tests run: `--tests` fails each subproject in which it matches nothing."""
         return []
 
     def online(self, checkout: SandboxedCheckout) -> list[str]:
         return []
 
     def keep_downloads(self, checkout: SandboxedCheckout) -> list[str]:
-        """Gradle writes to its home on every run."""
+        """Keep Gradle's home in the build folder, because Gradle writes to it on every run."""
         checkout.environment.variables["GRADLE_USER_HOME"] = str(checkout.build_dir / "gradle")
         return []
 
 
 def find_build(base: Tree, folder: str, *, climb: bool) -> tuple[str, Maven | Gradle] | None:
-    """The build in a folder, and the folder from which it runs: a module's is that of the build that includes it."""
+    """Return the top folder and the tool of the build here. With `climb`, a module yields the build around it."""
     here = PurePosixPath(folder)
     if str(here / "pom.xml") in base:
         for above in here.parents if climb else ():

@@ -1,4 +1,4 @@
-"""A project that is known by its test command and the reports that it writes."""
+"""Set up and test a project of which autofix knows only the test command and the reports that it writes."""
 
 import os
 import posixpath
@@ -92,7 +92,7 @@ class JunitProject(Project):
         )
 
     def dependencies(self, tree: Tree) -> object:
-        """A build file is a program, so any change to one may change what is installed."""
+        """Return the build files whole. They are programs, so any edit may change what is installed."""
         return {path: tree.text(path).split() for path in self.environment_inputs(tree)}
 
     def set_up(self, checkout: SandboxedCheckout) -> None:
@@ -112,7 +112,7 @@ class JunitProject(Project):
         checkout.environment.test_command = [*self._test, *(self._build.offline if self._build else ())]
 
     def run_tests(self, checkout: SandboxedCheckout, request: TestRequest) -> TestReport:
-        clock = TimeBudget(request)
+        budget = TimeBudget(request)
         argv = [*self._test, *(self._build.offline if self._build else ())]
         if request.only is not None:
             refs = [ref for ref in request.only if (checkout.tree / ref.file).is_file() or ref.function]
@@ -124,10 +124,10 @@ class JunitProject(Project):
             elif self._build:
                 argv += self._build.select(refs)
         reports = JunitReports(checkout, self._report, self._is_test)
-        done = checkout.run(argv, timeout=clock.left)
+        done = checkout.run(argv, timeout=budget.left)
         crashed = bool(_CRASHED.search(done.output))
         if crashed and self._build and self._build.after_crash:
-            done = checkout.run([*argv, *self._build.after_crash], timeout=clock.left)
+            done = checkout.run([*argv, *self._build.after_crash], timeout=budget.left)
         results, unreadable = reports.read()
         errors = [] if done.ok else read_diagnostics(checkout, _without_warnings(done.output), _UNDEFINED)
         failed = any(result.outcome is Outcome.FAILED for result in results)
@@ -149,13 +149,13 @@ class JunitProject(Project):
         return configured_checks(checkout, self._commands) + left_out
 
     def format(self, checkout: SandboxedCheckout, paths: Sequence[str]) -> None:
-        """No formatter is known for a project that only names its test command."""
+        """Do nothing, since no formatter is known for these projects."""
 
     def _download(self, checkout: SandboxedCheckout, build: Maven | Gradle) -> None:
-        """These builds fetch a test runner only when they run a test, so one runs in each module."""
+        """Run one test in each module, because Maven and Gradle download the test runner only when they need it."""
         if "/" not in self._test[0]:
             checkout.environment.use(require_tool(self._test[0], f"Install {build.name}."))
-        # In a scratch copy: classes and reports left in the tree would be mistaken for another tree's.
+        # This runs in a scratch copy, since classes and reports left in the tree would be mistaken for another tree's.
         scratch = checkout.temp / "tree"
         shutil.copytree(checkout.tree, scratch, symlinks=True)
         paths = (file.relative_to(scratch).as_posix() for file in sorted(scratch.glob("**/src/test/**/*")))
@@ -169,7 +169,7 @@ class JunitProject(Project):
         return self.role(place.file).is_test_side
 
     def _named_files(self, *commands: Sequence[str] | None) -> set[str]:
-        """The words of these commands as paths, which finds the scripts that they run."""
+        """Return each word of these commands as a path, to find the scripts that they run."""
         return {posixpath.normpath(f"{self.root}/{word}") for argv in commands for word in argv or ()}
 
 

@@ -22,7 +22,7 @@ _OUTPUT_FOLDERS = {".git", "target", "build", "node_modules"}
 
 
 class JunitReports:
-    """Made before the run: a report that is already there, stale or committed, counts only if it is written anew."""
+    """This reads the reports of one run. Create it before the run, so that it can ignore older report files."""
 
     def __init__(self, checkout: SandboxedCheckout, pattern: str, is_test: IsTest) -> None:
         self._checkout = checkout
@@ -31,7 +31,7 @@ class JunitReports:
         self._before = self._stamps()
 
     def read(self) -> tuple[list[TestResult], str | None]:
-        """The results, and what is wrong with a report that cannot be read."""
+        """Return the results, and a description of the problem if a report cannot be read."""
         from junitparser import JUnitXml, JUnitXmlError, TestCase
 
         results, problem = [], None
@@ -71,15 +71,15 @@ class JunitReports:
     def _failure(self, case: "TestCase", report: Path, *, whole: bool) -> Failure:
         from junitparser import Skipped
 
-        said = next(each for each in case.result if not isinstance(each, Skipped))
-        thrown, trace = said.type or "", said.text or ""
+        reported = next(each for each in case.result if not isinstance(each, Skipped))
+        thrown, trace = reported.type or "", reported.text or ""
         places = [
             Location(file, int(line))
             for package, name, line in _JVM_FRAME.findall(trace)
             if (file := self._source(package + PurePosixPath(name).stem, report))
         ] or [place for path, line in _FRAME.findall(trace) if (place := location_in(self._checkout, path, line))]
         kind, at = blame(places, self._is_test)
-        message = said.message or trace
+        message = reported.message or trace
         # Some runners file every exception under <failure>, so its type decides.
         if whole:
             kind = FailureKind.FIXTURE
@@ -88,14 +88,14 @@ class JunitReports:
         elif _ASSERTION.search(thrown) or (case.is_failure and not _EXCEPTION.search(thrown)):
             kind = FailureKind.ASSERTION
         elif thrown not in message:
-            message = f"{thrown}: {said.message or ''}"
+            message = f"{thrown}: {reported.message or ''}"
         return make_failure(self._checkout, kind, message, trace, at)
 
     def _source(self, dotted: str, report: Path) -> str | None:
-        """The file of a class. Of several in different modules, the one nearest to the report."""
+        """Find the source file of a class. If several modules have one, take the nearest to the report."""
         wanted = f"/{dotted.replace('.', '/')}"
-        namesakes = self._by_stem.get(wanted.rpartition("/")[2], [])
-        fitting = [file for file in namesakes if str(file.with_suffix("")).endswith(wanted)]
+        same_name = self._by_stem.get(wanted.rpartition("/")[2], [])
+        fitting = [file for file in same_name if str(file.with_suffix("")).endswith(wanted)]
         nearest = max(fitting, key=lambda file: len(os.path.commonpath([file, report])), default=None)
         return self._checkout.relative(nearest) if nearest else None
 

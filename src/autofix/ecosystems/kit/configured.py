@@ -20,7 +20,9 @@ def use_configured_programs(checkout: SandboxedCheckout, commands: Commands) -> 
     argvs = (commands.setup, commands.test, commands.targeted_test, commands.lint, commands.typecheck, commands.build)
     for argv in argvs:
         if argv and "/" not in argv[0]:
-            checkout.environment.use(require_tool(argv[0], "A command in .autofix.yml needs it: install it."))
+            checkout.environment.use(
+                require_tool(argv[0], "Install it, or correct the command that names it in .autofix.yml.")
+            )
 
 
 def run_configured_setup(checkout: SandboxedCheckout, commands: Commands) -> None:
@@ -31,7 +33,7 @@ def run_configured_setup(checkout: SandboxedCheckout, commands: Commands) -> Non
 
 
 def test_options(commands: Commands, program: str) -> list[str]:
-    """What a configured test command adds to `go test` or `cargo test`."""
+    """Return what the configured test command adds to `go test` or `cargo test`."""
     if commands.test and commands.test[:2] != (program, "test"):
         raise InputError(
             "invalid_config",

@@ -20,7 +20,7 @@ _LOCATED = re.compile(
 
 @dataclass(frozen=True)
 class Diagnostic:
-    place: Location
+    location: Location
     message: str
     missing_name: str | None = None
 
@@ -28,32 +28,32 @@ class Diagnostic:
 def read_diagnostics(
     checkout: SandboxedCheckout, output: str, missing: re.Pattern[str] | None = None
 ) -> list[Diagnostic]:
-    """The `file:line: message` lines of a compiler or linter. A group of `missing` captures an undefined name."""
+    """Parse the `file:line: message` lines of a compiler or linter. A group of `missing` captures an undefined name."""
     found: dict[tuple[Location, str], Diagnostic] = {}
     for line in _LOCATED.finditer(plain(output)):
-        if place := location_in(checkout, line["path"], line["line"]):
+        if location := location_in(checkout, line["path"], line["line"]):
             undefined = missing.search(line["message"]) if missing else None
             name = next(filter(None, undefined.groups())) if undefined else None
             first, *rest = line["message"].splitlines()
             message = f"{first}: {name}" if rest and name else first
-            found.setdefault((place, message), Diagnostic(place, checkout.portable(message), name))
+            found.setdefault((location, message), Diagnostic(location, checkout.portable(message), name))
     return list(found.values())
 
 
 def compile_failures(
     checkout: SandboxedCheckout, files: Iterable[str], errors: Sequence[Diagnostic], is_test: IsTest
 ) -> list[TestResult]:
-    """A result for each test file that these compile errors kept from running."""
-    detail = "\n".join(f"{error.place.file}:{error.place.line}: {error.message}" for error in errors)
-    only_tests_broke = all(is_test(error.place) for error in errors)
+    """Return a failed result for each test file that these compile errors kept from running."""
+    detail = "\n".join(f"{error.location.file}:{error.location.line}: {error.message}" for error in errors)
+    only_tests_broke = all(is_test(error.location) for error in errors)
     results = []
-    for file in dict.fromkeys([*files, *(error.place.file for error in errors if is_test(error.place))]):
-        own = [error for error in errors if error.place.file == file and is_test(error.place)]
+    for file in dict.fromkeys([*files, *(error.location.file for error in errors if is_test(error.location))]):
+        own = [error for error in errors if error.location.file == file and is_test(error.location)]
         undefined = next((error for error in own if error.missing_name), None) if only_tests_broke else None
         cause = undefined or (own or errors)[0]
         kind = FailureKind.MISSING_NAME if undefined else FailureKind.LOAD
-        message = cause.message if own else f"{cause.place.file} does not compile: {cause.message}"
-        found = make_failure(checkout, kind, message, detail, cause.place if own else None)
+        message = cause.message if own else f"{cause.location.file} does not compile: {cause.message}"
+        found = make_failure(checkout, kind, message, detail, cause.location if own else None)
         found = found.model_copy(update={"missing_name": undefined.missing_name if undefined else None})
         results.append(make_result(file, TestRef(file=file), found))
     return results
@@ -64,5 +64,7 @@ def check_report(
 ) -> CheckReport:
     if found is None:
         found = [] if done.ok else read_diagnostics(checkout, done.output)
-    findings = [Finding(code=name, message=each.message, file=each.place.file, line=each.place.line) for each in found]
+    findings = [
+        Finding(code=name, message=each.message, file=each.location.file, line=each.location.line) for each in found
+    ]
     return report_of(checkout, name, done.argv[0], done, findings)

@@ -29,7 +29,7 @@ def is_wanted(ref: TestRef, only: Sequence[TestRef] | None) -> bool:
 
 
 def location_in(checkout: SandboxedCheckout, path: str | Path, line: str | int) -> Location | None:
-    """A place that a tool printed, if it is in a file of the tree."""
+    """Convert a path and line that a tool printed to a location, if the path is a file of the tree."""
     file = checkout.relative(path)
     return Location(file, int(line)) if file and (checkout.tree / file).is_file() else None
 
@@ -37,10 +37,10 @@ def location_in(checkout: SandboxedCheckout, path: str | Path, line: str | int) 
 def make_failure(
     checkout: SandboxedCheckout, kind: FailureKind, message: str, detail: str = "", at: Location | None = None
 ) -> Failure:
-    gist = "\n".join(line.strip() for line in checkout.portable(plain(message)).strip().splitlines()[:4])
+    summary = "\n".join(line.strip() for line in checkout.portable(plain(message)).strip().splitlines()[:4])
     return Failure(
         kind=kind,
-        message=_ADDRESS.sub("0x…", gist)[:500] or "The test failed without a message.",
+        message=_ADDRESS.sub("0x…", summary)[:500] or "The test failed without a message.",
         detail=shorten(checkout.portable(plain(detail)), 6000),
         file=at.file if at else None,
         line=at.line if at else None,
@@ -48,7 +48,7 @@ def make_failure(
 
 
 def blame(stack: Sequence[_Frame], is_test: Callable[[_Frame], bool]) -> tuple[FailureKind, _Frame | None]:
-    """The kind of an exception with these frames of the tree, innermost first, and the test's own statement."""
+    """Return whose exception it is, and the test's own frame. `stack` holds the tree's frames, innermost first."""
     kind = FailureKind.TEST_EXCEPTION if all(map(is_test, stack)) else FailureKind.PROJECT_EXCEPTION
     return kind, next(filter(is_test, stack), None)
 
@@ -76,6 +76,6 @@ def with_unique_ids(results: Sequence[TestResult], template: str = "{} #{}") -> 
 
 
 def why_stopped(checkout: SandboxedCheckout, done: Completed, output: str | None = None) -> str:
-    """Why a run's results are not complete."""
+    """Explain why a command left the results of a run incomplete."""
     command, lines = shlex.join(done.argv[:2]), telling_lines(output or done.output)
     return checkout.portable(f"`{command}` {how_it_ended(done)}.\n{lines}").strip()

@@ -4,7 +4,7 @@ import time
 
 from autofix.ecosystems.base import TestRequest
 
-# These runners cannot limit one test, only a process with many. This is `go test`'s own default for it.
+# Go's and Rust's runners can limit only a whole process, not one test. This is `go test`'s own default limit.
 BATCH_SECONDS = 600
 
 
@@ -21,6 +21,6 @@ class TimeBudget:
     def is_up(self) -> bool:
         return time.monotonic() >= self._deadline
 
-    def allowance(self, tests: int) -> float:
-        """For one process that runs this many tests."""
+    def limit_for(self, tests: int) -> float:
+        """Return the time limit for one process that runs this many tests."""
         return min(self._each * max(tests, 1), max(self._each, BATCH_SECONDS), self.left)

@@ -1,4 +1,4 @@
-"""JavaScript and TypeScript projects, with npm, pnpm or Yarn."""
+"""Support JavaScript and TypeScript projects that use npm, pnpm or Yarn."""
 
 import posixpath
 import re

@@ -17,7 +17,7 @@ _MANIFEST_KEYS = ("scripts", "jest", "mocha", "tap", "ava")
 
 
 def named_configuration(plan: NodePlan) -> set[str]:
-    """The files that the test script passes as the runner's configuration."""
+    """Return the files that the test script passes to the runner as its configuration."""
     named = set()
     for invocation in plan.invocations:
         words = [part for word in invocation.arguments for part in word.split("=", 1)]
@@ -49,7 +49,7 @@ def base_configuration(checkout: SandboxedCheckout, package: NodePackage, plan: 
 
 
 def _manifest(checkout: SandboxedCheckout, base: NodePackage) -> bytes | None:
-    """The tree's own, which may be part of the fix, with the base's runner settings."""
+    """Return the tree's package.json, which may be part of the fix, with the base's runner settings in it."""
     current = _read(checkout.tree / base.path(MANIFEST))
     manifest = parse_object((current or b"").decode("utf-8-sig", errors="replace"))
     if all(manifest.get(key) == base.manifest.get(key) for key in _MANIFEST_KEYS):

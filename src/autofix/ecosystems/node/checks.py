@@ -1,4 +1,4 @@
-"""The linters, type checkers, builds and formatters that a package declares."""
+"""Find and run the linters, type checkers, builds and formatters that a package declares."""
 
 import json
 import re
@@ -144,7 +144,7 @@ def run_checks(
     reports = []
     for step, name in zip(steps, unique_names([_title(checkout, package, step) for step in steps]), strict=True):
         if not _NEEDS_NETWORK.isdisjoint(word.partition("@")[0] for word in step.argv[:3]):
-            reports.append(CheckReport(name=name, left_out="checks have no network"))
+            reports.append(CheckReport(name=name, left_out="it needs the network, and checks run offline"))
             continue
         variables = {}
         if step.scripts:

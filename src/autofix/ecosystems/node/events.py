@@ -1,4 +1,4 @@
-"""Fold the reporters' events into what each process achieved."""
+"""Group the reporters' events by the process that wrote them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -36,7 +36,7 @@ class NodeEvent(BaseModel):
 
 @dataclass
 class NodeSession:
-    """One process, from its start to its end."""
+    """This collects the events of one test process."""
 
     file: str | None
     tests: dict[str, NodeEvent] = field(default_factory=dict)
@@ -58,13 +58,13 @@ class NodeSession:
                 self.end = event
 
     def _forget(self, key: str) -> None:
-        """One test by its key, or all of a group by how their keys begin."""
+        """Drop the test with this key, or else every test whose key begins with it."""
         if self.tests.pop(key, None) is None:
             self.tests = {name: test for name, test in self.tests.items() if not name.startswith(key)}
 
     @property
     def unfinished(self) -> list[NodeEvent]:
-        """The innermost tests that began and never ended."""
+        """Return the innermost tests that began and never ended."""
         begun = [test for test in self.tests.values() if test.outcome is None]
         parents = {(test.file, test.names[:size]) for test in begun for size in range(len(test.names))}
         return [test for test in begun if (test.file, test.names) not in parents]

@@ -47,7 +47,7 @@ class NodeClassifier:
         role: Callable[[str], Role],
         origins: Mapping[Path, Path],
     ) -> None:
-        """`origins` has the source of each file that a build made."""
+        """Take `origins`, which maps each file that a build made to its source."""
         self._checkout = checkout
         self._role = role
         self._origins = origins
@@ -75,15 +75,15 @@ class NodeClassifier:
         )
         return Failure(
             kind=FailureKind.MISSING_NAME if missing else self._kind(thrown, message, frames, place),
-            message=self._gist(headline) or "The test failed without a message.",
+            message=self._summary(headline) or "The test failed without a message.",
             detail=shorten(self._checkout.portable("\n".join(own_lines)).replace("file://", ""), 6000),
             file=place.file,
             line=place.line,
-            further=tuple(self._gist(plain(later)) for later in thrown.further),
+            further=tuple(self._summary(plain(later)) for later in thrown.further),
             missing_name=missing or absent_module,
         )
 
-    def _gist(self, message: str) -> str:
+    def _summary(self, message: str) -> str:
         lines = [line.strip() for line in self._checkout.portable(message).splitlines() if line.strip()]
         return shorten(" ".join(lines[:4]), 300)
 
@@ -120,7 +120,7 @@ class NodeClassifier:
         return is_alias or any(f"{specifier}/".startswith(f"{name}/") for name in self._own_packages)
 
     def _frames(self, pattern: re.Pattern[str], text: str, test_file: str) -> list[NodeFrame]:
-        """Those in the project's own files, innermost first."""
+        """Return the frames that lie in the project's own files, innermost first."""
         frames = []
         for found in pattern.finditer("\n".join(line for line in text.splitlines() if len(line) < 2000)):
             file = self.tree_path(found["path"])

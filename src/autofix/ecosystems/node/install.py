@@ -65,7 +65,9 @@ def install(
     for name in ("node", "npm"):
         environment.use(require_tool(name, "Install Node.js, with npm."))
     environment.versions["node"] = (
-        checkout.require(checkout.run(["node", "--version"]), "Repair Node.js.").stdout.decode().strip()
+        checkout.require(checkout.run(["node", "--version"]), "Reinstall Node.js: `node --version` must work.")
+        .stdout.decode()
+        .strip()
     )
     altered = _altered_files(checkout, workspace)
     share_registry_settings(checkout, workspace, credentials=not altered)
@@ -120,7 +122,7 @@ def _run_install_scripts(
 
 
 def _has_other_output(checkout: SandboxedCheckout, builders: Sequence[NodePackage]) -> bool:
-    """Whether their builds left a file outside the output folders, which are removed and built for each run."""
+    """Tell whether their builds left a file outside the output folders, which each run builds anew."""
     known = set(checkout.checked_out)
     skipped = {checkout.tree / package.path(name) for package in builders for name in package.output_folders}
     for parent, folders, names in os.walk(checkout.tree):
@@ -135,7 +137,7 @@ def _has_other_output(checkout: SandboxedCheckout, builders: Sequence[NodePackag
 
 
 def _generates(package: NodePackage, scripts: Sequence[str]) -> bool:
-    """Whether these scripts do more than check the code, install git hooks, or build what each test run builds anew."""
+    """Tell whether these scripts do more than check the code, install git hooks, or build what each run builds anew."""
     is_tested = package == package.workspace or package in package.workspace.members
     rebuilt = {step.argv for step in build_steps(package)} if is_tested else set()
     return any(
@@ -146,14 +148,14 @@ def _generates(package: NodePackage, scripts: Sequence[str]) -> bool:
 
 
 def _without_managers_reads(used: set[str], own: Sequence[NodePackage]) -> set[str]:
-    """A manager lists folders to find the packages, and opens each one's programs only to link them."""
+    """Drop the package manager's own reads: it lists folders to find packages, and opens programs to link them."""
     programs = {package.path(path) for package in own for path in package.table("bin").values()}
     programs |= {package.path(str(package.manifest.get("bin"))) for package in own}
     return {path for path in used - programs if not path.endswith("/")}
 
 
 def _own_packages(top: NodePackage) -> list[NodePackage]:
-    """The workspace's top, its members, and the folders of the tree that any of them depends on."""
+    """List the workspace's top, its members, and the folders of the tree that any of them depends on."""
     found = [top, *top.members]
     for package in found:
         for wanted in (value for key in DEPENDENCY_KEYS for value in package.table(key).values()):
@@ -165,7 +167,7 @@ def _own_packages(top: NodePackage) -> list[NodePackage]:
 
 
 def _altered_files(checkout: SandboxedCheckout, base: NodePackage) -> list[str]:
-    """Settings say where a token goes, and a git dependency is built as it is fetched: only the base's get one."""
+    """List the download settings that differ from the base's. An edit could redirect a token or run code with it."""
     top = checkout.tree / base.folder
     found = [
         *(top / name for name in _MANAGER_FILES),
@@ -181,7 +183,7 @@ def _altered_files(checkout: SandboxedCheckout, base: NodePackage) -> list[str]:
 
 
 def _request(path: str, content: bytes) -> object:
-    """What a file asks of the download."""
+    """Return the part of a file that affects the download."""
     name, text = posixpath.basename(path), content.decode("utf-8-sig", errors="replace")
     if name == MANIFEST:
         return {key: value for key, value in parse_object(text).items() if key in (*DEPENDENCY_KEYS, *_RESOLUTION_KEYS)}
@@ -190,7 +192,8 @@ def _request(path: str, content: bytes) -> object:
 
 def _remedy(done: Completed, altered: Sequence[str]) -> str:
     remedy = next(
-        (text for sign, text in _REMEDIES if re.search(sign, done.output)), "Check that it works in a fresh clone."
+        (text for sign, text in _REMEDIES if re.search(sign, done.output)),
+        "Check that the command works in a fresh clone.",
     )
     if altered and _GRANT in remedy:
         withheld = f"This change edits {', '.join(altered)}, so it gets no credentials."
@@ -199,7 +202,7 @@ def _remedy(done: Completed, altered: Sequence[str]) -> str:
 
 
 def _pnpm_variables(**settings: str) -> dict[str, str]:
-    """From version 11, pnpm reads its own prefix."""
+    """Return pnpm settings as variables with both prefixes, since pnpm reads only its own from version 11."""
     return {f"{prefix}_config_{name}": value for name, value in settings.items() for prefix in ("npm", "pnpm")}
 
 
@@ -222,7 +225,7 @@ def _download_variables(checkout: SandboxedCheckout, manager: Manager) -> dict[s
 
 
 def _provide_manager(checkout: SandboxedCheckout, manager: Manager, fetch: Callable[..., Completed]) -> None:
-    """The user's own manager if it is the right version and works in the sandbox; else one for this copy."""
+    """Use the user's package manager if its version fits and it works in the sandbox, or else install one."""
     dialect, environment = manager.dialect, checkout.environment
     if dialect is NPM:
         return
@@ -253,7 +256,7 @@ def _download(manager: Manager, fetch: Callable[[Sequence[str]], Completed]) -> 
 
 
 def _move_caches(checkout: SandboxedCheckout, folders: Sequence[Path]) -> None:
-    """Tools keep their caches inside node_modules, where a run must change nothing."""
+    """Move tools' caches out of node_modules, in which a run must change nothing."""
     for number, folder in enumerate(folders):
         for name in (".cache", ".vite", ".vite-temp"):
             link, cache = folder / "node_modules" / name, checkout.build_dir / f"{number}{name}"
@@ -307,7 +310,7 @@ def _without_own_versions(top: NodePackage, path: str) -> object:
 
 
 def _npm_lock(text: str) -> object:
-    """Without the versions of the project's own packages, which every release changes."""
+    """Parse npm's lock file without the versions of the project's own packages, which every release changes."""
     lock = parse_object(text)
     lock.pop("version", None)
     packages = lock.get("packages")

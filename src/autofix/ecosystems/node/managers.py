@@ -1,16 +1,11 @@
-"""Which package manager a project chose, and how it installs."""
+"""Find out which package manager a project uses, and the commands with which it installs."""
 
 import re
 from dataclasses import dataclass
 
 from autofix.ecosystems.node.packages import NodePackage
 
-LOCK_FILES = {
-    "pnpm-lock.yaml": "pnpm",
-    "yarn.lock": "yarn",
-    "npm-shrinkwrap.json": "npm",
-    "package-lock.json": "npm",
-}
+LOCK_FILES = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "npm-shrinkwrap.json": "npm", "package-lock.json": "npm"}
 # The oldest format that each major version writes, newest first.
 _PNPM_FORMATS = ((9, "10"), (6, "8"), (0, "7"))
 _BERRY_FORMATS = ((7, "4"), (5, "3"), (0, "2"))
@@ -22,14 +17,14 @@ Words = tuple[str, ...]
 class Dialect:
     program: str
     package: str
-    """Where the registry has the manager itself."""
+    """The registry has the manager itself under this name."""
     locked: Words
     unlocked: tuple[Words, ...]
-    """Tried in turn when there is no lock file, or it no longer fits the manifest."""
+    """These are tried in turn when there is no lock file, or when it no longer fits the manifest."""
     add: Words
     without_scripts: str
     scripts: Words
-    """Runs the install scripts that the download left out."""
+    """This runs the install scripts that the download left out."""
     test_members: Words
 
 
@@ -79,7 +74,7 @@ YARN_BERRY = Dialect(
 class Manager:
     dialect: Dialect
     version: str
-    """Exact, a major version, or empty for any."""
+    """This is an exact version, a major version, or empty for any."""
     lock_file: str | None
 
     def accepts(self, version: str) -> bool:

@@ -22,7 +22,7 @@ def log_folder(checkout: SandboxedCheckout) -> Path:
 
 
 def leave_out_unobtainable(checkout: SandboxedCheckout, top: NodePackage, plan: NodePlan) -> list[str]:
-    """Take them out of the copy's manifest, which goes back to the tree's after set-up, and name them."""
+    """Remove such tools from the copy's package.json, which is restored after set-up, and return their names."""
     path = checkout.tree / top.path(MANIFEST)
     manifest = json.loads(path.read_bytes())
     wanted = manifest.get("devDependencies", {})
@@ -35,7 +35,7 @@ def leave_out_unobtainable(checkout: SandboxedCheckout, top: NodePackage, plan: 
 
 
 def _needing_the_unobtainable(log: str, tools: Container[str]) -> set[str]:
-    """npm's error names only the first package that it could not get. Its log has them all, and who asked."""
+    """Find the tools that need a package that npm could not get. Its error names only the first; its log has all."""
     asked_by = {found["package"]: found["asker"] for found in _PLACED.finditer(log)}
     pending = [package for package in asked_by if package.endswith("@")]
     needing = set()

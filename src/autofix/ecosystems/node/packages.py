@@ -1,4 +1,4 @@
-"""A package.json in a frozen tree, and the workspace around it."""
+"""Read a package.json in a stored tree, and the workspace around it."""
 
 import json
 import posixpath
@@ -16,7 +16,7 @@ DEPENDENCY_KEYS = ("dependencies", "devDependencies", "optionalDependencies", "p
 
 
 def parse_object(text: str) -> dict[str, Any]:
-    """Empty for anything but a JSON object: the package manager will say what is wrong with it."""
+    """Parse a JSON object. Anything else counts as empty: the package manager will say what is wrong with it."""
     try:
         value = json.loads(text)
     except ValueError:
@@ -39,7 +39,7 @@ class NodePackage:
         return self.tree.text(self.path(name))
 
     def has_file_like(self, pattern: str) -> bool:
-        """Whether a file directly in the package's folder matches the regular expression."""
+        """Tell whether a file directly in the package's folder matches the regular expression."""
         names = (posixpath.relpath(path, self.folder) for path in self.tree.under(self.folder))
         return any("/" not in name and re.fullmatch(pattern, name) for name in names)
 
@@ -68,7 +68,7 @@ class NodePackage:
 
     @cached_property
     def workspace(self) -> "NodePackage":
-        """Where dependencies are installed: the nearest package that lists this one as a member, else itself."""
+        """Return where dependencies are installed: the nearest package that lists this one as a member, or itself."""
         above = (NodePackage(self.tree, str(folder)) for folder in PurePosixPath(self.folder).parents)
         return next((top for top in above if self in top.members), self)
 
@@ -90,7 +90,7 @@ class NodePackage:
         return [NodePackage(self.tree, folder) for folder in folders if is_member(folder)]
 
     def with_siblings(self) -> list["NodePackage"]:
-        """The workspace's packages that this one needs, each after those that it needs, and last itself."""
+        """List the workspace's packages that this one needs, in dependency order, and then this one."""
         by_name = {member.name: member for member in self.workspace.members}
         seen: set[str] = set()
 
@@ -105,7 +105,7 @@ class NodePackage:
 
     @cached_property
     def output_folders(self) -> list[str]:
-        """The folders that its entry points lie in and that the tree lacks, so that a build must make them."""
+        """List the folders of its entry points that the tree lacks, and that a build must therefore make."""
         entries = _strings([self.manifest.get(key) for key in ("main", "module", "exports", "bin")])
         tops = {parts[0] for entry in entries if len(parts := PurePosixPath(entry).parts) > 1}
         return sorted(top for top in tops if re.fullmatch(r"\w[\w.-]*", top) and not self.tree.under(self.path(top)))

@@ -1,4 +1,4 @@
-"""What it takes to run a package's tests, read from its scripts."""
+"""Work out from a package's scripts how to run its tests."""
 
 import re
 from collections.abc import Sequence
@@ -26,15 +26,15 @@ _FAN_OUT = re.compile(
 class NodePlan:
     invocations: tuple[RunnerCall, ...]
     preparation: tuple[NodeStep, ...]
-    """What the test script does before the tests, such as a build."""
+    """The test script runs these steps, such as a build, before the tests."""
     builds: tuple[NodeStep, ...]
-    """Builds that the script takes for granted, of packages that are imported through their built files."""
+    """The script assumes that these builds have run, because the tests import their output."""
     checks: tuple[NodeStep, ...]
-    """The script's steps that only look at the code."""
+    """These steps of the script only look at the code."""
     members: tuple[NodePackage, ...] = ()
-    """The packages of a workspace whose own scripts run the tests."""
+    """These packages of a workspace run their tests with their own scripts."""
     left_out: tuple[NodeStep, ...] = ()
-    """The script's steps after the tests that are neither tests nor known as checks."""
+    """These steps follow the tests in the script, and are neither tests nor known checks."""
 
 
 def is_check(step: NodeStep) -> bool:
@@ -54,7 +54,7 @@ def _fans_out(step: NodeStep) -> bool:
 
 
 def _with_members(top: NodePackage, own: NodePlan | None) -> NodePlan | None:
-    """However a workspace hands its tests to its packages, each one's script says how to run them."""
+    """Add each workspace member's own test plan, whichever tool the workspace uses to call the members."""
     in_order = dict.fromkeys(needed for member in top.members for needed in member.with_siblings())
     found = {member: plan for member in in_order if (plan := _plan_steps(member, _declared_steps(member)))}
     if not found:

@@ -1,4 +1,4 @@
-"""A Node package as a member of the ecosystem seam."""
+"""Set up, test and check a Node package."""
 
 import posixpath
 from collections.abc import Sequence
@@ -27,9 +27,9 @@ class NodeProject(Project):
 
     name = "node"
     leftovers: tuple[str, ...] = (
-        *("node_modules", ".nyc_output/", ".tap/", "/coverage/", ".eslintcache", "*.tsbuildinfo"),
-        *("npm-debug.log*", "yarn-error.log", "**/.yarn/install-state.gz"),
-    )
+        "node_modules", ".nyc_output/", ".tap/", "/coverage/", ".eslintcache", "*.tsbuildinfo",
+        "npm-debug.log*", "yarn-error.log", "**/.yarn/install-state.gz",
+    )  # fmt: skip
 
     def __init__(self, package: NodePackage, plan: NodePlan, settings: Settings) -> None:
         self.root = package.folder
@@ -98,7 +98,7 @@ class NodeProject(Project):
         checkout.environment.test_command = list(self.commands.test or script or first.argv)
 
     def remove_built_files(self, checkout: SandboxedCheckout) -> None:
-        """What an install script built is the base's code, and must never stand in for another tree's."""
+        """Remove what install scripts built. It is the base's code, and must never stand in for another tree's."""
         for package in filter(build_steps, (*self.package.with_siblings(), *self.package.members)):
             for name in package.output_folders:
                 if (checkout.tree / package.folder).resolve().is_relative_to(checkout.tree):

@@ -1,4 +1,4 @@
-"""The user's registry settings, without their credentials."""
+"""Pass the user's registry settings on to set-up, without their credentials."""
 
 import json
 import os
@@ -14,7 +14,7 @@ _LOGIN_IN_URL = re.compile(r"(?<=://)[^/]*@")
 
 
 def share_registry_settings(checkout: SandboxedCheckout, top: NodePackage, *, credentials: bool) -> None:
-    """Write them into the download's home, where the project's own files still take precedence."""
+    """Write the settings into the download's home folder. The project's own files still take precedence."""
     settings = _user_settings()
     if "cafile" in settings and Path(settings["cafile"]).is_file():
         checkout.environment.readable.append(settings["cafile"])

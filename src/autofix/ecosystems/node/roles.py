@@ -20,7 +20,7 @@ _SUPPORT_IN_TESTS = re.compile(r"_.*|(fixtures?|helpers?|support|utils?|mocks?|c
 
 
 def role_of(path: str) -> Role:
-    """`path` is relative to the workspace."""
+    """Return the role of a file, given its path relative to the project."""
     *folders, name = path.split("/")
     if "node_modules" in folders or RUNNER_CONFIGURATION.fullmatch(name) or _HOOKS.fullmatch(name):
         return Role.HARNESS

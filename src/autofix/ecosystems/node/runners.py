@@ -1,4 +1,4 @@
-"""The test runners: how to recognise each in a command, and the processes that make it report to us."""
+"""Recognise each test runner in a command, and build the processes that make it report to autofix."""
 
 import glob
 import os
@@ -12,7 +12,7 @@ from autofix.ecosystems.node.roles import SCRIPT
 from autofix.ecosystems.node.scripts import Glob, NodeStep, program_name
 
 SelectedTests = Mapping[Path, Sequence[str] | None]
-"""Test functions by file; None for all of a file's."""
+"""This lists test functions by file. None selects the whole file."""
 
 
 @dataclass(frozen=True)
@@ -28,26 +28,26 @@ class NodeProcess:
     argv: Sequence[str]
     env: Mapping[str, str] = field(default_factory=dict)
     file: str | None = None
-    """For a process that runs one test file."""
+    """This is set if the process runs a single test file."""
 
 
 @dataclass(frozen=True)
 class RunnerCall:
-    """A step of the test script that runs tests."""
+    """This is a step of the test script that starts a test runner."""
 
     runner: str
     launcher: tuple[str, ...]
     arguments: tuple[str, ...]
     step: NodeStep
     scope: str = "."
-    """The folder whose tests it runs."""
+    """It runs the tests in this folder."""
 
     def processes(self, run: RunOptions) -> list[NodeProcess]:
         return RUNNERS[self.runner](replace(self, arguments=expand(self.arguments, run.folder)), run)
 
 
 def expand(words: Iterable[str], folder: Path) -> tuple[str, ...]:
-    """As the shell would: a pattern that matches nothing stays."""
+    """Expand globs as a shell would, keeping a pattern that matches nothing."""
     matches = ((word, sorted(glob.glob(word, root_dir=folder)) if isinstance(word, Glob) else []) for word in words)  # noqa: PTH207
     return tuple(name for word, names in matches for name in names or [word])
 
@@ -124,7 +124,7 @@ def _mocha(invocation: RunnerCall, run: RunOptions) -> list[NodeProcess]:
 
 
 def _file_by_file(invocation: RunnerCall, run: RunOptions) -> list[NodeProcess]:
-    """A process for each file, so that one that dies hides no other."""
+    """Plan a process for each test file, so that one file's crash hides no other's results."""
     processes = []
     for file in _test_files(invocation, run.folder):
         if run.only is not None and file not in run.only:
@@ -141,14 +141,14 @@ def _file_by_file(invocation: RunnerCall, run: RunOptions) -> list[NodeProcess]:
 
 
 def _node_name_filter(functions: Sequence[str] | None) -> list[str]:
-    """node:test matches a test's own name, which is some tail of its function."""
+    """Return the option that selects these tests. node:test matches a test's own name, without its parents'."""
     paths = [function.split(" > ") for function in functions or ()]
     tails = {_escaped(" > ".join(names[start:])) for names in paths for start in range(len(names))}
     return [f"--test-name-pattern=^(?:{'|'.join(sorted(tails))})$"] if tails else []
 
 
 def _style(file: Path, runner: str) -> str:
-    """What the file itself imports decides: `tap` and `node` run files of any kind."""
+    """Tell from a file's imports which test library it uses, since `tap` and `node` run files of any kind."""
     found = re.search(r"""(?:from|require\s*\()\s*['"](node:test|tape|tap)['"]""", file.read_text(errors="replace"))
     return found[1] if found else runner if runner in ("node:test", "tape") else "script"
 

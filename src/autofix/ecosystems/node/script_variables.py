@@ -9,7 +9,7 @@ from autofix.ecosystems.node.packages import MANIFEST, NodePackage, parse_object
 
 _SCRIPT = "autofix-variables"
 _PRINT = f"node -p \"'{_SCRIPT}' + JSON.stringify(process.env)\""
-# Not PATH or NODE_OPTIONS, through which a change's .npmrc could replace the linter.
+# PATH and NODE_OPTIONS are left out, because through them a change's .npmrc could replace the linter.
 _WANTED = re.compile(r"npm_\w+|INIT_CWD|PROJECT_CWD|PNPM_SCRIPT_SRC_DIR|NODE")
 
 

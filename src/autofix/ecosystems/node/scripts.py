@@ -23,7 +23,7 @@ _COVERAGE_TOOLS = ("nyc", "c8", "istanbul")
 
 
 class Glob(str):
-    """A word that the shell would expand."""
+    """A shell would expand this word."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class NodeStep:
     folder: str
     env: Mapping[str, str] = field(default_factory=dict)
     scripts: tuple[str, ...] = ()
-    """The scripts that led to it, outermost first."""
+    """These scripts led to the step, outermost first."""
 
     @property
     def program(self) -> str:
@@ -59,7 +59,7 @@ def command_steps(package: NodePackage, argv: Sequence[str]) -> list[NodeStep]:
 
 
 def _script(package: NodePackage, name: str, caller: NodeStep) -> Iterator[NodeStep]:
-    """`caller.argv` holds the arguments that are passed on to the script."""
+    """Yield the steps of a script and of its pre and post scripts. `caller.argv` is passed on to the script."""
     if name not in package.scripts or caller.scripts.count(name) > 2:
         return
     for part in (f"pre{name}", name, f"post{name}"):
@@ -78,7 +78,7 @@ def _script(package: NodePackage, name: str, caller: NodeStep) -> Iterator[NodeS
 
 
 def _split(script: str) -> Iterator[tuple[str, ...]]:
-    """The commands of a script that succeeds. Redirections, and what follows `|` or `||`, are left out."""
+    """Split a script into commands, leaving out redirections and whatever follows `|` or `||`."""
     words: list[str] = []
     ignoring = False
     for token in (*_TOKEN.findall(script), ";"):
@@ -126,7 +126,7 @@ def _through_manager(package: NodePackage, step: NodeStep) -> Iterator[NodeStep]
 
 
 def _unwrapped(step: NodeStep) -> NodeStep:
-    """Without variable assignments, launchers and coverage tools."""
+    """Strip variable assignments, launchers and coverage tools from the front of a step."""
     words, env = list(step.argv), dict(step.env)
     while words:
         program = program_name(words[0])

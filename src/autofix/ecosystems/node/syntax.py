@@ -1,4 +1,4 @@
-"""What a test file's own text says about a failure in it."""
+"""Parse a test file to learn whether a failing line is in a hook, or uses the project's code."""
 
 import re
 from collections.abc import Callable
@@ -30,7 +30,7 @@ class TestSource:
         )
 
     def uses_project(self, line: int) -> bool:
-        """Whether the line mentions something that came from a project module."""
+        """Tell whether the line mentions something that came from a project module."""
         return self._comes_from_project("".join(self._lines[line - 1 : line]), self._project_names)
 
     def _comes_from_project(self, code: str, names: set[str]) -> bool:

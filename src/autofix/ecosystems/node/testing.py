@@ -47,7 +47,7 @@ class TestSession:
         self._plan = plan
         self._role = role
         self._request = request
-        self._clock = TimeBudget(request)
+        self._budget = TimeBudget(request)
         self._origins: dict[Path, Path] = {}
         self._classifier = NodeClassifier(checkout, package, role, self._origins)
 
@@ -73,9 +73,9 @@ class TestSession:
         top = self._checkout.tree / self._package.workspace.folder
         sources = scripts_under(top)
         for step in self._plan.builds:
-            run_step(self._checkout, step, self._clock.left)  # tests that did need it will fail to load
+            run_step(self._checkout, step, self._budget.left)  # tests that did need it will fail to load
         for step in self._plan.preparation:
-            if not (done := run_step(self._checkout, step, self._clock.left)).ok:
+            if not (done := run_step(self._checkout, step, self._budget.left)).ok:
                 return step, done
         self._origins |= _origins(set(scripts_under(top)).difference(sources), sources)
         return None
@@ -111,7 +111,7 @@ class TestSession:
         }
         (reporters / "request.json").write_text(json.dumps(request))
         supervisor = NodeStep(("node", str(reporters / "supervise.cjs")), invocation.step.folder)
-        done = run_step(checkout, supervisor, self._clock.left)
+        done = run_step(checkout, supervisor, self._budget.left)
         return read_sessions(reporters / "events.jsonl"), done
 
     def _outcomes(self, session: NodeSession) -> Iterator[NodeEvent]:
@@ -159,7 +159,7 @@ class TestSession:
 
 
 def _origins(built: Iterable[Path], sources: Iterable[Path]) -> Mapping[Path, Path]:
-    """For each built file, the source of the same name whose path has the most in common with its own."""
+    """Map each built file to the source of the same name whose path has the most in common with its own."""
     by_stem = defaultdict(list)
     for source in sources:
         by_stem[source.stem].append(source)

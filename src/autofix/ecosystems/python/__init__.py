@@ -1,4 +1,4 @@
-"""Python projects: environments built with uv, and tests run by pytest."""
+"""Support Python projects, with environments built by uv and tests run by pytest."""
 
 import posixpath
 import re

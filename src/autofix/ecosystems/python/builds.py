@@ -41,7 +41,7 @@ def installing(checkout: SandboxedCheckout, venv: Path) -> Iterator[None]:
 
 
 def _holds_version(checkout: SandboxedCheckout, path: str) -> bool:
-    """`.git` does, for a build that asks git."""
+    """Tell whether a build may have read the project's version from this path, which can be `.git`."""
     file = checkout.tree / path
     if path == ".git" or not file.is_file() or not (path.endswith(".py") or "version" in file.name.lower()):
         return path == ".git"
@@ -53,7 +53,7 @@ def _modified(checkout: SandboxedCheckout) -> dict[str, int]:
 
 
 def _local_records(venv: Path) -> dict[Path, int]:
-    """The list of files of each package that came from a folder or file, with the time at which it was written."""
+    """Map the RECORD file of each package that was installed from a local path to the time it was written."""
     origins = venv.glob("lib/*/site-packages/*.dist-info/direct_url.json")
     records = (origin.with_name("RECORD") for origin in origins if b'"file:' in origin.read_bytes())
     return {record: record.stat().st_ctime_ns for record in records if record.is_file()}

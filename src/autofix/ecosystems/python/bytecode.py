@@ -1,4 +1,4 @@
-"""Bytecode that set-up compiles once and no run can change.
+"""Keep a bytecode cache that set-up fills once and that no run can change.
 
 It lies in the environment, not in the tree. Python trusts it by a source's size and second of change, so a file that
 another tree replaces is compiled afresh in each run, and all the others are not.
@@ -31,7 +31,7 @@ def use_cache(checkout: SandboxedCheckout, standard_library: Path) -> None:
 
 @contextmanager
 def compiling() -> Iterator[None]:
-    """Lasts a second at least, so that no later version of a file has the time of the compiled one."""
+    """Make the block last over a second, so that no later version of a file has the time of the compiled one."""
     end = time.monotonic() + 1.05
     yield
     time.sleep(max(0, end - time.monotonic()))

@@ -47,12 +47,12 @@ exit 127
 
 
 def tool_folder(checkout: SandboxedCheckout, requirements: Sequence[str]) -> Path:
-    """The environment of a hook that has requirements of its own."""
+    """Return the folder for the environment of a hook that has requirements of its own."""
     return checkout.env_dir / "hooks" / hashlib.sha256("\n".join(requirements).encode()).hexdigest()[:12]
 
 
 def failure_note(checkout: SandboxedCheckout, linter: Linter) -> Path:
-    """Where set-up says why it could not install the linter."""
+    """Return the file in which set-up says why it could not install the linter."""
     return tool_folder(checkout, [linter.name]).with_suffix(".txt")
 
 
@@ -103,21 +103,21 @@ class LinterRunner:
         self._paths = [path for path in paths if self._read(path) is not None]
 
     def check(self, linters: Iterable[Linter]) -> list[CheckReport]:
-        """With the base's settings: a change cannot switch off the rule that it breaks."""
+        """Run the linters with the base's settings, so that a change cannot switch off the rule that it breaks."""
         with self._written(self._settings):
             return [report for linter in linters if linter.checks and (report := self._check(linter))]
 
     def format(self, linters: Iterable[Linter]) -> None:
-        """A file that a formatter would also change on the base is left alone, or the fix would drown in its diff."""
+        """Format the files, except those already unformatted on the base, where the diff would bury the fix."""
         for linter in linters:
             paths = self._covered(linter) if linter.formats else []
             before = {path: self._read(path) for path in paths}
-            twins = {_base_copy(path): self._base.read(path) for path in paths if path in self._base}
+            base_copies = {_base_copy(path): self._base.read(path) for path in paths if path in self._base}
             if paths and not failure_note(self._checkout, linter).exists():
-                with self._written(twins):
-                    self._run(linter, linter.argv, [*paths, *twins])
+                with self._written(base_copies):
+                    self._run(linter, linter.argv, [*paths, *base_copies])
                     for path in paths:
-                        if self._read(_base_copy(path)) != twins.get(_base_copy(path)):
+                        if self._read(_base_copy(path)) != base_copies.get(_base_copy(path)):
                             self._write(path, before[path])
 
     def _check(self, linter: Linter) -> CheckReport | None:
@@ -163,7 +163,7 @@ class LinterRunner:
         return [path for path in sources if any((self._checkout.tree / path).is_relative_to(it) for it in folders)]
 
     def _run(self, linter: Linter, argv: Sequence[str], paths: Sequence[str]) -> tuple[Completed, list[str]]:
-        """The lines are all of stdout, also where the captured output is cut."""
+        """Run a linter, and also return every line of its stdout, since the captured output may be cut."""
         checkout, lines = _with_launchers(self._checkout), list[bytes]()
         folder = self._folder(linter)
         names = [(checkout.tree / path).relative_to(folder).as_posix() for path in paths]
@@ -218,7 +218,7 @@ class LinterRunner:
         return file.read_bytes() if file.resolve() == file and file.is_file() else None
 
     def _write(self, path: str, content: bytes | None) -> None:
-        """Never through a link, which the tree or a hook may have made."""
+        """Write or remove a file, but never through a link, which the tree or a hook may have made."""
         file = self._checkout.tree / path
         if file.parent.resolve() != file.parent or not file.parent.is_dir():
             return
@@ -241,5 +241,5 @@ def _only_reporting(linter: Linter) -> list[str]:
 
 
 def _base_copy(path: str) -> str:
-    """For the base's version of a file: beside it, so that the same settings apply."""
+    """Return the path for the base's version of a file. It lies beside the file, so the same settings apply."""
     return posixpath.join(posixpath.dirname(path), BASE_COPY_PREFIX + posixpath.basename(path))

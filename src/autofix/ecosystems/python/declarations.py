@@ -1,4 +1,4 @@
-"""Every dependency that a project declares, wherever it does."""
+"""Collect every dependency that a project declares, in whichever file."""
 
 import posixpath
 import re
@@ -32,11 +32,13 @@ class Declarations:
         return canonicalize_name(name) if name else None
 
     def metadata(self, *keys: str) -> list[str]:
-        """A field of the package's description, under any of its spellings."""
+        """Return the values of a package metadata field, under any of its spellings."""
         manifests = self.manifests
         places = (
-            *(manifests.pyproject("project"), manifests.pyproject("tool", "poetry"), self._setup),
-            *(manifests.section("setup.cfg", "metadata"), manifests.section("setup.cfg", "options")),
+            manifests.pyproject("project"),
+            manifests.pyproject("tool", "poetry"),
+            self._setup,
+            *(manifests.section("setup.cfg", name) for name in ("metadata", "options")),
         )
         return [value for place in places for key in keys for value in strings(place.get(key))]
 
@@ -51,7 +53,7 @@ class Declarations:
 
     @cached_property
     def extras(self) -> dict[str, list[str]]:
-        """Those whose content can be read."""
+        """Return the requirements of each extra that can be read without running setup.py."""
         pyproject = self.manifests.pyproject
         dynamic = pyproject("tool", "setuptools", "dynamic", "optional-dependencies")
         optional = from_table(pyproject("tool", "poetry", "dependencies"))
@@ -70,17 +72,15 @@ class Declarations:
 
     @property
     def extra_names(self) -> set[str]:
-        """Also of those that only setup.py can fill."""
+        """Return the names of all extras, including those whose content only running setup.py would show."""
         return {*self.extras, *(canonicalize_name(str(name)) for name in table(self._setup, "extras_require"))}
 
     @cached_property
     def groups(self) -> dict[str, list[str]]:
-        """Development dependencies, by the name of the group."""
+        """Return the development dependencies, by the name of their group."""
         manifests, pyproject = self.manifests, self.manifests.pyproject
         above = [name for name in manifests.upwards("pyproject.toml") if self._is_workspace(name)]
-        standard = [
-            manifests.section(name, "dependency-groups") for name in {"pyproject.toml": 0, **dict.fromkeys(above)}
-        ]
+        standard = [manifests.section(name, "dependency-groups") for name in dict.fromkeys(["pyproject.toml", *above])]
         named: list[tuple[str, list[str]]] = [
             *((name, _group(groups, name)) for groups in standard for name in groups),
             *((name, strings(lines)) for name, lines in pyproject("tool", "pdm", "dev-dependencies").items()),
@@ -108,7 +108,7 @@ class Declarations:
 
     @cached_property
     def direct(self) -> dict[str, str]:
-        """By name, the packages that must not be looked up in an index, where a stranger may own the name."""
+        """Return, by name, the packages that must not be looked up in an index, where a stranger may own the name."""
         direct = {}
         # A member of a workspace inherits the sources at its top.
         for file in (*filter(self._is_workspace, self.manifests.upwards("pyproject.toml")), "pyproject.toml"):
@@ -123,7 +123,7 @@ class Declarations:
 
     @property
     def indexes(self) -> list[str]:
-        """The project's own package indexes, as lines."""
+        """Return the project's own package indexes, as lines of a requirements file."""
         pyproject, uv = self.manifests.pyproject, self.uv_settings
         lists = [pyproject("tool", "poetry").get("source"), pyproject("tool", "pdm").get("source")]
         lists.append(self.manifests.section("Pipfile").get("source"))
@@ -150,7 +150,7 @@ class Declarations:
         return expanded
 
     def summary(self) -> list[str]:
-        """Equal for two trees that ask for the same packages."""
+        """Return a list that is equal for two trees that ask for the same packages."""
         uv = self.uv_settings
         lines = [f"run {line}" for line in self.runtime] + self.everything + self.indexes
         lines += [f"build {line}" for line in strings(self.manifests.pyproject("build-system").get("requires"))]
@@ -171,7 +171,7 @@ class Declarations:
 
     @cached_property
     def _members(self) -> dict[str, str]:
-        """The folder of each project in the repository, by its name."""
+        """Return the folder of each project in the repository, by its name."""
         manifests = self.manifests
         paths = [path for path in manifests.tree.under(".") if posixpath.basename(path) == "pyproject.toml"]
         names = [posixpath.relpath(path, manifests.root) for path in paths]

@@ -1,4 +1,4 @@
-"""Doctests are the one kind of Python test that shares a file with the code."""
+"""Separate doctests from the code whose file they share."""
 
 import ast
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ Documented = ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef
 
 
 def with_doctests_of(before: bytes, after: bytes) -> bytes | None:
-    """`before`, with each docstring whose examples `after` changes. None if there is no such docstring."""
+    """Return `before` with each docstring whose examples `after` changes, or None if there is no such docstring."""
     try:
         old, new = dict(_definitions(ast.parse(before))), dict(_definitions(ast.parse(after)))
     except (SyntaxError, ValueError, RecursionError):

@@ -34,7 +34,7 @@ _COLLECTION_SECONDS = 300
 
 
 class VenvBuilder:
-    """Dependencies are those of the tree at hand, which differs from the base only if the change is about them."""
+    """This installs the dependencies of the checked-out tree, which are the base's unless the change edits them."""
 
     def __init__(
         self,
@@ -63,12 +63,12 @@ class VenvBuilder:
             self._run_configured(self._runner.commands.setup, plan)
         else:
             self._install_declared(plan, imported)
-            self._add(plan, plan.declaring(imported))
+            self._add(plan, plan.requirements_for(imported))
         self._add_runner(plan, test_code)
         self._add_linters(plan)
         self._point_at_tree()
         with bytecode.compiling():
-            self._rehearse(plan)
+            self._collect_tests(plan)
         self._offer_configured_programs()
         environment = self._checkout.environment
         environment.optional_imports = self._optional_imports()
@@ -127,7 +127,7 @@ class VenvBuilder:
             self._install_project(plan)
 
     def _install_project(self, plan: InstallPlan) -> None:
-        """Last and by itself, so that it replaces a released copy that a test dependency asked for."""
+        """Install the project last and by itself, so that it replaces a release that a test dependency pulled in."""
         build = self._declared.manifests.pyproject("build-system")
         options = []
         if build.get("build-backend") == "mesonpy":  # it rebuilds on import, so its tools have to stay
@@ -142,7 +142,7 @@ class VenvBuilder:
             self._checkout.require(self._install(plan, [plan.project], *options), _REMEDY)
 
     def _build_apart(self, plan: InstallPlan, requires: list[str], options: list[str]) -> None:
-        """A build runs the project's code, so the credentials serve only the downloads before and after it."""
+        """Build the project without credentials, since that runs its code. The downloads around it have them."""
         checkout, tools = self._checkout, self._checkout.temp / "build-tools"
         lines = [*self._declared.indexes, *requires, *known_packages.editable_helpers(requires)]
         checkout.require(self._installer.install(self._venv, lines, f"--target={tools}"), _REMEDY)
@@ -156,11 +156,11 @@ class VenvBuilder:
         itself = f"{name}{plan.project.removeprefix('-e .')}=={after[name]}"
         lines = [*self._declared.indexes, itself]
         checkout.require(
-            self._installer.install(self._venv, lines, constraints=plan.yielding(plan.constraints)), _REMEDY
+            self._installer.install(self._venv, lines, constraints=plan.without_overridden(plan.constraints)), _REMEDY
         )
 
     def _add_linters(self, plan: InstallPlan) -> None:
-        """One that cannot be had does not stop the tests: its check says why it could not run."""
+        """Install the linters. One that cannot be installed does not stop the tests: its check says what went wrong."""
         checkout = self._checkout
         for linter in self._linters:
             lines = plan.for_linter(linter.argv[0] if linter.argv[0].startswith(".") else linter.tool.split()[0])
@@ -178,12 +178,12 @@ class VenvBuilder:
             if module in known_packages.DISTRIBUTIONS
         ]
         wanted = ["pytest", *known_packages.plugins_for(config, self._runner.command(), test_code), *warnings]
-        pinned = plan.declaring([*filter(None, map(name_of, wanted)), *known_packages.modules_in(config)])
+        pinned = plan.requirements_for([*filter(None, map(name_of, wanted)), *known_packages.modules_in(config)])
         if missing := self._missing([*pinned, *wanted]):
             self._checkout.require(self._install(plan, missing, keep=True), _REMEDY)
 
     def _add(self, plan: InstallPlan, lines: Sequence[str]) -> bool:
-        """Whatever of these optional packages fits beside the others."""
+        """Install whichever of these optional packages fit beside the others, and return whether any did."""
         missing = self._missing(lines)
         if not missing or self._install(plan, missing, keep=True).ok:
             return bool(missing)
@@ -194,15 +194,17 @@ class VenvBuilder:
         return [line for line in dict.fromkeys(lines) if name_of(line) not in present]
 
     def _install(self, plan: InstallPlan, lines: Sequence[str], *options: str, keep: bool = False) -> Completed:
-        """With `keep`, nothing that is installed changes its version, and the project stays the tree's."""
+        """Install requirements. With `keep`, no installed package changes its version, nor is the project replaced."""
         declared = self._declared
         present = installed_versions(self._venv) if keep else {}
         kept = [f"{name}=={version}" for name, version in present.items() if name != declared.name]
-        overrides = plan.yielding(strings(declared.uv_settings.get("override-dependencies")))
+        overrides = plan.without_overridden(strings(declared.uv_settings.get("override-dependencies")))
         overrides += [line for line in plan.requests if "==" in line]
         if declared.name in present:
             overrides.append(f"{declared.name}; python_version < '0'")  # uv's way to say: leave it out
-        constraints = kept + [line for line in plan.yielding(plan.constraints) if name_of(line) not in present]
+        constraints = kept + [
+            line for line in plan.without_overridden(plan.constraints) if name_of(line) not in present
+        ]
         lines = [*declared.indexes, *lines]
         return self._installer.install(self._venv, lines, *options, constraints=constraints, overrides=overrides)
 
@@ -216,22 +218,21 @@ class VenvBuilder:
             module = path.removesuffix(Path(path).name) + Path(path).name.partition(".")[0]
             has_own_source = any(f"{module}.{suffix}" in self._files for suffix in ("c", "cpp", "pyx"))
             if path.endswith(".so") and f"{module}.py" in self._files and not has_own_source:
-                files.remove(
-                    self._checkout.tree / path
-                )  # compiled by mypyc or Cython, it would hide a fix in the module
+                # Compiled by mypyc or Cython, it would hide a fix in the module.
+                files.remove(self._checkout.tree / path)
         (packages / "sitecustomize.py").touch()  # or one in the tree would run before pytest does
 
-    def _rehearse(self, plan: InstallPlan) -> None:
+    def _collect_tests(self, plan: InstallPlan) -> None:
         """Collect the tests once. That shows what is still missing, and compiles just the packages that they import."""
         before = FolderFiles(self._checkout.tree).entries
         confinement = self._checkout.confinement()
         offline = replace(confinement, access=replace(confinement.access, network=False, host_ports=()))
         for _ in range(_COLLECTION_ATTEMPTS):
-            with self._runner.invocation(self._checkout, TestRequest(None, 0, 0)) as invocation:
-                variables = invocation.variables | bytecode.WRITING
-                argv = [*self._runner.rehearsal(), "--collect-only", "-qq"]
+            with self._runner.plugin_setup(self._checkout, TestRequest(None, 0, 0)) as plugin:
+                variables = plugin.variables | bytecode.WRITING
+                argv = [*self._runner.collect_command(), "--collect-only", "-qq"]
                 done = offline.run(argv, cwd=self._checkout.root, timeout=_COLLECTION_SECONDS, env=variables)
-            errors = [event.error for event in read_events(invocation.events) if event.error]
+            errors = [event.error for event in read_events(plugin.events) if event.error]
             names = [error.absent_module for error in errors if error.absent_module]
             absent = {name.partition(".")[0] for name in names + re.findall(r"No module named '([\w.]+)'", done.output)}
             absent -= set(self._runner.layout.packages)
@@ -240,7 +241,7 @@ class VenvBuilder:
                 for module in sorted(absent)
                 if module in known_packages.DISTRIBUTIONS
             ]
-            if not self._add(plan, [*plan.declaring(absent), *usual]):
+            if not self._add(plan, [*plan.requirements_for(absent), *usual]):
                 break
         for path in FolderFiles(self._checkout.tree).entries:
             if path not in before or "__pycache__" in path.split("/"):

@@ -20,11 +20,11 @@ class PytestFrame(BaseModel, defer_build=True):
     line: int | None
     function: str
     passes_name: bool = False
-    """Whether this code passes the absent name as a keyword."""
+    """This is true if this code passes the absent name as a keyword."""
 
 
 class PythonError(BaseModel, defer_build=True):
-    """What `autofix_probe.errors.describe` saw."""
+    """This holds what `autofix_probe.errors.describe` saw of an exception."""
 
     types: list[str]
     text: str
@@ -41,11 +41,11 @@ class PytestClassifier:
         self._portable = portable
 
     def failure(self, phase: str, error: PythonError | None, detail: str, subtest: str) -> Failure:
-        """`phase` is collect, setup, call or teardown."""
+        """Build the failure of one phase of a test: collect, setup, call or teardown."""
         detail = self._portable(plain(detail))
         if error is None:  # such as a strict xfail that passed, which reproduces nothing
             kind = {"collect": FailureKind.LOAD, "call": FailureKind.TEST_EXCEPTION}.get(phase, FailureKind.FIXTURE)
-            return Failure(kind=kind, message=self._gist(detail), detail=detail)
+            return Failure(kind=kind, message=self._summary(detail), detail=detail)
         kind = self._kind(phase, error)
         _, place = blame(error.frames[::-1], self._in_tests)
         text = error.text
@@ -55,7 +55,7 @@ class PytestClassifier:
             text = next((line[1:] for line in detail.splitlines() if line.startswith("E ")), text)
         return Failure(
             kind=kind,
-            message=self._gist(f"[{subtest}] {text}" if subtest else text),
+            message=self._summary(f"[{subtest}] {text}" if subtest else text),
             detail=detail,
             file=place.file if place else None,
             line=place.line if place else None,
@@ -81,7 +81,7 @@ class PytestClassifier:
         return blame(error.frames, self._in_tests)[0]
 
     def _test_uses_missing_name(self, error: PythonError) -> bool:
-        """Not when it is the project's own code that asks for the name: that is a bug like any other."""
+        """Tell whether the test itself uses a name that the project lacks. In project code, that is a plain bug."""
         if not any(self._role(file) is Role.SOURCE for file in error.absent_from):
             return False
         for frame in reversed(error.frames):
@@ -95,6 +95,6 @@ class PytestClassifier:
     def _in_tests(self, frame: PytestFrame) -> bool:
         return frame.function == "<doctest>" or self._role(frame.file).is_test_side
 
-    def _gist(self, text: str) -> str:
+    def _summary(self, text: str) -> str:
         lines = [line.strip() for line in self._portable(plain(text)).splitlines() if line.strip()]
         return shorten(_VOLATILE.sub("...", "\n".join(lines[:2])), 400)

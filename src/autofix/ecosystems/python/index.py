@@ -1,4 +1,4 @@
-"""The user's package index settings, from pip's and uv's files and variables, for a sandbox that shows neither."""
+"""Pass the user's pip and uv index settings into a sandbox that shows neither their files nor their variables."""
 
 import os
 from collections.abc import Iterator
@@ -31,15 +31,17 @@ class IndexSettings:
     variables: dict[str, str] = field(default_factory=dict)
     options: list[str] = field(default_factory=list)
     readable: list[str] = field(default_factory=list)
-    """Folders of wheels, and certificates."""
+    """The sandbox must show these wheel folders and certificates."""
 
 
 def user_index(grants: Grants, project: Table) -> IndexSettings:
-    """`project` is the project's own uv settings. A password in a setting stays out unless its source is granted."""
+    """Merge the user's index settings with the project's uv settings, dropping passwords that were not granted."""
     values: Values = {}
     for origin, found in _settings():
         granted = origin in grants.registry_env or any(origin == str(Path.home() / f) for f in grants.registry_files)
-        values |= {key: [_guarded(word, granted) for word in words] for key, words in found.items() if words}
+        values |= {
+            key: [_without_ungranted_login(word, granted) for word in words] for key, words in found.items() if words
+        }
     own = _from_uv(project)
     values |= own | {"extra-index-url": own.get("extra-index-url", []) + values.get("extra-index-url", [])}
     local = {word: _local_path(word) for words in values.values() for word in words}
@@ -48,7 +50,7 @@ def user_index(grants: Grants, project: Table) -> IndexSettings:
     return IndexSettings(
         variables=_variables(values) | {name: os.environ[name] for name in _PASSED_ON if name in os.environ},
         options=["--no-index"] if {"1", "true", "yes", "on"} & set(map(str.lower, values.get("no-index", []))) else [],
-        readable=[_shown(path) for word in present - _words(own) if (path := local[word])],
+        readable=[_readable_folder(path) for word in present - _words(own) if (path := local[word])],
     )
 
 
@@ -70,7 +72,7 @@ def _variables(values: Values) -> dict[str, str]:
 
 
 def _settings() -> Iterator[tuple[str, Values]]:
-    """Each with its file or variable; later ones win."""
+    """Yield each file or variable with the settings in it. Later ones win."""
     home, variable = Path.home(), os.environ.get
     config = Path(variable("XDG_CONFIG_HOME") or home / ".config")
     pip_files = ["/etc/xdg/pip/pip.conf", "/etc/pip.conf", home / ".pip/pip.conf"]
@@ -111,7 +113,7 @@ def _from_uv(settings: Table) -> Values:
     return {key: words for key, words in values.items() if words}
 
 
-def _guarded(word: str, granted: bool) -> str:
+def _without_ungranted_login(word: str, granted: bool) -> str:
     login = word.partition("://")[2].partition("/")[0].rpartition("@")[0]
     if not login:
         return word
@@ -120,7 +122,7 @@ def _guarded(word: str, granted: bool) -> str:
 
 
 def _address(word: str) -> str:
-    """Without the `name=` that uv allows before it."""
+    """Strip the `name=` that uv allows before an index's address."""
     name, _, rest = word.partition("=")
     return rest if rest and "/" not in name else word
 
@@ -130,8 +132,8 @@ def _local_path(word: str) -> str | None:
     return unquote(urlsplit(address).path) if address.startswith("file:") else address if address[:1] == "/" else None
 
 
-def _shown(path: str) -> str:
-    """The pages of a `simple` index link to files beside it."""
+def _readable_folder(path: str) -> str:
+    """Return the folder that the sandbox must show. The pages of a `simple` index link to files beside it."""
     parent = Path(path).parent
     return str(parent) if Path(path).name == "simple" and not Path.home().is_relative_to(parent) else path
 

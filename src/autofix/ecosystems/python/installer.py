@@ -1,4 +1,4 @@
-"""uv, in the sandbox."""
+"""Run uv in the sandbox."""
 
 import re
 import tempfile
@@ -27,7 +27,7 @@ class Installer:
         self.uv = Path(find_uv_bin()).resolve()
 
     def run(self, argv: Sequence[str | Path], **variables: str) -> Completed:
-        """Any command that downloads packages. Only these see the user's index, and the credentials if granted."""
+        """Run a command that downloads packages. Only these see the user's index, and the credentials if granted."""
         checkout = self._checkout
         own = {
             "UV_CACHE_DIR": f"{checkout.downloads}/uv",
@@ -54,13 +54,13 @@ class Installer:
         overrides: Sequence[str] = (),
         variables: Mapping[str, str] | None = None,
     ) -> Completed:
-        """`lines` are those of a requirements file, but `-c` is followed by the constraint itself."""
+        """Install the `lines` of a requirements file, in which `-c` is followed by the constraint itself."""
         lists = {
             "--requirements": [line for line in lines if not line.startswith("-c ")],
             "--constraints": [*constraints, *(line[3:] for line in lines if line.startswith("-c "))],
             "--overrides": overrides,
         }
-        # Without its configuration, because a project's `required-version` would turn this uv away.
+        # --no-config is needed because a project's `required-version` would reject this uv.
         argv: list[str | Path] = [self.uv, "pip", "install", "--no-config", "--python", venv]
         argv += [*self._index.options, *options]
         for option, entries in lists.items():

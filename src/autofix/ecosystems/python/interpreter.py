@@ -36,7 +36,7 @@ def required_python(declared: Declarations) -> str:
 
 
 def find_interpreter(declared: Declarations) -> Interpreter | None:
-    """Of those that meet `requires-python`: the pinned one, else the listed one nearest to our own."""
+    """Find a Python that meets `requires-python`, nearest to the pinned version or else to a tested one."""
     required = SpecifierSet(required_python(declared))
     pinned, listed = _pinned(declared), _listed(declared)
     aim = pinned or min(max([sys.version_info.minor, min(listed, default=0)]), max(listed, default=99))
@@ -63,7 +63,7 @@ def _pinned(declared: Declarations) -> int | None:
 
 
 def _listed(declared: Declarations) -> list[int]:
-    """The versions that the project says it is tested on. Old code often breaks on a Python newer than itself."""
+    """List the versions that the project says it is tested on, since old code often breaks on a newer Python."""
     classifiers = re.findall(r"Python :: 3\.(\d+)", "\n".join(declared.metadata("classifiers")))
     environments = re.findall(r"\b(?:py3\.?|3\.)(\d\d?)\b", " ".join(declared.tox.environments))
     return [int(minor) for minor in classifiers + environments]
@@ -75,7 +75,8 @@ def _installed() -> Iterator[tuple[int, Path]]:
     managers = (
         Path(variable("PYENV_ROOT") or home / ".pyenv") / "versions",
         Path(variable("UV_PYTHON_INSTALL_DIR") or data / "uv/python"),
-        *(data / "mise/installs/python", home / ".asdf/installs/python"),
+        data / "mise/installs/python",
+        home / ".asdf/installs/python",
     )
     on_path = [Path(folder) for folder in os.get_exec_path() if folder.startswith("/") and not folder.endswith("shims")]
     managed = [folder for manager in managers for folder in sorted(manager.glob("*/bin"), reverse=True)]

@@ -1,4 +1,4 @@
-"""Well-known packages, for what a project uses without declaring it. No other name is ever guessed."""
+"""Name the well-known packages that a project may use without declaring them. No other name is ever guessed."""
 
 import re
 from collections.abc import Iterable
@@ -56,14 +56,14 @@ DISTRIBUTIONS = {
     "distutils": "setuptools",
     "pkg_resources": "setuptools<81",
 }
-"""By the module that each provides."""
+"""This maps a module to the package that provides it."""
 
 TOOLING = re.compile(
     r"(sphinx|mkdocs|flake8|tox|types|jupyter)([-_a-z].*)?|.*-stubs|furo|myst-parser|portray|pdoc3?|doc8|towncrier"
     r"|pre-commit.*|nox|twine|bump.*version|check-manifest|coveralls|codecov|notebook|ipdb"
     r"|black|isort|ruff|mypy|(based)?pyright|pylint.*|bandit"
 )
-"""What a development environment holds for other work than testing."""
+"""This matches the development packages that tests do not need."""
 
 LINTER_PACKAGES = {
     "ruff": "",
@@ -74,17 +74,17 @@ LINTER_PACKAGES = {
     "mypy": r"types-.*|^.*-stubs",
     "pyright": r"types-.*|^.*-stubs",
 }
-"""Each with a pattern for the packages that extend it."""
+"""This maps each linter to a pattern for the packages that extend it."""
 
 
 def editable_helpers(build_requirements: Iterable[str]) -> list[str]:
-    """What these build backends ask for only once they run."""
+    """Return the packages that these build backends ask for only once they run."""
     helpers = {"hatchling": "editables", "setuptools": "wheel"}
     return [helper for backend, helper in helpers.items() if any(backend in line for line in build_requirements)]
 
 
 def plugins_for(config: PytestConfig, command: list[str], test_code: str) -> list[str]:
-    """What pytest needs to start with this configuration and to run these tests."""
+    """Return the plugins that pytest needs to start with this configuration and to run these tests."""
     options = [*config.words("addopts"), *command]
     words = [word.partition("=")[0] for word in options if word.startswith("-")]
     words += re.findall(r"-p ?(\w+)(?!\S)", " ".join(options))
@@ -96,6 +96,6 @@ def plugins_for(config: PytestConfig, command: list[str], test_code: str) -> lis
 
 
 def modules_in(config: PytestConfig) -> Iterable[str]:
-    """pytest imports the warning classes that its filters name."""
+    """Return the modules of the warning classes that the filters name, which pytest will import."""
     filters = str(config.values.get("filterwarnings", ""))
     return re.findall(r":(\w+)\.[\w.]*[A-Z]\w+", filters)

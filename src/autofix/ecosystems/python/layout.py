@@ -1,4 +1,4 @@
-"""Where a project keeps its code and its tests."""
+"""Find where a Python project keeps its code and its tests."""
 
 import posixpath
 import re
@@ -11,9 +11,9 @@ from autofix.ecosystems.python.manifests import Manifests, strings
 from autofix.ecosystems.python.pytest_config import PytestConfig
 
 _HARNESS = {
-    *("conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"),
-    *("tox.ini", "tox.toml", "noxfile.py", ".coveragerc", "runtests.py"),
-}
+    "conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml",
+    "tox.ini", "tox.toml", "noxfile.py", ".coveragerc", "runtests.py",
+}  # fmt: skip
 _TEST_FOLDER = re.compile(
     r"((unit|integration|functional|e2e)[_-]?)?tests?|tests?[_-]\w+|\w+[_-]tests|testing|testsuite"
 )
@@ -34,7 +34,7 @@ class PythonLayout:
 
     @cached_property
     def import_roots(self) -> list[str]:
-        """The folders, relative to the project's, from which its code is imported."""
+        """Return the folders, relative to the project's, from which its code is imported."""
         manifests = self._manifests
         setuptools = manifests.pyproject("tool", "setuptools")
         declared = [
@@ -50,7 +50,7 @@ class PythonLayout:
 
     @cached_property
     def packages(self) -> list[str]:
-        """The project's outermost importable names, such as `shop` or, in a namespace, `acme.shop`."""
+        """Return the project's outermost importable names, such as `shop` or, in a namespace, `acme.shop`."""
         names: set[str] = set()
         for name in self._manifests.files:
             root = next(root for root in self.import_roots if root == "." or name.startswith(f"{root}/"))
@@ -74,7 +74,7 @@ class PythonLayout:
         return Role.SUPPORT if in_tests else Role.SOURCE
 
     def _folders_of(self, path: PurePosixPath) -> list[PurePosixPath]:
-        """Those inside the project: it may itself lie in a folder called `tests`."""
+        """List the file's parent folders inside the project, which may itself lie in a folder called `tests`."""
         root = PurePosixPath(self._manifests.root)
         return [folder for folder in path.parents if not root.is_relative_to(folder)]
 
@@ -90,7 +90,7 @@ class PythonLayout:
         return any(fnmatch(path.name, glob) for glob in globs or ["test*.txt"])
 
     def _is_shipped_helper(self, path: str) -> bool:
-        """A package's `test_tools.py`, say, which offers its users helpers and holds no test."""
+        """Tell whether a file such as `test_tools.py` only offers helpers to the package's users and holds no test."""
         tree = self._manifests.tree
         in_package = posixpath.join(posixpath.dirname(path), "__init__.py") in tree
         is_stub = posixpath.basename(path) == "tests.py"  # as Django's startapp leaves it
@@ -112,7 +112,7 @@ class PythonLayout:
 
     @cached_property
     def _test_paths(self) -> set[str]:
-        """`testpaths` also names packages and documentation, for their doctests: those stay source."""
+        """Return the `testpaths` that hold only tests. Others are listed for their doctests, and stay source."""
         manifests = self._manifests
         folders = {manifests.path(folder) for folder in self._config.words("testpaths")}
         modules = {

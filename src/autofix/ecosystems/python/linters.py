@@ -1,4 +1,4 @@
-"""Which linters, type checkers and formatters a project really uses, and how it calls them."""
+"""Find which linters, type checkers and formatters a project really uses, and how it calls them."""
 
 import posixpath
 import re
@@ -29,17 +29,17 @@ _SETTINGS = {
 }
 SETTINGS_FILES = frozenset(place.split()[0] for places in _SETTINGS.values() for place in places)
 FORMATTERS = (
-    *("isort", "black", "ruff format", "pyupgrade", "autoflake"),
-    *("trailing-whitespace-fixer", "end-of-file-fixer", "prettier", "gofmt"),
-)
+    "isort", "black", "ruff format", "pyupgrade", "autoflake",
+    "trailing-whitespace-fixer", "end-of-file-fixer", "prettier", "gofmt",
+)  # fmt: skip
 TYPE_CHECKERS = ("mypy", "pyright")
 _SCRIPTS = re.compile(
     r"tox\.ini|[Mm]akefile|[Jj]ustfile|scripts/(lint|check|format)(\.sh)?|\.github/workflows/[^/]+|\.gitlab-ci\.yml"
 )
 _OTHER_CHECKERS = (
-    *("ty", "pyrefly", "basedpyright", "pytype", "pyre", "pyflakes", "pycodestyle", "pydocstyle", "bandit"),
-    *("vulture", "codespell", "lint-imports"),
-)
+    "ty", "pyrefly", "basedpyright", "pytype", "pyre", "pyflakes", "pycodestyle", "pydocstyle", "bandit",
+    "vulture", "codespell", "lint-imports",
+)  # fmt: skip
 _NAMES_A_TOOL = re.compile(rf"\b({'|'.join([*(tool.split()[0] for tool in _SETTINGS), *_OTHER_CHECKERS])})\b")
 _LAUNCHER = re.compile(
     r"(?:(?:(?:uv|poetry|pdm|pipenv) run|uvx) (?:(?:--(?:(?:only-)?group|extra|python)[ =]\S+|"
@@ -60,12 +60,12 @@ class Linter:
     name: str
     argv: tuple[str, ...]
     targets: tuple[str, ...] | None = None
-    """The folders and files that the project has it look at. None for a command that is run as it stands."""
+    """The project runs it on these folders and files. With None, the command is run as it stands."""
     hook: Hook | None = None
     enforced: bool = False
-    """Whether the project calls this formatter with `--check`."""
+    """This is true if the project calls this formatter with `--check`."""
     left_out: str | None = None
-    """Why autofix does not run it."""
+    """This says why autofix does not run the linter."""
 
     @property
     def tool(self) -> str:
@@ -84,7 +84,7 @@ class Linter:
 
     @property
     def checks(self) -> bool:
-        """A formatter that only has settings is a habit; in a hook or with `--check` it is a rule."""
+        """Tell whether it counts as a check. A formatter does only in a hook, as a command, or with `--check`."""
         return self.tool not in FORMATTERS or self.targets is None or self.enforced
 
 
@@ -145,7 +145,7 @@ class Linters:
     def _declared(self, tool: str) -> Linter | None:
         call = self._call(tool)
         settings = self._settings(tool)
-        # Settings for these two are as often an editor's.
+        # Settings for these two are often meant only for an editor.
         if call is None and (settings is None or tool in ("pylint", "pyright")):
             return None
         words = [word for word in call or () if word not in (*tool.split(), *_CHECK_ONLY)]
@@ -238,12 +238,12 @@ def linters_of_hooks(hooks: Sequence[Hook]) -> list[Linter]:
 
 
 def scripts(manifests: Manifests) -> list[str]:
-    """The files in which a project calls its tools, its own before those of CI."""
+    """List the files in which a project calls its tools, its own scripts before those of CI."""
     return [name for name in reversed(manifests.files) if _SCRIPTS.fullmatch(name)]
 
 
 def _without_launcher(argv: Sequence[str]) -> tuple[str, ...]:
-    """Without `uv run` and its like, since the environment is ready, and without `python -m` before a known tool."""
+    """Strip `uv run` and the like, since the environment is ready, and `python -m` before a known tool."""
     launcher = _LAUNCHER.match(" ".join(argv))
     count = len(launcher[0].split()) if launcher else 0
     if count and argv[count - 1].endswith("m") and not any(tool.split()[0] == argv[count] for tool in _SETTINGS):

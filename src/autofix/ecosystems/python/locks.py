@@ -1,4 +1,4 @@
-"""Lock files, read as version pins, so that the packages still come from the user's own index."""
+"""Read lock files as version constraints, so that the packages still come from the user's own index."""
 
 import json
 import posixpath
@@ -20,9 +20,9 @@ class LockFile:
     file: str | None = None
     pins: list[str] = field(default_factory=list)
     direct: dict[str, str] = field(default_factory=dict)
-    """By name, the requirement for each package that comes from no index."""
+    """This holds, by name, the requirement for each package that comes from no index."""
     entries: list[Table] = field(default_factory=list)
-    """Of other people's packages, whole."""
+    """These are the lock file's whole entries for third-party packages."""
 
 
 def read_lock(manifests: Manifests) -> LockFile:
@@ -72,7 +72,7 @@ def _packages(manifests: Manifests, file: str) -> list[Table]:
 
 
 def _source(package: Table) -> Table:
-    """In the keys of `direct_reference`."""
+    """Return where a locked package comes from, in the keys that `direct_reference` expects."""
     source = table(package, "source")
     match source.get("type"):  # Poetry's
         case "git":

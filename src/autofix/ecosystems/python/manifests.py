@@ -1,4 +1,4 @@
-"""A project's declarations, parsed and never run. A broken file reads as empty: the tool that owns it will complain."""
+"""Parse a project's manifests without running them. A broken file reads as empty: its own tool will complain."""
 
 import ast
 import configparser
@@ -16,7 +16,7 @@ _FILE_LIMIT = 32 * 1024 * 1024
 
 
 class FolderFiles:
-    """Reads a folder as a `Tree` reads a commit."""
+    """This reads a folder through the same methods with which `Tree` reads a commit."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -41,7 +41,7 @@ class FolderFiles:
 
 
 def strings(value: object) -> list[str]:
-    """The entries of a TOML list, or the lines of an INI value."""
+    """Return the entries of a TOML list, or the lines of an INI value."""
     if isinstance(value, str):
         value = value.splitlines()
     entries = [entry.strip() for entry in value if isinstance(entry, str)] if isinstance(value, list | tuple) else []
@@ -58,7 +58,7 @@ def parse_ini(text: str) -> Table:
 
 
 class Manifests:
-    """Names are relative to the project's folder."""
+    """This reads a project's files, by names that are relative to the project's folder."""
 
     def __init__(self, tree: Tree | FolderFiles, root: str) -> None:
         self.tree = tree
@@ -98,13 +98,13 @@ class Manifests:
             return ast.Module([], [])
 
     def upwards(self, name: str) -> list[str]:
-        """The files of this name here and in the folders above, nearest first."""
+        """List the files of this name here and in the folders above, nearest first."""
         depth = 0 if self.root == "." else self.root.count("/") + 1
         return [found for up in range(depth + 1) if (found := "../" * up + name) in self]
 
     @property
     def is_package(self) -> bool:
-        """Whether there is something to build and install."""
+        """Tell whether there is something to build and install."""
         if self.pyproject("tool", "uv").get("package") is False:
             return False
         if self.pyproject("tool", "poetry").get("package-mode") is False:

@@ -20,14 +20,14 @@ _USUAL_TEST_EXTRAS = ("test", "tests", "testing")
 
 
 def purpose(file: str) -> str:
-    """`requirements-dev.txt` is for `dev`, and `tests/requirements.txt` for `tests`."""
+    """Return what a requirements file is for: `dev` for requirements-dev.txt, `tests` for tests/requirements.txt."""
     words = re.split(r"[-_./]+", file.rpartition(".")[0])
     return "-".join(dict.fromkeys(word for word in words if word not in ("", "requirements")))
 
 
 class InstallPlan:
     def __init__(self, declared: Declarations, minor: int, requested: Sequence[str] = ()) -> None:
-        """`minor` is of the Python in use; `requested` is the user's `--with`."""
+        """Plan for Python 3.`minor`. `requested` holds the user's `--with` values."""
         self._declared = declared
         self._minor = minor
         self._requested = requested
@@ -35,7 +35,7 @@ class InstallPlan:
 
     @cached_property
     def sources(self) -> dict[str, list[str]]:
-        """The lists of test dependencies by where they stand; for want of any, the lists for development."""
+        """Return the lists of test dependencies by their origin or, if there are none, the lists for development."""
         declared = self._declared
         named = [
             *((f"group {name}", name, lines) for name, lines in declared.groups.items()),
@@ -55,10 +55,10 @@ class InstallPlan:
         return [*([lock] if lock else []), *([] if self._has_own_list else self._general_files), *self.sources]
 
     def attempts(self, imported: set[str]) -> list[list[str]]:
-        """All the sources together and then, since they may contradict each other, each alone."""
+        """List what to try installing: all sources together and then, since they may conflict, each alone."""
         general = [] if self._has_own_list else [line for lines in self._general_files.values() for line in lines]
         needed = self._flatten(self._declared.runtime + general)
-        wanted = {name_of(line) for line in self.declaring(imported)}
+        wanted = {name_of(line) for line in self.requirements_for(imported)}
         sources = [
             [line for line in self._flatten(lines) if name_of(line) in wanted or not _is_tooling(line)]
             for lines in self.sources.values()
@@ -66,8 +66,8 @@ class InstallPlan:
         choices = [[line for lines in sources for line in lines], *(sources if len(sources) > 1 else [])]
         return [self._with_requests(needed + choice) for choice in choices]
 
-    def declaring(self, modules: Iterable[str]) -> list[str]:
-        """For each module, the project's own requirement of a package by that name, in whatever list."""
+    def requirements_for(self, modules: Iterable[str]) -> list[str]:
+        """Return the project's own requirement, from any of its lists, for the package that provides each module."""
         names = set()
         for module in modules:
             name = canonicalize_name(module)
@@ -78,14 +78,14 @@ class InstallPlan:
         ]
 
     def for_linter(self, program: str) -> list[str]:
-        """The tool first, in the project's version, and then the plugins and stubs that the project lists."""
+        """Return the linter's requirement, in the project's version, and then the plugins and stubs that it lists."""
         lines = {name_of(line) or "": line for line in reversed(self._declared.everything)}
         if runs_other_commands(program) or program.startswith("."):  # it may call any of them
             lists = (*self._declared.groups.items(), *self._declared.extras.items())
             listed = self._flatten(line for name, group in lists if _LINT_NAME.fullmatch(name) for line in group)
             return [line for tool in LINTER_PACKAGES if tool in lines for line in self.for_linter(tool)] + listed
         if program not in LINTER_PACKAGES:
-            return self.declaring([program])
+            return self.requirements_for([program])
         tool = lines.get(program, program)
         if program == "pyright":  # without the extra it downloads Node on its first run
             tool = re.sub(r"^pyright(\[.*?\])?", "pyright[nodejs]", tool)
@@ -98,7 +98,7 @@ class InstallPlan:
 
     @cached_property
     def requests(self) -> list[str]:
-        """A request is the name of an extra or a group, if the project has one, or else a requirement."""
+        """Return the requirements for `--with`. Each value names an extra or a group, or else is a requirement."""
         declared, lines = self._declared, []
         for request in self._requested:
             name = canonicalize_name(request)
@@ -108,7 +108,7 @@ class InstallPlan:
 
     @property
     def project(self) -> str:
-        """The project as a requirement, with the extras that only its build can tell."""
+        """Return the project as a requirement, with the extras that only its build can resolve."""
         extras = self._opaque_extras | set(() if self.sources else _USUAL_TEST_EXTRAS)
         extras |= {
             name for name in self._declared.extra_names - set(self._declared.extras) if TEST_NAME.fullmatch(name)
@@ -154,10 +154,10 @@ class InstallPlan:
         return flat
 
     def _with_requests(self, lines: list[str]) -> list[str]:
-        return list(dict.fromkeys(self.yielding(lines) + self.requests))
+        return list(dict.fromkeys(self.without_overridden(lines) + self.requests))
 
-    def yielding(self, lines: Iterable[str]) -> list[str]:
-        """Without what the user asked to have in another version."""
+    def without_overridden(self, lines: Iterable[str]) -> list[str]:
+        """Drop the requirements that the user asked to have in another version."""
         names = {name_of(line) for line in self._requested if re.search("[<>=@]", line)} - {None}
         return [line for line in lines if name_of(line.removeprefix("-c ")) not in names]
 

@@ -1,4 +1,4 @@
-"""The Python member of the ecosystem seam."""
+"""Set up, test and check a Python project."""
 
 import posixpath
 import re
@@ -42,10 +42,10 @@ _LOCAL = re.compile(r"^(run|build)?(-e|--editable)?\.+/|@(file:|\.)|^-f|^--find-
 class PythonProject(Project):
     name = "python"
     leftovers: tuple[str, ...] = (
-        *("__pycache__/", "*.pyc", "*.egg-info/", ".eggs/", ".venv/", ".tox/", ".nox/", ".hypothesis/"),
-        *(".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".coverage", ".coverage.*", "coverage.xml", "htmlcov/"),
+        "__pycache__/", "*.pyc", "*.egg-info/", ".eggs/", ".venv/", ".tox/", ".nox/", ".hypothesis/",
+        ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".coverage", ".coverage.*", "coverage.xml", "htmlcov/",
         f"{BASE_COPY_PREFIX}*",
-    )
+    )  # fmt: skip
 
     def __init__(self, base: Tree, root: str, settings: Settings) -> None:
         self.root = root
@@ -58,7 +58,7 @@ class PythonProject(Project):
 
     @property
     def exists(self) -> bool:
-        """Another language's project often has a Python script or two, and settings for them."""
+        """Tell whether this is a Python project, and not another language's with a Python script or two."""
         manifests = self._manifests
         if self._settings.project.framework == self.name:
             return True
@@ -76,7 +76,7 @@ class PythonProject(Project):
 
     @property
     def _holds_projects(self) -> bool:
-        """The top of a monorepo is no project itself."""
+        """Tell whether this is the top of a monorepo, which is no project itself."""
         return any(
             re.fullmatch(r"(?!tests?/|examples?/)[^/]+(/[^/]+)?/pyproject\.toml", n) for n in self._manifests.files
         )
@@ -147,12 +147,12 @@ class PythonProject(Project):
         VenvBuilder(checkout, self.root, self._runner, self._settings, linters).build()
 
     def _may_have_credentials(self, checkout: SandboxedCheckout) -> bool:
-        """Not if the change decides where they are sent, or what code runs while they are at hand."""
+        """Refuse credentials if the change decides where they are sent, or what code runs while they are available."""
         files = FolderFiles(checkout.tree)
-        theirs, ours = Declarations(Manifests(files, self.root)), Declarations(self._manifests)
-        if theirs.summary() != ours.summary():
+        on_change, on_base = Declarations(Manifests(files, self.root)), Declarations(self._manifests)
+        if on_change.summary() != on_base.summary():
             return False
-        builds_others = self._runner.commands.setup or any(map(_LOCAL.search, ours.summary()))
+        builds_others = self._runner.commands.setup or any(map(_LOCAL.search, on_base.summary()))
         inputs = self.environment_inputs(self._base)
         is_changed = checkout.build_is_changed or any(files.read(path) != self._base.read(path) for path in inputs)
         return not (builds_others and is_changed)

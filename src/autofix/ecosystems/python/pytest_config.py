@@ -1,4 +1,4 @@
-"""pytest's configuration as the base commit has it."""
+"""Read pytest's configuration from the base commit."""
 
 import posixpath
 import re
@@ -53,7 +53,7 @@ class PytestConfig:
 
     @cached_property
     def django_settings(self) -> str | None:
-        """The settings that `manage.py test` would use, unless pytest's configuration names its own."""
+        """Return the settings module that `manage.py test` would use, unless pytest's configuration names its own."""
         if any(key.upper() == "DJANGO_SETTINGS_MODULE" for key in self.values):
             return None
         pattern = r"""DJANGO_SETTINGS_MODULE["']\s*(?:,|\]\s*=)\s*["']([\w.]+)["']"""
@@ -74,7 +74,7 @@ class PytestConfig:
 
     @property
     def implied_options(self) -> list[str]:
-        """What plain `pytest` needs to be told to find this project's tests."""
+        """Return the options that plain `pytest` needs to find this project's tests."""
         if "python_files" in self.values:
             return []
         names = {posixpath.basename(name) for name in self._manifests.files if name.endswith(".py")}
@@ -83,8 +83,8 @@ class PytestConfig:
         return ["-o", f"python_files={' '.join(self.file_patterns)}"] if unusual and widened else []
 
     @contextmanager
-    def pinned(self, checkout: SandboxedCheckout) -> Iterator[list[str]]:
-        """Options that make pytest read the base's configuration, whatever the tree at hand has."""
+    def base_options(self, checkout: SandboxedCheckout) -> Iterator[list[str]]:
+        """Yield options that make pytest read the base's configuration, whatever the checked-out tree has."""
         widened = [] if "python_files" in self.values else ["-o", f"python_files={' '.join(self.file_patterns)}"]
         if self.file is None:
             empty = checkout.temp / "pytest.ini"
@@ -97,7 +97,7 @@ class PytestConfig:
         if _holds(original, content) or original.parent.resolve() != original.parent or not original.parent.is_dir():
             yield ["-c", str(original), *options]
             return
-        # Beside the original, because paths in it are relative to its folder.
+        # The copy lies beside the original, because paths in it are relative to its folder.
         copy = original.with_name(f".autofix-pytest{original.suffix}")
         if original.name.endswith("pytest.toml"):  # under any other name, pytest expects pyproject.toml's table
             content = re.sub(rb"(?m)^\[pytest\]", b"[tool.pytest]", content)

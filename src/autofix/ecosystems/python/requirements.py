@@ -1,4 +1,4 @@
-"""Requirements as lines of a requirements file, the one form that every declaration is turned into."""
+"""Convert every kind of dependency declaration to lines of a requirements file."""
 
 import posixpath
 import re
@@ -26,14 +26,14 @@ def name_of(line: str) -> str | None:
 
 
 def own_extras(line: str, project: str | None) -> list[str] | None:
-    """For a line that asks for the project itself, the extras that it names."""
+    """Return the extras that a line names if it asks for the project itself, and otherwise None."""
     named = _NAME.match(line) if project and name_of(line) == project else None
     found = named or _ITSELF.fullmatch(line)
     return re.findall(r"[\w.-]+", found.groups()[-1] or "") if found else None
 
 
 def requirement_files(manifests: Manifests) -> list[str]:
-    """Where an `.in` file has been compiled, its `.txt` stands for it."""
+    """List the project's requirements files, without an `.in` file that has been compiled to a `.txt`."""
     names = [
         name
         for name in manifests.files
@@ -43,7 +43,7 @@ def requirement_files(manifests: Manifests) -> list[str]:
 
 
 def expand(manifests: Manifests, lines: Iterable[str], seen: set[str], folder: str = "") -> list[str]:
-    """Follow each `-r`. `seen` gains the files that were named."""
+    """Replace each `-r` line by that file's lines, and add the file's name to `seen`."""
     expanded = []
     for line in (re.sub(r"(^|\s)#.*", "", line).strip() for line in lines):
         include = _INCLUDE.fullmatch(line)
@@ -61,7 +61,7 @@ def expand(manifests: Manifests, lines: Iterable[str], seen: set[str], folder: s
 
 
 def from_table(dependencies: Table, folder: str = ".") -> list[str]:
-    """Poetry's and Pipenv's `name = "^1.2"` or `name = {version = ...}`."""
+    """Convert Poetry's and Pipenv's `name = "^1.2"` or `name = {version = ...}` to requirements."""
     return [
         _from_entry(name, entry if isinstance(entry, Mapping) else {"version": entry}, folder)
         for name, value in dependencies.items()
@@ -83,7 +83,7 @@ def _from_entry(name: str, entry: Table, folder: str) -> str:
 
 
 def direct_reference(name: str, entry: Table, folder: str) -> str | None:
-    """For a table that names a folder, a repository or an archive. A folder is editable, so that a fix in it counts."""
+    """Convert a table that names a folder, repository or archive. A folder is editable, so that a fix in it counts."""
     if path := entry.get("path") or entry.get("editable") or entry.get("directory"):
         path = posixpath.normpath(posixpath.join(folder, str(path)))
         path = path if path.startswith((".", "/")) else f"./{path}"
@@ -98,7 +98,7 @@ def direct_reference(name: str, entry: Table, folder: str) -> str | None:
 
 
 def specifier(constraint: str) -> str:
-    """Poetry's version constraint in the standard's spelling. Of alternatives, the last."""
+    """Convert Poetry's version constraint to a standard specifier. Of several alternatives, take the last."""
     clauses = []
     for sign, version in re.findall(r"(?:(\^|~=|~|[<>=!]=?)\s*)?(\d[\w.*+!]*)", constraint.rpartition("|")[2]):
         if sign not in ("^", "~"):

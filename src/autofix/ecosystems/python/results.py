@@ -1,4 +1,4 @@
-"""Fold the plugin's events into a report."""
+"""Turn the pytest plugin's events into a report."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -33,7 +33,7 @@ class PytestEvent(BaseModel, defer_build=True):
 
 
 def read_events(path: Path) -> Iterator[PytestEvent]:
-    """The tests could reach this file, and a kill may have cut its last line."""
+    """Yield the valid events. The tests could write to this file, and a kill may have cut its last line."""
     if path.is_symlink() or not path.is_file():
         return
     with path.open("rb") as stream:
@@ -68,7 +68,7 @@ class PytestResults:
                 self._finish = event
 
     def report(self, done: Completed, output: str, stuck: str) -> TestReport:
-        """`stuck` is the stack of a test that ignored its time limit."""
+        """Build the report. `stuck` is the stack of a test that ignored its time limit."""
         problem = self._cut_short(done, output, stuck) or self._problem(done, output)
         return TestReport(results=with_unique_ids(self._results), problem=problem)
 

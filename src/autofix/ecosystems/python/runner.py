@@ -42,22 +42,22 @@ class PytestRunner:
         command = self.command()
         return ["python", "-m", *command, *self.config.implied_options] if command[0] == "pytest" else command
 
-    def rehearsal(self) -> list[str]:
-        """The command as far as it is pytest's own, so that options can be added."""
+    def collect_command(self) -> list[str]:
+        """Return the test command if it is pytest itself, or else plain `pytest`, so that options can be added."""
         return self.command() if self.command()[0] == "pytest" else ["pytest"]
 
     def run(self, checkout: SandboxedCheckout, request: TestRequest) -> TestReport:
-        with self.invocation(checkout, request) as invocation:
+        with self.plugin_setup(checkout, request) as plugin:
             argv = self.command(targeted=request.only is not None)
-            done = checkout.run(argv, env=invocation.variables, timeout=request.timeout)
+            done = checkout.run(argv, env=plugin.variables, timeout=request.timeout)
         tally = PytestResults(PytestClassifier(self.layout.role, checkout.portable), request.test_timeout)
-        for event in read_events(invocation.events):
+        for event in read_events(plugin.events):
             tally.add(event)
-        return tally.report(done, checkout.portable(done.output), checkout.portable(_head(invocation.stuck)))
+        return tally.report(done, checkout.portable(done.output), checkout.portable(_head(plugin.stuck)))
 
     @contextmanager
-    def invocation(self, checkout: SandboxedCheckout, request: TestRequest) -> Iterator[PluginSetup]:
-        """All goes through the environment, so that it also reaches a pytest behind `make test`."""
+    def plugin_setup(self, checkout: SandboxedCheckout, request: TestRequest) -> Iterator[PluginSetup]:
+        """Prepare the plugin for one run. Variables load it, so that it also reaches pytest behind `make test`."""
         folder = Path(tempfile.mkdtemp(prefix="probe-", dir=checkout.temp))
         shutil.copytree(_PROBE, folder / _PROBE.name, ignore=shutil.ignore_patterns("__pycache__"))
         events, stuck, asked = folder / "events", folder / "stuck", folder / "request.json"
@@ -74,7 +74,7 @@ class PytestRunner:
             "restore": {name: usual.get(name) for name in ("PYTHONPATH", "PYTEST_ADDOPTS")},
         }
         asked.write_text(json.dumps(details))
-        with self.config.pinned(checkout) as options:
+        with self.config.base_options(checkout) as options:
             options += ["-p", f"{_PROBE.name}.plugin", "-o", f"cache_dir={folder / 'cache'}"]
             variables = {
                 "AUTOFIX_PROBE_REQUEST": str(asked),
@@ -86,7 +86,7 @@ class PytestRunner:
 
 
 def _as_pytest(argv: Sequence[str]) -> list[str]:
-    """Drop a launcher such as `uv run`, since the environment is ready; pytest also runs the suites of the others."""
+    """Rewrite a test command to call pytest directly, which also runs unittest's and Django's suites."""
     words = [posixpath.basename(word) for word in argv]
     for name in ("pytest", "py.test"):
         if name in words and words[0] not in ("make", "tox", "nox"):

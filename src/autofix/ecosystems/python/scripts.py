@@ -1,4 +1,4 @@
-"""What setup.py and noxfile.py declare, as far as it can be read without running them."""
+"""Read what setup.py and noxfile.py declare, as far as that is possible without running them."""
 
 import ast
 import posixpath
@@ -11,11 +11,11 @@ from autofix.ecosystems.python.manifests import strings
 
 _SIZE_LIMIT = 10_000
 UNKNOWN = "$?"
-"""Stands for an argument that only running the file would tell."""
+"""This stands for an argument that only running the file would show."""
 
 
 def setup_arguments(module: ast.Module) -> dict[str, Any]:
-    """The keywords of `setup()`. What only running would tell is None."""
+    """Return the keyword arguments of `setup()`, with None for a value that only running it would show."""
     names = _constants(module)
     calls = [node for node in ast.walk(module) if isinstance(node, ast.Call) and _called(node) == "setup"]
     arguments: dict[str, Any] = {}
@@ -26,7 +26,7 @@ def setup_arguments(module: ast.Module) -> dict[str, Any]:
 
 
 def nox_sessions(module: ast.Module) -> dict[str, list[str]]:
-    """What each session installs. One that runs the tests is named `test`."""
+    """Return what each session installs. The one that runs the tests is named `test`."""
     names = _constants(module)
     sessions: dict[str, list[str]] = {}
     for function in (node for node in module.body if isinstance(node, ast.FunctionDef)):

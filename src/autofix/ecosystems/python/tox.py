@@ -1,4 +1,4 @@
-"""What tox would install for a test run."""
+"""Read what tox would install for a test run."""
 
 import re
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ class Tox:
         return _expand_braces(",".join(strings(core.get("envlist") or core.get("env_list"))))
 
     def test_values(self, key: str, minor: int) -> list[str]:
-        """A setting of the plain test environment for Python 3.`minor`. Of a matrix, the last combination."""
+        """Return a setting of the plain test environment for Python 3.`minor`, taking a matrix's last combination."""
         own = {f"py3{minor}", f"3.{minor}", f"py3.{minor}"}
         matching = [name for name in self.environments if own & set(name.split("-"))]
         plain = [name for name in matching if not re.search("main|master|dev|min|low|old|lint|doc|typ", name)]
@@ -56,7 +56,7 @@ def _holds(condition: str, factors: set[str]) -> bool:
 
 
 def _expand_braces(text: str) -> list[str]:
-    """`py{38,39}-a, lint` is py38-a, py39-a and lint."""
+    """Expand tox's braces: `py{38,39}-a, lint` becomes py38-a, py39-a and lint."""
     pending = re.findall(r"(?:[^,{}]|\{[^{}]*\})+", re.sub(r"\s", "", text))[::-1]
     names: list[str] = []
     while pending and len(names) < _EXPANSION_LIMIT:

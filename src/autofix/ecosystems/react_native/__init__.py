@@ -1,4 +1,4 @@
-"""React Native, bare or with Expo."""
+"""Support React Native, bare or with Expo."""
 
 from dataclasses import replace
 

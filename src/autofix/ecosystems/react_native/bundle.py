@@ -1,4 +1,4 @@
-"""Metro finds what jest and tsc let pass: an import that no device can resolve, a missing asset."""
+"""Bundle the app with Metro, which finds what jest and tsc miss: an unresolvable import, a missing asset."""
 
 import re
 
@@ -29,7 +29,7 @@ def check_bundle(checkout: SandboxedCheckout, package: NodePackage, platform: Pl
 
 
 def _expo_command(platform: Platform) -> tuple[str, ...]:
-    """Expo writes only inside the project."""
+    """Return Expo's bundling command. Its output folder must lie inside the project."""
     return "expo", "export", "--platform", platform, "--no-minify", "--no-bytecode", "--output-dir", ".expo/export"
 
 

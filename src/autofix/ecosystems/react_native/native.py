@@ -69,7 +69,7 @@ def _holds_bundle(apk: Path) -> bool:
 
 
 def _is_debuggable(checkout: SandboxedCheckout, apk: Path) -> bool:
-    """Such a build prefers Metro's code to its own."""
+    """Tell whether the APK is debuggable, in which case it prefers a Metro server's code to its own."""
     aapt = find_android_tool("aapt2")
     if not aapt:
         raise EnvironmentFault("tool_missing", "aapt2 was not found. Install the Android SDK's build tools.")

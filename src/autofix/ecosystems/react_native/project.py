@@ -1,4 +1,4 @@
-"""A Node package that is also a React Native app or library."""
+"""Extend a Node project with what a React Native app or library needs."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -34,7 +34,7 @@ class ReactNativeProject(NodeProject):
 
     @classmethod
     def detect(cls, tree: Tree, folder: str, settings: Settings) -> NodeProject | None:
-        """An app needs no test runner: a flow on a device can reproduce its bugs."""
+        """Detect a project. An app needs no test runner, since a flow on a device can reproduce its bugs."""
         package = NodePackage(tree, folder)
         if package.dependencies.isdisjoint(("react-native", "expo")):
             return None
@@ -77,7 +77,7 @@ class ReactNativeProject(NodeProject):
 
 
 def _is_expo(package: NodePackage) -> bool:
-    """Not a bare app that only uses some of Expo's modules."""
+    """Tell an Expo app from a bare app that only uses some of Expo's modules."""
     has_settings = "expo" in parse_object(package.text("app.json")) or package.has_file_like(r"app\.config\.\w+")
     is_generated = package.has("app.json") and not any(map(package.has, _NATIVE_FILES.values()))
     return "expo" in package.dependencies and (has_settings or is_generated)

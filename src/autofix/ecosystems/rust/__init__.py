@@ -1,4 +1,4 @@
-"""Cargo packages and workspaces, tested with the stable toolchain."""
+"""Support Cargo packages and workspaces, tested with the stable toolchain."""
 
 import posixpath
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""What cargo says in JSON: a workspace's targets, and the outcome of a build."""
+"""Read cargo's JSON output: a workspace's targets, and the outcome of a build."""
 
 import json
 import re
@@ -52,7 +52,7 @@ class CargoTarget:
         return syntax.module_files(self.source)
 
     def locate(self, test: str) -> tuple[Path, str]:
-        """The file that holds a test, and its name within that file."""
+        """Return the file that holds a test, and the test's name within that file."""
         prefix = max((prefix for prefix in self.modules if test.startswith(prefix)), key=len, default="")
         return self.modules.get(prefix, self.source), test.removeprefix(prefix)
 
@@ -61,22 +61,22 @@ class CargoTarget:
 class CargoBuild:
     done: Completed
     tests: dict[Path, str]
-    """The test programs, by their targets' source files."""
+    """This maps each target's source file to its test program."""
     variables: dict[str, str]
-    """What cargo would set for them to find the package's programs and libraries."""
+    """cargo would set these, so that the tests find the package's programs and libraries."""
     errors: list[Diagnostic]
     warnings: list[Diagnostic]
 
 
 def read_metadata(output: bytes) -> tuple[Path, list[CargoTarget]]:
-    """The workspace's folder and its targets."""
+    """Return the workspace's folder and its targets."""
     metadata = json.loads(output)
     targets = [CargoTarget(package, details) for package in metadata["packages"] for details in package["targets"]]
     return Path(metadata["workspace_root"]), targets
 
 
 def configured_variables(checkout: SandboxedCheckout, package: Path) -> dict[str, str]:
-    """The `[env]` tables of the tree's cargo configuration, the nearest winning."""
+    """Merge the `[env]` tables of the tree's cargo configuration. The nearest one wins."""
     variables = {}
     for folder in reversed([each for each in (package, *package.parents) if each.is_relative_to(checkout.tree)]):
         for name, value in parse_toml(read_source(folder / ".cargo" / "config.toml")).get("env", {}).items():
@@ -110,10 +110,10 @@ def build(checkout: SandboxedCheckout, arguments: Sequence[str], timeout: float)
 
 
 def _diagnostic(checkout: SandboxedCheckout, message: dict[str, Any]) -> Diagnostic | None:
-    said = message["message"]
-    span = next((span for span in said["spans"] if span["is_primary"]), None)
+    reported = message["message"]
+    span = next((span for span in reported["spans"] if span["is_primary"]), None)
     name = None
-    if span and span["text"] and (said["code"] or {}).get("code") in _UNDEFINED:
+    if span and span["text"] and (reported["code"] or {}).get("code") in _UNDEFINED:
         line = span["text"][0]
         words = re.findall(r"\w+", line["text"][line["highlight_start"] - 1 : line["highlight_end"] - 1])
         name = words[-1] if words else None
@@ -121,6 +121,6 @@ def _diagnostic(checkout: SandboxedCheckout, message: dict[str, Any]) -> Diagnos
     while span:
         for folder in (checkout.root, *checkout.root.parents):
             if place := location_in(checkout, folder / span["file_name"], span["line_start"]):
-                return Diagnostic(place, checkout.portable(said["message"]), name)
+                return Diagnostic(place, checkout.portable(reported["message"]), name)
         span = (span["expansion"] or {}).get("span")
     return None

@@ -26,9 +26,9 @@ _UNDEFINED = re.compile(r"^error\[E0(?:412|425|432|433|599|609)\]: [^`\n]*`(?:\w
 class LibtestOutput:
     outcomes: dict[str, Outcome]
     captured: dict[str, str]
-    """The output of each failed test."""
+    """This holds the output of each failed test."""
     totals: tuple[int, ...] | None
-    """Passed, failed and ignored; None if the process never got to its summary."""
+    """These count the passed, failed and ignored tests. It is None if the process printed no summary."""
 
     @classmethod
     def read(cls, stdout: bytes) -> "LibtestOutput":
@@ -42,13 +42,13 @@ class LibtestOutput:
 
 
 def listed_tests(stdout: bytes) -> list[str] | None:
-    """The tests that `--list` names. None for a program with a harness of its own."""
+    """Return the tests that `--list` names, or None for a program with a harness of its own."""
     text = stdout.decode(errors="replace")
     return re.findall(r"(?m)^(.+): test$", text) if re.search(r"(?m)^\d+ tests?, \d+ benchmarks?$", text) else None
 
 
 def read_failure(checkout: SandboxedCheckout, output: str, workspace: Path, package: Path, is_test: IsTest) -> Failure:
-    """A panic names its place from the workspace, and a backtrace from the folder where the test ran."""
+    """Build a failure from a test's output. A panic's path starts at `workspace`, and a backtrace's at `package`."""
     if "Couldn't compile the test" in output:
         undefined = _UNDEFINED.search(output)
         found = make_failure(checkout, FailureKind.MISSING_NAME if undefined else FailureKind.LOAD, output, output)

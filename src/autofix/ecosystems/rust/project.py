@@ -1,4 +1,4 @@
-"""A Cargo package or workspace: its files, its toolchain and its checks."""
+"""Set up, test and check a Cargo package or workspace."""
 
 import os
 import posixpath
@@ -64,9 +64,9 @@ class RustProject(Project):
         self._is_locked = any(str(folder / "Cargo.lock") in base for folder in PurePosixPath(root, "file").parents)
         self.leftovers: tuple[str, ...] = (
             f"/{PurePosixPath(root, 'target')}/",
-            *("*.rs.bk", "*.snap.new", "*.pending-snap"),
+            "*.rs.bk", "*.snap.new", "*.pending-snap",
             *(() if self._is_locked else ("Cargo.lock",)),
-        )
+        )  # fmt: skip
 
     def describe(self) -> dict[str, str]:
         return {"runner": "cargo test", "dependencies": "Cargo.lock" if self._is_locked else "Cargo.toml"}
@@ -96,11 +96,11 @@ class RustProject(Project):
         return None if merged is None else merged.encode()
 
     def environment_inputs(self, tree: Tree) -> list[str]:
-        """Of the whole tree, since a path dependency may lie anywhere in it."""
+        """List the manifests of the whole tree, since a path dependency may lie anywhere in it."""
         return [path for path in tree.entries if _INPUT.search(path)]
 
     def toolchain(self) -> object:
-        """Under rustup the programs on PATH never change, but its default and its toolchains do."""
+        """Identify the toolchain, including rustup's state: under rustup the programs on PATH never change."""
         home = _rustup_home()
         settings = [file.read_bytes() for file in home.glob("settings.toml")]
         return fingerprint("cargo", "rustc", *sorted(home.glob("toolchains/*/bin/rustc"))), settings
@@ -144,12 +144,15 @@ class RustProject(Project):
         if self._commands.lint or not self._asks_for_clippy():
             return reports
         if not checkout.run(["cargo", "clippy", "--version"]).ok:
-            return [*reports, CheckReport(name="clippy", problem="Install it: `rustup component add clippy`.")]
+            return [
+                *reports,
+                CheckReport(name="clippy", problem="clippy is not installed. Run `rustup component add clippy`."),
+            ]
         build = cargo.build(checkout, ["clippy", "--all-targets", *self._flags], checkout.timeout)
         return [*reports, check_report(checkout, "clippy", build.done, build.errors + build.warnings)]
 
     def format(self, checkout: SandboxedCheckout, paths: Sequence[str]) -> None:
-        """Through stdin, because rustfmt given a file also rewrites the modules that it declares."""
+        """Run rustfmt through stdin, because given a file it also rewrites the modules that the file declares."""
         for path in paths:
             file = checkout.tree / path
             if not path.endswith(".rs") or file.resolve() != file or not file.is_file():
@@ -162,7 +165,7 @@ class RustProject(Project):
                 file.write_bytes(new)
 
     def _is_declared_for_tests(self, path: str) -> bool:
-        """Whether the base has `#[cfg(test)] mod name;` for this file."""
+        """Tell whether the base has `#[cfg(test)] mod name;` for this file."""
         if not path.endswith(".rs"):
             return False
         folder, name = posixpath.split(path.removesuffix(".rs").removesuffix("/mod"))
@@ -188,7 +191,7 @@ class RustProject(Project):
 
 
 def _use_toolchain(checkout: SandboxedCheckout) -> None:
-    """The project's `rust-toolchain.toml` picks one of the user's toolchains, which then runs without rustup."""
+    """Put the user's toolchain that `rust-toolchain.toml` picks first on PATH, so that it runs without rustup."""
     environment = checkout.environment
     for name in ("cargo", "rustc"):
         environment.use(require_tool(name, _INSTALL))

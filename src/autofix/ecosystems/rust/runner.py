@@ -33,7 +33,7 @@ class CargoTest:
     ) -> None:
         self._checkout = checkout
         self._only = request.only
-        self._clock = TimeBudget(request)
+        self._budget = TimeBudget(request)
         self._flags = flags
         self._test_flags = test_flags
         self._role = role
@@ -44,7 +44,7 @@ class CargoTest:
 
     def run(self) -> TestReport:
         checkout = self._checkout
-        metadata = checkout.run(["cargo", "metadata", "--no-deps", "--format-version=1"], timeout=self._clock.left)
+        metadata = checkout.run(["cargo", "metadata", "--no-deps", "--format-version=1"], timeout=self._budget.left)
         if not metadata.ok:
             return TestReport(results=(), problem=why_stopped(checkout, metadata))
         self._workspace, targets = cargo.read_metadata(metadata.stdout)
@@ -69,12 +69,12 @@ class CargoTest:
         # Naming a target whose features are off is an error; left unnamed, it is skipped.
         named = self._only is not None and not any(target.details.get("required-features") for target in targets)
         selectors = sorted({target.selector for target in targets}) if named else []
-        build = cargo.build(self._checkout, ["test", "--no-run", *self._flags, *selectors], self._clock.left)
+        build = cargo.build(self._checkout, ["test", "--no-run", *self._flags, *selectors], self._budget.left)
         errors = build.errors
         if not build.done.ok and not errors:
             self._problem = why_stopped(self._checkout, build.done, build.done.stderr.decode(errors="replace"))
         elif errors:  # `cargo test` stops at the first target that does not compile
-            build = cargo.build(self._checkout, ["build", "--tests", "--keep-going", *self._flags], self._clock.left)
+            build = cargo.build(self._checkout, ["build", "--tests", "--keep-going", *self._flags], self._budget.left)
             errors = build.errors or errors
         for target in targets:
             if target.source in build.tests:
@@ -84,8 +84,8 @@ class CargoTest:
 
     def _record_uncompiled(self, target: cargo.CargoTarget, errors: Sequence[Diagnostic]) -> None:
         files = self._files(target)
-        own = [error for error in errors if error.place.file in files]
-        if causes := own or [error for error in errors if not self._is_test(error.place)]:
+        own = [error for error in errors if error.location.file in files]
+        if causes := own or [error for error in errors if not self._is_test(error.location)]:
             with_tests = [file for file in files if self._test_lines(file)]
             self._results += compile_failures(self._checkout, with_tests, causes, self._is_test)
 
@@ -107,14 +107,14 @@ class CargoTest:
             argv = [build.tests[target.source], *self._test_flags, *words]
             return self._checkout.run(argv, cwd=target.folder, env=variables, timeout=seconds)
 
-        listing = start(["--list"], min(BATCH_SECONDS, self._clock.left))
+        listing = start(["--list"], min(BATCH_SECONDS, self._budget.left))
         names = libtest.listed_tests(listing.stdout)
         if names is None:
-            self._record_own_harness(target, start([], self._clock.allowance(BATCH_SECONDS)))
+            self._record_own_harness(target, start([], self._budget.limit_for(BATCH_SECONDS)))
             return
         refs = {name: ref for name in names if is_wanted(ref := self._ref(target, name), self._only)}
         selection = [] if len(refs) == len(names) else ["--exact", *refs]
-        together = start(selection, self._clock.allowance(len(refs))) if len(refs) > 1 else None
+        together = start(selection, self._budget.limit_for(len(refs))) if len(refs) > 1 else None
         printed = libtest.LibtestOutput.read(together.stdout if together else b"")
         for name, ref in refs.items():
             outcome: Outcome | Failure | None = printed.outcomes.get(name)
@@ -122,10 +122,10 @@ class CargoTest:
                 outcome = self._explain(target, printed.captured[name])
             elif outcome in (None, Outcome.FAILED):
                 # Its result, or the reason for it, was lost to a crash, a hang or a child's output.
-                if self._clock.is_up:
+                if self._budget.is_up:
                     self._problem = f"The tests of {target.label} ran out of time."
                     continue
-                alone = self._alone(target, start(["--exact", name], self._clock.allowance(1)))
+                alone = self._alone(target, start(["--exact", name], self._budget.limit_for(1)))
                 unexplained = make_failure(self._checkout, FailureKind.CRASH, "It failed among the other tests only.")
                 outcome = unexplained if outcome and not isinstance(alone, Failure) else alone
             assert outcome
@@ -139,12 +139,12 @@ class CargoTest:
             return self._explain(target, "".join(printed.captured.values()) or done.output)
         if done.ok and printed.totals in ((1, 0, 0), (0, 0, 1)):
             return Outcome.PASSED if printed.totals[0] else Outcome.SKIPPED
-        said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        message = f"The test process ended during this test (exit code {done.exit_code}).\n{said}"
+        last_line = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        message = f"The test process ended during this test (exit code {done.exit_code}).\n{last_line}"
         return make_failure(self._checkout, FailureKind.CRASH, message, done.output)
 
     def _record_own_harness(self, target: cargo.CargoTarget, done: Completed) -> None:
-        """With `harness = false`, the program is one test and its exit code the result."""
+        """Record a target with `harness = false` as one test, whose result is the program's exit code."""
         kind = FailureKind.TIMEOUT if done.timed_out else FailureKind.CRASH
         found = make_failure(self._checkout, kind, f"The test program ended with code {done.exit_code}.", done.output)
         if "panicked at" in done.output:
@@ -169,7 +169,7 @@ class CargoTest:
         flags = [flag for flag in self._flags if flag not in ("--all-targets", "--lib", "--bins", "--tests")]
         filters = sorted({Path(file).name for file in asked})
         argv = ["cargo", "test", "--doc", "--no-fail-fast", *flags, "--", *filters]
-        done = checkout.run(argv, env=_BACKTRACES, timeout=self._clock.allowance(BATCH_SECONDS))
+        done = checkout.run(argv, env=_BACKTRACES, timeout=self._budget.limit_for(BATCH_SECONDS))
         printed = libtest.LibtestOutput.read(done.stdout)
         unloadable = any(make_result.function is None for make_result in self._results)
         if done.timed_out or not (done.ok or printed.captured or unloadable):
@@ -180,12 +180,12 @@ class CargoTest:
             outcome: Outcome | Failure = printed.outcomes[found[0]]
             if outcome is Outcome.FAILED:
                 outcome = self._explain_doctest(libraries, printed.captured.get(found[0], ""), file, int(found[3]))
-            # Without its line, which changes with every edit above it.
+            # The id leaves out the example's line, which changes with every edit above it.
             ref = TestRef(file=file, function=f"{_DOCTEST}{found[2] or ''}")
             self._results.append(make_result(f"{file} - {found[2] or 'crate'}", ref, outcome))
 
     def _explain_doctest(self, libraries: Sequence[cargo.CargoTarget], output: str, file: str, line: int) -> Failure:
-        """An example is compiled apart from its file, so the lines that it reports for itself mean nothing."""
+        """Build a doctest's failure at the example's line. It is compiled apart, so its line numbers mean nothing."""
         folder = next((each.folder for each in libraries if file in self._files(each)), self._workspace)
         innermost = re.search(r"(?m)^ +\d+: (?!<?(?:__rustc|rust_begin_unwind|core|std|alloc)\b)(.+)", output)
         own_panic = not innermost or re.match(r"rust_out|doctest_", innermost[1])

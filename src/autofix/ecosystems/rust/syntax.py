@@ -1,4 +1,4 @@
-"""Rust keeps tests in the same files as the code. This tells them apart by syntax tree."""
+"""Tell tests from code by syntax tree, since Rust keeps both in the same files."""
 
 import re
 from collections import Counter
@@ -24,9 +24,9 @@ _DOC_LINES = re.compile(r"(?:^[ \t]*//[/!].*\n)+", re.MULTILINE)
 class RustItem:
     node: "SgNode"
     key: tuple[str, int]
-    """What finds the same item in another version of the file."""
+    """This identifies the same item in another version of the file."""
     lead: str
-    """Everything since the item before: blank lines, comments and attributes."""
+    """This is the text since the previous item: blank lines, comments and attributes."""
     attributes: tuple[str, ...]
 
     @property
@@ -39,7 +39,7 @@ class RustItem:
 
 
 def with_tests_of(before: str, after: str) -> str | None:
-    """`before` with the test items and doctests of `after`. None if neither has any."""
+    """Return `before` with the test items and doctests of `after`, or None if neither has any."""
     old, new = _parse(before), _parse(after)
     if not any("```" in text or any(_test_items(text, root)) for text, root in ((before, old), (after, new))):
         return None
@@ -55,18 +55,18 @@ def test_lines(source: str) -> list[range]:
 
 
 def test_modules(source: str) -> set[str]:
-    """The modules in files of their own that this file declares for tests only."""
+    """Return the modules in files of their own that this file declares for tests only."""
     declared = (item.node for item in _items(source, _parse(source)) if item.is_test and not item.body)
     return {name.text() for node in declared if node.kind() == "mod_item" and (name := node.field("name"))}
 
 
 def has_bare_tests(source: str) -> bool:
-    """Whether test functions stand outside every module, as they do in the file of a test module."""
+    """Tell whether test functions stand outside every module, as they do in the file of a test module."""
     return any(item.is_test and item.node.kind() == "function_item" for item in _items(source, _parse(source)))
 
 
 def module_files(root: Path) -> dict[str, Path]:
-    """The file of each module of a crate that has one, by the prefix of the names in it: "", "a::", "a::b::"."""
+    """Map the name prefix of each of a crate's modules ("", "a::", "a::b::") to its file, if it has one."""
     found: dict[str, Path] = {}
 
     def read(file: Path, prefix: str, folder: Path) -> None:
@@ -125,10 +125,10 @@ def _test_items(source: str, container: "SgNode") -> Iterator[RustItem]:
 
 
 def _merge(before: str, old: "SgNode", after: str, new: "SgNode") -> tuple[str, int]:
-    """The merged items of a file or block, and where in `before` they end."""
+    """Return the merged items of a file or block, and where in `before` they end."""
     old_items, new_items = list(_items(before, old)), list(_items(after, new))
     code = {item.key: item for item in old_items if not item.is_test}
-    twins = {item.key: item for item in new_items}
+    new_by_key = {item.key: item for item in new_items}
     # Each test keeps its place behind the last item that both versions have.
     following: dict[tuple[str, int] | None, str] = {}
     anchor = None
@@ -139,11 +139,11 @@ def _merge(before: str, old: "SgNode", after: str, new: "SgNode") -> tuple[str, 
             anchor = item.key
     text = following.get(None, "")
     for key, item in code.items():
-        twin = twins.get(key)
-        text += _with_doctests(item.lead, twin.lead) if twin else item.lead
+        updated = new_by_key.get(key)
+        text += _with_doctests(item.lead, updated.lead) if updated else item.lead
         span = item.node.range()
-        if twin and twin.body and item.body:
-            inner, end = _merge(before, item.body, after, twin.body)
+        if updated and updated.body and item.body:
+            inner, end = _merge(before, item.body, after, updated.body)
             text += before[span.start.index : _start(item.body)] + inner + before[end : span.end.index]
         else:
             text += item.node.text()
@@ -152,7 +152,7 @@ def _merge(before: str, old: "SgNode", after: str, new: "SgNode") -> tuple[str, 
 
 
 def _with_doctests(old: str, new: str) -> str:
-    """What leads up to an item: its documentation counts as a test where it holds an example."""
+    """Return the text before an item, with the new documentation if either version holds an example."""
     old_docs, new_docs = (_DOC_LINES.findall(lead) for lead in (old, new))
     if "```" not in "".join(old_docs + new_docs):
         return old

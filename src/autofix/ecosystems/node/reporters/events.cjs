@@ -1,11 +1,11 @@
-// What every reporter shares: the request, and the file of events that events.py reads.
+// Every reporter uses this to read the request and to write the file of events that events.py reads.
 // Writes are synchronous, so what has finished survives a crash or a busy loop.
 'use strict';
 const { openSync, writeSync } = require('fs');
 const { join } = require('path');
 const { inspect } = require('util');
 
-// Taken now, because tests replace globals.
+// These are bound now, because tests replace globals.
 const { stringify } = JSON;
 const { pid } = process;
 const LIMIT = 20000;
@@ -34,7 +34,7 @@ function describe(error, hint) {
   };
 }
 
-// One error that stands for all of a test's: the first in full, and the messages of the rest.
+// Combines a test's errors into one: the first in full, and the messages of the rest.
 function combine([first, ...rest]) {
   return first && { ...first, further: rest.slice(0, MOST_FURTHER).map(({ message }) => message.slice(0, 1000)) };
 }

@@ -1,4 +1,4 @@
-// Preloaded into the process of one test file, whichever of node:test, tape or plain assertions it uses.
+// Node preloads this into the process of one test file, whether that uses node:test, tape, tap or plain assertions.
 'use strict';
 const { basename, dirname, join } = require('path');
 const { isMainThread } = require('worker_threads');

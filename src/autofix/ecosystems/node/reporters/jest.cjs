@@ -1,4 +1,4 @@
-// A Jest reporter. Single results stream in for the case of a crash; a file's own result then replaces them.
+// This Jest reporter writes each result at once, in case of a crash. A file's final results then replace them.
 'use strict';
 const events = require('./events.cjs');
 
@@ -28,7 +28,7 @@ function report(test, result) {
   else events.finished(test, result.status === 'passed' && !result.failing ? 'passed' : 'skipped');
 }
 
-// Tests may share a name, so each is numbered among its namesakes.
+// Tests may share a name, so each gets a number among those of the same name.
 function numbering() {
   const counts = new Map();
   return (test) => {

@@ -1,4 +1,4 @@
-// Loaded by Mocha's --require. The project's own reporter stays; this listens beside it.
+// Mocha loads this through --require. It listens beside the project's own reporter.
 'use strict';
 const { resolve } = require('path');
 const events = require('./events.cjs');
@@ -20,7 +20,7 @@ function wanted(files) {
   return files.map((file) => resolve(file)).filter((file) => !only || file in only || !testFiles.includes(file));
 }
 
-// One at a time, so that a file that cannot load hides no other.
+// Files are loaded one at a time, so that a file that cannot load hides no other.
 prototype.loadFiles = function (callback) {
   for (const file of wanted(this.files)) {
     try {
@@ -44,7 +44,7 @@ if (loadFilesAsync) {
   };
 }
 
-// The project's tests can turn these on again at any time, so they are fixed on the objects themselves.
+// Turns off bail and retries. Tests could turn them on again at any time, so the properties are made read-only.
 function prepare(suite) {
   const off = (target, name, value) => Object.defineProperty(target, name, { get: () => value, set() {} });
   off(suite, '_bail', false);
@@ -66,7 +66,7 @@ function listen(runner) {
   runner.on('fail', (runnable, error) => {
     if (runnable.type === 'test') return finish(runnable, 'failed', events.describe(error));
     if (runnable.type !== 'hook') return events.emit('incomplete', { error: events.describe(error) });
-    // Mocha drops the rest of the suite without a word.
+    // After a failed hook, Mocha drops the rest of the suite without reporting it.
     const failure = events.describe(error, 'fixture');
     if (runnable.ctx.currentTest) finish(runnable.ctx.currentTest, 'failed', failure);
     runnable.parent.eachTest((test) => outcomes.has(test) || finish(test, test.isPending() ? 'skipped' : 'failed', failure));

@@ -1,4 +1,4 @@
-// A reporter for node:test, in the process of one test file.
+// This reporter for node:test runs in the process of one test file.
 'use strict';
 const events = require('./events.cjs');
 

@@ -10,7 +10,7 @@ let count = 0;
 let planned;
 let current;
 let isExiting = false;
-// The first failure inside the current test, and the one whose diagnostics are being read.
+// These hold the first failure inside the current test, and the one whose diagnostics are being read.
 let failure;
 let reading;
 
@@ -83,13 +83,13 @@ process.stdout.write = function (chunk, ...rest) {
 };
 
 // node-tap puts its own process.exit around this one, and reports before it passes the call on.
-function noticed(original) {
+function watchExit(original) {
   return (...code) => {
     isExiting = true;
     return original.apply(process, code);
   };
 }
-let exit = noticed(process.exit);
-Object.defineProperty(process, 'exit', { configurable: true, get: () => exit, set: (next) => (exit = noticed(next)) });
+let exit = watchExit(process.exit);
+Object.defineProperty(process, 'exit', { configurable: true, get: () => exit, set: (next) => (exit = watchExit(next)) });
 
 process.on('uncaughtExceptionMonitor', (error) => count || events.fileFailed(file, events.describe(error, 'load')));

@@ -8,7 +8,7 @@ const running = [];
 const records = new WeakMap();
 let count = 0;
 
-// Called while the assertion is still on the stack, since tape itself keeps only text about one frame.
+// This must run while the assertion is still on the stack, since tape itself keeps only text about one frame.
 function errorOf(result) {
   const values = 'expected' in result ? `: expected ${inspect(result.expected)}, got ${inspect(result.actual)}` : '';
   const stack = new Error().stack.replace(/^.*\n/, '');

@@ -1,4 +1,4 @@
-// Vitest's tasks as events, for both its reporter and its workers.
+// Turns Vitest's tasks into events, for both its reporter and its workers.
 'use strict';
 const events = require('./events.cjs');
 

@@ -1,4 +1,4 @@
-// A Vitest reporter. Its results are final, and replace what the workers wrote as they went.
+// This is the reporter for Vitest. Its results are final, and replace what the workers wrote as they went.
 import { fileURLToPath } from 'node:url';
 import events from './events.cjs';
 import tasks from './vitest-tasks.cjs';

@@ -1,4 +1,4 @@
-"""The pytest plugin that reports to autofix.
+"""This pytest plugin reports to autofix.
 
 It is copied beside each run and loaded by the project's own Python, so it imports nothing from autofix and keeps to
 what Python 3.7 and pytest 4 have. It only observes: `python/results.py` draws the conclusions.

@@ -1,4 +1,4 @@
-"""The request from autofix, and the stream of events back to it."""
+"""Read the request from autofix, and write events back to it."""
 
 from __future__ import annotations
 
@@ -19,17 +19,17 @@ class Channel:
         self._hide()
 
     def send(self, event: str, **facts: object) -> None:
-        """Unbuffered, so that what was sent outlives a crash."""
+        """Write an event without buffering, so that it survives a crash."""
         if getpid() == self._process:  # a test's forked child may run on into pytest's code
             write(self._descriptor, dumps(dict(facts, event=event)).encode() + b"\n")
 
     def relative(self, path: object) -> str | None:
-        """The path within the tree, if it lies there."""
+        """Return the path within the tree, or None if it lies outside."""
         text, prefix = os.path.normpath(str(path)), self.tree + "/"
         return text[len(prefix) :] if text.startswith(prefix) else None
 
     def _hide(self) -> None:
-        """A pytest that the tests themselves start must not load this plugin."""
+        """Undo the settings that loaded this plugin, so that a pytest started by the tests does not load it."""
         for name, value in self.request["restore"].items():
             if value is None:
                 os.environ.pop(name, None)

@@ -1,4 +1,4 @@
-"""The facts about an exception, from which autofix tells what kind of failure it is."""
+"""Collect the facts about an exception from which autofix tells what kind of failure it is."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ def describe(error: BaseException, channel: Channel) -> dict[str, Any]:
         "frames": frames[:100] + frames[100:][-100:],
         "unparsable": source if source and source.endswith(".py") else None,
         "absent_name": name,
-        "absent_from": _homes(owner, channel) if owner else [],
+        "absent_from": _defining_files(owner, channel) if owner else [],
         "absent_module": error.name if isinstance(error, ModuleNotFoundError) else None,
     }
 
@@ -44,7 +44,7 @@ def file_of(module: object) -> str | None:
 
 
 def _namespace(holder: object) -> Any:
-    """Without waking a lazy module or a proxy."""
+    """Return an object's attributes without triggering a lazy module or a proxy."""
     try:
         return object.__getattribute__(holder, "__dict__")
     except AttributeError:
@@ -56,7 +56,7 @@ def _is(error: BaseException, *names: str) -> bool:
 
 
 def _layers(error: Any) -> list[BaseException]:
-    """From the wrappers of pytest, doctest and task groups down to what really went wrong."""
+    """List the error and those that pytest, doctest or a task group wrapped in it, outermost first."""
     if _is(error, "CollectError", "ConftestImportFailure"):
         inner = error.__cause__ or error.__context__
     elif _is(error, "MultipleDoctestFailures"):
@@ -69,7 +69,7 @@ def _layers(error: Any) -> list[BaseException]:
 
 
 def _frames(error: Any, name: str | None, channel: Channel) -> list[dict[str, Any]]:
-    """Those in the tree, outermost first."""
+    """List the error's frames that lie in the tree, outermost first."""
     frames = []
     if _is(error, "DocTestFailure", "UnexpectedException") and hasattr(error, "example"):
         line = (error.test.lineno or 0) + error.example.lineno + 1
@@ -92,7 +92,7 @@ def _doctest_text(error: Any) -> str:
 
 
 def _absent(error: BaseException, text: str) -> tuple[str | None, str | None]:
-    """The name that does not exist, and the module, class or function that was asked for it."""
+    """Return the name that does not exist, and the module, class or function that was asked for it."""
     for kind, pattern in _ABSENT:
         found = re.search(pattern, text) if isinstance(error, kind) else None
         if found:
@@ -104,14 +104,14 @@ def _absent(error: BaseException, text: str) -> tuple[str | None, str | None]:
     return None, None
 
 
-def _homes(owner: str, channel: Channel) -> list[str]:
-    """The files of the tree that are, or that define, something of this name."""
-    homes = []
+def _defining_files(owner: str, channel: Channel) -> list[str]:
+    """List the files of the tree that are, or that define, something of this name."""
+    files = []
     for name, module in list(sys.modules.items()):
         file = channel.relative(file_of(module))
         if file and (name == owner or _defines(module, name, owner.rpartition(".")[2])):
-            homes.append(file)
-    return homes
+            files.append(file)
+    return files
 
 
 def _defines(module: object, module_name: str, name: str) -> bool:

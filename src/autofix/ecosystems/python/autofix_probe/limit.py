@@ -1,4 +1,4 @@
-"""A time limit for each test."""
+"""Limit the time that each test may take."""
 
 from __future__ import annotations
 
@@ -17,16 +17,16 @@ GRACE_SECONDS = 5
 
 
 class OutOfTime(pytest.fail.Exception):  # type: ignore[misc,name-defined]
-    """Like any of pytest's outcomes, it passes through `except Exception`."""
+    """A test ran for too long. Like pytest's own outcomes, this passes through `except Exception`."""
 
 
 class TimeLimit:
-    """An alarm fails the test and the run goes on. A test that is deaf to it ends the process."""
+    """This fails a slow test with an alarm, and ends the process if the test ignores the alarm."""
 
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
         self._seconds = channel.request["test_seconds"]
-        self._last_words = os.open(channel.request["stuck"], os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+        self._stack_file = os.open(channel.request["stuck"], os.O_WRONLY | os.O_APPEND | os.O_CREAT)
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_setup(self) -> Iterator[None]:
@@ -37,19 +37,19 @@ class TimeLimit:
 
     @contextmanager
     def _limited(self) -> Iterator[None]:
-        faulthandler.dump_traceback_later(self._seconds + GRACE_SECONDS, exit=True, file=self._last_words)
+        faulthandler.dump_traceback_later(self._seconds + GRACE_SECONDS, exit=True, file=self._stack_file)
         alarm_is_free = signal.getsignal(signal.SIGALRM) == signal.SIG_DFL  # else pytest-timeout or the project has it
         if alarm_is_free:
-            signal.signal(signal.SIGALRM, self._ring)
+            signal.signal(signal.SIGALRM, self._on_alarm)
             signal.setitimer(signal.ITIMER_REAL, self._seconds)
         try:
             yield
         finally:
             faulthandler.cancel_dump_traceback_later()
-            if alarm_is_free and signal.getsignal(signal.SIGALRM) == self._ring:
+            if alarm_is_free and signal.getsignal(signal.SIGALRM) == self._on_alarm:
                 signal.setitimer(signal.ITIMER_REAL, 0)
                 signal.signal(signal.SIGALRM, signal.SIG_DFL)
 
-    def _ring(self, *_: Any) -> None:
+    def _on_alarm(self, *_: Any) -> None:
         self._channel.send("overdue")  # it stands even if the test swallows the exception
         raise OutOfTime(f"The test ran for more than {self._seconds:g} s.")

@@ -49,7 +49,7 @@ class PlainRun:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self, session: Any) -> None:
-        """By now the rerunning plugins have declared their markers, and conftest.py has had its say."""
+        """Turn reruns off. By now those plugins have declared their markers, and conftest.py has been loaded."""
         override(session.config.option)
         manager = session.config.pluginmanager
         for name in RERUNNING_PLUGINS:

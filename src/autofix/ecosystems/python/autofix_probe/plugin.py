@@ -1,4 +1,4 @@
-"""The entry point: each job is a small plugin of its own."""
+"""pytest loads this module, which registers a small plugin for each task."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ channel = Channel()
 
 
 def pytest_plugin_registered(plugin: object, manager: Any) -> None:
-    """The earliest moment: the parts must be there before any conftest.py loads."""
+    """Register the parts at the earliest moment, since they must be there before any conftest.py loads."""
     if plugin is sys.modules[__name__]:
         for part in (PlainRun, Selection, TimeLimit, Recorder):
             manager.register(part(channel), "autofix-" + part.__name__)

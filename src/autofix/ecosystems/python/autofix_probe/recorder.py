@@ -58,7 +58,7 @@ class Recorder:
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, call: Any) -> Iterator[None]:
-        """Only here is the exception itself at hand, also a subtest's."""
+        """Describe the exception. Only this hook is given the exception itself, also for a subtest."""
         outcome: Any = yield
         failed = call.excinfo and not outcome.excinfo and outcome.get_result().failed
         self._error = describe(call.excinfo.value, self._channel) if failed else None
@@ -77,12 +77,12 @@ class Recorder:
         self._channel.send("finished", status=int(exitstatus), foreign=foreign)
 
     def _is_ours(self, file: str) -> bool:
-        """A copy that a test made in its temp folder is no installed release."""
+        """Tell whether a file is not an installed release. A copy that a test made in its temp folder is not one."""
         return not file.startswith(sys.prefix + "/") or self._channel.relative(file) is not None
 
 
 def _origin(name: str) -> str | None:
-    """Where the module came from or, for a suite that only starts subprocesses, would come from."""
+    """Return the file that a module came from or, if the suite only starts subprocesses, would come from."""
     if name in sys.modules:
         return file_of(sys.modules[name])
     spec = None if "." in name else PathFinder.find_spec(name)

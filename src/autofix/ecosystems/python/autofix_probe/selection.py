@@ -20,7 +20,7 @@ def path_of(node: Any) -> str:
 
 
 def function_of(item: Any) -> str:
-    """`Class::test`, without parameters."""
+    """Return the test's name as `Class::test`, without parameters."""
     classes = [node.name for node in item.listchain() if isinstance(node, pytest.Class)]
     name = getattr(item, "originalname", None) or item.name
     return "::".join([*classes, name.partition("[")[0] if isinstance(item, pytest.Function) else name])
@@ -52,7 +52,7 @@ class Selection:
             items[:] = [item for item in items if self._wants(item)]
 
     def _prunes(self, path: object) -> bool | None:
-        """None leaves the decision to pytest and the project."""
+        """Return True to skip a path, or None to leave the decision to pytest and the project."""
         file = self._channel.relative(path)
         kept = self._everything or file is None or file in self._on_the_way or file.endswith("__init__.py")
         return None if kept else True
