@@ -1,6 +1,6 @@
 """The command line: parse, call a flow, show the result."""
 
-# By the heading that lists them. Only the module of the command that was typed is imported.
+# The commands, under their headings in `--help`. Only the module of the command that was typed is imported.
 COMMANDS = {
     "Fix and prove": {
         "fix": "fix:fix",
@@ -17,7 +17,7 @@ COMMANDS = {
         "diff": "job_results:diff",
         "report": "job_results:report",
     },
-    "Steer a job": {
+    "Control a job": {
         "apply": "job_results:apply",
         "revise": "job_control:revise",
         "approve": "job_control:approve",
@@ -37,7 +37,7 @@ COMMANDS = {
         "evolve": "learning:evolve",
         "instructions": "learning:instructions",
     },
-    "Let an agent drive": {
+    "Run a job from a coding agent": {
         "start": "fix:start",
         "next": "agent_steps:next_step",
         "agent-complete": "agent_steps:agent_complete",

@@ -1,4 +1,4 @@
-"""`next` and `agent-complete`."""
+"""The commands `next` and `agent-complete`, with which an outside agent runs a job."""
 
 from pathlib import Path
 from typing import Annotated
@@ -23,7 +23,7 @@ def next_step(cli: CliContext, job_id: JobOption = None) -> None:
     with showing_progress() as progress:
         context = JobContext(cli.home, job, progress)
         action = advance(context)
-    if not job.is_active():  # the memo takes only an answer that changed nothing
+    if not job.is_active():  # only an answer that changed nothing is cached
         until = (
             deadline.timestamp()
             if isinstance(action, AgentRequired) and (deadline := context.read_view().deadline)
@@ -35,7 +35,7 @@ def next_step(cli: CliContext, job_id: JobOption = None) -> None:
 
 def agent_complete(
     cli: CliContext,
-    result_file: Annotated[Path, Option(metavar="FILE", help="The task's result.")],
+    result_file: Annotated[Path, Option(metavar="FILE", help="The JSON file with the task's result.")],
     stage: Annotated[str | None, Option(metavar="KIND", help="The task's kind, such as reproduce or repair.")] = None,
     job_id: JobOption = None,
 ) -> None:
@@ -43,7 +43,7 @@ def agent_complete(
     job = cli.job(job_id)
     task = complete(JobContext(cli.home, job, Progress()), stage, result_file)
     answer = {"jobId": job.id, "taskId": task.task_id, "stage": task.kind, "accepted": True}
-    cli.answer(answer, f"Task {task.task_id} is in. Go on with `{cli.command('next', job)}`.")
+    cli.answer(answer, f"The result of task {task.task_id} is recorded. Next, run `{cli.command('next', job)}`.")
 
 
 def _files_named(action: Action) -> list[Path]:

@@ -1,4 +1,4 @@
-"""`agents`."""
+"""The command `agents`."""
 
 from autofix.agents.auto import Sighting, best, survey
 from autofix.cli.context import CliContext

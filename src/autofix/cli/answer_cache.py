@@ -1,4 +1,4 @@
-"""Repeat a JSON answer that still holds. Agents poll `status` and `next`, and this loads next to nothing."""
+"""Cache the JSON answers of `status` and `next`. Agents poll these, and a cached answer needs almost no imports."""
 
 import json
 import os
@@ -14,7 +14,7 @@ _COMMANDS = ("status", "next")
 
 
 def recall(arguments: Sequence[str]) -> str | None:
-    """The answer to `status|next --job ID --json [--home FOLDER]`, if the job has not changed since the last."""
+    """Return the cached answer to `status|next --job ID --json [--home FOLDER]`, if the job is unchanged."""
     words = [word for word in arguments if word != "--json"]
     options = dict(zip(words[1::2], words[2::2], strict=False))
     is_plain = len(words) == 1 + 2 * len(options) and {"--job"} <= options.keys() <= {"--job", "--home"}
@@ -24,17 +24,19 @@ def recall(arguments: Sequence[str]) -> str | None:
         folder = (
             Home.locate(Path(options["--home"]) if "--home" in options else None).jobs / Path(options["--job"]).name
         )
-        memo = json.loads(_file(folder, words[0]).read_bytes())
-        holds = (
-            memo["stamp"] == stamp(folder) and time.time() < memo["until"] and all(map(os.path.exists, memo["needs"]))
+        cached = json.loads(_file(folder, words[0]).read_bytes())
+        is_valid = (
+            cached["stamp"] == stamp(folder)
+            and time.time() < cached["until"]
+            and all(map(os.path.exists, cached["needs"]))
         )
     except (OSError, ValueError, KeyError):
         return None
-    return str(memo["answer"]) if holds else None
+    return str(cached["answer"]) if is_valid else None
 
 
 def stamp(folder: Path) -> list[object]:
-    """Take it before reading the job, so that a change in between spoils the memo."""
+    """Return a value that changes with the job. Take it before reading the job, so that no change is missed."""
     installed = Path(__file__).stat().st_mtime_ns
     return [str(folder), installed, job_folder.revision(folder), job_folder.is_active(folder)]
 
@@ -47,13 +49,13 @@ def keep(
     until: float = float("inf"),
     needs: Sequence[Path] = (),
 ) -> None:
-    """The answer holds `until` that time, and while the files that it `needs` exist."""
+    """Cache the answer. It is valid `until` that time, and while the files that it `needs` exist."""
     from autofix.host import files
 
     if before == stamp(folder):
-        memo = {"stamp": before, "answer": answer, "until": until, "needs": list(map(str, needs))}
+        cached = {"stamp": before, "answer": answer, "until": until, "needs": list(map(str, needs))}
         with suppress(OSError):  # a full disk must not stop `status`
-            files.write_atomically(_file(folder, command), json.dumps(memo))
+            files.write_atomically(_file(folder, command), json.dumps(cached))
 
 
 def _file(folder: Path, command: str) -> Path:

@@ -41,6 +41,7 @@ def _autofix(
 
 
 def _flattened(command: Command) -> Command:
+    """Wrap the command so that typer sees each field of its dataclass parameters as an option."""
     own = inspect.signature(command).parameters
     groups: dict[str, Any] = {
         name: each.annotation for name, each in own.items() if dataclasses.is_dataclass(each.annotation)

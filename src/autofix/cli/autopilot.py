@@ -1,4 +1,4 @@
-"""`autopilot`."""
+"""The command `autopilot`."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,10 +21,10 @@ class GoalOptions(StartOptions):
 
 
 def autopilot(
-    cli: CliContext, limits: LimitOptions, agent: AgentOptions, source: SourceOptions, wish: GoalOptions
+    cli: CliContext, limits: LimitOptions, agent: AgentOptions, source: SourceOptions, goal: GoalOptions
 ) -> int:
-    """Have agents design a feature and, once you approve, build it, test it and mend it."""
-    options = {name: value for name, value in vars(wish).items() if name not in ("goal", "goal_file")}
-    request = BugOptions(issue=wish.goal, issue_file=wish.goal_file, **options)
+    """Have agents design a feature and, once you approve, build it, test it and fix it."""
+    options = {name: value for name, value in vars(goal).items() if name not in ("goal", "goal_file")}
+    request = BugOptions(issue=goal.goal, issue_file=goal.goal_file, **options)
     choice = agent.over(cli.load_config().agent)
     return run_job(cli, new_job(cli, limits, source, request, choice, autopilot=True))

@@ -1,12 +1,12 @@
-"""`fix` on several issues: progress by issue, and a table at the end."""
+"""Run `fix` on several issues, with progress for each and a table at the end."""
 
 import sys
 from collections.abc import Sequence
 
 from autofix.backlog import Backlog, Row, Tally, issues_named
 from autofix.cli.context import CliContext
-from autofix.cli.forges import knowing_the_forge
-from autofix.cli.progress import Lines
+from autofix.cli.forges import with_forge_prompt
+from autofix.cli.progress import PlainProgress
 from autofix.contracts.errors import Exit
 from autofix.contracts.publishing import IssueRef
 from autofix.host.text import counted, some
@@ -16,7 +16,7 @@ from autofix.runtime.start import FixRequest
 _COLOURS = {Exit.OK: GREEN, Exit.REJECTED: RED, Exit.USAGE: RED}
 
 
-class _IssueLines(Lines):
+class _IssueProgress(PlainProgress):
     def __init__(self, issue: IssueRef) -> None:
         super().__init__()
         self._name = painted(f"#{issue.number:<5}", BOLD, on=sys.stderr)
@@ -28,8 +28,8 @@ class _IssueLines(Lines):
 def fix_backlog(
     cli: CliContext, request: FixRequest, names: Sequence[str], labels: Sequence[str], at_once: int
 ) -> Exit:
-    issues = knowing_the_forge(cli, lambda: issues_named(cli.home, request.where, names, labels))
-    tally = Backlog(cli.home, request, _IssueLines, cli.confirm).run(issues, at_once)
+    issues = with_forge_prompt(cli, lambda: issues_named(cli.home, request.where, names, labels))
+    tally = Backlog(cli.home, request, _IssueProgress, cli.confirm).run(issues, at_once)
     if cli.as_json:
         cli.emit(tally)
     elif tally.issues:
@@ -40,7 +40,7 @@ def fix_backlog(
 
 
 def _table(tally: Tally) -> None:
-    rows = [("Issue", "Outcome", "Job", "Cost", "Title", "Where"), *map(_cells, tally.issues)]
+    rows = [("Issue", "Outcome", "Job", "Cost", "Title", "PR or branch"), *map(_cells, tally.issues)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     styles = [BOLD, *(DIM if row.skipped else _COLOURS.get(row.exit_code, YELLOW) for row in tally.issues)]
     print()

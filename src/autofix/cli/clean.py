@@ -1,4 +1,4 @@
-"""`clean`."""
+"""The command `clean`."""
 
 from typing import Annotated
 
@@ -14,13 +14,13 @@ from autofix.report.job_view import JobView
 def clean(
     cli: CliContext,
     jobs: Annotated[
-        int | None, Option(metavar="DAYS", min=0, help="Also remove the jobs that ended at least so long ago.")
+        int | None, Option(metavar="DAYS", min=0, help="Also remove jobs that ended DAYS or more days ago.")
     ] = None,
     job_id: Annotated[str | None, Option("--job", metavar="ID", help="Remove this job, and nothing else.")] = None,
-    force: Annotated[bool, Option("--force", help="With --job: even its backup or its undelivered fix.")] = False,
-    dry_run: Annotated[bool, Option("--dry-run", help="Only say what would go.")] = False,
+    force: Annotated[bool, Option("--force", help="With --job: also remove a backup or undelivered fix.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only list what would be removed.")] = False,
 ) -> None:
-    """Free disk space: caches, and the workspaces of jobs that are over."""
+    """Free disk space by removing caches and the workspaces of finished jobs."""
     if job_id is None:
         found = cleaning.rebuildable(cli.home)
         found += cleaning.finished_jobs(cli.home, jobs * cleaning.DAY) if jobs is not None else ()
@@ -30,11 +30,11 @@ def clean(
         if loss and not cli.confirm(f"Job {job.id} holds {loss}. Remove it for good?"):
             raise InputError("would_lose_data", f"Job {job.id} holds {loss}. Pass --force to remove it anyway.")
         found = cleaning.one_job(cli.home, job)
-    sizes = {litter: litter.size for litter in found}
-    gone = [litter for litter in found if dry_run or litter.remove()]
-    freed, kinds = sum(sizes[litter] for litter in gone), [litter.what for litter in gone]
+    sizes = {item: item.size for item in found}
+    gone = [item for item in found if dry_run or item.remove()]
+    freed, kinds = sum(sizes[item] for item in gone), [item.what for item in gone]
     what = ", ".join(counted(kinds.count(kind), kind) for kind in dict.fromkeys(kinds))
     text = (
         f"{'Would remove' if dry_run else 'Removed'} {what}: {freed / 1e6:,.0f} MB." if gone else "Nothing to remove."
     )
-    cli.answer({"removed": [str(litter.path) for litter in gone], "bytes": freed, "dryRun": dry_run}, text)
+    cli.answer({"removed": [str(item.path) for item in gone], "bytes": freed, "dryRun": dry_run}, text)

@@ -1,31 +1,32 @@
-"""`config`."""
+"""The command `config`."""
 
 import os
 from dataclasses import dataclass
 from enum import StrEnum
-from pathlib import Path
+from functools import partial
 from typing import Annotated
 
 from typer import Argument, Option
 
 from autofix.admin import grants
 from autofix.cli.context import CliContext
+from autofix.cli.options import RepoUrl, SourcePath
 from autofix.config.grants import as_options
 from autofix.config.settings import Grants
 from autofix.contracts.errors import InputError
 from autofix.contracts.model import Model
 from autofix.runtime import remotes
 
-_GRANTS = "What to grant or revoke; each is repeatable"
+_grant_option = partial(Option, rich_help_panel="What to grant or revoke; each is repeatable")
 
 
-class Action(StrEnum):
+class ConfigAction(StrEnum):
     SHOW = "show"
     GRANT = "grant"
     REVOKE = "revoke"
 
 
-class Granted(Model):
+class ShownGrants(Model):
     files: tuple[str, ...]
     env: tuple[str, ...]
     ports: tuple[int, ...]
@@ -35,28 +36,20 @@ class Granted(Model):
 
 @dataclass
 class GrantOptions:
-    file: Annotated[
-        list[str] | None, Option(metavar="PATH", help="An ignored file, such as .env.test.", rich_help_panel=_GRANTS)
-    ] = None
-    env: Annotated[
-        list[str] | None, Option(metavar="NAME", help="A variable of your environment.", rich_help_panel=_GRANTS)
-    ] = None
+    file: Annotated[list[str] | None, _grant_option(metavar="PATH", help="An ignored file, such as .env.test.")] = None
+    env: Annotated[list[str] | None, _grant_option(metavar="NAME", help="A variable of your environment.")] = None
     port: Annotated[
-        list[int] | None,
-        Option(metavar="N", min=1, max=65535, help="A TCP port of this machine's loopback.", rich_help_panel=_GRANTS),
+        list[int] | None, _grant_option(metavar="N", min=1, max=65535, help="A TCP port of this machine's loopback.")
     ] = None
     registry_env: Annotated[
-        list[str] | None, Option(metavar="NAME", help="A variable, for downloads only.", rich_help_panel=_GRANTS)
+        list[str] | None, _grant_option(metavar="NAME", help="A variable that only installs get.")
     ] = None
     registry_file: Annotated[
-        list[str] | None,
-        Option(
-            metavar="PATH", help="A file in your home, such as .npmrc, for downloads only.", rich_help_panel=_GRANTS
-        ),
+        list[str] | None, _grant_option(metavar="PATH", help="A home file that only installs get: .npmrc, say.")
     ] = None
 
     @property
-    def wish(self) -> grants.GrantRequest | None:
+    def request(self) -> grants.GrantRequest | None:
         given = (self.file, self.env, self.port, self.registry_env, self.registry_file)
         return grants.GrantRequest(*(values or () for values in given)) if any(given) else None  # type: ignore[arg-type]
 
@@ -64,19 +57,19 @@ class GrantOptions:
 def config(
     cli: CliContext,
     options: GrantOptions,
-    action: Annotated[Action, Argument(case_sensitive=False)] = Action.SHOW,
+    action: Annotated[ConfigAction, Argument(case_sensitive=False)] = ConfigAction.SHOW,
     everything: Annotated[bool, Option("--all", help="Revoke all of this repository's grants.")] = False,
-    source_path: Annotated[Path | None, Option(metavar="FOLDER", help="The repository. Here by default.")] = None,
-    repo_url: Annotated[str | None, Option(metavar="URL", help="Or its address.")] = None,
+    source_path: SourcePath = None,
+    repo_url: RepoUrl = None,
 ) -> None:
     """Show your settings, or grant a repository's tests a file, a variable, a port or a registry login."""
     source, _ = remotes.locate(cli.home, source_path, repo_url)
-    match action, options.wish, everything:
-        case Action.GRANT, grants.GrantRequest() as wish, False:
-            grants.grant(cli.home, source, wish)
-        case (Action.REVOKE, grants.GrantRequest(), False) | (Action.REVOKE, None, True):
-            grants.revoke(cli.home, source, options.wish)
-        case Action.SHOW, None, False:
+    match action, options.request, everything:
+        case ConfigAction.GRANT, grants.GrantRequest() as request, False:
+            grants.grant(cli.home, source, request)
+        case (ConfigAction.REVOKE, grants.GrantRequest(), False) | (ConfigAction.REVOKE, None, True):
+            grants.revoke(cli.home, source, options.request)
+        case ConfigAction.SHOW, None, False:
             pass
         case _:
             examples = "`autofix config grant --port 5432`, `autofix config revoke --port 5432`"
@@ -84,17 +77,17 @@ def config(
     user, file = cli.load_config(), cli.home.config_file
     held = user.grants_for(source.location)
     facts = {"Settings": f"{file}{'' if file.exists() else ' (not there yet: the defaults apply)'}"}
-    if action is Action.SHOW:
+    if action is ConfigAction.SHOW:
         limits = ", ".join(f"{name} {value:,.10g}" for name, value in user.limits)
         facts |= {"Agent": "a command" if user.agent.command else user.agent.name, "Sandbox": user.sandbox}
         facts["Limits"] = limits.replace(", ", "\n")
     facts |= {"Repository": source.location, "Granted": _listed(held) or "nothing"}
     cli.answer(
-        {"configFile": str(file), "source": source.location, "grants": Granted(**dict(held))},
+        {"configFile": str(file), "source": source.location, "grants": ShownGrants(**dict(held))},
         "\n".join(f"{name:<11}{fact}".replace("\n", "\n" + " " * 11) for name, fact in facts.items()),
     )
-    if action is not Action.SHOW:
-        cli.warn("\nNew jobs use this. One that has begun takes it up on `autofix retry` or `autofix resume`.")
+    if action is not ConfigAction.SHOW:
+        cli.warn("\nNew jobs use these grants. An existing job gets them on `autofix retry` or `autofix resume`.")
 
 
 def _listed(held: Grants) -> str:

@@ -1,4 +1,4 @@
-"""What every command has: a home, a way to answer, and perhaps a person."""
+"""Give every command autofix's home folder, its output, and a way to ask the user."""
 
 import json
 import shlex
@@ -10,7 +10,6 @@ from typing import Annotated
 
 import typer
 
-from autofix.config.load import load_user_config
 from autofix.config.settings import UserConfig
 from autofix.contracts.errors import InputError
 from autofix.contracts.model import Model
@@ -22,7 +21,9 @@ from autofix.report.job_view import JobView
 
 JobOption = Annotated[
     str | None,
-    typer.Option("--job", metavar="ID", help="The job, or the end of its id. At a terminal: the latest one here."),
+    typer.Option(
+        "--job", metavar="ID", help="The job's id, or its end. At a terminal, this folder's latest by default."
+    ),
 ]
 
 
@@ -32,7 +33,7 @@ def json_of(answer: Model | dict[str, object]) -> str:
 
 @dataclass
 class CliContext:
-    as_json: Annotated[bool, typer.Option("--json", help="Answer with one JSON object on stdout.")] = False
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object on stdout.")] = False
     home_folder: Annotated[
         Path | None,
         typer.Option("--home", metavar="FOLDER", help="Keep jobs, settings and caches here (AUTOFIX_HOME)."),
@@ -53,11 +54,13 @@ class CliContext:
             raise InputError("no_job", "Name the job with --job ID. `autofix list` shows the jobs.")
         for job in all_jobs(self.home):
             spec = JobView.of(job).spec
-            if Path.cwd().is_relative_to(spec.origin.location) and not spec.known_fix:  # a trial is not the user's work
+            if Path.cwd().is_relative_to(spec.origin.location) and not spec.known_fix:  # skips the jobs of `eval`
                 return job
         raise InputError("no_job", "This folder has no job yet. Start one with `autofix fix`, or see `autofix list`.")
 
     def load_config(self) -> UserConfig:
+        from autofix.config.load import load_user_config  # imported late, so that `status` starts quickly
+
         return load_user_config(self.home.config_file)
 
     def emit(self, answer: Model | dict[str, object]) -> None:
@@ -76,6 +79,6 @@ class CliContext:
         return self.at_terminal and typer.confirm(visible(question), err=True)
 
     def command(self, name: str, job: Job, *more: str) -> str:
-        """A command on the job, ready to be typed."""
+        """Return the autofix command for the job, ready to be typed."""
         home = ("--home", str(self.home.root)) if self.home_folder else ()
         return shlex.join(["autofix", name, *more, "--job", job.id, *home])

@@ -1,4 +1,4 @@
-"""`doctor`."""
+"""The command `doctor`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -16,7 +16,7 @@ _MARKS = {"ok": ("✓", GREEN), "warning": ("!", YELLOW), "problem": ("✗", RED
 def doctor(
     cli: CliContext, source_path: Annotated[Path, Option(metavar="FOLDER", help="The project.")] = Path()
 ) -> int:
-    """Check this machine, and say how to mend what is missing."""
+    """Check this machine, and say how to install or fix what is missing."""
     checks = list(examine(cli.home, source_path))
     is_sound = all(check.status != "problem" for check in checks)
     if cli.as_json:

@@ -1,4 +1,4 @@
-"""The one place where an error becomes a message and an exit code."""
+"""Run a command, and turn any error into a message and an exit code."""
 
 import errno
 import json
@@ -68,7 +68,7 @@ def _system_fault(error: OSError) -> EnvironmentFault:
     if error.errno in (errno.ENOSPC, errno.EDQUOT):
         return DiskFull(error.filename)
     where = f" ({error.filename})" if error.filename else ""
-    remedy = "Mend that and run the command again; `autofix doctor` checks this machine."
+    remedy = "Fix that and run the command again; `autofix doctor` checks this machine."
     return EnvironmentFault("system_error", f"{error.strerror or error}{where}. {remedy}")
 
 

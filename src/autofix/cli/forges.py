@@ -1,4 +1,4 @@
-"""`credential-set` and `credential-status`, and the question which kind a forge is."""
+"""The commands `credential-set` and `credential-status`, and the prompt for an unknown forge's kind."""
 
 import sys
 from collections.abc import Callable
@@ -22,15 +22,15 @@ LONGEST_TOKEN = 16_384
 @dataclass
 class AccountOptions:
     host: Annotated[str, Option(metavar="NAME", help="The forge, such as gitlab.com.")] = "github.com"
-    owner: Annotated[str | None, Option(metavar="NAME", help="For this owner's repositories only.")] = None
+    owner: Annotated[str | None, Option(metavar="NAME", help="Only for this owner's repositories.")] = None
     username: Annotated[str | None, Option(metavar="NAME", help="The name that git signs in with.")] = None
 
     def site(self, cli: CliContext) -> ForgeSite:
-        return knowing_the_forge(cli, lambda: accounts.site_named(cli.home, self.host))
+        return with_forge_prompt(cli, lambda: accounts.site_named(cli.home, self.host))
 
 
 def credential_set(cli: CliContext, account: AccountOptions) -> None:
-    """Keep a forge's token in the keychain. It is asked for, or read from stdin."""
+    """Store a token for GitHub, GitLab or another forge in the keychain, from a prompt or stdin."""
     site = account.site(cli)
     if sys.stdin.isatty():
         token = typer.prompt(f"Token for {site.host}", hide_input=True, err=True)
@@ -48,8 +48,8 @@ def credential_status(cli: CliContext, account: AccountOptions) -> None:
     cli.answer(status, found if status.configured else f"There is no token for {site.host}. {how_to_sign_in(site)}")
 
 
-def knowing_the_forge(cli: CliContext, work: Callable[[], T]) -> T:
-    """At a terminal, a self-hosted forge's kind is asked once and kept in the user's settings."""
+def with_forge_prompt(cli: CliContext, work: Callable[[], T]) -> T:
+    """Run `work`. If it meets an unknown forge, ask the user for its kind, save that, and run it again."""
     try:
         return work()
     except UnknownForge as unknown:
@@ -59,5 +59,5 @@ def knowing_the_forge(cli: CliContext, work: Callable[[], T]) -> T:
         while (kind := typer.prompt(question, prompt_suffix=" ", err=True).strip().lower()) not in FORGES:
             cli.warn("Type one of those names.")
         accounts.add_forge(cli.home, unknown.url, kind)
-        cli.warn(f"Noted in {cli.home.config_file}.")
+        cli.warn(f"Saved in {cli.home.config_file}.")
     return work()

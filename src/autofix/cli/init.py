@@ -1,5 +1,6 @@
-"""`init`."""
+"""The command `init`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -12,7 +13,7 @@ from autofix.cli.progress import showing_progress
 from autofix.contracts.errors import Exit
 from autofix.report.terminal import DIM, fact_table, gate_line, painted
 
-_TOLD = "What autofix cannot tell by itself"
+_setting_option = partial(Option, rich_help_panel="Settings that autofix did not detect")
 
 
 def init(
@@ -20,29 +21,28 @@ def init(
     source_path: Annotated[Path, Option(metavar="FOLDER", help="The project.")] = Path(),
     sandbox: SandboxName = None,
     root: Annotated[
-        str | None, Option(metavar="FOLDER", help="The project's, from the repository's top.", rich_help_panel=_TOLD)
+        str | None, _setting_option(metavar="FOLDER", help="The project's folder in the repository.")
     ] = None,
     framework: Annotated[
-        str | None,
-        Option(metavar="NAME", help="python, node, react-native, flutter, go, rust or junit.", rich_help_panel=_TOLD),
+        str | None, _setting_option(metavar="NAME", help="python, node, react-native, flutter, go, rust or junit.")
     ] = None,
     setup_command: Annotated[
-        str | None, Option(metavar="ARGV", help="What installs the dependencies.", rich_help_panel=_TOLD)
+        str | None, _setting_option(metavar="ARGV", help="The command that installs dependencies.")
     ] = None,
     test_command: Annotated[
-        str | None, Option(metavar="ARGV", help="What runs the tests.", rich_help_panel=_TOLD)
+        str | None, _setting_option(metavar="ARGV", help="The command that runs the tests.")
     ] = None,
     report: Annotated[
-        str | None, Option(metavar="GLOB", help="The JUnit XML files that it writes.", rich_help_panel=_TOLD)
+        str | None, _setting_option(metavar="GLOB", help="The JUnit XML files that the tests write.")
     ] = None,
     requirements: Requirements = None,
 ) -> int:
-    """Show what was detected, run the tests once, and write .autofix.yml only if something needs saying."""
+    """Show what was detected, run the tests once, and write .autofix.yml if the project needs one."""
     typed = {"setup": setup_command, "test": test_command}
     commands = {name: split_command(text, f"--{name}-command") for name, text in typed.items() if text is not None}
-    told = InitOptions(root, framework, {**commands, **({"report": report} if report else {})}, requirements or ())
+    options = InitOptions(root, framework, {**commands, **({"report": report} if report else {})}, requirements or ())
     with showing_progress(gates=False) as progress:
-        trial = try_project(cli.home, source_path, told, sandbox, progress)
+        trial = try_project(cli.home, source_path, options, sandbox, progress)
     cli.emit(trial) if cli.as_json else _show(trial)
     return Exit.OK if trial.ok else Exit.ENVIRONMENT
 
@@ -52,7 +52,7 @@ def _show(trial: InitTrial) -> None:
     print(fact_table({name.capitalize(): fact for name, fact in facts.items()}))
     print("", *map(gate_line, trial.gates), "", sep="\n")
     if not trial.ok:
-        print("Nothing was written. Try again with --with, --setup-command or --test-command, or after a grant.")
+        print("Nothing was written. Try again with --with, --setup-command or --test-command, or see `autofix config`.")
     elif trial.written and trial.config_file:
         print(painted(f"Wrote {trial.config_file}. Commit it: a job reads it from the commit that it starts from.\n"))
         print(painted(Path(trial.config_file).read_text(encoding="utf-8").rstrip(), DIM))

@@ -1,4 +1,4 @@
-"""`resume`, `retry`, `revise`, `approve` and `cancel`."""
+"""The commands `resume`, `retry`, `revise`, `approve` and `cancel`."""
 
 import sys
 from dataclasses import dataclass, replace
@@ -36,20 +36,20 @@ def resume(
     limits: LimitOptions,
     agent: AgentOptions,
     job: JobOptions,
-    from_ci: Annotated[bool, Option("--from-ci", help="Mend what failed in the pull request's CI.")] = False,
-    from_review: Annotated[bool, Option("--from-review", help="Act on its unresolved review comments.")] = False,
+    from_ci: Annotated[bool, Option("--from-ci", help="Fix what failed in the pull request's CI.")] = False,
+    from_review: Annotated[bool, Option("--from-review", help="Act on unresolved review comments.")] = False,
     no_publish: NoPublish = False,
     yes: Yes = False,
-    more: Requirements = None,
+    requirements: Requirements = None,
 ) -> int:
-    """Go on with a job that was interrupted or blocked, perhaps with another agent or budget."""
+    """Continue an interrupted or blocked job, optionally with another agent or budget."""
     context = job.context(cli)
-    amendment = replace(_amendment(context, limits, agent, more), no_publish=no_publish, yes=yes)
+    amendment = replace(_amendment(context, limits, agent, requirements), no_publish=no_publish, yes=yes)
     if from_ci or from_review:
         control.resume_from_forge(context, amendment, ci=from_ci, review=from_review)
     else:
         control.resume(context, amendment)
-    return _go_on(cli, context)
+    return _continue_job(cli, context)
 
 
 def retry(
@@ -58,13 +58,15 @@ def retry(
     agent: AgentOptions,
     device: DeviceOptions,
     job: JobOptions,
-    stage: Annotated[str | None, Option(metavar="NAME", help="An earlier stage to go back to.")] = None,
-    more: Requirements = None,
+    stage: Annotated[str | None, Option(metavar="NAME", help="An earlier stage, as `log` names it.")] = None,
+    requirements: Requirements = None,
 ) -> int:
-    """Run the stage at which a job is blocked again, with fresh attempts."""
+    """Run a blocked job's last stage again, with a new set of attempts."""
     context = job.context(cli)
-    control.retry(context, stage, replace(_amendment(context, limits, agent, more), device=device.wish))
-    return _go_on(cli, context)
+    control.retry(
+        context, stage, replace(_amendment(context, limits, agent, requirements), device=device.device_request)
+    )
+    return _continue_job(cli, context)
 
 
 def revise(
@@ -78,7 +80,7 @@ def revise(
             context.read_view().status(), "The feedback is queued. The agent gets it before anything is delivered."
         )
         return Exit.OK
-    return _go_on(cli, context)
+    return _continue_job(cli, context)
 
 
 def approve(
@@ -88,10 +90,10 @@ def approve(
         list[str] | None, Argument(help="The gates whose review points you accept. All by default.")
     ] = None,
     feedback: Annotated[
-        str | None, Option(metavar="TEXT", help="A remark to keep. On a design, the agents get it.")
+        str | None, Option(metavar="TEXT", help="A remark to record. Agents get one on a design.")
     ] = None,
     fingerprint: Annotated[
-        str | None, Option(metavar="HASH", help="Of the design that the user approved, when an agent passes that on.")
+        str | None, Option(metavar="HASH", help="For agents: the hash of the design that the user approved.")
     ] = None,
 ) -> int:
     """Accept a job's review points, or grant the approval that it waits for."""
@@ -100,7 +102,7 @@ def approve(
     design = view.state.approval if view.state.approval and view.state.approval.gate == autopilot.DESIGN_GATE else None
     if mark := fingerprint or (design and not cli.at_terminal and design.fingerprint):
         control.relay_approval(context, mark, feedback)
-        return _go_on(cli, context)
+        return _continue_job(cli, context)
     if view.state.approval and view.state.approval.gate == publishing.GATE and not points:
         _ask_a_person(cli, context, approval_text(view), "Publish?")
         control.approve(context, view.state.approval.fingerprint, feedback)
@@ -108,14 +110,14 @@ def approve(
     if (approval := view.state.approval) and approval.gate != REVIEW_GATE and not points:
         _ask_a_person(cli, context, approval_text(view), "Approve?")
         control.approve(context, approval.fingerprint, feedback)
-        return _go_on(cli, context)
+        return _continue_job(cli, context)
     chosen = control.points_named(view, points or ())
     patch = coloured_patch(shown_patch(context, view, latest_tree(context, view)))
     names = ", ".join(gate.name for gate in chosen.values())
     _ask_a_person(cli, context, "\n".join([patch, "", *map(gate_line, chosen.values()), ""]), f"Accept {names}?")
     control.accept_points(context, chosen, feedback)
     if approval:
-        return _go_on(cli, context)
+        return _continue_job(cli, context)
     cli.answer(context.read_view().status(), f"Accepted: {names}. The report and the proof say so.")
     return Exit.OK
 
@@ -123,7 +125,7 @@ def approve(
 def cancel(
     cli: CliContext,
     job: JobOptions,
-    reason: Annotated[str | None, Option(metavar="TEXT", help="For the record.")] = None,
+    reason: Annotated[str | None, Option(metavar="TEXT", help="A reason, which the log keeps.")] = None,
 ) -> None:
     """Stop a job for good. Its attempts stay readable."""
     context = job.context(cli)
@@ -131,17 +133,19 @@ def cancel(
     cli.answer(context.read_view().status(), f"Job {context.job.id} is cancelled.")
 
 
-def _amendment(context: JobContext, limits: LimitOptions, agent: AgentOptions, more: list[str] | None) -> Amendment:
+def _amendment(
+    context: JobContext, limits: LimitOptions, agent: AgentOptions, requirements: list[str] | None
+) -> Amendment:
     choice = agent.over(context.read_view().spec.agent or AgentChoice()) if agent.are_given else None
-    return Amendment(choice, limits.limits, more or ())
+    return Amendment(choice, limits.limits, requirements or ())
 
 
-def _go_on(cli: CliContext, context: JobContext) -> int:
-    """A job that is driven from outside goes on with its agent's `next`."""
+def _continue_job(cli: CliContext, context: JobContext) -> int:
+    """Run the job on. If an outside agent runs it, only print the `next` command."""
     view = context.read_view()
     if view.spec.agent or view.spec.existing:
         return run_job(cli, context.job)
-    cli.answer(view.status(), f"Go on with `{cli.command('next', context.job)}`.")
+    cli.answer(view.status(), f"To continue, run `{cli.command('next', context.job)}`.")
     return Exit.OK
 
 

@@ -1,4 +1,4 @@
-"""`diff`, `apply` and `report`."""
+"""The commands `diff`, `apply` and `report`."""
 
 import sys
 import webbrowser
@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Option
 
 from autofix.cli.context import CliContext, JobOption
-from autofix.cli.progress import Lines
+from autofix.cli.progress import PlainProgress
 from autofix.contracts.progress import Progress
 from autofix.host.text import some
 from autofix.report.job_view import MARKDOWN, PROOF, REPORT
@@ -21,7 +21,7 @@ from autofix.runtime.report_files import write_reports
 def diff(
     cli: CliContext,
     job_id: JobOption = None,
-    attempt: Annotated[int | None, Option(metavar="N", help="An earlier attempt; `autofix log` numbers them.")] = None,
+    attempt: Annotated[int | None, Option(metavar="N", help="Show this attempt, as numbered in `log`.")] = None,
 ) -> None:
     """Show a job's change. Piped, it is a patch for `git apply`."""
     context = JobContext(cli.home, cli.job(job_id), Progress())
@@ -55,7 +55,7 @@ def report(
 ) -> None:
     """Write a job's report, one HTML page, and say where it is."""
     job = cli.job(job_id)
-    write_reports(JobContext(cli.home, job, Lines()))
+    write_reports(JobContext(cli.home, job, PlainProgress()))
     page = job.folder / REPORT
     paths = {"reportPath": str(page), "markdownPath": str(job.folder / MARKDOWN), "proofPath": str(job.folder / PROOF)}
     text = (job.folder / MARKDOWN).read_text(encoding="utf-8") if as_markdown else str(page)

@@ -1,4 +1,4 @@
-"""`status`, `list` and `log`. They read the record and nothing else."""
+"""The commands `status`, `list` and `log`, which only read a job's record."""
 
 import itertools
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ from autofix.report.job_view import JobView
 
 
 def status(cli: CliContext, job_id: JobOption = None) -> None:
-    """Say where a job stands."""
+    """Show what a job is doing, its gates so far, and what to run next."""
     job = cli.job(job_id)
     before, view = answer_cache.stamp(job.folder), JobView.of(job)
     facts = view.status()
@@ -38,7 +38,7 @@ def list_jobs(
 
 
 def log(cli: CliContext, job_id: JobOption = None) -> None:
-    """Tell what has happened in a job."""
+    """Show everything that has happened in a job, in order."""
     job = cli.job(job_id)
     entries = list(log_lines(job.events()))
     lines = [*map(log_text, entries), f"\nThe output of every run is in {job.folder / 'logs'}"]

@@ -1,4 +1,4 @@
-"""`eval`, `evolve` and `instructions`."""
+"""The commands `eval`, `evolve` and `instructions`."""
 
 import difflib
 import math
@@ -6,14 +6,14 @@ import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
 from typing import Annotated, Literal
 
 from typer import Argument, Option
 
 from autofix.agents import open_agent
 from autofix.cli.context import CliContext
-from autofix.cli.options import LimitOptions, SourceOptions, TeamOptions
+from autofix.cli.options import LimitOptions, RepoUrl, SourceOptions, SourcePath, TeamOptions
 from autofix.cli.progress import showing_progress
 from autofix.config.settings import AgentChoice
 from autofix.contracts.errors import Exit, InputError, Stopped
@@ -28,26 +28,19 @@ from autofix.learning.versions import Versions
 from autofix.report.terminal import BOLD, DIM, GREEN, RED, YELLOW, coloured_patch, painted
 from autofix.runtime import remotes
 
-_CASES = "The cases"
-_MARKS = {
-    TrialOutcome.SOLVED: ("✓", GREEN),
-    TrialOutcome.UNSOLVED: ("✗", RED),
-    TrialOutcome.NOT_JUDGED: ("!", YELLOW),
-}
+_case_option = partial(Option, rich_help_panel="The cases")
+_MARKS = {TrialOutcome.SOLVED: ("✓", GREEN), TrialOutcome.UNSOLVED: ("✗", RED), TrialOutcome.NOT_JUDGED: ("!", YELLOW)}
 
 
 @dataclass
 class CaseOptions:
     origin: Annotated[
-        Literal["history", "jobs"],
-        Option("--from", help="Commits whose tests go from red to green, or proven jobs.", rich_help_panel=_CASES),
+        Literal["history", "jobs"], _case_option("--from", help="Take bugs from past commits, or from proven jobs.")
     ] = "history"
-    limit: Annotated[int, Option(metavar="N", min=1, help="How many, newest first.", rich_help_panel=_CASES)] = 20
-    depth: Annotated[int, Option(metavar="N", min=1, help="How many commits to search.", rich_help_panel=_CASES)] = 500
-    base_branch: Annotated[
-        str | None, Option(metavar="REV", help="Search back from here, not from HEAD.", rich_help_panel=_CASES)
-    ] = None
-    budget: Annotated[float, Option(metavar="DOLLARS", help="For all jobs together.", rich_help_panel="Limits")] = 50
+    limit: Annotated[int, _case_option(metavar="N", min=1, help="How many bugs to use.")] = 20
+    depth: Annotated[int, _case_option(metavar="N", min=1, help="How many commits to search.")] = 500
+    base_branch: Annotated[str | None, _case_option(metavar="REV", help="Search back from here, not from HEAD.")] = None
+    budget: Annotated[float, Option(metavar="DOLLARS", help="The total cost limit.", rich_help_panel="Limits")] = 50
 
     def within(self, limits: LimitOptions) -> Budget:
         if not 0 < self.budget < math.inf:
@@ -66,10 +59,10 @@ def evaluate(
     source: SourceOptions,
     cases: CaseOptions,
     against: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Another agent or preset, on the same cases. Repeatable.")
+        list[str] | None, Option(metavar="NAME", help="Compare with this agent or preset. Repeatable.")
     ] = None,
     version: Annotated[
-        int | None, Option("--instructions", metavar="N", help="A version other than the current one; 0 for none.")
+        int | None, Option("--instructions", metavar="N", help="Use this version of the instructions; 0 for none.")
     ] = None,
     only_list: Annotated[bool, Option("--list", help="Only find the cases. No agent runs.")] = False,
 ) -> int:
@@ -94,9 +87,9 @@ def evolve(
     cases: CaseOptions,
     rounds: Annotated[int, Option(metavar="N", min=1, max=20, help="How many proposals to try.")] = 3,
     teacher: Annotated[
-        str | None, Option(metavar="MODEL", help="The model that proposes. By default the built-in agent's own.")
+        str | None, Option(metavar="MODEL", help="The model that writes them. The built-in agent's by default.")
     ] = None,
-    teacher_url: Annotated[str | None, Option(metavar="URL", help="Its endpoint, as --base-url.")] = None,
+    teacher_url: Annotated[str | None, Option(metavar="URL", help="The endpoint of the --teacher model.")] = None,
 ) -> None:
     """Learn instructions from failed attempts, and keep them only if they do better on other bugs."""
     budget = cases.within(limits)
@@ -120,20 +113,20 @@ def instructions(
     numbers: Annotated[
         list[int] | None, Argument(metavar="[VERSION]...", help="One, or two to compare. 0 is no instructions.")
     ] = None,
-    source_path: Annotated[Path | None, Option(metavar="FOLDER", help="The project. Here by default.")] = None,
-    repo_url: Annotated[str | None, Option(metavar="URL", help="Or its address.")] = None,
+    source_path: SourcePath = None,
+    repo_url: RepoUrl = None,
 ) -> None:
     """List, show, compare or roll back the instructions that `evolve` has learned."""
     versions = Versions(cli.home, remotes.locate(cli.home, source_path, repo_url)[0].location)
     numbers = numbers or []
     if len(numbers) not in {"list": (0,), "compare": (1, 2)}.get(action, (0, 1)):
-        raise InputError("usage", "Write: instructions [list | show [N] | compare N [M] | rollback [N]]")
+        raise InputError("usage", "Usage: autofix instructions [list | show [N] | compare N [M] | rollback [N]]")
     number = numbers[0] if numbers else None
     match action:
         case "list":
             kept = versions.read()
             lines = [_summary(each, kept.current) for each in (None, *kept.versions)]
-            cli.answer(kept, "\n".join(lines) if kept.versions else "None yet. `autofix evolve` learns them.")
+            cli.answer(kept, "\n".join(lines) if kept.versions else "No instructions yet. Run `autofix evolve`.")
         case "show":
             version = versions.get(number)
             cli.emit({"version": version}) if cli.as_json else print(*_version_lines(version), sep="\n")
@@ -148,9 +141,9 @@ def instructions(
 def _ground(cli: CliContext, source: SourceOptions) -> Iterator[Ground]:
     try:
         with showing_progress(gates=False) as progress:
-            yield Ground(cli.home, source.where, progress)
+            yield Ground(cli.home, source.project, progress)
     except (KeyboardInterrupt, Stopped):
-        cli.warn("Nothing is lost: the same command goes on from here.")
+        cli.warn("Nothing is lost. Run the same command again to continue.")
         raise
 
 
@@ -174,7 +167,7 @@ def _evaluation_lines(result: Evaluation) -> Iterator[str]:
     for score in result.scores:
         yield from ("", painted(score.agent, BOLD), *(f"  {painted(line)}" for line in _score_lines(score, result)))
     remarks = [
-        result.passed_over and f"Passed over: {evaluation.in_words(result.passed_over)}.",
+        result.passed_over and f"Skipped: {evaluation.in_words(result.passed_over)}.",
         result.studied
         and f"Instructions {result.instructions} were learned from {len(result.studied)} of these cases.",
         result.scores and not result.isolation.files and "Without a sandbox, an agent could read the real fixes.",

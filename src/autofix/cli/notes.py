@@ -1,4 +1,4 @@
-"""`notes`."""
+"""The command `notes`."""
 
 import shlex
 import sys

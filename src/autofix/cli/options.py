@@ -1,8 +1,9 @@
-"""Options that several commands share, each declared once."""
+"""Declare the options that several commands share."""
 
 import re
 import shlex
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Annotated, Literal
@@ -15,26 +16,28 @@ from autofix.contracts.devices import DeviceKind, Platform
 from autofix.contracts.errors import InputError
 from autofix.runtime.start import DeviceRequest, ProjectOptions
 
-_PROJECT, _AGENT, _LIMITS, _DEVICE = "The project", "The agent", "Limits", "The device, for a mobile app"
+_project_option = partial(Option, rich_help_panel="The project")
+_agent_option = partial(Option, rich_help_panel="The agent")
+_limit_option = partial(Option, rich_help_panel="Limits")
+_device_option = partial(Option, rich_help_panel="The device, for a mobile app")
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600}
 
 IssueFile = Annotated[Path | None, Option("--issue-file", metavar="FILE", help="Read the bug report from a file.")]
 NamedTests = Annotated[
     list[str] | None, Option("--test", metavar="ID", help="A test that already fails and shows the bug. Repeatable.")
 ]
-NoPublish = Annotated[bool, Option("--no-publish", help="Stop at the local branch.")]
-Yes = Annotated[bool, Option("--yes", help="Publish a proven fix unasked, if `publish_to` lists the repository.")]
+NoPublish = Annotated[bool, Option("--no-publish", help="Keep the fix on a local branch; do not push it.")]
+Yes = Annotated[bool, Option("--yes", help="Publish a proven fix without asking, if `publish_to` allows it.")]
+SourcePath = Annotated[Path | None, _project_option(metavar="FOLDER", help="The project. This folder by default.")]
+RepoUrl = Annotated[str | None, _project_option(metavar="URL", help="Or the project's HTTPS or SSH URL.")]
 SandboxName = Annotated[
     str | None,
-    Option(
-        metavar="NAME",
-        help="auto (the default), bubblewrap, landlock, sandbox-exec, container:IMAGE or none.",
-        rich_help_panel=_PROJECT,
+    _project_option(
+        metavar="NAME", help="auto (the default), bubblewrap, landlock, sandbox-exec, container:IMAGE or none."
     ),
 ]
 Requirements = Annotated[
-    list[str] | None,
-    Option("--with", metavar="PACKAGE", help="An extra or pinned test package. Repeatable.", rich_help_panel=_PROJECT),
+    list[str] | None, _project_option("--with", metavar="PACKAGE", help="An extra or pinned test package. Repeatable.")
 ]
 
 
@@ -52,22 +55,15 @@ class StartOptions:
 
 @dataclass
 class DeviceOptions:
-    platform: Annotated[
-        Platform | None, Option(case_sensitive=False, help="Build for this one.", rich_help_panel=_DEVICE)
-    ] = None
+    platform: Annotated[Platform | None, _device_option(case_sensitive=False, help="The platform to build for.")] = None
     device_kind: Annotated[
-        DeviceKind | None,
-        Option(case_sensitive=False, help="An emulator is a simulator, and the default.", rich_help_panel=_DEVICE),
+        DeviceKind | None, _device_option(case_sensitive=False, help="Emulator (the default) also means simulator.")
     ] = None
-    device_id: Annotated[
-        str | None, Option(metavar="ID", help="A serial, a UDID or a name.", rich_help_panel=_DEVICE)
-    ] = None
-    no_device: Annotated[
-        bool, Option("--no-device", help="Use none; the fix will need review.", rich_help_panel=_DEVICE)
-    ] = False
+    device_id: Annotated[str | None, _device_option(metavar="ID", help="The device's serial, UDID or name.")] = None
+    no_device: Annotated[bool, _device_option("--no-device", help="Use no device. The fix will need review.")] = False
 
     @property
-    def wish(self) -> DeviceRequest:
+    def device_request(self) -> DeviceRequest:
         if self.no_device and (self.device_id or self.device_kind):
             raise InputError("usage", "Both --no-device and a device are given. Keep one.")
         return DeviceRequest(
@@ -77,33 +73,26 @@ class DeviceOptions:
 
 @dataclass
 class SourceOptions(DeviceOptions):
-    source_path: Annotated[
-        Path | None, Option(metavar="FOLDER", help="ProjectOptions it is. Here by default.", rich_help_panel=_PROJECT)
-    ] = None
-    repo_url: Annotated[
-        str | None, Option(metavar="URL", help="Or its HTTPS or SSH address.", rich_help_panel=_PROJECT)
-    ] = None
-    config: Annotated[
-        Path | None, Option(metavar="FILE", help="Use this in place of its .autofix.yml.", rich_help_panel=_PROJECT)
-    ] = None
+    source_path: SourcePath = None
+    repo_url: RepoUrl = None
+    config: Annotated[Path | None, _project_option(metavar="FILE", help="Use this file in place of .autofix.yml.")] = (
+        None
+    )
     sandbox: SandboxName = None
     requirements: Requirements = None
     suite: Annotated[
-        Literal["full", "affected"],
-        Option(help="`affected` runs only the tests that the change can reach.", rich_help_panel=_PROJECT),
+        Literal["full", "affected"], _project_option(help="`affected` runs only the tests that the change can reach.")
     ] = "full"
-    thorough: Annotated[
-        bool, Option("--thorough", help="Try many more mutants of the fix.", rich_help_panel=_PROJECT)
-    ] = False
+    thorough: Annotated[bool, _project_option("--thorough", help="Test many more altered forms of the fix.")] = False
 
     @property
-    def where(self) -> ProjectOptions:
+    def project(self) -> ProjectOptions:
         return ProjectOptions(
             self.source_path,
             self.config,
             self.sandbox,
             self.requirements or (),
-            self.wish,
+            self.device_request,
             self.repo_url,
             self.suite,
             self.thorough,
@@ -113,28 +102,17 @@ class SourceOptions(DeviceOptions):
 @dataclass
 class AgentOptions:
     agent: Annotated[
-        str | None,
-        Option(metavar="NAME", help="An agent or a preset; `autofix agents` lists them.", rich_help_panel=_AGENT),
+        str | None, _agent_option(metavar="NAME", help="An agent or a preset; `autofix agents` lists them.")
     ] = None
-    agent_command: Annotated[
-        str | None, Option(metavar="ARGV", help="Any program, run once a task.", rich_help_panel=_AGENT)
-    ] = None
-    model: Annotated[
-        str | None, Option(metavar="NAME", help="For the built-in agent: PROVIDER:NAME.", rich_help_panel=_AGENT)
-    ] = None
-    base_url: Annotated[
-        str | None, Option(metavar="URL", help="The built-in agent's model endpoint.", rich_help_panel=_AGENT)
-    ] = None
+    agent_command: Annotated[str | None, _agent_option(metavar="ARGV", help="Run this program as the agent.")] = None
+    model: Annotated[str | None, _agent_option(metavar="NAME", help="For the built-in agent: PROVIDER:NAME.")] = None
+    base_url: Annotated[str | None, _agent_option(metavar="URL", help="The built-in agent's model endpoint.")] = None
     interactive: Annotated[
-        bool, Option("--interactive", help="Open the agent's own interface in the workspace.", rich_help_panel=_AGENT)
+        bool, _agent_option("--interactive", help="Open the agent's own interface in the workspace.")
     ] = False
     challenge: Annotated[
         bool | None,
-        Option(
-            help="Have a second agent write tests that the fixer never sees.",
-            show_default=False,
-            rich_help_panel=_AGENT,
-        ),
+        _agent_option(help="Have a second agent write more tests, which the first never sees.", show_default=False),
     ] = None
 
     @property
@@ -142,7 +120,7 @@ class AgentOptions:
         return any(value not in (None, False) for value in vars(self).values()) or self.challenge is False
 
     def over(self, usual: AgentChoice) -> AgentChoice:
-        """Naming another agent drops the usual one's model and command."""
+        """Return `usual` with these options applied. Naming another agent drops the usual one's model and command."""
         is_other = self.agent_command is not None or self.agent not in (None, usual.name)
         given = {
             "name": self.agent,
@@ -161,12 +139,9 @@ class AgentOptions:
 @dataclass
 class TeamOptions(AgentOptions):
     candidates: Annotated[
-        int | None,
-        Option(metavar="N", min=1, max=8, help="Try N repairs at once; --agent A,B names who.", rich_help_panel=_AGENT),
+        int | None, _agent_option(metavar="N", min=1, max=8, help="Try N fixes at once, by --agent A,B in turn.")
     ] = None
-    escalate: Annotated[
-        bool, Option("--escalate", help="Let the preset `cheap` try first.", rich_help_panel=_AGENT)
-    ] = False
+    escalate: Annotated[bool, _agent_option("--escalate", help="Let the preset `cheap` try first.")] = False
 
     def team(self, user: UserConfig) -> AgentChoice:
         names = [name.strip() for name in (self.agent or "").split(",")]
@@ -185,30 +160,19 @@ class TeamOptions(AgentOptions):
 class LimitOptions:
     timeout: Annotated[
         str | None,
-        Option(
-            metavar="TIME",
-            help=f"For the job: seconds, or as in 30m. Default {Limits().job_seconds / 3600:g}h.",
-            rich_help_panel=_LIMITS,
+        _limit_option(
+            metavar="TIME", help=f"The job's time limit, such as 90s or 30m. Default {Limits().job_seconds / 3600:g}h."
         ),
     ] = None
     max_cost: Annotated[
-        float | None,
-        Option(
-            metavar="DOLLARS", help=f"What agents may spend. Default {Limits().max_cost:g}.", rich_help_panel=_LIMITS
-        ),
+        float | None, _limit_option(metavar="DOLLARS", help=f"What agents may spend. Default {Limits().max_cost:g}.")
     ] = None
     max_tokens: Annotated[
         int | None,
-        Option(
-            metavar="N",
-            min=1,
-            help=f"For the built-in agent. Default {Limits().agent_tokens:,}.",
-            rich_help_panel=_LIMITS,
-        ),
+        _limit_option(metavar="N", min=1, help=f"The built-in agent's token limit. Default {Limits().agent_tokens:,}."),
     ] = None
     attempts: Annotated[
-        int | None,
-        Option(metavar="N", min=1, help=f"For each task. Default {Limits().attempts}.", rich_help_panel=_LIMITS),
+        int | None, _limit_option(metavar="N", min=1, help=f"Attempts at each task. Default {Limits().attempts}.")
     ] = None
 
     @property

@@ -5,7 +5,7 @@ import sys
 
 from autofix import autopilot
 from autofix.cli.context import CliContext
-from autofix.cli.progress import showing_progress
+from autofix.cli.progress import PlainProgress, showing_progress
 from autofix.contracts.actions import Action, Advanced, AgentRequired, ApprovalRequired, Blocked, Completed
 from autofix.contracts.errors import Exit, Stopped
 from autofix.contracts.gates import Verdict
@@ -23,8 +23,13 @@ from autofix.runtime import control
 from autofix.runtime.context import JobContext
 from autofix.runtime.report_files import latest_tree, shown_patch
 from autofix.runtime.run_loop import drive
+from autofix.runtime.start import JobStarter
 
 Steps = dict[str, str]  # commands to type next, each with its purpose
+
+
+def job_starter(cli: CliContext) -> JobStarter:
+    return JobStarter(cli.home, PlainProgress(), cli.confirm)
 
 
 def run_job(cli: CliContext, job: Job) -> Exit:

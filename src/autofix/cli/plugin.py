@@ -1,4 +1,4 @@
-"""`bundle-path`, `mcp` and `stop-hook`: what a coding agent's plugin is made of."""
+"""The commands `bundle-path`, `mcp` and `stop-hook`, which the plugin for coding agents uses."""
 
 import json
 import sys
@@ -26,18 +26,16 @@ def mcp(
         float, Option(metavar="SECONDS", min=0, help="How long `next` waits before it answers busy.")
     ] = 50,  # many clients give a tool one minute
 ) -> None:
-    """Offer the steps as MCP tools, on stdin and stdout."""
+    """Run an MCP server on stdin and stdout, whose tools start and run jobs."""
     if not find_spec("mcp"):
-        raise InputError(
-            "extra_missing", "The MCP server needs an extra. In autofix's clone, run: pip install '.[mcp]'"
-        )
+        raise InputError("extra_missing", "MCP support is not installed. In autofix's clone, run: pip install '.[mcp]'")
     from autofix.mcp.server import serve
 
     serve(cli.home, wait, lambda job: cli.command("approve", job))
 
 
 def stop_hook(cli: CliContext) -> None:
-    """The plugin's Stop hook: keep an agent going while its job waits for it."""
+    """Keep a coding agent working while its job waits for it. This is the plugin's Stop hook."""
     # Input that we cannot use lets the agent stop. To a client, the exit status of a usage error would mean "go on".
     try:
         transcript = Path(json.load(sys.stdin)["transcript_path"])

@@ -1,4 +1,4 @@
-"""`pr-check`."""
+"""The command `pr-check`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +8,7 @@ from typer import Option
 from autofix.cli.context import CliContext
 from autofix.cli.options import SourceOptions
 from autofix.cli.outcome import run_job
-from autofix.cli.progress import Lines
+from autofix.cli.progress import PlainProgress
 from autofix.contracts.errors import Exit
 from autofix.flows.pr_check import conclude, start
 from autofix.forges.members import current_pipeline
@@ -19,13 +19,13 @@ from autofix.runtime.start import JobStarter
 def pr_check(
     cli: CliContext,
     source: SourceOptions,
-    output: Annotated[Path, Option(metavar="FOLDER", help="For the report, the proof and the summary.")] = Path(
+    output: Annotated[Path, Option(metavar="FOLDER", help="Write the report, proof and summary here.")] = Path(
         "autofix-report"
     ),
 ) -> int:
-    """In GitHub Actions or GitLab CI: verify the job's pull request, and sum up."""
+    """Verify a pull request from inside GitHub Actions or GitLab CI, and post a summary."""
     pipeline = current_pipeline()
-    job = start(JobStarter(cli.home, Lines()), pipeline, source.where)
+    job = start(JobStarter(cli.home, PlainProgress()), pipeline, source.project)
     if (exit_code := run_job(cli, job)) is not Exit.INTERRUPTED:
-        conclude(JobContext(cli.home, job, Lines()), pipeline, output)
+        conclude(JobContext(cli.home, job, PlainProgress()), pipeline, output)
     return exit_code

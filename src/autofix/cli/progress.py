@@ -18,26 +18,26 @@ from autofix.report.terminal import DIM, gate_line, painted
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType
 
-_WORTH_A_FORECAST = 10  # seconds
+_SHORTEST_FORECAST = 10  # seconds
 
 
 @contextmanager
 def showing_progress(*, live: bool = True, gates: bool = True) -> Iterator[Progress]:
-    """`live` must be off when someone else needs the terminal. `gates` keeps each failed gate on the screen."""
+    """Yield a progress display. Turn `live` off if an agent needs the terminal. `gates` prints each failed gate."""
     if not (live and sys.stderr.isatty()):
-        yield Lines(gates)
+        yield PlainProgress(gates)
         return
     from rich.console import Console
 
-    board = _Board(Console(stderr=True), gates)
-    board.show()
+    display = LiveProgress(Console(stderr=True), gates)
+    display.show()
     try:
-        yield board
+        yield display
     finally:
-        board.hide()
+        display.hide()
 
 
-class Lines(Progress):
+class PlainProgress(Progress):
     def __init__(self, gates: bool = True) -> None:
         self._shows_gates = gates
         self._one_question = threading.Lock()
@@ -55,7 +55,7 @@ class Lines(Progress):
             self.say(f"{WORK_IN_WORDS.get(work, work)}...")
 
     def expects(self, work: str, seconds: float) -> None:
-        if seconds >= _WORTH_A_FORECAST:
+        if seconds >= _SHORTEST_FORECAST:
             self._forecast(work, f"about {elapsed(seconds)}")
 
     def judged(self, gate: GateResult) -> None:
@@ -73,7 +73,7 @@ class Lines(Progress):
         sys.stderr.write(f"{line}\n")
 
 
-class _Board(Lines):
+class LiveProgress(PlainProgress):
     def __init__(self, console: "Console", gates: bool) -> None:
         from rich.spinner import Spinner
 
@@ -89,7 +89,7 @@ class _Board(Lines):
         from rich.live import Live
 
         # A new one each time: a restarted one erases as many lines as it last drew.
-        live = Live(console=self._console, get_renderable=self.picture, transient=True, refresh_per_second=8)
+        live = Live(console=self._console, get_renderable=self.render, transient=True, refresh_per_second=8)
         self._shown.enter_context(live)
 
     def hide(self) -> None:
@@ -115,7 +115,7 @@ class _Board(Lines):
             with self._lock:
                 self._gates[gate.name] = gate
 
-    def picture(self) -> "RenderableType":
+    def render(self) -> "RenderableType":
         from rich.console import Group
         from rich.text import Text
 

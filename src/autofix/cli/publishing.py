@@ -1,26 +1,25 @@
-"""`publish-check`, `publish`, `ci` and `checkout-pr`."""
+"""The commands `publish-check`, `publish`, `ci` and `checkout-pr`."""
 
 from typing import Annotated
 
 from typer import Argument, Option
 
 from autofix.cli.context import CliContext
-from autofix.cli.forges import knowing_the_forge
+from autofix.cli.forges import with_forge_prompt
 from autofix.cli.job_control import JobOptions
 from autofix.cli.options import AgentOptions, LimitOptions, SourceOptions, Yes, duration
-from autofix.cli.outcome import run_job
-from autofix.cli.progress import Lines
+from autofix.cli.outcome import job_starter, run_job
 from autofix.contracts.errors import Exit
 from autofix.contracts.forges import CiState
 from autofix.flows.publishing import follow_up, requests
 from autofix.report.job_view import JobView
 from autofix.report.terminal import BOLD, DIM, GREEN, RED, YELLOW, painted
-from autofix.runtime.start import JobStarter, PullRequestJob
+from autofix.runtime.start import PullRequestJob
 
 _CI = {
     CiState.PASSED: ("✓", GREEN, Exit.OK, "Every check that ran on this commit passed."),
-    CiState.FAILED: ("✗", RED, Exit.REJECTED, "Hand it to the agent with `{from_ci}`."),
-    CiState.RUNNING: ("…", YELLOW, Exit.ENVIRONMENT, "`{wait}` waits for it."),
+    CiState.FAILED: ("✗", RED, Exit.REJECTED, "To have the agent fix it, run `{from_ci}`."),
+    CiState.RUNNING: ("…", YELLOW, Exit.ENVIRONMENT, "To wait for the result, run `{wait}`."),
     CiState.ABSENT: ("-", DIM, Exit.ENVIRONMENT, "No check has run on this commit."),
     CiState.NEEDS_PERSON: ("?", YELLOW, Exit.NEEDS_PERSON, "A check waits for a person at {url}"),
     CiState.STALE: ("?", YELLOW, Exit.NEEDS_PERSON, "{url} is at another commit than the delivered one."),
@@ -37,17 +36,17 @@ def publish_check(cli: CliContext, job: JobOptions) -> None:
 def publish(cli: CliContext, job: JobOptions, yes: Yes = False) -> int:
     """Push a job's fix and open a draft pull request, once you have read and approved it."""
     context = job.context(cli)
-    knowing_the_forge(cli, lambda: requests.request(context, yes=yes))
+    with_forge_prompt(cli, lambda: requests.request(context, yes=yes))
     return run_job(cli, context.job)
 
 
 def ci(
     cli: CliContext,
     job: JobOptions,
-    wait: Annotated[bool, Option("--wait", help="Until it has settled or needs a person.")] = False,
-    timeout: Annotated[str, Option(metavar="TIME", help="For --wait: seconds, or as in 30m.")] = "1h",
+    wait: Annotated[bool, Option("--wait", help="Wait until CI ends or needs a person.")] = False,
+    timeout: Annotated[str, Option(metavar="TIME", help="How long to --wait, such as 90s or 30m.")] = "1h",
 ) -> int:
-    """Say what CI makes of the delivered commit."""
+    """Show the CI results of a job's published commit."""
     context = job.context(cli)
     report = follow_up.ci_report(context, duration(timeout) if wait else 0)
     _, colour, exit_code, meaning = _CI[report.state]
@@ -77,7 +76,7 @@ def checkout_pr(
 ) -> int:
     """Check an open pull request and take it over, so that `resume --from-ci` and `revise` add to it."""
     choice = agent.over(cli.load_config().agent) if agent.are_given or cli.at_terminal else None
-    request = PullRequestJob(source.where, url, agent=choice, limits=limits.limits, yes=yes)
-    job = knowing_the_forge(cli, lambda: JobStarter(cli.home, Lines(), cli.confirm).adopt(request))
+    request = PullRequestJob(source.project, url, agent=choice, limits=limits.limits, yes=yes)
+    job = with_forge_prompt(cli, lambda: job_starter(cli).adopt(request))
     exit_code = run_job(cli, job)
     return Exit.OK if JobView.of(job).pull else exit_code

@@ -1,4 +1,4 @@
-"""`replay`."""
+"""The command `replay`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,10 +7,9 @@ from typer import Argument, Option
 
 from autofix.cli.context import CliContext
 from autofix.cli.options import IssueFile, SourceOptions
-from autofix.cli.outcome import run_job
-from autofix.cli.progress import Lines
+from autofix.cli.outcome import job_starter, run_job
 from autofix.flows.replay import ReplayRequest, start
-from autofix.runtime.start import JobStarter, read_report
+from autofix.runtime.start import read_report
 
 
 def replay(
@@ -20,9 +19,9 @@ def replay(
     base: Annotated[
         str | None, Option(metavar="REV", help="The branch that the change is meant for. The main one by default.")
     ] = None,
-    head: Annotated[str | None, Option(metavar="REV", help="The change. HEAD by default.")] = None,
+    head: Annotated[str | None, Option(metavar="REV", help="The commit to check. HEAD by default.")] = None,
     issue_file: IssueFile = None,
 ) -> int:
     """Run a proof's gates again in this clone, and compare. Nothing in the file is trusted or run."""
-    request = ReplayRequest(source.where, proof, base, head, read_report(None, issue_file))
-    return run_job(cli, start(JobStarter(cli.home, Lines(), cli.confirm), request))
+    request = ReplayRequest(source.project, proof, base, head, read_report(None, issue_file))
+    return run_job(cli, start(job_starter(cli), request))

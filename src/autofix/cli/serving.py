@@ -1,4 +1,4 @@
-"""`serve` and `worker`."""
+"""The commands `serve` and `worker`."""
 
 import logging
 import re
@@ -32,10 +32,10 @@ class RunOptions:
     storage: Annotated[
         str | None, Option(metavar="PLACE", help="With --temporal: a folder or s3:// address that all machines share.")
     ] = None
-    jobs: Annotated[int, Option(metavar="N", min=1, max=64, help="How many this machine runs at a time.")] = 2
-    sandbox: Annotated[str | None, Option(metavar="NAME", help="As for `fix`, but it must be a full one.")] = None
+    jobs: Annotated[int, Option(metavar="N", min=1, max=64, help="Jobs that this machine runs at a time.")] = 2
+    sandbox: Annotated[str | None, Option(metavar="NAME", help="As for `fix`, but only a full sandbox.")] = None
 
-    def ledger(self, cli: CliContext) -> "SharedStore":
+    def store(self, cli: CliContext) -> "SharedStore":
         from autofix.server.shared_store import SharedStore
 
         if bool(self.temporal) != bool(self.storage):
@@ -46,13 +46,13 @@ class RunOptions:
 def serve(
     cli: CliContext,
     run: RunOptions,
-    host: Annotated[str, Option(metavar="ADDRESS", help="Listen here.")] = "127.0.0.1",
-    port: Annotated[int, Option(metavar="N", min=0, max=65535, help="0 takes a free one.")] = 8470,
+    host: Annotated[str, Option(metavar="ADDRESS", help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, Option(metavar="N", min=0, max=65535, help="The port; 0 picks a free one.")] = 8470,
     public_url: Annotated[str | None, Option(metavar="URL", help="The address by which others reach it.")] = None,
     label: Annotated[str, Option(metavar="NAME", help="The label that starts a job.")] = "autofix",
     yes: Yes = False,
     worker_timeout: Annotated[
-        float, Option(metavar="SECONDS", min=5, help="After so long a silence, a worker's jobs go to others.")
+        float, Option(metavar="SECONDS", min=5, help="Reassign the jobs of a worker that is silent this long.")
     ] = 60,
 ) -> None:
     """Take jobs from webhooks and a JSON API, and show them on a page."""
@@ -68,10 +68,10 @@ def serve(
     with ExitStack() as held:
         if not held.enter_context(locks.attempt(cli.home.server / "server.lock")):
             raise InputError("busy", f"A server already runs in {cli.home.root}. Stop it, or pass another --home.")
-        access, ledger = Access.of(cli.home, host, public_url), run.ledger(cli)
+        access, store = Access.of(cli.home, host, public_url), run.store(cli)
         listener = held.enter_context(_listen(host, port))
-        desk = Intake(cli.home, ledger, _hands(cli, run, ledger, worker_timeout, held), label=label, yes=yes)
-        desk.wake_unfinished()
+        intake = Intake(cli.home, store, _start_workers(cli, run, store, worker_timeout, held), label=label, yes=yes)
+        intake.wake_unfinished()
         url = (public_url or f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}").rstrip("/")
         places = {"token": access.token.place, "webhookSecret": access.webhook_secret.place}
         cli.answer(
@@ -80,7 +80,7 @@ def serve(
             f"Webhooks  {url}/webhooks/{', '.join(FORGES)}\nSecret    in {access.webhook_secret.place}",
         )
         sys.stdout.flush()
-        settings = uvicorn.Config(application(desk, access), log_level="warning", timeout_graceful_shutdown=10)
+        settings = uvicorn.Config(application(intake, access), log_level="warning", timeout_graceful_shutdown=10)
         uvicorn.Server(settings).run([listener])
 
 
@@ -100,22 +100,22 @@ def worker(
 
     if not run.temporal:
         raise InputError("usage", "Say where the jobs come from: --temporal ADDRESS --storage PLACE.")
-    things = list(dict.fromkeys([*map(str.lower, has or ()), *(["macos"] if sys.platform == "darwin" else [])]))
-    if odd := [thing for thing in things if not re.fullmatch(CAPABILITY, thing)]:
-        raise InputError("usage", f"--has cannot be {odd[0]!r}. Use letters, digits and hyphens.")
-    attendant = JobWorker(cli.home, run.ledger(cli), run.sandbox)
+    capabilities = list(dict.fromkeys([*map(str.lower, has or ()), *(["macos"] if sys.platform == "darwin" else [])]))
+    if invalid := [name for name in capabilities if not re.fullmatch(CAPABILITY, name)]:
+        raise InputError("usage", f"--has cannot be {invalid[0]!r}. Use letters, digits and hyphens.")
+    job_worker = JobWorker(cli.home, run.store(cli), run.sandbox)
 
     def ready() -> None:
-        besides = f", and those that need {', '.join(things)}" if things else ""
-        facts = {"jobs": run.jobs, "has": things, "sandbox": attendant.isolation.sandbox}
-        cli.answer(facts, f"Taking jobs, {run.jobs} at a time{besides}. Sandbox: {attendant.isolation.described}.")
+        besides = f", and those that need {', '.join(capabilities)}" if capabilities else ""
+        facts = {"jobs": run.jobs, "has": capabilities, "sandbox": job_worker.isolation.sandbox}
+        cli.answer(facts, f"Taking jobs, {run.jobs} at a time{besides}. Sandbox: {job_worker.isolation.described}.")
         sys.stdout.flush()
 
-    asyncio.run(work(attendant, run.temporal, run.jobs, things, ready))
+    asyncio.run(work(job_worker, run.temporal, run.jobs, capabilities, ready))
 
 
-def _hands(
-    cli: CliContext, run: RunOptions, ledger: "SharedStore", worker_timeout: float, held: ExitStack
+def _start_workers(
+    cli: CliContext, run: RunOptions, store: "SharedStore", worker_timeout: float, held: ExitStack
 ) -> Callable[[str, str], None]:
     if run.temporal:
         from autofix.server.temporal.connection import Dispatcher
@@ -124,7 +124,7 @@ def _hands(
     from autofix.server.job_worker import JobWorker
     from autofix.server.local_workers import LocalWorkers
 
-    return held.enter_context(closing(LocalWorkers(JobWorker(cli.home, ledger, run.sandbox), run.jobs))).wake
+    return held.enter_context(closing(LocalWorkers(JobWorker(cli.home, store, run.sandbox), run.jobs))).wake
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -143,7 +143,7 @@ class _Redacting(logging.Formatter):
 def _prepare(*extras: str) -> None:
     if not all(find_spec(module) for extra in extras for module in _EXTRAS[extra]):
         install = f"pip install '.[{','.join(extras)}]'"
-        raise InputError("extra_missing", f"This needs an extra. In autofix's clone, run: {install}")
+        raise InputError("extra_missing", f"This command needs more packages. In autofix's clone, run: {install}")
     handler = logging.StreamHandler()
     handler.setFormatter(_Redacting("%(asctime)s %(message)s"))
     logging.basicConfig(handlers=[handler])

@@ -1,7 +1,6 @@
-"""Hold what a proof claims against what the gates found when they ran again.
+"""Compare what a proof claims with what the gates found when they ran again.
 
-What the same trees give on any machine must agree, or the proof is false. What another machine may explain is a point
-for review.
+A difference in what any machine must find makes the proof false. One that the machine may explain asks for review.
 """
 
 from collections import Counter
@@ -35,7 +34,7 @@ class Claim(Model):
 
 
 def self_contradiction(claimed: Statement) -> str | None:
-    """What shows an edit without anything being run."""
+    """Return why the proof must have been edited, if that shows without running anything."""
     proof = claimed.predicate
     names = Counter(gate.name for gate in proof.gates)
     if proof.seal.sha256 != claimed.sealed().predicate.seal.sha256:
@@ -67,8 +66,8 @@ def compared(claim: Claim, found: Proof) -> GateResult:
     pairs = [(gate, gates[gate.name]) for gate in stated if _is_comparable(gate, gates.get(gate.name))]
     repeated = {gate.name for gate, _ in pairs}
     unrepeated = [gate for gate in claimed.gates if gate.name not in repeated and gate.status is not GateStatus.SKIPPED]
-    findings = [finding for said, seen in pairs for finding in _of_gate(said, seen, found)]
-    findings += [*_left_out(claimed, found), *_of_the_rest(claimed, found, unrepeated)]
+    findings = [finding for said, seen in pairs for finding in _gate_differences(said, seen, found)]
+    findings += [*_left_out(claimed, found), *_other_differences(claimed, found, unrepeated)]
     findings.sort(key=lambda finding: finding.code != FALSE)
     if findings:
         status = GateStatus.FAILED if findings[0].code == FALSE else GateStatus.REVIEW
@@ -79,7 +78,7 @@ def compared(claim: Claim, found: Proof) -> GateResult:
         status, message = GateStatus.PASSED, f"{counted(ran, 'gate')} ran again and agreed with the proof."
     if unconfirmed := [gate.name for gate in unrepeated if gate.name != "latest_base"]:
         message += f" Not confirmed: {', '.join(unconfirmed)}."
-    notes = tuple(_circumstances(claimed, found))
+    notes = tuple(_environment_differences(claimed, found))
     not_checked = (_TAKEN_AS_FEATURE,) if is_feature(claimed) else ()
     return GateResult(
         name=GATE,
@@ -97,10 +96,10 @@ def _is_comparable(said: GateRecord, seen: GateRecord | None) -> bool:
     return seen.status is not GateStatus.ERROR and (seen.reason_code not in _NO_ANSWER or seen.status is said.status)
 
 
-def _of_gate(said: GateRecord, seen: GateRecord, found: Proof) -> Iterator[Finding]:
+def _gate_differences(said: GateRecord, seen: GateRecord, found: Proof) -> Iterator[Finding]:
     if said.status is not seen.status:
         claims_too_much = said.status is GateStatus.PASSED and seen.status in (GateStatus.FAILED, GateStatus.REVIEW)
-        message = f"The proof has {said.name} as {said.status}, and here it is {seen.status}"
+        message = f"The proof has {said.name} as {said.status}, but in this run it is {seen.status}"
         yield Finding(code=FALSE if claims_too_much else DIFFERS, message=message)
     elif said.tree != seen.tree:
         message = f"The proof has {said.name} on the tree {said.tree[:10]}, and this change gives {seen.tree[:10]}"
@@ -114,7 +113,7 @@ def _of_gate(said: GateRecord, seen: GateRecord, found: Proof) -> Iterator[Findi
 
 
 def _unseen(said: tuple[TestRecord, ...], seen: tuple[TestRecord, ...], found: Proof) -> list[TestRecord]:
-    """An id that holds a time or an address differs even between this machine's own runs. Its function stands in."""
+    """Return the claimed tests that did not run here. A test whose id changes between runs is matched by function."""
     red, green = ({t.id for gate in found.gates if gate.name == name for t in gate.tests} for name in ("red", "green"))
     unstable = {(test.file, test.function, test.outcome) for test in seen if test.id not in red & green}
     unseen = [test for test in said if test not in seen and (test.file, test.function, test.outcome) not in unstable]
@@ -122,7 +121,7 @@ def _unseen(said: tuple[TestRecord, ...], seen: tuple[TestRecord, ...], found: P
 
 
 def _same_but_for_a_secret(one: TestRecord, other: TestRecord) -> bool:
-    """A name may hold a secret, which is masked on one machine and is another value, or none, on the next."""
+    """Say whether two tests are the same up to a masked secret in the id, which differs between machines."""
     heads = [test.id.partition(MASK)[0] for test in (one, other) if MASK in test.id]
     return (one.file, one.outcome) == (other.file, other.outcome) and any(
         one.id.startswith(head) and other.id.startswith(head) for head in heads
@@ -130,7 +129,7 @@ def _same_but_for_a_secret(one: TestRecord, other: TestRecord) -> bool:
 
 
 def _left_out(claimed: Proof, found: Proof) -> Iterator[Finding]:
-    """Only a job that stopped early, or another version of autofix, has a reason to lack a gate."""
+    """Yield a finding for each gate that the proof lacks, unless an early stop or another version explains it."""
     if claimed.verdict in (Verdict.REJECTED, Verdict.INCONCLUSIVE):
         return
     listed = {*_UNREPEATABLE, *(gate.name for gate in claimed.gates)}
@@ -141,7 +140,7 @@ def _left_out(claimed: Proof, found: Proof) -> Iterator[Finding]:
             yield Finding(code=DIFFERS, message=f"The proof leaves out {gate.name}, and here it is {gate.status}")
 
 
-def _of_the_rest(claimed: Proof, found: Proof, unrepeated: list[GateRecord]) -> Iterator[Finding]:
+def _other_differences(claimed: Proof, found: Proof, unrepeated: list[GateRecord]) -> Iterator[Finding]:
     for gate in unrepeated:
         if gate.name != "latest_base" and gate.status in (GateStatus.FAILED, GateStatus.REVIEW):
             message = f"The proof has {gate.name} as {gate.status}, which could not be tried again here"
@@ -149,27 +148,29 @@ def _of_the_rest(claimed: Proof, found: Proof, unrepeated: list[GateRecord]) -> 
     if claimed.verdict is Verdict.INCONCLUSIVE:
         yield Finding(code=DIFFERS, message="The proof is inconclusive, so there is little to confirm")
     functions = {(test.file, test.function) for test in found.suite}
-    stems = {_stem(test) for test in found.suite}
+    stems = {_id_without_parameters(test) for test in found.suite}
     masked = [test for test in found.suite if MASK in test.id]
     absent = [
         test.id
         for test in claimed.suite
         if test.outcome is Outcome.PASSED
         and (test.file, None) not in functions  # the whole file was skipped here, or did not load
-        and ((test.file, test.function) not in functions or _stem(test) not in stems)
+        and ((test.file, test.function) not in functions or _id_without_parameters(test) not in stems)
         and not any(_same_but_for_a_secret(test, other) for other in (found.suite if MASK in test.id else masked))
     ]
     if absent and found.suite and found.suite_scope == "full":
-        yield Finding(code=DIFFERS, message=f"The proof says that {some(absent)} passed, and the suite has none such")
+        yield Finding(
+            code=DIFFERS, message=f"The proof says that {some(absent)} passed, but the suite here has no such test"
+        )
 
 
-def _stem(test: TestRecord) -> str:
-    """The id without its parameters, which may differ from run to run."""
+def _id_without_parameters(test: TestRecord) -> str:
+    """Return the id without its parameters, which may differ from run to run."""
     before, function, _ = test.id.rpartition(test.function or test.id)
     return before + function or test.file
 
 
-def _circumstances(claimed: Proof, found: Proof) -> Iterator[Finding]:
+def _environment_differences(claimed: Proof, found: Proof) -> Iterator[Finding]:
     for name, version in found.tools.items():
         if claimed.tools.get(name, version) != version:
             yield Finding(code="other_version", message=f"{name} was {claimed.tools[name]}, and is {version} here")

@@ -1,4 +1,4 @@
-"""All that is known about one change. The reports and the attestation are made from it."""
+"""The facts about one change, from which the reports and `proof.json` are made."""
 
 from datetime import datetime
 from typing import Literal
@@ -11,14 +11,14 @@ from autofix.contracts.tasks import Usage
 
 
 class Milestone(Model):
-    """A stretch of a job's life, or a moment in it."""
+    """One row of the report's timeline: a period of work, or a single event."""
 
     began_at: datetime
     ended_at: datetime
     label: str
     detail: str = ""
     status: GateStatus | None = None
-    """Of the gates that ran in it."""
+    """The worst status of the gates that ran in this period."""
 
 
 class NoVerdict(Model):
@@ -34,7 +34,7 @@ class ReportData(Model):
     report: BugReport | None
     verdict: Verdict
     no_verdict: NoVerdict | None = None
-    """If set, `verdict` is `inconclusive` for want of one."""
+    """Set if the gates reached no verdict. `verdict` is then `inconclusive`."""
     base: str
     tree: str
     commit: str | None
@@ -50,17 +50,17 @@ class ReportData(Model):
     isolation: Isolation
     project: dict[str, str]
     tools: dict[str, str]
-    """Versions, by name."""
+    """The version of each tool, by its name."""
     extra_requirements: tuple[str, ...]
     agent: str | None
     summary: str | None
-    """The agent's words, which are no evidence."""
+    """The agent's summary of its change. It is not evidence."""
     remarks: tuple[str, ...]
-    """What a reader should know of the way here, such as a test that was written again."""
+    """What a reader should know about the job's history, such as a test that was written again."""
     milestones: tuple[Milestone, ...]
     usage: Usage
     patch: str | None
-    """None until the secrets gate has passed it."""
+    """The change, or None until the secrets gate has passed it."""
     started_at: datetime
     judged_at: datetime
 

@@ -1,4 +1,4 @@
-"""A patch as rows for a page, with what the gates learned about each line."""
+"""Parse a patch into rows for the HTML report, with what the gates learned about each line."""
 
 import codecs
 import re
@@ -19,9 +19,9 @@ _REMARKS = {"new file": "new", "deleted file": "deleted", "new mode": "mode chan
 
 
 @dataclass
-class Row:
+class DiffRow:
     kind: str
-    """added, removed, same, or gap for the start of a hunk."""
+    """One of added, removed and same, or gap for the start of a hunk."""
     text: str
     old: int | None = None
     new: int | None = None
@@ -36,28 +36,28 @@ class Row:
 class FileDiff:
     path: str
     remarks: list[str] = field(default_factory=list)
-    rows: list[Row] = field(default_factory=list)
+    rows: list[DiffRow] = field(default_factory=list)
     added: int = 0
     removed: int = 0
     rows_left_out: int = 0
     is_test: bool = False
 
-    def row_at(self, line: int | None) -> Row | None:
+    def row_at(self, line: int | None) -> DiffRow | None:
         return next((row for row in self.rows if line and row.new == line), None)
 
 
 def file_diffs(data: ReportData) -> list[FileDiff]:
-    """The fix first, and its tests after it."""
+    """Return the changed files, with the fix first and its tests after it."""
     files = [_parsed(section) for section in f"\n{data.patch or ''}".split("\ndiff --git ")[1:]]
     red = data.gate("red")
     tests = {test.file for test in (*data.suite, *(red.evidence.tests if red else ()))}
     for file in files:
         file.is_test = file.path in tests
     files.sort(key=lambda file: file.is_test)
-    room = MOST_ROWS
+    rows_left = MOST_ROWS
     for file in files:
-        file.rows, file.rows_left_out = file.rows[:room], max(len(file.rows) - room, 0)
-        room -= len(file.rows)
+        file.rows, file.rows_left_out = file.rows[:rows_left], max(len(file.rows) - rows_left, 0)
+        rows_left -= len(file.rows)
         _emphasise(file.rows)
     _annotate({file.path: file for file in files}, data)
     return files
@@ -70,41 +70,41 @@ def _parsed(section: str) -> FileDiff:
     for line in lines:
         if hunk := _HUNK.match(line):
             old, new = int(hunk[1]), int(hunk[2])
-            file.rows.append(Row("gap", hunk[3]))
+            file.rows.append(DiffRow("gap", hunk[3]))
         elif not file.rows:
             file.remarks += [remark for start, remark in _REMARKS.items() if line.startswith(start)]
         elif kind := _KINDS.get(line[:1]):
             text = line[1:].removesuffix("\r")
             if len(text) > LONGEST_ROW:
                 text = f"{text[:LONGEST_ROW]} [{len(text) - LONGEST_ROW:,} characters cut]"
-            file.rows.append(Row(kind, text, None if kind == "added" else old, None if kind == "removed" else new))
+            file.rows.append(DiffRow(kind, text, None if kind == "added" else old, None if kind == "removed" else new))
             old, new = old + (kind != "added"), new + (kind != "removed")
     file.added, file.removed = (sum(row.kind == kind for row in file.rows) for kind in ("added", "removed"))
     return file
 
 
 def _path(header: str) -> str:
-    """The header is `a/PATH b/PATH`, each quoted as in C if the path holds a quote or a control character."""
+    """Return the path in `a/PATH b/PATH`. Git quotes each as in C if it holds a quote or a control character."""
     first = header[: len(header) // 2]
     if first.startswith('"'):
         first = codecs.decode(first[1:-1].encode(), "unicode_escape").encode("latin-1").decode(errors="replace")
     return first.removeprefix("a/")
 
 
-def _emphasise(rows: list[Row]) -> None:
+def _emphasise(rows: list[DiffRow]) -> None:
     for before, after in _replacements(rows):
-        start = _shared(before.text, after.text)
-        end = _shared(before.text[start:][::-1], after.text[start:][::-1])
+        start = _common_prefix_length(before.text, after.text)
+        end = _common_prefix_length(before.text[start:][::-1], after.text[start:][::-1])
         if len(after.text[:start].strip()) + end > len(min(before.text.strip(), after.text.strip(), key=len)) / 2:
             before.changed, after.changed = (start, len(before.text) - end), (start, len(after.text) - end)
 
 
-def _shared(one: str, other: str) -> int:
-    """The length of their common start."""
+def _common_prefix_length(one: str, other: str) -> int:
+    """Return the length of the two texts' common prefix."""
     return sum(takewhile(bool, map(str.__eq__, one, other)))
 
 
-def _replacements(rows: list[Row]) -> Iterator[tuple[Row, Row]]:
+def _replacements(rows: list[DiffRow]) -> Iterator[tuple[DiffRow, DiffRow]]:
     runs = [list(run) for _, run in groupby(rows, key=lambda row: row.kind)]
     for first, second in pairwise(runs):
         if (first[0].kind, second[0].kind) == ("removed", "added") and len(first) == len(second):
@@ -112,7 +112,7 @@ def _replacements(rows: list[Row]) -> Iterator[tuple[Row, Row]]:
 
 
 def _annotate(files: dict[str, FileDiff], data: ReportData) -> None:
-    rows: defaultdict[str | None, dict[int | None, Row]] = defaultdict(dict)
+    rows: defaultdict[str | None, dict[int | None, DiffRow]] = defaultdict(dict)
     rows |= {path: {row.new: row for row in file.rows if row.new} for path, file in files.items()}
     for gate in data.gates:
         for covered in gate.evidence.coverage:

@@ -1,4 +1,4 @@
-"""The two lists that a reviewer reads first: what to look at, and what was not checked."""
+"""Make the two lists that a reviewer reads first: what to look at, and what was not checked."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from autofix.host.text import counted, some
 from autofix.report.data import ReportData
 
 _WORST_FIRST = (GateStatus.FAILED, GateStatus.ERROR, GateStatus.REVIEW)
-_TELLING_NOTES = {
+_NOTES_WORTH_A_HINT = {
     "renamed_or_dropped": "The change renames or drops {} of the base.",
     "flaky": "{} failed now and then, with the change and on the base alike.",
 }
@@ -20,7 +20,7 @@ _NOTHING_TO_CHECK = ("not_an_app", "not_reached")
 class Point:
     gate: str
     status: GateStatus | None
-    """None if it did not bear on the verdict."""
+    """The gate's status, or None for a hint that did not affect the verdict."""
     message: str
     findings: tuple[Finding, ...] = ()
 
@@ -46,7 +46,7 @@ def _hints(gate: GateResult) -> Iterator[Point]:
         )
         message = f"The regression tests do not run {counted(sum(len(file.missed) for file in files), 'added line')}."
         yield Point(gate.name, None, message, tuple(places))
-    for code, sentence in _TELLING_NOTES.items():
+    for code, sentence in _NOTES_WORTH_A_HINT.items():
         if notes := tuple(note for note in evidence.notes if note.code == code):
             yield Point(gate.name, None, sentence.format(counted(len(notes), "test")), notes)
 

@@ -1,4 +1,4 @@
-"""Where a job stands, read from its record alone."""
+"""Work out a job's stage, gates, verdict and delivery from its record alone."""
 
 import hashlib
 import json
@@ -59,12 +59,12 @@ class JobView:
 
     @cached_property
     def gates(self) -> list[GateResult]:
-        """The results that are about the latest change."""
+        """Return the gate results that are about the latest change."""
         is_given = bool(self.spec.existing or (self.spec.adopted and self.state.round == 1))
         return current_gates(self.state, is_given=is_given)
 
     def all_gates(self, tree: str) -> list[GateResult]:
-        """The results, and a skipped one on `tree` for each gate that applies and has not run."""
+        """Return the gate results, and a skipped one on `tree` for each gate that applies and has not run."""
         is_autopilot, toolchain = self.spec.flow == autopilot.FLOW, self.state.note(TOOLCHAIN, Toolchain)
         applies = {
             None: True,
@@ -78,12 +78,12 @@ class JobView:
 
     @property
     def not_checked(self) -> list[str]:
-        """The sentences that name the gates that have not run, and what the others left out."""
+        """Return sentences that name the gates that have not run, and what the others left out."""
         return not_checked(self.all_gates(tree=""))
 
     @property
     def verdict(self) -> Verdict | None:
-        """A good one needs every gate to have run. A bad one must be what the job stopped for."""
+        """Return the verdict, if any. A good one needs every gate to have run; a bad one must have stopped the job."""
         state, verdict = self.state, Verdict.of(self.gates)
         is_offered = state.approval and state.approval.gate in (REVIEW_GATE, autopilot.ACCEPT_GATE)
         if state.ended or is_offered or (self.delivery and latest_attempt(state) in (None, self.delivery.tree)):
@@ -93,23 +93,23 @@ class JobView:
 
     @cached_property
     def deliveries(self) -> list[Delivery]:
-        """One for each round that got so far, oldest first."""
+        """Return the delivery of each round that has one, oldest first."""
         notes = (self.state.note(delivery_note(number), Delivery) for number in range(1, self.state.round + 1))
         return [note for note in notes if note]
 
     @property
     def delivery(self) -> Delivery | None:
-        """This round's."""
+        """Return the current round's delivery."""
         return self.state.note(delivery_note(self.state.round), Delivery)
 
     @property
     def delivered(self) -> Delivery | None:
-        """The newest that reached the source."""
+        """Return the newest delivery that reached the source."""
         return next((each for each in reversed(self.deliveries) if each.status is DeliveryStatus.DELIVERED), None)
 
     @property
     def publication(self) -> Publication | None:
-        """This round's."""
+        """Return the current round's publication."""
         return self.state.note(publication_note(self.state.round), Publication)
 
     @property
@@ -122,14 +122,14 @@ class JobView:
 
     @property
     def deadline(self) -> datetime | None:
-        """The time limit is for getting to a change. It never cuts a delivery short."""
+        """Return when the job's time runs out, if it can. The limit never cuts a delivery short."""
         if (self.spec.existing and not self.spec.challenge) or self.delivery:
             return None
         return self.state.woke_at + timedelta(seconds=self.spec.settings.limits.job_seconds)
 
     @property
     def review_points(self) -> dict[str, GateResult]:
-        """By the fingerprint that accepts each."""
+        """Return the gates that ask for review, by the fingerprint that accepts each."""
         points = (gate for gate in self.gates if gate.status is GateStatus.REVIEW)
         trees = sorted({gate.tree for gate in self.gates})
         return {fingerprint(self.spec.origin.base, trees, gate.name, gate.message): gate for gate in points}
@@ -140,7 +140,7 @@ class JobView:
 
     @property
     def is_at_rest(self) -> bool:
-        """Nothing more happens unless a person or the forge has news."""
+        """Say whether the job stands still until a person or the forge has news."""
         return bool(self.state.ended or self.state.cancelled or self.state.halt or self.state.approval)
 
     @property
@@ -159,7 +159,7 @@ class JobView:
 
     @property
     def exit_code(self) -> Exit:
-        """For a command that ran the job as far as it would go."""
+        """Return the exit code for a command that ran the job as far as it would go."""
         if self.state.cancelled:
             return Exit.INTERRUPTED
         if self.state.halt:
@@ -188,7 +188,7 @@ class JobView:
 
     @property
     def why_blocked(self) -> str | None:
-        """The message of `blocked`, without the failure that a gate's own line shows."""
+        """Return the message of `blocked`, without the failure that a gate's own line shows."""
         halt, blocked = self.state.halt, self.blocked()
         is_shown = any(gate.status in (GateStatus.FAILED, GateStatus.ERROR) for gate in self.gates)
         if is_shown and halt and halt.retry and blocked and blocked.reason_code == "attempts_spent":

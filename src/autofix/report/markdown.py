@@ -1,4 +1,4 @@
-"""Reports in Markdown."""
+"""Render the report, the CI summary and the pull request's proof as Markdown."""
 
 import re
 
@@ -12,17 +12,17 @@ from autofix.report.data import ReportData
 
 def markdown(data: ReportData) -> str:
     gaps = highlights.gaps(data)
-    return rendered("report.md", it=data, gaps=gaps, device_runs=device_runs(data), screens=screens(data))
+    return rendered("report.md", data=data, gaps=gaps, device_runs=device_runs(data), screens=screens(data))
 
 
 def check_summary(data: ReportData) -> str:
-    """For a CI job's page. It is short enough for a check run, and names no file beside it."""
-    return rendered("check.md", it=data, points=highlights.points(data), gaps=list(highlights.gaps(data)))
+    """Render the summary for a CI job's page. It is short enough for a check run, and links to no other file."""
+    return rendered("check.md", data=data, points=highlights.points(data), gaps=list(highlights.gaps(data)))
 
 
 def pull_request_proof(data: ReportData, replay: str) -> str:
     """Render the part of a pull request's body that says what was checked. `replay` is the command that repeats it."""
-    return rendered("pull-proof.md", it=data, gaps=list(highlights.gaps(data)), replay=replay)
+    return rendered("pull-proof.md", data=data, gaps=list(highlights.gaps(data)), replay=replay)
 
 
 def rendered(template: str, **values: object) -> str:
@@ -37,7 +37,7 @@ def device_runs(data: ReportData) -> list[DeviceRun]:
 
 
 def screens(data: ReportData) -> dict[str | None, dict[bool, str]]:
-    """Screenshots by test, and then by whether the build had the fix."""
+    """Return the screenshots by test, and then by whether the build had the fix."""
     found: dict[str | None, dict[bool, str]] = {}
     for run in device_runs(data):
         if run.screenshot:
@@ -46,7 +46,7 @@ def screens(data: ReportData) -> dict[str | None, dict[bool, str]]:
 
 
 def _line(text: object) -> str:
-    """Text that stays text, on one line or in a table cell."""
+    """Escape text for one line or a table cell, so that none of it is read as Markdown."""
     return inert(re.sub(r"[\\`*_|\[\]]", r"\\\g<0>", " ".join(str(text).split())))
 
 

@@ -1,4 +1,4 @@
-"""The report as one HTML page. It has no script and loads nothing, so it can be mailed, archived or served as it is."""
+"""Render the report as one HTML page. It has no script and loads nothing, so it can be mailed or served as it is."""
 
 import base64
 import re
@@ -21,18 +21,18 @@ _CODE = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
 
 
 def page(data: ReportData, folder: Path) -> str:
-    """`folder` is the job's, where its screenshots lie."""
+    """Render the page, with the screenshots from the job's `folder` embedded."""
     templates = template_environment(
         {"autofix.report": "templates"}, counted=counted, elapsed=_elapsed, shorten=shorten, code_spans=_CODE.split
     )
-    templates.finalize = _harmless
+    templates.finalize = _visible
     files = file_diffs(data)
     pictures = {
         test: {fixed: image for fixed, name in sides.items() if (image := _embedded(folder / name))}
         for test, sides in screens(data).items()
     }
     return templates.get_template("page/page.html").render(
-        it=data,
+        data=data,
         points=highlights.points(data),
         gaps=list(highlights.gaps(data)),
         files=files,
@@ -43,8 +43,8 @@ def page(data: ReportData, folder: Path) -> str:
     )
 
 
-def _harmless(value: object) -> object:
-    """Escaping leaves the characters that reorder text, behind which code could hide."""
+def _visible(value: object) -> object:
+    """Spell out the characters that reorder text. HTML escaping leaves them, and code could hide behind them."""
     return value if isinstance(value, Markup) else visible(str(value))
 
 
@@ -53,7 +53,7 @@ def _elapsed(time: float | timedelta) -> str:
 
 
 def _bars(data: ReportData) -> list[tuple[Milestone, float, float]]:
-    """Each with its start and width in per cent. Time in which nothing ran, such as a night, takes no room."""
+    """Return each milestone with its bar's start and width in per cent. Time in which nothing ran takes no room."""
     spans, reached, idle = [], data.started_at, timedelta()
     for step in sorted(data.milestones, key=lambda step: step.began_at):
         idle += max(step.began_at - reached, timedelta())

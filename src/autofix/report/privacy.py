@@ -1,4 +1,4 @@
-"""A report and a proof are made to be passed on. Keep the user's machine and secrets out of them."""
+"""Keep the user's paths, devices and secrets out of reports and proofs, which are made to be passed on."""
 
 import re
 import sys
@@ -20,43 +20,43 @@ _FOLDERS = re.compile(r"(?<![^\s=:,\"'])(?:~|<machine>)?/(?:[^/\s:,]+/)+")
 
 
 def shareable(data: ReportData, own_folders: Mapping[Path, str]) -> ReportData:
-    """`own_folders` gives the name that stands for each. The patch stays exact."""
+    """Return the data with all but the patch masked. `own_folders` maps folders to the names that replace them."""
     if any(gate.reason_code == "secret_found" for gate in data.gates):
         data = _without_quotations(data)
     folders = {Path.home(): "~", scratch.root(): "/tmp"}
     folders |= dict.fromkeys((Path(sys.prefix), Path(sys.base_prefix), Path(__file__).parents[1]), "<machine>")
-    names = {str(folder): name for folder, name in {**folders, **own_folders}.items() if _is_telling(folder)}
+    names = {str(folder): name for folder, name in {**folders, **own_folders}.items() if _is_personal(folder)}
     for run in (run for gate in data.gates for run in gate.evidence.device_runs):
         # A phone's name is often its owner's.
         personal = (run.device.name,) if run.device.kind is DeviceKind.PHYSICAL else ()
         names |= dict.fromkeys((run.device.id, *personal, *([str(run.device)] if personal else [])), "<device>")
     known = re.compile(rf"(?<![\w.-])(?:{'|'.join(map(re.escape, sorted(names, key=len, reverse=True)))})(?![\w-])")
 
-    def placeless(text: str) -> str:
+    def without_paths(text: str) -> str:
         return known.sub(lambda found: names[found[0]], text.encode(errors="replace").decode())
 
     masks = {
-        **dict.fromkeys(_EXACT, placeless),
-        **dict.fromkeys(("id", "function"), lambda name: without_tokens(placeless(name))),
+        **dict.fromkeys(_EXACT, without_paths),
+        **dict.fromkeys(("id", "function"), lambda name: without_tokens(without_paths(name))),
         "patch": str,
     }
     return ReportData.model_validate(
-        in_fields(data.model_dump(by_alias=False), masks, default=lambda text: redact(placeless(text)))
+        in_fields(data.model_dump(by_alias=False), masks, default=lambda text: redact(without_paths(text)))
     )
 
 
-def without_places(command: str) -> str:
-    """In a command, any address or absolute path is the machine's. Only a file's own name is kept."""
+def without_locations(command: str) -> str:
+    """Mask the URLs and absolute folders in a command. Only a file's own name is kept."""
     return _FOLDERS.sub("<machine>/", _URL.sub("<url>", command))
 
 
-def _is_telling(folder: Path) -> bool:
-    """/app or /usr/local says nothing of a user, and may well be a test's own data."""
+def _is_personal(folder: Path) -> bool:
+    """Say whether the folder needs masking. /app or /usr/local says nothing of a user, and may be a test's data."""
     return len(folder.parts) > 2 and folder != Path("/usr/local")
 
 
 def _without_quotations(data: ReportData) -> ReportData:
-    """A traceback, a test's id or a mutant may quote the line that holds the secret."""
+    """Remove whatever may quote the line that holds a secret, such as tracebacks, test ids and mutants."""
 
     def bare(gate: GateResult) -> GateResult:
         if (gate.name in GATES and not GATES[gate.name].quotes_code) or gate.status is GateStatus.SKIPPED:

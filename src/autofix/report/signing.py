@@ -1,4 +1,4 @@
-"""SSH signatures, with the key and the list of signers that the user has given git."""
+"""Make and check SSH signatures, with the key and the list of signers that the user has given git."""
 
 import os
 import re
@@ -12,11 +12,11 @@ from autofix.host.tools import require_tool
 
 # A signature made for one purpose is worth nothing for another, such as a commit.
 NAMESPACE = "autofix-proof"
-PATIENCE_SECONDS = 60  # a hardware key waits for a touch
+TIMEOUT_SECONDS = 60  # a hardware key waits for a touch
 
 
 def sign(git: Git, payload: bytes) -> str | None:
-    """None if the user has no SSH signing key."""
+    """Return the payload's signature, or None if the user has no SSH signing key."""
     key = git.optional("config", "gpg.format") == "ssh" and git.optional("config", "--type=path", "user.signingKey")
     if not key:
         return None
@@ -35,7 +35,7 @@ def sign(git: Git, payload: bytes) -> str | None:
 
 
 def signer(git: Git, payload: bytes, signature: str) -> str | None:
-    """Who signed, in words. None if the signature is not one of this payload."""
+    """Return who signed the payload, in words, or None if the signature does not match it."""
     with scratch.folder() as folder:
         file = folder / "statement.sig"
         file.write_text(signature, encoding="utf-8")
@@ -57,4 +57,4 @@ def signer(git: Git, payload: bytes, signature: str) -> str | None:
 
 def _run(git: Git, program: str, *arguments: str | Path, stdin: bytes = b"") -> process.Completed:
     tool = require_tool(program, "Install OpenSSH 8.2 or later.")
-    return process.run([tool.path, *arguments], cwd=git.cwd, env=os.environ, timeout=PATIENCE_SECONDS, stdin=stdin)
+    return process.run([tool.path, *arguments], cwd=git.cwd, env=os.environ, timeout=TIMEOUT_SECONDS, stdin=stdin)

@@ -1,4 +1,4 @@
-"""`proof.json`: an in-toto Statement.
+"""Write and read `proof.json`, which is an in-toto Statement.
 
 It is a stored format, so it has models of its own. It holds no fractions, which JSON tools would spell in different
 ways. A change to it raises FORMAT_VERSION.
@@ -22,7 +22,7 @@ from autofix.contracts.runs import Execution, Outcome, TestResult
 from autofix.host import files
 from autofix.host.text import decoded
 from autofix.report.data import ReportData
-from autofix.report.privacy import without_places
+from autofix.report.privacy import without_locations
 
 FORMAT_VERSION = 1
 PREDICATE_TYPE = "urn:issue-autofix:proof:v"
@@ -72,7 +72,7 @@ class GateRecord(Model):
 
 class Seal(Model):
     sha256: str
-    """Of the statement without its seal, as compact JSON with sorted keys."""
+    """The digest of the statement without its seal, as compact JSON with sorted keys."""
     signature: str | None = None
     """An SSH signature of the same bytes."""
 
@@ -109,7 +109,7 @@ class Statement(Model):
     predicate: Proof
 
     def payload(self) -> bytes:
-        """What the seal covers."""
+        """Return the bytes that the seal covers."""
         document = self.model_dump(mode="json", exclude={"predicate": {"seal"}})
         return json.dumps(document, sort_keys=True, separators=(",", ":"), ensure_ascii=False).encode()
 
@@ -128,10 +128,10 @@ def statement(data: ReportData) -> Statement:
         accepted=data.accepted,
         judged_at=data.judged_at,
         isolation=data.isolation,
-        agent=data.agent and without_places(data.agent),
-        project={name: without_places(fact) for name, fact in data.project.items()},
+        agent=data.agent and without_locations(data.agent),
+        project={name: without_locations(fact) for name, fact in data.project.items()},
         tools={"autofix": version("issue-autofix"), **data.tools},
-        extra_requirements=tuple(map(without_places, data.extra_requirements)),
+        extra_requirements=tuple(map(without_locations, data.extra_requirements)),
         gates=tuple(map(_gate, data.gates)),
         suite=tuple(map(_test, data.suite)),
         suite_scope=data.suite_scope,
@@ -146,7 +146,7 @@ def digests(proof: Proof) -> dict[str, str]:
 
 
 def read_statement(path: Path) -> Statement:
-    """Well-formed, and no more than that: nothing in it is known to be true."""
+    """Read a proof and check its form. Nothing in it is known to be true."""
     text = decoded(files.read_limited(path, LARGEST_PROOF, "a proof"), str(path))
     remedy = "Ask for the proof.json that autofix wrote."
     try:
@@ -171,7 +171,7 @@ def _require_known_format(document: Any, path: Path) -> None:
 
 
 def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A person would read the first of two equal keys, and the parser the last."""
+    """Refuse an object with two equal keys, because a person would read the first and the parser the last."""
     if len(members := dict(pairs)) < len(pairs):
         raise ValueError("An object in it has the same key twice")
     return members
@@ -199,7 +199,7 @@ def _test(test: TestResult) -> TestRecord:
 
 
 def _run(run: Execution) -> RunRecord:
-    commands = (CommandRecord(argv=tuple(map(without_places, c.argv)), exit_code=c.exit_code) for c in run.commands)
+    commands = (CommandRecord(argv=tuple(map(without_locations, c.argv)), exit_code=c.exit_code) for c in run.commands)
     return RunRecord(tree=run.tree, commands=tuple(commands), log_sha256=run.log_sha256)
 
 
