@@ -20,7 +20,7 @@ from pathlib import Path
 
 from autofix.cli import error_handler
 from autofix.contracts.model import Model
-from autofix.flows import FLOWS
+from autofix.jobs.flow import FLOWS, flow_named
 
 # The chance of dying at each effect. Delivering and publishing take few effects, and have the most to lose.
 HAZARD, LATE_HAZARD = 1 / 110, 1 / 25
@@ -47,7 +47,7 @@ class Life:
 
 def warm_up() -> None:
     """Lives are forks of this process, so they share its imports."""
-    for name in (*_USED, *FLOWS.values()):
+    for name in (*_USED, *(flow_named(flow).plan.partition(":")[0] for flow in FLOWS)):
         import_module(name)
     models = [Model]
     for model in models:

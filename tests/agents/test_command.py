@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from autofix.agents import open_agent
-from autofix.agents.command import anchored
+from autofix.agents.executables import anchored
 from autofix.agents.results import RESULT_LIMIT, read_result, written_answer
 from autofix.config.settings import AgentChoice
 from autofix.contracts.errors import EnvironmentFault, InputError

@@ -51,7 +51,8 @@ def test_a_record_keeps_every_value(job):
         bodies = [json.loads(body) for (body,) in database.execute("SELECT body FROM events ORDER BY number")]
 
     assert lost(bodies, [event.model_dump(mode="json") for event in job.events()]) == []
-    assert lost(bodies[0]["spec"], JobView.of(job).spec.model_dump(mode="json")) == []
+    of_other_flows = dict.fromkeys(("existing", "adopted", "knownFix"))
+    assert lost(bodies[0]["spec"], of_other_flows | JobView.of(job).spec.model_dump(mode="json")) == []
 
 
 def test_the_commands_say_of_a_job_what_they_said_then(stored, job, user):

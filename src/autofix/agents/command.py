@@ -1,13 +1,9 @@
 """Any program as an agent: it runs once a task, in the workspace."""
 
-import os
-import re
-import shlex
-import shutil
-from collections.abc import Sequence
 from pathlib import Path
 
 from autofix.agents.base import Assignment, Needs
+from autofix.agents.executables import runnable
 from autofix.agents.programs import needs
 from autofix.agents.results import written_answer
 from autofix.config.settings import AgentChoice
@@ -16,43 +12,6 @@ from autofix.contracts.tasks import Answer, AnswerStatus
 from autofix.host import files
 from autofix.host.redact import redact
 from autofix.host.text import plain, telling_lines
-
-_RUNS_A_SCRIPT = re.compile(r"(python|pypy)[\d.]*|(ba|da|z|k|fi)?sh|node|deno|bun|npx|tsx|ruby|perl|php|uv|poetry|env")
-_INSTEAD_OF_A_SCRIPT = ("-c", "-m", "-e")
-
-
-def anchored(argv: Sequence[str]) -> tuple[str, ...]:
-    """The command with its program and script found from here, so that it means the same in any folder.
-
-    Other arguments stay as typed: they may well name files of the workspace.
-    """
-    words = list(argv)
-    if os.sep in words[0]:
-        words[0] = str(Path(words[0]).expanduser().absolute())
-    if script := script_of(words):
-        words[script] = str(Path(words[script]).expanduser().absolute())
-    return tuple(words)
-
-
-def script_of(argv: Sequence[str]) -> int | None:
-    """The index of the script, if the program is an interpreter that is given one."""
-    if _RUNS_A_SCRIPT.fullmatch(Path(argv[0]).name):
-        for index, word in enumerate(argv[1:], start=1):
-            if word in _INSTEAD_OF_A_SCRIPT:
-                break
-            if os.path.isfile(os.path.expanduser(word)):  # noqa: PTH111, PTH113 (these take any word)
-                return index
-    return None
-
-
-def runnable(argv: Sequence[str]) -> tuple[str, ...]:
-    """The anchored command, or an InputError if its program could not start."""
-    words = anchored(argv)
-    if not (program := shutil.which(words[0])):
-        missing = "was not found. Install it, or give its path"
-        problem = "is not executable. Use `chmod +x`, or name its interpreter" if Path(words[0]).is_file() else missing
-        raise InputError("command_not_found", f"The program {words[0]!r} {problem} in `{shlex.join(argv)}`.")
-    return (str(Path(program).absolute()), *words[1:])  # in a workspace, the project's own tools come first on PATH
 
 
 class CommandAgent:

@@ -1,4 +1,6 @@
-"""From a goal to a delivered feature: design, implement, QA, auto-fix, merge. Here are only the names."""
+"""From a goal to a delivered feature: design, implement, QA, auto-fix, merge."""
+
+from autofix.jobs.flow import Flow
 
 FLOW = "autopilot"
 STATE_FILE = "state.md"
@@ -14,3 +16,15 @@ LAST_TIER, ACCEPT = f"{QA}integration", "review_accept"
 
 # The designer and blue share the main workspace.
 RED, FIRST_REVIEWER, SECOND_REVIEWER = "red", "reviewer-1", "reviewer-2"
+
+AUTOPILOT = Flow(
+    "autofix.autopilot.flow:plan",
+    prompts=__name__,
+    after_step="autofix.autopilot.journal:write_state",
+    before_feedback="autofix.autopilot.rounds:require_an_iteration",
+    roles={"implement": "repair", "auto_fix": "repair", "acceptance": "challenge"}
+    | dict.fromkeys(("design_review", "conformance_review", "quality_review"), "review"),
+    relayed_approvals=(DESIGN_GATE,),
+    verdict_approvals=(ACCEPT_GATE,),
+    is_feature=True,
+)

@@ -4,11 +4,11 @@ from typing import Annotated
 
 from typer import Option
 
-from autofix.admin import cleaning
 from autofix.cli.context import CliContext
 from autofix.contracts.errors import InputError
 from autofix.host.text import counted
 from autofix.report.job_view import JobView
+from autofix.runtime import cleaning
 
 
 def clean(

@@ -54,7 +54,7 @@ class CliContext:
             raise InputError("no_job", "Name the job with --job ID. `autofix list` shows the jobs.")
         for job in all_jobs(self.home):
             spec = JobView.of(job).spec
-            if Path.cwd().is_relative_to(spec.origin.location) and not spec.known_fix:  # skips the jobs of `eval`
+            if Path.cwd().is_relative_to(spec.origin.location) and spec.flow != "trial":  # a job of `eval`
                 return job
         raise InputError("no_job", "This folder has no job yet. Start one with `autofix fix`, or see `autofix list`.")
 

@@ -13,7 +13,8 @@ from autofix.cli.outcome import run_job
 from autofix.config.settings import AgentChoice
 from autofix.contracts.errors import Exit, NeedsPerson
 from autofix.contracts.progress import Progress
-from autofix.flows import publishing
+from autofix.contracts.publishing import PUBLISH_GATE
+from autofix.flows.resume_from_forge import resume_from_forge
 from autofix.report.job_text import approval_text
 from autofix.report.job_view import REVIEW_GATE
 from autofix.report.terminal import coloured_patch, gate_line
@@ -46,7 +47,7 @@ def resume(
     context = job.context(cli)
     amendment = replace(_amendment(context, limits, agent, requirements), no_publish=no_publish, yes=yes)
     if from_ci or from_review:
-        control.resume_from_forge(context, amendment, ci=from_ci, review=from_review)
+        resume_from_forge(context, amendment, ci=from_ci, review=from_review)
     else:
         control.resume(context, amendment)
     return _continue_job(cli, context)
@@ -103,7 +104,7 @@ def approve(
     if mark := fingerprint or (design and not cli.at_terminal and design.fingerprint):
         control.relay_approval(context, mark, feedback)
         return _continue_job(cli, context)
-    if view.state.approval and view.state.approval.gate == publishing.GATE and not points:
+    if view.state.approval and view.state.approval.gate == PUBLISH_GATE and not points:
         _ask_a_person(cli, context, approval_text(view), "Publish?")
         control.approve(context, view.state.approval.fingerprint, feedback)
         return run_job(cli, context.job)
@@ -143,7 +144,7 @@ def _amendment(
 def _continue_job(cli: CliContext, context: JobContext) -> int:
     """Run the job on. If an outside agent runs it, only print the `next` command."""
     view = context.read_view()
-    if view.spec.agent or view.spec.existing:
+    if view.spec.agent or view.flow.only_checks:
         return run_job(cli, context.job)
     cli.answer(view.status(), f"To continue, run `{cli.command('next', context.job)}`.")
     return Exit.OK

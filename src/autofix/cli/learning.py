@@ -24,9 +24,9 @@ from autofix.learning.cases import Ground, from_jobs
 from autofix.learning.mining import from_history
 from autofix.learning.series import Budget, Entrant
 from autofix.learning.statistics import SIGNIFICANCE, sign_test
-from autofix.learning.versions import Versions
 from autofix.report.terminal import BOLD, DIM, GREEN, RED, YELLOW, coloured_patch, painted
 from autofix.runtime import remotes
+from autofix.runtime.learned_instructions import Versions
 
 _case_option = partial(Option, rich_help_panel="The cases")
 _MARKS = {TrialOutcome.SOLVED: ("✓", GREEN), TrialOutcome.UNSOLVED: ("✗", RED), TrialOutcome.NOT_JUDGED: ("!", YELLOW)}

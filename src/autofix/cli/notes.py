@@ -8,10 +8,10 @@ from autofix.cli.context import CliContext, JobOption
 from autofix.contracts.progress import Progress
 from autofix.host.text import counted
 from autofix.learning import lessons
-from autofix.learning.knowledge import FOLDER
 from autofix.learning.lessons import Lesson
 from autofix.report.terminal import BOLD, DIM, painted
 from autofix.runtime.context import JobContext
+from autofix.runtime.knowledge import FOLDER
 
 
 def notes(cli: CliContext, job_id: JobOption = None) -> None:

@@ -10,9 +10,11 @@ from autofix.contracts.actions import Action, Advanced, AgentRequired, ApprovalR
 from autofix.contracts.errors import Exit, Stopped
 from autofix.contracts.gates import Verdict
 from autofix.contracts.progress import Progress
+from autofix.contracts.publishing import PUBLISH_GATE
 from autofix.contracts.sources import SourceKind
 from autofix.flows import publishing
 from autofix.flows.verify import verification
+from autofix.jobs.flow import flow_named
 from autofix.jobs.record import Job
 from autofix.learning import lessons
 from autofix.report import job_text
@@ -36,7 +38,7 @@ def run_job(cli: CliContext, job: Job) -> Exit:
     spec = JobView.of(job).spec
     needs_the_terminal = spec.agent is not None and spec.agent.needs_the_terminal
     try:
-        with showing_progress(live=not needs_the_terminal, gates=not spec.existing) as progress:
+        with showing_progress(live=not needs_the_terminal, gates=not flow_named(spec.flow).only_checks) as progress:
             context = JobContext(cli.home, job, progress)
             action = drive(context)
     except (KeyboardInterrupt, Stopped):
@@ -49,12 +51,12 @@ def run_job(cli: CliContext, job: Job) -> Exit:
         return Exit.INTERRUPTED
     if spec.flow == autopilot.FLOW and isinstance(action, ApprovalRequired | Blocked) and sys.stderr.isatty():
         print("\a", end="", file=sys.stderr, flush=True)  # rings the bell, because such a job runs for long
-    if isinstance(action, ApprovalRequired) and action.gate == publishing.GATE and cli.at_terminal:
+    if isinstance(action, ApprovalRequired) and action.gate == PUBLISH_GATE and cli.at_terminal:
         print(f"\n{job_text.approval_text(JobView.of(job))}", file=sys.stderr)
         if cli.confirm("Publish?"):
             control.approve(context, action.fingerprint)
             return run_job(cli, job)
-    if cli.as_json and spec.existing and isinstance(action, Completed):
+    if cli.as_json and flow_named(spec.flow).only_checks and isinstance(action, Completed):
         cli.emit(verification(context))
     else:
         show(cli, job, action)
@@ -97,8 +99,8 @@ def _show_approval(cli: CliContext, context: JobContext, action: ApprovalRequire
         print(f"\n{job_text.approval_text(view)}\n\n{waiting} ({action.gate})")
     else:
         _show_change(cli, context, view)
-        print(f"\n{waiting} {'to' if action.gate == publishing.GATE else f'({action.gate})'}\n{effects}")
-    if action.gate == publishing.GATE:
+        print(f"\n{waiting} {'to' if action.gate == PUBLISH_GATE else f'({action.gate})'}\n{effects}")
+    if action.gate == PUBLISH_GATE:
         return {cli.command("publish", job): "read it all and approve", **_keep_local(cli, job)}
     if view.spec.flow == autopilot.FLOW:
         print(fact_table({"History": job.folder / autopilot.STATE_FILE}))
@@ -121,11 +123,11 @@ def _show_completed(cli: CliContext, context: JobContext, action: Completed) -> 
         steps[cli.command("apply", job)] = "bring the fix into your checkout"
     if lessons.proposed(context):
         steps[cli.command("notes", job)] = "keep what was learned"
-    return steps if view.spec.existing else steps | _revise(cli, job)
+    return steps if view.flow.only_checks else steps | _revise(cli, job)
 
 
 def _show_change(cli: CliContext, context: JobContext, view: JobView) -> None:
-    if not view.spec.existing and (patch := shown_patch(context, view, latest_tree(context, view))):
+    if not view.flow.only_checks and (patch := shown_patch(context, view, latest_tree(context, view))):
         print(f"\n{job_text.patch_preview(patch, cli.command('diff', view.job))}")
     print(job_text.verdict_text(view))
 

@@ -4,6 +4,9 @@ from autofix.contracts.actions import PublicationStatus
 from autofix.contracts.forges import CiReport, Repository
 from autofix.contracts.model import Model
 
+PUBLISH_GATE = "publish"
+"""The approval that lets autofix push and open a pull request."""
+
 
 class IssueRef(Model):
     repository: Repository

@@ -1,11 +1,9 @@
-"""Each flow is a short list of small stages. Flows render prompts and join the parts."""
+"""The core flows. Each is a short list of stages, in the module of its name."""
 
-# Each names a module with `plan(spec, state)`. It is imported when a step runs, so that `status` stays quick.
-FLOWS = {
-    "fix": "autofix.flows.fix",
-    "verify": "autofix.flows.verify",
-    "replay": "autofix.flows.replay",
-    "adopt": "autofix.flows.adopt",
-    "autopilot": "autofix.autopilot.flow",
-    "trial": "autofix.learning.trial",
-}
+from autofix.jobs.flow import Flow
+from autofix.jobs.spec import AdoptSpec, VerifySpec
+
+FIX = Flow("autofix.flows.fix:plan")
+VERIFY = Flow("autofix.flows.verify:plan", VerifySpec, only_checks=True, hides_source=True)
+REPLAY = Flow("autofix.flows.replay:plan", VerifySpec, only_checks=True, hides_source=True)
+ADOPT = Flow("autofix.flows.adopt:plan", AdoptSpec)

@@ -5,7 +5,7 @@ from autofix.contracts.publishing import Publication
 from autofix.contracts.sources import Delivery
 from autofix.flows import fix
 from autofix.flows.verify import check_change
-from autofix.jobs.spec import JobSpec
+from autofix.jobs.spec import AdoptSpec, JobSpec
 from autofix.jobs.stages import Done, Stage, StageOutcome
 from autofix.jobs.state import State
 from autofix.report.job_view import PULL, delivery_note, publication_note
@@ -19,13 +19,13 @@ def plan(spec: JobSpec, state: State) -> list[Stage[StageContext]]:
 
 
 def _check(stage: StageContext) -> StageOutcome:
-    assert stage.spec.adopted
+    assert isinstance(stage.spec, AdoptSpec)
     return check_change(stage, stage.spec.adopted.change)
 
 
 def _take_over(stage: StageContext) -> StageOutcome:
+    assert isinstance(stage.spec, AdoptSpec)
     context, adopted = stage.context, stage.spec.adopted
-    assert adopted
     head = adopted.change.head
     delivery = Delivery(
         tree=context.store.tree_of(head), commit=head, parent=stage.spec.origin.base, branch=adopted.branch

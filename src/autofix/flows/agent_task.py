@@ -9,10 +9,9 @@ from autofix.host.text import shorten
 from autofix.jobs.spec import LeftOut
 from autofix.jobs.stages import Ask, Block, Redo
 from autofix.lab.formatting import formatted
-from autofix.learning import knowledge
-from autofix.proof.gates.baseline import base_run
+from autofix.proof.base_suite import base_run
 from autofix.report.job_view import left_out_note
-from autofix.runtime import prompts, team
+from autofix.runtime import knowledge, prompts, team
 from autofix.runtime.context import StageContext
 
 _WAYS_OUT = {
@@ -29,7 +28,7 @@ def ask(stage: StageContext, kind: str, *, is_blind: bool = False, **values: obj
     notice = left_out_notice(stage, stage.key.slot)
     said = [] if is_blind else stage.state.user_feedback
     from_user = (*(agent.instructions if agent else ()), *(() if is_blind else stage.spec.hints), *said)
-    known = {"notes": _notes(stage, *from_user), "advice": stage.spec.advice_for(kind)}
+    known = {"flow": stage.view.flow, "notes": _notes(stage, *from_user), "advice": stage.spec.advice_for(kind)}
     instructions = prompts.render(kind, spec=stage.spec, from_user=from_user, feedback=feedback, **(known | values))
     if notice not in instructions:  # feedback from a gate has it already
         instructions += f"\n\n{notice}"

@@ -5,12 +5,12 @@ from autofix.contracts.tasks import AnswerStatus
 from autofix.flows import agent_task
 from autofix.jobs import events as ev
 from autofix.jobs.events import Key
-from autofix.jobs.spec import Attempt
+from autofix.jobs.spec import CHALLENGE, Attempt
 from autofix.jobs.stages import Done, Redo, Stage, StageOutcome
 from autofix.runtime import prompts
 from autofix.runtime.context import StageContext
 
-KIND = SLOT = "challenge"
+KIND = SLOT = CHALLENGE
 STAGE = "challenge_agent_required"
 STEP = (STAGE, SLOT)
 

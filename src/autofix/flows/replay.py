@@ -9,7 +9,7 @@ from autofix.flows.verify import check_change
 from autofix.host.git import Git
 from autofix.host.text import some
 from autofix.jobs.record import Job
-from autofix.jobs.spec import JobSpec
+from autofix.jobs.spec import JobSpec, VerifySpec
 from autofix.jobs.stages import Done, Stage, StageOutcome
 from autofix.jobs.state import State
 from autofix.proof.results import refused_proof
@@ -75,7 +75,7 @@ def plan(spec: JobSpec, state: State) -> list[Stage[StageContext]]:
 
 
 def _verify(stage: StageContext) -> StageOutcome:
-    assert stage.spec.existing
+    assert isinstance(stage.spec, VerifySpec)
     claim = _claim(stage)
     is_feature = claims.is_feature(claim.proof)
     return Done() if claim.refusal else check_change(stage, stage.spec.existing, is_feature=is_feature)

@@ -4,7 +4,7 @@ from autofix.contracts.actions import Verification
 from autofix.contracts.gates import Verdict
 from autofix.flows import challenge
 from autofix.flows.gate_stage import baseline, run_job_gates
-from autofix.jobs.spec import CommitRange, JobSpec
+from autofix.jobs.spec import CommitRange, JobSpec, VerifySpec
 from autofix.jobs.stages import Done, Stage, StageOutcome
 from autofix.jobs.state import State
 from autofix.proof.case import Case
@@ -22,7 +22,7 @@ def plan(spec: JobSpec, state: State) -> list[Stage[StageContext]]:
 
 def verification(context: JobContext) -> Verification:
     view = context.read_view()
-    assert view.spec.existing
+    assert isinstance(view.spec, VerifySpec)
     return Verification(
         job_id=context.job.id,
         verdict=Verdict.of(view.gates),
@@ -34,7 +34,7 @@ def verification(context: JobContext) -> Verification:
 
 
 def _verify(stage: StageContext) -> StageOutcome:
-    assert stage.spec.existing
+    assert isinstance(stage.spec, VerifySpec)
     return check_change(stage, stage.spec.existing)
 
 

@@ -10,6 +10,7 @@ from autofix.contracts.errors import Exit
 from autofix.contracts.gates import GateResult
 from autofix.contracts.model import Model
 from autofix.contracts.tasks import Answer, Usage
+from autofix.jobs.spec import CHALLENGE, Attempt
 
 MAIN = "main"
 
@@ -28,13 +29,13 @@ class Moment(Model):
 
 class Started(Moment):
     type: Literal["started"] = "started"
-    spec: JsonValue
+    spec: dict[str, JsonValue]
     """What the flow froze. The engine does not look inside."""
 
 
 class Amended(Moment):
     type: Literal["amended"] = "amended"
-    spec: JsonValue
+    spec: dict[str, JsonValue]
 
 
 class StepBegan(Moment):
@@ -45,8 +46,13 @@ class StepBegan(Moment):
 class StepDone(Moment):
     type: Literal["step_done"] = "step_done"
     key: Key
-    output: JsonValue = None
+    output: Attempt | JsonValue = Field(default=None, union_mode="left_to_right")
     gates: tuple[GateResult, ...] = ()
+
+    @property
+    def attempt(self) -> Attempt | None:
+        """Return the attempt at the change that this step took in. A challenger's tests are not one."""
+        return self.output if isinstance(self.output, Attempt) and self.output.kind != CHALLENGE else None
 
 
 class Reopened(Moment):

@@ -1,13 +1,16 @@
 """What a job freezes at its start, and what its steps leave behind."""
 
+from pydantic import JsonValue, model_validator
+
 from autofix.config.settings import AgentChoice, Settings
 from autofix.contracts.gates import Isolation
-from autofix.contracts.learning import KnownFix
 from autofix.contracts.model import Model
 from autofix.contracts.publishing import IssueRef, PullRef
 from autofix.contracts.reports import BugReport
 from autofix.contracts.sources import LeftOutFile, Origin
-from autofix.jobs.events import Event, StepDone
+
+CHALLENGE = "challenge"
+"""The kind of a challenger's task, and of what it hands in."""
 
 
 class CommitRange(Model):
@@ -46,16 +49,31 @@ class JobSpec(Model):
     issue: IssueRef | None = None
     workspaces: str | None = None
     """Where they lie, if not in autofix's home."""
-    existing: CommitRange | None = None
-    adopted: AdoptedPull | None = None
     learned: str = ""
     """The instructions that `evolve` found."""
-    known_fix: KnownFix | None = None
-    """Only a trial has one."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_keys_of_other_flows(cls, stored: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        """Drop the nulls that format version 1 may hold for the fields of other flows."""
+        unused = {key for key in ("existing", "adopted", "knownFix") if stored.get(key) is None}
+        return {key: value for key, value in stored.items() if key not in unused}
 
     def advice_for(self, kind: str) -> str:
         """A challenger or a reviewer is part of a gate, and nothing that was learned may sway a gate."""
         return self.learned if kind in ("reproduce", "repair") else ""
+
+
+class VerifySpec(JobSpec):
+    """The spec of a job that checks a change which exists."""
+
+    existing: CommitRange
+
+
+class AdoptSpec(JobSpec):
+    """The spec of a job that takes over a pull request."""
+
+    adopted: AdoptedPull
 
 
 class Attempt(Model):
@@ -68,13 +86,6 @@ class Attempt(Model):
     untestable: str | None = None
     remark: str = ""
     """For the report."""
-
-    @classmethod
-    def made_in(cls, event: Event) -> "Attempt | None":
-        """At the change. A challenger's tests are no part of it."""
-        output = event.output if isinstance(event, StepDone) else None
-        is_one = isinstance(output, dict) and "tree" in output and output.get("kind") != "challenge"
-        return cls.model_validate(output) if is_one else None
 
 
 class LeftOut(Model):
@@ -89,4 +100,12 @@ class Toolchain(Model):
 
 
 class AgentUsed(Model):
-    description: str
+    """The agents that autofix has launched for a job."""
+
+    descriptions: tuple[str, ...]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_one_text(cls, stored: dict[str, JsonValue]) -> object:
+        """Read a note of format version 1, which may hold all agents in one text."""
+        return {"descriptions": str(stored["description"]).split(" + ")} if "description" in stored else stored

@@ -13,6 +13,7 @@ from autofix.contracts.model import Model
 from autofix.contracts.tasks import Answer, Usage
 from autofix.jobs import events as ev
 from autofix.jobs.events import Event, Key
+from autofix.jobs.spec import Attempt
 
 M = TypeVar("M", bound=Model)
 
@@ -20,7 +21,7 @@ M = TypeVar("M", bound=Model)
 @dataclass
 class Step:
     done: bool = False
-    output: JsonValue = None
+    output: Attempt | JsonValue = None
     """Of the last time that it was done, so a reopened step can build on it."""
     gates: tuple[GateResult, ...] = ()
     task: ev.TaskIssued | None = None
@@ -42,7 +43,7 @@ class State:
     """When a person last set the job going. Its time limit counts from here."""
     events: Sequence[Event] = ()
     """Those that it was folded from."""
-    spec: JsonValue = None
+    spec: dict[str, JsonValue] = field(default_factory=dict)
     round: int = 1
     steps: defaultdict[Key, Step] = field(default_factory=lambda: defaultdict(Step))
     position: Key | None = None

@@ -10,7 +10,7 @@ from autofix.contracts.tasks import Usage
 from autofix.learning import statistics
 from autofix.learning.cases import Bug, Ground
 from autofix.learning.series import Budget, Entrant, series
-from autofix.learning.versions import Versions
+from autofix.runtime.learned_instructions import Versions
 
 
 @dataclass(frozen=True)

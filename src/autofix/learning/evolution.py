@@ -13,7 +13,7 @@ from autofix.learning import teacher
 from autofix.learning.cases import Bug, Ground
 from autofix.learning.series import Budget, Entrant, Series, series
 from autofix.learning.statistics import FEWEST_WINS, SIGNIFICANCE, compared, sign_test
-from autofix.learning.versions import Versions
+from autofix.runtime.learned_instructions import Versions
 
 
 def split(bugs: Sequence[Bug], studied: set[str]) -> tuple[list[Bug], list[Bug]]:

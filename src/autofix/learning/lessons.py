@@ -17,11 +17,11 @@ from autofix.host.store import FILE, Entry
 from autofix.host.text import counted, plain, shorten
 from autofix.host.tree import Tree
 from autofix.jobs import events as ev
-from autofix.learning.knowledge import FOLDER, INDEX, notes_in
 from autofix.proof.case import Case
 from autofix.proof.judging import run_gates
 from autofix.report.job_view import JobView, fingerprint
 from autofix.runtime.context import JobContext
+from autofix.runtime.knowledge import FOLDER, INDEX, notes_in
 from autofix.sources.base import Proposal
 
 KEPT = "kept-notes"

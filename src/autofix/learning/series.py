@@ -21,7 +21,7 @@ from autofix.jobs import events as ev
 from autofix.jobs.catalog import new_job
 from autofix.jobs.folder import RECORD
 from autofix.jobs.record import Job
-from autofix.jobs.spec import JobSpec
+from autofix.learning import TrialSpec
 from autofix.learning.cases import Bug, Ground
 from autofix.learning.trial import GATE
 from autofix.report.job_view import STORE, JobView, fingerprint
@@ -114,7 +114,7 @@ class Series:
         self.afford(
             max(settings.limits.max_cost, *(each.limits.get("max_cost", 0) for each in entrant.choice.team[1:]), 0)
         )
-        spec = JobSpec(
+        spec = TrialSpec(
             flow="trial",
             title=bug.report.title,
             origin=bug.origin,

@@ -11,6 +11,7 @@ from autofix.host.text import counted, some
 from autofix.jobs.spec import Attempt, JobSpec
 from autofix.jobs.stages import Done, Stage, StageOutcome
 from autofix.jobs.state import State
+from autofix.learning import TrialSpec
 from autofix.learning.mining import passes
 from autofix.proof.case import Case, evidence
 from autofix.proof.compare import by_function
@@ -27,8 +28,8 @@ def plan(spec: JobSpec, state: State) -> list[Stage[StageContext]]:
 
 def _judge(stage: StageContext) -> StageOutcome:
     """One run, since the tests were seen to be steady. What it finds never goes back to the agent."""
+    assert isinstance(stage.spec, TrialSpec)
     started, lab, known, attempt = time.monotonic(), stage.lab, stage.spec.known_fix, stage.output(REPAIR, Attempt)
-    assert known
     assert attempt
     # The agent's code alone: none of its tests, helpers or hooks.
     tree = Case(lab, known.tree).tests_onto(Case(lab, attempt.tree).with_old_tests)

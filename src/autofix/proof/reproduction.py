@@ -7,10 +7,10 @@ from pathlib import PurePosixPath
 
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import FailureKind, Outcome, TestRef, TestResult, TestRun
+from autofix.proof.base_suite import base_run
 from autofix.proof.case import Case
 from autofix.proof.chance import mark_flaky, repeated_runs, sounds_intermittent
 from autofix.proof.compare import by_function, new_failures
-from autofix.proof.gates.baseline import base_run
 
 SHOWS_A_BUG = (FailureKind.ASSERTION, FailureKind.PROJECT_EXCEPTION)
 # A bug that shows less often than this could not be told from chance in the runs that `green` has.

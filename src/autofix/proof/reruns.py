@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from autofix.contracts.runs import FailureKind, Outcome, TestRef, TestReport, TestResult, TestRun
 from autofix.lab.lab import Lab
+from autofix.proof.base_suite import base_run
 from autofix.proof.chance import FailureCounts, mark_flaky, repeated_runs
 from autofix.proof.compare import changed_failures, new_failures
-from autofix.proof.gates.baseline import base_run
 
 # After this many rounds in which both trees behave alike, more rounds of the same kind are unlikely to tell them apart.
 _ALIKE_ROUNDS = 3

@@ -5,8 +5,8 @@ from dataclasses import replace
 from autofix.contracts.gates import GateStatus
 from autofix.contracts.runs import Outcome
 from autofix.lab import grant_hints
+from autofix.proof.base_suite import base_run, gist
 from autofix.proof.case import Case, Judgement
-from autofix.proof.gates.baseline import base_run, gist
 
 
 def allowing_for_the_sandbox(case: Case, judgement: Judgement) -> Judgement:

@@ -3,7 +3,6 @@
 from autofix.contracts.gates import GateResult, GateStatus
 from autofix.jobs import events as ev
 from autofix.jobs.events import MAIN, Key
-from autofix.jobs.spec import Attempt
 from autofix.jobs.state import State
 from autofix.proof.gate_table import GATES
 
@@ -53,5 +52,5 @@ def in_order(gates: list[GateResult]) -> list[GateResult]:
 
 
 def _attempted_tree(event: ev.Event) -> str | None:
-    attempt = Attempt.made_in(event) if isinstance(event, ev.StepDone) and event.key.slot == MAIN else None
+    attempt = event.attempt if isinstance(event, ev.StepDone) and event.key.slot == MAIN else None
     return attempt.tree if attempt else None

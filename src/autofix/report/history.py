@@ -10,7 +10,6 @@ from autofix.contracts.tasks import AnswerStatus
 from autofix.host.redact import redact
 from autofix.jobs import events as ev
 from autofix.jobs.events import MAIN, Event, Key
-from autofix.jobs.spec import Attempt
 from autofix.report.activities import activity
 from autofix.report.data import Milestone
 
@@ -77,7 +76,7 @@ def history(events: Sequence[Event]) -> Iterator[HistoryEntry]:
                 task = tasks[event.task_id]
                 ending = "finished" if answer.status is AnswerStatus.DONE else f"answered {answer.status} while"
                 yield HistoryEntry(event, task.at, f"The agent {ending} {_step(task.key)}", answer.summary.strip())
-            case ev.StepDone() if attempt := Attempt.made_in(event):
+            case ev.StepDone() if attempt := event.attempt:
                 attempts += 1
                 label = f"Saved attempt {attempts} ({attempt.kind}) as tree {attempt.tree[:10]}"
                 yield HistoryEntry(event, event.at, label)

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
 
-from autofix import autopilot
 from autofix.contracts.actions import Blocked, Completed, GateLine, JobState, PublicationStatus, Status
 from autofix.contracts.errors import Exit
 from autofix.contracts.gates import GateResult, GateStatus, Verdict, not_checked
@@ -15,8 +14,9 @@ from autofix.contracts.publishing import Publication, PullRef, Push
 from autofix.contracts.sources import Delivery, DeliveryStatus, LeftOutFile, SourceKind
 from autofix.ecosystems import ECOSYSTEMS
 from autofix.jobs.events import MAIN
+from autofix.jobs.flow import Flow, flow_named
 from autofix.jobs.record import Job
-from autofix.jobs.spec import JobSpec, LeftOut, Toolchain
+from autofix.jobs.spec import AdoptSpec, JobSpec, LeftOut, Toolchain
 from autofix.jobs.state import State
 from autofix.proof.gate_table import GATES
 from autofix.proof.results import not_reached
@@ -54,22 +54,26 @@ class JobView:
         return cls(job, job.state())
 
     @cached_property
+    def flow(self) -> Flow:
+        return flow_named(str(self.state.spec["flow"]))
+
+    @cached_property
     def spec(self) -> JobSpec:
-        return JobSpec.model_validate(self.state.spec)
+        return self.flow.spec.model_validate(self.state.spec)
 
     @cached_property
     def gates(self) -> list[GateResult]:
         """Return the gate results that are about the latest change."""
-        is_given = bool(self.spec.existing or (self.spec.adopted and self.state.round == 1))
+        is_given = self.flow.only_checks or (isinstance(self.spec, AdoptSpec) and self.state.round == 1)
         return current_gates(self.state, is_given=is_given)
 
     def all_gates(self, tree: str) -> list[GateResult]:
         """Return the gate results, and a skipped one on `tree` for each gate that applies and has not run."""
-        is_autopilot, toolchain = self.spec.flow == autopilot.FLOW, self.state.note(TOOLCHAIN, Toolchain)
+        is_feature, toolchain = self.flow.is_feature, self.state.note(TOOLCHAIN, Toolchain)
         applies = {
             None: True,
-            "challenger": self.spec.challenge and not is_autopilot,
-            "autopilot": is_autopilot,
+            "challenger": self.spec.challenge and not is_feature,
+            "autopilot": is_feature,
             "app": bool(toolchain and toolchain.project.get("framework") in _APP_FRAMEWORKS),
         }
         ran = {gate.name for gate in self.gates}
@@ -85,7 +89,7 @@ class JobView:
     def verdict(self) -> Verdict | None:
         """Return the verdict, if any. A good one needs every gate to have run; a bad one must have stopped the job."""
         state, verdict = self.state, Verdict.of(self.gates)
-        is_offered = state.approval and state.approval.gate in (REVIEW_GATE, autopilot.ACCEPT_GATE)
+        is_offered = state.approval and state.approval.gate in (REVIEW_GATE, *self.flow.verdict_approvals)
         if state.ended or is_offered or (self.delivery and latest_attempt(state) in (None, self.delivery.tree)):
             return verdict
         is_bad = verdict in (Verdict.REJECTED, Verdict.INCONCLUSIVE)
@@ -123,7 +127,7 @@ class JobView:
     @property
     def deadline(self) -> datetime | None:
         """Return when the job's time runs out, if it can. The limit never cuts a delivery short."""
-        if (self.spec.existing and not self.spec.challenge) or self.delivery:
+        if (self.flow.only_checks and not self.spec.challenge) or self.delivery:
             return None
         return self.state.woke_at + timedelta(seconds=self.spec.settings.limits.job_seconds)
 
@@ -253,7 +257,7 @@ class JobView:
 
     @property
     def _publication_status(self) -> PublicationStatus:
-        if self.spec.existing:
+        if self.flow.only_checks:
             return PublicationStatus.NOT_APPLICABLE
         return self.publication.status if self.publication else PublicationStatus.PENDING
 

@@ -17,7 +17,7 @@ from autofix.host.tree import Tree
 from autofix.jobs import events as ev
 from autofix.jobs.events import MAIN, Key
 from autofix.jobs.record import Job
-from autofix.jobs.spec import Attempt, JobSpec
+from autofix.jobs.spec import AdoptSpec, Attempt, JobSpec
 from autofix.jobs.state import State, Step
 from autofix.lab.copies import CopyInputs
 from autofix.lab.detect import find_project
@@ -113,13 +113,14 @@ class JobContext:
         attempts = self.attempts(slot)
         if not attempts and slot.startswith((CANDIDATE, REVIEWER)):
             return self.last_tree(view)
-        start = view.spec.adopted.change.head if view.spec.adopted and slot == MAIN else view.spec.origin.base
+        spec = view.spec
+        start = spec.adopted.change.head if isinstance(spec, AdoptSpec) and slot == MAIN else spec.origin.base
         return attempts[-1].tree if attempts else self.store.tree_of(start)
 
     def attempts(self, slot: str | None = None) -> list[Attempt]:
         """Oldest first."""
         done = (event for event in self.job.events() if isinstance(event, ev.StepDone))
-        return [made for event in done if slot in (None, event.key.slot) and (made := Attempt.made_in(event))]
+        return [event.attempt for event in done if event.attempt and slot in (None, event.key.slot)]
 
 
 @dataclass(frozen=True)

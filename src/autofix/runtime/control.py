@@ -2,17 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pkgutil import resolve_name
 
-from autofix import autopilot
-from autofix.autopilot.rounds import require_an_iteration
 from autofix.config.load import load_user_config
 from autofix.config.settings import AgentChoice
 from autofix.contracts.errors import InputError, NeedsPerson
 from autofix.contracts.forges import Repository
 from autofix.contracts.gates import GateResult
+from autofix.contracts.publishing import PUBLISH_GATE
 from autofix.contracts.sources import DeliveryStatus
-from autofix.flows import publishing
-from autofix.flows.publishing import follow_up
 from autofix.host.scanner import register_secrets
 from autofix.jobs import engine as engine_commands
 from autofix.jobs import events as ev
@@ -20,7 +18,7 @@ from autofix.jobs.state import State
 from autofix.report.job_view import OFFERED, JobView
 from autofix.runtime.accounts import allow_pushes_to
 from autofix.runtime.context import JobContext
-from autofix.runtime.next_action import engine, write_state
+from autofix.runtime.next_action import after_step, engine
 from autofix.runtime.recovery import remove_local_workspaces, withdraw_delivery
 from autofix.runtime.report_files import write_reports
 from autofix.runtime.start import LARGEST_REPORT, DeviceRequest, usable, with_limits
@@ -56,19 +54,6 @@ def resume(context: JobContext, amendment: Amendment) -> None:
         context.job.append(ev.Resumed())
 
 
-def resume_from_forge(context: JobContext, amendment: Amendment, *, ci: bool, review: bool) -> None:
-    """Resume with what the pull request's failed checks or its reviewers say."""
-    if ci:
-        follow_up.from_ci(context)
-    if review:
-        follow_up.from_review(context)
-    if (state := context.job.state()).ended and not state.unheard_feedback:
-        sought = " or ".join(["failed check"] * ci + ["comment from anyone with write access"] * review)
-        remedy = "`autofix ci` shows the checks, and `autofix revise` takes your own words."
-        raise InputError("nothing_new", f"The pull request has no {sought} that the agent has not had. {remedy}")
-    resume(context, amendment)
-
-
 def retry(context: JobContext, stage: str | None, amendment: Amendment) -> None:
     engine(context).retry(stage)
     _amend(context, context.read_view(), amendment)
@@ -77,18 +62,18 @@ def retry(context: JobContext, stage: str | None, amendment: Amendment) -> None:
 def revise(context: JobContext, feedback: str) -> None:
     """It reaches the next task. After a delivery, `next` opens a round for it."""
     view = context.read_view()
-    if view.spec.existing or view.state.cancelled:
+    if view.flow.only_checks or view.state.cancelled:
         why = "was cancelled" if view.state.cancelled else "only checks a branch"
         raise InputError("not_revisable", f"Job {context.job.id} {why}. Start a new one with `autofix fix`.")
     if not feedback.strip() or len(feedback) > LARGEST_REPORT:
         raise InputError("bad_feedback", "The feedback is empty, or over 1 MB. Say what should change.")
-    if view.spec.flow == autopilot.FLOW:
-        require_an_iteration(view)
+    if view.flow.before_feedback:
+        resolve_name(view.flow.before_feedback)(view)
     register_secrets(context.home, feedback)
     context.job.append(ev.FeedbackGiven(text=feedback.strip()))
     if not view.delivery and (view.state.halt or view.state.approval):
         resume(context, Amendment())
-    write_state(context.read_view())
+    after_step(context.read_view())
 
 
 def points_named(view: JobView, names: Sequence[str]) -> dict[str, GateResult]:
@@ -116,26 +101,28 @@ def approve(context: JobContext, fingerprint: str, feedback: str | None = None) 
     def grant(state: State) -> list[ev.Event]:
         if not state.approval or state.approval.fingerprint != fingerprint:
             raise InputError("approval_stale", "The job has changed since you saw it. Run `autofix approve` again.")
+        view = JobView(context.job, state)
         granted = {fingerprint: state.approval.gate}
-        if state.approval.gate == publishing.GATE:  # its summary names this effect and the next
+        if state.approval.gate == PUBLISH_GATE:  # its summary names this effect and the next
             repository = state.note(OFFERED, Repository)
             assert repository
             allow_pushes_to(context.home, repository)
-        if state.approval.gate in (publishing.GATE, autopilot.ACCEPT_GATE):
-            granted |= {mark: gate.name for mark, gate in JobView(context.job, state).open_points.items()}
+        if state.approval.gate in (PUBLISH_GATE, *view.flow.verdict_approvals):
+            granted |= {mark: gate.name for mark, gate in view.open_points.items()}
         return [ev.Approved(gate=gate, fingerprint=mark, feedback=feedback) for mark, gate in granted.items()]
 
     context.job.decide(grant)
-    write_state(context.read_view())
+    after_step(context.read_view())
 
 
 def relay_approval(context: JobContext, fingerprint: str, feedback: str | None = None) -> None:
     """For a caller that may be an agent. It can pass on the approval of a design, and no other."""
-    if not (approval := context.read_view().state.approval):
+    view = context.read_view()
+    if not (approval := view.state.approval):
         raise InputError(
             "nothing_to_approve", f"Job {context.job.id} waits for no approval. `autofix status` says more."
         )
-    if approval.gate != autopilot.DESIGN_GATE:
+    if approval.gate not in view.flow.relayed_approvals:
         remedy = f"The user can run `autofix approve --job {context.job.id}` at a terminal."
         raise NeedsPerson("person_required", f"Only a person can approve {approval.gate}. {remedy}")
     if fingerprint != approval.fingerprint:
@@ -145,7 +132,7 @@ def relay_approval(context: JobContext, fingerprint: str, feedback: str | None =
 
 def cancel(context: JobContext, reason: str | None) -> None:
     engine_commands.cancel(context.job, reason)
-    write_state(context.read_view())
+    after_step(context.read_view())
     withdraw_delivery(context)
     if not context.job.is_active():  # else the process that runs it does so, once it has stopped
         remove_local_workspaces(context)

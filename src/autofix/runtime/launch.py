@@ -67,12 +67,7 @@ def answer(context: JobContext, choice: AgentChoice, agent: Agent, issued: TaskI
 def _places(context: JobContext, checkout: SandboxedCheckout, issued: TaskIssued, home: Path, temp: Path) -> Places:
     """The agent cannot reach what would let it forge a proof or publish."""
     own, tasks, source = context.home, task_file(context, issued).parent, _source_folders(context)
-    # Under `verify` and in a trial the fix is in the source, and the agent must not see it.
-    secret = (
-        [*source, *_worktrees(source)]
-        if context.read_view().spec.existing or context.read_view().spec.known_fix
-        else []
-    )
+    secret = [*source, *_worktrees(source)] if context.read_view().flow.hides_source else []
     own.config_file.parent.mkdir(parents=True, exist_ok=True)
     package = Path(autofix.__file__).parent  # in the source, if autofix works on itself
     own_code = [] if any(package.is_relative_to(folder) for folder in secret) else [package]

@@ -1,13 +1,11 @@
 """`next`: run one stage, and say what the job needs now."""
 
 from contextlib import suppress
-from importlib import import_module
+from pkgutil import resolve_name
 
-from autofix import autopilot
 from autofix.contracts.actions import Action, Advanced, AgentRequired, ApprovalRequired, Blocked, TaskPointer
 from autofix.contracts.errors import AutofixError, Stopped
 from autofix.contracts.sources import DeliveryStatus
-from autofix.flows import FLOWS
 from autofix.jobs import events as ev
 from autofix.jobs.engine import Busy, Engine
 from autofix.jobs.events import Event, Key
@@ -24,8 +22,8 @@ from autofix.runtime.task_files import hand_out, task_file
 
 def engine(context: JobContext) -> Engine[StageContext]:
     def plan(state: State) -> StagePlan[StageContext]:
-        spec = JobView(context.job, state).spec
-        return StagePlan(state.round, import_module(FLOWS[spec.flow]).plan(spec, state))
+        view = JobView(context.job, state)
+        return StagePlan(state.round, resolve_name(view.flow.plan)(view.spec, state))
 
     return Engine(
         context.job,
@@ -69,15 +67,14 @@ def _advance(context: JobContext) -> Action:
         if view.delivered and not view.state.has_unsaved_work:
             remove_local_workspaces(context)
         write_reports(context)
-    write_state(view)
+    after_step(view)
     return _action(context, view, key)
 
 
-def write_state(view: JobView) -> None:
-    if view.spec.flow == autopilot.FLOW:
-        from autofix.autopilot import journal
-
-        journal.write_state(view)
+def after_step(view: JobView) -> None:
+    """Tell the flow that the job has moved."""
+    if view.flow.after_step:
+        resolve_name(view.flow.after_step)(view)
 
 
 def _has_news(context: JobContext) -> bool:
@@ -92,7 +89,7 @@ def halt(context: JobContext, key: Key, error: AutofixError) -> None:
         key=key, reason_code=error.reason_code, message=error.message, exit_code=error.exit_code, retry=key
     )
     context.job.decide(lambda state: [] if state.halt or state.cancelled else [cause])
-    write_state(context.read_view())
+    after_step(context.read_view())
 
 
 def _new_round(view: JobView) -> list[Event]:

@@ -15,7 +15,7 @@ from autofix.host.redact import without_secrets
 from autofix.host.scanner import register_secrets
 from autofix.host.text import counted, shorten, some
 from autofix.jobs import events as ev
-from autofix.jobs.spec import AgentUsed, Toolchain
+from autofix.jobs.spec import AgentUsed, Toolchain, VerifySpec
 from autofix.lab.run_cache import results_of
 from autofix.report import signing
 from autofix.report.data import NoVerdict, ReportData
@@ -43,7 +43,9 @@ def report_data(context: JobContext) -> ReportData:
     view = context.read_view()
     spec, delivered, attempts = view.spec, view.delivered, context.attempts()
     tree = latest_tree(context, view)
-    commit = spec.existing.head if spec.existing else delivered.commit if delivered and delivered.tree == tree else None
+    commit = delivered.commit if delivered and delivered.tree == tree else None
+    if isinstance(spec, VerifySpec):
+        commit = spec.existing.head
     toolchain = view.state.note(TOOLCHAIN, Toolchain) or Toolchain(project={}, versions={})
     agent = view.state.note(AGENT, AgentUsed)
     is_local = spec.origin.kind is not SourceKind.REMOTE
@@ -70,7 +72,7 @@ def report_data(context: JobContext) -> ReportData:
         project=toolchain.project,
         tools=toolchain.versions,
         extra_requirements=spec.settings.extra_requirements,
-        agent=agent.description if agent else "one that drove autofix from outside" if attempts else None,
+        agent=" + ".join(agent.descriptions) if agent else "one that drove autofix from outside" if attempts else None,
         summary=next((attempt.summary for attempt in attempts if attempt.tree == tree and attempt.summary), None),
         remarks=tuple(_remarks(context, view)),
         milestones=tuple(milestones(events)),
@@ -84,7 +86,7 @@ def report_data(context: JobContext) -> ReportData:
 
 
 def latest_tree(context: JobContext, view: JobView) -> str:
-    if view.spec.existing:
+    if isinstance(view.spec, VerifySpec):
         return context.store.tree_of(view.spec.existing.head)
     return context.last_tree(view)
 

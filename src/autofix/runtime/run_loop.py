@@ -11,10 +11,9 @@ from autofix.config.settings import AgentChoice
 from autofix.contracts.actions import Action, Advanced, AgentRequired, Blocked
 from autofix.contracts.errors import AutofixError, InputError, Stopped
 from autofix.contracts.tasks import Answer, AnswerStatus
-from autofix.flows import challenge
 from autofix.host import stop
 from autofix.jobs.events import MAIN, Interrupted, TaskIssued
-from autofix.jobs.spec import AgentUsed
+from autofix.jobs.spec import CHALLENGE, AgentUsed
 from autofix.runtime import launch, team
 from autofix.runtime.context import JobContext
 from autofix.runtime.next_action import advance, halt
@@ -89,15 +88,15 @@ class _Driver:
 
     def _credit(self, agent: Agent, instead_of: str | None = None) -> None:
         known = self._context.read_view().state.note(AGENT, AgentUsed)
-        others = [name for name in (known.description.split(" + ") if known else ()) if name != instead_of]
-        self._context.job.note(AGENT, AgentUsed(description=" + ".join(dict.fromkeys([*others, agent.describe()]))))
+        others = [name for name in (known.descriptions if known else ()) if name != instead_of]
+        self._context.job.note(AGENT, AgentUsed(descriptions=tuple(dict.fromkeys([*others, agent.describe()]))))
 
     def _answer(self, task: TaskIssued, label: str) -> Answer:
         view = self._context.read_view()
         choice = team.agent_for(view, task.kind, task.key.slot)
         assert view.spec.agent
         assert choice
-        if task.kind == challenge.KIND and not view.spec.agent.challenge:
+        if task.kind == CHALLENGE and not view.spec.agent.challenge:
             return Answer(status=AnswerStatus.GAVE_UP, summary="The challenge was switched off.")
         agent = self._agent(choice)
         self._context.progress.began(label)

@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from autofix.admin.cleaning import keep_in_bounds
 from autofix.agents import open_agent
-from autofix.agents.command import runnable
+from autofix.agents.executables import runnable
 from autofix.config.load import PROJECT_FILE, load, load_user_config, merge, parse
 from autofix.config.presets import resolved
 from autofix.config.settings import AgentChoice, DeviceChoice, ProjectConfig, Settings, UserConfig
@@ -33,12 +32,13 @@ from autofix.host.tree import Tree
 from autofix.jobs.catalog import new_job
 from autofix.jobs.events import Started
 from autofix.jobs.record import Job
-from autofix.jobs.spec import AdoptedPull, CommitRange, JobSpec
+from autofix.jobs.spec import AdoptedPull, AdoptSpec, CommitRange, JobSpec, VerifySpec
 from autofix.lab.detect import find_project
-from autofix.learning.versions import Versions
 from autofix.report.job_view import CLAIM, STORE
 from autofix.runtime import local_workspaces, remotes
+from autofix.runtime.cleaning import keep_in_bounds
 from autofix.runtime.granted_secrets import register_grants
+from autofix.runtime.learned_instructions import Versions
 from autofix.sources.base import Source
 from autofix.sources.local_git import Branch, LocalGit
 from autofix.sources.remote import Remote
@@ -202,25 +202,23 @@ class JobStarter:
             store, spec, repository, pull = self._take_pull(request, job)
             if pull.state != "open":
                 raise InputError("pull_request_closed", f"{pull.url} is {pull.state}. `autofix verify` can check it.")
-            assert spec.existing
             ref = PullRef(repository=repository, number=pull.number, url=pull.url)
             agent = request.agent and usable(request.agent, self.home)
             taken_over = {
                 "flow": "adopt",
-                "existing": None,
                 "adopted": AdoptedPull(pull=ref, branch=pull.head_branch, change=spec.existing),
                 "agent": agent,
                 "settings": with_limits(spec.settings, agent, request.limits),
                 "yes": request.yes,
             }
-            self._begin(job, store, spec.model_copy(update=taken_over))
+            self._begin(job, store, AdoptSpec.model_validate(dict(spec) | {"existing": None} | taken_over))
         return job
 
     def settings_at(self, where: ProjectOptions, store: Store, origin: Origin) -> Settings:
         """What a job that started there would obey."""
         return self._settings(load_user_config(self.home.config_file), where, store, origin)
 
-    def _take_pull(self, request: PullRequestJob, job: Job) -> tuple[Store, JobSpec, Repository, PullRequest]:
+    def _take_pull(self, request: PullRequestJob, job: Job) -> tuple[Store, VerifySpec, Repository, PullRequest]:
         if request.where.source_path or request.where.repo_url:
             raise InputError(
                 "usage", "A pull request names its own repository. Leave out --source-path and --repo-url."
@@ -243,13 +241,13 @@ class JobStarter:
         origin: Origin,
         branch: Branch,
         own_words: BugReport | None = None,
-    ) -> JobSpec:
+    ) -> VerifySpec:
         user, report = load_user_config(self.home.config_file), request.report or own_words
         subject = store.git.text("log", "--max-count=1", "--format=%s", branch.head)
         changed = [change.path for change in store.changes(origin.base, branch.head)]
         if request.challenger and not report:
             raise InputError("usage", "--challenge writes tests from the bug report. Give it with --issue-file.")
-        return JobSpec(
+        return VerifySpec(
             flow="verify",
             agent=request.challenger and usable(request.challenger, self.home),
             challenge=request.challenger is not None,

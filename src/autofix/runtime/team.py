@@ -5,7 +5,6 @@ from autofix.jobs.spec import JobSpec
 from autofix.report.job_view import JobView
 
 CANDIDATE, REVIEWER = "candidate-", "reviewer-"
-_ROLES = {"implement": "repair", "auto_fix": "repair", "acceptance": "challenge"}
 
 
 def candidate_slots(spec: JobSpec) -> list[str]:
@@ -20,7 +19,7 @@ def agent_for(view: JobView, kind: str, slot: str) -> AgentChoice | None:
         return lead.candidates[slots.index(slot)]
     if lead.first_try and is_first_try(view, kind):
         return lead.first_try
-    wanted = "review" if "review" in kind else _ROLES.get(kind, kind)
+    wanted = view.flow.roles.get(kind, kind)
     return next((choice for role, choice in lead.roles.items() if role == wanted), lead)
 
 

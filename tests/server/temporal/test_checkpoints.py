@@ -21,7 +21,7 @@ def take(request, tmp_path):
         job = KeptJob(tmp_path / machine / "job", checkpoints)
         if not job.folder.exists():
             job.folder.mkdir(parents=True)
-            job.begin(ev.Started(spec=None))
+            job.begin(ev.Started(spec={}))
         return job, checkpoints
 
     return take

@@ -19,7 +19,7 @@ from autofix.agents.builtin.toolbox import Tool, Toolbox
 from autofix.agents.builtin.tools import WorkspaceTools
 from autofix.agents.builtin.transcript import Transcript
 from autofix.agents.builtin.workspace import Workspace
-from autofix.agents.command import runnable
+from autofix.agents.executables import runnable
 from autofix.config.settings import AgentChoice
 from autofix.contracts.errors import InputError
 from autofix.contracts.tasks import Answer, Usage

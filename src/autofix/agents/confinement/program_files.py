@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from autofix.agents.base import Needs
-from autofix.agents.command import script_of
+from autofix.agents.executables import script_of
 from autofix.host import scratch
 from autofix.host.credentials import is_credential
 from autofix.host.tools import find_tool

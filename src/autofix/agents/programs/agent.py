@@ -5,7 +5,7 @@ from importlib import import_module
 from pathlib import Path
 
 from autofix.agents.base import Assignment, Needs
-from autofix.agents.command import runnable
+from autofix.agents.executables import runnable
 from autofix.agents.programs import codex_sandbox, needs
 from autofix.agents.programs.agent_run import AgentRun, Conversation, ConversationLost
 from autofix.agents.programs.catalog import PROGRAMS, any_acp

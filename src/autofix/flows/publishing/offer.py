@@ -4,7 +4,6 @@ import shlex
 from dataclasses import dataclass
 from functools import cached_property
 
-from autofix import autopilot
 from autofix.contracts.approvals import ApprovalParts
 from autofix.contracts.errors import NeedsPerson
 from autofix.contracts.gates import Verdict
@@ -56,7 +55,7 @@ class Offer:
             "pull-summary.md",
             closes=issue.number if issue and issue.repository.same_as(self.target.repository) else None,
             title=self.view.spec.title,
-            is_feature=self.view.spec.flow == autopilot.FLOW,
+            is_feature=self.view.flow.is_feature,
             url=report.url if report else None,
             words="\n\n".join(said[tree] for tree in dict.fromkeys(trees) if tree in said)[:MOST_SUMMARY_CHARACTERS],
         )

@@ -31,7 +31,7 @@ def check(context: JobContext) -> PublishCheck:
     shown = None if reasons else offer
     return PublishCheck(
         job_id=context.job.id,
-        applicable=not (view.spec.existing or context.source.writes_in_place)
+        applicable=not (view.flow.only_checks or context.source.writes_in_place)
         and not any(isinstance(each, NowhereToPublish) and each.reason_code != "no_token" for each in reasons),
         allowed=not reasons,
         reasons=tuple(reason.message for reason in reasons),
@@ -61,7 +61,7 @@ def request(context: JobContext, *, yes: bool = False) -> None:
 
 
 def _require_a_fix(view: JobView) -> None:
-    if view.spec.existing:
+    if view.flow.only_checks:
         raise InputError("not_publishable", f"Job {view.job.id} only checks a branch, so it has nothing to publish.")
     if view.state.cancelled:
         raise InputError("cancelled", f"Job {view.job.id} was cancelled. Start a new one with `autofix fix`.")

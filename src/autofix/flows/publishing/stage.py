@@ -7,8 +7,7 @@ from contextlib import suppress
 from autofix.contracts.actions import PublicationStatus
 from autofix.contracts.errors import AutofixError
 from autofix.contracts.forges import PullRequest, Repository
-from autofix.contracts.publishing import Publication, PullRef, Push
-from autofix.flows.publishing import GATE
+from autofix.contracts.publishing import PUBLISH_GATE, Publication, PullRef, Push
 from autofix.flows.publishing.offer import Offer
 from autofix.flows.publishing.target import NowhereToPublish, Target, find_target, obstacles
 from autofix.forges import bodies, pulls
@@ -52,7 +51,7 @@ def _publish(stage: StageContext) -> StageOutcome:
             raise offer.too_long
         context.job.note(OFFERED, target.repository)
         _record(stage, PublicationStatus.PENDING, "approval_required")
-        return NeedsApproval.of_change(GATE, offer.summary, offer.fingerprint)
+        return NeedsApproval.of_change(PUBLISH_GATE, offer.summary, offer.fingerprint)
     _record(stage, PublicationStatus.PENDING, permission)
     head = target.head_repository or _fork(target)
     context.job.note(PUSH, Push(head_repository=head, branch=target.branch))

@@ -4,8 +4,8 @@ from autofix.contracts.gates import GateStatus
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import FailureKind, Finding, Outcome, TestRef, TestResult, TestRun
 from autofix.host.text import counted
+from autofix.proof.base_suite import base_run, gist
 from autofix.proof.case import Case, Judgement, evidence
-from autofix.proof.gates.baseline import base_run, gist
 
 # Any other failure is the challenger's own mistake, such as a name that it guessed.
 _COUNTED_FAILURES = (FailureKind.ASSERTION, FailureKind.PROJECT_EXCEPTION, FailureKind.TIMEOUT, FailureKind.CRASH)

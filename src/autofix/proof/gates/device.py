@@ -8,8 +8,8 @@ from autofix.contracts.gates import GateStatus
 from autofix.contracts.runs import Finding, Outcome, TestRef
 from autofix.lab.device_runner import DeviceRunner, Reach, unusable
 from autofix.mobile.app_project import is_app
+from autofix.proof.base_suite import gist
 from autofix.proof.case import Case, Judgement, evidence
-from autofix.proof.gates.baseline import gist
 
 _SYMPTOMS = {
     Reach.UNBUILT: "does not build",

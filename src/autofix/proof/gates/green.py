@@ -7,10 +7,10 @@ from autofix.contracts.gates import GateStatus
 from autofix.contracts.runs import Finding, Outcome, TestResult, TestRun
 from autofix.host import stop
 from autofix.host.text import counted, some
+from autofix.proof.base_suite import base_run, gist
 from autofix.proof.case import Case, Judgement, evidence
 from autofix.proof.chance import FailureCounts, mark_flaky, repeated_runs, sounds_intermittent, was_flaky
 from autofix.proof.compare import by_function, new_failures
-from autofix.proof.gates.baseline import base_run, gist
 from autofix.proof.reproduction import Reproduction, reproduce
 
 

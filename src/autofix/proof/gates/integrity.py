@@ -7,9 +7,9 @@ from autofix.contracts.gates import GateStatus
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import Execution, Finding, Outcome
 from autofix.languages.syntax import Source
+from autofix.proof.base_suite import base_run
 from autofix.proof.case import Case, Judgement, evidence, objection
 from autofix.proof.compare import lost_passes
-from autofix.proof.gates.baseline import base_run
 from autofix.proof.heuristics import harness
 from autofix.proof.instrumented_run import InstrumentedRun, try_twins
 from autofix.proof.old_tests import silenced

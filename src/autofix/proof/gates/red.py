@@ -4,9 +4,9 @@ from autofix.contracts.gates import GateStatus
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import FailureKind, Outcome
 from autofix.host.text import counted, some
+from autofix.proof.base_suite import base_run, gist
 from autofix.proof.case import Case, Judgement, evidence
 from autofix.proof.compare import by_function
-from autofix.proof.gates.baseline import base_run, gist
 from autofix.proof.reproduction import Reproduction, reproduce
 
 _WHY_INVALID = {

@@ -8,10 +8,10 @@ from autofix.contracts.runs import Finding, Outcome, TestReport, TestResult, Tes
 from autofix.host import stop
 from autofix.host.text import counted, some
 from autofix.lab.project_set import packages_not_run
+from autofix.proof.base_suite import base_run, gist
 from autofix.proof.case import Case, Judgement, evidence
 from autofix.proof.chance import mark_flaky
 from autofix.proof.compare import changed_failures, keeps_old_failures, lost_passes, new_failures
-from autofix.proof.gates.baseline import base_run, gist
 from autofix.proof.old_tests import silenced
 from autofix.proof.reproduction import reproduce
 from autofix.proof.reruns import SortedFailures, confirm_changed_failures, sort_new_failures

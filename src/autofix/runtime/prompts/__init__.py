@@ -5,10 +5,12 @@ import shlex
 
 from autofix.host.templates import template_environment
 from autofix.host.text import fenced, shorten
+from autofix.jobs.flow import FLOWS, flow_named
 
 
 def render(name: str, **values: object) -> str:
-    templates = template_environment({__name__: ".", "autofix.autopilot": "prompts"}, data=_data, command=_command)
+    packages = ["autofix.runtime", *filter(None, (flow_named(flow).prompts for flow in FLOWS))]
+    templates = template_environment(dict.fromkeys(packages, "prompts"), data=_data, command=_command)
     return templates.get_template(f"{name}.md").render(values).strip()
 
 

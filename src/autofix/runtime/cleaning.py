@@ -101,7 +101,7 @@ def only_here(view: JobView) -> str | None:
     """What would be lost with the job."""
     if any(delivery.backup for delivery in view.deliveries):
         return "the backup of your files"
-    if view.spec.existing or not view.state.tasks_issued:
+    if view.flow.only_checks or not view.state.tasks_issued:
         return None
     if view.state.has_unsaved_work:
         return "work that an agent has not handed in"

@@ -5,7 +5,7 @@ import pytest
 from autofix.contracts.learning import Version
 from autofix.jobs.spec import JobSpec
 from autofix.learning.statistics import compared
-from autofix.learning.versions import Versions
+from autofix.runtime.learned_instructions import Versions
 
 
 @pytest.fixture

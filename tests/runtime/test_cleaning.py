@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from autofix.admin import cleaning
 from autofix.host import locks
 from autofix.jobs.catalog import new_job
+from autofix.runtime import cleaning
 from tests.support import slugs
 from tests.support.jobs import User
 from tests.support.repos import Repo, write

@@ -2,7 +2,7 @@ import pytest
 
 from autofix.host.store import Store
 from autofix.host.tree import Tree
-from autofix.learning.knowledge import notes_in, relevant
+from autofix.runtime.knowledge import notes_in, relevant
 from tests.support import history, tools
 from tests.support.repos import Repo, write
 
