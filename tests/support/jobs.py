@@ -50,6 +50,7 @@ class User:
         self.repo = repo
         self._script = folder / "agent.json"
         self._capfd = capfd
+        os.environ["AUTOFIX_AGENT_WRITE"] = str(folder)  # the scripted agent logs its tasks there
 
     def run(self, *arguments):
         self._capfd.readouterr()
@@ -109,7 +110,6 @@ def user(own_environment, tmp_path, tmp_path_factory, monkeypatch, capfd):
     # Environments are cached by the source's path, so one path and one cache serve every test of this process.
     shared = tmp_path_factory.getbasetemp()
     monkeypatch.setenv("AUTOFIX_CACHE", str(shared / "cache"))
-    monkeypatch.setenv("AUTOFIX_AGENT_WRITE", str(tmp_path))  # the scripted agent logs its tasks there
     shutil.rmtree(shared / "my project", ignore_errors=True)
     repo = Repo(shared / "my project", PROJECT)
     monkeypatch.chdir(repo.path)
