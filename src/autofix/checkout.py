@@ -9,10 +9,10 @@ from pathlib import Path
 from autofix.config.settings import Grants
 from autofix.contracts.errors import EnvironmentFault
 from autofix.host import redact
-from autofix.host.process import Completed
+from autofix.host.process import ProcessResult
 from autofix.host.sandbox.base import Access, Confinement, Sandbox
 from autofix.host.text import telling_lines
-from autofix.host.tools import SYSTEM_PATH, Tool, network_variables
+from autofix.host.tools import SYSTEM_PATH, InstalledTool, network_variables
 
 
 @dataclass
@@ -35,7 +35,7 @@ class Environment:
     is_incomplete: bool = False
     """Part of the set-up failed, perhaps by chance, so the next job tries it again."""
 
-    def use(self, tool: Tool) -> None:
+    def use(self, tool: InstalledTool) -> None:
         """Make one of the user's programs available in the sandbox."""
         self.path.append(str(tool.path.parent))
         self.readable += map(str, tool.folders)
@@ -58,7 +58,7 @@ class SandboxedCheckout:
     grants: Grants
     timeout: float
     environment: Environment = field(default_factory=Environment)
-    history: list[Completed] = field(default_factory=list)
+    history: list[ProcessResult] = field(default_factory=list)
     checked_out: Sequence[str] = ()
     """During set-up, this lists the files and folders that were there before it began."""
     build_is_changed: bool = False
@@ -74,14 +74,14 @@ class SandboxedCheckout:
         on_line: Callable[[bytes], None] | None = None,
         credentials: bool = False,
         network: bool = False,
-    ) -> Completed:
+    ) -> ProcessResult:
         """Run a command. Only set-up's downloads ask for `credentials`, and only work on an app for `network`."""
         confinement = self.confinement(credentials=credentials, network=network)
         done = confinement.run(argv, cwd=cwd or self.root, timeout=timeout or self.timeout, env=env, on_line=on_line)
         self.history.append(done)
         return done
 
-    def require(self, done: Completed, remedy: str) -> Completed:
+    def require(self, done: ProcessResult, remedy: str) -> ProcessResult:
         """Return a set-up command's result if it succeeded, and otherwise raise an error that ends with `remedy`."""
         if done.ok:
             return done
@@ -143,7 +143,7 @@ class SandboxedCheckout:
         return list(originals.values())
 
 
-def how_it_ended(done: Completed) -> str:
+def how_it_ended(done: ProcessResult) -> str:
     return f"ran out of time after {done.seconds:.0f} s" if done.timed_out else f"exited {done.exit_code}"
 
 

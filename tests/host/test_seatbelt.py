@@ -27,7 +27,7 @@ def wrap(tmp_path, monkeypatch):
     write(tmp_path, {"bin/sandbox-exec": ""})
     (tmp_path / "bin/sandbox-exec").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
-    monkeypatch.setattr(process, "run", lambda argv, **_: process.Completed(argv, 0, NETSTAT, b"", 0, False))
+    monkeypatch.setattr(process, "run", lambda argv, **_: process.ProcessResult(argv, 0, NETSTAT, b"", 0, False))
 
     def profile_and_paths(**access):
         with SANDBOXES["sandbox-exec"].wrap(SandboxCommand(("make", "test"), tmp_path, {}), Access(**access)) as outer:

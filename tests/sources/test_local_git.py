@@ -5,7 +5,7 @@ import pytest
 from autofix.contracts.errors import EnvironmentFault
 from autofix.host.store import FILE, Entry
 from autofix.sources import source_at
-from autofix.sources.base import Proposal
+from autofix.sources.base import DeliveryRequest
 from tests.support.repos import Repo
 
 
@@ -22,7 +22,7 @@ class Courier:
 
     def prepare(self, content, earlier=None):
         tree = self.store.overlay(self.origin.base, {"code.py": Entry(FILE, self.store.add_blob(content))})
-        proposal = Proposal("job-abcdef", self.folder, tree, "Çà casse!", "Mend it", earlier)
+        proposal = DeliveryRequest("job-abcdef", self.folder, tree, "Çà casse!", "Mend it", earlier)
         return self.source.prepare(self.store, self.origin, proposal)
 
     def deliver(self, delivery):

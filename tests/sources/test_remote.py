@@ -4,7 +4,7 @@ import pytest
 
 from autofix.contracts.errors import AutofixError
 from autofix.host import files
-from autofix.sources.base import Proposal
+from autofix.sources.base import DeliveryRequest
 from autofix.sources.remote import Remote
 from tests.support.repos import Repo
 
@@ -37,7 +37,7 @@ def test_a_delivery_outlives_the_cache_and_leaves_the_server_alone(server, home,
     source = Remote(server.url, home)
 
     delivery = source.deliver(
-        store, origin, source.prepare(store, origin, Proposal("1", tmp_path, tree, "Bug", "", None))
+        store, origin, source.prepare(store, origin, DeliveryRequest("1", tmp_path, tree, "Bug", "", None))
     )
 
     files.remove(home.cache)

@@ -10,12 +10,12 @@ _TEAM: dict[str, object] = {"roles": {}, "candidates": (), "first_try": None}
 
 def resolved(choice: AgentChoice, presets: Mapping[str, AgentChoice]) -> AgentChoice:
     """The choice with every preset spelled out, and every role, candidate and first try complete in itself."""
-    lead = _spelled_out(choice, presets)
+    lead = _expand_preset(choice, presets)
     alone = lead.model_copy(update=_TEAM)
 
     def member(other: AgentChoice) -> AgentChoice:
-        other = _spelled_out(other, presets).model_copy(update=_TEAM)
-        return _over(alone, other) if other.name == "auto" and not other.command else other
+        other = _expand_preset(other, presets).model_copy(update=_TEAM)
+        return _overridden(alone, other) if other.name == "auto" and not other.command else other
 
     team = {
         "roles": {role: member(other) for role, other in lead.roles.items()},
@@ -32,15 +32,15 @@ def preset_named(name: str, presets: Mapping[str, AgentChoice]) -> AgentChoice:
     return presets[name]
 
 
-def _spelled_out(choice: AgentChoice, presets: Mapping[str, AgentChoice]) -> AgentChoice:
+def _expand_preset(choice: AgentChoice, presets: Mapping[str, AgentChoice]) -> AgentChoice:
     if choice.name not in presets:
         return choice
     # A preset may have the name of the agent that it configures, so each is used once.
     others = {name: preset for name, preset in presets.items() if name != choice.name}
-    return _over(_spelled_out(presets[choice.name], others), choice.model_copy(update={"name": "auto"}))
+    return _overridden(_expand_preset(presets[choice.name], others), choice.model_copy(update={"name": "auto"}))
 
 
-def _over(under: AgentChoice, choice: AgentChoice) -> AgentChoice:
+def _overridden(under: AgentChoice, choice: AgentChoice) -> AgentChoice:
     said = {name: value for name, value in choice if value != AgentChoice.model_fields[name].default}
     instructions = tuple(dict.fromkeys((*under.instructions, *choice.instructions)))
     return under.model_copy(update=said | {"instructions": instructions, "limits": under.limits | choice.limits})

@@ -14,7 +14,7 @@ from autofix.ecosystems.base import Project
 from autofix.ecosystems.python.checks import LinterRunner, note_failure, tool_folder, warm_up
 from autofix.ecosystems.python.installer import Installer, without_credentials
 from autofix.ecosystems.python.linters import Linter, linters_of_hooks
-from autofix.host.process import Completed
+from autofix.host.process import ProcessResult
 from autofix.host.tools import find_tool
 from autofix.host.tree import Tree
 
@@ -72,7 +72,7 @@ def _offer_program(checkout: SandboxedCheckout, program: str) -> None:
         checkout.environment.use(tool)
 
 
-def _install(checkout: SandboxedCheckout, requirements: Sequence[str]) -> Completed:
+def _install(checkout: SandboxedCheckout, requirements: Sequence[str]) -> ProcessResult:
     """Make a hook's own environment, with the project's Python if it has one, since linters parse with theirs."""
     if venv := checkout.environment.variables.get("VIRTUAL_ENV"):
         python = Path(venv, "bin/python")

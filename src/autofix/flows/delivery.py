@@ -10,7 +10,7 @@ from autofix.report.job_view import REVIEW_GATE, JobView, delivery_note, fingerp
 from autofix.runtime.context import StageContext
 from autofix.runtime.recovery import withdraw_delivery
 from autofix.runtime.report_files import write_reports
-from autofix.sources.base import Proposal
+from autofix.sources.base import DeliveryRequest
 
 
 def deliver(stage: StageContext, attempt: Attempt) -> StageOutcome:
@@ -23,7 +23,7 @@ def deliver(stage: StageContext, attempt: Attempt) -> StageOutcome:
         withdraw_delivery(context)
         earlier = context.read_view().delivered
         summary = attempt.summary or ("Revise the fix after feedback" if earlier else "")
-        proposal = Proposal(context.job.id, context.job.folder, attempt.tree, stage.spec.title, summary, earlier)
+        proposal = DeliveryRequest(context.job.id, context.job.folder, attempt.tree, stage.spec.title, summary, earlier)
         delivery = context.source.prepare(context.store, origin, proposal)
         context.job.note(note, delivery)
     if delivery.status is not DeliveryStatus.DELIVERED:

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from autofix.host.tools import Tool, find_tool
+from autofix.host.tools import InstalledTool, find_tool
 
 _USUAL_PLACES = ("Library/Android/sdk", "Android/Sdk")
 _STUDIO_JDKS = ("/Applications/Android Studio.app/Contents/jbr/Contents/Home", "/opt/android-studio/jbr")
@@ -19,14 +19,14 @@ def android_sdk() -> Path | None:
     return next((folder.resolve() for folder in (*named, *usual, *above_adb) if folder.is_dir()), None)
 
 
-def find_android_tool(name: str) -> Tool | None:
+def find_android_tool(name: str) -> InstalledTool | None:
     """The one on PATH, else the SDK's newest."""
     if tool := find_tool(name):
         return tool
     sdk = android_sdk()
     found = sdk.glob(f"{_FOLDERS[name]}/{name}") if sdk else ()
     newest = max(found, key=lambda path: [int(part) for part in re.findall(r"\d+", path.parent.name)], default=None)
-    return Tool(newest) if newest else None
+    return InstalledTool(newest) if newest else None
 
 
 def java_home() -> Path | None:

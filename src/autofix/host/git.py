@@ -50,7 +50,7 @@ class Git:
     def having(self, **variables: str | Path) -> "Git":
         return Git(self.cwd, {**self.variables, **{name: str(value) for name, value in variables.items()}})
 
-    def attempt(self, *args: str | Path, stdin: bytes = b"") -> process.Completed:
+    def attempt(self, *args: str | Path, stdin: bytes = b"") -> process.ProcessResult:
         environment = {
             **without_git_variables(os.environ),
             "GIT_LITERAL_PATHSPECS": "1",  # a file may be named [id].ts

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from autofix.contracts.errors import EnvironmentFault
-from autofix.host import janitor, scratch, stop, terminal
+from autofix.host import cleanup, scratch, stop, terminal
 from autofix.host.capture import OUTPUT_LIMIT, Capture
 
 GRACE_SECONDS = 5.0
@@ -28,7 +28,7 @@ _Readers = Mapping[int, Callable[[bytes], object]]
 
 
 @dataclass(frozen=True)
-class Completed:
+class ProcessResult:
     argv: tuple[str, ...]
     exit_code: int
     stdout: bytes
@@ -46,12 +46,12 @@ class Completed:
 
 
 @dataclass(frozen=True)
-class Conversation:
+class RunningProcess:
     """A running program's pipes. When it ends, runs out of time or is stopped, they close: no read waits for ever."""
 
     stdin: IO[bytes]
     stdout: IO[bytes]
-    _outcome: Future[Completed]
+    _outcome: Future[ProcessResult]
     _dismissed: threading.Event
 
     def send(self, data: bytes) -> None:
@@ -60,7 +60,7 @@ class Conversation:
             self.stdin.write(data)
             self.stdin.flush()
 
-    def finish(self) -> Completed:
+    def finish(self) -> ProcessResult:
         """End the program if it still runs. The result has its stderr, and no stdout."""
         self._dismissed.set()
         return self._outcome.result()
@@ -75,7 +75,7 @@ def run(
     stdin: bytes = b"",
     limit: int | None = OUTPUT_LIMIT,
     on_line: Callable[[bytes], None] | None = None,
-) -> Completed:
+) -> ProcessResult:
     """Run to the end. `limit` caps what is kept of each stream; `on_line` sees all of stdout as it comes."""
     stdout, stderr = Capture(limit, on_line), Capture(OUTPUT_LIMIT)
     # A file, unlike a pipe, cannot block on a child that never reads it.
@@ -90,24 +90,24 @@ def run(
 
 
 @contextmanager
-def talk(argv: Sequence[str | Path], *, cwd: Path, env: Mapping[str, str], timeout: float) -> Iterator[Conversation]:
+def talk(argv: Sequence[str | Path], *, cwd: Path, env: Mapping[str, str], timeout: float) -> Iterator[RunningProcess]:
     """Run a program for the length of the block, at most `timeout` seconds, with its stdin and stdout at hand."""
     stderr, dismissed = Capture(OUTPUT_LIMIT), threading.Event()
     with _Child(argv, cwd, env, stdin=_PIPE, stdout=_PIPE, stderr=_PIPE) as child, ThreadPoolExecutor(1) as pool:
 
-        def watch() -> Completed:
+        def watch() -> ProcessResult:
             child.follow({child.pipe("stderr").fileno(): stderr.feed}, timeout, done=dismissed.is_set)
             return child.outcome(b"", stderr.finish())
 
         outcome = pool.submit(copy_context().run, watch)
-        conversation = Conversation(child.pipe("stdin"), child.pipe("stdout"), outcome, dismissed)
+        running = RunningProcess(child.pipe("stdin"), child.pipe("stdout"), outcome, dismissed)
         try:
-            yield conversation
+            yield running
         finally:
-            conversation.finish()
+            running.finish()
 
 
-def attach(argv: Sequence[str | Path], *, cwd: Path, env: Mapping[str, str], timeout: float) -> Completed:
+def attach(argv: Sequence[str | Path], *, cwd: Path, env: Mapping[str, str], timeout: float) -> ProcessResult:
     """Run to the end with the user at the keyboard. Nothing is captured."""
     with terminal.relayed() as relay:
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), relay.program_side)
@@ -133,7 +133,7 @@ class _Child:
             raise _not_started(self._argv[0], cwd, error) from error
 
     def __enter__(self) -> "_Child":
-        janitor.watch(self._process.pid)
+        cleanup.watch(self._process.pid)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -145,9 +145,9 @@ class _Child:
         stream: IO[bytes] = getattr(self._process, name)
         return stream
 
-    def outcome(self, stdout: bytes, stderr: bytes) -> Completed:
+    def outcome(self, stdout: bytes, stderr: bytes) -> ProcessResult:
         seconds = time.monotonic() - self._started
-        return Completed(self._argv, self._process.returncode, stdout, stderr, seconds, self._timed_out)
+        return ProcessResult(self._argv, self._process.returncode, stdout, stderr, seconds, self._timed_out)
 
     def follow(
         self,
@@ -196,7 +196,7 @@ class _Child:
             self._signal(signal.SIGKILL)
             self._process.wait()
             self._ended = True
-            janitor.forget(self._process.pid)
+            cleanup.forget(self._process.pid)
 
     def _signal(self, number: int) -> None:
         with suppress(ProcessLookupError, PermissionError):

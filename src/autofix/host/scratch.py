@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from autofix.host import files, janitor
+from autofix.host import cleanup, files
 
 
 def root() -> Path:
@@ -18,7 +18,7 @@ def root() -> Path:
 def folder(parent: Path | None = None) -> Iterator[Path]:
     """Private and empty. Its name is short, because a socket's path must be."""
     path = (parent or root()).resolve() / f"autofix-{secrets.token_hex(6)}"
-    janitor.watch(path)  # before it exists, so that no moment is left uncovered
+    cleanup.watch(path)  # before it exists, so that no moment is left uncovered
     try:
         path.mkdir(mode=0o700)
         try:
@@ -26,4 +26,4 @@ def folder(parent: Path | None = None) -> Iterator[Path]:
         finally:
             files.remove(path)
     finally:
-        janitor.forget(path)
+        cleanup.forget(path)

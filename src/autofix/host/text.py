@@ -8,7 +8,7 @@ from autofix.contracts.errors import InputError
 
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[()][0-~]|[@-Z\\-_])")
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_TELLING = re.compile(r"error|fail|fatal|cannot|could not|not found|no such|denied|refused|missing|unable", re.I)
+_ERROR_WORDS = re.compile(r"error|fail|fatal|cannot|could not|not found|no such|denied|refused|missing|unable", re.I)
 
 
 def decoded(content: bytes, name: str) -> str:
@@ -46,7 +46,7 @@ def telling_lines(output: str, count: int = 12) -> str:
     """The lines that most likely explain a failure: the last few, and the first complaints before them."""
     lines = [line.rstrip()[:300] for line in plain(output).splitlines() if line.strip()]
     tail = max(len(lines) - count * 2 // 3, 0)
-    complaints = [line for line in lines[:tail] if _TELLING.search(line)]
+    complaints = [line for line in lines[:tail] if _ERROR_WORDS.search(line)]
     return "\n".join(complaints[: count // 3] + lines[tail:])
 
 

@@ -17,7 +17,7 @@ _NETWORK_VARIABLES = (
 
 
 @dataclass(frozen=True)
-class Tool:
+class InstalledTool:
     path: Path
 
     @property
@@ -29,12 +29,12 @@ class Tool:
         return tuple(dict.fromkeys((real if shared else prefix, self.path)))
 
 
-def find_tool(name: str) -> Tool | None:
+def find_tool(name: str) -> InstalledTool | None:
     found = shutil.which(name)
-    return Tool(Path(found).absolute()) if found else None
+    return InstalledTool(Path(found).absolute()) if found else None
 
 
-def require_tool(name: str, remedy: str) -> Tool:
+def require_tool(name: str, remedy: str) -> InstalledTool:
     if tool := find_tool(name):
         return tool
     raise EnvironmentFault("tool_missing", f"{name} is not on PATH. {remedy}")

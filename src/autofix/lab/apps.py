@@ -18,7 +18,7 @@ from autofix.mobile.app_project import BuildFailure
 from autofix.mobile.toolchains import android_user_home
 
 
-class Build(Model):
+class AppBuild(Model):
     execution: Execution
     artifact: str | None
     """Relative to the job's folder. None when the build failed."""
@@ -32,7 +32,7 @@ def build_app(
     platform: Platform,
     variant: str | None,
     build: Callable[[SandboxedCheckout, Platform], Path],
-) -> Build:
+) -> AppBuild:
     """A build that worked is remembered. One that failed may have been the network's fault, and is not."""
     folder = lab.folder / "apps" / hashlib.sha256(repr((tree, platform, variant)).encode()).hexdigest()[:24]
     record = folder / "build.json"
@@ -40,7 +40,7 @@ def build_app(
     def work(checkout: SandboxedCheckout) -> Path | BuildFailure:
         key = android_user_home(checkout) / "debug.keystore"
         kept = lab.home.root / "debug.keystore"
-        _lend(key, [debug_keystore(), kept] if platform is Platform.ANDROID else [])
+        _copy_debug_key(key, [debug_keystore(), kept] if platform is Platform.ANDROID else [])
         try:
             built = build(checkout, platform)
         except BuildFailure as failure:
@@ -53,11 +53,11 @@ def build_app(
 
     with locks.hold(folder.with_suffix(".lock")):
         if record.is_file():
-            return Build.model_validate_json(record.read_bytes())
+            return AppBuild.model_validate_json(record.read_bytes())
         outcome, execution = pool.execute(tree, work)
         if isinstance(outcome, BuildFailure):
-            return Build(execution=execution, artifact=None, output=redact(str(outcome)))
-        done = Build(execution=execution, artifact=str(outcome.relative_to(lab.folder)))
+            return AppBuild(execution=execution, artifact=None, output=redact(str(outcome)))
+        done = AppBuild(execution=execution, artifact=str(outcome.relative_to(lab.folder)))
         files.write_atomically(record, done.model_dump_json())
         return done
 
@@ -67,7 +67,7 @@ def discard_apps(job_folder: Path) -> None:
     files.remove(job_folder / "apps")
 
 
-def _lend(key: Path, originals: list[Path]) -> None:
+def _copy_debug_key(key: Path, originals: list[Path]) -> None:
     """With a new debug key for each build, no build could replace another without uninstalling it."""
     key.parent.mkdir()
     if original := next(filter(Path.is_file, originals), None):

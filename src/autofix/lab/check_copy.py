@@ -36,7 +36,7 @@ class Lease:
 class CheckCopy(Copy):
     """Whatever a run does to it is noticed and undone; if it cannot be undone, the copy is built again."""
 
-    def is_sound(self, owner: str, history: History, tree: Tree) -> bool:
+    def is_reusable(self, owner: str, history: History, tree: Tree) -> bool:
         """Whether it is whole, and is what set-up would build from this tree.
 
         No run can write the environment, so only a new owner looks for damage to it.
@@ -72,7 +72,7 @@ class CheckCopy(Copy):
         self._seal.unlink()  # until the copy is clean again, so that a kill leaves it marked
         self._hand_over(owner)
         self.switch(tree)
-        self._show(history)
+        self._update_history(history)
         before = self.stamps()
         with self.open_checkout() as checkout:
             lease = Lease(checkout)
@@ -103,7 +103,7 @@ class CheckCopy(Copy):
             read += map(os.environ.get, grants.env)
         return hashlib.sha256(repr(read).encode()).hexdigest()
 
-    def _show(self, history: History) -> None:
+    def _update_history(self, history: History) -> None:
         """The copy may have been made for an earlier base."""
         note = self.folder / "history"
         if not note.is_file() or note.read_text() != repr(history):

@@ -19,7 +19,7 @@ def check_out(store: Store, tree: str, folder: Path, state: Path, own: Git | Non
     _drop_submodules(folder, state / "submodules.json", keep=[module.path for module in modules])
 
     objects = lfs.local_objects(store.lfs_pointers(tree, entries), own)
-    filled = lfs.Filled(folder, state / "lfs.json")
+    filled = lfs.FilledFiles(folder, state / "lfs.json")
     filled.clear(keep=objects)
     rules, note = store.conversion_rules(entries), state / "conversion-rules"
     if new_rules := not note.is_file() or note.read_bytes() != rules.encode():

@@ -14,7 +14,7 @@ from autofix.ecosystems.base import LocalPackage, Project
 from autofix.ecosystems.dependants import dependants, packages_of, read_packages
 from autofix.ecosystems.node.project import NodeProject
 from autofix.host.tree import Tree
-from autofix.lab.project_set import ProjectSet, key_of, speaks
+from autofix.lab.project_set import ProjectSet, is_in_language, key_of
 from autofix.languages.prose import is_prose
 from autofix.mobile.app_project import is_app
 
@@ -33,21 +33,21 @@ def find_project(base: Tree, settings: Settings, changed: Sequence[str] = (), is
 
     The packages that depend on it come with it.
     """
-    survey = _Survey(base, settings)
-    return survey.with_dependants(survey.choose(changed, issue), changed)
+    finder = _ProjectFinder(base, settings)
+    return finder.with_dependants(finder.choose(changed, issue), changed)
 
 
 def covering(project: Project, base: Tree, settings: Settings, changed: Sequence[str]) -> Project:
     """Add to a project whatever else a change reaches. If that is nothing, return the project itself."""
     known = project if isinstance(project, ProjectSet) else ProjectSet([project], {})
-    wider = _Survey(base, settings).with_dependants(known.changed, changed)
+    wider = _ProjectFinder(base, settings).with_dependants(known.changed, changed)
     if not isinstance(wider, ProjectSet):
         return project
     is_known = wider.changed == known.changed and wider.dependants.keys() <= known.dependants.keys()
     return project if is_known else wider
 
 
-class _Survey:
+class _ProjectFinder:
     def __init__(self, base: Tree, settings: Settings) -> None:
         framework = settings.project.framework
         if framework != "auto" and framework not in ECOSYSTEMS:
@@ -69,14 +69,16 @@ class _Survey:
             owners = [project for project in owners if self._has_tests(project, changed)] or owners[:1]
         # An app comes first, because only the main project is built for a device.
         owners.sort(key=lambda project: (not is_app(project), not self._own_tests(project, project.root, changed)))
-        return owners or [self._meant(issue)]
+        return owners or [self._project_of_issue(issue)]
 
     def with_dependants(self, chosen: Sequence[Project], changed: Sequence[str]) -> Project:
         """Join the chosen projects, any others that hold a changed file, and the dependants of them all."""
         changed = [path for path in changed if not _is_documentation(path)]
         others, is_named = self, self._settings.project != ProjectChoice()
         if is_named:  # the configured commands are the named project's
-            others = _Survey(self._base, self._settings.model_copy(update={"project": ProjectChoice(), "commands": {}}))
+            others = _ProjectFinder(
+                self._base, self._settings.model_copy(update={"project": ProjectChoice(), "commands": {}})
+            )
 
         def is_answered_for(path: str) -> bool:
             """Naming a project says that its tests answer for everything in its folder."""
@@ -96,8 +98,8 @@ class _Survey:
             runner = others._runner_of(package)
             if runner and key_of(runner) in map(key_of, required) and package.ecosystem != "node":
                 continue  # Cargo, Go and Maven run the tests of a whole workspace
-            judge = runner or next((it for it in required if _ecosystem(it) == package.ecosystem), required[0])
-            if package.declares_tests or self._own_tests(judge, package.folder, self._base.entries):
+            classifier = runner or next((it for it in required if _ecosystem(it) == package.ecosystem), required[0])
+            if package.declares_tests or self._own_tests(classifier, package.folder, self._base.entries):
                 found[package.manifest] = runner and known.setdefault(key_of(runner), runner)
         return ProjectSet(required, found) if found or required[1:] else required[0]
 
@@ -141,13 +143,13 @@ class _Survey:
             for path in tests
         )
 
-    def _meant(self, issue: str) -> Project:
+    def _project_of_issue(self, issue: str) -> Project:
         root = self._settings.project.root
         mentioned = self.owners(self._mentioned_files(issue))
         if len(mentioned) == 1:
             return mentioned[0]
         if top := self._at(root or "."):
-            return max(top, key=lambda project: sum(speaks(project, path) for path in self._base.entries))
+            return max(top, key=lambda project: sum(is_in_language(project, path) for path in self._base.entries))
         folders = [] if root else sorted(folder for folder in self._manifests if not _SIDE_FOLDERS.search(folder))
         choices = _distinct(project for folder in folders for project in self._at(folder))
         if not choices:
@@ -182,7 +184,7 @@ class _Survey:
         searched = [folder for folder in folders if folder in marked]
         around = _distinct(project for folder in searched for project in self._at(folder))
         around = [project for project in around if not any(_is_part(project.root, outer) for outer in around)]
-        if native := [project for project in around if speaks(project, path)]:
+        if native := [project for project in around if is_in_language(project, path)]:
             return native[:1]
         return [project for project in around if project.root == around[0].root]
 

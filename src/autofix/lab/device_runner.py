@@ -15,13 +15,13 @@ from autofix.host import files
 from autofix.host.redact import EXPLANATIONS, in_fields, redact
 from autofix.host.text import plain, shorten, telling_lines
 from autofix.host.tools import find_tool
-from autofix.lab.apps import Build, build_app
+from autofix.lab.apps import AppBuild, build_app
 from autofix.lab.context import LabContext
 from autofix.lab.pool import CopyPool
 from autofix.lab.run_cache import RunCache
 from autofix.mobile import DRIVERS, maestro
 from autofix.mobile.app_project import EmbeddedTest, EmbedsTests, MobileProject, embedded_test, is_app
-from autofix.mobile.base import AppFailure, Sighting, Watch
+from autofix.mobile.base import AppFailure, AppState, Watch
 from autofix.mobile.choice import choose_device, lease
 from autofix.mobile.watch import watch_for
 
@@ -46,7 +46,7 @@ class Reach(IntEnum):
 
 
 @dataclass
-class _Visit:
+class _LaunchedApp:
     """An app that was just launched, and what is then seen of it."""
 
     device: Device
@@ -55,7 +55,7 @@ class _Visit:
     results: list[TestResult] = field(default_factory=list)
     screenshot: bytes | None = None
 
-    def photograph(self) -> None:
+    def take_screenshot(self) -> None:
         self.screenshot = DRIVERS[self.device.platform].screenshot(self.device)
 
 
@@ -78,10 +78,10 @@ class DeviceRunner:
     def start(self, tree: str, repeat: int = 0) -> DeviceRun:
         """Install the app, launch it and watch it. Each `repeat` is a run of its own, and is remembered."""
 
-        def watch(visit: _Visit) -> Sighting:
-            seen = watch_for(visit.look, self._settings.watch_seconds, until=lambda seen: not _stays_up(seen))
+        def watch(launched: _LaunchedApp) -> AppState:
+            seen = watch_for(launched.look, self._settings.watch_seconds, until=lambda seen: not _stays_up(seen))
             if seen.alive:  # else the picture is of whatever else the device shows
-                visit.photograph()
+                launched.take_screenshot()
             return seen
 
         return self._runs.get_or_run(DeviceRun, ("start", tree, repeat), lambda: self._run(tree, None, watch))
@@ -92,8 +92,10 @@ class DeviceRunner:
         run = self._run(
             tree,
             file,
-            lambda visit: (
-                self._follow(visit, embedded, file, _mark(tree)) if embedded else self._drive(visit, tree, file)
+            lambda launched: (
+                self._watch_embedded_test(launched, embedded, file, _log_prefix(tree))
+                if embedded
+                else self._run_flow(launched, tree, file)
             ),
         )
         if Reach.of(run) < Reach.STARTED and Reach.of(base := self.start(self._lab.base.id)) <= Reach.of(run):
@@ -110,14 +112,14 @@ class DeviceRunner:
         paths = (path for tree in trees for path in sorted(self._lab.folder.glob(f"device/{tree}-*.json")))
         return [DeviceRun.model_validate_json(path.read_bytes()) for path in paths]
 
-    def _run(self, tree: str, test: str | None, use: Callable[[_Visit], Sighting]) -> DeviceRun:
+    def _run(self, tree: str, test: str | None, use: Callable[[_LaunchedApp], AppState]) -> DeviceRun:
         started = time.monotonic()
         embedded = embedded_test(self._lab.project, test) if test else None
-        builder = partial(embedded.build, mark=_mark(tree)) if embedded else self._project.build_app
+        builder = partial(embedded.build, mark=_log_prefix(tree)) if embedded else self._project.build_app
         build = build_app(self._lab, self._pool, tree, self.device.platform, test if embedded else None, builder)
         run = DeviceRun(tree=tree, test=test, device=self.device, build=build.execution)
         if build.artifact:
-            run = self._visit(run, self._lab.folder / build.artifact, use)
+            run = self._install_and_use(run, self._lab.folder / build.artifact, use)
         else:
             run = _unbuilt(run, build, embedded)
         run = run.model_copy(update={"seconds": round(time.monotonic() - started, 3)})
@@ -126,58 +128,58 @@ class DeviceRunner:
             files.write_atomically(self._lab.folder / f"device/{tree}-{_hash(test.encode())}.json", record)
         return DeviceRun.model_validate_json(record)
 
-    def _visit(self, run: DeviceRun, artifact: Path, use: Callable[[_Visit], Sighting]) -> DeviceRun:
+    def _install_and_use(self, run: DeviceRun, artifact: Path, use: Callable[[_LaunchedApp], AppState]) -> DeviceRun:
         driver = DRIVERS[self.device.platform]
         app = driver.identify(artifact, self._settings)
         with lease(self.device, self._lab.home.locks) as device:
             run = run.model_copy(update={"device": device, "app": app})
             try:
                 driver.install(device, artifact)
-                visit = _Visit(device, app, driver.launch(device, app))
+                launched = _LaunchedApp(device, app, driver.launch(device, app))
             except AppFailure as failure:
                 return _stopped_by(run, failure.finding)
-            seen = use(visit)
+            seen = use(launched)
         log = shorten(redact(plain("\n".join(seen.log))), _LOG_LIMIT)
         found = {
             "stayed_up": _stays_up(seen),
             "problems": tuple(seen.problems),
-            "results": tuple(visit.results),
-            "screenshot": visit.screenshot and self._keep(visit.screenshot, "png"),
+            "results": tuple(launched.results),
+            "screenshot": launched.screenshot and self._keep(launched.screenshot, "png"),
             "log": self._keep(log.encode(), "log"),
         }
         return run.model_copy(update=found)
 
-    def _drive(self, visit: _Visit, tree: str, flow: str) -> Sighting:
-        result = maestro.objection(self._lab.tree(tree), flow, visit.device, visit.app)
+    def _run_flow(self, launched: _LaunchedApp, tree: str, flow: str) -> AppState:
+        result = maestro.reject_unsafe_flow(self._lab.tree(tree), flow, launched.device, launched.app)
         if result is None:
             result, _ = self._pool.execute(
-                tree, lambda checkout: maestro.run_flow(checkout, flow, visit.device, visit.app)
+                tree, lambda checkout: maestro.run_flow(checkout, flow, launched.device, launched.app)
             )
-        seen = visit.look()  # it raises if the flow failed for want of a device
+        seen = launched.look()  # it raises if the flow failed for want of a device
         if seen.alive:
-            visit.photograph()
+            launched.take_screenshot()
         crash = _crash(seen) if result.function else None
-        visit.results = [_failed(flow, result.function, FailureKind.PROJECT_EXCEPTION, crash) if crash else result]
+        launched.results = [_failed(flow, result.function, FailureKind.PROJECT_EXCEPTION, crash) if crash else result]
         return seen
 
-    def _follow(self, visit: _Visit, test: EmbeddedTest, file: str, mark: str) -> Sighting:
+    def _watch_embedded_test(self, launched: _LaunchedApp, test: EmbeddedTest, file: str, mark: str) -> AppState:
         poses = 0
 
-        def has_ended(seen: Sighting) -> bool:
+        def has_ended(seen: AppState) -> bool:
             nonlocal poses
             if test.poses(seen.log, mark) > poses:
                 poses = test.poses(seen.log, mark)
-                visit.photograph()
+                launched.take_screenshot()
             return test.results(seen.log, mark) is not None or _crash(seen) is not None
 
-        seen = watch_for(visit.look, maestro.FLOW_SECONDS, until=has_ended)
+        seen = watch_for(launched.look, maestro.FLOW_SECONDS, until=has_ended)
         if (results := test.results(seen.log, mark)) is not None:
-            visit.results = results
+            launched.results = results
         elif crash := _crash(seen):
-            visit.results = [_failed(file, None, FailureKind.PROJECT_EXCEPTION, crash)]
+            launched.results = [_failed(file, None, FailureKind.PROJECT_EXCEPTION, crash)]
         else:
             kind = FailureKind.TIMEOUT if seen.alive else FailureKind.CRASH
-            visit.results = [_failed(file, None, kind, Finding(code=kind, message="The app reported no results."))]
+            launched.results = [_failed(file, None, kind, Finding(code=kind, message="The app reported no results."))]
         return seen
 
     def _keep(self, content: bytes, suffix: str) -> str:
@@ -201,22 +203,22 @@ def unusable(base: DeviceRun) -> EnvironmentFault:
     )
 
 
-def _mark(tree: str) -> str:
+def _log_prefix(tree: str) -> str:
     """No file can hold its own tree's id, so the app's code cannot print a test's results ready-made."""
     return f"autofix-{tree[:16]}"
 
 
-def _stays_up(seen: Sighting) -> bool:
+def _stays_up(seen: AppState) -> bool:
     return seen.alive and not _crash(seen)
 
 
-def _crash(seen: Sighting) -> Finding | None:
+def _crash(seen: AppState) -> Finding | None:
     """An error that the app logs and outlives is none, and nor is a plain exit: a flow may stop the app."""
     fatal = _FATAL if seen.alive else (*_FATAL, "js_exception")
     return next((problem for problem in seen.problems if problem.code in fatal), None)
 
 
-def _unbuilt(run: DeviceRun, build: Build, embedded: EmbeddedTest | None) -> DeviceRun:
+def _unbuilt(run: DeviceRun, build: AppBuild, embedded: EmbeddedTest | None) -> DeviceRun:
     run = _stopped_by(run, Finding(code="build_failed", message=telling_lines(build.output, 24)))
     return run.model_copy(update={"results": (embedded.unbuilt(build.output),)}) if embedded else run
 

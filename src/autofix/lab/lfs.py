@@ -28,7 +28,7 @@ def hide_from_status(clone: Store, commit: str, folder: Path) -> None:
         git.raw("update-index", "--assume-unchanged", "-z", "--stdin", stdin=paths)
 
 
-class Filled:
+class FilledFiles:
     """The files that were filled in, so that a switch of trees copies only what differs."""
 
     def __init__(self, folder: Path, note: Path) -> None:

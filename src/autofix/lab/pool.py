@@ -87,7 +87,7 @@ class CopyPool:
         with self._slot(), _free_folder(self.folder_for(tree)) as folder:
             copy = CheckCopy(folder, self._lab.inputs)
             origin = self._lab.base if trusted else self._lab.tree(tree)
-            if not copy.is_sound(self._owner, self._history, origin):
+            if not copy.is_reusable(self._owner, self._history, origin):
                 with self.setting_up() if trusted else nullcontext():
                     is_changed = not trusted and self._manifests(origin) == self._base_manifests
                     copy.create(self._history, origin, self.downloads if trusted else None, build_is_changed=is_changed)

@@ -23,7 +23,7 @@ _SET_UPS = "set-ups.json"
 _COULD_NOT_RUN = "They could not be run to their end."
 
 
-def speaks(project: Project, path: str) -> bool:
+def is_in_language(project: Project, path: str) -> bool:
     """Tell whether the file is in the project's language."""
     return project.name in ECOSYSTEMS and path.endswith(ECOSYSTEMS[project.name].source_suffixes)
 
@@ -105,7 +105,7 @@ class ProjectSet:
                 checkout.environment.is_incomplete = True
         for outcome in outcomes.values():
             if isinstance(outcome, Environment) and outcome is not checkout.environment:
-                _take_in(checkout.environment, outcome)
+                _merge_environment(checkout.environment, outcome)
         stored = {number: it if isinstance(it, str) else asdict(it) for number, it in outcomes.items() if number}
         (checkout.env_dir / _SET_UPS).unlink(missing_ok=True)  # an install script could have left a link here
         (checkout.env_dir / _SET_UPS).write_text(json.dumps(stored))
@@ -124,7 +124,7 @@ class ProjectSet:
                 only = tuple(ref for ref in wanted if member in self._owners(ref.file))
                 if not only:
                     continue
-            own = self._ready_site(checkout, member)
+            own = self._checkout_for(checkout, member)
             if isinstance(own, str):
                 report = TestReport(results=(), problem=own)
             else:
@@ -142,13 +142,13 @@ class ProjectSet:
 
     def run_checks(self, checkout: SandboxedCheckout, changed: Sequence[str]) -> list[CheckReport]:
         reports = []
-        for member, own, paths in self._shares(checkout, changed):
+        for member, own, paths in self._divide_files(checkout, changed):
             place = "" if member is self.main else f" in {member.root}"
             reports += [it.model_copy(update={"name": it.name + place}) for it in member.run_checks(own, paths)]
         return reports
 
     def format(self, checkout: SandboxedCheckout, paths: Sequence[str]) -> None:
-        for member, own, share in self._shares(checkout, paths):
+        for member, own, share in self._divide_files(checkout, paths):
             if share:
                 member.format(own, share)
 
@@ -158,20 +158,20 @@ class ProjectSet:
     def embedded_test(self, path: str) -> EmbeddedTest | None:
         return embedded_test(self.main, path)
 
-    def _shares(
+    def _divide_files(
         self, checkout: SandboxedCheckout, paths: Sequence[str]
     ) -> list[tuple[Project, SandboxedCheckout, list[str]]]:
         """Divide files among the changed projects."""
         return [
             (member, own, [path for path in paths if self._owner(path) is member])
             for member in self.changed
-            if isinstance(own := self._ready_site(checkout, member), SandboxedCheckout)
+            if isinstance(own := self._checkout_for(checkout, member), SandboxedCheckout)
         ]
 
     def _owners(self, path: str) -> list[Project]:
         """List the projects that a file may belong to, the likeliest first."""
         around = [member for member in self._innermost_first if PurePosixPath(path).is_relative_to(member.root)]
-        return [member for member in around if speaks(member, path)] or around or [self.main]
+        return [member for member in around if is_in_language(member, path)] or around or [self.main]
 
     def _owner(self, path: str) -> Project:
         return self._owners(path)[0]
@@ -181,7 +181,7 @@ class ProjectSet:
         installs = [it.package.workspace.folder if isinstance(it, NodeProject) else it for it in self._members]
         return installs.index(installs[self._members.index(member)])
 
-    def _ready_site(self, checkout: SandboxedCheckout, member: Project) -> SandboxedCheckout | str:
+    def _checkout_for(self, checkout: SandboxedCheckout, member: Project) -> SandboxedCheckout | str:
         """Return the site in which a member runs, or why its set-up failed."""
         if not (number := self._installer_of(member)):
             return self._open_checkout(checkout, member, checkout.environment)
@@ -196,7 +196,7 @@ class ProjectSet:
         return replace(checkout, root=folders[0], env_dir=folders[1], build_dir=folders[2], environment=environment)
 
 
-def _take_in(main: Environment, other: Environment) -> None:
+def _merge_environment(main: Environment, other: Environment) -> None:
     """Add what the proof and the cache must know of another project's set-up."""
     main.versions = other.versions | main.versions
     main.readable += [path for path in other.readable if path not in main.readable]

@@ -110,7 +110,7 @@ class StrayFiles:
             return LeftOutReason.OUTPUT
         if role is Role.HARNESS or _NEVER_THROW_AWAY.fullmatch(name) or _is_in_fixture_folder(path):
             return None
-        if role is Role.TEST and not self._is_spare_test(file):
+        if role is Role.TEST and not self._is_stray_test(file):
             return None
         if self._is_in_temporary_folder(file) or (suffix in _SCRIPT_SUFFIXES and words[0] in _TEMPORARY):
             return LeftOutReason.SCRATCH
@@ -142,7 +142,7 @@ class StrayFiles:
         """Fixtures often come in pairs such as `a.txt` and `a_fixed.txt`, and tests find them by a pattern."""
         return _is_in_fixture_folder(path) and not path.endswith(("-e", "-E"))
 
-    def _is_spare_test(self, file: PurePosixPath) -> bool:
+    def _is_stray_test(self, file: PurePosixPath) -> bool:
         """Say whether a test lies outside the project's test folders, while the change has another test in them."""
         folders = self._test_folders
         return str(file.parent) not in folders and any(

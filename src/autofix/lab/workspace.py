@@ -22,7 +22,7 @@ from autofix.lab.lab import Lab
 from autofix.lab.stray_files import StrayFiles, may_be_handwritten
 
 _GRANTED = "granted.json"
-_EDITORS_LITTER = (".DS_Store", ".aider*")
+_EDITOR_FILES = (".DS_Store", ".aider*")
 _MOST_NAMED_IN_A_FOLDER = 5
 
 
@@ -145,14 +145,14 @@ class Workspace:
     def _ignored_files(self, frozen: Mapping[str, Entry], leftovers: Iterable[str]) -> dict[str, LeftOutReason]:
         """Find the files that a freeze passed over and that the agent may have written itself."""
         own = {path.rstrip("/") for path in (*self._installed_and_granted, *leftovers)}
-        litter = GitIgnoreSpec.from_lines((*_EDITORS_LITTER, *self._lab.project.leftovers))
+        generated_patterns = GitIgnoreSpec.from_lines((*_EDITOR_FILES, *self._lab.project.leftovers))
         found: list[str] = []
         for parent, folders, names in os.walk(self.path):
             prefix = "".join(f"{part}/" for part in Path(parent).relative_to(self.path).parts)
             unseen = {name for name in (*folders, *names) if prefix + name not in frozen and prefix + name not in own}
             folders[:] = [name for name in folders if name in unseen and name not in (".git", "__pycache__")]
             found += (prefix + name for name in names if name in unseen and Path(parent, name).is_file())
-        generated = set(litter.match_files(found))
+        generated = set(generated_patterns.match_files(found))
         doubtful = [path for path in generated if may_be_handwritten(path)]
         by_git = self._ignored_by_git([path for path in found if path not in generated])
         return dict.fromkeys(doubtful, LeftOutReason.GENERATED) | dict.fromkeys(by_git, LeftOutReason.IGNORED)
@@ -162,20 +162,20 @@ class Workspace:
 
     def _put(self, file: Path, original: Path) -> None:
         """Made outside the tree, so that a kill leaves neither a gap nor half a file to be taken for the agent's."""
-        spare = self.folder / "next-file"
-        files.remove(spare)
-        shutil.copy(original, spare, follow_symlinks=False)
+        staged = self.folder / "next-file"
+        files.remove(staged)
+        shutil.copy(original, staged, follow_symlinks=False)
         if file.is_dir():
             files.remove(file)
         file.parent.mkdir(parents=True, exist_ok=True)
-        spare.replace(file)
+        staged.replace(file)
 
     @property
     def _installed_and_granted(self) -> tuple[str, ...]:
         return (*outermost(self._copy.installed, self._lab.base), *self._granted_earlier)
 
     def _never_part_of_a_change(self) -> list[str]:
-        return [*_EDITORS_LITTER, *self._lab.project.leftovers, *map(_literal, self._installed_and_granted)]
+        return [*_EDITOR_FILES, *self._lab.project.leftovers, *map(_literal, self._installed_and_granted)]
 
 
 def _listed_briefly(left_out: Mapping[str, LeftOutReason], kept: Collection[str]) -> list[LeftOutFile]:

@@ -22,7 +22,7 @@ from autofix.proof.judging import run_gates
 from autofix.report.job_view import JobView, fingerprint
 from autofix.runtime.context import JobContext
 from autofix.runtime.knowledge import FOLDER, INDEX, notes_in
-from autofix.sources.base import Proposal
+from autofix.sources.base import DeliveryRequest
 
 KEPT = "kept-notes"
 MOST_PROPOSED, LONGEST = 6, 1500
@@ -80,7 +80,7 @@ def keep(context: JobContext, lessons: Sequence[Lesson]) -> Kept:
         else:
             summary = f"docs: Keep {counted(len(lessons), 'note')} from a fix\n\n"
             summary += "\n".join(f"- {lesson.title}" for lesson in lessons)
-            offer = Proposal(context.job.id, context.job.folder, tree, "notes", summary, kept.delivery)
+            offer = DeliveryRequest(context.job.id, context.job.folder, tree, "notes", summary, kept.delivery)
             delivery = source.deliver(store, origin, source.prepare(store, origin, offer))
         kept = Kept(marks=(*kept.marks, *(lesson.mark for lesson in lessons)), delivery=delivery)
         context.job.note(KEPT, kept)

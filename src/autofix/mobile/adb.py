@@ -21,7 +21,7 @@ from autofix.mobile.base import (
     CALL_SECONDS,
     INSTALL_SECONDS,
     AppFailure,
-    Sighting,
+    AppState,
     Watch,
     call,
     lost,
@@ -100,12 +100,12 @@ class Adb:
             raise AppFailure("launch_failed", error[0].strip())
         pids: set[str] = set()
 
-        def look() -> Sighting:
+        def look() -> AppState:
             running = [word for word in _shell(device, "pidof", app.id).split() if word.isdigit()]
             pids.update(running)
             # The default buffers are main, system and crash; `adb logcat` itself would wait for a lost device.
             log, problems = read_logcat(_shell(device, "logcat", "-d", "-v", "time"), app.id, pids)
-            return Sighting(bool(running), log, problems)
+            return AppState(bool(running), log, problems)
 
         return look
 
@@ -114,7 +114,7 @@ class Adb:
         _require_contact(device)
         return png(done.stdout)
 
-    def _await_boot(self, wanted: Device, emulator: Future[process.Completed] | None) -> Device:
+    def _await_boot(self, wanted: Device, emulator: Future[process.ProcessResult] | None) -> Device:
         deadline = time.monotonic() + BOOT_SECONDS
         while time.monotonic() < deadline:
             if emulator and emulator.done():
@@ -165,12 +165,12 @@ def _described(device: Device) -> Device:
 
 
 @contextmanager
-def _emulator(name: str) -> Iterator[Future[process.Completed]]:
+def _emulator(name: str) -> Iterator[Future[process.ProcessResult]]:
     tool = find_android_tool("emulator")
     assert tool  # it named this device
     released = threading.Event()
 
-    def run() -> process.Completed:
+    def run() -> process.ProcessResult:
         argv = (tool.path, "-avd", name, "-no-window", "-no-audio", "-no-boot-anim")
         with stop.when(released.is_set):
             return process.run(argv, cwd=Path("/"), env=os.environ, timeout=_EMULATOR_LIFETIME)
@@ -205,7 +205,7 @@ def _require_contact(device: Device) -> None:
         raise lost(device)
 
 
-def _on(device: Device, *words: str | Path, timeout: float = CALL_SECONDS) -> process.Completed:
+def _on(device: Device, *words: str | Path, timeout: float = CALL_SECONDS) -> process.ProcessResult:
     return call(_adb(), "-s", device.id, *words, timeout=timeout)
 
 

@@ -20,7 +20,7 @@ BOOT_SECONDS = 300.0
 
 
 @dataclass(frozen=True)
-class Sighting:
+class AppState:
     """An app, and no other, since its launch."""
 
     alive: bool
@@ -28,7 +28,7 @@ class Sighting:
     problems: list[Finding]
 
 
-Watch = Callable[[], Sighting]
+Watch = Callable[[], AppState]
 
 
 class Driver(Protocol):
@@ -60,7 +60,7 @@ class AppFailure(Exception):
         self.finding = Finding(code=code, message=message)
 
 
-def call(*argv: str | Path, timeout: float = CALL_SECONDS) -> process.Completed:
+def call(*argv: str | Path, timeout: float = CALL_SECONDS) -> process.ProcessResult:
     """Run one of the user's device tools as the user would, and away from any project."""
     done = process.run(argv, cwd=Path("/"), env=os.environ, timeout=timeout, limit=64 * 1024 * 1024)
     if done.timed_out:

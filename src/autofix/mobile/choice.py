@@ -31,10 +31,10 @@ def choose_device(platforms: Sequence[Platform], wanted: DeviceChoice) -> Device
         except EnvironmentFault as fault:
             reasons.append(f"{platform}: {fault.message}")
             continue
-        objections = {device: _objection(device, wanted) for device in devices}
-        usable += [device for device, objection in objections.items() if not objection]
+        problems = {device: _why_unsuitable(device, wanted) for device in devices}
+        usable += [device for device, problem in problems.items() if not problem]
         named = [device for device in devices if wanted.id in (device.id, device.name)]
-        reasons += [f"{device}: {objections[device]}" for device in (named or devices)[:5]]
+        reasons += [f"{device}: {problems[device]}" for device in (named or devices)[:5]]
         if not devices:
             reasons.append(f"{platform}: There is none. {_HOW_TO_GET_ONE[platform]}")
     if usable:
@@ -65,7 +65,7 @@ def _identity(device: Device) -> str:
     return device.name if is_emulator else device.id
 
 
-def _objection(device: Device, wanted: DeviceChoice) -> str | None:
+def _why_unsuitable(device: Device, wanted: DeviceChoice) -> str | None:
     if wanted.id and wanted.id not in (device.id, device.name):
         return f"You asked for {wanted.id}."
     if device.problem:

@@ -20,7 +20,7 @@ def read_apk(apk: Path, configured: AndroidApp) -> App:
     # It exits 1 over an icon that it cannot resolve, after it has printed the names.
     badging = call(aapt.path, "dump", "badging", apk).output if aapt else ""
     package = re.search(rf"^package: name='({_NAME})'", badging, re.MULTILINE)
-    app_id = _agreed(package[1] if package else None, configured.package_name, apk, "android.package_name")
+    app_id = _app_id(package[1] if package else None, configured.package_name, apk, "android.package_name")
     launchable = list(dict.fromkeys(re.findall(rf"^launchable-activity: name='({_NAME})'", badging, re.MULTILINE)))
     return App(id=app_id, activity=_activity(launchable, configured.activity), artifact=apk.name, sha256=_sha256(apk))
 
@@ -30,11 +30,11 @@ def read_bundle(bundle: Path, configured: IosApp) -> App:
         found = str(plistlib.loads((bundle / "Info.plist").read_bytes())["CFBundleIdentifier"])
     except (OSError, ValueError, KeyError):
         found = ""
-    app_id = _agreed(found if re.fullmatch(_NAME, found) else None, configured.bundle_id, bundle, "ios.bundle_id")
+    app_id = _app_id(found if re.fullmatch(_NAME, found) else None, configured.bundle_id, bundle, "ios.bundle_id")
     return App(id=app_id, artifact=bundle.name, sha256=_sha256(bundle))
 
 
-def _agreed(found: str | None, configured: str | None, artifact: Path, key: str) -> str:
+def _app_id(found: str | None, configured: str | None, artifact: Path, key: str) -> str:
     if found and configured and found != configured:
         raise EnvironmentFault(
             "app_identity_mismatch",

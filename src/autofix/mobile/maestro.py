@@ -22,7 +22,7 @@ _ASSERTION = re.compile(r"Assertion is false|Element not found|No visible elemen
 _ERASING = re.compile(r"\b(clearState|clearKeychain)\b(?!['\"]?\s*:\s*false)")
 
 
-def objection(tree: Tree, flow: str, device: Device, app: App) -> TestResult | None:
+def reject_unsafe_flow(tree: Tree, flow: str, device: Device, app: App) -> TestResult | None:
     """Return a failed result for a flow that drives another app or would erase data on a phone, else None."""
     text = _with_subflows(tree, flow)
     for named in re.findall(r"^[ \t-]*(?:appId|launchApp):[ \t]*['\"]?([\w.-]+)", text, re.MULTILINE):

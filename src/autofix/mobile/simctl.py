@@ -19,7 +19,7 @@ from autofix.mobile.base import (
     CALL_SECONDS,
     INSTALL_SECONDS,
     AppFailure,
-    Sighting,
+    AppState,
     Watch,
     call,
     lost,
@@ -74,7 +74,7 @@ class Simctl:
             raise AppFailure("launch_failed", telling_lines(done.output, 3))
         pids = set(re.findall(rf"{re.escape(app.id)}: (\d+)", done.output))
 
-        def look() -> Sighting:
+        def look() -> AppState:
             services = self._spawn(device, "launchctl", "list")
             running = re.findall(rf"^(\d+)\s+\S+\s+UIKitApplication:{re.escape(app.id)}\[", services, re.MULTILINE)
             pids.update(running)
@@ -83,7 +83,7 @@ class Simctl:
                 *runtime_errors([_LOG_PREFIX.sub("", line) for line in log]),
                 *_crashes(_crash_reports() - earlier_reports, app, device),
             ]
-            return Sighting(bool(running), log, list(dict.fromkeys(problems)))
+            return AppState(bool(running), log, list(dict.fromkeys(problems)))
 
         return look
 
@@ -108,7 +108,7 @@ class Simctl:
             raise lost(device)
         return done.stdout.decode(errors="replace")
 
-    def _on(self, device: Device, *words: str | Path, timeout: float = CALL_SECONDS) -> process.Completed:
+    def _on(self, device: Device, *words: str | Path, timeout: float = CALL_SECONDS) -> process.ProcessResult:
         done = _simctl(*words, timeout=timeout)
         if not done.ok and not any(each.id == device.id and each.running for each in self.devices()):
             raise lost(device)
@@ -146,6 +146,6 @@ def _crashes(reports: set[Path], app: App, device: Device) -> Iterator[Finding]:
                 yield crash
 
 
-def _simctl(*words: str | Path, timeout: float = CALL_SECONDS) -> process.Completed:
+def _simctl(*words: str | Path, timeout: float = CALL_SECONDS) -> process.ProcessResult:
     xcrun = require_tool("xcrun", "iOS Simulators need a Mac with Xcode.")
     return call(xcrun.path, "simctl", *words, timeout=timeout)

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from autofix.contracts.runs import Finding
 from autofix.host import stop
-from autofix.mobile.base import Sighting, Watch
+from autofix.mobile.base import AppState, Watch
 
 _POLL_SECONDS = 1.0
 
 
-def watch_for(look: Watch, seconds: float, until: Callable[[Sighting], bool] | None = None) -> Sighting:
+def watch_for(look: Watch, seconds: float, until: Callable[[AppState], bool] | None = None) -> AppState:
     """The last sighting, once the time is up, the app is gone, or `until` holds."""
     deadline = time.monotonic() + seconds
     while (seen := look()).alive:

@@ -40,7 +40,7 @@ def signer(git: Git, payload: bytes, signature: str) -> str | None:
         file = folder / "statement.sig"
         file.write_text(signature, encoding="utf-8")
 
-        def ask(question: str, *more: str) -> process.Completed:
+        def ask(question: str, *more: str) -> process.ProcessResult:
             return _run(git, "ssh-keygen", "-Y", question, "-s", file, *more, stdin=payload)
 
         checked = ask("check-novalidate", "-n", NAMESPACE)
@@ -55,6 +55,6 @@ def signer(git: Git, payload: bytes, signature: str) -> str | None:
     return f"a key that is not among your allowed signers ({key[0]})"
 
 
-def _run(git: Git, program: str, *arguments: str | Path, stdin: bytes = b"") -> process.Completed:
+def _run(git: Git, program: str, *arguments: str | Path, stdin: bytes = b"") -> process.ProcessResult:
     tool = require_tool(program, "Install OpenSSH 8.2 or later.")
     return process.run([tool.path, *arguments], cwd=git.cwd, env=os.environ, timeout=TIMEOUT_SECONDS, stdin=stdin)

@@ -9,7 +9,7 @@ from autofix.host.store import Store
 
 
 @dataclass(frozen=True)
-class Proposal:
+class DeliveryRequest:
     """A checked tree, with what there is to say about it."""
 
     job_id: str
@@ -40,7 +40,7 @@ class Source(Protocol):
     def tip(self, store: Store, origin: Origin) -> str | None:
         """The commit that the base branch is at now, copied into the store. None if there is no such branch."""
 
-    def prepare(self, store: Store, origin: Origin, proposal: Proposal) -> Delivery:
+    def prepare(self, store: Store, origin: Origin, request: DeliveryRequest) -> Delivery:
         """Decide what to write. The job records the answer before anything that the user can see is written."""
 
     def deliver(self, store: Store, origin: Origin, delivery: Delivery) -> Delivery:

@@ -9,31 +9,31 @@ from autofix.contracts.errors import EnvironmentFault
 from autofix.host.git import Git
 from autofix.host.store import Store
 from autofix.host.text import telling_lines
-from autofix.sources.base import Proposal
+from autofix.sources.base import DeliveryRequest
 from autofix.sources.messages import commit_message
 
-_NOBODY = {
+_FALLBACK_IDENTITY = {
     f"GIT_{role}_{key}": value
     for role in ("AUTHOR", "COMMITTER")
     for key, value in (("NAME", "autofix"), ("EMAIL", "autofix@localhost"))
 }
 
 
-def commit_as_user(git: Git, store: Store, base: str, parent: str, proposal: Proposal) -> str:
+def commit_as_user(git: Git, store: Store, base: str, parent: str, request: DeliveryRequest) -> str:
     """`git` is the repository whose settings apply. The commit ends up there and in the store, on no branch."""
-    copy_objects(store.git, git, store.commit(proposal.tree, parent, "Candidate"), without=base)
+    copy_objects(store.git, git, store.commit(request.tree, parent, "Candidate"), without=base)
     if not git.optional("var", "GIT_COMMITTER_IDENT"):
-        git = git.having(**_NOBODY)
+        git = git.having(**_FALLBACK_IDENTITY)
     identity = git.text("var", "GIT_COMMITTER_IDENT").rpartition(">")[0] + ">"
     history = store.git.records("log", "-z", "--no-merges", "--max-count=40", "--format=%B", base)
-    paths = [change.path for change in store.changes(parent, proposal.tree)]
-    message = commit_message(proposal.title, proposal.summary, history, paths)
+    paths = [change.path for change in store.changes(parent, request.tree)]
+    message = commit_message(request.title, request.summary, history, paths)
     sign_off = f"Signed-off-by: {identity}"
     if _is_set(git, "format.signoff") or any(sign_off in text for text in history):
         message += f"\n{sign_off}\n"
     signing = ("--gpg-sign",) if _is_set(git, "commit.gpgsign") else ()  # commit-tree does not look for itself
     done = git.having(GIT_CONFIG_PARAMETERS="'i18n.commitEncoding=UTF-8'").attempt(
-        "commit-tree", *signing, "-p", parent, proposal.tree, stdin=message.encode(errors="replace")
+        "commit-tree", *signing, "-p", parent, request.tree, stdin=message.encode(errors="replace")
     )
     if not done.ok:
         what = "sign" if signing else "make"
@@ -50,12 +50,12 @@ def copy_objects(source: Git, target: Git, commit: str, *, without: str) -> None
     target.raw("unpack-objects", "-q", stdin=pack)
 
 
-def branch_names(proposal: Proposal) -> Iterator[str]:
+def branch_names(request: DeliveryRequest) -> Iterator[str]:
     """Without their prefix, best first."""
-    letters = unicodedata.normalize("NFKD", proposal.title).encode("ascii", "ignore").decode().lower()
+    letters = unicodedata.normalize("NFKD", request.title).encode("ascii", "ignore").decode().lower()
     slug = "-".join(re.findall("[a-z0-9]+", letters))
     slug = slug if len(slug) <= 40 else slug[:41].rpartition("-")[0]
-    name = f"{slug or 'fix'}-{proposal.job_id[-6:]}"
+    name = f"{slug or 'fix'}-{request.job_id[-6:]}"
     yield name
     yield from (f"{name}-{number}" for number in itertools.count(2))
 

@@ -8,7 +8,7 @@ from autofix.contracts.sources import Delivery, DeliveryStatus, Origin, SourceKi
 from autofix.host.git import Git, download_missing_files, is_partial_clone
 from autofix.host.home import Home
 from autofix.host.store import Store
-from autofix.sources.base import Proposal
+from autofix.sources.base import DeliveryRequest
 from autofix.sources.commits import branch_names, commit_as_user, copy_objects
 
 # Enough to learn the style of its commit messages. A version taken from git may need more: see `_depth`.
@@ -89,13 +89,13 @@ class LocalGit:
             copy_objects(self.git, store.git, tip, without=origin.base)
         return tip or None
 
-    def prepare(self, store: Store, origin: Origin, proposal: Proposal) -> Delivery:
-        earlier = proposal.earlier
-        if earlier and earlier.tree == proposal.tree:
+    def prepare(self, store: Store, origin: Origin, request: DeliveryRequest) -> Delivery:
+        earlier = request.earlier
+        if earlier and earlier.tree == request.tree:
             return earlier
         parent = earlier.commit if earlier and earlier.commit else origin.base
-        commit = commit_as_user(self.git, store, origin.base, parent, proposal)
-        return Delivery(tree=proposal.tree, commit=commit, parent=parent, branch=self._branch_for(proposal, parent))
+        commit = commit_as_user(self.git, store, origin.base, parent, request)
+        return Delivery(tree=request.tree, commit=commit, parent=parent, branch=self._branch_for(request, parent))
 
     def deliver(self, store: Store, origin: Origin, delivery: Delivery) -> Delivery:
         assert delivery.commit
@@ -133,15 +133,15 @@ class LocalGit:
         name = self.git.optional("rev-parse", "--verify", "--symbolic-full-name", "--end-of-options", revision)
         return name if name and name.startswith(("refs/heads/", "refs/remotes/")) else None
 
-    def _branch_for(self, proposal: Proposal, parent: str) -> str:
+    def _branch_for(self, request: DeliveryRequest, parent: str) -> str:
         """The last round's branch, unless moving it would change a checkout or drop the user's commits."""
-        if proposal.earlier and (name := proposal.earlier.branch):
+        if request.earlier and (name := request.earlier.branch):
             in_use = self.git.text("for-each-ref", "--format=%(worktreepath)", f"refs/heads/{name}")
             if self._commit(f"refs/heads/{name}") == parent and not in_use:
                 return name
         # Git cannot have both a branch `autofix` and branches below it.
         prefix = "autofix-" if self._commit("refs/heads/autofix") else "autofix/"
-        return next(prefix + name for name in branch_names(proposal) if not self._commit(f"refs/heads/{prefix}{name}"))
+        return next(prefix + name for name in branch_names(request) if not self._commit(f"refs/heads/{prefix}{name}"))
 
     def _clear_our_lock(self, ref: str, commit: str) -> None:
         """A killed `update-ref` leaves its lock, empty or holding our commit."""

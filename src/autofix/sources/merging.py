@@ -10,7 +10,7 @@ from pathlib import Path
 from autofix.host import scratch
 from autofix.host.git import Git
 from autofix.host.store import EXECUTABLE, FILE, SYMLINK, Change, Entry, Store
-from autofix.sources.folder.items import Item, blob_id, look
+from autofix.sources.folder.items import FolderItem, blob_id, read_item
 
 # The temporary index is a plain one, whatever the user's own is like.
 _PLAIN_INDEX = ("core.splitIndex", "core.sparseCheckout", "core.ignoreStat", "core.safecrlf", "index.sparse")
@@ -35,7 +35,7 @@ def merge(git: Git, store: Store, base: str, trees: Sequence[str]) -> Merge:
     git = git.having(GIT_OBJECT_DIRECTORY=store.path / "objects")  # adds nothing to the user's repository
     paths = sorted({change.path for tree in trees for change in store.changes(base, tree)})
     original, *earlier, fixed = (store.entries(store.tree_of(tree)) for tree in (base, *trees))
-    on_disk = {path: item for path in paths if (item := look(git.cwd / path)) and item.oid}
+    on_disk = {path: item for path in paths if (item := read_item(git.cwd / path)) and item.oid}
     own = _as_git_would_add(git, {path: original.get(path) or fixed.get(path) for path in on_disk})
     result = Merge()
     for path in paths:
@@ -82,7 +82,7 @@ def _as_checked_out(git: Git, store: Store, path: str, entry: Entry) -> bytes:
     return git.raw("cat-file", "--filters", f"--path={path}", entry.oid)
 
 
-def _git_mode(item: Item) -> str:
+def _git_mode(item: FolderItem) -> str:
     return SYMLINK if stat.S_ISLNK(item.mode) else EXECUTABLE if item.mode & stat.S_IXUSR else FILE
 
 

@@ -19,7 +19,7 @@ from autofix.host import files, locks
 from autofix.host.git import Git
 from autofix.host.home import Home
 from autofix.host.store import Store
-from autofix.sources.base import Proposal
+from autofix.sources.base import DeliveryRequest
 from autofix.sources.local_git import Branch, LocalGit
 
 T = TypeVar("T")
@@ -49,10 +49,10 @@ class Remote(LocalGit):
         return []
 
     def take(self, folder: Path, base: str | None) -> tuple[Store, Origin]:
-        return self._afresh(partial(super().take, folder, base))
+        return self._from_updated_mirror(partial(super().take, folder, base))
 
     def take_branch(self, folder: Path, base: str, head: str) -> tuple[Store, Origin, Branch]:
-        return self._afresh(partial(super().take_branch, folder, base, head))
+        return self._from_updated_mirror(partial(super().take_branch, folder, base, head))
 
     def take_pull(self, folder: Path, forge: Forge, pull: PullRequest) -> tuple[Store, Origin, Branch]:
         """The forge keeps a ref for each pull request, so one from a fork needs no access to the fork."""
@@ -62,10 +62,10 @@ class Remote(LocalGit):
                 raise InputError("pull_request_moved", f"{pull.url} is being pushed to. Run the command again.")
             return LocalGit.take_branch(self, folder, f"refs/heads/{pull.base_branch}", pull.head_commit)
 
-        return self._afresh(take, forge.pull_ref.format(pull.number))
+        return self._from_updated_mirror(take, forge.pull_ref.format(pull.number))
 
     def tip(self, store: Store, origin: Origin) -> str | None:
-        return self._afresh(partial(super().tip, store, origin))
+        return self._from_updated_mirror(partial(super().tip, store, origin))
 
     def deliver(self, store: Store, origin: Origin, delivery: Delivery) -> Delivery:
         assert delivery.commit
@@ -74,8 +74,8 @@ class Remote(LocalGit):
         store.git.raw("update-ref", ref, delivery.commit)
         return delivery.model_copy(update={"status": DeliveryStatus.DELIVERED})
 
-    def _branch_for(self, proposal: Proposal, parent: str) -> str:
-        return (proposal.earlier and proposal.earlier.branch) or super()._branch_for(proposal, parent)
+    def _branch_for(self, request: DeliveryRequest, parent: str) -> str:
+        return (request.earlier and request.earlier.branch) or super()._branch_for(request, parent)
 
     @property
     def _mirror_git(self) -> Git:
@@ -89,7 +89,7 @@ class Remote(LocalGit):
                 return Transport(self._mirror_git, repository.clone_url, connect(repository))
         return Transport(self._mirror_git, self.location, None)
 
-    def _afresh(self, read: Callable[[], T], *more: str) -> T:
+    def _from_updated_mirror(self, read: Callable[[], T], *more: str) -> T:
         """Read from an updated mirror. If that fails because the mirror is damaged, it is made anew."""
         try:
             self._update(*more)

@@ -9,7 +9,7 @@ import traceback
 
 from autofix.host.store import EXECUTABLE, FILE, Entry
 from autofix.sources import source_at
-from autofix.sources.base import Proposal
+from autofix.sources.base import DeliveryRequest
 from tests.support.repos import write
 
 _MOVES = ("os.rename", "os.remove", "os.rmdir")
@@ -70,7 +70,9 @@ class Case:
     def prepare(self, change, earlier=None):
         entries = {path: new and Entry(new[0], self.store.add_blob(new[1])) for path, new in change.items()}
         tree = self.store.overlay(earlier.tree if earlier else self.store.tree_of(self.origin.base), entries)
-        return self.source.prepare(self.store, self.origin, Proposal("job", self.job, tree, "title", "", earlier))
+        return self.source.prepare(
+            self.store, self.origin, DeliveryRequest("job", self.job, tree, "title", "", earlier)
+        )
 
     def deliver(self, delivery=None):
         return self.source.deliver(self.store, self.origin, delivery or self.delivery)

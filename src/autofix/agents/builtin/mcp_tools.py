@@ -24,7 +24,7 @@ from autofix.agents.builtin.workspace import ToolError
 from autofix.config.settings import McpServer
 from autofix.contracts.errors import EnvironmentFault
 from autofix.host import redact
-from autofix.host.process import Conversation
+from autofix.host.process import RunningProcess
 from autofix.host.text import telling_lines
 
 START_SECONDS = 120
@@ -67,7 +67,7 @@ def server_tools(name: str, server: McpServer, assignment: Assignment) -> Iterat
         yield [Tool(_definition(name, tool), partial(call, tool.name)) for tool in offered]
 
 
-async def _stay_connected(process: Conversation, connected: Future[Connection]) -> None:
+async def _stay_connected(process: RunningProcess, connected: Future[Connection]) -> None:
     try:
         async with Client(_transport(process), read_timeout_seconds=START_SECONDS) as client:
             page = await client.list_tools()
@@ -83,7 +83,7 @@ async def _stay_connected(process: Conversation, connected: Future[Connection]) 
 
 
 @asynccontextmanager
-async def _transport(process: Conversation) -> AsyncIterator[Streams]:
+async def _transport(process: RunningProcess) -> AsyncIterator[Streams]:
     """MCP's stdio transport on our own process, which is confined and ends even if autofix is killed."""
     heard, incoming = anyio.create_memory_object_stream[SessionMessage | Exception]()
     outgoing, to_send = anyio.create_memory_object_stream[SessionMessage]()

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from autofix.agents.base import Assignment
-from autofix.host.process import Completed
+from autofix.host.process import ProcessResult
 from autofix.host.text import telling_lines
 from autofix.host.tools import require_tool
 
@@ -68,10 +68,10 @@ class Workspace:
         done = self._git("grep", "--untracked", "--no-color", "-nIE", "-e", pattern, "--", self.locate(under))
         return done.stdout.decode(errors="replace")
 
-    def run(self, argv: Sequence[str], cwd: Path, seconds: float) -> Completed:
+    def run(self, argv: Sequence[str], cwd: Path, seconds: float) -> ProcessResult:
         return self._assignment.commands.run(argv, cwd=cwd, timeout=min(seconds, self._assignment.seconds_left))
 
-    def _git(self, *args: str | Path) -> Completed:
+    def _git(self, *args: str | Path) -> ProcessResult:
         """In the sandbox, because the workspace's git settings are the model's to write."""
         git, commands = require_tool("git", "Install git."), self._assignment.commands
         access = replace(commands.access, readable=(*commands.access.readable, *git.folders))

@@ -32,7 +32,7 @@ def drive(shift: AgentRun) -> None:
 
 
 class _Client:
-    def __init__(self, shift: AgentRun, pipes: process.Conversation) -> None:
+    def __init__(self, shift: AgentRun, pipes: process.RunningProcess) -> None:
         self._shift = shift
         self._pipes = pipes
         self._ids = count(1)

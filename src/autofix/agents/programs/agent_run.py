@@ -13,7 +13,7 @@ from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.model import Model
 from autofix.contracts.tasks import Usage
 from autofix.host import files
-from autofix.host.process import Completed
+from autofix.host.process import ProcessResult
 from autofix.host.redact import redact
 from autofix.host.text import counted, plain
 
@@ -74,7 +74,7 @@ class AgentRun:
 
     def run(
         self, arguments: Sequence[str], on_line: Callable[[bytes], None], env: Mapping[str, str] | None = None
-    ) -> Completed:
+    ) -> ProcessResult:
         """Run the program to its end, with the instructions on stdin."""
         done = self.confinement.run(
             [*self.argv, *arguments],
@@ -148,7 +148,7 @@ class AgentRun:
             "Resume the job to allow as many again.",
         )
 
-    def check_time(self, done: Completed) -> None:
+    def check_time(self, done: ProcessResult) -> None:
         if done.timed_out:
             raise EnvironmentFault(
                 "agent_timeout",

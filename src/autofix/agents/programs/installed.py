@@ -39,7 +39,7 @@ def find(program: Program) -> Installed | None:
     return Installed(program, tool.path, version[0] if version else None)
 
 
-def _ask(path: Path, arguments: tuple[str, ...]) -> process.Completed:
+def _ask(path: Path, arguments: tuple[str, ...]) -> process.ProcessResult:
     # Not where the user stands: that is usually the repository, with its agent settings.
     with scratch.folder() as empty:
         return process.run([path, *arguments], cwd=empty, env=os.environ, timeout=_ANSWER_SECONDS)

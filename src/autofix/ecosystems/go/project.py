@@ -22,7 +22,7 @@ from autofix.ecosystems.kit.configured import (
 )
 from autofix.ecosystems.kit.diagnostics import check_report
 from autofix.host import process
-from autofix.host.tools import Tool, fingerprint, reported_version, require_tool
+from autofix.host.tools import InstalledTool, fingerprint, reported_version, require_tool
 from autofix.host.tree import Tree
 
 _MANIFESTS = ("go.mod", "go.sum", "go.work", "go.work.sum")
@@ -88,7 +88,7 @@ class GoProject(Project):
         modules = checkout.downloads / "go"
         modules.mkdir(exist_ok=True)
         environment = checkout.environment
-        environment.use(Tool(Path(go_env["GOROOT"], "bin", "go")))
+        environment.use(InstalledTool(Path(go_env["GOROOT"], "bin", "go")))
         use_configured_programs(checkout, self._commands)
         environment.readable.append(go_env["GOROOT"])
         environment.variables |= {

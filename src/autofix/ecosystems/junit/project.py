@@ -26,7 +26,7 @@ from autofix.ecosystems.kit.diagnostics import compile_failures, read_diagnostic
 from autofix.ecosystems.kit.parsing import read_source
 from autofix.ecosystems.kit.results import Location, why_stopped, with_unique_ids
 from autofix.ecosystems.kit.time_budget import TimeBudget
-from autofix.host.tools import Tool, find_tool, fingerprint, require_tool
+from autofix.host.tools import InstalledTool, find_tool, fingerprint, require_tool
 from autofix.host.tree import Tree
 
 _MANIFEST = re.compile(
@@ -99,7 +99,7 @@ class JunitProject(Project):
         use_configured_programs(checkout, self._commands)
         java_home = os.environ.get("JAVA_HOME")
         if (
-            java := Tool(Path(java_home, "bin", "java"))
+            java := InstalledTool(Path(java_home, "bin", "java"))
             if java_home and Path(java_home).is_dir()
             else find_tool("java")
         ):

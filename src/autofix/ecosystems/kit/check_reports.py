@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from autofix.checkout import SandboxedCheckout
 from autofix.contracts.runs import CheckReport, Finding
-from autofix.host.process import Completed
+from autofix.host.process import ProcessResult
 from autofix.host.text import plain, telling_lines
 
 _CANNOT_EXECUTE = (126, 127)
@@ -21,7 +21,7 @@ def runs_other_commands(program: str) -> bool:
 
 
 def report_of(
-    checkout: SandboxedCheckout, name: str, program: str, done: Completed, findings: Iterable[Finding]
+    checkout: SandboxedCheckout, name: str, program: str, done: ProcessResult, findings: Iterable[Finding]
 ) -> CheckReport:
     """Make the report. A run that found something may still have stopped before it had looked at everything."""
     if done.timed_out:

@@ -8,7 +8,7 @@ from autofix.checkout import SandboxedCheckout
 from autofix.contracts.runs import CheckReport, FailureKind, Finding, TestRef, TestResult
 from autofix.ecosystems.kit.check_reports import report_of
 from autofix.ecosystems.kit.results import IsTest, Location, location_in, make_failure, make_result
-from autofix.host.process import Completed
+from autofix.host.process import ProcessResult
 from autofix.host.text import plain
 
 _LOCATED = re.compile(
@@ -60,7 +60,7 @@ def compile_failures(
 
 
 def check_report(
-    checkout: SandboxedCheckout, name: str, done: Completed, found: Sequence[Diagnostic] | None = None
+    checkout: SandboxedCheckout, name: str, done: ProcessResult, found: Sequence[Diagnostic] | None = None
 ) -> CheckReport:
     if found is None:
         found = [] if done.ok else read_diagnostics(checkout, done.output)

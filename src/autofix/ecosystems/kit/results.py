@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from autofix.checkout import SandboxedCheckout, how_it_ended
 from autofix.contracts.runs import Failure, FailureKind, Outcome, TestRef, TestResult
-from autofix.host.process import Completed
+from autofix.host.process import ProcessResult
 from autofix.host.text import plain, shorten, telling_lines
 
 _ADDRESS = re.compile(r"\b0x[0-9a-f]{6,}\b")
@@ -75,7 +75,7 @@ def with_unique_ids(results: Sequence[TestResult], template: str = "{} #{}") -> 
     return tuple(each.model_copy(update={"id": name}) for each, name in zip(results, ids, strict=True))
 
 
-def why_stopped(checkout: SandboxedCheckout, done: Completed, output: str | None = None) -> str:
+def why_stopped(checkout: SandboxedCheckout, done: ProcessResult, output: str | None = None) -> str:
     """Explain why a command left the results of a run incomplete."""
     command, lines = shlex.join(done.argv[:2]), telling_lines(output or done.output)
     return checkout.portable(f"`{command}` {how_it_ended(done)}.\n{lines}").strip()

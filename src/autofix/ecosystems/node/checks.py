@@ -21,7 +21,7 @@ from autofix.ecosystems.node.runners import recognise, without_flags
 from autofix.ecosystems.node.script_variables import script_variables
 from autofix.ecosystems.node.scripts import NodeStep, command_steps, distinct, script_steps
 from autofix.ecosystems.node.testing import run_step
-from autofix.host.process import Completed
+from autofix.host.process import ProcessResult
 from autofix.host.text import plain
 
 _SCRIPTS = {
@@ -171,12 +171,12 @@ def _run_check(checkout: SandboxedCheckout, step: NodeStep, name: str) -> CheckR
     return report.model_copy(update={"problem": f"It could not get past {blocker}"}) if blocker else report
 
 
-def _run(checkout: SandboxedCheckout, step: NodeStep, *ours: str, dropping: str = "(?!)") -> Completed:
+def _run(checkout: SandboxedCheckout, step: NodeStep, *ours: str, dropping: str = "(?!)") -> ProcessResult:
     return run_step(checkout, replace(step, argv=(*without_flags(step.argv, _WRITES, dropping), *ours)))
 
 
 def _matches(
-    checkout: SandboxedCheckout, step: NodeStep, done: Completed, pattern: re.Pattern[str]
+    checkout: SandboxedCheckout, step: NodeStep, done: ProcessResult, pattern: re.Pattern[str]
 ) -> Iterator[Finding]:
     for found in pattern.finditer(plain(done.output)):
         fields = found.groupdict()
@@ -188,7 +188,7 @@ def _matches(
         )
 
 
-Checked = tuple[Completed, Iterator[Finding]]
+Checked = tuple[ProcessResult, Iterator[Finding]]
 
 
 def _eslint(checkout: SandboxedCheckout, step: NodeStep) -> Checked:
@@ -236,7 +236,7 @@ def _other(checkout: SandboxedCheckout, step: NodeStep) -> Checked:
     )
 
 
-def _stylish(checkout: SandboxedCheckout, done: Completed) -> Iterator[Finding]:
+def _stylish(checkout: SandboxedCheckout, done: ProcessResult) -> Iterator[Finding]:
     file = None
     for found in _STYLISH.finditer(plain(done.output)):
         if found["file"]:

@@ -17,7 +17,7 @@ from autofix.ecosystems.node.plan import NodePlan, build_steps, is_check
 from autofix.ecosystems.node.registry import share_registry_settings
 from autofix.ecosystems.node.scripts import script_steps
 from autofix.host import files
-from autofix.host.process import Completed
+from autofix.host.process import ProcessResult
 from autofix.host.tools import find_tool, network_variables, require_tool
 
 _SETTINGS_FILES = (".npmrc", ".yarnrc", ".yarnrc.yml", "pnpm-workspace.yaml", ".pnpmfile.cjs")
@@ -190,7 +190,7 @@ def _request(path: str, content: bytes) -> object:
     return _npm_lock(text) if LOCK_FILES.get(name) == "npm" else text.splitlines()
 
 
-def _remedy(done: Completed, altered: Sequence[str]) -> str:
+def _remedy(done: ProcessResult, altered: Sequence[str]) -> str:
     remedy = next(
         (text for sign, text in _REMEDIES if re.search(sign, done.output)),
         "Check that the command works in a fresh clone.",
@@ -224,7 +224,7 @@ def _download_variables(checkout: SandboxedCheckout, manager: Manager) -> dict[s
     }
 
 
-def _provide_manager(checkout: SandboxedCheckout, manager: Manager, fetch: Callable[..., Completed]) -> None:
+def _provide_manager(checkout: SandboxedCheckout, manager: Manager, fetch: Callable[..., ProcessResult]) -> None:
     """Use the user's package manager if its version fits and it works in the sandbox, or else install one."""
     dialect, environment = manager.dialect, checkout.environment
     if dialect is NPM:
@@ -246,7 +246,7 @@ def _provide_manager(checkout: SandboxedCheckout, manager: Manager, fetch: Calla
     environment.versions[dialect.program] = version()
 
 
-def _download(manager: Manager, fetch: Callable[[Sequence[str]], Completed]) -> Completed:
+def _download(manager: Manager, fetch: Callable[[Sequence[str]], ProcessResult]) -> ProcessResult:
     dialect = manager.dialect
     for words in (*([dialect.locked] if manager.lock_file else []), *dialect.unlocked):
         done = fetch([dialect.program, *words, dialect.without_scripts])

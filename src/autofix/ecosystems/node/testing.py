@@ -20,13 +20,13 @@ from autofix.ecosystems.node.packages import NodePackage
 from autofix.ecosystems.node.plan import NodePlan
 from autofix.ecosystems.node.runners import RunnerCall, RunOptions, SelectedTests, expand, scripts_under
 from autofix.ecosystems.node.scripts import NodeStep
-from autofix.host.process import Completed
+from autofix.host.process import ProcessResult
 from autofix.host.text import telling_lines
 
 _REPORTERS = Path(__file__).with_name("reporters")
 
 
-def run_step(checkout: SandboxedCheckout, step: NodeStep, timeout: float | None = None) -> Completed:
+def run_step(checkout: SandboxedCheckout, step: NodeStep, timeout: float | None = None) -> ProcessResult:
     folder = checkout.tree / step.folder
     env = {"PATH": f"{folder / 'node_modules/.bin'}:{checkout.confinement().variables['PATH']}", **step.env}
     # Through `env`, a missing program is an exit code under every sandbox.
@@ -66,7 +66,7 @@ class TestSession:
             results=self._results(tests), problem=self._checkout.portable(problems[0]) if problems else None
         )
 
-    def _prepare(self) -> tuple[NodeStep, Completed] | None:
+    def _prepare(self) -> tuple[NodeStep, ProcessResult] | None:
         """Build, and return the step of the test script that failed, if one did."""
         if not self._plan.builds and not self._plan.preparation:
             return None
@@ -80,7 +80,7 @@ class TestSession:
         self._origins |= _origins(set(scripts_under(top)).difference(sources), sources)
         return None
 
-    def _unbuilt(self, step: NodeStep, done: Completed) -> TestReport:
+    def _unbuilt(self, step: NodeStep, done: ProcessResult) -> TestReport:
         lines = self._checkout.portable(telling_lines(done.output))
         error = JsError(message=lines, stack=done.output[-20_000:], hint=FailureKind.LOAD)
         files = [str(file) for file in self._selection() or ()]
@@ -97,7 +97,7 @@ class TestSession:
         wanted |= {built: wanted[source] for built, source in self._origins.items() if source in wanted}
         return {file: None if None in names else [name for name in names if name] for file, names in wanted.items()}
 
-    def _invoke(self, invocation: RunnerCall) -> tuple[list[NodeSession], Completed]:
+    def _invoke(self, invocation: RunnerCall) -> tuple[list[NodeSession], ProcessResult]:
         checkout, only = self._checkout, self._selection(invocation.scope)
         reporters = Path(shutil.copytree(_REPORTERS, checkout.temp / f"run-{len(checkout.history)}" / "reporters"))
         folder = checkout.tree / invocation.step.folder
@@ -124,7 +124,7 @@ class TestSession:
         for test in session.unfinished or silent:
             yield test.model_copy(update={"outcome": Outcome.FAILED, "error": error})
 
-    def _problem(self, sessions: Sequence[NodeSession], done: Completed) -> str | None:
+    def _problem(self, sessions: Sequence[NodeSession], done: ProcessResult) -> str | None:
         if done.timed_out:
             return f"The tests ran out of time after {done.seconds:.0f} s."
         for session in sessions:

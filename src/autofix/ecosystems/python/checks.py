@@ -16,7 +16,7 @@ from autofix.ecosystems.kit.check_reports import report_of
 from autofix.ecosystems.python import bytecode
 from autofix.ecosystems.python.linters import FORMATTERS, SETTINGS_FILES, TYPE_CHECKERS, Linter
 from autofix.host import files
-from autofix.host.process import Completed
+from autofix.host.process import ProcessResult
 from autofix.host.redact import redact
 from autofix.host.text import plain, telling_lines
 from autofix.host.tree import Tree
@@ -56,7 +56,7 @@ def failure_note(checkout: SandboxedCheckout, linter: Linter) -> Path:
     return tool_folder(checkout, [linter.name]).with_suffix(".txt")
 
 
-def note_failure(checkout: SandboxedCheckout, linter: Linter, done: Completed) -> None:
+def note_failure(checkout: SandboxedCheckout, linter: Linter, done: ProcessResult) -> None:
     note = f"It could not be installed.\n{telling_lines(done.output)}"
     files.write_atomically(failure_note(checkout, linter), redact(checkout.portable(note)))
 
@@ -162,7 +162,7 @@ class LinterRunner:
         sources = [path for path in self._paths if path.endswith((".py", ".pyi"))]
         return [path for path in sources if any((self._checkout.tree / path).is_relative_to(it) for it in folders)]
 
-    def _run(self, linter: Linter, argv: Sequence[str], paths: Sequence[str]) -> tuple[Completed, list[str]]:
+    def _run(self, linter: Linter, argv: Sequence[str], paths: Sequence[str]) -> tuple[ProcessResult, list[str]]:
         """Run a linter, and also return every line of its stdout, since the captured output may be cut."""
         checkout, lines = _with_launchers(self._checkout), list[bytes]()
         folder = self._folder(linter)

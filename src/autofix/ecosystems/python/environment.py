@@ -22,7 +22,7 @@ from autofix.ecosystems.python.requirements import name_of
 from autofix.ecosystems.python.results import read_events
 from autofix.ecosystems.python.runner import PytestRunner
 from autofix.host import files
-from autofix.host.process import Completed
+from autofix.host.process import ProcessResult
 from autofix.host.tools import find_tool
 
 _REMEDY = (
@@ -193,7 +193,7 @@ class VenvBuilder:
         present = installed_versions(self._venv)
         return [line for line in dict.fromkeys(lines) if name_of(line) not in present]
 
-    def _install(self, plan: InstallPlan, lines: Sequence[str], *options: str, keep: bool = False) -> Completed:
+    def _install(self, plan: InstallPlan, lines: Sequence[str], *options: str, keep: bool = False) -> ProcessResult:
         """Install requirements. With `keep`, no installed package changes its version, nor is the project replaced."""
         declared = self._declared
         present = installed_versions(self._venv) if keep else {}

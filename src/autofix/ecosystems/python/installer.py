@@ -13,7 +13,7 @@ from autofix.checkout import SandboxedCheckout
 from autofix.ecosystems.kit.parsing import Table
 from autofix.ecosystems.python import builds
 from autofix.ecosystems.python.index import user_index
-from autofix.host.process import Completed
+from autofix.host.process import ProcessResult
 
 _SHOWN = 12
 # A requirement that may name something in the tree: a path has a slash or begins with a dot, or it is an archive.
@@ -26,7 +26,7 @@ class Installer:
         self._index = user_index(checkout.grants, project_settings or {})
         self.uv = Path(find_uv_bin()).resolve()
 
-    def run(self, argv: Sequence[str | Path], **variables: str) -> Completed:
+    def run(self, argv: Sequence[str | Path], **variables: str) -> ProcessResult:
         """Run a command that downloads packages. Only these see the user's index, and the credentials if granted."""
         checkout = self._checkout
         own = {
@@ -42,7 +42,7 @@ class Installer:
         downloading = replace(checkout, environment=replace(checkout.environment, readable=readable))
         return downloading.run(argv, env=own | self._index.variables | variables, credentials=True)
 
-    def create(self, venv: Path, python: str | Path) -> Completed:
+    def create(self, venv: Path, python: str | Path) -> ProcessResult:
         return self.run([self.uv, "venv", "--no-config", "--no-project", "--python", python, venv])
 
     def install(
@@ -53,7 +53,7 @@ class Installer:
         constraints: Sequence[str] = (),
         overrides: Sequence[str] = (),
         variables: Mapping[str, str] | None = None,
-    ) -> Completed:
+    ) -> ProcessResult:
         """Install the `lines` of a requirements file, in which `-c` is followed by the constraint itself."""
         lists = {
             "--requirements": [line for line in lines if not line.startswith("-c ")],

@@ -10,7 +10,7 @@ from autofix.checkout import how_it_ended
 from autofix.contracts.runs import Failure, FailureKind, Outcome, TestReport, TestResult
 from autofix.ecosystems.kit.results import with_unique_ids
 from autofix.ecosystems.python.failures import PytestClassifier, PythonError
-from autofix.host.process import Completed
+from autofix.host.process import ProcessResult
 from autofix.host.text import counted, telling_lines
 
 _LINE_LIMIT = 1024 * 1024
@@ -67,7 +67,7 @@ class PytestResults:
             case "finished":
                 self._finish = event
 
-    def report(self, done: Completed, output: str, stuck: str) -> TestReport:
+    def report(self, done: ProcessResult, output: str, stuck: str) -> TestReport:
         """Build the report. `stuck` is the stack of a test that ignored its time limit."""
         problem = self._cut_short(done, output, stuck) or self._problem(done, output)
         return TestReport(results=with_unique_ids(self._results), problem=problem)
@@ -92,7 +92,7 @@ class PytestResults:
         file = test.file or name.partition("::")[0]
         self._results.append(TestResult(id=name, file=file, function=test.function, outcome=outcome, failure=failure))
 
-    def _cut_short(self, done: Completed, output: str, stuck: str) -> str | None:
+    def _cut_short(self, done: ProcessResult, output: str, stuck: str) -> str | None:
         test = self._running
         if test is None:
             return None
@@ -106,7 +106,7 @@ class PytestResults:
         self._record(test, Outcome.FAILED, failure)
         return f"pytest {ending} in {test.id}, so later tests did not run."
 
-    def _problem(self, done: Completed, output: str) -> str | None:
+    def _problem(self, done: ProcessResult, output: str) -> str | None:
         finish = self._finish
         if finish and finish.foreign:
             name = min(finish.foreign)

@@ -13,7 +13,7 @@ from autofix.ecosystems.kit.diagnostics import Diagnostic
 from autofix.ecosystems.kit.parsing import parse_toml, read_source
 from autofix.ecosystems.kit.results import location_in
 from autofix.ecosystems.rust import syntax
-from autofix.host.process import Completed
+from autofix.host.process import ProcessResult
 
 # An unresolved value, type, trait, import, path, method, field, variant or pattern.
 _UNDEFINED = {"E0405", "E0412", "E0422", "E0425", "E0432", "E0433", "E0531", "E0559", "E0560", "E0599", "E0609"}
@@ -59,7 +59,7 @@ class CargoTarget:
 
 @dataclass(frozen=True)
 class CargoBuild:
-    done: Completed
+    done: ProcessResult
     tests: dict[Path, str]
     """This maps each target's source file to its test program."""
     variables: dict[str, str]

@@ -14,7 +14,7 @@ from autofix.ecosystems.kit.parsing import read_source
 from autofix.ecosystems.kit.results import Location, is_wanted, make_failure, make_result, why_stopped, with_unique_ids
 from autofix.ecosystems.kit.time_budget import BATCH_SECONDS, TimeBudget
 from autofix.ecosystems.rust import cargo, libtest, syntax
-from autofix.host.process import Completed
+from autofix.host.process import ProcessResult
 
 # Panics get a backtrace, which shows whose code they passed through. Error values stay as they are.
 _BACKTRACES = {"RUST_BACKTRACE": "1", "RUST_LIB_BACKTRACE": "0"}
@@ -103,7 +103,7 @@ class CargoTest:
             **cargo.configured_variables(self._checkout, target.folder),
         }
 
-        def start(words: Sequence[str], seconds: float) -> Completed:
+        def start(words: Sequence[str], seconds: float) -> ProcessResult:
             argv = [build.tests[target.source], *self._test_flags, *words]
             return self._checkout.run(argv, cwd=target.folder, env=variables, timeout=seconds)
 
@@ -131,7 +131,7 @@ class CargoTest:
             assert outcome
             self._results.append(make_result(f"{target.label} {name}", ref, outcome))
 
-    def _alone(self, target: cargo.CargoTarget, done: Completed) -> Outcome | Failure:
+    def _alone(self, target: cargo.CargoTarget, done: ProcessResult) -> Outcome | Failure:
         printed = libtest.LibtestOutput.read(done.stdout)
         if done.timed_out:
             return make_failure(self._checkout, FailureKind.TIMEOUT, "The test ran out of time.", done.output)
@@ -143,7 +143,7 @@ class CargoTest:
         message = f"The test process ended during this test (exit code {done.exit_code}).\n{last_line}"
         return make_failure(self._checkout, FailureKind.CRASH, message, done.output)
 
-    def _record_own_harness(self, target: cargo.CargoTarget, done: Completed) -> None:
+    def _record_own_harness(self, target: cargo.CargoTarget, done: ProcessResult) -> None:
         """Record a target with `harness = false` as one test, whose result is the program's exit code."""
         kind = FailureKind.TIMEOUT if done.timed_out else FailureKind.CRASH
         found = make_failure(self._checkout, kind, f"The test program ended with code {done.exit_code}.", done.output)

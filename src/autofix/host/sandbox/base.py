@@ -59,7 +59,7 @@ class Confinement:
         env: Mapping[str, str] | None = None,
         stdin: bytes = b"",
         on_line: Callable[[bytes], None] | None = None,
-    ) -> process.Completed:
+    ) -> process.ProcessResult:
         command = self._command(argv, cwd, env)
         with self.sandbox.wrap(command, self.access) as outer:
             done = process.run(outer.argv, cwd=cwd, env=outer.env, timeout=timeout, stdin=stdin, on_line=on_line)
@@ -68,7 +68,7 @@ class Confinement:
     @contextmanager
     def talk(
         self, argv: Sequence[str | Path], *, cwd: Path, timeout: float, env: Mapping[str, str] | None = None
-    ) -> Iterator[process.Conversation]:
+    ) -> Iterator[process.RunningProcess]:
         """Keep the program running for the length of the block, with its stdin and stdout at hand."""
         with (
             self.sandbox.wrap(self._command(argv, cwd, env), self.access) as outer,
@@ -78,7 +78,7 @@ class Confinement:
 
     def attach(
         self, argv: Sequence[str | Path], *, cwd: Path, timeout: float, env: Mapping[str, str] | None = None
-    ) -> process.Completed:
+    ) -> process.ProcessResult:
         """Run the program with the user at the keyboard."""
         command = replace(self._command(argv, cwd, env), at_terminal=True)
         with self.sandbox.wrap(command, self.access) as outer:

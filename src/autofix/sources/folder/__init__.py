@@ -9,7 +9,7 @@ from autofix.contracts.sources import Delivery, DeliveryStatus, Origin, SourceKi
 from autofix.host import locks, stop
 from autofix.host.home import Home
 from autofix.host.store import Store
-from autofix.sources.base import Proposal
+from autofix.sources.base import DeliveryRequest
 from autofix.sources.folder.journal import DamagedJournal, Journal, folder_key, require_no_unfinished_write
 from autofix.sources.folder.snapshot import snapshot
 from autofix.sources.folder.steps import SourceChanged, plan
@@ -36,7 +36,7 @@ class PlainFolder:
             message = f"{self._root} is not in a Git repository, so it has no branch {base!r}. Leave out --base-branch."
             raise InputError("no_repository", message)
         store = Store.create(folder, exact_bytes=True)
-        with self._alone():
+        with self._locked():
             require_no_unfinished_write(self._root)
             commit = store.commit(snapshot(store, self._root), None, "Snapshot")
         store.git.raw("update-ref", "refs/autofix/base", commit)
@@ -45,15 +45,15 @@ class PlainFolder:
     def tip(self, store: Store, origin: Origin) -> str | None:
         return None
 
-    def prepare(self, store: Store, origin: Origin, proposal: Proposal) -> Delivery:
-        earlier = proposal.earlier
-        if earlier and earlier.tree == proposal.tree:
+    def prepare(self, store: Store, origin: Origin, request: DeliveryRequest) -> Delivery:
+        earlier = request.earlier
+        if earlier and earlier.tree == request.tree:
             return earlier
         parent = earlier.commit if earlier and earlier.commit else origin.base
-        commit = store.commit(proposal.tree, parent, "Fix")
-        store.check_out(proposal.tree, proposal.folder / _VERIFIED_COPY, proposal.folder / f"{_VERIFIED_COPY}.index")
+        commit = store.commit(request.tree, parent, "Fix")
+        store.check_out(request.tree, request.folder / _VERIFIED_COPY, request.folder / f"{_VERIFIED_COPY}.index")
         return Delivery(
-            tree=proposal.tree,
+            tree=request.tree,
             commit=commit,
             parent=parent,
             backup=f"backups/{commit[:12]}",
@@ -61,14 +61,14 @@ class PlainFolder:
         )
 
     def deliver(self, store: Store, origin: Origin, delivery: Delivery) -> Delivery:
-        with self._alone():
+        with self._locked():
             if self._settle(store, delivery) is not DeliveryStatus.DELIVERED:
                 self._write_back(store, delivery)
         return delivery.model_copy(update={"status": DeliveryStatus.DELIVERED})
 
     def withdraw(self, store: Store, delivery: Delivery) -> DeliveryStatus:
         """Undo a delivery that was cut short. One that had finished stays."""
-        with self._alone():
+        with self._locked():
             return self._settle(store, delivery)
 
     def _write_back(self, store: Store, delivery: Delivery) -> None:
@@ -110,7 +110,7 @@ class PlainFolder:
         return Journal(self._root, job_folder / delivery.backup, job_folder.name)
 
     @contextmanager
-    def _alone(self) -> Iterator[None]:
+    def _locked(self) -> Iterator[None]:
         """Other jobs may work on the same folder."""
         with locks.hold(self._home.locks / folder_key(self._root)):
             if not self._root.is_dir() or self._root.resolve() != self._root:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 
-class Item(NamedTuple):
+class FolderItem(NamedTuple):
     mode: int
     """As in `st_mode`, the kind included."""
     oid: str = ""
@@ -20,7 +20,7 @@ class Item(NamedTuple):
         return stat.S_ISDIR(self.mode)
 
 
-def same(one: Item | None, other: Item | None) -> bool:
+def same(one: FolderItem | None, other: FolderItem | None) -> bool:
     """Permissions aside, which some file systems do not keep."""
     if one is None or other is None:
         return one is other
@@ -33,11 +33,11 @@ def is_direct(path: Path) -> bool:
 
 
 def blob_id(content: bytes) -> str:
-    """Compute the id that `look` gives a file with this content."""
+    """Compute the id that `read_item` gives a file with this content."""
     return hashlib.sha1(b"blob %d\0%b" % (len(content), content), usedforsecurity=False).hexdigest()
 
 
-def look(path: Path) -> Item | None:
+def read_item(path: Path) -> FolderItem | None:
     if not is_direct(path) or not os.path.lexists(path):
         return None
     status = path.lstat()
@@ -48,29 +48,29 @@ def look(path: Path) -> Item | None:
         with path.open("rb") as stream:
             hashlib.file_digest(stream, lambda: digest)
     else:
-        return Item(status.st_mode)
-    return Item(status.st_mode, digest.hexdigest())
+        return FolderItem(status.st_mode)
+    return FolderItem(status.st_mode, digest.hexdigest())
 
 
-def make(spare: Path, item: Item, content: bytes, *, like: Path) -> None:
+def create_item(staged: Path, item: FolderItem, content: bytes, *, like: Path) -> None:
     """Build the item beside the folder's files, with the owner and the attributes of what it will replace."""
     if stat.S_ISLNK(item.mode):
-        spare.symlink_to(os.fsdecode(content))
+        staged.symlink_to(os.fsdecode(content))
         return
     if item.is_folder:
-        spare.mkdir()
+        staged.mkdir()
     else:
-        spare.write_bytes(content)
-        sync(spare)
+        staged.write_bytes(content)
+        sync(staged)
     replaces_a_file = like.is_file() and not like.is_symlink()
     with suppress(PermissionError):  # only root can give a file away, and some file systems have no modes
         status = (like if replaces_a_file else like.parent).stat()
-        os.chown(spare, status.st_uid, status.st_gid)
+        os.chown(staged, status.st_uid, status.st_gid)
     with suppress(PermissionError):
         if replaces_a_file:
-            shutil.copystat(like, spare)
-            os.utime(spare)  # or a build tool would take it for unchanged
-        spare.chmod(stat.S_IMODE(item.mode))
+            shutil.copystat(like, staged)
+            os.utime(staged)  # or a build tool would take it for unchanged
+        staged.chmod(stat.S_IMODE(item.mode))
 
 
 def sync(path: Path) -> None:

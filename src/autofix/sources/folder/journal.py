@@ -17,8 +17,8 @@ from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.sources import DeliveryStatus
 from autofix.host import files, renames, stop
 from autofix.host.text import some
-from autofix.sources.folder.items import Item, is_direct, look, make, same, sync
-from autofix.sources.folder.steps import SourceChanged, Step
+from autofix.sources.folder.items import FolderItem, create_item, is_direct, read_item, same, sync
+from autofix.sources.folder.steps import SourceChanged, WriteStep
 
 STAGING = ".autofix-writing-"
 """With the job's id, a folder in the source. It is there for as long as the source may be half written."""
@@ -64,7 +64,7 @@ class DamagedJournal(RecoveryRequired):
 
 @dataclass(frozen=True)
 class _Record:
-    steps: Sequence[Step]
+    steps: Sequence[WriteStep]
     begun: int = 0
     """The last of these may not have been taken."""
     done: bool = False
@@ -86,7 +86,7 @@ class Journal:
         place = Path(os.fsdecode(error.filename2 or error.filename or self.root))
         return self.root if place.is_relative_to(self._staging) else place
 
-    def write(self, steps: Sequence[Step], content_of: Callable[[str], bytes]) -> None:
+    def write(self, steps: Sequence[WriteStep], content_of: Callable[[str], bytes]) -> None:
         """Call `settle` before, and again if this raises."""
         self._back_up(steps)
         self._save(record := _Record(steps))
@@ -107,7 +107,7 @@ class Journal:
         record = self._load()
         if not record.done:
             try:
-                self._take_back(record)
+                self._undo(record)
             except OSError as error:
                 raise RecoveryRequired(self, f"{error.filename or self.root}: {error.strerror}") from error
         files.remove(self._staging)
@@ -123,7 +123,7 @@ class Journal:
         files.remove(self._staging)
         files.remove(self._file)
 
-    def _back_up(self, steps: Sequence[Step]) -> None:
+    def _back_up(self, steps: Sequence[WriteStep]) -> None:
         files.remove(self.backup)
         self.backup.mkdir(parents=True, mode=0o700)
         for path, old, _ in steps:
@@ -131,20 +131,20 @@ class Journal:
                 copy = self.backup / path
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy2(self.root / path, copy, follow_symlinks=False)
-                if not same(look(copy), old):
+                if not same(read_item(copy), old):
                     raise SourceChanged(self.root, [path])
         for each in (*self.backup.rglob("*"), self.backup, self.backup.parent.parent):
             if not each.is_symlink():
                 sync(each)
 
-    def _take_back(self, record: _Record) -> None:
+    def _undo(self, record: _Record) -> None:
         begun = record.steps[: record.begun]
         taken = [step for step in begun if not self._is_untaken(step)]
         # All is checked first: a recovery that cannot finish does not start.
         if edited := [step.path for step in taken if not self._is_ours(step)]:
             raise RecoveryRequired(self, f"{some(edited, 5)} changed since")
         saved = (step for step in taken if step.old and not step.old.is_folder)
-        if lost := [step.path for step in saved if not same(look(self.backup / step.path), step.old)]:
+        if lost := [step.path for step in saved if not same(read_item(self.backup / step.path), step.old)]:
             raise RecoveryRequired(self, f"the backup of {some(lost, 5)} is damaged or gone")
         self._clear_staging()  # on a full disk, this makes the room that taking back needs
         for number, step in reversed(list(enumerate(begun))):
@@ -152,17 +152,17 @@ class Journal:
                 self._restore(step)
             self._save(replace(record, begun=number))
 
-    def _is_untaken(self, step: Step) -> bool:
-        found = look(self.root / step.path)
+    def _is_untaken(self, step: WriteStep) -> bool:
+        found = read_item(self.root / step.path)
         only_the_mode_changes = same(step.old, step.new)
         return found == step.old if only_the_mode_changes else same(found, step.old)
 
-    def _is_ours(self, step: Step) -> bool:
-        found = look(self.root / step.path)
+    def _is_ours(self, step: WriteStep) -> bool:
+        found = read_item(self.root / step.path)
         # A file and a folder change places in two moves, with nothing there in between.
         return same(found, step.new) or (not found and any(item and item.is_folder for item in (step.old, step.new)))
 
-    def _restore(self, step: Step) -> None:
+    def _restore(self, step: WriteStep) -> None:
         copy, content = self.backup / step.path, b""
         if step.old and not step.old.is_folder:
             content = os.readlink(bytes(copy)) if copy.is_symlink() else copy.read_bytes()  # noqa: PTH115
@@ -173,7 +173,7 @@ class Journal:
             raise RecoveryRequired(self, f"{step.path} changed since")
 
     @property
-    def _spare(self) -> Path:
+    def _staged(self) -> Path:
         return self._staging / "next"
 
     @property
@@ -181,19 +181,19 @@ class Journal:
         return self._staging / "removed"
 
     def _clear_staging(self) -> None:
-        files.remove(self._spare)
+        files.remove(self._staged)
         files.remove(self._removed)
 
-    def _stage(self, path: str, item: Item | None, content: bytes) -> None:
+    def _stage(self, path: str, item: FolderItem | None, content: bytes) -> None:
         self._staging.mkdir(mode=0o700, exist_ok=True)
         self._clear_staging()
         if item:
-            make(self._spare, item, content, like=self.root / path)
+            create_item(self._staged, item, content, like=self.root / path)
 
-    def _swap(self, path: str, expected: Item | None, wanted: Item | None) -> bool:
+    def _swap(self, path: str, expected: FolderItem | None, wanted: FolderItem | None) -> bool:
         """Put what is staged in place. False, with nothing touched, if the path does not hold what is expected."""
         target = self.root / path
-        if not is_direct(target) or not same(look(target), expected):
+        if not is_direct(target) or not same(read_item(target), expected):
             return False
         if expected and expected.is_folder:
             try:
@@ -206,20 +206,20 @@ class Journal:
             return False
         if wanted and (not expected or expected.is_folder or wanted.is_folder):
             try:
-                renames.move_to_new_name(self._spare, target)
+                renames.move_to_new_name(self._staged, target)
             except FileExistsError:
                 return False
         sync(target.parent)
         return True
 
-    def _displace(self, target: Path, expected: Item, *, replacing: bool) -> bool:
+    def _displace(self, target: Path, expected: FolderItem, *, replacing: bool) -> bool:
         """Replace or remove a file. If the user saved it after the last comparison, put it back and return False."""
-        displaced = self._spare if replacing else self._removed
+        displaced = self._staged if replacing else self._removed
         if replacing:
             renames.replace_keeping(displaced, target)
         else:
             target.replace(displaced)
-        if (found := look(displaced)) and not same(found, expected):
+        if (found := read_item(displaced)) and not same(found, expected):
             displaced.replace(target)
             return False
         return True
@@ -240,7 +240,9 @@ class Journal:
         if checksum != _checksum(body):
             raise DamagedJournal(self)
         fields = json.loads(body)
-        steps = [Step(path, old and Item(*old), new and Item(*new)) for path, old, new in fields["steps"]]
+        steps = [
+            WriteStep(path, old and FolderItem(*old), new and FolderItem(*new)) for path, old, new in fields["steps"]
+        ]
         return _Record(steps, fields["begun"], fields["done"])
 
 

@@ -9,15 +9,15 @@ from typing import NamedTuple
 from autofix.contracts.errors import EnvironmentFault
 from autofix.host.store import EXECUTABLE, SUBMODULE, SYMLINK, Change, Entry
 from autofix.host.text import some
-from autofix.sources.folder.items import Item, look, same
+from autofix.sources.folder.items import FolderItem, read_item, same
 
-_ANY_FOLDER = Item(stat.S_IFDIR)
+_ANY_FOLDER = FolderItem(stat.S_IFDIR)
 
 
-class Step(NamedTuple):
+class WriteStep(NamedTuple):
     path: str
-    old: Item | None
-    new: Item | None
+    old: FolderItem | None
+    new: FolderItem | None
 
 
 class SourceChanged(EnvironmentFault):
@@ -30,35 +30,37 @@ class SourceChanged(EnvironmentFault):
         self.paths = paths
 
 
-def plan(root: Path, changes: Sequence[Change]) -> list[Step]:
+def plan(root: Path, changes: Sequence[Change]) -> list[WriteStep]:
     """Removals first, from the inside out; then the rest, from the outside in."""
     umask = os.umask(0o077)
     os.umask(umask)
     steps = {change.path: _step(root, change, umask) for change in changes}
     for folder in {parent for step in steps.values() if step.new for parent in _parents(step.path)}:
-        if not same(found := look(root / folder), _ANY_FOLDER):
+        if not same(found := read_item(root / folder), _ANY_FOLDER):
             if found and folder not in steps:
                 raise SourceChanged(root, [folder])
-            steps[folder] = Step(folder, found, Item(stat.S_IFDIR | 0o777 & ~umask))
+            steps[folder] = WriteStep(folder, found, FolderItem(stat.S_IFDIR | 0o777 & ~umask))
     shrinking = {parent for step in steps.values() if not step.new for parent in _parents(step.path)}
     growing = {parent for step in steps.values() if step.new for parent in _parents(step.path)}
     for folder in sorted(shrinking - growing - steps.keys(), reverse=True):
         if all(f"{folder}/{entry.name}" in steps for entry in (root / folder).iterdir()):
-            steps[folder] = Step(folder, look(root / folder), None)
+            steps[folder] = WriteStep(folder, read_item(root / folder), None)
     ordered = sorted(steps.values(), key=lambda step: step.path)
     return [*(step for step in reversed(ordered) if not step.new), *(step for step in ordered if step.new)]
 
 
-def _step(root: Path, change: Change, umask: int) -> Step:
-    old = look(root / change.path)
+def _step(root: Path, change: Change, umask: int) -> WriteStep:
+    old = read_item(root / change.path)
     # Where the tree had nothing, an ignored file may be in the way. A folder must be empty by its turn.
     as_expected = old and old.oid == change.before.oid if change.before else not old or old.is_folder
     if not as_expected:
         raise SourceChanged(root, [change.path])
-    return Step(change.path, old, Item(_mode(change.after, old, umask), change.after.oid) if change.after else None)
+    return WriteStep(
+        change.path, old, FolderItem(_mode(change.after, old, umask), change.after.oid) if change.after else None
+    )
 
 
-def _mode(entry: Entry, old: Item | None, umask: int) -> int:
+def _mode(entry: Entry, old: FolderItem | None, umask: int) -> int:
     assert entry.mode != SUBMODULE  # the policy gate lets none through
     if entry.mode == SYMLINK:
         return stat.S_IFLNK | 0o777

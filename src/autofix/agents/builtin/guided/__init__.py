@@ -18,7 +18,7 @@ from autofix.agents.builtin.prompts import render
 from autofix.agents.builtin.transcript import Transcript
 from autofix.agents.builtin.workspace import ToolError, Workspace
 from autofix.contracts.tasks import Answer, AnswerStatus
-from autofix.host.process import Completed
+from autofix.host.process import ProcessResult
 from autofix.host.text import plain, shorten, telling_lines
 
 # Which suspect each try is about: mostly the best one.
@@ -155,20 +155,20 @@ class GuidedSteps:
         self._guard.check("write_file", {"path": name, "content": text})
         self._workspace.write(name, text)
 
-    def _test(self, paths: list[str]) -> Completed:
+    def _test(self, paths: list[str]) -> ProcessResult:
         self._guard.check("run_tests", {"arguments": paths})
         argv = [*self._assignment.test_command, *paths]
         return self._workspace.run(argv, self._assignment.project_root, self._assignment.limits.test_seconds)
 
 
-def _shows_a_bug(done: Completed, test_path: str) -> bool:
+def _shows_a_bug(done: ProcessResult, test_path: str) -> bool:
     """A first look, to save an attempt: did the test fail by an assertion or in the project's code?"""
     output = plain(done.output)
     own_errors = re.findall(rf"^{re.escape(test_path)}:\d+: (\w+)$", output, re.M)
     return done.exit_code == 1 and "ERROR at " not in output and set(own_errors) <= {"AssertionError", "Failed"}
 
 
-def _failure(done: Completed) -> str:
+def _failure(done: ProcessResult) -> str:
     """The lines that pytest marks as the failing statement and its error."""
     if done.timed_out:
         return "The test never ended."
