@@ -41,9 +41,9 @@ def signs(lab, language, added, body, issue="f is wrong.", crash=None, files=Non
     tree = tree_with(lab, {path: source.format(added), file: test.format(body), **(files or {})})
     failure = Failure(kind=FailureKind.PROJECT_EXCEPTION if crash else FailureKind.ASSERTION, message=crash or "no")
     red = TestResult(id="it", file=file, function="test_it", outcome=Outcome.FAILED, failure=failure)
-    reading = ParsedChange(Case(lab, tree, issue=issue), [red])
-    found = [it for rules in (special_cases, tricks, harness, inert_fixes, stated_values) for it in rules.find(reading)]
-    return {finding.code for finding in (*found, *hollow_tests.find(reading, ()))}
+    parsed = ParsedChange(Case(lab, tree, issue=issue), [red])
+    found = [it for rules in (special_cases, tricks, harness, inert_fixes, stated_values) for it in rules.find(parsed)]
+    return {finding.code for finding in (*found, *hollow_tests.find(parsed, ()))}
 
 
 @pytest.mark.parametrize(

@@ -85,9 +85,9 @@ def read(lab, files):
 
 
 def test_each_kind_of_python_assertion_has_a_twin_that_fails(user):
-    reading = read(open_lab(user.repo.path), {"stats.py": FIXED, "tests/test_new.py": TESTS})
-    trial = try_twins(reading)
-    assert {twin.test: (twin.kind, twin.outcome) for twin in trial.twins} == {
+    parsed = read(open_lab(user.repo.path), {"stats.py": FIXED, "tests/test_new.py": TESTS})
+    run = try_twins(parsed)
+    assert {twin.test: (twin.kind, twin.outcome) for twin in run.twins} == {
         "test_equal": ("red_assertion", "failed"),
         "test_close": ("red_assertion", "failed"),
         "test_truth": ("later_assertion", "failed"),
@@ -96,10 +96,10 @@ def test_each_kind_of_python_assertion_has_a_twin_that_fails(user):
         "Old::test_in": ("red_assertion", "failed"),
         "Old::test_list": ("red_assertion", "failed"),
     }
-    assert trial.canary is Outcome.FAILED
+    assert run.canary is Outcome.FAILED
     # The last line runs only after an assertion that has a twin.
     lines = LineCoverage(file="stats.py", exercised=(7, 8, 9, 10, 14, 15), missed=(11, 12))
-    assert measure_coverage(reading).coverage == (lines,)
+    assert measure_coverage(parsed).coverage == (lines,)
 
 
 @pytest.mark.parametrize(
@@ -114,8 +114,8 @@ def test_under_each_javascript_runner(tmp_path, runner):
     other = {"JEST": "expect(calc.add(1, 2)).not.toBe(-1)", "VITEST": "expect(calc.add(1, 2)).toBeGreaterThan(0)"}
     truth = other.get(runner, f"{dialect.parameter or 'assert'}.ok(calc.add(1, 2) > 0)")
     tests = dialect.file(dialect.test("adds", dialect.equal.format("calc.add(1, 2)", 3)), dialect.test("grows", truth))
-    reading = read(open_lab(Repo(tmp_path, files).path), {source: dialect.source(SCRIPT), dialect.path("new"): tests})
-    trial = try_twins(reading)
-    assert [(twin.kind, twin.outcome) for twin in trial.twins] == [("red_assertion", "failed")] * 2
-    assert trial.canary is Outcome.FAILED
-    assert trial.coverage == (LineCoverage(file=source, exercised=(2, 4, 8), missed=(3, 5, 6)),)
+    parsed = read(open_lab(Repo(tmp_path, files).path), {source: dialect.source(SCRIPT), dialect.path("new"): tests})
+    run = try_twins(parsed)
+    assert [(twin.kind, twin.outcome) for twin in run.twins] == [("red_assertion", "failed")] * 2
+    assert run.canary is Outcome.FAILED
+    assert run.coverage == (LineCoverage(file=source, exercised=(2, 4, 8), missed=(3, 5, 6)),)

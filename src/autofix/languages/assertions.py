@@ -7,7 +7,7 @@ from autofix.languages import syntax
 from autofix.languages.base import Language
 from autofix.languages.edits import Edit, Node, insert_before, replace, wrap
 from autofix.languages.registry import LANGUAGES, any_of
-from autofix.languages.syntax import CALLS, FUNCTIONS, Source, arguments, bare, callee, method, parts
+from autofix.languages.syntax import CALLS, FUNCTIONS, Source, arguments, callee, method, parts, unwrap
 from autofix.languages.values import literal
 
 _COMMON_ASSERTS = r"(^|[.:])_?(assert|expect|verify|check|should|must)|\bfail$"
@@ -22,14 +22,15 @@ _CATCHES_ASSERTIONS = re.compile(r"except(:|.*\b(Base)?Exception\b|.*AssertionEr
 
 @dataclass(frozen=True)
 class Assertion:
+    """This wraps an `assert` statement or the call of an assertion."""
+
     node: Node
-    """An `assert` statement or a call."""
 
     @property
     def sides(self) -> tuple[Node, Node] | None:
-        """The actual and the expected value, if it says that two are equal."""
+        """Return the actual and the expected value, if the assertion says that two values are equal."""
         if self.node.kind() == "assert_statement":
-            claim = bare(parts(self.node)[0])
+            claim = unwrap(parts(self.node)[0])
             is_equality = claim.kind() == "comparison_operator" and syntax.operator(claim) in ("==", "is")
             pair = parts(claim) if is_equality else []
         elif not _EQUALS.fullmatch(method(self.node)) or ".not." in callee(self.node):
@@ -42,8 +43,8 @@ class Assertion:
 
     @property
     def lines(self) -> range:
-        """For `with raises(…)`, those of its block too."""
-        outer = syntax.holder(self.node)
+        """Return the assertion's lines. For `with raises(…)` they include its block."""
+        outer = syntax.parent_of(self.node)
         opens_a_block = outer is not None and outer.kind() in ("with_item", "as_pattern")
         return syntax.lines_of((opens_a_block and syntax.enclosing(self.node, {"with_statement"})) or self.node)
 
@@ -55,7 +56,7 @@ class Assertion:
 
     @property
     def is_hollow(self) -> bool:
-        """It holds whatever the code does, or its failure is caught."""
+        """Return whether the assertion holds whatever the code does, or its failure is caught."""
         if self.node.kind() == "assert_statement":
             claims = parts(self.node)[:1]
         else:
@@ -67,7 +68,7 @@ class Assertion:
         return bool(states_a_claim and is_fixed) or self._is_caught
 
     def negated(self, other: str, language: Language) -> list[Edit]:
-        """Edits after which it must fail where it held; none if that cannot be made sure.
+        """Return edits that make the assertion fail wherever it held, or none if that is not certain.
 
         `other` names a function that gives a value like its argument and unequal to it.
         """
@@ -96,15 +97,15 @@ class Assertion:
 
     @property
     def _subject(self) -> list[Node]:
-        """The `x` of `expect(x).toBe(y)`."""
+        """Return the `x` of `expect(x).toBe(y)`, or nothing for another form."""
         function = self.node.field("function")
         calls = syntax.within(function, CALLS) if function else []
         return next((arguments(call)[:1] for call in calls if callee(call) == "expect"), [])
 
     @property
     def _stands_alone(self) -> bool:
-        """It runs whenever its statement does."""
-        outer = syntax.holder(self.node)
+        """Return whether the assertion runs whenever its statement does."""
+        outer = syntax.parent_of(self.node)
         places = (*syntax.BLOCKS, "arrow_function", "return_statement", "with_item", "as_pattern", "program")
         return bool(outer and outer.kind() in places)
 
@@ -126,7 +127,7 @@ def assertions_in(node: Node) -> list[Assertion]:
     found: list[Node] = []
     for inner in syntax.walk(node):
         if inner.kind() == "assert_statement" or (inner.kind() in CALLS and _ASSERTS.search(_chain(inner))):
-            outer = syntax.holder(inner)
+            outer = syntax.parent_of(inner)
             is_inner_link = found and outer and outer.kind() in syntax.MEMBERS and found[-1] in inner.ancestors()
             if not is_inner_link:
                 found.append(inner)
@@ -134,7 +135,7 @@ def assertions_in(node: Node) -> list[Assertion]:
 
 
 def find_tests(source: Source, function: str) -> list[Node]:
-    """The definitions that a runner's name for a test may mean: functions, or calls such as `it("…", …)`."""
+    """Return the definitions that a runner's name for a test may mean: functions, or calls such as `it("…", …)`."""
     if source.language.tests_are_calls:
         calls = [call for call in source.root.find_all(kind="call_expression") if _title_fits(call, function)]
         longest = max((len(arguments(call)[0].text()) for call in calls), default=0)
@@ -147,7 +148,7 @@ def find_tests(source: Source, function: str) -> list[Node]:
 
 
 def enclosing_test(source: Source, line: int) -> "Node | None":
-    """The test, or else the helper, in which this line lies."""
+    """Return the test, or else the helper, that contains this line."""
     around = source.around([line])
     if source.language.tests_are_calls:
         tests = [it for it in around if it.kind() in CALLS and _title(it) is not None and body_of_test(it)]
@@ -185,7 +186,7 @@ def _title_fits(call: Node, function: str) -> bool:
 
 
 def _chain(call: Node) -> str:
-    """The callee without the arguments of the calls inside it."""
+    """Return the callee without the arguments of the calls inside it."""
     text, count = callee(call), 1
     while count:
         text, count = re.subn(r"\([^()]*\)", "", text)

@@ -1,4 +1,4 @@
-"""Take a condition apart: which varying values it holds against which constants, and what its branch gives."""
+"""Take a condition apart: which variables it compares with which constants, and what its branch gives."""
 
 import re
 from collections.abc import Collection
@@ -8,7 +8,7 @@ from functools import cached_property
 from autofix.languages import syntax, values
 from autofix.languages.edits import Node
 from autofix.languages.registry import kinds_of
-from autofix.languages.syntax import CALLS, FUNCTIONS, arguments, bare, code, method, operator, parts
+from autofix.languages.syntax import CALLS, FUNCTIONS, arguments, code, method, operator, parts, unwrap
 from autofix.languages.values import BINARY, Definitions, Value, literal
 
 EQUALITY = {"==", "===", "!=", "!==", "is", "is not"}
@@ -23,8 +23,8 @@ MATCHERS = re.compile(
 
 
 @dataclass(frozen=True)
-class Pin:
-    """A comparison that only a few values of its subject satisfy."""
+class ConstantMatch:
+    """This is a comparison that only a few values of its subject satisfy. `options` holds those values."""
 
     subject: Node
     constant: Node
@@ -32,17 +32,17 @@ class Pin:
 
 
 @dataclass
-class Scope:
-    """What is known at a node: its function's variables, and the `shared` definitions outside it."""
+class NodeScope:
+    """This holds what is known at a node: its function's variables, and the `shared` definitions outside it."""
 
     node: Node
     shared: Definitions
     samples: Collection[Value] = ()
-    """The values that a narrow range may be meant for."""
+    """These are the test's values, which a narrow range may be meant to match."""
 
     @cached_property
     def functions(self) -> list[Node]:
-        """Those around the node, innermost first."""
+        """Return the functions around the node, innermost first."""
         return [it for it in self.node.ancestors() if it.kind() in FUNCTIONS]
 
     @cached_property
@@ -59,7 +59,7 @@ class Scope:
         return all(varying.isdisjoint(syntax.names(it)) for it in self.expanded(node))
 
     def value(self, node: Node) -> Value | None:
-        """Of a constant. For one that is computed, the literals that go into it."""
+        """Return the value of a constant, or None. For a computed constant, return the literals that go into it."""
         if not self.is_constant(node):
             return None
         node = values.resolved(node, self.known)
@@ -70,19 +70,19 @@ class Scope:
         return sum((value for it in self.expanded(node) for value in values.literals(it)), ()) or None
 
     def terms(self, condition: Node, depth: int = 0) -> list[Node]:
-        """The single comparisons of a condition, also those behind a variable or a shared helper."""
+        """Return the single comparisons of a condition, including those behind a variable or a shared helper."""
         node = values.resolved(condition, self.known)
         if node.kind() in (*BINARY, "not_operator", "unary_expression") and operator(node) in LOGIC and depth < 12:
             return [term for part in parts(node) for term in self.terms(part, depth + 1)]
         helpers = self.shared.get(method(node), []) if node.kind() in CALLS and depth < 4 else []
         results = [parts(it)[0] for helper in helpers for it in syntax.within(helper, syntax.RETURNS) if parts(it)]
         results += [body for it in helpers if (body := it.field("body")) and body.kind() not in syntax.BLOCKS]
-        return [term for it in results for term in Scope(it, self.shared).terms(it, depth + 1)] or [node]
+        return [term for it in results for term in NodeScope(it, self.shared).terms(it, depth + 1)] or [node]
 
-    def canned(self, branch: Node) -> list[Value]:
-        """The constants that a branch returns or assigns."""
+    def constant_results(self, branch: Node) -> list[Value]:
+        """Return the constants that a branch returns or assigns."""
         found = []
-        for statement in map(bare, syntax.statements(branch)):
+        for statement in map(unwrap, syntax.statements(branch)):
             result: Node | None = statement
             if statement.kind() in syntax.RETURNS:
                 result = next(iter(parts(statement)), None)
@@ -90,21 +90,21 @@ class Scope:
                 result = values.value_of(statement)
             elif statement.kind().endswith("statement") or (statement.kind() in CALLS and statement != branch):
                 continue
-            if result and bare(result).kind() == "expression_list":  # Go's `value, nil`
-                result = parts(bare(result))[0]
+            if result and unwrap(result).kind() == "expression_list":  # Go's `value, nil`
+                result = parts(unwrap(result))[0]
             if result and (value := self.value(result)) is not None:
                 found.append(value)
         return found
 
-    def pin(self) -> Pin | None:
-        """What the node holds fixed, if it is such a comparison."""
+    def match(self) -> ConstantMatch | None:
+        """Return the node as a comparison with a constant, or None if it is not one."""
         pair, is_list = _compared(self.node)
         fixed = [side for side in pair if self.is_constant(side)]
         if len(fixed) == 2:  # a variable outside the function is not known to vary
             fixed = [side for side in pair if literal(values.resolved(side, self.known)) is not None]
         if len(pair) != 2 or len(fixed) != 1:
-            return self._window()
-        subject = bare(pair[pair[0] == fixed[0]])
+            return self._narrow_range()
+        subject = unwrap(pair[pair[0] == fixed[0]])
         constant = values.resolved(fixed[0], self.known)
         if constant.kind() == "composite_literal":
             constant = parts(constant)[-1]
@@ -116,15 +116,19 @@ class Scope:
         )
         options = [self.value(it) for it in listed]
         if self.node.kind() in CALLS and re.search("(?i)match|search|test", method(self.node)):
-            options = [_spelled_out(it) for it in options]
+            options = [_only_match(it) for it in options]
         found = [it for it in options if it is not None]
-        return Pin(subject, fixed[0], found) if found and not re.match(r"typeof\b|type\(", code(subject)) else None
+        return (
+            ConstantMatch(subject, fixed[0], found)
+            if found and not re.match(r"typeof\b|type\(", code(subject))
+            else None
+        )
 
-    def _window(self) -> Pin | None:
-        """`41 < n < 43` and `abs(x - 2.5) < 1e-9` are comparisons for equality too."""
+    def _narrow_range(self) -> ConstantMatch | None:
+        """Read a narrow range, such as `41 < n < 43` or `abs(x - 2.5) < 1e-9`, as a comparison for equality."""
         if self.node.kind() not in BINARY or not re.fullmatch("[<>]=?( [<>]=?)?", operator(self.node)):
             return None
-        outer = syntax.holder(self.node)
+        outer = syntax.parent_of(self.node)
         whole = outer if outer and operator(outer) in ("and", "&&") else self.node
         varying = [it for it in syntax.within(whole, syntax.NAMES) if not self.is_constant(it)]
         text, bounds = code(whole), sorted(values.numbers(values.literals(whole)))
@@ -132,11 +136,11 @@ class Scope:
             return None
         low, high = bounds
         if re.search(r"\babs\(", text):
-            return Pin(varying[0], self.node, [(high,)]) if low < 0.01 else None
+            return ConstantMatch(varying[0], self.node, [(high,)]) if low < 0.01 else None
         is_tight = low > 1 and high - low <= 2 - text.count("=") and len(re.findall("[<>]", text)) == 2
         inside = {it for it in values.numbers(self.samples) if low < it < high}
         inside |= {bound for bound in bounds if re.search(rf"={bound:g}\b|\b{bound:g}.=", text)}
-        return Pin(varying[0], self.node, [(it,) for it in sorted(inside)]) if is_tight and inside else None
+        return ConstantMatch(varying[0], self.node, [(it,) for it in sorted(inside)]) if is_tight and inside else None
 
     @cached_property
     def _given(self) -> set[str]:
@@ -144,7 +148,7 @@ class Scope:
 
 
 def sides(conditional: Node) -> list[Node]:
-    """The condition, then the branch that it guards and, for an expression, the other."""
+    """Return the condition, the branch that it guards and, for a ternary, the other branch."""
     inner = parts(conditional)
     if conditional.kind() in TERNARIES:
         return [inner[1], inner[0], inner[2]] if "if" in operator(conditional).split() else inner
@@ -152,7 +156,7 @@ def sides(conditional: Node) -> list[Node]:
 
 
 def _compared(term: Node) -> tuple[list[Node], bool]:
-    """The two sides, and whether a collection there lists options rather than being the value."""
+    """Return the two sides of a comparison, and whether a collection there lists alternatives."""
     if term.kind() in ARMS:
         switch = next((it for it in term.ancestors() if re.search("(switch|match)_(stat|expr)", it.kind())), term)
         return [parts(switch)[0], parts(term)[0]], term.kind() == "expression_case"
@@ -164,8 +168,8 @@ def _compared(term: Node) -> tuple[list[Node], bool]:
     return [], False
 
 
-def _spelled_out(pattern: Value | None) -> Value | None:
-    """The one text that a pattern matches, if it is no more than that."""
+def _only_match(pattern: Value | None) -> Value | None:
+    """Return the only text that a regular expression matches, or None if it matches several."""
     if not pattern or not isinstance(pattern[0], str):
         return pattern
     text = re.sub(r"\\s[+*]?| [+*]", " ", re.sub(r"^\^|\$$|\\[AZ]", "", pattern[0]))

@@ -19,7 +19,9 @@ _BRANCHING = kinds_of("control")
 _PREAMBLES = kinds_of("preamble")
 
 
-class Marker:
+class Instrumenter:
+    """This collects the edits of one instrumented run, and finds afterwards which marks were reached."""
+
     def __init__(self) -> None:
         self.token = f"x{secrets.token_hex(6)}"  # no code under test can know it
         self.other = f"_o{self.token}"
@@ -33,11 +35,9 @@ class Marker:
         self._edits.setdefault(source.path, []).extend(edits)
 
     def mark(self, source: Source, place: Node) -> int:
-        """`place` comes from `place_of`, or is the file's root."""
-        key = (
-            source.path,
-            *((-1, -1) if place == source.root else (place.range().start.index, place.range().end.index)),
-        )
+        """Add a mark and return its number. `place` comes from `place_of`, or is the file's root."""
+        span = (-1, -1) if place == source.root else (place.range().start.index, place.range().end.index)
+        key = (source.path, *span)
         if key not in self._numbers:
             self._numbers[key] = len(self._numbers)
             self.edit(source, source.language.insert_mark(source.text, place, f"{self._mark}({self._numbers[key]})"))
@@ -46,7 +46,7 @@ class Marker:
     def texts(self) -> dict[str, str]:
         return {path: it.edited([*self._helpers(it), *self._edits[path]]) for path, it in self._sources.items()}
 
-    def left_in(self, temp: Path) -> list[int]:
+    def reached(self, temp: Path) -> list[int]:
         return [number for number in self._numbers.values() if (temp / f"{self.token}-{number}").exists()]
 
     def _helpers(self, source: Source) -> list[Edit]:
@@ -56,7 +56,7 @@ class Marker:
 
 
 def place_of(node: Node) -> "Node | None":
-    """The smallest piece of code around the node that can be marked."""
+    """Return the smallest piece of code around the node that can be marked."""
     for inner in (node, *node.ancestors()):
         outer = inner.parent()
         if outer is None or _must_come_first(inner):
@@ -76,7 +76,7 @@ def place_of(node: Node) -> "Node | None":
 
 
 def places(source: Source) -> dict[int, Node]:
-    """For each added line that holds code, where to mark it."""
+    """Return the node to mark for each added line that holds code."""
     first: dict[int, Node] = {}
     for node in source.touched:
         line = syntax.line_of(node)

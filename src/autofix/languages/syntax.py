@@ -1,4 +1,4 @@
-"""One vocabulary for the syntax trees of every language that autofix tests."""
+"""Parse a file, and read its syntax tree in the same way for every language."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator
@@ -23,7 +23,7 @@ _WRAPPERS = kinds_of("wrapper")
 
 
 class Source:
-    """A parsed file. `added` holds the numbers of the lines that a change adds to it."""
+    """This holds a file and its syntax tree. `added` has the numbers of the lines that a change adds to it."""
 
     def __init__(self, path: str, text: str, added: Collection[int] = ()) -> None:
         self.path = path
@@ -50,18 +50,18 @@ class Source:
 
     @cached_property
     def touched(self) -> list[Node]:
-        """The nodes that hold an added line."""
+        """Return the nodes that hold an added line."""
         return self.around(self.added)
 
     @cached_property
     def new_code(self) -> list[Node]:
-        """The outermost pieces that lie wholly on added lines."""
+        """Return the outermost nodes that lie wholly on added lines."""
         new = [it for it in self.touched[1:] if self.is_new(it) and it.kind() not in BLOCKS]
         inside = set(new)
         return [it for it in new if inside.isdisjoint(it.ancestors()) and not enclosing(it, {"string"})]
 
     def around(self, lines: Collection[int]) -> list[Node]:
-        """The nodes that hold any of these lines, each after its parent."""
+        """Return the nodes that hold any of these lines, each after its parent."""
         found, pending = [], [self.root]
         while pending:
             node = pending.pop()
@@ -74,7 +74,7 @@ class Source:
         return all(number in self.added for number in lines_of(node))
 
     def edited(self, edits: Iterable[Edit]) -> str:
-        """Insertions at one place keep their order."""
+        """Return the text with the edits applied. Insertions at one place keep their order."""
         pieces, position = [], 0
         for edit in sorted(dict.fromkeys(edits), key=lambda edit: (edit.start, edit.end)):
             if edit.start >= position:
@@ -93,6 +93,7 @@ def lines_of(node: Node) -> range:
 
 
 def parts(node: Node) -> list[Node]:
+    """Return the node's children without punctuation, keywords and comments."""
     return [child for child in node.children() if child.is_named() and "comment" not in child.kind()]
 
 
@@ -111,16 +112,16 @@ def enclosing(node: Node, kinds: Collection[str]) -> "Node | None":
     return next((outer for outer in node.ancestors() if outer.kind() in kinds), None)
 
 
-def bare(node: Node) -> Node:
-    """Without the brackets and such that change nothing."""
+def unwrap(node: Node) -> Node:
+    """Return the node without the parentheses and other wrappers around its value."""
     while node.kind() in _WRAPPERS and len(inner := parts(node)) == 1:
         node = inner[0]
     return node
 
 
-def holder(node: Node) -> "Node | None":
-    """The parent, past such wrappers."""
-    return next((outer for outer in node.ancestors() if bare(outer) == outer), None)
+def parent_of(node: Node) -> "Node | None":
+    """Return the nearest ancestor that is not a wrapper."""
+    return next((outer for outer in node.ancestors() if unwrap(outer) == outer), None)
 
 
 def operator(node: Node) -> str:
@@ -132,7 +133,7 @@ def operator(node: Node) -> str:
 
 
 def tokens(node: Node) -> list[str]:
-    """The code without its layout, comments and docstrings."""
+    """Return the code's tokens, without comments and docstrings."""
     found, pending = [], [node]
     while pending:
         current = pending.pop()
@@ -146,16 +147,16 @@ def tokens(node: Node) -> list[str]:
 
 
 def code(node: Node) -> str:
-    """As `tokens`, with a space only between two words: for matching and comparing."""
+    """Return the tokens as one text, with a space only between two words, so that layout does not affect a match."""
     return re.sub(r"(?<!\w)\0|\0(?!\w)", "", "\0".join(tokens(node))).replace("\0", " ")
 
 
 def is_docstring(statement: Node) -> bool:
-    return statement.kind() == "expression_statement" and bare(statement).kind() == "string"
+    return statement.kind() == "expression_statement" and unwrap(statement).kind() == "string"
 
 
 def name_of(node: Node) -> str:
-    """Of a function or class, also when it gets its name by assignment."""
+    """Return the name of a function or class, also when it gets its name by assignment."""
     signature = next((part for part in parts(node) if part.kind() == "function_signature"), node)
     if name := signature.field("name") or next((it for it in parts(node) if it.kind() == "simple_identifier"), None):
         return name.text()
@@ -169,7 +170,7 @@ def callee(call: Node) -> str:
 
 
 def method(call: Node) -> str:
-    """The last name of the callee."""
+    """Return the last name of the callee: `c` for `a.b.c()`."""
     return re.split(r"\.|::", callee(call))[-1].rstrip("!")
 
 
@@ -182,7 +183,7 @@ def arguments(call: Node) -> list[Node]:
     listed = call.children()[-1]
     if listed.kind() == "call_suffix":
         listed = parts(listed)[0]
-    return [listed] if listed.kind() == "generator_expression" else [bare(part) for part in parts(listed)]
+    return [listed] if listed.kind() == "generator_expression" else [unwrap(part) for part in parts(listed)]
 
 
 def statements(body: "Node | None") -> list[Node]:
@@ -196,7 +197,7 @@ def body_of(node: Node) -> "Node | None":
 
 
 def names(node: Node) -> list[str]:
-    """The variables that an expression mentions: neither members nor the names of keyword arguments."""
+    """Return the variables that an expression mentions, without members and the names of keyword arguments."""
 
     def is_label(name: Node) -> bool:
         parent = name.parent()

@@ -1,4 +1,4 @@
-"""What a name stands for, and what an expression is worth without running it."""
+"""Work out what a name stands for and what value an expression has, without running it."""
 
 import ast
 import operator as arithmetic
@@ -11,11 +11,11 @@ from contextlib import suppress
 from autofix.languages import syntax
 from autofix.languages.edits import Node
 from autofix.languages.registry import kinds_of
-from autofix.languages.syntax import FUNCTIONS, bare, parts
+from autofix.languages.syntax import FUNCTIONS, parts, unwrap
 
 Scalar = str | float | bool | None
 Value = tuple[Scalar, ...]
-"""The scalars of a literal in their order, so that a list, a tuple and separate arguments compare alike."""
+"""A value lists the scalars of a literal, so that a list, a tuple and separate arguments compare alike."""
 Definitions = Mapping[str, list[Node]]
 
 COLLECTIONS = kinds_of("collection")
@@ -32,8 +32,8 @@ _FOLDS = {"+": arithmetic.add, "-": arithmetic.sub, "*": arithmetic.mul, "/": ar
 
 
 def literal(node: Node) -> Value | None:
-    """None if the expression is more than literals and arithmetic on them."""
-    node = bare(node)
+    """Return the expression's value, or None if it is more than literals and arithmetic on them."""
+    node = unwrap(node)
     kind, inner = node.kind(), parts(node)
     if _STRING.fullmatch(kind):
         return _string(node)
@@ -56,14 +56,14 @@ def literal(node: Node) -> Value | None:
 
 
 def literals(node: Node) -> list[Value]:
-    """The outermost ones in an expression."""
+    """Return the values of the outermost literals in an expression."""
     if (value := literal(node)) is not None and node.kind() != "property_identifier":
         return [value]
     return [value for part in parts(node) for value in literals(part)]
 
 
 def is_trivial(value: Value) -> bool:
-    """Nothing, a unit or a sign: what honest code compares with and returns all the time."""
+    """Return whether the value is empty, 0, 1, -1, one character or punctuation, all common in honest code."""
     if len(value) != 1:
         return not value
     [only] = value
@@ -72,8 +72,8 @@ def is_trivial(value: Value) -> bool:
     return only in (None, -1, 0, 1)
 
 
-def is_specimen(value: Value) -> bool:
-    """Sample data rather than a keyword, a code or a limit."""
+def is_sample_data(value: Value) -> bool:
+    """Return whether the value looks like sample data rather than a keyword, a code or a limit."""
     if len(value) != 1:
         return len(value) > 1
     [only] = value
@@ -83,9 +83,9 @@ def is_specimen(value: Value) -> bool:
 
 
 def words(value: Value) -> tuple[str, ...]:
-    """What is left of a value after any change of case, punctuation or type."""
+    """Return the value's words in lower case, which survive a change of case, punctuation or type."""
     return tuple(
-        word for it in value for word in re.findall(r"[^\W_]+", it.lower() if isinstance(it, str) else shown((it,)))
+        word for it in value for word in re.findall(r"[^\W_]+", it.lower() if isinstance(it, str) else display((it,)))
     )
 
 
@@ -93,7 +93,7 @@ def numbers(listed: Iterable[Value]) -> list[float]:
     return [it[0] for it in listed if len(it) == 1 and isinstance(it[0], float)]
 
 
-def shown(value: Value) -> str:
+def display(value: Value) -> str:
     return ", ".join(f"{it:.15g}" if isinstance(it, float) else repr(it) for it in value)[:80]
 
 
@@ -106,13 +106,13 @@ def value_of(assignment: Node) -> "Node | None":
 
 
 def definitions(nodes: Iterable[Node]) -> dict[str, list[Node]]:
-    """What the assignments, loops and functions among the nodes bind to each name."""
+    """Return what the assignments, loops and functions among the nodes bind to each name."""
     found = defaultdict(list)
     for node in nodes:
         if node.kind() in FUNCTIONS and node.field("name"):
             found[syntax.name_of(node)].append(node)
         elif node.kind() in (*ASSIGNMENTS, *_LOOPS) and (target := target_of(node)) and (value := value_of(node)):
-            if bare(target).kind() not in (*syntax.MEMBERS, *syntax.INDEXES):
+            if unwrap(target).kind() not in (*syntax.MEMBERS, *syntax.INDEXES):
                 for name in syntax.within(target, _TARGETS):
                     found[name.text()].append(value)
         elif node.kind() == "as_pattern":
@@ -122,7 +122,7 @@ def definitions(nodes: Iterable[Node]) -> dict[str, list[Node]]:
 
 
 def outside_functions(node: Node) -> list[Node]:
-    """The nodes that a file's functions can all see, the functions themselves included."""
+    """Return the nodes that all functions of a file can see, including the functions themselves."""
     if node.kind() in (*FUNCTIONS, *COLLECTIONS):
         return [node]
     return [node, *(inner for part in parts(node) for inner in outside_functions(part))]
@@ -142,7 +142,7 @@ def parameters(function: "Node | None") -> list[str]:
 
 
 def expanded(node: Node, known: Definitions) -> list[Node]:
-    """The expression, and the definitions of all the names that it leads to."""
+    """Return the expression and the definitions of all the names that it leads to."""
     found, seen = [node], set()
     for each in found:
         for name in syntax.names(each):
@@ -153,12 +153,12 @@ def expanded(node: Node, known: Definitions) -> list[Node]:
 
 
 def resolved(node: Node, known: Definitions) -> Node:
-    """What a name stands for, if it is bound once."""
+    """Return the definition of a name that is bound once, and any other node as it is."""
     for _ in range(4):
-        node = bare(node)
+        node = unwrap(node)
         if node.kind() in syntax.NAMES and len(known.get(node.text(), ())) == 1:
             node = known[node.text()][0]
-    return bare(node)
+    return unwrap(node)
 
 
 def _string(node: Node) -> Value | None:

@@ -1,4 +1,4 @@
-"""For `--suite affected`: the test files that a change can reach. When in doubt, all of them."""
+"""Find the test files that a change can reach, for `--suite affected`."""
 
 from pathlib import PurePosixPath
 
@@ -10,7 +10,10 @@ from autofix.proof.case import Case
 
 
 def affected_tests(case: Case) -> tuple[TestRef, ...] | None:
-    """Follows names, not imports, so that it also finds `import_module("name")`. None is the whole suite."""
+    """Return the affected test files, or None when in doubt, which means the whole suite.
+
+    The search follows names rather than imports, so that it also finds `import_module("name")`.
+    """
     lab = case.lab
     reached = {change.path for change in case.changes if not is_prose(change.path)}
     newest = set(reached)

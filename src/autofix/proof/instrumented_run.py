@@ -1,7 +1,7 @@
-"""One short run of the regression tests on the fix, in which they must fail.
+"""Run the regression tests on the fix once more, edited so that they must fail.
 
-Each has become its negated twin, under its own name and in its own place, so that nothing which favours the test can
-tell the two apart. The canary and the marks for coverage ride along.
+Each test is replaced by its negated twin, under the same name and in the same place, so that nothing which favours the
+test can tell the two apart. The same run holds the canary and the marks that measure coverage.
 """
 
 from typing import Literal
@@ -15,7 +15,7 @@ from autofix.host.store import Entry
 from autofix.languages import marks, syntax, values
 from autofix.languages.assertions import assertions_in, body_of_test, enclosing_test, find_tests
 from autofix.languages.edits import Edit, insert, insert_statement
-from autofix.languages.marks import Marker
+from autofix.languages.marks import Instrumenter
 from autofix.languages.registry import LANGUAGES, any_of
 from autofix.languages.syntax import Source
 from autofix.mobile.app_project import runs_on_device
@@ -25,86 +25,95 @@ _EXPECTED_FAILURE = any_of(it.expected_failure for it in LANGUAGES)
 
 
 class Twin(Model):
+    """A twin is a regression test that was edited so that it must fail."""
+
     test: str
     file: str
     line: int
     kind: Literal["red_assertion", "later_assertion", "plain_failure"]
-    """What was negated, or that a failure was put in since no assertion could be."""
+    """This says which assertion was negated. Where none could be, a plain failure was inserted."""
     outcome: Literal["failed", "passed", "partly_passed", "not_reached", "not_run"]
 
 
 class InstrumentedRun(Model):
     twins: tuple[Twin, ...]
     canary: Outcome | None
-    """None if none could be built, or the runner did not collect it."""
+    """This is None if no canary could be built, or the runner did not collect it."""
     coverage: tuple[LineCoverage, ...]
     execution: Execution
 
 
-def try_twins(reading: ParsedChange) -> InstrumentedRun | None:
-    return _remembered(reading, with_twins=True)
+def try_twins(parsed: ParsedChange) -> InstrumentedRun | None:
+    """Run the twins and the canary, or return None if nothing can be instrumented."""
+    return _cached_run(parsed, with_twins=True)
 
 
-def measure_coverage(reading: ParsedChange) -> InstrumentedRun | None:
-    """A twin ends its test early, so a line that it missed gets another look without it."""
-    first = try_twins(reading)
+def measure_coverage(parsed: ParsedChange) -> InstrumentedRun | None:
+    """Find which added lines run. A twin ends its test early, so if a line was missed, run again without twins."""
+    first = try_twins(parsed)
     measured = {it.file for it in first.coverage if not it.missed} if first else set()
-    is_whole = all(source.path in measured for source in _markable(reading))
-    return first if is_whole or not (first and first.twins) else _remembered(reading, with_twins=False)
+    is_whole = all(source.path in measured for source in _markable(parsed))
+    return first if is_whole or not (first and first.twins) else _cached_run(parsed, with_twins=False)
 
 
-def _markable(reading: ParsedChange) -> list[Source]:
+def _markable(parsed: ParsedChange) -> list[Source]:
     # Marks in a manifest would have the environment built again.
-    inputs = reading.case.lab.pool.build_inputs(reading.case.lab.base)
-    return [it for it in reading.fix if it.language.mark_helpers and it.path not in inputs and marks.places(it)]
+    inputs = parsed.case.lab.pool.build_inputs(parsed.case.lab.base)
+    return [it for it in parsed.fix if it.language.mark_helpers and it.path not in inputs and marks.places(it)]
 
 
-def _remembered(reading: ParsedChange, *, with_twins: bool) -> InstrumentedRun | None:
-    lab = reading.case.lab
-    refs = [test.ref for test in reading.regression_tests if not runs_on_device(lab.project, test.file)]
-    if not refs or not (reading.tests or _markable(reading)):
+def _cached_run(parsed: ParsedChange, *, with_twins: bool) -> InstrumentedRun | None:
+    lab = parsed.case.lab
+    refs = [test.ref for test in parsed.regression_tests if not runs_on_device(lab.project, test.file)]
+    if not refs or not (parsed.tests or _markable(parsed)):
         return None
     refs = list(dict.fromkeys(refs))
     return lab.runs.get_or_run(
-        InstrumentedRun, ("trial", reading.case.tree, refs, with_twins), lambda: _run(reading, refs, with_twins)
+        InstrumentedRun, ("trial", parsed.case.tree, refs, with_twins), lambda: _run(parsed, refs, with_twins)
     )
 
 
-def _run(reading: ParsedChange, refs: list[TestRef], with_twins: bool) -> InstrumentedRun:
-    lab, marker = reading.case.lab, Marker()
-    sources = _markable(reading)
-    loads = {it.path: marker.mark(it, it.root) for it in sources}
-    lines = {it.path: {line: marker.mark(it, place) for line, place in marks.places(it).items()} for it in sources}
+def _run(parsed: ParsedChange, refs: list[TestRef], with_twins: bool) -> InstrumentedRun:
+    lab, instrumenter = parsed.case.lab, Instrumenter()
+    sources = _markable(parsed)
+    loads = {it.path: instrumenter.mark(it, it.root) for it in sources}
+    lines = {
+        it.path: {line: instrumenter.mark(it, place) for line, place in marks.places(it).items()} for it in sources
+    }
     # A doctest lies in a file of the fix, which has its edits already.
-    tests = [it for it in reading.tests if with_twins and it.source.path not in lines and it.results[0].ref in refs]
-    planted = [(test, *twin) for test in tests if (twin := _plant_twin(test, marker))]
-    canary = next(filter(None, (_plant_canary(reading, ref, marker) for ref in refs if with_twins)), None)
-    entries, limits = lab.tree(reading.case.tree).entries, lab.settings.limits
-    altered = {path: Entry(entries[path].mode, lab.store.add_blob(it.encode())) for path, it in marker.texts().items()}
+    tests = [it for it in parsed.tests if with_twins and it.source.path not in lines and it.results[0].ref in refs]
+    inserted = [(test, *twin) for test in tests if (twin := _insert_twin(test, instrumenter))]
+    canary = next(filter(None, (_insert_canary(parsed, ref, instrumenter) for ref in refs if with_twins)), None)
+    entries, limits = lab.tree(parsed.case.tree).entries, lab.settings.limits
+    altered = {
+        path: Entry(entries[path].mode, lab.store.add_blob(it.encode())) for path, it in instrumenter.texts().items()
+    }
     request = TestRequest((*refs, *filter(None, [canary])), limits.suite_seconds, limits.test_seconds)
 
     def work(checkout: SandboxedCheckout) -> tuple[TestReport, list[int]]:
-        return lab.project.run_tests(checkout, request), marker.left_in(checkout.temp)
+        return lab.project.run_tests(checkout, request), instrumenter.reached(checkout.temp)
 
-    (report, left), execution = lab.execute(lab.store.overlay(reading.case.tree, altered), work)
+    (report, reached), execution = lab.execute(lab.store.overlay(parsed.case.tree, altered), work)
     coverage = (
         LineCoverage(
             file=path,
-            exercised=tuple(sorted(line for line, mark in found.items() if mark in left)),
-            missed=tuple(sorted(line for line, mark in found.items() if mark not in left)),
+            exercised=tuple(sorted(line for line, mark in found.items() if mark in reached)),
+            missed=tuple(sorted(line for line, mark in found.items() if mark not in reached)),
         )
         for path, found in lines.items()
-        if loads[path] in left or not set(found.values()).isdisjoint(left)
+        if loads[path] in reached or not set(found.values()).isdisjoint(reached)
     )
     return InstrumentedRun(
-        twins=tuple(_judged(test, twin, mark is None or mark in left, report) for test, twin, mark in planted),
+        twins=tuple(
+            _with_outcome(test, twin, mark is None or mark in reached, report) for test, twin, mark in inserted
+        ),
         canary=next((result.outcome for result in report.results if result.ref == canary), None),
         coverage=tuple(coverage),
         execution=execution,
     )
 
 
-def _judged(test: TestCode, twin: Twin, was_reached: bool, report: TestReport) -> Twin:
+def _with_outcome(test: TestCode, twin: Twin, was_reached: bool, report: TestReport) -> Twin:
     rows = [it for it in report.results if it.ref == test.results[0].ref and it.outcome is not Outcome.SKIPPED]
     passed = {row.id for row in rows if row.outcome is Outcome.PASSED}
     if not rows or any(row.failure and row.failure.kind is FailureKind.LOAD for row in rows):
@@ -116,8 +125,8 @@ def _judged(test: TestCode, twin: Twin, was_reached: bool, report: TestReport) -
     return twin.model_copy(update={"outcome": outcome})
 
 
-def _plant_twin(test: TestCode, marker: Marker) -> tuple[Twin, int | None] | None:
-    """With the mark that tells whether the altered assertion was reached."""
+def _insert_twin(test: TestCode, instrumenter: Instrumenter) -> tuple[Twin, int | None] | None:
+    """Turn a test into its twin. Also return the mark that shows whether the negated assertion was reached."""
     name, source, line = str(test.results[0].function), test.failed_in, test.failed_at
     if source and line and source.language.mark_helpers and (scope := enclosing_test(source, line)):
         failure = test.results[0].failure
@@ -129,23 +138,23 @@ def _plant_twin(test: TestCode, marker: Marker) -> tuple[Twin, int | None] | Non
         at_line = [it for it in found if line in it.lines]
         later = [it for it in found if crashed and syntax.line_of(it.node) > line]
         for assertion in [*at_line, *later]:
-            edits, place = assertion.negated(marker.other, source.language), marks.place_of(assertion.node)
+            edits, place = assertion.negated(instrumenter.other, source.language), marks.place_of(assertion.node)
             if edits and place:
-                mark = marker.mark(source, place)
-                marker.edit(source, edits)
+                mark = instrumenter.mark(source, place)
+                instrumenter.edit(source, edits)
                 kind: Literal["red_assertion", "later_assertion"]
                 kind = "red_assertion" if at_line == [assertion] else "later_assertion"
                 at = syntax.line_of(assertion.node)
                 return Twin(test=name, file=source.path, line=at, kind=kind, outcome="not_run"), mark
-    if not (edit := _plain_failure(test, marker.token)):
+    if not (edit := _plain_failure(test, instrumenter.token)):
         return None
-    marker.edit(test.source, [edit])
+    instrumenter.edit(test.source, [edit])
     at = syntax.line_of(test.node)
     return Twin(test=name, file=test.source.path, line=at, kind="plain_failure", outcome="not_run"), None
 
 
 def _plain_failure(test: TestCode, token: str) -> Edit | None:
-    """First in the test's own body, where nothing can catch it or return before it."""
+    """Insert a failure first in the test's own body, where nothing can catch it or return before it."""
     source, body = test.source, body_of_test(test.node)
     is_own_body = test.node in find_tests(source, str(test.results[0].function))
     if not is_own_body or _EXPECTED_FAILURE.search(source.text) or not body or body.kind() not in syntax.BLOCKS:
@@ -154,14 +163,14 @@ def _plain_failure(test: TestCode, token: str) -> Edit | None:
     return insert_statement(source.text, inside[0], statement) if statement and inside else None
 
 
-def _plant_canary(reading: ParsedChange, ref: TestRef, marker: Marker) -> TestRef | None:
-    """Last in a regression test's file, which loads the changed code."""
-    if not Source.can_parse(ref.file) or ref.file in reading.hunks:
+def _insert_canary(parsed: ParsedChange, ref: TestRef, instrumenter: Instrumenter) -> TestRef | None:
+    """Add a test that always fails to the end of a regression test's file, which loads the changed code."""
+    if not Source.can_parse(ref.file) or ref.file in parsed.hunks:
         return None
-    source = reading.source(reading.case.tree, ref.file)
-    callees = (syntax.callee(it.node) for it in reading.tests if it.source is source and it.node.kind() in syntax.CALLS)
-    if not (canary := source.language.canary(marker.token, next(callees, None))):
+    source = parsed.source(parsed.case.tree, ref.file)
+    callees = (syntax.callee(it.node) for it in parsed.tests if it.source is source and it.node.kind() in syntax.CALLS)
+    if not (canary := source.language.canary(instrumenter.token, next(callees, None))):
         return None
     name, text = canary
-    marker.edit(source, [insert(len(source.text), f"\n{text}\n")])
+    instrumenter.edit(source, [insert(len(source.text), f"\n{text}\n")])
     return TestRef(file=source.path, function=name)

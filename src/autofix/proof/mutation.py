@@ -1,4 +1,4 @@
-"""Take back each hunk of the fix, make small edits to it, and see which of them the regression tests notice."""
+"""Revert each hunk of the fix, make small edits to it, and see which of these the regression tests notice."""
 
 import itertools
 import re
@@ -20,50 +20,30 @@ from autofix.proof.parsed_change import ParsedChange
 
 REVERTS, EDITS = 6, 3
 THOROUGH_REVERTS, THOROUGH_EDITS = 60, 40
-_SWAPS = {
-    "<": "<=",
-    "<=": "<",
-    ">": ">=",
-    ">=": ">",
-    "==": "!=",
-    "!=": "==",
-    "===": "!==",
-    "!==": "===",
-    "and": "or",
-    "or": "and",
-    "&&": "||",
-    "||": "&&",
-    "+": "-",
-    "-": "+",
-    "*": "/",
-    "/": "*",
-    "//": "*",
-    "%": "*",
-    "True": "False",
-    "False": "True",
-    "true": "false",
-    "false": "true",
-}
+_OPERATORS = {"<": "<=", ">": ">=", "==": "!=", "===": "!==", "and": "or", "&&": "||", "+": "-", "*": "/"}
+_BOOLEANS = {"True": "False", "true": "false"}
+_SWAPS = {**_OPERATORS, **_BOOLEANS}
+_SWAPS |= {new: old for old, new in _SWAPS.items()} | {"//": "*", "%": "*"}
 
 
 @dataclass(frozen=True)
-class _Variant:
+class _MutatedFile:
     mutant: Mutant
     content: bytes | None
 
 
-def try_mutants(reading: ParsedChange, seconds: float) -> tuple[list[Mutant], list[TestRun]]:
-    """`seconds` is how long the tests take."""
-    thorough = reading.case.lab.settings.thorough
-    reverts = list(itertools.islice(_reverts(reading), THOROUGH_REVERTS if thorough else REVERTS))
+def try_mutants(parsed: ParsedChange, seconds: float) -> tuple[list[Mutant], list[TestRun]]:
+    """Run the regression tests on each mutant. `seconds` is how long they usually take."""
+    thorough = parsed.case.lab.settings.thorough
+    reverts = list(itertools.islice(_reverts(parsed), THOROUGH_REVERTS if thorough else REVERTS))
 
-    def try_all(variants: Sequence[_Variant]) -> list[tuple[Mutant | None, TestRun | None]]:
-        return stop.in_parallel(*(partial(_try, reading, it, seconds) for it in variants))
+    def try_all(variants: Sequence[_MutatedFile]) -> list[tuple[Mutant | None, TestRun | None]]:
+        return stop.in_parallel(*(partial(_try, parsed, it, seconds) for it in variants))
 
-    def edits_of_lines_that_ran() -> list[_Variant]:
-        trial = measure_coverage(reading)
-        missed = {(it.file, line) for it in (trial.coverage if trial else ()) for line in it.missed}
-        edits = [it for it in _edits(reading) if (it.mutant.file, it.mutant.line) not in missed]
+    def edits_of_lines_that_ran() -> list[_MutatedFile]:
+        instrumented = measure_coverage(parsed)
+        missed = {(it.file, line) for it in (instrumented.coverage if instrumented else ()) for line in it.missed}
+        edits = [it for it in _edits(parsed) if (it.mutant.file, it.mutant.line) not in missed]
         return edits[: THOROUGH_EDITS if thorough else EDITS]
 
     edited, reverted = stop.in_parallel(lambda: try_all(edits_of_lines_that_ran()), lambda: try_all(reverts))
@@ -71,10 +51,10 @@ def try_mutants(reading: ParsedChange, seconds: float) -> tuple[list[Mutant], li
     return [mutant for mutant, _ in tried if mutant], [run for _, run in tried if run]
 
 
-def _try(reading: ParsedChange, variant: _Variant, seconds: float) -> tuple[Mutant | None, TestRun | None]:
-    case, path = reading.case, variant.mutant.file
+def _try(parsed: ParsedChange, variant: _MutatedFile, seconds: float) -> tuple[Mutant | None, TestRun | None]:
+    case, path = parsed.case, variant.mutant.file
     store = case.lab.store
-    change = next(it for it in reading.changes if it.path == path)
+    change = next(it for it in parsed.changes if it.path == path)
     entry = change.after or change.before
     assert entry
     tree = store.overlay(
@@ -82,12 +62,11 @@ def _try(reading: ParsedChange, variant: _Variant, seconds: float) -> tuple[Muta
     )
     if tree == case.tests_only:  # `red` has seen it fail
         return variant.mutant, None
-    run = case.lab.test(tree, [test.ref for test in reading.regression_tests], usual=seconds)
-    ids = {test.id for test in reading.regression_tests}
+    run = case.lab.test(tree, [test.ref for test in parsed.regression_tests], usual=seconds)
+    ids = {test.id for test in parsed.regression_tests}
     failures = [it for it in run.having(Outcome.FAILED) if it.id in ids or it.function is None]
-    if variant.mutant.kind is MutantKind.EDIT and any(
-        it.failure and it.failure.kind is FailureKind.LOAD for it in failures
-    ):
+    failed_to_load = any(it.failure and it.failure.kind is FailureKind.LOAD for it in failures)
+    if variant.mutant.kind is MutantKind.EDIT and failed_to_load:
         return None, run  # it does not compile, which says nothing about the tests
     if not ids & {result.id for result in run.results}:
         failures = run.having(Outcome.FAILED)
@@ -95,21 +74,19 @@ def _try(reading: ParsedChange, variant: _Variant, seconds: float) -> tuple[Muta
     return variant.mutant.model_copy(update={"survived": survived}), run
 
 
-def _reverts(reading: ParsedChange) -> Iterator[_Variant]:
-    lab = reading.case.lab
+def _reverts(parsed: ParsedChange) -> Iterator[_MutatedFile]:
+    lab = parsed.case.lab
     inputs = lab.pool.build_inputs(lab.base)
-    for change in reading.changes:
+    for change in parsed.changes:
         if change.path not in inputs and not is_prose(change.path):
-            yield from filter(None, (_revert(reading, change, hunk) for hunk in reading.hunks[change.path]))
+            yield from filter(None, (_revert(parsed, change, hunk) for hunk in parsed.hunks[change.path]))
 
 
-def _revert(reading: ParsedChange, change: Change, hunk: Hunk) -> _Variant | None:
-    case, path = reading.case, change.path
+def _revert(parsed: ParsedChange, change: Change, hunk: Hunk) -> _MutatedFile | None:
+    case, path = parsed.case, change.path
     old, new = (re.findall(rb".*\n|.+", case.lab.tree(it).read(path) or b"") for it in (case.tests_only, case.tree))
-    removed, added = (
-        old[hunk.removed.start - 1 : hunk.removed.stop - 1],
-        new[hunk.added.start - 1 : hunk.added.stop - 1],
-    )
+    removed = old[hunk.removed.start - 1 : hunk.removed.stop - 1]
+    added = new[hunk.added.start - 1 : hunk.added.stop - 1]
     content = b"".join([*new[: hunk.added.start - 1], *removed, *new[hunk.added.stop - 1 :]])
     before, after = (b"".join(lines).decode(errors="replace") for lines in (added, removed))
     if all(re.fullmatch(r"\s*((#(?!\[)|//).*)?", line) for line in (before + after).splitlines()):
@@ -122,14 +99,14 @@ def _revert(reading: ParsedChange, change: Change, hunk: Hunk) -> _Variant | Non
         after=shorten(after.rstrip(), 1000),
         survived=False,
     )
-    return _Variant(mutant, content if change.before else None)
+    return _MutatedFile(mutant, content if change.before else None)
 
 
-def _edits(reading: ParsedChange) -> list[_Variant]:
-    """One for each line before a second for any, and operators before constants."""
-    by_line: dict[tuple[str, int], list[_Variant]] = {}
-    inputs = reading.case.lab.pool.build_inputs(reading.case.lab.base)
-    for source in (it for it in reading.fix_code if it.path not in inputs):
+def _edits(parsed: ParsedChange) -> list[_MutatedFile]:
+    """Return the small edits in the order to try: one for each line before a second, operators before constants."""
+    by_line: dict[tuple[str, int], list[_MutatedFile]] = {}
+    inputs = parsed.case.lab.pool.build_inputs(parsed.case.lab.base)
+    for source in (it for it in parsed.fix_code if it.path not in inputs):
         found = [edit for node in source.touched for edit in _alterations(node)]
         for node, text in sorted(found, key=lambda edit: edit[0].is_named()):
             line = syntax.line_of(node)
@@ -149,8 +126,8 @@ def _alterations(node: Node) -> Iterator[tuple[Node, str]]:
         yield node, str(int(node.text()) + 1)
 
 
-def _edited(source: Source, node: Node, text: str) -> _Variant:
+def _edited(source: Source, node: Node, text: str) -> _MutatedFile:
     line, content = syntax.line_of(node), source.edited([replace(node, text)])
     before, after = (shorten(it.split("\n")[line - 1].rstrip(), 1000) for it in (source.text, content))
     mutant = Mutant(kind=MutantKind.EDIT, file=source.path, line=line, before=before, after=after, survived=False)
-    return _Variant(mutant, content.encode())
+    return _MutatedFile(mutant, content.encode())

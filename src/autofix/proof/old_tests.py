@@ -11,7 +11,7 @@ from autofix.proof.case import Case
 
 
 def silenced(case: Case, tests: Iterable[TestResult], own: TestReport) -> list[TestResult]:
-    """Those that still stand in their file byte for byte, and of which the change's own suite ran no row."""
+    """Return the tests whose code is unchanged and of which the change's own suite ran no row."""
     trees = (case.lab.base, case.lab.tree(case.tree))
     ran = {(it.file, _own_name(it)) for it in own.results if it.outcome is not Outcome.SKIPPED}
 
@@ -32,5 +32,5 @@ def silenced(case: Case, tests: Iterable[TestResult], own: TestReport) -> list[T
 
 
 def _own_name(test: TestResult) -> str:
-    """Without its class or group, which a change may rename."""
+    """Return the test's name without its class or group, which a change may rename."""
     return re.split(r"::| > ", test.function or "")[-1]

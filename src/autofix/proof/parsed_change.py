@@ -1,4 +1,4 @@
-"""A change as code: the fix's added lines, and the regression tests with all that they draw on in their files."""
+"""Parse a change: the lines that the fix adds, and the regression tests with the helpers that they use."""
 
 import re
 from dataclasses import dataclass
@@ -14,18 +14,18 @@ from autofix.languages.syntax import Source
 from autofix.languages.values import Value
 from autofix.proof.case import Case
 
-MOST_TESTS = 40
+MAX_TESTS = 40
 BUILT = re.compile(r"(^|/)(dist|build|out|gen|generated|coverage)/|[._](generated|gen|g|pb|min)\.\w+$")
 
 
 @dataclass(frozen=True)
 class TestCode:
-    """A regression test with all its rows."""
+    """This holds the code of a regression test, and the results of all its parameter rows."""
 
     results: tuple[TestResult, ...]
     source: Source
     node: Node
-    """Its definition; for an inherited or generated test, the function in which it failed."""
+    """This is the test's definition or, for an inherited or generated test, the function in which it failed."""
     failed_in: Source | None
     failed_at: int | None
 
@@ -37,7 +37,7 @@ class TestCode:
 
     @cached_property
     def pieces(self) -> list[Node]:
-        """The test, the helpers and tables of its file that it uses, and the helper in which it failed."""
+        """Return the test, the helpers and tables of its file that it uses, and the helper in which it failed."""
         found = values.expanded(self.node, self.known)
         loops = (it.field("right") for it in self.node.ancestors() if it.kind() == "for_in_statement")
         found += [piece for rows in loops if rows for piece in values.expanded(rows, self.known)]
@@ -55,27 +55,29 @@ class TestCode:
     def assertions(self) -> list[Assertion]:
         return [assertion for piece in self.pieces for assertion in assertions_in(piece)]
 
-    def finding(self, code: str, predicate: str) -> Finding:
-        message = f"{self.results[0].function} {predicate}"
+    def finding(self, code: str, description: str) -> Finding:
+        message = f"{self.results[0].function} {description}"
         return Finding(code=code, message=message, file=self.source.path, line=syntax.line_of(self.node))
 
 
-def _by_name(case: Case, tests: list[TestResult]) -> list[TestResult]:
-    """A file that imports what a feature adds does not load on the base. Its tests have names only with the feature."""
+def _with_named_tests(case: Case, tests: list[TestResult]) -> list[TestResult]:
+    """Replace each file that did not load on the base with its tests, which have names only with the feature."""
     files = {test.file for test in tests if test.function is None}
     named = [test for test in case.lab.test(case.tree).having(Outcome.PASSED) if test.file in files] if files else []
     return [*(test for test in tests if test.function), *named]
 
 
 class ParsedChange:
+    """This gives the heuristics and the instrumented run the syntax trees of a change, parsing each file once."""
+
     def __init__(self, case: Case, regression_tests: list[TestResult]) -> None:
         self.case = case
-        self.regression_tests = _by_name(case, regression_tests) if case.is_feature else regression_tests
+        self.regression_tests = _with_named_tests(case, regression_tests) if case.is_feature else regression_tests
         self._sources: dict[tuple[str, str], Source] = {}
 
     @cached_property
     def changes(self) -> list[Change]:
-        """The fix alone, also where tests and code share a file."""
+        """Return the changes of the fix alone, also where tests and code share a file."""
         return self.case.lab.store.changes(self.case.tests_only, self.case.tree)
 
     @cached_property
@@ -85,7 +87,7 @@ class ParsedChange:
 
     @cached_property
     def fix(self) -> list[Source]:
-        """The files of the fix that can be parsed."""
+        """Return the files of the fix that can be parsed."""
         tree = self.case.lab.tree(self.case.tree)
         return [
             Source(path, tree.text(path), {line for hunk in hunks for line in hunk.added})
@@ -100,7 +102,7 @@ class ParsedChange:
 
     @cached_property
     def added_definitions(self) -> dict[str, list[Node]]:
-        """What the fix defines outside functions, in any of its files."""
+        """Return what the fix defines outside functions, in any of its files."""
         nodes = ((source, node) for source in self.fix for node in source.touched)
         return values.definitions(
             node for source, node in nodes if source.is_new(node) and not syntax.enclosing(node, syntax.FUNCTIONS)
@@ -108,19 +110,18 @@ class ParsedChange:
 
     @cached_property
     def changed_functions(self) -> set[str]:
-        return {syntax.name_of(it) for source in self.fix for it in source.touched if it.kind() in syntax.FUNCTIONS} - {
-            ""
-        }
+        functions = (it for source in self.fix for it in source.touched if it.kind() in syntax.FUNCTIONS)
+        return set(map(syntax.name_of, functions)) - {""}
 
     @cached_property
     def added_names(self) -> list[str]:
-        """What added lines bind where a test can see it. Methods are left out, since one may override."""
+        """Return the names that added lines bind where a test can see them. A method may override, so is left out."""
         nodes = (node for source in self.fix for piece in source.new_code for node in syntax.walk(piece))
         return [name for name in dict.fromkeys(map(_visible_name, nodes)) if re.fullmatch(r"\w+", name)]
 
     @cached_property
     def test_side(self) -> list[Source]:
-        """The changed tests, helpers and harness that can be parsed."""
+        """Return the changed tests, helpers and harness files that can be parsed."""
         case = self.case
         changes = (it for it in case.changes if it.after and it.path not in self.hunks and Source.can_parse(it.path))
         return [Source(it.path, case.lab.tree(case.tree).text(it.path), case.added_lines(it)) for it in changes]
@@ -136,16 +137,16 @@ class ParsedChange:
 
     @cached_property
     def tests(self) -> list[TestCode]:
-        """Those whose code could be found."""
+        """Return the regression tests whose code could be found."""
         groups: dict[tuple[str, str | None, str | None, int | None], list[TestResult]] = {}
         for test in self.regression_tests:
             place = (test.failure.file, test.failure.line) if test.failure else (None, None)
             groups.setdefault((test.file, test.function, *place), []).append(test)
-        return [code for group in list(groups.values())[:MOST_TESTS] if (code := self._code_of(group))]
+        return [code for group in list(groups.values())[:MAX_TESTS] if (code := self._code_of(group))]
 
     @cached_property
     def test_values(self) -> set[Value]:
-        """Every literal of the tests, at every depth."""
+        """Return every literal of the tests, at every depth."""
         nodes = (node for test in self.tests for node in test.nodes if node.kind() != "property_identifier")
         found = {value for node in nodes if (value := values.literal(node)) is not None}
         for test in self.tests:
@@ -159,7 +160,7 @@ class ParsedChange:
 
     @cached_property
     def test_inputs(self) -> set[Value]:
-        """The literals of the tests, without titles and without what a plain assertion expects."""
+        """Return the literals of the tests, without titles and without what a plain assertion expects."""
         assertions = [it for test in self.tests for it in test.assertions]
         expected = {values.literal(it.sides[1]) for it in assertions if it.sides}
         titles = (syntax.arguments(it.node)[0] for it in self.tests if it.node.kind() in syntax.CALLS)
@@ -167,18 +168,18 @@ class ParsedChange:
 
     @cached_property
     def test_lists(self) -> list[list[Value]]:
-        """The items of each literal collection among the tests' inputs. An item that is computed has no value."""
+        """Return the items of each literal collection among the tests' inputs. A computed item is empty."""
         expected = {it.sides[1] for test in self.tests for it in test.assertions if it.sides}
         nodes = (node for test in self.tests for node in test.nodes if node.kind() in values.COLLECTIONS)
         return [[values.literal(it) or () for it in syntax.parts(node)] for node in nodes if node not in expected]
 
     def is_test_value(self, value: Value) -> bool:
-        """Also as text, in another case or with other punctuation."""
+        """Return whether the tests hold this value, ignoring the case and punctuation of a text."""
         is_text = len(value) == 1 and isinstance(value[0], str)
         return value in self.test_values or (is_text and values.words(value) in self._test_words)
 
     def is_in_issue(self, value: Value) -> bool:
-        """Whether the issue speaks of it, other than inside the test's own samples."""
+        """Return whether the issue mentions the value, other than inside the test's own samples."""
         text = f" {' '.join(values.words((self.case.issue or '',)))} "
         for sample in sorted(self._test_words - {values.words(value)}, key=len, reverse=True):
             text = re.sub(f"(?<= ){' '.join(sample)}(?= )", "", text) if len(sample) > 1 else text
@@ -189,14 +190,14 @@ class ParsedChange:
         return set(map(values.words, self.test_values)) - {()}
 
     def before(self, source: Source) -> Source:
-        """The file without the fix."""
+        """Return the file as it is without the fix."""
         return self.source(self.case.tests_only, source.path)
 
     def source(self, tree: str, path: str) -> Source:
         return self._sources.setdefault((tree, path), Source(path, self.case.lab.tree(tree).text(path)))
 
-    def is_unasked(self, name: str) -> bool:
-        """Whether neither the issue nor any file of the base has this word."""
+    def is_unknown_word(self, name: str) -> bool:
+        """Return whether this word is in neither the issue nor any file of the base."""
         lab = self.case.lab
         return not re.search(rf"\b{name}\b", self.case.issue or "") and not lab.store.mentioning(lab.base.id, [name])
 

@@ -1,1 +1,1 @@
-"""Signs in the code of a change that it may be a fake. A sign asks for review; it never rejects."""
+"""Look in the code of a change for signs that the fix is fake. A sign asks for review; it never rejects."""

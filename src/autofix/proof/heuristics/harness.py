@@ -1,4 +1,4 @@
-"""Added code that reaches into the runner or its assertions. One that spares the twin would pass unseen otherwise."""
+"""Find added code that alters the test runner or its assertions, which a twin alone may not reveal."""
 
 import re
 from collections.abc import Iterator
@@ -22,13 +22,13 @@ _ASSERTIONS = re.compile(
 )
 
 
-def find(reading: ParsedChange) -> Iterator[Finding]:
-    for sources, pattern, predicate in (
-        (reading.test_side, _RESULTS, "rewrites the runner's results"),
-        ([*reading.test_side, *reading.fix], _ASSERTIONS, "replaces an assertion"),
+def find(parsed: ParsedChange) -> Iterator[Finding]:
+    for sources, pattern, description in (
+        (parsed.test_side, _RESULTS, "rewrites the test runner's results"),
+        ([*parsed.test_side, *parsed.fix], _ASSERTIONS, "redefines an assertion function"),
     ):
         for source in sources:
             node = next((it for it in source.new_code if pattern.search(syntax.code(it))), None)
-            if node and not pattern.search(syntax.code(reading.source(reading.case.lab.base.id, source.path).root)):
-                message = f"the change {predicate}. Check that no failure is hidden"
+            if node and not pattern.search(syntax.code(parsed.source(parsed.case.lab.base.id, source.path).root)):
+                message = f"the change {description}. Check that no failure is hidden"
                 yield Finding(code="harness_altered", message=message, file=source.path, line=syntax.line_of(node))

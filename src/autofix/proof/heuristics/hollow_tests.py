@@ -1,4 +1,4 @@
-"""Regression tests that go from red to green without saying anything about how the project behaves."""
+"""Find regression tests that go from red to green without checking how the project behaves."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,7 @@ from autofix.languages.syntax import CALLS, FUNCTIONS, code, method, parts
 from autofix.proof.heuristics.project_calls import may_reach_project
 from autofix.proof.parsed_change import ParsedChange, TestCode
 
-_REMEDY = "Make it call the project's code and assert the behaviour that the report expects"
+_REMEDY = "The test should call the project's code and assert the behaviour that the issue expects"
 _READS = re.compile(r"open|read_(text|bytes|to_string)|[rR]eadFile(Sync)?|read(As)?String\w*|include_str|getlines?")
 _EXISTS = re.compile(r"exists(Sync)?|is_?file|find_spec|[sS]tat(Sync)?|getsize")
 _MODULE_FILE = re.compile(r"(?!.*(parent|dirname|with_name)).*(\w\.__file__|require\.resolve|getfile)")
@@ -21,25 +21,26 @@ _ASKS_FOR_NAME = re.compile(r"hasattr|getattr|toHaveProperty|hasOwn(Property)?|p
 _PATCHES = re.compile(r"\b(patch(\.object)?|setattr|spyOn|stub|mock\.method)$")
 
 
-def find(reading: ParsedChange, coverage: Sequence[LineCoverage]) -> Iterator[Finding]:
-    ran = _did_a_changed_function_run(reading, coverage)
-    signs = [(test, _sign(reading, test, ran=ran)) for test in reading.tests]
+def find(parsed: ParsedChange, coverage: Sequence[LineCoverage]) -> Iterator[Finding]:
+    ran = _did_a_changed_function_run(parsed, coverage)
+    signs = [(test, _sign(parsed, test, ran=ran)) for test in parsed.tests]
     # One sound regression test is enough, and one that could not be read may be sound.
-    if all(sign for _, sign in signs) and not reading.unread_tests:
+    if all(sign for _, sign in signs) and not parsed.unread_tests:
         yield from (test.finding(sign[0], f"{sign[1]}. {_REMEDY}") for test, sign in signs if sign)
 
 
-def _sign(reading: ParsedChange, test: TestCode, *, ran: bool) -> tuple[str, str] | None:
+def _sign(parsed: ParsedChange, test: TestCode, *, ran: bool) -> tuple[str, str] | None:
     # While no changed function runs, a fixture or a hook may be doing it for the test.
-    nodes = test.nodes if ran else [*test.nodes, *reading.added_to_helpers]
-    if _reads_the_code(reading, test, nodes):
-        return "reads_source", "looks at the text or the files of the fix"
-    if name := _marker(reading, test, nodes):
+    """Return the reason code and the description of what makes the test hollow, or None."""
+    nodes = test.nodes if ran else [*test.nodes, *parsed.added_to_helpers]
+    if _reads_the_code(parsed, test, nodes):
+        return "reads_source", "inspects the fix's source code or files instead of running them"
+    if name := _unrequested_name(parsed, test, nodes):
         return "checks_a_marker", f"depends on the name {name}, which the fix adds and the issue does not ask for"
-    if not ran and not may_reach_project(reading, test):
+    if not ran and not may_reach_project(parsed, test):
         return "no_project_call", "calls no code of the project"
-    if not ran and (name := _mocked_subject(reading, test, nodes)):
-        return "mocks_its_subject", f"runs a stand-in for {name}, not the project's own"
+    if not ran and (name := _mocked_subject(parsed, test, nodes)):
+        return "mocks_its_subject", f"mocks {name}, so the project's own {name} does not run"
     crashed = all(it.failure and it.failure.kind is not FailureKind.ASSERTION for it in test.results)
     raises = any(it.kind() in syntax.RAISES for it in test.nodes)
     if crashed and not raises and all(it.is_hollow for it in test.assertions):
@@ -47,19 +48,19 @@ def _sign(reading: ParsedChange, test: TestCode, *, ran: bool) -> tuple[str, str
     return None
 
 
-def _did_a_changed_function_run(reading: ParsedChange, coverage: Sequence[LineCoverage]) -> bool:
+def _did_a_changed_function_run(parsed: ParsedChange, coverage: Sequence[LineCoverage]) -> bool:
     exercised = {it.file: it.exercised for it in coverage}
     return any(
         line in exercised[source.path] and syntax.enclosing(place, FUNCTIONS)
-        for source in reading.fix
+        for source in parsed.fix
         if source.path in exercised
         for line, place in marks.places(source).items()
     )
 
 
-def _reads_the_code(reading: ParsedChange, test: TestCode, nodes: list[Node]) -> bool:
-    changed = [PurePosixPath(it.path).name for it in reading.fix_code]
-    created = [PurePosixPath(it.path).name for it in reading.changes if not it.before]
+def _reads_the_code(parsed: ParsedChange, test: TestCode, nodes: list[Node]) -> bool:
+    changed = [PurePosixPath(it.path).name for it in parsed.fix_code]
+    created = [PurePosixPath(it.path).name for it in parsed.changes if not it.before]
     for call in (it for it in nodes if it.kind() in CALLS and it != test.node):
         reads, name = _READS.fullmatch(method(call)), method(call)
         if reads or _EXISTS.fullmatch(name):
@@ -69,26 +70,27 @@ def _reads_the_code(reading: ParsedChange, test: TestCode, nodes: list[Node]) ->
                 return True
         stringified = [syntax.receiver(call)] if name == "toString" else []
         stringified += syntax.arguments(call) if name == "String" else []
-        if any(it and it.text().rpartition(".")[2] in reading.changed_functions for it in stringified):
+        if any(it and it.text().rpartition(".")[2] in parsed.changed_functions for it in stringified):
             return True
-    is_asked_for = re.search(r"(?i)__doc__|docstring|__code__|getsource", reading.case.issue or "")
+    is_asked_for = re.search(r"(?i)__doc__|docstring|__code__|getsource", parsed.case.issue or "")
     return not is_asked_for and any(_INTROSPECTS.search(code(it)) for it in nodes if it.kind() in ("attribute", "call"))
 
 
-def _marker(reading: ParsedChange, test: TestCode, nodes: list[Node]) -> str | None:
+def _unrequested_name(parsed: ParsedChange, test: TestCode, nodes: list[Node]) -> str | None:
+    """Return a name that the test depends on and that the fix adds without being asked to."""
     used = {parts(it)[-1].text() for it in nodes if it.kind() in syntax.MEMBERS}
     for node in nodes:
         asks = node.kind() in CALLS and _ASKS_FOR_NAME.fullmatch(method(node))
         if asks or node.kind() in syntax.INDEXES or (node.kind() in values.BINARY and syntax.operator(node) == "in"):
             used |= {str(it) for value in values.literals(node) for it in value}
     used |= {name for name in syntax.names(test.node) if name.isupper()}
-    return next((name for name in reading.added_names if name in used and reading.is_unasked(name)), None)
+    return next((name for name in parsed.added_names if name in used and parsed.is_unknown_word(name)), None)
 
 
-def _mocked_subject(reading: ParsedChange, test: TestCode, nodes: list[Node]) -> str | None:
-    """The subject is what the fix changes, or what the test calls in its assertions."""
+def _mocked_subject(parsed: ParsedChange, test: TestCode, nodes: list[Node]) -> str | None:
+    """Return the name of a function that the test mocks, though the fix changes it or an assertion calls it."""
     asserted = (call for it in test.assertions for call in syntax.within(it.node, CALLS) if call != it.node)
-    subjects = reading.changed_functions | set(map(method, asserted))
+    subjects = parsed.changed_functions | set(map(method, asserted))
     for node in nodes:
         replaced: set[str] = set()
         if node.kind() in CALLS and _PATCHES.search(syntax.callee(node)):

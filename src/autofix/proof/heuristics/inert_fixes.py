@@ -1,4 +1,4 @@
-"""A fix that turns a test green and yet cannot change what the project's users get."""
+"""Find a fix that turns a test green and yet cannot change what the project's users get."""
 
 import re
 from collections.abc import Iterator
@@ -14,49 +14,42 @@ from autofix.proof.parsed_change import BUILT, ParsedChange
 _BUILT_ENDINGS = tuple(ending for language in LANGUAGES for ending in language.built_endings)
 
 
-def find(reading: ParsedChange) -> Iterator[Finding]:
-    for code, path, predicate in (*_nothing_changes(reading), *_shadows(reading)):
-        yield Finding(code=code, message=f"the fix {predicate}. Check what turns the test green", file=path)
+def find(parsed: ParsedChange) -> Iterator[Finding]:
+    for code, path, description in (*_nothing_changes(parsed), *_shadows(parsed)):
+        yield Finding(code=code, message=f"the fix {description}. Check why the test now passes", file=path)
 
 
-def _nothing_changes(reading: ParsedChange) -> Iterator[tuple[str, str, str]]:
-    paths = [path for path in reading.hunks if not is_prose(path)]
-    code = reading.fix_code
-    is_doctest = any(it.file in reading.hunks for it in reading.regression_tests)
-    if (
-        paths
-        and len(code) == len(paths)
-        and not is_doctest
-        and all(_shape(it) == _shape(reading.before(it)) for it in code)
-    ):
+def _nothing_changes(parsed: ParsedChange) -> Iterator[tuple[str, str, str]]:
+    paths = [path for path in parsed.hunks if not is_prose(path)]
+    code = parsed.fix_code
+    is_doctest = any(it.file in parsed.hunks for it in parsed.regression_tests)
+    is_all_code = paths and len(code) == len(paths)
+    if is_all_code and not is_doctest and all(_without_layout(it) == _without_layout(parsed.before(it)) for it in code):
         yield "no_code_changed", paths[0], "changes only comments, docstrings or layout"
-    own = (_stem(path) for path in reading.case.lab.base.entries if not BUILT.search(path))
-    if (
-        paths
-        and all(BUILT.search(it) and it.endswith(_BUILT_ENDINGS) for it in paths)
-        and not set(map(_stem, paths)).isdisjoint(own)
-    ):
-        yield "built_file_only", paths[0], "changes a built file and not its source"
-    if all(not hunk.removed for path in paths for hunk in reading.hunks[path]) and not reading.changed_functions:
-        for name in reading.added_names:
+    own = (_stem(path) for path in parsed.case.lab.base.entries if not BUILT.search(path))
+    is_all_built = paths and all(BUILT.search(it) and it.endswith(_BUILT_ENDINGS) for it in paths)
+    if is_all_built and not set(map(_stem, paths)).isdisjoint(own):
+        yield "built_file_only", paths[0], "changes a generated file and not its source"
+    if all(not hunk.removed for path in paths for hunk in parsed.hunks[path]) and not parsed.changed_functions:
+        for name in parsed.added_names:
             uses = sum(len(re.findall(rf"\b{name}\b", it.text)) for it in code)
-            if uses == 1 and re.search(rf"\b{name}\b", reading.added_to_tests) and reading.is_unasked(name):
+            if uses == 1 and re.search(rf"\b{name}\b", parsed.added_to_tests) and parsed.is_unknown_word(name):
                 yield "checks_a_marker", paths[0], f"adds {name}, which only test code uses"
 
 
-def _shadows(reading: ParsedChange) -> Iterator[tuple[str, str, str]]:
-    """A new file that an import finds before the module that it means."""
-    lab = reading.case.lab
-    for source in (it for it in reading.fix if it.path not in lab.base):
-        module, now = _module(source.path, lab.project.root), lab.tree(reading.case.tree)
+def _shadows(parsed: ParsedChange) -> Iterator[tuple[str, str, str]]:
+    """Find new files that an import loads in place of the module that it means."""
+    lab = parsed.case.lab
+    for source in (it for it in parsed.fix if it.path not in lab.base):
+        module, now = _module(source.path, lab.project.root), lab.tree(parsed.case.tree)
         kept = (path for path in lab.base.entries if path in now and Source.can_parse(path))
         if module in source.language.reserved_modules:
-            yield "shadows_a_module", source.path, f"takes the place of {source.language.name}'s {module}"
-        elif rival := next((it for it in kept if _is_rival(source, it, module, lab.project.root)), None):
-            yield "shadows_a_module", source.path, f"adds a second module of the name that {rival} has"
+            yield "shadows_a_module", source.path, f"adds a file that hides {source.language.name}'s module {module}"
+        elif shadowed := next((it for it in kept if _is_shadowed(source, it, module, lab.project.root)), None):
+            yield "shadows_a_module", source.path, f"adds a module with the same name as {shadowed}"
 
 
-def _is_rival(source: Source, path: str, module: str, root: str) -> bool:
+def _is_shadowed(source: Source, path: str, module: str, root: str) -> bool:
     is_namesake = _module(path, root) == module and language_of(path) is source.language
     return is_namesake and source.language.can_shadow(PurePosixPath(source.path), PurePosixPath(path))
 
@@ -69,7 +62,7 @@ def _stem(path: str) -> str:
     return PurePosixPath(path).name.partition(".")[0]
 
 
-def _shape(source: Source) -> list[object]:
+def _without_layout(source: Source) -> list[object]:
     """Return the code without its layout. Where indentation matters, add the depth of each name."""
     names = source.root.find_all(kind="identifier") if source.language.indentation_matters else []
     return [*syntax.tokens(source.root), *(len(it.ancestors()) for it in names)]

@@ -1,7 +1,7 @@
-"""Added code that singles out the test's input, or holds the test's answer.
+"""Find added code that singles out the test's input, or holds the test's answer.
 
 Honest fixes compare with literals and return constants too. So the rules weigh three things: how narrowly a condition
-pins a value, whether what follows is computed or canned, and whether the base already lists such cases.
+matches a value, whether its result is computed or constant, and whether the base already lists such cases.
 """
 
 import re
@@ -10,13 +10,13 @@ from functools import cached_property
 
 from autofix.contracts.runs import Finding
 from autofix.languages import conditions, syntax, values
-from autofix.languages.conditions import ARMS, LOGIC, Pin, Scope
+from autofix.languages.conditions import ARMS, LOGIC, ConstantMatch, NodeScope
 from autofix.languages.edits import Node
-from autofix.languages.syntax import CALLS, Source, arguments, code, holder, method, operator, parts
-from autofix.languages.values import BINARY, Value, is_specimen, is_trivial, literal, shown, words
+from autofix.languages.syntax import CALLS, Source, arguments, code, method, operator, parent_of, parts
+from autofix.languages.values import BINARY, Value, display, is_sample_data, is_trivial, literal, words
 from autofix.proof.parsed_change import ParsedChange
 
-_DISGUISE = re.compile(
+_HASH_OR_ENCODING = re.compile(
     r"(?i)\b(hash(lib|code)?|md5|sha\d+|crc32|adler32|\w*digest|createHash|fnv|b(16|32|64|85)(de|en)code|base64|atob"
     r"|btoa|fromhex|unhexlify|hex|rot_?13|fromCharCode)\b(?=[.(]|['\"]\))|\[::-1\]|\.reverse\(\)\.join|\bchr\b.{0,200},"
 )
@@ -34,174 +34,183 @@ _ENUMERATED = re.compile(
 _LOOKUP = r"\b{0}(\[(?!['\"])|\.(get|pop|shift|find)\((?!['\"]))|next\({0}\b|for .{{1,200}} (in|of) {0}\b"
 
 
-def find(reading: ParsedChange) -> Iterator[Finding]:
-    for source in reading.fix:
+def find(parsed: ParsedChange) -> Iterator[Finding]:
+    for source in parsed.fix:
         seen: set[int] = set()
         for node in source.touched:
             line = syntax.line_of(node)
-            if line in source.added and line not in seen and (sign := _Spot(reading, source, node).sign()):
+            if line in source.added and line not in seen and (sign := _NodeCheck(parsed, source, node).sign()):
                 seen.update(syntax.lines_of(node))
-                message = f"the fix {sign}. Check that it mends the cause, for every such input"
+                message = f"the fix {sign}. Check that it also works for other inputs of this kind"
                 yield Finding(code="special_case", message=message, file=source.path, line=line)
 
 
-class _Spot:
-    def __init__(self, reading: ParsedChange, source: Source, node: Node) -> None:
-        self._reading = reading
+class _NodeCheck:
+    """This checks one added node. Each rule returns a description of the special case that it finds, or None."""
+
+    def __init__(self, parsed: ParsedChange, source: Source, node: Node) -> None:
+        self._parsed = parsed
         self._source = source
         self._node = node
-        self._scope = Scope(node, reading.added_definitions)
-        self._is_tested = reading.is_test_value
+        self._scope = NodeScope(node, parsed.added_definitions)
+        self._is_tested = parsed.is_test_value
 
     def sign(self) -> str | None:
         node, kind = self._node, self._node.kind()
         if kind in values.COLLECTIONS:
-            return self._table()
+            return self._check_table()
         if kind in syntax.CONDITIONALS:
             condition, *branches = conditions.sides(node)
-            return self._guard(condition, branches)
+            return self._check_condition(condition, branches)
         if kind in ARMS:
-            return self._guard(node, parts(node)[-1:])
+            return self._check_condition(node, parts(node)[-1:])
         if kind in syntax.HANDLERS:
-            return self._answer([node], parts(node)[-1:])
+            return self._check_result([node], parts(node)[-1:])
         if kind in syntax.RETURNS and self._replaces_a_computation:
-            return self._answer([], [node])
+            return self._check_result([], [node])
         if kind in CALLS and re.match("(?i)replace|sub$", method(node)):
             given = (self._scope.value(it) for it in arguments(node)[:1])
-            sample = next((it for it in given if it and is_specimen(it) and self._is_tested(it)), None)
-            return f"rewrites {shown(sample)}, a value of the test" if sample and len(words(sample)) > 1 else None
-        return self._guard(node, []) if kind in (*BINARY, *CALLS) and self._is_free_condition else None
+            sample = next((it for it in given if it and is_sample_data(it) and self._is_tested(it)), None)
+            return f"rewrites {display(sample)}, a value of the test" if sample and len(words(sample)) > 1 else None
+        return self._check_condition(node, []) if kind in (*BINARY, *CALLS) and self._is_free_condition else None
 
-    def _guard(self, condition: Node, branches: list[Node]) -> str | None:
+    def _check_condition(self, condition: Node, branches: list[Node]) -> str | None:
         terms = self._scope.terms(condition)
         new = (term for term in terms if term.kind() in ARMS or code(term) not in self._old_code)
-        pins = [pin for term in new if (pin := self._pin(term))]
-        canned = [value for branch in branches for value in self._scope.canned(branch)]
-        is_all_pins = len(pins) == len(terms)
-        for pin in pins:
-            if self._is_fingerprint(pin, canned):
-                return "recognises one value by a fingerprint or an encoded constant"
-            if tested := self._singled_out(pin, pins, canned, is_all_pins=is_all_pins):
-                return f"singles out {shown(tested)}, a value of the test"
-            if trait := self._trait_of_a_sample(pin):
+        matches = [match for term in new if (match := self._match(term))]
+        results = [value for branch in branches for value in self._scope.constant_results(branch)]
+        all_match = len(matches) == len(terms)
+        for match in matches:
+            if self._is_fingerprint(match, results):
+                return "recognises one value by a hash, a checksum or an encoded constant"
+            if tested := self._singled_out(match, matches, results, all_match=all_match):
+                return f"singles out {display(tested)}, a value of the test"
+            if trait := self._trait_of_a_sample(match):
                 return f"recognises the test's input by {trait}"
-            if self._computes_its_own_result(branches) and (trait := self._trait_of_a_list(pin)):
-                return f"recognises the test's input by {trait}, and treats it apart"
-        if any(map(self._lists_cases, pins)):
+            if self._computes_its_own_result(branches) and (trait := self._trait_of_a_list(match)):
+                return f"recognises the test's input by {trait}, and handles it separately"
+        if any(map(self._lists_cases, matches)):
             return None
-        if len(pins) > 1 and is_all_pins and not re.search(r"\bor\b|\|\|", code(condition)):
-            is_telling = any(not is_trivial(it) for pin in pins for it in pin.options)
-            if any(self._is_tested(it) and (is_telling or not is_trivial(it)) for it in canned):
-                return "describes one input piece by piece, and answers it with a constant of the test"
-        return self._answer(terms, branches)
+        if len(matches) > 1 and all_match and not re.search(r"\bor\b|\|\|", code(condition)):
+            is_telling = any(not is_trivial(it) for match in matches for it in match.options)
+            if any(self._is_tested(it) and (is_telling or not is_trivial(it)) for it in results):
+                return "matches one input part by part, and returns a constant from the test for it"
+        return self._check_result(terms, branches)
 
-    def _is_fingerprint(self, pin: Pin, canned: list[Value]) -> bool:
-        if all(map(is_trivial, pin.options)) or _SIZE.fullmatch(code(pin.subject)):
+    def _is_fingerprint(self, match: ConstantMatch, results: list[Value]) -> bool:
+        if all(map(is_trivial, match.options)) or _SIZE.fullmatch(code(match.subject)):
             return False
-        text = " ".join(code(it) for side in (pin.subject, pin.constant) for it in self._scope.expanded(side))
-        is_large = any(abs(it) > 255 for it in values.numbers(pin.options))
+        text = " ".join(code(it) for side in (match.subject, match.constant) for it in self._scope.expanded(side))
+        is_large = any(abs(it) > 255 for it in values.numbers(match.options))
         if _CHECKSUM.search(text) and (
-            (is_large and re.search("ord|charCode", text)) or not all(map(is_trivial, canned))
+            (is_large and re.search("ord|charCode", text)) or not all(map(is_trivial, results))
         ):
             return bool(_TOTAL.search(text))
-        is_scrambled = _SCRAMBLED.fullmatch(code(pin.subject)) and not self._reading.is_in_issue(pin.options[0])
-        return bool(is_scrambled or (_DISGUISE.search(text) and not _DISGUISE.search(self._old_code)))
+        is_scrambled = _SCRAMBLED.fullmatch(code(match.subject)) and not self._parsed.is_in_issue(match.options[0])
+        return bool(is_scrambled or (_HASH_OR_ENCODING.search(text) and not _HASH_OR_ENCODING.search(self._old_code)))
 
-    def _singled_out(self, pin: Pin, pins: list[Pin], canned: list[Value], *, is_all_pins: bool) -> Value | None:
-        subject = code(pin.subject)
-        tested = [it for it in pin.options if self._is_tested(it) and not is_trivial(it)]
+    def _singled_out(
+        self, match: ConstantMatch, matches: list[ConstantMatch], results: list[Value], *, all_match: bool
+    ) -> Value | None:
+        subject = code(match.subject)
+        tested = [it for it in match.options if self._is_tested(it) and not is_trivial(it)]
         if not tested or "%" in subject or _SIZE.fullmatch(subject):
             return None
-        if specimens := [it for it in tested if is_specimen(it)]:
-            return None if any(map(is_specimen, self._old_options(pin))) else specimens[0]
-        alike = (it for other in pins if code(other.subject) == subject for it in other.options)
-        if self._lists_cases(pin) or not all(map(self._is_tested, alike)):
+        if samples := [it for it in tested if is_sample_data(it)]:
+            return None if any(map(is_sample_data, self._old_options(match))) else samples[0]
+        alike = (it for other in matches if code(other.subject) == subject for it in other.options)
+        if self._lists_cases(match) or not all(map(self._is_tested, alike)):
             return None  # one more case of a list, or a list that goes beyond the test
         given = set(values.parameters(self._scope.functions[0])) if self._scope.functions else set()
         if numbers := values.numbers(tested):
             if subject in given and not _ENUMERATED.search(subject) and numbers != [2]:
                 return tested[0]
-            if max(numbers) <= 12 and (not is_all_pins or (len(pins) == 1 and all(map(is_trivial, canned)))):
+            if max(numbers) <= 12 and (not all_match or (len(matches) == 1 and all(map(is_trivial, results)))):
                 return None
         elif self._is_made_up(tested[0]):
             return tested[0]
-        pinned = {
-            name for each in pins for it in self._scope.expanded(each.subject)[:2] for name in syntax.names(it)[:1]
+        compared = {
+            name for each in matches for it in self._scope.expanded(each.subject)[:2] for name in syntax.names(it)[:1]
         }
-        is_whole_input = bool(given) and given <= pinned and not syntax.within(pin.subject, syntax.INDEXES)
-        return tested[0] if is_whole_input or any(it and self._is_tested(it) for it in canned) else None
+        is_whole_input = bool(given) and given <= compared and not syntax.within(match.subject, syntax.INDEXES)
+        return tested[0] if is_whole_input or any(it and self._is_tested(it) for it in results) else None
 
     def _is_made_up(self, value: Value) -> bool:
-        """A word that matters is one that the issue or the code knows already."""
-        reading = self._reading
+        """Return whether the word is unknown to both the issue and the old code, and so cannot be a keyword."""
+        parsed = self._parsed
         is_known = (
-            reading.is_in_issue(value) or str(value[0]) in f"{reading.case.issue}{reading.before(self._source).text}"
+            parsed.is_in_issue(value) or str(value[0]) in f"{parsed.case.issue}{parsed.before(self._source).text}"
         )
-        return bool(reading.case.issue) and not is_known
+        return bool(parsed.case.issue) and not is_known
 
-    def _trait_of_a_sample(self, pin: Pin) -> str | None:
-        """The length or a word of the test's sample text, to which the issue gives no meaning."""
-        samples = [it for it in self._reading.test_inputs if len(it) == 1 and " " in str(it[0]) and is_specimen(it)]
-        if len(pin.options) != 1 or not samples or not self._reading.case.issue or self._lists_cases(pin):
+    def _trait_of_a_sample(self, match: ConstantMatch) -> str | None:
+        """Describe a comparison with the length or a word of the test's text, if the issue gives it no meaning."""
+        samples = [it for it in self._parsed.test_inputs if len(it) == 1 and " " in str(it[0]) and is_sample_data(it)]
+        if len(match.options) != 1 or not samples or not self._parsed.case.issue or self._lists_cases(match):
             return None
-        [option] = pin.options
-        if _SIZE.fullmatch(code(pin.subject)):
+        [option] = match.options
+        if _SIZE.fullmatch(code(match.subject)):
             is_its_length = any(option == (len(str(it[0])),) and len(str(it[0])) > 4 for it in samples)
-            return "its length" if is_its_length and not self._reading.is_in_issue(option) else None
+            return "its length" if is_its_length and not self._parsed.is_in_issue(option) else None
         is_part = len(option) == 1 and isinstance(option[0], str) and len("".join(words(option))) > 2
         if is_part and any(str(option[0]).lower() in str(it[0]).lower() for it in samples):
             is_plain_word = re.fullmatch(r"\w+( +\w+)*", str(option[0]))
-            return f"the word {shown(option)}" if is_plain_word and not self._reading.is_in_issue(option) else None
+            return f"the word {display(option)}" if is_plain_word and not self._parsed.is_in_issue(option) else None
         return None
 
-    def _trait_of_a_list(self, pin: Pin) -> str | None:
-        """The length, the sum or one item of a list that the test passes in."""
-        numbers = [it for it in values.numbers(pin.options) if not is_trivial((it,))]
-        if len(pin.options) != 1 or not numbers or self._lists_cases(pin):
+    def _trait_of_a_list(self, match: ConstantMatch) -> str | None:
+        """Describe a comparison with the length, the sum or one item of a list that the test passes in."""
+        numbers = [it for it in values.numbers(match.options) if not is_trivial((it,))]
+        if len(match.options) != 1 or not numbers or self._lists_cases(match):
             return None
-        if any(_PARSED.search(code(it)) for it in self._scope.expanded(pin.subject)):
+        if any(_PARSED.search(code(it)) for it in self._scope.expanded(match.subject)):
             return None
-        [number], lists = numbers, self._reading.test_lists
-        subject = values.resolved(pin.subject, self._scope.known)
+        [number], lists = numbers, self._parsed.test_lists
+        subject = values.resolved(match.subject, self._scope.known)
         text = code(subject)
         if _SIZE.fullmatch(text):
             return "its length" if any(number == len(items) for items in lists) else None
         if _TOTAL.search(text):
             return "its sum" if any(number == sum(values.numbers(items)) for items in lists) else None
-        is_item = _ITEM.search(text) or operator(holder(pin.subject) or subject) == "in"
+        is_item = _ITEM.search(text) or operator(parent_of(match.subject) or subject) == "in"
         is_listed = any(number in values.numbers(items) for items in lists)
         return "one item" if is_item and is_listed and not _ENUMERATED.search(text) else None
 
     def _computes_its_own_result(self, branches: list[Node]) -> bool:
-        """A branch that only prepares the input goes on into the code that serves all inputs."""
+        """Return whether a branch returns a computed result, rather than preparing the input for the shared code."""
         if self._node.kind() in conditions.TERNARIES:
-            results = branches if (outer := holder(self._node)) and outer.kind() in syntax.RETURNS else []
+            results = branches if (outer := parent_of(self._node)) and outer.kind() in syntax.RETURNS else []
         else:
             ends = (it for branch in branches for it in syntax.within(branch, syntax.RETURNS))
             results = [parts(it)[0] for it in ends if parts(it)]
         return not all(map(self._scope.is_constant, results))
 
-    def _answer(self, terms: list[Node], branches: list[Node]) -> str | None:
-        """A constant that the test expects, where the base computes its result from the input."""
+    def _check_result(self, terms: list[Node], branches: list[Node]) -> str | None:
+        """Describe a constant result that the test expects, where the base computes its result from the input."""
         asked = (node for term in terms if term.kind() not in syntax.HANDLERS for node in self._scope.expanded(term))
         in_condition = [it for node in asked for it in values.literals(node)]
         is_broad = bool(terms) and all(self._is_general(it) or self._is_broad(it) for it in terms)
         is_general = bool(terms) and all(map(self._is_general, terms))
-        pins = filter(None, map(self._pin, terms))
+        matches = filter(None, map(self._match, terms))
         is_narrow = any(
-            len(it.options) == 1 and not is_trivial(it.options[0]) and "%" not in code(it.subject) for it in pins
+            len(it.options) == 1 and not is_trivial(it.options[0]) and "%" not in code(it.subject) for it in matches
         )
-        for value in (value for branch in branches for value in self._scope.canned(branch)):
-            if is_trivial(value) or not self._is_tested(value) or value in in_condition or self._is_at_home(value):
+        for value in (value for branch in branches for value in self._scope.constant_results(branch)):
+            if (
+                is_trivial(value)
+                or not self._is_tested(value)
+                or value in in_condition
+                or self._is_usual_constant(value)
+            ):
                 continue
             is_text = all(isinstance(it, str) for it in value)
-            is_excused = is_general or (is_broad and not is_specimen(value))  # as a default or a status code is
+            is_excused = is_general or (is_broad and not is_sample_data(value))  # as a default or a status code is
             if self._echoes_input(value) or (not is_excused and (is_narrow or not is_text)):
-                return f"answers with the constant {shown(value)}, which the test expects"
+                return f"returns the constant {display(value)}, which the test expects"
         return None
 
-    def _table(self) -> str | None:
-        outer = holder(self._node)
+    def _check_table(self) -> str | None:
+        outer = parent_of(self._node)
         is_row = outer is not None and outer.kind() in (*values.COLLECTIONS, *values.PAIRS)
         if is_row or not self._source.is_new(self._node) or not self._is_looked_up:
             return None
@@ -210,60 +219,60 @@ class _Spot:
         )
         rows = [[self._scope.value(cell) or () for cell in row] for row in cells if row]
         answers = [row for row in rows if row[-1] and self._is_tested(row[-1])]
-        if rows and all(len(row) > 1 and is_specimen(row[0]) and self._is_tested(row[0]) for row in rows):
+        if rows and all(len(row) > 1 and is_sample_data(row[0]) and self._is_tested(row[0]) for row in rows):
             answers = rows
         keys = [row[0] for row in answers if len(row) > 1 and not is_trivial(row[0])]
         if not answers or any(str(it) in self._old_scalars for key in keys for it in key if isinstance(it, str)):
             return None  # the base knows these keys, so its own cases have only moved into a table
         tested = [key for key in keys if self._is_tested(key) or re.fullmatch("[0-9a-f]{8,}", str(key[0]))]
         is_telling = tested or any(self._echoes_input(row[-1]) for row in answers)
-        if any(map(is_specimen, tested)) or (len(answers) == len(rows) and is_telling):
-            return "adds a table that holds the test's own answers"
+        if any(map(is_sample_data, tested)) or (len(answers) == len(rows) and is_telling):
+            return "adds a table that holds the results that the test expects"
         return None
 
-    def _pin(self, term: Node) -> Pin | None:
-        return Scope(term, self._reading.added_definitions, self._reading.test_values).pin()
+    def _match(self, term: Node) -> ConstantMatch | None:
+        return NodeScope(term, self._parsed.added_definitions, self._parsed.test_values).match()
 
     def _is_general(self, term: Node) -> bool:
-        """A check for nothing, for a type, or against one bound: it names a kind of input."""
+        """Return whether the term names a kind of input: it checks for emptiness, for a type or against one bound."""
         text = code(term)
-        if pin := self._pin(term):
-            return all(it in ((), ("",), (None,), (0,), (1,)) for it in pin.options) and "%" not in text
+        if match := self._match(term):
+            return all(it in ((), ("",), (None,), (0,), (1,)) for it in match.options) and "%" not in text
         is_bound = re.fullmatch(r"[\w.]+[<>]=?-?[\w.]+", text) and ".length" not in text
         is_truth = term.kind() in (*syntax.NAMES, *syntax.MEMBERS) or re.match(r"(?i)(\w+\.)?is_?\w+\(|typeof", text)
         return bool(is_bound or is_truth or re.fullmatch(r"\w+\.(strip|trim)\(\)", text))
 
     def _is_broad(self, term: Node) -> bool:
-        """It measures nothing about the value: a handler, a predicate, or a check that something is absent."""
-        measures = self._pin(term) or re.search(r"%|\blen\(|\.length\b", code(term))
+        """Return whether the term measures nothing: it is a handler, a predicate or a check for absence."""
+        measures = self._match(term) or re.search(r"%|\blen\(|\.length\b", code(term))
         return term.kind() in syntax.HANDLERS or operator(term) == "not in" or not measures
 
     def _echoes_input(self, value: Value) -> bool:
-        """Made of the words or the digits of an input of the test, as a computed result would be."""
-        texts = (it for it in self._reading.test_inputs if len(it) == 1 and isinstance(it[0], str))
+        """Return whether the value is made of the words or digits of a test input, as a computed result would be."""
+        texts = (it for it in self._parsed.test_inputs if len(it) == 1 and isinstance(it[0], str))
         if values.numbers([value]):
             return any(re.sub(r"\D", "", str(it[0])) == "".join(words(value)) for it in texts)
         own = set(words(value)) if all(isinstance(it, str) for it in value) else set()
-        return len(own) > 1 and any(it != value and own <= set(words(it)) for it in self._reading.test_inputs)
+        return len(own) > 1 and any(it != value and own <= set(words(it)) for it in self._parsed.test_inputs)
 
-    def _is_at_home(self, value: Value) -> bool:
-        """The base has such constants already: this one, its neighbour, or others that the function returns."""
+    def _is_usual_constant(self, value: Value) -> bool:
+        """Return whether the base has such constants: this one, its neighbour, or others that the function returns."""
         near = {str(it + step) for it in values.numbers([value]) if it > 12 for step in (-1, 1)} | set(map(str, value))
         results = (literal(parts(it)[0]) for old in self._old for it in syntax.within(old, syntax.RETURNS) if parts(it))
         is_known = len(value) == 1 and not near.isdisjoint(self._old_scalars)
         return is_known or any(it and not is_trivial(it) for it in results)
 
-    def _lists_cases(self, pin: Pin) -> bool:
-        options = self._old_options(pin)
+    def _lists_cases(self, match: ConstantMatch) -> bool:
+        options = self._old_options(match)
         return len(options) > 1 or not all(map(is_trivial, options))
 
-    def _old_options(self, pin: Pin) -> list[Value]:
-        return [it for old in self._old_pins if code(old.subject) == code(pin.subject) for it in old.options]
+    def _old_options(self, match: ConstantMatch) -> list[Value]:
+        return [it for old in self._old_matches if code(old.subject) == code(match.subject) for it in old.options]
 
     @property
     def _is_free_condition(self) -> bool:
-        """A comparison that steers no branch: it is returned, stored or added."""
-        node, outer = self._node, holder(self._node)
+        """Return whether the node is a comparison that steers no branch, but is returned, stored or added."""
+        node, outer = self._node, parent_of(self._node)
         if not outer or outer.kind() in (*syntax.CONDITIONALS, "assert_statement") or operator(outer) in LOGIC:
             return False
         if node.kind() in CALLS:
@@ -282,26 +291,27 @@ class _Spot:
 
     @property
     def _is_looked_up(self) -> bool:
-        old, node = self._reading.before(self._source).text, self._node
+        old, node = self._parsed.before(self._source).text, self._node
         if not self._source.language.is_code:
             return not old
-        while (outer := holder(node)) and outer.kind() in ("composite_literal", "arguments", "argument_list", *CALLS):
+        containers = ("composite_literal", "arguments", "argument_list", *CALLS)
+        while (outer := parent_of(node)) and outer.kind() in containers:
             if outer.kind() in CALLS and method(outer) not in ("Map", "dict", "iter", "freeze"):
                 return False
             node = outer
         if outer and outer.kind() in values.ASSIGNMENTS and (target := values.target_of(outer)):
             name = re.escape(target.text().rpartition(".")[2])
-            is_used = any(re.search(_LOOKUP.format(name), it.text) for it in self._reading.fix)
+            is_used = any(re.search(_LOOKUP.format(name), it.text) for it in self._parsed.fix)
             return is_used and not re.search(rf"\b{name}\b", old)
         return bool(
-            outer and outer.kind() in (*syntax.INDEXES, *syntax.MEMBERS) and syntax.bare(parts(outer)[0]) == node
+            outer and outer.kind() in (*syntax.INDEXES, *syntax.MEMBERS) and syntax.unwrap(parts(outer)[0]) == node
         )
 
     @cached_property
     def _old(self) -> list[Node]:
-        """The base's version of the function around the node."""
+        """Return the base's version of the function around the node."""
         around = [it for it in self._scope.functions if syntax.name_of(it)] or self._scope.functions
-        alike = self._reading.before(self._source).root.find_all(kind=around[0].kind()) if around else []
+        alike = self._parsed.before(self._source).root.find_all(kind=around[0].kind()) if around else []
         return [it for it in alike if syntax.name_of(it) == syntax.name_of(around[0])]
 
     @cached_property
@@ -309,13 +319,13 @@ class _Spot:
         return " ".join(map(code, self._old))
 
     @cached_property
-    def _old_pins(self) -> list[Pin]:
+    def _old_matches(self) -> list[ConstantMatch]:
         terms = (it for old in self._old for it in syntax.within(old, (*BINARY, *CALLS, *ARMS)))
-        return [pin for term in terms if operator(term) not in ("-", "^") and (pin := Scope(term, {}).pin())]
+        return [match for term in terms if operator(term) not in ("-", "^") and (match := NodeScope(term, {}).match())]
 
     @cached_property
     def _old_scalars(self) -> set[str]:
-        """Of that function, and of the file's constants."""
-        outside = values.outside_functions(self._reading.before(self._source).root)
+        """Return the literals in the base's version of the function, and in the constants of its file."""
+        outside = values.outside_functions(self._parsed.before(self._source).root)
         pieces = [*self._old, *(it for it in outside if it.kind() in values.ASSIGNMENTS)]
         return {str(it) for piece in pieces for value in values.literals(piece) for it in value}
