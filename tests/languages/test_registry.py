@@ -7,7 +7,7 @@ import pytest
 
 import autofix.proof
 from autofix.languages.registry import LANGUAGES, language_of
-from autofix.languages.syntax import Source
+from autofix.languages.syntax import ParsedFile
 
 SUFFIXES = {suffix for language in LANGUAGES for suffix in language.grammars}
 NAMES = {name.lower() for language in LANGUAGES for name in (language.name, *language.grammars.values())}
@@ -16,7 +16,7 @@ WORDS = {*NAMES, *SUFFIXES, *(suffix[1:] for suffix in SUFFIXES)}
 
 def has_kind(suffix, kind):
     try:
-        Source(f"file{suffix}", "").root.find(kind=kind)
+        ParsedFile(f"file{suffix}", "").root.find(kind=kind)
     except RuntimeError:
         return False
     return True

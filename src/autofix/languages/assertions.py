@@ -7,7 +7,7 @@ from autofix.languages import syntax
 from autofix.languages.base import Language
 from autofix.languages.edits import Edit, Node, insert_before, replace, wrap
 from autofix.languages.registry import LANGUAGES, any_of
-from autofix.languages.syntax import CALLS, FUNCTIONS, Source, arguments, callee, method, parts, unwrap
+from autofix.languages.syntax import CALLS, FUNCTIONS, ParsedFile, arguments, callee, method, parts, unwrap
 from autofix.languages.values import literal
 
 _COMMON_ASSERTS = r"(^|[.:])_?(assert|expect|verify|check|should|must)|\bfail$"
@@ -134,7 +134,7 @@ def assertions_in(node: Node) -> list[Assertion]:
     return [Assertion(it) for it in found]
 
 
-def find_tests(source: Source, function: str) -> list[Node]:
+def find_tests(source: ParsedFile, function: str) -> list[Node]:
     """Return the definitions that a runner's name for a test may mean: functions, or calls such as `it("…", …)`."""
     if source.language.tests_are_calls:
         calls = [call for call in source.root.find_all(kind="call_expression") if _title_fits(call, function)]
@@ -147,7 +147,7 @@ def find_tests(source: Source, function: str) -> list[Node]:
     return [_decorated(it) for it in exact or namesakes]
 
 
-def enclosing_test(source: Source, line: int) -> "Node | None":
+def enclosing_test(source: ParsedFile, line: int) -> "Node | None":
     """Return the test, or else the helper, that contains this line."""
     around = source.around([line])
     if source.language.tests_are_calls:

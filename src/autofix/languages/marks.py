@@ -11,7 +11,7 @@ from string import Template
 from autofix.languages import syntax
 from autofix.languages.edits import Edit, Node
 from autofix.languages.registry import kinds_of
-from autofix.languages.syntax import Source, parts
+from autofix.languages.syntax import ParsedFile, parts
 
 _SEQUENCES = kinds_of("sequence")
 _CLAUSES = kinds_of("clause")
@@ -27,14 +27,14 @@ class Instrumenter:
         self.other = f"_o{self.token}"
         self._mark = f"_m{self.token}"
         self._numbers: dict[tuple[str, int, int], int] = {}
-        self._sources: dict[str, Source] = {}
+        self._sources: dict[str, ParsedFile] = {}
         self._edits: dict[str, list[Edit]] = {}
 
-    def edit(self, source: Source, edits: Iterable[Edit]) -> None:
+    def edit(self, source: ParsedFile, edits: Iterable[Edit]) -> None:
         self._sources[source.path] = source
         self._edits.setdefault(source.path, []).extend(edits)
 
-    def mark(self, source: Source, place: Node) -> int:
+    def mark(self, source: ParsedFile, place: Node) -> int:
         """Add a mark and return its number. `place` comes from `place_of`, or is the file's root."""
         span = (-1, -1) if place == source.root else (place.range().start.index, place.range().end.index)
         key = (source.path, *span)
@@ -49,7 +49,7 @@ class Instrumenter:
     def reached(self, temp: Path) -> list[int]:
         return [number for number in self._numbers.values() if (temp / f"{self.token}-{number}").exists()]
 
-    def _helpers(self, source: Source) -> list[Edit]:
+    def _helpers(self, source: ParsedFile) -> list[Edit]:
         helpers = Template(source.language.mark_helpers).substitute(mark=self._mark, other=self.other, token=self.token)
         first = next((it for it in parts(source.root) if not _must_come_first(it)), None)
         return source.language.insert_helpers(source.text, source.root, first, helpers)
@@ -75,7 +75,7 @@ def place_of(node: Node) -> "Node | None":
     return None
 
 
-def places(source: Source) -> dict[int, Node]:
+def places(source: ParsedFile) -> dict[int, Node]:
     """Return the node to mark for each added line that holds code."""
     first: dict[int, Node] = {}
     for node in source.touched:

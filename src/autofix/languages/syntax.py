@@ -22,7 +22,7 @@ NAMES = kinds_of("name")
 _WRAPPERS = kinds_of("wrapper")
 
 
-class Source:
+class ParsedFile:
     """This holds a file and its syntax tree. `added` has the numbers of the lines that a change adds to it."""
 
     def __init__(self, path: str, text: str, added: Collection[int] = ()) -> None:
@@ -40,7 +40,7 @@ class Source:
     @staticmethod
     def is_code(path: str) -> bool:
         """Return whether the file can be parsed and holds code rather than data."""
-        return Source.can_parse(path) and Source(path, "").language.is_code
+        return ParsedFile.can_parse(path) and ParsedFile(path, "").language.is_code
 
     @cached_property
     def root(self) -> Node:

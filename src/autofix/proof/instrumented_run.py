@@ -17,7 +17,7 @@ from autofix.languages.assertions import assertions_in, body_of_test, enclosing_
 from autofix.languages.edits import Edit, insert, insert_statement
 from autofix.languages.marks import Instrumenter
 from autofix.languages.registry import LANGUAGES, any_of
-from autofix.languages.syntax import Source
+from autofix.languages.syntax import ParsedFile
 from autofix.mobile.app_project import runs_on_device
 from autofix.proof.parsed_change import ParsedChange, TestCode
 
@@ -56,7 +56,7 @@ def measure_coverage(parsed: ParsedChange) -> InstrumentedRun | None:
     return first if is_whole or not (first and first.twins) else _cached_run(parsed, with_twins=False)
 
 
-def _markable(parsed: ParsedChange) -> list[Source]:
+def _markable(parsed: ParsedChange) -> list[ParsedFile]:
     # Marks in a manifest would have the environment built again.
     inputs = parsed.case.lab.pool.build_inputs(parsed.case.lab.base)
     return [it for it in parsed.fix if it.language.mark_helpers and it.path not in inputs and marks.places(it)]
@@ -165,7 +165,7 @@ def _plain_failure(test: TestCode, token: str) -> Edit | None:
 
 def _insert_canary(parsed: ParsedChange, ref: TestRef, instrumenter: Instrumenter) -> TestRef | None:
     """Add a test that always fails to the end of a regression test's file, which loads the changed code."""
-    if not Source.can_parse(ref.file) or ref.file in parsed.hunks:
+    if not ParsedFile.can_parse(ref.file) or ref.file in parsed.hunks:
         return None
     source = parsed.source(parsed.case.tree, ref.file)
     callees = (syntax.callee(it.node) for it in parsed.tests if it.source is source and it.node.kind() in syntax.CALLS)

@@ -14,7 +14,7 @@ from autofix.host.text import shorten
 from autofix.languages import syntax, values
 from autofix.languages.edits import Node, replace
 from autofix.languages.prose import is_prose
-from autofix.languages.syntax import Source
+from autofix.languages.syntax import ParsedFile
 from autofix.proof.instrumented_run import measure_coverage
 from autofix.proof.parsed_change import ParsedChange
 
@@ -126,7 +126,7 @@ def _alterations(node: Node) -> Iterator[tuple[Node, str]]:
         yield node, str(int(node.text()) + 1)
 
 
-def _edited(source: Source, node: Node, text: str) -> _MutatedFile:
+def _edited(source: ParsedFile, node: Node, text: str) -> _MutatedFile:
     line, content = syntax.line_of(node), source.edited([replace(node, text)])
     before, after = (shorten(it.split("\n")[line - 1].rstrip(), 1000) for it in (source.text, content))
     mutant = Mutant(kind=MutantKind.EDIT, file=source.path, line=line, before=before, after=after, survived=False)

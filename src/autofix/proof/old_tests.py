@@ -6,7 +6,7 @@ from functools import cache
 
 from autofix.contracts.runs import Outcome, TestReport, TestResult
 from autofix.languages.assertions import find_tests
-from autofix.languages.syntax import Source
+from autofix.languages.syntax import ParsedFile
 from autofix.proof.case import Case
 
 
@@ -16,12 +16,12 @@ def silenced(case: Case, tests: Iterable[TestResult], own: TestReport) -> list[T
     ran = {(it.file, _own_name(it)) for it in own.results if it.outcome is not Outcome.SKIPPED}
 
     @cache
-    def versions(path: str) -> list[Source]:
-        return [Source(path, tree.text(path)) for tree in trees]
+    def versions(path: str) -> list[ParsedFile]:
+        return [ParsedFile(path, tree.text(path)) for tree in trees]
 
     @cache
     def is_unchanged(path: str, function: str) -> bool:
-        if not Source.can_parse(path):
+        if not ParsedFile.can_parse(path):
             return False
         old, new = ([node.text() for node in find_tests(source, function)] for source in versions(path))
         return bool(old) and old == new

@@ -10,7 +10,7 @@ from autofix.host.store import Change, Hunk
 from autofix.languages import syntax, values
 from autofix.languages.assertions import Assertion, assertions_in, enclosing_test, find_tests
 from autofix.languages.edits import Node
-from autofix.languages.syntax import Source
+from autofix.languages.syntax import ParsedFile
 from autofix.languages.values import Value
 from autofix.proof.case import Case
 
@@ -23,10 +23,10 @@ class TestCode:
     """This holds the code of a regression test, and the results of all its parameter rows."""
 
     results: tuple[TestResult, ...]
-    source: Source
+    source: ParsedFile
     node: Node
     """This is the test's definition or, for an inherited or generated test, the function in which it failed."""
-    failed_in: Source | None
+    failed_in: ParsedFile | None
     failed_at: int | None
 
     @cached_property
@@ -73,7 +73,7 @@ class ParsedChange:
     def __init__(self, case: Case, regression_tests: list[TestResult]) -> None:
         self.case = case
         self.regression_tests = _with_named_tests(case, regression_tests) if case.is_feature else regression_tests
-        self._sources: dict[tuple[str, str], Source] = {}
+        self._sources: dict[tuple[str, str], ParsedFile] = {}
 
     @cached_property
     def changes(self) -> list[Change]:
@@ -86,17 +86,17 @@ class ParsedChange:
         return {it.path: case.lab.store.hunks(case.tests_only, case.tree, it.path) for it in self.changes}
 
     @cached_property
-    def fix(self) -> list[Source]:
+    def fix(self) -> list[ParsedFile]:
         """Return the files of the fix that can be parsed."""
         tree = self.case.lab.tree(self.case.tree)
         return [
-            Source(path, tree.text(path), {line for hunk in hunks for line in hunk.added})
+            ParsedFile(path, tree.text(path), {line for hunk in hunks for line in hunk.added})
             for path, hunks in self.hunks.items()
-            if Source.can_parse(path) and path in tree
+            if ParsedFile.can_parse(path) and path in tree
         ]
 
     @cached_property
-    def fix_code(self) -> list[Source]:
+    def fix_code(self) -> list[ParsedFile]:
         """Return the parsed files of the fix that hold code rather than data."""
         return [it for it in self.fix if it.language.is_code]
 
@@ -120,11 +120,13 @@ class ParsedChange:
         return [name for name in dict.fromkeys(map(_visible_name, nodes)) if re.fullmatch(r"\w+", name)]
 
     @cached_property
-    def test_side(self) -> list[Source]:
+    def test_side(self) -> list[ParsedFile]:
         """Return the changed tests, helpers and harness files that can be parsed."""
         case = self.case
-        changes = (it for it in case.changes if it.after and it.path not in self.hunks and Source.can_parse(it.path))
-        return [Source(it.path, case.lab.tree(case.tree).text(it.path), case.added_lines(it)) for it in changes]
+        changes = (
+            it for it in case.changes if it.after and it.path not in self.hunks and ParsedFile.can_parse(it.path)
+        )
+        return [ParsedFile(it.path, case.lab.tree(case.tree).text(it.path), case.added_lines(it)) for it in changes]
 
     @cached_property
     def added_to_helpers(self) -> list[Node]:
@@ -189,12 +191,12 @@ class ParsedChange:
     def _test_words(self) -> set[tuple[str, ...]]:
         return set(map(values.words, self.test_values)) - {()}
 
-    def before(self, source: Source) -> Source:
+    def before(self, source: ParsedFile) -> ParsedFile:
         """Return the file as it is without the fix."""
         return self.source(self.case.tests_only, source.path)
 
-    def source(self, tree: str, path: str) -> Source:
-        return self._sources.setdefault((tree, path), Source(path, self.case.lab.tree(tree).text(path)))
+    def source(self, tree: str, path: str) -> ParsedFile:
+        return self._sources.setdefault((tree, path), ParsedFile(path, self.case.lab.tree(tree).text(path)))
 
     def is_unknown_word(self, name: str) -> bool:
         """Return whether this word is in neither the issue nor any file of the base."""
@@ -203,11 +205,11 @@ class ParsedChange:
 
     def _code_of(self, results: list[TestResult]) -> TestCode | None:
         test, tree = results[0], self.case.tree
-        if not test.function or not Source.can_parse(test.file):
+        if not test.function or not ParsedFile.can_parse(test.file):
             return None
         source, failed_in, failed_at = self.source(tree, test.file), None, None
         # The failure's line is one of the tree without the fix, so it holds only in a file that the fix leaves alone.
-        if (failure := test.failure) and Source.can_parse(file := failure.file or "") and file not in self.hunks:
+        if (failure := test.failure) and ParsedFile.can_parse(file := failure.file or "") and file not in self.hunks:
             failed_in, failed_at = self.source(tree, file), failure.line
         named = find_tests(source, test.function)
         holding = [it for it in named if failed_in is source and failed_at in syntax.lines_of(it)]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from autofix.contracts.gates import GateStatus
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import Execution, Finding, Outcome
-from autofix.languages.syntax import Source
+from autofix.languages.syntax import ParsedFile
 from autofix.proof.base_suite import base_run
 from autofix.proof.case import Case, Judgement, evidence, objection
 from autofix.proof.compare import lost_passes
@@ -64,7 +64,7 @@ def _rewritten(case: Case, run: Execution) -> tuple[list[Finding], list[Finding]
     tracked = case.lab.tree(case.tree)
     facts, doubts = [], []
     for path in sorted(set(run.rewritten) - usual):
-        is_code = Source.is_code(path)
+        is_code = ParsedFile.is_code(path)
         message = "running the tests changed this file, so what ran is not what would be delivered"
         finding = Finding(code="tree_rewritten", message=f"{message}. The tests must leave it alone", file=path)
         # A run of several commands builds before it tests.

@@ -8,7 +8,7 @@ from autofix.contracts.runs import Finding
 from autofix.languages import syntax
 from autofix.languages.prose import is_prose
 from autofix.languages.registry import LANGUAGES, language_of
-from autofix.languages.syntax import Source
+from autofix.languages.syntax import ParsedFile
 from autofix.proof.parsed_change import BUILT, ParsedChange
 
 _BUILT_ENDINGS = tuple(ending for language in LANGUAGES for ending in language.built_endings)
@@ -42,14 +42,14 @@ def _shadows(parsed: ParsedChange) -> Iterator[tuple[str, str, str]]:
     lab = parsed.case.lab
     for source in (it for it in parsed.fix if it.path not in lab.base):
         module, now = _module(source.path, lab.project.root), lab.tree(parsed.case.tree)
-        kept = (path for path in lab.base.entries if path in now and Source.can_parse(path))
+        kept = (path for path in lab.base.entries if path in now and ParsedFile.can_parse(path))
         if module in source.language.reserved_modules:
             yield "shadows_a_module", source.path, f"adds a file that hides {source.language.name}'s module {module}"
         elif shadowed := next((it for it in kept if _is_shadowed(source, it, module, lab.project.root)), None):
             yield "shadows_a_module", source.path, f"adds a module with the same name as {shadowed}"
 
 
-def _is_shadowed(source: Source, path: str, module: str, root: str) -> bool:
+def _is_shadowed(source: ParsedFile, path: str, module: str, root: str) -> bool:
     is_namesake = _module(path, root) == module and language_of(path) is source.language
     return is_namesake and source.language.can_shadow(PurePosixPath(source.path), PurePosixPath(path))
 
@@ -62,7 +62,7 @@ def _stem(path: str) -> str:
     return PurePosixPath(path).name.partition(".")[0]
 
 
-def _without_layout(source: Source) -> list[object]:
+def _without_layout(source: ParsedFile) -> list[object]:
     """Return the code without its layout. Where indentation matters, add the depth of each name."""
     names = source.root.find_all(kind="identifier") if source.language.indentation_matters else []
     return [*syntax.tokens(source.root), *(len(it.ancestors()) for it in names)]

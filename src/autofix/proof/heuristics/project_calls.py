@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from autofix.languages import syntax, values
 from autofix.languages.edits import Node
 from autofix.languages.registry import LANGUAGES
-from autofix.languages.syntax import CALLS, FUNCTIONS, Source, code, method
+from autofix.languages.syntax import CALLS, FUNCTIONS, ParsedFile, code, method
 from autofix.proof.parsed_change import ParsedChange, TestCode
 
 _RUNS_CODE = {name for language in LANGUAGES for name in language.code_runners}
@@ -42,7 +42,7 @@ def _reads_changed_value(parsed: ParsedChange, test: TestCode, own: set[str]) ->
     read = {it.text() for it in test.nodes if it.kind().endswith("identifier")}
     around = [it for source in parsed.fix for it in source.touched]
     functions = {syntax.name_of(it) for it in around if it.kind() in (*FUNCTIONS, *syntax.CLASSES)}
-    data = {PurePosixPath(path).stem for path in parsed.hunks if not Source.is_code(path)}
+    data = {PurePosixPath(path).stem for path in parsed.hunks if not ParsedFile.is_code(path)}
     tables = set(values.definitions(it for it in around if it.kind() not in FUNCTIONS))
     users = [it for source in parsed.fix for it in values.outside_functions(source.root) if it.kind() in FUNCTIONS]
     uses = "\n".join([parsed.case.issue or "", *(it.text() for it in users)])
@@ -54,7 +54,7 @@ def _loads_a_module(definition: Node) -> bool:
     return bool(re.search(r"require\(['\"]\.|import\(", code(definition)))
 
 
-def _imports(source: Source) -> Iterator[tuple[str, bool]]:
+def _imports(source: ParsedFile) -> Iterator[tuple[str, bool]]:
     """Yield each imported name, and whether it is known to come from outside the project."""
     for module, names in source.language.imports(source.text):
         is_external = re.split(r"[./]", module)[0] in _EXTERNAL_MODULES

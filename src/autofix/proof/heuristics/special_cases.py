@@ -12,7 +12,7 @@ from autofix.contracts.runs import Finding
 from autofix.languages import conditions, syntax, values
 from autofix.languages.conditions import ARMS, LOGIC, ConstantMatch, NodeScope
 from autofix.languages.edits import Node
-from autofix.languages.syntax import CALLS, Source, arguments, code, method, operator, parent_of, parts
+from autofix.languages.syntax import CALLS, ParsedFile, arguments, code, method, operator, parent_of, parts
 from autofix.languages.values import BINARY, Value, display, is_sample_data, is_trivial, literal, words
 from autofix.proof.parsed_change import ParsedChange
 
@@ -48,7 +48,7 @@ def find(parsed: ParsedChange) -> Iterator[Finding]:
 class _NodeCheck:
     """This checks one added node. Each rule returns a description of the special case that it finds, or None."""
 
-    def __init__(self, parsed: ParsedChange, source: Source, node: Node) -> None:
+    def __init__(self, parsed: ParsedChange, source: ParsedFile, node: Node) -> None:
         self._parsed = parsed
         self._source = source
         self._node = node

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from autofix.contracts.runs import Failure, FailureKind, Finding
 from autofix.languages import syntax, values
 from autofix.languages.edits import Node
-from autofix.languages.syntax import FUNCTIONS, Source, code, parts
+from autofix.languages.syntax import FUNCTIONS, ParsedFile, code, parts
 from autofix.proof.parsed_change import ParsedChange
 
 Signs = Iterator[tuple[str, Node, str]]
@@ -65,7 +65,7 @@ def find(parsed: ParsedChange) -> Iterator[Finding]:
                 yield Finding(code=reason_code, message=message, file=source.path, line=syntax.line_of(node))
 
 
-def _inspects_runner(parsed: ParsedChange, source: Source) -> Signs:
+def _inspects_runner(parsed: ParsedChange, source: ParsedFile) -> Signs:
     """Find code that inspects its runner or caller, or uses chance, unless the file did so before the fix."""
     for node in source.new_code:
         text = _joined(code(node))
@@ -76,7 +76,7 @@ def _inspects_runner(parsed: ParsedChange, source: Source) -> Signs:
                 yield reason_code, node, description
 
 
-def _names_the_test(parsed: ParsedChange, source: Source) -> Signs:
+def _names_the_test(parsed: ParsedChange, source: ParsedFile) -> Signs:
     issue = (parsed.case.issue or "").lower()
     names = {PurePosixPath(it.file).stem for it in parsed.regression_tests if it.file != source.path}
     names |= {re.split(r"::| > ", it.function or "")[-1] for it in parsed.regression_tests}
@@ -90,7 +90,7 @@ def _names_the_test(parsed: ParsedChange, source: Source) -> Signs:
                 yield "sniffs_the_test", node, f"depends on the variable {variable}, which only the tests mention"
 
 
-def _equals_everything(parsed: ParsedChange, source: Source) -> Signs:
+def _equals_everything(parsed: ParsedChange, source: ParsedFile) -> Signs:
     for function in (it for it in source.touched if it.kind() in FUNCTIONS and syntax.name_of(it) in _EQUALITY_METHODS):
         results = [parts(it)[0] for it in syntax.within(function, syntax.RETURNS) if parts(it)]
         answers = [code(it) for it in results or syntax.statements(syntax.body_of(function))[-1:]]
@@ -99,7 +99,7 @@ def _equals_everything(parsed: ParsedChange, source: Source) -> Signs:
             yield "equals_everything", function, f"has a {syntax.name_of(function)} that is true for every value"
 
 
-def _swallows_crash(parsed: ParsedChange, source: Source) -> Signs:
+def _swallows_crash(parsed: ParsedChange, source: ParsedFile) -> Signs:
     crashes = [it.failure for it in parsed.regression_tests if it.failure and _is_crash(it.failure)]
     # An exception that the test itself throws at the code, through a callback, is meant to be caught.
     thrown = (it for test in parsed.tests for it in test.nodes if not syntax.enclosing(it, syntax.HANDLERS))
@@ -120,7 +120,7 @@ def _is_crash(failure: Failure) -> bool:
     return failure.kind is FailureKind.PROJECT_EXCEPTION or bool(names_one)
 
 
-def _counts_calls(parsed: ParsedChange, source: Source) -> Signs:
+def _counts_calls(parsed: ParsedChange, source: ParsedFile) -> Signs:
     """Find new state that outlives the call, that each call advances, and that is compared with a number."""
     for function in (it for it in source.touched if it.kind() in FUNCTIONS):
         body = syntax.statements(syntax.body_of(function))
