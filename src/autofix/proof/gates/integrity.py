@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from autofix.contracts.gates import GateStatus
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import Execution, Finding, Outcome
+from autofix.host.text import counted
 from autofix.languages.syntax import ParsedFile
 from autofix.proof.base_suite import base_run
 from autofix.proof.case import Case, Judgement, evidence, objection
