@@ -97,10 +97,10 @@ def test_an_odd_address_is_refused_or_stays_inside_its_forge(rest):
 @quickly
 @given(mixes("## Testing\n", "## Summary\n", "<!--", "-->", "```\n", "text\n", "- [ ] box\n", "**Why**\n"))
 def test_a_later_round_rewrites_only_its_part_of_a_pull_request(template):
-    body = bodies.composed(template, {"summary": "WORDS", "proof": "FIRST"})
+    body = bodies.compose(template, {"summary": "WORDS", "proof": "FIRST"})
 
     assert (body.count("WORDS"), body.count("FIRST")) == (1, 1)
-    assert bodies.refreshed(body, {"proof": "SECOND"}) == body.replace("FIRST", "SECOND")
+    assert bodies.refresh(body, {"proof": "SECOND"}) == body.replace("FIRST", "SECOND")
 
 
 messages = mixes("fix: ", "Fix", "[bug] ", "core: ", "word ", ".", "\n", "\n\n", "# ", "Signed-off-by: X\n", " ", "\r")

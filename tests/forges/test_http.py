@@ -79,7 +79,7 @@ def test_a_write_is_not_redirected_to_another_origin(serve):
 
 
 def test_answers_and_lists_are_capped(serve, monkeypatch):
-    monkeypatch.setattr(http, "MOST_PAGES", 2)
+    monkeypatch.setattr(http, "MAX_PAGES", 2)
     with pytest.raises(ForgeError, match="sent over"):
         list(serve(Reply(b"x" * 11)).api.download("/a", 10))
     with pytest.raises(ForgeError, match="lists over 2 items"):

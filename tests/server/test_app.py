@@ -1,4 +1,4 @@
-"""The routes and the desk. Nobody attends to the jobs here, and the forges are stand-ins."""
+"""Test the routes and the intake. No worker runs the jobs here, and the forges are stand-ins."""
 
 import base64
 import hmac
@@ -11,26 +11,26 @@ from starlette.testclient import TestClient
 from autofix.contracts.actions import ApprovalRequired
 from autofix.contracts.errors import EnvironmentFault
 from autofix.server import access as access_module
-from autofix.server.access import Access
-from autofix.server.app import LARGEST_BODY, application
+from autofix.server.access import ServerAccess
+from autofix.server.app import MAX_BODY_BYTES, application
 from autofix.server.intake import Intake
-from autofix.server.job_status import put_up
+from autofix.server.job_status import save_status
 from autofix.server.shared_store import SharedStore
 from tests.support.forges.gitcode import GitCode
 from tests.support.forges.github import GitHub
 from tests.support.forges.gitlab import GitLab
 
-WISH = {"issue": "mean([]) crashes", "repoUrl": "https://github.com/acme/prices"}
+NEW_JOB = {"issue": "mean([]) crashes", "repoUrl": "https://github.com/acme/prices"}
 SECRET = f"whsec_{base64.b64encode(b'the key of the test webhooks').decode()}"
 VARIABLES = {"github": ("GH_HOST", "GH_ENTERPRISE_TOKEN"), "gitlab": ("GITLAB_HOST", "GITLAB_TOKEN")}
 
 
 class Served:
     def __init__(self, home):
-        self.ledger, self.woken = SharedStore(str(home.server / "ledger")), []
-        self.access = Access.of(home, "127.0.0.1", None)
-        self.desk = Intake(home, self.ledger, lambda *call: self.wake(*call), label="AutoFix", yes=False)
-        self.visitor = TestClient(application(self.desk, self.access), "http://localhost:8470")
+        self.store, self.woken = SharedStore(str(home.server / "ledger")), []
+        self.access = ServerAccess.of(home, "127.0.0.1", None)
+        self.intake = Intake(home, self.store, lambda *call: self.wake(*call), label="AutoFix", yes=False)
+        self.visitor = TestClient(application(self.intake, self.access), "http://localhost:8470")
         self.api = TestClient(self.visitor.app, "http://localhost:8470")
         self.api.headers["Authorization"] = f"Bearer {self.access.token.value}"
 
@@ -38,10 +38,10 @@ class Served:
         self.woken.append(kind)
 
     def settle(self, job_id, **facts):
-        """As an attendant would."""
-        put_up(self.ledger, self.desk.sheet(job_id).model_copy(update=facts))
-        for name in self.ledger.orders(job_id):
-            self.ledger.withdraw(name)
+        """Save a status and remove the commands, as a worker would."""
+        save_status(self.store, self.intake.detail(job_id).model_copy(update=facts))
+        for name in self.store.commands(job_id):
+            self.store.remove_command(name)
 
 
 @pytest.fixture
@@ -55,7 +55,7 @@ def refusal(response):
 
 
 def test_nothing_but_the_empty_page_is_had_without_the_token(served, home):
-    job = served.api.post("/api/jobs", json=WISH).json()["jobId"]
+    job = served.api.post("/api/jobs", json=NEW_JOB).json()["jobId"]
     guarded = [route for route in served.visitor.app.routes if route.path.startswith(("/api", "/metrics"))]
     assert len(guarded) == 9
     for route in guarded:
@@ -69,7 +69,7 @@ def test_nothing_but_the_empty_page_is_had_without_the_token(served, home):
 
 
 def test_an_approval_needs_a_signed_in_page_that_shows_the_present_offer(served, monkeypatch):
-    job = served.api.post("/api/jobs", json=WISH).json()["jobId"]
+    job = served.api.post("/api/jobs", json=NEW_JOB).json()["jobId"]
     served.settle(job, approval=ApprovalRequired(job_id=job, gate="g", summary="", fingerprint="f1"))
     route, shown = f"/api/jobs/{job}/approve", {"fingerprint": "f1"}
     assert refusal(served.api.post(route, json=shown)) == (403, "person_required")
@@ -86,24 +86,24 @@ def test_an_approval_needs_a_signed_in_page_that_shows_the_present_offer(served,
 
 
 @pytest.mark.parametrize(
-    ("wish", "reason"),
+    ("new_job", "reason"),
     [
         ({"issue": "It crashes"}, "no_repository"),
-        (WISH | {"issue": " "}, "empty_issue"),
-        (WISH | {"issue": "x" * 1_100_000}, "file_too_large"),
-        (WISH | {"repoUrl": "/srv/project"}, "bad_url"),
-        (WISH | {"repoUrl": "https://me:secret@github.com/a/b"}, "credentials_in_url"),
-        (WISH | {"agentCommand": "true"}, "bad_request"),
-        (WISH | {"needs": "a b"}, "bad_request"),
+        (NEW_JOB | {"issue": " "}, "empty_issue"),
+        (NEW_JOB | {"issue": "x" * 1_100_000}, "file_too_large"),
+        (NEW_JOB | {"repoUrl": "/srv/project"}, "bad_url"),
+        (NEW_JOB | {"repoUrl": "https://me:secret@github.com/a/b"}, "credentials_in_url"),
+        (NEW_JOB | {"agentCommand": "true"}, "bad_request"),
+        (NEW_JOB | {"needs": "a b"}, "bad_request"),
     ],
 )
-def test_a_bad_request_is_refused_and_leaves_nothing(served, wish, reason):
-    assert refusal(served.api.post("/api/jobs", json=wish)) == (400, reason)
-    assert (served.woken, served.desk.cards()) == ([], [])
+def test_a_bad_request_is_refused_and_leaves_nothing(served, new_job, reason):
+    assert refusal(served.api.post("/api/jobs", json=new_job)) == (400, reason)
+    assert (served.woken, served.intake.summaries()) == ([], [])
 
 
-def test_a_body_past_the_limit_is_refused(served):
-    assert served.visitor.post("/webhooks/github", content=b" " * (LARGEST_BODY + 1)).status_code == 413
+def test_a_body_over_the_limit_is_refused(served):
+    assert served.visitor.post("/webhooks/github", content=b" " * (MAX_BODY_BYTES + 1)).status_code == 413
 
 
 def test_an_issue_has_one_job_until_that_is_cancelled(served):
@@ -113,7 +113,7 @@ def test_an_issue_has_one_job_until_that_is_cancelled(served):
     assert (first.status_code, again.status_code, again.json()["jobId"]) == (201, 200, job)
     assert refusal(served.api.post(f"/api/jobs/{job}/messages", json={"text": " "})) == (400, "bad_feedback")
     served.api.post(f"/api/jobs/{job}/messages", json={"text": "Keep the API."})
-    assert [order.text for order in served.ledger.orders(job).values()][1:] == ["Keep the API."]
+    assert [command.text for command in served.store.commands(job).values()][1:] == ["Keep the API."]
     assert 'autofix_jobs{state="queued"} 1\n' in served.api.get("/metrics").text
 
     served.settle(job, state="queued", is_void=True)
@@ -126,15 +126,15 @@ def test_a_job_that_nobody_took_can_be_asked_for_again(served, monkeypatch):
     def down(*_):
         raise EnvironmentFault("temporal_unreachable", "It is down.")
 
-    wish = {"issue": "https://github.com/acme/prices/issues/7"}
+    new_job = {"issue": "https://github.com/acme/prices/issues/7"}
     with monkeypatch.context() as patched:
         patched.setattr(served, "wake", down)
-        assert refusal(served.api.post("/api/jobs", json=wish)) == (503, "temporal_unreachable")
-    assert (served.desk.cards(), served.ledger.jobs_with_orders()) == ([], [])
-    assert served.api.post("/api/jobs", json=wish).status_code == 201
+        assert refusal(served.api.post("/api/jobs", json=new_job)) == (503, "temporal_unreachable")
+    assert (served.intake.summaries(), served.store.jobs_with_commands()) == ([], [])
+    assert served.api.post("/api/jobs", json=new_job).status_code == 201
 
 
-def github_says(url, what, by, text):
+def github_webhook(url, what, by, text):
     issue = {"number": 7, "state": "open", "labels": []}
     event, facts = {
         "label": ("issues", {"action": "labeled", "issue": issue, "label": {"name": text}}),
@@ -145,7 +145,7 @@ def github_says(url, what, by, text):
     return {"X-GitHub-Event": event}, {"repository": {"html_url": url}, "sender": {"login": by}, **facts}
 
 
-def gitlab_says(url, what, by, text):
+def gitlab_webhook(url, what, by, text):
     kind, about, facts = {
         "label": ("issue", {"iid": 7}, {"changes": {"labels": {"previous": [], "current": [{"title": text}]}}}),
         "comment": ("note", {"note": text}, {"issue": {"iid": 7}}),
@@ -175,7 +175,7 @@ def signature(kind, body, secret, age=0):
 
 
 @pytest.mark.parametrize("stand_in", [GitHub, GitLab, GitCode])
-def test_only_a_writers_signed_word_starts_or_continues_a_job_and_only_once(stand_in, served, home, monkeypatch):
+def test_only_a_writers_signed_webhook_starts_or_continues_a_job_and_only_once(stand_in, served, home, monkeypatch):
     with stand_in() as forge:
         repository, kind = forge.add_repository(), forge.kind
         home.config_file.write_text(f"forges: {{'{forge.url}': {kind}}}\n")
@@ -184,7 +184,7 @@ def test_only_a_writers_signed_word_starts_or_continues_a_job_and_only_once(stan
         monkeypatch.setenv(token, forge.tokens["maintainer"])
 
         def deliver(what, text="", by="reviewer", secret=SECRET):
-            headers, payload = (github_says if kind == "github" else gitlab_says)(repository.url, what, by, text)
+            headers, payload = (github_webhook if kind == "github" else gitlab_webhook)(repository.url, what, by, text)
             body = json.dumps(payload).encode()
             headers |= signature(kind, body, secret)
             answer = served.visitor.post(f"/webhooks/{kind}", content=body, headers=headers).json()
@@ -203,9 +203,9 @@ def test_only_a_writers_signed_word_starts_or_continues_a_job_and_only_once(stan
         assert [deliver("comment", "/autofix\r\nMind the API.") for _ in range(2)] == ["continued", "repeated"]
         assert deliver("review") == deliver("ci", "failure") == "ignored"
 
-        [job] = served.ledger.jobs_with_orders()
-        served.ledger.link("pull", repository.url, 8, to=job)
-        served.ledger.link("commit", "c0ffee", to=job)
+        [job] = served.store.jobs_with_commands()
+        served.store.link("pull", repository.url, 8, to=job)
+        served.store.link("commit", "c0ffee", to=job)
         assert (deliver("review", by="outsider"), deliver("ci", "success")) == ("no_write_access", "ignored")
         assert deliver("review") == deliver("ci", "failure", by="outsider") == "continued"
         assert served.woken == ["start", "revise", "review", "ci"]

@@ -59,7 +59,7 @@ def serve(
     _prepare("server", *(["fleet"] if run.temporal else []))
     import uvicorn
 
-    from autofix.server.access import Access
+    from autofix.server.access import ServerAccess
     from autofix.server.app import application
     from autofix.server.intake import Intake
 
@@ -68,16 +68,16 @@ def serve(
     with ExitStack() as held:
         if not held.enter_context(locks.attempt(cli.home.server / "server.lock")):
             raise InputError("busy", f"A server already runs in {cli.home.root}. Stop it, or pass another --home.")
-        access, store = Access.of(cli.home, host, public_url), run.store(cli)
+        access, store = ServerAccess.of(cli.home, host, public_url), run.store(cli)
         listener = held.enter_context(_listen(host, port))
         intake = Intake(cli.home, store, _start_workers(cli, run, store, worker_timeout, held), label=label, yes=yes)
         intake.wake_unfinished()
         url = (public_url or f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}").rstrip("/")
-        places = {"token": access.token.place, "webhookSecret": access.webhook_secret.place}
+        sources = {"token": access.token.source, "webhookSecret": access.webhook_secret.source}
         cli.answer(
-            {"url": url, **{f"{name}Source": place for name, place in places.items()}},
-            f"Page      {url}\nToken     in {access.token.place}\n"
-            f"Webhooks  {url}/webhooks/{', '.join(FORGES)}\nSecret    in {access.webhook_secret.place}",
+            {"url": url, **{f"{name}Source": source for name, source in sources.items()}},
+            f"Page      {url}\nToken     in {access.token.source}\n"
+            f"Webhooks  {url}/webhooks/{', '.join(FORGES)}\nSecret    in {access.webhook_secret.source}",
         )
         sys.stdout.flush()
         settings = uvicorn.Config(application(intake, access), log_level="warning", timeout_graceful_shutdown=10)
@@ -96,7 +96,7 @@ def worker(
     import asyncio
 
     from autofix.server.job_worker import JobWorker
-    from autofix.server.temporal.worker import work
+    from autofix.server.temporal.worker import run_worker
 
     if not run.temporal:
         raise InputError("usage", "Say where the jobs come from: --temporal ADDRESS --storage PLACE.")
@@ -111,7 +111,7 @@ def worker(
         cli.answer(facts, f"Taking jobs, {run.jobs} at a time{besides}. Sandbox: {job_worker.isolation.described}.")
         sys.stdout.flush()
 
-    asyncio.run(work(job_worker, run.temporal, run.jobs, capabilities, ready))
+    asyncio.run(run_worker(job_worker, run.temporal, run.jobs, capabilities, ready))
 
 
 def _start_workers(

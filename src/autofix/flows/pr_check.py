@@ -4,7 +4,7 @@ from pathlib import Path
 
 from autofix.contracts.errors import EnvironmentFault, InputError
 from autofix.forges.http import ForgeError
-from autofix.forges.pipelines import Pipeline, Pull
+from autofix.forges.pipelines import Pipeline, PipelinePull
 from autofix.host import files
 from autofix.host.git import Git
 from autofix.host.text import telling_lines
@@ -26,7 +26,7 @@ def start(starter: JobStarter, pipeline: Pipeline, where: ProjectOptions) -> Job
     if not isinstance(source, LocalGit):
         raise InputError("no_repository", "The job has no checkout of the repository. Check it out in a step before.")
     _complete_history(source.git, pull, pipeline)
-    report = read_report(pull.words.strip() or None, None)
+    report = read_report(pull.description.strip() or None, None)
     return starter.verify(VerifyRequest(where, pull.base, pull.head, report))
 
 
@@ -48,7 +48,7 @@ def conclude(context: JobContext, pipeline: Pipeline, output: Path) -> None:
         context.progress.say(f"The verdict has no check of its own. {cause}")
 
 
-def _complete_history(git: Git, pull: Pull, pipeline: Pipeline) -> None:
+def _complete_history(git: Git, pull: PipelinePull, pipeline: Pipeline) -> None:
     """CI checks out one commit. In a history with holes a merge base may be found and be wrong, so fetch it all."""
     is_shallow = git.text("rev-parse", "--is-shallow-repository") == "true"
     if not is_shallow and all(

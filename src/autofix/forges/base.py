@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import ClassVar, Protocol
+from typing import Protocol
 
 from autofix.contracts.forges import CiCheck, Comment, ForgeIssue, PullRequest, Repository
 from autofix.forges.http import Api
@@ -55,7 +55,7 @@ class ForgeProfile:
 class Forge(Protocol):
     """One repository on one forge."""
 
-    profile: ClassVar[ForgeProfile]
+    profile: ForgeProfile
     repository: Repository
     api: Api
     pull_ref: str

@@ -12,28 +12,28 @@ _HEADINGS = {
     "summary": re.compile(r"summary|descri|\bwhat\b|\bwhy\b|overview|motivation|\bchanges\b|purpose", re.IGNORECASE),
 }
 # A heading inside a comment or a code block is none, so those are matched first and passed over.
-_LANDMARK = re.compile(
+_HEADING_OR_SKIPPED = re.compile(
     r"<!--.*?(?:-->|\Z)|^(?P<fence>```|~~~).*?(?:^(?P=fence)|\Z)|^(?P<heading>#{1,6} [^\n]*|\*\*[^\n]+\*\*:?[ \t]*$)",
     re.DOTALL | re.MULTILINE,
 )
 
 
-def composed(template: str, parts: Mapping[str, str]) -> str:
+def compose(template: str, parts: Mapping[str, str]) -> str:
     """Each part goes under the template's heading for it; without one, before the template. No box is ticked."""
     template = defused(shorten(template, TEMPLATE_CHARACTERS)).strip()
     places: dict[str, int] = {}
-    for found in _LANDMARK.finditer(template):
+    for found in _HEADING_OR_SKIPPED.finditer(template):
         fitting = (name for name, words in _HEADINGS.items() if words.search(found["heading"] or ""))
         if name := next(fitting, None):
             places.setdefault(name, found.end())
     for name, place in sorted(places.items(), key=lambda item: -item[1]):
         template = f"{template[:place]}\n\n{_marked(name, parts[name])}\n{template[place:]}"
-    homeless = [_marked(name, text) for name, text in parts.items() if name not in places]
-    pieces = [template, *homeless] if "summary" in places else [*homeless, template]
+    unplaced = [_marked(name, text) for name, text in parts.items() if name not in places]
+    pieces = [template, *unplaced] if "summary" in places else [*unplaced, template]
     return "\n\n".join(filter(None, pieces))
 
 
-def refreshed(body: str, parts: Mapping[str, str]) -> str:
+def refresh(body: str, parts: Mapping[str, str]) -> str:
     """A body without the marks is someone else's, and stays as it is."""
     for name, text in parts.items():
         before, _, rest = body.partition(_start(name))

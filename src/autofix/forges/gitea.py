@@ -6,7 +6,7 @@ from urllib.parse import urljoin
 from autofix.contracts.forges import CiCheck, CiState, Comment, PullRequest, Repository
 from autofix.forges.base import Forge, ForgeProfile, PullDraft
 from autofix.forges.http import Api, ForgeError, ignoring
-from autofix.forges.repos_api import ReposApi, comment_from, standing_reviews
+from autofix.forges.repos_api import ReposApi, active_reviews, comment_from
 from autofix.forges.tokens import Credential, TokenVariables
 from autofix.forges.webhooks import WebhookFormat, parse_github_style
 
@@ -88,7 +88,7 @@ class Gitea(ReposApi):
                 resolved.add(place)
             conversations.setdefault(place, []).append(comment_from(answer, "inline", place[0], place[1] or None))
         inline = [comment for place, comments in conversations.items() if place not in resolved for comment in comments]
-        return [*standing_reviews(reviews), *inline, *self.conversation(number)]
+        return [*active_reviews(reviews), *inline, *self.conversation(number)]
 
 
 FORGE: type[Forge] = Gitea

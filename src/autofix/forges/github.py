@@ -10,9 +10,9 @@ from autofix.contracts.errors import InputError
 from autofix.contracts.forges import CiCheck, CiState, Comment, ForgeSite, PullRequest, Repository
 from autofix.contracts.gates import Verdict
 from autofix.forges.base import Forge, ForgeProfile, PullDraft, RepositoryAccess
-from autofix.forges.http import MOST_PAGES, Api, ForgeError, Json, ignoring
-from autofix.forges.pipelines import Pull
-from autofix.forges.repos_api import ReposApi, standing_reviews
+from autofix.forges.http import MAX_PAGES, Api, ForgeError, Json, ignoring
+from autofix.forges.pipelines import PipelinePull
+from autofix.forges.repos_api import ReposApi, active_reviews
 from autofix.forges.tokens import Credential, TokenVariables
 from autofix.forges.webhooks import WebhookFormat, parse_github_style
 
@@ -46,14 +46,16 @@ class GitHubActions:
     token_variables: tuple[str, ...] = ("ACTIONS_RUNTIME_TOKEN", "ACTIONS_ID_TOKEN_REQUEST_TOKEN")
     full_history_setting = "fetch-depth: 0"
 
-    def pull(self) -> Pull:
+    def pull(self) -> PipelinePull:
         # pull_request_target would run a stranger's code beside a token that can write.
         if (event := os.environ.get("GITHUB_EVENT_NAME")) != "pull_request":
             raise InputError("no_pull_request", f"The workflow runs on {event}. Run this check on pull_request.")
         pull = json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes())["pull_request"]
         branch, head = pull["base"]["ref"], pull["head"]["sha"]
         base = f"refs/remotes/origin/{branch}"
-        return Pull(base, head, (f"+refs/heads/{branch}:{base}", head), f"{pull['title']}\n\n{pull['body'] or ''}")
+        return PipelinePull(
+            base, head, (f"+refs/heads/{branch}:{base}", head), f"{pull['title']}\n\n{pull['body'] or ''}"
+        )
 
     def announce(self, verdict: Verdict, summary: str, outputs: dict[str, str]) -> None:
         _append("GITHUB_STEP_SUMMARY", summary)
@@ -139,8 +141,8 @@ class GitHub(ReposApi):
         with ignoring(403):
             runs = self.api.pages(f"{self.route}/commits/{commit}/check-runs", "check_runs")
             return [_check(run) for run in runs if (run["app"] or {}).get("slug") != "github-actions"]
-        unseen = "This token may not read them: look at the pull request's page."
-        return [CiCheck(name="check runs of other apps", state=CiState.NEEDS_PERSON, summary=unseen)]
+        advice = "This token may not read them: look at the pull request's page."
+        return [CiCheck(name="check runs of other apps", state=CiState.NEEDS_PERSON, summary=advice)]
 
     def unresolved_comments(self, number: int) -> list[Comment]:
         inline = [
@@ -157,14 +159,14 @@ class GitHub(ReposApi):
             if comment["state"] != "PENDING"
         ]
         reviews = list(self.api.pages(f"{self.route}/pulls/{number}/reviews"))
-        return [*standing_reviews(reviews), *inline, *self.conversation(number)]
+        return [*active_reviews(reviews), *inline, *self.conversation(number)]
 
     def _threads(self, number: int) -> Iterator[Json]:
         """Only GraphQL says whether a thread is resolved."""
         owner, name = self.repository.path.split("/")
         url = f"{self.api.url.removesuffix('/v3')}/graphql"
         variables = {"owner": owner, "name": name, "number": number, "after": None}
-        for _ in range(MOST_PAGES):
+        for _ in range(MAX_PAGES):
             answer = self.api.send("POST", url, query=_THREADS_QUERY.read_text(), variables=variables)
             if errors := answer.get("errors"):
                 raise ForgeError("forge_refused", f"GitHub did not list the review threads: {errors[0]['message']}")
@@ -183,12 +185,12 @@ def _state(run: Json) -> CiState:
 
 def _check(run: Json, prefix: str = "", log_route: str | None = None) -> CiCheck:
     output = run.get("output") or {}
-    said = "\n".join(filter(None, (output.get("title"), output.get("summary"), output.get("text"))))
+    detail = "\n".join(filter(None, (output.get("title"), output.get("summary"), output.get("text"))))
     return CiCheck(
         name=prefix + (run.get("name") or "workflow"),
         state=_state(run),
         url=run["html_url"],
-        summary=said or run["conclusion"] or run["status"],
+        summary=detail or run["conclusion"] or run["status"],
         log_route=log_route,
     )
 

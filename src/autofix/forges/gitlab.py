@@ -10,13 +10,13 @@ from autofix.contracts.forges import CiCheck, CiState, Comment, ForgeIssue, Pull
 from autofix.contracts.gates import Verdict
 from autofix.forges.base import Forge, ForgeProfile, PullDraft, RepositoryAccess
 from autofix.forges.http import Api, Json, ignoring
-from autofix.forges.pipelines import Pull
+from autofix.forges.pipelines import PipelinePull
 from autofix.forges.repos_api import LOG_BYTES
 from autofix.forges.tokens import Credential, TokenVariables
 from autofix.forges.webhooks import WebhookFormat, parse_gitlab_style
 
 _DEVELOPER = 30
-_DEEPEST_PIPELINE = 3
+_MAX_PIPELINE_DEPTH = 3
 _STATES = {
     "success": CiState.PASSED,
     "failed": CiState.FAILED,
@@ -32,14 +32,14 @@ class GitLabCi:
     token_variables: tuple[str, ...] = ("CI_JOB_TOKEN",)
     full_history_setting = "GIT_DEPTH: 0"
 
-    def pull(self) -> Pull:
+    def pull(self) -> PipelinePull:
         if not (base := os.environ.get("CI_MERGE_REQUEST_DIFF_BASE_SHA")):
             remedy = 'Give the job the rule `if: $CI_PIPELINE_SOURCE == "merge_request_event"`.'
             raise InputError("no_pull_request", f"This is not a merge request's pipeline. {remedy}")
         # Only a merged-results pipeline sets the first. A fork's origin may lack the target branch, but not `base`.
         head = os.environ.get("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA") or os.environ["CI_COMMIT_SHA"]
-        words = (os.environ.get(f"CI_MERGE_REQUEST_{part}", "") for part in ("TITLE", "DESCRIPTION"))
-        return Pull(base, head, (head,), "\n\n".join(words))
+        texts = (os.environ.get(f"CI_MERGE_REQUEST_{part}", "") for part in ("TITLE", "DESCRIPTION"))
+        return PipelinePull(base, head, (head,), "\n\n".join(texts))
 
     def announce(self, verdict: Verdict, summary: str, outputs: dict[str, str]) -> None:
         """GitLab shows only a job's log, exit status and artifacts."""
@@ -147,9 +147,9 @@ class GitLab:
 
     def checks(self, pull: PullRequest) -> list[CiCheck]:
         pipeline = self.api.get(f"{self.route}/merge_requests/{pull.number}").get("head_pipeline")
-        return self._checks_of(pipeline, depth=0) if pipeline and self._is_about(pipeline, pull.head_commit) else []
+        return self._checks_of(pipeline, depth=0) if pipeline and self._ran_on(pipeline, pull.head_commit) else []
 
-    def _is_about(self, pipeline: Json, commit: str) -> bool:
+    def _ran_on(self, pipeline: Json, commit: str) -> bool:
         """Just after a push the head pipeline is still the old one. A merged-results one runs on a merge commit."""
         if pipeline["sha"] == commit or not re.fullmatch(r"refs/merge-requests/\d+/(merge|train)", pipeline["ref"]):
             return bool(pipeline["sha"] == commit)
@@ -158,7 +158,7 @@ class GitLab:
 
     def _checks_of(self, pipeline: Json, depth: int) -> list[CiCheck]:
         state = _STATES.get(pipeline["status"], CiState.RUNNING)
-        failed = self._failures(pipeline, depth) if state is CiState.FAILED and depth < _DEEPEST_PIPELINE else []
+        failed = self._failures(pipeline, depth) if state is CiState.FAILED and depth < _MAX_PIPELINE_DEPTH else []
         name, summary = f"pipeline {pipeline['id']}", pipeline.get("yaml_errors") or pipeline["status"]
         return failed or [CiCheck(name=name, state=state, url=pipeline["web_url"], summary=summary)]
 

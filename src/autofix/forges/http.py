@@ -22,13 +22,13 @@ if TYPE_CHECKING:
 
 Json = Any
 
-SILENCE_SECONDS = 60
+TIMEOUT_SECONDS = 60
 TRANSFER_SECONDS = 600
-LONGEST_WAIT_SECONDS = 120
+MAX_WAIT_SECONDS = 120
 RETRY_SECONDS = (1, 4)
 ANSWER_BYTES = 32 * 1024 * 1024
-MOST_PAGES = 200
-MOST_REDIRECTS = 5
+MAX_PAGES = 200
+MAX_REDIRECTS = 5
 
 
 class ForgeError(EnvironmentFault):
@@ -68,7 +68,7 @@ class Api:
         self._own_origins = {origin(site.url), origin(url)}
         self._client = httpx.Client(
             headers=headers,
-            timeout=SILENCE_SECONDS,
+            timeout=TIMEOUT_SECONDS,
             verify=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT),  # a company's own authority is in the system's store
             trust_env=not is_loopback(url),  # a proxy would see the token of a plain request
         )
@@ -82,7 +82,7 @@ class Api:
     def pages(self, route: str, key: str | None = None, **query: str | int) -> Iterator[Json]:
         """Every item of a list, which is the answer itself or lies under `key`."""
         seen = 0
-        for page in range(1, MOST_PAGES + 1):
+        for page in range(1, MAX_PAGES + 1):
             answer, response = self._json("GET", route, {**query, "page": page, self._page_size: 100}, None)
             items = (answer[key] if key else answer) or []
             yield from items
@@ -111,21 +111,21 @@ class Api:
 
         url = httpx.URL(self.url + route if route.startswith("/") else route).copy_merge_params(query)
         try:
-            with closing(self._persist(method, url, body)) as response:
+            with closing(self._send_with_retries(method, url, body)) as response:
                 if not response.is_success:
-                    raise self._refusal(response)
+                    raise self._error_for(response)
                 yield response
         except httpx.HTTPError as error:
             message = f"No answer from {self.site.host} ({error}). Check the network, then try again."
             raise ForgeError("forge_unreachable", message) from None
 
-    def _persist(self, method: str, url: "httpx.URL", body: Json) -> "httpx.Response":
+    def _send_with_retries(self, method: str, url: "httpx.URL", body: Json) -> "httpx.Response":
         """Try again after a rate limit. Other failures repeat only a read, since a write may have been done."""
         import httpx
 
         for pause in RETRY_SECONDS:
             try:
-                response = self._follow(method, url, body)
+                response = self._send_following_redirects(method, url, body)
             except httpx.TransportError:
                 if method != "GET":
                     raise
@@ -134,16 +134,16 @@ class Api:
             wait = _rate_limit_wait(response)
             if wait is None and method == "GET" and response.is_server_error:
                 wait = pause
-            if wait is None or wait > LONGEST_WAIT_SECONDS:
+            if wait is None or wait > MAX_WAIT_SECONDS:
                 return response
             response.close()
             stop.sleep(wait)
-        return self._follow(method, url, body)
+        return self._send_following_redirects(method, url, body)
 
-    def _follow(self, method: str, url: "httpx.URL", body: Json) -> "httpx.Response":
-        for _ in range(MOST_REDIRECTS + 1):
+    def _send_following_redirects(self, method: str, url: "httpx.URL", body: Json) -> "httpx.Response":
+        for _ in range(MAX_REDIRECTS + 1):
             own = origin(str(url)) in self._own_origins
-            if not own and not (method == "GET" and self._is_private_enough(url)):
+            if not own and not (method == "GET" and self._is_secure(url)):
                 raise ForgeError("forge_redirect", f"{self.site.host} sent autofix to {origin(str(url))}: refused.")
             headers = {"Authorization": f"Bearer {self.credential.token}"} if own and self.credential else {}
             request = self._client.build_request(method, url, json=body, headers=headers)
@@ -154,7 +154,7 @@ class Api:
             url = response.next_request.url
         raise ForgeError("forge_redirect", f"{self.site.host} redirects without end. Check the forge's URL.")
 
-    def _is_private_enough(self, url: "httpx.URL") -> bool:
+    def _is_secure(self, url: "httpx.URL") -> bool:
         return url.scheme == "https" or (is_loopback(str(url)) and is_loopback(self.url))
 
     def _chunks(self, response: "httpx.Response", limit: int) -> Iterator[bytes]:
@@ -168,14 +168,14 @@ class Api:
                 raise ForgeError("forge_unreachable", f"{self.site.host} is too slow to answer. Try again later.")
             yield chunk
 
-    def _refusal(self, response: "httpx.Response") -> ForgeError:
+    def _error_for(self, response: "httpx.Response") -> ForgeError:
         status, host = response.status_code, self.site.host
         if (wait := _rate_limit_wait(response)) is not None:
             advice = "" if self.credential else f" A token raises the limit. {self._sign_in_advice}"
             message = f"{host} is limiting requests. Try again in {math.ceil(wait / 60)} min.{advice}"
             return ForgeError("forge_rate_limited", message)
-        said = _complaint(next(response.iter_bytes(4096), b"")) or response.reason_phrase
-        message = f"{host} answered {status} to {response.request.method} {response.url.path}: {said.rstrip('.')}."
+        detail = _error_text(next(response.iter_bytes(4096), b"")) or response.reason_phrase
+        message = f"{host} answered {status} to {response.request.method} {response.url.path}: {detail.rstrip('.')}."
         if status not in (401, 403, 404):
             return ForgeError("forge_refused", message, status)
         if not self.credential:
@@ -209,7 +209,7 @@ def _rate_limit_wait(response: "httpx.Response") -> float | None:
     return 60 if response.status_code == 429 else None
 
 
-def _complaint(content: bytes) -> str:
+def _error_text(content: bytes) -> str:
     with suppress(ValueError, AttributeError):
         answer = json.loads(content)
         parts = (answer.get(key) for key in ("message", "error_message", "error", "error_description", "errors"))

@@ -9,9 +9,9 @@ import re
 from autofix.host.redact import redact
 from autofix.host.text import plain
 
-_BREAK = "\u200b"
+_ZERO_WIDTH_SPACE = "\u200b"
 CLOSING_WORD = r"(?:clos|fix|resolv|reopen|implement)(?:e|es|ed|s|ing)?"
-_ACTS = re.compile(
+_TRIGGERS = re.compile(
     "|".join(
         (
             r"@(?=\S)",  # a mention
@@ -29,12 +29,12 @@ _MARKUP = re.compile(r"<(?=[a-z/!?])|\](?=[(\[:])|:(?=\\?/\\?/)", re.IGNORECASE)
 
 def defused(text: str) -> str:
     """It notifies nobody, closes nothing and runs no command. Its Markdown and links still work."""
-    return _ACTS.sub(rf"\g<0>{_BREAK}", redact(plain(text)))
+    return _TRIGGERS.sub(rf"\g<0>{_ZERO_WIDTH_SPACE}", redact(plain(text)))
 
 
 def inert(text: str) -> str:
     """Defused, and also without HTML, images or disguised links."""
-    return _MARKUP.sub(rf"\g<0>{_BREAK}", defused(text))
+    return _MARKUP.sub(rf"\g<0>{_ZERO_WIDTH_SPACE}", defused(text))
 
 
 def quoted(text: str) -> str:

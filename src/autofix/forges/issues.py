@@ -11,7 +11,7 @@ from autofix.forges.http import ForgeError
 from autofix.host.redact import redact
 from autofix.host.text import shorten
 
-MOST_ATTACHMENTS = 10
+MAX_ATTACHMENTS = 10
 ATTACHMENT_BYTES = 5 * 1024 * 1024
 DISCUSSION_CHARACTERS = 40_000
 
@@ -36,12 +36,14 @@ def attachments(forge: Forge, issue: ForgeIssue) -> Attachments:
     """The files that were uploaded to the issue's own forge. No other link is followed."""
     text = "\n".join([issue.body, *(comment.body for comment in issue.comments)])
     links = {link.rstrip(".,;:"): "" for link in _LINK.findall(text)} | issue.uploads
-    names = {url: name for link, name in links.items() if not _climbs(link) and (url := forge.upload_url(link))}
+    names = {
+        url: name for link, name in links.items() if not _has_parent_segment(link) and (url := forge.upload_url(link))
+    }
     found = Attachments()
     for index, (url, listed_name) in enumerate(names.items(), 1):
         name = re.sub(r"[^\w.-]+", "_", listed_name or unquote(urlsplit(url).path.rpartition("/")[2]))[-60:]
-        if index > MOST_ATTACHMENTS:
-            found.left_out.append(f"{name}: only the first {MOST_ATTACHMENTS} files are fetched.")
+        if index > MAX_ATTACHMENTS:
+            found.left_out.append(f"{name}: only the first {MAX_ATTACHMENTS} files are fetched.")
             continue
         try:
             content = b"".join(forge.api.download(url, ATTACHMENT_BYTES))
@@ -52,7 +54,7 @@ def attachments(forge: Forge, issue: ForgeIssue) -> Attachments:
     return found
 
 
-def _climbs(link: str) -> bool:
+def _has_parent_segment(link: str) -> bool:
     """`..` would lead a signed request from the uploads to any other page of the forge."""
     return ".." in re.split(r"[/\\?#]", unquote(link))
 

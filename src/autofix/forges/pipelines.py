@@ -7,13 +7,13 @@ from autofix.contracts.gates import Verdict
 
 
 @dataclass(frozen=True)
-class Pull:
+class PipelinePull:
     base: str
     """A revision of the checkout, once `refspecs` are fetched from its origin."""
     head: str
     """The author's own commit, and not the forge's trial merge."""
     refspecs: tuple[str, ...]
-    words: str
+    description: str
 
 
 class Pipeline(Protocol):
@@ -23,7 +23,7 @@ class Pipeline(Protocol):
     token_variables: tuple[str, ...]
     full_history_setting: str
 
-    def pull(self) -> Pull: ...
+    def pull(self) -> PipelinePull: ...
 
     def announce(self, verdict: Verdict, summary: str, outputs: dict[str, str]) -> None:
         """Show the result wherever the forge has a place for it."""

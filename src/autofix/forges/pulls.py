@@ -35,14 +35,14 @@ def open_draft(forge: Forge, draft: PullDraft) -> PullRequest:
 
 
 def _created(forge: Forge, draft: PullDraft) -> PullRequest:
-    refusal = ForgeError("pull_request_missing", "The forge accepted the pull request but does not list it. Try again.")
+    failure = ForgeError("pull_request_missing", "The forge accepted the pull request but does not list it. Try again.")
     try:
         forge.create_draft(draft)
     except ForgeError as error:
-        refusal = error  # after a time-out or a conflict it may be there all the same
+        failure = error  # after a time-out or a conflict it may be there all the same
     if pull := pull_of(forge, draft.head_repository, draft.head_branch):
         return pull
-    raise refusal
+    raise failure
 
 
 def review_comments(forge: Forge, number: int) -> list[Comment]:

@@ -10,7 +10,7 @@ from autofix.forges.base import RepositoryAccess
 from autofix.forges.http import Api, ForgeError, Json, ignoring
 
 LOG_BYTES = 256 * 1024 * 1024
-_LATELY_CLOSED = 50
+_RECENTLY_CLOSED = 50
 _STATUS_STATES = {
     "success": CiState.PASSED,
     "failure": CiState.FAILED,
@@ -90,7 +90,7 @@ class ReposApi:
 
     def pulls_from(self, head: Repository, branch: str) -> Iterable[PullRequest]:
         closed = self.api.pages(f"{self.route}/pulls", state="all", sort=self.latest_first)
-        listed = chain(self.api.pages(f"{self.route}/pulls", state="open"), islice(closed, _LATELY_CLOSED))
+        listed = chain(self.api.pages(f"{self.route}/pulls", state="open"), islice(closed, _RECENTLY_CLOSED))
         return (self.pull_from(answer) for answer in listed if answer["head"]["ref"] == branch)
 
     def open_pull_texts(self) -> Iterable[tuple[str, str]]:
@@ -140,13 +140,13 @@ def comment_from(answer: Json, kind: str = "comment", path: str | None = None, l
     return Comment(id=f"{kind}-{answer['id']}", author=author, body=answer.get("body") or "", path=path, line=line)
 
 
-def standing_reviews(reviews: list[Json]) -> list[Comment]:
+def active_reviews(reviews: list[Json]) -> list[Comment]:
     """The summaries of submitted reviews, but for those that were dismissed or that their author's approval ended."""
-    standing: list[Comment] = []
+    active: list[Comment] = []
     for review in reviews:
         summary = comment_from(review, "review")
         if review["state"] == "APPROVED":
-            standing = [earlier for earlier in standing if earlier.author != summary.author]
+            active = [earlier for earlier in active if earlier.author != summary.author]
         elif review["state"] not in ("PENDING", "DISMISSED") and not review.get("dismissed"):
-            standing.append(summary)
-    return standing
+            active.append(summary)
+    return active

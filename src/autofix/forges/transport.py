@@ -56,11 +56,11 @@ class Transport:
         done = signed_in(self.git, self._forge).attempt(verb, *args)
         if done.ok:
             return os.fsdecode(done.stdout)
-        said = "It timed out." if done.timed_out else telling_lines(done.stderr.decode(errors="replace"))
+        detail = "It timed out." if done.timed_out else telling_lines(done.stderr.decode(errors="replace"))
         advice = "Check the address and your access, then try again."
         if self._forge and not self._forge.api.credential and is_url(self.url):
             advice = f"It may need a token. {how_to_sign_in(self._forge.repository.site)}"
-        raise ForgeError("remote_failed", f"git {verb} failed for {self.url}:\n{said}\n{advice}")
+        raise ForgeError("remote_failed", f"git {verb} failed for {self.url}:\n{detail}\n{advice}")
 
 
 def signed_in(git: Git, forge: Forge | None) -> Git:

@@ -39,7 +39,7 @@ class UnknownForge(InputError):
 
 
 @dataclass(frozen=True)
-class Link:
+class PageLink:
     repository: Repository
     number: int
     is_pull: bool
@@ -92,14 +92,14 @@ def repository_at(url: str, listed: Listed) -> Repository:
     return Repository(site=site, path="/".join(names))
 
 
-def link_at(url: str, listed: Listed) -> Link:
+def link_at(url: str, listed: Listed) -> PageLink:
     """The issue or pull request that a web address names."""
     check_remote(url, listed)
     page = _PAGE.fullmatch(_split(url).path)
     if not page:
         raise InputError("bad_url", f"{url} is not the address of an issue or pull request. Copy it from its page.")
     repository = repository_at(origin(url.strip()) + page["repository"], listed)
-    return Link(repository, int(page["number"]), is_pull=page["page"] in _PULL_PAGES)
+    return PageLink(repository, int(page["number"]), is_pull=page["page"] in _PULL_PAGES)
 
 
 def issue_url(issue: IssueRef) -> str:

@@ -12,7 +12,7 @@ from typing import Literal
 from autofix.contracts.errors import InputError
 from autofix.forges.http import Json
 
-OLDEST_SIGNATURE_SECONDS = 300
+MAX_SIGNATURE_AGE_SECONDS = 300
 _FAILED = ("failure", "failed", "error", "timed_out", "startup_failure")
 
 
@@ -57,7 +57,7 @@ def _standard_signature(secret: str, headers: Mapping[str, str], body: bytes) ->
     """GitLab's signing token follows the Standard Webhooks specification."""
     with suppress(KeyError, ValueError):
         sent = headers["webhook-timestamp"]
-        if secret.startswith("whsec_") and abs(int(time.time()) - int(sent)) <= OLDEST_SIGNATURE_SECONDS:
+        if secret.startswith("whsec_") and abs(int(time.time()) - int(sent)) <= MAX_SIGNATURE_AGE_SECONDS:
             signed = f"{headers['webhook-id']}.{sent}.".encode() + body
             digest = hmac.digest(base64.b64decode(secret.removeprefix("whsec_")), signed, "sha256")
             return f"v1,{base64.b64encode(digest).decode()}"
@@ -67,21 +67,21 @@ def _standard_signature(secret: str, headers: Mapping[str, str], body: bytes) ->
 def parse_github_style(headers: Mapping[str, str], payload: Json) -> WebhookEvent | None:
     if not payload.get("repository"):
         return None
-    some = WebhookEvent(payload["repository"]["html_url"], (payload.get("sender") or {}).get("login", ""))
+    base = WebhookEvent(payload["repository"]["html_url"], (payload.get("sender") or {}).get("login", ""))
     event, action, issue = headers.get("x-github-event", ""), payload.get("action"), payload.get("issue")
     if event == "issues" and issue["state"] == "open":
-        return replace(some, kind="labelled", number=int(issue["number"]), labels=_labels_added(payload))
+        return replace(base, kind="labelled", number=int(issue["number"]), labels=_labels_added(payload))
     if event == "issue_comment" and action == "created":
-        said = replace(some, number=int(issue["number"]), text=payload["comment"]["body"])
-        return replace(said, kind="pull_comment" if issue.get("pull_request") else "issue_comment")
+        comment = replace(base, number=int(issue["number"]), text=payload["comment"]["body"])
+        return replace(comment, kind="pull_comment" if issue.get("pull_request") else "issue_comment")
     # GitHub wraps even a lone comment on a line in a review.
     if event.startswith("pull_request_") and action in ("submitted", "reviewed"):
         approves = event == "pull_request_approved" or (payload.get("review") or {}).get("state") == "approved"
-        return None if approves else replace(some, kind="review", number=int(payload["pull_request"]["number"]))
+        return None if approves else replace(base, kind="review", number=int(payload["pull_request"]["number"]))
     if event == "status" and payload["state"] in _FAILED:
-        return replace(some, kind="ci_failed", commit=payload["sha"])
+        return replace(base, kind="ci_failed", commit=payload["sha"])
     if event in ("workflow_run", "check_run") and payload[event].get("conclusion") in _FAILED:
-        return replace(some, kind="ci_failed", commit=payload[event]["head_sha"])
+        return replace(base, kind="ci_failed", commit=payload[event]["head_sha"])
     return None
 
 
@@ -99,23 +99,23 @@ def _labels_added(payload: Json) -> tuple[str, ...]:
 
 
 def parse_gitlab_style(_: Mapping[str, str], payload: Json) -> WebhookEvent | None:
-    kind, about = payload.get("object_kind"), payload.get("object_attributes") or {}
+    kind, attributes = payload.get("object_kind"), payload.get("object_attributes") or {}
     if kind not in ("issue", "note", "pipeline"):
         return None
-    some = WebhookEvent(payload["project"]["web_url"], (payload.get("user") or {}).get("username", ""))
+    base = WebhookEvent(payload["project"]["web_url"], (payload.get("user") or {}).get("username", ""))
     issue, pull = payload.get("issue") or {}, payload.get("merge_request")
-    if about.get("confidential") or about.get("internal") or issue.get("confidential"):
+    if attributes.get("confidential") or attributes.get("internal") or issue.get("confidential"):
         return None  # a merge request would make it public
-    if kind == "issue" and about.get("state") != "closed":
+    if kind == "issue" and attributes.get("state") != "closed":
         change = (payload.get("changes") or {}).get("labels") or {}
-        now = payload.get("labels") if about.get("action") == "open" else change.get("current")
+        now = payload.get("labels") if attributes.get("action") == "open" else change.get("current")
         added = {label["title"] for label in now or ()} - {label["title"] for label in change.get("previous") or ()}
-        return replace(some, kind="labelled", number=int(about["iid"]), labels=tuple(added))
-    if kind == "note" and (pull or issue) and about.get("action", "create") != "update":
-        said = replace(some, number=int((pull or issue)["iid"]), text=about["note"])
-        is_review = about.get("type") == "DiffNote"
-        return replace(said, kind="review" if is_review else "pull_comment" if pull else "issue_comment")
-    if kind == "pipeline" and about["status"] in _FAILED:
+        return replace(base, kind="labelled", number=int(attributes["iid"]), labels=tuple(added))
+    if kind == "note" and (pull or issue) and attributes.get("action", "create") != "update":
+        comment = replace(base, number=int((pull or issue)["iid"]), text=attributes["note"])
+        is_review = attributes.get("type") == "DiffNote"
+        return replace(comment, kind="review" if is_review else "pull_comment" if pull else "issue_comment")
+    if kind == "pipeline" and attributes["status"] in _FAILED:
         # A merged-results pipeline runs on a merge commit, so the merge request says more than the commit.
-        return replace(some, kind="ci_failed", number=int(pull["iid"]) if pull else 0, commit=about["sha"])
+        return replace(base, kind="ci_failed", number=int(pull["iid"]) if pull else 0, commit=attributes["sha"])
     return None

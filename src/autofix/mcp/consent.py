@@ -19,12 +19,12 @@ class Consent(BaseModel):
 
 
 @dataclass(frozen=True)
-class Question:
+class ApprovalQuestion:
     text: str
     grant: Callable[[], None]
     """Grants what `text` shows, and nothing that has changed since."""
 
-    def put(self, context: Context) -> Elicit[Consent] | Consent:
+    def ask(self, context: Context) -> Elicit[Consent] | Consent:
         """A client that cannot ask has said no."""
         forms = context.client_capabilities.elicitation if context.client_capabilities else None
         if forms is None or (forms.form is None and forms.url is not None):
@@ -32,17 +32,17 @@ class Question:
         return Elicit(visible(self.text), Consent)
 
 
-def open_question(context: JobContext) -> Question:
+def open_question(context: JobContext) -> ApprovalQuestion:
     view = context.read_view()
     if (approval := view.state.approval) and approval.gate != REVIEW_GATE:
         mark = approval.fingerprint
-        return Question(f"{approval.summary}\n\nApprove? ({mark})", lambda: control.approve(context, mark))
+        return ApprovalQuestion(f"{approval.summary}\n\nApprove? ({mark})", lambda: control.approve(context, mark))
     points = control.points_named(view, ())
     lines = [
         shown_patch(context, view, latest_tree(context, view)),
         *(f"{p.name}: {p.message}" for p in points.values()),
     ]
-    return Question(
+    return ApprovalQuestion(
         "\n".join([*lines, "", f"Accept these points? ({fingerprint(*points)})"]),
         lambda: control.accept_points(context, points, None),
     )

@@ -12,10 +12,10 @@ from autofix.runtime.context import JobContext
 from autofix.runtime.next_action import advance
 
 
-class Runs:
-    def __init__(self, home: Home, patience: float) -> None:
+class BackgroundRuns:
+    def __init__(self, home: Home, wait_seconds: float) -> None:
         self._home = home
-        self._patience = patience
+        self._wait_seconds = wait_seconds
         self._pool = ThreadPoolExecutor()
         self._running: dict[str, Future[Action]] = {}
         self._lock = threading.Lock()
@@ -29,7 +29,7 @@ class Runs:
             # What a run found while nobody waited may be out of date, so the job is asked again. A failure is told.
             if run is None or (run.done() and not run.exception()):
                 run = self._running[job.id] = self._pool.submit(self._advance, context)
-        if wait([run], self._patience).done:
+        if wait([run], self._wait_seconds).done:
             self._running.pop(job.id, None)
             return run.result()
         return Blocked(

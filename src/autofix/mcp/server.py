@@ -19,8 +19,8 @@ from autofix.host.redact import redact
 from autofix.host.text import shorten
 from autofix.jobs.catalog import find_job
 from autofix.jobs.record import Job
-from autofix.mcp.consent import Consent, Question, open_question
-from autofix.mcp.runs import Runs
+from autofix.mcp.consent import ApprovalQuestion, Consent, open_question
+from autofix.mcp.runs import BackgroundRuns
 from autofix.runtime import changes, control, prompts, task_files
 from autofix.runtime.context import JobContext
 from autofix.runtime.start import FixRequest, JobStarter, ProjectOptions, read_report
@@ -31,18 +31,18 @@ Reply = dict[str, Any]
 _DIFF_LIMIT = 60_000
 
 
-def serve(home: Home, patience: float, approve_command: Callable[[Job], str]) -> None:
+def serve(home: Home, wait_seconds: float, approve_command: Callable[[Job], str]) -> None:
     """On stdin and stdout, until the client leaves."""
-    runs = Runs(home, patience)
-    steps = _Steps(home, runs)
+    runs = BackgroundRuns(home, wait_seconds)
+    tools = _Tools(home, runs)
     server = MCPServer("autofix", instructions=prompts.render("mcp"), log_level="WARNING")
-    for looking in (steps.status, steps.diff):
-        server.add_tool(_told(looking), annotations=ToolAnnotations(read_only_hint=True))
-    approve = _approve_tool(steps.context, approve_command)
-    acting: list[Callable[..., Reply]] = [steps.start, steps.next, steps.agent_complete, approve]
-    acting += [steps.revise, steps.retry, steps.cancel, steps.approve_design]
-    for tool in acting:
-        server.add_tool(_told(tool), annotations=ToolAnnotations(destructive_hint=False))
+    for read_only in (tools.status, tools.diff):
+        server.add_tool(_reporting_errors(read_only), annotations=ToolAnnotations(read_only_hint=True))
+    approve = _approve_tool(tools.context, approve_command)
+    mutating: list[Callable[..., Reply]] = [tools.start, tools.next, tools.agent_complete, approve]
+    mutating += [tools.revise, tools.retry, tools.cancel, tools.approve_design]
+    for tool in mutating:
+        server.add_tool(_reporting_errors(tool), annotations=ToolAnnotations(destructive_hint=False))
     try:
         server.run()
     except* BrokenPipeError:
@@ -51,7 +51,7 @@ def serve(home: Home, patience: float, approve_command: Callable[[Job], str]) ->
         runs.close()
 
 
-def _told(tool: Callable[P, T]) -> Callable[P, T]:
+def _reporting_errors(tool: Callable[P, T]) -> Callable[P, T]:
     """The library hides any other exception from the model."""
 
     @functools.wraps(tool)
@@ -64,7 +64,7 @@ def _told(tool: Callable[P, T]) -> Callable[P, T]:
     return run
 
 
-class _Notes(Progress):
+class _CollectedMessages(Progress):
     def __init__(self) -> None:
         self.lines: list[str] = []
 
@@ -72,8 +72,8 @@ class _Notes(Progress):
         self.lines.append(message)
 
 
-class _Steps:
-    def __init__(self, home: Home, runs: Runs) -> None:
+class _Tools:
+    def __init__(self, home: Home, runs: BackgroundRuns) -> None:
         self._home = home
         self._runs = runs
 
@@ -113,7 +113,7 @@ class _Steps:
             workspace_in=folder,
             autopilot=autopilot,
         )
-        notes = _Notes()
+        notes = _CollectedMessages()
         job = JobStarter(self._home, notes).fix(request)
         return {"jobId": job.id, "message": "\n".join([*notes.lines, f"Call next with job_id {job.id}."])}
 
@@ -165,16 +165,16 @@ class _Steps:
 
 
 def _approve_tool(context_of: Callable[[str], JobContext], command: Callable[[Job], str]) -> Callable[..., Reply]:
-    @_told
-    def question(job_id: str) -> Question:
+    @_reporting_errors
+    def question(job_id: str) -> ApprovalQuestion:
         return open_question(context_of(job_id))
 
-    def consent(asked: Annotated[Question, Resolve(question)], context: Context) -> Elicit[Consent] | Consent:
-        return asked.put(context)
+    def consent(asked: Annotated[ApprovalQuestion, Resolve(question)], context: Context) -> Elicit[Consent] | Consent:
+        return asked.ask(context)
 
     def approve(
         job_id: str,
-        asked: Annotated[Question, Resolve(question)],
+        asked: Annotated[ApprovalQuestion, Resolve(question)],
         answer: Annotated[ElicitationResult[Consent], Resolve(consent)],
     ) -> Reply:
         """Ask the user for the approval that the job waits for, or to accept its review points. Then call `next`."""

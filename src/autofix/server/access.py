@@ -14,14 +14,14 @@ from autofix.host.home import Home
 from autofix.host.text import decoded
 
 SESSION_SECONDS = 12 * 3600
-SHORTEST_SECRET = 16
+MIN_SECRET_LENGTH = 16
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 @dataclass(frozen=True)
 class Secret:
     value: str = field(repr=False)
-    place: str
+    source: str
 
     @classmethod
     def find(cls, variable: str, file: Path) -> "Secret":
@@ -32,22 +32,22 @@ class Secret:
             if not file.exists():
                 files.write_atomically(file, f"{secrets.token_urlsafe(32)}\n")
             secret = cls(decoded(file.read_bytes(), str(file)).strip(), str(file))
-        if len(secret.value) < SHORTEST_SECRET:
-            message = f"The secret in {secret.place} is too easy to guess. Use {SHORTEST_SECRET} characters or more."
+        if len(secret.value) < MIN_SECRET_LENGTH:
+            message = f"The secret in {secret.source} is too easy to guess. Use {MIN_SECRET_LENGTH} characters or more."
             raise InputError("weak_secret", message)
         redact.register(secret.value)
         return secret
 
 
 @dataclass(frozen=True)
-class Access:
+class ServerAccess:
     token: Secret
     webhook_secret: Secret
     hosts: frozenset[str]
     is_https: bool
 
     @classmethod
-    def of(cls, home: Home, bound_to: str, public_url: str | None) -> "Access":
+    def of(cls, home: Home, bound_to: str, public_url: str | None) -> "ServerAccess":
         public = urlsplit(public_url or "")
         if public_url and not (public.scheme in ("http", "https") and public.hostname):
             raise InputError("usage", "--public-url must be an address such as https://autofix.example.com.")

@@ -18,14 +18,14 @@ from autofix.contracts.model import Model
 from autofix.forges.members import FORGES
 from autofix.host.redact import redact
 from autofix.server import CAPABILITY, metrics
-from autofix.server.access import LOOPBACK, SESSION_SECONDS, Access
+from autofix.server.access import LOOPBACK, SESSION_SECONDS, ServerAccess
 from autofix.server.intake import Intake
-from autofix.server.shared_store import Order
+from autofix.server.shared_store import JobCommand
 
 M = TypeVar("M", bound=Model)
-Who = Literal["anyone", "token_or_person", "person"]
+Audience = Literal["anyone", "token_or_person", "person"]
 
-LARGEST_BODY = 4 * 1024 * 1024
+MAX_BODY_BYTES = 4 * 1024 * 1024
 COOKIE = "autofix_session"
 _PAGE = Path(__file__).with_name("page")
 _FILES = {
@@ -50,58 +50,58 @@ _STATUSES = {
 }
 
 
-class NewJob(Model):
+class NewJobBody(Model):
     issue: str
     repo_url: str | None = None
     hints: tuple[str, ...] = ()
     needs: Annotated[str, Field(pattern=CAPABILITY)] | None = None
 
 
-class SignIn(Model):
+class SignInBody(Model):
     token: str
 
 
-class Message(Model):
+class MessageBody(Model):
     text: str
 
 
-class Cancellation(Model):
+class CancelBody(Model):
     reason: str = ""
 
 
-class Approval(Model):
+class ApprovalBody(Model):
     fingerprint: str
 
 
-def application(desk: Intake, access: Access) -> Starlette:
-    api = _Api(desk, access)
-    table: list[tuple[str, str, Who, Callable[[Request, bytes], Response]]] = [
-        *(("GET", path, "anyone", api.file) for path in _FILES),
-        ("POST", "/webhooks/{forge}", "anyone", api.webhook),
-        ("POST", "/session", "anyone", api.sign_in),
-        ("GET", "/session", "person", api.session),
-        ("GET", "/metrics", "token_or_person", api.metrics),
-        ("GET", "/api/jobs", "token_or_person", api.jobs),
-        ("POST", "/api/jobs", "token_or_person", api.start),
-        ("GET", "/api/jobs/{job}", "token_or_person", api.job),
-        ("GET", "/api/jobs/{job}/report", "token_or_person", api.report),
-        ("POST", "/api/jobs/{job}/messages", "token_or_person", api.message),
-        ("POST", "/api/jobs/{job}/resume", "token_or_person", api.resume),
-        ("POST", "/api/jobs/{job}/cancel", "token_or_person", api.cancel),
-        ("POST", "/api/jobs/{job}/approve", "person", api.approve),
+def application(intake: Intake, access: ServerAccess) -> Starlette:
+    handlers = _Handlers(intake, access)
+    table: list[tuple[str, str, Audience, Callable[[Request, bytes], Response]]] = [
+        *(("GET", path, "anyone", handlers.file) for path in _FILES),
+        ("POST", "/webhooks/{forge}", "anyone", handlers.webhook),
+        ("POST", "/session", "anyone", handlers.sign_in),
+        ("GET", "/session", "person", handlers.session),
+        ("GET", "/metrics", "token_or_person", handlers.metrics),
+        ("GET", "/api/jobs", "token_or_person", handlers.jobs),
+        ("POST", "/api/jobs", "token_or_person", handlers.start),
+        ("GET", "/api/jobs/{job}", "token_or_person", handlers.job),
+        ("GET", "/api/jobs/{job}/report", "token_or_person", handlers.report),
+        ("POST", "/api/jobs/{job}/messages", "token_or_person", handlers.message),
+        ("POST", "/api/jobs/{job}/resume", "token_or_person", handlers.resume),
+        ("POST", "/api/jobs/{job}/cancel", "token_or_person", handlers.cancel),
+        ("POST", "/api/jobs/{job}/approve", "person", handlers.approve),
     ]
     routes = [
-        Route(path, partial(_guarded, access, who, handler), methods=[method], name=f"{method} {path}")
-        for method, path, who, handler in table
+        Route(path, partial(_handle, access, audience, handler), methods=[method], name=f"{method} {path}")
+        for method, path, audience, handler in table
     ]
-    return Starlette(routes=routes, max_body_size=LARGEST_BODY)
+    return Starlette(routes=routes, max_body_size=MAX_BODY_BYTES)
 
 
-async def _guarded(
-    access: Access, who: Who, handler: Callable[[Request, bytes], Response], request: Request
+async def _handle(
+    access: ServerAccess, audience: Audience, handler: Callable[[Request, bytes], Response], request: Request
 ) -> Response:
     try:
-        _admit(access, who, request)
+        _authorize(access, audience, request)
         response = await run_in_threadpool(handler, request, await request.body())
     except AutofixError as error:
         status = _STATUSES.get(error.reason_code, 503 if isinstance(error, EnvironmentFault) else 400)
@@ -111,14 +111,14 @@ async def _guarded(
     return response
 
 
-def _admit(access: Access, who: Who, request: Request) -> None:
+def _authorize(access: ServerAccess, audience: Audience, request: Request) -> None:
     if not access.knows_host(request.headers.get("host", "")):
         raise InputError("unknown_host", "The server does not go by this name. Start it with --public-url.")
-    if who == "anyone":
+    if audience == "anyone":
         return
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
     if scheme.lower() == "bearer" and access.is_token(token.strip()):
-        if who == "person":
+        if audience == "person":
             raise InputError("person_required", "This needs a person. Sign in on the page.")
         return
     if not access.is_session(session := request.cookies.get(COOKIE, "")):
@@ -127,9 +127,9 @@ def _admit(access: Access, who: Who, request: Request) -> None:
         raise InputError("csrf", "That did not come from the server's own page. Load the page again.")
 
 
-class _Api:
-    def __init__(self, desk: Intake, access: Access) -> None:
-        self._desk, self._access = desk, access
+class _Handlers:
+    def __init__(self, intake: Intake, access: ServerAccess) -> None:
+        self._intake, self._access = intake, access
         self._webhooks: Counter[tuple[str, str]] = Counter()
 
     def file(self, request: Request, _: bytes) -> Response:
@@ -142,15 +142,15 @@ class _Api:
         try:
             if not FORGES[kind].profile.webhook.is_authentic(self._access.webhook_secret.value, request.headers, body):
                 raise InputError("bad_signature", "The signature is wrong. Give the forge the server's webhook secret.")
-            heard, job_id = self._desk.hear(kind, request.headers, body)
+            result, job_id = self._intake.handle_webhook(kind, request.headers, body)
         except AutofixError as error:
             self._webhooks[kind, error.reason_code] += 1
             raise
-        self._webhooks[kind, heard] += 1
-        return JSONResponse({"result": heard, "jobId": job_id})
+        self._webhooks[kind, result] += 1
+        return JSONResponse({"result": result, "jobId": job_id})
 
     def sign_in(self, request: Request, body: bytes) -> Response:
-        if not self._access.is_token(_parsed(SignIn, body).token.strip()):
+        if not self._access.is_token(_parsed(SignInBody, body).token.strip()):
             raise InputError("not_signed_in", "That is not the server's token.")
         session = self._access.new_session()
         response = JSONResponse({"csrfToken": self._access.csrf_token(session)})
@@ -162,40 +162,46 @@ class _Api:
         return JSONResponse({"csrfToken": self._access.csrf_token(request.cookies[COOKIE])})
 
     def metrics(self, _: Request, __: bytes) -> Response:
-        return Response(metrics.exposition(self._desk.cards(), dict(self._webhooks)), media_type=metrics.CONTENT_TYPE)
+        return Response(
+            metrics.exposition(self._intake.summaries(), dict(self._webhooks)), media_type=metrics.CONTENT_TYPE
+        )
 
     def jobs(self, request: Request, _: bytes) -> Response:
         limit = request.query_params.get("limit", "100")
         if not (limit.isdecimal() and len(limit) < 7):
             raise InputError("bad_request", "limit must be a number below a million.")
-        return JSONResponse({"jobs": [card.model_dump(mode="json") for card in self._desk.cards(int(limit))]})
+        return JSONResponse(
+            {"jobs": [summary.model_dump(mode="json") for summary in self._intake.summaries(int(limit))]}
+        )
 
     def start(self, _: Request, body: bytes) -> Response:
-        wish = _parsed(NewJob, body)
-        job_id, is_new = self._desk.start(wish.issue, wish.repo_url, wish.hints, wish.needs)
+        new_job = _parsed(NewJobBody, body)
+        job_id, is_new = self._intake.start(new_job.issue, new_job.repo_url, new_job.hints, new_job.needs)
         return JSONResponse({"jobId": job_id}, 201 if is_new else 200)
 
     def job(self, request: Request, _: bytes) -> Response:
-        return Response(self._desk.sheet(request.path_params["job"]).model_dump_json(), media_type="application/json")
+        return Response(
+            self._intake.detail(request.path_params["job"]).model_dump_json(), media_type="application/json"
+        )
 
     def report(self, request: Request, _: bytes) -> Response:
-        page = self._desk.report(request.path_params["job"])
+        page = self._intake.report(request.path_params["job"])
         return HTMLResponse(page, headers={"Content-Security-Policy": _REPORT_POLICY})
 
     def message(self, request: Request, body: bytes) -> Response:
-        return self._send(request, Order(kind="revise", text=_parsed(Message, body).text))
+        return self._send(request, JobCommand(kind="revise", text=_parsed(MessageBody, body).text))
 
     def resume(self, request: Request, _: bytes) -> Response:
-        return self._send(request, Order(kind="resume"))
+        return self._send(request, JobCommand(kind="resume"))
 
     def cancel(self, request: Request, body: bytes) -> Response:
-        return self._send(request, Order(kind="cancel", text=_parsed(Cancellation, body).reason))
+        return self._send(request, JobCommand(kind="cancel", text=_parsed(CancelBody, body).reason))
 
     def approve(self, request: Request, body: bytes) -> Response:
-        return self._send(request, Order(kind="approve", text=_parsed(Approval, body).fingerprint))
+        return self._send(request, JobCommand(kind="approve", text=_parsed(ApprovalBody, body).fingerprint))
 
-    def _send(self, request: Request, order: Order) -> Response:
-        self._desk.send(request.path_params["job"], order)
+    def _send(self, request: Request, command: JobCommand) -> Response:
+        self._intake.send(request.path_params["job"], command)
         return JSONResponse({"jobId": request.path_params["job"]}, 202)
 
 

@@ -23,25 +23,25 @@ from autofix.host.text import visible
 from autofix.jobs.catalog import new_id
 from autofix.runtime import remotes
 from autofix.runtime.start import LARGEST_REPORT, read_report
-from autofix.server.job_status import JobDetail, JobSummary, put_up
-from autofix.server.shared_store import Order, SharedStore
+from autofix.server.job_status import JobDetail, JobSummary, save_status
+from autofix.server.shared_store import DETAILS, SUMMARIES, JobCommand, SharedStore
 
-Heard = Literal["started", "continued", "repeated", "ignored", "no_write_access"]
+WebhookResult = Literal["started", "continued", "repeated", "ignored", "no_write_access"]
 _COMMAND = re.compile(r"\s*/autofix(?:\s+(.*))?", re.DOTALL | re.IGNORECASE)
 _JOB_ID = re.compile(r"[0-9a-f-]{1,40}")
 
 
 class Intake:
     def __init__(
-        self, home: Home, ledger: SharedStore, wake: Callable[[str, str], None], *, label: str, yes: bool
+        self, home: Home, store: SharedStore, wake: Callable[[str, str], None], *, label: str, yes: bool
     ) -> None:
         """`wake` has somebody attend to a job. It is also told the kind of the order."""
-        self._home, self._ledger, self._wake, self._label, self._yes = home, ledger, wake, label.lower(), yes
-        self._deciding = threading.RLock()
-        self._cards: dict[str, tuple[str, JobSummary]] = {}
+        self._home, self._store, self._wake, self._label, self._yes = home, store, wake, label.lower(), yes
+        self._lock = threading.RLock()
+        self._summaries: dict[str, tuple[str, JobSummary]] = {}
 
     def wake_unfinished(self) -> None:
-        for job_id in self._ledger.jobs_with_orders():
+        for job_id in self._store.jobs_with_commands():
             self._wake(job_id, "resume")
 
     def start(
@@ -54,7 +54,7 @@ class Intake:
             raise InputError("no_repository", "Give the issue's URL, or its text together with repoUrl.")
         _, issue = remotes.locate(self._home, None, repo_url, report.text)
         source = repo_url or (issue.repository.url if issue else "")
-        order = Order(
+        command = JobCommand(
             kind="start",
             text=issue_url(issue) if issue else report.text,
             repo_url=source,
@@ -63,7 +63,7 @@ class Intake:
             needs=needs,
         )
         register_secrets(self._home, "" if issue else report.text)
-        with self._deciding:
+        with self._lock:
             if issue and (known := self._live_job("issue", issue_url(issue))):
                 return known, False
             job_id, title = (
@@ -71,108 +71,110 @@ class Intake:
                 f"Issue {issue.number}" if issue else visible(BugReport(text=redact(report.text)).title),
             )
             if issue:
-                self._ledger.link("issue", issue_url(issue), to=job_id)
-            sheet = JobDetail(
+                self._store.link("issue", issue_url(issue), to=job_id)
+            detail = JobDetail(
                 job_id=job_id, title=title, source=source, state="queued", issue_url=issue and issue_url(issue)
             )
-            self._place(job_id, order, sheet)
+            self._enqueue(job_id, command, detail)
         return job_id, True
 
-    def send(self, job_id: str, order: Order) -> None:
-        sheet = self.sheet(job_id)
-        if sheet.is_void or (order.kind == "cancel" and sheet.state is JobState.ENDED):
+    def send(self, job_id: str, command: JobCommand) -> None:
+        detail = self.detail(job_id)
+        if detail.is_void or (command.kind == "cancel" and detail.state is JobState.ENDED):
             raise InputError("already_ended", f"Job {job_id} has ended. Start a new one.")
-        if order.kind == "approve" and not (sheet.approval and sheet.approval.fingerprint == order.text):
+        if command.kind == "approve" and not (detail.approval and detail.approval.fingerprint == command.text):
             raise InputError("approval_stale", "The job has changed since you saw it. Read it again.")
-        if order.kind == "revise" and not 0 < len(order.text.strip()) <= LARGEST_REPORT:
+        if command.kind == "revise" and not 0 < len(command.text.strip()) <= LARGEST_REPORT:
             raise InputError("bad_feedback", "The feedback is empty, or over 1 MB. Say what should change.")
-        self._place(job_id, order)
+        self._enqueue(job_id, command)
 
-    def hear(self, kind: ForgeKind, headers: Mapping[str, str], body: bytes) -> tuple[Heard, str | None]:
+    def handle_webhook(
+        self, kind: ForgeKind, headers: Mapping[str, str], body: bytes
+    ) -> tuple[WebhookResult, str | None]:
         """For a webhook that is known to be genuine. What came of it, and for which job."""
-        happening = FORGES[kind].profile.webhook.read(headers, body)
-        if not happening or not self._is_for_us(happening):
+        event = FORGES[kind].profile.webhook.read(headers, body)
+        if not event or not self._is_relevant(event):
             return "ignored", None
-        repository = repository_at(happening.repository_url, load_user_config(self._home.config_file).forges)
-        if happening.kind != "ci_failed" and not (happening.sender and connect(repository).can_write(happening.sender)):
+        repository = repository_at(event.repository_url, load_user_config(self._home.config_file).forges)
+        if event.kind != "ci_failed" and not (event.sender and connect(repository).can_write(event.sender)):
             return "no_write_access", None
         # By its body, since the id of a delivery is not signed, and Gitea gives a replay a new one.
         delivery = ("delivery", hashlib.sha256(body).hexdigest())
-        with self._deciding:
-            if job_id := self._ledger.linked(*delivery):
+        with self._lock:
+            if job_id := self._store.linked_job(*delivery):
                 return "repeated", job_id
-            is_about_an_issue = happening.kind in ("labelled", "issue_comment")
-            heard, job_id = (self._on_issue if is_about_an_issue else self._on_pull)(repository, happening)
+            is_about_an_issue = event.kind in ("labelled", "issue_comment")
+            result, job_id = (self._on_issue if is_about_an_issue else self._on_pull)(repository, event)
             if job_id:
-                self._ledger.link(*delivery, to=job_id)
-        return heard, job_id
+                self._store.link(*delivery, to=job_id)
+        return result, job_id
 
-    def cards(self, limit: int | None = None) -> list[JobSummary]:
+    def summaries(self, limit: int | None = None) -> list[JobSummary]:
         """Newest first."""
-        ordered = set(self._ledger.jobs_with_orders())
+        queued = set(self._store.jobs_with_commands())
         found = []
-        for job_id, stamp in list(reversed(self._ledger.listing("cards").items()))[:limit]:
-            if self._cards.get(job_id, ("",))[0] != stamp and (
-                card := self._ledger.load(f"cards/{job_id}", JobSummary)
+        for job_id, stamp in list(reversed(self._store.listing(SUMMARIES).items()))[:limit]:
+            if self._summaries.get(job_id, ("",))[0] != stamp and (
+                summary := self._store.load(f"{SUMMARIES}/{job_id}", JobSummary)
             ):
-                self._cards[job_id] = stamp, card
-            if job_id in self._cards:
-                card = self._cards[job_id][1]
-                found.append(card.model_copy(update=_while_ordered(card) if job_id in ordered else {}))
+                self._summaries[job_id] = stamp, summary
+            if job_id in self._summaries:
+                summary = self._summaries[job_id][1]
+                found.append(summary.model_copy(update=_queued_fields(summary) if job_id in queued else {}))
         return found
 
-    def sheet(self, job_id: str) -> JobDetail:
-        is_ordered = job_id in self._ledger.jobs_with_orders()
-        if not (_JOB_ID.fullmatch(job_id) and (sheet := self._ledger.load(f"sheets/{job_id}", JobDetail))):
+    def detail(self, job_id: str) -> JobDetail:
+        is_queued = job_id in self._store.jobs_with_commands()
+        if not (_JOB_ID.fullmatch(job_id) and (detail := self._store.load(f"{DETAILS}/{job_id}", JobDetail))):
             raise InputError("unknown_job", "There is no such job.")
-        return sheet.model_copy(update={**_while_ordered(sheet), "approval": None} if is_ordered else {})
+        return detail.model_copy(update={**_queued_fields(detail), "approval": None} if is_queued else {})
 
     def report(self, job_id: str) -> bytes:
-        if not (_JOB_ID.fullmatch(job_id) and (page := self._ledger.read(f"reports/{job_id}"))):
+        if not (_JOB_ID.fullmatch(job_id) and (page := self._store.read(f"reports/{job_id}"))):
             raise InputError("no_report", "There is no report yet. It is written when the job first comes to rest.")
         return page
 
-    def _is_for_us(self, happening: WebhookEvent) -> bool:
-        if happening.kind == "labelled":
-            return self._label in map(str.lower, happening.labels)
-        return happening.kind in ("review", "ci_failed") or bool(_COMMAND.fullmatch(happening.text))
+    def _is_relevant(self, event: WebhookEvent) -> bool:
+        if event.kind == "labelled":
+            return self._label in map(str.lower, event.labels)
+        return event.kind in ("review", "ci_failed") or bool(_COMMAND.fullmatch(event.text))
 
-    def _on_issue(self, repository: Repository, happening: WebhookEvent) -> tuple[Heard, str | None]:
-        issue, command = IssueRef(repository=repository, number=happening.number), _COMMAND.fullmatch(happening.text)
-        words = (command[1] or "").strip() if command else ""
-        job_id, is_new = self.start(issue_url(issue), repository.url, [words] if words else [])
+    def _on_issue(self, repository: Repository, event: WebhookEvent) -> tuple[WebhookResult, str | None]:
+        issue, command = IssueRef(repository=repository, number=event.number), _COMMAND.fullmatch(event.text)
+        feedback = (command[1] or "").strip() if command else ""
+        job_id, is_new = self.start(issue_url(issue), repository.url, [feedback] if feedback else [])
         if is_new or not command:
             return "started" if is_new else "repeated", job_id
-        self.send(job_id, Order(kind="revise", text=words) if words else Order(kind="resume"))
+        self.send(job_id, JobCommand(kind="revise", text=feedback) if feedback else JobCommand(kind="resume"))
         return "continued", job_id
 
-    def _on_pull(self, repository: Repository, happening: WebhookEvent) -> tuple[Heard, str | None]:
-        job_id = self._live_job("pull", repository.url, happening.number) or self._live_job("commit", happening.commit)
+    def _on_pull(self, repository: Repository, event: WebhookEvent) -> tuple[WebhookResult, str | None]:
+        job_id = self._live_job("pull", repository.url, event.number) or self._live_job("commit", event.commit)
         if not job_id:
             return "ignored", None
-        self._place(job_id, Order(kind="ci" if happening.kind == "ci_failed" else "review"))
+        self._enqueue(job_id, JobCommand(kind="ci" if event.kind == "ci_failed" else "review"))
         return "continued", job_id
 
     def _live_job(self, *key: object) -> str | None:
-        if not (job_id := self._ledger.linked(*key)):
+        if not (job_id := self._store.linked_job(*key)):
             return None
-        card = self._ledger.load(f"cards/{job_id}", JobSummary)
-        is_live = not card.is_void if card else job_id in self._ledger.jobs_with_orders()
+        summary = self._store.load(f"{SUMMARIES}/{job_id}", JobSummary)
+        is_live = not summary.is_void if summary else job_id in self._store.jobs_with_commands()
         return job_id if is_live else None
 
-    def _place(self, job_id: str, order: Order, first_sheet: JobDetail | None = None) -> None:
+    def _enqueue(self, job_id: str, command: JobCommand, first_detail: JobDetail | None = None) -> None:
         """The order is written first: from then on it survives the server."""
-        name = self._ledger.place(job_id, order)
+        name = self._store.add_command(job_id, command)
         try:
-            if first_sheet:
-                put_up(self._ledger, first_sheet)
-            self._wake(job_id, order.kind)
+            if first_detail:
+                save_status(self._store, first_detail)
+            self._wake(job_id, command.kind)
         except Exception:
-            self._ledger.withdraw(name)
-            for folder in ("cards", "sheets") if first_sheet else ():
-                self._ledger.remove(f"{folder}/{job_id}")
+            self._store.remove_command(name)
+            for folder in (SUMMARIES, DETAILS) if first_detail else ():
+                self._store.remove(f"{folder}/{job_id}")
             raise
 
 
-def _while_ordered(card: JobSummary) -> dict[str, object]:
-    return {} if card.state is JobState.RUNNING else {"state": "queued", "needs_approval": False}
+def _queued_fields(summary: JobSummary) -> dict[str, object]:
+    return {} if summary.state is JobState.RUNNING else {"state": "queued", "needs_approval": False}

@@ -17,11 +17,11 @@ from autofix.jobs.folder import RECORD
 from autofix.jobs.record import Job
 from autofix.report.history import LogLine, log_lines
 from autofix.report.job_view import REPORT, REVIEW_GATE, JobView
-from autofix.server.shared_store import SharedStore
+from autofix.server.shared_store import DETAILS, SUMMARIES, SharedStore
 
 ACTIVITY = "activity.jsonl"
-MOST_ENTRIES = 1000
-LONGEST_ENTRY, LONGEST_ISSUE = 2000, 50_000
+MAX_ENTRIES = 1000
+MAX_ENTRY_LENGTH, MAX_ISSUE_LENGTH = 2000, 50_000
 
 
 class JobSummary(Model):
@@ -61,71 +61,73 @@ class ActivityLog(Progress):
         self._add("agent", f"{work}: {activity}")
 
     def _add(self, kind: str, text: str) -> None:
-        entry = LogLine(at=datetime.now(UTC), type=kind, text=_shown(text, LONGEST_ENTRY))
+        entry = LogLine(at=datetime.now(UTC), type=kind, text=_displayable(text, MAX_ENTRY_LENGTH))
         with self._path.open("ab") as file:
             file.write(f"{entry.model_dump_json()}\n".encode())
 
 
 class StatusPublisher:
-    def __init__(self, ledger: SharedStore) -> None:
-        self._ledger = ledger
+    def __init__(self, store: SharedStore) -> None:
+        self._store = store
         self._stamps: dict[str, tuple[object, ...]] = {}
         self._lock = threading.Lock()
 
-    def post(self, job: Job, *, anyway: bool = False) -> None:
+    def publish(self, job: Job, *, force: bool = False) -> None:
         with self._lock:
-            report = stamp_of(job.folder / REPORT)
-            stamp = (report, stamp_of(job.folder / RECORD), stamp_of(job.folder / ACTIVITY), job.is_active())
+            report = file_version(job.folder / REPORT)
+            stamp = (report, file_version(job.folder / RECORD), file_version(job.folder / ACTIVITY), job.is_active())
             known = self._stamps.get(job.id, (None,))
-            if stamp == known and not anyway:
+            if stamp == known and not force:
                 return
             view = JobView.of(job)
             if report and report != known[0]:
-                self._ledger.write(f"reports/{job.id}", (job.folder / REPORT).read_bytes())
+                self._store.write(f"reports/{job.id}", (job.folder / REPORT).read_bytes())
             if view.delivered and view.delivered.commit:
-                self._ledger.link("commit", view.delivered.commit, to=job.id)
+                self._store.link("commit", view.delivered.commit, to=job.id)
             if view.pull:
-                self._ledger.link("pull", view.pull.repository.url, view.pull.number, to=job.id)
-            put_up(self._ledger, _sheet(view, report))
+                self._store.link("pull", view.pull.repository.url, view.pull.number, to=job.id)
+            save_status(self._store, _job_detail(view, report))
             self._stamps[job.id] = stamp
 
 
-def put_up(ledger: SharedStore, sheet: JobDetail) -> None:
-    ledger.write(f"sheets/{sheet.job_id}", sheet)
-    ledger.write(
-        f"cards/{sheet.job_id}", JobSummary(**{name: getattr(sheet, name) for name in JobSummary.model_fields})
+def save_status(store: SharedStore, detail: JobDetail) -> None:
+    store.write(f"{DETAILS}/{detail.job_id}", detail)
+    store.write(
+        f"{SUMMARIES}/{detail.job_id}", JobSummary(**{name: getattr(detail, name) for name in JobSummary.model_fields})
     )
 
 
-def stamp_of(path: Path) -> str | None:
+def file_version(path: Path) -> str | None:
     with suppress(FileNotFoundError):
         found = path.stat()
         return f"{found.st_mtime_ns}-{found.st_size}"
     return None
 
 
-def _sheet(view: JobView, report_version: str | None) -> JobDetail:
-    status, report, asked = view.status(), view.spec.report, view.state.approval
+def _job_detail(view: JobView, report_version: str | None) -> JobDetail:
+    status, report, pending = view.status(), view.spec.report, view.state.approval
     approval = None
-    if asked and asked.gate != REVIEW_GATE and not view.blocked():  # review points are accepted at a terminal
+    if pending and pending.gate != REVIEW_GATE and not view.blocked():  # review points are accepted at a terminal
         approval = ApprovalRequired(
-            job_id=view.job.id, gate=asked.gate, summary=asked.summary, fingerprint=asked.fingerprint
+            job_id=view.job.id, gate=pending.gate, summary=pending.summary, fingerprint=pending.fingerprint
         )
     return JobDetail(
         job_id=view.job.id,
-        title=_shown(status.title, LONGEST_ENTRY),
+        title=_displayable(status.title, MAX_ENTRY_LENGTH),
         source=status.source,
         state=status.state,
         stage=status.stage,
         verdict=status.verdict,
-        message=_shown(status.block_message or (view.publication.message if view.publication else ""), LONGEST_ISSUE)
+        message=_displayable(
+            status.block_message or (view.publication.message if view.publication else ""), MAX_ISSUE_LENGTH
+        )
         or None,
         needs_approval=approval is not None,
         is_void=status.stage in ("cancelled", "failed"),
         issue_url=report.url if report else None,
         pull_request_url=status.pull_request_url,
         cost_usd=status.usage.cost_usd,
-        issue=_shown(report.text, LONGEST_ISSUE) if report else "",
+        issue=_displayable(report.text, MAX_ISSUE_LENGTH) if report else "",
         status=status,
         approval=approval,
         transcript=_transcript(view.job),
@@ -135,14 +137,15 @@ def _sheet(view: JobView, report_version: str | None) -> JobDetail:
 
 def _transcript(job: Job) -> tuple[LogLine, ...]:
     entries = [
-        entry.model_copy(update={"text": _shown(entry.text, LONGEST_ENTRY)}) for entry in log_lines(job.events())
+        entry.model_copy(update={"text": _displayable(entry.text, MAX_ENTRY_LENGTH)})
+        for entry in log_lines(job.events())
     ]
     with suppress(FileNotFoundError), (job.folder / ACTIVITY).open("rb") as lines:
-        for line in deque(lines, MOST_ENTRIES):
+        for line in deque(lines, MAX_ENTRIES):
             with suppress(ValueError):  # a kill may have torn it
                 entries.append(LogLine.model_validate_json(line))
     return tuple(sorted(entries, key=lambda entry: entry.at))
 
 
-def _shown(text: str, limit: int) -> str:
+def _displayable(text: str, limit: int) -> str:
     return visible(shorten(redact(text), limit))

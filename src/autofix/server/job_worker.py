@@ -6,6 +6,9 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import copy_context
+from typing import Annotated
+
+from pydantic import Field
 
 from autofix.config.load import load_user_config
 from autofix.contracts.actions import JobState
@@ -28,78 +31,78 @@ from autofix.runtime.context import JobContext
 from autofix.runtime.next_action import halt
 from autofix.runtime.run_loop import drive
 from autofix.runtime.start import FixRequest, JobStarter, ProjectOptions, usable
-from autofix.server.job_status import ActivityLog, JobDetail, StatusPublisher, put_up
-from autofix.server.shared_store import Order, SharedStore
+from autofix.server.job_status import ActivityLog, JobDetail, StatusPublisher, save_status
+from autofix.server.shared_store import DETAILS, JobCommand, SharedStore
 
 TICK_SECONDS = 2
-MOST_CI_ROUNDS = 3
-_OBEYED = "orders"
+MAX_CI_ROUNDS = 3
+_HANDLED_NOTE = "orders"
 _URGENT = ("cancel", "revise")
 log = logging.getLogger("autofix")
 
 
-class Obeyed(Model):
-    orders: tuple[str, ...] = ()
+class HandledCommands(Model):
+    commands: Annotated[tuple[str, ...], Field(alias="orders")] = ()
     ci_rounds: int = 0
     needs: str | None = None
 
 
-def is_full(isolation: Isolation) -> bool:
+def is_full_sandbox(isolation: Isolation) -> bool:
     """No sandbox on macOS can end a child that has detached itself."""
     confines = isolation.files and isolation.network and isolation.host_sockets
     return confines and (isolation.child_cleanup or sys.platform == "darwin")
 
 
 class JobWorker:
-    def __init__(self, home: Home, ledger: SharedStore, sandbox: str | None = None) -> None:
+    def __init__(self, home: Home, store: SharedStore, sandbox: str | None = None) -> None:
         """Refuses a machine on which jobs could not run safely with nobody there."""
         user = load_user_config(home.config_file)
-        self.home, self.ledger, self.poster = home, ledger, StatusPublisher(ledger)
+        self.home, self.store, self.publisher = home, store, StatusPublisher(store)
         self.isolation = choose_sandbox(sandbox or user.sandbox)
-        if not is_full(self.isolation):
+        if not is_full_sandbox(self.isolation):
             problem = f"Unattended jobs need a full sandbox, and this one is {self.isolation.described}."
             raise EnvironmentFault("weak_sandbox", f"{problem} Use bubblewrap or --sandbox container:IMAGE.")
         if usable(user.agent, home).needs_the_terminal:
             raise InputError("usage", f"The agent in {home.config_file} needs a terminal. Name one that works alone.")
 
-    def open(self, job_id: str) -> Job | None:
+    def open_job(self, job_id: str) -> Job | None:
         """The job, made from its order if it is not here yet. None if that is refused, which its card then says."""
-        folder, orders = self.home.jobs / job_id, self.ledger.orders(job_id)
+        folder, commands = self.home.jobs / job_id, self.store.commands(job_id)
         if (folder / RECORD).is_file():
             return Job(folder)
         try:
-            start = next((order for order in orders.values() if order.kind == "start"), None)
+            start = next((command for command in commands.values() if command.kind == "start"), None)
             if not start:
                 raise InputError("unknown_job", "The job's folder is gone. Start a new one.")
             files.remove(folder)  # of a start that was killed
             job = JobStarter(self.home, Progress()).fix(self._request(job_id, start))
-            job.note(_OBEYED, Obeyed(needs=start.needs))
+            job.note(_HANDLED_NOTE, HandledCommands(needs=start.needs))
             return job
         except AutofixError as error:
-            if orders:
-                self.give_up(job_id, error.message)
+            if commands:
+                self.mark_failed(job_id, error.message)
             return None
 
-    def give_up(self, job_id: str, why: str) -> None:
-        if sheet := self.ledger.load(f"sheets/{job_id}", JobDetail):
-            failed = {"state": JobState.ENDED, "stage": "failed", "message": redact(why), "is_void": True}
-            put_up(self.ledger, sheet.model_copy(update=failed))
-        for name in self.ledger.orders(job_id):
-            self.ledger.withdraw(name)
+    def mark_failed(self, job_id: str, reason: str) -> None:
+        if detail := self.store.load(f"{DETAILS}/{job_id}", JobDetail):
+            failed = {"state": JobState.ENDED, "stage": "failed", "message": redact(reason), "is_void": True}
+            save_status(self.store, detail.model_copy(update=failed))
+        for name in self.store.commands(job_id):
+            self.store.remove_command(name)
 
-    def attend(self, job: Job, keep: Callable[[], None] = lambda: None) -> None:
+    def run_job(self, job: Job, save: Callable[[], None] = lambda: None) -> None:
         """`keep` saves the job elsewhere. It is called as the job goes on, and before any order is struck off."""
-        context = JobContext(self.home, job, ActivityLog(job.folder), hidden=tuple(filter(None, [self.ledger.folder])))
-        self.poster.post(job)
+        context = JobContext(self.home, job, ActivityLog(job.folder), hidden=tuple(filter(None, [self.store.folder])))
+        self.publisher.publish(job)
         try:
-            self._run(context, keep)
+            self._run_until_idle(context, save)
         finally:
-            keep()
-        for name in _obeyed(job).orders:
-            self.ledger.withdraw(name)
-        self.poster.post(job, anyway=True)
+            save()
+        for name in _handled(job).commands:
+            self.store.remove_command(name)
+        self.publisher.publish(job, force=True)
 
-    def _request(self, job_id: str, start: Order) -> FixRequest:
+    def _request(self, job_id: str, start: JobCommand) -> FixRequest:
         return FixRequest(
             ProjectOptions(repo_url=start.repo_url, sandbox=self.isolation.sandbox),
             BugReport(text=start.text),
@@ -109,20 +112,20 @@ class JobWorker:
             job_id=job_id,
         )
 
-    def _run(self, context: JobContext, keep: Callable[[], None]) -> None:
+    def _run_until_idle(self, context: JobContext, save: Callable[[], None]) -> None:
         # News from the forge waits for an unfinished job, which may not yet have recorded its pull request.
-        self._obey(context, None if context.read_view().is_at_rest else (*_URGENT, "start", "resume"))
+        self._apply_commands(context, None if context.read_view().is_at_rest else (*_URGENT, "start", "resume"))
         while True:
-            before = _obeyed(context.job)
-            with self._watching(context, keep):
+            before = _handled(context.job)
+            with self._watching(context, save):
                 self._drive(context)
-            self._obey(context)
-            if _obeyed(context.job) == before:
+            self._apply_commands(context)
+            if _handled(context.job) == before:
                 return
 
     def _drive(self, context: JobContext) -> None:
         view = context.read_view()
-        if context.job.is_active() or not is_full(view.spec.isolation):
+        if context.job.is_active() or not is_full_sandbox(view.spec.isolation):
             return  # it belongs to someone at a terminal
         if view.spec.isolation != self.isolation:
             spec = view.spec.model_copy(update={"isolation": self.isolation})
@@ -143,15 +146,15 @@ class JobWorker:
             )
 
     @contextmanager
-    def _watching(self, context: JobContext, keep: Callable[[], None]) -> Iterator[None]:
-        over = threading.Event()
+    def _watching(self, context: JobContext, save: Callable[[], None]) -> Iterator[None]:
+        finished = threading.Event()
 
         def watch() -> None:
-            while not over.wait(TICK_SECONDS):
+            while not finished.wait(TICK_SECONDS):
                 try:
-                    self._obey(context, _URGENT)
-                    keep()
-                    self.poster.post(context.job)
+                    self._apply_commands(context, _URGENT)
+                    save()
+                    self.publisher.publish(context.job)
                 except Stopped:
                     return
                 except Exception as error:  # the storage may be back by the next tick
@@ -162,50 +165,50 @@ class JobWorker:
         try:
             yield
         finally:
-            over.set()
+            finished.set()
             watcher.join()
 
-    def _obey(self, context: JobContext, kinds: tuple[str, ...] | None = None) -> None:
-        orders, done = self.ledger.orders(context.job.id), _obeyed(context.job)
-        for name, order in orders.items():
-            if name in done.orders or (kinds and order.kind not in kinds):
+    def _apply_commands(self, context: JobContext, kinds: tuple[str, ...] | None = None) -> None:
+        commands, handled = self.store.commands(context.job.id), _handled(context.job)
+        for name, command in commands.items():
+            if name in handled.commands or (kinds and command.kind not in kinds):
                 continue
-            said = len(context.job.state().user_feedback)
+            feedback_count = len(context.job.state().user_feedback)
             try:
-                _carry_out(context, order, done)
+                _apply_command(context, command, handled)
             except AutofixError as error:
-                context.progress.say(f"Not done ({order.kind}): {error.message}")
-            is_ci_round = order.kind == "ci" and len(context.job.state().user_feedback) > said
-            kept = (*(earlier for earlier in done.orders if earlier in orders), name)
-            done = done.model_copy(update={"orders": kept, "ci_rounds": done.ci_rounds + is_ci_round})
-            context.job.note(_OBEYED, done)
+                context.progress.say(f"Not done ({command.kind}): {error.message}")
+            is_ci_round = command.kind == "ci" and len(context.job.state().user_feedback) > feedback_count
+            kept = (*(earlier for earlier in handled.commands if earlier in commands), name)
+            handled = handled.model_copy(update={"commands": kept, "ci_rounds": handled.ci_rounds + is_ci_round})
+            context.job.note(_HANDLED_NOTE, handled)
 
 
-def needs_of(job: Job) -> str | None:
+def required_capability(job: Job) -> str | None:
     """What a worker must have to run it."""
     settings = JobView.of(job).spec.settings
-    return _obeyed(job).needs or (None if settings.no_device else settings.devices.preferred.platform)
+    return _handled(job).needs or (None if settings.no_device else settings.devices.preferred.platform)
 
 
-def _obeyed(job: Job) -> Obeyed:
-    return job.state().note(_OBEYED, Obeyed) or Obeyed()
+def _handled(job: Job) -> HandledCommands:
+    return job.state().note(_HANDLED_NOTE, HandledCommands) or HandledCommands()
 
 
-def _carry_out(context: JobContext, order: Order, done: Obeyed) -> None:
-    if order.kind != "cancel" and not is_full(context.read_view().spec.isolation):
+def _apply_command(context: JobContext, command: JobCommand, handled: HandledCommands) -> None:
+    if command.kind != "cancel" and not is_full_sandbox(context.read_view().spec.isolation):
         raise InputError("weak_sandbox", "The job began without a full sandbox. Go on with it at a terminal.")
-    match order.kind:
+    match command.kind:
         case "revise":
-            control.revise(context, order.text)
+            control.revise(context, command.text)
         case "approve":
-            control.approve(context, order.text)
+            control.approve(context, command.text)
         case "resume":
             control.resume(context, control.Amendment())
         case "cancel":
-            control.cancel(context, order.text or None)
+            control.cancel(context, command.text or None)
         case "review":
             follow_up.from_review(context)
-        case "ci" if done.ci_rounds >= MOST_CI_ROUNDS:
-            raise InputError("ci_rounds_spent", f"CI has sent it back {MOST_CI_ROUNDS} times. Say what should change.")
+        case "ci" if handled.ci_rounds >= MAX_CI_ROUNDS:
+            raise InputError("ci_rounds_spent", f"CI has sent it back {MAX_CI_ROUNDS} times. Say what should change.")
         case "ci":
             follow_up.from_ci(context)

@@ -16,14 +16,14 @@ log = logging.getLogger("autofix")
 
 
 class LocalWorkers:
-    def __init__(self, attendant: JobWorker, at_once: int) -> None:
-        self._attendant = attendant
+    def __init__(self, job_worker: JobWorker, at_once: int) -> None:
+        self._job_worker = job_worker
         self._pool = ThreadPoolExecutor(at_once)
         self._woken_again: dict[str, bool] = {}
         """Has every job that is waiting or running."""
         self._lock = threading.Lock()
         self._closed = threading.Event()
-        self._watcher = threading.Thread(target=self._watch_the_home)
+        self._watcher = threading.Thread(target=self._publish_local_jobs)
         self._watcher.start()
 
     def wake(self, job_id: str, _: str) -> None:
@@ -31,7 +31,7 @@ class LocalWorkers:
             is_known = job_id in self._woken_again
             self._woken_again[job_id] = is_known
             if not is_known:
-                self._pool.submit(self._attend, job_id)
+                self._pool.submit(self._run_job, job_id)
 
     def close(self) -> None:
         """What is cut short keeps its orders, and goes on at the next start."""
@@ -39,25 +39,27 @@ class LocalWorkers:
         self._pool.shutdown(cancel_futures=True)
         self._watcher.join()
 
-    def _attend(self, job_id: str) -> None:
+    def _run_job(self, job_id: str) -> None:
         try:
             with stop.when(self._closed.is_set):
-                if job := self._attendant.open(job_id):
-                    self._attendant.attend(job)
+                if job := self._job_worker.open_job(job_id):
+                    self._job_worker.run_job(job)
         except Stopped:
             return
         except Exception as error:
             log.exception("Job %s has failed", job_id)
             with suppress(OSError):
-                self._attendant.give_up(job_id, f"{type(error).__name__} stopped the job. The server's log says more.")
+                self._job_worker.mark_failed(
+                    job_id, f"{type(error).__name__} stopped the job. The server's log says more."
+                )
         with self._lock:
             if self._woken_again.pop(job_id) and not self._closed.is_set():
                 self._woken_again[job_id] = False
-                self._pool.submit(self._attend, job_id)
+                self._pool.submit(self._run_job, job_id)
 
-    def _watch_the_home(self) -> None:
+    def _publish_local_jobs(self) -> None:
         """Jobs are also made and steered at a terminal."""
         while not self._closed.wait(TICK_SECONDS):
-            for job in islice(all_jobs(self._attendant.home), JOBS_WATCHED):
+            for job in islice(all_jobs(self._job_worker.home), JOBS_WATCHED):
                 with suppress(AutofixError, OSError):  # it is damaged, or has just been removed
-                    self._attendant.poster.post(job)
+                    self._job_worker.publisher.publish(job)

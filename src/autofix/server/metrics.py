@@ -10,8 +10,11 @@ from autofix.server.job_status import JobSummary
 CONTENT_TYPE = "text/plain; version=0.0.4"
 
 
-def exposition(cards: Sequence[JobSummary], webhooks: Mapping[tuple[str, str], int]) -> str:
-    states, verdicts = Counter(str(card.state) for card in cards), Counter(card.verdict for card in cards)
+def exposition(summaries: Sequence[JobSummary], webhooks: Mapping[tuple[str, str], int]) -> str:
+    states, verdicts = (
+        Counter(str(summary.state) for summary in summaries),
+        Counter(summary.verdict for summary in summaries),
+    )
     by_state = {f'{{state="{state}"}}': states[state] for state in ("queued", *JobState)}
     by_verdict = {f'{{verdict="{verdict}"}}': verdicts[verdict] for verdict in Verdict}
     by_result = {f'{{forge="{forge}",result="{result}"}}': count for (forge, result), count in webhooks.items()}
@@ -19,9 +22,9 @@ def exposition(cards: Sequence[JobSummary], webhooks: Mapping[tuple[str, str], i
         [
             *_family("jobs", "Jobs by state.", by_state),
             *_family("verdicts", "Jobs by verdict.", by_verdict),
-            *_family("approvals_waiting", "Jobs that wait for one.", {"": sum(c.needs_approval for c in cards)}),
-            *_family("pull_requests", "Jobs that have one.", {"": sum(bool(c.pull_request_url) for c in cards)}),
-            *_family("cost_dollars", "What agents have reported.", {"": sum(c.cost_usd or 0 for c in cards)}),
+            *_family("approvals_waiting", "Jobs that wait for one.", {"": sum(c.needs_approval for c in summaries)}),
+            *_family("pull_requests", "Jobs that have one.", {"": sum(bool(c.pull_request_url) for c in summaries)}),
+            *_family("cost_dollars", "What agents have reported.", {"": sum(c.cost_usd or 0 for c in summaries)}),
             *_family("webhooks_total", "Deliveries since the server started.", by_result),
         ]
     )

@@ -15,9 +15,11 @@ from autofix.contracts.model import Model
 from autofix.host import files
 
 M = TypeVar("M", bound=Model)
+# The folders keep the names under which running servers have stored their files.
+COMMANDS, SUMMARIES, DETAILS = "orders", "cards", "sheets"
 
 
-class Order(Model):
+class JobCommand(Model):
     kind: Literal["start", "revise", "approve", "resume", "cancel", "ci", "review"]
     text: str = ""
     """The issue, the feedback, the fingerprint or the reason."""
@@ -77,28 +79,28 @@ class SharedStore:
             return dict(sorted((each["name"].rpartition("/")[2], str(each)) for each in listed))
         return {}
 
-    def place(self, job_id: str, order: Order) -> str:
+    def add_command(self, job_id: str, command: JobCommand) -> str:
         """An order stays until its job has come to rest, so the orders are also the list of unfinished work."""
         name = f"{job_id}.{time.time_ns()}-{secrets.token_hex(2)}"
-        self.write(f"orders/{name}", order)
+        self.write(f"{COMMANDS}/{name}", command)
         return name
 
-    def withdraw(self, order_name: str) -> None:
-        self.remove(f"orders/{order_name}")
+    def remove_command(self, command_name: str) -> None:
+        self.remove(f"{COMMANDS}/{command_name}")
 
-    def orders(self, job_id: str) -> dict[str, Order]:
+    def commands(self, job_id: str) -> dict[str, JobCommand]:
         """Oldest first."""
-        names = (name for name in self.listing("orders") if name.startswith(f"{job_id}."))
-        return {name: order for name in names if (order := self.load(f"orders/{name}", Order))}
+        names = (name for name in self.listing(COMMANDS) if name.startswith(f"{job_id}."))
+        return {name: command for name in names if (command := self.load(f"{COMMANDS}/{name}", JobCommand))}
 
-    def jobs_with_orders(self) -> list[str]:
-        return list(dict.fromkeys(name.partition(".")[0] for name in self.listing("orders")))
+    def jobs_with_commands(self) -> list[str]:
+        return list(dict.fromkeys(name.partition(".")[0] for name in self.listing(COMMANDS)))
 
     def link(self, *key: object, to: str) -> None:
         """Remember which job an issue, a pull request, a commit or a delivery belongs to."""
         self.write(_link_name(key), to.encode())
 
-    def linked(self, *key: object) -> str | None:
+    def linked_job(self, *key: object) -> str | None:
         content = self.read(_link_name(key))
         return content.decode() if content else None
 

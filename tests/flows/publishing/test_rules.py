@@ -91,7 +91,7 @@ def test_without_a_forge_or_a_token_it_is_skipped(scene, monkeypatch):
 
 def test_unpushed_commits_and_unshowable_diffs_keep_it_back(scene, monkeypatch):
     scene.push("main~1:refs/heads/main")
-    monkeypatch.setattr(offer, "MOST_SHOWN_CHARACTERS", 100)
+    monkeypatch.setattr(offer, "MAX_DIFF_CHARACTERS", 100)
     events = scene.context.job.events()
 
     answer = requests.check(scene.context)

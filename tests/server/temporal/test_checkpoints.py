@@ -5,7 +5,7 @@ from autofix.contracts.tasks import Answer, Usage
 from autofix.jobs import events as ev
 from autofix.report.job_view import PUSH
 from autofix.server.shared_store import SharedStore
-from autofix.server.temporal.checkpoints import Checkpoints, KeptJob
+from autofix.server.temporal.checkpoints import CheckpointedJob, Checkpoints
 from tests.support.repos import write
 
 REPAIR = ev.Key(1, "repair")
@@ -13,12 +13,12 @@ REPAIR = ev.Key(1, "repair")
 
 @pytest.fixture(params=["", "memory:/"], ids=["folder", "object store"])
 def take(request, tmp_path):
-    ledger = SharedStore(f"{request.param}{tmp_path}/storage")
+    store = SharedStore(f"{request.param}{tmp_path}/storage")
 
     def take(machine):
-        checkpoints = Checkpoints(ledger, tmp_path / machine / "job")
+        checkpoints = Checkpoints(store, tmp_path / machine / "job")
         checkpoints.restore()
-        job = KeptJob(tmp_path / machine / "job", checkpoints)
+        job = CheckpointedJob(tmp_path / machine / "job", checkpoints)
         if not job.folder.exists():
             job.folder.mkdir(parents=True)
             job.begin(ev.Started(spec={}))

@@ -24,12 +24,12 @@ T = TypeVar("T")
 POLL_SECONDS = 15
 START_SECONDS = 180
 """How long a wait gives CI to show up at all."""
-MOST_CHECKS = 5
-MOST_COMMENTS = 30
-_HANDED_OVER = "handed-over"
+MAX_CHECKS = 5
+MAX_COMMENTS = 30
+_QUEUED_NOTE = "handed-over"
 
 
-class HandedOver(Model):
+class QueuedFeedback(Model):
     marks: tuple[str, ...] = ()
 
 
@@ -39,8 +39,8 @@ def ci_report(context: JobContext, wait_seconds: float = 0) -> JobCi:
     began = time.monotonic()
     while True:
         report = ci.report(forge, forge.pull(number), commit)
-        patience = {CiState.RUNNING: wait_seconds, CiState.ABSENT: min(wait_seconds, START_SECONDS)}
-        if (left := began + patience.get(report.state, 0) - time.monotonic()) <= 0:
+        timeouts = {CiState.RUNNING: wait_seconds, CiState.ABSENT: min(wait_seconds, START_SECONDS)}
+        if (left := began + timeouts.get(report.state, 0) - time.monotonic()) <= 0:
             return JobCi(job_id=context.job.id, **dict(report))
         stop.sleep(min(left, POLL_SECONDS))
 
@@ -53,13 +53,13 @@ def from_ci(context: JobContext) -> None:
         for check in ci.report(forge, pull, pull.head_commit).checks
         if check.state is CiState.FAILED
     }
-    _hand_over(
+    _queue_feedback(
         context,
         failed,
         lambda checks: prompts.render(
             "from-ci",
-            checks=[(check, ci.log_tail(forge, check)) for check in checks[:MOST_CHECKS]],
-            others=[check.name for check in checks[MOST_CHECKS:]],
+            checks=[(check, ci.log_tail(forge, check)) for check in checks[:MAX_CHECKS]],
+            others=[check.name for check in checks[MAX_CHECKS:]],
         ),
     )
 
@@ -68,28 +68,28 @@ def from_review(context: JobContext) -> None:
     """Queue the unresolved comments of people with write access as feedback."""
     forge, pull = _open_pull(context.read_view())
     comments = {fingerprint(each.id, each.body): each for each in pulls.review_comments(forge, pull.number)}
-    _hand_over(context, comments, lambda new: prompts.render("from-review", comments=new), most=MOST_COMMENTS)
+    _queue_feedback(context, comments, lambda new: prompts.render("from-review", comments=new), limit=MAX_COMMENTS)
 
 
-def _hand_over(
-    context: JobContext, items: Mapping[str, T], word: Callable[[list[T]], str], most: int | None = None
+def _queue_feedback(
+    context: JobContext, items: Mapping[str, T], render: Callable[[list[T]], str], limit: int | None = None
 ) -> None:
     """Each item goes to the agent once, however often a person or a webhook asks."""
 
     def known(state: State) -> tuple[str, ...]:
-        return (state.note(_HANDED_OVER, HandedOver) or HandedOver()).marks
+        return (state.note(_QUEUED_NOTE, QueuedFeedback) or QueuedFeedback()).marks
 
     before = known(context.job.state())
-    if not (new := [mark for mark in items if mark not in before][:most]):
+    if not (new := [mark for mark in items if mark not in before][:limit]):
         return
-    text = plain(word([items[mark] for mark in new]))
+    text = plain(render([items[mark] for mark in new]))
     register_secrets(context.home, text)
 
     def queue(state: State) -> list[ev.Event]:
         if set(new) <= set(known(state)):
             return []
-        marks = HandedOver(marks=(*known(state), *new)).model_dump(mode="json")
-        return [ev.FeedbackGiven(text=text), ev.Noted(name=_HANDED_OVER, value=marks)]
+        marks = QueuedFeedback(marks=(*known(state), *new)).model_dump(mode="json")
+        return [ev.FeedbackGiven(text=text), ev.Noted(name=_QUEUED_NOTE, value=marks)]
 
     context.job.decide(queue)
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from autofix.contracts.approvals import ApprovalParts
 from autofix.contracts.errors import NeedsPerson
 from autofix.contracts.gates import Verdict
-from autofix.flows.publishing.target import Target
+from autofix.flows.publishing.target import PublishTarget
 from autofix.forges import bodies
 from autofix.host.store import FILE
 from autofix.host.text import counted, visible
@@ -18,15 +18,15 @@ from autofix.runtime.accounts import may_push_to
 from autofix.runtime.context import JobContext
 from autofix.runtime.report_files import report_data
 
-MOST_SHOWN_CHARACTERS = 300_000
-MOST_SUMMARY_CHARACTERS = 12_000
+MAX_DIFF_CHARACTERS = 300_000
+MAX_SUMMARY_CHARACTERS = 12_000
 
 
 @dataclass(frozen=True)
 class Offer:
     context: JobContext
     view: JobView
-    target: Target
+    target: PublishTarget
 
     @cached_property
     def proof(self) -> ReportData:
@@ -50,14 +50,16 @@ class Offer:
     @cached_property
     def parts(self) -> dict[str, str]:
         issue, report, trees = self.view.spec.issue, self.view.spec.report, [each.tree for each in self.view.deliveries]
-        said = {attempt.tree: attempt.summary for attempt in self.context.attempts() if attempt.summary}
+        summaries = {attempt.tree: attempt.summary for attempt in self.context.attempts() if attempt.summary}
         summary = rendered(
             "pull-summary.md",
             closes=issue.number if issue and issue.repository.same_as(self.target.repository) else None,
             title=self.view.spec.title,
             is_feature=self.view.flow.is_feature,
             url=report.url if report else None,
-            words="\n\n".join(said[tree] for tree in dict.fromkeys(trees) if tree in said)[:MOST_SUMMARY_CHARACTERS],
+            words="\n\n".join(summaries[tree] for tree in dict.fromkeys(trees) if tree in summaries)[
+                :MAX_SUMMARY_CHARACTERS
+            ],
         )
         extra = [word for requirement in self.proof.extra_requirements for word in ("--with", requirement)]
         replay = shlex.join(["autofix", "verify", "--base", self.proof.base, "--head", self.commit, *extra])
@@ -69,7 +71,7 @@ class Offer:
         store = self.context.store
         entries = {path.lower(): entry for path, entry in store.entries(self.proof.base).items() if entry.mode == FILE}
         entry = next((entries[path] for path in self.target.forge.templates if path in entries), None)
-        return bodies.composed(store.blob(entry.oid).decode("utf-8-sig", "replace") if entry else "", self.parts)
+        return bodies.compose(store.blob(entry.oid).decode("utf-8-sig", "replace") if entry else "", self.parts)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -88,11 +90,11 @@ class Offer:
 
     @property
     def too_long(self) -> NeedsPerson | None:
-        if len(self._patches) <= MOST_SHOWN_CHARACTERS:
+        if len(self._patches) <= MAX_DIFF_CHARACTERS:
             return None
         return NeedsPerson(
             "diff_too_long",
-            f"The diff has over {MOST_SHOWN_CHARACTERS:,} characters, too many to show whole for an approval. "
+            f"The diff has over {MAX_DIFF_CHARACTERS:,} characters, too many to show whole for an approval. "
             "Ask for a smaller change, or read it with `autofix diff` and push the branch yourself.",
         )
 

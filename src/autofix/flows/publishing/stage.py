@@ -9,7 +9,7 @@ from autofix.contracts.errors import AutofixError
 from autofix.contracts.forges import PullRequest, Repository
 from autofix.contracts.publishing import PUBLISH_GATE, Publication, PullRef, Push
 from autofix.flows.publishing.offer import Offer
-from autofix.flows.publishing.target import NowhereToPublish, Target, find_target, obstacles
+from autofix.flows.publishing.target import NowhereToPublish, PublishTarget, find_target, obstacles
 from autofix.forges import bodies, pulls
 from autofix.forges.base import PullDraft
 from autofix.forges.http import ForgeError
@@ -64,7 +64,7 @@ def _publish(stage: StageContext) -> StageOutcome:
     return Done()
 
 
-def _fork(target: Target) -> Repository:
+def _fork(target: PublishTarget) -> Repository:
     fork = target.forge.fork()
     if fork.owner.lower() != str(target.fork_owner).lower():
         raise ForgeError("fork_failed", f"The forge gave {fork.url} as the fork, which is not {target.fork_owner}'s.")
@@ -74,7 +74,7 @@ def _fork(target: Target) -> Repository:
             return bool(target.transport(fork).branches().commits)
         return False
 
-    if not _eventually(is_filled, FORK_SECONDS):
+    if not _wait_until(is_filled, FORK_SECONDS):
         raise ForgeError("fork_failed", f"The forge has not filled {fork.url} yet. Publish again later.")
     return fork
 
@@ -88,16 +88,16 @@ def _open(offer: Offer, head: Repository) -> PullRequest:
 def _update(offer: Offer, number: int) -> PullRequest:
     forge = offer.target.forge
     # A forge takes a moment to see a push, and until then `autofix ci` would call the commit stale.
-    _eventually(lambda: forge.pull(number).head_commit == offer.commit, CATCH_UP_SECONDS)
+    _wait_until(lambda: forge.pull(number).head_commit == offer.commit, CATCH_UP_SECONDS)
     pull = forge.pull(number)
-    if (body := bodies.refreshed(pull.body, {"proof": offer.parts["proof"]})) != pull.body:
+    if (body := bodies.refresh(pull.body, {"proof": offer.parts["proof"]})) != pull.body:
         forge.set_body(number, body)
     return pull
 
 
-def _eventually(holds: Callable[[], bool], seconds: float) -> bool:
+def _wait_until(condition: Callable[[], bool], seconds: float) -> bool:
     deadline = time.monotonic() + seconds
-    while not holds():
+    while not condition():
         if time.monotonic() > deadline:
             return False
         stop.sleep(2)

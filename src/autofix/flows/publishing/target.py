@@ -23,7 +23,7 @@ class NowhereToPublish(NeedsPerson):
 
 
 @dataclass(frozen=True)
-class Target:
+class PublishTarget:
     forge: Forge
     git: Git
     ssh_url: str | None
@@ -45,7 +45,7 @@ class Target:
         return Transport(self.git, url, self.forge)
 
 
-def find_target(context: JobContext, view: JobView) -> Target:
+def find_target(context: JobContext, view: JobView) -> PublishTarget:
     source, upstream = _upstream(context, view)
     forge = connect(upstream.repository)
     if not forge.api.credential:
@@ -65,7 +65,7 @@ def find_target(context: JobContext, view: JobView) -> Target:
     head = pull.head_repository if pull else forge.repository if access.can_push else None
     own_branch = view.push.branch if view.push else view.deliveries[-1].branch
     assert own_branch
-    return Target(
+    return PublishTarget(
         forge=forge,
         git=source.git,
         ssh_url=upstream.ssh_url,
@@ -79,7 +79,7 @@ def find_target(context: JobContext, view: JobView) -> Target:
     )
 
 
-def obstacles(target: Target, view: JobView) -> list[NeedsPerson]:
+def obstacles(target: PublishTarget, view: JobView) -> list[NeedsPerson]:
     found = (_closed(target), _is_base_branch(target), _unpushed(target, view.spec.origin.base), _moved(target, view))
     return [obstacle for obstacle in found if obstacle]
 
@@ -106,20 +106,20 @@ def _pull(forge: Forge, view: JobView) -> PullRequest | None:
     return pulls.pull_of(forge, view.push.head_repository, view.push.branch) if view.push else None
 
 
-def _closed(target: Target) -> NeedsPerson | None:
+def _closed(target: PublishTarget) -> NeedsPerson | None:
     if not target.pull or target.pull.state == "open":
         return None
     remedy = "Start a new job." if target.pull.state == "merged" else "Reopen it, or start a new job."
     return NeedsPerson("pull_request_closed", f"{target.pull.url} is {target.pull.state}. {remedy}")
 
 
-def _is_base_branch(target: Target) -> NeedsPerson | None:
+def _is_base_branch(target: PublishTarget) -> NeedsPerson | None:
     if target.fork_owner or target.branch not in (target.base_branch, target.default_branch):
         return None
     return NeedsPerson("base_branch", f"autofix never pushes to {target.branch}. Take the fix from `autofix diff`.")
 
 
-def _unpushed(target: Target, base: str) -> NeedsPerson | None:
+def _unpushed(target: PublishTarget, base: str) -> NeedsPerson | None:
     """Whatever lies under the fix and is not on the base branch would be published with it."""
     if not target.git.attempt("cat-file", "-e", f"{target.base_tip}^{{commit}}").ok:
         target.transport(target.repository).fetch(f"refs/heads/{target.base_branch}")
@@ -134,7 +134,7 @@ def _unpushed(target: Target, base: str) -> NeedsPerson | None:
     )
 
 
-def _moved(target: Target, view: JobView) -> NeedsPerson | None:
+def _moved(target: PublishTarget, view: JobView) -> NeedsPerson | None:
     if not target.head_repository:
         return None  # in a fork, the push itself refuses a branch that holds anything else
     found = target.transport(target.head_repository).branches(target.branch).commits.get(target.branch)

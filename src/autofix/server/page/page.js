@@ -1,7 +1,7 @@
 // Everything from the server is other people's text: it only ever becomes a text node.
 const POLL_MS = 1500;
 const $ = (id) => document.getElementById(id);
-const chosen = () => encodeURIComponent(location.hash.slice(1));
+const selectedId = () => encodeURIComponent(location.hash.slice(1));
 const drawn = new Map();
 let csrfToken = null;
 let shown = null;
@@ -30,7 +30,7 @@ function write(id, text) {
   $(id).hidden = !text;
 }
 
-async function ask(path, body) {
+async function request(path, body) {
   const post = { method: "POST", body: JSON.stringify(body), headers: { "X-CSRF-Token": csrfToken } };
   const response = await fetch(path, body ? post : {});
   const answer = await response.json().catch(() => null);
@@ -39,7 +39,7 @@ async function ask(path, body) {
   return answer;
 }
 
-function standing(job) {
+function statusOf(job) {
   if (job.needsApproval) return ["needs approval", "amber"];
   if (job.isVoid) return [job.stage, "quiet"];
   if (job.state === "ended" && job.verdict) return [job.verdict, { proven: "green", rejected: "red" }[job.verdict] ?? "amber"];
@@ -47,19 +47,19 @@ function standing(job) {
 }
 
 function badge(job) {
-  const [words, tone] = standing(job);
-  return element("span", `badge ${tone}`, words.replaceAll("_", " "));
+  const [label, colour] = statusOf(job);
+  return element("span", `badge ${colour}`, label.replaceAll("_", " "));
 }
 
 function row(job) {
   const place = element("small", "quiet", job.source.split("/").slice(-2).join("/"));
   const entry = Object.assign(element("a", "", element("b", "", job.title), badge(job), place), { href: `#${job.jobId}` });
-  if (job.jobId === chosen()) entry.ariaCurrent = "page";
+  if (job.jobId === selectedId()) entry.ariaCurrent = "page";
   return element("li", "", entry);
 }
 
 function showJobs(jobs) {
-  draw("jobs", [jobs, chosen()], () => jobs.map(row));
+  draw("jobs", [jobs, selectedId()], () => jobs.map(row));
   $("empty").hidden = jobs.length > 0;
   const count = (test) => jobs.filter(test).length;
   write("counts", `${count((job) => job.state === "running")} running, ${count((job) => job.needsApproval)} to approve`);
@@ -82,7 +82,7 @@ function showJob(job) {
   write("message", job.message ?? "");
   write("issue", job.issue);
   const facts = [job.jobId, job.stage?.replaceAll("_", " "), job.costUsd && `$${job.costUsd.toFixed(2)}`].filter(Boolean);
-  draw("facts", [facts, standing(job), job.issueUrl, job.pullRequestUrl], () => [
+  draw("facts", [facts, statusOf(job), job.issueUrl, job.pullRequestUrl], () => [
     badge(job),
     ...facts.map((fact) => element("span", "quiet", fact)),
     link("Issue", job.issueUrl),
@@ -105,10 +105,10 @@ function showJob(job) {
 async function refresh() {
   try {
     if (csrfToken) {
-      const id = chosen();
-      showJobs((await ask("api/jobs")).jobs);
-      const job = id ? await ask(`api/jobs/${id}`) : null;
-      if (id === chosen()) showJob(job);
+      const id = selectedId();
+      showJobs((await request("api/jobs")).jobs);
+      const job = id ? await request(`api/jobs/${id}`) : null;
+      if (id === selectedId()) showJob(job);
     }
     if (isOffline) write("problem", "");
     isOffline = false;
@@ -134,19 +134,19 @@ function on(id, type, act) {
 }
 
 on("sign-in", "submit", async () => {
-  ({ csrfToken } = await ask("session", { token: $("token").value }));
+  ({ csrfToken } = await request("session", { token: $("token").value }));
   $("token").value = "";
 });
 on("steer", "submit", async () => {
-  await ask(`api/jobs/${shown.jobId}/messages`, { text: $("feedback").value });
+  await request(`api/jobs/${shown.jobId}/messages`, { text: $("feedback").value });
   $("feedback").value = "";
 });
-on("approve", "click", () => ask(`api/jobs/${shown.jobId}/approve`, { fingerprint: shown.approval.fingerprint }));
-on("resume", "click", () => ask(`api/jobs/${shown.jobId}/resume`, {}));
-on("cancel", "click", () => confirm("Cancel this job for good?") && ask(`api/jobs/${shown.jobId}/cancel`, {}));
+on("approve", "click", () => request(`api/jobs/${shown.jobId}/approve`, { fingerprint: shown.approval.fingerprint }));
+on("resume", "click", () => request(`api/jobs/${shown.jobId}/resume`, {}));
+on("cancel", "click", () => confirm("Cancel this job for good?") && request(`api/jobs/${shown.jobId}/cancel`, {}));
 addEventListener("hashchange", refresh);
 
-csrfToken = await ask("session").then((answer) => answer.csrfToken, () => null);
+csrfToken = await request("session").then((answer) => answer.csrfToken, () => null);
 for (;;) {
   if (!document.hidden) await refresh();
   await new Promise((resolve) => setTimeout(resolve, POLL_MS));

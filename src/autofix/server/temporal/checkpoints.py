@@ -20,25 +20,25 @@ from autofix.jobs import events as ev
 from autofix.jobs.folder import RECORD
 from autofix.jobs.record import Job
 from autofix.report.job_view import PUSH, STORE
-from autofix.server.job_status import stamp_of
+from autofix.server.job_status import file_version
 from autofix.server.shared_store import SharedStore
 
 
-class Manifest(Model):
+class CheckpointManifest(Model):
     archives: tuple[str, ...] = ()
     files: frozenset[str] = frozenset()
 
 
 class Checkpoints:
-    def __init__(self, ledger: SharedStore, folder: Path) -> None:
+    def __init__(self, store: SharedStore, folder: Path) -> None:
         """Takes the job over from whoever had it."""
-        self._ledger, self._folder = ledger, folder
+        self._store, self._folder = store, folder
         self._terms = f"checkpoints/{folder.name}/terms"
-        self._place = f"checkpoints/{folder.name}"
-        last = max(ledger.listing(self._terms), default="0-")
+        self._prefix = f"checkpoints/{folder.name}"
+        last = max(store.listing(self._terms), default="0-")
         self._term = f"{int(last.partition('-')[0]) + 1:06}-{secrets.token_hex(4)}"
-        ledger.write(f"{self._terms}/{self._term}", b"")
-        self._manifest = Manifest()
+        store.write(f"{self._terms}/{self._term}", b"")
+        self._manifest = CheckpointManifest()
         self._saved: dict[str, str | None] = {}
         self._job, self._events_saved = Job(folder), 0
         self._saving = threading.Lock()
@@ -47,17 +47,21 @@ class Checkpoints:
     def restore(self) -> None:
         """The folder becomes the latest checkpoint, or is absent if there is none."""
         files.remove(self._folder)
-        terms = reversed(self._ledger.listing(self._terms))
-        if not (found := next(filter(None, (self._ledger.load(f"{self._terms}/{t}", Manifest) for t in terms)), None)):
+        terms = reversed(self._store.listing(self._terms))
+        if not (
+            found := next(
+                filter(None, (self._store.load(f"{self._terms}/{t}", CheckpointManifest) for t in terms)), None
+            )
+        ):
             return
         self._folder.mkdir(mode=0o700, parents=True)
         for name in found.archives:
-            stored = self._ledger.filesystem.open(self._ledger.path(f"{self._place}/{name}"), "rb")
+            stored = self._store.filesystem.open(self._store.path(f"{self._prefix}/{name}"), "rb")
             with stored, tarfile.open(fileobj=stored, mode="r|gz") as archive:
                 archive.extractall(self._folder, (each for each in archive if each.name in found.files), filter="data")
         self._manifest, self._saved = found, {name: self._stamp(name) for name in found.files}
         self._events_saved = len(self._job.events())
-        _ask_again(self._job)
+        _reopen_answered_steps(self._job)
 
     def save(self) -> None:
         """Does nothing if the record is as it was."""
@@ -69,13 +73,13 @@ class Checkpoints:
                 self._stop_if_replaced()
 
     def _stop_if_replaced(self) -> None:
-        self.is_replaced = self.is_replaced or max(self._ledger.listing(self._terms)) > self._term
+        self.is_replaced = self.is_replaced or max(self._store.listing(self._terms)) > self._term
         if self.is_replaced:
             raise Stopped
 
     def _stamp(self, name: str) -> str | None:
         """Git touches its packs and objects, but never changes one."""
-        return name if name.startswith(f"{STORE}/objects/") else stamp_of(self._folder / name)
+        return name if name.startswith(f"{STORE}/objects/") else file_version(self._folder / name)
 
     def _write(self) -> None:
         name = f"{self._term}-{len(self._manifest.archives)}.tar.gz"
@@ -93,13 +97,13 @@ class Checkpoints:
                         if stamp != self._saved.get(relative):
                             archive.add(path, relative)
                         stamps[relative] = stamp
-            self._ledger.filesystem.put_file(str(packed), self._ledger.path(f"{self._place}/{name}"))
-        manifest = Manifest(archives=(*self._manifest.archives, name), files=frozenset(stamps))
-        self._ledger.write(f"{self._terms}/{self._term}", manifest)
+            self._store.filesystem.put_file(str(packed), self._store.path(f"{self._prefix}/{name}"))
+        manifest = CheckpointManifest(archives=(*self._manifest.archives, name), files=frozenset(stamps))
+        self._store.write(f"{self._terms}/{self._term}", manifest)
         self._manifest, self._saved, self._events_saved = manifest, stamps, events
 
 
-class KeptJob(Job):
+class CheckpointedJob(Job):
     """A push waits until its intent is saved. Whoever takes over then has the same commit, and finds its draft."""
 
     def __init__(self, folder: Path, checkpoints: Checkpoints) -> None:
@@ -123,7 +127,7 @@ def _files_of(folder: Path) -> Iterator[Path]:
         yield from (path for path in paths if not path.is_symlink())
 
 
-def _ask_again(job: Job) -> None:
+def _reopen_answered_steps(job: Job) -> None:
     """An answer that was not yet frozen into a tree spoke of files in a workspace that is gone."""
     state = job.state()
     for key, step in state.steps.items():

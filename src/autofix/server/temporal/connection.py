@@ -12,10 +12,10 @@ from temporalio.envconfig import ClientConfig
 from temporalio.service import RPCError
 
 from autofix.contracts.errors import EnvironmentFault
-from autofix.server.temporal.workflow import ORDER, QUEUE, WORKFLOW, Ticket
+from autofix.server.temporal.workflow import COMMAND_SIGNAL, QUEUE, WORKFLOW, WorkflowInput
 
 T = TypeVar("T")
-_PATIENCE = timedelta(seconds=30)
+_RPC_TIMEOUT = timedelta(seconds=30)
 
 
 async def connect(address: str) -> Client:
@@ -43,12 +43,12 @@ class Dispatcher:
         """Signal the workflow, and start it if it is not running. Temporal does both as one."""
         starting = self._client.start_workflow(
             WORKFLOW,
-            Ticket(job_id, self._silence_seconds),
+            WorkflowInput(job_id, self._silence_seconds),
             id=f"autofix-{job_id}",
             task_queue=QUEUE,
-            start_signal=ORDER,
+            start_signal=COMMAND_SIGNAL,
             start_signal_args=[kind],
-            rpc_timeout=_PATIENCE,
+            rpc_timeout=_RPC_TIMEOUT,
         )
         try:
             self._await(starting)

@@ -6,7 +6,7 @@ from datetime import timedelta
 from temporalio import workflow
 from temporalio.common import RetryPolicy
 
-WORKFLOW, ATTEND, ORDER, QUEUE = "autofix-job", "attend", "order", "autofix"
+WORKFLOW, RUN_ACTIVITY, COMMAND_SIGNAL, QUEUE = "autofix-job", "attend", "order", "autofix"
 _RETRIES = RetryPolicy(maximum_interval=timedelta(minutes=5))
 
 
@@ -15,14 +15,14 @@ def queue_for(capability: str | None) -> str:
 
 
 @dataclass(frozen=True)
-class Ticket:
+class WorkflowInput:
     job_id: str
     silence_seconds: float
     """After so long without a heartbeat, a worker counts as lost."""
 
 
 @dataclass(frozen=True)
-class Rest:
+class ActivityResult:
     queue: str
     """Where the job belongs. If it was sent elsewhere, nothing has been done yet."""
     has_ended: bool
@@ -31,36 +31,36 @@ class Rest:
 @workflow.defn(name=WORKFLOW, sandboxed=False)
 class JobWorkflow:
     def __init__(self) -> None:
-        self._has_orders, self._is_cancelled = True, False
+        self._has_commands, self._is_cancelled = True, False
 
-    @workflow.signal(name=ORDER)
-    def order(self, kind: str) -> None:
+    @workflow.signal(name=COMMAND_SIGNAL)
+    def on_command(self, kind: str) -> None:
         """An approval, feedback or news from the forge. What it says is in the ledger."""
-        self._has_orders = True
+        self._has_commands = True
         self._is_cancelled |= kind == "cancel"
 
     @workflow.run
-    async def run(self, ticket: Ticket) -> None:
+    async def run(self, job: WorkflowInput) -> None:
         """It ends with the job. A later order, such as a review's, starts it again under the same id."""
-        rest = Rest(QUEUE, has_ended=False)
-        while self._has_orders or not rest.has_ended:
-            await workflow.wait_condition(lambda: self._has_orders)
-            self._has_orders, queue = False, QUEUE if self._is_cancelled else rest.queue
-            rest = await self._attend(ticket, queue)
-            self._has_orders |= rest.queue != queue
+        result = ActivityResult(QUEUE, has_ended=False)
+        while self._has_commands or not result.has_ended:
+            await workflow.wait_condition(lambda: self._has_commands)
+            self._has_commands, queue = False, QUEUE if self._is_cancelled else result.queue
+            result = await self._run_activity(job, queue)
+            self._has_commands |= result.queue != queue
 
-    async def _attend(self, ticket: Ticket, queue: str) -> Rest:
-        attending: workflow.ActivityHandle[Rest] = workflow.start_activity(
-            ATTEND,
-            ticket.job_id,
-            result_type=Rest,
+    async def _run_activity(self, job: WorkflowInput, queue: str) -> ActivityResult:
+        activity: workflow.ActivityHandle[ActivityResult] = workflow.start_activity(
+            RUN_ACTIVITY,
+            job.job_id,
+            result_type=ActivityResult,
             task_queue=queue,
             start_to_close_timeout=timedelta(days=7),  # the job keeps its own time limit
-            heartbeat_timeout=timedelta(seconds=ticket.silence_seconds),
+            heartbeat_timeout=timedelta(seconds=job.silence_seconds),
             retry_policy=_RETRIES,
         )
-        await workflow.wait_condition(lambda: attending.done() or (self._is_cancelled and queue != QUEUE))
-        if attending.done():
-            return attending.result()
-        attending.cancel()  # any worker can cancel a job, also one that waits for a device that nobody has
-        return Rest(QUEUE, has_ended=False)
+        await workflow.wait_condition(lambda: activity.done() or (self._is_cancelled and queue != QUEUE))
+        if activity.done():
+            return activity.result()
+        activity.cancel()  # any worker can cancel a job, also one that waits for a device that nobody has
+        return ActivityResult(QUEUE, has_ended=False)

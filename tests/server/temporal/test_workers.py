@@ -52,7 +52,7 @@ def test_ten_issues_become_ten_drafts_although_a_worker_and_the_server_die(gitea
         shutil.rmtree(tmp_path / "doomed")
         team.until(lambda: len(team.published()) == 10, seconds=1800)
 
-        pulls, jobs = team.pulls(), [team.job(card["jobId"]) for card in team.jobs()]
+        pulls, jobs = team.pulls(), [team.job(summary["jobId"]) for summary in team.jobs()]
         assert sorted(int(re.search(r"Fixes #(\d+)", pull["body"])[1]) for pull in pulls) == issues
         assert {pull["draft"] for pull in pulls} == {True}
         assert {pull["head"]["sha"] for pull in pulls} == {job["status"]["finalCommit"] for job in jobs}
@@ -81,8 +81,8 @@ def test_a_job_waits_for_a_worker_with_what_it_needs_and_an_approval_is_a_signal
         team.wait_for(team.serve(), plain)
 
         def start(bug, needs):
-            wish = {"issue": "\n".join(backlog.issue(bug)), "repoUrl": team.repository.url, "needs": needs}
-            return team.api.post("/api/jobs", json=wish).raise_for_status().json()["jobId"]
+            new_job = {"issue": "\n".join(backlog.issue(bug)), "repoUrl": team.repository.url, "needs": needs}
+            return team.api.post("/api/jobs", json=new_job).raise_for_status().json()["jobId"]
 
         wanted, unwanted = start(1, "android"), start(2, "ios")
         team.until(lambda: all(job["stage"] for job in team.jobs()))
