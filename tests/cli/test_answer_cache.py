@@ -22,5 +22,6 @@ def test_an_answer_is_repeated_only_while_it_holds(user, home):
     waiting = user.run(*step).json
     assert json.loads(recall(step)) == waiting
     assert recall([*step, "--help"]) is None
+    assert "Waiting for an agent to finish writing a test" in user.run("status", "--job", job).out  # never cached
     shutil.rmtree(Path(waiting["taskFile"]).parent.with_name("tree"))
     assert recall(step) is None

@@ -112,7 +112,7 @@ def test_a_rejected_change_stays_so_and_nothing_is_done_on_the_word_of_its_proof
 
     assert objection(done) == (1, "rejected", "proof_contradicted")
     said = " ".join(finding["message"] for finding in gate(done.json, "replay")["evidence"]["findings"])
-    assert ("policy as passed, and here it is failed" in said, "test_everything" in said) == (True, True)
+    assert ("policy as passed, but in this run it is failed" in said, "test_everything" in said) == (True, True)
     own = json.loads(Path(done.json["proofPath"]).read_text())["predicate"]
     assert (own["extraRequirements"], own["isolation"]["files"], (tmp_path / "ran").exists()) == ([], True, False)
     assert "Only your own --with installs a package" in done.err

@@ -17,7 +17,7 @@ EVENTS = [
     event.model_copy(update={"at": START + timedelta(seconds=second)})
     for second, event in enumerate(
         [
-            ev.Started(spec=None),
+            ev.Started(spec={}),
             ev.TaskIssued(key=REPAIR, task_id="t1", kind="repair", nonce="", instructions="", feedback=None, heard=0),
             ev.Spent(usage=Usage()),
             ev.TaskAnswered(task_id="t1", answer=Answer(status="done", summary="Keep the last row\n\nIt was lost.")),
@@ -25,7 +25,7 @@ EVENTS = [
             ev.StepBegan(key=CHECK),
             ev.Reopened(keys=(REPAIR,), feedback=None, by=CHECK, gates=GATES),
             ev.Halted(key=CHECK, reason_code="no_disk", message="/srv is full", exit_code=Exit.ENVIRONMENT, retry=None),
-            ev.Amended(spec=None),
+            ev.Amended(spec={}),
             ev.Resumed(),
             ev.Interrupted(),
             ev.Noted(name="fact", value=None),

@@ -14,7 +14,7 @@ from autofix.cli.outcome import run_job
 
 @dataclass
 class GoalOptions(StartOptions):
-    goal: Annotated[str | None, Argument(help="What to build, or an issue's URL or number.", show_default=False)] = None
+    goal: Annotated[str | None, Argument(help="What to build, or an issue's URL or number.")] = None
     goal_file: Annotated[
         Path | None, Option("--goal-file", "--issue-file", metavar="FILE", help="Read the goal from a file.")
     ] = None

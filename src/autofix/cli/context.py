@@ -6,18 +6,22 @@ import sys
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from autofix.config.settings import UserConfig
 from autofix.contracts.errors import InputError
 from autofix.contracts.model import Model
+from autofix.contracts.progress import Progress
 from autofix.host.home import Home
 from autofix.host.text import visible
 from autofix.jobs.catalog import all_jobs, find_job
 from autofix.jobs.record import Job
 from autofix.report.job_view import JobView
+
+if TYPE_CHECKING:
+    from autofix.runtime.context import JobContext
 
 JobOption = Annotated[
     str | None,
@@ -57,6 +61,11 @@ class CliContext:
             if Path.cwd().is_relative_to(spec.origin.location) and spec.flow != "trial":  # a job of `eval`
                 return job
         raise InputError("no_job", "This folder has no job yet. Start one with `autofix fix`, or see `autofix list`.")
+
+    def open_job(self, job_id: str | None) -> "JobContext":
+        from autofix.runtime.context import JobContext  # imported late, so that `status` starts quickly
+
+        return JobContext(self.home, self.job(job_id), Progress())
 
     def load_config(self) -> UserConfig:
         from autofix.config.load import load_user_config  # imported late, so that `status` starts quickly

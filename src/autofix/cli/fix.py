@@ -29,16 +29,12 @@ class FixOptions(StartOptions):
 
 @dataclass
 class BugOptions(FixOptions):
-    issue: Annotated[str | None, Argument(help="What goes wrong, or an issue's URL or number.", show_default=False)] = (
-        None
-    )
+    issue: Annotated[str | None, Argument(help="What goes wrong, or an issue's URL or number.")] = None
 
 
 @dataclass
 class BacklogOptions:
-    issue: Annotated[
-        list[str] | None, Argument(help="What goes wrong, or the URLs or numbers of issues.", show_default=False)
-    ] = None
+    issue: Annotated[list[str] | None, Argument(help="What goes wrong, or the URLs or numbers of issues.")] = None
     label: Annotated[
         list[str] | None, _backlog_option(metavar="NAME", help="Fix each open issue with this label. Repeatable.")
     ] = None

@@ -1,7 +1,7 @@
 """The commands `resume`, `retry`, `revise`, `approve` and `cancel`."""
 
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Annotated
 
 from typer import Argument, Option
@@ -12,7 +12,6 @@ from autofix.cli.options import AgentOptions, DeviceOptions, LimitOptions, NoPub
 from autofix.cli.outcome import run_job
 from autofix.config.settings import AgentChoice
 from autofix.contracts.errors import Exit, NeedsPerson
-from autofix.contracts.progress import Progress
 from autofix.contracts.publishing import PUBLISH_GATE
 from autofix.flows.resume_from_forge import resume_from_forge
 from autofix.report.job_text import approval_text
@@ -24,19 +23,11 @@ from autofix.runtime.control import Amendment
 from autofix.runtime.report_files import latest_tree, shown_patch
 
 
-@dataclass
-class JobOptions:
-    job_id: JobOption = None
-
-    def context(self, cli: CliContext) -> JobContext:
-        return JobContext(cli.home, cli.job(self.job_id), Progress())
-
-
 def resume(
     cli: CliContext,
     limits: LimitOptions,
     agent: AgentOptions,
-    job: JobOptions,
+    job_id: JobOption = None,
     from_ci: Annotated[bool, Option("--from-ci", help="Fix what failed in the pull request's CI.")] = False,
     from_review: Annotated[bool, Option("--from-review", help="Act on unresolved review comments.")] = False,
     no_publish: NoPublish = False,
@@ -44,7 +35,7 @@ def resume(
     requirements: Requirements = None,
 ) -> int:
     """Continue an interrupted or blocked job, optionally with another agent or budget."""
-    context = job.context(cli)
+    context = cli.open_job(job_id)
     amendment = replace(_amendment(context, limits, agent, requirements), no_publish=no_publish, yes=yes)
     if from_ci or from_review:
         resume_from_forge(context, amendment, ci=from_ci, review=from_review)
@@ -58,60 +49,53 @@ def retry(
     limits: LimitOptions,
     agent: AgentOptions,
     device: DeviceOptions,
-    job: JobOptions,
+    job_id: JobOption = None,
     stage: Annotated[str | None, Option(metavar="NAME", help="An earlier stage, as `log` names it.")] = None,
     requirements: Requirements = None,
 ) -> int:
     """Run a blocked job's last stage again, with a new set of attempts."""
-    context = job.context(cli)
-    control.retry(
-        context, stage, replace(_amendment(context, limits, agent, requirements), device=device.device_request)
-    )
+    context = cli.open_job(job_id)
+    amendment = replace(_amendment(context, limits, agent, requirements), device=device.device_request)
+    control.retry(context, stage, amendment)
     return _continue_job(cli, context)
 
 
 def revise(
-    cli: CliContext, job: JobOptions, feedback: Annotated[str, Option(metavar="TEXT", help="What should change.")]
+    cli: CliContext,
+    feedback: Annotated[str, Option(metavar="TEXT", help="What should change.")],
+    job_id: JobOption = None,
 ) -> int:
     """Ask for a change. It is queued while the job runs, and opens a new round after delivery."""
-    context = job.context(cli)
+    context = cli.open_job(job_id)
     control.revise(context, feedback)
     if context.job.is_active():
-        cli.answer(
-            context.read_view().status(), "The feedback is queued. The agent gets it before anything is delivered."
-        )
+        cli.answer(context.read_view().status(), "The agent will get your feedback before anything is delivered.")
         return Exit.OK
     return _continue_job(cli, context)
 
 
 def approve(
     cli: CliContext,
-    job: JobOptions,
-    points: Annotated[
-        list[str] | None, Argument(help="The gates whose review points you accept. All by default.")
-    ] = None,
-    feedback: Annotated[
-        str | None, Option(metavar="TEXT", help="A remark to record. Agents get one on a design.")
-    ] = None,
+    job_id: JobOption = None,
+    points: Annotated[list[str] | None, Argument(help="The gates to accept. By default, all marked ?.")] = None,
+    feedback: Annotated[str | None, Option(metavar="TEXT", help="A remark. On a design, agents see it.")] = None,
     fingerprint: Annotated[
         str | None, Option(metavar="HASH", help="For agents: the hash of the design that the user approved.")
     ] = None,
 ) -> int:
     """Accept a job's review points, or grant the approval that it waits for."""
-    context = job.context(cli)
+    context = cli.open_job(job_id)
     view = context.read_view()
-    design = view.state.approval if view.state.approval and view.state.approval.gate == autopilot.DESIGN_GATE else None
+    approval = view.state.approval
+    design = approval if approval and approval.gate == autopilot.DESIGN_GATE else None
     if mark := fingerprint or (design and not cli.at_terminal and design.fingerprint):
         control.relay_approval(context, mark, feedback)
         return _continue_job(cli, context)
-    if view.state.approval and view.state.approval.gate == PUBLISH_GATE and not points:
-        _ask_a_person(cli, context, approval_text(view), "Publish?")
-        control.approve(context, view.state.approval.fingerprint, feedback)
-        return run_job(cli, context.job)
-    if (approval := view.state.approval) and approval.gate != REVIEW_GATE and not points:
-        _ask_a_person(cli, context, approval_text(view), "Approve?")
+    if approval and approval.gate != REVIEW_GATE and not points:
+        is_publishing = approval.gate == PUBLISH_GATE
+        _ask_a_person(cli, context, approval_text(view), "Publish?" if is_publishing else "Approve?")
         control.approve(context, approval.fingerprint, feedback)
-        return _continue_job(cli, context)
+        return run_job(cli, context.job) if is_publishing else _continue_job(cli, context)
     chosen = control.points_named(view, points or ())
     patch = coloured_patch(shown_patch(context, view, latest_tree(context, view)))
     names = ", ".join(gate.name for gate in chosen.values())
@@ -125,11 +109,11 @@ def approve(
 
 def cancel(
     cli: CliContext,
-    job: JobOptions,
+    job_id: JobOption = None,
     reason: Annotated[str | None, Option(metavar="TEXT", help="A reason, which the log keeps.")] = None,
 ) -> None:
     """Stop a job for good. Its attempts stay readable."""
-    context = job.context(cli)
+    context = cli.open_job(job_id)
     control.cancel(context, reason)
     cli.answer(context.read_view().status(), f"Job {context.job.id} is cancelled.")
 

@@ -9,7 +9,6 @@ from typer import Option
 
 from autofix.cli.context import CliContext, JobOption
 from autofix.cli.progress import PlainProgress
-from autofix.contracts.progress import Progress
 from autofix.host.text import some
 from autofix.report.job_view import MARKDOWN, PROOF, REPORT
 from autofix.report.terminal import coloured_patch
@@ -24,7 +23,7 @@ def diff(
     attempt: Annotated[int | None, Option(metavar="N", help="Show this attempt, as numbered in `log`.")] = None,
 ) -> None:
     """Show a job's change. Piped, it is a patch for `git apply`."""
-    context = JobContext(cli.home, cli.job(job_id), Progress())
+    context = cli.open_job(job_id)
     base, tree = context.read_view().spec.origin.base, changes.tree_of_attempt(context, attempt)
     for_a_person = sys.stdout.isatty() and not cli.as_json
     patch = context.store.patch(base, tree, binary=not for_a_person)
@@ -41,7 +40,7 @@ def diff(
 
 def apply(cli: CliContext, job_id: JobOption = None) -> None:
     """Bring a delivered fix into your checkout, uncommitted."""
-    context = JobContext(cli.home, cli.job(job_id), Progress())
+    context = cli.open_job(job_id)
     folder, paths = changes.apply(context, Path.cwd())
     text = f"Changed {some(paths, 10)} in {folder}." if paths else f"The files in {folder} already have the fix."
     cli.answer({"jobId": context.job.id, "applied": bool(paths), "files": paths, "folder": str(folder)}, text)

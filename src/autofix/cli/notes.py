@@ -5,7 +5,6 @@ import sys
 import textwrap
 
 from autofix.cli.context import CliContext, JobOption
-from autofix.contracts.progress import Progress
 from autofix.host.text import counted
 from autofix.learning import lessons
 from autofix.learning.lessons import Lesson
@@ -16,7 +15,7 @@ from autofix.runtime.knowledge import FOLDER
 
 def notes(cli: CliContext, job_id: JobOption = None) -> None:
     """Read the notes that a finished job proposes. At a terminal, keep some for later jobs."""
-    context = JobContext(cli.home, cli.job(job_id), Progress())
+    context = cli.open_job(job_id)
     proposed = lessons.proposed(context)
     if cli.as_json:
         cli.emit({"jobId": context.job.id, "notes": proposed})

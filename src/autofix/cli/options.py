@@ -57,7 +57,8 @@ class StartOptions:
 class DeviceOptions:
     platform: Annotated[Platform | None, _device_option(case_sensitive=False, help="The platform to build for.")] = None
     device_kind: Annotated[
-        DeviceKind | None, _device_option(case_sensitive=False, help="Emulator (the default) also means simulator.")
+        DeviceKind | None,
+        _device_option(case_sensitive=False, help="By default a simulator, which includes emulators."),
     ] = None
     device_id: Annotated[str | None, _device_option(metavar="ID", help="The device's serial, UDID or name.")] = None
     no_device: Annotated[bool, _device_option("--no-device", help="Use no device. The fix will need review.")] = False
@@ -75,9 +76,7 @@ class DeviceOptions:
 class SourceOptions(DeviceOptions):
     source_path: SourcePath = None
     repo_url: RepoUrl = None
-    config: Annotated[Path | None, _project_option(metavar="FILE", help="Use this file in place of .autofix.yml.")] = (
-        None
-    )
+    config: Annotated[Path | None, _project_option(metavar="FILE", help="Use this as the .autofix.yml.")] = None
     sandbox: SandboxName = None
     requirements: Requirements = None
     suite: Annotated[
@@ -160,16 +159,14 @@ class TeamOptions(AgentOptions):
 class LimitOptions:
     timeout: Annotated[
         str | None,
-        _limit_option(
-            metavar="TIME", help=f"The job's time limit, such as 90s or 30m. Default {Limits().job_seconds / 3600:g}h."
-        ),
+        _limit_option(metavar="TIME", help=f"Time limit, as in 30m. Default {Limits().job_seconds / 3600:g}h."),
     ] = None
     max_cost: Annotated[
         float | None, _limit_option(metavar="DOLLARS", help=f"What agents may spend. Default {Limits().max_cost:g}.")
     ] = None
     max_tokens: Annotated[
         int | None,
-        _limit_option(metavar="N", min=1, help=f"The built-in agent's token limit. Default {Limits().agent_tokens:,}."),
+        _limit_option(metavar="N", min=1, help=f"For the built-in agent. Default {Limits().agent_tokens:,}."),
     ] = None
     attempts: Annotated[
         int | None, _limit_option(metavar="N", min=1, help=f"Attempts at each task. Default {Limits().attempts}.")

@@ -4,9 +4,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from autofix.cli.context import CliContext
+from autofix.cli.context import CliContext, JobOption
 from autofix.cli.forges import with_forge_prompt
-from autofix.cli.job_control import JobOptions
 from autofix.cli.options import AgentOptions, LimitOptions, SourceOptions, Yes, duration
 from autofix.cli.outcome import job_starter, run_job
 from autofix.contracts.errors import Exit
@@ -26,28 +25,28 @@ _CI = {
 }
 
 
-def publish_check(cli: CliContext, job: JobOptions) -> None:
+def publish_check(cli: CliContext, job_id: JobOption = None) -> None:
     """Say whether a job's fix can be published, and show what would be. Writes nothing."""
-    answer = requests.check(job.context(cli))
+    answer = requests.check(cli.open_job(job_id))
     heading = "It cannot be published:" if answer.applicable else "Publishing does not apply:"
     cli.answer(answer, answer.summary or "\n- ".join([heading, *answer.reasons]))
 
 
-def publish(cli: CliContext, job: JobOptions, yes: Yes = False) -> int:
+def publish(cli: CliContext, job_id: JobOption = None, yes: Yes = False) -> int:
     """Push a job's fix and open a draft pull request, once you have read and approved it."""
-    context = job.context(cli)
+    context = cli.open_job(job_id)
     with_forge_prompt(cli, lambda: requests.request(context, yes=yes))
     return run_job(cli, context.job)
 
 
 def ci(
     cli: CliContext,
-    job: JobOptions,
+    job_id: JobOption = None,
     wait: Annotated[bool, Option("--wait", help="Wait until CI ends or needs a person.")] = False,
     timeout: Annotated[str, Option(metavar="TIME", help="How long to --wait, such as 90s or 30m.")] = "1h",
 ) -> int:
     """Show the CI results of a job's published commit."""
-    context = job.context(cli)
+    context = cli.open_job(job_id)
     report = follow_up.ci_report(context, duration(timeout) if wait else 0)
     _, colour, exit_code, meaning = _CI[report.state]
     if cli.as_json:
@@ -71,7 +70,7 @@ def checkout_pr(
     limits: LimitOptions,
     agent: AgentOptions,
     source: SourceOptions,
-    url: Annotated[str, Argument(help="The pull request's address.", show_default=False)],
+    url: Annotated[str, Argument(help="The pull request's address.")],
     yes: Yes = False,
 ) -> int:
     """Check an open pull request and take it over, so that `resume --from-ci` and `revise` add to it."""

@@ -15,7 +15,7 @@ from autofix.runtime.start import read_report
 def replay(
     cli: CliContext,
     source: SourceOptions,
-    proof: Annotated[Path, Argument(help="A proof.json from anyone.", show_default=False)],
+    proof: Annotated[Path, Argument(help="A proof.json from anyone.")],
     base: Annotated[
         str | None, Option(metavar="REV", help="The branch that the change is meant for. The main one by default.")
     ] = None,

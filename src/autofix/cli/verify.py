@@ -18,7 +18,7 @@ def verify(
     cli: CliContext,
     agent: AgentOptions,
     source: SourceOptions,
-    url: Annotated[str | None, Argument(help="The URL of a pull request.", show_default=False)] = None,
+    url: Annotated[str | None, Argument(help="The URL of a pull request.")] = None,
     base: Annotated[str | None, Option(metavar="REV", help="Without a URL: the branch to merge into.")] = None,
     head: Annotated[str | None, Option(metavar="REV", help="The commit to check. HEAD by default.")] = None,
     issue_file: IssueFile = None,
