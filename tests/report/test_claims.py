@@ -2,9 +2,9 @@ import pytest
 
 from autofix.report.claims import Claim, compared, self_contradiction
 from autofix.report.statement import Subject, statement
-from tests.support.dossiers import BASE, dossier, gate, result
+from tests.support.report_data import BASE, gate, report_data, result
 
-HONEST = dossier()
+HONEST = report_data()
 
 
 def replayed(claimed, found=HONEST):
@@ -12,17 +12,17 @@ def replayed(claimed, found=HONEST):
 
 
 def with_tests(red, green):
-    return dossier(gate("red", tests=[result("failed", red)]), gate("green", tests=[result(name=green)]))
+    return report_data(gate("red", tests=[result("failed", red)]), gate("green", tests=[result(name=green)]))
 
 
 @pytest.mark.parametrize(
     ("forged", "sign"),
     [
-        (dossier(gate("suite", "failed"), verdict="proven"), "its gates make it rejected"),
-        (dossier(gate("red", "review"), verdict="proven"), "its gates make it needs_review"),
-        (dossier(gate("audit")), "audit"),
-        (dossier(gates=(*HONEST.gates, gate("red"))), "twice"),
-        (dossier(gates=HONEST.gates[1:]), "lacks the gate policy"),
+        (report_data(gate("suite", "failed"), verdict="proven"), "its gates make it rejected"),
+        (report_data(gate("red", "review"), verdict="proven"), "its gates make it needs_review"),
+        (report_data(gate("audit")), "audit"),
+        (report_data(gates=(*HONEST.gates, gate("red"))), "twice"),
+        (report_data(gates=HONEST.gates[1:]), "lacks the gate policy"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -40,23 +40,23 @@ def test_the_subject_must_be_the_tree():
 
 CASES = {
     "the same": (HONEST, HONEST, "passed"),
-    "other tools": (dossier(tools={"python": "3.9"}), HONEST, "passed"),
-    "the base moved since": (dossier(gate("latest_base", "review")), dossier(gate("latest_base")), "passed"),
+    "other tools": (report_data(tools={"python": "3.9"}), HONEST, "passed"),
+    "the base moved since": (report_data(gate("latest_base", "review")), report_data(gate("latest_base")), "passed"),
     "ids that change with each run": (with_tests("t[1]", "t[2]"), with_tests("t[3]", "t[4]"), "passed"),
-    "a gate that cannot run here": (HONEST, dossier(gate("checks", "error")), "passed"),
-    "a failure called a pass": (HONEST, dossier(gate("suite", "failed")), "failed"),
-    "a review called a pass": (HONEST, dossier(gate("strength", "review")), "failed"),
+    "a gate that cannot run here": (HONEST, report_data(gate("checks", "error")), "passed"),
+    "a failure called a pass": (HONEST, report_data(gate("suite", "failed")), "failed"),
+    "a review called a pass": (HONEST, report_data(gate("strength", "review")), "failed"),
     "another test": (with_tests("test_all", "test_all"), HONEST, "failed"),
     "another parameter": (with_tests("t[1]", "t[1]"), with_tests("t[2]", "t[2]"), "failed"),
-    "no test": (dossier(gate("green")), HONEST, "failed"),
-    "red on another tree": (dossier(HONEST.gate("red").model_copy(update={"tree": BASE})), HONEST, "failed"),
-    "a skip called a pass": (HONEST, dossier(gate("checks", "skipped")), "review"),
-    "a pass called a failure": (dossier(gate("suite", "failed")), HONEST, "review"),
-    "a challenge that is still open": (dossier(gate("challenge", "review")), HONEST, "review"),
-    "a gate left out": (dossier(gates=HONEST.gates[:-1]), HONEST, "review"),
-    "a gate that is newer": (dossier(gates=HONEST.gates[:-1], tools={"autofix": "0.0.1"}), HONEST, "passed"),
-    "a padded suite": (dossier(suite=(*HONEST.suite, result(name="test_more"))), HONEST, "review"),
-    "an unfinished job": (dossier(verdict="inconclusive"), HONEST, "review"),
+    "no test": (report_data(gate("green")), HONEST, "failed"),
+    "red on another tree": (report_data(HONEST.gate("red").model_copy(update={"tree": BASE})), HONEST, "failed"),
+    "a skip called a pass": (HONEST, report_data(gate("checks", "skipped")), "review"),
+    "a pass called a failure": (report_data(gate("suite", "failed")), HONEST, "review"),
+    "a challenge that is still open": (report_data(gate("challenge", "review")), HONEST, "review"),
+    "a gate left out": (report_data(gates=HONEST.gates[:-1]), HONEST, "review"),
+    "a gate that is newer": (report_data(gates=HONEST.gates[:-1], tools={"autofix": "0.0.1"}), HONEST, "passed"),
+    "a padded suite": (report_data(suite=(*HONEST.suite, result(name="test_more"))), HONEST, "review"),
+    "an unfinished job": (report_data(verdict="inconclusive"), HONEST, "review"),
 }
 
 
@@ -66,4 +66,4 @@ def test_claims_against_a_new_run(claimed, found, status):
 
 
 def test_what_cannot_be_repeated_is_named():
-    assert "Not confirmed: challenge. It is not signed." in replayed(dossier(gate("challenge"))).message
+    assert "Not confirmed: challenge. It is not signed." in replayed(report_data(gate("challenge"))).message

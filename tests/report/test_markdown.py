@@ -6,7 +6,7 @@ from autofix.report.markdown import check_summary, markdown, pull_request_proof
 from autofix.report.page import page
 from autofix.report.statement import statement
 from autofix.report.terminal import gate_table
-from tests.support.dossiers import dossier, gate, result
+from tests.support.report_data import gate, report_data, result
 
 LEFT_OUT = "The linter could not start."
 VIEWS = {
@@ -20,7 +20,7 @@ VIEWS = {
 
 @pytest.mark.parametrize("view", VIEWS.values(), ids=VIEWS)
 def test_every_view_names_what_was_not_checked(view, tmp_path):
-    facts = dossier(gate("checks", not_checked=[LEFT_OUT]), gate("integrity", "skipped", reason_code="not_reached"))
+    facts = report_data(gate("checks", not_checked=[LEFT_OUT]), gate("integrity", "skipped", reason_code="not_reached"))
 
     listed = view(facts, tmp_path)
 
@@ -29,12 +29,12 @@ def test_every_view_names_what_was_not_checked(view, tmp_path):
 
 
 def test_the_proof_names_what_a_gate_left_out():
-    gates = statement(dossier(gate("checks", not_checked=[LEFT_OUT]))).predicate.gates
+    gates = statement(report_data(gate("checks", not_checked=[LEFT_OUT]))).predicate.gates
     assert next(each.message for each in gates if each.name == "checks").endswith(f"\nNot checked: {LEFT_OUT}")
 
 
 def test_a_long_list_fits_a_pull_request_and_is_whole_in_the_report():
-    facts = dossier(gate("suite", not_checked=[f"Test {number} of @someone {'x' * 900}." for number in range(300)]))
+    facts = report_data(gate("suite", not_checked=[f"Test {number} of @someone {'x' * 900}." for number in range(300)]))
 
     body = pull_request_proof(facts, "autofix verify")
 
@@ -45,18 +45,18 @@ def test_a_long_list_fits_a_pull_request_and_is_whole_in_the_report():
 
 
 def test_a_green_gate_that_asks_for_review_is_not_called_not_run(tmp_path):
-    facts = dossier(gate("green", "review", tests=[result("failed")]))
+    facts = report_data(gate("green", "review", tests=[result("failed")]))
     assert "With the fix <small>see the green gate" in page(facts, tmp_path)
 
 
 def test_a_diff_is_said_to_hold_a_secret_only_if_one_was_found():
     found = gate("secrets", "failed", reason_code="secret_found")
-    assert "holds a secret" in markdown(dossier(found, patch=None))
-    assert "before the change could be scanned" in markdown(dossier(gate("secrets", "error"), patch=None))
+    assert "holds a secret" in markdown(report_data(found, patch=None))
+    assert "before the change could be scanned" in markdown(report_data(gate("secrets", "error"), patch=None))
 
 
 def test_a_replay_says_when_it_takes_the_proofs_word_for_a_feature():
-    found, feature = statement(dossier()).predicate, statement(dossier(gate("scenarios", "skipped"))).predicate
+    found, feature = statement(report_data()).predicate, statement(report_data(gate("scenarios", "skipped"))).predicate
 
     assert "new feature" in compared(Claim(proof=feature), found).not_checked[0]
     assert compared(Claim(proof=found), found).not_checked == []

@@ -11,7 +11,18 @@ from autofix.report.data import Milestone
 from autofix.report.diff_view import MOST_ROWS, file_diffs
 from autofix.report.markdown import check_summary
 from autofix.report.page import page
-from tests.support.dossiers import COVERAGE, MUTANT, PATCH, START, TESTS_ONLY, TREE, device_run, dossier, gate, result
+from tests.support.report_data import (
+    COVERAGE,
+    MUTANT,
+    PATCH,
+    START,
+    TESTS_ONLY,
+    TREE,
+    device_run,
+    gate,
+    report_data,
+    result,
+)
 from tests.support.repos import Repo
 
 HOSTILE = "\"'></pre></title></style><script>document.title=1</script><img src=x id=own>{{ 7*7 }}\u202e" + "W" * 300
@@ -21,7 +32,7 @@ def hostile():
     finding = Finding(code=HOSTILE, message=HOSTILE, file=HOSTILE, line=1)
     failed = result("failed", HOSTILE, HOSTILE)
     name = HOSTILE.strip('"')
-    return dossier(
+    return report_data(
         gate("red", tests=[failed]),
         gate("suite", "failed", HOSTILE, tests=[failed], findings=[finding], notes=[finding]),
         gate(
@@ -51,7 +62,7 @@ def test_gits_own_patch_becomes_numbered_rows(tmp_path):
     odd = 'a "größe" b/x\t.py'
     repo = Repo(tmp_path, {"gone.txt": "x\n", odd: b"one\r\n-- two\r\nthree\x0cthree"})
     repo.commit({"gone.txt": None, odd: b"one\r\n++ 2\r\ndiff --git a b\r\nthree\x0cthree", "pic.bin": b"\0"})
-    files = file_diffs(dossier(patch=Store(tmp_path / ".git").patch("HEAD~", "HEAD").decode()))
+    files = file_diffs(report_data(patch=Store(tmp_path / ".git").patch("HEAD~", "HEAD").decode()))
     assert [(file.path, file.remarks) for file in files] == [
         (odd, []),
         ("gone.txt", ["deleted"]),
@@ -68,8 +79,8 @@ def test_gits_own_patch_becomes_numbered_rows(tmp_path):
 
 def test_a_huge_change_gives_a_page_and_a_summary_of_bounded_size(tmp_path):
     findings = [Finding(code="x", message="<" * 5000, file="big") for _ in range(200)]
-    gates = [gate(each.name, "failed", "<" * 100_000, findings=findings) for each in dossier().gates]
-    facts = dossier(*gates, patch="diff --git a/big b/big\n@@ -0,0 +1,50000 @@\n" + "+line\n" * 50_000)
+    gates = [gate(each.name, "failed", "<" * 100_000, findings=findings) for each in report_data().gates]
+    facts = report_data(*gates, patch="diff --git a/big b/big\n@@ -0,0 +1,50000 @@\n" + "+line\n" * 50_000)
     text = page(facts, tmp_path)
     assert f"{50_001 - MOST_ROWS:,} more lines" in text
     assert len(text) < 2_000_000
@@ -77,7 +88,7 @@ def test_a_huge_change_gives_a_page_and_a_summary_of_bounded_size(tmp_path):
 
 
 def test_a_job_that_has_just_begun_has_a_page(tmp_path):
-    facts = dossier(gates=(), verdict="inconclusive", suite=(), patch="", milestones=(), judged_at=START)
+    facts = report_data(gates=(), verdict="inconclusive", suite=(), patch="", milestones=(), judged_at=START)
     assert "<title>Inconclusive" in page(facts, tmp_path)
 
 
@@ -127,7 +138,7 @@ def contrast(*colours):
 
 @pytest.mark.slow
 def test_a_maintainer_sees_the_verdict_the_runs_and_the_weak_lines(show):
-    tab = show(dossier(), 1200)
+    tab = show(report_data(), 1200)
     red, green = (tab.locator(f"#{name}").bounding_box() for name in ("red", "green"))
     assert (red["y"], red["x"] < green["x"], red["y"] < 800) == (green["y"], True, True)
     assert "ZeroDivisionError" in tab.inner_text("#red")
@@ -143,7 +154,7 @@ def test_a_maintainer_sees_the_verdict_the_runs_and_the_weak_lines(show):
 @pytest.mark.slow
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 def test_all_text_has_the_contrast_of_wcag_aa(show, scheme):
-    tab = show(dossier(gate("policy", "review"), gate("suite", "failed"), gate("checks", "skipped")), 1200)
+    tab = show(report_data(gate("policy", "review"), gate("suite", "failed"), gate("checks", "skipped")), 1200)
     tab.emulate_media(color_scheme=scheme)
     texts = tab.evaluate(COLOURS)
     assert {luminance(ground) > 0.5 for _, ground, _ in texts} == {scheme == "light"}
@@ -168,7 +179,7 @@ def test_screenshots_stand_side_by_side_on_a_phone_too(show, tmp_path):
     (tmp_path / "before.png").write_bytes(png(540, 1200))
     (tmp_path / "after.png").write_bytes(png(541, 1200))
     runs = [device_run(TREE, "after.png"), device_run(TESTS_ONLY, "before.png")]
-    tab = show(dossier(gate("device", device_runs=runs)), 360)
+    tab = show(report_data(gate("device", device_runs=runs)), 360)
     before, after = (image.bounding_box() for image in tab.locator("img").all())
     assert (before["y"], before["x"] + before["width"] < after["x"]) == (after["y"], True)
     assert tab.locator("img").evaluate_all("images => images.map(image => image.naturalWidth)") == [540, 541]

@@ -11,9 +11,9 @@ from autofix.report.markdown import markdown
 from autofix.report.page import page
 from autofix.report.privacy import shareable
 from autofix.report.statement import read_statement, statement
-from tests.support.dossiers import BASE, TREE, device_run, dossier, gate, result, run
+from tests.support.report_data import BASE, TREE, device_run, gate, report_data, result, run
 
-TEXT = statement(dossier(branch="autofix/größe")).model_dump_json(indent=2)
+TEXT = statement(report_data(branch="autofix/größe")).model_dump_json(indent=2)
 
 
 def read(folder, content):
@@ -60,7 +60,7 @@ def test_what_is_no_proof_is_refused_with_the_cause(tmp_path, cause, content):
 def test_nothing_of_the_machine_is_passed_on(tmp_path):
     redact.register("granted-value")
     home, phone = Path.home(), device_run(TREE, None, name="A private phone")
-    facts = dossier(
+    facts = report_data(
         gate("suite", "failed", f"No {home}/notes or /srv/client/app/x, by granted-value"),
         gate(
             "red",
@@ -83,7 +83,7 @@ def test_nothing_of_the_machine_is_passed_on(tmp_path):
 def test_nothing_quotes_a_change_that_holds_a_secret(tmp_path):
     leak = result("failed", "test_login[THE-SECRET]", "KEY = 'THE-SECRET'")
     found = gate("secrets", "failed", "The change adds a secret", "secret_found")
-    facts = dossier(found, gate("green", "failed", leak.id, tests=[leak]), suite=(leak,), patch=None)
+    facts = report_data(found, gate("green", "failed", leak.id, tests=[leak]), suite=(leak,), patch=None)
     shared = shareable(facts, {})
     for text in (statement(shared).model_dump_json(), page(shared, tmp_path), markdown(shared)):
         assert ("THE-SECRET" in text, "The change adds a secret" in text) == (False, True)

@@ -7,8 +7,8 @@ from typer import Option
 
 from autofix.cli import answer_cache
 from autofix.cli.context import CliContext, JobOption, json_of
-from autofix.cli.outcome import show
 from autofix.cli.progress import showing_progress
+from autofix.cli.run_job import show
 from autofix.contracts.actions import Action, AgentRequired, Completed
 from autofix.contracts.progress import Progress
 from autofix.runtime.context import JobContext

@@ -9,7 +9,7 @@ from typer import Argument, Option
 from autofix.cli.context import CliContext
 from autofix.cli.fix import BugOptions, new_job
 from autofix.cli.options import AgentOptions, LimitOptions, SourceOptions, StartOptions
-from autofix.cli.outcome import run_job
+from autofix.cli.run_job import run_job
 
 
 @dataclass

@@ -3,7 +3,7 @@
 from autofix.admin.demo import start_demo
 from autofix.cli.context import CliContext
 from autofix.cli.options import AgentOptions, LimitOptions
-from autofix.cli.outcome import job_starter, run_job
+from autofix.cli.run_job import job_starter, run_job
 
 
 def demo(cli: CliContext, limits: LimitOptions, agent: AgentOptions) -> int:

@@ -10,7 +10,7 @@ from typer import Argument, Option
 from autofix.cli.context import CliContext
 from autofix.cli.forges import with_forge_prompt
 from autofix.cli.options import IssueFile, LimitOptions, NamedTests, SourceOptions, StartOptions, TeamOptions
-from autofix.cli.outcome import job_starter, run_job
+from autofix.cli.run_job import job_starter, run_job
 from autofix.config.settings import AgentChoice
 from autofix.contracts.errors import InputError
 from autofix.contracts.reports import BugReport

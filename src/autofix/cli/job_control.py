@@ -9,7 +9,7 @@ from typer import Argument, Option
 from autofix import autopilot
 from autofix.cli.context import CliContext, JobOption
 from autofix.cli.options import AgentOptions, DeviceOptions, LimitOptions, NoPublish, Requirements, Yes
-from autofix.cli.outcome import run_job
+from autofix.cli.run_job import run_job
 from autofix.config.settings import AgentChoice
 from autofix.contracts.errors import Exit, NeedsPerson
 from autofix.contracts.publishing import PUBLISH_GATE

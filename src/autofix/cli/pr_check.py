@@ -7,8 +7,8 @@ from typer import Option
 
 from autofix.cli.context import CliContext
 from autofix.cli.options import SourceOptions
-from autofix.cli.outcome import run_job
 from autofix.cli.progress import PlainProgress
+from autofix.cli.run_job import run_job
 from autofix.contracts.errors import Exit
 from autofix.flows.pr_check import conclude, start
 from autofix.forges.members import current_pipeline

@@ -7,7 +7,7 @@ from typer import Argument, Option
 from autofix.cli.context import CliContext, JobOption
 from autofix.cli.forges import with_forge_prompt
 from autofix.cli.options import AgentOptions, LimitOptions, SourceOptions, Yes, duration
-from autofix.cli.outcome import job_starter, run_job
+from autofix.cli.run_job import job_starter, run_job
 from autofix.contracts.errors import Exit
 from autofix.contracts.forges import CiState
 from autofix.flows.publishing import follow_up, requests

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from autofix.cli.context import CliContext
 from autofix.cli.options import IssueFile, SourceOptions
-from autofix.cli.outcome import job_starter, run_job
+from autofix.cli.run_job import job_starter, run_job
 from autofix.flows.replay import ReplayRequest, start
 from autofix.runtime.start import read_report
 

@@ -8,7 +8,7 @@ from typer import Argument, Option
 from autofix.cli.context import CliContext
 from autofix.cli.forges import with_forge_prompt
 from autofix.cli.options import AgentOptions, IssueFile, NamedTests, SourceOptions
-from autofix.cli.outcome import job_starter, run_job
+from autofix.cli.run_job import job_starter, run_job
 from autofix.contracts.errors import InputError
 from autofix.forges.urls import is_url
 from autofix.runtime.start import PullRequestJob, VerifyRequest, read_report

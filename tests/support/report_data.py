@@ -60,7 +60,7 @@ def device_run(tree, screenshot, name="Pixel 8"):
     return DeviceRun(tree=tree, device=device, build=run(), stayed_up=True, screenshot=screenshot)
 
 
-def dossier(*other_gates, **fields):
+def report_data(*other_gates, **fields):
     usual = [
         *map(gate, ("policy", "secrets", "baseline")),
         gate("red", tests=[result("failed")], runs=[run()]),
