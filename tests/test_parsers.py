@@ -24,7 +24,7 @@ from autofix.forges.urls import link_at, repository_at
 from autofix.host.capture import Capture
 from autofix.host.text import decoded, plain
 from autofix.mobile.crashes import read_logcat
-from autofix.runtime.start import read_report
+from autofix.runtime.job_requests import read_report
 from autofix.sources.messages import commit_message
 
 quickly = settings(max_examples=60, deadline=None, database=None, derandomize=True)

@@ -25,8 +25,9 @@ from autofix.jobs.record import Job
 from autofix.report.job_view import JobView
 from autofix.runtime import control, remotes
 from autofix.runtime.context import JobContext
+from autofix.runtime.job_requests import FixRequest, ProjectOptions, validated_agent
 from autofix.runtime.run_loop import drive
-from autofix.runtime.start import FixRequest, JobStarter, ProjectOptions, usable
+from autofix.runtime.start import JobStarter
 
 _TRUE_OF_EVERY_ISSUE = ("dirty_source", "no_sandbox", "unknown_sandbox")
 _OUT_OF_BUDGET = "The budget is spent. Run the command again to go on."
@@ -93,7 +94,7 @@ class Backlog:
         confirm: Callable[[str], bool],
     ) -> None:
         """`request` is the pattern for every job. Its cost limit is the total; each job also keeps its usual one."""
-        if request.agent and usable(request.agent, home).needs_the_terminal:
+        if request.agent and validated_agent(request.agent, home).needs_the_terminal:
             raise InputError("usage", "An agent that needs the terminal takes one issue at a time.")
         limits = dict(request.limits)
         self._budget = limits.pop("max_cost", load_user_config(home.config_file).limits.max_cost)

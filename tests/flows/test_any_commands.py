@@ -74,7 +74,7 @@ def test_only_a_tree_that_passed_every_gate_is_delivered(user, home, monkeypatch
     monkeypatch.setattr(agent_task, "freeze", chance.freeze)
     monkeypatch.setattr(gate_stage, "judged", chance.judged)
     monkeypatch.setattr(JobContext, "ready_workspace", lambda *_: None)
-    monkeypatch.setattr(next_action, "hand_out", lambda *_: None)
+    monkeypatch.setattr(next_action, "write_task_file", lambda *_: None)
     for module in (next_action, delivery):
         monkeypatch.setattr(module, "write_reports", lambda _: None)
 

@@ -18,9 +18,10 @@ from autofix.contracts.reports import BugReport
 from autofix.jobs.catalog import find_job
 from autofix.lab.copies import Copy
 from autofix.runtime.context import JobContext
+from autofix.runtime.job_requests import FixRequest, ProjectOptions
 from autofix.runtime.next_action import advance
 from autofix.runtime.run_loop import drive
-from autofix.runtime.start import FixRequest, JobStarter, ProjectOptions
+from autofix.runtime.start import JobStarter
 from tests.runtime.test_next_action import hand_in, until_a_task
 from tests.support import slugs
 from tests.support.jobs import User, eventually

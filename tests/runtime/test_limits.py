@@ -3,7 +3,8 @@ from autofix.contracts.progress import Progress
 from autofix.contracts.reports import BugReport
 from autofix.report.job_view import JobView
 from autofix.runtime import team
-from autofix.runtime.start import FixRequest, JobStarter, ProjectOptions
+from autofix.runtime.job_requests import FixRequest, ProjectOptions
+from autofix.runtime.start import JobStarter
 from tests.support.jobs import ISSUE
 
 

@@ -14,6 +14,7 @@ from autofix.config.settings import ProjectConfig, UserConfig
 from autofix.jobs.catalog import all_jobs
 from autofix.report.job_view import JobView
 from autofix.report.statement import read_statement
+from tests.support.tools import need
 
 pytestmark = pytest.mark.parametrize("stored", sorted(Path(__file__).parent.glob("v*")), ids=lambda path: path.name)
 
@@ -63,3 +64,32 @@ def test_the_commands_say_of_a_job_what_they_said_then(stored, job, user):
     assert "Mention it in the docs." in user.run("log", "--job", job.id).out
     assert (report.exists(), user.run("report", "--job", job.id, "--json").code) == (False, 0)
     assert status["finalCommit"][:10] in report.read_text()
+
+
+@pytest.mark.slow
+def test_a_job_that_was_left_at_its_last_task_can_be_finished(stored, job, user):
+    """The record is cut off at that task, and pointed at a source that is made from the job's own base."""
+    need("node", "bwrap")
+    repo = user.repo
+    repo.git("fetch", str(job.folder / "git"), JobView.of(job).spec.origin.base)
+    repo.git("reset", "--hard", "FETCH_HEAD")
+    with closing(sqlite3.connect(job.folder / "events.sqlite")) as database, database:
+        database.execute(
+            "DELETE FROM events WHERE number > (SELECT max(number) FROM events WHERE type = 'task_issued')"
+        )
+        move = "UPDATE events SET body = json_set(body, '$.spec.origin.location', ?) WHERE type = 'started'"
+        database.execute(move, (str(repo.path),))
+
+    task = json.loads(Path(user.ask("next", "--job", job.id)["taskFile"]).read_text())
+    repo.git("apply", "--index", str(stored / "change.patch"))
+    repo.git("checkout-index", "--all", "--force", f"--prefix={task['worktreePath']}/")
+    expected = repo.git("write-tree")
+    repo.git("reset", "--hard")
+    result = {key: task[key] for key in ("jobId", "taskId", "handoffNonce")} | {"status": "done", "summary": "Done"}
+    Path(task["expectedResultFile"]).write_text(json.dumps(result))
+    assert user.run("agent-complete", "--job", job.id, "--result-file", task["expectedResultFile"]).code == 0
+    while (action := user.ask("next", "--job", job.id))["kind"] == "advanced":
+        pass
+
+    assert (action["kind"], action.get("verdict")) == ("completed", "proven"), action
+    assert repo.git("rev-parse", f"{action['branch']}^{{tree}}") == expected

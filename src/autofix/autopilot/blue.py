@@ -18,7 +18,7 @@ from autofix.sources.messages import LONGEST_SUBJECT
 def implement(stage: StageContext) -> StageOutcome:
     if not (answer := stage.step.answer):
         return agent_task.ask(stage, "implement", draft=draft_of(stage), amendments=red.approval_remarks(stage.view))
-    return agent_task.way_out(stage, answer) or Done(repairs.attempt(stage, "implement", answer))
+    return agent_task.outcome_if_declined(stage, answer) or Done(repairs.attempt(stage, "implement", answer))
 
 
 def auto_fix(stage: StageContext) -> StageOutcome:
@@ -34,9 +34,13 @@ def auto_fix(stage: StageContext) -> StageOutcome:
         )
     if answer and answer.status is AnswerStatus.TEST_IS_WRONG:
         return Redo(stage.key_of(ACCEPTANCE, RED), prompts.render("disputed", claim=answer.summary))
-    if answer and answer.status is AnswerStatus.NEEDS_INFO and (question := agent_task.way_out(stage, answer)):
+    if (
+        answer
+        and answer.status is AnswerStatus.NEEDS_INFO
+        and (question := agent_task.outcome_if_declined(stage, answer))
+    ):
         return question
-    own = agent_task.freeze(stage, also_used_by="\n".join(map(stage.lab.tree(frozen.tests).text, frozen.paths)))
+    own = agent_task.snapshot(stage, also_used_by="\n".join(map(stage.lab.tree(frozen.tests).text, frozen.paths)))
     workspace.write(tests)
     tree = stage.lab.store.overlay(own, tests)
     remark = " ".join(_remarks(stage, own, tree))

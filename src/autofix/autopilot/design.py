@@ -16,7 +16,7 @@ from autofix.runtime.context import StageContext
 def write(stage: StageContext) -> StageOutcome:
     if not (answer := stage.step.answer):
         return agent_task.ask(stage, "design", last=documents.latest(stage.state, DESIGN, Draft))
-    if way_out := agent_task.way_out(stage, answer):
+    if way_out := agent_task.outcome_if_declined(stage, answer):
         return way_out
     try:
         design = documents.read(stage, DESIGN_FILE, Design)

@@ -21,7 +21,7 @@ KIND = "acceptance"
 
 def write_tests(stage: StageContext) -> StageOutcome:
     if answer := stage.step.answer:
-        return agent_task.way_out(stage, answer) or Done(repairs.attempt(stage, KIND, answer))
+        return agent_task.outcome_if_declined(stage, answer) or Done(repairs.attempt(stage, KIND, answer))
     if stage.key.round > 1 and not stage.step.feedback:
         return Done()
     # What the user said before the approval is in the design by now, and may speak of the plan.

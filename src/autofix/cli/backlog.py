@@ -11,7 +11,7 @@ from autofix.contracts.errors import Exit
 from autofix.contracts.publishing import IssueRef
 from autofix.host.text import counted, some
 from autofix.report.terminal import BOLD, DIM, GREEN, RED, YELLOW, painted
-from autofix.runtime.start import FixRequest
+from autofix.runtime.job_requests import FixRequest
 
 _COLOURS = {Exit.OK: GREEN, Exit.REJECTED: RED, Exit.USAGE: RED}
 
@@ -28,7 +28,7 @@ class _IssueProgress(PlainProgress):
 def fix_backlog(
     cli: CliContext, request: FixRequest, names: Sequence[str], labels: Sequence[str], at_once: int
 ) -> Exit:
-    issues = with_forge_prompt(cli, lambda: issues_named(cli.home, request.where, names, labels))
+    issues = with_forge_prompt(cli, lambda: issues_named(cli.home, request.options, names, labels))
     tally = Backlog(cli.home, request, _IssueProgress, cli.confirm).run(issues, at_once)
     if cli.as_json:
         cli.emit(tally)

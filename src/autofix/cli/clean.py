@@ -4,11 +4,12 @@ from typing import Annotated
 
 from typer import Option
 
+from autofix.admin import cleaning
 from autofix.cli.context import CliContext
 from autofix.contracts.errors import InputError
 from autofix.host.text import counted
 from autofix.report.job_view import JobView
-from autofix.runtime import cleaning
+from autofix.runtime.cleaning import DAY
 
 
 def clean(
@@ -23,7 +24,7 @@ def clean(
     """Free disk space by removing caches and the workspaces of finished jobs."""
     if job_id is None:
         found = cleaning.rebuildable(cli.home)
-        found += cleaning.finished_jobs(cli.home, jobs * cleaning.DAY) if jobs is not None else ()
+        found += cleaning.finished_jobs(cli.home, jobs * DAY) if jobs is not None else ()
     else:
         job = cli.job(job_id)
         loss = not (force or dry_run) and cleaning.only_here(JobView.of(job))

@@ -15,7 +15,7 @@ from autofix.config.settings import AgentChoice
 from autofix.contracts.errors import InputError
 from autofix.contracts.reports import BugReport
 from autofix.jobs.record import Job
-from autofix.runtime.start import FixRequest, read_report
+from autofix.runtime.job_requests import FixRequest, read_report
 
 _backlog_option = partial(Option, rich_help_panel="Several issues")
 

@@ -14,7 +14,7 @@ from autofix.config.presets import preset_named
 from autofix.config.settings import AgentChoice, DeviceChoice, Limits, UserConfig
 from autofix.contracts.devices import DeviceKind, Platform
 from autofix.contracts.errors import InputError
-from autofix.runtime.start import DeviceRequest, ProjectOptions
+from autofix.runtime.job_requests import DeviceRequest, ProjectOptions
 
 _project_option = partial(Option, rich_help_panel="The project")
 _agent_option = partial(Option, rich_help_panel="The agent")

@@ -9,7 +9,7 @@ from autofix.cli.context import CliContext
 from autofix.cli.options import IssueFile, SourceOptions
 from autofix.cli.run_job import job_starter, run_job
 from autofix.flows.replay import ReplayRequest, start
-from autofix.runtime.start import read_report
+from autofix.runtime.job_requests import read_report
 
 
 def replay(

@@ -11,7 +11,7 @@ from autofix.cli.options import AgentOptions, IssueFile, NamedTests, SourceOptio
 from autofix.cli.run_job import job_starter, run_job
 from autofix.contracts.errors import InputError
 from autofix.forges.urls import is_url
-from autofix.runtime.start import PullRequestJob, VerifyRequest, read_report
+from autofix.runtime.job_requests import PullRequestJobRequest, VerifyRequest, read_report
 
 
 def verify(
@@ -30,7 +30,7 @@ def verify(
         raise InputError("usage", "`verify` needs an agent only to write further tests. Add --challenge.")
     challenger = agent.over(cli.load_config().agent) if agent.challenge else None
     if url and is_url(url) and not (base or head):
-        request = PullRequestJob(source.project, url, report, tests or (), challenger)
+        request = PullRequestJobRequest(source.project, url, report, tests or (), challenger)
         return run_job(cli, with_forge_prompt(cli, lambda: starter.verify_pull(request)))
     if url or not base:
         raise InputError(

@@ -1,4 +1,4 @@
-"""What every stage that needs an agent does: ask, and freeze what comes back."""
+"""Give an agent a task, and take in the files that it hands back."""
 
 from collections.abc import Sequence
 
@@ -14,16 +14,16 @@ from autofix.report.job_view import left_out_note
 from autofix.runtime import knowledge, prompts, team
 from autofix.runtime.context import StageContext
 
-_WAYS_OUT = {
+_DECLINED = {
     AnswerStatus.CANNOT_REPRODUCE: ("could not reproduce the bug", "Give it more to go on", Exit.REJECTED),
     AnswerStatus.ALREADY_FIXED: ("says that the bug is already fixed", "If it is not, say why", Exit.REJECTED),
     AnswerStatus.NEEDS_INFO: ("has a question", "Answer it", Exit.NEEDS_PERSON),
-    AnswerStatus.GAVE_UP: ("gave up", "Point it somewhere", Exit.REJECTED),
+    AnswerStatus.GAVE_UP: ("gave up", "Tell it where to look", Exit.REJECTED),
 }
 
 
 def ask(stage: StageContext, kind: str, *, is_blind: bool = False, **values: object) -> Ask:
-    """The task in the prompt of the same name. A blind one gets none of the user's words about the fix."""
+    """Make a task from the prompt named `kind`. A blind task leaves out the user's hints and feedback."""
     agent, feedback = team.agent_for(stage.view, kind, stage.key.slot), stage.step.feedback
     notice = left_out_notice(stage, stage.key.slot)
     said = [] if is_blind else stage.state.user_feedback
@@ -48,15 +48,14 @@ def note_left_out(stage: StageContext, files: Sequence[LeftOutFile]) -> None:
 
 
 def _notes(stage: StageContext, *said: str) -> list[knowledge.Note]:
-    """From the base commit, so that an agent cannot write one for the next."""
-    report = stage.spec.report.text if stage.spec.report else ""
-    return knowledge.relevant(knowledge.notes_in(stage.lab.base), "\n".join([report, *said]))
+    """Return the relevant notes. They come from the base commit, so that no agent can write one for the next."""
+    return knowledge.relevant(knowledge.notes_in(stage.lab.base), "\n".join([stage.spec.report_text, *said]))
 
 
-def way_out(stage: StageContext, answer: Answer) -> Block | Redo | None:
-    if answer.status not in _WAYS_OUT:
+def outcome_if_declined(stage: StageContext, answer: Answer) -> Block | Redo | None:
+    if answer.status not in _DECLINED:
         return None
-    what, remedy, exit_code = _WAYS_OUT[answer.status]
+    what, remedy, exit_code = _DECLINED[answer.status]
     words = shorten(answer.summary.strip(), 4000)
     if team.is_first_try(stage.view, "repair"):
         return Redo(stage.key, f"An earlier agent {what}. {words}", attempts=2)
@@ -65,13 +64,13 @@ def way_out(stage: StageContext, answer: Answer) -> Block | Redo | None:
     return Block(answer.status, f"{said}\n{remedy}: `{command}`", exit_code)
 
 
-def freeze(stage: StageContext, *, tidy: bool = True, also_used_by: str = "") -> str:
-    """The tree of this step's workspace, formatted, and without what test runs write or the agent left lying around."""
+def snapshot(stage: StageContext, *, run_formatters: bool = True, also_used_by: str = "") -> str:
+    """Return the tree of this step's workspace, formatted, and without test output or stray files."""
     lab, workspace = stage.lab, stage.context.workspace(stage.view, stage.key.slot)
     start, suite = stage.context.last_tree(stage.view, stage.key.slot), base_run(lab).execution
     tree, left_out = workspace.freeze_change(start, suite.created, also_used_by)
     note_left_out(stage, left_out)
     tree = lab.store.overlay(tree, {path: lab.base.entries[path] for path in suite.rewritten if path in lab.base})
-    tidied = formatted(lab, tree, since=start) if tidy else {}
-    workspace.write(tidied)
-    return lab.store.overlay(tree, tidied)
+    reformatted = formatted(lab, tree, since=start) if run_formatters else {}
+    workspace.write(reformatted)
+    return lab.store.overlay(tree, reformatted)

@@ -1,4 +1,4 @@
-"""Several repairs of one bug, side by side, against one frozen test. The best proof wins, then the smaller diff."""
+"""Run several repairs side by side against one frozen test. Fewer review points win, then the smaller diff."""
 
 from collections.abc import Sequence
 
@@ -16,7 +16,7 @@ from autofix.runtime.context import StageContext
 CHECK = "candidate_verified"
 
 
-class Placing(Model):
+class CandidateScore(Model):
     is_out: bool
     review_points: int = 0
     changed_lines: int = 0
@@ -24,7 +24,7 @@ class Placing(Model):
 
 
 def stages(slots: Sequence[str], after: str, *, challenged: bool) -> list[Stage[StageContext]]:
-    """The last is the job's own repair stage, which takes over the winner."""
+    """Return the candidates' stages, followed by the job's own repair stage, which takes over the winner."""
     blind = (challenge.STEP,) if challenged else ()
     return [
         *(Stage(REPAIR, _repair, slot, needs=(after,)) for slot in slots),
@@ -43,7 +43,7 @@ def _check(stage: StageContext) -> StageOutcome:
     author = stage.key_of(REPAIR, stage.key.slot)
     if not (attempt := stage.output(REPAIR, Attempt, stage.key.slot)):
         answer = stage.state.steps[author].answer
-        return Done(Placing(is_out=True, why=f"{answer.status}: {answer.summary}" if answer else ""))
+        return Done(CandidateScore(is_out=True, why=f"{answer.status}: {answer.summary}" if answer else ""))
     case = repairs.case_of(stage, attempt)
     gates = repairs.targeted_gates(stage, case)
     if Verdict.of(gates) not in (Verdict.REJECTED, Verdict.INCONCLUSIVE):
@@ -53,27 +53,27 @@ def _check(stage: StageContext) -> StageOutcome:
         return outcome
     if isinstance(outcome, Redo):
         has_more = stage.state.steps[author].failed_attempts + 1 < (outcome.attempts or 0)
-        return outcome if has_more else Done(Placing(is_out=True, why=_first_failure(gates)), gates)
+        return outcome if has_more else Done(CandidateScore(is_out=True, why=_first_failure(gates)), gates)
     lines = sum(sum(count) for count in stage.lab.store.line_counts(stage.lab.base.id, case.tree).values() if count)
     points = sum(gate.status is GateStatus.REVIEW for gate in gates)
-    return Done(Placing(is_out=False, review_points=points, changed_lines=lines), gates)
+    return Done(CandidateScore(is_out=False, review_points=points, changed_lines=lines), gates)
 
 
 def _choose(stage: StageContext) -> StageOutcome:
     slots = team.candidate_slots(stage.spec)
-    placings = {slot: placing for slot in slots if (placing := stage.output(CHECK, Placing, slot))}
-    running = [slot for slot, placing in placings.items() if not placing.is_out]
-    if not running:
-        reasons = "\n".join(f"- {slot}: {placing.why}" for slot, placing in placings.items())
+    scores = {slot: score for slot in slots if (score := stage.output(CHECK, CandidateScore, slot))}
+    passing = [slot for slot, score in scores.items() if not score.is_out]
+    if not passing:
+        reasons = "\n".join(f"- {slot}: {score.why}" for slot, score in scores.items())
         return Redo(stage.key, f"{counted(len(slots), 'other repair')} did not pass:\n{reasons}", attempts=1)
-    winner = min(running, key=lambda slot: (placings[slot].review_points, placings[slot].changed_lines))
+    winner = min(passing, key=lambda slot: (scores[slot].review_points, scores[slot].changed_lines))
     attempt = stage.output(REPAIR, Attempt, winner)
     assert attempt
     # Feedback on the winner is worked on in the main workspace.
     stage.context.ready_workspace(stage.view).reset(attempt.tree, stage.context.last_tree(stage.view))
     agent_task.note_left_out(stage, stage.view.left_out(winner))
-    remark = f"{winner} won: {len(running)} of {len(slots)} candidates passed, and it changes "
-    remark += f"{counted(placings[winner].changed_lines, 'line')}."
+    remark = f"{winner} won: {len(passing)} of {len(slots)} candidates passed, and it changes "
+    remark += f"{counted(scores[winner].changed_lines, 'line')}."
     stage.context.progress.say(remark)
     return Done(attempt.model_copy(update={"remark": remark}))
 

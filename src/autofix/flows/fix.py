@@ -1,4 +1,4 @@
-"""From a bug report to a delivered fix."""
+"""The `fix` flow takes a bug report to a delivered fix."""
 
 from dataclasses import replace
 
@@ -39,7 +39,7 @@ def plan(spec: JobSpec, state: State) -> list[Stage[StageContext]]:
 
 
 def _repairing(spec: JobSpec, state: State, after: str, blind: list[Stage[StageContext]]) -> list[Stage[StageContext]]:
-    """Candidates compete once. Whatever comes back after that goes to the job's own agent."""
+    """Return the repair stages. Candidates compete once; whatever is sent back later goes to the job's own agent."""
     own = state.steps[Key(1, REPAIR)]
     if state.round == 1 and (slots := team.candidate_slots(spec)) and not (own.output or own.failed_attempts):
         return [*blind, *candidates.stages(slots, after, challenged=bool(blind))]
@@ -61,7 +61,7 @@ def _set_up(stage: StageContext) -> StageOutcome:
 def _reproduce(stage: StageContext) -> StageOutcome:
     if not (answer := stage.step.answer):
         return agent_task.ask(stage, "reproduce", on_device=device_test_kinds(stage.lab))
-    return agent_task.way_out(stage, answer) or Done(repairs.attempt(stage, "reproduce", answer))
+    return agent_task.outcome_if_declined(stage, answer) or Done(repairs.attempt(stage, "reproduce", answer))
 
 
 def _red(stage: StageContext) -> StageOutcome:
@@ -87,7 +87,7 @@ def _repair(stage: StageContext) -> StageOutcome:
     if answer.status in (AnswerStatus.TEST_IS_WRONG, AnswerStatus.UNTESTABLE) and repairs.frozen_tree(stage):
         feedback = f"During the repair, the test was found to be wrong. Correct it.\n\n{answer.summary}"
         return Redo(stage.key_of(REPRODUCE), feedback, attempts=gate_stage.attempts(stage, "reproduce"))
-    return agent_task.way_out(stage, answer) or Done(repairs.attempt(stage, "repair", answer))
+    return agent_task.outcome_if_declined(stage, answer) or Done(repairs.attempt(stage, "repair", answer))
 
 
 def _targeted_green(stage: StageContext) -> StageOutcome:
@@ -102,9 +102,8 @@ def _full_verification(stage: StageContext) -> StageOutcome:
 
 
 def _device(stage: StageContext) -> StageOutcome:
-    return gate_stage.outcome_of(
-        stage, gate_stage.run_job_gates(stage, _case(stage, REPAIR), ["device"]), stage.key_of(REPAIR)
-    )
+    gates = gate_stage.run_job_gates(stage, _case(stage, REPAIR), ["device"])
+    return gate_stage.outcome_of(stage, gates, stage.key_of(REPAIR))
 
 
 def _latest_base(stage: StageContext) -> StageOutcome:
@@ -127,7 +126,7 @@ def _case(stage: StageContext, author: str) -> Case:
 
 
 def _back_to_its_author(stage: StageContext, gates: list[GateResult]) -> StageOutcome:
-    """A fault that lies wholly in frozen files can only be mended by the task that wrote them."""
+    """Send a failure to the repair, or to the test's author if it lies wholly in the frozen tests."""
     frozen = repairs.frozen_paths(stage)
 
     def is_in_tests(gate: GateResult) -> bool:

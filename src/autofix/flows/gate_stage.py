@@ -1,4 +1,4 @@
-"""What every stage that runs gates does: run them, and turn a bad result into feedback or a halt."""
+"""Run gates for a stage, and turn a bad result into feedback or a blocked job."""
 
 from collections.abc import Sequence
 
@@ -31,7 +31,7 @@ def baseline(stage: StageContext) -> StageOutcome:
 
 
 def outcome_of(stage: StageContext, gates: Sequence[GateResult], author: Key, kind: str = "repair") -> StageOutcome:
-    """A failed gate goes back to `author`, the step whose agent wrote the change."""
+    """Return the stage's outcome. A failed gate goes back to `author`, the step whose agent wrote the change."""
     # The base was set up, so it is the change's own manifests that cannot be.
     failed = [gate for gate in gates if gate.status is GateStatus.FAILED or gate.reason_code == "setup_failed"]
     if failed:
@@ -41,13 +41,13 @@ def outcome_of(stage: StageContext, gates: Sequence[GateResult], author: Key, ki
 
 
 def attempts(stage: StageContext, kind: str, slot: str = MAIN) -> int:
-    """A cheap first try comes on top of them."""
+    """Return how many attempts a task has. A cheap first try adds one."""
     first_try = bool(stage.spec.agent and stage.spec.agent.first_try)
     return team.limits_for(stage.view, team.agent_for(stage.view, kind, slot)).attempts + first_try
 
 
 def feedback_on(gates: Sequence[GateResult], among: Sequence[GateResult] = ()) -> str:
-    """The mutants that survived in any gate of `among` go along."""
+    """Describe the failed gates for an agent, with the mutants that survived in any gate of `among`."""
     survivors = [note for gate in among for note in gate.evidence.notes if note.code == "mutant_survived"]
     return prompts.render("feedback", gates=gates, survivors=survivors)
 

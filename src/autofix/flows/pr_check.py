@@ -1,4 +1,4 @@
-"""`verify`, on the pull request that a CI job runs for."""
+"""Run `verify` on the pull request of a CI job."""
 
 from pathlib import Path
 
@@ -12,44 +12,45 @@ from autofix.jobs.record import Job
 from autofix.report.job_view import PROOF, REPORT
 from autofix.report.markdown import check_summary
 from autofix.runtime.context import JobContext
+from autofix.runtime.job_requests import ProjectOptions, VerifyRequest, read_report
 from autofix.runtime.report_files import write_reports
-from autofix.runtime.start import JobStarter, ProjectOptions, VerifyRequest, read_report
+from autofix.runtime.start import JobStarter
 from autofix.sources import source_at
 from autofix.sources.local_git import LocalGit
 
 SUMMARY = "summary.md"
 
 
-def start(starter: JobStarter, pipeline: Pipeline, where: ProjectOptions) -> Job:
+def start(starter: JobStarter, pipeline: Pipeline, options: ProjectOptions) -> Job:
     pull = pipeline.pull()
-    source = None if where.repo_url else source_at(where.source_path or Path(), starter.home)
+    source = None if options.repo_url else source_at(options.source_path or Path(), starter.home)
     if not isinstance(source, LocalGit):
         raise InputError("no_repository", "The job has no checkout of the repository. Check it out in a step before.")
     _complete_history(source.git, pull, pipeline)
     report = read_report(pull.description.strip() or None, None)
-    return starter.verify(VerifyRequest(where, pull.base, pull.head, report))
+    return starter.verify(VerifyRequest(options, pull.base, pull.head, report))
 
 
 def conclude(context: JobContext, pipeline: Pipeline, output: Path) -> None:
-    facts = write_reports(context)
-    summary = check_summary(facts)
+    data = write_reports(context)
+    summary = check_summary(data)
     files.write_atomically(output / SUMMARY, summary)
     for name in (REPORT, PROOF):
         files.write_atomically(output / name, (context.job.folder / name).read_bytes())
     outputs = {
-        "verdict": facts.verdict,
+        "verdict": data.verdict,
         "report": str(output.resolve() / REPORT),
         "proof": str(output.resolve() / PROOF),
     }
     try:
-        pipeline.announce(facts.verdict, summary, outputs)
+        pipeline.announce(data.verdict, summary, outputs)
     except ForgeError as error:
         cause = "The token may not write checks, as from a fork." if error.status in (403, 404) else error.message
         context.progress.say(f"The verdict has no check of its own. {cause}")
 
 
 def _complete_history(git: Git, pull: PipelinePull, pipeline: Pipeline) -> None:
-    """CI checks out one commit. In a history with holes a merge base may be found and be wrong, so fetch it all."""
+    """Fetch the whole history. CI checks out one commit, and a partial history can give a wrong merge base."""
     is_shallow = git.text("rev-parse", "--is-shallow-repository") == "true"
     if not is_shallow and all(
         git.attempt("cat-file", "-e", "--", f"{r}^{{commit}}").ok for r in (pull.base, pull.head)

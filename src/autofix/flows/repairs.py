@@ -1,4 +1,4 @@
-"""What a repair is asked, and the case that the gates then judge."""
+"""Ask an agent for a repair, and build the case that the gates judge."""
 
 from autofix.contracts.gates import GateResult, GateStatus
 from autofix.contracts.runs import TestResult
@@ -24,7 +24,7 @@ def ask(stage: StageContext) -> Ask:
 def attempt(stage: StageContext, kind: str, answer: Answer) -> Attempt:
     summary = answer.summary.strip()
     untestable = (summary or "the agent gave no reason") if answer.status is AnswerStatus.UNTESTABLE else None
-    tree, last = agent_task.freeze(stage), stage.step.output and Attempt.model_validate(stage.step.output)
+    tree, last = agent_task.snapshot(stage), stage.step.output and Attempt.model_validate(stage.step.output)
     if isinstance(last, Attempt) and last.tree == tree and last.summary:
         # Nothing changed, so these are words about the feedback and make no commit message.
         return last.model_copy(update={"remark": summary and f"The agent changed nothing, and says: {summary}"})
@@ -50,7 +50,7 @@ def case_of(stage: StageContext, latest: Attempt) -> Case:
 
 
 def targeted_gates(stage: StageContext, case: Case) -> list[GateResult]:
-    """The quick gates, cheapest first. Frozen tests that were changed are put back in the workspace."""
+    """Run the quick gates, cheapest first, and restore in the workspace any frozen test that was edited."""
     gates = gate_stage.run_job_gates(stage, case, ["policy"])
     # A refused change is scanned too, or the report could not show it.
     phases = [Phase.ADMISSION] if gates[0].status is GateStatus.FAILED else [Phase.ADMISSION, Phase.RED, Phase.GREEN]

@@ -18,34 +18,36 @@ from autofix.report.claims import Claim
 from autofix.report.job_view import CLAIM, JobView
 from autofix.report.statement import Proof, Statement, read_statement, statement
 from autofix.runtime.context import StageContext
+from autofix.runtime.job_requests import ProjectOptions, VerifyRequest
 from autofix.runtime.report_files import report_data
-from autofix.runtime.start import JobStarter, ProjectOptions, VerifyRequest
+from autofix.runtime.start import JobStarter
 from autofix.sources import source_at
 from autofix.sources.local_git import LocalGit
 
 # Most trusted first.
-_MAIN_LINES = (
+_MAIN_BRANCHES = (
     *(f"refs/remotes/{remote}/{name}" for remote in ("upstream", "origin") for name in ("HEAD", "main", "master")),
-    *("refs/heads/main", "refs/heads/master"),
+    "refs/heads/main",
+    "refs/heads/master",
 )
 
 
 @dataclass(frozen=True)
 class ReplayRequest:
-    where: ProjectOptions
+    options: ProjectOptions
     proof: Path
     base: str | None = None
     head: str | None = None
     report: BugReport | None = None
 
 
-class Refusal(Exception):
-    """A reason code and a message. The proof is not one of this change, so no gate need run."""
+class ProofRefused(Exception):
+    """The proof is not about this change, so no gate need run. The arguments are a reason code and a message."""
 
 
 def start(starter: JobStarter, request: ReplayRequest) -> Job:
-    claimed, where = read_statement(request.proof), request.where
-    source = None if where.repo_url else source_at(where.source_path or Path(), starter.home)
+    claimed, options = read_statement(request.proof), request.options
+    source = None if options.repo_url else source_at(options.source_path or Path(), starter.home)
     if not isinstance(source, LocalGit):
         raise InputError("no_repository", "A proof is replayed in a clone. Clone the repository, and run this there.")
     git, proof, head = source.git, claimed.predicate, source.resolve(request.head or "HEAD")
@@ -58,12 +60,12 @@ def start(starter: JobStarter, request: ReplayRequest) -> Job:
             starter.progress.say(f"Uncommitted changes are not checked: {some(left_out, 5)}")
         _require_the_tree(git, proof, head, request.head or "HEAD")
         base = _trusted_base(source, proof, head, request.base)
-    except Refusal as refusal:
+    except ProofRefused as refusal:
         code, message = refusal.args
         tree = git.text("rev-parse", f"{head}^{{tree}}")
         refused = refused_proof(code, message, tree)
-        return starter.replay(source, VerifyRequest(where, head, head), Claim(proof=proof, refusal=refused))
-    job = starter.replay(source, VerifyRequest(where, base, head, request.report), Claim(proof=proof, signer=signer))
+        return starter.replay(source, VerifyRequest(options, head, head), Claim(proof=proof, refusal=refused))
+    job = starter.replay(source, VerifyRequest(options, base, head, request.report), Claim(proof=proof, signer=signer))
     installed = JobView.of(job).spec.settings.extra_requirements
     if withheld := [each for each in proof.extra_requirements if each not in installed]:
         starter.progress.say(f"The proof was made with {some(withheld, 10)}. Only your own --with installs a package.")
@@ -91,31 +93,35 @@ def _claim(stage: StageContext) -> Claim:
 
 
 def _signer(git: Git, claimed: Statement) -> str | None:
-    """Of a proof that shows no edit."""
+    """Return who signed the proof, if anyone. Refuse a proof that was edited."""
     edit, signature, signer = claims.self_contradiction(claimed), claimed.predicate.seal.signature, None
     if not edit and signature is not None and not (signer := signing.signer(git, claimed.payload(), signature)):
         edit = "its signature is not one of this content"
     if edit:
-        raise Refusal("proof_edited", f"The proof was edited: {edit}. `autofix verify` checks the change without it.")
+        raise ProofRefused(
+            "proof_edited", f"The proof was edited: {edit}. `autofix verify` checks the change without it."
+        )
     return signer
 
 
 def _branch_with_the_change(git: Git, proof: Proof, head: str) -> str | None:
-    """For a user who stands where a fresh clone leaves them. Any other HEAD is what they mean to have checked."""
+    """Find the branch with the proof's change, if HEAD is where a fresh clone leaves it. Other HEADs are meant."""
     rows = map(str.split, git.text("for-each-ref", "--format=%(refname) %(objectname) %(tree)").splitlines())
     refs = {name: rest for name, *rest in rows if name.startswith(("refs/heads/", "refs/remotes/"))}
     branch = next((name for name, (_, *tree) in refs.items() if tree == [proof.tree]), None)
     if not branch or git.text("rev-parse", f"{head}^{{tree}}") == proof.tree or _reaches(git, head, branch):
         return None
-    published = (name for name in _MAIN_LINES if name.startswith("refs/remotes/") and not name.endswith("/HEAD"))
-    is_bystander = _reaches(git, proof.base, head) or any(refs.get(name, [None])[0] == head for name in published)
-    return branch if is_bystander else None
+    published = (name for name in _MAIN_BRANCHES if name.startswith("refs/remotes/") and not name.endswith("/HEAD"))
+    is_on_the_base = _reaches(git, proof.base, head) or any(refs.get(name, [None])[0] == head for name in published)
+    return branch if is_on_the_base else None
 
 
 def _require_the_tree(git: Git, proof: Proof, head: str, name: str) -> None:
     of_its_commit = proof.commit and git.optional("rev-parse", "--verify", "--quiet", f"{proof.commit}^{{tree}}")
     if of_its_commit and of_its_commit != proof.tree:
-        raise Refusal("proof_edited", f"The proof was edited: its commit does not have the tree {proof.tree[:10]}.")
+        raise ProofRefused(
+            "proof_edited", f"The proof was edited: its commit does not have the tree {proof.tree[:10]}."
+        )
     if (tree := git.text("rev-parse", f"{head}^{{tree}}")) == proof.tree:
         return
     if not (of_its_commit if proof.commit else git.attempt("cat-file", "-e", proof.tree).ok):
@@ -126,7 +132,7 @@ def _require_the_tree(git: Git, proof: Proof, head: str, name: str) -> None:
             "Fetch the branch with the change, and run this again.",
         )
     remedy = f"--head {proof.commit[:10]} replays it" if proof.commit else "Check out the branch that it is for"
-    raise Refusal(
+    raise ProofRefused(
         "other_tree",
         f"The proof is of the tree {proof.tree[:10]}, and {name} has {tree[:10]}. "
         f"{remedy}; `autofix verify` checks {name}.",
@@ -134,33 +140,33 @@ def _require_the_tree(git: Git, proof: Proof, head: str, name: str) -> None:
 
 
 def _trusted_base(source: LocalGit, proof: Proof, head: str, chosen: str | None) -> str:
-    """The revision to verify against.
+    """Return the revision to verify against.
 
     The base supplies the commands and the packages, and hides all that came before it. So the proof's must be the
     commit at which the change leaves a branch that the user trusts.
     """
     git = source.git
-    lines = [chosen] if chosen else _main_lines(git, head)
-    if not lines:
+    branches = [chosen] if chosen else _main_branches(git, head)
+    if not branches:
         raise InputError("no_base", "This clone has no main branch. Fetch the change's base, and name it with --base.")
-    forks = {line: git.optional("merge-base", source.resolve(line), head) for line in lines}
-    if line := next((line for line, fork in forks.items() if fork == proof.base), None):
-        return line
-    if forks[lines[0]] == head and _reaches(git, head, proof.base):  # merged since, so all of it is trusted
+    forks = {branch: git.optional("merge-base", source.resolve(branch), head) for branch in branches}
+    if branch := next((branch for branch, fork in forks.items() if fork == proof.base), None):
+        return branch
+    if forks[branches[0]] == head and _reaches(git, head, proof.base):  # merged since, so all of it is trusted
         return proof.base
     if git.text("rev-parse", "--is-shallow-repository") == "true":
         raise InputError("no_merge_base", "This clone is shallow, and lacks the base. Run `git fetch --unshallow`.")
-    name, fork = lines[0].removeprefix("refs/remotes/").removeprefix("refs/heads/"), forks[lines[0]]
+    name, fork = branches[0].removeprefix("refs/remotes/").removeprefix("refs/heads/"), forks[branches[0]]
     found = f"leaves {name} at {fork[:10]}" if fork else f"has nothing in common with {name}"
     remedy = f"If {name} is out of date, fetch it. If the proof is for another branch, name that with --base."
-    raise Refusal("other_base", f"The proof starts from {proof.base[:10]}, and the change {found}. {remedy}")
+    raise ProofRefused("other_base", f"The proof starts from {proof.base[:10]}, and the change {found}. {remedy}")
 
 
-def _main_lines(git: Git, head: str) -> list[str]:
-    known = set(git.text("for-each-ref", "--format=%(refname)", *_MAIN_LINES).splitlines())
+def _main_branches(git: Git, head: str) -> list[str]:
+    known = set(git.text("for-each-ref", "--format=%(refname)", *_MAIN_BRANCHES).splitlines())
     # A clone takes its remote's HEAD from whatever was checked out there, which may be the change itself.
-    stand_ins = {line for line in known if line.endswith("/HEAD") and _reaches(git, line, head)}
-    return [line for line in _MAIN_LINES if line in known - stand_ins]
+    untrusted = {branch for branch in known if branch.endswith("/HEAD") and _reaches(git, branch, head)}
+    return [branch for branch in _MAIN_BRANCHES if branch in known - untrusted]
 
 
 def _reaches(git: Git, descendant: str, ancestor: str) -> bool:

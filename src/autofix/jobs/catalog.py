@@ -21,7 +21,7 @@ def new_id() -> str:
 
 @contextmanager
 def new_job(home: Home, job_id: str | None = None) -> Iterator[Job]:
-    """An empty job folder, which is removed again if the block fails."""
+    """Create an empty job folder, and remove it again if the block fails."""
     job = Job(home.jobs / (job_id or new_id()))
     home.root.mkdir(mode=0o700, parents=True, exist_ok=True)
     job.folder.mkdir(mode=0o700, parents=True)
@@ -34,14 +34,14 @@ def new_job(home: Home, job_id: str | None = None) -> Iterator[Job]:
 
 
 def all_jobs(home: Home) -> Iterator[Job]:
-    """Newest first."""
+    """Yield every job, newest first."""
     for name in sorted(os.listdir(home.jobs) if home.jobs.is_dir() else (), reverse=True):  # noqa: PTH208 (no Path each)
         if not name.startswith(".") and (home.jobs / name / RECORD).is_file():
             yield Job(home.jobs / name)
 
 
 def find_job(home: Home, job_id: str) -> Job:
-    """By its id, or by an ending that only one id has."""
+    """Find a job by its id, or by an ending that only one id has."""
     if "/" not in job_id and os.path.isfile(home.jobs / job_id / RECORD):  # noqa: PTH113 (takes a name of any length)
         return Job(home.jobs / job_id)
     matches = [job for job in all_jobs(home) if job_id and job.id.endswith(job_id)]

@@ -1,4 +1,4 @@
-"""The one step engine. It knows no stage by name."""
+"""Run a job's stages one step at a time. The engine knows no stage by name."""
 
 import secrets
 from collections.abc import Callable
@@ -73,7 +73,7 @@ class Engine(Generic[Context]):
         raise InputError("unsafe_retry", f"{problem}. Leave out --stage, or choose from: {choices}.")
 
     def _next_step(self, state: State) -> Key | None:
-        """The first step that is ready. If there is none, records that the job has ended or run out of time."""
+        """Return the first step that is ready. If there is none, record that the job has ended or run out of time."""
         if state.cancelled or state.halt or state.ended:
             return None
         plan = self.plan(state)
@@ -108,7 +108,7 @@ class Engine(Generic[Context]):
         return deadline is not None and datetime.now(UTC) > deadline
 
     def _out_of_time(self) -> Block:
-        message = f"The job ran out of time. `autofix resume --job {self.job.id}` goes on; --timeout allows more."
+        message = f"The job ran out of time. `autofix resume --job {self.job.id}` continues; --timeout allows more."
         return Block("timeout", message, Exit.ENVIRONMENT)
 
     def _events_for(self, outcome: StageOutcome, key: Key) -> list[Event]:
@@ -153,7 +153,7 @@ def answer_task(job: Job, task_id: str, answer: Answer) -> None:
 
 
 def cancel(job: Job, reason: str | None) -> None:
-    """Waits for no lock: a running step or agent notices within a moment and stops."""
+    """Cancel the job without waiting for a lock. A running step or agent notices within a moment and stops."""
 
     def end(state: State) -> list[Event]:
         if state.ended:

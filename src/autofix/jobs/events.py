@@ -1,4 +1,4 @@
-"""All that can happen to a job. Events hold ids and relative paths only, so that a job's folder can move."""
+"""The events that a job can record. They hold only ids and relative paths, so that its folder can move."""
 
 from datetime import UTC, datetime
 from typing import Annotated, Literal, NamedTuple
@@ -16,34 +16,34 @@ MAIN = "main"
 
 
 class Key(NamedTuple):
-    """Names a step. Steps that run side by side differ in their slot, and each slot has its own workspace."""
+    """The name of a step. Steps that run side by side differ in their slot, and each slot has its own workspace."""
 
     round: int
     stage: str
     slot: str = MAIN
 
 
-class Moment(Model):
+class BaseEvent(Model):
     at: datetime = Field(default_factory=lambda: datetime.now(UTC))
 
 
-class Started(Moment):
+class Started(BaseEvent):
     type: Literal["started"] = "started"
     spec: dict[str, JsonValue]
-    """What the flow froze. The engine does not look inside."""
+    """The job's spec, as JSON. The engine does not look inside."""
 
 
-class Amended(Moment):
+class Amended(BaseEvent):
     type: Literal["amended"] = "amended"
     spec: dict[str, JsonValue]
 
 
-class StepBegan(Moment):
+class StepBegan(BaseEvent):
     type: Literal["step_began"] = "step_began"
     key: Key
 
 
-class StepDone(Moment):
+class StepDone(BaseEvent):
     type: Literal["step_done"] = "step_done"
     key: Key
     output: Attempt | JsonValue = Field(default=None, union_mode="left_to_right")
@@ -55,8 +55,8 @@ class StepDone(Moment):
         return self.output if isinstance(self.output, Attempt) and self.output.kind != CHALLENGE else None
 
 
-class Reopened(Moment):
-    """`keys` must run again: first the one that gets the feedback, then all that built on it."""
+class Reopened(BaseEvent):
+    """The steps in `keys` must run again: first the one that gets the feedback, then all that built on it."""
 
     type: Literal["reopened"] = "reopened"
     keys: tuple[Key, ...]
@@ -67,7 +67,7 @@ class Reopened(Moment):
     gates: tuple[GateResult, ...] = ()
 
 
-class TaskIssued(Moment):
+class TaskIssued(BaseEvent):
     type: Literal["task_issued"] = "task_issued"
     key: Key
     task_id: str
@@ -79,34 +79,34 @@ class TaskIssued(Moment):
     """How many pieces of the user's feedback the instructions hold."""
 
 
-class TaskAnswered(Moment):
+class TaskAnswered(BaseEvent):
     type: Literal["task_answered"] = "task_answered"
     task_id: str
     answer: Answer
 
 
-class Halted(Moment):
+class Halted(BaseEvent):
     type: Literal["halted"] = "halted"
     key: Key
     reason_code: str
     message: str
     exit_code: Exit
     retry: Key | None
-    """None if trying again cannot help."""
+    """The step to retry, or None if trying again cannot help."""
     gates: tuple[GateResult, ...] = ()
 
 
-class Resumed(Moment):
-    """Lifts a halt and starts the time limit anew."""
+class Resumed(BaseEvent):
+    """The job is no longer blocked, and its time limit starts anew."""
 
     type: Literal["resumed"] = "resumed"
 
 
-class Interrupted(Moment):
+class Interrupted(BaseEvent):
     type: Literal["interrupted"] = "interrupted"
 
 
-class ApprovalAsked(Moment):
+class ApprovalAsked(BaseEvent):
     type: Literal["approval_asked"] = "approval_asked"
     key: Key
     gate: str
@@ -116,23 +116,23 @@ class ApprovalAsked(Moment):
     """These make up `summary` if it shows a patch. Jobs stored by earlier versions have only `summary`."""
 
 
-class Approved(Moment):
+class Approved(BaseEvent):
     type: Literal["approved"] = "approved"
     gate: str
     fingerprint: str
     feedback: str | None = None
 
 
-class FeedbackGiven(Moment):
+class FeedbackGiven(BaseEvent):
     type: Literal["feedback_given"] = "feedback_given"
     text: str
 
 
-class RoundOpened(Moment):
+class RoundOpened(BaseEvent):
     type: Literal["round_opened"] = "round_opened"
 
 
-class Noted(Moment):
+class Noted(BaseEvent):
     """A fact under a name, such as the intent or the outcome of an outside effect. The latest one holds."""
 
     type: Literal["noted"] = "noted"
@@ -140,16 +140,16 @@ class Noted(Moment):
     value: JsonValue
 
 
-class Spent(Moment):
+class Spent(BaseEvent):
     type: Literal["spent"] = "spent"
     usage: Usage
 
 
-class Ended(Moment):
+class Ended(BaseEvent):
     type: Literal["ended"] = "ended"
 
 
-class Cancelled(Moment):
+class Cancelled(BaseEvent):
     type: Literal["cancelled"] = "cancelled"
     reason: str | None
 

@@ -1,4 +1,4 @@
-"""What can be told of a job from its folder, without opening its record."""
+"""Read facts about a job from its folder, without opening its record."""
 
 from pathlib import Path
 

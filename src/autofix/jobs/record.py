@@ -1,4 +1,4 @@
-"""A job on disk: one movable folder with its events in SQLite."""
+"""Store a job as one movable folder, with its events in SQLite."""
 
 import json
 import sqlite3
@@ -43,7 +43,7 @@ class Job:
         self._reading = threading.Lock()
 
     def begin(self, started: Started) -> None:
-        """Until this returns, the folder is no job."""
+        """Create the record with its first event. Until then, the folder does not count as a job."""
         partial = self.folder / f"{RECORD}.new"
         with self._open(partial) as database:
             database.execute("CREATE TABLE events (number INTEGER PRIMARY KEY, type TEXT NOT NULL, body TEXT NOT NULL)")
@@ -82,11 +82,11 @@ class Job:
             return database.execute("SELECT 1 FROM events WHERE type = 'cancelled'").fetchone() is not None
 
     def stepping(self) -> AbstractContextManager[bool]:
-        """Held while a step runs; never while an agent works."""
+        """Try to take the lock that is held while a step runs. It is never held while an agent works."""
         return locks.attempt(self.folder / STEP_LOCK, patience=0.2)
 
     def driving(self) -> AbstractContextManager[bool]:
-        """Marks the one process that launches agents for this job. It keeps no other command out."""
+        """Try to take the lock of the one process that launches this job's agents. Other commands still work."""
         return locks.attempt(self.folder / DRIVER_LOCK, patience=0.2)
 
     def is_active(self) -> bool:
@@ -111,7 +111,7 @@ class Job:
             return list(self._events)
 
     def _insert(self, database: sqlite3.Connection, events: Sequence[Event]) -> None:
-        """Events are masked here, because whoever reads them later may not know the secrets.
+        """Insert the events with their secrets masked, because whoever reads them later may not know the secrets.
 
         A secret in a field that must stay exact, such as a test's id, is in the record anyway. A note names it, so
         that readers mask it when they show that field.

@@ -1,4 +1,4 @@
-"""What a job freezes at its start, and what its steps leave behind."""
+"""The spec that a job stores at its start, and the outputs that its steps store."""
 
 from pydantic import JsonValue, model_validator
 
@@ -48,7 +48,7 @@ class JobSpec(Model):
     """The standing permission to publish a proven change to a repository on the user's list."""
     issue: IssueRef | None = None
     workspaces: str | None = None
-    """Where they lie, if not in autofix's home."""
+    """The folder for the workspaces, if they are not in autofix's home."""
     learned: str = ""
     """The instructions that `evolve` found."""
 
@@ -59,8 +59,12 @@ class JobSpec(Model):
         unused = {key for key in ("existing", "adopted", "knownFix") if stored.get(key) is None}
         return {key: value for key, value in stored.items() if key not in unused}
 
+    @property
+    def report_text(self) -> str:
+        return self.report.text if self.report else ""
+
     def advice_for(self, kind: str) -> str:
-        """A challenger or a reviewer is part of a gate, and nothing that was learned may sway a gate."""
+        """Return the learned instructions for a task. Challengers and reviewers get none, so that no gate is swayed."""
         return self.learned if kind in ("reproduce", "repair") else ""
 
 
@@ -85,7 +89,7 @@ class Attempt(Model):
     named_tests: tuple[str, ...] = ()
     untestable: str | None = None
     remark: str = ""
-    """For the report."""
+    """A remark for the report."""
 
 
 class LeftOut(Model):

@@ -1,4 +1,4 @@
-"""What a flow gives the engine: stages, and the ways in which one can end."""
+"""The stages that a flow gives the engine, and the ways in which one can end."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -37,7 +37,7 @@ class Redo:
     feedback: str
     gates: Sequence[GateResult] = ()
     attempts: int | None = None
-    """How many the target has in all. None: this uses up none."""
+    """How many attempts the target has in all, or None if going back uses up none."""
 
 
 @dataclass(frozen=True)
@@ -70,10 +70,10 @@ StageOutcome = Done | Ask | Redo | NeedsApproval | Block
 class Stage(Generic[Context]):
     name: str
     run: Callable[[Context], StageOutcome]
-    """May be killed at any point, and is then run again from its start."""
+    """The stage's work. It may be killed at any point, and is then run again from its start."""
     slot: str = MAIN
     needs: tuple[str | tuple[str, str], ...] | None = None
-    """Earlier stages, each a name in the main slot or a name and a slot. None: the one before it in the list."""
+    """The stages to wait for, each a name in the main slot or a name and a slot. None means the one before it."""
 
 
 class StagePlan(Generic[Context]):

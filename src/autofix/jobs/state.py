@@ -1,4 +1,4 @@
-"""A job's state: a pure fold of its events."""
+"""Compute a job's state from its events."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -22,10 +22,10 @@ M = TypeVar("M", bound=Model)
 class Step:
     done: bool = False
     output: Attempt | JsonValue = None
-    """Of the last time that it was done, so a reopened step can build on it."""
+    """The output from the last time that the step was done, so that a reopened step can build on it."""
     gates: tuple[GateResult, ...] = ()
     task: ev.TaskIssued | None = None
-    """Open, and not yet answered."""
+    """The task that waits for an answer."""
     answer: Answer | None = None
     approval: ev.ApprovalAsked | None = None
     feedback: str | None = None
@@ -39,10 +39,10 @@ class Step:
 @dataclass
 class State:
     started_at: datetime
-    woke_at: datetime
+    resumed_at: datetime
     """When a person last set the job going. Its time limit counts from here."""
     events: Sequence[Event] = ()
-    """Those that it was folded from."""
+    """The events that this state was computed from."""
     spec: dict[str, JsonValue] = field(default_factory=dict)
     round: int = 1
     steps: defaultdict[Key, Step] = field(default_factory=lambda: defaultdict(Step))
@@ -53,7 +53,7 @@ class State:
     retries: int = 0
     tasks_issued: int = 0
     approved: dict[str, ev.Approved] = field(default_factory=dict)
-    """By fingerprint."""
+    """The approvals given so far, by fingerprint."""
     user_feedback: list[str] = field(default_factory=list)
     heard: int = 0
     notes: dict[str, JsonValue] = field(default_factory=dict)
@@ -72,7 +72,7 @@ class State:
 
     @property
     def has_unsaved_work(self) -> bool:
-        """Whether a workspace may hold what no step has taken in."""
+        """Say whether a workspace may hold files that no step has taken in."""
         return any(step.task or (step.answer and not step.done) for step in self.steps.values())
 
     @property
@@ -85,9 +85,9 @@ class State:
 
 
 def fold(events: Sequence[Event]) -> State:
-    state = State(started_at=events[0].at, woke_at=events[0].at, events=events)
+    state = State(started_at=events[0].at, resumed_at=events[0].at, events=events)
     for event in events:
-        for apply in (_apply_to_steps, _apply_to_course, _apply_to_facts):
+        for apply in (_apply_to_steps, _apply_to_progress, _apply_to_facts):
             apply(state, event)
     return state
 
@@ -125,7 +125,7 @@ def _reopen(state: State, event: ev.Reopened) -> None:
     state.ended = False
 
 
-def _apply_to_course(state: State, event: Event) -> None:
+def _apply_to_progress(state: State, event: Event) -> None:
     match event:
         case ev.StepBegan():
             state.running, state.interrupted = event.key, False
@@ -136,7 +136,7 @@ def _apply_to_course(state: State, event: Event) -> None:
         case ev.Halted():
             state.running, state.halt = None, event
         case ev.Resumed() | ev.Approved() | ev.RoundOpened():
-            _wake(state, event)
+            _resume(state, event)
         case ev.Interrupted():
             state.running, state.interrupted = None, True
         case ev.Ended():
@@ -145,8 +145,8 @@ def _apply_to_course(state: State, event: Event) -> None:
             state.cancelled = event
 
 
-def _wake(state: State, event: ev.Resumed | ev.Approved | ev.RoundOpened) -> None:
-    state.woke_at, state.interrupted = event.at, False
+def _resume(state: State, event: ev.Resumed | ev.Approved | ev.RoundOpened) -> None:
+    state.resumed_at, state.interrupted = event.at, False
     for step in state.steps.values():
         step.approval = None  # the step runs again, and sees for itself what is approved
     if isinstance(event, ev.Approved):

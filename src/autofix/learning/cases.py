@@ -19,7 +19,7 @@ from autofix.jobs.catalog import all_jobs
 from autofix.proof.compare import by_function
 from autofix.report.job_view import JobView
 from autofix.runtime import remotes
-from autofix.runtime.start import ProjectOptions
+from autofix.runtime.job_requests import ProjectOptions
 from autofix.sources.base import Source
 
 

@@ -27,8 +27,9 @@ from autofix.learning.trial import GATE
 from autofix.report.job_view import STORE, JobView, fingerprint
 from autofix.runtime import control
 from autofix.runtime.context import JobContext
+from autofix.runtime.job_requests import validated_agent, with_limits
 from autofix.runtime.run_loop import drive
-from autofix.runtime.start import ATTACHMENTS, JobStarter, usable, with_limits
+from autofix.runtime.start import ATTACHMENTS, JobStarter
 
 # The agent had its chance. Were these left out, one that crashes on every hard case would score best.
 _AGENTS_OWN = (
@@ -46,7 +47,7 @@ class Entrant:
 
     @classmethod
     def of(cls, ground: Ground, choice: AgentChoice) -> "Entrant":
-        spelled_out = usable(choice, ground.home)
+        spelled_out = validated_agent(choice, ground.home)
         if spelled_out.needs_the_terminal:
             raise InputError("usage", "Cases are tried unattended. Choose an agent that needs no terminal.")
         is_preset = choice.name in load_user_config(ground.home.config_file).presets

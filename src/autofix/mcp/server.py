@@ -23,7 +23,8 @@ from autofix.mcp.consent import ApprovalQuestion, Consent, open_question
 from autofix.mcp.runs import BackgroundRuns
 from autofix.runtime import changes, control, prompts, task_files
 from autofix.runtime.context import JobContext
-from autofix.runtime.start import FixRequest, JobStarter, ProjectOptions, read_report
+from autofix.runtime.job_requests import FixRequest, ProjectOptions, read_report
+from autofix.runtime.start import JobStarter
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -129,7 +129,7 @@ class JobView:
         """Return when the job's time runs out, if it can. The limit never cuts a delivery short."""
         if (self.flow.only_checks and not self.spec.challenge) or self.delivery:
             return None
-        return self.state.woke_at + timedelta(seconds=self.spec.settings.limits.job_seconds)
+        return self.state.resumed_at + timedelta(seconds=self.spec.settings.limits.job_seconds)
 
     @property
     def review_points(self) -> dict[str, GateResult]:

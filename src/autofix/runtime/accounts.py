@@ -1,4 +1,4 @@
-"""What the user has told autofix about forges: their kinds, their tokens, and where it may push."""
+"""Read and change the user's forge settings: kinds of forge, tokens, and where autofix may push."""
 
 from autofix.config.load import editing_user_config, load_user_config
 from autofix.contracts.forges import ForgeKind, ForgeSite, Repository
@@ -33,7 +33,7 @@ def set_credential(site: ForgeSite, owner: str | None, username: str | None, tok
 
 
 def credential_status(site: ForgeSite, owner: str | None, username: str | None = None) -> CredentialStatus:
-    """A token that was stored for another user name does not count."""
+    """Say whether the site has a token. One that was stored for another user name does not count."""
     found = credentials.find(site, owner)
     if not found or (username and found.username not in (None, username)):
         return CredentialStatus(host=site.host, owner=owner, configured=False, source=None, username=username)
@@ -41,7 +41,7 @@ def credential_status(site: ForgeSite, owner: str | None, username: str | None =
 
 
 def site_named(home: Home, host: str) -> ForgeSite:
-    """By its host, or by any address on it."""
+    """Return the forge that has this host name or URL."""
     listed = load_user_config(home.config_file).forges
     own = (url for url, kind in listed.items() if ForgeSite(kind=kind, url=url).host == host.lower())
     url = host if is_url(host) else next(own, f"https://{host}")

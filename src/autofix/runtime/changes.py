@@ -12,7 +12,7 @@ from autofix.sources import applying
 
 
 def tree_of_attempt(context: JobContext, number: int | None) -> str:
-    """Attempts count from 1. With no number: the newest state of the change."""
+    """Return the tree of an attempt, counted from 1, or with no number the latest tree."""
     if number is None:
         return latest_tree(context, context.read_view())
     attempts = context.attempts()

@@ -1,4 +1,4 @@
-"""The parts of one job, joined: its source, store, lab and workspaces."""
+"""Give commands and stages access to a job's source, store, lab and workspaces."""
 
 import threading
 from contextlib import AbstractContextManager
@@ -34,10 +34,10 @@ M = TypeVar("M", bound=Model)
 
 
 class JobContext:
-    """Lasts as long as the command that works on the job."""
+    """The resources of one job, for as long as a command works on it."""
 
     def __init__(self, home: Home, job: Job, progress: Progress, hidden: tuple[Path, ...] = ()) -> None:
-        """`hidden` is kept from agents, besides what always is."""
+        """Open the job. Agents cannot read the paths in `hidden`, nor those that are always hidden."""
         self.home = home
         self.job = job
         self.progress = progress
@@ -57,14 +57,14 @@ class JobContext:
         return open_source(origin.kind, origin.location, self.home)
 
     def lab(self, view: JobView) -> Lab:
-        """A new one after a retry or a change of settings, since earlier results may no longer hold."""
+        """Return the job's lab. A retry or new settings get a new one, since earlier results may no longer hold."""
         spec = view.spec
         key = (view.state.retries, spec.settings.model_dump_json())
         with self._making_a_lab:
             if key not in self._labs:
                 register_grants(spec)
                 base = Tree(self.store, self.store.tree_of(spec.origin.base))
-                project = find_project(base, spec.settings, spec.project_clues, spec.report.text if spec.report else "")
+                project = find_project(base, spec.settings, spec.project_clues, spec.report_text)
                 tools = CopyInputs(
                     self.store, project, spec.settings, SANDBOXES[spec.isolation.sandbox], self.source.checkout
                 )
@@ -89,7 +89,7 @@ class JobContext:
         return Workspace(self.workspace_folder(slot), self.lab(view))
 
     def ready_workspace(self, view: JobView, slot: str = MAIN) -> Workspace:
-        """Built, or built again from the last attempt if it has gone."""
+        """Return the slot's workspace, after building it from the last attempt if it is missing."""
         workspace = self.workspace(view, slot)
         if workspace.is_ready:
             workspace.take_up_grants()
@@ -98,7 +98,7 @@ class JobContext:
             stop.check()
             if not workspace.is_ready:  # or another process has built it meanwhile
                 if view.spec.workspaces:
-                    local_workspaces.move_in(self.workspaces)
+                    local_workspaces.hide_from_git(self.workspaces)
                 self.progress.began("set-up")
                 try:
                     workspace.build(self.last_tree(view, slot))
@@ -118,14 +118,14 @@ class JobContext:
         return attempts[-1].tree if attempts else self.store.tree_of(start)
 
     def attempts(self, slot: str | None = None) -> list[Attempt]:
-        """Oldest first."""
+        """Return the attempts of one slot or of all, oldest first."""
         done = (event for event in self.job.events() if isinstance(event, ev.StepDone))
         return [event.attempt for event in done if event.attempt and slot in (None, event.key.slot)]
 
 
 @dataclass(frozen=True)
 class StageContext:
-    """What a stage is given."""
+    """The job as a stage sees it: its resources, its state when the stage began, and the stage's key."""
 
     context: JobContext
     view: JobView
@@ -151,6 +151,6 @@ class StageContext:
         return Key(self.key.round, stage, slot)
 
     def output(self, stage: str, model: type[M], slot: str = MAIN) -> M | None:
-        """Of a stage that is done in this round."""
+        """Return a stage's output, if it is done in this round."""
         step = self.state.steps[self.key_of(stage, slot)]
         return model.model_validate(step.output) if step.done and step.output else None

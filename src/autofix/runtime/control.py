@@ -1,4 +1,4 @@
-"""What a user can do to a job that exists."""
+"""Resume, retry, revise, approve or cancel a job."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -18,17 +18,17 @@ from autofix.jobs.state import State
 from autofix.report.job_view import OFFERED, JobView
 from autofix.runtime.accounts import allow_pushes_to
 from autofix.runtime.context import JobContext
+from autofix.runtime.job_requests import LARGEST_REPORT, DeviceRequest, validated_agent, with_limits
 from autofix.runtime.next_action import after_step, engine
 from autofix.runtime.recovery import remove_local_workspaces, withdraw_delivery
 from autofix.runtime.report_files import write_reports
-from autofix.runtime.start import LARGEST_REPORT, DeviceRequest, usable, with_limits
 
 _NEEDS_A_NEW_TASK = ("cannot_reproduce", "already_fixed", "needs_info", "gave_up", "workspace_lost")
 
 
 @dataclass(frozen=True)
 class Amendment:
-    """What may change in a job's frozen settings: who works, with what budget, what the tests may use, publishing."""
+    """The changes that a user may make to a job after its start."""
 
     agent: AgentChoice | None = None
     limits: dict[str, float] = field(default_factory=dict)
@@ -47,7 +47,7 @@ def resume(context: JobContext, amendment: Amendment) -> None:
     if view.state.ended or (is_delivered and view.state.unheard_feedback):
         return  # `next` opens a round for the feedback
     halt = view.state.halt
-    # After an agent's own way out, there is no task to go on with: it needs a new one.
+    # An agent that declined its task has closed it, so it needs a new one.
     if halt and (not halt.retry or halt.reason_code in _NEEDS_A_NEW_TASK):
         engine(context).retry()
     elif not context.job.is_active():
@@ -60,7 +60,7 @@ def retry(context: JobContext, stage: str | None, amendment: Amendment) -> None:
 
 
 def revise(context: JobContext, feedback: str) -> None:
-    """It reaches the next task. After a delivery, `next` opens a round for it."""
+    """Record feedback for the next task. After a delivery, `next` opens a new round for it."""
     view = context.read_view()
     if view.flow.only_checks or view.state.cancelled:
         why = "was cancelled" if view.state.cancelled else "only checks a branch"
@@ -77,7 +77,7 @@ def revise(context: JobContext, feedback: str) -> None:
 
 
 def points_named(view: JobView, names: Sequence[str]) -> dict[str, GateResult]:
-    """The open review points of these gates, or all of them."""
+    """Return the open review points of the named gates, or all if none is named."""
     points = view.open_points if view.verdict or view.state.approval else {}
     if not points:
         raise InputError("nothing_to_approve", f"Job {view.job.id} waits for no approval. `autofix status` says more.")
@@ -88,7 +88,7 @@ def points_named(view: JobView, names: Sequence[str]) -> dict[str, GateResult]:
 
 
 def accept_points(context: JobContext, points: dict[str, GateResult], remark: str | None = None) -> None:
-    """For a face that has shown these points, and the change, to a person."""
+    """Accept review points. The caller must have shown them, and the change, to a person."""
     context.job.append(
         *(ev.Approved(gate=gate.name, fingerprint=mark, feedback=remark) for mark, gate in points.items())
     )
@@ -116,7 +116,7 @@ def approve(context: JobContext, fingerprint: str, feedback: str | None = None) 
 
 
 def relay_approval(context: JobContext, fingerprint: str, feedback: str | None = None) -> None:
-    """For a caller that may be an agent. It can pass on the approval of a design, and no other."""
+    """Grant an approval for a caller that may be an agent, if the flow lets an agent pass it on."""
     view = context.read_view()
     if not (approval := view.state.approval):
         raise InputError(
@@ -143,13 +143,13 @@ def _amend(context: JobContext, view: JobView, amendment: Amendment) -> None:
     spec = view.spec
     grants = load_user_config(context.home.config_file).grants_for(spec.origin.location)
     extra = tuple(dict.fromkeys((*spec.settings.extra_requirements, *amendment.extra_requirements)))
-    new_agent = amendment.agent and usable(amendment.agent, context.home)
+    new_agent = amendment.agent and validated_agent(amendment.agent, context.home)
     if new_agent and spec.agent:  # the stages of candidates are part of the plan
         new_agent = new_agent.model_copy(update={"candidates": spec.agent.candidates})
     settings = with_limits(amendment.device.over(spec.settings), new_agent, amendment.limits).model_copy(
         update={"grants": grants, "extra_requirements": extra}
     )
     agent = new_agent or spec.agent
-    wishes = {"publish": spec.publish and not amendment.no_publish, "yes": spec.yes or amendment.yes}
-    if (amended := spec.model_copy(update={"settings": settings, "agent": agent, **wishes})) != spec:
+    publishing = {"publish": spec.publish and not amendment.no_publish, "yes": spec.yes or amendment.yes}
+    if (amended := spec.model_copy(update={"settings": settings, "agent": agent, **publishing})) != spec:
         context.job.append(ev.Amended(spec=amended.model_dump(mode="json")))

@@ -1,4 +1,4 @@
-"""A repository's notes, and which of them bear on a task. They are its own text, so a prompt shows them as data."""
+"""Find the repository's notes that bear on a task. They are its own text, so a prompt shows them as data."""
 
 import math
 import re
@@ -38,7 +38,7 @@ class Note:
     title: str
     text: str
     listed_as: str = ""
-    """What an index says of it."""
+    """What an index file says about the note."""
 
     @cached_property
     def keywords(self) -> set[str]:
@@ -62,7 +62,7 @@ def notes_in(tree: Tree) -> list[Note]:
 
 
 def relevant(notes: Sequence[Note], task: str) -> list[Note]:
-    """Rare words count most. It takes one from a note's title or tags, or three from its text."""
+    """Return the notes that share one word in title or tags, or three in the text. Rare words count most."""
     wanted = words(task)
     shared = [(words(note.text) | note.keywords) & wanted for note in notes]
     frequency = Counter(word for each in shared for word in each)
@@ -86,14 +86,14 @@ _STOP_WORDS = set(map(_stem, _TELL_NOTHING.split()))
 
 
 def _entry(line: str) -> tuple[str, str] | None:
-    """Of a line such as `- [2026-01-31] Title | tags: a, b | patterns.md`: the title and the tags."""
+    """Read the title and the tags from lines such as `- [2026-01-31] Title | tags: a, b | patterns.md`."""
     title, *fields = (field.strip() for field in re.sub(r"^\s*[-*] +(\[[\d-]+\] *)?", "", line).split("|"))
     tags = [tag for field in fields for tag in _TAGS.findall(field)]
     return (title.casefold(), " ".join(tags)) if tags else None
 
 
 def _sections(text: str) -> Iterator[tuple[str, str]]:
-    """Each heading starts a note, unless it lies deeper than that of a note which has text already."""
+    """Split a file into notes at each heading, but for a subheading of a note that has text already."""
     title, level, lines, fence = "", 1, list[str](), ""
     has_text = False
     for line in text.splitlines():

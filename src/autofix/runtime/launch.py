@@ -1,4 +1,4 @@
-"""Have an agent that autofix launches answer one task, confined."""
+"""Launch an agent in a sandbox to answer one task."""
 
 import os
 import sys
@@ -21,7 +21,7 @@ from autofix.jobs.events import Spent, TaskIssued
 from autofix.report.job_view import fingerprint
 from autofix.runtime import team
 from autofix.runtime.context import JobContext
-from autofix.runtime.task_files import hand_out, task_file
+from autofix.runtime.task_files import task_file, write_task_file
 
 
 def answer(context: JobContext, choice: AgentChoice, agent: Agent, issued: TaskIssued, label: str) -> Answer:
@@ -32,7 +32,7 @@ def answer(context: JobContext, choice: AgentChoice, agent: Agent, issued: TaskI
         raise EnvironmentFault(
             "cost_limit", f"The job has spent ${spent.cost_usd:.2f} of ${limits.max_cost:.2f}. {remedy}"
         )
-    task, workspace = hand_out(context, view, issued), context.workspace(view, issued.key.slot)
+    task, workspace = write_task_file(context, view, issued), context.workspace(view, issued.key.slot)
     memory = context.job.folder / "agents" / issued.key.slot
     if view.spec.agent and choice is not view.spec.agent:  # another model cannot go on with this one's conversation
         memory = memory.with_name(f"{memory.name}-{fingerprint(choice.model_dump_json())[:8]}")
@@ -47,7 +47,7 @@ def answer(context: JobContext, choice: AgentChoice, agent: Agent, issued: TaskI
             Assignment(
                 task=task,
                 task_file=task_file(context, issued),
-                issue=view.spec.report.text if view.spec.report else "",
+                issue=view.spec.report_text,
                 project_root=checkout.root,
                 test_command=tuple(checkout.environment.test_command),
                 commands=checkout.confinement(),
@@ -65,7 +65,7 @@ def answer(context: JobContext, choice: AgentChoice, agent: Agent, issued: TaskI
 
 
 def _places(context: JobContext, checkout: SandboxedCheckout, issued: TaskIssued, home: Path, temp: Path) -> Places:
-    """The agent cannot reach what would let it forge a proof or publish."""
+    """Return what the agent may read and write. It cannot reach what would let it forge a proof or publish."""
     own, tasks, source = context.home, task_file(context, issued).parent, _source_folders(context)
     secret = [*source, *_worktrees(source)] if context.read_view().flow.hides_source else []
     own.config_file.parent.mkdir(parents=True, exist_ok=True)
@@ -73,18 +73,14 @@ def _places(context: JobContext, checkout: SandboxedCheckout, issued: TaskIssued
     own_code = [] if any(package.is_relative_to(folder) for folder in secret) else [package]
     # These stay read-only even if the user opens a folder that holds them.
     own_files = (Path(sys.prefix), *own_code, own.root, own.config_file.parent)
+    private = (own.jobs, own.workspaces, context.workspaces, own.cache, own.server, own.config_file)
     return Places(
         home=home,
         temp=temp,
         writable=(checkout.tree, checkout.env_dir, checkout.build_dir, checkout.temp, tasks),
         readable=(*own_files, tasks.parent, *map(Path, checkout.environment.readable)),
         source=tuple(source),
-        forbidden=(
-            *(own.jobs, own.workspaces, context.workspaces, own.cache, own.server, own.config_file),
-            *context.hidden,
-            *secret,
-            *(Path.home() / name for name in TOKEN_FILES),
-        ),
+        forbidden=(*private, *context.hidden, *secret, *(Path.home() / name for name in TOKEN_FILES)),
     )
 
 

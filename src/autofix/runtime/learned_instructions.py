@@ -27,7 +27,7 @@ class Versions:
             raise EnvironmentFault("instructions_damaged", message) from None
 
     def get(self, number: int | None = None) -> Version | None:
-        """The current one by default. None stands for version 0."""
+        """Return a version, by default the current one. None stands for version 0."""
         kept = self.read()
         number = kept.current if number is None else number
         if not 0 <= number <= len(kept.versions):
@@ -39,12 +39,12 @@ class Versions:
         return version.text if version else ""
 
     def studied(self, number: int) -> set[str]:
-        """The cases that went into a version, or into one that it was made from."""
+        """Return the cases that went into a version, or into one that it was made from."""
         version = self.get(number)
         return {*version.studied, *self.studied(version.parent)} if version else set()
 
     def add(self, version: Version) -> Version:
-        """Gives it its number. One that was adopted becomes current, unless what it beat no longer is."""
+        """Number and store a version. An adopted one becomes current, unless the one that it beat no longer is."""
         with self._editing() as kept:
             version = version.model_copy(update={"number": len(kept.versions) + 1})
             if version.adopted and version.parent != kept.current:
@@ -55,7 +55,7 @@ class Versions:
         return version
 
     def roll_back(self, number: int | None) -> Instructions:
-        """To the version that the current one replaced, or to any that was once adopted."""
+        """Go back to the version that the current one replaced, or to any that was once adopted."""
         with self._editing() as kept:
             if number is None:
                 if not (current := self.get()):

@@ -1,4 +1,4 @@
-"""Workspaces inside a folder of the user's: a coding agent's own sandbox lets it write nowhere else."""
+"""Keep workspaces in a folder of the user's, for a coding agent whose own sandbox lets it write nowhere else."""
 
 import shutil
 from pathlib import Path
@@ -20,13 +20,13 @@ def place_in(folder: Path) -> str:
     return str(place)
 
 
-def move_in(workspaces: Path) -> None:
-    """The folder ignores itself, so `git status` stays as it was."""
+def hide_from_git(workspaces: Path) -> None:
+    """Make the folder ignore itself, so that `git status` stays as it was."""
     files.write_atomically(workspaces.with_name(_IGNORE), "*\n")
 
 
-def move_out(workspaces: Path, keep_in: Path | None = None) -> None:
-    """Left there, its tests would be found by the user's own runner. A later round builds it again."""
+def remove(workspaces: Path, keep_in: Path | None = None) -> None:
+    """Remove the workspaces, so that the user's test runner does not find them. Copy their files to `keep_in`."""
     if keep_in and workspaces.is_dir() and not keep_in.exists():
         partial = keep_in.with_suffix(".partial")
         files.remove(partial)

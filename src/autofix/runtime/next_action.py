@@ -1,4 +1,4 @@
-"""`next`: run one stage, and say what the job needs now."""
+"""Run one stage of a job and say what it needs now. This is what `autofix next` does."""
 
 from contextlib import suppress
 from pkgutil import resolve_name
@@ -17,7 +17,7 @@ from autofix.report.job_view import PROOF, JobView
 from autofix.runtime.context import JobContext, StageContext
 from autofix.runtime.recovery import remove_local_workspaces, withdraw_delivery
 from autofix.runtime.report_files import write_reports
-from autofix.runtime.task_files import hand_out, task_file
+from autofix.runtime.task_files import task_file, write_task_file
 
 
 def engine(context: JobContext) -> Engine[StageContext]:
@@ -61,7 +61,7 @@ def _advance(context: JobContext) -> Action:
             withdraw_delivery(context)
         remove_local_workspaces(context)
     view = context.read_view()
-    if view.is_at_rest and _has_news(context):
+    if view.is_at_rest and _reports_are_stale(context):
         if not view.state.halt:
             discard_apps(context.job.folder)
         if view.delivered and not view.state.has_unsaved_work:
@@ -77,14 +77,14 @@ def after_step(view: JobView) -> None:
         resolve_name(view.flow.after_step)(view)
 
 
-def _has_news(context: JobContext) -> bool:
-    """Asked of the files, since the process that recorded the news may have been killed before it reported them."""
+def _reports_are_stale(context: JobContext) -> bool:
+    """Compare the files' times, since a process may be killed between recording an event and reporting it."""
     proof, record = context.job.folder / PROOF, context.job.folder / RECORD
     return not proof.exists() or proof.stat().st_mtime_ns <= record.stat().st_mtime_ns
 
 
 def halt(context: JobContext, key: Key, error: AutofixError) -> None:
-    """For a fault that strikes between steps. The open tasks stay open."""
+    """Block the job for an error that happened between steps. Its open tasks stay open."""
     cause = ev.Halted(
         key=key, reason_code=error.reason_code, message=error.message, exit_code=error.exit_code, retry=key
     )
@@ -118,7 +118,7 @@ def _action(context: JobContext, view: JobView, key: Key | None) -> Action:
 def _agent_required(context: JobContext, view: JobView, first: ev.TaskIssued) -> Action:
     for issued in view.state.open_tasks:
         try:
-            hand_out(context, view, issued)
+            write_task_file(context, view, issued)
         except AutofixError as error:
             halt(context, issued.key, error)
             return advance(context)  # which now only reports the halt

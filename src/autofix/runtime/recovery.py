@@ -1,4 +1,4 @@
-"""Put the user's folders in order after a job was cut short."""
+"""Restore the user's folders after a job was cut short."""
 
 from autofix.contracts.errors import AutofixError
 from autofix.contracts.sources import DeliveryStatus
@@ -13,11 +13,11 @@ def remove_local_workspaces(context: JobContext) -> None:
     if view.spec.workspaces:
         with context.arranging_workspaces():
             keep_in = context.home.workspaces / context.job.id if view.state.has_unsaved_work else None
-            local_workspaces.move_out(context.workspaces, keep_in)
+            local_workspaces.remove(context.workspaces, keep_in)
 
 
 def withdraw_delivery(context: JobContext) -> None:
-    """Afterwards a plain folder is all old or all new; else this raises."""
+    """Finish or undo an interrupted delivery, so that a plain folder is all old or all new. Raise if it cannot be."""
     view = context.read_view()
     if not (delivery := view.delivery) or delivery.status is DeliveryStatus.DELIVERED or not delivery.backup:
         return

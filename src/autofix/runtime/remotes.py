@@ -1,4 +1,4 @@
-"""Which forge a source belongs to, and which source an issue's address means."""
+"""Find the forge that a source belongs to, and the source that an issue's address means."""
 
 import re
 from contextlib import suppress
@@ -30,11 +30,11 @@ _NUMBER = re.compile(r"#?([0-9]{1,12})")
 class Upstream:
     repository: Repository
     ssh_url: str | None
-    """If that is how the user reaches it."""
+    """The remote's SSH address, if the user reaches it over SSH."""
 
 
 def upstream_of(source: Source, listed: Listed, wanted: Repository | None = None) -> Upstream | None:
-    """The remote that is `wanted`; else the one named upstream, which a fork's clone has; else origin; else any."""
+    """Return the remote that is `wanted`; else `upstream`, which a fork's clone has; else `origin`; else any."""
     remotes = source.remotes() if isinstance(source, LocalGit) else {}
     found: dict[str, Upstream | UnknownForge] = {}
     for name, url in remotes.items():
@@ -54,7 +54,7 @@ def upstream_of(source: Source, listed: Listed, wanted: Repository | None = None
 
 
 def locate(home: Home, path: Path | None, url: str | None, text: str = "") -> tuple[Source, IssueRef | None]:
-    """The source, and the issue if `text` is the address or the number of one."""
+    """Return the source, and the issue if `text` is the address or the number of one."""
     if path and url:
         raise InputError("usage", "Both --source-path and --repo-url are given. Keep one.")
     listed, issue = load_user_config(home.config_file).forges, None
@@ -79,7 +79,7 @@ def names_an_issue(text: str) -> bool:
 
 
 def fetch_report(home: Home, ref: IssueRef, folder: Path, progress: Progress) -> BugReport:
-    """Its attachments are written to `folder`."""
+    """Fetch an issue as a bug report, and write its attachments to `folder`."""
     forge = connect(ref.repository)
     issue = forge.issue(ref.number)
     found = issues.attachments(forge, issue)

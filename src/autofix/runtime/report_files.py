@@ -32,11 +32,11 @@ GREEN_OUTPUT_LINES = 4
 
 
 def write_reports(context: JobContext) -> ReportData:
-    facts, folder = report_data(context), context.job.folder
-    files.write_atomically(folder / REPORT, page(facts, folder))
-    files.write_atomically(folder / MARKDOWN, markdown(facts))
-    files.write_atomically(folder / PROOF, _signed(context, statement(facts)).model_dump_json(indent=2) + "\n")
-    return facts
+    data, folder = report_data(context), context.job.folder
+    files.write_atomically(folder / REPORT, page(data, folder))
+    files.write_atomically(folder / MARKDOWN, markdown(data))
+    files.write_atomically(folder / PROOF, _signed(context, statement(data)).model_dump_json(indent=2) + "\n")
+    return data
 
 
 def report_data(context: JobContext) -> ReportData:
@@ -53,7 +53,7 @@ def report_data(context: JobContext) -> ReportData:
     events, suite, green = context.job.events(), _runs_of(view, "suite", tree), _runs_of(view, "green", tree)
     judged = [event.at for event in events if isinstance(event, ev.StepDone | ev.Reopened | ev.Halted) and event.gates]
     scanned = any((gate.name, gate.status, gate.tree) == ("secrets", GateStatus.PASSED, tree) for gate in view.gates)
-    facts = ReportData(
+    data = ReportData(
         job_id=context.job.id,
         title=spec.title,
         report=spec.report,
@@ -82,7 +82,7 @@ def report_data(context: JobContext) -> ReportData:
         judged_at=max(judged, default=view.state.started_at),
     )
     own_folders = {context.home.root: "<autofix>", context.home.cache: "<cache>"}
-    return shareable(facts, own_folders | ({Path(spec.origin.location): "<source>"} if is_local else {}))
+    return shareable(data, own_folders | ({Path(spec.origin.location): "<source>"} if is_local else {}))
 
 
 def latest_tree(context: JobContext, view: JobView) -> str:
@@ -92,7 +92,7 @@ def latest_tree(context: JobContext, view: JobView) -> str:
 
 
 def shown_patch(context: JobContext, view: JobView, tree: str) -> str:
-    """A change that holds a secret is not copied any further."""
+    """Return the patch to show. A change that holds a secret is replaced by a notice."""
     if any(gate.reason_code == "secret_found" for gate in view.gates):
         return "(Left out, because it holds a secret. `autofix diff` shows it.)"
     patch = context.store.patch(view.spec.origin.base, tree).decode(errors="replace")
@@ -102,7 +102,7 @@ def shown_patch(context: JobContext, view: JobView, tree: str) -> str:
 
 
 def _signed(context: JobContext, unsigned: Statement) -> Statement:
-    """A signature may cost the user a touch or a passphrase, so the same content is not signed twice."""
+    """Sign the proof, unless this content is signed already: signing may ask for a touch or a passphrase."""
     with suppress(InputError):
         written = read_statement(context.job.folder / PROOF)
         if written.predicate.seal.signature and written.payload() == unsigned.payload():
@@ -112,7 +112,7 @@ def _signed(context: JobContext, unsigned: Statement) -> Statement:
     try:
         return unsigned.sealed(signing.sign(git, unsigned.payload()))
     except EnvironmentFault as fault:
-        context.progress.say(f"The proof is not signed: {fault.message}\nMend that, and `autofix report` signs it.")
+        context.progress.say(f"The proof is not signed: {fault.message}\nFix that, then run `autofix report`.")
         return unsigned
 
 
@@ -121,7 +121,7 @@ def _runs_of(view: JobView, name: str, tree: str) -> list[Execution]:
 
 
 def _last_lines(log: Path) -> str:
-    """Where a runner sums up, without its rules, padding, counts of zero and JSON."""
+    """Return the summary at the end of a test log, without separators, padding, counts of zero and JSON."""
     text = log.read_text(encoding="utf-8") if log.is_file() else ""
     lines = [" ".join(line.strip("=-_ ").split())[:200] for line in text.splitlines()[-50:]]
     return "\n".join(

@@ -24,12 +24,12 @@ MOST_AGENTS = 16
 
 
 def drive(context: JobContext) -> Action:
-    """Until the job ends, blocks or needs a person. A job with no agent of its own also stops at its first task."""
+    """Run the job until it ends, blocks or needs a person. Without an agent of its own, it also stops at a task."""
     with context.job.driving() as free:
         if not free:
             raise InputError("busy", f"Job {context.job.id} is already running. `autofix status` shows how far it is.")
         try:
-            return _Driver(context).run()
+            return _RunLoop(context).run()
         except (KeyboardInterrupt, Stopped) as interruption:
             view = context.read_view()
             if isinstance(interruption, Stopped) and view.state.cancelled and (blocked := view.blocked()):
@@ -38,7 +38,7 @@ def drive(context: JobContext) -> Action:
             raise
 
 
-class _Driver:
+class _RunLoop:
     def __init__(self, context: JobContext) -> None:
         self._context = context
         self._working: dict[str, Future[None]] = {}
@@ -46,12 +46,12 @@ class _Driver:
         self._opening = threading.Lock()
 
     def run(self) -> Action:
-        over = threading.Event()
-        with stop.when(over.is_set), ThreadPoolExecutor(MOST_AGENTS) as pool:
+        finished = threading.Event()
+        with stop.when(finished.is_set), ThreadPoolExecutor(MOST_AGENTS) as pool:
             try:
                 return self._loop(pool)
             finally:
-                over.set()
+                finished.set()
 
     def _loop(self, pool: ThreadPoolExecutor) -> Action:
         while True:
@@ -82,11 +82,11 @@ class _Driver:
         with self._opening:
             if (key := choice.model_dump_json()) not in self._agents:
                 self._agents[key] = agent = open_agent(choice)
-                self._credit(agent)
+                self._record_agent(agent)
                 self._context.progress.say(f"Agent: {agent.describe()}")
             return self._agents[key]
 
-    def _credit(self, agent: Agent, instead_of: str | None = None) -> None:
+    def _record_agent(self, agent: Agent, instead_of: str | None = None) -> None:
         known = self._context.read_view().state.note(AGENT, AgentUsed)
         others = [name for name in (known.descriptions if known else ()) if name != instead_of]
         self._context.job.note(AGENT, AgentUsed(descriptions=tuple(dict.fromkeys([*others, agent.describe()]))))
@@ -104,21 +104,21 @@ class _Driver:
         answer = launch.answer(self._context, choice, agent, task, label)
         if agent.describe() != before:  # it has found out how it can be confined here
             with self._opening:
-                self._credit(agent, instead_of=before)
+                self._record_agent(agent, instead_of=before)
         return answer
 
     def _work_on(self, task: TaskIssued) -> None:
         job, progress = self._context.job, self._context.progress
         label = task.kind if task.key.slot in (MAIN, task.kind) else f"{task.kind} ({task.key.slot})"
 
-        def is_void() -> bool:
+        def is_obsolete() -> bool:
             state = job.state()
             return bool(state.cancelled) or all(task.task_id != other.task_id for other in state.open_tasks)
 
-        with suppress(Stopped), stop.when(is_void):
+        with suppress(Stopped), stop.when(is_obsolete):
             try:
                 answer = self._answer(task, label)
-                if not is_void():
+                if not is_obsolete():
                     record_answer(self._context, task.task_id, answer)
             except AutofixError as error:
                 halt(self._context, task.key, error)

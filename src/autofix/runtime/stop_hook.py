@@ -12,7 +12,7 @@ from autofix.report.job_view import JobView
 from autofix.runtime import prompts
 
 MOST_HOLDS = 3
-"""In a row, while the job does not move. After that the agent has a reason of its own, and the turn is the user's."""
+"""How often in a row a stop is refused while the job does not move. After that the agent may stop."""
 _NOTE = "holds"
 _JOB_ID = rb"(\d{6}-\d{6}-[0-9a-f]{6})"
 # Clients keep transcripts in formats of their own, so this looks only for our words, however they are quoted:
@@ -23,13 +23,13 @@ _DRIVES = re.compile(
 )
 
 
-class Holds(Model):
+class StopRefusals(Model):
     place: str
     count: int
 
 
 def reason_to_go_on(home: Home, transcript: Path) -> str | None:
-    """What to tell the agent whose chat this is, or None if it may stop."""
+    """Return what to tell the agent whose transcript this is, or None if it may stop."""
     job = _job_of(home, transcript)
     if not job:
         return None
@@ -38,16 +38,16 @@ def reason_to_go_on(home: Home, transcript: Path) -> str | None:
     if view.spec.agent or state.ended or state.approval or view.blocked():
         return None
     place = f"{state.position} {state.tasks_issued} {len(state.open_tasks)}"
-    earlier = state.note(_NOTE, Holds)
+    earlier = state.note(_NOTE, StopRefusals)
     count = earlier.count if earlier and earlier.place == place else 0
     if count >= MOST_HOLDS:
         return None
-    job.note(_NOTE, Holds(place=place, count=count + 1))
+    job.note(_NOTE, StopRefusals(place=place, count=count + 1))
     return prompts.render("hold", job_id=job.id, task=state.open_tasks[0].kind if state.open_tasks else None)
 
 
 def _job_of(home: Home, transcript: Path) -> Job | None:
-    """The one that the chat drove last."""
+    """Return the job that the transcript's agent drove last."""
     with transcript.open("rb") as lines:
         last = deque((found for line in lines for found in _DRIVES.finditer(line)), maxlen=1)
     folder = home.jobs / (last[0][1] or last[0][2]).decode() if last else None

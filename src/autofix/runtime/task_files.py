@@ -22,10 +22,10 @@ def task_file(context: JobContext, issued: TaskIssued) -> Path:
     return context.workspace_folder(issued.key.slot) / "tasks" / f"{issued.task_id}.json"
 
 
-def hand_out(context: JobContext, view: JobView, issued: TaskIssued) -> Task:
+def write_task_file(context: JobContext, view: JobView, issued: TaskIssued) -> Task:
     """Write the task's file. It holds this machine's paths, so the record keeps only what it is made from."""
     workspace = context.ready_workspace(view, issued.key.slot)
-    task, path = _bare(context, view, issued), task_file(context, issued)
+    task, path = _task_of(context, view, issued), task_file(context, issued)
     names = view.spec.report.attachments if view.spec.report else ()
     attachments = [workspace.folder / ATTACHMENTS / name for name in names]
     for name, copy in zip(names, attachments, strict=True):
@@ -55,7 +55,7 @@ def complete(context: JobContext, kind: str | None, result_file: Path) -> TaskIs
     if not tasks:
         raise InputError("stale_result", f"The job has no open task. Run `autofix next --job {context.job.id}`.")
     issued = next((task for task in tasks if task.task_id == result.task_id), tasks[0])
-    answer = check_result(result, _bare(context, view, issued))
+    answer = check_result(result, _task_of(context, view, issued))
     if kind not in (None, issued.kind, issued.key.stage):
         raise InputError(
             "wrong_stage", f"Task {issued.task_id} is not of the kind {kind!r}. Pass --stage {issued.kind}."
@@ -69,7 +69,7 @@ def record_answer(context: JobContext, task_id: str, answer: Answer) -> None:
     answer_task(context.job, task_id, answer)
 
 
-def _bare(context: JobContext, view: JobView, issued: TaskIssued) -> Task:
+def _task_of(context: JobContext, view: JobView, issued: TaskIssued) -> Task:
     limit = timedelta(seconds=view.spec.settings.limits.job_seconds)
     return Task(
         job_id=context.job.id,

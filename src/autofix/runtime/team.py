@@ -1,4 +1,4 @@
-"""Which of a job's agents answers a task."""
+"""Choose which of a job's agents answers a task."""
 
 from autofix.config.settings import AgentChoice, Limits
 from autofix.jobs.spec import JobSpec
@@ -24,13 +24,13 @@ def agent_for(view: JobView, kind: str, slot: str) -> AgentChoice | None:
 
 
 def is_first_try(view: JobView, kind: str) -> bool:
-    """The cheap agent works until its first failure, and the job never goes back to it."""
+    """Say whether the cheap first agent has this task. It works until its first failure, and never again."""
     state, has_one = view.state, bool(view.spec.agent and view.spec.agent.first_try)
     has_failed = state.retries or state.round > 1 or any(step.failed_attempts for step in state.steps.values())
     return has_one and kind in ("reproduce", "repair") and not has_failed
 
 
 def limits_for(view: JobView, choice: AgentChoice | None) -> Limits:
-    """A role may have limits of its own. Those of the lead are the job's already."""
+    """Return the limits for an agent: the job's, overridden by any that its role has."""
     limits = view.spec.settings.limits
     return limits.having(choice.limits) if choice and choice != view.spec.agent else limits

@@ -22,7 +22,7 @@ from autofix.host.scanner import register_secrets
 from autofix.host.text import visible
 from autofix.jobs.catalog import new_id
 from autofix.runtime import remotes
-from autofix.runtime.start import LARGEST_REPORT, read_report
+from autofix.runtime.job_requests import LARGEST_REPORT, read_report
 from autofix.server.job_status import JobDetail, JobSummary, save_status
 from autofix.server.shared_store import DETAILS, SUMMARIES, JobCommand, SharedStore
 

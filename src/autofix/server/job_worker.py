@@ -28,9 +28,10 @@ from autofix.jobs.record import Job
 from autofix.report.job_view import JobView
 from autofix.runtime import control
 from autofix.runtime.context import JobContext
+from autofix.runtime.job_requests import FixRequest, ProjectOptions, validated_agent
 from autofix.runtime.next_action import halt
 from autofix.runtime.run_loop import drive
-from autofix.runtime.start import FixRequest, JobStarter, ProjectOptions, usable
+from autofix.runtime.start import JobStarter
 from autofix.server.job_status import ActivityLog, JobDetail, StatusPublisher, save_status
 from autofix.server.shared_store import DETAILS, JobCommand, SharedStore
 
@@ -62,7 +63,7 @@ class JobWorker:
         if not is_full_sandbox(self.isolation):
             problem = f"Unattended jobs need a full sandbox, and this one is {self.isolation.described}."
             raise EnvironmentFault("weak_sandbox", f"{problem} Use bubblewrap or --sandbox container:IMAGE.")
-        if usable(user.agent, home).needs_the_terminal:
+        if validated_agent(user.agent, home).needs_the_terminal:
             raise InputError("usage", f"The agent in {home.config_file} needs a terminal. Name one that works alone.")
 
     def open_job(self, job_id: str) -> Job | None:

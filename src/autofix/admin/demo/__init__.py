@@ -9,7 +9,8 @@ from autofix.admin.demo.stand_in import FAKE
 from autofix.config.settings import AgentChoice
 from autofix.host.git import WITHOUT_USER_CONFIG, Git
 from autofix.jobs.record import Job
-from autofix.runtime.start import FixRequest, JobStarter, ProjectOptions, read_report
+from autofix.runtime.job_requests import FixRequest, ProjectOptions, read_report
+from autofix.runtime.start import JobStarter
 
 _HERE = Path(__file__).parent
 _STAND_IN = AgentChoice(command=(sys.executable, str(_HERE / "stand_in.py")), challenge=False)

@@ -1,8 +1,8 @@
 """Give a task to an installed program, through its driver or its own interface."""
 
 import sys
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 
 from autofix.agents.base import Assignment, Needs
 from autofix.agents.executables import runnable
@@ -73,7 +73,7 @@ class ProgramAgent:
 
 
 def _drive(shift: AgentRun) -> None:
-    drive = import_module(f"{__package__}.{shift.program.driver}").drive
+    drive = resolve_name(f"{__package__}.{shift.program.driver}:drive")
     try:
         drive(shift)
     except ConversationLost:

@@ -1,4 +1,4 @@
-"""What agents are told."""
+"""Render the prompts that agents get."""
 
 import re
 import shlex
@@ -19,7 +19,7 @@ def _data(text: object, limit: int = 60_000) -> str:
 
 
 def _command(argv: tuple[str, ...]) -> str:
-    """As one would type it. `shlex` alone makes code with single quotes hard to read."""
+    """Quote a command as a person would type it. `shlex` alone makes code with single quotes hard to read."""
     return " ".join(
         f'"{word}"' if "'" in word and not re.search(r'["$`\\!]', word) else shlex.quote(word) for word in argv
     )
