@@ -1,13 +1,12 @@
-"""`.autofix.yml` while it is being edited. Its comments survive."""
+"""Edit `.autofix.yml` and keep its comments."""
 
-import io
 from collections.abc import Sequence
 from pathlib import Path
 
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
-from autofix.config.load import PROJECT_FILE, SIZE_LIMIT, comments_of, parse, read_document
+from autofix.config.load import PROJECT_FILE, SIZE_LIMIT, open_for_editing, parse
 from autofix.config.settings import ProjectConfig
 from autofix.host import files
 
@@ -22,10 +21,9 @@ class ConfigDraft:
         return cls(files.read_limited(file, SIZE_LIMIT, "a configuration") if file.exists() else b"")
 
     def having(self, keys: Sequence[str], value: str | Sequence[str]) -> "ConfigDraft":
-        document = section = read_document(self.content, PROJECT_FILE)
-        text = io.StringIO()
-        if not document:  # comments with no key to hang on are not in the document
-            text.write(comments_of(self.content, PROJECT_FILE))
+        document, text = open_for_editing(self.content, PROJECT_FILE)
+        section = document
+        if not document:
             document["version"] = 1
         for key in keys[:-1]:
             section[key] = section.get(key) or CommentedMap()

@@ -1,4 +1,4 @@
-"""Grants as the command line spells them."""
+"""Spell grants as command-line options."""
 
 import shlex
 from pathlib import Path
@@ -21,7 +21,7 @@ def as_options(grants: Grants) -> list[tuple[str, str]]:
 
 
 def grant_command(grants: Grants, home: Home, source: str) -> str:
-    """Ready to be typed where autofix was started."""
+    """Return the command that gives these grants, ready to be typed where autofix was started."""
     words = ["autofix", "config", "grant", *(word for option in as_options(grants) for word in option)]
     if not Path(source).is_absolute():
         words += ["--repo-url", source]

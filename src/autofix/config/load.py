@@ -57,7 +57,7 @@ def _validated(model: type[S], document: CommentedMap, name: str) -> S:
 
 
 def read_document(content: bytes, name: str) -> CommentedMap:
-    """The YAML with its comments and line numbers."""
+    """Parse the YAML, keeping its comments and line numbers."""
     if len(content) > SIZE_LIMIT:
         raise InputError("file_too_large", f"{name} is over the 64 KiB limit for a configuration. Shorten it.")
     try:
@@ -75,20 +75,22 @@ def read_document(content: bytes, name: str) -> CommentedMap:
 
 @contextmanager
 def editing_user_config(home: Home) -> Iterator[CommentedMap]:
-    """Comments survive, and so does a link to the user's dotfiles."""
+    """Yield the user's config for editing, then save it. Comments survive, and so does a link to their dotfiles."""
     path = home.config_file.resolve()
     with locks.hold(home.locks / "config.lock"):
         content = files.read_limited(path, SIZE_LIMIT, "a configuration") if path.exists() else b""
-        document, text = read_document(content, str(path)), io.StringIO()
-        if not document:  # comments with no key to hang on are not in the document
-            text.write(comments_of(content, str(path)))
+        document, text = open_for_editing(content, str(path))
         yield document
         YAML().dump(document, text)
         files.write_atomically(path, text.getvalue())
 
 
-def comments_of(content: bytes, name: str) -> str:
-    return "".join(f"{line}\n" for line in decoded(content, name).splitlines() if line.lstrip()[:1] == "#")
+def open_for_editing(content: bytes, name: str) -> tuple[CommentedMap, io.StringIO]:
+    """Return the document and a stream to dump it to. Comments with no key to hang on are in the stream already."""
+    document, text = read_document(content, name), io.StringIO()
+    if not document:
+        text.writelines(f"{line}\n" for line in decoded(content, name).splitlines() if line.lstrip()[:1] == "#")
+    return document, text
 
 
 def merge(user: UserConfig, project: ProjectConfig, source: str) -> Settings:
@@ -106,7 +108,7 @@ def merge(user: UserConfig, project: ProjectConfig, source: str) -> Settings:
 
 
 def _without_empty_keys(value: Any, depth: int = 0) -> Any:
-    """A key whose entries are all commented out is as good as absent."""
+    """Drop the keys without a value, such as one whose entries are all commented out."""
     if not isinstance(value, dict) or depth > 4:  # aliases can nest without end
         return value
     return {key: _without_empty_keys(inner, depth + 1) for key, inner in value.items() if inner is not None}

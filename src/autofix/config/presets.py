@@ -9,7 +9,7 @@ _TEAM: dict[str, object] = {"roles": {}, "candidates": (), "first_try": None}
 
 
 def resolved(choice: AgentChoice, presets: Mapping[str, AgentChoice]) -> AgentChoice:
-    """The choice with every preset spelled out, and every role, candidate and first try complete in itself."""
+    """Expand every preset in the choice, and make each role, candidate and first try complete in itself."""
     lead = _expand_preset(choice, presets)
     alone = lead.model_copy(update=_TEAM)
 

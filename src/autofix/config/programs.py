@@ -1,22 +1,20 @@
-"""The programs that a repository's own configuration may name. The sandbox is the real guard."""
+"""Check which programs a repository's own configuration names. The sandbox is the real guard."""
 
 import re
 
 from autofix.config.settings import ProjectConfig, UserConfig
 from autofix.contracts.errors import InputError
 
-USUAL_PROGRAMS = frozenset(
-    (
-        *("python", "pytest", "py.test", "uv", "pip", "poetry", "pdm", "hatch", "tox", "nox", "django-admin"),
-        *("ruff", "flake8", "pylint", "black", "isort", "mypy", "pyright", "ty", "pre-commit"),
-        *("node", "npm", "npx", "pnpm", "yarn", "bun", "deno", "jest", "vitest", "mocha", "tape", "tap"),
-        *("tsc", "eslint", "prettier", "biome", "react-native", "expo"),
-        *("go", "gofmt", "golangci-lint", "gotestsum", "cargo", "rustfmt"),
-        *("mvn", "./mvnw", "gradle", "./gradlew", "java", "dotnet", "make", "cmake", "ctest", "just"),
-        *("flutter", "dart", "fvm", "melos", "pod", "xcodebuild", "swift", "maestro"),
-        *("bundle", "rake", "rspec", "composer", "phpunit", "mix"),
-    )
-)
+USUAL_PROGRAMS = frozenset([
+    "python", "pytest", "py.test", "uv", "pip", "poetry", "pdm", "hatch", "tox", "nox", "django-admin",
+    "ruff", "flake8", "pylint", "black", "isort", "mypy", "pyright", "ty", "pre-commit",
+    "node", "npm", "npx", "pnpm", "yarn", "bun", "deno", "jest", "vitest", "mocha", "tape", "tap",
+    "tsc", "eslint", "prettier", "biome", "react-native", "expo",
+    "go", "gofmt", "golangci-lint", "gotestsum", "cargo", "rustfmt",
+    "mvn", "./mvnw", "gradle", "./gradlew", "java", "dotnet", "make", "cmake", "ctest", "just",
+    "flutter", "dart", "fvm", "melos", "pod", "xcodebuild", "swift", "maestro",
+    "bundle", "rake", "rspec", "composer", "phpunit", "mix",
+])  # fmt: skip
 
 
 def check_programs(project: ProjectConfig, user: UserConfig) -> None:

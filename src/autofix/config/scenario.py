@@ -13,5 +13,5 @@ class Scenario(Section):
     name: Words
     run: Annotated[tuple[Annotated[str, Field(pattern=r"^[^\x00]*$")], ...], Field(min_length=1)]
     prints: Annotated[tuple[Words, ...], Field(min_length=1)]
-    """Each must be part of its output."""
+    """Each of these must be part of the command's output."""
     exit_code: int = 0

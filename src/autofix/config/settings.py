@@ -1,4 +1,4 @@
-"""What can be set, by whom, and the defaults."""
+"""Define the settings of the user and of the project, with their defaults."""
 
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
@@ -21,7 +21,7 @@ from autofix.contracts.forges import ForgeKind
 
 
 class Section(BaseModel):
-    """Settings are snake_case, as people write them in YAML."""
+    """The base of all settings. Their keys are snake_case, as people write them in YAML."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
@@ -57,7 +57,7 @@ class Commands(Section):
     typecheck: Argv | None = None
     build: Argv | None = None
     report: RelativePath | None = None
-    """For `junit`: a glob of the XML files that the test command writes."""
+    """For `junit`, this is a glob of the XML files that the test command writes."""
 
 
 class Policy(Section):
@@ -67,7 +67,7 @@ class Policy(Section):
     max_changed_lines: PositiveInt = 1500
 
     def within(self, outer: "Policy") -> "Policy":
-        """This policy, taking from the outer one what it does not state itself."""
+        """Return this policy, with the outer one's values for what it does not state itself."""
         return outer.model_copy(update={name: getattr(self, name) for name in self.model_fields_set})
 
 
@@ -82,7 +82,7 @@ class DeviceChoice(Section):
     id: str | None = None
 
     def over(self, usual: "DeviceChoice") -> "DeviceChoice":
-        """What this leaves open is as usual, unless the usual would contradict it."""
+        """Fill in what this choice leaves open from the usual one, unless the two contradict each other."""
         if self.id or (usual.platform and self.platform not in (None, usual.platform)):
             return self
         same_device = self.kind in (None, usual.kind) and self.platform in (None, usual.platform)
@@ -110,17 +110,17 @@ class Devices(Section):
     android: AndroidApp = AndroidApp()
     ios: IosApp = IosApp()
     watch_seconds: Annotated[float, Field(ge=1, le=600)] = 15
-    """How long the app must stay up."""
+    """The app must stay up for this long."""
 
 
 class ProjectConfig(Section):
-    """`.autofix.yml`, read from the base commit."""
+    """The content of `.autofix.yml`, which is read from the base commit."""
 
     version: Literal[1] = 1
     project: ProjectChoice = ProjectChoice()
     commands: dict[str, Commands] = {}
     test_packages: tuple[Annotated[str, Field(pattern=r"^[\w@]")], ...] = ()
-    """As `--with` on every job."""
+    """These are added to every job, as `--with` does."""
     devices: Devices = Devices()
     policy: Policy = Policy()
     instructions: tuple[str, ...] = ()
@@ -129,13 +129,13 @@ class ProjectConfig(Section):
 class Limits(Section):
     attempts: PositiveInt = 3
     iterations: PositiveInt = 10
-    """For autopilot: auto-fix rounds and revisions of the result, in the whole job."""
+    """This limits autopilot's auto-fix rounds and revisions of the result, in the whole job."""
     job_seconds: PositiveFloat = 7200
     max_cost: PositiveFloat = 5.0
     setup_seconds: PositiveFloat = 1200
     suite_seconds: PositiveFloat = 3600
     test_seconds: PositiveFloat = 300
-    """For one test. On a changed tree, the time that the base's whole suite took may lower it."""
+    """This limits one test. On a changed tree, the time that the base's whole suite took may lower it."""
     agent_steps: PositiveInt = 60
     agent_tokens: PositiveInt = 4_000_000
 
@@ -147,18 +147,18 @@ class Grants(Section):
     """Openings in the sandbox for one repository. Only the user can make them."""
 
     files: tuple[RelativePath, ...] = ()
-    """Ignored files of the checkout, copied into each tree."""
+    """These ignored files of the checkout are copied into each tree."""
     env: tuple[str, ...] = ()
     ports: tuple[Annotated[int, Field(ge=1, le=65535)], ...] = ()
     registry_env: tuple[str, ...] = ()
     registry_files: tuple[str, ...] = ()
-    """Both for the download step only. Files are relative to the user's home."""
+    """Both registry grants apply to the download step only. Files are relative to the user's home."""
 
 
 class McpServer(Section):
     command: Argv
     env: tuple[str, ...] = ()
-    """Names of the user's variables that it gets, so that no value is ever stored."""
+    """The server gets the user's variables of these names, so that no value is ever stored."""
 
 
 def _known_limits(limits: dict[str, float]) -> dict[str, float]:
@@ -169,7 +169,7 @@ def _known_limits(limits: dict[str, float]) -> dict[str, float]:
 
 
 Member = Annotated["AgentChoice", BeforeValidator(lambda value: {"name": value} if isinstance(value, str) else value)]
-"""Another agent: its name, a preset's name, or the keys in which it differs."""
+"""A member is another agent, given by its name, a preset's name, or the keys in which it differs."""
 
 
 class AgentChoice(Section):
@@ -185,15 +185,15 @@ class AgentChoice(Section):
     """This and the next two are for the built-in agent. `guided` suits a model that cannot call tools."""
     mcp_servers: dict[Annotated[str, Field(pattern=r"^[A-Za-z][\w-]{0,23}$")], McpServer] = {}
     tool_guard: Argv | None = None
-    """A command that allows, denies or asks before each tool call."""
+    """This command allows, denies or asks before each tool call."""
     instructions: tuple[str, ...] = ()
     limits: Annotated[dict[str, float], AfterValidator(_known_limits)] = {}
     roles: dict[Literal["reproduce", "repair", "challenge", "review"], Member] = {}
     challenge: bool = True
     candidates: Annotated[tuple[Member, ...], Field(max_length=8)] = ()
-    """Each writes a repair of its own."""
+    """Each of these agents writes a repair of its own."""
     first_try: Member | None = None
-    """A cheaper agent that works until its first failure."""
+    """This cheaper agent works until its first failure."""
 
     @property
     def team(self) -> list["AgentChoice"]:
@@ -219,7 +219,7 @@ class AgentAccess(Section):
     read: tuple[UserPath, ...] = ()
     write: tuple[UserPath, ...] = ()
     env: tuple[str, ...] = ()
-    """Names of variables, in which `*` stands for any text."""
+    """These are names of variables, in which `*` stands for any text."""
     connectors: bool = False
     """Leave on the MCP servers and apps in the agent's own settings."""
 
@@ -233,14 +233,14 @@ class UserConfig(Section):
     limits: Limits = Limits()
     policy: Policy = Policy()
     allowed_programs: tuple[str, ...] = ()
-    """Further programs that a repository's commands may name."""
+    """A repository's commands may also name these programs."""
     instructions: tuple[str, ...] = ()
     grants: dict[str, Grants] = {}
-    """By the repository's path or URL."""
+    """Each key is a repository's path or URL."""
     forges: dict[ForgeUrl, ForgeKind] = {}
-    """Self-hosted forges. Listing one with `http://` permits plain HTTP to it."""
+    """These are self-hosted forges. Listing one with `http://` permits plain HTTP to it."""
     publish_to: tuple[str, ...] = ()
-    """The URLs of the repositories that autofix may push to."""
+    """autofix may push to the repositories at these URLs."""
 
     def grants_for(self, source: str) -> Grants:
         own = [grants for key, grants in self.grants.items() if same_source(key, source)]
@@ -249,21 +249,21 @@ class UserConfig(Section):
 
 
 def same_source(written: str, location: str) -> bool:
-    """However a person spells its path or its URL."""
+    """Tell whether a path or URL, as a person wrote it, names this source."""
     if written.startswith(("/", "~/")):
         return Path(written).expanduser().resolve() == Path(location)
     return written.rstrip("/").removesuffix(".git") == location.removesuffix(".git")
 
 
 class Settings(Section):
-    """All that a job obeys, frozen at its start."""
+    """All the settings that a job obeys. They are fixed at its start."""
 
     project: ProjectChoice = ProjectChoice()
     commands: dict[str, Commands] = {}
     devices: Devices = Devices()
     no_device: bool = False
     policies: tuple[Policy, ...] = (Policy(),)
-    """Every one must hold, so a repository can tighten the user's policy and never loosen it."""
+    """Every policy must hold, so a repository can tighten the user's policy and never loosen it."""
     instructions: tuple[str, ...] = ()
     limits: Limits = Limits()
     grants: Grants = Grants()

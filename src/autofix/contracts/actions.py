@@ -1,4 +1,4 @@
-"""What `next`, `status` and `verify` answer."""
+"""The answers of `next`, `status` and `verify`."""
 
 from datetime import datetime
 from enum import StrEnum
@@ -29,7 +29,7 @@ class AgentRequired(Model):
     kind: Literal["agent_required"] = "agent_required"
     job_id: str
     stage: str
-    """The task's kind."""
+    """This is the task's kind."""
     task_file: str
     open_tasks: tuple[TaskPointer, ...]
 
@@ -64,7 +64,7 @@ class Completed(Model):
     backup_path: str | None
     pull_request_url: str | None
     left_out: tuple[LeftOutFile, ...] = ()
-    """New files of the agent's that are not in the change."""
+    """These new files of the agent's are not in the change."""
 
 
 Action = Annotated[Advanced | AgentRequired | ApprovalRequired | Blocked | Completed, Field(discriminator="kind")]

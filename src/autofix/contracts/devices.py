@@ -24,11 +24,11 @@ class Device(Model):
     platform: Platform
     kind: DeviceKind
     id: str
-    """An adb serial or a simulator's UDID. A stopped emulator has no serial and goes by its name."""
+    """This is an adb serial or a simulator's UDID. A stopped emulator has no serial and goes by its name."""
     name: str
     running: bool = True
     problem: str | None = None
-    """Why it cannot be used, with the remedy."""
+    """This says why the device cannot be used, and how to mend that."""
 
     def __str__(self) -> str:
         return self.id if self.name == self.id else f"{self.name} ({self.id})"
@@ -36,10 +36,10 @@ class Device(Model):
 
 class App(Model):
     id: str
-    """The package name or bundle id."""
+    """This is the package name or bundle id."""
     activity: str | None = None
     artifact: str
-    """The name of the APK or app bundle."""
+    """This is the file name of the APK or app bundle."""
     sha256: str
 
 
@@ -48,11 +48,11 @@ class DeviceRun(Model):
 
     tree: str
     test: str | None = None
-    """The Maestro flow or integration test that ran. None when the app was only started and watched."""
+    """This names the Maestro flow or integration test that ran. It is None when the app was only started."""
     device: Device
     build: Execution
     app: App | None = None
-    """None when the build failed."""
+    """This is None when the build failed."""
     stayed_up: bool = False
     problems: tuple[Finding, ...] = ()
     results: tuple[TestResult, ...] = ()

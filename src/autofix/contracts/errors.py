@@ -22,7 +22,7 @@ class AutofixError(Exception):
 
 
 class InputError(AutofixError):
-    """Bad usage or input."""
+    """The command line or an input is wrong."""
 
     exit_code = Exit.USAGE
 

@@ -1,4 +1,4 @@
-"""What forges hold, in the same words for all of them."""
+"""Repositories, issues, pull requests and CI checks, in the same shape for every forge."""
 
 from enum import StrEnum
 from typing import Literal
@@ -13,7 +13,7 @@ ForgeKind = Literal["github", "gitlab", "gitea", "gitcode"]
 class ForgeSite(Model):
     kind: ForgeKind
     url: str
-    """Where the forge's pages start, without a final slash."""
+    """The forge's pages start at this URL, which has no final slash."""
 
     @property
     def host(self) -> str:
@@ -56,7 +56,7 @@ class ForgeIssue(Model):
     is_open: bool
     comments: tuple[Comment, ...]
     uploads: dict[str, str]
-    """File names by URL, for files that are attached without a link in the text."""
+    """This maps URLs to file names, for files that are attached without a link in the text."""
 
 
 class PullRequest(Model):
@@ -68,7 +68,7 @@ class PullRequest(Model):
     draft: bool
     base_branch: str
     head_repository: Repository | None
-    """None once the fork is deleted."""
+    """This is None once the fork is deleted."""
     head_branch: str
     head_commit: str
 

@@ -1,4 +1,4 @@
-"""What `eval`, `evolve` and `instructions` answer."""
+"""The answers of `eval`, `evolve` and `instructions`."""
 
 from datetime import datetime
 from enum import StrEnum
@@ -12,11 +12,11 @@ from autofix.contracts.tasks import Usage
 class HiddenTest(Model):
     ref: TestRef
     passes: int
-    """How many of its results pass with the real fix. Ids of parameters need not be stable."""
+    """This many of its results pass with the real fix. They are counted since ids of parameters may vary."""
 
 
 class KnownFix(Model):
-    """How a bug was really fixed. No agent sees it."""
+    """The real fix of a bug, with its tests. No agent sees it."""
 
     tree: str
     tests: tuple[HiddenTest, ...]
@@ -24,7 +24,7 @@ class KnownFix(Model):
 
 class CaseLine(Model):
     id: str
-    """A commit or a job."""
+    """This is the id of a commit or a job."""
     title: str
     hidden_tests: int
 
@@ -48,7 +48,7 @@ class Trial(Model):
 
 
 class Comparison(Model):
-    """Two sides on the same cases. A win is a case that only the second solved."""
+    """A comparison of two sides on the same cases. A win is a case that only the second solved."""
 
     cases: int
     solved_before: int
@@ -56,7 +56,7 @@ class Comparison(Model):
     wins: int
     losses: int
     p_value: float
-    """The chance of so many wins or more, if the second side were no better."""
+    """This is the chance of so many wins or more, if the second side were no better."""
 
 
 class Score(Model):
@@ -65,7 +65,7 @@ class Score(Model):
     judged: int
     rate: float | None
     interval: tuple[float, float] | None
-    """Wilson's, at 95%."""
+    """This is the 95% Wilson interval of the rate."""
     usage: Usage
     seconds: float
     against_first: Comparison | None
@@ -75,15 +75,15 @@ class Score(Model):
 class Evaluation(Model):
     cases: tuple[CaseLine, ...]
     passed_over: dict[str, int]
-    """How many commits or jobs gave no case, by reason."""
+    """This counts the commits or jobs that gave no case, by reason."""
     instructions: int
-    """The version that the agents had."""
+    """The agents had this version of the instructions."""
     studied: tuple[str, ...]
-    """The cases that this version was learned from, and on which it flatters."""
+    """That version was learned from these cases, so it scores too well on them."""
     isolation: Isolation
     scores: tuple[Score, ...]
     stopped: str | None
-    """Why not every case was tried."""
+    """This says why not every case was tried."""
 
 
 class Version(Model):
@@ -103,7 +103,7 @@ class Version(Model):
 
 class Instructions(Model):
     current: int = 0
-    """Version 0 is none."""
+    """Version 0 means no instructions."""
     versions: tuple[Version, ...] = ()
 
 

@@ -5,7 +5,7 @@ from pydantic.alias_generators import to_camel
 
 
 class Model(BaseModel):
-    """Immutable, camelCase in JSON, and strict about unknown keys."""
+    """A record that is immutable, camelCase in JSON, and strict about unknown keys."""
 
     model_config = ConfigDict(
         alias_generator=to_camel,

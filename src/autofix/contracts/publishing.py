@@ -1,4 +1,4 @@
-"""Where a change is published, and how far that has come."""
+"""Records of where a change is published, and of how far publishing has come."""
 
 from autofix.contracts.actions import PublicationStatus
 from autofix.contracts.forges import CiReport, Repository
@@ -25,18 +25,18 @@ class PullRef(Model):
 
 
 class Push(Model):
-    """Recorded before the branch is written, so that a resumed job finds the pull request that it may have opened."""
+    """A planned push. It is recorded first, so that a resumed job finds the pull request that it may have opened."""
 
     head_repository: Repository
     branch: str
 
 
 class Publication(Model):
-    """One round's outcome."""
+    """The outcome of publishing one round."""
 
     status: PublicationStatus
     decision: str
-    """`approved`, `standing_permission`, `already_published`, or the reason code of what kept it back."""
+    """This is `approved`, `standing_permission`, `already_published`, or the reason code of what kept it back."""
     message: str = ""
 
 
@@ -44,13 +44,13 @@ class PublishCheck(Model):
     job_id: str
     applicable: bool
     allowed: bool
-    """Nothing but the approval stands in the way."""
+    """This is true if publishing needs nothing more than an approval."""
     reasons: tuple[str, ...]
     reason_codes: tuple[str, ...]
     needs_approval: bool
     fingerprint: str | None
     summary: str | None
-    """All that a person would be shown."""
+    """This holds all that a person would be shown."""
     report_path: str
 
 

@@ -7,7 +7,7 @@ class BugReport(Model):
     text: str
     url: str | None = None
     attachments: tuple[str, ...] = ()
-    """Names of files in the job's `attachments` folder."""
+    """These name files in the job's `attachments` folder."""
 
     @property
     def title(self) -> str:

@@ -1,4 +1,4 @@
-"""Where a job's code comes from, and where its result goes."""
+"""Records of where a job's code comes from, and of where its result goes."""
 
 from enum import StrEnum
 
@@ -14,11 +14,11 @@ class SourceKind(StrEnum):
 class Origin(Model):
     kind: SourceKind
     location: str
-    """An absolute path or a URL."""
+    """This is an absolute path or a URL."""
     base: str
-    """The commit that everything is proven against."""
+    """Everything is proven against this commit."""
     base_branch: str | None = None
-    """Where to look whether the base has moved."""
+    """This branch is checked to see whether the base has moved."""
 
 
 class DeliveryStatus(StrEnum):
@@ -29,7 +29,7 @@ class DeliveryStatus(StrEnum):
 
 
 class Delivery(Model):
-    """Recorded before the source is touched, and again afterwards."""
+    """A change on its way to the source. It is recorded before the source is touched, and again afterwards."""
 
     status: DeliveryStatus = DeliveryStatus.PENDING
     tree: str
@@ -38,7 +38,7 @@ class Delivery(Model):
     branch: str | None = None
     backup: str | None = None
     verified_copy: str | None = None
-    """Both relative to the job's folder."""
+    """Both paths are relative to the job's folder."""
 
 
 class LeftOutReason(StrEnum):

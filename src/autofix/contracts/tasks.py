@@ -15,7 +15,7 @@ class Task(Model):
     expected_result_file: str
     deadline_at: datetime
     instructions: str
-    """The whole prompt, feedback included."""
+    """This is the whole prompt, feedback included."""
     feedback: str | None
 
 
@@ -35,9 +35,9 @@ class Answer(Model):
     status: AnswerStatus
     summary: str
     tests: tuple[str, ...] = ()
-    """Ids of tests that already fail on the base and reproduce the bug."""
+    """These are the ids of tests that already fail on the base and reproduce the bug."""
     notes: tuple[str, ...] = ()
-    """What it learned about the project, each with a title as its first line. A person may keep them."""
+    """These hold what it learned about the project, each with a title as its first line. A person may keep them."""
 
 
 class TaskResult(Answer):
@@ -50,7 +50,7 @@ class Usage(Model):
     input_tokens: int = 0
     output_tokens: int = 0
     cost_usd: float | None = None
-    """None when no price is known."""
+    """This is None when no price is known."""
 
     @property
     def described(self) -> str:

@@ -20,7 +20,7 @@ def android_sdk() -> Path | None:
 
 
 def find_android_tool(name: str) -> InstalledTool | None:
-    """The one on PATH, else the SDK's newest."""
+    """Find the tool on PATH, or else in the SDK's newest version."""
     if tool := find_tool(name):
         return tool
     sdk = android_sdk()
@@ -30,11 +30,11 @@ def find_android_tool(name: str) -> InstalledTool | None:
 
 
 def java_home() -> Path | None:
-    """The user's choice, else the one that Android Studio brings."""
+    """Find the JDK that JAVA_HOME names, or else the one that Android Studio brings."""
     candidates = (os.environ.get("JAVA_HOME"), *_STUDIO_JDKS)
     return next((Path(path).resolve() for path in candidates if path and Path(path).is_dir()), None)
 
 
 def debug_keystore() -> Path:
-    """Where Android's build tools keep the key of debug builds."""
+    """Return where Android's build tools keep the key of debug builds."""
     return Path(os.environ.get("ANDROID_USER_HOME") or Path.home() / ".android") / "debug.keystore"

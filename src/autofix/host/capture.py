@@ -6,7 +6,7 @@ OUTPUT_LIMIT = 4 * 1024 * 1024
 
 
 class Capture:
-    """Keeps the head and the tail of a stream, and says how much fell out between them."""
+    """A buffer that keeps the head and the tail of a stream, and says how much was cut between them."""
 
     def __init__(self, limit: int | None, on_line: Callable[[bytes], None] | None = None) -> None:
         self._half = None if limit is None else max(limit // 2, 1)

@@ -23,7 +23,7 @@ class DiskFull(EnvironmentFault):
 
 
 def require_room(places: Iterable[Path], outputs: Iterable[bytes]) -> None:
-    """After programs have written to these places, and printed this."""
+    """Raise DiskFull if one of these places is full, or is nearly full and a program's output says so."""
     free = {place: shutil.disk_usage(place).free for place in places if place.is_dir()}
     if tight := [place for place in free if free[place] < TIGHT_BYTES]:
         fullest = min(tight, key=free.__getitem__)

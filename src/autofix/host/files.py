@@ -45,3 +45,12 @@ def read_limited(path: Path, limit: int, what: str) -> bytes:
     if len(content) > limit:
         raise InputError("file_too_large", f"{path} is over the {limit // 1024:,} KiB limit for {what}. Shorten it.")
     return content
+
+
+def read_start(path: Path, limit: int = 256 * 1024) -> str:
+    """Return the first bytes of a file as text, or an empty string if it cannot be read."""
+    try:
+        with path.open("rb") as stream:
+            return stream.read(limit).decode("utf-8-sig", errors="replace")
+    except OSError:
+        return ""

@@ -1,4 +1,4 @@
-"""Run git, with its traps closed."""
+"""Run git without hooks, prompts or inherited variables that would redirect it."""
 
 import os
 from collections.abc import Mapping
@@ -65,7 +65,7 @@ class Git:
         return process.run(argv, cwd=self.cwd, env=environment, timeout=TIMEOUT_SECONDS, stdin=stdin, limit=None)
 
     def raw(self, *args: str | Path, stdin: bytes = b"", or_status: int = 0) -> bytes:
-        """`or_status` is an exit status that is an answer and no failure."""
+        """Run git and return its output. `or_status` is an exit status that is an answer and no failure."""
         done = self.attempt(*args, stdin=stdin)
         if done.timed_out or done.exit_code not in (0, or_status):
             said = "it timed out" if done.timed_out else telling_lines(done.stderr.decode(errors="replace"))
@@ -76,11 +76,11 @@ class Git:
         return os.fsdecode(self.raw(*args, stdin=stdin)).removesuffix("\n")
 
     def records(self, *args: str | Path, stdin: bytes = b"") -> list[str]:
-        """The output of a command that was given -z."""
+        """Run a command that was given -z, and split its output into records."""
         return os.fsdecode(self.raw(*args, stdin=stdin)).split("\0")[:-1]
 
     def optional(self, *args: str | Path) -> str | None:
-        """The answer to a question that git may answer with a failure, such as an unset config key."""
+        """Run git and return its output, or None if it fails, as it does for an unset config key."""
         done = self.attempt(*args)
         return os.fsdecode(done.stdout).removesuffix("\n") if done.ok else None
 

@@ -1,4 +1,4 @@
-"""Where autofix keeps things."""
+"""The folders in which autofix keeps its jobs, configuration and caches."""
 
 import os
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ class Home:
 
     @classmethod
     def locate(cls, chosen: Path | None = None) -> "Home":
-        """One folder for everything if the user names one, else the platform's usual places."""
+        """Use one folder for everything if the user names one, and else the platform's usual places."""
         if named := chosen or os.environ.get("AUTOFIX_HOME"):
             root = config = Path(named).expanduser()
             cache = root / "cache"
@@ -37,7 +37,7 @@ class Home:
 
     @property
     def server(self) -> Path:
-        """The secrets and the ledger of `autofix serve`."""
+        """Return the folder with the secrets and the database of `autofix serve`."""
         return self.root / "server"
 
     @property

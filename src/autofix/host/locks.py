@@ -10,7 +10,7 @@ from typing import IO
 
 @contextmanager
 def attempt(path: Path, patience: float = 0) -> Iterator[bool]:
-    """Hold the lock if it is free; the value says whether it was."""
+    """Hold the lock if it is free within `patience` seconds, and yield whether it was."""
     path.parent.mkdir(parents=True, exist_ok=True)
     deadline = time.monotonic() + patience
     with path.open("ab") as file:
@@ -23,7 +23,7 @@ def attempt(path: Path, patience: float = 0) -> Iterator[bool]:
 
 
 def is_held(path: Path) -> bool:
-    """Asking takes the lock for an instant, so whoever wants it needs a little `patience`."""
+    """Tell whether the lock is held. Asking takes it for an instant, so `attempt` needs a little `patience`."""
     try:
         with path.open("rb") as file:
             return not _take(file, fcntl.LOCK_SH)
@@ -33,7 +33,7 @@ def is_held(path: Path) -> bool:
 
 @contextmanager
 def hold(path: Path) -> Iterator[None]:
-    """Wait for the lock."""
+    """Wait for the lock, and hold it for the length of the block."""
     from autofix.host import stop  # `status` needs none of its imports
 
     while True:

@@ -47,7 +47,7 @@ class ProcessResult:
 
 @dataclass(frozen=True)
 class RunningProcess:
-    """A running program's pipes. When it ends, runs out of time or is stopped, they close: no read waits for ever."""
+    """A running program with its pipes. They close when it ends, times out or is stopped, so no read waits for ever."""
 
     stdin: IO[bytes]
     stdout: IO[bytes]
@@ -55,7 +55,7 @@ class RunningProcess:
     _dismissed: threading.Event
 
     def send(self, data: bytes) -> None:
-        """A program that has ended takes nothing; its `stdout` then reads as finished."""
+        """Write to the program's stdin. If it has ended, the data is dropped and its `stdout` reads as finished."""
         with suppress(BrokenPipeError):
             self.stdin.write(data)
             self.stdin.flush()
@@ -121,7 +121,7 @@ def _take_terminal() -> None:
 
 
 class _Child:
-    """A process in a session of its own: it has not the user's terminal, and its whole group can be ended."""
+    """A process in a session of its own, so that it lacks the user's terminal and its whole group can be ended."""
 
     def __init__(self, argv: Sequence[str | Path], cwd: Path, env: Mapping[str, str], **options: Any) -> None:
         self._argv = tuple(map(str, argv))

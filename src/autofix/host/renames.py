@@ -1,4 +1,4 @@
-"""Renames that destroy nothing. Python's own rename silently replaces what is at the target."""
+"""Rename files without destroying any. Python's own rename silently replaces what is at the target."""
 
 import ctypes
 import errno

@@ -26,7 +26,7 @@ _scanned: set[str] = set()
 
 class Hit(NamedTuple):
     text: int
-    """The index of the text that holds it."""
+    """This is the index of the text that holds the secret."""
     line: int
     rule: str
     secret: str
@@ -72,5 +72,5 @@ def random_words(text: str) -> set[str]:
 
 
 def _looks_random(word: str) -> bool:
-    """It has a long unbroken run, or often switches between cases and digits and is not a test's name."""
+    """Tell whether a word has a long unbroken run, or often switches between cases and digits and names no test."""
     return bool(_UNBROKEN.search(word)) or (len(_SWITCH.findall(word)) >= 4 and not word.startswith("test_"))

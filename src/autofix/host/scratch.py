@@ -1,4 +1,4 @@
-"""Temp folders that go away even if autofix is killed."""
+"""Make temp folders that go away even if autofix is killed."""
 
 import os
 import secrets
@@ -10,13 +10,13 @@ from autofix.host import cleanup, files
 
 
 def root() -> Path:
-    """Not `tempfile.gettempdir`: a kill leaves its trial file, and on a full disk it falls back to the source."""
+    """Return the temp folder. `tempfile.gettempdir` leaves a file when killed, and picks the source on a full disk."""
     return Path(chosen if os.access(chosen := os.environ.get("TMPDIR", ""), os.W_OK) else "/tmp")
 
 
 @contextmanager
 def folder(parent: Path | None = None) -> Iterator[Path]:
-    """Private and empty. Its name is short, because a socket's path must be."""
+    """Yield a private, empty folder. Its name is short, because a socket's path must be."""
     path = (parent or root()).resolve() / f"autofix-{secrets.token_hex(6)}"
     cleanup.watch(path)  # before it exists, so that no moment is left uncovered
     try:

@@ -18,7 +18,7 @@ _conditions: ContextVar[tuple[Callable[[], bool], ...]] = ContextVar("stop_condi
 
 @contextmanager
 def when(condition: Callable[[], bool]) -> Iterator[None]:
-    """Inside this block, waiting on a process or in `sleep` raises Stopped once `condition` holds."""
+    """Make waiting on a process or in `sleep` raise Stopped inside this block, once `condition` holds."""
     token = _conditions.set((*_conditions.get(), condition))
     try:
         yield

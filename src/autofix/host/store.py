@@ -1,4 +1,4 @@
-"""A job's own git objects, and the only eyes through which autofix sees a tree."""
+"""A job's own git objects. autofix reads and writes trees only through this store."""
 
 import hashlib
 import os
@@ -20,11 +20,12 @@ _ABSENT = "000000"
 # These override the tree's attributes: no filter program runs, and no attribute hides a line from a diff.
 _NO_PROGRAMS = "* -filter !diff !merge\n"
 _NO_CONVERSION = "* -text -ident -working-tree-encoding\n"
-_INTERNAL_IDENTITY = {
+AUTOFIX_IDENTITY = {
     f"GIT_{role}_{key}": value
     for role in ("AUTHOR", "COMMITTER")
-    for key, value in (("NAME", "autofix"), ("EMAIL", "autofix@localhost"), ("DATE", "2000-01-01T00:00:00Z"))
+    for key, value in (("NAME", "autofix"), ("EMAIL", "autofix@localhost"))
 }
+_FIXED_DATES = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "2000-01-01T00:00:00Z")
 _DIFF = ("diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv", "--no-color", "--ignore-submodules=none")
 _HUNK = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 _LFS_VERSION = "version https://git-lfs.github.com/spec/v1"
@@ -47,7 +48,7 @@ class Change:
 
 @dataclass(frozen=True, slots=True)
 class Hunk:
-    """Line numbers from 1. An empty range starts at the line that follows the gap."""
+    """The lines that one edit removes and adds, numbered from 1. An empty range starts at the line after the gap."""
 
     removed: range
     added: range
@@ -65,12 +66,12 @@ def _attribute_files(entries: Mapping[str, Entry]) -> dict[str, Entry]:
 
 
 def _is_folder(root: Path, path: str) -> bool:
-    """A real one, with no link on the way."""
+    """Tell whether the path is a real folder, with no link on the way."""
     return (root / path).is_dir() and (root / path).resolve() == root.resolve() / path
 
 
 def _same_file(one: Path, other: Path) -> bool:
-    """Whether two regular files have the same content and executable bit."""
+    """Tell whether two regular files have the same content and executable bit."""
     return not (one.stat().st_mode ^ other.stat().st_mode) & stat.S_IXUSR and one.read_bytes() == other.read_bytes()
 
 
@@ -84,7 +85,7 @@ class Store:
         self.path = path
         # The default global ignore and attributes files apply even without a global config.
         isolated = {"GIT_DIR": str(path), "XDG_CONFIG_HOME": os.devnull, "GIT_ATTR_NOSYSTEM": "1"}
-        self.git = Git(path, WITHOUT_USER_CONFIG | _INTERNAL_IDENTITY | isolated)
+        self.git = Git(path, WITHOUT_USER_CONFIG | AUTOFIX_IDENTITY | _FIXED_DATES | isolated)
         self._listed: tuple[str, dict[str, Entry]] | None = None
         self._small_blobs: dict[str, bytes] = {}
 
@@ -101,7 +102,7 @@ class Store:
         return self.git.text("rev-parse", "--verify", f"{revision}^{{tree}}")
 
     def entries(self, tree: str) -> dict[str, Entry]:
-        """A job's trees differ little, so one is listed and the others share its entries. `tree` is an id."""
+        """List the files of a tree, given by id. A job's trees differ little, so all share the first one's entries."""
         first, listing = self._listed = self._listed or (tree, self._list(tree))
         changes = [] if tree == first else self.changes(first, tree)
         found = listing | {change.path: change.after for change in changes if change.after}
@@ -135,7 +136,7 @@ class Store:
         return found
 
     def line_counts(self, old: str, new: str) -> dict[str, tuple[int, int] | None]:
-        """Added and removed lines by path; None for a binary file."""
+        """Count the added and removed lines by path. A binary file has None."""
         rows = (record.split("\t", 2) for record in self.git.records(*_DIFF, "--numstat", "-z", old, new))
         return {path: None if added == "-" else (int(added), int(removed)) for added, removed, path in rows}
 
@@ -152,13 +153,13 @@ class Store:
         return self.git.raw(*_DIFF, "--patch", *(("--binary", "--full-index") if binary else ()), old, new)
 
     def mentioning(self, tree: str, words: Iterable[str]) -> list[str]:
-        """The text files that hold any of the words."""
+        """List the text files that hold any of the words."""
         patterns = [part for word in words for part in ("-e", word)]
         found = self.git.attempt("grep", "-I", "-l", "-z", "-w", "-F", *patterns, tree).stdout
         return [record.partition(":")[2] for record in os.fsdecode(found).split("\0")[:-1]]
 
     def lfs_pointers(self, tree: str, entries: Mapping[str, Entry]) -> dict[str, str]:
-        """The SHA-256 of the content that each Git LFS pointer stands for, by path."""
+        """Map the path of each Git LFS pointer to the SHA-256 of the content that it stands for."""
         attributes = _attribute_files(entries).values()
         if not any(entry.mode == FILE and b"filter=lfs" in self.blob(entry.oid) for entry in attributes):
             return {}
@@ -171,7 +172,7 @@ class Store:
         return {path: digests[path] for path, size in zip(digests, sizes, strict=True) if size < _LFS_POINTER_BYTES}
 
     def filters(self, tree: str, paths: Iterable[str]) -> dict[str, str]:
-        """The name of the filter that the tree's attributes give each path, for the paths that have one."""
+        """Map each path to the filter that the tree's attributes give it, if they give it one."""
         if not any(b"filter=" in self.blob(entry.oid) for entry in _attribute_files(self.entries(tree)).values()):
             return {}
         # The store's own attributes turn every filter off, so an empty repository that borrows its objects is asked.
@@ -184,7 +185,7 @@ class Store:
         return {path: name for path, name in names if name not in ("unspecified", "unset", "set")}
 
     def overlay(self, tree: str, entries: Mapping[str, Entry | None]) -> str:
-        """The tree with these paths replaced, added or (for None) removed."""
+        """Return the tree with these paths replaced, added or (for None) removed."""
         if not entries:
             return tree
         # Removals go first, so that a file can take the place of a folder.
@@ -195,7 +196,7 @@ class Store:
             return git.text("write-tree")
 
     def replay(self, old: str, new: str, onto: str) -> str | None:
-        """The tree that the change from `old` to `new` gives on `onto`; None on a conflict."""
+        """Apply the change from `old` to `new` to `onto`. Return the resulting tree, or None on a conflict."""
         if not (patch := self.patch(old, new, binary=True)):
             return self.tree_of(onto)
         with self._fresh_index(onto) as git:
@@ -203,11 +204,11 @@ class Store:
             return git.text("write-tree") if done.ok else None
 
     def commit(self, tree: str, parent: str | None, message: str) -> str:
-        """An internal commit: the same arguments always give the same id."""
+        """Make an internal commit. The same arguments always give the same id."""
         return self.git.text("commit-tree", tree, *(("-p", parent) if parent else ()), stdin=message.encode())
 
     def freeze(self, folder: Path, start: str, ignored: Iterable[str] = ()) -> str:
-        """The tree of a folder's files, as `git add` stores them. A fresh index sees edits that its own git hides."""
+        """Store a folder's files as a tree, as `git add` would. A fresh index sees edits that its own git hides."""
         with self._fresh_index(start) as git:
             git = Git(folder, git.variables).having(GIT_WORK_TREE=folder)
             excludes = Path(git.variables["GIT_INDEX_FILE"]).with_name("excludes")
@@ -225,7 +226,7 @@ class Store:
             return git.text("write-tree")
 
     def ignored(self, folder: Path, paths: Iterable[str], defaults: Path) -> set[str]:
-        """The paths that the folder's .gitignore files leave out, or else the patterns in `defaults`."""
+        """Return the paths that the folder's .gitignore files, or else the patterns in `defaults`, leave out."""
         # check-ignore refuses literal pathspecs; the "./" keeps a leading colon from being read as magic.
         git = Git(folder, self.git.variables).having(GIT_WORK_TREE=folder, GIT_LITERAL_PATHSPECS="0")
         question = os.fsencode("".join(f"./{path}\0" for path in paths))
@@ -234,7 +235,7 @@ class Store:
         return {path.removeprefix("./") for path in os.fsdecode(answer).split("\0")[:-1]}
 
     def tree_from(self, folder: Path, paths: list[str]) -> str:
-        """The tree of just these files, those in nested repositories too."""
+        """Store just these files as a tree, those in nested repositories too."""
         with self._fresh_index("--empty") as git:
             _update_index(Git(folder, git.variables).having(GIT_WORK_TREE=folder), "--add", sorted(paths))
             return git.text("write-tree")
@@ -247,7 +248,7 @@ class Store:
         git.raw("read-tree", "--reset", "-u", tree)
 
     def conversion_rules(self, entries: Mapping[str, Entry]) -> str:
-        """A text that differs between two trees if the same blob may be checked out differently in them."""
+        """Return a text that differs between two trees if the same blob may be checked out differently in them."""
         return repr((self._attributes_file.read_text(), _attribute_files(entries)))
 
     @contextmanager
@@ -261,7 +262,7 @@ class Store:
             yield folder
 
     def with_contents(self, tree: str, contents: Mapping[str, bytes]) -> str:
-        """The tree after writing these contents over its regular files in a clone, and running `git add` on them."""
+        """Return the tree that writing these contents over its regular files and running `git add` would give."""
         with self.checked_out(tree, contents) as folder, self._fresh_index(tree) as git:
             edited = [path for path, content in contents.items() if (folder / path).read_bytes() != content]
             for path in edited:
@@ -270,7 +271,7 @@ class Store:
             return git.text("write-tree")
 
     def clone(self, commit: str, git_dir: Path) -> None:
-        """A repository without remotes that holds only what the commit reaches, and the tags among that."""
+        """Make a repository without remotes that holds only what the commit reaches, and the tags among that."""
         clone = Store.create(git_dir, self.git.text("rev-parse", "--show-object-format"))
         shutil.copyfile(self._attributes_file, clone._attributes_file)
         tags = self.git.text("tag", "--merged", commit).split()

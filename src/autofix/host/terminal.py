@@ -50,7 +50,7 @@ def relayed() -> Iterator[Relay]:
 
 
 def typed_line() -> str:
-    """The next line that the user types, or "" at the end of input. Unlike `input`, it can be stopped in any thread."""
+    """Read a typed line, or "" at the end of input. Unlike `input`, this can be stopped in any thread."""
     while not select.select([sys.stdin], [], [], stop.POLL_SECONDS)[0]:
         stop.check()
     return sys.stdin.readline()

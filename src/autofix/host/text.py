@@ -12,7 +12,7 @@ _ERROR_WORDS = re.compile(r"error|fail|fatal|cannot|could not|not found|no such|
 
 
 def decoded(content: bytes, name: str) -> str:
-    """A file that a person saved: UTF-8, or UTF-16 with the mark that Windows puts first."""
+    """Decode a file that a person saved: UTF-8, or UTF-16 with the mark that Windows puts first."""
     encoding = "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
     try:
         text = content.decode(encoding)
@@ -25,7 +25,7 @@ def decoded(content: bytes, name: str) -> str:
 
 
 def plain(output: str) -> str:
-    """A program's output without its colours and cursor movements."""
+    """Strip the colours and cursor movements from a program's output."""
     return visible(_ESCAPES.sub("", output).replace("\r\n", "\n").replace("\r", "\n"))
 
 
@@ -43,7 +43,7 @@ def shorten(text: str, limit: int) -> str:
 
 
 def telling_lines(output: str, count: int = 12) -> str:
-    """The lines that most likely explain a failure: the last few, and the first complaints before them."""
+    """Return the lines that most likely explain a failure: the last few, and the first errors before them."""
     lines = [line.rstrip()[:300] for line in plain(output).splitlines() if line.strip()]
     tail = max(len(lines) - count * 2 // 3, 0)
     complaints = [line for line in lines[:tail] if _ERROR_WORDS.search(line)]
@@ -51,7 +51,7 @@ def telling_lines(output: str, count: int = 12) -> str:
 
 
 def fenced(text: str, language: str = "") -> str:
-    """A Markdown code block that nothing inside can close."""
+    """Wrap the text in a Markdown code block that nothing inside can close."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}{language}\n{text.rstrip()}\n{fence}"
 
@@ -68,6 +68,6 @@ def elapsed(seconds: float) -> str:
 
 
 def some(names: Iterable[str], most: int = 3) -> str:
-    """A short list for a message."""
+    """Join the first few names for a message, and say how many more there are."""
     listed = list(dict.fromkeys(names))
     return ", ".join(listed[:most]) + (f" and {len(listed) - most:,} more" if len(listed) > most else "")

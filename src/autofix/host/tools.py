@@ -11,9 +11,9 @@ from autofix.host import process
 SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin")
 _SYSTEM_ROOTS = (Path("/"), Path("/usr"), Path("/usr/local"))
 _NETWORK_VARIABLES = (
-    *("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "no_proxy", "all_proxy"),
-    *("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "GIT_SSL_CAINFO"),
-)
+    "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "no_proxy", "all_proxy",
+    "SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "GIT_SSL_CAINFO",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class InstalledTool:
 
     @property
     def folders(self) -> tuple[Path, ...]:
-        """Its installation: the prefix above `bin`, unless that would show the user's home or other files."""
+        """Return its installation: the prefix above `bin`, unless that would show the user's home or other files."""
         real = self.path.resolve()
         prefix = real.parent.parent if real.parent.name == "bin" else real.parent
         shared = prefix in _SYSTEM_ROOTS or Path.home().is_relative_to(prefix) or prefix.parent == Path.home()
@@ -41,17 +41,17 @@ def require_tool(name: str, remedy: str) -> InstalledTool:
 
 
 def fingerprint(*programs: str | Path) -> list[object]:
-    """A value that changes when PATH leads to another of these programs, or when one is replaced in place."""
+    """Return a value that changes when PATH leads to another of these programs, or when one is replaced in place."""
     paths = [tool.path for program in programs if (tool := find_tool(str(program)))]
     return [(str(path), str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
 
 
 def reported_version(program: str, *arguments: str) -> str:
-    """Ask the program itself, away from any project, since a version manager's shim stays the same file."""
+    """Ask the program for its version, away from any project, since a version manager's shim stays the same file."""
     tool = find_tool(program)
     return process.run([tool.path, *arguments], cwd=Path("/"), env=os.environ, timeout=60).output if tool else ""
 
 
 def network_variables() -> dict[str, str]:
-    """The user's proxy and certificate settings, without which a download fails on many networks."""
+    """Return the user's proxy and certificate settings, without which a download fails on many networks."""
     return {name: os.environ[name] for name in _NETWORK_VARIABLES if name in os.environ}

@@ -31,5 +31,5 @@ class Tree:
         return self._contents[path]
 
     def text(self, path: str) -> str:
-        """The file's text; empty if there is none."""
+        """Return the file's text, or an empty string if there is no such file."""
         return (self.read(path) or b"").decode("utf-8-sig", errors="replace")

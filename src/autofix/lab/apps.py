@@ -1,4 +1,4 @@
-"""Apps built from frozen trees, kept for as long as a job tries them."""
+"""Build apps from frozen trees, and keep them for as long as the job tests them."""
 
 import hashlib
 import shutil
@@ -21,7 +21,7 @@ from autofix.mobile.toolchains import android_user_home
 class AppBuild(Model):
     execution: Execution
     artifact: str | None
-    """Relative to the job's folder. None when the build failed."""
+    """This path is relative to the job's folder. It is None when the build failed."""
     output: str = ""
 
 
@@ -33,7 +33,7 @@ def build_app(
     variant: str | None,
     build: Callable[[SandboxedCheckout, Platform], Path],
 ) -> AppBuild:
-    """A build that worked is remembered. One that failed may have been the network's fault, and is not."""
+    """Build the app, or reuse an earlier build. A failure is not remembered, since the network may have caused it."""
     folder = lab.folder / "apps" / hashlib.sha256(repr((tree, platform, variant)).encode()).hexdigest()[:24]
     record = folder / "build.json"
 
@@ -63,12 +63,12 @@ def build_app(
 
 
 def discard_apps(job_folder: Path) -> None:
-    """They are large, and each run has recorded its app's hash."""
+    """Delete the job's built apps. They are large, and each run has recorded its app's hash."""
     files.remove(job_folder / "apps")
 
 
 def _copy_debug_key(key: Path, originals: list[Path]) -> None:
-    """With a new debug key for each build, no build could replace another without uninstalling it."""
+    """Reuse an existing debug key. With a new key each time, no build could replace another without an uninstall."""
     key.parent.mkdir()
     if original := next(filter(Path.is_file, originals), None):
         shutil.copyfile(original, key)

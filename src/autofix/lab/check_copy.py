@@ -1,4 +1,4 @@
-"""Check copies, kept between jobs and switched from tree to tree."""
+"""A check copy is kept between jobs and switched from tree to tree."""
 
 import hashlib
 import json
@@ -19,7 +19,7 @@ from autofix.lab.inputs import build_digest
 
 @dataclass(frozen=True)
 class History:
-    """What git shows in a copy."""
+    """The commit and the tags that git shows in a copy."""
 
     commit: str
     tags: str
@@ -30,14 +30,14 @@ class Lease:
     checkout: SandboxedCheckout
     rewritten: list[str] = field(default_factory=list)
     created: list[str] = field(default_factory=list)
-    """Both are filled in when the lease ends."""
+    """Both lists are filled in when the lease ends."""
 
 
 class CheckCopy(Copy):
-    """Whatever a run does to it is noticed and undone; if it cannot be undone, the copy is built again."""
+    """A copy in which autofix runs tests. What a run does to it is undone, or else the copy is built again."""
 
     def is_reusable(self, owner: str, history: History, tree: Tree) -> bool:
-        """Whether it is whole, and is what set-up would build from this tree.
+        """Tell whether the copy is undamaged, and is what set-up would build from this tree.
 
         No run can write the environment, so only a new owner looks for damage to it.
         """
@@ -82,7 +82,7 @@ class CheckCopy(Copy):
                 self._restore(lease, before, entries, tree)
 
     def _after_set_up(self, tree: str, environment: Environment) -> None:
-        """A committed file that an install script wrote anew stays as it was written, as it does in a clone."""
+        """Save the committed files that an install script rewrote, so that they stay rewritten, as in a clone."""
         super()._after_set_up(tree, environment)
         if environment.built_from:
             manifests = self.inputs.project.environment_inputs(Tree(self.inputs.store, tree))
@@ -92,7 +92,7 @@ class CheckCopy(Copy):
                     files.write_atomically(self._regenerated / path, file.read_bytes())
 
     def _inputs_digest(self, history: History, tree: Tree) -> str:
-        """A digest of what set-up read: of the tree, of git's history, and of what the user granted."""
+        """Hash what set-up read of the tree, of git's history, and of what the user granted."""
         environment, grants = self.environment, self.inputs.settings.grants
         read: list[object] = [build_digest(self.inputs.project, environment, tree)]
         if ".git" in (*environment.built_from, *environment.version_from):
@@ -104,7 +104,7 @@ class CheckCopy(Copy):
         return hashlib.sha256(repr(read).encode()).hexdigest()
 
     def _update_history(self, history: History) -> None:
-        """The copy may have been made for an earlier base."""
+        """Make git show this history, since the copy may have been made for an earlier base."""
         note = self.folder / "history"
         if not note.is_file() or note.read_text() != repr(history):
             files.remove(self.env_dir / "git")
@@ -133,7 +133,7 @@ class CheckCopy(Copy):
             self._seal.write_text(self._digest(self.stamps() if touched else before))
 
     def _holds(self, fresh: Path, path: str, entry: Entry | None, lfs_digest: str | None) -> bool:
-        """Whether a file that was written to still has the content that it has in the `fresh` checkout."""
+        """Tell whether a file that was written to still has the content that it has in the `fresh` checkout."""
         file = self.tree / path
         if entry is None or entry.mode not in (FILE, EXECUTABLE) or file.resolve() != file or not file.is_file():
             return False
@@ -142,7 +142,7 @@ class CheckCopy(Copy):
         return file.stat().st_size == (fresh / path).stat().st_size and file.read_bytes() == (fresh / path).read_bytes()
 
     def _hand_over(self, owner: str) -> None:
-        """One job's code must not leave a poisoned compiler cache for the next."""
+        """Reset the build cache for a new owner, so that one job's code cannot poison it for the next."""
         if self._owner not in (None, owner):
             files.remove(self.build_dir)
             shutil.copytree(self.folder / "build-seed", self.build_dir, symlinks=True)
@@ -166,7 +166,7 @@ class CheckCopy(Copy):
         return hashlib.sha256(json.dumps([stamps, index], sort_keys=True).encode()).hexdigest()
 
     def _environment_digest(self) -> str:
-        """Not by change times: a package manager links one file into many environments, and each link sets that."""
+        """Hash the environment by sizes and write times. Change times move when a package manager links a file."""
         found = {}
         pending = [str(self.env_dir), str(self.folder / "build-seed")]
         for folder in pending:

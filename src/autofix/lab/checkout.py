@@ -12,7 +12,7 @@ from autofix.lab import lfs, submodules
 
 
 def check_out(store: Store, tree: str, folder: Path, state: Path, own: Git | None) -> None:
-    """`state` remembers what the folder holds, so that only what differs is written. `own` is the user's repository."""
+    """Write the tree into the folder. `state` records what is there already. `own` is the user's repository."""
     state.mkdir(parents=True, exist_ok=True)
     entries = store.entries(tree)
     modules = submodules.pinned(store, entries, own)
@@ -41,7 +41,7 @@ def check_out(store: Store, tree: str, folder: Path, state: Path, own: Git | Non
 
 
 def _drop_submodules(folder: Path, note: Path, keep: list[str]) -> None:
-    """Git leaves the files of a submodule that a tree no longer has."""
+    """Remove the submodules that the tree no longer has, because git leaves their files behind."""
     placed = json.loads(note.read_bytes()) if note.is_file() else []
     for path in placed:
         if path not in keep and (folder / path).resolve() == folder.resolve() / path:

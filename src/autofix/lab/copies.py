@@ -1,4 +1,4 @@
-"""A copy of a tree with its own environment: the shape of both a check copy and a workspace."""
+"""Build a copy of a tree with its own environment. Both check copies and workspaces are such copies."""
 
 import json
 import os
@@ -23,7 +23,7 @@ from autofix.lab import lfs
 from autofix.lab.checkout import check_out
 
 Stamps = dict[str, int]
-"""Change times by path, which no process can set back. A folder's path ends in a slash and has none."""
+"""This maps paths to change times, which no process can set back. A folder's path ends in a slash and has no time."""
 
 # Threads that walk at once hand the interpreter to each other at every file, which costs more than waiting.
 _ONE_WALK = threading.Lock()
@@ -31,14 +31,14 @@ _ONE_WALK = threading.Lock()
 
 @dataclass(frozen=True)
 class CopyInputs:
-    """What it takes to build a copy."""
+    """Everything that is needed to build a copy."""
 
     store: Store
     project: Project
     settings: Settings
     sandbox: Sandbox
     checkout: Path | None = None
-    """The user's own files, for submodules, LFS objects and the files that they granted."""
+    """This is the user's own folder, which supplies submodules, LFS objects and granted files."""
 
 
 class Copy:
@@ -63,7 +63,7 @@ class Copy:
 
     @property
     def installed(self) -> list[str]:
-        """The files that set-up added to the tree."""
+        """List the files that set-up added to the tree."""
         return list(json.loads(self._ready.read_bytes())["installed"])
 
     def discard(self) -> None:
@@ -99,7 +99,7 @@ class Copy:
         lfs.hide_from_status(Store(git_dir), commit, self.tree)
 
     def _after_set_up(self, tree: str, environment: Environment) -> None:
-        """Watching for reads touched every file. Git would write them all again, and so outdate what was compiled."""
+        """Refresh the index. Set-up touched every file, so git would rewrite them all and outdate what was compiled."""
         self._git.raw("update-index", "-q", "--refresh")
 
     @property
@@ -168,7 +168,7 @@ class Copy:
             self._require_room(checkout)
 
     def _require_room(self, checkout: SandboxedCheckout) -> None:
-        """What fails on a full disk says nothing about the tree, and must never be remembered."""
+        """Raise if the disk is full. A failure then says nothing about the tree, and must never be remembered."""
         outputs = (stream for done in checkout.history for stream in (done.stdout, done.stderr))
         disk.require_room((self.folder, checkout.temp), outputs)
 
@@ -187,7 +187,7 @@ class Copy:
 
 
 def outermost(paths: Iterable[str], tree: Tree) -> tuple[str, ...]:
-    """Name new files briefly: a folder that the tree does not have stands, with a slash, for all inside it."""
+    """List new paths briefly: a folder that the tree does not have stands, with a slash, for all inside it."""
     known = {path[: index + 1] for path in tree.entries for index, letter in enumerate(path) if letter == "/"}
 
     def shortest(path: str) -> str:

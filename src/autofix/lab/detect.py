@@ -81,7 +81,7 @@ class _ProjectFinder:
             )
 
         def is_answered_for(path: str) -> bool:
-            """Naming a project says that its tests answer for everything in its folder."""
+            """Tell whether the path is in the configured project, whose tests cover everything in its folder."""
             return is_named and _lies_in(path, chosen[0].root)
 
         known = {key_of(project): project for project in chosen}
@@ -168,7 +168,7 @@ class _ProjectFinder:
         )
 
     def owners(self, paths: Iterable[str], prefer: Sequence[Project] = ()) -> list[Project]:
-        """The fewest projects that answer for these files. Prose, and files outside every project, ask for none."""
+        """Return the fewest projects that cover these files. Prose and files outside every project need none."""
         options = [found for path in paths if not _is_documentation(path) and (found := self._options(path))]
         chosen = _distinct(found[0] for found in options if len(found) == 1)
         for found in options:
@@ -195,7 +195,7 @@ class _ProjectFinder:
         return self._found[folder]
 
     def _mentioned_files(self, issue: str) -> list[str]:
-        """A traceback's path is longer than the tree's, and a person's often shorter."""
+        """Find the files that the issue names. A traceback's path is longer than the tree's, and a person's shorter."""
         by_name: dict[str, list[str]] = {}
         for path in self._base.entries if issue else ():
             by_name.setdefault(posixpath.basename(path), []).append(path)
@@ -227,7 +227,7 @@ def _runs_tests_in(project: Project, folder: str, ecosystem: str) -> bool:
 
 
 def _is_part(folder: str, outer: Project) -> bool:
-    """Whether a folder is only material for the tests of a project around it, or the native side of an app."""
+    """Tell whether a folder is only test material of the project around it, or the native side of an app."""
     inside = PurePosixPath(outer.root) in PurePosixPath(folder).parents
     is_native = is_app(outer) and posixpath.relpath(folder, outer.root).split("/")[0] in ("android", "ios")
     return inside and (is_native or outer.role(f"{folder}/file").is_test_side)

@@ -30,7 +30,7 @@ _FATAL = ("java_crash", "native_crash", "anr")
 
 
 class Reach(IntEnum):
-    """How far an app got."""
+    """The last step that an app reached on its way to running."""
 
     UNBUILT = 0
     BUILT = 1
@@ -47,7 +47,7 @@ class Reach(IntEnum):
 
 @dataclass
 class _LaunchedApp:
-    """An app that was just launched, and what is then seen of it."""
+    """An app that was just launched, with the results and the screenshot taken from it."""
 
     device: Device
     app: App
@@ -70,7 +70,7 @@ class DeviceRunner:
 
     @cached_property
     def device(self) -> Device:
-        """The same until a retry: red on one device and green on another would show nothing."""
+        """Choose the device once until a retry, since red on one device and green on another would show nothing."""
         return self._runs.get_or_run(
             Device, "device", lambda: choose_device(self._project.platforms, self._settings.preferred)
         )
@@ -87,7 +87,7 @@ class DeviceRunner:
         return self._runs.get_or_run(DeviceRun, ("start", tree, repeat), lambda: self._run(tree, None, watch))
 
     def test(self, tree: str, file: str) -> DeviceRun:
-        """Run a Maestro flow or an integration test. Raises EnvironmentFault if the base's app gets no further."""
+        """Run a Maestro flow or an integration test. Raise EnvironmentFault if the base's app gets no further."""
         embedded = embedded_test(self._lab.project, file)
         run = self._run(
             tree,
@@ -108,7 +108,7 @@ class DeviceRunner:
         return [] if self._lab.settings.no_device else [it for path in present for it in self.test(tree, path).results]
 
     def recorded(self, trees: Iterable[str]) -> list[DeviceRun]:
-        """For each of these trees, the latest run of each test."""
+        """Return the latest run of each test on each of these trees."""
         paths = (path for tree in trees for path in sorted(self._lab.folder.glob(f"device/{tree}-*.json")))
         return [DeviceRun.model_validate_json(path.read_bytes()) for path in paths]
 
@@ -189,22 +189,23 @@ class DeviceRunner:
 
 
 def device_test_kinds(lab: LabContext) -> list[str]:
-    """Those that could run for this job."""
+    """List the kinds of device test that can run for this job."""
     if lab.settings.no_device or not is_app(lab.project):
         return []
-    return ["maestro"] * bool(find_tool("maestro")) + ["integration"] * isinstance(lab.project, EmbedsTests)
+    available = {"maestro": find_tool("maestro"), "integration": isinstance(lab.project, EmbedsTests)}
+    return [kind for kind in available if available[kind]]
 
 
 def unusable(base: DeviceRun) -> EnvironmentFault:
     return EnvironmentFault(
         "app_broken",
-        f"The base's own app does not get as far as starting on {base.device}, so nothing can be compared with it.\n"
+        f"Even without the change, the app does not start on {base.device}, so the two cannot be compared.\n"
         f"{base.problems[0].message}\nCheck the SDK with `autofix doctor` and `devices` in .autofix.yml, then retry.",
     )
 
 
 def _log_prefix(tree: str) -> str:
-    """No file can hold its own tree's id, so the app's code cannot print a test's results ready-made."""
+    """Return the prefix of a test's log lines. No file can hold its own tree's id, so the app cannot fake results."""
     return f"autofix-{tree[:16]}"
 
 
@@ -213,7 +214,7 @@ def _stays_up(seen: AppState) -> bool:
 
 
 def _crash(seen: AppState) -> Finding | None:
-    """An error that the app logs and outlives is none, and nor is a plain exit: a flow may stop the app."""
+    """Return the app's crash. An error that it survives is none, nor is a plain exit: a flow may stop the app."""
     fatal = _FATAL if seen.alive else (*_FATAL, "js_exception")
     return next((problem for problem in seen.problems if problem.code in fatal), None)
 

@@ -7,7 +7,7 @@ from autofix.lab.lab import Lab
 
 
 def formatted(lab: Lab, tree: str, since: str) -> dict[str, Entry]:
-    """The new content of each file that changed since the other tree and that a formatter rewrites."""
+    """Return the formatted content of each file that changed since the other tree and that a formatter rewrites."""
     changes = lab.store.changes(since, tree)
     paths = [change.path for change in changes if change.after and change.after.mode in (FILE, EXECUTABLE)]
     if len(paths) > min(policy.max_changed_files for policy in lab.settings.policies):

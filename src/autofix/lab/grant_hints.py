@@ -16,6 +16,7 @@ from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.runs import TestResult
 from autofix.ecosystems import ECOSYSTEMS
 from autofix.forges.credentials import TOKEN_VARIABLES
+from autofix.host import files
 from autofix.host.git import Git
 from autofix.lab.context import LabContext
 
@@ -42,13 +43,13 @@ _LOGIN = re.compile(r"(?i)token|password|_auth|://[^/\s]+@")
 class GrantHints:
     grants: Grants
     remark: str = ""
-    """On what no grant can give."""
+    """This explains a need that no grant can meet."""
 
     def shares_a_grant_with(self, other: "GrantHints") -> bool:
         return not set(as_options(self.grants)).isdisjoint(as_options(other.grants))
 
     def hint(self, lab: LabContext) -> str:
-        """Lines to add to a message, or nothing."""
+        """Return the lines to add to a message, or an empty string."""
         lines = [self.remark] if self.remark else []
         if as_options(self.grants):
             lines += [
@@ -68,12 +69,12 @@ def of_tests(lab: LabContext, results: Iterable[TestResult], problem: str | None
 
 
 def explained(lab: LabContext, fault: EnvironmentFault) -> EnvironmentFault:
-    """A failed set-up, with the grant that it seems to lack."""
+    """Add to the message of a failed set-up the grant that it seems to lack."""
     if fault.reason_code != "setup_failed":
         return fault
     logins = _logins(lab) if _UNAUTHORIZED.search(fault.message) else {}
-    needs = GrantHints(_still_missing(lab, **(logins or _files_and_variables(lab, fault.message))))
-    return EnvironmentFault(fault.reason_code, fault.message + needs.hint(lab))
+    hints = GrantHints(_still_missing(lab, **(logins or _files_and_variables(lab, fault.message))))
+    return EnvironmentFault(fault.reason_code, fault.message + hints.hint(lab))
 
 
 def _still_missing(lab: LabContext, **kinds: Iterable[object]) -> Grants:
@@ -118,7 +119,7 @@ def _files_and_variables(lab: LabContext, text: str) -> dict[str, list[str]]:
 
 
 def _ignored_files(lab: LabContext, absences: list[str]) -> list[str]:
-    """Those of the user's that lie beside tracked ones, or at a path that is said to be absent."""
+    """List the user's ignored files that lie beside tracked ones, or at a path that a failure calls absent."""
     if not (checkout := lab.inputs.checkout):
         return []
     folders = {posixpath.dirname(path) for path in lab.base.entries}
@@ -139,7 +140,7 @@ def _ignored_files(lab: LabContext, absences: list[str]) -> list[str]:
 
 
 def _is_named(path: str, lines: list[str]) -> bool:
-    """By its file name, or in quotes as a module, which goes without its suffix."""
+    """Tell whether a line names the file, or quotes it as a module without its suffix."""
     name = posixpath.basename(path)
     stem, suffix = posixpath.splitext(name)
     module = rf"""|['"/.]{re.escape(stem)}['"]""" if suffix in (".py", ".js", ".cjs", ".mjs", ".ts", ".json") else ""
@@ -148,13 +149,13 @@ def _is_named(path: str, lines: list[str]) -> bool:
 
 def _defined_in(lab: LabContext, path: str) -> set[str]:
     assert lab.inputs.checkout
-    return set(re.findall(r"(?m)^[ \t]*(?:export +)?(\w+) *=", _start_of(lab.inputs.checkout / path)))
+    return set(re.findall(r"(?m)^[ \t]*(?:export +)?(\w+) *=", files.read_start(lab.inputs.checkout / path)))
 
 
 def _logins(lab: LabContext) -> dict[str, list[str]]:
-    """Where the user keeps credentials that this kind of project's package manager would read."""
+    """Find where the user keeps credentials that this kind of project's package manager would read."""
     ecosystem = ECOSYSTEMS[lab.project.name]
-    homes = {name: _start_of(Path.home() / name) for name in ecosystem.login_files}
+    homes = {name: files.read_start(Path.home() / name) for name in ecosystem.login_files}
     own = [lab.base.text(path) for path in lab.base.entries if posixpath.basename(path) in (".npmrc", ".yarnrc.yml")]
     named = re.findall(r"\$\{(?:env\.)?(\w+)", "\n".join([*own, *homes.values()]))
     named += [name for name in sorted(os.environ) if re.match(ecosystem.login_variables, f"{name}={os.environ[name]}")]
@@ -163,11 +164,3 @@ def _logins(lab: LabContext) -> dict[str, list[str]]:
         "registry_files": [name for name, text in homes.items() if _LOGIN.search(text)],
     }
     return logins if any(logins.values()) else {}
-
-
-def _start_of(file: Path) -> str:
-    try:
-        with file.open(encoding="utf-8-sig", errors="replace") as stream:
-            return stream.read(256 * 1024)
-    except OSError:
-        return ""

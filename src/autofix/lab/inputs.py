@@ -15,7 +15,7 @@ from autofix.host.tree import Tree
 
 
 def build_digest(project: Project, environment: Environment, tree: Tree) -> str:
-    """A digest of all that set-up looked at when it made this environment, as this tree has it."""
+    """Hash all that set-up looked at when it made this environment, as this tree has it."""
     used = set(environment.built_from)
     versions = [VERSION_LINE.findall(tree.text(path)) for path in environment.version_from if path in tree]
     contents = {path: (entry.mode, entry.oid) for path in used if (entry := tree.entries.get(path))}
@@ -29,7 +29,7 @@ def build_digest(project: Project, environment: Environment, tree: Tree) -> str:
 
 @lru_cache(4)
 def _imports(store: Store, tree: str) -> dict[str, list[str]]:
-    """For each module or plugin, the Python files that use it and have "test" in their path."""
+    """Map each module or plugin to the Python files that use it and have "test" in their path."""
     pattern = r"""^[[:space:]]*(from|import) +[[:alnum:]_]+|importorskip\(["'][[:alnum:]_]+"""
     pattern += "".join(f"|{re.escape(word)}" for word in PLUGIN_WORDS)
     git = store.git.having(GIT_LITERAL_PATHSPECS="0")
@@ -42,7 +42,7 @@ def _imports(store: Store, tree: str) -> dict[str, list[str]]:
 
 
 def _names_seen(project: Project, used: set[str], tree: Tree) -> list[str]:
-    """The files whose presence may matter. A new test does only to a build that reads tests."""
+    """List the files whose presence may affect the build. A new test affects only a build that reads tests."""
     sources = used.intersection(tree.entries).difference(project.environment_inputs(tree))
     sources = {path for path in sources if not ARCHIVE.search(path)}  # a packed dependency looks for nothing
     reads_tests = any(project.role(path) is Role.TEST for path in sources)

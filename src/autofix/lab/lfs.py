@@ -1,4 +1,4 @@
-"""Git LFS content, taken from the user's local objects. No filter runs and nothing is downloaded."""
+"""Fill in Git LFS content from the user's local objects. No filter runs and nothing is downloaded."""
 
 import json
 import os
@@ -12,7 +12,7 @@ from autofix.host.store import EXECUTABLE, Entry, Store
 
 
 def local_objects(pointers: Mapping[str, str], own: Git | None) -> dict[str, Path]:
-    """The user's object for each pointer that has one. The others stay pointers, as in their own checkout."""
+    """Find the user's object for each pointer. Those without one stay pointers, as in the user's own checkout."""
     if not pointers or not own or not (git_dir := own.optional("rev-parse", "--git-common-dir")):
         return {}
     storage = own.cwd / git_dir / (own.optional("config", "lfs.storage") or "lfs") / "objects"
@@ -21,7 +21,7 @@ def local_objects(pointers: Mapping[str, str], own: Git | None) -> dict[str, Pat
 
 
 def hide_from_status(clone: Store, commit: str, folder: Path) -> None:
-    """A copy's own git has no LFS filter, and would show an agent every filled file as modified."""
+    """Hide filled files from `git status` in a copy, which has no LFS filter and would show them all as modified."""
     if pointers := clone.lfs_pointers(commit, clone.entries(commit)):
         paths = os.fsencode("\0".join(pointers))
         git = Git(folder, clone.git.variables).having(GIT_WORK_TREE=folder)
@@ -59,7 +59,7 @@ class FilledFiles:
         return dict(json.loads(self._note.read_bytes())) if self._note.is_file() else {}
 
     def _is_direct(self, path: str) -> bool:
-        """A link that a run left must not redirect a write."""
+        """Tell whether no link leads to the path. A link that a run left must not redirect a write."""
         parent = Path(path).parent
         return (self._folder / parent).resolve() == self._folder.resolve() / parent
 

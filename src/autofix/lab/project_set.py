@@ -49,7 +49,7 @@ class ProjectSet:
     """
 
     def __init__(self, changed: Sequence[Project], dependants: Mapping[str, Project | None]) -> None:
-        """`dependants` has, by the path of each dependent package's manifest, the project that runs its tests."""
+        """Join the projects. `dependants` maps each dependent package's manifest to the project that runs its tests."""
         self.changed = list(changed)
         self.dependants = dict(dependants)
         self.main = changed[0]
@@ -182,7 +182,7 @@ class ProjectSet:
         return installs.index(installs[self._members.index(member)])
 
     def _checkout_for(self, checkout: SandboxedCheckout, member: Project) -> SandboxedCheckout | str:
-        """Return the site in which a member runs, or why its set-up failed."""
+        """Return the checkout in which a member runs, or why its set-up failed."""
         if not (number := self._installer_of(member)):
             return self._open_checkout(checkout, member, checkout.environment)
         stored = json.loads((checkout.env_dir / _SET_UPS).read_bytes())[str(number)]

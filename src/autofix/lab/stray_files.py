@@ -28,18 +28,18 @@ _SCRIPT_SUFFIXES = {".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".sh", ".bash",
 _DATA_SUFFIXES = {"", ".txt", ".json", ".xml", ".csv", ".html", ".tap"}
 # These words are common in the names of real files, so they count only at the top of the project.
 _TOP_SCRIPT_WORDS = _TEMPORARY | {
-    *("test", "tests", "check", "verify", "validate", "try", "run", "quick", "manual", "probe", "inspect", "explore"),
-    *("investigate", "experiment", "playground", "poc", "demo", "bug", "issue", "fix", "patch", "edit", "script"),
-    *("foo", "t", "x", "a"),
-}
+    "test", "tests", "check", "verify", "validate", "try", "run", "quick", "manual", "probe", "inspect", "explore",
+    "investigate", "experiment", "playground", "poc", "demo", "bug", "issue", "fix", "patch", "edit", "script",
+    "foo", "t", "x", "a",
+}  # fmt: skip
 _TOP_OUTPUT_WORDS = _TEMPORARY | {
-    *("out", "output", "stdout", "stderr", "log", "result", "results", "report", "junit", "before", "after"),
-    *("test", "pytest", "failures", "errors"),
-}
+    "out", "output", "stdout", "stderr", "log", "result", "results", "report", "junit", "before", "after",
+    "test", "pytest", "failures", "errors",
+}  # fmt: skip
 _TOP_NOTE_WORDS = _TEMPORARY | {
-    *("note", "notes", "todo", "plan", "summary", "analysis", "findings", "investigation", "solution", "fix"),
-    *("explanation", "scratchpad"),
-}
+    "note", "notes", "todo", "plan", "summary", "analysis", "findings", "investigation", "solution", "fix",
+    "explanation", "scratchpad",
+}  # fmt: skip
 _NEVER_THROW_AWAY = re.compile(r"(tsconfig|release).*|.*(requirements|constraints|\.(config|setup|d)\.).*")
 
 
@@ -48,14 +48,14 @@ def _is_in_fixture_folder(path: str) -> bool:
 
 
 def may_be_handwritten(path: str) -> bool:
-    """Say whether a file that matches a tool's litter pattern could be a fixture, or in a package named `build`."""
+    """Tell whether a file that is named like a tool's output could be a fixture, or in a package named `build`."""
     if path.endswith((".pyc", ".DS_Store")):
         return False
     return _is_in_fixture_folder(path) or bool(re.search(r"(^|/)src/(main|test)/", path))
 
 
 class StrayFiles:
-    """Judges the new files of one workspace. `tree` holds its files, less those that git ignores."""
+    """A classifier for the new files of one workspace. `tree` holds its files, less those that git ignores."""
 
     def __init__(self, project: Project, base: Tree, tree: Tree) -> None:
         self._project = project
@@ -139,7 +139,7 @@ class StrayFiles:
         return path.startswith(unmarked) or bool(entry and entry in (old, self._tree.entries[unmarked]))
 
     def _may_be_expected_output(self, path: str) -> bool:
-        """Fixtures often come in pairs such as `a.txt` and `a_fixed.txt`, and tests find them by a pattern."""
+        """Tell whether this may be a fixture, since those come in pairs such as `a.txt` and `a_fixed.txt`."""
         return _is_in_fixture_folder(path) and not path.endswith(("-e", "-E"))
 
     def _is_stray_test(self, file: PurePosixPath) -> bool:

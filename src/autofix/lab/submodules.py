@@ -1,4 +1,4 @@
-"""Submodules at the commits that a tree pins, taken from the user's own checkout."""
+"""Take submodules, at the commits that a tree pins, from the user's own checkout."""
 
 import os
 import posixpath
@@ -18,7 +18,7 @@ class Submodule:
     commit: str
 
     def open(self, folder: Path, parent: Git | None) -> tuple[Store, Git]:
-        """A store in `folder` that borrows the objects of the user's own repository of this submodule; and that."""
+        """Return a store in `folder` that borrows the objects of the user's own submodule, and that repository."""
         own = self._repository(parent) if parent else None
         if not own or not own.attempt("cat-file", "-e", f"{self.commit}^{{commit}}").ok:
             raise EnvironmentFault(
@@ -36,7 +36,7 @@ class Submodule:
         return store, own
 
     def _repository(self, parent: Git) -> Git | None:
-        """Checked out, or else kept in the parent's git folder from when it was."""
+        """Find the submodule's repository: checked out, or still kept in the parent's git folder."""
         if (parent.cwd / self.path / ".git").exists():
             return Git(parent.cwd / self.path)
         for option in ("--git-dir", "--git-common-dir"):
@@ -48,7 +48,7 @@ class Submodule:
 
 
 def pinned(store: Store, entries: dict[str, Entry], own: Git | None) -> list[Submodule]:
-    """What `git submodule update --init` would check out: not those that the tree or the user marks `update = none`."""
+    """List what `git submodule update --init` would check out, which skips those marked `update = none`."""
     if ".gitmodules" not in entries:
         return []
     records = store.git.records("config", "--no-includes", "--blob", entries[".gitmodules"].oid, "--list", "-z")

@@ -33,7 +33,7 @@ class Workspace:
         self._lab = lab
         self._copy = Copy(folder, lab.inputs)
         self._unfinished = folder.with_name(f"{folder.name}.unfinished")
-        """While it is being built, this names the tree that it is to hold."""
+        """While the workspace is being built, this file names the tree that it is to hold."""
 
     @property
     def is_ready(self) -> bool:
@@ -48,7 +48,7 @@ class Workspace:
         return self._copy.environment
 
     def build(self, tree: str) -> None:
-        """From nothing: the base commit with its dependencies, and on it the files of `tree`.
+        """Check out the base commit, install its dependencies, and write the files of `tree` over it.
 
         If only its environment has gone, it keeps the files that it has.
         """
@@ -79,7 +79,7 @@ class Workspace:
         self.write({change.path: change.after for change in changes}, tree)
 
     def freeze(self, start: str, leftovers: Iterable[str] = ()) -> str:
-        """The tree of the files as they are now, less the `leftovers` of test runs. `start` says what is tracked."""
+        """Store the files as a tree, less the `leftovers` of test runs. The tree `start` says what is tracked."""
         if not self._can_be_read:
             raise EnvironmentFault("workspace_lost", f"The workspace {self.path} is gone. Run `autofix retry`.")
         ignored = [*self._never_part_of_a_change(), *map(_literal, leftovers)]
@@ -161,7 +161,7 @@ class Workspace:
         return self._lab.store.ignored(self.path, paths, Path(os.devnull)) if paths else set()
 
     def _put(self, file: Path, original: Path) -> None:
-        """Made outside the tree, so that a kill leaves neither a gap nor half a file to be taken for the agent's."""
+        """Replace a file in one step, so that a kill leaves no gap or half a file to be taken for the agent's work."""
         staged = self.folder / "next-file"
         files.remove(staged)
         shutil.copy(original, staged, follow_symlinks=False)
@@ -193,5 +193,5 @@ def _listed_briefly(left_out: Mapping[str, LeftOutReason], kept: Collection[str]
 
 
 def _literal(path: str) -> str:
-    """A gitignore pattern for just this path."""
+    """Return a gitignore pattern that matches just this path."""
     return "/" + re.sub(r"[\\*?\[\] ]", r"\\\g<0>", path).replace("\n", "?")

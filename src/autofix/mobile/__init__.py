@@ -1,4 +1,4 @@
-"""Phones, emulators and simulators: one member a platform."""
+"""Drive phones, emulators and simulators. Each platform has one driver."""
 
 from autofix.contracts.devices import Platform
 from autofix.mobile.adb import Adb

@@ -1,4 +1,4 @@
-"""Android emulators and phones."""
+"""Drive Android emulators and phones through adb."""
 
 import os
 import re
@@ -150,7 +150,7 @@ def parse_devices(listing: str) -> list[Device]:
 
 
 def _described(device: Device) -> Device:
-    """An emulator goes by its AVD's name. One that is reached over TCP shows only in its properties."""
+    """Give an emulator its AVD's name. One that is reached over TCP shows as an emulator only in its properties."""
     if device.problem:
         return device
     try:
@@ -193,7 +193,7 @@ def _launcher(device: Device, app: App) -> str:
 
 
 def _shell(device: Device, *words: str) -> str:
-    """adb joins its arguments for the device's shell. It fails alike for a lost device and for the command."""
+    """Run a command in the device's shell. adb fails alike for a lost device, so a failure checks the contact."""
     done = _on(device, "shell", shlex.join(words))
     if not done.ok:
         _require_contact(device)

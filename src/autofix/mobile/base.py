@@ -1,4 +1,4 @@
-"""The seam between autofix and a platform's devices."""
+"""The interface between autofix and a platform's devices."""
 
 import os
 import shlex
@@ -21,7 +21,7 @@ BOOT_SECONDS = 300.0
 
 @dataclass(frozen=True)
 class AppState:
-    """An app, and no other, since its launch."""
+    """Whether one app is running, with what it has logged and what has gone wrong since its launch."""
 
     alive: bool
     log: list[str]
@@ -32,24 +32,24 @@ Watch = Callable[[], AppState]
 
 
 class Driver(Protocol):
-    """Each method raises EnvironmentFault, with the remedy, when the tools or the device are at fault."""
+    """A platform's devices. Each method raises EnvironmentFault, with the remedy, if a tool or device is at fault."""
 
     def devices(self) -> list[Device]:
-        """All that there are, also the stopped and the unusable, the likeliest choice first."""
+        """List all devices, also the stopped and the unusable, the likeliest choice first."""
 
     def boot(self, device: Device) -> AbstractContextManager[Device]:
-        """The device, ready for use. One that had to be started is shut down afterwards."""
+        """Yield the device, ready for use. One that had to be started is shut down afterwards."""
 
     def identify(self, artifact: Path, settings: Devices) -> App: ...
 
     def install(self, device: Device, artifact: Path) -> None:
-        """Replace the app and keep its data. Raises AppFailure."""
+        """Replace the app and keep its data, or raise AppFailure."""
 
     def launch(self, device: Device, app: App) -> Watch:
-        """Start the app afresh. Raises AppFailure."""
+        """Start the app afresh, or raise AppFailure."""
 
     def screenshot(self, device: Device) -> bytes | None:
-        """A PNG; None if the device or the app allows none."""
+        """Return a PNG of the screen, or None if the device or the app allows none."""
 
 
 class AppFailure(Exception):

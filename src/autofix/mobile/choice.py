@@ -19,7 +19,7 @@ _HOW_TO_GET_ONE = {
 
 
 def choose_device(platforms: Sequence[Platform], wanted: DeviceChoice) -> Device:
-    """For an app that has these platforms. A running device comes before a stopped one."""
+    """Choose a device for an app that has these platforms. A running device comes before a stopped one."""
     if wanted.platform and wanted.platform not in platforms:
         raise EnvironmentFault(
             "no_device", f"This app has no {wanted.platform} project. Choose --platform {' or '.join(platforms)}."
@@ -60,7 +60,7 @@ def lease(device: Device, lock_folder: Path) -> Iterator[Device]:
 
 
 def _identity(device: Device) -> str:
-    """An emulator's serial changes from boot to boot."""
+    """Return a stable name for the device. An emulator's serial changes from boot to boot."""
     is_emulator = device.platform is Platform.ANDROID and device.kind is DeviceKind.SIMULATOR
     return device.name if is_emulator else device.id
 

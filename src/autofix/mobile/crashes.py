@@ -30,7 +30,7 @@ class _Line:
 
 
 def read_logcat(logcat: str, package: str, pids: Iterable[str]) -> tuple[list[str], list[Finding]]:
-    """The lines that are by or about the app, and the problems among them."""
+    """Return the log lines that are by or about the app, and the problems among them."""
     lines = list(_parse(logcat))
     process = rf"{re.escape(package)}(?::[\w.]+)?"
     own = set(pids)
@@ -49,7 +49,7 @@ def read_logcat(logcat: str, package: str, pids: Iterable[str]) -> tuple[list[st
 
 
 def runtime_errors(messages: list[str]) -> Iterator[Finding]:
-    """What Flutter or React Native caught and logged."""
+    """Yield the errors that Flutter or React Native caught and logged."""
     for index, message in enumerate(messages):
         for code, pattern, more in _RUNTIME_ERRORS:
             if found := pattern.search(message):
@@ -58,7 +58,7 @@ def runtime_errors(messages: list[str]) -> Iterator[Finding]:
 
 
 def read_crash_report(report: str, bundle_id: str, udid: str) -> Finding | None:
-    """An .ips file is two JSON documents. A Mac keeps those of all its simulators and apps in one folder."""
+    """Read an .ips file (two JSON documents), if it is this app's. A Mac keeps all simulators' reports together."""
     try:
         header, body = (json.loads(document) for document in report.split("\n", 1))
     except ValueError:

@@ -1,4 +1,4 @@
-"""Who an app is, read from what was built: its sources hold variables, flavours and suffixes."""
+"""Read an app's id from what was built, since its sources hold variables, flavours and suffixes."""
 
 import hashlib
 import os
@@ -51,7 +51,7 @@ def _app_id(found: str | None, configured: str | None, artifact: Path, key: str)
 
 
 def _activity(launchable: list[str], configured: str | None) -> str | None:
-    """None leaves it to the device, which also knows an activity's aliases."""
+    """Choose the activity to launch. None leaves it to the device, which also knows an activity's aliases."""
     if configured:
         # A leading dot is relative to the code's namespace, which need not be the package name.
         return next((name for name in launchable if name.endswith(f".{configured.lstrip('.')}")), configured)
@@ -65,7 +65,7 @@ def _activity(launchable: list[str], configured: str | None) -> str | None:
 
 
 def _sha256(artifact: Path) -> str:
-    """Of a file's bytes; of a bundle, that of the sorted listing of its files' own."""
+    """Hash a file's bytes, or for a bundle the sorted listing of its files' hashes."""
     if artifact.is_symlink():
         return hashlib.sha256(os.fsencode(artifact.readlink())).hexdigest()
     if artifact.is_dir():

@@ -1,4 +1,4 @@
-"""What `doctor` asks about an app's tools. Each answer is a description, or an EnvironmentFault with the remedy."""
+"""Check an app's tools for `doctor`. Each check returns a description, or raises EnvironmentFault with the remedy."""
 
 import re
 import sys
@@ -19,7 +19,7 @@ _MARKS = {"pubspec.yaml": r"sdk: *flutter\b", "package.json": r'"(react-native|e
 
 
 def questions(folder: Path, wanted: DeviceChoice) -> dict[str, Callable[[], str]]:
-    """None for a folder without an app, since asking adb starts its server."""
+    """Return the checks by name. A folder without an app gets none, since asking adb starts its server."""
     manifests = {name for name in _MARKS if _has_app(folder, name)}
     if not manifests:
         return {}
@@ -28,14 +28,16 @@ def questions(folder: Path, wanted: DeviceChoice) -> dict[str, Callable[[], str]
         asked["flutter"] = partial(_version, "Install the Flutter SDK.", "flutter", "--version")
     if "package.json" in manifests:
         asked["node"] = partial(_version, "Install Node.js.", "node", "--version")
-    has_ios = wanted.platform is Platform.IOS or (sys.platform == "darwin" and not wanted.platform)
-    platforms = [Platform.ANDROID] * (wanted.platform is not Platform.IOS) + [Platform.IOS] * has_ios
+    usual = [Platform.ANDROID, Platform.IOS] if sys.platform == "darwin" else [Platform.ANDROID]
+    platforms = [wanted.platform] if wanted.platform else usual
     if Platform.ANDROID in platforms:
         asked |= {"android sdk": _android, "java": _java}
     if Platform.IOS in platforms:
         asked["xcode"] = partial(_version, "Install Xcode and open it once.", "xcodebuild", "-version")
         asked["cocoapods"] = partial(_version, "Install CocoaPods.", "pod", "--version")
-    asked["maestro"] = lambda: str(require_tool("maestro", "Only a bug that needs a flow to show needs it.").path)
+    asked["maestro"] = lambda: str(
+        require_tool("maestro", "Install it to reproduce bugs through the app's screens.").path
+    )
     asked["device"] = lambda: str(choose_device(platforms, wanted))
     return asked
 

@@ -1,4 +1,4 @@
-"""iOS Simulators."""
+"""Drive iOS Simulators through simctl."""
 
 import json
 import re
@@ -94,7 +94,7 @@ class Simctl:
             return png(file.read_bytes()) if file.is_file() else None
 
     def _log(self, device: Device, pids: set[str], since: float) -> list[str]:
-        """By process id, since every Flutter app's process is called Runner."""
+        """Read the app's log by process id, since every Flutter app's process is called Runner."""
         predicate = " OR ".join(f"processID == {pid}" for pid in sorted(pids)) or "FALSEPREDICATE"
         period = f"{int(time.time() - since) // 60 + 1}m"
         return self._spawn(
@@ -102,7 +102,7 @@ class Simctl:
         ).splitlines()
 
     def _spawn(self, device: Device, *words: str) -> str:
-        """An empty answer would read as an app that is gone, or as one without errors."""
+        """Run a command in the simulator. A failure raises, since no output would read as an app gone or error-free."""
         done = _simctl("spawn", device.id, *words)
         if not done.ok:
             raise lost(device)
@@ -116,7 +116,7 @@ class Simctl:
 
 
 def parse_devices(listing: bytes) -> list[Device]:
-    """The iOS ones: iPhones before iPads, and newer runtimes first."""
+    """List the iOS simulators: iPhones before iPads, and newer runtimes first."""
     ranked = []
     for runtime, entries in json.loads(listing)["devices"].items():
         if version := re.search(r"\biOS[ -](\d+)[.-](\d+)", runtime):

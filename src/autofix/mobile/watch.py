@@ -1,4 +1,4 @@
-"""Keep an eye on an app that was launched."""
+"""Watch an app that was launched."""
 
 import time
 from collections.abc import Callable
@@ -12,7 +12,7 @@ _POLL_SECONDS = 1.0
 
 
 def watch_for(look: Watch, seconds: float, until: Callable[[AppState], bool] | None = None) -> AppState:
-    """The last sighting, once the time is up, the app is gone, or `until` holds."""
+    """Poll the app until the time is up, it is gone, or `until` holds. Return its last state."""
     deadline = time.monotonic() + seconds
     while (seen := look()).alive:
         if time.monotonic() >= deadline or (until and until(seen)):

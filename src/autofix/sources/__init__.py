@@ -25,7 +25,7 @@ def open_source(kind: SourceKind, location: str, home: Home) -> Source:
 
 
 def source_at(path: Path, home: Home) -> Source:
-    """The repository that holds the path, or else the folder itself."""
+    """Open the repository that holds the path, or else the folder itself."""
     folder = path.expanduser().resolve()
     if not folder.is_dir():
         raise InputError("no_source", f"{folder} is not a folder. Pass the project's folder as --source-path.")

@@ -73,7 +73,7 @@ def _write(journal: Journal, merged: Merge, state: str) -> None:
         if isinstance(error, OSError):
             message = f"Cannot write {journal.place_of(error)}: {error.strerror}. {state}"
             raise EnvironmentFault(
-                "write_back_failed", f"{message} Mend that, and run `autofix apply` again."
+                "write_back_failed", f"{message} Fix that, and run `autofix apply` again."
             ) from error
         raise
 

@@ -1,4 +1,4 @@
-"""The seam between a job and the place where its code lives."""
+"""The interface between a job and the place where its code lives."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,38 +10,38 @@ from autofix.host.store import Store
 
 @dataclass(frozen=True)
 class DeliveryRequest:
-    """A checked tree, with what there is to say about it."""
+    """A checked tree to deliver, with the text for its commit message."""
 
     job_id: str
     folder: Path
-    """The job's own."""
+    """This is the job's folder."""
     tree: str
     title: str
     summary: str
-    """The agent's words."""
+    """This is the agent's description of the change."""
     earlier: Delivery | None
-    """What the last round delivered."""
+    """This is what the last round delivered."""
 
 
 class Source(Protocol):
     kind: SourceKind
     location: str
     checkout: Path | None
-    """The user's own files, if there are any on this machine."""
+    """This folder holds the user's own files, if there are any on this machine."""
     writes_in_place: bool
-    """A delivery changes the user's files, so one that needs review waits for a person."""
+    """If true, a delivery changes the user's files, so one that needs review waits for a person."""
 
     def uncommitted(self) -> list[str]:
-        """The paths of changes that a job would leave out."""
+        """List the paths with uncommitted changes, which a job would leave out."""
 
     def take(self, folder: Path, base: str | None) -> tuple[Store, Origin]:
-        """Copy the starting point into a new store in `folder`. `base` names it; None is where the user stands."""
+        """Copy the revision `base`, by default what the user has checked out, into a new store in `folder`."""
 
     def tip(self, store: Store, origin: Origin) -> str | None:
-        """The commit that the base branch is at now, copied into the store. None if there is no such branch."""
+        """Copy the base branch's latest commit into the store and return it, or None if there is no such branch."""
 
     def prepare(self, store: Store, origin: Origin, request: DeliveryRequest) -> Delivery:
         """Decide what to write. The job records the answer before anything that the user can see is written."""
 
     def deliver(self, store: Store, origin: Origin, delivery: Delivery) -> Delivery:
-        """Write it. Is called again after a kill, and then finishes what it began."""
+        """Write the delivery. After a kill this is called again, and then finishes what it began."""

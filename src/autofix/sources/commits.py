@@ -7,23 +7,17 @@ from collections.abc import Iterator
 
 from autofix.contracts.errors import EnvironmentFault
 from autofix.host.git import Git
-from autofix.host.store import Store
+from autofix.host.store import AUTOFIX_IDENTITY, Store
 from autofix.host.text import telling_lines
 from autofix.sources.base import DeliveryRequest
 from autofix.sources.messages import commit_message
 
-_FALLBACK_IDENTITY = {
-    f"GIT_{role}_{key}": value
-    for role in ("AUTHOR", "COMMITTER")
-    for key, value in (("NAME", "autofix"), ("EMAIL", "autofix@localhost"))
-}
-
 
 def commit_as_user(git: Git, store: Store, base: str, parent: str, request: DeliveryRequest) -> str:
-    """`git` is the repository whose settings apply. The commit ends up there and in the store, on no branch."""
+    """Commit the tree with the settings of `git`. The commit ends up there and in the store, on no branch."""
     copy_objects(store.git, git, store.commit(request.tree, parent, "Candidate"), without=base)
     if not git.optional("var", "GIT_COMMITTER_IDENT"):
-        git = git.having(**_FALLBACK_IDENTITY)
+        git = git.having(**AUTOFIX_IDENTITY)
     identity = git.text("var", "GIT_COMMITTER_IDENT").rpartition(">")[0] + ">"
     history = store.git.records("log", "-z", "--no-merges", "--max-count=40", "--format=%B", base)
     paths = [change.path for change in store.changes(parent, request.tree)]
@@ -37,7 +31,7 @@ def commit_as_user(git: Git, store: Store, base: str, parent: str, request: Deli
     )
     if not done.ok:
         what = "sign" if signing else "make"
-        problem = f"git could not {what} the commit:\n{telling_lines(done.output)}\nMend that, and run `autofix retry`."
+        problem = f"git could not {what} the commit:\n{telling_lines(done.output)}\nFix that, and run `autofix retry`."
         raise EnvironmentFault("commit_failed", problem)
     commit = done.stdout.decode().strip()
     store.git.raw("hash-object", "-w", "-t", "commit", "--stdin", stdin=git.raw("cat-file", "commit", commit))
@@ -45,13 +39,13 @@ def commit_as_user(git: Git, store: Store, base: str, parent: str, request: Deli
 
 
 def copy_objects(source: Git, target: Git, commit: str, *, without: str) -> None:
-    """Unlike a fetch, this moves no ref and never makes the target shallow."""
+    """Copy a commit's objects. Unlike a fetch, this moves no ref and never makes the target shallow."""
     pack = source.raw("pack-objects", "--revs", "--stdout", "--quiet", stdin=f"{commit}\n^{without}\n".encode())
     target.raw("unpack-objects", "-q", stdin=pack)
 
 
 def branch_names(request: DeliveryRequest) -> Iterator[str]:
-    """Without their prefix, best first."""
+    """Yield names for the fix's branch, without their prefix, best first."""
     letters = unicodedata.normalize("NFKD", request.title).encode("ascii", "ignore").decode().lower()
     slug = "-".join(re.findall("[a-z0-9]+", letters))
     slug = slug if len(slug) <= 40 else slug[:41].rpartition("-")[0]

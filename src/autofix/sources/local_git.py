@@ -21,7 +21,7 @@ class Branch:
 
     head: str
     commits: tuple[str, ...]
-    """Those that the base does not have."""
+    """These are the commits that the base does not have."""
 
 
 class LocalGit:
@@ -44,11 +44,11 @@ class LocalGit:
         return [record[3:] for record in records]
 
     def remotes(self) -> dict[str, str]:
-        """Their URLs by name, as git would use them."""
+        """Return the remotes' URLs by name, as git would use them."""
         return {name: self.git.text("remote", "get-url", "--", name) for name in self.git.text("remote").splitlines()}
 
     def remote_name_of(self, ref: str | None) -> str | None:
-        """What a branch is called on its remote."""
+        """Return what a branch is called on its remote."""
         if ref is None:
             return None
         name = ref.split("/", 2)[2]
@@ -60,7 +60,7 @@ class LocalGit:
         return self._take(folder, self.resolve(base or "HEAD"), self._branch_named(base or "HEAD"))
 
     def take_branch(self, folder: Path, base: str, head: str) -> tuple[Store, Origin, Branch]:
-        """As `take`, for the change from the merge base of two revisions to the second."""
+        """Copy the change from the merge base of two revisions to the second into a new store, as `take` does."""
         head_commit = self.resolve(head)
         fork = self.git.optional("merge-base", self.resolve(base), head_commit)
         if not fork:
@@ -134,7 +134,7 @@ class LocalGit:
         return name if name and name.startswith(("refs/heads/", "refs/remotes/")) else None
 
     def _branch_for(self, request: DeliveryRequest, parent: str) -> str:
-        """The last round's branch, unless moving it would change a checkout or drop the user's commits."""
+        """Reuse the last round's branch, unless moving it would change a checkout or drop the user's commits."""
         if request.earlier and (name := request.earlier.branch):
             in_use = self.git.text("for-each-ref", "--format=%(worktreepath)", f"refs/heads/{name}")
             if self._commit(f"refs/heads/{name}") == parent and not in_use:
@@ -144,7 +144,7 @@ class LocalGit:
         return next(prefix + name for name in branch_names(request) if not self._commit(f"refs/heads/{prefix}{name}"))
 
     def _clear_our_lock(self, ref: str, commit: str) -> None:
-        """A killed `update-ref` leaves its lock, empty or holding our commit."""
+        """Remove the lock that a killed `update-ref` left, which is empty or holds our commit."""
         lock = Path(self.location, self.git.text("rev-parse", "--git-path", f"{ref}.lock"))
         if lock.is_file() and lock.read_text().strip() in ("", commit):
             lock.unlink()

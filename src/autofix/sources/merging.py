@@ -21,7 +21,7 @@ class Merge:
     changes: list[Change] = field(default_factory=list)
     """Their ids stand for the bytes on disk, which differ from git's where line endings or filters apply."""
     contents: dict[str, bytes] = field(default_factory=dict)
-    """The bytes to write, by id."""
+    """This holds the bytes to write, by id."""
     conflicts: list[str] = field(default_factory=list)
     """Each names a file and says why the fix does not fit it."""
 

@@ -18,7 +18,7 @@ _TRAILER = re.compile(r"(?im)^[^\S\n]*[\w-]+-by:.*\n?")  # an agent must not sig
 
 
 def commit_message(title: str, summary: str, history: Sequence[str], paths: Sequence[str]) -> str:
-    """`history` holds recent messages. The summary's first line is the subject, if it is short enough for one."""
+    """Write a message in the style of those in `history`. The summary's first line is the subject, if it fits."""
     first, _, rest = _TRAILER.sub("", defused(summary)).strip().partition("\n")
     first = first.lstrip("# ").strip()
     if not re.search(r"\w", _bare(first)) or len(first) > LONGEST_SUBJECT:
@@ -68,7 +68,7 @@ def _commonest(words: list[str]) -> str:
 
 
 def _wrapped(paragraph: str) -> str:
-    """Lists and code keep their lines."""
+    """Wrap a paragraph, unless it is a list or code."""
     if re.search(r"(?m)^(\s|[-*`]|\d+\.)", paragraph):
         return paragraph
     return textwrap.fill(paragraph, LONGEST_SUBJECT, break_long_words=False, break_on_hyphens=False)

@@ -55,7 +55,7 @@ class Remote(LocalGit):
         return self._from_updated_mirror(partial(super().take_branch, folder, base, head))
 
     def take_pull(self, folder: Path, forge: Forge, pull: PullRequest) -> tuple[Store, Origin, Branch]:
-        """The forge keeps a ref for each pull request, so one from a fork needs no access to the fork."""
+        """Copy a pull request through the forge's ref for it, which needs no access to a fork."""
 
         def take() -> tuple[Store, Origin, Branch]:
             if not self._commit(pull.head_commit):

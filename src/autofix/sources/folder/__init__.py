@@ -85,7 +85,7 @@ class PlainFolder:
             if not isinstance(error, OSError):
                 raise
             place = journal.place_of(error)
-            remedy = "The folder is as it was. Mend that, and run `autofix retry`."
+            remedy = "The folder is as it was. Fix that, and run `autofix retry`."
             raise EnvironmentFault("write_back_failed", f"Cannot write {place}: {error.strerror}. {remedy}") from error
 
     def _settle(self, store: Store, delivery: Delivery) -> DeliveryStatus:
@@ -111,7 +111,7 @@ class PlainFolder:
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
-        """Other jobs may work on the same folder."""
+        """Lock the folder against other jobs, and check that it is still there."""
         with locks.hold(self._home.locks / folder_key(self._root)):
             if not self._root.is_dir() or self._root.resolve() != self._root:
                 message = f"The folder {self._root} is gone. Put it back, and run `autofix retry`."

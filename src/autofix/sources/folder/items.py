@@ -1,4 +1,4 @@
-"""What one path of a folder holds: look at it, and replace it so that a power cut leaves no half of it."""
+"""Read what one path of a folder holds, and replace it so that a power cut leaves no half of it."""
 
 import hashlib
 import os
@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 class FolderItem(NamedTuple):
     mode: int
-    """As in `st_mode`, the kind included."""
+    """This is `st_mode`, with the kind of file."""
     oid: str = ""
-    """Git's id for a file's content or a link's target."""
+    """This is git's id for a file's content or a link's target."""
 
     @property
     def is_folder(self) -> bool:
@@ -21,14 +21,14 @@ class FolderItem(NamedTuple):
 
 
 def same(one: FolderItem | None, other: FolderItem | None) -> bool:
-    """Permissions aside, which some file systems do not keep."""
+    """Compare two items but for their permissions, which some file systems do not keep."""
     if one is None or other is None:
         return one is other
     return (stat.S_IFMT(one.mode), one.oid) == (stat.S_IFMT(other.mode), other.oid)
 
 
 def is_direct(path: Path) -> bool:
-    """No link lies on the way to it."""
+    """Tell whether no link lies on the way to the path."""
     return Path(os.path.realpath(path.parent)) == path.parent
 
 

@@ -21,9 +21,9 @@ from autofix.sources.folder.items import FolderItem, create_item, is_direct, rea
 from autofix.sources.folder.steps import SourceChanged, WriteStep
 
 STAGING = ".autofix-writing-"
-"""With the job's id, a folder in the source. It is there for as long as the source may be half written."""
+"""This and the job's id name a folder in the source, which exists for as long as the source may be half written."""
 APPLY = "apply-"
-"""Comes before the job's id when `autofix apply` writes, so that it is not taken for that job's delivery."""
+"""This comes before the job's id when `autofix apply` writes, so that it is not taken for that job's delivery."""
 
 
 def folder_key(root: Path) -> str:
@@ -66,7 +66,7 @@ class DamagedJournal(RecoveryRequired):
 class _Record:
     steps: Sequence[WriteStep]
     begun: int = 0
-    """The last of these may not have been taken."""
+    """This many steps were begun. The last of them may not have been taken."""
     done: bool = False
 
 
@@ -87,7 +87,7 @@ class Journal:
         return self.root if place.is_relative_to(self._staging) else place
 
     def write(self, steps: Sequence[WriteStep], content_of: Callable[[str], bytes]) -> None:
-        """Call `settle` before, and again if this raises."""
+        """Back up the files and take the steps. Call `settle` before, and again if this raises."""
         self._back_up(steps)
         self._save(record := _Record(steps))
         for number, (path, old, new) in enumerate(steps):
@@ -114,7 +114,7 @@ class Journal:
         return DeliveryStatus.DELIVERED if record.done else DeliveryStatus.ROLLED_BACK
 
     def abandon(self) -> None:
-        """For a damaged journal, once the folder is known to be all old."""
+        """Replace a damaged journal with an empty one. Call it only once the folder is known to be unchanged."""
         self._save(_Record(()))
         files.remove(self._staging)
 
@@ -191,7 +191,7 @@ class Journal:
             create_item(self._staged, item, content, like=self.root / path)
 
     def _swap(self, path: str, expected: FolderItem | None, wanted: FolderItem | None) -> bool:
-        """Put what is staged in place. False, with nothing touched, if the path does not hold what is expected."""
+        """Put what is staged in place. If the path does not hold what is expected, touch nothing and return False."""
         target = self.root / path
         if not is_direct(target) or not same(read_item(target), expected):
             return False

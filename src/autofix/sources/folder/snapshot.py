@@ -19,7 +19,7 @@ _LEAVE_OUT = "name it in a .gitignore file there"
 
 
 def snapshot(store: Store, root: Path, tracked: Iterable[str] = ()) -> str:
-    """`tracked` paths are taken even if they are ignored."""
+    """Store the folder's files as a tree. `tracked` paths are taken even if they are ignored."""
     paths, size = [], 0
     try:
         for path, status in _walk(store, root, tracked):
@@ -31,13 +31,13 @@ def snapshot(store: Store, root: Path, tracked: Iterable[str] = ()) -> str:
                 remedy = f"Pass the project's own folder, and if it holds data that no test needs, {_LEAVE_OUT}."
                 raise InputError("folder_too_large", f"{root} holds more than {limit}. {remedy}")
     except OSError as error:
-        message = f"Cannot read {error.filename}: {error.strerror}. Mend that, or {_LEAVE_OUT}."
+        message = f"Cannot read {error.filename}: {error.strerror}. Fix that, or {_LEAVE_OUT}."
         raise InputError("unreadable_file", message) from error
     return store.tree_from(root, paths)
 
 
 def _walk(store: Store, root: Path, tracked: Iterable[str]) -> Iterator[tuple[str, os.stat_result]]:
-    """One depth at a time, so that git is asked once for each, and an ignored folder is never entered."""
+    """Yield the files one depth at a time, so that git is asked once for each and no ignored folder is entered."""
     kept = {str(each) for path in tracked for each in (path, *PurePosixPath(path).parents)}
     level = [entry.name for entry in root.iterdir()]
     while level:
@@ -53,7 +53,7 @@ def _walk(store: Store, root: Path, tracked: Iterable[str]) -> Iterator[tuple[st
 
 
 def _credentials(store: Store, root: Path, paths: set[str]) -> set[str]:
-    """Those that an agent would pass on to its model, unless a .gitignore brings them back with `!`."""
+    """Pick out the credentials, which an agent would pass on to its model. A `!` line in a .gitignore keeps one."""
     found = [path for path in paths if is_credential(root, path)]
     if not found:
         return set()

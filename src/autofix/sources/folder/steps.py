@@ -31,7 +31,7 @@ class SourceChanged(EnvironmentFault):
 
 
 def plan(root: Path, changes: Sequence[Change]) -> list[WriteStep]:
-    """Removals first, from the inside out; then the rest, from the outside in."""
+    """Order the steps: removals first, from the inside out; then the rest, from the outside in."""
     umask = os.umask(0o077)
     os.umask(umask)
     steps = {change.path: _step(root, change, umask) for change in changes}
