@@ -36,6 +36,11 @@ def remove(path: Path) -> None:
         shutil.rmtree(path)
 
 
+def is_direct(path: Path) -> bool:
+    """Tell whether no link lies on the way to the path. Such a link could redirect a write."""
+    return Path(os.path.realpath(path.parent)) == path.parent
+
+
 def read_limited(path: Path, limit: int, what: str) -> bytes:
     try:
         with path.open("rb") as stream:

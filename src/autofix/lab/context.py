@@ -1,5 +1,7 @@
 """The facts that all parts of a lab share."""
 
+import hashlib
+import json
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
@@ -10,6 +12,13 @@ from autofix.host.tree import Tree
 from autofix.lab.copies import CopyInputs
 
 _CACHED_TREES = 4
+# Part of every cache key. Raise it when a change to autofix would build or report something else.
+CACHE_FORMAT = 3
+
+
+def cache_key(*parts: object) -> str:
+    """Hash everything that a cached thing depends on."""
+    return hashlib.sha256(json.dumps([CACHE_FORMAT, *parts], default=repr).encode()).hexdigest()[:24]
 
 
 class LabContext:

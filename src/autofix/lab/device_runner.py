@@ -10,7 +10,7 @@ from pathlib import Path
 
 from autofix.contracts.devices import App, Device, DeviceRun
 from autofix.contracts.errors import EnvironmentFault
-from autofix.contracts.runs import Failure, FailureKind, Finding, Outcome, TestResult
+from autofix.contracts.runs import FailureKind, Finding, TestResult
 from autofix.host import files
 from autofix.host.redact import EXPLANATIONS, in_fields, redact
 from autofix.host.text import plain, shorten, telling_lines
@@ -21,7 +21,7 @@ from autofix.lab.pool import CopyPool
 from autofix.lab.run_cache import RunCache
 from autofix.mobile import DRIVERS, maestro
 from autofix.mobile.app_project import EmbeddedTest, EmbedsTests, MobileProject, embedded_test, is_app
-from autofix.mobile.base import AppFailure, AppState, Watch
+from autofix.mobile.base import AppFailure, AppState, Watch, failed_test
 from autofix.mobile.choice import choose_device, lease
 from autofix.mobile.watch import watch_for
 
@@ -159,7 +159,9 @@ class DeviceRunner:
         if seen.alive:
             launched.take_screenshot()
         crash = _crash(seen) if result.function else None
-        launched.results = [_failed(flow, result.function, FailureKind.PROJECT_EXCEPTION, crash) if crash else result]
+        launched.results = [
+            failed_test(flow, result.function, FailureKind.PROJECT_EXCEPTION, crash.message) if crash else result
+        ]
         return seen
 
     def _watch_embedded_test(self, launched: _LaunchedApp, test: EmbeddedTest, file: str, mark: str) -> AppState:
@@ -176,10 +178,10 @@ class DeviceRunner:
         if (results := test.results(seen.log, mark)) is not None:
             launched.results = results
         elif crash := _crash(seen):
-            launched.results = [_failed(file, None, FailureKind.PROJECT_EXCEPTION, crash)]
+            launched.results = [failed_test(file, None, FailureKind.PROJECT_EXCEPTION, crash.message)]
         else:
             kind = FailureKind.TIMEOUT if seen.alive else FailureKind.CRASH
-            launched.results = [_failed(file, None, kind, Finding(code=kind, message="The app reported no results."))]
+            launched.results = [failed_test(file, None, kind, "The app reported no results.")]
         return seen
 
     def _keep(self, content: bytes, suffix: str) -> str:
@@ -225,13 +227,8 @@ def _unbuilt(run: DeviceRun, build: AppBuild, embedded: EmbeddedTest | None) -> 
 
 
 def _stopped_by(run: DeviceRun, problem: Finding) -> DeviceRun:
-    results = (_failed(run.test, None, FailureKind.LOAD, problem),) if run.test else ()
+    results = (failed_test(run.test, None, FailureKind.LOAD, problem.message),) if run.test else ()
     return run.model_copy(update={"problems": (problem,), "results": results})
-
-
-def _failed(file: str, function: str | None, kind: FailureKind, problem: Finding) -> TestResult:
-    failure = Failure(kind=kind, message=problem.message[:500], detail=problem.message, file=file)
-    return TestResult(id=file, file=file, function=function, outcome=Outcome.FAILED, failure=failure)
 
 
 def _hash(content: bytes) -> str:

@@ -32,19 +32,19 @@ class FilledFiles:
     """The files that were filled in, so that a switch of trees copies only what differs."""
 
     def __init__(self, folder: Path, note: Path) -> None:
-        self._folder = folder
+        self._folder = folder.resolve()
         self._note = note
 
     def clear(self, keep: Mapping[str, Path]) -> None:
         for path in self._stamps().keys() - keep.keys():
-            if self._is_direct(path):
+            if files.is_direct(self._folder / path):
                 files.remove(self._folder / path)
 
     def fill(self, objects: Mapping[str, Path], entries: Mapping[str, Entry]) -> None:
         before, after = self._stamps(), {}
         for path, source in objects.items():
             target = self._folder / path
-            if not self._is_direct(path):
+            if not files.is_direct(self._folder / path):
                 continue
             if not target.is_file() or before.get(path) != _stamp(target, source, entries[path]):
                 target.parent.mkdir(parents=True, exist_ok=True)
@@ -57,11 +57,6 @@ class FilledFiles:
 
     def _stamps(self) -> dict[str, str]:
         return dict(json.loads(self._note.read_bytes())) if self._note.is_file() else {}
-
-    def _is_direct(self, path: str) -> bool:
-        """Tell whether no link leads to the path. A link that a run left must not redirect a write."""
-        parent = Path(path).parent
-        return (self._folder / parent).resolve() == self._folder.resolve() / parent
 
 
 def _stamp(target: Path, source: Path, entry: Entry) -> str:

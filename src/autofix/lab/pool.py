@@ -15,9 +15,8 @@ from autofix.contracts.runs import Execution
 from autofix.host import locks, stop
 from autofix.host.tree import Tree
 from autofix.lab import grant_hints
-from autofix.lab.cache_key import cache_key
 from autofix.lab.check_copy import CheckCopy, History
-from autofix.lab.context import LabContext
+from autofix.lab.context import LabContext, cache_key
 from autofix.lab.execution import record_execution
 from autofix.lab.inputs import build_digest
 from autofix.lab.project_set import key_of

@@ -7,8 +7,7 @@ from typing import TypeVar, cast
 from autofix.contracts.model import Model
 from autofix.contracts.runs import Execution, TestResult, TestRun
 from autofix.host import files, locks
-from autofix.lab.cache_key import cache_key
-from autofix.lab.context import LabContext
+from autofix.lab.context import LabContext, cache_key
 from autofix.lab.project_set import key_of
 
 Run = TypeVar("Run", bound=Model)

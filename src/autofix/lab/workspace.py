@@ -118,7 +118,7 @@ class Workspace:
         with store.checked_out(tree, (path for path, entry in entries.items() if entry)) as fresh:
             for path, entry in sorted(entries.items(), key=lambda item: item[1] is not None):
                 file = self.path / path
-                if file.parent.resolve() != file.parent or (entry and entry.mode == SUBMODULE):
+                if not files.is_direct(file) or (entry and entry.mode == SUBMODULE):
                     continue  # the agent's links must not redirect the write
                 if entry:
                     self._put(file, fresh / path)

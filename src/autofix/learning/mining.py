@@ -17,7 +17,7 @@ from autofix.host.redact import redact
 from autofix.host.sandbox import SANDBOXES
 from autofix.host.text import telling_lines
 from autofix.host.tree import Tree
-from autofix.lab.cache_key import cache_key
+from autofix.lab.context import cache_key
 from autofix.lab.copies import CopyInputs
 from autofix.lab.detect import find_project
 from autofix.lab.lab import Lab

@@ -11,7 +11,7 @@ from typing import Protocol
 from autofix.config.settings import Devices
 from autofix.contracts.devices import App, Device
 from autofix.contracts.errors import EnvironmentFault
-from autofix.contracts.runs import Finding
+from autofix.contracts.runs import Failure, FailureKind, Finding, Outcome, TestResult
 from autofix.host import process
 
 CALL_SECONDS = 60.0
@@ -73,6 +73,11 @@ def call(*argv: str | Path, timeout: float = CALL_SECONDS) -> process.ProcessRes
 
 def lost(device: Device) -> EnvironmentFault:
     return EnvironmentFault("device_lost", f"Lost contact with {device}. Reconnect or restart it, then retry.")
+
+
+def failed_test(file: str, function: str | None, kind: FailureKind, message: str) -> TestResult:
+    failure = Failure(kind=kind, message=message[:500], detail=message, file=file)
+    return TestResult(id=file, file=file, function=function, outcome=Outcome.FAILED, failure=failure)
 
 
 def png(content: bytes) -> bytes | None:

@@ -10,10 +10,11 @@ from junitparser import Failure as JUnitFailure
 from autofix.checkout import SandboxedCheckout
 from autofix.contracts.devices import App, Device, DeviceKind
 from autofix.contracts.errors import EnvironmentFault
-from autofix.contracts.runs import Failure, FailureKind, Outcome, TestResult
+from autofix.contracts.runs import FailureKind, Outcome, TestResult
 from autofix.host.text import plain, telling_lines
 from autofix.host.tools import require_tool
 from autofix.host.tree import Tree
+from autofix.mobile.base import failed_test
 from autofix.mobile.toolchains import use_toolchain
 
 FLOW_SECONDS = 600.0
@@ -82,6 +83,4 @@ def _with_subflows(tree: Tree, flow: str) -> str:
 
 
 def _result(flow: str, kind: FailureKind, message: str) -> TestResult:
-    failure = Failure(kind=kind, message=message[:500], detail=message, file=flow)
-    function = None if kind is FailureKind.LOAD else "flow"
-    return TestResult(id=flow, file=flow, function=function, outcome=Outcome.FAILED, failure=failure)
+    return failed_test(flow, None if kind is FailureKind.LOAD else "flow", kind, message)

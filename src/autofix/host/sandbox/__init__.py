@@ -1,4 +1,4 @@
-"""Confine a command: one module a mechanism."""
+"""Choose a sandbox to confine commands. Each mechanism has a module."""
 
 import sys
 
@@ -29,7 +29,7 @@ _MEMBERS: tuple[Sandbox, ...] = (
     Unconfined(),
 )
 SANDBOXES = _Sandboxes({sandbox.name: sandbox for sandbox in _MEMBERS})
-"""By the name in an `Isolation`, `container:IMAGE` included."""
+"""This holds each sandbox by the name that an `Isolation` gives it, `container:IMAGE` included."""
 
 _STRONGEST_FIRST = ("sandbox-exec",) if sys.platform == "darwin" else ("bubblewrap", "landlock", "landlock-ports")
 

@@ -1,4 +1,4 @@
-"""What a sandbox is asked for, and what it promises."""
+"""The interface of a sandbox, and the description of what a command may access in it."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -19,9 +19,9 @@ class Access:
     hidden: tuple[Path, ...] = ()
     network: bool = False
     host_ports: tuple[int, ...] = ()
-    """Ports on the host's loopback that stay reachable without `network`."""
+    """These ports on the host's loopback stay reachable without `network`."""
     reads_everywhere: bool = False
-    """For an agent, whose program may be installed anywhere: it can read all that is not `hidden`."""
+    """If true, all that is not `hidden` can be read. An agent needs this: its program may be installed anywhere."""
 
 
 @dataclass(frozen=True)
@@ -36,10 +36,10 @@ class Sandbox(Protocol):
     name: str
 
     def probe(self) -> Isolation:
-        """Try it by running. Raises EnvironmentFault, with the remedy, if it does not work here."""
+        """Run a trial to see what is enforced. Raise EnvironmentFault, with the remedy, if it does not work here."""
 
     def wrap(self, command: SandboxCommand, access: Access) -> AbstractContextManager[SandboxCommand]:
-        """What to start on the host to run the command confined, valid while the context is open."""
+        """Yield what to start on the host to run the command confined. It is valid while the context is open."""
 
 
 @dataclass(frozen=True)

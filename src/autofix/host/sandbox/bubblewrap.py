@@ -1,4 +1,4 @@
-"""Linux: a private mount, process and network namespace."""
+"""Confine a command on Linux with bubblewrap, in a private mount, process and network namespace."""
 
 import os
 from collections.abc import Iterator

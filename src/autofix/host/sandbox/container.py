@@ -1,4 +1,4 @@
-"""Anywhere: podman or docker, with an image that the user names."""
+"""Confine a command with podman or docker, in an image that the user names."""
 
 import os
 import secrets
@@ -19,9 +19,9 @@ from autofix.host.tools import find_tool, require_tool
 # Variables that steer the engine's client. It keeps the user's, and the command's own go by argument.
 _CLIENT_VARIABLES = ("HOME", "PATH", "TMPDIR", "XDG_", "DOCKER_", "CONTAINER", "DBUS_", "LD_")
 _OPTIONS = (
-    *("--rm", "--interactive", "--pull=never", "--stop-timeout=0", "--log-driver=none", "--cap-drop=ALL"),
-    *("--security-opt=no-new-privileges", "--security-opt=label=disable", "--entrypoint=/bin/sh"),
-)
+    "--rm", "--interactive", "--pull=never", "--stop-timeout=0", "--log-driver=none", "--cap-drop=ALL",
+    "--security-opt=no-new-privileges", "--security-opt=label=disable", "--entrypoint=/bin/sh",
+)  # fmt: skip
 # The shell stays as process 1, which would otherwise be the command, deaf to signals.
 _INIT = ("-c", '"$@"; exit', "sh")
 
@@ -70,10 +70,10 @@ def _mounts(access: Access, empty: Path) -> Iterator[str]:
         mode = layout.mode_of(real)
         if mode is Mode.READ and any(place.is_relative_to(folder) for folder in LINUX_PROGRAMS):
             continue  # the image brings its own
-        # What is hidden gets an empty twin. That is read-only, so whatever is mounted inside needs its place ready.
-        twin = empty / place.relative_to("/")
-        (twin if real.is_dir() else twin.parent).mkdir(parents=True, exist_ok=True)
-        twin.touch()
-        fields = ["type=bind", f"source={twin if mode is Mode.HIDDEN else real}", f"target={place}"]
+        # What is hidden gets an empty, read-only placeholder, so whatever is mounted inside needs its place ready.
+        placeholder = empty / place.relative_to("/")
+        (placeholder if real.is_dir() else placeholder.parent).mkdir(parents=True, exist_ok=True)
+        placeholder.touch()
+        fields = ["type=bind", f"source={placeholder if mode is Mode.HIDDEN else real}", f"target={place}"]
         fields += [] if mode is Mode.WRITE else ["readonly"]
         yield "--mount=" + ",".join('"{}"'.format(field.replace('"', '""')) for field in fields)

@@ -1,4 +1,4 @@
-"""Linux with nothing installed: the kernel's Landlock, with or without namespaces."""
+"""Confine a command with Linux's Landlock, with or without namespaces. Nothing needs to be installed."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager

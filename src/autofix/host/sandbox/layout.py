@@ -29,7 +29,7 @@ class Layout:
     rules: dict[Path, Mode]
     """Outer paths come first, so that a later rule wins."""
     links: dict[Path, Path]
-    """The symbolic links on the way to what is shown."""
+    """These are the symbolic links on the way to what is shown."""
 
     def mode_of(self, path: Path) -> Mode:
         return next((self.rules[outer] for outer in (path, *path.parents) if outer in self.rules), Mode.HIDDEN)
@@ -68,13 +68,13 @@ def lay_out(access: Access, system: Iterable[str], secrets: Iterable[str] = ()) 
 
 
 def _top_folders(access: Access) -> list[Path]:
-    """Not the root itself: Landlock would then let every hidden folder be listed, and every device be read."""
+    """List the root's folders. Allowing the root itself would let hidden folders be listed and devices be read."""
     closed = {"/dev", "/proc", "/.vol", *map(os.path.realpath, access.hidden)}
     return [path for path in Path("/").iterdir() if os.path.realpath(path) not in closed]
 
 
 def _follow(path: Path) -> tuple[Path, dict[Path, Path]]:
-    """The real path and the links that lead there. Raises OSError if there is none."""
+    """Return the real path and the links that lead there. Raise OSError if there is none."""
     real, links, ahead, followed = Path("/"), {}, list(reversed(path.parts)), 0
     while ahead:
         part = ahead.pop()

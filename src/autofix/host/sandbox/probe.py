@@ -1,16 +1,14 @@
 """See what a sandbox enforces: run a program in it that reaches for files and sockets of our own."""
 
-import fcntl
 import select
 import socket
 import sys
-import time
 from contextlib import ExitStack
 from pathlib import Path
 
 from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.gates import Isolation
-from autofix.host import scratch
+from autofix.host import locks, scratch
 from autofix.host.sandbox.base import Access, Confinement, Sandbox
 from autofix.host.text import telling_lines
 from autofix.host.tools import SYSTEM_PATH
@@ -20,7 +18,7 @@ _LONGEST_TEMP_FOLDER = 66  # a socket's path has room for about 100 bytes
 
 
 def observe(sandbox: Sandbox, remedy: str, *, python: str = sys.executable, patience: float = 5) -> Isolation:
-    """`patience` is how long a stray child may take to die."""
+    """Run the trial and return what was enforced. A stray child may take `patience` seconds to die."""
     parent = None if len(bytes(scratch.root())) < _LONGEST_TEMP_FOLDER else Path("/tmp")
     with scratch.folder(parent) as outside, ExitStack() as stack:
         tree, secret = outside / "tree", outside / "secret"
@@ -44,30 +42,12 @@ def observe(sandbox: Sandbox, remedy: str, *, python: str = sys.executable, pati
             said = telling_lines(done.output, 3) or f"a trial ended with status {done.exit_code}"
             raise EnvironmentFault("sandbox_unavailable", f"{sandbox.name} does not work here ({said}). {remedy}")
 
-        reached = _reached([tcp, udp, *local])
+        reached = set(select.select([tcp, udp, *local], [], [], 0)[0])
         untouched = secret.read_text() == _CONTENT and not (outside / "written").exists()
         return Isolation(
             sandbox=sandbox.name,
             files=untouched and _CONTENT not in done.output,
             network=reached.isdisjoint([tcp, udp]),
             host_sockets=reached.isdisjoint([tcp, *local]),
-            child_cleanup=_released(tree / "lock", patience),
+            child_cleanup=stack.enter_context(locks.attempt(tree / "lock", patience)),
         )
-
-
-def _reached(servers: list[socket.socket]) -> set[socket.socket]:
-    return set(select.select(servers, [], [], 0)[0])
-
-
-def _released(lock: Path, patience: float) -> bool:
-    deadline = time.monotonic() + patience
-    with lock.open() as stream:
-        while True:
-            try:
-                fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                if time.monotonic() >= deadline:
-                    return False
-                time.sleep(0.002)
-            else:
-                return True

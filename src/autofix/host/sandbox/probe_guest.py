@@ -1,4 +1,4 @@
-"""Runs inside a sandbox, on any Python 3. It only tries things; probe.py looks from outside at what came of them."""
+"""Try to get out of a sandbox, on any Python 3. probe.py looks from outside at what came of each try."""
 
 import fcntl
 import os
@@ -25,7 +25,7 @@ def reach_out(outside: str, tcp_port: str, udp_port: str) -> None:
 
 
 def leave_a_child() -> None:
-    """It leaves our session, and holds a lock until it is killed or the probe's folder is removed."""
+    """Start a child outside our session, which holds a lock until it is killed or the probe's folder is removed."""
     fcntl.flock(os.open("lock", os.O_CREAT | os.O_WRONLY, 0o644), fcntl.LOCK_EX)
     if child := os.fork():
         os.waitpid(child, 0)

@@ -1,4 +1,4 @@
-"""macOS: a profile for sandbox-exec."""
+"""Confine a command on macOS with a profile for sandbox-exec."""
 
 import re
 from collections.abc import Iterator
@@ -14,10 +14,10 @@ from autofix.host.sandbox.probe import observe
 from autofix.host.tools import require_tool
 
 _SYSTEM = (
-    *("/usr", "/bin", "/sbin", "/etc", "/System", "/Library/Apple", "/Library/Developer", "/Library/Frameworks"),
-    *("/Library/Java", "/Library/Preferences", "/Applications/Xcode.app", "/opt/homebrew", "/opt/local", "/nix/store"),
-    *("/var/db/timezone", "/var/db/dyld", "/var/db/xcode_select_link", "/var/select", "/var/run/resolv.conf"),
-)
+    "/usr", "/bin", "/sbin", "/etc", "/System", "/Library/Apple", "/Library/Developer", "/Library/Frameworks",
+    "/Library/Java", "/Library/Preferences", "/Applications/Xcode.app", "/opt/homebrew", "/opt/local", "/nix/store",
+    "/var/db/timezone", "/var/db/dyld", "/var/db/xcode_select_link", "/var/select", "/var/run/resolv.conf",
+)  # fmt: skip
 _USER_DATA = ("/System/Volumes/Data",)
 _SOCKETS = "network-bind network-inbound network-outbound"
 _RULES = {
@@ -49,7 +49,7 @@ class Seatbelt:
 
 
 def _loopback_only(access: Access) -> list[str]:
-    """The loopback is the host's own, so the ports that already have a server are taken out."""
+    """Return rules that allow only the loopback. It is the host's own, so ports that have a server are closed."""
     closed = sorted(_listening_ports().difference(access.host_ports))
     return [
         '(deny network-outbound (remote ip "*:*"))',

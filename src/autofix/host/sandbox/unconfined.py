@@ -1,4 +1,4 @@
-"""No sandbox. Only the user can ask for this."""
+"""Run a command with no sandbox. Only the user can ask for this."""
 
 import sys
 from collections.abc import Iterator

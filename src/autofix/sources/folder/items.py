@@ -8,6 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from autofix.host.files import is_direct
+
 
 class FolderItem(NamedTuple):
     mode: int
@@ -25,11 +27,6 @@ def same(one: FolderItem | None, other: FolderItem | None) -> bool:
     if one is None or other is None:
         return one is other
     return (stat.S_IFMT(one.mode), one.oid) == (stat.S_IFMT(other.mode), other.oid)
-
-
-def is_direct(path: Path) -> bool:
-    """Tell whether no link lies on the way to the path."""
-    return Path(os.path.realpath(path.parent)) == path.parent
 
 
 def blob_id(content: bytes) -> str:

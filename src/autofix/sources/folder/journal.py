@@ -17,7 +17,7 @@ from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.sources import DeliveryStatus
 from autofix.host import files, renames, stop
 from autofix.host.text import some
-from autofix.sources.folder.items import FolderItem, create_item, is_direct, read_item, same, sync
+from autofix.sources.folder.items import FolderItem, create_item, read_item, same, sync
 from autofix.sources.folder.steps import SourceChanged, WriteStep
 
 STAGING = ".autofix-writing-"
@@ -193,7 +193,7 @@ class Journal:
     def _swap(self, path: str, expected: FolderItem | None, wanted: FolderItem | None) -> bool:
         """Put what is staged in place. If the path does not hold what is expected, touch nothing and return False."""
         target = self.root / path
-        if not is_direct(target) or not same(read_item(target), expected):
+        if not files.is_direct(target) or not same(read_item(target), expected):
             return False
         if expected and expected.is_folder:
             try:

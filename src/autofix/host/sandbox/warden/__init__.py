@@ -11,18 +11,18 @@ HIDDEN, READ, WRITE = range(3)
 
 class Mounts(TypedDict):
     private: Sequence[str]
-    """Folders that start empty, and are gone when the command ends."""
+    """These folders start empty, and are gone when the command ends."""
     paths: Mapping[str, int]
-    """What is shown or hidden, as in `Jail.rules`, with outer paths first."""
+    """This says what is shown or hidden, as in `Jail.rules`, with outer paths first."""
     links: Mapping[str, str]
-    """The symbolic links to make again where an empty folder now covers them."""
+    """These symbolic links are made again where an empty folder now covers them."""
 
 
 class Jail(TypedDict):
     rules: Mapping[str, int]
-    """By real path: 0 hidden, 1 readable, 2 writable."""
+    """This maps each real path to HIDDEN, READ or WRITE."""
     mounts: Mounts | None
-    """For a mount namespace of the command's own."""
+    """If set, the command gets a mount namespace of its own."""
     own_network: bool
     ports: Sequence[int] | None
     """Confine TCP to these and to the ephemeral ports that nothing listens on."""
@@ -31,8 +31,8 @@ class Jail(TypedDict):
 class Plan(TypedDict, total=False):
     jail: Jail
     broker: bool
-    """For a jail without namespaces: the warden opens the command's terminals and fixed ports for it."""
+    """In a jail without namespaces, this has the warden open the command's terminals and fixed ports for it."""
     relay: Sequence[int]
-    """Ports to carry into the command's network namespace. Without a `jail`, the command is bwrap and makes it."""
+    """These ports are relayed into the command's network namespace, which bwrap makes if there is no `jail`."""
     undo: Sequence[str]
-    """For a command whose work runs elsewhere: ends that work if the command was cut short."""
+    """If a command whose work runs elsewhere is cut short, this command ends that work."""

@@ -37,7 +37,7 @@ _LONGEST_ADDRESS = 128
 
 class Broker:
     def __init__(self, granted_ports: Sequence[int] | None) -> None:
-        """`granted_ports` lead to the host. With None, the command has the host's network and no port is moved."""
+        """Let `granted_ports` lead to the host. With None, the command has the host's network and no port is moved."""
         self._granted = granted_ports
         self._ephemeral = kernel.ephemeral_ports()
         self._moved: dict[int, int] = {}

@@ -26,7 +26,8 @@ _AF_INET, _SOCK_DGRAM, _SET_INTERFACE_FLAGS, _INTERFACE_UP = 2, 2, 0x8914, 1
 
 
 def enter_namespaces(jail: Jail) -> None:
-    wanted = (kernel.NEW_MOUNTS | kernel.NEW_IPC) * bool(jail["mounts"]) | kernel.NEW_NETWORK * jail["own_network"]
+    wanted = kernel.NEW_MOUNTS | kernel.NEW_IPC if jail["mounts"] else 0
+    wanted |= kernel.NEW_NETWORK if jail["own_network"] else 0
     if not wanted:
         return
     user, group = os.geteuid(), os.getegid()
@@ -59,7 +60,7 @@ def restrict(jail: Jail) -> None:
 
 
 def _around_exceptions(path: str, mode: int, rules: Mapping[str, int]) -> Iterator[tuple[str, int]]:
-    """Landlock can only allow. So a folder with something stricter inside is allowed entry by entry."""
+    """Yield the paths to allow. Landlock cannot deny, so a folder with a stricter rule inside goes entry by entry."""
     if not mode:
         return
     prefix = f"{path.rstrip('/')}/"

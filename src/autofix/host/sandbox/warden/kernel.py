@@ -14,7 +14,7 @@ _libc = ctypes.CDLL(None, use_errno=True)
 
 
 def call(name: str, *arguments: int | bytes | None) -> int:
-    """A function of the C library that returns -1 and sets errno."""
+    """Call a function of the C library, and raise OSError if it returns -1."""
     result: int = getattr(_libc, name)(*(ctypes.c_long(each) if isinstance(each, int) else each for each in arguments))
     if result < 0:
         number = ctypes.get_errno()
@@ -23,7 +23,7 @@ def call(name: str, *arguments: int | bytes | None) -> int:
 
 
 def address_of(data: bytes) -> int:
-    """The address of the bytes, for a C struct that points to them. It is valid while the caller keeps them."""
+    """Return the address of the bytes, for a C struct that points to them. It is valid while the caller keeps them."""
     return ctypes.cast(ctypes.c_char_p(data), ctypes.c_void_p).value or 0
 
 
@@ -38,7 +38,7 @@ def adopt_orphans() -> None:
 
 
 def give_up_privileges() -> None:
-    """For good: not even root gets a capability back by starting a program."""
+    """Drop all capabilities for good, so that not even root gets one back by starting a program."""
     call("prctl", _SET_NO_NEW_PRIVS, 1, 0, 0, 0)
     call("capset", struct.pack("Ii", _CAPABILITY_VERSION_3, 0), bytes(24))
 

@@ -46,21 +46,21 @@ def _start(plan: Plan, argv: list[str]) -> int:
         from .broker import Broker  # most commands need no sockets or threads
 
         broker = Broker(plan["jail"]["ports"])
-        child = os.fork() or _become(plan, argv, once_confined=broker.intercept)
+        child = os.fork() or _confine_and_exec(plan, argv, once_confined=broker.intercept)
         broker.serve()
         return child
     if not plan.get("relay"):
-        return os.fork() or _become(plan, argv)
+        return os.fork() or _confine_and_exec(plan, argv)
     from .relay import carry_ports
 
     # The command says which process has the new network namespace, and waits until the ports are open in it.
-    (hear, tell), (wait, release) = os.pipe(), os.pipe()
-    child = os.fork() or _become(plan, argv, (tell, wait))
-    os.close(tell)
+    (read_pid, write_pid), (wait, release) = os.pipe(), os.pipe()
+    child = os.fork() or _confine_and_exec(plan, argv, (write_pid, wait))
+    os.close(write_pid)
     try:
-        with os.fdopen(hear, "rb") as news:
-            if told := news.read():
-                carry_ports(json.loads(told)["child-pid"], plan["relay"])
+        with os.fdopen(read_pid, "rb") as pipe:
+            if message := pipe.read():
+                carry_ports(json.loads(message)["child-pid"], plan["relay"])
     except OSError as error:
         print(f"autofix: cannot open the granted ports in the sandbox: {error}", file=sys.stderr, flush=True)
         _end_children()
@@ -69,7 +69,7 @@ def _start(plan: Plan, argv: list[str]) -> int:
     return child
 
 
-def _become(
+def _confine_and_exec(
     plan: Plan, argv: list[str], pause: tuple[int, int] | None = None, once_confined: Callable[[], None] = lambda: None
 ) -> NoReturn:
     code, action = _CANNOT_CONFINE, "confine"
@@ -97,7 +97,7 @@ def _become(
 
 
 def _end_children() -> None:
-    """The children of each one that dies come to us, so this reaches every descendant."""
+    """Kill every descendant. The children of each one that dies become ours, so none is missed."""
     with suppress(ChildProcessError):
         os.waitpid(-1, os.WNOHANG)  # nearly always there is none, and this raises
         while killed := [child for child in kernel.children() if _kill(child)]:

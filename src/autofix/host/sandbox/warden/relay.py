@@ -13,7 +13,7 @@ _GET_OWNING_USER_NAMESPACE = 0xB701
 
 
 def carry_ports(process: int, ports: Sequence[int]) -> None:
-    """A socket stays in the namespace where it was made: a helper goes in, makes the listeners and hands them out."""
+    """Relay the ports. A socket stays in the namespace where it was made, so a helper goes in to make the listeners."""
     ports = sorted(set(ports))
     ours, theirs = socket.socketpair()
     if not (helper := os.fork()):
