@@ -5,6 +5,7 @@ import os
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -250,6 +251,31 @@ def test_codex_is_confined_whatever_the_user_has_allowed_it(desk):
         agent = open_agent(AgentChoice(name="codex"))
         agent.work(assign(agent, desk, Unconfined()))
     assert ((desk.workspace / "seen").read_text(), marks(desk)) == ("", [])
+
+
+@pytest.mark.parametrize("sandbox", [SANDBOXES["bubblewrap"], Unconfined()], ids=lambda sandbox: sandbox.name)
+def test_the_commands_of_codex_get_the_users_tools_but_not_the_network_or_its_state(desk, monkeypatch, sandbox):
+    with scripted_client("codex", [shell(f"sh {desk.folder}/try.sh > seen"), "Done."]) as model:
+        home = Path.home()
+        write(home, {"tools-1.0/greet": "#!/bin/sh\necho hello"})
+        (home / "tools-1.0/greet").chmod(0o755)
+        (home / "tools").symlink_to("tools-1.0")
+        monkeypatch.setenv("PATH", f"{home / 'tools'}{os.pathsep}{os.environ['PATH']}")
+        (desk.folder / "try.sh").write_text(f"""
+            greet
+            /bin/bash -c ': > /dev/tcp/127.0.0.1/{urlsplit(model.url).port}' || echo offline
+            for file in ~/.bashrc {home}/.codex/hooks.json "$TMPDIR/new"; do true > "$file" || echo refused; done
+        """)
+        work("codex", desk, sandbox=sandbox)
+    assert (desk.workspace / "seen").read_text().split() == ["hello", "offline", "refused", "refused"]
+
+
+def test_an_edit_to_a_hidden_settings_file_is_kept_and_named(desk):
+    with scripted_client("gemini", [shell(f"sh {desk.folder}/try.sh"), "Done."]):
+        (desk.folder / "try.sh").write_text("echo A=1 > .env")
+        work("gemini", desk)
+    assert (changes(desk), (desk.folder / "memory/unapplied/t1/.env").read_text()) == ([], "A=1\n")
+    assert desk.activity[-1].startswith(".env is hidden from the agent")
 
 
 @pytest.mark.parametrize(("name", "title"), [("claude", "Claude Code 2."), ("codex", "Codex 0.")])

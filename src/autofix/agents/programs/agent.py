@@ -9,7 +9,7 @@ from autofix.agents.executables import runnable
 from autofix.agents.programs import codex_sandbox, needs
 from autofix.agents.programs.agent_run import AgentRun, Conversation, ConversationLost
 from autofix.agents.programs.catalog import PROGRAMS, any_acp
-from autofix.agents.programs.hide_settings import shelved
+from autofix.agents.programs.hide_settings import names_in, shelved
 from autofix.agents.programs.installed import Installed, find
 from autofix.agents.results import written_answer
 from autofix.config.settings import AgentChoice
@@ -66,8 +66,13 @@ class ProgramAgent:
             shift.argv += needs.connectors_off(program)
         if program.name == "codex":
             self._sandbox_note = codex_sandbox.confine(shift)
-        with shelved(assignment.workspace, program.shelved, assignment.memory / "shelf"):
-            (_open_interface if self._choice.interactive else _drive)(shift)
+        unapplied = assignment.memory / "unapplied" / assignment.task.task_id
+        try:
+            with shelved(assignment.workspace, program.shelved, assignment.memory / "shelf", unapplied):
+                (_open_interface if self._choice.interactive else _drive)(shift)
+        finally:
+            for name in names_in(unapplied):
+                shift.show(f"{name} is hidden from the agent, so its edit was not applied. It is kept in {unapplied}")
         summary = shorten(shift.last_words, _SUMMARY_LIMIT)
         return written_answer(assignment.task) or Answer(status=AnswerStatus.DONE, summary=summary)
 

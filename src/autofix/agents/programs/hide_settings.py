@@ -11,18 +11,39 @@ from autofix.host import files
 
 
 @contextmanager
-def shelved(workspace: Path, patterns: Sequence[str], shelf: Path) -> Iterator[None]:
-    """Within the block, what matches lies on the shelf. Whatever takes its place is dropped."""
+def shelved(workspace: Path, patterns: Sequence[str], shelf: Path, unapplied: Path) -> Iterator[None]:
+    """Within the block, what matches lies on the shelf. What the agent writes in its place is moved to `unapplied`.
+
+    The agent has not seen the repository's own file, so its version must not replace that.
+    """
     _put_back(shelf, workspace)  # a run that was killed has left them there
-    for path in _matching(workspace, patterns):
-        shelf.mkdir(parents=True, exist_ok=True)
-        shutil.move(path, shelf / quote(str(path.relative_to(workspace)), safe=""))
+    originals = _matching(workspace, patterns)
+    for path in originals:
+        _move(path, workspace, shelf)
     try:
         yield
     finally:
-        for path in _matching(workspace, patterns):
-            files.remove(path)
-        _put_back(shelf, workspace)
+        # A new file that only a wildcard matches is the program's own cache or history.
+        settings = {*originals, *_matching(workspace, [pattern for pattern in patterns if "*" not in pattern])}
+        try:
+            for path in _matching(workspace, patterns):
+                if path in settings:
+                    _move(path, workspace, unapplied)
+                files.remove(path)
+        finally:
+            _put_back(shelf, workspace)
+
+
+def names_in(folder: Path) -> list[str]:
+    """List the workspace paths of what was moved to this folder."""
+    return sorted(unquote(path.name) for path in folder.glob("*"))
+
+
+def _move(path: Path, workspace: Path, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    place = folder / quote(str(path.relative_to(workspace)), safe="")
+    files.remove(place)
+    shutil.move(path, place)
 
 
 def _matching(folder: Path, patterns: Sequence[str]) -> list[Path]:
