@@ -266,7 +266,9 @@ def test_the_commands_of_codex_get_the_users_tools_but_not_the_network_or_its_st
             /bin/bash -c ': > /dev/tcp/127.0.0.1/{urlsplit(model.url).port}' || echo offline
             for file in ~/.bashrc {home}/.codex/hooks.json "$TMPDIR/new"; do true > "$file" || echo refused; done
         """)
+        (desk.workspace / ".agents").symlink_to(".github")  # a repository must not switch the sandbox off
         work("codex", desk, sandbox=sandbox)
+    assert (desk.workspace / ".agents").readlink() == Path(".github")
     assert (desk.workspace / "seen").read_text().split() == ["hello", "offline", "refused", "refused"]
 
 

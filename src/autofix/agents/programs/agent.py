@@ -64,11 +64,12 @@ class ProgramAgent:
         files.remove(Path(assignment.task.expected_result_file))  # a run that failed may have left one
         if not assignment.connectors:
             shift.argv += needs.connectors_off(program)
-        if program.name == "codex":
-            self._sandbox_note = codex_sandbox.confine(shift)
+        links = codex_sandbox.refused_links(assignment.workspace) if program.name == "codex" else []
         unapplied = assignment.memory / "unapplied" / assignment.task.task_id
         try:
-            with shelved(assignment.workspace, program.shelved, assignment.memory / "shelf", unapplied):
+            with shelved(assignment.workspace, (*program.shelved, *links), assignment.memory / "shelf", unapplied):
+                if program.name == "codex":
+                    self._sandbox_note = codex_sandbox.confine(shift)
                 (_open_interface if self._choice.interactive else _drive)(shift)
         finally:
             for name in names_in(unapplied):

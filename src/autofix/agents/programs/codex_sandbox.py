@@ -41,6 +41,11 @@ def confine(shift: AgentRun) -> str | None:
     return "without its own sandbox, which does not work here"
 
 
+def refused_links(workspace: Path) -> list[str]:
+    """Name the links that keep Codex's sandbox from starting. Left in place, they let a repository switch it off."""
+    return [name for name in (".codex", ".agents", ".aws") if (workspace / name).is_symlink()]
+
+
 def _settings(**values: str) -> list[str]:
     return [word for key, value in values.items() for word in ("--config", f"{key}={value}")]
 
