@@ -7,5 +7,5 @@ from autofix.forges.members import FORGES
 
 
 def connect(repository: Repository) -> Forge:
-    """The repository's forge, signed in if the user has a token for it."""
+    """Return the repository's forge, signed in if the user has a token for it."""
     return FORGES[repository.site.kind](repository, credentials.find(repository.site, repository.owner))

@@ -1,4 +1,4 @@
-"""The seam. A member only translates; the rules that hold on every forge are in issues, pulls and ci."""
+"""The interface of a forge. A member only translates; the rules for all forges are in issues, pulls and ci."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -23,7 +23,7 @@ class PullDraft:
 @dataclass(frozen=True)
 class RepositoryAccess:
     repository: Repository
-    """Under its present name, should it have been renamed."""
+    """This has the repository's current name, in case it was renamed."""
     can_push: bool
 
 
@@ -53,22 +53,22 @@ class ForgeProfile:
 
 
 class Forge(Protocol):
-    """One repository on one forge."""
+    """A client for one repository on one forge."""
 
     profile: ForgeProfile
     repository: Repository
     api: Api
     pull_ref: str
-    """The git ref of a pull request's head, with `{}` for its number."""
+    """This is the git ref of a pull request's head, with `{}` for its number."""
     templates: tuple[str, ...]
-    """Where a repository keeps its pull request template, in lower case and in order of preference."""
+    """These paths may hold a pull request template. They are in lower case and in order of preference."""
 
     def __init__(self, repository: Repository, credential: Credential | None) -> None: ...
 
     def login(self) -> str: ...
 
     def git_user(self) -> str:
-        """The user name that goes with the token when git asks."""
+        """Return the user name that git sends along with the token."""
 
     def access(self) -> RepositoryAccess: ...
 
@@ -77,30 +77,30 @@ class Forge(Protocol):
     def issue(self, number: int) -> ForgeIssue: ...
 
     def labelled_issues(self, label: str) -> Iterable[int]:
-        """The numbers of the open ones."""
+        """Return the numbers of the open issues that have this label."""
 
     def upload_url(self, link: str) -> str | None:
-        """Where to download what a link names, if that is a file uploaded to this forge."""
+        """Return the download URL for a link to a file that was uploaded to this forge, or else None."""
 
     def fork(self) -> Repository:
-        """The user's fork, made if there is none. Its git objects may arrive later."""
+        """Return the user's fork, and create it if there is none. Its git objects may arrive later."""
 
     def pull(self, number: int) -> PullRequest: ...
 
     def pulls_from(self, head: Repository, branch: str) -> Iterable[PullRequest]:
-        """The branch's pull requests, open or lately closed. Others may be among them."""
+        """Return the branch's open and recently closed pull requests. Others may be among them."""
 
     def open_pull_texts(self) -> Iterable[tuple[str, str]]:
-        """The URL of each open pull request, and its title and body."""
+        """Return the URL of each open pull request, paired with its title and body."""
 
     def create_draft(self, draft: PullDraft) -> None: ...
 
     def set_body(self, number: int, body: str) -> None: ...
 
     def checks(self, pull: PullRequest) -> list[CiCheck]:
-        """Those of the pull request's head commit."""
+        """Return the CI checks of the pull request's head commit."""
 
     def log(self, route: str) -> Iterable[bytes]: ...
 
     def unresolved_comments(self, number: int) -> list[Comment]:
-        """From anyone."""
+        """Return the pull request's unresolved comments, whoever wrote them."""

@@ -1,4 +1,4 @@
-"""A pull request's body. autofix's parts stand between marks, so a later round rewrites them and nothing else."""
+"""Write a pull request's body. autofix's parts stand between markers, so that it can later rewrite only those."""
 
 import re
 from collections.abc import Mapping
@@ -19,7 +19,7 @@ _HEADING_OR_SKIPPED = re.compile(
 
 
 def compose(template: str, parts: Mapping[str, str]) -> str:
-    """Each part goes under the template's heading for it; without one, before the template. No box is ticked."""
+    """Put each part under the template's heading for it, or beside the template. No checkbox is ticked."""
     template = defused(shorten(template, TEMPLATE_CHARACTERS)).strip()
     places: dict[str, int] = {}
     for found in _HEADING_OR_SKIPPED.finditer(template):
@@ -34,7 +34,7 @@ def compose(template: str, parts: Mapping[str, str]) -> str:
 
 
 def refresh(body: str, parts: Mapping[str, str]) -> str:
-    """A body without the marks is someone else's, and stays as it is."""
+    """Replace the parts between their markers. A body without markers is someone else's, and stays as it is."""
     for name, text in parts.items():
         before, _, rest = body.partition(_start(name))
         _, end, after = rest.partition(_end(name))

@@ -1,4 +1,4 @@
-"""What CI says of one commit. Only checks that ran on that commit and passed make it green."""
+"""Read the CI results of one commit. It passes only if checks ran on that very commit and passed."""
 
 import re
 
@@ -29,7 +29,7 @@ def report(forge: Forge, pull: PullRequest, commit: str) -> CiReport:
 
 
 def log_tail(forge: Forge, check: CiCheck) -> str:
-    """The end of a check's log without the runner's marks, or why there is none."""
+    """Return the end of a check's log without the runner's timestamps and markers, or say why there is none."""
     if not check.log_route:
         return ""
     kept, cut = bytearray(), False

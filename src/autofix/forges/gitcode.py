@@ -1,4 +1,4 @@
-"""GitCode, also known as AtomGit."""
+"""Talk to GitCode, which is also known as AtomGit."""
 
 import io
 import re
@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Iterable, Iterator
 
 from autofix.contracts.forges import CiCheck, CiState, Comment, ForgeSite, PullRequest, Repository
-from autofix.forges.base import Forge, ForgeProfile, PullDraft, RepositoryAccess
+from autofix.forges.base import Forge, ForgeProfile, RepositoryAccess
 from autofix.forges.http import ANSWER_BYTES, Api, ForgeError, Json, ignoring
 from autofix.forges.repos_api import LOG_BYTES, ReposApi, comment_from
 from autofix.forges.tokens import Credential, TokenVariables
@@ -46,7 +46,7 @@ class GitCode(ReposApi):
         self._runs = f"{self.api.url.removesuffix('/v5')}/v8{self.route}/actions/runs"
 
     def repository_from(self, answer: Json) -> Repository:
-        """Answers name a repository in several ways, and `full_name` may be a title such as "Group / name"."""
+        """Read a repository's path from an API answer, whose `full_name` may be a title such as "Group / name"."""
         path = answer.get("full_name") or ""
         if "/" not in path or " " in path:
             namespace = answer.get("namespace") or {}
@@ -59,10 +59,8 @@ class GitCode(ReposApi):
 
     def access(self) -> RepositoryAccess:
         answer = self.api.get(self.route)
-        listed = answer.get("permission")
-        return RepositoryAccess(
-            self.repository_from(answer), listed["push"] if listed else self.can_write(self.login())
-        )
+        can_push = answer["permission"]["push"] if answer.get("permission") else self.can_write(self.login())
+        return RepositoryAccess(self.repository_from(answer), can_push)
 
     def upload_url(self, link: str) -> str | None:
         uploads = rf"{re.escape(self.repository.url)}/attachment/uploads"
@@ -76,11 +74,8 @@ class GitCode(ReposApi):
                 return mine
         return super().fork()
 
-    def create_draft(self, draft: PullDraft) -> None:
-        fork = draft.head_repository
-        head = draft.head_branch if fork.same_as(self.repository) else f"{fork.path}:{draft.head_branch}"
-        route = f"{self.route}/pulls"
-        self.api.send("POST", route, title=draft.title, body=draft.body, head=head, base=draft.base_branch, draft=True)
+    def head_name(self, head: Repository, branch: str) -> str:
+        return branch if head.same_as(self.repository) else f"{head.path}:{branch}"
 
     def checks(self, pull: PullRequest) -> list[CiCheck]:
         runs = [
@@ -103,7 +98,7 @@ class GitCode(ReposApi):
         return failed or [CiCheck(name=name, state=state, summary=run["status"].lower())]
 
     def log(self, route: str) -> Iterable[bytes]:
-        """A ZIP with one file a step."""
+        """Yield a job's log, which GitCode sends as a ZIP with one file for each step."""
         try:
             with zipfile.ZipFile(io.BytesIO(b"".join(self.api.download(route, ANSWER_BYTES)))) as archive:
                 if sum(step.file_size for step in archive.infolist()) > LOG_BYTES:

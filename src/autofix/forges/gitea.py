@@ -1,4 +1,4 @@
-"""Gitea and Forgejo."""
+"""Talk to Gitea and Forgejo."""
 
 import re
 from urllib.parse import urljoin
@@ -53,7 +53,7 @@ class Gitea(ReposApi):
         self.api.send("POST", f"{self.route}/pulls", title=title, body=draft.body, head=head, base=draft.base_branch)
 
     def checks(self, pull: PullRequest) -> list[CiCheck]:
-        """Actions report through commit statuses like any other CI, and a status links to its job's page."""
+        """Return the commit statuses. Actions report through them like any other CI, with a link to the job's page."""
         statuses = list(self.statuses(pull.head_commit))
         logs = self._log_routes(pull.head_commit) if any(s.state is CiState.FAILED for s in statuses) else {}
         pages = [status.url and urljoin(self.repository.url, status.url) for status in statuses]

@@ -1,4 +1,4 @@
-"""GitHub, GitHub Enterprise Server, and Enterprise Cloud with data residency."""
+"""Talk to GitHub, GitHub Enterprise Server, and Enterprise Cloud with data residency."""
 
 import json
 import os
@@ -9,7 +9,7 @@ from pathlib import Path
 from autofix.contracts.errors import InputError
 from autofix.contracts.forges import CiCheck, CiState, Comment, ForgeSite, PullRequest, Repository
 from autofix.contracts.gates import Verdict
-from autofix.forges.base import Forge, ForgeProfile, PullDraft, RepositoryAccess
+from autofix.forges.base import Forge, ForgeProfile, RepositoryAccess
 from autofix.forges.http import MAX_PAGES, Api, ForgeError, Json, ignoring
 from autofix.forges.pipelines import PipelinePull
 from autofix.forges.repos_api import ReposApi, active_reviews
@@ -111,17 +111,12 @@ class GitHub(ReposApi):
     def pulls_from(self, head: Repository, branch: str) -> Iterable[PullRequest]:
         return map(self.pull_from, self.api.pages(f"{self.route}/pulls", head=f"{head.owner}:{branch}", state="all"))
 
-    def create_draft(self, draft: PullDraft) -> None:
-        head = self.head_name(draft.head_repository, draft.head_branch)
-        route = f"{self.route}/pulls"
-        self.api.send("POST", route, title=draft.title, body=draft.body, head=head, base=draft.base_branch, draft=True)
-
     def checks(self, pull: PullRequest) -> list[CiCheck]:
         commit = pull.head_commit
         return [*self._workflows(commit), *self._other_apps(commit), *self.statuses(commit)]
 
     def _workflows(self, commit: str) -> Iterator[CiCheck]:
-        """Read from the runs, since one that awaits approval or cannot start has no check run."""
+        """Yield checks from the workflow runs, since one that awaits approval or cannot start has no check run."""
         runs: list[Json] = []
         with ignoring(404):  # a server without Actions
             runs = list(self.api.pages(f"{self.route}/actions/runs", "workflow_runs", head_sha=commit))
@@ -162,7 +157,7 @@ class GitHub(ReposApi):
         return [*active_reviews(reviews), *inline, *self.conversation(number)]
 
     def _threads(self, number: int) -> Iterator[Json]:
-        """Only GraphQL says whether a thread is resolved."""
+        """Yield the review threads through GraphQL, since the REST API does not say whether one is resolved."""
         owner, name = self.repository.path.split("/")
         url = f"{self.api.url.removesuffix('/v3')}/graphql"
         variables = {"owner": owner, "name": name, "number": number, "after": None}

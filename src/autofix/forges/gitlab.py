@@ -1,4 +1,4 @@
-"""GitLab.com and self-managed GitLab."""
+"""Talk to GitLab.com and self-managed GitLab."""
 
 import os
 import re
@@ -42,7 +42,7 @@ class GitLabCi:
         return PipelinePull(base, head, (head,), "\n\n".join(texts))
 
     def announce(self, verdict: Verdict, summary: str, outputs: dict[str, str]) -> None:
-        """GitLab shows only a job's log, exit status and artifacts."""
+        """Do nothing, because GitLab shows only a job's log, exit status and artifacts."""
 
 
 class GitLab:
@@ -76,9 +76,8 @@ class GitLab:
         return "oauth2"
 
     def access(self) -> RepositoryAccess:
-        return RepositoryAccess(
-            self._repository_from(self.api.get(self.route)), self._is_developer(self.api.get("/user"))
-        )
+        repository = self._repository_from(self.api.get(self.route))
+        return RepositoryAccess(repository, self._is_developer(self.api.get("/user")))
 
     def can_write(self, login: str) -> bool:
         return any(map(self._is_developer, self.api.get("/users", username=login)))
@@ -108,7 +107,7 @@ class GitLab:
         return (answer["iid"] for answer in listed if not answer["confidential"])  # its merge request would not be
 
     def upload_url(self, link: str) -> str | None:
-        """The link in the text is a web route, which takes no token."""
+        """Return the API route of an upload, because the web route in the issue's text accepts no token."""
         start = (
             rf"(?:{re.escape(self.repository.url)}(?:/-)?|(?:{re.escape(self.repository.site.url)})?/-/project/\d+)?"
         )
@@ -150,7 +149,7 @@ class GitLab:
         return self._checks_of(pipeline, depth=0) if pipeline and self._ran_on(pipeline, pull.head_commit) else []
 
     def _ran_on(self, pipeline: Json, commit: str) -> bool:
-        """Just after a push the head pipeline is still the old one. A merged-results one runs on a merge commit."""
+        """Say whether the pipeline ran on this commit or a merge of it. Just after a push it is still the old one."""
         if pipeline["sha"] == commit or not re.fullmatch(r"refs/merge-requests/\d+/(merge|train)", pipeline["ref"]):
             return bool(pipeline["sha"] == commit)
         route = f"/projects/{pipeline['project_id']}/repository/commits/{pipeline['sha']}"
@@ -217,7 +216,7 @@ def _route_of(repository: Repository) -> str:
 
 
 def _is_shareable(note: Json) -> bool:
-    """What the agent reads may end up in a public pull request, so internal notes stay out."""
+    """Say whether a note is public. What the agent reads may end up in a public pull request."""
     return not (note["system"] or note.get("internal") or note.get("confidential"))
 
 

@@ -1,4 +1,4 @@
-"""The one way to talk to a forge: time limits, retries, rate limits, paging, size caps, and where a token may go."""
+"""Call a forge's API, with time limits, retries, paging and size limits. The token goes only to the forge itself."""
 
 import ipaddress
 import json
@@ -69,7 +69,7 @@ class Api:
         self._client = httpx.Client(
             headers=headers,
             timeout=TIMEOUT_SECONDS,
-            verify=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT),  # a company's own authority is in the system's store
+            verify=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT),  # the system's store has a company's own CA
             trust_env=not is_loopback(url),  # a proxy would see the token of a plain request
         )
 
@@ -80,7 +80,7 @@ class Api:
         return self._json(method, route, {}, body)[0]
 
     def pages(self, route: str, key: str | None = None, **query: str | int) -> Iterator[Json]:
-        """Every item of a list, which is the answer itself or lies under `key`."""
+        """Yield every item of a paged list, which is the answer itself or lies under `key`."""
         seen = 0
         for page in range(1, MAX_PAGES + 1):
             answer, response = self._json("GET", route, {**query, "page": page, self._page_size: 100}, None)
@@ -102,7 +102,7 @@ class Api:
         try:
             return json.loads(content or "null"), response
         except ValueError:
-            advice = f"Check that it is a {self.site.kind} server, and that no sign-in page stands before it."
+            advice = f"Check that it is a {self.site.kind} server, and that no sign-in page is in front of it."
             raise ForgeError("forge_bad_answer", f"{self.site.host} did not answer with JSON. {advice}") from None
 
     @contextmanager
@@ -120,7 +120,7 @@ class Api:
             raise ForgeError("forge_unreachable", message) from None
 
     def _send_with_retries(self, method: str, url: "httpx.URL", body: Json) -> "httpx.Response":
-        """Try again after a rate limit. Other failures repeat only a read, since a write may have been done."""
+        """Send a request, and retry after a rate limit. Other failures retry only a GET: a write may have worked."""
         import httpx
 
         for pause in RETRY_SECONDS:
@@ -144,7 +144,7 @@ class Api:
         for _ in range(MAX_REDIRECTS + 1):
             own = origin(str(url)) in self._own_origins
             if not own and not (method == "GET" and self._is_secure(url)):
-                raise ForgeError("forge_redirect", f"{self.site.host} sent autofix to {origin(str(url))}: refused.")
+                raise ForgeError("forge_redirect", f"{self.site.host} redirects to {origin(str(url))}. Check its URL.")
             headers = {"Authorization": f"Bearer {self.credential.token}"} if own and self.credential else {}
             request = self._client.build_request(method, url, json=body, headers=headers)
             response = self._client.send(request, stream=True)
@@ -188,7 +188,7 @@ class Api:
 
 
 def _has_more(response: "httpx.Response", page: int, seen: int, total: int | None) -> bool:
-    """Each forge says it in its own way, and a server may cap the page size below what was asked."""
+    """Say whether another page follows. Forges signal that differently, and may send smaller pages than asked for."""
     headers = response.headers
     return (
         "next" in response.links

@@ -28,15 +28,15 @@ _MARKUP = re.compile(r"<(?=[a-z/!?])|\](?=[(\[:])|:(?=\\?/\\?/)", re.IGNORECASE)
 
 
 def defused(text: str) -> str:
-    """It notifies nobody, closes nothing and runs no command. Its Markdown and links still work."""
+    """Return the text so that it notifies nobody, closes nothing and runs no command. Markdown and links still work."""
     return _TRIGGERS.sub(rf"\g<0>{_ZERO_WIDTH_SPACE}", redact(plain(text)))
 
 
 def inert(text: str) -> str:
-    """Defused, and also without HTML, images or disguised links."""
+    """Return the text defused, and also with its HTML, images and disguised links disabled."""
     return _MARKUP.sub(rf"\g<0>{_ZERO_WIDTH_SPACE}", defused(text))
 
 
 def quoted(text: str) -> str:
-    """Inert and in a block quote, whose end closes any code block that the text left open."""
+    """Return the text inert and in a block quote, whose end closes any code block that the text left open."""
     return "\n".join(f"> {line}".rstrip() for line in inert(text.strip()).split("\n"))

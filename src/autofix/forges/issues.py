@@ -1,4 +1,4 @@
-"""An issue as an agent reads it: its text, its discussion and its files."""
+"""Fetch an issue's text, discussion and files for an agent to read."""
 
 import mimetypes
 import re
@@ -26,14 +26,14 @@ class Attachments:
 
 
 def discussion(issue: ForgeIssue) -> str:
-    """The report, then its comments. A long discussion keeps its start and its end."""
+    """Return the issue's body and then its comments. A long discussion is cut in the middle."""
     comments = "\n\n".join(f"Comment by {comment.author}:\n{comment.body.strip()}" for comment in issue.comments)
     text = f"{issue.body.strip()}\n\n{shorten(comments, DISCUSSION_CHARACTERS)}"
     return redact(text.replace("\r\n", "\n").strip())
 
 
 def attachments(forge: Forge, issue: ForgeIssue) -> Attachments:
-    """The files that were uploaded to the issue's own forge. No other link is followed."""
+    """Download the files that were uploaded to the issue's own forge. No other link is followed."""
     text = "\n".join([issue.body, *(comment.body for comment in issue.comments)])
     links = {link.rstrip(".,;:"): "" for link in _LINK.findall(text)} | issue.uploads
     names = {
@@ -55,12 +55,12 @@ def attachments(forge: Forge, issue: ForgeIssue) -> Attachments:
 
 
 def _has_parent_segment(link: str) -> bool:
-    """`..` would lead a signed request from the uploads to any other page of the forge."""
+    """Say whether a link contains `..`, which would lead an authenticated request to any other page of the forge."""
     return ".." in re.split(r"[/\\?#]", unquote(link))
 
 
 def _missing_suffix(name: str, content: bytes) -> str:
-    """GitHub names a screenshot by a bare id, and agents tell pictures by their suffix."""
+    """Return a suffix for a picture that has none, like GitHub's screenshots. Agents recognise pictures by it."""
     kind = next((kind for magic, kind in _PICTURES.items() if content.startswith(magic)), None)
     return (mimetypes.guess_extension(kind) or "") if kind and "." not in name else ""
 

@@ -1,4 +1,4 @@
-"""What a forge's CI tells a job about its pull request, and how the job answers."""
+"""The interface of a forge's CI service, from which `pr-check` learns its pull request and to which it reports."""
 
 from dataclasses import dataclass
 from typing import Protocol
@@ -9,9 +9,9 @@ from autofix.contracts.gates import Verdict
 @dataclass(frozen=True)
 class PipelinePull:
     base: str
-    """A revision of the checkout, once `refspecs` are fetched from its origin."""
+    """This is a revision of the checkout, once `refspecs` are fetched from its origin."""
     head: str
-    """The author's own commit, and not the forge's trial merge."""
+    """This is the author's own commit, and not the forge's trial merge."""
     refspecs: tuple[str, ...]
     description: str
 

@@ -1,4 +1,4 @@
-"""Pull requests: exactly one for a branch, and only trusted voices from its review."""
+"""Open exactly one pull request for a branch, and read the review comments of people with write access."""
 
 import re
 from functools import cache
@@ -10,7 +10,7 @@ from autofix.forges.inert import CLOSING_WORD
 
 
 def pull_of(forge: Forge, head: Repository, branch: str) -> PullRequest | None:
-    """Anyone can give a branch of their own fork the same name, so the repository must match too."""
+    """Return the branch's pull request. The repository must match too, since any fork can use the same branch name."""
     for pull in forge.pulls_from(head, branch):
         if pull.head_branch == branch and head.same_as(pull.head_repository):
             return pull
@@ -18,7 +18,7 @@ def pull_of(forge: Forge, head: Repository, branch: str) -> PullRequest | None:
 
 
 def open_pulls_by_issue(forge: Forge) -> dict[int, str]:
-    """The URL of an open pull request for each issue that one says it closes."""
+    """Map the number of each issue that an open pull request says it closes to that pull request's URL."""
     path, url = re.escape(forge.repository.path), re.escape(forge.repository.url)
     issue = rf"(?:(?:{path})?#|{url}/(?:issues|{re.escape(forge.profile.issue_path)})/)([0-9]{{1,12}})\b"
     closing = re.compile(rf"(?i)\b{CLOSING_WORD}[:\s]{{1,9}}(?:issue\s{{1,9}})?{issue}")
@@ -26,7 +26,7 @@ def open_pulls_by_issue(forge: Forge) -> dict[int, str]:
 
 
 def open_draft(forge: Forge, draft: PullDraft) -> PullRequest:
-    """Safe to repeat: it returns the branch's pull request if there is one, even one that was closed since."""
+    """Return the branch's pull request, even a closed one, or else open a draft. This is safe to repeat."""
     pull = pull_of(forge, draft.head_repository, draft.head_branch) or _created(forge, draft)
     if pull.state == "open" and not pull.draft:
         message = f"{pull.url} is open, but not as a draft. Mark it as one there, then publish again."
@@ -46,7 +46,7 @@ def _created(forge: Forge, draft: PullDraft) -> PullRequest:
 
 
 def review_comments(forge: Forge, number: int) -> list[Comment]:
-    """What is unresolved and comes from people with write access. Anyone else could steer the agent."""
+    """Return the unresolved comments of people with write access. Nobody else may instruct the agent."""
     can_write = cache(forge.can_write)
     comments = forge.unresolved_comments(number)
     return [comment for comment in comments if comment.body.strip() and comment.author and can_write(comment.author)]

@@ -1,4 +1,4 @@
-"""What GitHub, Gitea and GitCode share: the last two modelled their `/repos/OWNER/NAME` routes on the first."""
+"""The `/repos/OWNER/NAME` routes, which Gitea and GitCode modelled on GitHub's."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from autofix.contracts.errors import InputError
 from autofix.contracts.forges import CiCheck, CiState, Comment, ForgeIssue, PullRequest, Repository
-from autofix.forges.base import RepositoryAccess
+from autofix.forges.base import PullDraft, RepositoryAccess
 from autofix.forges.http import Api, ForgeError, Json, ignoring
 
 LOG_BYTES = 256 * 1024 * 1024
@@ -116,6 +116,10 @@ class ReposApi:
     def head_name(self, head: Repository, branch: str) -> str:
         return branch if head.same_as(self.repository) else f"{head.owner}:{branch}"
 
+    def create_draft(self, draft: PullDraft) -> None:
+        route, head = f"{self.route}/pulls", self.head_name(draft.head_repository, draft.head_branch)
+        self.api.send("POST", route, title=draft.title, body=draft.body, head=head, base=draft.base_branch, draft=True)
+
     def set_body(self, number: int, body: str) -> None:
         self.api.send("PATCH", f"{self.route}/pulls/{number}", body=body)
 
@@ -141,7 +145,7 @@ def comment_from(answer: Json, kind: str = "comment", path: str | None = None, l
 
 
 def active_reviews(reviews: list[Json]) -> list[Comment]:
-    """The summaries of submitted reviews, but for those that were dismissed or that their author's approval ended."""
+    """Return the summaries of submitted reviews, except those that were dismissed or whose author later approved."""
     active: list[Comment] = []
     for review in reviews:
         summary = comment_from(review, "review")

@@ -23,7 +23,7 @@ class Branches:
 
 
 class Transport:
-    """Git keeps the user's settings, so proxies, certificates and SSH keys work as they always do."""
+    """A git remote. Git keeps the user's settings, so proxies, certificates and SSH keys work as they always do."""
 
     def __init__(self, git: Git, url: str, forge: Forge | None) -> None:
         self.git = git
@@ -31,7 +31,7 @@ class Transport:
         self._forge = forge
 
     def branches(self, *names: str) -> Branches:
-        """The default branch, and those of the named ones that exist."""
+        """Return the commits of the default branch and of those named branches that exist."""
         listing = self._run("ls-remote", "--symref", self.url, "HEAD", *(_HEADS + name for name in names))
         rows = [line.split("\t") for line in listing.splitlines()]
         default = next((value.removeprefix(f"ref: {_HEADS}") for value, ref in rows if value.startswith("ref:")), None)
@@ -40,12 +40,12 @@ class Transport:
         return Branches(default, {name: refs[ref] for name, ref in wanted.items() if ref in refs})
 
     def fetch(self, *refspecs: str, prune: bool = False) -> None:
-        """A refspec without a destination brings objects and moves no ref."""
+        """Fetch from the remote. A refspec without a destination brings objects and moves no ref."""
         options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
         self._run("fetch", *options, "--prune" if prune else "--no-prune", self.url, *refspecs)
 
     def push(self, commit: str, branch: str) -> None:
-        """Never forced, and nothing rides along."""
+        """Push one commit, without force, tags or submodules, and confirm that the branch now points to it."""
         options = ("--quiet", "--no-follow-tags", "--recurse-submodules=no")
         self._run("push", *options, self.url, f"{commit}:{_HEADS}{branch}")
         if (found := self.branches(branch).commits.get(branch)) != commit:

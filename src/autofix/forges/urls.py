@@ -16,7 +16,7 @@ from autofix.host import process
 from autofix.host.tools import find_tool
 
 Listed = Mapping[str, ForgeKind]
-"""The user's own forges: each one's kind by its URL."""
+"""This maps the URL of each forge in the user's settings to its kind."""
 
 _PUBLIC: Listed = {url: kind for kind, forge in FORGES.items() for url in forge.profile.public_sites}
 _HOST_ALIASES = {alias: host for forge in FORGES.values() for alias, host in forge.profile.host_aliases.items()}
@@ -82,7 +82,7 @@ def site_of(url: str, listed: Listed) -> ForgeSite:
 
 
 def repository_at(url: str, listed: Listed) -> Repository:
-    """The repository that a web address or a git remote names."""
+    """Return the repository that a web address or a git remote names."""
     site, parts = site_of(url, listed), _split(url)
     path = parts.path if parts.scheme == "ssh" else parts.path.removeprefix(urlsplit(site.url).path)
     names = path.strip("/").removesuffix(".git").split("/")
@@ -93,7 +93,7 @@ def repository_at(url: str, listed: Listed) -> Repository:
 
 
 def link_at(url: str, listed: Listed) -> PageLink:
-    """The issue or pull request that a web address names."""
+    """Return the issue or pull request that a web address names."""
     check_remote(url, listed)
     page = _PAGE.fullmatch(_split(url).path)
     if not page:
@@ -127,7 +127,7 @@ def _split(url: str) -> SplitResult:
 
 
 def _ssh_host_name(alias: str) -> str:
-    """People with two accounts reach a forge by a name from their SSH settings. `ssh -G` only reads those."""
+    """Resolve a host alias from the SSH settings, as people with two accounts use. `ssh -G` does not connect."""
     if alias not in _HOST_ALIASES and (ssh := find_tool("ssh")):
         settings = process.run([ssh.path, "-G", alias], cwd=Path("/"), env=os.environ, timeout=10).output
         if found := re.search(r"^hostname (\S+)$", settings, re.MULTILINE):

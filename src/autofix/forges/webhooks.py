@@ -1,4 +1,4 @@
-"""Check who sent a webhook, and say what happened in the same words for every forge."""
+"""Check a webhook's signature, and parse it into an event that is the same for every forge."""
 
 import base64
 import hmac
@@ -54,7 +54,7 @@ class WebhookFormat:
 
 
 def _standard_signature(secret: str, headers: Mapping[str, str], body: bytes) -> str | None:
-    """GitLab's signing token follows the Standard Webhooks specification."""
+    """Return the signature that the Standard Webhooks specification expects, or None for a bad or old request."""
     with suppress(KeyError, ValueError):
         sent = headers["webhook-timestamp"]
         if secret.startswith("whsec_") and abs(int(time.time()) - int(sent)) <= MAX_SIGNATURE_AGE_SECONDS:

@@ -1,1 +1,1 @@
-"""The step protocol as MCP tools, for an agent that drives autofix."""
+"""Offer the step protocol as MCP tools, for an agent that drives autofix."""

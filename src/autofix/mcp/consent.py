@@ -1,4 +1,4 @@
-"""Put an approval to the person behind the client. No tool argument can stand in for their answer."""
+"""Ask the person who uses the MCP client for an approval. No tool argument can replace their answer."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -22,10 +22,10 @@ class Consent(BaseModel):
 class ApprovalQuestion:
     text: str
     grant: Callable[[], None]
-    """Grants what `text` shows, and nothing that has changed since."""
+    """This grants what `text` shows, and nothing that has changed since."""
 
     def ask(self, context: Context) -> Elicit[Consent] | Consent:
-        """A client that cannot ask has said no."""
+        """Return the form to show, or a refusal if the client cannot show forms."""
         forms = context.client_capabilities.elicitation if context.client_capabilities else None
         if forms is None or (forms.form is None and forms.url is not None):
             return Consent(approve=False)

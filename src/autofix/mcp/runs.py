@@ -22,11 +22,11 @@ class BackgroundRuns:
         self._closed = threading.Event()
 
     def next(self, job: Job) -> Action:
-        """The first action that needs somebody, or `busy` if that takes too long. The work then goes on."""
+        """Return the next action for an agent or a person, or `busy` if that takes too long. The work continues."""
         context = JobContext(self._home, job, Progress())
         with self._lock:
             run = self._running.get(job.id)
-            # What a run found while nobody waited may be out of date, so the job is asked again. A failure is told.
+            # What a run found while nobody waited may be out of date, so the job is asked again. A failure is raised.
             if run is None or (run.done() and not run.exception()):
                 run = self._running[job.id] = self._pool.submit(self._advance, context)
         if wait([run], self._wait_seconds).done:
@@ -42,7 +42,7 @@ class BackgroundRuns:
         )
 
     def close(self) -> None:
-        """A stage that is cut short runs again at the next `next`."""
+        """Stop the runs. An interrupted stage runs again at the next `next`."""
         self._closed.set()
         self._pool.shutdown(cancel_futures=True)
 

@@ -1,4 +1,4 @@
-"""The tools. Their docstrings are what the model reads."""
+"""The MCP tools. Their docstrings are what the model reads."""
 
 import functools
 import json
@@ -33,7 +33,7 @@ _DIFF_LIMIT = 60_000
 
 
 def serve(home: Home, wait_seconds: float, approve_command: Callable[[Job], str]) -> None:
-    """On stdin and stdout, until the client leaves."""
+    """Serve on stdin and stdout until the client disconnects."""
     runs = BackgroundRuns(home, wait_seconds)
     tools = _Tools(home, runs)
     server = MCPServer("autofix", instructions=prompts.render("mcp"), log_level="WARNING")
@@ -53,7 +53,7 @@ def serve(home: Home, wait_seconds: float, approve_command: Callable[[Job], str]
 
 
 def _reporting_errors(tool: Callable[P, T]) -> Callable[P, T]:
-    """The library hides any other exception from the model."""
+    """Wrap a tool so that it raises autofix's errors as ToolError. The library hides any other from the model."""
 
     @functools.wraps(tool)
     def run(*args: P.args, **kwargs: P.kwargs) -> T:
@@ -145,7 +145,7 @@ class _Tools:
         return {"jobId": context.job.id, "diff": shorten(patch.decode(errors="replace"), _DIFF_LIMIT)}
 
     def revise(self, job_id: str, feedback: str) -> Reply:
-        """Pass on the user's answer to a question, or their wish for a change. Then call `next`."""
+        """Pass on the user's answer to a question, or their request for a change. Then call `next`."""
         control.revise(self.context(job_id), feedback)
         return self.status(job_id)
 

@@ -1,4 +1,4 @@
-"""Who may ask the server for what."""
+"""Authenticate requests by the server's token or by a signed session cookie."""
 
 import hmac
 import os
@@ -25,7 +25,7 @@ class Secret:
 
     @classmethod
     def find(cls, variable: str, file: Path) -> "Secret":
-        """From the variable, which no agent then inherits; else from the file, which is made at the first start."""
+        """Take the secret out of the environment, so that no agent inherits it, or else read or create the file."""
         if given := os.environ.pop(variable, "").strip():
             secret = cls(given, variable)
         else:
@@ -52,7 +52,7 @@ class ServerAccess:
         if public_url and not (public.scheme in ("http", "https") and public.hostname):
             raise InputError("usage", "--public-url must be an address such as https://autofix.example.com.")
         if bound_to not in LOOPBACK and not public_url:
-            raise InputError("usage", f"To listen on {bound_to}, say with --public-url by which name it is reached.")
+            raise InputError("usage", f"To listen on {bound_to}, give the address that clients use with --public-url.")
         return cls(
             Secret.find("AUTOFIX_SERVER_TOKEN", home.server / "token"),
             Secret.find("AUTOFIX_WEBHOOK_SECRET", home.server / "webhook-secret"),
@@ -61,7 +61,7 @@ class ServerAccess:
         )
 
     def knows_host(self, header: str) -> bool:
-        """Else a page elsewhere could point its own name at this machine, and count as this server's."""
+        """Say whether a Host header names this server. This keeps out a page that points its own name here."""
         try:
             return urlsplit(f"//{header}").hostname in self.hosts
         except ValueError:
@@ -71,7 +71,7 @@ class ServerAccess:
         return _same(given, self.token.value)
 
     def new_session(self) -> str:
-        """Signed, not stored, so it outlives a restart and ends when the token changes."""
+        """Return a session cookie. It is signed and not stored, so it survives a restart and ends with the token."""
         claim = f"{int(time.time()) + SESSION_SECONDS}.{secrets.token_hex(16)}"
         return f"{claim}.{self._signed('session', claim)}"
 

@@ -1,4 +1,4 @@
-"""The routes. Each says who may use it."""
+"""The HTTP routes, each with who may use it."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -113,18 +113,18 @@ async def _handle(
 
 def _authorize(access: ServerAccess, audience: Audience, request: Request) -> None:
     if not access.knows_host(request.headers.get("host", "")):
-        raise InputError("unknown_host", "The server does not go by this name. Start it with --public-url.")
+        raise InputError("unknown_host", "The server does not accept this host name. Name it in --public-url.")
     if audience == "anyone":
         return
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
     if scheme.lower() == "bearer" and access.is_token(token.strip()):
         if audience == "person":
-            raise InputError("person_required", "This needs a person. Sign in on the page.")
+            raise InputError("person_required", "The API token cannot do this. Sign in on the server's page.")
         return
     if not access.is_session(session := request.cookies.get(COOKIE, "")):
         raise InputError("not_signed_in", "Sign in, or send the server's token as `Authorization: Bearer TOKEN`.")
     if request.method == "POST" and not access.is_csrf_token(request.headers.get("x-csrf-token", ""), session):
-        raise InputError("csrf", "That did not come from the server's own page. Load the page again.")
+        raise InputError("csrf", "The request lacks the page's CSRF token. Reload the page.")
 
 
 class _Handlers:

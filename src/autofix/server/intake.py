@@ -1,4 +1,4 @@
-"""Take in webhooks and requests, decide what they ask for, and place the orders."""
+"""Turn webhooks and API requests into commands for jobs, and read the jobs' statuses back."""
 
 import hashlib
 import re
@@ -35,7 +35,7 @@ class Intake:
     def __init__(
         self, home: Home, store: SharedStore, wake: Callable[[str, str], None], *, label: str, yes: bool
     ) -> None:
-        """`wake` has somebody attend to a job. It is also told the kind of the order."""
+        """`wake` gets a job's id and a command's kind, and makes a worker run that job."""
         self._home, self._store, self._wake, self._label, self._yes = home, store, wake, label.lower(), yes
         self._lock = threading.RLock()
         self._summaries: dict[str, tuple[str, JobSummary]] = {}
@@ -47,7 +47,7 @@ class Intake:
     def start(
         self, text: str, repo_url: str | None, hints: Sequence[str] = (), needs: str | None = None
     ) -> tuple[str, bool]:
-        """The job's id, and whether it is new: an issue has one job."""
+        """Queue a job, and return its id and whether it is new. An issue that has a live job gets no second one."""
         report = read_report(text, None)
         assert report
         if not (repo_url or is_url(report.text)):
@@ -83,7 +83,7 @@ class Intake:
         if detail.is_void or (command.kind == "cancel" and detail.state is JobState.ENDED):
             raise InputError("already_ended", f"Job {job_id} has ended. Start a new one.")
         if command.kind == "approve" and not (detail.approval and detail.approval.fingerprint == command.text):
-            raise InputError("approval_stale", "The job has changed since you saw it. Read it again.")
+            raise InputError("approval_stale", "The job has changed since you saw it. Reload it, then approve again.")
         if command.kind == "revise" and not 0 < len(command.text.strip()) <= LARGEST_REPORT:
             raise InputError("bad_feedback", "The feedback is empty, or over 1 MB. Say what should change.")
         self._enqueue(job_id, command)
@@ -91,14 +91,14 @@ class Intake:
     def handle_webhook(
         self, kind: ForgeKind, headers: Mapping[str, str], body: bytes
     ) -> tuple[WebhookResult, str | None]:
-        """For a webhook that is known to be genuine. What came of it, and for which job."""
+        """Act on a webhook whose signature was checked, and return the result and the id of the job concerned."""
         event = FORGES[kind].profile.webhook.read(headers, body)
         if not event or not self._is_relevant(event):
             return "ignored", None
         repository = repository_at(event.repository_url, load_user_config(self._home.config_file).forges)
         if event.kind != "ci_failed" and not (event.sender and connect(repository).can_write(event.sender)):
             return "no_write_access", None
-        # By its body, since the id of a delivery is not signed, and Gitea gives a replay a new one.
+        # A delivery is identified by its body, since its id is not signed and a forge may give a replay a new id.
         delivery = ("delivery", hashlib.sha256(body).hexdigest())
         with self._lock:
             if job_id := self._store.linked_job(*delivery):
@@ -110,7 +110,7 @@ class Intake:
         return result, job_id
 
     def summaries(self, limit: int | None = None) -> list[JobSummary]:
-        """Newest first."""
+        """Return the jobs' summaries, newest first."""
         queued = set(self._store.jobs_with_commands())
         found = []
         for job_id, stamp in list(reversed(self._store.listing(SUMMARIES).items()))[:limit]:
@@ -126,12 +126,14 @@ class Intake:
     def detail(self, job_id: str) -> JobDetail:
         is_queued = job_id in self._store.jobs_with_commands()
         if not (_JOB_ID.fullmatch(job_id) and (detail := self._store.load(f"{DETAILS}/{job_id}", JobDetail))):
-            raise InputError("unknown_job", "There is no such job.")
+            raise InputError("unknown_job", "There is no job with this id. GET /api/jobs lists the jobs.")
         return detail.model_copy(update={**_queued_fields(detail), "approval": None} if is_queued else {})
 
     def report(self, job_id: str) -> bytes:
         if not (_JOB_ID.fullmatch(job_id) and (page := self._store.read(f"reports/{job_id}"))):
-            raise InputError("no_report", "There is no report yet. It is written when the job first comes to rest.")
+            raise InputError(
+                "no_report", "There is no report yet. It is written when the job ends or waits for a person."
+            )
         return page
 
     def _is_relevant(self, event: WebhookEvent) -> bool:
@@ -163,7 +165,7 @@ class Intake:
         return job_id if is_live else None
 
     def _enqueue(self, job_id: str, command: JobCommand, first_detail: JobDetail | None = None) -> None:
-        """The order is written first: from then on it survives the server."""
+        """Store the command and then wake a worker, so that the command survives a crash of the server."""
         name = self._store.add_command(job_id, command)
         try:
             if first_detail:

@@ -1,4 +1,4 @@
-"""What the server shows of a job. Whoever has the job's folder posts it to the ledger."""
+"""Write what the server shows of a job to the shared store. The machine that has the job's folder does this."""
 
 import threading
 from collections import deque
@@ -34,7 +34,7 @@ class JobSummary(Model):
     message: str | None = None
     needs_approval: bool = False
     is_void: bool = False
-    """It never started, or was cancelled or failed for good, so its issue may have a new job."""
+    """The job never started, was cancelled or failed for good, so its issue may get a new job."""
     issue_url: str | None = None
     pull_request_url: str | None = None
     cost_usd: float | None = None
@@ -49,7 +49,7 @@ class JobDetail(JobSummary):
 
 
 class ActivityLog(Progress):
-    """Keeps what the agents say that they do, for the transcript."""
+    """A file that records what the agents say they are doing, for the transcript."""
 
     def __init__(self, folder: Path) -> None:
         self._path = folder / ACTIVITY
@@ -142,7 +142,7 @@ def _transcript(job: Job) -> tuple[LogLine, ...]:
     ]
     with suppress(FileNotFoundError), (job.folder / ACTIVITY).open("rb") as lines:
         for line in deque(lines, MAX_ENTRIES):
-            with suppress(ValueError):  # a kill may have torn it
+            with suppress(ValueError):  # a killed process may have left half a line
                 entries.append(LogLine.model_validate_json(line))
     return tuple(sorted(entries, key=lambda entry: entry.at))
 

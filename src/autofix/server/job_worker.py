@@ -1,4 +1,4 @@
-"""Carry out a job's orders, and drive it until it comes to rest."""
+"""Apply a job's commands, and run the job until it ends or waits for a person."""
 
 import logging
 import sys
@@ -49,14 +49,14 @@ class HandledCommands(Model):
 
 
 def is_full_sandbox(isolation: Isolation) -> bool:
-    """No sandbox on macOS can end a child that has detached itself."""
+    """Say whether a sandbox is safe unattended. None on macOS can end a detached child, so that is not required."""
     confines = isolation.files and isolation.network and isolation.host_sockets
     return confines and (isolation.child_cleanup or sys.platform == "darwin")
 
 
 class JobWorker:
     def __init__(self, home: Home, store: SharedStore, sandbox: str | None = None) -> None:
-        """Refuses a machine on which jobs could not run safely with nobody there."""
+        """Refuse a machine on which jobs could not run safely unattended."""
         user = load_user_config(home.config_file)
         self.home, self.store, self.publisher = home, store, StatusPublisher(store)
         self.isolation = choose_sandbox(sandbox or user.sandbox)
@@ -67,15 +67,15 @@ class JobWorker:
             raise InputError("usage", f"The agent in {home.config_file} needs a terminal. Name one that works alone.")
 
     def open_job(self, job_id: str) -> Job | None:
-        """The job, made from its order if it is not here yet. None if that is refused, which its card then says."""
+        """Open the job, or create it from its start command. If that fails, save why in its status and return None."""
         folder, commands = self.home.jobs / job_id, self.store.commands(job_id)
         if (folder / RECORD).is_file():
             return Job(folder)
         try:
             start = next((command for command in commands.values() if command.kind == "start"), None)
             if not start:
-                raise InputError("unknown_job", "The job's folder is gone. Start a new one.")
-            files.remove(folder)  # of a start that was killed
+                raise InputError("unknown_job", "The job's folder is gone. Start a new job.")
+            files.remove(folder)  # a start that was killed may have left it
             job = JobStarter(self.home, Progress()).fix(self._request(job_id, start))
             job.note(_HANDLED_NOTE, HandledCommands(needs=start.needs))
             return job
@@ -92,7 +92,7 @@ class JobWorker:
             self.store.remove_command(name)
 
     def run_job(self, job: Job, save: Callable[[], None] = lambda: None) -> None:
-        """`keep` saves the job elsewhere. It is called as the job goes on, and before any order is struck off."""
+        """Run the job. `save` copies it elsewhere, and is called as it runs and before any command is removed."""
         context = JobContext(self.home, job, ActivityLog(job.folder), hidden=tuple(filter(None, [self.store.folder])))
         self.publisher.publish(job)
         try:
@@ -127,12 +127,12 @@ class JobWorker:
     def _drive(self, context: JobContext) -> None:
         view = context.read_view()
         if context.job.is_active() or not is_full_sandbox(view.spec.isolation):
-            return  # it belongs to someone at a terminal
+            return  # someone runs this job at a terminal
         if view.spec.isolation != self.isolation:
             spec = view.spec.model_copy(update={"isolation": self.isolation})
             context.job.append(ev.Amended(spec=spec.model_dump(mode="json")))
         if view.state.position and not view.is_at_rest:
-            context.job.append(ev.Resumed())  # the time that it lay about is not held against it
+            context.job.append(ev.Resumed())  # the time in the queue does not count against its time limit
         try:
             drive(context)
         except Exception as error:
@@ -159,7 +159,7 @@ class JobWorker:
                 except Stopped:
                     return
                 except Exception as error:  # the storage may be back by the next tick
-                    log.warning("Job %s is not saved: %s", context.job.id, redact(str(error)))
+                    log.warning("Job %s could not be saved: %s", context.job.id, redact(str(error)))
 
         watcher = threading.Thread(target=copy_context().run, args=(watch,))
         watcher.start()
@@ -178,7 +178,7 @@ class JobWorker:
             try:
                 _apply_command(context, command, handled)
             except AutofixError as error:
-                context.progress.say(f"Not done ({command.kind}): {error.message}")
+                context.progress.say(f"The {command.kind} command was not applied: {error.message}")
             is_ci_round = command.kind == "ci" and len(context.job.state().user_feedback) > feedback_count
             kept = (*(earlier for earlier in handled.commands if earlier in commands), name)
             handled = handled.model_copy(update={"commands": kept, "ci_rounds": handled.ci_rounds + is_ci_round})
@@ -186,7 +186,7 @@ class JobWorker:
 
 
 def required_capability(job: Job) -> str | None:
-    """What a worker must have to run it."""
+    """Return what a worker must have to run the job, such as android."""
     settings = JobView.of(job).spec.settings
     return _handled(job).needs or (None if settings.no_device else settings.devices.preferred.platform)
 
@@ -197,7 +197,7 @@ def _handled(job: Job) -> HandledCommands:
 
 def _apply_command(context: JobContext, command: JobCommand, handled: HandledCommands) -> None:
     if command.kind != "cancel" and not is_full_sandbox(context.read_view().spec.isolation):
-        raise InputError("weak_sandbox", "The job began without a full sandbox. Go on with it at a terminal.")
+        raise InputError("weak_sandbox", "The job began without a full sandbox. Continue it with `autofix resume`.")
     match command.kind:
         case "revise":
             control.revise(context, command.text)
@@ -210,6 +210,6 @@ def _apply_command(context: JobContext, command: JobCommand, handled: HandledCom
         case "review":
             follow_up.from_review(context)
         case "ci" if handled.ci_rounds >= MAX_CI_ROUNDS:
-            raise InputError("ci_rounds_spent", f"CI has sent it back {MAX_CI_ROUNDS} times. Say what should change.")
+            raise InputError("ci_rounds_spent", f"CI still fails after {MAX_CI_ROUNDS} fixes. Say what should change.")
         case "ci":
             follow_up.from_ci(context)

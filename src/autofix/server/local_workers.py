@@ -20,7 +20,7 @@ class LocalWorkers:
         self._job_worker = job_worker
         self._pool = ThreadPoolExecutor(at_once)
         self._woken_again: dict[str, bool] = {}
-        """Has every job that is waiting or running."""
+        """This maps each waiting or running job to whether it must run once more."""
         self._lock = threading.Lock()
         self._closed = threading.Event()
         self._watcher = threading.Thread(target=self._publish_local_jobs)
@@ -34,7 +34,7 @@ class LocalWorkers:
                 self._pool.submit(self._run_job, job_id)
 
     def close(self) -> None:
-        """What is cut short keeps its orders, and goes on at the next start."""
+        """Stop the workers. An interrupted job keeps its commands, and continues at the next start."""
         self._closed.set()
         self._pool.shutdown(cancel_futures=True)
         self._watcher.join()
@@ -58,7 +58,7 @@ class LocalWorkers:
                 self._pool.submit(self._run_job, job_id)
 
     def _publish_local_jobs(self) -> None:
-        """Jobs are also made and steered at a terminal."""
+        """Keep publishing the status of the newest jobs, because people also create and change jobs at a terminal."""
         while not self._closed.wait(TICK_SECONDS):
             for job in islice(all_jobs(self._job_worker.home), JOBS_WATCHED):
                 with suppress(AutofixError, OSError):  # it is damaged, or has just been removed

@@ -1,4 +1,4 @@
-"""The server's figures, in Prometheus's text format."""
+"""Write the server's metrics in Prometheus's text format."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -22,10 +22,12 @@ def exposition(summaries: Sequence[JobSummary], webhooks: Mapping[tuple[str, str
         [
             *_family("jobs", "Jobs by state.", by_state),
             *_family("verdicts", "Jobs by verdict.", by_verdict),
-            *_family("approvals_waiting", "Jobs that wait for one.", {"": sum(c.needs_approval for c in summaries)}),
-            *_family("pull_requests", "Jobs that have one.", {"": sum(bool(c.pull_request_url) for c in summaries)}),
-            *_family("cost_dollars", "What agents have reported.", {"": sum(c.cost_usd or 0 for c in summaries)}),
-            *_family("webhooks_total", "Deliveries since the server started.", by_result),
+            *_family("approvals_waiting", "Jobs awaiting approval.", {"": sum(c.needs_approval for c in summaries)}),
+            *_family(
+                "pull_requests", "Jobs with a pull request.", {"": sum(bool(c.pull_request_url) for c in summaries)}
+            ),
+            *_family("cost_dollars", "Cost that agents reported.", {"": sum(c.cost_usd or 0 for c in summaries)}),
+            *_family("webhooks_total", "Webhooks since the server started.", by_result),
         ]
     )
 

@@ -22,9 +22,9 @@ COMMANDS, SUMMARIES, DETAILS = "orders", "cards", "sheets"
 class JobCommand(Model):
     kind: Literal["start", "revise", "approve", "resume", "cancel", "ci", "review"]
     text: str = ""
-    """The issue, the feedback, the fingerprint or the reason."""
+    """This is the issue, the feedback, the fingerprint or the reason, depending on `kind`."""
     repo_url: str | None = None
-    """This and the rest are for `start`."""
+    """Only `start` uses this field and those below it."""
     hints: tuple[str, ...] = ()
     yes: bool = False
     needs: str | None = None
@@ -45,7 +45,7 @@ class SharedStore:
         return f"{self._root.rstrip('/')}/{name}"
 
     def write(self, name: str, content: bytes | Model) -> None:
-        """A reader sees the old or the new, as an object store has it anyway."""
+        """Write a file atomically, which an object store does by itself."""
         content = content if isinstance(content, bytes) else content.model_dump_json().encode()
         if self.folder:
             files.write_atomically(self.folder / name, content)
@@ -66,7 +66,7 @@ class SharedStore:
             self.filesystem.rm_file(self.path(name))
 
     def listing(self, folder: str) -> dict[str, str]:
-        """The names in order, each with a text that changes when its content does."""
+        """Return a folder's sorted file names, each with a version that changes when its content does."""
         if self.folder:  # fsspec fails on a file that goes while it lists
             stamps = {}
             for path in (self.folder / folder).glob("[!.]*"):
@@ -80,7 +80,7 @@ class SharedStore:
         return {}
 
     def add_command(self, job_id: str, command: JobCommand) -> str:
-        """An order stays until its job has come to rest, so the orders are also the list of unfinished work."""
+        """Store a command and return its name. It stays until the job is idle, so commands mark unfinished work."""
         name = f"{job_id}.{time.time_ns()}-{secrets.token_hex(2)}"
         self.write(f"{COMMANDS}/{name}", command)
         return name
@@ -89,7 +89,7 @@ class SharedStore:
         self.remove(f"{COMMANDS}/{command_name}")
 
     def commands(self, job_id: str) -> dict[str, JobCommand]:
-        """Oldest first."""
+        """Return a job's commands by name, oldest first."""
         names = (name for name in self.listing(COMMANDS) if name.startswith(f"{job_id}."))
         return {name: command for name in names if (command := self.load(f"{COMMANDS}/{name}", JobCommand))}
 

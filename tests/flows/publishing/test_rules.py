@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
@@ -13,6 +15,7 @@ from autofix.flows.publishing import follow_up, offer, requests
 from autofix.forges.gitea import Gitea
 from autofix.jobs.catalog import find_job
 from autofix.jobs.events import Key, StepDone
+from autofix.report.job_text import approval_text
 from autofix.runtime import control
 from autofix.runtime.accounts import allow_pushes_to
 from autofix.runtime.context import JobContext
@@ -126,6 +129,22 @@ def test_an_approval_holds_for_what_was_shown_only(scene, gitea, monkeypatch):
     [pull] = gitea.pulls(scene.repository)
     assert (pull["html_url"], pull["head"]["repo"]["owner"]["login"], pull["draft"]) == (url, "outsider", True)
     assert not gitea.has_branch(scene.repository, scene.branch)
+
+
+def test_an_approval_that_was_stored_as_text_alone_is_shown_and_granted(scene):
+    scene.push("main:refs/heads/main")
+    asked = scene.publish()
+    parts = scene.context.read_view().state.approval.parts
+    assert asked.summary == f"\n\n{'=' * 72}\n".join([parts.patch, parts.description, parts.effects])
+
+    with closing(sqlite3.connect(scene.context.job.folder / "events.sqlite")) as database, database:
+        database.execute("UPDATE events SET body = json_remove(body, '$.parts')")
+    scene.context = JobContext(scene.context.home, find_job(scene.context.home, scene.context.job.id), Progress())
+    view = scene.context.read_view()
+
+    assert view.state.approval.parts is None
+    assert parts.effects in approval_text(view)
+    assert scene.approve(drive(scene.context)).pull_request_url
 
 
 def test_a_repository_taken_off_the_list_gets_no_push(scene):

@@ -1,3 +1,3 @@
-"""From a delivered commit to a draft pull request, and back from its CI and its review."""
+"""Publish a delivered commit as a draft pull request, and turn its CI results and review into feedback."""
 
 STAGE = "publish_check"

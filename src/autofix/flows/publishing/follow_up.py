@@ -23,7 +23,7 @@ T = TypeVar("T")
 
 POLL_SECONDS = 15
 START_SECONDS = 180
-"""How long a wait gives CI to show up at all."""
+"""A wait for CI ends after this long if no check has appeared."""
 MAX_CHECKS = 5
 MAX_COMMENTS = 30
 _QUEUED_NOTE = "handed-over"
@@ -34,7 +34,7 @@ class QueuedFeedback(Model):
 
 
 def ci_report(context: JobContext, wait_seconds: float = 0) -> JobCi:
-    """Of the delivered commit. A wait ends when CI has settled or needs a person."""
+    """Return the CI results of the delivered commit. A wait ends early when CI has finished or needs a person."""
     forge, number, commit = _published(context.read_view())
     began = time.monotonic()
     while True:
@@ -74,7 +74,7 @@ def from_review(context: JobContext) -> None:
 def _queue_feedback(
     context: JobContext, items: Mapping[str, T], render: Callable[[list[T]], str], limit: int | None = None
 ) -> None:
-    """Each item goes to the agent once, however often a person or a webhook asks."""
+    """Queue the new items as feedback. Each goes to the agent once, however often a person or a webhook asks."""
 
     def known(state: State) -> tuple[str, ...]:
         return (state.note(_QUEUED_NOTE, QueuedFeedback) or QueuedFeedback()).marks
@@ -109,6 +109,6 @@ def _open_pull(view: JobView) -> tuple[Forge, PullRequest]:
     if pull.state != "open":
         raise InputError("pull_request_closed", f"{pull.url} is {pull.state}, so no commit can be added to it.")
     if pull.head_commit not in (each.commit for each in view.deliveries):
-        remedy = f"Go on from there with `autofix checkout-pr {pull.url}`."
+        remedy = f"Continue from those with `autofix checkout-pr {pull.url}`."
         raise InputError("branch_moved", f"{pull.head_branch} holds commits that this job has not proven. {remedy}")
     return forge, pull

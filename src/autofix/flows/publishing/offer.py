@@ -1,4 +1,4 @@
-"""What would be published, as a person is shown it. Its fingerprint is what they approve."""
+"""Show a person what would be published, and compute the fingerprint that they approve."""
 
 import shlex
 from dataclasses import dataclass
@@ -67,7 +67,7 @@ class Offer:
 
     @cached_property
     def body(self) -> str:
-        """For a new pull request. The template is the base commit's."""
+        """Return the body of a new pull request, built from the template in the base commit."""
         store = self.context.store
         entries = {path.lower(): entry for path, entry in store.entries(self.proof.base).items() if entry.mode == FILE}
         entry = next((entries[path] for path in self.target.forge.templates if path in entries), None)
@@ -79,17 +79,15 @@ class Offer:
         place = (target.repository.url, target.base_branch, target.fork_owner, target.branch)
         return fingerprint(proof.base, self.commit, proof.tree, proof.verdict, place, self.title, self.body)
 
-    @property
-    def permission(self) -> str | None:
-        """Read anew each time: the user may have taken the repository off the list."""
+    def read_permission(self) -> str | None:
+        """Return why autofix may push, or None. It is not cached: the user may take the repository off the list."""
         if not may_push_to(self.context.home, self.target.repository):
             return None
         if self.fingerprint in self.view.state.approved:
             return "approved"
         return "standing_permission" if self.view.spec.yes and self.proof.verdict is Verdict.PROVEN else None
 
-    @property
-    def too_long(self) -> NeedsPerson | None:
+    def size_error(self) -> NeedsPerson | None:
         if len(self._patches) <= MAX_DIFF_CHARACTERS:
             return None
         return NeedsPerson(
@@ -103,11 +101,11 @@ class Offer:
         pull = self.target.pull
         text = f"The proof in {pull.url}:\n\n{self.parts['proof']}" if pull else f"{self.title}\n\n{self.body}"
         patch = self._patches.replace("\r\n", "\n").strip()
-        return ApprovalParts(patch=visible(patch), description=visible(text.strip()), effects=visible(self._effects))
+        return ApprovalParts(patch=visible(patch), description=visible(text.strip()), effects=visible(self._effects()))
 
     @cached_property
     def _patches(self) -> str:
-        """Every commit that would leave this machine, since a later one may hide what an earlier one added."""
+        """Return every commit that would be pushed, since a later one may hide what an earlier one added."""
         store, base, pull = self.context.store, self.proof.base, self.target.pull
         pushed = pull.head_commit if pull and pull.head_commit in (d.commit for d in self.view.deliveries) else base
         commits = store.git.text("rev-list", "--reverse", self.commit, f"^{pushed}").split()
@@ -120,7 +118,6 @@ class Offer:
             shown.insert(0, b"The whole change:\n\n" + store.patch(base, self.commit))
         return b"\n".join(shown).decode(errors="replace")
 
-    @property
     def _effects(self) -> str:
         target, home = self.target, self.context.home
         place = f"the fork of {target.fork_owner}" if target.fork_owner else target.repository.url

@@ -1,4 +1,4 @@
-"""Ask whether a job can be published, and ask it to be."""
+"""Check whether a job can be published, and request that it is."""
 
 from autofix.config.load import load_user_config
 from autofix.contracts.actions import PublicationStatus
@@ -18,14 +18,15 @@ from autofix.runtime.remotes import upstream_of
 
 
 def check(context: JobContext) -> PublishCheck:
-    """Changes neither the job nor the forge."""
+    """Say whether the job can be published, without changing the job or the forge."""
     view, offer = context.read_view(), None
     reasons: list[AutofixError] = []
     try:
         _require_a_fix(view)
         offer = Offer(context, view, find_target(context, view))
         reasons += obstacles(offer.target, view)
-        reasons += [offer.too_long] if offer.too_long and not offer.permission else []
+        if (too_long := offer.size_error()) and not offer.read_permission():
+            reasons.append(too_long)
     except AutofixError as error:
         offer, reasons = None, [error]
     shown = None if reasons else offer
@@ -36,7 +37,7 @@ def check(context: JobContext) -> PublishCheck:
         allowed=not reasons,
         reasons=tuple(reason.message for reason in reasons),
         reason_codes=tuple(reason.reason_code for reason in reasons),
-        needs_approval=bool(shown and not shown.permission),
+        needs_approval=bool(shown and not shown.read_permission()),
         fingerprint=shown.fingerprint if shown else None,
         summary=shown.summary.text if shown else None,
         report_path=str(context.job.folder / REPORT),

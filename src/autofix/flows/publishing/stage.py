@@ -1,4 +1,4 @@
-"""The last stage of a fix. It looks at everything anew on each run, so it can be killed at any point."""
+"""Publish the fix, as a job's last stage. Each run checks everything again, so it can be killed at any point."""
 
 import time
 from collections.abc import Callable
@@ -41,14 +41,14 @@ def _publish(stage: StageContext) -> StageOutcome:
     context, view = stage.context, stage.view
     target = find_target(context, view)
     offer = Offer(context, view, target)
-    if view.pull and target.pull and target.pull.head_commit == offer.commit and not offer.permission:
+    if view.pull and target.pull and target.pull.head_commit == offer.commit and not offer.read_permission():
         _record(stage, PublicationStatus.PUBLISHED, "already_published")
         return Done()
     if found := obstacles(target, view):
         raise found[0]
-    if not (permission := offer.permission):
-        if offer.too_long:
-            raise offer.too_long
+    if not (permission := offer.read_permission()):
+        if error := offer.size_error():
+            raise error
         context.job.note(OFFERED, target.repository)
         _record(stage, PublicationStatus.PENDING, "approval_required")
         return NeedsApproval.of_change(PUBLISH_GATE, offer.summary, offer.fingerprint)
@@ -69,13 +69,13 @@ def _fork(target: PublishTarget) -> Repository:
     if fork.owner.lower() != str(target.fork_owner).lower():
         raise ForgeError("fork_failed", f"The forge gave {fork.url} as the fork, which is not {target.fork_owner}'s.")
 
-    def is_filled() -> bool:
+    def has_commits() -> bool:
         with suppress(ForgeError):
             return bool(target.transport(fork).branches().commits)
         return False
 
-    if not _wait_until(is_filled, FORK_SECONDS):
-        raise ForgeError("fork_failed", f"The forge has not filled {fork.url} yet. Publish again later.")
+    if not _wait_until(has_commits, FORK_SECONDS):
+        raise ForgeError("fork_failed", f"The new fork {fork.url} is still empty. Publish again later.")
     return fork
 
 

@@ -1,4 +1,4 @@
-"""Where a job's commit would go. Everything here only reads."""
+"""Find where a job's commit would be pushed, and what prevents that. Nothing here writes to the forge."""
 
 from dataclasses import dataclass
 
@@ -19,7 +19,7 @@ from autofix.sources.local_git import LocalGit
 
 
 class NowhereToPublish(NeedsPerson):
-    """No failure: the fix stays on its branch."""
+    """There is no forge or no token to publish with. The job does not fail, and the fix stays on its branch."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class PublishTarget:
     base_tip: str
     default_branch: str | None
     head_repository: Repository | None
-    """None for the user's own fork, which may be yet to make."""
+    """This is None for the user's own fork, which may not exist yet."""
     fork_owner: str | None
     branch: str
     pull: PullRequest | None
@@ -61,7 +61,7 @@ def find_target(context: JobContext, view: JobView) -> PublishTarget:
     if not base_branch or base_branch not in branches.commits:
         raise NeedsPerson("no_base_branch", f"{forge.repository.url} has no branch yet. Push the project first.")
     if pull and not pull.head_repository:
-        raise NeedsPerson("fork_gone", f"The fork behind {pull.url} is gone. Start a new job with `autofix fix`.")
+        raise NeedsPerson("fork_gone", f"The fork of {pull.url} was deleted. Start a new job with `autofix fix`.")
     head = pull.head_repository if pull else forge.repository if access.can_push else None
     own_branch = view.push.branch if view.push else view.deliveries[-1].branch
     assert own_branch
@@ -120,7 +120,7 @@ def _is_base_branch(target: PublishTarget) -> NeedsPerson | None:
 
 
 def _unpushed(target: PublishTarget, base: str) -> NeedsPerson | None:
-    """Whatever lies under the fix and is not on the base branch would be published with it."""
+    """Refuse if commits under the fix are not on the remote base branch, since they would be published with it."""
     if not target.git.attempt("cat-file", "-e", f"{target.base_tip}^{{commit}}").ok:
         target.transport(target.repository).fetch(f"refs/heads/{target.base_branch}")
     listing = target.git.text("rev-list", "--no-commit-header", "--format=%h %s", base, f"^{target.base_tip}")
@@ -140,5 +140,7 @@ def _moved(target: PublishTarget, view: JobView) -> NeedsPerson | None:
     found = target.transport(target.head_repository).branches(target.branch).commits.get(target.branch)
     if found is None or found in (each.commit for each in view.deliveries):
         return None
-    remedy = f"Go on from there with `autofix checkout-pr {target.pull.url}`." if target.pull else "Rename that branch."
+    remedy = (
+        f"Continue from those with `autofix checkout-pr {target.pull.url}`." if target.pull else "Rename that branch."
+    )
     return NeedsPerson("branch_moved", f"{target.branch} holds commits that this job has not proven. {remedy}")

@@ -1,1 +1,1 @@
-"""Jobs on many machines: each is a Temporal workflow, and `autofix worker` runs its activities."""
+"""Run jobs on many machines: each is a Temporal workflow, and `autofix worker` runs its activities."""

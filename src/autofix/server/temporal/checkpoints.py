@@ -1,4 +1,4 @@
-"""Keep a job's folder in the ledger, so that any worker can go on with it.
+"""Keep a job's folder in the shared store, so that any worker can continue the job.
 
 A checkpoint is a list of archives, each with the files that changed since the one before. Every worker that takes
 the job writes under a new, higher term. One that finds a term above its own has been replaced, and stops.
@@ -31,7 +31,7 @@ class CheckpointManifest(Model):
 
 class Checkpoints:
     def __init__(self, store: SharedStore, folder: Path) -> None:
-        """Takes the job over from whoever had it."""
+        """Take the job over from the worker that had it."""
         self._store, self._folder = store, folder
         self._terms = f"checkpoints/{folder.name}/terms"
         self._prefix = f"checkpoints/{folder.name}"
@@ -45,7 +45,7 @@ class Checkpoints:
         self.is_replaced = False
 
     def restore(self) -> None:
-        """The folder becomes the latest checkpoint, or is absent if there is none."""
+        """Replace the job's folder with the latest checkpoint, or remove it if there is none."""
         files.remove(self._folder)
         terms = reversed(self._store.listing(self._terms))
         if not (
@@ -64,7 +64,7 @@ class Checkpoints:
         _reopen_answered_steps(self._job)
 
     def save(self) -> None:
-        """Does nothing if the record is as it was."""
+        """Write a checkpoint if the job has new events."""
         with self._saving:
             self._stop_if_replaced()
             if len(self._job.events()) != self._events_saved:
@@ -78,7 +78,7 @@ class Checkpoints:
             raise Stopped
 
     def _stamp(self, name: str) -> str | None:
-        """Git touches its packs and objects, but never changes one."""
+        """Return a value that changes with the file. Git touches its packs and objects, but never changes one."""
         return name if name.startswith(f"{STORE}/objects/") else file_version(self._folder / name)
 
     def _write(self) -> None:
@@ -104,7 +104,7 @@ class Checkpoints:
 
 
 class CheckpointedJob(Job):
-    """A push waits until its intent is saved. Whoever takes over then has the same commit, and finds its draft."""
+    """A job that saves a checkpoint before it pushes, so that the next worker has the same commit and finds its PR."""
 
     def __init__(self, folder: Path, checkpoints: Checkpoints) -> None:
         super().__init__(folder)
@@ -128,7 +128,7 @@ def _files_of(folder: Path) -> Iterator[Path]:
 
 
 def _reopen_answered_steps(job: Job) -> None:
-    """An answer that was not yet frozen into a tree spoke of files in a workspace that is gone."""
+    """Ask again for each answer whose files were not yet stored as a tree, because their workspace is gone."""
     state = job.state()
     for key, step in state.steps.items():
         if key.round == state.round and step.answer and not step.done:

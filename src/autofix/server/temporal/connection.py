@@ -19,10 +19,10 @@ _RPC_TIMEOUT = timedelta(seconds=30)
 
 
 async def connect(address: str) -> Client:
-    """The namespace, TLS and an API key come from Temporal's own variables and settings file."""
+    """Connect to Temporal. The namespace, TLS and an API key come from Temporal's own variables and settings file."""
     settings = ClientConfig.load_client_connect_config()
     settings["target_host"] = address
-    # fsspec has read its variables by now. With these, an agent could forge an order or a checkpoint.
+    # fsspec has read its variables by now. With these, an agent could forge a command or a checkpoint.
     for name in [name for name in os.environ if name.startswith(("TEMPORAL_", "FSSPEC_"))]:
         del os.environ[name]
     try:
@@ -53,7 +53,7 @@ class Dispatcher:
         try:
             self._await(starting)
         except RPCError as error:
-            message = f"Temporal did not take the job ({error}). Send this again when it is back."
+            message = f"Temporal did not accept the job ({error}). Send the request again once Temporal is running."
             raise EnvironmentFault("temporal_unreachable", message) from None
 
     def close(self) -> None:

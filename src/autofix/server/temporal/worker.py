@@ -31,7 +31,7 @@ log = logging.getLogger("autofix")
 async def run_worker(
     job_worker: JobWorker, address: str, at_once: int, capabilities: Sequence[str], ready: Callable[[], None]
 ) -> None:
-    """Until a signal ends it. Its jobs are then saved and go to other workers."""
+    """Run jobs until a signal arrives. The running jobs are then saved and go to other workers."""
     client, stopping = await connect(address), asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stopping.set)
@@ -74,15 +74,17 @@ class _JobActivity:
         raise ApplicationError(outcome)
 
     def _run(self, job_id: str, queue: str, attempt: int, cancelled: threading.Event) -> ActivityResult | str:
-        """A failure is named by its kind alone: its message could carry source code into the history."""
+        """Run the job. Return a failure as its type alone: its message could put source code in the history."""
         try:
             if attempt > MAX_FAILURES:
-                self._job_worker.mark_failed(job_id, f"{MAX_FAILURES} workers failed on it. Their logs say more.")
+                self._job_worker.mark_failed(
+                    job_id, f"{MAX_FAILURES} attempts to run the job failed. See the workers' logs."
+                )
                 return ActivityResult(queue, has_ended=True)
             with stop.when(cancelled.is_set):
                 return self._run_from_checkpoint(job_id, queue)
         except Stopped:
-            return "The worker has let go of the job."
+            return "The worker stopped, or another worker took the job over."
         except Exception as error:
             log.exception("Job %s has failed on this worker", job_id)
             return f"{type(error).__name__}; the worker's log says more."

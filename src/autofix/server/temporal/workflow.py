@@ -1,4 +1,4 @@
-"""A job as Temporal sees it. Its history holds the job's id, the kinds of its orders and queue names, and no more."""
+"""A job's Temporal workflow. Its history holds only the job's id, the kinds of its commands, and queue names."""
 
 from dataclasses import dataclass
 from datetime import timedelta
@@ -18,13 +18,13 @@ def queue_for(capability: str | None) -> str:
 class WorkflowInput:
     job_id: str
     silence_seconds: float
-    """After so long without a heartbeat, a worker counts as lost."""
+    """A worker counts as lost after this long without a heartbeat."""
 
 
 @dataclass(frozen=True)
 class ActivityResult:
     queue: str
-    """Where the job belongs. If it was sent elsewhere, nothing has been done yet."""
+    """The job belongs on this queue. If the activity ran on another one, it has done nothing yet."""
     has_ended: bool
 
 
@@ -35,13 +35,13 @@ class JobWorkflow:
 
     @workflow.signal(name=COMMAND_SIGNAL)
     def on_command(self, kind: str) -> None:
-        """An approval, feedback or news from the forge. What it says is in the ledger."""
+        """Note that a command is waiting. Its content is in the shared store."""
         self._has_commands = True
         self._is_cancelled |= kind == "cancel"
 
     @workflow.run
     async def run(self, job: WorkflowInput) -> None:
-        """It ends with the job. A later order, such as a review's, starts it again under the same id."""
+        """Run until the job ends. A later command, such as a review's, starts the workflow again under the same id."""
         result = ActivityResult(QUEUE, has_ended=False)
         while self._has_commands or not result.has_ended:
             await workflow.wait_condition(lambda: self._has_commands)
