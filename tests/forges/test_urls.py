@@ -1,8 +1,9 @@
 import pytest
 
 from autofix.contracts.errors import InputError
+from autofix.contracts.publishing import IssueRef
 from autofix.forges import github
-from autofix.forges.urls import check_remote, link_at, repository_at, site_of
+from autofix.forges.urls import check_remote, issue_url, link_at, repository_at, site_of
 
 LISTED = {"https://code.example/git": "gitea", "http://lab.example:8080": "gitlab", "https://hub.example": "github"}
 
@@ -73,3 +74,8 @@ def test_each_github_has_its_own_api():
         "https://api.acme.ghe.com",
         "https://hub.example/api/v3",
     ]
+
+
+@pytest.mark.parametrize("url", ["https://github.com/o/r/issues/7", "https://gitlab.com/a/b/c/-/issues/7"])
+def test_an_issues_url_has_its_forges_shape(url):
+    assert issue_url(IssueRef(repository=link_at(url, {}).repository, number=7)) == url
