@@ -19,7 +19,7 @@ from autofix.ecosystems.flutter.events import read_events
 from autofix.ecosystems.flutter.failures import DartPackage
 from autofix.ecosystems.flutter.integration import IntegrationTest
 from autofix.ecosystems.flutter.sdk import sdk_fingerprint, use_dart, use_flutter
-from autofix.ecosystems.kit.configured import configured_checks, run_configured_setup
+from autofix.ecosystems.kit import configured
 from autofix.host import files
 from autofix.host.text import telling_lines
 from autofix.host.tree import Tree
@@ -88,7 +88,7 @@ class DartProject(Project):
         checkout.environment.variables |= {"PUB_CACHE": str(cache), "CI": "true", "FLUTTER_SUPPRESS_ANALYTICS": "true"}
         (use_flutter if self._tool == "flutter" else use_dart)(checkout)
         if self._commands.setup:
-            run_configured_setup(checkout, self._commands)
+            configured.run_setup(checkout, self._commands)
         else:
             remedy = "Check that the command works in your checkout, or set commands.flutter.setup in .autofix.yml."
             checkout.require(checkout.run((self._tool, "pub", "get"), credentials=True), remedy)
@@ -119,7 +119,7 @@ class DartProject(Project):
         return TestReport.model_validate_json(checkout.portable(report.model_dump_json()))
 
     def run_checks(self, checkout: SandboxedCheckout, changed: Sequence[str]) -> list[CheckReport]:
-        return [_analyze(checkout), *configured_checks(checkout, self._commands)]
+        return [_analyze(checkout), *configured.run_checks(checkout, self._commands)]
 
     def format(self, checkout: SandboxedCheckout, paths: Sequence[str]) -> None:
         """Run `dart format`, but only if the rest of the code shows that the project uses it at this line width."""

@@ -13,13 +13,7 @@ from autofix.contracts.roles import Role
 from autofix.contracts.runs import CheckReport, TestReport
 from autofix.ecosystems.base import Project, TestRequest
 from autofix.ecosystems.go.runner import GoTest
-from autofix.ecosystems.kit.configured import (
-    NOT_CONFIGURED,
-    configured_checks,
-    run_configured_setup,
-    test_options,
-    use_configured_programs,
-)
+from autofix.ecosystems.kit import configured
 from autofix.ecosystems.kit.diagnostics import check_report
 from autofix.host import process
 from autofix.host.tools import InstalledTool, fingerprint, reported_version, require_tool
@@ -52,7 +46,7 @@ class GoProject(Project):
     def __init__(self, root: str, modules: Sequence[str], commands: Commands) -> None:
         self.root = root
         self._commands = commands
-        options = test_options(commands, "go")
+        options = configured.test_options(commands, "go")
         self._flags = [word for word in options if word != "." and not word.startswith("./")]
         self._patterns = [word for word in options if word not in self._flags] or [
             "./..." if module == "." else f"./{module}/..." for module in modules
@@ -89,7 +83,7 @@ class GoProject(Project):
         modules.mkdir(exist_ok=True)
         environment = checkout.environment
         environment.use(InstalledTool(Path(go_env["GOROOT"], "bin", "go")))
-        use_configured_programs(checkout, self._commands)
+        configured.use_programs(checkout, self._commands)
         environment.readable.append(go_env["GOROOT"])
         environment.variables |= {
             "GOMODCACHE": str(modules),
@@ -100,7 +94,7 @@ class GoProject(Project):
         remedy = "Check that `go mod download` works in the project, and grant a private module's credentials."
         if not (checkout.root / "vendor" / "modules.txt").is_file():
             checkout.require(checkout.run(["go", "mod", "download"], env=online, credentials=True), remedy)
-        run_configured_setup(checkout, self._commands)
+        configured.run_setup(checkout, self._commands)
         # Compiles without running anything, so that every job starts with a warm cache.
         checkout.run(["go", "list", "-e", "-export", "-test", "-f={{.ImportPath}}", *self._packages], env=online)
         version = checkout.require(checkout.run(["go", "env", "GOVERSION"], env=online), remedy)
@@ -114,9 +108,9 @@ class GoProject(Project):
 
     def run_checks(self, checkout: SandboxedCheckout, changed: Sequence[str]) -> list[CheckReport]:
         vet = check_report(checkout, "go vet", checkout.run(["go", "vet", *self._packages]))
-        reports = [vet, *configured_checks(checkout, self._commands)]
+        reports = [vet, *configured.run_checks(checkout, self._commands)]
         if not self._commands.lint and any(checkout.root.glob(".golangci.*")):
-            reports.append(CheckReport(name="golangci-lint", left_out=NOT_CONFIGURED))
+            reports.append(CheckReport(name="golangci-lint", left_out=configured.NOT_CONFIGURED))
         return reports
 
     def format(self, checkout: SandboxedCheckout, paths: Sequence[str]) -> None:

@@ -16,12 +16,7 @@ from autofix.contracts.runs import CheckReport, Outcome, TestRef, TestReport
 from autofix.ecosystems.base import Project, TestRequest
 from autofix.ecosystems.junit.builds import Gradle, Maven, find_build
 from autofix.ecosystems.junit.reports import JunitReports
-from autofix.ecosystems.kit.configured import (
-    NOT_CONFIGURED,
-    configured_checks,
-    run_configured_setup,
-    use_configured_programs,
-)
+from autofix.ecosystems.kit import configured
 from autofix.ecosystems.kit.diagnostics import compile_failures, read_diagnostics
 from autofix.ecosystems.kit.parsing import read_source
 from autofix.ecosystems.kit.results import Location, why_stopped, with_unique_ids
@@ -96,7 +91,7 @@ class JunitProject(Project):
         return {path: tree.text(path).split() for path in self.environment_inputs(tree)}
 
     def set_up(self, checkout: SandboxedCheckout) -> None:
-        use_configured_programs(checkout, self._commands)
+        configured.use_programs(checkout, self._commands)
         java_home = os.environ.get("JAVA_HOME")
         if (
             java := InstalledTool(Path(java_home, "bin", "java"))
@@ -105,7 +100,7 @@ class JunitProject(Project):
         ):
             checkout.environment.use(java)
         kept = self._build.keep_downloads(checkout) if self._build else []
-        run_configured_setup(checkout, self._commands)
+        configured.run_setup(checkout, self._commands)
         if self._build:
             self._download(checkout, self._build)
         checkout.environment.readable += kept  # only now, since this makes them read-only
@@ -145,8 +140,8 @@ class JunitProject(Project):
         build_files = (checkout.root / name for name in ("pom.xml", "build.gradle", "build.gradle.kts"))
         build = "" if self._commands.lint else "\n".join(map(read_source, build_files))
         linters = sorted(set(re.findall(r"\b(checkstyle|spotless|spotbugs|pmd|detekt|ktlint)\b", build)))
-        left_out = [CheckReport(name=name, left_out=NOT_CONFIGURED) for name in linters]
-        return configured_checks(checkout, self._commands) + left_out
+        left_out = [CheckReport(name=name, left_out=configured.NOT_CONFIGURED) for name in linters]
+        return configured.run_checks(checkout, self._commands) + left_out
 
     def format(self, checkout: SandboxedCheckout, paths: Sequence[str]) -> None:
         """Do nothing, since no formatter is known for these projects."""

@@ -11,12 +11,12 @@ from autofix.host.tools import require_tool
 NOT_CONFIGURED = "no `lint` command in .autofix.yml says how the project calls it"
 
 
-def configured_checks(checkout: SandboxedCheckout, commands: Commands) -> list[CheckReport]:
+def run_checks(checkout: SandboxedCheckout, commands: Commands) -> list[CheckReport]:
     named = {"lint": commands.lint, "typecheck": commands.typecheck, "build": commands.build}
     return [check_report(checkout, name, checkout.run(argv)) for name, argv in named.items() if argv]
 
 
-def use_configured_programs(checkout: SandboxedCheckout, commands: Commands) -> None:
+def use_programs(checkout: SandboxedCheckout, commands: Commands) -> None:
     argvs = (commands.setup, commands.test, commands.targeted_test, commands.lint, commands.typecheck, commands.build)
     for argv in argvs:
         if argv and "/" not in argv[0]:
@@ -25,7 +25,7 @@ def use_configured_programs(checkout: SandboxedCheckout, commands: Commands) -> 
             )
 
 
-def run_configured_setup(checkout: SandboxedCheckout, commands: Commands) -> None:
+def run_setup(checkout: SandboxedCheckout, commands: Commands) -> None:
     if commands.setup:
         with file_reads.building(checkout):
             done = checkout.run(commands.setup, credentials=not checkout.build_is_changed)

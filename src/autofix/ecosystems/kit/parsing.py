@@ -12,6 +12,13 @@ def read_source(file: Path) -> str:
     return file.read_text("utf-8", "replace") if file.is_file() else ""
 
 
+def read_settings_file(file: str | Path) -> str:
+    try:
+        return Path(file).read_text(encoding="utf-8-sig", errors="replace")
+    except OSError:
+        return ""
+
+
 def parse_toml(text: str) -> Table:
     try:
         return tomllib.loads(text)

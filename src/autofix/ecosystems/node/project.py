@@ -16,7 +16,7 @@ from autofix.ecosystems.node.managers import choose_manager
 from autofix.ecosystems.node.packages import MANIFEST, NodePackage
 from autofix.ecosystems.node.plan import NodePlan, build_steps, plan_tests
 from autofix.ecosystems.node.roles import role_of
-from autofix.ecosystems.node.testing import TestSession, run_step
+from autofix.ecosystems.node.testing import NodeTest, run_step
 from autofix.host import files
 from autofix.host.tools import fingerprint, reported_version
 from autofix.host.tree import Tree
@@ -107,7 +107,7 @@ class NodeProject(Project):
     def run_tests(self, checkout: SandboxedCheckout, request: TestRequest) -> TestReport:
         targeted = request.only is not None and self.commands.targeted_test
         plan = (targeted and plan_tests(self.package, targeted)) or self.plan
-        return TestSession(checkout, self.package, plan, self.role, request).run()
+        return NodeTest(checkout, self.package, plan, self.role, request).run()
 
     def run_checks(self, checkout: SandboxedCheckout, changed: Sequence[str]) -> list[CheckReport]:
         own = [path for path in _present(checkout, changed) if path.is_relative_to(checkout.root)]

@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 from autofix.checkout import SandboxedCheckout
+from autofix.ecosystems.kit.parsing import read_settings_file
 from autofix.ecosystems.node.packages import NodePackage
 
 _PUBLIC_SETTING = re.compile(r"^[ \t]*((?:@[\w.-]+:)?registry|strict-ssl|cafile)[ \t]*=[ \t]*(.*?)\s*$", re.M)
@@ -44,14 +45,10 @@ def share_registry_settings(checkout: SandboxedCheckout, top: NodePackage, *, cr
 def _user_settings() -> dict[str, str]:
     variables = {name.lower(): value for name, value in os.environ.items()}
     npmrc = Path(variables.get("npm_config_userconfig") or Path.home() / ".npmrc")
-    yarnrc = _text(Path.home() / ".yarnrc") + "\n" + _text(Path.home() / ".yarnrc.yml")
+    yarnrc = read_settings_file(Path.home() / ".yarnrc") + "\n" + read_settings_file(Path.home() / ".yarnrc.yml")
     settings = {"registry": found[1]} if (found := _YARN_REGISTRY.search(yarnrc)) else {}
-    settings |= dict(_PUBLIC_SETTING.findall(_text(npmrc)))
+    settings |= dict(_PUBLIC_SETTING.findall(read_settings_file(npmrc)))
     for name in ("yarn_registry", "yarn_npm_registry_server", "npm_config_registry"):
         if variables.get(name):
             settings["registry"] = variables[name]
     return {key: _LOGIN_IN_URL.sub("", value.strip("\"'")) for key, value in settings.items()}
-
-
-def _text(path: Path) -> str:
-    return path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""

@@ -16,7 +16,7 @@ SelectedTests = Mapping[Path, Sequence[str] | None]
 
 
 @dataclass(frozen=True)
-class RunOptions:
+class NodeRun:
     folder: Path
     reporters: Path
     cache: Path
@@ -42,7 +42,7 @@ class RunnerCall:
     scope: str = "."
     """It runs the tests in this folder."""
 
-    def processes(self, run: RunOptions) -> list[NodeProcess]:
+    def processes(self, run: NodeRun) -> list[NodeProcess]:
         return RUNNERS[self.runner](replace(self, arguments=expand(self.arguments, run.folder)), run)
 
 
@@ -80,7 +80,7 @@ def _name_filter(only: SelectedTests | None) -> list[str]:
     return [f"--testNamePattern=^ *(?:{'|'.join(sorted(names))})$"]
 
 
-def _jest(invocation: RunnerCall, run: RunOptions) -> list[NodeProcess]:
+def _jest(invocation: RunnerCall, run: NodeRun) -> list[NodeProcess]:
     names = _name_filter(run.only)
     arguments = without_flags(
         invocation.arguments,
@@ -97,7 +97,7 @@ def _jest(invocation: RunnerCall, run: RunOptions) -> list[NodeProcess]:
     return [NodeProcess([*invocation.launcher, *arguments, *ours, "--passWithNoTests", *names, *files])]
 
 
-def _vitest(invocation: RunnerCall, run: RunOptions) -> list[NodeProcess]:
+def _vitest(invocation: RunnerCall, run: NodeRun) -> list[NodeProcess]:
     names = _name_filter(run.only)
     arguments = without_flags(
         invocation.arguments,
@@ -109,7 +109,7 @@ def _vitest(invocation: RunnerCall, run: RunOptions) -> list[NodeProcess]:
     return [NodeProcess([*invocation.launcher, "run", *map(str, run.only or ()), *arguments, *ours, *names])]
 
 
-def _mocha(invocation: RunnerCall, run: RunOptions) -> list[NodeProcess]:
+def _mocha(invocation: RunnerCall, run: NodeRun) -> list[NodeProcess]:
     arguments = without_flags(
         invocation.arguments, "--(watch|bail|parallel|forbid-only|forbid-pending|exit)|-[wb]", "--retries"
     )
@@ -123,7 +123,7 @@ def _mocha(invocation: RunnerCall, run: RunOptions) -> list[NodeProcess]:
     return [NodeProcess([*invocation.launcher, "--require", str(run.reporters / "mocha.cjs"), *arguments, *ours])]
 
 
-def _file_by_file(invocation: RunnerCall, run: RunOptions) -> list[NodeProcess]:
+def _file_by_file(invocation: RunnerCall, run: NodeRun) -> list[NodeProcess]:
     """Plan a process for each test file, so that one file's crash hides no other's results."""
     processes = []
     for file in _test_files(invocation, run.folder):
@@ -193,7 +193,7 @@ def scripts_under(folder: Path) -> list[Path]:
     return sorted(found)
 
 
-RUNNERS: dict[str, Callable[[RunnerCall, RunOptions], list[NodeProcess]]] = {
+RUNNERS: dict[str, Callable[[RunnerCall, NodeRun], list[NodeProcess]]] = {
     "jest": _jest,
     "vitest": _vitest,
     "mocha": _mocha,

@@ -4,7 +4,7 @@ import json
 import shutil
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from autofix.checkout import SandboxedCheckout
@@ -18,7 +18,7 @@ from autofix.ecosystems.node.events import JsError, NodeEvent, NodeSession, read
 from autofix.ecosystems.node.failures import NodeClassifier
 from autofix.ecosystems.node.packages import NodePackage
 from autofix.ecosystems.node.plan import NodePlan
-from autofix.ecosystems.node.runners import RunnerCall, RunOptions, SelectedTests, expand, scripts_under
+from autofix.ecosystems.node.runners import NodeRun, RunnerCall, SelectedTests, expand, scripts_under
 from autofix.ecosystems.node.scripts import NodeStep
 from autofix.host.process import ProcessResult
 from autofix.host.text import telling_lines
@@ -33,23 +33,18 @@ def run_step(checkout: SandboxedCheckout, step: NodeStep, timeout: float | None 
     return checkout.run(["env", *expand(step.argv, folder)], cwd=folder, env=env, timeout=timeout)
 
 
-class TestSession:
-    def __init__(
-        self,
-        checkout: SandboxedCheckout,
-        package: NodePackage,
-        plan: NodePlan,
-        role: Callable[[str], Role],
-        request: TestRequest,
-    ) -> None:
-        self._checkout = checkout
-        self._package = package
-        self._plan = plan
-        self._role = role
-        self._request = request
-        self._budget = TimeBudget(request)
+@dataclass
+class NodeTest:
+    _checkout: SandboxedCheckout
+    _package: NodePackage
+    _plan: NodePlan
+    _role: Callable[[str], Role]
+    _request: TestRequest
+
+    def __post_init__(self) -> None:
+        self._budget = TimeBudget(self._request)
         self._origins: dict[Path, Path] = {}
-        self._classifier = NodeClassifier(checkout, package, role, self._origins)
+        self._classifier = NodeClassifier(self._checkout, self._package, self._role, self._origins)
 
     def run(self) -> TestReport:
         if self._selection() == {}:
@@ -101,7 +96,7 @@ class TestSession:
         checkout, only = self._checkout, self._selection(invocation.scope)
         reporters = Path(shutil.copytree(_REPORTERS, checkout.temp / f"run-{len(checkout.history)}" / "reporters"))
         folder = checkout.tree / invocation.step.folder
-        processes = invocation.processes(RunOptions(folder, reporters, checkout.build_dir, only))
+        processes = invocation.processes(NodeRun(folder, reporters, checkout.build_dir, only))
         candidates = scripts_under(folder) if only else []
         request = {
             "processes": [asdict(replace(it, env={**invocation.step.env, **it.env})) for it in processes],

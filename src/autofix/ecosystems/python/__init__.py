@@ -16,7 +16,7 @@ _PYTHON_PATH = re.compile(r"""(?:^(?:-e|--editable)?[ =]*'?(?:file:)?|@ *(?:file
 
 def _detect(base: Tree, root: str, settings: Settings) -> Project | None:
     project = PythonProject(base, root, settings)
-    return project if project.exists else None
+    return project if project.exists() else None
 
 
 def _read_package(tree: Tree, manifest: str) -> LocalPackage:

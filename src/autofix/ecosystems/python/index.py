@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from autofix.config.settings import Grants
-from autofix.ecosystems.kit.parsing import Table, parse_toml, table
+from autofix.ecosystems.kit.parsing import Table, parse_toml, read_settings_file, table
 from autofix.ecosystems.python.manifests import parse_ini, strings
 from autofix.host import redact
 
@@ -79,13 +79,13 @@ def _settings() -> Iterator[tuple[str, Values]]:
     pip_files += [home / "Library/Application Support/pip/pip.conf", config / "pip/pip.conf"]
     if variable("PIP_CONFIG_FILE") != os.devnull:
         for file in map(str, filter(None, [*pip_files, variable("PIP_CONFIG_FILE")])):
-            content = parse_ini(_read(file))
+            content = parse_ini(read_settings_file(file))
             yield file, _from_pip({**table(content, "global"), **table(content, "install")})
     for key in _PIP_KEYS:
         name = f"PIP_{key.upper().replace('-', '_')}"
         yield name, _from_pip({key: variable(name)})
     for file in map(str, filter(None, ["/etc/uv/uv.toml", config / "uv/uv.toml", variable("UV_CONFIG_FILE")])):
-        yield file, _from_uv(parse_toml(_read(file)))
+        yield file, _from_uv(parse_toml(read_settings_file(file)))
     for name, key in _UV_VARIABLES.items():
         yield name, {key: os.environ.get(name, "").replace(",", " ").split()}
 
@@ -140,10 +140,3 @@ def _readable_folder(path: str) -> str:
 
 def _words(values: Values) -> set[str]:
     return {word for words in values.values() for word in words}
-
-
-def _read(file: str) -> str:
-    try:
-        return Path(file).read_text(encoding="utf-8-sig", errors="replace")
-    except OSError:
-        return ""

@@ -56,7 +56,6 @@ class PythonProject(Project):
         self._layout = PythonLayout(self._manifests, self._config)
         self._runner = PytestRunner(self._config, self._layout, settings.commands_for(self.name))
 
-    @property
     def exists(self) -> bool:
         """Tell whether this is a Python project, and not another language's with a Python script or two."""
         manifests = self._manifests

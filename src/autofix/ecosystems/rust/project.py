@@ -12,12 +12,7 @@ from autofix.config.settings import Settings
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import CheckReport, TestReport
 from autofix.ecosystems.base import Project, TestRequest
-from autofix.ecosystems.kit.configured import (
-    configured_checks,
-    run_configured_setup,
-    test_options,
-    use_configured_programs,
-)
+from autofix.ecosystems.kit import configured
 from autofix.ecosystems.kit.diagnostics import check_report
 from autofix.ecosystems.kit.parsing import Table, parse_toml
 from autofix.ecosystems.rust import cargo, syntax
@@ -54,7 +49,7 @@ class RustProject(Project):
         self._base = base
         self._test_modules = cache(lambda path: syntax.test_modules(base.text(path)))
         self._commands = settings.commands_for("rust")
-        options = test_options(self._commands, "cargo")
+        options = configured.test_options(self._commands, "cargo")
         split = options.index("--") if "--" in options else len(options)
         self._flags = [word for word in options[:split] if word not in ("--workspace", "--all", "--no-fail-fast")]
         self._test_flags = options[split + 1 :]
@@ -122,13 +117,13 @@ class RustProject(Project):
         assert checkout.downloads
         environment = checkout.environment
         _use_toolchain(checkout)
-        use_configured_programs(checkout, self._commands)
+        configured.use_programs(checkout, self._commands)
         cargo_home = checkout.downloads / "cargo"
         cargo_home.mkdir(exist_ok=True)
         environment.variables |= {"CARGO_HOME": str(cargo_home), "CARGO_TARGET_DIR": str(checkout.build_dir / "target")}
         remedy = "Check that `cargo fetch` works in the project, and grant a private registry's credentials."
         checkout.require(checkout.run(["cargo", "fetch"], credentials=True), remedy)
-        run_configured_setup(checkout, self._commands)
+        configured.run_setup(checkout, self._commands)
         # Build scripts may download too, and every job then starts with its dependencies compiled.
         checkout.run(["cargo", "test", "--no-run", *self._flags])
         environment.readable.append(str(cargo_home))  # only now, since this makes it read-only
@@ -140,7 +135,7 @@ class RustProject(Project):
         return CargoTest(checkout, request, self._flags, self._test_flags, self.role).run()
 
     def run_checks(self, checkout: SandboxedCheckout, changed: Sequence[str]) -> list[CheckReport]:
-        reports = configured_checks(checkout, self._commands)
+        reports = configured.run_checks(checkout, self._commands)
         if self._commands.lint or not self._asks_for_clippy():
             return reports
         if not checkout.run(["cargo", "clippy", "--version"]).ok:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -22,23 +23,19 @@ _DOCTEST = "doc:"
 _DOCTEST_NAME = re.compile(r"(?>(.+?) - )(?:(.*) )?\(line (\d+)\)")
 
 
+@dataclass
 class CargoTest:
-    def __init__(
-        self,
-        checkout: SandboxedCheckout,
-        request: TestRequest,
-        flags: Sequence[str],
-        test_flags: Sequence[str],
-        role: Callable[[str], Role],
-    ) -> None:
-        self._checkout = checkout
-        self._only = request.only
-        self._budget = TimeBudget(request)
-        self._flags = flags
-        self._test_flags = test_flags
-        self._role = role
-        self._workspace = checkout.root
-        self._test_lines = cache(lambda file: syntax.test_lines(read_source(checkout.tree / file)))
+    _checkout: SandboxedCheckout
+    _request: TestRequest
+    _flags: Sequence[str]
+    _test_flags: Sequence[str]
+    _role: Callable[[str], Role]
+
+    def __post_init__(self) -> None:
+        self._only = self._request.only
+        self._budget = TimeBudget(self._request)
+        self._workspace = self._checkout.root
+        self._test_lines = cache(lambda file: syntax.test_lines(read_source(self._checkout.tree / file)))
         self._results: list[TestResult] = []
         self._problem: str | None = None
 
@@ -126,7 +123,8 @@ class CargoTest:
                     self._problem = f"The tests of {target.label} ran out of time."
                     continue
                 alone = self._alone(target, start(["--exact", name], self._budget.limit_for(1)))
-                unexplained = make_failure(self._checkout, FailureKind.CRASH, "It failed among the other tests only.")
+                message = "It failed among the other tests only."
+                unexplained = make_failure(self._checkout, FailureKind.CRASH, message)
                 outcome = unexplained if outcome and not isinstance(alone, Failure) else alone
             assert outcome
             self._results.append(make_result(f"{target.label} {name}", ref, outcome))
