@@ -2,14 +2,14 @@ import pytest
 
 from autofix.config.settings import DeviceChoice
 from autofix.contracts.errors import EnvironmentFault
-from autofix.mobile.sdks import questions
+from autofix.mobile.sdks import tool_checks
 from tests.support.mobile import FLUTTER_APP
 from tests.support.repos import Repo
 
 
 def test_a_project_without_an_app_is_asked_nothing(tmp_path):
     Repo(tmp_path, {"package.json": '{"keywords": ["react-native"]}', "tool/pubspec.yaml": "name: tool\n"})
-    assert questions(tmp_path, DeviceChoice()) == {}
+    assert tool_checks(tmp_path, DeviceChoice()) == {}
 
 
 def test_an_app_deep_in_a_repository_is_asked_about_its_platform(programs, tmp_path):
@@ -17,7 +17,7 @@ def test_an_app_deep_in_a_repository_is_asked_about_its_platform(programs, tmp_p
     programs.xcrun()
     programs.script("xcodebuild", "echo 'Xcode 26.0'")
     programs.script("pod", "echo 'cannot load such file'; exit 1")
-    asked = questions(tmp_path, DeviceChoice(platform="ios"))
+    asked = tool_checks(tmp_path, DeviceChoice(platform="ios"))
     assert list(asked) == ["node", "xcode", "cocoapods", "maestro", "device"]
     assert asked["xcode"]() == "Xcode 26.0"
     assert asked["device"]().startswith("iPhone 17")
@@ -27,7 +27,7 @@ def test_an_app_deep_in_a_repository_is_asked_about_its_platform(programs, tmp_p
 
 def test_the_android_sdk_must_have_its_tools(tmp_path, monkeypatch):
     Repo(tmp_path, FLUTTER_APP)
-    ask = questions(tmp_path, DeviceChoice(platform="android"))["android sdk"]
+    ask = tool_checks(tmp_path, DeviceChoice(platform="android"))["android sdk"]
     with pytest.raises(EnvironmentFault, match="ANDROID_HOME"):
         ask()
     monkeypatch.setenv("ANDROID_HOME", str(tmp_path / "sdk"))

@@ -41,7 +41,7 @@ def examine(home: Home, folder: Path) -> Iterator[Check]:
     yield checked("identity", lambda: _identity(folder), needed=False)
     project_file = _project_file(folder) if config.status == "ok" else None
     project = load(ProjectConfig, project_file) if project_file else ProjectConfig()
-    for name, look in sdks.questions(folder, project.devices.preferred).items():
+    for name, look in sdks.tool_checks(folder, project.devices.preferred).items():
         yield checked(name, look, needed=name in ("flutter", "node"))
 
 

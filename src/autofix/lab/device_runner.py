@@ -29,7 +29,7 @@ _LOG_LIMIT = 1_000_000
 _FATAL = ("java_crash", "native_crash", "anr")
 
 
-class Reach(IntEnum):
+class LaunchProgress(IntEnum):
     """The last step that an app reached on its way to running."""
 
     UNBUILT = 0
@@ -39,7 +39,7 @@ class Reach(IntEnum):
     STAYED_UP = 4
 
     @classmethod
-    def of(cls, run: DeviceRun) -> "Reach":
+    def of(cls, run: DeviceRun) -> "LaunchProgress":
         stops = {"build_failed": cls.UNBUILT, "install_failed": cls.BUILT, "launch_failed": cls.INSTALLED}
         early = (stops[problem.code] for problem in run.problems if problem.code in stops)
         return next(early, cls.STAYED_UP if run.stayed_up else cls.STARTED)
@@ -98,7 +98,9 @@ class DeviceRunner:
                 else self._run_flow(launched, tree, file)
             ),
         )
-        if Reach.of(run) < Reach.STARTED and Reach.of(base := self.start(self._lab.base.id)) <= Reach.of(run):
+        if LaunchProgress.of(run) < LaunchProgress.STARTED and LaunchProgress.of(
+            base := self.start(self._lab.base.id)
+        ) <= LaunchProgress.of(run):
             raise unusable(base)
         return run
 
@@ -165,12 +167,12 @@ class DeviceRunner:
         return seen
 
     def _watch_embedded_test(self, launched: _LaunchedApp, test: EmbeddedTest, file: str, mark: str) -> AppState:
-        poses = 0
+        pauses = 0
 
         def has_ended(seen: AppState) -> bool:
-            nonlocal poses
-            if test.poses(seen.log, mark) > poses:
-                poses = test.poses(seen.log, mark)
+            nonlocal pauses
+            if test.screenshot_pauses(seen.log, mark) > pauses:
+                pauses = test.screenshot_pauses(seen.log, mark)
                 launched.take_screenshot()
             return test.results(seen.log, mark) is not None or _crash(seen) is not None
 

@@ -29,7 +29,7 @@ class EmbeddedTest(Protocol):
     def unbuilt(self, output: str) -> TestResult:
         """Turn the output of a failed build into the test's result."""
 
-    def poses(self, log: Sequence[str], mark: str) -> int:
+    def screenshot_pauses(self, log: Sequence[str], mark: str) -> int:
         """Count how often the test has paused for a screenshot."""
 
     def results(self, log: Sequence[str], mark: str) -> list[TestResult] | None:

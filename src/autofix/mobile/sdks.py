@@ -18,28 +18,28 @@ from autofix.mobile.choice import choose_device
 _MARKS = {"pubspec.yaml": r"sdk: *flutter\b", "package.json": r'"(react-native|expo)"\s*:'}
 
 
-def questions(folder: Path, wanted: DeviceChoice) -> dict[str, Callable[[], str]]:
+def tool_checks(folder: Path, wanted: DeviceChoice) -> dict[str, Callable[[], str]]:
     """Return the checks by name. A folder without an app gets none, since asking adb starts its server."""
     manifests = {name for name in _MARKS if _has_app(folder, name)}
     if not manifests:
         return {}
-    asked: dict[str, Callable[[], str]] = {}
+    checks: dict[str, Callable[[], str]] = {}
     if "pubspec.yaml" in manifests:
-        asked["flutter"] = partial(_version, "Install the Flutter SDK.", "flutter", "--version")
+        checks["flutter"] = partial(_version, "Install the Flutter SDK.", "flutter", "--version")
     if "package.json" in manifests:
-        asked["node"] = partial(_version, "Install Node.js.", "node", "--version")
+        checks["node"] = partial(_version, "Install Node.js.", "node", "--version")
     usual = [Platform.ANDROID, Platform.IOS] if sys.platform == "darwin" else [Platform.ANDROID]
     platforms = [wanted.platform] if wanted.platform else usual
     if Platform.ANDROID in platforms:
-        asked |= {"android sdk": _android, "java": _java}
+        checks |= {"android sdk": _android, "java": _java}
     if Platform.IOS in platforms:
-        asked["xcode"] = partial(_version, "Install Xcode and open it once.", "xcodebuild", "-version")
-        asked["cocoapods"] = partial(_version, "Install CocoaPods.", "pod", "--version")
-    asked["maestro"] = lambda: str(
+        checks["xcode"] = partial(_version, "Install Xcode and open it once.", "xcodebuild", "-version")
+        checks["cocoapods"] = partial(_version, "Install CocoaPods.", "pod", "--version")
+    checks["maestro"] = lambda: str(
         require_tool("maestro", "Install it to reproduce bugs through the app's screens.").path
     )
-    asked["device"] = lambda: str(choose_device(platforms, wanted))
-    return asked
+    checks["device"] = lambda: str(choose_device(platforms, wanted))
+    return checks
 
 
 def _has_app(folder: Path, name: str) -> bool:

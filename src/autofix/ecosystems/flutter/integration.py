@@ -42,7 +42,7 @@ class IntegrationTest:
     def unbuilt(self, output: str) -> TestResult:
         return make_result(self._file, TestRef(file=self._file), load_failure(output, self._file, self._package))
 
-    def poses(self, log: Sequence[str], mark: str) -> int:
+    def screenshot_pauses(self, log: Sequence[str], mark: str) -> int:
         return sum(f"{mark} pose" in line for line in log)
 
     def results(self, log: Sequence[str], mark: str) -> list[TestResult] | None:

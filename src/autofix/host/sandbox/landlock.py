@@ -9,7 +9,7 @@ from autofix.host.sandbox.base import Access, SandboxCommand
 from autofix.host.sandbox.layout import Layout, Mode, on_linux
 from autofix.host.sandbox.probe import observe
 from autofix.host.sandbox.supervision import supervised
-from autofix.host.sandbox.warden import Jail, Mounts, Plan
+from autofix.host.sandbox.supervisor import Jail, Mounts, SupervisorPlan
 
 _DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/ptmx")
 _SHARED_MEMORY = Path("/dev/shm")
@@ -41,7 +41,7 @@ class Landlock:
             "own_network": self._namespaces and not access.network,
             "ports": None if access.network or self._namespaces else access.host_ports,
         }
-        plan: Plan = {"jail": jail, "relay": access.host_ports if jail["own_network"] else ()}
+        plan: SupervisorPlan = {"jail": jail, "relay": access.host_ports if jail["own_network"] else ()}
         plan["broker"] = not self._namespaces
         yield supervised(command, plan)
 

@@ -13,7 +13,7 @@ class Unconfined:
     name = "none"
 
     def probe(self) -> Isolation:
-        # The warden clears stray children away, but nothing stops the command from ending the warden.
+        # The supervisor clears stray children away, but nothing stops the command from ending the supervisor.
         return Isolation(sandbox=self.name, files=False, network=False, host_sockets=False, child_cleanup=False)
 
     @contextmanager

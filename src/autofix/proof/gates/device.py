@@ -6,17 +6,17 @@ from dataclasses import replace
 from autofix.contracts.devices import DeviceRun
 from autofix.contracts.gates import GateStatus
 from autofix.contracts.runs import Finding, Outcome, TestRef
-from autofix.lab.device_runner import DeviceRunner, Reach, unusable
+from autofix.lab.device_runner import DeviceRunner, LaunchProgress, unusable
 from autofix.mobile.app_project import is_app
 from autofix.proof.base_suite import gist
 from autofix.proof.case import Case, Judgement, evidence
 
 _SYMPTOMS = {
-    Reach.UNBUILT: "does not build",
-    Reach.BUILT: "does not install",
-    Reach.INSTALLED: "does not start",
-    Reach.STARTED: "does not stay up",
-    Reach.STAYED_UP: "reports a new error",
+    LaunchProgress.UNBUILT: "does not build",
+    LaunchProgress.BUILT: "does not install",
+    LaunchProgress.INSTALLED: "does not start",
+    LaunchProgress.STARTED: "does not stay up",
+    LaunchProgress.STAYED_UP: "reports a new error",
 }
 
 
@@ -42,18 +42,22 @@ def _compared(case: Case, runner: DeviceRunner, starts: list[DeviceRun]) -> Judg
     """Blame the change only for a problem that happens twice and not on the base. Add the new runs to `starts`."""
     first, base = starts[0], runner.start(case.lab.base.id)
     starts.append(base)
-    if Reach.of(base) <= Reach.of(first) < Reach.STARTED:
+    if LaunchProgress.of(base) <= LaunchProgress.of(first) < LaunchProgress.STARTED:
         fault = unusable(base)
         return Judgement(GateStatus.ERROR, fault.reason_code, fault.message, evidence(findings=first.problems))
-    if Reach.of(base) <= Reach.of(first) and Reach.of(base) < Reach.STAYED_UP:
-        return _review("fails_on_base_too", first, f"The base's app {_SYMPTOMS[Reach.of(base)]}, so this may be old")
+    if LaunchProgress.of(base) <= LaunchProgress.of(first) and LaunchProgress.of(base) < LaunchProgress.STAYED_UP:
+        return _review(
+            "fails_on_base_too", first, f"The base's app {_SYMPTOMS[LaunchProgress.of(base)]}, so this may be old"
+        )
     if not (new := _new_problems(first, base)):
         return _passed(case, first)
     starts.append(second := runner.start(case.tree, repeat=1))
-    if Reach.of(second) == Reach.of(first) and _new_problems(second, base):
+    if LaunchProgress.of(second) == LaunchProgress.of(first) and _new_problems(second, base):
         message = f"{_symptom(first)}, twice, unlike the base's app.\n{new[0].message}"
         return Judgement(GateStatus.FAILED, new[0].code, message, evidence(findings=new))
-    if Reach.of(first) < Reach.INSTALLED and not second.problems:  # a download or a cable, and not the app
+    if (
+        LaunchProgress.of(first) < LaunchProgress.INSTALLED and not second.problems
+    ):  # a download or a cable, and not the app
         return _passed(case, second)
     return _review("not_repeatable", first, "A second try gave another result")
 
@@ -62,7 +66,7 @@ def _new_problems(run: DeviceRun, base: DeviceRun) -> list[Finding]:
     def key(problem: Finding) -> tuple[str, str]:
         return problem.code, re.sub(r"(?:0x|#|@)[0-9a-f]+|\d+", "#", problem.message)
 
-    known = set(map(key, base.problems)) if Reach.of(run) >= Reach.of(base) else set()
+    known = set(map(key, base.problems)) if LaunchProgress.of(run) >= LaunchProgress.of(base) else set()
     return [problem for problem in run.problems if key(problem) not in known]
 
 
@@ -93,4 +97,4 @@ def _review(reason_code: str, run: DeviceRun, doubt: str) -> Judgement:
 
 
 def _symptom(run: DeviceRun) -> str:
-    return f"On {run.device} the app {_SYMPTOMS[Reach.of(run)]}"
+    return f"On {run.device} the app {_SYMPTOMS[LaunchProgress.of(run)]}"

@@ -28,10 +28,10 @@ class Jail(TypedDict):
     """Confine TCP to these and to the ephemeral ports that nothing listens on."""
 
 
-class Plan(TypedDict, total=False):
+class SupervisorPlan(TypedDict, total=False):
     jail: Jail
     broker: bool
-    """In a jail without namespaces, this has the warden open the command's terminals and fixed ports for it."""
+    """In a jail without namespaces, this has the supervisor open the command's terminals and fixed ports for it."""
     relay: Sequence[int]
     """These ports are relayed into the command's network namespace, which bwrap makes if there is no `jail`."""
     undo: Sequence[str]

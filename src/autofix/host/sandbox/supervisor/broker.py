@@ -1,6 +1,6 @@
 """Make three system calls on behalf of a command that has no namespaces. See seccomp_unotify(2).
 
-Landlock cannot tell the command's own terminals and servers from the user's, so it refuses both. The warden can: it
+Landlock cannot tell the command's own terminals and servers from the user's, so it refuses both. The supervisor can: it
 opens the other end of a terminal that the command made, and moves the command's fixed TCP ports to free ones, where
 they collide with neither the user's servers nor another run's. Every other call goes on to Landlock unchanged.
 """
@@ -45,7 +45,7 @@ class Broker:
         self._ours, self._theirs = socket.socketpair()
 
     def intercept(self) -> None:
-        """Have the kernel pass this process's calls to the warden. Call it in the command, once that is confined."""
+        """Have the kernel pass this process's calls to the supervisor. Call it in the command, once confined."""
         outcome = _ALLOW if self._granted is None else _NOTIFY
         program = (  # a jump names how many instructions it skips if equal, and if not
             (_LOAD, 0, 0, 4),  # the architecture
@@ -68,7 +68,7 @@ class Broker:
             socket.send_fds(self._theirs, [b"ready"], [listener])
 
     def serve(self) -> None:
-        """Answer the command's calls in the background. Call it in the warden, after the fork."""
+        """Answer the command's calls in the background. Call it in the supervisor, after the fork."""
         self._theirs.close()
         for listener in socket.recv_fds(self._ours, 8, 1)[1]:
             threading.Thread(target=self._receive, args=[listener], daemon=True).start()

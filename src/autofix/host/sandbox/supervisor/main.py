@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NoReturn
 
-from . import Plan, kernel
+from . import SupervisorPlan, kernel
 from .jail import enter_namespaces, restrict
 
 _GRACE_SECONDS = 1
@@ -16,7 +16,7 @@ _CANNOT_CONFINE, _CANNOT_START = 126, 127
 
 
 def main(parent: str, plan_text: str, *argv: str) -> NoReturn:
-    plan: Plan = json.loads(plan_text)
+    plan: SupervisorPlan = json.loads(plan_text)
     if "undo" not in plan:
         kernel.adopt_orphans()
     # We are in the command's process group, so it gets the same signals. We outlast it to clear up.
@@ -41,7 +41,7 @@ def main(parent: str, plan_text: str, *argv: str) -> NoReturn:
     os._exit(code if code >= 0 else 128 - code)
 
 
-def _start(plan: Plan, argv: list[str]) -> int:
+def _start(plan: SupervisorPlan, argv: list[str]) -> int:
     if plan.get("broker"):
         from .broker import Broker  # most commands need no sockets or threads
 
@@ -70,7 +70,10 @@ def _start(plan: Plan, argv: list[str]) -> int:
 
 
 def _confine_and_exec(
-    plan: Plan, argv: list[str], pause: tuple[int, int] | None = None, once_confined: Callable[[], None] = lambda: None
+    plan: SupervisorPlan,
+    argv: list[str],
+    pause: tuple[int, int] | None = None,
+    once_confined: Callable[[], None] = lambda: None,
 ) -> NoReturn:
     code, action = _CANNOT_CONFINE, "confine"
     try:
