@@ -53,7 +53,7 @@ def _compared(case: Case, runner: DeviceRunner, starts: list[DeviceRun]) -> Judg
         return _passed(case, first)
     starts.append(second := runner.start(case.tree, repeat=1))
     if LaunchProgress.of(second) == LaunchProgress.of(first) and _new_problems(second, base):
-        message = f"{_symptom(first)}, twice, unlike the base's app.\n{new[0].message}"
+        message = f"In two tries, {_symptom(first)}, unlike the base's app.\n{new[0].message}"
         return Judgement(GateStatus.FAILED, new[0].code, message, evidence(findings=new))
     if (
         LaunchProgress.of(first) < LaunchProgress.INSTALLED and not second.problems
@@ -97,4 +97,4 @@ def _review(reason_code: str, run: DeviceRun, doubt: str) -> Judgement:
 
 
 def _symptom(run: DeviceRun) -> str:
-    return f"On {run.device} the app {_SYMPTOMS[LaunchProgress.of(run)]}"
+    return f"the app {_SYMPTOMS[LaunchProgress.of(run)]} on {run.device}"
