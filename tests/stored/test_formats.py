@@ -12,6 +12,8 @@ from ruamel.yaml import YAML
 from autofix.config.load import load
 from autofix.config.settings import ProjectConfig, UserConfig
 from autofix.jobs.catalog import all_jobs
+from autofix.jobs.events import Resumed
+from autofix.jobs.record import Job
 from autofix.report.job_view import JobView
 from autofix.report.statement import read_statement
 from tests.support.tools import need
@@ -69,7 +71,8 @@ def test_the_commands_say_of_a_job_what_they_said_then(stored, job, user):
 @pytest.mark.slow
 def test_a_job_that_was_left_at_its_last_task_can_be_finished(stored, job, user):
     """The record is cut off at that task, and pointed at a source that is made from the job's own base."""
-    need("node", "bwrap")
+    need("node")
+    need("bwrap")
     repo = user.repo
     repo.git("fetch", str(job.folder / "git"), JobView.of(job).spec.origin.base)
     repo.git("reset", "--hard", "FETCH_HEAD")
@@ -79,6 +82,7 @@ def test_a_job_that_was_left_at_its_last_task_can_be_finished(stored, job, user)
         )
         move = "UPDATE events SET body = json_set(body, '$.spec.origin.location', ?) WHERE type = 'started'"
         database.execute(move, (str(repo.path),))
+    Job(job.folder).append(Resumed())  # its time limit ran out long ago
 
     task = json.loads(Path(user.ask("next", "--job", job.id)["taskFile"]).read_text())
     repo.git("apply", "--index", str(stored / "change.patch"))
