@@ -96,7 +96,7 @@ def new_job(
             raise InputError("empty_issue", 'Say what to build, as in: autofix autopilot "Let export write CSV"')
         raise InputError("empty_issue", 'Say what goes wrong, as in: autofix fix "parse() drops the last row"')
     usual = _request(limits, source, bug, agent, report)
-    request = replace(usual, challenge=challenge, workspace_in=workspace_in, autopilot=autopilot)
+    request = replace(usual, challenge=challenge, workspace_in=workspace_in, flow="autopilot" if autopilot else "fix")
     return with_forge_prompt(cli, lambda: job_starter(cli).fix(request))
 
 

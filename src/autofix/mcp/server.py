@@ -112,7 +112,7 @@ class _Tools:
             no_test=no_test,
             publish=not no_publish,
             workspace_in=folder,
-            autopilot=autopilot,
+            flow="autopilot" if autopilot else "fix",
         )
         notes = _CollectedMessages()
         job = JobStarter(self._home, notes).fix(request)

@@ -68,8 +68,7 @@ class FixRequest:
     limits: dict[str, float] = field(default_factory=dict)
     """The limits that override those in the user's config."""
     workspace_in: Path | None = None
-    autopilot: bool = False
-    """Whether to build a feature, with the report as its goal."""
+    flow: str = "fix"
 
 
 @dataclass(frozen=True)

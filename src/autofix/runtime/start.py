@@ -26,6 +26,7 @@ from autofix.host.text import some
 from autofix.host.tree import Tree
 from autofix.jobs.catalog import new_job
 from autofix.jobs.events import Started
+from autofix.jobs.flow import flow_named
 from autofix.jobs.record import Job
 from autofix.jobs.spec import AdoptedPull, AdoptSpec, CommitRange, JobSpec, VerifySpec
 from autofix.lab.detect import find_project
@@ -60,9 +61,10 @@ class JobStarter:
     def fix(self, request: FixRequest) -> Job:
         user = load_user_config(self.home.config_file)
         options, report = request.options, request.report
-        if request.autopilot and (request.no_test or request.named_tests):
+        is_feature = flow_named(request.flow).is_feature
+        if is_feature and (request.no_test or request.named_tests):
             raise InputError("usage", "Autopilot has acceptance tests written. Leave out --no-test and --test.")
-        is_a_tested_fix = not request.no_test and not request.autopilot
+        is_a_tested_fix = not request.no_test and not is_feature
         agent = request.agent and validated_agent(request.agent, self.home)
         source, issue = remotes.locate(self.home, options.source_path, options.repo_url, report.text)
         with new_job(self.home, request.job_id) as job:
@@ -73,7 +75,7 @@ class JobStarter:
             if not request.ignore_dirty:
                 self._refuse_uncommitted(source, origin)
             spec = JobSpec(
-                flow="autopilot" if request.autopilot else "fix",
+                flow=request.flow,
                 title=report.title,
                 origin=origin,
                 report=_with_attachments(report, request.attachments, job),
