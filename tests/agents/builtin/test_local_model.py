@@ -1,4 +1,4 @@
-"""Opt-in: a real model does the whole job. docs/builtin-agent.md says how to serve one."""
+"""Opt-in: a real model does the whole job. docs/benchmarks.md says how to serve one."""
 
 import json
 import os
