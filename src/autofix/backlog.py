@@ -29,26 +29,26 @@ from autofix.runtime.job_requests import FixRequest, ProjectOptions, validated_a
 from autofix.runtime.run_loop import drive
 from autofix.runtime.start import JobStarter
 
-_TRUE_OF_EVERY_ISSUE = ("dirty_source", "no_sandbox", "unknown_sandbox")
+_ERRORS_THAT_STOP_ALL = ("dirty_source", "no_sandbox", "unknown_sandbox")
 _OUT_OF_BUDGET = "The budget is spent. Run the command again to go on."
 
 
-class Row(Model):
+class IssueRow(Model):
     issue_url: str
     outcome: str
-    """A verdict, a reason code, `approval_required`, `has_pull_request`, `running` or `budget_spent`."""
+    """This is a verdict, a reason code, `approval_required`, `has_pull_request`, `running` or `budget_spent`."""
     skipped: bool
-    """This run left it as it was."""
+    """This is true if this run did no work on the issue."""
     message: str | None = None
     pull_request_url: str | None = None
     job: Status | None = None
     exit_code: Exit = Exit.OK
 
 
-class Tally(Model):
-    issues: tuple[Row, ...]
+class BacklogResult(Model):
+    issues: tuple[IssueRow, ...]
     cost_usd: float
-    """What agents reported during this run."""
+    """This is the cost that agents reported during this run."""
 
     @property
     def exit_code(self) -> Exit:
@@ -57,15 +57,15 @@ class Tally(Model):
         return next((code for code in worst_first if code in codes), Exit.OK)
 
 
-def issues_named(home: Home, where: ProjectOptions, names: Sequence[str], labels: Sequence[str]) -> list[IssueRef]:
-    """Those given by number or URL, then the open ones with any of the labels, oldest first."""
+def issues_named(home: Home, options: ProjectOptions, names: Sequence[str], labels: Sequence[str]) -> list[IssueRef]:
+    """Return the issues given by number or URL, then the open ones with any of the labels, oldest first."""
     if words := [name for name in names if not remotes.names_an_issue(name)]:
         raise InputError(
-            "usage", f"{words[0]!r} is no issue's number or URL. A description goes in one pair of quotes."
+            "usage", f"{words[0]!r} is not an issue's number or URL. Put a description in one pair of quotes."
         )
-    found = [remotes.locate(home, where.source_path, where.repo_url, name)[1] for name in names]
+    found = [remotes.locate(home, options.source_path, options.repo_url, name)[1] for name in names]
     if labels:
-        source, _ = remotes.locate(home, where.source_path, where.repo_url)
+        source, _ = remotes.locate(home, options.source_path, options.repo_url)
         if not (upstream := remotes.upstream_of(source, load_user_config(home.config_file).forges)):
             raise InputError("no_forge", f"{source.location} has no remote on a forge. Name one with --repo-url.")
         forge = connect(upstream.repository)
@@ -75,12 +75,11 @@ def issues_named(home: Home, where: ProjectOptions, names: Sequence[str], labels
 
 
 @dataclass(frozen=True)
-class _Run:
+class _RunningJob:
     issue: IssueRef
     job: Job
     cost_before: float
 
-    @property
     def cost(self) -> float:
         return _cost(self.job) - self.cost_before
 
@@ -93,7 +92,7 @@ class Backlog:
         progress_of: Callable[[IssueRef], Progress],
         confirm: Callable[[str], bool],
     ) -> None:
-        """`request` is the pattern for every job. Its cost limit is the total; each job also keeps its usual one."""
+        """Use `request` for every job. Its cost limit is the total, and each job also keeps its usual limit."""
         if request.agent and validated_agent(request.agent, home).needs_the_terminal:
             raise InputError("usage", "An agent that needs the terminal takes one issue at a time.")
         limits = dict(request.limits)
@@ -101,67 +100,67 @@ class Backlog:
         self._home, self._request, self._progress_of = home, replace(request, limits=limits), progress_of
         self._confirm = cache(confirm)
         self._open_pulls = cache(lambda repository: pulls.open_pulls_by_issue(connect(repository)))
-        self._running: dict[Future[Row], _Run] = {}
-        self._rows: dict[str, Row] = {}
-        self._settled_cost = 0.0
-        self._spent = threading.Event()
+        self._running: dict[Future[IssueRow], _RunningJob] = {}
+        self._rows: dict[str, IssueRow] = {}
+        self._finished_cost = 0.0
+        self._out_of_budget = threading.Event()
 
-    def run(self, issues: Sequence[IssueRef], at_once: int) -> Tally:
+    def run(self, issues: Sequence[IssueRef], at_once: int) -> BacklogResult:
         over = threading.Event()
         with stop.when(over.is_set), ThreadPoolExecutor(at_once) as pool:
             try:
                 for issue in issues:
                     self._wait_until_fewer_than(at_once)
-                    self._take(issue, pool)
+                    self._start_or_skip(issue, pool)
                 self._wait_until_fewer_than(1)
             finally:
                 over.set()
-        return Tally(issues=tuple(self._rows[issue.key] for issue in issues), cost_usd=self._settled_cost)
+        return BacklogResult(issues=tuple(self._rows[issue.key] for issue in issues), cost_usd=self._finished_cost)
 
     def _wait_until_fewer_than(self, count: int) -> None:
         while True:
             for future in [future for future in self._running if future.done()]:
                 run = self._running.pop(future)
                 self._rows[run.issue.key] = future.result()
-                self._settled_cost += run.cost
-            if self._settled_cost + sum(run.cost for run in self._running.values()) >= self._budget:
-                self._spent.set()
+                self._finished_cost += run.cost()
+            if self._finished_cost + sum(run.cost() for run in self._running.values()) >= self._budget:
+                self._out_of_budget.set()
             if len(self._running) < count:
                 return
             wait(self._running, stop.POLL_SECONDS, FIRST_COMPLETED)
 
-    def _take(self, issue: IssueRef, pool: ThreadPoolExecutor) -> None:
+    def _start_or_skip(self, issue: IssueRef, pool: ThreadPoolExecutor) -> None:
         try:
             with locks.hold(self._home.locks / "backlog.lock"):  # two backlogs must not both start it
                 found = self._job_or_row(issue)
         except AutofixError as error:
-            if error.reason_code in _TRUE_OF_EVERY_ISSUE:
+            if error.reason_code in _ERRORS_THAT_STOP_ALL:
                 raise
             found = _refused(issue, error)
-        if isinstance(found, Row):
+        if isinstance(found, IssueRow):
             self._rows[issue.key] = found
         else:
-            run = _Run(issue, found, _cost(found))
+            run = _RunningJob(issue, found, _cost(found))
             self._running[pool.submit(copy_context().run, self._work_on, run)] = run
 
-    def _job_or_row(self, issue: IssueRef) -> Job | Row:
+    def _job_or_row(self, issue: IssueRef) -> Job | IssueRow:
         job = next((job for job in all_jobs(self._home) if _issue_of(job.folder) == issue.key), None)
         if job and not _can_go_on(JobView.of(job)):
             return _row(issue, JobView.of(job), skipped=True)
         if not job and (url := self._open_pulls(issue.repository).get(issue.number)):
-            return Row(issue_url=issue_url(issue), outcome="has_pull_request", skipped=True, pull_request_url=url)
-        if self._spent.is_set():
+            return IssueRow(issue_url=issue_url(issue), outcome="has_pull_request", skipped=True, pull_request_url=url)
+        if self._out_of_budget.is_set():
             return _unfinished(issue, job, skipped=True)
         starter = JobStarter(self._home, self._progress_of(issue), self._confirm)
         return job or starter.fix(replace(self._request, report=BugReport(text=issue_url(issue))))
 
-    def _work_on(self, run: _Run) -> Row:
+    def _work_on(self, run: _RunningJob) -> IssueRow:
         context = JobContext(self._home, run.job, self._progress_of(run.issue))
         try:
             if context.read_view().state.position or context.read_view().state.halt:
                 control.resume(context, control.Amendment(yes=self._request.yes))
             # Only agents cost money, so a job that is being checked or published goes on.
-            with stop.when(lambda: self._spent.is_set() and bool(run.job.state().open_tasks)):
+            with stop.when(lambda: self._out_of_budget.is_set() and bool(run.job.state().open_tasks)):
                 drive(context)
         except Stopped:
             return _unfinished(run.issue, run.job, skipped=False)
@@ -181,7 +180,7 @@ def _issue_of(folder: Path) -> str | None:
 
 
 def _can_go_on(view: JobView) -> bool:
-    """A fault of the machine or a service may be over by now. What an agent or a gate decided stands."""
+    """Say whether to continue the job. An outage may be over by now, but what an agent or a gate decided stands."""
     halt = view.state.halt
     has_fault = bool(halt and halt.retry and halt.exit_code is Exit.ENVIRONMENT and not view.state.cancelled)
     return bool(view.spec.agent) and not view.job.is_active() and (has_fault or not view.is_at_rest)
@@ -191,10 +190,10 @@ def _cost(job: Job) -> float:
     return job.state().usage.cost_usd or 0
 
 
-def _row(issue: IssueRef, view: JobView, *, skipped: bool) -> Row:
+def _row(issue: IssueRef, view: JobView, *, skipped: bool) -> IssueRow:
     status = view.status()
     waiting = "approval_required" if view.state.approval else None
-    return Row(
+    return IssueRow(
         issue_url=issue_url(issue),
         outcome=status.block_reason or waiting or status.verdict or status.state,
         skipped=skipped,
@@ -205,8 +204,8 @@ def _row(issue: IssueRef, view: JobView, *, skipped: bool) -> Row:
     )
 
 
-def _unfinished(issue: IssueRef, job: Job | None, *, skipped: bool) -> Row:
-    return Row(
+def _unfinished(issue: IssueRef, job: Job | None, *, skipped: bool) -> IssueRow:
+    return IssueRow(
         issue_url=issue_url(issue),
         outcome="budget_spent",
         skipped=skipped,
@@ -216,11 +215,8 @@ def _unfinished(issue: IssueRef, job: Job | None, *, skipped: bool) -> Row:
     )
 
 
-def _refused(issue: IssueRef, error: AutofixError) -> Row:
-    return Row(
-        issue_url=issue_url(issue),
-        outcome=error.reason_code,
-        skipped=True,
-        message=error.message,
-        exit_code=error.exit_code,
+def _refused(issue: IssueRef, error: AutofixError) -> IssueRow:
+    url = issue_url(issue)
+    return IssueRow(
+        issue_url=url, outcome=error.reason_code, skipped=True, message=error.message, exit_code=error.exit_code
     )

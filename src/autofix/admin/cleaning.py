@@ -26,11 +26,11 @@ def finished_jobs(home: Home, older_than: float) -> Iterator[Removable]:
         with suppress(AutofixError):  # a record that cannot be read may hold anything
             view = JobView.of(job)
             is_over = (view.state.ended or view.state.cancelled) and not job.is_active()
-            if is_over and not only_here(view) and time.time() - job.events()[-1].at.timestamp() >= older_than:
+            if is_over and not unsaved_content(view) and time.time() - job.events()[-1].at.timestamp() >= older_than:
                 yield Removable("job", job.folder)
 
 
-def one_job(home: Home, job: Job) -> list[Removable]:
+def folders_of(home: Home, job: Job) -> list[Removable]:
     if job.is_active():
         raise InputError("busy", f"Job {job.id} is running. Stop it with `autofix cancel --job {job.id}`.")
     places = [home.workspaces]
@@ -41,8 +41,8 @@ def one_job(home: Home, job: Job) -> list[Removable]:
     return [*(Removable("workspace", path) for path in workspaces if path.is_dir()), Removable("job", job.folder)]
 
 
-def only_here(view: JobView) -> str | None:
-    """Say what would be lost if the job were removed."""
+def unsaved_content(view: JobView) -> str | None:
+    """Say what would be lost if the job were removed, or return None if nothing would."""
     if any(delivery.backup for delivery in view.deliveries):
         return "the backup of your files"
     if view.flow.only_checks or not view.state.tasks_issued:

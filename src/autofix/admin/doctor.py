@@ -30,24 +30,24 @@ class Check(Model):
     message: str
 
 
-def examine(home: Home, folder: Path) -> Iterator[Check]:
-    yield checked("git", _git)
-    yield checked("storage", lambda: _storage(home))
-    yield (config := checked("config", lambda: _config(home, folder)))
+def run_checks(home: Home, folder: Path) -> Iterator[Check]:
+    yield _check("git", _git)
+    yield _check("storage", lambda: _storage(home))
+    yield (config := _check("config", lambda: _config(home, folder)))
     if config.status == "ok":
         user = load_user_config(home.config_file)
-        yield checked("sandbox", lambda: choose_sandbox(user.sandbox).described)
-        yield checked("agent", lambda: open_agent(resolved(user.agent, user.presets)).describe(), needed=False)
-    yield checked("identity", lambda: _identity(folder), needed=False)
+        yield _check("sandbox", lambda: choose_sandbox(user.sandbox).described)
+        yield _check("agent", lambda: open_agent(resolved(user.agent, user.presets)).describe(), needed=False)
+    yield _check("identity", lambda: _identity(folder), needed=False)
     project_file = _project_file(folder) if config.status == "ok" else None
     project = load(ProjectConfig, project_file) if project_file else ProjectConfig()
-    for name, look in sdks.tool_checks(folder, project.devices.preferred).items():
-        yield checked(name, look, needed=name in ("flutter", "node"))
+    for name, probe in sdks.tool_checks(folder, project.devices.preferred).items():
+        yield _check(name, probe, needed=name in ("flutter", "node"))
 
 
-def checked(name: str, look: Callable[[], str], *, needed: bool = True) -> Check:
+def _check(name: str, probe: Callable[[], str], *, needed: bool = True) -> Check:
     try:
-        return Check(name=name, status="ok", message=look())
+        return Check(name=name, status="ok", message=probe())
     except AutofixError as error:
         return Check(name=name, status="problem" if needed else "warning", message=error.message)
 

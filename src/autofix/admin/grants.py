@@ -1,4 +1,4 @@
-"""Open the sandbox for one repository, and close it again."""
+"""Grant one repository's tests access to files, variables and ports, and revoke it again."""
 
 import os
 import re
@@ -19,7 +19,7 @@ from autofix.sources.base import Source
 
 @dataclass(frozen=True)
 class GrantRequest:
-    """Grants as they were typed."""
+    """The grants as the user typed them, before paths are resolved and names are checked."""
 
     files: Sequence[str] = ()
     env: Sequence[str] = ()
@@ -27,7 +27,7 @@ class GrantRequest:
     registry_env: Sequence[str] = ()
     registry_files: Sequence[str] = ()
 
-    def spelled_for(self, source: Source) -> Grants:
+    def resolve(self, source: Source) -> Grants:
         return Grants(
             files=tuple(_in_checkout(name, source) for name in self.files),
             env=tuple(map(_variable, self.env)),
@@ -41,38 +41,38 @@ def granted(home: Home, source: Source) -> Grants:
     return load_user_config(home.config_file).grants_for(source.location)
 
 
-def grant(home: Home, source: Source, wish: GrantRequest) -> None:
-    new = wish.spelled_for(source)
+def grant(home: Home, source: Source, request: GrantRequest) -> None:
+    new = request.resolve(source)
     _check(new, source)
     with editing_user_config(home) as document:
-        held = granted(home, source)
-        everyones = document["grants"] = document.get("grants") or {}
-        key = next((key for key in everyones if same_source(key, source.location)), source.location)
-        own = everyones[key] = everyones.get(key) or {}
+        current = granted(home, source)
+        by_source = document["grants"] = document.get("grants") or {}
+        key = next((key for key in by_source if same_source(key, source.location)), source.location)
+        entry = by_source[key] = by_source.get(key) or {}
         for kind, values in new:
-            if added := [value for value in dict.fromkeys(values) if value not in getattr(held, kind)]:
-                own[kind] = own.get(kind) or []
-                own[kind].extend(added)
+            if added := [value for value in dict.fromkeys(values) if value not in getattr(current, kind)]:
+                entry[kind] = entry.get(kind) or []
+                entry[kind].extend(added)
 
 
-def revoke(home: Home, source: Source, wish: GrantRequest | None) -> None:
-    """None is everything."""
+def revoke(home: Home, source: Source, request: GrantRequest | None) -> None:
+    """Remove the requested grants from the user's config, or all of this source's if the request is None."""
     with editing_user_config(home) as document:
-        held = granted(home, source)
-        gone = wish.spelled_for(source) if wish else held
-        if unknown := [option for option in as_options(gone) if option not in as_options(held)]:
+        current = granted(home, source)
+        revoked = request.resolve(source) if request else current
+        if unknown := [option for option in as_options(revoked) if option not in as_options(current)]:
             message = f"{' '.join(unknown[0])} is not granted to {source.location}. `autofix config` shows what is."
             raise InputError("not_granted", message)
-        everyones = document.get("grants") or {}
-        for key in [key for key in everyones if same_source(key, source.location)]:
-            own = everyones[key] or {}
-            for kind, values in Grants.model_validate({kind: own[kind] or () for kind in own}):
-                if kept := [value for value in values if value not in getattr(gone, kind)]:
-                    own[kind][:] = kept
+        by_source = document.get("grants") or {}
+        for key in [key for key in by_source if same_source(key, source.location)]:
+            entry = by_source[key] or {}
+            for kind, values in Grants.model_validate({kind: entry[kind] or () for kind in entry}):
+                if kept := [value for value in values if value not in getattr(revoked, kind)]:
+                    entry[kind][:] = kept
                 else:
-                    own.pop(kind, None)
-            if not own:
-                del everyones[key]
+                    entry.pop(kind, None)
+            if not entry:
+                del by_source[key]
 
 
 def _check(grants: Grants, source: Source) -> None:
@@ -103,7 +103,7 @@ def _variable(name: str) -> str:
 
 
 def _in_checkout(name: str, source: Source) -> str:
-    """From the top of the repository, or else from the current folder."""
+    """Return the file's path in the checkout. The name is tried from its top, then from the current folder."""
     if not source.checkout:
         raise InputError("bad_grant", f"{source.location} has no checkout to take a file from. Work in a clone of it.")
     from_top, from_here = (_located(folder, name) for folder in (source.checkout, Path.cwd()))
@@ -123,6 +123,6 @@ def _in_home(name: str) -> str:
 
 
 def _located(folder: Path, name: str) -> Path:
-    """The file itself may be a link to somewhere else."""
+    """Return the absolute path with its folders resolved, but not the file itself, which may be a link."""
     path = Path(os.path.normpath(folder / Path(name).expanduser()))
     return path.parent.resolve() / path.name

@@ -1,8 +1,7 @@
-"""Show what autofix makes of a project, try it, and write down only what it could not have told itself."""
+"""Detect a project, run its tests, and write to .autofix.yml only what cannot be detected."""
 
-import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from autofix.contracts.model import Model
 from autofix.contracts.progress import Progress
 from autofix.ecosystems import ECOSYSTEMS
 from autofix.ecosystems.base import Project
-from autofix.host import files
+from autofix.host import scratch
 from autofix.host.home import Home
 from autofix.host.sandbox import SANDBOXES, choose_sandbox
 from autofix.host.text import some
@@ -36,7 +35,7 @@ _ADVICE = {
 
 @dataclass(frozen=True)
 class InitOptions:
-    """What the user says about the project."""
+    """What the user says about the project in the options of `autofix init`."""
 
     root: str | None = None
     framework: str | None = None
@@ -53,25 +52,26 @@ class InitTrial(Model):
     written: bool
 
 
-def try_project(home: Home, path: Path, told: InitOptions, sandbox: str | None, progress: Progress) -> InitTrial:
-    """On the last commit, with .autofix.yml as it is on disk. Nothing is written unless the tests then run."""
+def try_project(home: Home, path: Path, options: InitOptions, sandbox: str | None, progress: Progress) -> InitTrial:
+    """Run the last commit's tests with .autofix.yml as it is on disk, and update that file if they run."""
     user, source = load_user_config(home.config_file), source_at(path, home)
     file = Path(source.location, PROJECT_FILE)
     saved, isolation = ConfigDraft.read(file), choose_sandbox(sandbox or user.sandbox)
-    with _scratch(home) as folder:
+    home.cache.mkdir(parents=True, exist_ok=True)
+    with scratch.folder(home.cache) as folder:
         store, origin = source.take(folder / "git", None)
         if left_out := [name for name in source.uncommitted() if name != PROJECT_FILE]:
             progress.say(f"Uncommitted changes are not tried: {some(left_out, 5)}")
         base = Tree(store, store.tree_of(origin.base))
-        survey = _Survey(base, user, source.location, () if told.root else folder_clue(path, source))
+        detector = _Detector(base, user, source.location, () if options.root else folder_clue(path, source))
         try:
-            draft = survey.shortest(saved, told)
-            project = survey.project(draft)
+            draft = detector.minimal_draft(saved, options)
+            project = detector.project(draft)
         except InputError as refusal:
             advice = _ADVICE.get(refusal.reason_code, "")
             raise InputError(refusal.reason_code, f"{refusal.message}\n{advice}".strip()) from None
-        tools = CopyInputs(store, project, survey.settings(draft), SANDBOXES[isolation.sandbox], source.checkout)
-        lab = Lab(tools, origin.base, home=home, source=source.location, folder=folder)
+        inputs = CopyInputs(store, project, detector.settings(draft), SANDBOXES[isolation.sandbox], source.checkout)
+        lab = Lab(inputs, origin.base, home=home, source=source.location, folder=folder)
         gates = run_gates(Case(lab, base.id), ["baseline"], progress)
         ok = gates[0].status is GateStatus.PASSED
         versions = lab.pool.environment().versions if ok else {}
@@ -89,7 +89,7 @@ def try_project(home: Home, path: Path, told: InitOptions, sandbox: str | None, 
 
 
 @dataclass(frozen=True)
-class _Survey:
+class _Detector:
     base: Tree
     user: UserConfig
     source: str
@@ -101,29 +101,31 @@ class _Survey:
     def project(self, draft: ConfigDraft) -> Project:
         return find_project(self.base, self.settings(draft), self.clue)
 
-    def shortest(self, saved: ConfigDraft, told: InitOptions) -> ConfigDraft:
-        """The saved file with what was told, less a root or framework that is found anyway."""
-        framework = told.framework or ("junit" if "report" in told.commands else None)
-        told = replace(told, framework=framework or (self._framework(saved, told) if told.commands else None))
-        both = _with_details(_with_choice(saved, told.root, told.framework), told)
-        meant = self.project(both)
-        for root, name in ((None, None), (told.root, None), (None, told.framework)):
-            draft = _with_details(_with_choice(saved, root, name), told)
+    def minimal_draft(self, saved: ConfigDraft, options: InitOptions) -> ConfigDraft:
+        """Return the saved config with the options added, but without a root or framework that is detected anyway."""
+        framework = options.framework or ("junit" if "report" in options.commands else None)
+        options = replace(
+            options, framework=framework or (self._framework(saved, options) if options.commands else None)
+        )
+        explicit = _with_details(_with_choice(saved, options.root, options.framework), options)
+        intended = self.project(explicit)
+        for root, name in ((None, None), (options.root, None), (None, options.framework)):
+            draft = _with_details(_with_choice(saved, root, name), options)
             with suppress(InputError):
                 found = self.project(draft)
-                if (found.name, found.root) == (meant.name, meant.root):
+                if (found.name, found.root) == (intended.name, intended.root):
                     return draft
-        return both
+        return explicit
 
-    def _framework(self, saved: ConfigDraft, told: InitOptions) -> str:
-        """Whose commands they are. A project may only be recognised once it has them."""
-        rooted = _with_choice(saved, told.root, None)
+    def _framework(self, saved: ConfigDraft, options: InitOptions) -> str:
+        """Return the framework that the given commands belong to. Some projects are recognised only with them."""
+        rooted = _with_choice(saved, options.root, None)
         try:
             return self.project(rooted).name
         except InputError as refusal:
             for name in ECOSYSTEMS if refusal.reason_code == "no_test_runner" else ():
                 with suppress(InputError):
-                    return self.project(_with_details(rooted, replace(told, framework=name))).name
+                    return self.project(_with_details(rooted, replace(options, framework=name))).name
             raise
 
 
@@ -132,18 +134,8 @@ def _with_choice(draft: ConfigDraft, root: str | None, framework: str | None) ->
     return draft.having(("project", "framework"), framework) if framework else draft
 
 
-def _with_details(draft: ConfigDraft, told: InitOptions) -> ConfigDraft:
-    for purpose, words in told.commands.items():
-        draft = draft.having(("commands", str(told.framework).replace("-", "_"), purpose), words)
-    packages = list(dict.fromkeys((*draft.config.test_packages, *told.test_packages)))
-    return draft.having(("test_packages",), packages) if told.test_packages else draft
-
-
-@contextmanager
-def _scratch(home: Home) -> Iterator[Path]:
-    home.cache.mkdir(parents=True, exist_ok=True)
-    folder = Path(tempfile.mkdtemp(prefix="init-", dir=home.cache))
-    try:
-        yield folder
-    finally:
-        files.remove(folder)
+def _with_details(draft: ConfigDraft, options: InitOptions) -> ConfigDraft:
+    for purpose, words in options.commands.items():
+        draft = draft.having(("commands", str(options.framework).replace("-", "_"), purpose), words)
+    packages = list(dict.fromkeys((*draft.config.test_packages, *options.test_packages)))
+    return draft.having(("test_packages",), packages) if options.test_packages else draft

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Sequence
 
-from autofix.backlog import Backlog, Row, Tally, issues_named
+from autofix.backlog import Backlog, BacklogResult, IssueRow, issues_named
 from autofix.cli.context import CliContext
 from autofix.cli.forges import with_forge_prompt
 from autofix.cli.progress import PlainProgress
@@ -29,35 +29,35 @@ def fix_backlog(
     cli: CliContext, request: FixRequest, names: Sequence[str], labels: Sequence[str], at_once: int
 ) -> Exit:
     issues = with_forge_prompt(cli, lambda: issues_named(cli.home, request.options, names, labels))
-    tally = Backlog(cli.home, request, _IssueProgress, cli.confirm).run(issues, at_once)
+    result = Backlog(cli.home, request, _IssueProgress, cli.confirm).run(issues, at_once)
     if cli.as_json:
-        cli.emit(tally)
-    elif tally.issues:
-        _table(tally)
+        cli.emit(result)
+    elif result.issues:
+        _table(result)
     else:
         print(painted(f"No open issue has the label {' or '.join(labels)}."))
-    return tally.exit_code
+    return result.exit_code
 
 
-def _table(tally: Tally) -> None:
-    rows = [("Issue", "Outcome", "Job", "Cost", "Title", "PR or branch"), *map(_cells, tally.issues)]
+def _table(result: BacklogResult) -> None:
+    rows = [("Issue", "Outcome", "Job", "Cost", "Title", "PR or branch"), *map(_cells, result.issues)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    styles = [BOLD, *(DIM if row.skipped else _COLOURS.get(row.exit_code, YELLOW) for row in tally.issues)]
+    styles = [BOLD, *(DIM if row.skipped else _COLOURS.get(row.exit_code, YELLOW) for row in result.issues)]
     print()
     for cells, style in zip(rows, styles, strict=True):
         print(painted("  ".join(map(str.ljust, cells, widths)).rstrip(), style))
-    skipped = sum(row.skipped for row in tally.issues)
-    cost = f", ${tally.cost_usd:.2f} spent" if tally.cost_usd else ""
-    print(f"\n{counted(len(tally.issues), 'issue')}: {len(tally.issues) - skipped} worked on, {skipped} skipped{cost}")
+    skipped = sum(row.skipped for row in result.issues)
+    cost = f", ${result.cost_usd:.2f} spent" if result.cost_usd else ""
+    print(f"\n{counted(len(result.issues), 'issue')}: {len(result.issues) - skipped} worked on, {skipped} skipped{cost}")
     said: dict[str, list[str]] = {}
-    for row in tally.issues:
+    for row in result.issues:
         if message := _advice(row):
             said.setdefault(message, []).append(_name(row))
     for message, names in said.items():
         print(painted(f"{some(names, 8)}: {message}"))
 
 
-def _cells(row: Row) -> tuple[str, ...]:
+def _cells(row: IssueRow) -> tuple[str, ...]:
     job = row.job
     return (
         _name(row),
@@ -69,11 +69,11 @@ def _cells(row: Row) -> tuple[str, ...]:
     )
 
 
-def _name(row: Row) -> str:
+def _name(row: IssueRow) -> str:
     return f"#{row.issue_url.rpartition('/')[2]}"
 
 
-def _advice(row: Row) -> str | None:
+def _advice(row: IssueRow) -> str | None:
     if row.outcome == "approval_required":
         return "`autofix approve --job JOB` shows what would be published, and asks."
     if row.job and row.job.block_reason:

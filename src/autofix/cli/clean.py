@@ -27,10 +27,10 @@ def clean(
         found += cleaning.finished_jobs(cli.home, jobs * DAY) if jobs is not None else ()
     else:
         job = cli.job(job_id)
-        loss = not (force or dry_run) and cleaning.only_here(JobView.of(job))
+        loss = not (force or dry_run) and cleaning.unsaved_content(JobView.of(job))
         if loss and not cli.confirm(f"Job {job.id} holds {loss}. Remove it for good?"):
             raise InputError("would_lose_data", f"Job {job.id} holds {loss}. Pass --force to remove it anyway.")
-        found = cleaning.one_job(cli.home, job)
+        found = cleaning.folders_of(cli.home, job)
     sizes = {item: item.size for item in found}
     gone = [item for item in found if dry_run or item.remove()]
     freed, kinds = sum(sizes[item] for item in gone), [item.what for item in gone]

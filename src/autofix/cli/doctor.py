@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from autofix.admin.doctor import examine
+from autofix.admin.doctor import run_checks
 from autofix.cli.context import CliContext
 from autofix.contracts.errors import Exit
 from autofix.report.terminal import GREEN, RED, YELLOW, painted
@@ -17,7 +17,7 @@ def doctor(
     cli: CliContext, source_path: Annotated[Path, Option(metavar="FOLDER", help="The project.")] = Path()
 ) -> int:
     """Check this machine, and say how to install or fix what is missing."""
-    checks = list(examine(cli.home, source_path))
+    checks = list(run_checks(cli.home, source_path))
     is_sound = all(check.status != "problem" for check in checks)
     if cli.as_json:
         cli.emit({"ok": is_sound, "checks": checks})

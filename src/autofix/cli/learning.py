@@ -20,9 +20,9 @@ from autofix.contracts.errors import Exit, InputError, Stopped
 from autofix.contracts.learning import Comparison, Evaluation, Score, TrialOutcome, Version
 from autofix.host.text import counted, elapsed
 from autofix.learning import evaluation, evolution
-from autofix.learning.cases import Ground, from_jobs
+from autofix.learning.cases import Repository, from_jobs
 from autofix.learning.mining import from_history
-from autofix.learning.series import Budget, Entrant
+from autofix.learning.series import Budget, NamedAgent
 from autofix.learning.statistics import SIGNIFICANCE, sign_test
 from autofix.report.terminal import BOLD, DIM, GREEN, RED, YELLOW, coloured_patch, painted
 from autofix.runtime import remotes
@@ -47,9 +47,9 @@ class CaseOptions:
             raise InputError("usage", "--budget must be an amount above 0, such as 20.")
         return Budget(self.budget, limits.limits)
 
-    def gathered(self, ground: Ground) -> evaluation.Cases:
-        findings = from_jobs(ground) if self.origin == "jobs" else from_history(ground, self.base_branch, self.depth)
-        return evaluation.gathered(ground, findings, self.limit)
+    def collect_cases(self, repo: Repository) -> evaluation.Cases:
+        findings = from_jobs(repo) if self.origin == "jobs" else from_history(repo, self.base_branch, self.depth)
+        return evaluation.collect_cases(repo, findings, self.limit)
 
 
 def evaluate(
@@ -68,12 +68,12 @@ def evaluate(
 ) -> int:
     """Score an agent on this repository's own bugs, by tests that it never sees."""
     budget, rivals = cases.within(limits), (AgentChoice(name=name) for name in against or ())
-    with _ground(cli, source) as ground:
+    with _repository(cli, source) as repo:
         first = agent.team(cli.load_config())
         choices = [first, *(each.model_copy(update={"challenge": agent.challenge is not False}) for each in rivals)]
-        entrants = [] if only_list else [Entrant.of(ground, choice) for choice in choices]
-        Versions(cli.home, ground.source.location).get(version)  # to refuse an unknown one before the long part
-        result = evaluation.evaluate(ground, cases.gathered(ground), entrants, budget, version)
+        named_agents = [] if only_list else [NamedAgent.of(repo, choice) for choice in choices]
+        Versions(cli.home, repo.source.location).get(version)  # to refuse an unknown one before the long part
+        result = evaluation.evaluate(repo, cases.collect_cases(repo), named_agents, budget, version)
     cli.emit(result) if cli.as_json else print("", *_evaluation_lines(result), sep="\n")
     is_whole = not result.stopped and all(score.judged for score in result.scores)
     return Exit.OK if is_whole else Exit.ENVIRONMENT
@@ -93,10 +93,10 @@ def evolve(
 ) -> None:
     """Learn instructions from failed attempts, and keep them only if they do better on other bugs."""
     budget = cases.within(limits)
-    with _ground(cli, source) as ground:
-        entrant = Entrant.of(ground, agent.team(cli.load_config()))
-        model = _teacher(entrant.choice, teacher, teacher_url)
-        result = evolution.evolve(ground, cases.gathered(ground).bugs, entrant, model, budget, rounds)
+    with _repository(cli, source) as repo:
+        named_agent = NamedAgent.of(repo, agent.team(cli.load_config()))
+        model = _teacher(named_agent.choice, teacher, teacher_url)
+        result = evolution.evolve(repo, cases.collect_cases(repo).bugs, named_agent, model, budget, rounds)
     if cli.as_json:
         cli.emit(result)
         return
@@ -138,10 +138,10 @@ def instructions(
 
 
 @contextmanager
-def _ground(cli: CliContext, source: SourceOptions) -> Iterator[Ground]:
+def _repository(cli: CliContext, source: SourceOptions) -> Iterator[Repository]:
     try:
         with showing_progress(gates=False) as progress:
-            yield Ground(cli.home, source.project, progress)
+            yield Repository(cli.home, source.project, progress)
     except (KeyboardInterrupt, Stopped):
         cli.warn("Nothing is lost. Run the same command again to continue.")
         raise
@@ -167,7 +167,7 @@ def _evaluation_lines(result: Evaluation) -> Iterator[str]:
     for score in result.scores:
         yield from ("", painted(score.agent, BOLD), *(f"  {painted(line)}" for line in _score_lines(score, result)))
     remarks = [
-        result.passed_over and f"Skipped: {evaluation.in_words(result.passed_over)}.",
+        result.passed_over and f"Skipped: {evaluation.describe_skipped(result.passed_over)}.",
         result.studied
         and f"Instructions {result.instructions} were learned from {len(result.studied)} of these cases.",
         result.scores and not result.isolation.files and "Without a sandbox, an agent could read the real fixes.",
@@ -205,13 +205,13 @@ def _version_lines(version: Version | None, *, with_text: bool = True) -> Iterat
         yield painted("Version 0: no instructions", BOLD)
         return
 
-    def tally(name: str, pair: Comparison) -> str:
+    def score(name: str, pair: Comparison) -> str:
         return f"  {name:<9} {pair.solved_after} of {pair.cases} solved; version {version.parent}: {pair.solved_before}"
 
     yield painted(f"Version {version.number}, for {version.agent}: {'adopted' if version.adopted else 'refused'}", BOLD)
     yield f"  {painted(version.reason)}"
     yield from (
-        tally(name, pair) for name, pair in (("Studied", version.study), ("Held out", version.held_out)) if pair
+        score(name, pair) for name, pair in (("Studied", version.study), ("Held out", version.held_out)) if pair
     )
     if with_text:
         yield painted(textwrap.indent(version.text, "  | ", lambda _: True))

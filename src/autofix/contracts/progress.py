@@ -1,5 +1,8 @@
 """Report work in progress to whoever is watching."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from autofix.contracts.gates import GateResult
 
 
@@ -17,6 +20,15 @@ class Progress:
 
     def began(self, work: str) -> None:
         """Show that a piece of work has begun. Several may run at once."""
+
+    @contextmanager
+    def working(self, work: str) -> Iterator[None]:
+        """Show a piece of work for as long as the block runs."""
+        self.began(work)
+        try:
+            yield
+        finally:
+            self.ended(work)
 
     def expects(self, work: str, seconds: float) -> None:
         """Show how long the work should take in all."""

@@ -1,13 +1,11 @@
-"""Bugs whose fix is known, and the repository that they come from."""
+"""Describe bugs whose fix is known, and collect them from finished jobs."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 
 from autofix.config.load import load_user_config
 from autofix.contracts.errors import AutofixError
-from autofix.contracts.gates import Isolation, Verdict
+from autofix.contracts.gates import Verdict
 from autofix.contracts.learning import CaseLine, HiddenTest, KnownFix
 from autofix.contracts.model import Model
 from autofix.contracts.progress import Progress
@@ -20,13 +18,12 @@ from autofix.proof.compare import by_function
 from autofix.report.job_view import JobView
 from autofix.runtime import remotes
 from autofix.runtime.job_requests import ProjectOptions
-from autofix.sources.base import Source
 
 
 class Bug(Model):
     id: str
     folder: Path
-    """Laid out like a job's. Its store holds the base and the fix."""
+    """This folder is laid out like a job's, and its store holds the base and the fix."""
     origin: Origin
     report: BugReport
     project_clues: tuple[str, ...]
@@ -39,37 +36,25 @@ class Bug(Model):
         return CaseLine(id=self.id, title=self.report.title, hidden_tests=len(self.fix.tests))
 
 
-@dataclass(frozen=True)
-class Ground:
-    """Where cases are found and tried."""
+class Repository:
+    """The repository and the sandbox in which cases are found and tried."""
 
-    home: Home
-    where: ProjectOptions
-    progress: Progress
-
-    @cached_property
-    def source(self) -> Source:
-        return remotes.locate(self.home, self.where.source_path, self.where.repo_url)[0]
-
-    @cached_property
-    def isolation(self) -> Isolation:
-        return choose_sandbox(self.where.sandbox or load_user_config(self.home.config_file).sandbox)
-
-    def where_for(self, bug: Bug) -> ProjectOptions:
-        packages = dict.fromkeys((*bug.extra_requirements, *self.where.extra_requirements))
-        return replace(self.where, extra_requirements=tuple(packages))
+    def __init__(self, home: Home, options: ProjectOptions, progress: Progress) -> None:
+        self.home, self.options, self.progress = home, options, progress
+        self.source, _ = remotes.locate(home, options.source_path, options.repo_url)
+        self.isolation = choose_sandbox(options.sandbox or load_user_config(home.config_file).sandbox)
 
 
-def from_jobs(ground: Ground) -> Iterator[Bug | str]:
-    """For each fix job on this source, newest first: its case, or why it gives none."""
+def from_jobs(repo: Repository) -> Iterator[Bug | str]:
+    """Yield, for each fix job on this source, newest first, its case or the reason why it gives none."""
     seen: set[tuple[str, str]] = set()
-    for job in all_jobs(ground.home):
+    for job in all_jobs(repo.home):
         try:
             view = JobView.of(job)
         except AutofixError as error:  # one damaged job must not hide the others
-            ground.progress.say(error.message)
+            repo.progress.say(error.message)
             continue
-        if view.spec.flow != "fix" or view.spec.origin.location != ground.source.location:
+        if view.spec.flow != "fix" or view.spec.origin.location != repo.source.location:
             continue
         if isinstance(found := _bug_of(view), str):
             yield found

@@ -8,55 +8,55 @@ from autofix.contracts.errors import EnvironmentFault, InputError
 from autofix.contracts.learning import Evaluation, Score, Trial, TrialOutcome
 from autofix.contracts.tasks import Usage
 from autofix.learning import statistics
-from autofix.learning.cases import Bug, Ground
-from autofix.learning.series import Budget, Entrant, series
+from autofix.learning.cases import Bug, Repository
+from autofix.learning.series import Budget, NamedAgent, series
 from autofix.runtime.learned_instructions import Versions
 
 
 @dataclass(frozen=True)
 class Cases:
     bugs: list[Bug]
-    """Newest first."""
+    """The newest bug comes first."""
     passed_over: dict[str, int]
 
 
-def gathered(ground: Ground, findings: Iterable[Bug | str], limit: int) -> Cases:
+def collect_cases(repo: Repository, findings: Iterable[Bug | str], limit: int) -> Cases:
     bugs, reasons = [], Counter[str]()
     for found in findings:
         if isinstance(found, str):
             reasons[found] += 1
             continue
         bugs.append(found)
-        ground.progress.say(f"Case {found.id}: {found.report.title}")
+        repo.progress.say(f"Case {found.id}: {found.report.title}")
         if len(bugs) == limit:
             break
     cases = Cases(bugs, dict(reasons.most_common()))
     if not bugs:
-        why = f" Passed over: {in_words(cases.passed_over)}." if reasons else ""
+        why = f" Passed over: {describe_skipped(cases.passed_over)}." if reasons else ""
         raise InputError(
             "no_cases",
-            f"Found no case in {ground.source.location}.{why} A case is a commit whose tests fail without it and "
+            f"Found no case in {repo.source.location}.{why} A case is a commit whose tests fail without it and "
             "pass with it (--depth looks further back), or a proven job (--from jobs).",
         )
     return cases
 
 
-def in_words(passed_over: dict[str, int]) -> str:
+def describe_skipped(passed_over: dict[str, int]) -> str:
     return "; ".join(f"{reason} ({count})" for reason, count in passed_over.items())
 
 
 def evaluate(
-    ground: Ground, cases: Cases, entrants: Sequence[Entrant], budget: Budget, version: int | None = None
+    repo: Repository, cases: Cases, agents: Sequence[NamedAgent], budget: Budget, version: int | None = None
 ) -> Evaluation:
-    versions = Versions(ground.home, ground.source.location)
+    versions = Versions(repo.home, repo.source.location)
     version = versions.read().current if version is None else version
     learned, stopped = versions.text(version), None
-    trials: list[list[Trial]] = [[] for _ in entrants]
+    trials: list[list[Trial]] = [[] for _ in agents]
     try:
-        with series(ground, budget, "eval", version, [each.choice.model_dump_json() for each in entrants]) as running:
+        with series(repo, budget, "eval", version, [each.choice.model_dump_json() for each in agents]) as running:
             for bug in cases.bugs:  # case by case, so that a series which stops early is still fair
-                for entrant, own in zip(entrants, trials, strict=True):
-                    own.append(running.run(bug, entrant, learned, entrant.name))
+                for agent, own in zip(agents, trials, strict=True):
+                    own.append(running.run(bug, agent, learned, agent.name))
     except EnvironmentFault as fault:
         if not any(trials):
             raise
@@ -67,17 +67,17 @@ def evaluate(
         passed_over=cases.passed_over,
         instructions=version,
         studied=tuple(bug.id for bug in cases.bugs if bug.id in studied),
-        isolation=ground.isolation,
-        scores=tuple(_score(entrant, own, trials[0]) for entrant, own in zip(entrants, trials, strict=True)),
+        isolation=repo.isolation,
+        scores=tuple(_score(agent, own, trials[0]) for agent, own in zip(agents, trials, strict=True)),
         stopped=stopped,
     )
 
 
-def _score(entrant: Entrant, trials: list[Trial], first: list[Trial]) -> Score:
+def _score(agent: NamedAgent, trials: list[Trial], first: list[Trial]) -> Score:
     judged = sum(trial.outcome is not TrialOutcome.NOT_JUDGED for trial in trials)
     solved = sum(trial.outcome is TrialOutcome.SOLVED for trial in trials)
     return Score(
-        agent=entrant.name,
+        agent=agent.name,
         solved=solved,
         judged=judged,
         rate=round(solved / judged, 4) if judged else None,

@@ -10,14 +10,14 @@ from autofix.contracts.learning import Comparison, Evolution, Trial, TrialOutcom
 from autofix.host import files
 from autofix.host.text import counted
 from autofix.learning import teacher
-from autofix.learning.cases import Bug, Ground
-from autofix.learning.series import Budget, Entrant, Series, series
+from autofix.learning.cases import Bug, Repository
+from autofix.learning.series import Budget, NamedAgent, Series, series
 from autofix.learning.statistics import FEWEST_WINS, SIGNIFICANCE, compared, sign_test
 from autofix.runtime.learned_instructions import Versions
 
 
 def split(bugs: Sequence[Bug], studied: set[str]) -> tuple[list[Bug], list[Bug]]:
-    """The oldest third to study, and the rest held out. What was once studied is never held out."""
+    """Return the oldest third to study, and the rest to hold out. A case that was once studied is never held out."""
     wanted = min(max(FEWEST_WINS, len(bugs) - len(bugs) // 3), len(bugs) - 1)
     held_out = [bug for bug in bugs if bug.id not in studied][:wanted]
     if len(held_out) < FEWEST_WINS:
@@ -30,19 +30,19 @@ def split(bugs: Sequence[Bug], studied: set[str]) -> tuple[list[Bug], list[Bug]]
 
 
 def evolve(
-    ground: Ground, bugs: Sequence[Bug], entrant: Entrant, model: AgentChoice, budget: Budget, rounds: int
+    repo: Repository, bugs: Sequence[Bug], agent: NamedAgent, model: AgentChoice, budget: Budget, rounds: int
 ) -> Evolution:
-    versions = Versions(ground.home, ground.source.location)
+    versions = Versions(repo.home, repo.source.location)
     parent = versions.read().current
     current = versions.text(parent)
     study, held_out = split(bugs, versions.studied(parent))
     most = len(study) * (1 + rounds) + 2 * len(held_out)
-    ground.progress.say(f"{len(study)} to study and {len(held_out)} held out: at most {most} jobs")
-    identity = (parent, [bug.id for bug in bugs], entrant.choice.model_dump_json(), model.model_dump_json())
-    with series(ground, budget, "evolve", *identity) as running:
-        search = _Search(running, entrant, model, study, current)
+    repo.progress.say(f"{len(study)} to study and {len(held_out)} held out: at most {most} jobs")
+    identity = (parent, [bug.id for bug in bugs], agent.choice.model_dump_json(), model.model_dump_json())
+    with series(repo, budget, "evolve", *identity) as running:
+        search = _Search(running, agent, model, study, current)
         best = search.best(rounds)
-        result = _on_held_out(running, entrant, held_out, current, best) if best != current else None
+        result = _on_held_out(running, agent, held_out, current, best) if best != current else None
         kept = []
         for text, trials in search.proposals.items():
             final = result if text == best else None
@@ -51,7 +51,7 @@ def evolve(
                 parent=parent,
                 at=datetime.now(UTC),
                 text=text,
-                agent=entrant.name,
+                agent=agent.name,
                 adopted=final is not None and final.p_value <= SIGNIFICANCE,
                 reason=_reason(text, final, len(held_out)),
                 studied=tuple(bug.id for bug in study),
@@ -74,10 +74,10 @@ def evolve(
 
 @dataclass
 class _Search:
-    """It is given the cases to study, and so cannot show the model any other."""
+    """The search for better instructions. It holds only the cases to study, so the model can see no other."""
 
     running: Series
-    entrant: Entrant
+    agent: NamedAgent
     model: AgentChoice
     study: list[Bug]
     current: str
@@ -85,15 +85,15 @@ class _Search:
     proposals: dict[str, list[Trial]] = field(default_factory=dict)
 
     def best(self, rounds: int) -> str:
-        self.before = self._tried(self.current, "current")
+        self.before = self._run_trials(self.current, "current")
         best, trials = self.current, self.before
         for number in range(1, rounds + 1):
             if not (failed := [trial for trial in trials if trial.outcome is TrialOutcome.UNSOLVED]):
                 break
-            text = self._proposed(number, best, failed)
+            text = self._propose(number, best, failed)
             if not text or text == self.current or text in self.proposals:
                 continue
-            self.proposals[text] = [] if len(text) > teacher.LONGEST else self._tried(text, f"proposal {number}")
+            self.proposals[text] = [] if len(text) > teacher.LONGEST else self._run_trials(text, f"proposal {number}")
             if (change := compared(trials, self.proposals[text])).wins > change.losses:
                 best, trials = text, self.proposals[text]
         return best
@@ -108,31 +108,28 @@ class _Search:
             why = f"No case to study could be judged: {self.before[0].message}"
         return f"{why} Version {current} stays."
 
-    def _tried(self, text: str, label: str) -> list[Trial]:
-        return [self.running.run(bug, self.entrant, text, f"study, {label}") for bug in self.study]
+    def _run_trials(self, text: str, label: str) -> list[Trial]:
+        return [self.running.run(bug, self.agent, text, f"study, {label}") for bug in self.study]
 
-    def _proposed(self, number: int, best: str, failed: list[Trial]) -> str:
-        kept, ground, work = self.running.folder / f"proposal-{number}", self.running.ground, f"proposal {number}"
+    def _propose(self, number: int, best: str, failed: list[Trial]) -> str:
+        kept, repo = self.running.folder / f"proposal-{number}", self.running.repo
         if not kept.exists():
-            self.running.afford(0)
-            ground.progress.began(work)
-            try:
-                others = [text for text in self.proposals if text != best]
-                proposal = teacher.propose(ground.home, self.model, best, failed, others)
-            finally:
-                ground.progress.ended(work)
+            self.running.require_budget(0)
+            others = [text for text in self.proposals if text != best]
+            with repo.progress.working(f"proposal {number}"):
+                proposal = teacher.propose(repo.home, self.model, best, failed, others)
             files.write_atomically(kept, proposal.model_dump_json())
         proposal = teacher.Proposal.model_validate_json(kept.read_bytes())
         self.running.usage += proposal.usage
         return proposal.text
 
 
-def _on_held_out(running: Series, entrant: Entrant, bugs: list[Bug], current: str, proposed: str) -> Comparison:
-    """It stops early only to refuse: stopping on a lucky streak would adopt noise."""
+def _on_held_out(running: Series, agent: NamedAgent, bugs: list[Bug], current: str, proposed: str) -> Comparison:
+    """Compare both texts on the held-out cases. Stop early only to refuse, as a lucky streak would adopt noise."""
     before, after = [], []
     for done, bug in enumerate(bugs, 1):
-        before.append(running.run(bug, entrant, current, "held out, current"))
-        after.append(running.run(bug, entrant, proposed, "held out, proposal"))
+        before.append(running.run(bug, agent, current, "held out, current"))
+        after.append(running.run(bug, agent, proposed, "held out, proposal"))
         so_far = compared(before, after)
         if sign_test(so_far.wins + len(bugs) - done, so_far.losses) > SIGNIFICANCE:
             break
@@ -144,7 +141,7 @@ def _reason(text: str, final: Comparison | None, held_out: int) -> str:
         return f"It is over {teacher.LONGEST:,} characters long, and was not tried."
     if not final:
         return "It did not do best on the studied cases."
-    tally = f"won {final.wins} and lost {final.losses}"
+    score = f"won {final.wins} and lost {final.losses}"
     if final.p_value <= SIGNIFICANCE:
-        return f"It {tally} of {final.cases} held-out cases (p = {final.p_value:.2g})."
-    return f"Its gain did not hold beyond noise: it {tally}, with {final.cases} of {held_out} held-out cases judged."
+        return f"It {score} of {final.cases} held-out cases (p = {final.p_value:.2g})."
+    return f"Its gain did not hold beyond noise: it {score}, with {final.cases} of {held_out} held-out cases judged."

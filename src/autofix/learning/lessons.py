@@ -1,4 +1,4 @@
-"""The notes that a finished job proposes, and the commit of those that a person accepts."""
+"""Propose notes from a finished job, and commit those that a person accepts."""
 
 import re
 import textwrap
@@ -39,38 +39,38 @@ class Lesson(Model):
         return fingerprint(self.title, self.text)
 
 
-class Kept(Model):
+class KeptNotes(Model):
     marks: tuple[str, ...] = ()
     delivery: Delivery | None = None
-    """None for a folder without Git."""
+    """This is None for a folder without Git."""
 
 
 def proposed(context: JobContext) -> list[Lesson]:
-    """Read from the record, so they cost no call to a model and come from any agent."""
+    """Return the notes that the job's record suggests. They cost no call to a model, and work with any agent."""
     view = context.read_view()
     if not view.delivered:
         return []
-    changed = (
-        PurePosixPath(change.path) for change in context.store.changes(view.spec.origin.base, view.delivered.tree)
-    )
-    tags = tuple(dict.fromkeys(re.sub(r"[^\w.-]", " ", path.stem) for path in changed))[:6]
+    changes = context.store.changes(view.spec.origin.base, view.delivered.tree)
+    tags = tuple(dict.fromkeys(re.sub(r"[^\w.-]", " ", PurePosixPath(each.path).stem) for each in changes))[:6]
     lessons = [_lesson(kind, text, tags) for kind, text in _learned(context, view) if text.strip()]
     known = {note.title for note in notes_in(Tree(context.store, view.delivered.tree))}
-    kept = view.state.note(KEPT, Kept) or Kept()
+    kept = view.state.note(KEPT, KeptNotes) or KeptNotes()
     new = [lesson for lesson in dict.fromkeys(lessons) if lesson.title not in known][:MOST_PROPOSED]
     return [lesson for lesson in new if lesson.mark not in kept.marks]
 
 
-def keep(context: JobContext, lessons: Sequence[Lesson]) -> Kept:
-    """For a face that has shown them to a person. They get a branch of their own, so the proven tree stays as it is."""
+def keep(context: JobContext, lessons: Sequence[Lesson]) -> KeptNotes:
+    """Save notes that a person has accepted. They get a branch of their own, so the proven tree stays as it is."""
     with locks.hold(context.job.folder / "notes.lock"):
         view, store, source = context.read_view(), context.store, context.source
-        kept, origin = view.state.note(KEPT, Kept) or Kept(), view.spec.origin
+        kept, origin = view.state.note(KEPT, KeptNotes) or KeptNotes(), view.spec.origin
         origin = origin.model_copy(update={"base": source.tip(store, origin) or origin.base})
         start = Tree(store, kept.delivery.tree if kept.delivery else store.tree_of(origin.base))
         texts = _appended(lessons, _reader(context, start))
         tree = store.overlay(start.id, {path: Entry(FILE, store.add_blob(text)) for path, text in texts.items()})
-        _require_no_secret(context, origin.base, tree)
+        [secrets] = run_gates(Case(context.lab(view).at(origin.base), tree), ["secrets"], context.progress)
+        if secrets.status is not GateStatus.PASSED:
+            raise InputError(secrets.reason_code or "secret_found", f"No note was kept. {secrets.message}")
         delivery = None
         if source.writes_in_place and source.checkout:
             for path, text in texts.items():
@@ -82,7 +82,7 @@ def keep(context: JobContext, lessons: Sequence[Lesson]) -> Kept:
             summary += "\n".join(f"- {lesson.title}" for lesson in lessons)
             offer = DeliveryRequest(context.job.id, context.job.folder, tree, "notes", summary, kept.delivery)
             delivery = source.deliver(store, origin, source.prepare(store, origin, offer))
-        kept = Kept(marks=(*kept.marks, *(lesson.mark for lesson in lessons)), delivery=delivery)
+        kept = KeptNotes(marks=(*kept.marks, *(lesson.mark for lesson in lessons)), delivery=delivery)
         context.job.note(KEPT, kept)
         return kept
 
@@ -115,7 +115,7 @@ def _reader(context: JobContext, start: Tree) -> Callable[[str], bytes]:
         steps = (path, *map(str, PurePosixPath(path).parents))
         is_link = (folder / path).resolve() != folder / path if folder else False
         if is_link or any(step in start and (step != path or start.read(step) is None) for step in steps):
-            raise InputError("notes_unwritable", f"{path} is, or lies behind, a link or a file. Add the note yourself.")
+            raise InputError("notes_unwritable", f"A link or a file is in the way of {path}. Add the note yourself.")
         if folder:
             return (folder / path).read_bytes() if (folder / path).exists() else b""
         return start.read(path) or b""
@@ -128,22 +128,13 @@ def _appended(lessons: Sequence[Lesson], read: Callable[[str], bytes]) -> dict[s
 
     def add(name: str, text: str) -> None:
         path = f"{FOLDER}/{name}"
-        old = (
-            texts.get(path)
-            or read(path)
-            or f"# {PurePosixPath(name).stem.title()}\n".encode() + b"\n" * (name == INDEX)
-        )
+        heading = f"# {PurePosixPath(name).stem.title()}" + ("\n\n" if name == INDEX else "\n")
+        old = texts.get(path) or read(path) or heading.encode()
         newline = b"\r\n" if b"\r\n" in old else b"\n"
-        texts[path] = old + newline * (not old.endswith(b"\n")) + text.encode().replace(b"\n", newline)
+        texts[path] = (old if old.endswith(b"\n") else old + newline) + text.encode().replace(b"\n", newline)
 
     for lesson in lessons:
         name, title, tags = f"{lesson.kind}.md", f"[{date.today()}] {lesson.title}", ", ".join(lesson.tags)
         add(name, f"\n## {title}\nTags: {tags}\n\n{lesson.text}\n")
         add(INDEX, f"- {title} | tags: {tags} | {name}\n")
     return texts
-
-
-def _require_no_secret(context: JobContext, base: str, tree: str) -> None:
-    gates = run_gates(Case(context.lab(context.read_view()).at(base), tree), ["secrets"], context.progress)
-    if gates[0].status is not GateStatus.PASSED:
-        raise InputError(gates[0].reason_code or "secret_found", f"No note was kept. {gates[0].message}")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from autofix.config.load import SIZE_LIMIT, load_user_config
@@ -21,7 +22,7 @@ from autofix.lab.context import cache_key
 from autofix.lab.copies import CopyInputs
 from autofix.lab.detect import find_project
 from autofix.lab.lab import Lab
-from autofix.learning.cases import Bug, Ground
+from autofix.learning.cases import Bug, Repository
 from autofix.proof.case import Case
 from autofix.proof.compare import by_function
 from autofix.proof.reproduction import SHOWS_A_BUG
@@ -29,7 +30,7 @@ from autofix.report.job_view import STORE
 from autofix.runtime.start import JobStarter
 from autofix.sources.local_git import LocalGit
 
-# Only to pass over most commits without copying them. The project itself says what a test is.
+# This only skips most commits without copying them. The project itself says what a test is.
 _MAY_HOLD_TESTS = re.compile(r"test|spec|\.rs$", re.IGNORECASE)
 _TRAILER = re.compile(r"(?im)^([\w-]+-by|change-id):.*\n?")
 _NO_TEST, _NO_CODE = "changes no test", "changes no code"
@@ -39,36 +40,31 @@ class _Examined(Model):
     found: Bug | str
 
 
-def from_history(ground: Ground, head: str | None, depth: int) -> Iterator[Bug | str]:
-    """For each commit, newest first: its case, or why it gives none."""
-    source = ground.source
+def from_history(repo: Repository, head: str | None, depth: int) -> Iterator[Bug | str]:
+    """Yield, for each commit, newest first, its case or the reason why it gives none."""
+    source = repo.source
     if not isinstance(source, LocalGit):
         raise InputError("no_repository", f"{source.location} has no Git history to mine. Try --from jobs.")
-    user, config = load_user_config(ground.home.config_file), ground.where.config
+    user, config = load_user_config(repo.home.config_file), repo.options.config
     with scratch.folder() as folder:  # this brings a mirror up to date
         tip = source.take(folder, head)[1].base
-    setting = cache_key(
-        *(source.location, ground.where.extra_requirements, ground.isolation.sandbox, user.grants),
-        config and files.read_limited(config, SIZE_LIMIT, "a configuration"),
-    )
+    content = config and files.read_limited(config, SIZE_LIMIT, "a configuration")
+    key = cache_key(source.location, repo.options.extra_requirements, repo.isolation.sandbox, user.grants, content)
     for line in source.git.text("rev-list", "--no-merges", "--parents", f"--max-count={depth}", tip).splitlines():
         commit, _, parent = line.partition(" ")
-        if reason := _at_a_glance(source, parent, commit, user.policy):
+        if reason := _reason_to_skip(source, parent, commit, user.policy):
             yield reason
             continue
-        work = f"mining {commit[:10]}"
-        ground.progress.began(work)
         try:
-            found = _remembered(ground, source, commit, ground.home.cache / "cases" / setting / commit)
+            with repo.progress.working(f"mining {commit[:10]}"):
+                found = _examine_cached(repo, source, commit, repo.home.cache / "cases" / key / commit)
         except AutofixError as error:  # old commits often no longer set up; it may work another day
-            ground.progress.say(f"{commit[:10]} is passed over: {telling_lines(error.message, 4)}")
+            repo.progress.say(f"{commit[:10]} is passed over: {telling_lines(error.message, 4)}")
             found = "cannot be set up"
-        finally:
-            ground.progress.ended(work)
         yield found
 
 
-def _at_a_glance(source: LocalGit, parent: str, commit: str, policy: Policy) -> str | None:
+def _reason_to_skip(source: LocalGit, parent: str, commit: str, policy: Policy) -> str | None:
     if not parent:
         return "has no parent"
     records = source.git.records("diff-tree", "-r", "-z", "--numstat", "--no-renames", parent, commit)
@@ -79,34 +75,32 @@ def _at_a_glance(source: LocalGit, parent: str, commit: str, policy: Policy) -> 
     return "too large" if len(rows) > policy.max_changed_files or lines > policy.max_changed_lines else None
 
 
-def _remembered(ground: Ground, source: LocalGit, commit: str, folder: Path) -> Bug | str:
+def _examine_cached(repo: Repository, source: LocalGit, commit: str, folder: Path) -> Bug | str:
     kept = folder.with_suffix(".json")
     with locks.hold(folder.with_suffix(".lock")):
-        try:
+        with suppress(OSError, ValueError):
             found = _Examined.model_validate_json(kept.read_bytes()).found
             if isinstance(found, str) or found.folder.is_dir():
                 return found
-        except (OSError, ValueError):
-            pass
         files.remove(folder)
-        found = _examine(ground, source, commit, folder)
+        found = _examine(repo, source, commit, folder)
         if isinstance(found, str):
             files.remove(folder)
         files.write_atomically(kept, _Examined(found=found).model_dump_json())
         return found
 
 
-def _examine(ground: Ground, source: LocalGit, commit: str, folder: Path) -> Bug | str:
+def _examine(repo: Repository, source: LocalGit, commit: str, folder: Path) -> Bug | str:
     store, origin, _ = source.take_branch(folder / STORE, f"{commit}^", commit)
     clues = tuple(change.path.encode(errors="replace").decode() for change in store.changes(origin.base, commit))
     message = store.git.raw("log", "--max-count=1", "--format=%B", commit).decode(errors="replace")
     report = BugReport(text=redact(_TRAILER.sub("", message)).strip())
     if not report.text:
         return "has no message"
-    settings = JobStarter(ground.home, ground.progress).settings_at(ground.where, store, origin)
+    settings = JobStarter(repo.home, repo.progress).settings_at(repo.options, store, origin)
     project = find_project(Tree(store, store.tree_of(origin.base)), settings, clues)
-    tools = CopyInputs(store, project, settings, SANDBOXES[ground.isolation.sandbox], source.checkout)
-    lab = Lab(tools, origin.base, home=ground.home, source=origin.location, folder=folder)
+    inputs = CopyInputs(store, project, settings, SANDBOXES[repo.isolation.sandbox], source.checkout)
+    lab = Lab(inputs, origin.base, home=repo.home, source=origin.location, folder=folder)
     fix = _red_then_green(Case(lab, store.tree_of(commit)))
     if isinstance(fix, str):
         return fix
@@ -114,7 +108,7 @@ def _examine(ground: Ground, source: LocalGit, commit: str, folder: Path) -> Bug
 
 
 def _red_then_green(case: Case) -> KnownFix | str:
-    """Most commits are out after the first run."""
+    """Return the commit as a known fix if its tests fail twice without it and pass twice with it, or else why not."""
     lab = case.lab
     changed = (change.path for change in lab.store.changes(lab.base.id, case.tests_only) if change.after)
     roles = (Role.TEST, Role.SOURCE)  # a source file is among them only for the tests inside it
@@ -141,7 +135,7 @@ def _red_then_green(case: Case) -> KnownFix | str:
 
 
 def passes(results: list[TestResult]) -> int:
-    """How many of one test function's results passed; none if any failed."""
+    """Count the passed results of one test function, or return 0 if any failed."""
     outcomes = [result.outcome for result in results]
     return 0 if Outcome.FAILED in outcomes else outcomes.count(Outcome.PASSED)
 

@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -22,7 +22,7 @@ from autofix.jobs.catalog import new_job
 from autofix.jobs.folder import RECORD
 from autofix.jobs.record import Job
 from autofix.learning import TrialSpec
-from autofix.learning.cases import Bug, Ground
+from autofix.learning.cases import Bug, Repository
 from autofix.learning.trial import GATE
 from autofix.report.job_view import STORE, JobView, fingerprint
 from autofix.runtime import control
@@ -31,62 +31,57 @@ from autofix.runtime.job_requests import validated_agent, with_limits
 from autofix.runtime.run_loop import drive
 from autofix.runtime.start import ATTACHMENTS, JobStarter
 
-# The agent had its chance. Were these left out, one that crashes on every hard case would score best.
-_AGENTS_OWN = (
-    *("timeout", "agent_timeout", "cost_limit", "token_limit", "step_limit", "model_context"),
-    *("agent_failed", "invalid_result"),
-)
+# These count as unsolved. Were they left out, an agent that crashes on every hard case would score best.
+_LIMITS_REACHED = ("timeout", "agent_timeout", "cost_limit", "token_limit", "step_limit", "model_context")
+_AGENT_FAILURES = (*_LIMITS_REACHED, "agent_failed", "invalid_result")
 # Every later trial would fail in the same way.
 _OUTAGES = ("model_", "out_of_quota", "not_logged_in", "agent_not_installed", "mcp_server_failed", "guard_failed")
 
 
 @dataclass(frozen=True)
-class Entrant:
+class NamedAgent:
     name: str
     choice: AgentChoice
 
     @classmethod
-    def of(cls, ground: Ground, choice: AgentChoice) -> "Entrant":
-        spelled_out = validated_agent(choice, ground.home)
-        if spelled_out.needs_the_terminal:
+    def of(cls, repo: Repository, choice: AgentChoice) -> "NamedAgent":
+        resolved = validated_agent(choice, repo.home)
+        if resolved.needs_the_terminal:
             raise InputError("usage", "Cases are tried unattended. Choose an agent that needs no terminal.")
-        is_preset = choice.name in load_user_config(ground.home.config_file).presets
-        return cls(choice.name if is_preset else open_agent(spelled_out).describe(), spelled_out)
+        is_preset = choice.name in load_user_config(repo.home.config_file).presets
+        return cls(choice.name if is_preset else open_agent(resolved).describe(), resolved)
 
 
 @dataclass(frozen=True)
 class Budget:
     dollars: float
     limits: dict[str, float]
-    """For each job, where they differ from the user's own."""
+    """These limits apply to each job, in place of the user's own."""
 
 
 @dataclass
 class Series:
-    ground: Ground
+    repo: Repository
     budget: Budget
     folder: Path
-    """Names the jobs so far. It is there only until the series is finished."""
+    """This folder holds the id of each job so far, and is removed when the series is finished."""
     trials: list[Trial] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)
 
-    def run(self, bug: Bug, entrant: Entrant, learned: str, label: str) -> Trial:
-        """Raises EnvironmentFault when the budget or the agent's service has run out."""
-        home, progress = self.ground.home, self.ground.progress
-        pointer = self.folder / fingerprint(bug.id, entrant.name, entrant.choice.model_dump_json(), learned)
+    def run(self, bug: Bug, agent: NamedAgent, learned: str, label: str) -> Trial:
+        """Run or continue one trial. Raise EnvironmentFault if the budget is spent or the agent's service is down."""
+        home, progress = self.repo.home, self.repo.progress
+        pointer = self.folder / fingerprint(bug.id, agent.name, agent.choice.model_dump_json(), learned)
         job = Job(home.jobs / pointer.read_text()) if pointer.exists() else None
         if not job or not (job.folder / RECORD).exists() or job.is_cancelled():
-            job = self._start(bug, entrant, learned)
+            job = self._start(bug, agent, learned)
             files.write_atomically(pointer, job.id)
         work = f"{bug.id} {label}"
-        context = JobContext(home, job, _Inside(progress, work))
+        context = JobContext(home, job, _NestedProgress(progress, work))
         if is_new := not _result(bug, context.read_view()):
             control.resume(context, control.Amendment())
-            progress.began(work)
-            try:
+            with progress.working(work):
                 drive(context)
-            finally:
-                progress.ended(work)
         if not (trial := _result(bug, context.read_view())):
             blocked = context.read_view().blocked()
             assert blocked
@@ -98,7 +93,7 @@ class Series:
         progress.say(f"{work}: {trial.outcome.replace('_', ' ')}{why}{'' if is_new else ', in an earlier run'}")
         return trial
 
-    def afford(self, dollars: float) -> None:
+    def require_budget(self, dollars: float) -> None:
         spent = self.usage.cost_usd or 0
         if spent + dollars > self.budget.dollars:
             raise EnvironmentFault(
@@ -107,30 +102,31 @@ class Series:
                 "With a higher --budget the same command goes on from here; --max-cost sets what one job may cost.",
             )
 
-    def _start(self, bug: Bug, entrant: Entrant, learned: str) -> Job:
-        ground = self.ground
-        starter = JobStarter(ground.home, ground.progress)
-        settings = starter.settings_at(ground.where_for(bug), Store(bug.folder / STORE), bug.origin)
-        settings = with_limits(settings, entrant.choice, self.budget.limits)
-        self.afford(
-            max(settings.limits.max_cost, *(each.limits.get("max_cost", 0) for each in entrant.choice.team[1:]), 0)
-        )
+    def _start(self, bug: Bug, agent: NamedAgent, learned: str) -> Job:
+        repo = self.repo
+        starter = JobStarter(repo.home, repo.progress)
+        packages = tuple(dict.fromkeys((*bug.extra_requirements, *repo.options.extra_requirements)))
+        options = replace(repo.options, extra_requirements=packages)
+        settings = starter.settings_at(options, Store(bug.folder / STORE), bug.origin)
+        settings = with_limits(settings, agent.choice, self.budget.limits)
+        fallback_costs = (each.limits.get("max_cost", 0) for each in agent.choice.team[1:])
+        self.require_budget(max([settings.limits.max_cost, *fallback_costs]))
         spec = TrialSpec(
             flow="trial",
             title=bug.report.title,
             origin=bug.origin,
             report=bug.report,
             settings=settings,
-            isolation=ground.isolation,
+            isolation=repo.isolation,
             project_clues=bug.project_clues,
-            agent=entrant.choice,
+            agent=agent.choice,
             hints=bug.hints,
-            challenge=entrant.choice.challenge,
+            challenge=agent.choice.challenge,
             publish=False,
             learned=learned,
             known_fix=bug.fix,
         )
-        with new_job(ground.home) as job:
+        with new_job(repo.home) as job:
             for name in (STORE, *([ATTACHMENTS] if bug.report.attachments else [])):
                 shutil.copytree(bug.folder / name, job.folder / name)
             job.begin(ev.Started(spec=spec.model_dump(mode="json")))
@@ -138,25 +134,25 @@ class Series:
 
 
 @contextmanager
-def series(ground: Ground, budget: Budget, *identity: object) -> Iterator[Series]:
-    """A finished series is forgotten: the model behind a name may have changed by the next one."""
-    name = fingerprint(ground.source.location, repr(ground.where), budget.limits, *identity)
-    folder = ground.home.cache / "series" / name
+def series(repo: Repository, budget: Budget, *identity: object) -> Iterator[Series]:
+    """Begin or continue a series. A finished one is forgotten, since the model behind a name may change."""
+    name = fingerprint(repo.source.location, repr(repo.options), budget.limits, *identity)
+    folder = repo.home.cache / "series" / name
     with locks.attempt(folder.with_suffix(".lock")) as free:
         if not free:
             raise InputError("busy", "The same command is already running. Wait for it to end.")
-        yield Series(ground, budget, folder)
+        yield Series(repo, budget, folder)
         files.remove(folder)
 
 
 def _result(bug: Bug, view: JobView) -> Trial | None:
-    """None while the job could still go on."""
+    """Return the outcome of a trial's job, or None while the job could still go on."""
     halt, hidden = view.state.halt, next((gate for gate in view.gates if gate.name == GATE), None)
     if hidden:
         outcome = TrialOutcome.SOLVED if hidden.status is GateStatus.PASSED else TrialOutcome.UNSOLVED
         code, message = hidden.reason_code, hidden.message
-    elif halt and (halt.reason_code in _AGENTS_OWN or not halt.reason_code.startswith(_OUTAGES)):
-        is_blameless = halt.exit_code is Exit.ENVIRONMENT and halt.reason_code not in _AGENTS_OWN
+    elif halt and (halt.reason_code in _AGENT_FAILURES or not halt.reason_code.startswith(_OUTAGES)):
+        is_blameless = halt.exit_code is Exit.ENVIRONMENT and halt.reason_code not in _AGENT_FAILURES
         outcome = TrialOutcome.NOT_JUDGED if is_blameless else TrialOutcome.UNSOLVED
         code, message = halt.reason_code, halt.message
     else:
@@ -175,15 +171,15 @@ def _result(bug: Bug, view: JobView) -> Trial | None:
     )
 
 
-class _Inside(Progress):
-    """Shows a whole job as one piece of work."""
+@dataclass(eq=False)
+class _NestedProgress(Progress):
+    """A progress display that shows a whole job as one piece of work."""
 
-    def __init__(self, outer: Progress, work: str) -> None:
-        self._outer = outer
-        self._work = work
+    outer: Progress
+    label: str
 
     def began(self, work: str) -> None:
-        self._outer.doing(self._work, work)
+        self.outer.doing(self.label, work)
 
     def doing(self, work: str, activity: str) -> None:
-        self._outer.doing(self._work, f"{work}: {activity}")
+        self.outer.doing(self.label, f"{work}: {activity}")

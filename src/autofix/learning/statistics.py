@@ -18,13 +18,13 @@ def wilson(solved: int, judged: int) -> tuple[float, float]:
 
 
 def sign_test(wins: int, losses: int) -> float:
-    """Exact and one-sided."""
+    """Return the p-value of the exact, one-sided sign test."""
     tosses = wins + losses
     return sum(math.comb(tosses, heads) for heads in range(wins, tosses + 1)) / (1 << tosses)
 
 
 def compared(before: Sequence[Trial], after: Sequence[Trial]) -> Comparison:
-    """On the cases that were judged for both."""
+    """Compare two sets of trials on the cases that were judged in both."""
     old, new = (
         {each.case: each.outcome is TrialOutcome.SOLVED for each in side if each.outcome is not TrialOutcome.NOT_JUDGED}
         for side in (before, after)

@@ -32,16 +32,15 @@ class Proposal(Model):
 def propose(home: Home, teacher: AgentChoice, current: str, failed: Sequence[Trial], tried: Sequence[str]) -> Proposal:
     from autofix.agents.builtin import complete  # it takes seconds to load
 
-    failures = [
-        _story(JobContext(home, find_job(home, trial.job_id), Progress()), trial) for trial in failed[:MOST_FAILURES]
-    ]
+    failures = [_describe_failure(home, trial) for trial in failed[:MOST_FAILURES]]
     spent: list[Usage] = []
     answer = complete(teacher, prompts.render("evolve", current=current, failures=failures, tried=tried), spent.append)
     text = redact(plain((_MARKED.findall(answer) or [answer])[-1])).strip()
     return Proposal(text=text, usage=sum(spent, Usage()))
 
 
-def _story(context: JobContext, trial: Trial) -> dict[str, object]:
+def _describe_failure(home: Home, trial: Trial) -> dict[str, object]:
+    context = JobContext(home, find_job(home, trial.job_id), Progress())
     view, events = context.read_view(), context.job.events()
     assert view.spec.report
     hidden = [gate for gate in view.gates if gate.name == GATE]

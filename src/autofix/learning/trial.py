@@ -1,4 +1,4 @@
-"""A fix job on a bug whose real fix is known. Where it would deliver, the real fix's tests judge it."""
+"""Plan a fix job on a bug whose real fix is known. In place of delivery, the real fix's tests judge it."""
 
 import time
 
@@ -27,7 +27,7 @@ def plan(spec: JobSpec, state: State) -> list[Stage[StageContext]]:
 
 
 def _judge(stage: StageContext) -> StageOutcome:
-    """One run, since the tests were seen to be steady. What it finds never goes back to the agent."""
+    """Run the real fix's tests once, as mining saw them to be steady. The agent never learns the result."""
     assert isinstance(stage.spec, TrialSpec)
     started, lab, known, attempt = time.monotonic(), stage.lab, stage.spec.known_fix, stage.output(REPAIR, Attempt)
     assert attempt

@@ -2,7 +2,7 @@ import pytest
 
 from autofix.agents.builtin.guided.edits import as_test_file, with_new_function
 from autofix.agents.builtin.guided.locate import module_name, suspects
-from autofix.agents.builtin.guided.snippets import Unusable
+from autofix.agents.builtin.guided.snippets import UnusableAnswer
 from tests.support.model_server import Refusal
 
 ISSUE = "double(3) gives 5, but it should be 6."
@@ -91,7 +91,7 @@ def test_a_test_gets_the_import_that_it_forgot():
     "answer", ["", "I am sorry.", "def test_it():\n    double(3)", "def test_it():\n    assert 5 == 6"]
 )
 def test_an_answer_that_tests_nothing_is_unusable(answer):
-    with pytest.raises(Unusable):
+    with pytest.raises(UnusableAnswer):
         as_test_file(answer, ISSUE, suspect(ISSUE, CALC), "calc")
 
 
@@ -113,7 +113,7 @@ def test_a_method_goes_back_with_its_decorator_docstring_and_imports(answer, new
 
 
 def test_the_same_function_again_is_no_fix():
-    with pytest.raises(Unusable, match="has to change"):
+    with pytest.raises(UnusableAnswer, match="has to change"):
         with_new_function('def double(x):\n    """Fixed."""\n    return (x + 2)', suspect(ISSUE, CALC))
 
 

@@ -3,13 +3,13 @@ import os
 import pytest
 
 from autofix.agents.builtin.tools import OUTPUT_LIMIT, WorkspaceTools
-from autofix.agents.builtin.workspace import ToolError, Workspace
+from autofix.agents.builtin.workspace import ToolError, WorkspaceAccess
 
 
 @pytest.fixture
 def tools(desk):
     assignment = desk.assign()
-    return WorkspaceTools(Workspace(assignment), assignment)
+    return WorkspaceTools(WorkspaceAccess(assignment), assignment)
 
 
 def test_no_tool_leaves_the_workspace(desk, tools):

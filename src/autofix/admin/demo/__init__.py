@@ -1,4 +1,4 @@
-"""A small project with a bug, and a scripted stand-in for an agent."""
+"""Start the demo: a job on a small project with a bug, with a script in place of an agent."""
 
 import shutil
 import sys

@@ -1,4 +1,4 @@
-"""The demo's agent: a script, not a model. It speaks the same task and result files as any other."""
+"""Play the demo's agent. This is a script, not a model, and uses the same task and result files as any agent."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""The built-in agent: any model that pydantic-ai can reach, with tools or in guided steps."""
+"""Run the built-in agent on any model that pydantic-ai can reach, with tools or in guided steps."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -10,15 +10,15 @@ from pydantic_ai.settings import ModelSettings
 from autofix.agents.base import Assignment, Needs
 from autofix.agents.builtin.background import event_loop
 from autofix.agents.builtin.budget import BudgetedModel, usage_of
-from autofix.agents.builtin.conversation import Conversation
+from autofix.agents.builtin.conversation import ToolLoop
 from autofix.agents.builtin.endpoint import Endpoint, ToolsRefused
 from autofix.agents.builtin.guard import Guard
 from autofix.agents.builtin.guided import GuidedSteps
-from autofix.agents.builtin.providers import Address
+from autofix.agents.builtin.providers import ModelAddress
 from autofix.agents.builtin.toolbox import Tool, Toolbox
 from autofix.agents.builtin.tools import WorkspaceTools
 from autofix.agents.builtin.transcript import Transcript
-from autofix.agents.builtin.workspace import Workspace
+from autofix.agents.builtin.workspace import WorkspaceAccess
 from autofix.agents.executables import runnable
 from autofix.config.settings import AgentChoice
 from autofix.contracts.errors import InputError
@@ -31,7 +31,7 @@ _MOST_TOKENS = 4000
 class BuiltinAgent:
     def __init__(self, choice: AgentChoice) -> None:
         self._choice = choice
-        self._address = Address.of(choice)
+        self._address = ModelAddress.of(choice)
         self._address.open()  # to refuse a missing key now
         self._guard = runnable(choice.tool_guard) if choice.tool_guard else None
         self._servers = {
@@ -45,7 +45,7 @@ class BuiltinAgent:
         return f"builtin {self._choice.model}"
 
     def needs(self) -> Needs:
-        """The model is asked from this process, so only the guard and the MCP servers need anything."""
+        """Return what the tool guard and the MCP servers need. The model is asked from this process."""
         commands = [self._guard, *(server.command for server in self._servers.values())]
         keys = tuple(name for server in self._servers.values() for name in server.env)
         return Needs(commands=tuple(filter(None, commands)), keys=keys)
@@ -59,7 +59,7 @@ class BuiltinAgent:
             if mode == "tools" or (mode == "auto" and not transcript.guided):
                 toolbox = Toolbox(self._tools(assignment, servers), guard, assignment.on_activity)
                 try:
-                    return Conversation(assignment, model, toolbox, transcript).run()
+                    return ToolLoop(assignment, model, toolbox, transcript).run()
                 except ToolsRefused:
                     if mode == "tools":
                         raise
@@ -67,7 +67,7 @@ class BuiltinAgent:
             return GuidedSteps(assignment, model, guard, transcript).run()
 
     def _tools(self, assignment: Assignment, servers: ExitStack) -> Iterator[Tool]:
-        yield from map(Tool.of, WorkspaceTools(Workspace(assignment), assignment).all())
+        yield from map(Tool.of, WorkspaceTools(WorkspaceAccess(assignment), assignment).all())
         for name, server in self._servers.items():
             from autofix.agents.builtin.mcp_tools import server_tools
 
@@ -75,9 +75,11 @@ class BuiltinAgent:
 
 
 def complete(choice: AgentChoice, prompt: str, on_usage: Callable[[Usage], None] = lambda _: None) -> str:
-    """One answer from the chosen model, without tools. Raises InputError or EnvironmentFault."""
+    """Return one answer from the chosen model, without tools, or raise InputError or EnvironmentFault."""
     with event_loop() as loop:
         question = ModelRequest.user_text_prompt(without_secrets(prompt))
-        response = Endpoint(Address.of(choice), loop).ask([question], settings=ModelSettings(max_tokens=_MOST_TOKENS))
+        response = Endpoint(ModelAddress.of(choice), loop).ask(
+            [question], settings=ModelSettings(max_tokens=_MOST_TOKENS)
+        )
     on_usage(usage_of([question], response))
     return response.text or ""

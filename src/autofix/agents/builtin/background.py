@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 @contextmanager
 def event_loop() -> Iterator[BlockingPortal]:
-    """A loop in a thread of its own. Whatever still runs on it at the end is cancelled and awaited."""
+    """Yield an event loop in its own thread. Whatever still runs on it at the end is cancelled and awaited."""
     with start_blocking_portal() as portal:
         yield portal
         portal.call(portal.stop, True)

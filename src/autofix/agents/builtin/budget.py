@@ -1,4 +1,4 @@
-"""The hard limits of one task. Every request of the agent passes through here."""
+"""Enforce a task's limits on time, steps, tokens and cost. Every request of the agent passes through here."""
 
 from collections.abc import Sequence
 

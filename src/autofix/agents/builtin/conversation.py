@@ -1,8 +1,7 @@
-"""The tool loop: ask the model, carry out its calls, and again, until it finishes."""
+"""Run the tool loop: ask the model and carry out its calls until it finishes."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,20 +15,20 @@ from autofix.agents.builtin.endpoint import PromptTooLong, ToolsRefused
 from autofix.agents.builtin.prompts import render
 from autofix.agents.builtin.toolbox import Arguments, Tool, Toolbox, sendable
 from autofix.agents.builtin.transcript import Transcript
-from autofix.agents.builtin.workspace import ToolError, Workspace
+from autofix.agents.builtin.workspace import ToolError, WorkspaceAccess
 from autofix.contracts.tasks import Answer, AnswerStatus
 
 GUIDES = ("AGENTS.md", "CONTRIBUTING.md", "CONTRIBUTING.rst", "CONTRIBUTING", ".github/CONTRIBUTING.md")
 GUIDE_LIMIT = 12_000
 REPEATS_BEFORE_WARNING = 3
 REPEATS_BEFORE_STOP = 5
-# More than this makes each step dear, and few models the wiser.
+# More than this makes each step expensive, and helps few models.
 _MOST_CONTEXT_TOKENS = 100_000
 _EDITS = ("edit_file", "write_file")
 _NOISE = re.compile(r"(?<!\d)\d+\.\d+ ?m?s\b|0x[0-9a-f]+")
 
 
-class Conversation:
+class ToolLoop:
     def __init__(self, assignment: Assignment, model: BudgetedModel, toolbox: Toolbox, transcript: Transcript) -> None:
         self._assignment = assignment
         self._model = model
@@ -37,12 +36,12 @@ class Conversation:
         self._transcript = transcript
         self._finish = Tool.of(self.finish)
         self._system = ModelRequest([SystemPromptPart(_system_prompt(assignment))])
-        self._room = min((model.context_tokens or _MOST_CONTEXT_TOKENS) * 2 // 3, _MOST_CONTEXT_TOKENS)
+        self._token_budget = min((model.context_tokens or _MOST_CONTEXT_TOKENS) * 2 // 3, _MOST_CONTEXT_TOKENS)
         self._seen: Counter[tuple[str, str, str]] = Counter()
         self._answer: Answer | None = None
 
     def run(self) -> Answer:
-        """Raises ToolsRefused if the endpoint takes no tools, or the model will not call one."""
+        """Return the model's answer. Raise ToolsRefused if the endpoint takes no tools, or the model calls none."""
         self._begin()
         nudged = False
         while self._answer is None:
@@ -78,7 +77,7 @@ class Conversation:
         for call in history.unanswered_calls(self._transcript.conversation):
             self._reply(call, "This call was interrupted. It may or may not have had its effect.")
         if self._transcript.task_start is None:
-            self._say(sendable(self._assignment.task.instructions, self._room * 2))
+            self._say(sendable(self._assignment.task.instructions, self._token_budget * 2))
         elif self._transcript.task_start < len(self._transcript.conversation) - 1:
             self._say(render("resume"))
 
@@ -86,12 +85,12 @@ class Conversation:
         tools = [*self._toolbox.definitions, self._finish.definition]
         start = self._transcript.task_start or 0
         while True:
-            messages = history.fit(self._transcript.conversation, start, self._room)
+            messages = history.fit(self._transcript.conversation, start, self._token_budget)
             try:
                 response = self._model.ask(history.joined([self._system, *messages]), ModelSettings(cache=True), tools)
             except PromptTooLong:
-                self._room = history.tokens_in(messages) // 2
-                if history.fit(self._transcript.conversation, start, self._room) == messages:
+                self._token_budget = history.tokens_in(messages) // 2
+                if history.fit(self._transcript.conversation, start, self._token_budget) == messages:
                     raise
             else:
                 self._transcript.add(response)
@@ -112,7 +111,7 @@ class Conversation:
         return output if repeats < REPEATS_BEFORE_WARNING else f"{output}\n\n{render('repeating')}"
 
     def _count(self, call: ToolCallPart, output: str, worked: bool) -> int:
-        """How often this call has had this result. Running the tests again after a new edit is no repetition."""
+        """Count how often this call has had this result. A new edit resets the count, so tests may be run again."""
         step = (call.tool_name, call.args_as_json_str(), _NOISE.sub("", output))
         if worked and call.tool_name in _EDITS and step not in self._seen:
             self._seen = Counter({old: count for old, count in self._seen.items() if old[0] in _EDITS})
@@ -138,13 +137,9 @@ def _arguments_of(call: ToolCallPart) -> Arguments:
 
 def _system_prompt(assignment: Assignment) -> str:
     project = assignment.project_root.relative_to(assignment.workspace)
-    names = (str(folder / name) for name in GUIDES for folder in (project, Path()))
-    name, guide = _first_readable(Workspace(assignment), names)
-    return render("system", project=str(project), guide_name=name, guide=sendable(guide, GUIDE_LIMIT))
-
-
-def _first_readable(workspace: Workspace, names: Iterable[str]) -> tuple[str, str]:
-    for name in names:
+    guide_name = guide = ""
+    for name in (str(folder / name) for name in GUIDES for folder in (project, Path())):
         with suppress(ToolError, OSError):
-            return name, workspace.read(name)
-    return "", ""
+            guide_name, guide = name, WorkspaceAccess(assignment).read(name)
+            break
+    return render("system", project=str(project), guide_name=guide_name, guide=sendable(guide, GUIDE_LIMIT))

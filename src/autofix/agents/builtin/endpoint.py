@@ -1,4 +1,4 @@
-"""One request to a model: retried briefly, ready to stop, and with every failure put in the user's terms."""
+"""Send one request to a model, retry it briefly, and explain each failure in the user's terms."""
 
 import re
 import time
@@ -14,7 +14,7 @@ from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
 from autofix.agents.builtin.background import wait
-from autofix.agents.builtin.providers import Address
+from autofix.agents.builtin.providers import ModelAddress
 from autofix.contracts.errors import EnvironmentFault
 from autofix.host import stop
 from autofix.host.redact import redact
@@ -24,7 +24,7 @@ REQUEST_SECONDS = 600.0
 RETRY_PAUSES = (1.0, 2.0, 5.0)
 LONGEST_PAUSE = 30.0
 
-_PASSING = (
+_TRANSIENT_ERRORS = (
     errors.ModelRateLimitError,
     errors.ModelUnavailableError,
     errors.ModelServerError,
@@ -44,18 +44,15 @@ class PromptTooLong(EnvironmentFault):
 
 
 class Endpoint:
-    def __init__(self, address: Address, loop: BlockingPortal) -> None:
-        # Our settings are wishes, such as a prompt cache. A model that lacks one is no news to the user.
+    def __init__(self, address: ModelAddress, loop: BlockingPortal) -> None:
+        # Our settings, such as a prompt cache, are optional, so a model that lacks one needs no warning.
         warnings.filterwarnings("ignore", category=errors.UnsupportedSettingWarning)
         # Once a model is retired, its provider's refusal says so.
         warnings.filterwarnings("ignore", category=errors.DeprecatedModelWarning)
         self._address = address
         self._model = address.open()
         self._loop = loop
-
-    @property
-    def context_tokens(self) -> int | None:
-        return self._model.context_window
+        self.context_tokens = self._model.context_window
 
     def ask(
         self,
@@ -73,7 +70,7 @@ class Endpoint:
                 return wait(self._loop.start_task_soon(self._request, messages, tools, settings or {}, allowed))
             except (errors.AgentRunError, errors.UserError) as error:
                 fault = self._fault(error, bool(tools))
-                if not pauses or isinstance(fault, ToolsRefused) or not isinstance(error, _PASSING):
+                if not pauses or isinstance(fault, ToolsRefused) or not isinstance(error, _TRANSIENT_ERRORS):
                     raise fault from None
                 pause = max(pauses.pop(0), error.retry_after or 0)
                 if pause > min(LONGEST_PAUSE, deadline - time.monotonic()):
@@ -81,9 +78,13 @@ class Endpoint:
                 stop.sleep(pause)
 
     async def _request(
-        self, messages: Sequence[ModelMessage], tools: Sequence[ToolDefinition], wishes: ModelSettings, seconds: float
+        self,
+        messages: Sequence[ModelMessage],
+        tools: Sequence[ToolDefinition],
+        requested: ModelSettings,
+        seconds: float,
     ) -> ModelResponse:
-        settings = wishes | ModelSettings(max_retries=0, request_timeout=seconds, timeout=seconds + 1)
+        settings = requested | ModelSettings(max_retries=0, request_timeout=seconds, timeout=seconds + 1)
         parameters = ModelRequestParameters(function_tools=list(tools))
         async with self._model:
             return await model_request(
@@ -91,11 +92,11 @@ class Endpoint:
             )
 
     def _fault(self, error: Exception, offered_tools: bool) -> EnvironmentFault:
-        said = " ".join(plain(redact(_words_of(error))).split())[:400]
-        where = redact(f"{self._address.name} at {self._model.base_url}")
+        said = " ".join(plain(redact(_server_message(error))).split())[:400]
+        label = redact(f"{self._address.name} at {self._model.base_url}")
 
         def message(problem: str, remedy: str) -> str:
-            return f"The model {where} {problem} ({said}). {remedy}"
+            return f"The model {label} {problem} ({said}). {remedy}"
 
         match error:
             case errors.ModelAuthenticationError():
@@ -125,8 +126,8 @@ class Endpoint:
         return f"No key was sent: set OPENAI_API_KEY and pass --model openai:{self._address.name}."
 
 
-def _words_of(error: Exception) -> str:
-    """What the server said, without the wrapping."""
+def _server_message(error: Exception) -> str:
+    """Return the server's own message, without the JSON around it."""
     if not isinstance(error, errors.ModelHTTPError):
         return str(error).rstrip(".")
     body = error.body

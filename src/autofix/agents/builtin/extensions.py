@@ -1,4 +1,4 @@
-"""How the user's own programs run beside the model: the guard and the MCP servers.
+"""Confine the user's own programs that run beside the model: the tool guard and the MCP servers.
 
 They have the network and their own keys, so nothing that the model can write may reach them: not the workspace as
 their folder, nor its environment on their PATH.

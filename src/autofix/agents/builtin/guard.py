@@ -1,4 +1,4 @@
-"""The user's own command, which allows, denies or asks before each tool call."""
+"""Ask the user's guard command before each tool call. It answers allow, deny or ask."""
 
 import json
 from collections.abc import Mapping
@@ -20,18 +20,17 @@ class Guard:
     assignment: Assignment
 
     def check(self, tool: str, arguments: Mapping[str, object]) -> None:
-        """Raises ToolError unless the call may go ahead."""
+        """Raise ToolError unless the call may go ahead."""
         if self.argv is None:
             return
         decision, reason = self._consult(self.argv, tool, arguments)
         if decision == "deny":
             self._refuse(f"The user's guard denied this call. {reason}")
         if decision == "ask":
+            question = visible(redact(f"{reason}\nAllow {tool} {json.dumps(arguments)}?".strip()))
             if self.assignment.confirm is None:
                 self._refuse(f"This call needs the user's consent, and nobody is there to give it. {reason}")
-            elif not self.assignment.confirm(
-                visible(redact(f"{reason}\nAllow {tool} {json.dumps(arguments)}?".strip()))
-            ):
+            elif not self.assignment.confirm(question):
                 self._refuse("The user declined this call.")
 
     def _consult(self, argv: tuple[str, ...], tool: str, arguments: Mapping[str, object]) -> tuple[str, str]:

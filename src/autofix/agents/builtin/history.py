@@ -2,13 +2,7 @@
 
 from collections.abc import Sequence
 
-from pydantic_ai.messages import (
-    ModelMessage,
-    ModelRequest,
-    ModelResponse,
-    ToolCallPart,
-    ToolReturnPart,
-)
+from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse, ToolCallPart, ToolReturnPart
 
 from autofix.host.text import shorten
 
@@ -19,7 +13,7 @@ _BLOCK = 12
 
 
 def tokens_in(messages: Sequence[ModelMessage]) -> int:
-    """An estimate, on the high side."""
+    """Estimate the number of tokens, erring on the high side."""
     texts = (
         part.args if isinstance(part, ToolCallPart) else getattr(part, "content", "")
         for message in messages
@@ -62,7 +56,7 @@ def joined(messages: Sequence[ModelMessage]) -> list[ModelMessage]:
 
 
 def unanswered_calls(messages: Sequence[ModelMessage]) -> list[ToolCallPart]:
-    """The calls of the last turn that have no result, because the process died."""
+    """Return the calls of the last turn that have no result, because the process died."""
     answered: set[str] = set()
     for message in reversed(messages):
         if isinstance(message, ModelResponse):
@@ -74,13 +68,9 @@ def unanswered_calls(messages: Sequence[ModelMessage]) -> list[ToolCallPart]:
 def _abridged(message: ModelMessage) -> ModelMessage:
     if isinstance(message, ModelResponse):
         return message
-    return ModelRequest(
-        [
-            ToolReturnPart(
-                part.tool_name, shorten(str(part.content), _OLD_OUTPUT), part.tool_call_id, timestamp=part.timestamp
-            )
-            if isinstance(part, ToolReturnPart)
-            else part
-            for part in message.parts
-        ]
-    )
+    parts = list(message.parts)
+    for index, part in enumerate(parts):
+        if isinstance(part, ToolReturnPart):
+            output = shorten(str(part.content), _OLD_OUTPUT)
+            parts[index] = ToolReturnPart(part.tool_name, output, part.tool_call_id, timestamp=part.timestamp)
+    return ModelRequest(parts)

@@ -1,4 +1,4 @@
-"""Further tools from the user's MCP servers."""
+"""Offer the model the tools of the user's MCP servers."""
 
 import json
 import os
@@ -37,7 +37,7 @@ Streams = tuple[MemoryObjectReceiveStream[SessionMessage | Exception], MemoryObj
 
 @contextmanager
 def server_tools(name: str, server: McpServer, assignment: Assignment) -> Iterator[list[Tool]]:
-    """Start the server, and end it with the context."""
+    """Start the server, yield its tools, and end it afterwards."""
     argv = [word.replace("{workspace}", str(assignment.workspace)) for word in server.command]
     for variable in server.env:
         redact.register(os.environ.get(variable, ""))
@@ -84,15 +84,15 @@ async def _stay_connected(process: RunningProcess, connected: Future[Connection]
 
 @asynccontextmanager
 async def _transport(process: RunningProcess) -> AsyncIterator[Streams]:
-    """MCP's stdio transport on our own process, which is confined and ends even if autofix is killed."""
-    heard, incoming = anyio.create_memory_object_stream[SessionMessage | Exception]()
+    """Speak MCP's stdio transport with our own process, which is confined and ends even if autofix is killed."""
+    received, incoming = anyio.create_memory_object_stream[SessionMessage | Exception]()
     outgoing, to_send = anyio.create_memory_object_stream[SessionMessage]()
 
     async def listen() -> None:
-        with heard, suppress(anyio.BrokenResourceError):
+        with received, suppress(anyio.BrokenResourceError):
             while line := await to_thread.run_sync(process.stdout.readline, MESSAGE_LIMIT):
                 with suppress(ValidationError):  # some servers print a banner there
-                    await heard.send(SessionMessage(types.jsonrpc_message_adapter.validate_json(line)))
+                    await received.send(SessionMessage(types.jsonrpc_message_adapter.validate_json(line)))
 
     async def speak() -> None:
         with to_send:

@@ -19,13 +19,13 @@ _NO_KEY = "none"  # the clients insist on one
 
 
 @dataclass(frozen=True)
-class Address:
+class ModelAddress:
     provider: str | None
     name: str
     base_url: str | None
 
     @classmethod
-    def of(cls, choice: AgentChoice) -> "Address":
+    def of(cls, choice: AgentChoice) -> "ModelAddress":
         if not choice.model:
             raise InputError("no_model", f"The built-in agent needs a model. {_HOW}")
         provider, _, name = choice.model.partition(":")
@@ -43,7 +43,7 @@ class Address:
 
     @property
     def key_variables(self) -> tuple[str, ...]:
-        """A provider's key goes to another address only if the user named that provider."""
+        """Name the variables that may hold the key. It goes to another address only if its provider was named."""
         if self.provider is None:
             return ()
         if self.base_url:
@@ -51,7 +51,7 @@ class Address:
         return tuple(infer_provider_class(self.provider).credential_env_vars)
 
     def open(self) -> Model:
-        """Makes no request."""
+        """Build the pydantic-ai model, without making a request."""
         try:
             keys = [key for name in self.key_variables if (key := os.environ.get(name, "").strip())]
         except ValueError:

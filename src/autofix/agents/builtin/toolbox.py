@@ -43,13 +43,10 @@ class Toolbox:
         self._tools = {tool.definition.name: tool for tool in tools}
         self._guard = guard
         self._on_activity = on_activity
-
-    @property
-    def definitions(self) -> list[ToolDefinition]:
-        return [tool.definition for tool in self._tools.values()]
+        self.definitions = [tool.definition for tool in self._tools.values()]
 
     def call(self, name: str, arguments: Arguments) -> str:
-        """The tool's output. Raises ToolError."""
+        """Run the tool and return its output, or raise ToolError."""
         stop.check()
         if name not in self._tools:
             raise ToolError(f"There is no tool {name}. Use one of: {', '.join(self._tools)}.")

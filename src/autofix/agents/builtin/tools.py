@@ -1,11 +1,11 @@
-"""The built-in tools. Their docstrings are what the model reads."""
+"""Define the built-in tools. The model reads their docstrings."""
 
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from autofix.agents.base import Assignment
-from autofix.agents.builtin.workspace import ToolError, Workspace
+from autofix.agents.builtin.workspace import ToolError, WorkspaceAccess
 from autofix.host.text import plain
 
 OUTPUT_LIMIT = 16_000
@@ -14,15 +14,13 @@ _LINE_LIMIT = 500
 
 
 class WorkspaceTools:
-    def __init__(self, workspace: Workspace, assignment: Assignment) -> None:
+    def __init__(self, workspace: WorkspaceAccess, assignment: Assignment) -> None:
         self._workspace = workspace
         self._assignment = assignment
 
     def all(self) -> list[Callable[..., str]]:
-        return [
-            *(self.list_files, self.search, self.read_file),
-            *(self.edit_file, self.write_file, self.run_tests, self.run_command),
-        ]
+        reading: list[Callable[..., str]] = [self.list_files, self.search, self.read_file]
+        return [*reading, self.edit_file, self.write_file, self.run_tests, self.run_command]
 
     def list_files(self, path: str = ".") -> str:
         """List the files in a folder and below it."""
@@ -63,9 +61,8 @@ class WorkspaceTools:
         """Run the project's test command in the project's folder, with further arguments such as a test file."""
         argv = [*self._assignment.test_command, *arguments]
         limits = self._assignment.limits
-        return self._run(
-            argv, self._assignment.project_root, limits.test_seconds if arguments else limits.suite_seconds
-        )
+        seconds = limits.test_seconds if arguments else limits.suite_seconds
+        return self._run(argv, self._assignment.project_root, seconds)
 
     def run_command(self, command: str, seconds: int = 120) -> str:
         """Run a shell command at the top of the workspace. It has no network, and leaves no process behind."""

@@ -1,4 +1,4 @@
-"""The agent's memory: one JSON line a message, written before anything acts on it."""
+"""Store the agent's conversation, one JSON line for each message, before anything acts on that message."""
 
 import json
 from pathlib import Path
@@ -17,9 +17,9 @@ class Transcript:
     def __init__(self, memory: Path, task_id: str) -> None:
         self.path = memory / "transcript.jsonl"
         self.conversation: list[ModelMessage] = []
-        """The messages of the tool loop. Guided steps are each a question of their own."""
+        """These are the messages of the tool loop. Guided questions stand alone, and are left out."""
         self.task_start: int | None = None
-        """Where in the conversation this task began, if it has."""
+        """This is the index at which the current task began, or None if it has not."""
         self.guided = False
         self._task_id = task_id
         memory.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""The workspace as a model may touch it: files inside it, and commands in its sandbox."""
+"""Give a model access to the workspace: to the files inside it, and to commands in its sandbox."""
 
 import os
 from collections.abc import Sequence
@@ -18,13 +18,13 @@ class ToolError(Exception):
     """A call did not work. The model is told, and goes on."""
 
 
-class Workspace:
+class WorkspaceAccess:
     def __init__(self, assignment: Assignment) -> None:
         self.root = assignment.workspace.resolve()
         self._assignment = assignment
 
     def locate(self, name: str) -> Path:
-        """These calls run outside the sandbox, so this check is all that confines them.
+        """Resolve a path, and refuse one outside the workspace. File tools run unsandboxed, so only this confines them.
 
         No link can change between the check and the use: no command outlives its call.
         """
@@ -42,7 +42,7 @@ class Workspace:
         return path
 
     def read(self, name: str) -> str:
-        """Line endings stay as they are, and `write` gives back any byte that is not UTF-8."""
+        """Return a file's text with its line endings unchanged. `write` restores any byte that is not UTF-8."""
         path = self.locate(name)
         if not path.is_file():
             raise ToolError(f"There is no file {name}.")
@@ -60,7 +60,7 @@ class Workspace:
         path.write_bytes(content)
 
     def files(self, under: str = ".") -> list[str]:
-        """All that git does not ignore."""
+        """List the files that git does not ignore."""
         done = self._git("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", self.locate(under))
         return sorted(set(os.fsdecode(done.stdout).split("\0")[:-1]))
 
@@ -72,7 +72,7 @@ class Workspace:
         return self._assignment.commands.run(argv, cwd=cwd, timeout=min(seconds, self._assignment.seconds_left))
 
     def _git(self, *args: str | Path) -> ProcessResult:
-        """In the sandbox, because the workspace's git settings are the model's to write."""
+        """Run git in the sandbox, because the model can write the workspace's git settings."""
         git, commands = require_tool("git", "Install git."), self._assignment.commands
         access = replace(commands.access, readable=(*commands.access.readable, *git.folders))
         argv = [git.path, "--literal-pathspecs", "-c", "core.quotePath=false", *args]

@@ -1,4 +1,4 @@
-"""For a model that cannot call tools: autofix finds the code and runs the tests, and asks only for small pieces."""
+"""Guide a model that cannot call tools: find the code and run the tests for it, and ask only for small pieces."""
 
 import re
 from contextlib import suppress
@@ -13,15 +13,15 @@ from autofix.agents.builtin.budget import BudgetedModel
 from autofix.agents.builtin.guard import Guard
 from autofix.agents.builtin.guided.edits import as_test_file, with_new_function
 from autofix.agents.builtin.guided.locate import Function, is_product_file, is_test_file, module_name, suspects
-from autofix.agents.builtin.guided.snippets import Unusable
+from autofix.agents.builtin.guided.snippets import UnusableAnswer
 from autofix.agents.builtin.prompts import render
 from autofix.agents.builtin.transcript import Transcript
-from autofix.agents.builtin.workspace import ToolError, Workspace
+from autofix.agents.builtin.workspace import ToolError, WorkspaceAccess
 from autofix.contracts.tasks import Answer, AnswerStatus
 from autofix.host.process import ProcessResult
 from autofix.host.text import plain, shorten, telling_lines
 
-# Which suspect each try is about: mostly the best one.
+# Each try rewrites the suspect of this rank, which is mostly the best one.
 TRIES = (0, 0, 1, 0, 2)
 _ISSUE_LIMIT = 3000
 _NOTE_LIMIT = 800
@@ -35,11 +35,11 @@ class GuidedSteps:
         self._model = model
         self._guard = guard
         self._transcript = transcript
-        self._workspace = Workspace(assignment)
+        self._workspace = WorkspaceAccess(assignment)
         self._project = PurePosixPath(assignment.project_root.relative_to(assignment.workspace))
         self._issue = shorten(assignment.issue.strip(), _ISSUE_LIMIT)
         self._feedback = shorten(assignment.task.feedback or "", _NOTE_LIMIT)
-        self._written = assignment.memory / "guided-test"
+        self._test_path_file = assignment.memory / "guided-test"
 
     def run(self) -> Answer:
         kind = self._assignment.task.kind
@@ -63,14 +63,14 @@ class GuidedSteps:
         function = next((each for each in found if not re.match("_[^_]", each.name)), found[0])
         module = module_name(function.path, list(files))
         path = self._new_test_path(files, f"test_{function.name.strip('_')}_{suffix}")
-        self._written.write_text(path)
+        self._test_path_file.write_text(path)
         problem, passed = self._feedback, False
         for attempt in range(len(TRIES)):
             self._assignment.on_activity(f"asking for a test of {function.title}")
             prompt = render("test", issue=self._issue, function=function, module=module, problem=problem)
             try:
                 self._write(path, as_test_file(self._ask(prompt, attempt), self._assignment.issue, function, module))
-            except Unusable as why:
+            except UnusableAnswer as why:
                 problem = str(why)
                 continue
             done = self._test([path])
@@ -85,8 +85,8 @@ class GuidedSteps:
         return _gave_up(f"The model wrote no usable test in {len(TRIES)} tries. The last: {problem}")
 
     def _repair(self, found: list[Function], files: dict[str, str]) -> Answer:
-        told = self._assignment.task.instructions
-        tests = [path for path in files if is_test_file(path) and (path == self._own_test() or path in told)]
+        instructions = self._assignment.task.instructions
+        tests = [path for path in files if is_test_file(path) and (path == self._own_test() or path in instructions)]
         before = self._test(tests) if tests else None
         failure = _failure(before) if before and not before.ok else ""
         # The tests that already cover this code catch a rewrite that mends one case and breaks the others.
@@ -101,7 +101,7 @@ class GuidedSteps:
             try:
                 answer = self._ask(prompt, attempt, len(function.source) // 2)
                 problem = self._try(function, with_new_function(answer, function), tests)
-            except Unusable as why:
+            except UnusableAnswer as why:
                 problem = str(why)
             if not problem:
                 return Answer(status=AnswerStatus.DONE, summary=f"Fix {function.title}")
@@ -119,7 +119,7 @@ class GuidedSteps:
                 self._workspace.write(str(self._project / function.path), function.file_text)
 
     def _ask(self, prompt: str, attempt: int, more_tokens: int = 0) -> str:
-        """Each question stands alone: shown its last answer, a weak model repeats it."""
+        """Ask one question with no history, because a weak model that sees its last answer repeats it."""
         question = ModelRequest.user_text_prompt(render("advised", advice=self._assignment.advice, question=prompt))
         self._transcript.add(question, "guided")
         settings = ModelSettings(
@@ -132,7 +132,7 @@ class GuidedSteps:
         return response.text or ""
 
     def _python_files(self) -> dict[str, str]:
-        """By their paths from the project's folder."""
+        """Return the text of each Python file, by its path from the project's folder."""
         files = {}
         for name in self._workspace.files(str(self._project)):
             with suppress(ToolError, OSError):
@@ -141,10 +141,10 @@ class GuidedSteps:
         return files
 
     def _own_test(self) -> str | None:
-        return self._written.read_text() if self._written.exists() else None
+        return self._test_path_file.read_text() if self._test_path_file.exists() else None
 
     def _new_test_path(self, files: dict[str, str], stem: str) -> str:
-        """Beside the project's tests. A second attempt replaces the first, and no other file."""
+        """Choose a path beside the project's tests. A second attempt replaces the first, and no other file."""
         folders = [PurePosixPath(path).parent for path in files if is_test_file(path)] or [PurePosixPath("tests")]
         folder = max(folders, key=folders.count)
         paths = (str(folder / f"{stem}{f'_{number}' if number > 1 else ''}.py") for number in count(1))
@@ -162,14 +162,14 @@ class GuidedSteps:
 
 
 def _shows_a_bug(done: ProcessResult, test_path: str) -> bool:
-    """A first look, to save an attempt: did the test fail by an assertion or in the project's code?"""
+    """Say whether the test failed by an assertion or in the project's code. This early check saves an attempt."""
     output = plain(done.output)
     own_errors = re.findall(rf"^{re.escape(test_path)}:\d+: (\w+)$", output, re.M)
     return done.exit_code == 1 and "ERROR at " not in output and set(own_errors) <= {"AssertionError", "Failed"}
 
 
 def _failure(done: ProcessResult) -> str:
-    """The lines that pytest marks as the failing statement and its error."""
+    """Return the lines that pytest marks as the failing statement and its error."""
     if done.timed_out:
         return "The test never ended."
     marked = re.findall(r"^[>E] +(.*)$", plain(done.output), re.M)

@@ -1,4 +1,4 @@
-"""Make a test file, or a changed source file, of a weak model's answer."""
+"""Turn a weak model's answer into a test file or a changed source file."""
 
 import ast
 import re
@@ -10,7 +10,7 @@ from autofix.agents.builtin.guided.locate import Function
 from autofix.agents.builtin.guided.snippets import (
     Definition,
     Import,
-    Unusable,
+    UnusableAnswer,
     first_line,
     lines_of,
     names_bound,
@@ -23,7 +23,7 @@ _OFTEN_FORGOTTEN = ("pytest", "unittest", "re", "math", "json", "os", "sys", "it
 
 
 def as_test_file(answer: str, issue: str, function: Function, module: str) -> str:
-    """One test that imports the real code. Such models like to paste a copy of it, or to invent a module's name."""
+    """Return a file with one test that imports the real code. Weak models paste a copy, or invent a module name."""
     real = {name for node in _top_of(function) if not isinstance(node, Import) for name in names_bound(node)}
     found = [node for node, _ in statements(answer) if not names_bound(node) & real]
     test = _first_test(found, function.name)
@@ -31,7 +31,7 @@ def as_test_file(answer: str, issue: str, function: Function, module: str) -> st
     support = _needed_by(test, [node for node in found if not _is_test(node)])
     used = names_used(test, *support)
     if not used & (real | {module.partition(".")[0]}) and not any(isinstance(n, ast.ImportFrom) for n in support):
-        raise Unusable(f"The test must call `{function.title}`.")
+        raise UnusableAnswer(f"The test must call `{function.title}`.")
     imports = [ast.unparse(node) for node in support if isinstance(node, Import)]
     imports += _forgotten_imports(used, support, real)
     own = f"from {module} import {', '.join(sorted(used & real))}" if used & real else ""
@@ -41,7 +41,7 @@ def as_test_file(answer: str, issue: str, function: Function, module: str) -> st
 
 
 def with_new_function(answer: str, function: Function) -> str:
-    """The function's file with the model's version in its place, and all else as it was."""
+    """Return the function's file with the model's version in its place, and all else as it was."""
     found = list(statements(answer))
     versions = [
         (member, lines)
@@ -50,7 +50,7 @@ def with_new_function(answer: str, function: Function) -> str:
         if isinstance(member, Definition) and member.name == function.name and _logic(member) != _logic(function.node)
     ]
     if not versions:
-        raise Unusable(f"Your answer held no changed version of `{function.name}`. The code has to change.")
+        raise UnusableAnswer(f"Your answer held no changed version of `{function.name}`. The code has to change.")
     new, new_lines = versions[-1]
     top = _top_of(function)
     known = {name for node in top for name in names_bound(node)}
@@ -71,7 +71,7 @@ def with_new_function(answer: str, function: Function) -> str:
         lines[at:at] = imports if at else [*imports, "", ""]
     text = "\n".join(lines)
     if not parsed(text):
-        raise Unusable("Your function was not valid Python in its place.")
+        raise UnusableAnswer("Your function was not valid Python in its place.")
     return text.replace("\n", "\r\n") if "\r\n" in function.file_text else text
 
 
@@ -90,7 +90,7 @@ def _first_test(found: Sequence[ast.stmt], subject: str) -> Definition | ast.Cla
             return node
     loose = [node for node in found if isinstance(node, ast.Assert | ast.Assign | ast.With | ast.Expr)]
     if not any(map(_asserts, loose)):
-        raise Unusable("Your answer held no test function with an `assert`.")
+        raise UnusableAnswer("Your answer held no test function with an `assert`.")
     test = cast(ast.FunctionDef, ast.parse(f"def test_{subject.strip('_')}(): ...").body[0])
     test.body = list(loose)
     return test
@@ -101,7 +101,7 @@ def _asserts(node: ast.stmt) -> bool:
 
 
 def _keep_reported_assertions(test: Definition | ast.ClassDef, issue: str) -> None:
-    """Weak models add cases of their own and get them wrong, and a frozen wrong test can never pass."""
+    """Drop assertions on values that the report lacks. Weak models get them wrong, and the test could never pass."""
 
     def is_reported(check: ast.Assert) -> bool:
         values = [part.value for part in ast.walk(check.test) if isinstance(part, ast.Constant)]
@@ -114,7 +114,7 @@ def _keep_reported_assertions(test: Definition | ast.ClassDef, issue: str) -> No
 
 
 def _needed_by(user: ast.stmt, offered: Sequence[ast.stmt]) -> list[ast.stmt]:
-    """Those of the offered imports and definitions that it uses, directly or not. Parameters may name fixtures."""
+    """Return the offered imports and definitions that `user` needs, also indirectly or as fixtures."""
     needed = [user]
     for node in needed:
         wanted = names_used(node) | {
@@ -136,7 +136,7 @@ def _logic(function: Definition) -> str:
 
 
 def _with_docstring_of(old: Definition, old_lines: list[str], new: Definition, new_lines: list[str]) -> list[str]:
-    """The new function's lines. A docstring that the model dropped is put back."""
+    """Return the new function's lines, with the old docstring put back if the model dropped it."""
     lines = new_lines[new.lineno - 1 : new.end_lineno]
     doc, start = old.body[0], new.body[0]
     if ast.get_docstring(old) and not ast.get_docstring(new) and doc.lineno > old.lineno and start.lineno > new.lineno:
@@ -149,7 +149,7 @@ def _with_docstring_of(old: Definition, old_lines: list[str], new: Definition, n
 
 
 def _end_of_header(top: Sequence[ast.stmt]) -> int:
-    """The last line of the module's docstring and first imports."""
+    """Return the number of the last line of the module's docstring and first imports."""
     end = 0
     for index, node in enumerate(top):
         if not isinstance(node, Import) and not (index == 0 and isinstance(node, ast.Expr)):

@@ -19,7 +19,7 @@ _NOT_THE_PRODUCT = re.compile(r"(^|/)((tests?|testing|docs?|examples?|benchmarks
 class Function:
     path: str
     owner: str | None
-    """The class, for a method."""
+    """This is the name of the class, if the function is a method."""
     node: Definition
     file_text: str
 
@@ -45,7 +45,7 @@ def is_product_file(path: str) -> bool:
 
 
 def suspects(issue: str, sources: Mapping[str, str]) -> list[Function]:
-    """The best match, then the helpers in its file that it calls, then the next best matches."""
+    """Return the best match, then the helpers in its file that it calls, then the next best matches."""
     functions = [function for path, text in sources.items() for function in _functions_in(path, text)]
     scores = _scores(issue, functions)
     ranked = [functions[i] for i in sorted(range(len(functions)), key=lambda i: -scores[i]) if scores[i] > 0]
@@ -58,7 +58,7 @@ def suspects(issue: str, sources: Mapping[str, str]) -> list[Function]:
 
 
 def module_name(path: str, paths: Sequence[str]) -> str:
-    """How a test imports this file: from its outermost package, or else from the project's folder or `src`."""
+    """Return the name that imports this file: from its outermost package, or else the project's folder or `src`."""
     file = PurePosixPath(path)
     packages = [folder for folder in file.parents if folder.parts and f"{folder}/__init__.py" in paths]
     parts = file.relative_to(packages[-1].parent if packages else ".").with_suffix("").parts
@@ -73,7 +73,7 @@ def _functions_in(path: str, text: str) -> Iterator[Function]:
 
 
 def _scores(issue: str, functions: Sequence[Function]) -> list[float]:
-    """A name counts most in a traceback, then as code, then as a word. Shared rare words settle the rest."""
+    """Score each function by its name in a traceback, as code or as a word, and then by shared rare words."""
     frames = {name: depth for depth, name in enumerate(re.findall(r'File "[^"\n]*", line \d+, in (\w+)', issue), 1)}
     as_code = set(re.findall(r"\b\w+(?=[(`])|(?<=\w\.)\w+", issue))
     identifiers = set(re.findall(r"\w+", issue))

@@ -15,7 +15,7 @@ _STARTS_CODE = re.compile(r"\s*(@|(async def|def|class|import|from|assert|with) 
 _MOST_LINES = 500
 
 
-class Unusable(Exception):
+class UnusableAnswer(Exception):
     """The answer holds nothing to try. The message tells the model why."""
 
 
@@ -28,7 +28,7 @@ def parsed(code: str) -> ast.Module | None:
 
 
 def lines_of(text: str) -> list[str]:
-    """As Python counts them: `splitlines` would also break at a form feed."""
+    """Split text into lines as Python counts them. `splitlines` would also break at a form feed."""
     return re.split(r"\r\n?|\n", text)
 
 
@@ -51,7 +51,7 @@ def names_bound(node: ast.stmt) -> set[str]:
 
 
 def statements(answer: str) -> Iterator[tuple[ast.stmt, list[str]]]:
-    """Each top-level statement in the answer, with the lines that its numbers refer to."""
+    """Yield each top-level statement in the answer, with the lines that its line numbers refer to."""
     for piece in _FENCE.split(_THOUGHTS.sub("", answer)):
         lines = lines_of(piece)[:_MOST_LINES]
         while lines:

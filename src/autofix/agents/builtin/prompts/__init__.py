@@ -1,4 +1,4 @@
-"""What the built-in agent says to its model."""
+"""Render the prompts that the built-in agent sends to its model."""
 
 from autofix.host.redact import without_secrets
 from autofix.host.templates import template_environment
