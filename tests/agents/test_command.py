@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from autofix.agents import open_agent
-from autofix.agents.executables import anchored
+from autofix.agents.executables import with_absolute_paths
 from autofix.agents.results import RESULT_LIMIT, read_result, written_answer
 from autofix.config.settings import AgentChoice
 from autofix.contracts.errors import EnvironmentFault, InputError
@@ -57,10 +57,10 @@ def test_only_the_program_and_its_script_are_found_from_where_the_user_stands(tm
     for name in ("agent.py", "calc.py"):
         (tmp_path / name).touch()
     script = str(tmp_path / "agent.py")
-    assert anchored(["./agent.py", "calc.py"]) == (script, "calc.py")
-    assert anchored(["python3", "-u", "agent.py", "calc.py"]) == ("python3", "-u", script, "calc.py")
-    assert anchored(["python", "-m", "fixer", "calc.py"]) == ("python", "-m", "fixer", "calc.py")
-    assert anchored(["sed", "-i", "s/a/b/", "calc.py"]) == ("sed", "-i", "s/a/b/", "calc.py")
+    assert with_absolute_paths(["./agent.py", "calc.py"]) == (script, "calc.py")
+    assert with_absolute_paths(["python3", "-u", "agent.py", "calc.py"]) == ("python3", "-u", script, "calc.py")
+    assert with_absolute_paths(["python", "-m", "fixer", "calc.py"]) == ("python", "-m", "fixer", "calc.py")
+    assert with_absolute_paths(["sed", "-i", "s/a/b/", "calc.py"]) == ("sed", "-i", "s/a/b/", "calc.py")
 
 
 @pytest.mark.parametrize(

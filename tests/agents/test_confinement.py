@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from autofix.agents import open_agent
-from autofix.agents.confinement import Places, confine
+from autofix.agents.confinement import TaskFolders, confine
 from autofix.agents.programs import needs
 from autofix.agents.programs.catalog import PROGRAMS
 from autofix.config.settings import AgentAccess, AgentChoice
@@ -37,7 +37,7 @@ def places(tmp_path_factory):
     write(Path.home(), dict.fromkeys(CREDENTIALS, "LEAKED"))
     folder = tmp_path_factory.mktemp("task")
     write(folder, {"tree/file": "", "temp/file": ""})
-    return Places(home=folder / "home", temp=folder / "temp", writable=(folder / "tree",))
+    return TaskFolders(home=folder / "home", temp=folder / "temp", writable=(folder / "tree",))
 
 
 def program(path, text):

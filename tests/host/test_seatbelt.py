@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from autofix.agents.base import Needs
-from autofix.agents.confinement import Places, confine
+from autofix.agents.confinement import TaskFolders, confine
 from autofix.config.settings import AgentAccess
 from autofix.host import process
 from autofix.host.sandbox import SANDBOXES
@@ -64,7 +64,7 @@ def test_listening_ports_are_closed_unless_granted(wrap):
 def test_an_agent_gets_no_keychain_and_of_the_home_folder_only_its_own_state(wrap, tmp_path):
     home = Path.home()
     write(home, {".agent/login": ""})
-    places = Places(home=tmp_path / "home", temp=tmp_path / "home")
+    places = TaskFolders(home=tmp_path / "home", temp=tmp_path / "home")
     access = confine(SANDBOXES["sandbox-exec"], Needs(state=("~/.agent",)), places, AgentAccess()).access
     profile, names = wrap(**vars(access))
     assert "(deny default)" in profile

@@ -1,4 +1,4 @@
-"""Whoever answers a task."""
+"""Open the agent that answers a job's tasks."""
 
 from collections.abc import Callable
 from pkgutil import resolve_name
@@ -20,7 +20,7 @@ AGENTS = {
 
 
 def open_agent(choice: AgentChoice) -> Agent:
-    """The chosen agent. Raises InputError if it could not work as chosen, so call this before a job is made."""
+    """Return the chosen agent. Call this before a job is made, as it raises InputError if the agent cannot work."""
     name = _name_of(choice)
     if name not in AGENTS:
         raise InputError("unknown_agent", f"There is no agent {name!r}. Pass --agent with one of: {', '.join(AGENTS)}.")

@@ -14,7 +14,7 @@ from autofix.contracts.errors import InputError
 from autofix.contracts.tasks import Answer
 from autofix.host import stop
 
-_WAYS_ON = f"""No coding agent is installed, and no model is set. Do one of these:
+_NO_AGENT = f"""No coding agent is installed, and no model is set. Do one of these:
   - Install an agent ({", ".join(PROGRAMS)}); `autofix agents` says how.
   - Use the built-in agent: pass --model PROVIDER:NAME with the provider's key set, or --model NAME --base-url URL.
   - Run any program: --agent-command 'ARGV', with --agent acp if it speaks ACP.
@@ -22,14 +22,14 @@ _WAYS_ON = f"""No coding agent is installed, and no model is set. Do one of thes
 
 
 @dataclass(frozen=True)
-class Sighting:
+class ProgramStatus:
     program: Program
     installed: Installed | None
     logged_in: bool | None
 
 
 @dataclass(frozen=True)
-class Picked:
+class PickedAgent:
     agent: Agent
     reason: str
 
@@ -43,34 +43,34 @@ class Picked:
         return self.agent.work(assignment)
 
 
-def pick(choice: AgentChoice) -> Picked:
+def pick(choice: AgentChoice) -> PickedAgent:
     # An address, or PROVIDER:NAME, means nothing to the others, which would send the code somewhere else.
     if not choice.interactive and (choice.base_url or ":" in (choice.model or "")):
-        return Picked(open_agent(choice.model_copy(update={"name": "builtin"})), "its model is set")
+        return PickedAgent(open_agent(choice.model_copy(update={"name": "builtin"})), "its model is set")
     makers_first = sorted(PROGRAMS.values(), key=lambda program: not (choice.model or "").startswith(program.models))
     if not (found := best(map(_look_for, makers_first))):
-        raise InputError("no_agent", _WAYS_ON)
+        raise InputError("no_agent", _NO_AGENT)
     installed, reason = found
-    return Picked(ProgramAgent(installed, choice), reason)
+    return PickedAgent(ProgramAgent(installed, choice), reason)
 
 
-def survey() -> list[Sighting]:
+def find_programs() -> list[ProgramStatus]:
     return stop.in_parallel(*(partial(_look_for, program) for program in PROGRAMS.values()))
 
 
-def best(sightings: Iterable[Sighting]) -> tuple[Installed, str] | None:
-    """The first that is not known to be logged out, and why."""
+def best(statuses: Iterable[ProgramStatus]) -> tuple[Installed, str] | None:
+    """Return the first installed agent that is not known to be logged out, and the reason for choosing it."""
     logged_out: list[Installed] = []
-    for sighting in sightings:
-        if sighting.installed and sighting.logged_in is False:
-            logged_out.append(sighting.installed)
-        elif sighting.installed:
-            reasons = ["it is installed and logged in" if sighting.logged_in else "it is installed"]
+    for status in statuses:
+        if status.installed and status.logged_in is False:
+            logged_out.append(status.installed)
+        elif status.installed:
+            reasons = ["it is installed and logged in" if status.logged_in else "it is installed"]
             reasons += [f"{other.program.title} is not logged in" for other in logged_out]
-            return sighting.installed, "; ".join(reasons)
+            return status.installed, "; ".join(reasons)
     return (logged_out[0], "it is installed, though it reports no login") if logged_out else None
 
 
-def _look_for(program: Program) -> Sighting:
+def _look_for(program: Program) -> ProgramStatus:
     installed = find(program)
-    return Sighting(program, installed, installed.logged_in() if installed else None)
+    return ProgramStatus(program, installed, installed.logged_in() if installed else None)

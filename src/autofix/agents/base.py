@@ -1,4 +1,4 @@
-"""The seam between a task and whoever answers it."""
+"""Define what every agent implements, and what it is given for a task."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -13,19 +13,19 @@ from autofix.host.sandbox.base import Confinement
 
 @dataclass(frozen=True)
 class Needs:
-    """What an agent needs of the user's in order to run."""
+    """The programs, keys and folders of the user's that an agent needs in order to run."""
 
     programs: tuple[Path, ...] = ()
     commands: tuple[tuple[str, ...], ...] = ()
-    """Commands that the user wrote, whose scripts may read the files beside them."""
+    """The user wrote these commands, whose scripts may read the files beside them."""
     keys: tuple[str, ...] = ()
-    """Patterns for the names of its model provider's variables."""
+    """These patterns match the names of its model provider's variables."""
     state: tuple[str, ...] = ()
-    """Where it keeps its login and its conversations, each as `~/PATH` or `$VARIABLE/PATH`."""
+    """It keeps its login and its conversations here. Each is `~/PATH` or `$VARIABLE/PATH`."""
     settings: tuple[str, ...] = ()
-    """The parts of its state that name commands, which it would later run outside the sandbox."""
+    """These parts of its state name commands, which it would later run outside the sandbox."""
     logins: Mapping[str, str] = field(default_factory=dict, repr=False)
-    """Further variables, for a login that it cannot fetch from inside the sandbox."""
+    """These variables carry a login that it cannot fetch from inside the sandbox."""
 
 
 @dataclass(frozen=True)
@@ -33,28 +33,28 @@ class Assignment:
     task: Task
     task_file: Path
     issue: str
-    """The bug report alone. The task's instructions hold it too."""
+    """This is the bug report alone, which the task's instructions also hold."""
     project_root: Path
     test_command: tuple[str, ...]
-    """Runs the tests, in `project_root`, under either confinement."""
+    """This command runs the tests in `project_root`, under either confinement."""
     commands: Confinement
-    """For commands that a model asks for: the workspace only, offline, no credentials."""
+    """A model's commands run here: in the workspace only, offline, and without credentials."""
     program: Confinement
-    """For the agent's own program: the network and what its `needs` name, but nothing else of the user's."""
+    """The agent's own program runs here, with the network and what its `needs` name, but nothing else of the user's."""
     memory: Path
-    """The agent's folder in the job, for its transcript. The same for every task in this workspace."""
+    """This folder in the job holds the agent's transcript. All tasks in one workspace share it."""
     limits: Limits
     spent: Usage
-    """By the whole job before this task, to hold against `limits`."""
+    """The job had spent this much before the task, and it counts against `limits`."""
     on_activity: Callable[[str], None]
     on_usage: Callable[[Usage], None]
-    """Takes each amount as it is spent, so that a kill loses none."""
+    """The agent calls this with each amount as it is spent, so that a kill loses none."""
     confirm: Callable[[str], bool] | None = None
-    """Puts a question to the user. None when nobody is there to answer."""
+    """This asks the user a question. It is None when nobody is there to answer."""
     advice: str = ""
-    """The learned instructions alone. The task's instructions hold them too."""
+    """These are the learned instructions alone, which the task's instructions also hold."""
     connectors: bool = False
-    """Whether the user lets the agent use the MCP servers and apps in its own settings."""
+    """This is true if the agent may use the MCP servers and apps in its own settings."""
 
     @property
     def workspace(self) -> Path:
@@ -67,10 +67,10 @@ class Assignment:
 
 class Agent(Protocol):
     def describe(self) -> str:
-        """A few words for the user and the proof."""
+        """Name the agent in a few words, for the user and the proof."""
 
     def needs(self) -> Needs:
-        """What its confinement must let through."""
+        """Return what the agent's sandbox must let through."""
 
     def work(self, assignment: Assignment) -> Answer:
         """Do the task in its workspace.

@@ -1,4 +1,4 @@
-"""Any program as an agent: it runs once a task, in the workspace."""
+"""Use any program as an agent, by running it in the workspace once for each task."""
 
 from pathlib import Path
 

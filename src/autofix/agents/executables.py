@@ -13,8 +13,8 @@ _RUNS_A_SCRIPT = re.compile(r"(python|pypy)[\d.]*|(ba|da|z|k|fi)?sh|node|deno|bu
 _INSTEAD_OF_A_SCRIPT = ("-c", "-m", "-e")
 
 
-def anchored(argv: Sequence[str]) -> tuple[str, ...]:
-    """The command with its program and script found from here, so that it means the same in any folder.
+def with_absolute_paths(argv: Sequence[str]) -> tuple[str, ...]:
+    """Make the paths of a command's program and script absolute, so that it means the same in any folder.
 
     Other arguments stay as typed: they may well name files of the workspace.
     """
@@ -27,7 +27,7 @@ def anchored(argv: Sequence[str]) -> tuple[str, ...]:
 
 
 def script_of(argv: Sequence[str]) -> int | None:
-    """The index of the script, if the program is an interpreter that is given one."""
+    """Return the index of the script, if the program is an interpreter that is given one."""
     if _RUNS_A_SCRIPT.fullmatch(Path(argv[0]).name):
         for index, word in enumerate(argv[1:], start=1):
             if word in _INSTEAD_OF_A_SCRIPT:
@@ -38,8 +38,8 @@ def script_of(argv: Sequence[str]) -> int | None:
 
 
 def runnable(argv: Sequence[str]) -> tuple[str, ...]:
-    """The anchored command, or an InputError if its program could not start."""
-    words = anchored(argv)
+    """Return the command with absolute paths, or raise InputError if its program could not start."""
+    words = with_absolute_paths(argv)
     if not (program := shutil.which(words[0])):
         missing = "was not found. Install it, or give its path"
         problem = "is not executable. Use `chmod +x`, or name its interpreter" if Path(words[0]).is_file() else missing

@@ -1,4 +1,4 @@
-"""The user answers each task, in their own editor."""
+"""Let the user answer each task, in their own editor."""
 
 import shlex
 import sys

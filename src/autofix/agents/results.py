@@ -28,7 +28,7 @@ def read_result(path: Path) -> TaskResult:
 
 
 def check_result(result: TaskResult, task: Task) -> Answer:
-    """The result's answer, if it is to this very task and in time."""
+    """Return the result's answer, or raise InputError if it is late or for another task."""
     remedy = f"Answer task {task.task_id} with the jobId, taskId and handoffNonce in its task file."
     if result.job_id != task.job_id:
         raise InputError("foreign_result", f"The result is for job {result.job_id!r}, not {task.job_id}. {remedy}")
@@ -52,15 +52,13 @@ def written_answer(task: Task) -> Answer | None:
 
 
 def _read_plain_file(path: Path) -> bytes:
-    """The agent owns this path: a link there could show us any file, and a FIFO would hold us for ever."""
+    """Read a regular file only. The agent owns this path: a link could show any file, and a FIFO would block."""
     not_plain = InputError("invalid_result", f"{path} is not a regular file. Write the result itself there.")
     try:
-        with open(
-            path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NOFOLLOW | os.O_NONBLOCK)
-        ) as stream:
-            if not stat.S_ISREG(os.fstat(stream.fileno()).st_mode):
+        with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NOFOLLOW | os.O_NONBLOCK)) as file:
+            if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
                 raise not_plain
-            content = stream.read(RESULT_LIMIT + 1)
+            content = file.read(RESULT_LIMIT + 1)
     except OSError as error:
         if error.errno in (errno.ELOOP, errno.EISDIR):
             raise not_plain from None

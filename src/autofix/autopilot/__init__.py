@@ -1,4 +1,4 @@
-"""From a goal to a delivered feature: design, implement, QA, auto-fix, merge."""
+"""Take a goal to a delivered feature in five phases: design, implement, QA, auto-fix and merge."""
 
 from autofix.jobs.flow import Flow
 
@@ -11,7 +11,7 @@ ACCEPTANCE, FREEZE = "acceptance_agent_required", "acceptance_red_verified"
 IMPLEMENT, AUTO_FIX = "implement_agent_required", "auto_fix"
 CONFORMANCE, QUALITY = "conformance_review_agent_required", "quality_review_agent_required"
 QA = "qa_"
-"""Begins the name of each stage of QA."""
+"""The name of every QA stage begins with this."""
 LAST_TIER, ACCEPT = f"{QA}integration", "review_accept"
 
 # The designer and blue share the main workspace.

@@ -1,4 +1,4 @@
-"""Blue implements the design, and later mends what QA finds."""
+"""Run the stages of blue, the agent that implements the design and later fixes what QA finds."""
 
 import textwrap
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ def implement(stage: StageContext) -> StageOutcome:
 
 
 def auto_fix(stage: StageContext) -> StageOutcome:
-    """Leaves the tree that QA judges. With nothing to mend, it only joins blue's code and red's tests."""
+    """Produce the tree that QA judges. With nothing to fix, only join blue's code and red's tests."""
     answer, frozen = stage.step.answer, red.frozen_of(stage)
     workspace, entries = stage.context.ready_workspace(stage.view), stage.lab.tree(frozen.tests).entries
     tests = {path: entries.get(path) for path in (*frozen.paths, *frozen.dropped)}
@@ -34,11 +34,8 @@ def auto_fix(stage: StageContext) -> StageOutcome:
         )
     if answer and answer.status is AnswerStatus.TEST_IS_WRONG:
         return Redo(stage.key_of(ACCEPTANCE, RED), prompts.render("disputed", claim=answer.summary))
-    if (
-        answer
-        and answer.status is AnswerStatus.NEEDS_INFO
-        and (question := agent_task.outcome_if_declined(stage, answer))
-    ):
+    needs_info = answer and answer.status is AnswerStatus.NEEDS_INFO
+    if answer and needs_info and (question := agent_task.outcome_if_declined(stage, answer)):
         return question
     own = agent_task.snapshot(stage, also_used_by="\n".join(map(stage.lab.tree(frozen.tests).text, frozen.paths)))
     workspace.write(tests)
@@ -61,7 +58,7 @@ def candidate_of(stage: StageContext) -> Attempt:
 def _remarks(stage: StageContext, own: str, joined: str) -> Iterator[str]:
     differing = stage.lab.store.changes(own, joined)
     if stage.key.round == 1 and not stage.step.output:
-        yield from filter(None, [red.why_not_apart(stage.view)])
+        yield from filter(None, [red.independence_caveat(stage.view)])
         if not stage.step.answer and (lost := [change.path for change in differing if change.before]):
             yield f"Red and blue both wrote {some(lost)}, and red's was kept."
     if differing and stage.step.answer:  # with no answer, it is what a person has just let red change
@@ -69,7 +66,7 @@ def _remarks(stage: StageContext, own: str, joined: str) -> Iterator[str]:
 
 
 def _commit_message(stage: StageContext) -> str:
-    """It tells of the round's feature, and not of the last thing that was mended in it."""
+    """Return a message about this round's feature, not about the last thing that was fixed in it."""
     first = stage.state.steps[stage.key_of(IMPLEMENT)].output or stage.step.output
     own_words = stage.step.answer.summary.strip() if stage.step.answer else ""
     said = Attempt.model_validate(first).summary if first else own_words

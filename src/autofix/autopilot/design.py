@@ -1,4 +1,4 @@
-"""The design phase: draft, review, and wait for approval."""
+"""Run the design phase: draft, review, and wait for approval."""
 
 from autofix.autopilot import DESIGN, DESIGN_GATE, DESIGN_REVIEW, FIRST_REVIEWER, documents, reviews, rounds
 from autofix.autopilot.documents import DESIGN_FILE, PLAN_FILE, Design, Draft, Opinion
@@ -16,27 +16,27 @@ from autofix.runtime.context import StageContext
 def write(stage: StageContext) -> StageOutcome:
     if not (answer := stage.step.answer):
         return agent_task.ask(stage, "design", last=documents.latest(stage.state, DESIGN, Draft))
-    if way_out := agent_task.outcome_if_declined(stage, answer):
-        return way_out
+    if declined := agent_task.outcome_if_declined(stage, answer):
+        return declined
     try:
         design = documents.read(stage, DESIGN_FILE, Design)
         _require_allowed_programs(stage, design)
         return Done(Draft(design=design, plan=documents.read_text(stage, PLAN_FILE)))
     except InputError as error:
-        return documents.sent_back(stage, "design", error)
+        return documents.ask_again(stage, "design", error)
 
 
 def review(stage: StageContext) -> StageOutcome:
-    return reviews.opinion(stage, "design_review", _mark(stage), draft=draft_of(stage))
+    return reviews.opinion(stage, "design_review", _draft_fingerprint(stage), draft=draft_of(stage))
 
 
 def approval(stage: StageContext) -> StageOutcome:
-    mark, author = _mark(stage), stage.key_of(DESIGN)
+    mark, author = _draft_fingerprint(stage), stage.key_of(DESIGN)
     if mark in stage.state.approved:
-        _clear_the_desk(stage)
+        documents.reset_workspace(stage, DESIGN_FILE, PLAN_FILE)  # blue works here next
         return Done()
     if stage.state.unheard_feedback:
-        return Redo(author, "The user asks for a change: see their last point.")
+        return Redo(author, rounds.CHANGE_REQUESTED)
     opinion = stage.output(DESIGN_REVIEW, Opinion, FIRST_REVIEWER)
     assert opinion
     if opinion.review.blockers and not opinion.is_final and rounds.may_redesign(stage.view):
@@ -51,7 +51,7 @@ def draft_of(stage: StageContext) -> Draft:
     return draft
 
 
-def _mark(stage: StageContext) -> str:
+def _draft_fingerprint(stage: StageContext) -> str:
     return fingerprint(stage.spec.origin.base, draft_of(stage).model_dump(mode="json"))
 
 
@@ -64,10 +64,3 @@ def _require_allowed_programs(stage: StageContext, design: Design) -> None:
                 f"The scenario {scenario.name!r} runs {scenario.run[0]!r}, which is not on the user's allow-list. "
                 "Name the language's own tool, such as python, node, go or cargo, as a list of words with no shell.",
             )
-
-
-def _clear_the_desk(stage: StageContext) -> None:
-    """Blue works here next. Neither the papers nor the designer's experiments are part of the change."""
-    workspace, tree = stage.context.ready_workspace(stage.view), stage.context.last_tree(stage.view)
-    workspace.write({DESIGN_FILE: None, PLAN_FILE: None})
-    workspace.reset(tree, tree)

@@ -1,4 +1,4 @@
-"""What designers and reviewers hand in. It comes as files in the workspace, which every kind of agent can write."""
+"""Read what designers and reviewers hand in. They write files in the workspace, as every kind of agent can."""
 
 from typing import Annotated, TypeVar
 
@@ -36,7 +36,7 @@ class Design(Section):
 class Draft(Model):
     design: Design
     plan: str
-    """Never shown to red."""
+    """The plan is never shown to red, the agent that writes the acceptance tests."""
 
 
 class Review(Section):
@@ -46,23 +46,23 @@ class Review(Section):
 
 class Opinion(Model):
     about: str
-    """The fingerprint of a draft, or a tree."""
+    """This is the fingerprint of the draft, or the id of the tree, that was reviewed."""
     review: Review
     is_final: bool = False
-    """Sending the work back would not move it: the work is unchanged, or the reviewer gave no review."""
+    """This is true if sending the work back would not help: it is unchanged, or the reviewer gave no review."""
 
 
-class Frozen(Model):
+class FrozenTests(Model):
     tests: str
-    """The base's tree with the acceptance tests."""
+    """This is the id of the base's tree with the acceptance tests added."""
     paths: tuple[str, ...]
     dropped: tuple[str, ...] = ()
-    """Files that an earlier freeze had."""
+    """These files were among the frozen tests earlier, and no longer are."""
     untestable: str | None = None
 
 
 def latest(state: State, stage: str, model: type[M], slot: str = MAIN) -> M | None:
-    """What a stage left when it was last done, in any round."""
+    """Return a stage's output from the last round in which it had one."""
     outputs = (state.steps[Key(number, stage, slot)].output for number in range(state.round, 0, -1))
     return next((model.model_validate(output) for output in outputs if output), None)
 
@@ -80,6 +80,13 @@ def read(stage: StageContext, name: str, model: type[S]) -> S:
     return parse(model, read_text(stage, name).encode(), name)
 
 
-def sent_back(stage: StageContext, kind: str, error: InputError) -> Redo:
+def reset_workspace(stage: StageContext, *documents: str) -> None:
+    """Remove these documents and every other edit from the stage's workspace."""
+    workspace, tree = stage.context.ready_workspace(stage.view, stage.key.slot), stage.context.last_tree(stage.view)
+    workspace.write(dict.fromkeys(documents))
+    workspace.reset(tree, tree)
+
+
+def ask_again(stage: StageContext, kind: str, error: InputError) -> Redo:
     feedback = f"autofix could not use what you wrote:\n\n{fenced(error.message)}"
     return Redo(stage.key, feedback, attempts=gate_stage.attempts(stage, kind, stage.key.slot))

@@ -1,9 +1,9 @@
-"""`state.md`: where the job stands and how it came there. It is rendered from the record, and never read back."""
+"""Write `state.md`, which shows where the job stands and how it got there. It is never read back."""
 
 from collections.abc import Iterator, Sequence
 
 from autofix.autopilot import AUTO_FIX, DESIGN, DESIGN_APPROVAL, FREEZE, LAST_TIER, STATE_FILE, documents, red
-from autofix.autopilot.documents import Draft, Frozen, Opinion
+from autofix.autopilot.documents import Draft, FrozenTests, Opinion
 from autofix.contracts.gates import GateResult, GateStatus
 from autofix.forges.inert import inert, quoted
 from autofix.host import files
@@ -23,7 +23,7 @@ def write_state(view: JobView) -> None:
         view=view,
         phase=phase(view),
         draft=documents.latest(view.state, DESIGN, Draft),
-        caveat=red.why_not_apart(view),
+        caveat=red.independence_caveat(view),
         history="\n\n".join(_history(view.job.events())),
         quoted=quoted,
     )
@@ -46,7 +46,7 @@ def phase(view: JobView) -> str:
 
 
 def _history(events: Sequence[Event]) -> Iterator[str]:
-    """Each event adds its paragraphs, so a later round never changes what an earlier one says."""
+    """Yield the paragraphs of each event in turn, so that a later round never changes an earlier one's text."""
     drafts = passes = 0
     for entry in history(events):
         event = entry.event
@@ -70,7 +70,7 @@ def _gate(gate: GateResult) -> str:
 
 
 def _step_output(event: ev.StepDone) -> Iterator[str]:
-    if event.key.stage == FREEZE and (paths := Frozen.model_validate(event.output).paths):
+    if event.key.stage == FREEZE and (paths := FrozenTests.model_validate(event.output).paths):
         yield f"The frozen acceptance tests:\n{quoted(', '.join(paths))}"
     elif isinstance(event.output, dict) and "review" in event.output:
         review, topic = Opinion.model_validate(event.output).review, event.key.stage.partition("_")[0]

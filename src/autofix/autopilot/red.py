@@ -1,8 +1,11 @@
-"""Red writes acceptance tests from the goal and the design alone. Once frozen, only a person can let them change."""
+"""Run the stages of red, the agent that writes acceptance tests from the goal and the design alone.
+
+Once the tests are frozen, only a person can let them change.
+"""
 
 from autofix.autopilot import ACCEPTANCE, DESIGN_GATE, FREEZE, RED, REFREEZE_GATE, documents, rounds
 from autofix.autopilot.design import draft_of
-from autofix.autopilot.documents import Frozen
+from autofix.autopilot.documents import FrozenTests
 from autofix.contracts.approvals import ApprovalParts
 from autofix.contracts.gates import GateStatus
 from autofix.flows import agent_task, gate_stage, repairs
@@ -33,7 +36,7 @@ def write_tests(stage: StageContext) -> StageOutcome:
 def freeze(stage: StageContext) -> StageOutcome:
     attempt, author = documents.latest(stage.state, ACCEPTANCE, Attempt, RED), stage.key_of(ACCEPTANCE, RED)
     assert attempt
-    lab, old = stage.lab, documents.latest(stage.state, FREEZE, Frozen)
+    lab, old = stage.lab, documents.latest(stage.state, FREEZE, FrozenTests)
     tests = lab.base.id if attempt.untestable else Case(lab, attempt.tree).tests_only
     case = Case(lab, tests, untestable=attempt.untestable, must_have_test=True, unrepaired=True, is_feature=True)
     gates = gate_stage.run_job_gates(stage, case, gates_in(Phase.ADMISSION, Phase.RED, autopilot=True))
@@ -45,15 +48,15 @@ def freeze(stage: StageContext) -> StageOutcome:
         [lint] = gate_stage.run_job_gates(stage, case, ["checks"])
         if lint.status is GateStatus.FAILED:
             return Redo(author, gate_stage.feedback_on([lint]), [*gates, lint])
-    if old and old.tests != tests and (waiting := _consent(stage, old.tests, tests)):
+    if old and old.tests != tests and (waiting := _approval_of_new_tests(stage, old.tests, tests)):
         return waiting
     paths = tuple(change.path for change in case.changes)
     dropped = tuple(path for path in (*old.paths, *old.dropped) if path not in paths) if old else ()
-    return Done(Frozen(tests=tests, paths=paths, dropped=dropped, untestable=attempt.untestable), gates)
+    return Done(FrozenTests(tests=tests, paths=paths, dropped=dropped, untestable=attempt.untestable), gates)
 
 
-def frozen_of(stage: StageContext) -> Frozen:
-    frozen = stage.output(FREEZE, Frozen)
+def frozen_of(stage: StageContext) -> FrozenTests:
+    frozen = stage.output(FREEZE, FrozenTests)
     assert frozen
     return frozen
 
@@ -62,7 +65,7 @@ def approval_remarks(view: JobView) -> list[str]:
     return [each.feedback for each in view.state.approved.values() if each.gate == DESIGN_GATE and each.feedback]
 
 
-def why_not_apart(view: JobView) -> str | None:
+def independence_caveat(view: JobView) -> str | None:
     if not view.spec.agent:
         return "An agent drove the job from outside, so nothing kept the tests' author from the plan or the code."
     if view.spec.agent.needs_the_terminal:
@@ -72,7 +75,7 @@ def why_not_apart(view: JobView) -> str | None:
     return None
 
 
-def _consent(stage: StageContext, old: str, new: str) -> StageOutcome | None:
+def _approval_of_new_tests(stage: StageContext, old: str, new: str) -> StageOutcome | None:
     mark, author = fingerprint(stage.spec.origin.base, old, new), stage.key_of(ACCEPTANCE, RED)
     if mark in stage.state.approved:
         return None

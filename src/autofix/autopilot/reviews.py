@@ -18,7 +18,7 @@ def opinion(stage: StageContext, kind: str, about: str, **values: object) -> Sta
         if last and last.about == about:  # asking until a reviewer agrees would make any review pass
             return Done(last.model_copy(update={"is_final": True}))
         if not stage.step.feedback:
-            _lay_out(stage)
+            documents.reset_workspace(stage, REVIEW_FILE)
         task = agent_task.ask(stage, kind, is_blind=False, earlier=last.review.blockers if last else (), **values)
         # The user's words are there as background. The author has yet to act on them.
         return replace(task, feedback=stage.step.feedback, heard=0)
@@ -28,10 +28,4 @@ def opinion(stage: StageContext, kind: str, about: str, **values: object) -> Sta
     try:
         return Done(Opinion(about=about, review=documents.read(stage, REVIEW_FILE, Review)))
     except InputError as error:
-        return documents.sent_back(stage, kind, error)
-
-
-def _lay_out(stage: StageContext) -> None:
-    workspace, tree = stage.context.ready_workspace(stage.view, stage.key.slot), stage.context.last_tree(stage.view)
-    workspace.write({REVIEW_FILE: None})
-    workspace.reset(tree, tree)
+        return documents.ask_again(stage, kind, error)

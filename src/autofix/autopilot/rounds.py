@@ -1,4 +1,4 @@
-"""How often work has gone back, and what the user has said since. All of it is read from the events."""
+"""Read from a job's events how often work has gone back, and what the user has said since."""
 
 from collections.abc import Callable, Sequence
 
@@ -10,10 +10,11 @@ from autofix.jobs.events import Event
 from autofix.report.job_view import JobView
 
 DESIGN_REVIEWS = 5
+CHANGE_REQUESTED = "The user asks for a change: see their last point."
 
 
 def since(events: Sequence[Event], is_start: Callable[[Event], bool]) -> Sequence[Event]:
-    """What came after the last such event, or everything."""
+    """Return the events after the last one that matches, or all if none does."""
     return events[max((place + 1 for place, event in enumerate(events) if is_start(event)), default=0) :]
 
 
@@ -22,16 +23,18 @@ def feedback_in(events: Sequence[Event]) -> list[str]:
 
 
 def may_redesign(view: JobView) -> bool:
-    reviews = sum(isinstance(event, ev.StepDone) and event.key.stage == DESIGN_REVIEW for event in _unattended(view))
+    reviews = sum(
+        isinstance(event, ev.StepDone) and event.key.stage == DESIGN_REVIEW for event in _since_feedback(view)
+    )
     return reviews < DESIGN_REVIEWS
 
 
 def may_auto_fix(view: JobView) -> bool:
-    return sum(map(_is_auto_fix, _unattended(view))) < view.spec.settings.limits.attempts and _has_iterations(view)
+    return sum(map(_is_auto_fix, _since_feedback(view))) < view.spec.settings.limits.attempts and _has_iterations(view)
 
 
 def require_an_iteration(view: JobView) -> None:
-    """An answer to the agent's question belongs to the iteration that is under way."""
+    """Refuse feedback when no iteration is left. An answer to the agent's question needs no new one."""
     if _has_iterations(view) or (view.state.halt and view.state.halt.reason_code == "needs_info"):
         return
     raise InputError(
@@ -46,8 +49,8 @@ def _has_iterations(view: JobView) -> bool:
     return used < view.spec.settings.limits.iterations
 
 
-def _unattended(view: JobView) -> Sequence[Event]:
-    """The user's feedback gives fresh rounds."""
+def _since_feedback(view: JobView) -> Sequence[Event]:
+    """Return the events since the user's last feedback, which resets the count of rounds."""
     return since(view.job.events(), lambda event: isinstance(event, ev.FeedbackGiven))
 
 

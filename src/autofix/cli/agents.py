@@ -1,6 +1,6 @@
 """The command `agents`."""
 
-from autofix.agents.auto import Sighting, best, survey
+from autofix.agents.auto import ProgramStatus, best, find_programs
 from autofix.cli.context import CliContext
 from autofix.report.terminal import DIM, GREEN, YELLOW, painted
 
@@ -14,34 +14,34 @@ _OTHERS = {
 
 def agents(cli: CliContext) -> None:
     """List the coding agents, and which of them are installed."""
-    sightings = survey()
-    chosen, reason = best(sightings) or (None, None)
+    statuses = find_programs()
+    chosen, reason = best(statuses) or (None, None)
     if cli.as_json:
-        listed = [_facts(sighting) for sighting in sightings]
+        listed = [_facts(status) for status in statuses]
         cli.emit({"agents": listed, "auto": chosen and chosen.program.name, "reason": reason})
         return
-    print(*map(_line, sightings), sep="\n")
+    print(*map(_line, statuses), sep="\n")
     print(*(f"  {name:<9} {painted(how, DIM)}" for name, how in _OTHERS.items()), sep="\n")
     print(f"\n--agent auto picks {chosen.program.name}: {reason}." if chosen else "\nNo agent is installed.")
 
 
-def _facts(sighting: Sighting) -> dict[str, object]:
-    program, installed = sighting.program, sighting.installed
+def _facts(status: ProgramStatus) -> dict[str, object]:
+    program, installed = status.program, status.installed
     return {
         "name": program.name,
         "title": program.title,
         "installed": installed is not None,
         "path": str(installed.path) if installed else None,
         "version": installed.version if installed else None,
-        "loggedIn": sighting.logged_in,
+        "loggedIn": status.logged_in,
         "install": program.install,
     }
 
 
-def _line(sighting: Sighting) -> str:
-    program, installed = sighting.program, sighting.installed
+def _line(status: ProgramStatus) -> str:
+    program, installed = status.program, status.installed
     if not installed:
         return f"  {program.name:<9} {painted(f'not installed: {program.install}', DIM)}"
-    login = {True: ", logged in", False: f", not logged in. {program.log_in}.", None: ""}[sighting.logged_in]
-    mark = painted("!", YELLOW) if sighting.logged_in is False else painted("✓", GREEN)
+    login = {True: ", logged in", False: f", not logged in. {program.log_in}.", None: ""}[status.logged_in]
+    mark = painted("!", YELLOW) if status.logged_in is False else painted("✓", GREEN)
     return f"{mark} {program.name:<9} {installed.title}{login}"

@@ -20,7 +20,7 @@ from autofix.contracts.errors import Exit, InputError, Stopped
 from autofix.contracts.learning import Comparison, Evaluation, Score, TrialOutcome, Version
 from autofix.host.text import counted, elapsed
 from autofix.learning import evaluation, evolution
-from autofix.learning.cases import Repository, from_jobs
+from autofix.learning.cases import CaseRepository, from_jobs
 from autofix.learning.mining import from_history
 from autofix.learning.series import Budget, NamedAgent
 from autofix.learning.statistics import SIGNIFICANCE, sign_test
@@ -47,7 +47,7 @@ class CaseOptions:
             raise InputError("usage", "--budget must be an amount above 0, such as 20.")
         return Budget(self.budget, limits.limits)
 
-    def collect_cases(self, repo: Repository) -> evaluation.Cases:
+    def collect_cases(self, repo: CaseRepository) -> evaluation.Cases:
         findings = from_jobs(repo) if self.origin == "jobs" else from_history(repo, self.base_branch, self.depth)
         return evaluation.collect_cases(repo, findings, self.limit)
 
@@ -138,10 +138,10 @@ def instructions(
 
 
 @contextmanager
-def _repository(cli: CliContext, source: SourceOptions) -> Iterator[Repository]:
+def _repository(cli: CliContext, source: SourceOptions) -> Iterator[CaseRepository]:
     try:
         with showing_progress(gates=False) as progress:
-            yield Repository(cli.home, source.project, progress)
+            yield CaseRepository(cli.home, source.project, progress)
     except (KeyboardInterrupt, Stopped):
         cli.warn("Nothing is lost. Run the same command again to continue.")
         raise

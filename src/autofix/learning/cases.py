@@ -36,7 +36,7 @@ class Bug(Model):
         return CaseLine(id=self.id, title=self.report.title, hidden_tests=len(self.fix.tests))
 
 
-class Repository:
+class CaseRepository:
     """The repository and the sandbox in which cases are found and tried."""
 
     def __init__(self, home: Home, options: ProjectOptions, progress: Progress) -> None:
@@ -45,7 +45,7 @@ class Repository:
         self.isolation = choose_sandbox(options.sandbox or load_user_config(home.config_file).sandbox)
 
 
-def from_jobs(repo: Repository) -> Iterator[Bug | str]:
+def from_jobs(repo: CaseRepository) -> Iterator[Bug | str]:
     """Yield, for each fix job on this source, newest first, its case or the reason why it gives none."""
     seen: set[tuple[str, str]] = set()
     for job in all_jobs(repo.home):

@@ -8,7 +8,7 @@ from autofix.contracts.errors import EnvironmentFault, InputError
 from autofix.contracts.learning import Evaluation, Score, Trial, TrialOutcome
 from autofix.contracts.tasks import Usage
 from autofix.learning import statistics
-from autofix.learning.cases import Bug, Repository
+from autofix.learning.cases import Bug, CaseRepository
 from autofix.learning.series import Budget, NamedAgent, series
 from autofix.runtime.learned_instructions import Versions
 
@@ -20,7 +20,7 @@ class Cases:
     passed_over: dict[str, int]
 
 
-def collect_cases(repo: Repository, findings: Iterable[Bug | str], limit: int) -> Cases:
+def collect_cases(repo: CaseRepository, findings: Iterable[Bug | str], limit: int) -> Cases:
     bugs, reasons = [], Counter[str]()
     for found in findings:
         if isinstance(found, str):
@@ -46,7 +46,7 @@ def describe_skipped(passed_over: dict[str, int]) -> str:
 
 
 def evaluate(
-    repo: Repository, cases: Cases, agents: Sequence[NamedAgent], budget: Budget, version: int | None = None
+    repo: CaseRepository, cases: Cases, agents: Sequence[NamedAgent], budget: Budget, version: int | None = None
 ) -> Evaluation:
     versions = Versions(repo.home, repo.source.location)
     version = versions.read().current if version is None else version

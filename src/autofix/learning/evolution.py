@@ -10,7 +10,7 @@ from autofix.contracts.learning import Comparison, Evolution, Trial, TrialOutcom
 from autofix.host import files
 from autofix.host.text import counted
 from autofix.learning import teacher
-from autofix.learning.cases import Bug, Repository
+from autofix.learning.cases import Bug, CaseRepository
 from autofix.learning.series import Budget, NamedAgent, Series, series
 from autofix.learning.statistics import FEWEST_WINS, SIGNIFICANCE, compared, sign_test
 from autofix.runtime.learned_instructions import Versions
@@ -30,7 +30,7 @@ def split(bugs: Sequence[Bug], studied: set[str]) -> tuple[list[Bug], list[Bug]]
 
 
 def evolve(
-    repo: Repository, bugs: Sequence[Bug], agent: NamedAgent, model: AgentChoice, budget: Budget, rounds: int
+    repo: CaseRepository, bugs: Sequence[Bug], agent: NamedAgent, model: AgentChoice, budget: Budget, rounds: int
 ) -> Evolution:
     versions = Versions(repo.home, repo.source.location)
     parent = versions.read().current

@@ -22,7 +22,7 @@ from autofix.lab.context import cache_key
 from autofix.lab.copies import CopyInputs
 from autofix.lab.detect import find_project
 from autofix.lab.lab import Lab
-from autofix.learning.cases import Bug, Repository
+from autofix.learning.cases import Bug, CaseRepository
 from autofix.proof.case import Case
 from autofix.proof.compare import by_function
 from autofix.proof.reproduction import SHOWS_A_BUG
@@ -40,7 +40,7 @@ class _Examined(Model):
     found: Bug | str
 
 
-def from_history(repo: Repository, head: str | None, depth: int) -> Iterator[Bug | str]:
+def from_history(repo: CaseRepository, head: str | None, depth: int) -> Iterator[Bug | str]:
     """Yield, for each commit, newest first, its case or the reason why it gives none."""
     source = repo.source
     if not isinstance(source, LocalGit):
@@ -75,7 +75,7 @@ def _reason_to_skip(source: LocalGit, parent: str, commit: str, policy: Policy) 
     return "too large" if len(rows) > policy.max_changed_files or lines > policy.max_changed_lines else None
 
 
-def _examine_cached(repo: Repository, source: LocalGit, commit: str, folder: Path) -> Bug | str:
+def _examine_cached(repo: CaseRepository, source: LocalGit, commit: str, folder: Path) -> Bug | str:
     kept = folder.with_suffix(".json")
     with locks.hold(folder.with_suffix(".lock")):
         with suppress(OSError, ValueError):
@@ -90,7 +90,7 @@ def _examine_cached(repo: Repository, source: LocalGit, commit: str, folder: Pat
         return found
 
 
-def _examine(repo: Repository, source: LocalGit, commit: str, folder: Path) -> Bug | str:
+def _examine(repo: CaseRepository, source: LocalGit, commit: str, folder: Path) -> Bug | str:
     store, origin, _ = source.take_branch(folder / STORE, f"{commit}^", commit)
     clues = tuple(change.path.encode(errors="replace").decode() for change in store.changes(origin.base, commit))
     message = store.git.raw("log", "--max-count=1", "--format=%B", commit).decode(errors="replace")

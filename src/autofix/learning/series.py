@@ -22,7 +22,7 @@ from autofix.jobs.catalog import new_job
 from autofix.jobs.folder import RECORD
 from autofix.jobs.record import Job
 from autofix.learning import TrialSpec
-from autofix.learning.cases import Bug, Repository
+from autofix.learning.cases import Bug, CaseRepository
 from autofix.learning.trial import GATE
 from autofix.report.job_view import STORE, JobView, fingerprint
 from autofix.runtime import control
@@ -44,7 +44,7 @@ class NamedAgent:
     choice: AgentChoice
 
     @classmethod
-    def of(cls, repo: Repository, choice: AgentChoice) -> "NamedAgent":
+    def of(cls, repo: CaseRepository, choice: AgentChoice) -> "NamedAgent":
         resolved = validated_agent(choice, repo.home)
         if resolved.needs_the_terminal:
             raise InputError("usage", "Cases are tried unattended. Choose an agent that needs no terminal.")
@@ -61,7 +61,7 @@ class Budget:
 
 @dataclass
 class Series:
-    repo: Repository
+    repo: CaseRepository
     budget: Budget
     folder: Path
     """This folder holds the id of each job so far, and is removed when the series is finished."""
@@ -134,7 +134,7 @@ class Series:
 
 
 @contextmanager
-def series(repo: Repository, budget: Budget, *identity: object) -> Iterator[Series]:
+def series(repo: CaseRepository, budget: Budget, *identity: object) -> Iterator[Series]:
     """Begin or continue a series. A finished one is forgotten, since the model behind a name may change."""
     name = fingerprint(repo.source.location, repr(repo.options), budget.limits, *identity)
     folder = repo.home.cache / "series" / name

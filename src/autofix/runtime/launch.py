@@ -7,7 +7,7 @@ from pathlib import Path
 
 import autofix
 from autofix.agents.base import Agent, Assignment
-from autofix.agents.confinement import Places, confine
+from autofix.agents.confinement import TaskFolders, confine
 from autofix.checkout import SandboxedCheckout
 from autofix.config.load import load_user_config
 from autofix.config.settings import AgentAccess, AgentChoice
@@ -64,7 +64,9 @@ def answer(context: JobContext, choice: AgentChoice, agent: Agent, issued: TaskI
         )
 
 
-def _places(context: JobContext, checkout: SandboxedCheckout, issued: TaskIssued, home: Path, temp: Path) -> Places:
+def _places(
+    context: JobContext, checkout: SandboxedCheckout, issued: TaskIssued, home: Path, temp: Path
+) -> TaskFolders:
     """Return what the agent may read and write. It cannot reach what would let it forge a proof or publish."""
     own, tasks, source = context.home, task_file(context, issued).parent, _source_folders(context)
     secret = [*source, *_worktrees(source)] if context.read_view().flow.hides_source else []
@@ -74,7 +76,7 @@ def _places(context: JobContext, checkout: SandboxedCheckout, issued: TaskIssued
     # These stay read-only even if the user opens a folder that holds them.
     own_files = (Path(sys.prefix), *own_code, own.root, own.config_file.parent)
     private = (own.jobs, own.workspaces, context.workspaces, own.cache, own.server, own.config_file)
-    return Places(
+    return TaskFolders(
         home=home,
         temp=temp,
         writable=(checkout.tree, checkout.env_dir, checkout.build_dir, checkout.temp, tasks),

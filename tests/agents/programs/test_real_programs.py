@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from autofix.agents import open_agent
-from autofix.agents.confinement import Places, confine
+from autofix.agents.confinement import TaskFolders, confine
 from autofix.config.settings import AgentAccess, AgentChoice
 from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.tasks import Usage
@@ -68,7 +68,7 @@ def assign(agent, desk, sandbox=None, **options):
     outside = desk.folder.parent
     write(outside, {"jobs/record": "the job's own", "source/file": "the user's", "temp/empty": ""})
     write(Path.home(), {".aws/credentials": "the user's login"})
-    places = Places(
+    places = TaskFolders(
         home=outside / "home",
         temp=outside / "temp",
         writable=(desk.folder, outside / "marks"),

@@ -32,22 +32,22 @@ _SHORTEST_KEY = 16  # a local model's key is often a plain word, which must not 
 
 
 @dataclass(frozen=True)
-class Places:
+class TaskFolders:
     """The folders of one task."""
 
     home: Path
-    """Becomes the agent's HOME."""
+    """This becomes the agent's HOME."""
     temp: Path
     writable: tuple[Path, ...] = ()
     readable: tuple[Path, ...] = ()
     source: tuple[Path, ...] = ()
-    """Never written, and shown only if the agent's own script lies there."""
+    """These are never writable, and are readable only if the agent's own script lies there."""
     forbidden: tuple[Path, ...] = ()
-    """Stays hidden whatever the user opens."""
+    """These stay hidden, whatever the user's `agent_access` opens."""
 
 
-def confine(sandbox: Sandbox, needs: Needs, places: Places, opened: AgentAccess) -> Confinement:
-    """The agent gets the network, the machine's programs and its own login, but none of the user's other things."""
+def confine(sandbox: Sandbox, needs: Needs, places: TaskFolders, opened: AgentAccess) -> Confinement:
+    """Give the agent the network, the machine's programs and its own login, but nothing else of the user's."""
     variables = _variables((*needs.keys, *opened.env))
     keys = [name for name, value in variables.items() if is_secret_variable(name, value)]
     for value in (*(variables[name] for name in keys), *needs.logins.values()):
@@ -88,7 +88,7 @@ def confine(sandbox: Sandbox, needs: Needs, places: Places, opened: AgentAccess)
 
 
 def _variables(allowed: Sequence[str]) -> dict[str, str]:
-    """The user's variables, less those that look secret or lead back to the user's settings."""
+    """Return the user's variables, without those that look secret or lead back to the user's settings."""
     return {
         name: value
         for name, value in os.environ.items()
@@ -98,7 +98,7 @@ def _variables(allowed: Sequence[str]) -> dict[str, str]:
 
 
 def _credentials_named_by(withheld: set[str]) -> list[Path]:
-    """The key files, settings and sockets that these variables point to, wherever they lie."""
+    """Return the key files, settings and sockets that these variables point to."""
     locations = {name for name in withheld if name.upper() in LOCATION_VARIABLES}
     secrets = {name for name in withheld if is_secret_variable(name, "")}
     return [*_paths_in(locations), *filter(Path.is_file, _paths_in(secrets))]
@@ -109,7 +109,7 @@ def _expanded(path: str) -> Path:
 
 
 def _paths_in(names: Iterable[str]) -> list[Path]:
-    """The existing paths that these variables name."""
+    """Return the existing paths that these variables name."""
     words = (word for name in names for word in os.environ.get(name, "").split(os.pathsep))
     paths = (Path(word) for word in words if word.startswith("/") and os.path.exists(word))  # noqa: PTH110 (any text)
     return [path for path in paths if not path.resolve().is_relative_to("/dev") and path.resolve() != Path("/")]

@@ -16,7 +16,7 @@ _MOVED_BY = {
 
 
 def locate(names: Iterable[str]) -> dict[str, Path]:
-    """Where each `~/PATH` or `$VARIABLE/PATH` is on this machine. Those that do not exist are left out."""
+    """Return where each `~/PATH` or `$VARIABLE/PATH` is on this machine, leaving out those that do not exist."""
     found = {}
     for name in names:
         path = Path(os.path.expandvars(name)).expanduser()

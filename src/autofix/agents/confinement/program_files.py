@@ -32,7 +32,7 @@ def temp_folders() -> list[Path]:
 
 
 def user_tools(hidden: Sequence[Path]) -> list[Path]:
-    """The programs and libraries that the user has installed in folders that are otherwise hidden."""
+    """Find the programs and libraries that the user has installed in folders that are otherwise hidden."""
     found = [Path.home() / name for name in _TOOLCHAINS_IN_HOME]
     for variable in _SEARCH_PATHS:
         for folder in map(Path, os.environ.get(variable, "").split(os.pathsep)):
@@ -45,7 +45,7 @@ def user_tools(hidden: Sequence[Path]) -> list[Path]:
 
 
 def own_programs(needs: Needs) -> list[Path]:
-    """The agent's programs and scripts, with their interpreters and libraries."""
+    """Find the agent's programs and scripts, with their interpreters and libraries."""
     found: list[Path] = []
     for program in (*needs.programs, *(path for argv in needs.commands for path in _programs_of(argv))):
         found += [*_installation(program), *(path for each in _interpreter(program) for path in _installation(each))]
@@ -59,7 +59,7 @@ def _worth_showing(paths: list[Path]) -> list[Path]:
 def command_folders(
     argv: Sequence[str], variables: Mapping[str, str], source: Sequence[Path], opened: Sequence[Path]
 ) -> Iterator[Path]:
-    """What a user's own command is likely to read: the folder of its script, and the paths that it is given."""
+    """Yield what a user's own command is likely to read: its script's folder, and the paths that it is given."""
     script = _programs_of(argv)[-1:]
     for folder in {path.parent for each in script for path in (each, each.resolve())}:
         if _is_shared(folder):
@@ -80,7 +80,7 @@ def command_folders(
 
 
 def _programs_of(argv: Sequence[str]) -> list[Path]:
-    """The program, and the script that it runs if it is an interpreter."""
+    """Return the program and, if that is an interpreter, the script that it runs."""
     tool, script = find_tool(argv[0]), script_of(argv)
     return [*([tool.path] if tool else []), *([Path(argv[script])] if script else [])]
 
@@ -105,7 +105,7 @@ def _interpreter(script: Path) -> list[Path]:
 
 
 def _neighbours(folder: Path) -> list[Path]:
-    """The user's newest visible files and folders in a folder that all programs share."""
+    """Return the user's newest visible files and folders in a folder that all programs share."""
     changed = {}
     for path in folder.iterdir():
         with suppress(OSError):
@@ -118,7 +118,7 @@ def _neighbours(folder: Path) -> list[Path]:
 
 
 def _folder_in_temp(path: Path) -> Path | None:
-    """The entry of a temp folder that holds this path, unless the path is in the user's home."""
+    """Return the entry of a temp folder that holds this path, unless the path is in the user's home."""
     roots = [root for root in temp_folders() if root in path.parents]
     if not roots or path.is_relative_to(Path.home().resolve()) or path in temp_folders():
         return None
@@ -128,12 +128,12 @@ def _folder_in_temp(path: Path) -> Path | None:
 
 
 def _is_shared(folder: Path) -> bool:
-    """Whether it is the home folder, a temp folder or the root, which are never shown whole."""
+    """Say whether this is the home folder, a temp folder or the root, which are never shown whole."""
     return folder.resolve() in (Path.home().resolve(), Path("/"), Path("/home"), Path("/Users"), *temp_folders())
 
 
 def _is_settings_folder(folder: Path) -> bool:
-    """Whether many programs keep their logins there."""
+    """Say whether many programs keep their logins in this folder."""
     return folder in (Path.home() / name for name in (".config", ".local", ".local/share", ".cache", "Library"))
 
 

@@ -1,1 +1,1 @@
-"""The coding agent that the user already has, run as a program with its own login."""
+"""Run a coding agent that the user already has, as a program with its own login."""

@@ -7,9 +7,9 @@ from pkgutil import resolve_name
 from autofix.agents.base import Assignment, Needs
 from autofix.agents.executables import runnable
 from autofix.agents.programs import codex_sandbox, needs
-from autofix.agents.programs.agent_run import AgentRun, Conversation, ConversationLost
+from autofix.agents.programs.agent_run import AgentRun, ConversationLost, SavedConversation
 from autofix.agents.programs.catalog import PROGRAMS, any_acp
-from autofix.agents.programs.hide_settings import names_in, shelved
+from autofix.agents.programs.hide_settings import names_in, settings_hidden
 from autofix.agents.programs.installed import Installed, find
 from autofix.agents.results import written_answer
 from autofix.config.settings import AgentChoice
@@ -59,44 +59,46 @@ class ProgramAgent:
 
     def work(self, assignment: Assignment) -> Answer:
         program = self._installed.program
-        shift = AgentRun(program, self._installed.path, self._choice.model, assignment)
-        shift.check_budget()
+        run = AgentRun(program, self._installed.path, self._choice.model, assignment)
+        run.check_budget()
         files.remove(Path(assignment.task.expected_result_file))  # a run that failed may have left one
         if not assignment.connectors:
-            shift.argv += needs.connectors_off(program)
+            run.argv += needs.connectors_off(program)
         links = codex_sandbox.refused_links(assignment.workspace) if program.name == "codex" else []
         unapplied = assignment.memory / "unapplied" / assignment.task.task_id
         try:
-            with shelved(assignment.workspace, (*program.shelved, *links), assignment.memory / "shelf", unapplied):
+            with settings_hidden(
+                assignment.workspace, (*program.hidden_settings, *links), assignment.memory / "shelf", unapplied
+            ):
                 if program.name == "codex":
-                    self._sandbox_note = codex_sandbox.confine(shift)
-                (_open_interface if self._choice.interactive else _drive)(shift)
+                    self._sandbox_note = codex_sandbox.confine(run)
+                (_open_interface if self._choice.interactive else _drive)(run)
         finally:
             for name in names_in(unapplied):
-                shift.show(f"{name} is hidden from the agent, so its edit was not applied. It is kept in {unapplied}")
-        summary = shorten(shift.last_words, _SUMMARY_LIMIT)
+                run.show(f"{name} is hidden from the agent, so its edit was not applied. It is kept in {unapplied}")
+        summary = shorten(run.last_message, _SUMMARY_LIMIT)
         return written_answer(assignment.task) or Answer(status=AnswerStatus.DONE, summary=summary)
 
 
-def _drive(shift: AgentRun) -> None:
-    drive = resolve_name(f"{__package__}.{shift.program.driver}:drive")
+def _drive(run: AgentRun) -> None:
+    drive = resolve_name(f"{__package__}.{run.program.driver}:drive")
     try:
-        drive(shift)
+        drive(run)
     except ConversationLost:
-        shift.show("The earlier conversation is gone; starting a new one")
-        shift.remember(Conversation())
-        drive(shift)
+        run.show("The earlier conversation is gone; starting a new one")
+        run.save_conversation(SavedConversation())
+        drive(run)
 
 
-def _open_interface(shift: AgentRun) -> None:
-    """The task ends when the user leaves the agent."""
-    blanks = {"prompt": shift.errand(), "prompt_file": shift.prompt_file(), "results": shift.results}
-    done = shift.confinement.attach(
-        [*shift.argv, *shift.model_option, *(word.format(**blanks) for word in shift.program.opening)],
-        cwd=shift.assignment.workspace,
-        timeout=shift.assignment.seconds_left,
-        env=shift.variables,
+def _open_interface(run: AgentRun) -> None:
+    """Open the agent's own interface on the task, and return when the user leaves it."""
+    placeholders = {"prompt": run.short_prompt(), "prompt_file": run.prompt_file(), "results": run.results}
+    done = run.confinement.attach(
+        [*run.argv, *run.model_option, *(word.format(**placeholders) for word in run.program.interactive)],
+        cwd=run.assignment.workspace,
+        timeout=run.assignment.seconds_left,
+        env=run.variables,
     )
-    shift.check_time(done)
+    run.check_time(done)
     if not done.ok:
-        raise shift.failure(f"It exited with status {done.exit_code}.")
+        raise run.failure(f"It exited with status {done.exit_code}.")

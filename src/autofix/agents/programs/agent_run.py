@@ -1,4 +1,4 @@
-"""One run of an agent's program on one task: what every driver reports to, and what holds it to the limits."""
+"""Track one run of an agent's program on one task. Every driver reports here, and the limits are enforced here."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
@@ -25,37 +25,33 @@ class ConversationLost(Exception):
     """The agent no longer has the conversation that it was asked to continue."""
 
 
-class Conversation(Model):
+class SavedConversation(Model):
     id: str | None = None
     cost_usd: float = 0.0
-    """Already counted, where an agent reports only a conversation's running total."""
+    """This much is already counted, for an agent that reports only a conversation's running total."""
 
 
 class AgentRun:
     def __init__(self, program: Program, path: Path, model: str | None, assignment: Assignment) -> None:
         self.program = program
         self.model = model
+        self.model_option = [f"--model={model}"] if model else []
         self.assignment = assignment
         self.confinement = assignment.program
         self.argv = [str(path), *program.arguments]
         self.variables = {**program.variables, "AUTOFIX_TASK_FILE": str(assignment.task_file)}
         self.results = Path(assignment.task.expected_result_file).parent
-        """Outside the workspace, and the agent can write there."""
-        self.last_words = ""
+        """This folder is outside the workspace, and the agent can write to it."""
+        self.last_message = ""
         self.used = Usage()
         self._steps = 0
         self._conversation_file = assignment.memory / f"{program.name}-conversation.json"
 
-    @property
-    def model_option(self) -> list[str]:
-        return [f"--model={self.model}"] if self.model else []
-
-    @property
-    def conversation(self) -> Conversation:
+    def read_conversation(self) -> SavedConversation:
         file = self._conversation_file
-        return Conversation.model_validate_json(file.read_bytes()) if file.exists() else Conversation()
+        return SavedConversation.model_validate_json(file.read_bytes()) if file.exists() else SavedConversation()
 
-    def remember(self, conversation: Conversation) -> None:
+    def save_conversation(self, conversation: SavedConversation) -> None:
         files.write_atomically(self._conversation_file, conversation.model_dump_json())
 
     def prompt_file(self) -> Path:
@@ -63,16 +59,16 @@ class AgentRun:
         files.write_atomically(path, self.assignment.task.instructions)
         return path
 
-    def errand(self) -> str:
-        """For a prompt that has to be an argument, which is limited in size and shown to every user of the machine."""
+    def short_prompt(self) -> str:
+        """Return a prompt that points to the instructions. Arguments are limited in size and visible to all users."""
         return f"Read {self.prompt_file()} and do the task that it sets."
 
-    def left_behind(self, path: Path) -> bytes:
-        """A file that the program may have written."""
+    def read_if_written(self, path: Path) -> bytes:
+        """Return the content of a file that the program may have written, or no bytes if it did not."""
         plain_file = path.is_file() and not path.is_symlink()
         return files.read_limited(path, _RECORD_LIMIT, "an agent's record") if plain_file else b""
 
-    def run(
+    def execute(
         self, arguments: Sequence[str], on_line: Callable[[bytes], None], env: Mapping[str, str] | None = None
     ) -> ProcessResult:
         """Run the program to its end, with the instructions on stdin."""
@@ -88,7 +84,7 @@ class AgentRun:
         return done
 
     def show(self, text: str) -> None:
-        """All of it goes into the transcript, and its first line to the user."""
+        """Write the text to the transcript, and show its first line to the user."""
         if text := redact(plain(text)).strip().replace(f"{self.assignment.workspace}/", ""):
             self.assignment.memory.mkdir(parents=True, exist_ok=True)
             with (self.assignment.memory / f"{self.program.name}.log").open("a", encoding="utf-8") as transcript:
@@ -97,11 +93,11 @@ class AgentRun:
 
     def say(self, text: str) -> None:
         if text.strip():
-            self.last_words = redact(text.strip())
+            self.last_message = redact(text.strip())
             self.show(text)
 
     def step(self) -> None:
-        """The agent is about to go on. Limits are held here, so that work which is finished is never thrown away."""
+        """Count a step that is about to begin. Limits are checked here, so that finished work is never thrown away."""
         self.check_budget()
         self._steps += 1
         if self._steps > self.assignment.limits.agent_steps:
@@ -112,15 +108,12 @@ class AgentRun:
             self.used += amount
             self.assignment.on_usage(amount)
 
-    def reach(self, total: Usage) -> None:
+    def spend_up_to(self, total: Usage) -> None:
         """Take the total of this run so far, and count what is new in it."""
-        self.spend(
-            Usage(
-                input_tokens=max(total.input_tokens - self.used.input_tokens, 0),
-                output_tokens=max(total.output_tokens - self.used.output_tokens, 0),
-                cost_usd=None if total.cost_usd is None else max(total.cost_usd - (self.used.cost_usd or 0), 0),
-            )
-        )
+        read = max(total.input_tokens - self.used.input_tokens, 0)
+        written = max(total.output_tokens - self.used.output_tokens, 0)
+        cost = None if total.cost_usd is None else max(total.cost_usd - (self.used.cost_usd or 0), 0)
+        self.spend(Usage(input_tokens=read, output_tokens=written, cost_usd=cost))
 
     @property
     def dollars_left(self) -> float:
@@ -155,21 +148,21 @@ class AgentRun:
                 f"{self.program.title} was stopped at the task's deadline. Allow it more time with --timeout.",
             )
 
-    def failure(self, complaint: str | bytes) -> EnvironmentFault:
-        text = complaint if isinstance(complaint, str) else complaint.decode(errors="replace")
+    def failure(self, error_text: str | bytes) -> EnvironmentFault:
+        text = error_text if isinstance(error_text, str) else error_text.decode(errors="replace")
         return failure(self.program, self.assignment.task.job_id, text)
 
 
-def event_in(line: bytes) -> Event:
-    """Empty for a line that is no JSON object: launchers and plugins print into the same stream."""
+def parse_event(line: bytes) -> Event:
+    """Parse a line as a JSON object, or return {}. Launchers and plugins print other text into the same stream."""
     with suppress(ValueError):
         if isinstance(event := json.loads(line), dict):
             return event
     return {}
 
 
-def call_in_words(tool: str, arguments: object) -> str:
-    """A tool call as its command, or as the tool and what it acts on."""
+def describe_call(tool: str, arguments: object) -> str:
+    """Describe a tool call by its command, or by the tool and what it acts on."""
     fields = arguments if isinstance(arguments, dict) else {}
     if isinstance(command := fields.get("command"), str):
         return f"$ {command}"

@@ -1,37 +1,37 @@
-"""Aider, which prints only for people: its usage comes from the event log that it keeps on request."""
+"""Drive Aider. It prints only for people, so its usage is read from the event log that it keeps on request."""
 
 import re
 
-from autofix.agents.programs.agent_run import AgentRun, event_in
+from autofix.agents.programs.agent_run import AgentRun, parse_event
 from autofix.contracts.tasks import Usage
 from autofix.host import files
 
 # It exits 0 whatever became of the message.
-_COMPLAINT = re.compile(r"^litellm\.\w+:.*(?:\n.+)*", re.MULTILINE)
+_MODEL_ERROR = re.compile(r"^litellm\.\w+:.*(?:\n.+)*", re.MULTILINE)
 
 
-def drive(shift: AgentRun) -> None:
-    history, events = shift.results / "aider-history.md", shift.results / "aider-events.jsonl"
-    kept = shift.assignment.memory / history.name
+def drive(run: AgentRun) -> None:
+    history, events = run.results / "aider-history.md", run.results / "aider-events.jsonl"
+    kept = run.assignment.memory / history.name
     files.write_atomically(history, kept.read_bytes() if kept.exists() else b"")
     files.remove(events)
     arguments = [
-        *("--yes-always", "--no-pretty", "--no-stream", "--no-fancy-input", *shift.model_option),
+        *("--yes-always", "--no-pretty", "--no-stream", "--no-fancy-input", *run.model_option),
         # --yes-always would agree to each of these: an upgrade, telemetry, a page opened in the browser.
         *("--no-check-update", "--no-analytics", "--no-show-release-notes", "--no-show-model-warnings"),
-        *(f"--message-file={shift.prompt_file()}", f"--analytics-log={events}"),
+        *(f"--message-file={run.prompt_file()}", f"--analytics-log={events}"),
         *(f"--chat-history-file={history}", "--restore-chat-history"),
     ]
-    done = shift.run(arguments, lambda line: shift.show(line.decode(errors="replace")), {"BROWSER": "true"})
-    files.write_atomically(kept, shift.left_behind(history))
+    done = run.execute(arguments, lambda line: run.show(line.decode(errors="replace")), {"BROWSER": "true"})
+    files.write_atomically(kept, run.read_if_written(history))
     replies = [
         event["properties"]
-        for event in map(event_in, shift.left_behind(events).splitlines())
+        for event in map(parse_event, run.read_if_written(events).splitlines())
         if event.get("event") == "message_send"
     ]
     for reply in replies:
         read, written = reply.get("prompt_tokens", 0), reply.get("completion_tokens", 0)
-        shift.spend(Usage(input_tokens=read, output_tokens=written, cost_usd=reply.get("cost") or None))
-    complaints = _COMPLAINT.findall(done.output)
-    if not done.ok or not replies or complaints:
-        raise shift.failure(complaints[-1] if complaints else done.output)
+        run.spend(Usage(input_tokens=read, output_tokens=written, cost_usd=reply.get("cost") or None))
+    errors = _MODEL_ERROR.findall(done.output)
+    if not done.ok or not replies or errors:
+        raise run.failure(errors[-1] if errors else done.output)

@@ -1,4 +1,4 @@
-"""The coding agents that autofix knows how to start, in the order in which `auto` prefers them."""
+"""List the coding agents that autofix can start, in the order in which `auto` prefers them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -10,38 +10,38 @@ class Program:
     title: str
     executable: str
     driver: str
-    """The module of this package that runs it without a person."""
+    """This module of the package runs it without a person."""
     install: str
     log_in: str
     arguments: tuple[str, ...] = ()
-    """With or without a person."""
+    """These are always passed, with or without a person."""
     headless: tuple[str, ...] = ()
-    opening: tuple[str, ...] = ("{prompt}",)
-    """What opens its own interface on a task."""
+    interactive: tuple[str, ...] = ("{prompt}",)
+    """These arguments open its own interface on a task."""
     models: tuple[str, ...] = ()
-    """How the names of its maker's models begin."""
+    """The names of its maker's models begin with one of these."""
     takes_model: bool = True
-    """Whether `--model` works beside `headless`. If not, the model is chosen over ACP."""
+    """This is true if `--model` works beside `headless`. If not, the model is chosen over ACP."""
     variables: Mapping[str, str] = field(default_factory=dict)
-    shelved: tuple[str, ...] = ()
-    """Patterns of the repository's settings that it has no switch to ignore."""
+    hidden_settings: tuple[str, ...] = ()
+    """These patterns match the repository's settings that it has no switch to ignore, and that are hidden from it."""
     error_prefix: tuple[str, ...] = ()
-    """How its last message begins when a request failed, if over ACP it then ends the turn as usual."""
+    """Its last message begins with one of these when a request failed but the ACP turn ended as usual."""
     login_check: tuple[str, ...] = ()
-    """Arguments with which it exits 0 only when logged in."""
+    """With these arguments it exits 0 only when logged in."""
     version_check: tuple[str, ...] = ("--version",)
     signature: str = ""
-    """What its version text holds, where an unrelated program has the same name."""
+    """Its version text holds this, which tells it from an unrelated program of the same name."""
     keys: tuple[str, ...] = ()
-    """Patterns for the names of its provider's variables."""
+    """These patterns match the names of its provider's variables."""
     cloud_switches: tuple[str, ...] = ()
-    """Variables that make a cloud its provider."""
+    """These variables make a cloud its provider."""
     state: tuple[str, ...] = ()
-    """Where it keeps its login and its conversations."""
+    """It keeps its login and its conversations here."""
     settings: tuple[str, ...] = ()
-    """The parts of its state that name commands to run."""
+    """These parts of its state name commands to run."""
     without_connectors: tuple[str, ...] = ()
-    """Arguments that switch off the user's own MCP servers and apps."""
+    """These arguments switch off the user's own MCP servers and apps."""
 
 
 _PROVIDERS = (
@@ -56,7 +56,7 @@ MODEL_KEYS = (
     *(f"{provider}_API_KEY" for provider in _PROVIDERS),
     *("ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "AWS_BEARER_TOKEN_BEDROCK"),
 )
-"""For an agent that can use any provider."""
+"""An agent that can use any provider gets all of these variables."""
 
 
 def _inside(folders: tuple[str, ...], *names: str) -> tuple[str, ...]:
@@ -78,7 +78,7 @@ _KNOWN = (
         install="npm install -g @openai/codex",
         log_in="Run `codex login`",
         # Its shared background server, if one runs, is outside our sandbox.
-        opening=("--no-daemon", "{prompt}"),
+        interactive=("--no-daemon", "{prompt}"),
         models=("gpt-",),
         login_check=("login", "status"),
         keys=("OPENAI_*", "CODEX_*"),
@@ -96,7 +96,7 @@ _KNOWN = (
         models=("claude-", "opus", "sonnet", "haiku"),
         # Left alone, `--print` runs the repository's hooks and MCP servers without asking.
         arguments=("--setting-sources=user", "--strict-mcp-config"),
-        opening=("--add-dir={results}", "--", "{prompt}"),
+        interactive=("--add-dir={results}", "--", "{prompt}"),
         login_check=("auth", "status"),
         variables={"ENABLE_CLAUDEAI_MCP_SERVERS": "false"},
         keys=("ANTHROPIC_*", "CLAUDE_*"),
@@ -114,9 +114,9 @@ _KNOWN = (
         # Its built-in MCP server would act on GitHub with the user's login.
         arguments=("--disable-builtin-mcps", "--secret-env-vars=COPILOT_GITHUB_TOKEN"),
         headless=("--acp",),
-        opening=("--add-dir={results}", "--interactive", "{prompt}"),
+        interactive=("--add-dir={results}", "--interactive", "{prompt}"),
         variables={"COPILOT_ALLOW_ALL": "false"},  # "true" also trusts the repository's hooks
-        shelved=(".mcp.json", ".claude", *(f".github/{name}" for name in _COPILOT_SETTINGS)),
+        hidden_settings=(".mcp.json", ".claude", *(f".github/{name}" for name in _COPILOT_SETTINGS)),
         error_prefix=("Error: ",),
         signature="GitHub Copilot",
         keys=("COPILOT_*",),
@@ -132,8 +132,8 @@ _KNOWN = (
         log_in="Run `gemini` and sign in",
         models=("gemini-",),
         headless=("--acp",),
-        opening=("--include-directories={results}", "--prompt-interactive", "{prompt}"),
-        shelved=(".gemini", ".env"),
+        interactive=("--include-directories={results}", "--prompt-interactive", "{prompt}"),
+        hidden_settings=(".gemini", ".env"),
         keys=("GEMINI_*", "GOOGLE_API_KEY"),
         cloud_switches=("GOOGLE_GENAI_USE_VERTEXAI",),
         state=_GEMINI,
@@ -149,9 +149,9 @@ _KNOWN = (
         log_in="Run `opencode auth login`",
         headless=("acp",),
         takes_model=False,
-        opening=("--prompt", "{prompt}"),
+        interactive=("--prompt", "{prompt}"),
         variables={"OPENCODE_DISABLE_PROJECT_CONFIG": "1"},
-        shelved=(".opencode", "opencode.json", "opencode.jsonc"),
+        hidden_settings=(".opencode", "opencode.json", "opencode.jsonc"),
         keys=(*MODEL_KEYS, "OPENCODE_*"),
         state=(
             *_inside(("~/.config", "~/.local/share", "~/.local/state", "~/.cache"), "opencode"),
@@ -167,8 +167,8 @@ _KNOWN = (
         install="uv tool install aider-chat",
         log_in="Set the API key of its model",
         arguments=("--no-auto-commits", "--no-dirty-commits", "--no-gitignore", "--no-detect-urls"),
-        opening=("--read", "{prompt_file}"),
-        shelved=(".aider.*", ".env"),
+        interactive=("--read", "{prompt_file}"),
+        hidden_settings=(".aider.*", ".env"),
         keys=(*MODEL_KEYS, "AIDER_*"),
         state=("~/.aider", "~/.aider.conf.yml", "~/.aider.model.settings.yml", "~/.aider.model.metadata.json"),
     ),
@@ -179,8 +179,8 @@ _KNOWN = (
         driver="mini",
         install="uv tool install mini-swe-agent",
         log_in="Run `mini-extra config setup`",
-        opening=("--task", "{prompt}"),
-        shelved=("mini.yaml",),
+        interactive=("--task", "{prompt}"),
+        hidden_settings=("mini.yaml",),
         keys=(*MODEL_KEYS, "MSWEA_*"),
         state=("~/.config/mini-swe-agent", "~/Library/Application Support/mini-swe-agent", "$MSWEA_GLOBAL_CONFIG_DIR"),
         version_check=("--help",),  # it has no such option, but its greeting names the version
@@ -190,8 +190,8 @@ PROGRAMS = {program.name: program for program in _KNOWN}
 
 
 def any_acp(executable: str, title: str, arguments: tuple[str, ...]) -> Program:
-    """It may wrap any of the others, so all their settings are kept from it."""
-    settings = {pattern for program in _KNOWN for pattern in program.shelved} | {".codex"}
+    """Describe an unknown ACP agent. It may wrap any of the known ones, so all their settings are hidden from it."""
+    settings = {pattern for program in _KNOWN for pattern in program.hidden_settings} | {".codex"}
     return Program(
         name="acp",
         title=title,
@@ -201,5 +201,5 @@ def any_acp(executable: str, title: str, arguments: tuple[str, ...]) -> Program:
         log_in="Log in with the agent's own command",
         headless=arguments,
         takes_model=False,
-        shelved=tuple(sorted(settings - {".env"})),
+        hidden_settings=tuple(sorted(settings - {".env"})),
     )

@@ -1,66 +1,73 @@
-"""Claude Code, through its stream of JSON events."""
+"""Drive Claude Code through its stream of JSON events."""
 
-from autofix.agents.programs.agent_run import AgentRun, Conversation, ConversationLost, Event, call_in_words, event_in
+from autofix.agents.programs.agent_run import (
+    AgentRun,
+    ConversationLost,
+    Event,
+    SavedConversation,
+    describe_call,
+    parse_event,
+)
 from autofix.contracts.tasks import Usage
 
 
-def drive(shift: AgentRun) -> None:
-    earlier = shift.conversation.id
-    stream = _Stream(shift)
+def drive(run: AgentRun) -> None:
+    earlier = run.read_conversation().id
+    stream = _ClaudeStream(run)
     arguments = [
-        *("--print", "--output-format=stream-json", "--verbose", *shift.model_option),
-        *("--permission-mode=acceptEdits", "--allowedTools=Bash", f"--add-dir={shift.results}"),
+        *("--print", "--output-format=stream-json", "--verbose", *run.model_option),
+        *("--permission-mode=acceptEdits", "--allowedTools=Bash", f"--add-dir={run.results}"),
         # It stops itself at these two, and so still reports its cost.
-        f"--max-turns={shift.assignment.limits.agent_steps}",
-        f"--max-budget-usd={shift.dollars_left:.6f}",
+        f"--max-turns={run.assignment.limits.agent_steps}",
+        f"--max-budget-usd={run.dollars_left:.6f}",
         *([f"--resume={earlier}"] if earlier else []),
     ]
-    done = shift.run(arguments, stream.take)
+    done = run.execute(arguments, stream.take)
     result = stream.result
     if result.get("startup_failure_reason") == "resume_target_not_found":
         raise ConversationLost
     if result.get("subtype") == "error_max_turns":
-        raise shift.out_of_steps()
+        raise run.out_of_steps()
     if result.get("subtype") == "error_max_budget_usd":
-        raise shift.over_budget()
+        raise run.over_budget()
     if result.get("is_error", True):  # an API's failure has the subtype "success"
-        raise shift.failure(result.get("result") or "\n".join(result.get("errors", ())) or done.stderr)
+        raise run.failure(result.get("result") or "\n".join(result.get("errors", ())) or done.stderr)
 
 
-class _Stream:
-    def __init__(self, shift: AgentRun) -> None:
+class _ClaudeStream:
+    def __init__(self, run: AgentRun) -> None:
         self.result: Event = {}
-        self._shift = shift
+        self._run = run
         self._counted: set[str] = set()
         self._settled = Usage()
 
     def take(self, line: bytes) -> None:
-        match event_in(line):
+        match parse_event(line):
             case {"type": "system", "subtype": "init", "session_id": str(session)}:
-                self._shift.remember(Conversation(id=session))
+                self._run.save_conversation(SavedConversation(id=session))
             case {"type": "system", "subtype": "api_retry"} as event:
-                self._shift.show(f"The model's API failed ({event.get('error')}); trying again")
+                self._run.show(f"The model's API failed ({event.get('error')}); trying again")
             case {"type": "assistant", "message": dict(message)}:
                 self._reply(message)
             case {"type": "result"} as event:
                 self.result = event
-                self._settle(event)
+                self._count_total(event)
 
     def _reply(self, message: Event) -> None:
-        """A reply comes once for each of its blocks, before its output has been counted."""
+        """Show a reply and count its input once. It comes again for each block, before its output is counted."""
         if message.get("id") not in self._counted:
             self._counted.add(message["id"])
             read = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
-            self._shift.spend(Usage(input_tokens=sum(message.get("usage", {}).get(key) or 0 for key in read)))
+            self._run.spend(Usage(input_tokens=sum(message.get("usage", {}).get(key) or 0 for key in read)))
         for block in message.get("content", ()):
             match block:
                 case {"type": "text", "text": str(text)}:
-                    self._shift.say(text)
+                    self._run.say(text)
                 case {"type": "tool_use", "name": str(tool)}:
-                    self._shift.check_budget()
-                    self._shift.show(call_in_words(tool, block.get("input")))
+                    self._run.check_budget()
+                    self._run.show(describe_call(tool, block.get("input")))
 
-    def _settle(self, result: Event) -> None:
+    def _count_total(self, result: Event) -> None:
         # `modelUsage` and `total_cost_usd` also hold the earlier tasks of a continued conversation.
         models: Event = result.get("model_usage_since_last_result", result.get("modelUsage")) or {}
         for model in models.values():
@@ -70,4 +77,4 @@ class _Stream:
                 output_tokens=model.get("outputTokens", 0),
                 cost_usd=model.get("costUSD"),
             )
-        self._shift.reach(self._settled)
+        self._run.spend_up_to(self._settled)

@@ -1,4 +1,4 @@
-"""Codex has a sandbox of its own for commands, which cannot start inside every other."""
+"""Set up Codex's own sandbox for commands, which cannot start inside every other sandbox."""
 
 import json
 import sys
@@ -18,26 +18,26 @@ _RIGHTS = {Mode.HIDDEN: "none", Mode.READ: "read", Mode.WRITE: "write"}
 _MINIMAL = ("/bin", "/sbin", "/usr", "/etc", "/lib", "/lib64", "/nix/store", "/run/current-system/sw")
 
 
-def confine(shift: AgentRun) -> str | None:
-    """Use both sandboxes if they nest, else Codex's own, else ours. Returns what the proof should say of it."""
-    workspace, ours = shift.assignment.workspace, shift.confinement
-    rules = ",".join(f'{_quoted(path)}="{right}"' for path, right in file_rules(_access_of_commands(shift)).items())
+def confine(run: AgentRun) -> str | None:
+    """Use both sandboxes if they nest, else Codex's own, else ours. Return what the proof should say of it."""
+    workspace, ours = run.assignment.workspace, run.confinement
+    rules = ",".join(f'{_quoted(path)}="{right}"' for path, right in file_rules(_access_of_commands(run)).items())
     own = _settings(default_permissions='"autofix"', **{"permissions.autofix.filesystem": f"{{{rules}}}"})
-    probe = [shift.argv[0], "sandbox", *own, "--", "/bin/sh", "-c", "test -w ."]
+    probe = [run.argv[0], "sandbox", *own, "--", "/bin/sh", "-c", "test -w ."]
     # An untrusted project's hooks, MCP servers and settings stay off, whatever the user has trusted above it.
     distrust = f'{{{_quoted(workspace)}={{trust_level="untrusted"}}}}'
-    shift.argv += _settings(approval_policy='"never"', projects=distrust)
+    run.argv += _settings(approval_policy='"never"', projects=distrust)
     # A login shell would reset PATH, and this home folder has no profile that puts the user's tools back.
-    shift.argv += _settings(allow_login_shell="false", **{"features.shell_snapshot": "false"})
+    run.argv += _settings(allow_login_shell="false", **{"features.shell_snapshot": "false"})
     if ours.run(probe, cwd=workspace, timeout=_PROBE_SECONDS).ok:
-        shift.argv += own
+        run.argv += own
         return None
     outside = replace(ours, sandbox=Unconfined())
     if outside.run(probe, cwd=workspace, timeout=_PROBE_SECONDS).ok:
-        shift.argv += own
-        shift.confinement = outside
+        run.argv += own
+        run.confinement = outside
         return f"in its own sandbox, which does not nest in {ours.sandbox.name}"
-    shift.argv += _settings(sandbox_mode='"danger-full-access"')
+    run.argv += _settings(sandbox_mode='"danger-full-access"')
     return "without its own sandbox, which does not work here"
 
 
@@ -50,16 +50,16 @@ def _settings(**values: str) -> list[str]:
     return [word for key, value in values.items() for word in ("--config", f"{key}={value}")]
 
 
-def _access_of_commands(shift: AgentRun) -> Access:
-    """Codex's access, except that its commands cannot write its state or the home folder that we made for it.
+def _access_of_commands(run: AgentRun) -> Access:
+    """Return Codex's access, without the right to write its state or the home folder that we made for it.
 
     Codex may run outside any sandbox, and obeys the files there. It also refuses a writable folder where .codex is a
     link.
     """
-    access, own_home = shift.confinement.access, Path(shift.confinement.variables["HOME"])
-    kept = {*home.locate(shift.program.state).values(), *({own_home} - {Path.home()})}
+    access, own_home = run.confinement.access, Path(run.confinement.variables["HOME"])
+    kept = {*home.locate(run.program.state).values(), *({own_home} - {Path.home()})}
     kept |= {folder for folder in access.writable if (folder / ".codex").is_symlink()}
-    writable = (*(path for path in access.writable if path not in kept), shift.assignment.workspace, shift.results)
+    writable = (*(path for path in access.writable if path not in kept), run.assignment.workspace, run.results)
     return replace(access, writable=writable, readable=(*access.readable, *kept))
 
 

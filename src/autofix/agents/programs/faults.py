@@ -19,15 +19,15 @@ _NO_LOGIN = re.compile(
 )
 
 
-def failure(program: Program, job_id: str, complaint: str) -> EnvironmentFault:
-    """`complaint` is the program's own error, never a command's output: a test, too, may print "401"."""
-    said = telling_lines(redact(complaint))
+def failure(program: Program, job_id: str, error_text: str) -> EnvironmentFault:
+    """Classify the program's own error. Never pass a command's output: a test may also print 401."""
+    said = telling_lines(redact(error_text))
     said = f"It said:\n{said}\n" if said else "It gave no reason. "
     resume = f"run `autofix resume --job {job_id}`."
-    if _NO_QUOTA.search(complaint):
+    if _NO_QUOTA.search(error_text):
         remedy = f"Wait for the limit to reset or raise it, then {resume}"
         return EnvironmentFault("out_of_quota", f"{program.title} is out of quota. {said}{remedy}")
-    if _NO_LOGIN.search(complaint):
+    if _NO_LOGIN.search(error_text):
         remedy = f"{program.log_in}, then {resume}"
         return EnvironmentFault("not_logged_in", f"{program.title} is not logged in. {said}{remedy}")
     return EnvironmentFault("agent_failed", f"{program.title} failed. {said}Correct that, then {resume}")

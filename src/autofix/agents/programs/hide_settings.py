@@ -11,15 +11,15 @@ from autofix.host import files
 
 
 @contextmanager
-def shelved(workspace: Path, patterns: Sequence[str], shelf: Path, unapplied: Path) -> Iterator[None]:
-    """Within the block, what matches lies on the shelf. What the agent writes in its place is moved to `unapplied`.
+def settings_hidden(workspace: Path, patterns: Sequence[str], storage: Path, unapplied: Path) -> Iterator[None]:
+    """Move what matches to `storage` while the block runs, and what the agent writes in its place to `unapplied`.
 
     The agent has not seen the repository's own file, so its version must not replace that.
     """
-    _put_back(shelf, workspace)  # a run that was killed has left them there
+    _put_back(storage, workspace)  # a run that was killed has left them there
     originals = _matching(workspace, patterns)
     for path in originals:
-        _move(path, workspace, shelf)
+        _move(path, workspace, storage)
     try:
         yield
     finally:
@@ -31,7 +31,7 @@ def shelved(workspace: Path, patterns: Sequence[str], shelf: Path, unapplied: Pa
                     _move(path, workspace, unapplied)
                 files.remove(path)
         finally:
-            _put_back(shelf, workspace)
+            _put_back(storage, workspace)
 
 
 def names_in(folder: Path) -> list[str]:
@@ -47,7 +47,7 @@ def _move(path: Path, workspace: Path, folder: Path) -> None:
 
 
 def _matching(folder: Path, patterns: Sequence[str]) -> list[Path]:
-    """A link on the way to a match counts as the match: it may lead anywhere, so it is never followed."""
+    """Find what matches the patterns. A link on the way counts as the match and is never followed."""
     found = []
     for path in folder.iterdir():
         # In lower case, as a file system that ignores case would find them.
@@ -60,8 +60,8 @@ def _matching(folder: Path, patterns: Sequence[str]) -> list[Path]:
     return found
 
 
-def _put_back(shelf: Path, workspace: Path) -> None:
-    for path in list(shelf.glob("*")):
+def _put_back(storage: Path, workspace: Path) -> None:
+    for path in list(storage.glob("*")):
         place = Path(unquote(path.name))
         for parent in (workspace / name for name in reversed(place.parents[:-1])):
             if parent.is_symlink() or not parent.is_dir():

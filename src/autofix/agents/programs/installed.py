@@ -24,7 +24,7 @@ class Installed:
         return " ".join(filter(None, (self.program.title, self.version)))
 
     def logged_in(self) -> bool | None:
-        """None if it cannot be asked. One that says no may still work, through a provider in its own settings."""
+        """Ask whether it is logged in, or return None if it cannot say. It may work without, by another provider."""
         return _ask(self.path, self.program.login_check).ok if self.program.login_check else None
 
 

@@ -32,7 +32,7 @@ def of_program(program: Program, path: Path) -> Needs:
 
 
 def of_command(argv: Sequence[str]) -> Needs:
-    """Any model provider's key, and the login of a known agent that the command names, as `codex-acp` does."""
+    """Allow any model provider's key, and the login of a known agent that the command names, as in `codex-acp`."""
     names = (Path(word).name for word in argv[:3] if not word.startswith("-") and " " not in Path(word).name)
     words = {word for name in names for word in re.findall("[a-z]+", name)}
     program = next((program for name, program in PROGRAMS.items() if name in words), None)
@@ -42,7 +42,7 @@ def of_command(argv: Sequence[str]) -> Needs:
 
 
 def connectors_off(program: Program) -> list[str]:
-    """The arguments that switch off the user's MCP servers and apps, which act with the user's other logins."""
+    """Return the arguments that switch off the user's MCP servers and apps, which act with their other logins."""
     words = list(program.without_connectors)
     if program.name == "codex":
         servers = ",".join(f"{json.dumps(name)}={{enabled=false}}" for name in codex_settings().get("mcp_servers", {}))
