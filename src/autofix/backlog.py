@@ -11,7 +11,7 @@ from pathlib import Path
 
 from autofix.config.load import load_user_config
 from autofix.contracts.actions import Status
-from autofix.contracts.errors import AutofixError, Exit, InputError, Stopped
+from autofix.contracts.errors import AutofixError, EnvironmentFault, Exit, InputError, Stopped
 from autofix.contracts.model import Model
 from autofix.contracts.progress import Progress
 from autofix.contracts.publishing import IssueRef
@@ -30,7 +30,6 @@ from autofix.runtime.run_loop import drive
 from autofix.runtime.start import JobStarter
 
 _ERRORS_THAT_STOP_ALL = ("dirty_source", "no_sandbox", "unknown_sandbox")
-_OUT_OF_BUDGET = "The budget is spent. Run the command again to go on."
 
 
 class IssueRow(Model):
@@ -136,7 +135,7 @@ class Backlog:
         except AutofixError as error:
             if error.reason_code in _ERRORS_THAT_STOP_ALL:
                 raise
-            found = _refused(issue, error)
+            found = _error_row(issue, error)
         if isinstance(found, IssueRow):
             self._rows[issue.key] = found
         else:
@@ -165,7 +164,7 @@ class Backlog:
         except Stopped:
             return _unfinished(run.issue, run.job, skipped=False)
         except AutofixError as error:
-            return _refused(run.issue, error)
+            return _error_row(run.issue, error)
         row = _row(run.issue, context.read_view(), skipped=False)
         context.progress.say(row.outcome.replace("_", " "))
         return row
@@ -205,17 +204,12 @@ def _row(issue: IssueRef, view: JobView, *, skipped: bool) -> IssueRow:
 
 
 def _unfinished(issue: IssueRef, job: Job | None, *, skipped: bool) -> IssueRow:
-    return IssueRow(
-        issue_url=issue_url(issue),
-        outcome="budget_spent",
-        skipped=skipped,
-        message=_OUT_OF_BUDGET,
-        job=JobView.of(job).status() if job else None,
-        exit_code=Exit.ENVIRONMENT,
-    )
+    error = EnvironmentFault("budget_spent", "The budget is spent. Run the command again to go on.")
+    status = JobView.of(job).status() if job else None
+    return _error_row(issue, error).model_copy(update={"skipped": skipped, "job": status})
 
 
-def _refused(issue: IssueRef, error: AutofixError) -> IssueRow:
+def _error_row(issue: IssueRef, error: AutofixError) -> IssueRow:
     url = issue_url(issue)
     return IssueRow(
         issue_url=url, outcome=error.reason_code, skipped=True, message=error.message, exit_code=error.exit_code

@@ -33,14 +33,15 @@ class Check(Model):
 def run_checks(home: Home, folder: Path) -> Iterator[Check]:
     yield _check("git", _git)
     yield _check("storage", lambda: _storage(home))
-    yield (config := _check("config", lambda: _config(home, folder)))
+    candidates = (path / PROJECT_FILE for path in (folder.resolve(), *folder.resolve().parents))
+    project_file = next((path for path in candidates if path.is_file()), None)
+    yield (config := _check("config", lambda: _config(home, project_file)))
     if config.status == "ok":
         user = load_user_config(home.config_file)
         yield _check("sandbox", lambda: choose_sandbox(user.sandbox).described)
         yield _check("agent", lambda: open_agent(resolved(user.agent, user.presets)).describe(), needed=False)
     yield _check("identity", lambda: _identity(folder), needed=False)
-    project_file = _project_file(folder) if config.status == "ok" else None
-    project = load(ProjectConfig, project_file) if project_file else ProjectConfig()
+    project = load(ProjectConfig, project_file) if project_file and config.status == "ok" else ProjectConfig()
     for name, probe in sdks.tool_checks(folder, project.devices.preferred).items():
         yield _check(name, probe, needed=name in ("flutter", "node"))
 
@@ -70,18 +71,12 @@ def _storage(home: Home) -> str:
     return str(home.root)
 
 
-def _config(home: Home, folder: Path) -> str:
+def _config(home: Home, project_file: Path | None) -> str:
     load_user_config(home.config_file)
-    found = [home.config_file] if home.config_file.exists() else []
-    if project_file := _project_file(folder):
+    if project_file:
         load(ProjectConfig, project_file)
-        found.append(project_file)
-    return ", ".join(map(str, found)) or f"defaults; yours would be {home.config_file}"
-
-
-def _project_file(folder: Path) -> Path | None:
-    candidates = (path / PROJECT_FILE for path in (folder.resolve(), *folder.resolve().parents))
-    return next((path for path in candidates if path.is_file()), None)
+    found = [str(path) for path in (home.config_file, project_file) if path and path.exists()]
+    return ", ".join(found) or f"defaults; yours would be {home.config_file}"
 
 
 def _identity(folder: Path) -> str:

@@ -44,11 +44,6 @@ def auto_fix(stage: StageContext) -> StageOutcome:
     return Done(Attempt(kind="auto_fix", tree=tree, summary=_commit_message(stage), remark=remark))
 
 
-def has_given_up(stage: StageContext) -> bool:
-    answer = stage.state.steps[stage.key_of(AUTO_FIX)].answer
-    return answer is not None and answer.status is AnswerStatus.GAVE_UP
-
-
 def candidate_of(stage: StageContext) -> Attempt:
     attempt = stage.output(AUTO_FIX, Attempt)
     assert attempt

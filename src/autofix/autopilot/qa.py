@@ -10,6 +10,7 @@ from autofix.autopilot.documents import Opinion
 from autofix.contracts.errors import Exit
 from autofix.contracts.gates import GateResult, GateStatus
 from autofix.contracts.runs import Finding
+from autofix.contracts.tasks import AnswerStatus
 from autofix.flows import gate_stage
 from autofix.jobs.stages import Block, Done, Redo, StageOutcome
 from autofix.proof.case import Case
@@ -86,7 +87,8 @@ def _case(stage: StageContext) -> Case:
 
 
 def _may_auto_fix(stage: StageContext) -> bool:
-    return rounds.may_auto_fix(stage.view) and not blue.has_given_up(stage)
+    answer = stage.state.steps[stage.key_of(autopilot.AUTO_FIX)].answer
+    return rounds.may_auto_fix(stage.view) and not (answer and answer.status is AnswerStatus.GAVE_UP)
 
 
 def _outcome(stage: StageContext, gates: Sequence[GateResult]) -> StageOutcome:
@@ -95,12 +97,9 @@ def _outcome(stage: StageContext, gates: Sequence[GateResult]) -> StageOutcome:
         return outcome
     failed = [gate for gate in gates if gate.status is GateStatus.FAILED]
     if stage.state.unheard_feedback or _may_auto_fix(stage):
-        author = (
-            stage.key_of(autopilot.ACCEPTANCE, autopilot.RED)
-            if _only_frozen_tests_fail_lint(stage, failed)
-            else outcome.target
-        )
-        return Redo(author, outcome.feedback, gates)
+        if _only_frozen_tests_fail_lint(stage, failed):
+            return Redo(stage.key_of(autopilot.ACCEPTANCE, autopilot.RED), outcome.feedback, gates)
+        return Redo(outcome.target, outcome.feedback, gates)
     if unwaivable := next((gate for gate in failed if not GATES[gate.name].waivable), None):
         remedy = f"Say how to mend it: `autofix revise --job {stage.context.job.id} --feedback '...'`"
         message = f"Auto-fix is over, and a change that fails {unwaivable.name} cannot be accepted. {remedy}"

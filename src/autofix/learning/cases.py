@@ -6,7 +6,7 @@ from pathlib import Path
 from autofix.config.load import load_user_config
 from autofix.contracts.errors import AutofixError
 from autofix.contracts.gates import Verdict
-from autofix.contracts.learning import CaseLine, HiddenTest, KnownFix
+from autofix.contracts.learning import HiddenTest, KnownFix
 from autofix.contracts.model import Model
 from autofix.contracts.progress import Progress
 from autofix.contracts.reports import BugReport
@@ -30,10 +30,6 @@ class Bug(Model):
     hints: tuple[str, ...] = ()
     extra_requirements: tuple[str, ...] = ()
     fix: KnownFix
-
-    @property
-    def line(self) -> CaseLine:
-        return CaseLine(id=self.id, title=self.report.title, hidden_tests=len(self.fix.tests))
 
 
 class CaseRepository:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from autofix.contracts.errors import EnvironmentFault, InputError
-from autofix.contracts.learning import Evaluation, Score, Trial, TrialOutcome
+from autofix.contracts.learning import CaseLine, Evaluation, Score, Trial, TrialOutcome
 from autofix.contracts.tasks import Usage
 from autofix.learning import statistics
 from autofix.learning.cases import Bug, CaseRepository
@@ -63,7 +63,7 @@ def evaluate(
         stopped = fault.message
     studied = versions.studied(version)
     return Evaluation(
-        cases=tuple(bug.line for bug in cases.bugs),
+        cases=tuple(CaseLine(id=bug.id, title=bug.report.title, hidden_tests=len(bug.fix.tests)) for bug in cases.bugs),
         passed_over=cases.passed_over,
         instructions=version,
         studied=tuple(bug.id for bug in cases.bugs if bug.id in studied),

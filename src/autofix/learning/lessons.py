@@ -66,7 +66,7 @@ def keep(context: JobContext, lessons: Sequence[Lesson]) -> KeptNotes:
         kept, origin = view.state.note(KEPT, KeptNotes) or KeptNotes(), view.spec.origin
         origin = origin.model_copy(update={"base": source.tip(store, origin) or origin.base})
         start = Tree(store, kept.delivery.tree if kept.delivery else store.tree_of(origin.base))
-        texts = _appended(lessons, _reader(context, start))
+        texts = _appended(lessons, lambda path: _read_notes(context, start, path))
         tree = store.overlay(start.id, {path: Entry(FILE, store.add_blob(text)) for path, text in texts.items()})
         [secrets] = run_gates(Case(context.lab(view).at(origin.base), tree), ["secrets"], context.progress)
         if secrets.status is not GateStatus.PASSED:
@@ -108,19 +108,15 @@ def _lesson(kind: Literal["decisions", "patterns"], text: str, tags: tuple[str, 
     return Lesson(kind=kind, title=title, text=re.sub(r"(?m)^( {0,3})(?=#|```|~~~)", r"\1\\", body), tags=tags)
 
 
-def _reader(context: JobContext, start: Tree) -> Callable[[str], bytes]:
+def _read_notes(context: JobContext, start: Tree, path: str) -> bytes:
     folder = context.source.checkout if context.source.writes_in_place else None
-
-    def read(path: str) -> bytes:
-        steps = (path, *map(str, PurePosixPath(path).parents))
-        is_link = (folder / path).resolve() != folder / path if folder else False
-        if is_link or any(step in start and (step != path or start.read(step) is None) for step in steps):
-            raise InputError("notes_unwritable", f"A link or a file is in the way of {path}. Add the note yourself.")
-        if folder:
-            return (folder / path).read_bytes() if (folder / path).exists() else b""
-        return start.read(path) or b""
-
-    return read
+    steps = (path, *map(str, PurePosixPath(path).parents))
+    is_link = (folder / path).resolve() != folder / path if folder else False
+    if is_link or any(step in start and (step != path or start.read(step) is None) for step in steps):
+        raise InputError("notes_unwritable", f"A link or a file is in the way of {path}. Add the note yourself.")
+    if folder:
+        return (folder / path).read_bytes() if (folder / path).exists() else b""
+    return start.read(path) or b""
 
 
 def _appended(lessons: Sequence[Lesson], read: Callable[[str], bytes]) -> dict[str, bytes]:

@@ -53,7 +53,7 @@ class ToolLoop:
             elif not nudged:
                 nudged = True
                 self._say(render("nudge"))
-            elif self._has_called_a_tool():
+            elif any(isinstance(turn, ModelResponse) and turn.tool_calls for turn in self._transcript.conversation):
                 return Answer(status=AnswerStatus.DONE, summary=response.text or "")
             else:
                 raise ToolsRefused("model_without_tools", "The model calls no tools. Set agent.mode to guided.")
@@ -117,9 +117,6 @@ class ToolLoop:
             self._seen = Counter({old: count for old, count in self._seen.items() if old[0] in _EDITS})
         self._seen[step] += 1
         return self._seen[step]
-
-    def _has_called_a_tool(self) -> bool:
-        return any(isinstance(turn, ModelResponse) and turn.tool_calls for turn in self._transcript.conversation)
 
     def _say(self, text: str) -> None:
         self._transcript.add(ModelRequest.user_text_prompt(text))

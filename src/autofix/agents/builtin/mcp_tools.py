@@ -42,10 +42,7 @@ def server_tools(name: str, server: McpServer, assignment: Assignment) -> Iterat
     for variable in server.env:
         redact.register(os.environ.get(variable, ""))
     confined = extensions.confinement(assignment, server.env)
-    with (
-        confined.talk(argv, cwd=extensions.FOLDER, timeout=assignment.seconds_left) as process,
-        event_loop() as loop,
-    ):
+    with confined.talk(argv, cwd=extensions.FOLDER, timeout=assignment.seconds_left) as process, event_loop() as loop:
         connected: Future[Connection] = Future()
         loop.start_task_soon(_stay_connected, process, connected)
         try:

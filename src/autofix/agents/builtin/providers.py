@@ -31,10 +31,8 @@ class ModelAddress:
         provider, _, name = choice.model.partition(":")
         base_url = choice.base_url or (os.environ.get("OPENAI_BASE_URL") if provider == "openai" else None)
         if base_url and not _is_web_address(base_url):
-            raise InputError(
-                "bad_base_url",
-                f"{redact.redact(base_url)!r} is not a URL. Write it like http://localhost:11434/v1.",
-            )
+            shown = redact.redact(base_url)
+            raise InputError("bad_base_url", f"{shown!r} is not a URL. Write it like http://localhost:11434/v1.")
         if base_url and provider not in _KEYS_AT_ANY_ADDRESS:
             return cls(None, choice.model, base_url)  # a local model's own name may hold a colon
         if not name:

@@ -17,9 +17,9 @@ from autofix.host.tools import network_variables
 
 # People's own files, mounted secrets, and the sockets of key rings, ssh agents and container engines.
 _PRIVATE_FOLDERS = (
-    *("/home", "/root", "/Users", "/mnt/c/Users", "/run", "/var/run", "/var/tmp", "/var/folders"),
-    *("/secrets", "/vault/secrets", "/Library/Keychains"),
-)
+    "/home", "/root", "/Users", "/mnt/c/Users", "/run", "/var/run", "/var/tmp", "/var/folders",
+    "/secrets", "/vault/secrets", "/Library/Keychains",
+)  # fmt: skip
 _FOLDER_VARIABLES = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME", "XDG_RUNTIME_DIR")
 # The system's git settings may name a credential helper. Commits in a workspace are never delivered.
 _GIT_VARIABLES = {
@@ -68,7 +68,8 @@ def confine(sandbox: Sandbox, needs: Needs, places: TaskFolders, opened: AgentAc
     # The agent's own script is shown wherever it lies.
     shown = [*_outside([*tools, *beside, *asked], places.forbidden), *filter(Path.is_file, programs)]
     shown = _outside(shown, writable)
-    for folder in _outermost(beside):
+    distinct = set(beside)
+    for folder in (path for path in distinct if distinct.isdisjoint(path.parents)):  # only the outermost
         credentials += credentials_in(folder, skipping={*private, *places.forbidden})
     # Landlock could protect these only by forbidding every new file beside them.
     settings = () if sandbox.name.startswith("landlock") else home.locate(needs.settings).values()
@@ -119,8 +120,3 @@ def _outside(paths: Iterable[Path], folders: Iterable[Path]) -> list[Path]:
     real = {os.path.realpath(folder) for folder in folders}
     places = {path: Path(os.path.realpath(path)) for path in paths}
     return [path for path, place in places.items() if real.isdisjoint(map(str, (place, *place.parents)))]
-
-
-def _outermost(paths: list[Path]) -> list[Path]:
-    distinct = set(paths)
-    return [path for path in distinct if distinct.isdisjoint(path.parents)]

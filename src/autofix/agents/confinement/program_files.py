@@ -16,10 +16,10 @@ from autofix.host.tools import find_tool
 # Not the whole folder above `bin`: cargo, docker and others keep their logins there.
 _PARTS_OF_AN_INSTALLATION = ("lib", "lib64", "libexec", "pyvenv.cfg", "ssl", "versions", "installs", "plugins")
 _TOOLCHAINS_IN_HOME = (
-    *(".pyenv", ".nvm", ".asdf", ".rbenv", ".volta", ".rustup", ".sdkman", ".virtualenvs", ".tool-versions"),
-    *(".local/lib", ".local/pipx", "Library/Python", "Library/pnpm"),
+    ".pyenv", ".nvm", ".asdf", ".rbenv", ".volta", ".rustup", ".sdkman", ".virtualenvs", ".tool-versions",
+    ".local/lib", ".local/pipx", "Library/Python", "Library/pnpm",
     *(f".local/share/{name}" for name in ("uv/python", "uv/tools", "pipx", "mise", "fnm", "pnpm", "virtualenvs")),
-)
+)  # fmt: skip
 _SEARCH_PATHS = ("PATH", "PYTHONPATH", "NODE_PATH", "LD_LIBRARY_PATH")
 _NOT_BESIDE_A_SCRIPT = re.compile(r"\..*|Library|snap|autofix-.*|ssh-.*|tmux-.*")
 _ABSOLUTE_PATH = re.compile(r"""(?<![\w/.])/[^\s'"`:;,()<>|&]+""")

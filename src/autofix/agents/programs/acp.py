@@ -19,11 +19,9 @@ class _RequestFailed(Exception):
 
 def drive(run: AgentRun) -> None:
     assignment = run.assignment
+    argv = [*run.argv, *run.program.headless, *(run.model_option if run.program.takes_model else [])]
     with run.confinement.talk(
-        [*run.argv, *run.program.headless, *(run.model_option if run.program.takes_model else [])],
-        cwd=assignment.workspace,
-        timeout=assignment.seconds_left,
-        env=run.variables,
+        argv, cwd=assignment.workspace, timeout=assignment.seconds_left, env=run.variables
     ) as pipes:
         try:
             _Client(run, pipes).do_task()

@@ -16,12 +16,12 @@ def drive(run: AgentRun) -> None:
     files.write_atomically(history, kept.read_bytes() if kept.exists() else b"")
     files.remove(events)
     arguments = [
-        *("--yes-always", "--no-pretty", "--no-stream", "--no-fancy-input", *run.model_option),
+        "--yes-always", "--no-pretty", "--no-stream", "--no-fancy-input", *run.model_option,
         # --yes-always would agree to each of these: an upgrade, telemetry, a page opened in the browser.
-        *("--no-check-update", "--no-analytics", "--no-show-release-notes", "--no-show-model-warnings"),
-        *(f"--message-file={run.prompt_file()}", f"--analytics-log={events}"),
-        *(f"--chat-history-file={history}", "--restore-chat-history"),
-    ]
+        "--no-check-update", "--no-analytics", "--no-show-release-notes", "--no-show-model-warnings",
+        f"--message-file={run.prompt_file()}", f"--analytics-log={events}",
+        f"--chat-history-file={history}", "--restore-chat-history",
+    ]  # fmt: skip
     done = run.execute(arguments, lambda line: run.show(line.decode(errors="replace")), {"BROWSER": "true"})
     files.write_atomically(kept, run.read_if_written(history))
     replies = [

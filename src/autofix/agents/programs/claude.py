@@ -15,13 +15,13 @@ def drive(run: AgentRun) -> None:
     earlier = run.read_conversation().id
     stream = _ClaudeStream(run)
     arguments = [
-        *("--print", "--output-format=stream-json", "--verbose", *run.model_option),
-        *("--permission-mode=acceptEdits", "--allowedTools=Bash", f"--add-dir={run.results}"),
+        "--print", "--output-format=stream-json", "--verbose", *run.model_option,
+        "--permission-mode=acceptEdits", "--allowedTools=Bash", f"--add-dir={run.results}",
         # It stops itself at these two, and so still reports its cost.
         f"--max-turns={run.assignment.limits.agent_steps}",
         f"--max-budget-usd={run.dollars_left:.6f}",
         *([f"--resume={earlier}"] if earlier else []),
-    ]
+    ]  # fmt: skip
     done = run.execute(arguments, stream.take)
     result = stream.result
     if result.get("startup_failure_reason") == "resume_target_not_found":

@@ -9,11 +9,11 @@ def drive(run: AgentRun) -> None:
     record_file = run.results / "mini-trajectory.json"
     files.remove(record_file)
     arguments = [
-        *("--yolo", "--exit-immediately", *run.model_option, f"--output={record_file}"),
-        *("--config=mini.yaml", f"--config=agent.step_limit={run.assignment.limits.agent_steps}"),
+        "--yolo", "--exit-immediately", *run.model_option, f"--output={record_file}",
+        "--config=mini.yaml", f"--config=agent.step_limit={run.assignment.limits.agent_steps}",
         f"--cost-limit={run.dollars_left:.6f}",
         f"--task={run.short_prompt()}",
-    ]
+    ]  # fmt: skip
     try:
         done = run.execute(arguments, lambda line: run.show(line.decode(errors="replace")))
     finally:

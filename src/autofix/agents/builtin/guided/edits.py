@@ -24,7 +24,7 @@ _OFTEN_FORGOTTEN = ("pytest", "unittest", "re", "math", "json", "os", "sys", "it
 
 def as_test_file(answer: str, issue: str, function: Function, module: str) -> str:
     """Return a file with one test that imports the real code. Weak models paste a copy, or invent a module name."""
-    real = {name for node in _top_of(function) if not isinstance(node, Import) for name in names_bound(node)}
+    real = {name for node in function.module.body if not isinstance(node, Import) for name in names_bound(node)}
     found = [node for node, _ in statements(answer) if not names_bound(node) & real]
     test = _first_test(found, function.name)
     _keep_reported_assertions(test, issue)
@@ -52,7 +52,7 @@ def with_new_function(answer: str, function: Function) -> str:
     if not versions:
         raise UnusableAnswer(f"Your answer held no changed version of `{function.name}`. The code has to change.")
     new, new_lines = versions[-1]
-    top = _top_of(function)
+    top = function.module.body
     known = {name for node in top for name in names_bound(node)}
     support = _needed_by(new, [node for node, _ in found if not names_bound(node) & (known | {new.name})])
     imports = [ast.unparse(node) for node in support if isinstance(node, Import)]
@@ -73,11 +73,6 @@ def with_new_function(answer: str, function: Function) -> str:
     if not parsed(text):
         raise UnusableAnswer("Your function was not valid Python in its place.")
     return text.replace("\n", "\r\n") if "\r\n" in function.file_text else text
-
-
-def _top_of(function: Function) -> list[ast.stmt]:
-    module = parsed(function.file_text)
-    return module.body if module else []
 
 
 def _is_test(node: ast.stmt) -> bool:

@@ -21,6 +21,7 @@ class Function:
     owner: str | None
     """This is the name of the class, if the function is a method."""
     node: Definition
+    module: ast.Module
     file_text: str
 
     @property
@@ -66,10 +67,10 @@ def module_name(path: str, paths: Sequence[str]) -> str:
 
 
 def _functions_in(path: str, text: str) -> Iterator[Function]:
-    module = parsed(text)
-    for node in module.body if module else ():
+    module = parsed(text) or ast.Module([], [])
+    for node in module.body:
         owner, members = (node.name, node.body) if isinstance(node, ast.ClassDef) else (None, [node])
-        yield from (Function(path, owner, member, text) for member in members if isinstance(member, Definition))
+        yield from (Function(path, owner, each, module, text) for each in members if isinstance(each, Definition))
 
 
 def _scores(issue: str, functions: Sequence[Function]) -> list[float]:
