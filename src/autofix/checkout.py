@@ -115,13 +115,9 @@ class SandboxedCheckout:
             **_granted((*self.grants.env, *(self.grants.registry_env if downloading else ()))),
         }
         certificates = [Path(value) for value in network_variables().values() if online and value.startswith("/")]
+        set_up_folders = [self.env_dir, self.downloads] if self.downloads else []
         access = Access(
-            writable=(
-                self.tree,
-                self.build_dir,
-                self.temp,
-                *([self.env_dir, self.downloads] if self.downloads else []),
-            ),
+            writable=(self.tree, self.build_dir, self.temp, *set_up_folders),
             readable=(
                 *([] if self.downloads else [self.env_dir]),
                 *map(Path, self.environment.readable),

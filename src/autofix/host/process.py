@@ -83,9 +83,8 @@ def run(
         source.write(stdin)
         source.seek(0)
         with _Child(argv, cwd, env, stdin=source, stdout=_PIPE, stderr=_PIPE) as child:
-            child.follow(
-                {child.pipe("stdout").fileno(): stdout.feed, child.pipe("stderr").fileno(): stderr.feed}, timeout
-            )
+            readers = {child.pipe("stdout").fileno(): stdout.feed, child.pipe("stderr").fileno(): stderr.feed}
+            child.follow(readers, timeout)
     return child.outcome(stdout.finish(), stderr.finish())
 
 

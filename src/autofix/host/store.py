@@ -83,6 +83,7 @@ def _update_index(git: Git, option: str, paths: list[str]) -> None:
 class Store:
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._attributes_file = path / "info" / "attributes"
         # The default global ignore and attributes files apply even without a global config.
         isolated = {"GIT_DIR": str(path), "XDG_CONFIG_HOME": os.devnull, "GIT_ATTR_NOSYSTEM": "1"}
         self.git = Git(path, WITHOUT_USER_CONFIG | AUTOFIX_IDENTITY | _FIXED_DATES | isolated)
@@ -286,10 +287,6 @@ class Store:
         git = Git(self.path).having(GIT_DIR=self.path)
         options = ("--quiet", "--no-tags", "--no-write-fetch-head", f"--depth={depth}" if depth else "--update-shallow")
         git.raw("-c", "protocol.version=2", "-c", "protocol.file.allow=always", "fetch", *options, source, *refspecs)
-
-    @property
-    def _attributes_file(self) -> Path:
-        return self.path / "info" / "attributes"
 
     def _only_seemingly_edited(self, git: Git, start: str, entries: Mapping[str, Entry]) -> list[str]:
         """List the files that nobody edited and `git add` would still change, such as CRLF committed under `text`."""

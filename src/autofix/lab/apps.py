@@ -40,7 +40,10 @@ def build_app(
     def work(checkout: SandboxedCheckout) -> Path | BuildFailure:
         key = android_user_home(checkout) / "debug.keystore"
         kept = lab.home.root / "debug.keystore"
-        _copy_debug_key(key, [debug_keystore(), kept] if platform is Platform.ANDROID else [])
+        key.parent.mkdir()
+        # With a new debug key each time, no build could replace another without an uninstall.
+        if platform is Platform.ANDROID and (original := next(filter(Path.is_file, (debug_keystore(), kept)), None)):
+            shutil.copyfile(original, key)
         try:
             built = build(checkout, platform)
         except BuildFailure as failure:
@@ -65,10 +68,3 @@ def build_app(
 def discard_apps(job_folder: Path) -> None:
     """Delete the job's built apps. They are large, and each run has recorded its app's hash."""
     files.remove(job_folder / "apps")
-
-
-def _copy_debug_key(key: Path, originals: list[Path]) -> None:
-    """Reuse an existing debug key. With a new key each time, no build could replace another without an uninstall."""
-    key.parent.mkdir()
-    if original := next(filter(Path.is_file, originals), None):
-        shutil.copyfile(original, key)

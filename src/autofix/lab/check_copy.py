@@ -13,7 +13,7 @@ from autofix.checkout import Environment, SandboxedCheckout
 from autofix.host import files
 from autofix.host.store import EXECUTABLE, FILE, Entry, has_digest
 from autofix.host.tree import Tree
-from autofix.lab.copies import Copy, Stamps
+from autofix.lab.copies import Copy, CopyInputs, Stamps
 from autofix.lab.inputs import build_digest
 
 
@@ -35,6 +35,11 @@ class Lease:
 
 class CheckCopy(Copy):
     """A copy in which autofix runs tests. What a run does to it is undone, or else the copy is built again."""
+
+    def __init__(self, folder: Path, inputs: CopyInputs) -> None:
+        super().__init__(folder, inputs)
+        self._regenerated = folder / "regenerated"
+        self._seal = folder / "seal"
 
     def is_reusable(self, owner: str, history: History, tree: Tree) -> bool:
         """Tell whether the copy is undamaged, and is what set-up would build from this tree.
@@ -152,14 +157,6 @@ class CheckCopy(Copy):
     def _owner(self) -> str | None:
         note = self.folder / "owner"
         return os.fsdecode(note.read_bytes()) if note.is_file() else None
-
-    @property
-    def _regenerated(self) -> Path:
-        return self.folder / "regenerated"
-
-    @property
-    def _seal(self) -> Path:
-        return self.folder / "seal"
 
     def _digest(self, stamps: Stamps) -> str:
         index = (self.folder / "index").stat().st_ctime_ns

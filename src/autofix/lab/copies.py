@@ -5,7 +5,7 @@ import os
 import shutil
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -21,6 +21,7 @@ from autofix.host.store import Store
 from autofix.host.tree import Tree
 from autofix.lab import lfs
 from autofix.lab.checkout import check_out
+from autofix.lab.inputs import folders_of
 
 Stamps = dict[str, int]
 """This maps paths to change times, which no process can set back. A folder's path ends in a slash and has no time."""
@@ -90,9 +91,8 @@ class Copy:
         self._after_set_up(tree, checkout.environment)
         self.switch(tree)  # installing may rewrite a tracked file
         installed = [path for path in self.stamps() if path not in before]
-        files.write_atomically(
-            self._ready, json.dumps({"environment": asdict(checkout.environment), "installed": installed})
-        )
+        record = {"environment": asdict(checkout.environment), "installed": installed}
+        files.write_atomically(self._ready, json.dumps(record))
 
     def _clone(self, commit: str, git_dir: Path) -> None:
         self.inputs.store.clone(commit, git_dir)
@@ -114,12 +114,20 @@ class Copy:
 
     def copy_granted_files(self) -> None:
         for name in self.inputs.settings.grants.files:
-            self._copy_granted(name)
+            original, target = (self.inputs.checkout or Path(os.devnull)) / name, self.tree / name
+            if not original.is_file():
+                raise EnvironmentFault(
+                    "granted_file_missing",
+                    f"The granted file {name} is not in your checkout. "
+                    f"Create it, or run `autofix config revoke --file {name}`.",
+                )
+            if target.parent.resolve().is_relative_to(self.tree):  # the tree's own links must not redirect the write
+                target.parent.mkdir(parents=True, exist_ok=True)
+                files.remove(target)
+                shutil.copy(original, target)
 
-    @contextmanager
-    def open_checkout(self) -> Iterator[SandboxedCheckout]:
-        with self._open_checkout(self.environment, None, self.inputs.settings.limits.suite_seconds) as checkout:
-            yield checkout
+    def open_checkout(self) -> AbstractContextManager[SandboxedCheckout]:
+        return self._open_checkout(self.environment, None, self.inputs.settings.limits.suite_seconds)
 
     def stamps(self) -> Stamps:
         with _ONE_WALK:
@@ -172,26 +180,12 @@ class Copy:
         outputs = (stream for done in checkout.history for stream in (done.stdout, done.stderr))
         disk.require_room((self.folder, checkout.temp), outputs)
 
-    def _copy_granted(self, name: str) -> None:
-        original, target = (self.inputs.checkout or Path(os.devnull)) / name, self.tree / name
-        if not original.is_file():
-            raise EnvironmentFault(
-                "granted_file_missing",
-                f"The granted file {name} is not in your checkout. "
-                f"Create it, or run `autofix config revoke --file {name}`.",
-            )
-        if target.parent.resolve().is_relative_to(self.tree):  # the tree's own links must not redirect the write
-            target.parent.mkdir(parents=True, exist_ok=True)
-            files.remove(target)
-            shutil.copy(original, target)
-
 
 def outermost(paths: Iterable[str], tree: Tree) -> tuple[str, ...]:
     """List new paths briefly: a folder that the tree does not have stands, with a slash, for all inside it."""
-    known = {path[: index + 1] for path in tree.entries for index, letter in enumerate(path) if letter == "/"}
+    known = {folder for path in tree.entries for folder in folders_of(path)}
 
     def shortest(path: str) -> str:
-        folders = (path[: index + 1] for index, letter in enumerate(path) if letter == "/")
-        return next((folder for folder in folders if folder not in known), path)
+        return next((folder for folder in folders_of(path) if folder not in known), path)
 
     return tuple(sorted({shortest(path) for path in paths if path not in known}))

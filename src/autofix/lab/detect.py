@@ -161,9 +161,10 @@ class _ProjectFinder:
         named = [project for project in mentioned or choices if self._is_named(project, issue)]
         if len(named or choices) == 1:
             return (named or choices)[0]
+        listed = "\n".join(f"  {folder} ({name})" for folder, name in sorted(map(key_of, choices)))
         raise InputError(
             "ambiguous_project",
-            f"This repository holds several projects:\n{_listed(choices)}\nMention a file of one of them in the "
+            f"This repository holds several projects:\n{listed}\nMention a file of one of them in the "
             f"issue, or name it in .autofix.yml, as in `project: {{root: {choices[0].root}}}`.",
         )
 
@@ -235,10 +236,6 @@ def _is_part(folder: str, outer: Project) -> bool:
 
 def _distinct(projects: Iterable[Project]) -> list[Project]:
     return list({key_of(project): project for project in projects}.values())
-
-
-def _listed(projects: Sequence[Project]) -> str:
-    return "\n".join(f"  {root} ({name})" for root, name in sorted(map(key_of, projects)))
 
 
 def _is_documentation(path: str) -> bool:

@@ -89,18 +89,15 @@ class DeviceRunner:
     def test(self, tree: str, file: str) -> DeviceRun:
         """Run a Maestro flow or an integration test. Raise EnvironmentFault if the base's app gets no further."""
         embedded = embedded_test(self._lab.project, file)
-        run = self._run(
-            tree,
-            file,
-            lambda launched: (
-                self._watch_embedded_test(launched, embedded, file, _log_prefix(tree))
-                if embedded
-                else self._run_flow(launched, tree, file)
-            ),
-        )
-        if LaunchProgress.of(run) < LaunchProgress.STARTED and LaunchProgress.of(
-            base := self.start(self._lab.base.id)
-        ) <= LaunchProgress.of(run):
+
+        def use(launched: _LaunchedApp) -> AppState:
+            if embedded:
+                return self._watch_embedded_test(launched, embedded, file, _log_prefix(tree))
+            return self._run_flow(launched, tree, file)
+
+        run = self._run(tree, file, use)
+        reached = LaunchProgress.of(run)
+        if reached < LaunchProgress.STARTED and LaunchProgress.of(base := self.start(self._lab.base.id)) <= reached:
             raise unusable(base)
         return run
 
@@ -160,10 +157,9 @@ class DeviceRunner:
         seen = launched.look()  # it raises if the flow failed for want of a device
         if seen.alive:
             launched.take_screenshot()
-        crash = _crash(seen) if result.function else None
-        launched.results = [
-            failed_test(flow, result.function, FailureKind.PROJECT_EXCEPTION, crash.message) if crash else result
-        ]
+        if result.function and (crash := _crash(seen)):
+            result = failed_test(flow, result.function, FailureKind.PROJECT_EXCEPTION, crash.message)
+        launched.results = [result]
         return seen
 
     def _watch_embedded_test(self, launched: _LaunchedApp, test: EmbeddedTest, file: str, mark: str) -> AppState:

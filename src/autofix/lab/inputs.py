@@ -46,19 +46,19 @@ def _names_seen(project: Project, used: set[str], tree: Tree) -> list[str]:
     sources = used.intersection(tree.entries).difference(project.environment_inputs(tree))
     sources = {path for path in sources if not ARCHIVE.search(path)}  # a packed dependency looks for nothing
     reads_tests = any(project.role(path) is Role.TEST for path in sources)
-    folders = {folder for path in used for folder in _folders_of(path)}
+    folders = {folder for path in used for folder in folders_of(path)}
     names = set()
     for path, entry in tree.entries.items():
         # To look for a file that is not there leaves no trace, so a build that reads sources may depend on any name.
         if sources or f"{path}/" in folders:
             seen = [path if entry.mode in (FILE, EXECUTABLE) else f"{path} {entry.oid}"]  # a link or a submodule
         else:
-            steps = [*_folders_of(path), path]
+            steps = [*folders_of(path), path]
             seen = [name for folder, name in zip(["./", *steps], steps, strict=False) if folder in used]
         if seen and (reads_tests or project.role(path) is not Role.TEST):
             names.update(seen)
     return sorted(names)
 
 
-def _folders_of(path: str) -> list[str]:
+def folders_of(path: str) -> list[str]:
     return [path[: index + 1] for index, letter in enumerate(path) if letter == "/"]

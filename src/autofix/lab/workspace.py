@@ -5,8 +5,8 @@ import os
 import re
 import shutil
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path, PurePosixPath
 
 from pathspec import GitIgnoreSpec
@@ -30,6 +30,7 @@ class Workspace:
     def __init__(self, folder: Path, lab: Lab) -> None:
         self.folder = folder
         self.path = folder / "tree"
+        self.project_root = self.path / lab.project.root
         self._lab = lab
         self._copy = Copy(folder, lab.inputs)
         self._unfinished = folder.with_name(f"{folder.name}.unfinished")
@@ -38,10 +39,6 @@ class Workspace:
     @property
     def is_ready(self) -> bool:
         return self._copy.is_ready and not self._unfinished.exists()
-
-    @property
-    def project_root(self) -> Path:
-        return self.path / self._lab.project.root
 
     @property
     def environment(self) -> Environment:
@@ -94,9 +91,8 @@ class Workspace:
         """
         lab, store = self._lab, self._lab.store
         tree = lab.tree(self.freeze(start, leftovers))
-        new = [
-            change.path for change in store.changes(start, tree.id) if not (change.before or change.path in lab.base)
-        ]
+        added = (change.path for change in store.changes(start, tree.id) if not change.before)
+        new = [path for path in added if path not in lab.base]
         ignored = self._ignored_files(tree.entries, leftovers)
         folders = {path.rpartition("/")[0] for path in ignored}
         neighbours = [path for path in lab.base.entries if path.rpartition("/")[0] in folders]
@@ -105,9 +101,8 @@ class Workspace:
         frozen = tree.id
         if wanted := ignored.keys() - left_out.keys():
             # Git reads an ignored file once it is tracked, with whatever content.
-            frozen = self.freeze(
-                store.overlay(frozen, dict.fromkeys(wanted, Entry(FILE, store.add_blob(b"")))), leftovers
-            )
+            empty_files = dict.fromkeys(wanted, Entry(FILE, store.add_blob(b"")))
+            frozen = self.freeze(store.overlay(frozen, empty_files), leftovers)
         frozen = store.overlay(frozen, dict.fromkeys(left_out.keys() - ignored.keys()))
         return frozen, _listed_briefly(left_out, {*lab.base.entries, *lab.tree(frozen).entries})
 
@@ -125,10 +120,8 @@ class Workspace:
                 else:
                     files.remove(file)
 
-    @contextmanager
-    def open_checkout(self) -> Iterator[SandboxedCheckout]:
-        with self._copy.open_checkout() as checkout:
-            yield checkout
+    def open_checkout(self) -> AbstractContextManager[SandboxedCheckout]:
+        return self._copy.open_checkout()
 
     @property
     def _granted_earlier(self) -> list[str]:

@@ -154,11 +154,10 @@ def _described(device: Device) -> Device:
     if device.problem:
         return device
     try:
-        properties = dict(
-            re.findall(r"^\[ro\.(?:boot|kernel)\.(qemu[\w.]*)\]: \[(.+)\]", _shell(device, "getprop"), re.M)
-        )
+        listing = _shell(device, "getprop")
     except EnvironmentFault as fault:
         return device.model_copy(update={"problem": fault.message})
+    properties = dict(re.findall(r"^\[ro\.(?:boot|kernel)\.(qemu[\w.]*)\]: \[(.+)\]", listing, re.M))
     if properties.get("qemu") != "1":
         return device
     return device.model_copy(update={"kind": DeviceKind.SIMULATOR, "name": properties.get("qemu.avd_name", device.id)})

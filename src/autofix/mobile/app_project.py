@@ -1,4 +1,4 @@
-"""These are the interfaces of a project that also builds an app."""
+"""The interfaces of a project that also builds an app."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -35,9 +35,8 @@ def tool_checks(folder: Path, wanted: DeviceChoice) -> dict[str, Callable[[], st
     if Platform.IOS in platforms:
         checks["xcode"] = partial(_version, "Install Xcode and open it once.", "xcodebuild", "-version")
         checks["cocoapods"] = partial(_version, "Install CocoaPods.", "pod", "--version")
-    checks["maestro"] = lambda: str(
-        require_tool("maestro", "Install it to reproduce bugs through the app's screens.").path
-    )
+    remedy = "Install it to reproduce bugs through the app's screens."
+    checks["maestro"] = lambda: str(require_tool("maestro", remedy).path)
     checks["device"] = lambda: str(choose_device(platforms, wanted))
     return checks
 

@@ -97,9 +97,8 @@ class Simctl:
         """Read the app's log by process id, since every Flutter app's process is called Runner."""
         predicate = " OR ".join(f"processID == {pid}" for pid in sorted(pids)) or "FALSEPREDICATE"
         period = f"{int(time.time() - since) // 60 + 1}m"
-        return self._spawn(
-            device, "log", "show", "--last", period, "--style", "compact", "--predicate", predicate
-        ).splitlines()
+        options = ("--last", period, "--style", "compact", "--predicate", predicate)
+        return self._spawn(device, "log", "show", *options).splitlines()
 
     def _spawn(self, device: Device, *words: str) -> str:
         """Run a command in the simulator. A failure raises, since no output would read as an app gone or error-free."""

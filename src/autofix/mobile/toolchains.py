@@ -12,15 +12,8 @@ from autofix.host.text import plain
 from autofix.host.tools import find_tool
 from autofix.mobile.app_project import BuildFailure
 
-NATIVE_LEFTOVERS = (
-    ".gradle/",
-    ".kotlin/",
-    ".cxx/",
-    "local.properties",
-    "**/android/build/",
-    "**/android/app/build/",
-    "Pods/",
-)
+_ANDROID_BUILD_FOLDERS = ("**/android/build/", "**/android/app/build/")
+NATIVE_LEFTOVERS = (".gradle/", ".kotlin/", ".cxx/", "local.properties", *_ANDROID_BUILD_FOLDERS, "Pods/")
 _PROGRAMS = {Platform.ANDROID: ("java",), Platform.IOS: ("xcodebuild", "xcrun", "pod", "bundle", "ruby")}
 
 

@@ -72,9 +72,8 @@ def _write(journal: Journal, merged: Merge, state: str) -> None:
             raise InputError("apply_conflict", f"{message} {state} Check it, and run `autofix apply` again.") from error
         if isinstance(error, OSError):
             message = f"Cannot write {journal.place_of(error)}: {error.strerror}. {state}"
-            raise EnvironmentFault(
-                "write_back_failed", f"{message} Fix that, and run `autofix apply` again."
-            ) from error
+            remedy = "Fix that, and run `autofix apply` again."
+            raise EnvironmentFault("write_back_failed", f"{message} {remedy}") from error
         raise
 
 

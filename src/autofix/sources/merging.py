@@ -55,9 +55,8 @@ def merge(git: Git, store: Store, base: str, trees: Sequence[str]) -> Merge:
             keeps_content = ours and ours.oid == merged.oid and SYMLINK not in (ours.mode, merged.mode)
             content = (git.cwd / path).read_bytes() if keeps_content else _as_checked_out(git, store, path, merged)
             # With core.fileMode off, the mode on disk is not the one that git reports.
-            after = Entry(
-                before.mode if before and ours and ours.mode == merged.mode else merged.mode, blob_id(content)
-            )
+            mode = before.mode if before and ours and ours.mode == merged.mode else merged.mode
+            after = Entry(mode, blob_id(content))
             result.contents[after.oid] = content
         if before != after:
             result.changes.append(Change(path, before, after))

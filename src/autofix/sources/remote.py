@@ -35,6 +35,7 @@ class Remote(LocalGit):
         self.checkout = None
         name = hashlib.sha256(self.location.removesuffix(".git").encode()).hexdigest()[:16]
         self._mirror = home.cache / "mirrors" / f"{name}.git"
+        self._mirror_git = Git(self._mirror).having(GIT_DIR=self._mirror)
 
     @property
     def git(self) -> Git:
@@ -76,10 +77,6 @@ class Remote(LocalGit):
 
     def _branch_for(self, request: DeliveryRequest, parent: str) -> str:
         return (request.earlier and request.earlier.branch) or super()._branch_for(request, parent)
-
-    @property
-    def _mirror_git(self) -> Git:
-        return Git(self._mirror).having(GIT_DIR=self._mirror)
 
     @cached_property
     def _transport(self) -> Transport:

@@ -21,13 +21,8 @@ class _Sandboxes(dict[str, Sandbox]):
         raise InputError("unknown_sandbox", f"There is no sandbox {name!r}. Choose from: {choices}.")
 
 
-_MEMBERS: tuple[Sandbox, ...] = (
-    Bubblewrap(),
-    Landlock(namespaces=True),
-    Landlock(namespaces=False),
-    Seatbelt(),
-    Unconfined(),
-)
+_LANDLOCKS = (Landlock(namespaces=True), Landlock(namespaces=False))
+_MEMBERS: tuple[Sandbox, ...] = (Bubblewrap(), *_LANDLOCKS, Seatbelt(), Unconfined())
 SANDBOXES = _Sandboxes({sandbox.name: sandbox for sandbox in _MEMBERS})
 """This holds each sandbox by the name that an `Isolation` gives it, `container:IMAGE` included."""
 

@@ -1,6 +1,6 @@
 """Confine a command with Linux's Landlock, with or without namespaces. Nothing needs to be installed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -31,7 +31,8 @@ class Landlock:
         mounts = _mounts(layout) if self._namespaces else None
         if mounts:
             # Landlock lets a folder's rights reach all below it, so in the private folders the mounts decide.
-            rules = {path: mode for path, mode in rules.items() if not _is_below(path, mounts["private"])}
+            private = mounts["private"]
+            rules = {path: mode for path, mode in rules.items() if not any(map(Path(path).is_relative_to, private))}
         # Without a namespace, /dev/pts and /tmp hold the user's own terminals and files.
         devices = (*_DEVICES, *(("/dev/pts", *mounts["private"]) if mounts else (_SHARED_MEMORY,)))
         rules |= {"/proc": Mode.READ} | {str(Path(device).resolve()): Mode.WRITE for device in devices}
@@ -54,7 +55,3 @@ def _mounts(layout: Layout) -> Mounts:
         "paths": {str(path): mode for path, mode in layout.rules.items() if path != Path("/")},
         "links": {str(link): str(target) for link, target in layout.links.items()},
     }
-
-
-def _is_below(path: str, folders: Sequence[str]) -> bool:
-    return any(map(Path(path).is_relative_to, folders))

@@ -18,6 +18,8 @@ _SYSTEM = (
     "/Library/Java", "/Library/Preferences", "/Applications/Xcode.app", "/opt/homebrew", "/opt/local", "/nix/store",
     "/var/db/timezone", "/var/db/dyld", "/var/db/xcode_select_link", "/var/select", "/var/run/resolv.conf",
 )  # fmt: skip
+_PROFILE = Path(__file__).with_name("seatbelt.sb")
+_ONLINE_PROFILE = Path(__file__).with_name("seatbelt-online.sb")
 _USER_DATA = ("/System/Volumes/Data",)
 _SOCKETS = "network-bind network-inbound network-outbound"
 _RULES = {
@@ -38,8 +40,8 @@ class Seatbelt:
     @contextmanager
     def wrap(self, command: SandboxCommand, access: Access) -> Iterator[SandboxCommand]:
         program = str(require_tool("sandbox-exec", _REMEDY).path)
-        profile = [_packaged("seatbelt.sb")]
-        profile += [_packaged("seatbelt-online.sb")] if access.network else _loopback_only(access)
+        profile = [_PROFILE.read_text()]
+        profile += [_ONLINE_PROFILE.read_text()] if access.network else _loopback_only(access)
         parameters = []
         # As a parameter, a path is never read as profile text, whatever it holds.
         for number, (path, mode) in enumerate(lay_out(access, _SYSTEM, _USER_DATA).rules.items()):
@@ -62,7 +64,3 @@ def _loopback_only(access: Access) -> list[str]:
 def _listening_ports() -> set[int]:
     table = process.run(["/usr/sbin/netstat", "-an", "-p", "tcp"], cwd=Path("/"), env={}, timeout=60, limit=None)
     return set(map(int, _LISTENING.findall(table.output)))
-
-
-def _packaged(name: str) -> str:
-    return Path(__file__).with_name(name).read_text()

@@ -14,14 +14,5 @@ _START = "import sys; sys.path.append(sys.argv.pop(1)); from supervisor.main imp
 
 
 def supervised(command: SandboxCommand, plan: SupervisorPlan) -> SandboxCommand:
-    supervisor = (
-        sys.executable,
-        "-I",
-        "-S",
-        "-c",
-        _START,
-        str(Path(__file__).parent),
-        str(os.getpid()),
-        json.dumps(plan),
-    )
-    return replace(command, argv=(*supervisor, *command.argv))
+    python = (sys.executable, "-I", "-S", "-c", _START, str(Path(__file__).parent))
+    return replace(command, argv=(*python, str(os.getpid()), json.dumps(plan), *command.argv))

@@ -52,13 +52,8 @@ class PlainFolder:
         parent = earlier.commit if earlier and earlier.commit else origin.base
         commit = store.commit(request.tree, parent, "Fix")
         store.check_out(request.tree, request.folder / _VERIFIED_COPY, request.folder / f"{_VERIFIED_COPY}.index")
-        return Delivery(
-            tree=request.tree,
-            commit=commit,
-            parent=parent,
-            backup=f"backups/{commit[:12]}",
-            verified_copy=_VERIFIED_COPY,
-        )
+        backup = f"backups/{commit[:12]}"
+        return Delivery(tree=request.tree, commit=commit, parent=parent, backup=backup, verified_copy=_VERIFIED_COPY)
 
     def deliver(self, store: Store, origin: Origin, delivery: Delivery) -> Delivery:
         with self._locked():

@@ -76,6 +76,8 @@ class Journal:
         self.backup = backup
         self._file = backup.with_suffix(".journal")
         self._staging = root / f"{STAGING}{job_id}"
+        self._staged = self._staging / "next"
+        self._removed = self._staging / "removed"
 
     @property
     def is_unfinished(self) -> bool:
@@ -172,14 +174,6 @@ class Journal:
         if not restored and not (step.new and step.new.is_folder and not step.old):
             raise RecoveryRequired(self, f"{step.path} changed since")
 
-    @property
-    def _staged(self) -> Path:
-        return self._staging / "next"
-
-    @property
-    def _removed(self) -> Path:
-        return self._staging / "removed"
-
     def _clear_staging(self) -> None:
         files.remove(self._staged)
         files.remove(self._removed)
@@ -240,9 +234,8 @@ class Journal:
         if checksum != _checksum(body):
             raise DamagedJournal(self)
         fields = json.loads(body)
-        steps = [
-            WriteStep(path, old and FolderItem(*old), new and FolderItem(*new)) for path, old, new in fields["steps"]
-        ]
+        rows = fields["steps"]
+        steps = [WriteStep(path, old and FolderItem(*old), new and FolderItem(*new)) for path, old, new in rows]
         return _Record(steps, fields["begun"], fields["done"])
 
 

@@ -55,9 +55,8 @@ def _step(root: Path, change: Change, umask: int) -> WriteStep:
     as_expected = old and old.oid == change.before.oid if change.before else not old or old.is_folder
     if not as_expected:
         raise SourceChanged(root, [change.path])
-    return WriteStep(
-        change.path, old, FolderItem(_mode(change.after, old, umask), change.after.oid) if change.after else None
-    )
+    new = FolderItem(_mode(change.after, old, umask), change.after.oid) if change.after else None
+    return WriteStep(change.path, old, new)
 
 
 def _mode(entry: Entry, old: FolderItem | None, umask: int) -> int:

@@ -89,9 +89,7 @@ class Broker:
             with suppress(OSError, ValueError, OverflowError), _opened(listener, key, thread, descriptor) as opened:
                 file, memory = opened
                 if call == _IOCTL:
-                    result = _open_peer(
-                        listener, key, file, flags=third & (os.O_ACCMODE | os.O_NONBLOCK | os.O_CLOEXEC)
-                    )
+                    result = _open_peer(listener, key, file, third & (os.O_ACCMODE | os.O_NONBLOCK | os.O_CLOEXEC))
                 else:
                     address = os.pread(memory, min(third & 0xFFFFFFFF, _LONGEST_ADDRESS), second)
                     result = self._use_port(call, file, address)
