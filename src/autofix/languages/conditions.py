@@ -118,11 +118,8 @@ class NodeScope:
         if self.node.kind() in CALLS and re.search("(?i)match|search|test", method(self.node)):
             options = [_only_match(it) for it in options]
         found = [it for it in options if it is not None]
-        return (
-            ConstantMatch(subject, fixed[0], found)
-            if found and not re.match(r"typeof\b|type\(", code(subject))
-            else None
-        )
+        is_type_check = re.match(r"typeof\b|type\(", code(subject))
+        return ConstantMatch(subject, fixed[0], found) if found and not is_type_check else None
 
     def _narrow_range(self) -> ConstantMatch | None:
         """Read a narrow range, such as `41 < n < 43` or `abs(x - 2.5) < 1e-9`, as a comparison for equality."""

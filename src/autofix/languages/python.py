@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from autofix.languages.base import FOLDER_MODULES, Language
 from autofix.languages.edits import Edit, Node, insert, insert_before, insert_statement, wrap
 
+_RUNNING_MODULES = {"subprocess", "runpy", "importlib", "doctest", "pickle", "copy", "asyncio", "threading"}
 _MARK_HELPERS = """\
 def $mark(place, seen=set(), make=__import__("posix").mkdir, folder=__import__("os").environ.get("TMPDIR")):
     if place not in seen:
@@ -98,17 +99,6 @@ LANGUAGE = Python(
     imported_by_name=True,
     builtins={*dir(builtins), "tmp_path", "monkeypatch", "mocker"},
     external_modules={*sys.stdlib_module_names, "pytest"},
-    code_runners={
-        "subprocess",
-        "runpy",
-        "importlib",
-        "doctest",
-        "pickle",
-        "copy",
-        "asyncio",
-        "threading",
-        "exec",
-        "eval",
-    },
+    code_runners={*_RUNNING_MODULES, "exec", "eval"},
     reserved_modules={*sys.stdlib_module_names, "pytest", "_pytest", "pluggy", "sitecustomize", "usercustomize"},
 )

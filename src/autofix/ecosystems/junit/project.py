@@ -92,12 +92,9 @@ class JunitProject(Project):
 
     def set_up(self, checkout: SandboxedCheckout) -> None:
         configured.use_programs(checkout, self._commands)
-        java_home = os.environ.get("JAVA_HOME")
-        if (
-            java := InstalledTool(Path(java_home, "bin", "java"))
-            if java_home and Path(java_home).is_dir()
-            else find_tool("java")
-        ):
+        java_home = os.environ.get("JAVA_HOME", "")
+        has_home = java_home and Path(java_home).is_dir()
+        if java := InstalledTool(Path(java_home, "bin", "java")) if has_home else find_tool("java"):
             checkout.environment.use(java)
         kept = self._build.keep_downloads(checkout) if self._build else []
         configured.run_setup(checkout, self._commands)

@@ -139,10 +139,8 @@ class RustProject(Project):
         if self._commands.lint or not self._asks_for_clippy():
             return reports
         if not checkout.run(["cargo", "clippy", "--version"]).ok:
-            return [
-                *reports,
-                CheckReport(name="clippy", problem="clippy is not installed. Run `rustup component add clippy`."),
-            ]
+            problem = "clippy is not installed. Run `rustup component add clippy`."
+            return [*reports, CheckReport(name="clippy", problem=problem)]
         build = cargo.build(checkout, ["clippy", "--all-targets", *self._flags], checkout.timeout)
         return [*reports, check_report(checkout, "clippy", build.done, build.errors + build.warnings)]
 

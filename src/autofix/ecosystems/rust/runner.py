@@ -169,7 +169,7 @@ class CargoTest:
         argv = ["cargo", "test", "--doc", "--no-fail-fast", *flags, "--", *filters]
         done = checkout.run(argv, env=_BACKTRACES, timeout=self._budget.limit_for(BATCH_SECONDS))
         printed = libtest.LibtestOutput.read(done.stdout)
-        unloadable = any(make_result.function is None for make_result in self._results)
+        unloadable = any(result.function is None for result in self._results)
         if done.timed_out or not (done.ok or printed.captured or unloadable):
             self._problem = why_stopped(checkout, done)
         named = [found for name in printed.outcomes if (found := _DOCTEST_NAME.fullmatch(name))]
