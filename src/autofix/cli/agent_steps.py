@@ -24,11 +24,8 @@ def next_step(cli: CliContext, job_id: JobOption = None) -> None:
         context = JobContext(cli.home, job, progress)
         action = advance(context)
     if not job.is_active():  # only an answer that changed nothing is cached
-        until = (
-            deadline.timestamp()
-            if isinstance(action, AgentRequired) and (deadline := context.read_view().deadline)
-            else float("inf")
-        )
+        deadline = context.read_view().deadline if isinstance(action, AgentRequired) else None
+        until = deadline.timestamp() if deadline else float("inf")
         answer_cache.keep(job.folder, "next", before, json_of(action), until, _files_named(action))
     show(cli, job, action)
 

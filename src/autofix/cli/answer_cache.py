@@ -21,9 +21,8 @@ def recall(arguments: Sequence[str]) -> str | None:
     if "--json" not in arguments or not is_plain or words[0] not in _COMMANDS:
         return None
     try:
-        folder = (
-            Home.locate(Path(options["--home"]) if "--home" in options else None).jobs / Path(options["--job"]).name
-        )
+        home = Home.locate(Path(options["--home"]) if "--home" in options else None)
+        folder = home.jobs / Path(options["--job"]).name
         cached = json.loads(_file(folder, words[0]).read_bytes())
         is_valid = (
             cached["stamp"] == stamp(folder)

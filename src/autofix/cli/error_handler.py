@@ -27,20 +27,19 @@ def run(arguments: Sequence[str]) -> int:
     try:
         return _dispatch(arguments)
     except AutofixError as error:
-        problem = error.reason_code, error.message, error.exit_code
+        reason_code, message, exit_code = error.reason_code, error.message, error.exit_code
     except (KeyboardInterrupt, Stopped, typer.Abort):
-        problem = "interrupted", "Interrupted.", Exit.INTERRUPTED
+        reason_code, message, exit_code = "interrupted", "Interrupted.", Exit.INTERRUPTED
     except typer.TyperException as error:
-        problem = "usage", _usage_message(error), Exit.USAGE
+        reason_code, message, exit_code = "usage", _usage_message(error), Exit.USAGE
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return Exit.OK
     except OSError as error:
         fault = _system_fault(error)
-        problem = fault.reason_code, fault.message, fault.exit_code
+        reason_code, message, exit_code = fault.reason_code, fault.message, fault.exit_code
     except Exception as error:
-        problem = "internal_error", _bug_message(error), Exit.ENVIRONMENT
-    reason_code, message, exit_code = problem
+        reason_code, message, exit_code = "internal_error", _bug_message(error), Exit.ENVIRONMENT
     if "--json" in arguments:
         print(json.dumps({"error": {"reasonCode": reason_code, "message": redact(message)}}))
     elif message:

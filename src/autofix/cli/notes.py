@@ -20,11 +20,8 @@ def notes(cli: CliContext, job_id: JobOption = None) -> None:
     if cli.as_json:
         cli.emit({"jobId": context.job.id, "notes": proposed})
     elif not proposed:
-        print(
-            "The job proposes no more notes."
-            if context.read_view().delivered
-            else "A job proposes notes once it has delivered."
-        )
+        is_delivered = context.read_view().delivered
+        print("The job proposes no more notes." if is_delivered else "A job proposes notes once it has delivered.")
     elif not cli.at_terminal:
         print(*map(_shown, proposed), sep="\n\n")
         print(f"\nKeeping a note needs a person: run `{cli.command('notes', context.job)}` at a terminal.")

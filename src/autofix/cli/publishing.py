@@ -55,11 +55,8 @@ def ci(
     for check in report.checks:
         detail = painted(check.url or check.summary.partition("\n")[0], DIM)
         print(f"  {painted(*_CI[check.state][:2])} {painted(check.name)}  {detail}".rstrip())
-    commands = {
-        "from_ci": cli.command("resume", context.job, "--from-ci"),
-        "wait": cli.command("ci", context.job, "--wait"),
-    }
-    meaning = meaning.format(url=report.pull_request_url, **commands)
+    from_ci, waiting = cli.command("resume", context.job, "--from-ci"), cli.command("ci", context.job, "--wait")
+    meaning = meaning.format(url=report.pull_request_url, from_ci=from_ci, wait=waiting)
     state = painted(report.state.replace("_", " ").upper(), BOLD, colour)
     print(f"{state} at {report.commit[:10]}  {painted(meaning)}")
     return exit_code

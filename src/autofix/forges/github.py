@@ -63,9 +63,8 @@ class GitHubActions:
         # A job can only pass or fail. To be neutral takes a check run of its own.
         if token := os.environ.get("GITHUB_TOKEN"):
             site = ForgeSite(kind="github", url=os.environ["GITHUB_SERVER_URL"])
-            Api(
-                site, os.environ["GITHUB_API_URL"], Credential(token, "GITHUB_TOKEN"), GitHub.profile.token_variables
-            ).send(
+            credential = Credential(token, "GITHUB_TOKEN")
+            Api(site, os.environ["GITHUB_API_URL"], credential, GitHub.profile.token_variables).send(
                 "POST",
                 f"/repos/{os.environ['GITHUB_REPOSITORY']}/check-runs",
                 name=CHECK_NAME,

@@ -108,9 +108,8 @@ class GitLab:
 
     def upload_url(self, link: str) -> str | None:
         """Return the API route of an upload, because the web route in the issue's text accepts no token."""
-        start = (
-            rf"(?:{re.escape(self.repository.url)}(?:/-)?|(?:{re.escape(self.repository.site.url)})?/-/project/\d+)?"
-        )
+        site, repository = re.escape(self.repository.site.url), re.escape(self.repository.url)
+        start = rf"(?:{repository}(?:/-)?|(?:{site})?/-/project/\d+)?"
         found = re.fullmatch(rf"{start}(/uploads/[0-9a-f]{{32}}/[^/?#]+)", link)
         return f"{self.api.url}{self.route}{found[1]}" if found else None
 
@@ -222,13 +221,8 @@ def _is_shareable(note: Json) -> bool:
 
 def _comment_from(note: Json) -> Comment:
     position = note.get("position") or {}
-    return Comment(
-        id=f"note-{note['id']}",
-        author=note["author"]["username"],
-        body=note["body"],
-        path=position.get("new_path"),
-        line=position.get("new_line"),
-    )
+    path, line = position.get("new_path"), position.get("new_line")
+    return Comment(id=f"note-{note['id']}", author=note["author"]["username"], body=note["body"], path=path, line=line)
 
 
 FORGE: type[Forge] = GitLab

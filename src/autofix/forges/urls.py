@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import SplitResult, urlsplit
@@ -114,16 +115,11 @@ def _split(url: str) -> SplitResult:
     url = url.strip()
     if scp := _SCP_STYLE.fullmatch(url):
         url = f"ssh://{scp['host']}/{scp['path']}"
-    try:
+    with suppress(ValueError):
         parts = urlsplit(url)
-        usable = (
-            parts.scheme in ("https", "http", "ssh") and parts.port != 0 and re.match(r"[\w:]", parts.hostname or "")
-        )
-    except ValueError:
-        usable = False
-    if not usable:
-        raise InputError("bad_url", "That is no HTTPS or SSH address. Give one like https://host/owner/name.")
-    return parts
+        if parts.scheme in ("https", "http", "ssh") and parts.port != 0 and re.match(r"[\w:]", parts.hostname or ""):
+            return parts
+    raise InputError("bad_url", "That is no HTTPS or SSH address. Give one like https://host/owner/name.")
 
 
 def _ssh_host_name(alias: str) -> str:

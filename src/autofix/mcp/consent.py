@@ -38,10 +38,8 @@ def open_question(context: JobContext) -> ApprovalQuestion:
         mark = approval.fingerprint
         return ApprovalQuestion(f"{approval.summary}\n\nApprove? ({mark})", lambda: control.approve(context, mark))
     points = control.points_named(view, ())
-    lines = [
-        shown_patch(context, view, latest_tree(context, view)),
-        *(f"{p.name}: {p.message}" for p in points.values()),
-    ]
+    patch = shown_patch(context, view, latest_tree(context, view))
+    lines = [patch, *(f"{point.name}: {point.message}" for point in points.values())]
     return ApprovalQuestion(
         "\n".join([*lines, "", f"Accept these points? ({fingerprint(*points)})"]),
         lambda: control.accept_points(context, points, None),

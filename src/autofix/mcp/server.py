@@ -139,9 +139,8 @@ class _Tools:
     def diff(self, job_id: str) -> Reply:
         """Show the job's latest change."""
         context = self.context(job_id)
-        patch = context.store.patch(
-            context.read_view().spec.origin.base, changes.tree_of_attempt(context, None), binary=False
-        )
+        base, tree = context.read_view().spec.origin.base, changes.tree_of_attempt(context, None)
+        patch = context.store.patch(base, tree, binary=False)
         return {"jobId": context.job.id, "diff": shorten(patch.decode(errors="replace"), _DIFF_LIMIT)}
 
     def revise(self, job_id: str, feedback: str) -> Reply:

@@ -100,7 +100,6 @@ def _emphasise(rows: list[DiffRow]) -> None:
 
 
 def _common_prefix_length(one: str, other: str) -> int:
-    """Return the length of the two texts' common prefix."""
     return sum(takewhile(bool, map(str.__eq__, one, other)))
 
 

@@ -162,17 +162,15 @@ class _Handlers:
         return JSONResponse({"csrfToken": self._access.csrf_token(request.cookies[COOKIE])})
 
     def metrics(self, _: Request, __: bytes) -> Response:
-        return Response(
-            metrics.exposition(self._intake.summaries(), dict(self._webhooks)), media_type=metrics.CONTENT_TYPE
-        )
+        text = metrics.exposition(self._intake.summaries(), dict(self._webhooks))
+        return Response(text, media_type=metrics.CONTENT_TYPE)
 
     def jobs(self, request: Request, _: bytes) -> Response:
         limit = request.query_params.get("limit", "100")
         if not (limit.isdecimal() and len(limit) < 7):
             raise InputError("bad_request", "limit must be a number below a million.")
-        return JSONResponse(
-            {"jobs": [summary.model_dump(mode="json") for summary in self._intake.summaries(int(limit))]}
-        )
+        summaries = self._intake.summaries(int(limit))
+        return JSONResponse({"jobs": [summary.model_dump(mode="json") for summary in summaries]})
 
     def start(self, _: Request, body: bytes) -> Response:
         new_job = _parsed(NewJobBody, body)
@@ -180,9 +178,8 @@ class _Handlers:
         return JSONResponse({"jobId": job_id}, 201 if is_new else 200)
 
     def job(self, request: Request, _: bytes) -> Response:
-        return Response(
-            self._intake.detail(request.path_params["job"]).model_dump_json(), media_type="application/json"
-        )
+        detail = self._intake.detail(request.path_params["job"])
+        return Response(detail.model_dump_json(), media_type="application/json")
 
     def report(self, request: Request, _: bytes) -> Response:
         page = self._intake.report(request.path_params["job"])

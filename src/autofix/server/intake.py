@@ -54,27 +54,19 @@ class Intake:
             raise InputError("no_repository", "Give the issue's URL, or its text together with repoUrl.")
         _, issue = remotes.locate(self._home, None, repo_url, report.text)
         source = repo_url or (issue.repository.url if issue else "")
+        url = issue_url(issue) if issue else None
         command = JobCommand(
-            kind="start",
-            text=issue_url(issue) if issue else report.text,
-            repo_url=source,
-            hints=tuple(hints),
-            yes=self._yes,
-            needs=needs,
+            kind="start", text=url or report.text, repo_url=source, hints=tuple(hints), yes=self._yes, needs=needs
         )
         register_secrets(self._home, "" if issue else report.text)
         with self._lock:
-            if issue and (known := self._live_job("issue", issue_url(issue))):
+            if url and (known := self._live_job("issue", url)):
                 return known, False
-            job_id, title = (
-                new_id(),
-                f"Issue {issue.number}" if issue else visible(BugReport(text=redact(report.text)).title),
-            )
-            if issue:
-                self._store.link("issue", issue_url(issue), to=job_id)
-            detail = JobDetail(
-                job_id=job_id, title=title, source=source, state="queued", issue_url=issue and issue_url(issue)
-            )
+            job_id = new_id()
+            title = f"Issue {issue.number}" if issue else visible(BugReport(text=redact(report.text)).title)
+            if url:
+                self._store.link("issue", url, to=job_id)
+            detail = JobDetail(job_id=job_id, title=title, source=source, state="queued", issue_url=url)
             self._enqueue(job_id, command, detail)
         return job_id, True
 

@@ -92,9 +92,8 @@ class StatusPublisher:
 
 def save_status(store: SharedStore, detail: JobDetail) -> None:
     store.write(f"{DETAILS}/{detail.job_id}", detail)
-    store.write(
-        f"{SUMMARIES}/{detail.job_id}", JobSummary(**{name: getattr(detail, name) for name in JobSummary.model_fields})
-    )
+    summary = JobSummary(**{name: getattr(detail, name) for name in JobSummary.model_fields})
+    store.write(f"{SUMMARIES}/{detail.job_id}", summary)
 
 
 def file_version(path: Path) -> str | None:
@@ -111,6 +110,7 @@ def _job_detail(view: JobView, report_version: str | None) -> JobDetail:
         approval = ApprovalRequired(
             job_id=view.job.id, gate=pending.gate, summary=pending.summary, fingerprint=pending.fingerprint
         )
+    message = status.block_message or (view.publication.message if view.publication else "")
     return JobDetail(
         job_id=view.job.id,
         title=_displayable(status.title, MAX_ENTRY_LENGTH),
@@ -118,10 +118,7 @@ def _job_detail(view: JobView, report_version: str | None) -> JobDetail:
         state=status.state,
         stage=status.stage,
         verdict=status.verdict,
-        message=_displayable(
-            status.block_message or (view.publication.message if view.publication else ""), MAX_ISSUE_LENGTH
-        )
-        or None,
+        message=_displayable(message, MAX_ISSUE_LENGTH) or None,
         needs_approval=approval is not None,
         is_void=status.stage in ("cancelled", "failed"),
         issue_url=report.url if report else None,

@@ -142,9 +142,8 @@ class JobWorker:
             message = f"{type(error).__name__} stopped the job. The log of the machine that ran it says more."
             state = context.job.state()
             key = state.running or state.position or ev.Key(state.round, "prepared")
-            halt(
-                context, key, error if isinstance(error, AutofixError) else EnvironmentFault("internal_error", message)
-            )
+            fault = error if isinstance(error, AutofixError) else EnvironmentFault("internal_error", message)
+            halt(context, key, fault)
 
     @contextmanager
     def _watching(self, context: JobContext, save: Callable[[], None]) -> Iterator[None]:

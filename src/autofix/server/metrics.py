@@ -11,25 +11,20 @@ CONTENT_TYPE = "text/plain; version=0.0.4"
 
 
 def exposition(summaries: Sequence[JobSummary], webhooks: Mapping[tuple[str, str], int]) -> str:
-    states, verdicts = (
-        Counter(str(summary.state) for summary in summaries),
-        Counter(summary.verdict for summary in summaries),
-    )
+    states = Counter(str(summary.state) for summary in summaries)
+    verdicts = Counter(summary.verdict for summary in summaries)
     by_state = {f'{{state="{state}"}}': states[state] for state in ("queued", *JobState)}
     by_verdict = {f'{{verdict="{verdict}"}}': verdicts[verdict] for verdict in Verdict}
     by_result = {f'{{forge="{forge}",result="{result}"}}': count for (forge, result), count in webhooks.items()}
-    return "".join(
-        [
-            *_family("jobs", "Jobs by state.", by_state),
-            *_family("verdicts", "Jobs by verdict.", by_verdict),
-            *_family("approvals_waiting", "Jobs awaiting approval.", {"": sum(c.needs_approval for c in summaries)}),
-            *_family(
-                "pull_requests", "Jobs with a pull request.", {"": sum(bool(c.pull_request_url) for c in summaries)}
-            ),
-            *_family("cost_dollars", "Cost that agents reported.", {"": sum(c.cost_usd or 0 for c in summaries)}),
-            *_family("webhooks_total", "Webhooks since the server started.", by_result),
-        ]
-    )
+    families: list[tuple[str, str, Mapping[str, float]]] = [
+        ("jobs", "Jobs by state.", by_state),
+        ("verdicts", "Jobs by verdict.", by_verdict),
+        ("approvals_waiting", "Jobs awaiting approval.", {"": sum(job.needs_approval for job in summaries)}),
+        ("pull_requests", "Jobs with a pull request.", {"": sum(bool(job.pull_request_url) for job in summaries)}),
+        ("cost_dollars", "Cost that agents reported.", {"": sum(job.cost_usd or 0 for job in summaries)}),
+        ("webhooks_total", "Webhooks since the server started.", by_result),
+    ]
+    return "".join(line for family in families for line in _family(*family))
 
 
 def _family(name: str, meaning: str, samples: Mapping[str, float]) -> Iterator[str]:

@@ -42,24 +42,22 @@ class Offer:
 
     @cached_property
     def title(self) -> str:
-        subject = self.context.store.git.text(
-            "log", "--max-count=1", "--format=%s", str(self.view.deliveries[0].commit)
-        )
+        first = str(self.view.deliveries[0].commit)
+        subject = self.context.store.git.text("log", "--max-count=1", "--format=%s", first)
         return subject.encode(errors="replace").decode()
 
     @cached_property
     def parts(self) -> dict[str, str]:
         issue, report, trees = self.view.spec.issue, self.view.spec.report, [each.tree for each in self.view.deliveries]
         summaries = {attempt.tree: attempt.summary for attempt in self.context.attempts() if attempt.summary}
+        words = "\n\n".join(summaries[tree] for tree in dict.fromkeys(trees) if tree in summaries)
         summary = rendered(
             "pull-summary.md",
             closes=issue.number if issue and issue.repository.same_as(self.target.repository) else None,
             title=self.view.spec.title,
             is_feature=self.view.flow.is_feature,
             url=report.url if report else None,
-            words="\n\n".join(summaries[tree] for tree in dict.fromkeys(trees) if tree in summaries)[
-                :MAX_SUMMARY_CHARACTERS
-            ],
+            words=words[:MAX_SUMMARY_CHARACTERS],
         )
         extra = [word for requirement in self.proof.extra_requirements for word in ("--with", requirement)]
         replay = shlex.join(["autofix", "verify", "--base", self.proof.base, "--head", self.commit, *extra])

@@ -105,6 +105,5 @@ def _wait_until(condition: Callable[[], bool], seconds: float) -> bool:
 
 
 def _record(stage: StageContext, status: PublicationStatus, decision: str, message: str = "") -> None:
-    stage.context.job.note(
-        publication_note(stage.key.round), Publication(status=status, decision=decision, message=message)
-    )
+    publication = Publication(status=status, decision=decision, message=message)
+    stage.context.job.note(publication_note(stage.key.round), publication)

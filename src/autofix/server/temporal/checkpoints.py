@@ -48,11 +48,8 @@ class Checkpoints:
         """Replace the job's folder with the latest checkpoint, or remove it if there is none."""
         files.remove(self._folder)
         terms = reversed(self._store.listing(self._terms))
-        if not (
-            found := next(
-                filter(None, (self._store.load(f"{self._terms}/{t}", CheckpointManifest) for t in terms)), None
-            )
-        ):
+        manifests = (self._store.load(f"{self._terms}/{term}", CheckpointManifest) for term in terms)
+        if not (found := next(filter(None, manifests), None)):
             return
         self._folder.mkdir(mode=0o700, parents=True)
         for name in found.archives:

@@ -100,9 +100,8 @@ class _JobActivity:
                 if not (job := self._job_worker.open_job(job_id)):
                     return ActivityResult(queue, has_ended=True)
                 checkpoints.save()
-                is_cancelled = any(
-                    command.kind == "cancel" for command in self._job_worker.store.commands(job_id).values()
-                )
+                commands = self._job_worker.store.commands(job_id).values()
+                is_cancelled = any(command.kind == "cancel" for command in commands)
                 if (wanted := queue_for(required_capability(job))) != queue and not is_cancelled:
                     self._job_worker.publisher.publish(job)
                     return ActivityResult(wanted, has_ended=False)
