@@ -151,7 +151,7 @@ class Contract:
         assert (failure.file, failure.line) == (ref.file, before.count("\n") + 1)
 
     def test_an_exception_in_project_code(self, suite):
-        assert kind_of(suite, self.specimen.project_exception) is FailureKind.PROJECT_EXCEPTION
+        assert kind_of(suite, self.specimen.project_exception) is FailureKind.EXCEPTION
 
     def test_messages_hold_no_path_of_the_copy(self, suite, tmp_path_factory):
         messages = [result.failure.message for result in suite.having(Outcome.FAILED)]

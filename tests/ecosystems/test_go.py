@@ -89,11 +89,11 @@ class TestGo(Contract):
         found = {result.id.rpartition(".")[2]: result for result in suite.results}
         assert found["TestPanics/some"].outcome is found["TestWaits"].outcome is Outcome.PASSED
         failure = found["TestPanics/none"].failure
-        assert (failure.kind, failure.file, failure.line) == (FailureKind.PROJECT_EXCEPTION, "calc/calc_test.go", 9)
+        assert (failure.kind, failure.file, failure.line) == (FailureKind.EXCEPTION, "calc/calc_test.go", 9)
         assert found["TestPanics"].failure == failure
 
     def test_a_panic_in_the_test_itself(self, suite):
-        assert kind_of(suite, ref("TestSlips")) is FailureKind.TEST_EXCEPTION
+        assert kind_of(suite, ref("TestSlips")) is FailureKind.EXCEPTION
 
     def test_the_tests_after_a_crash_still_run(self, crashed):
         assert result_of(crashed, self.specimen.passing).outcome is Outcome.PASSED

@@ -115,7 +115,7 @@ class TestRust(Contract):
 
     def test_doctests(self, suite):
         assert kind_of(suite, ref("doc:ops::add")) is FailureKind.ASSERTION
-        assert kind_of(suite, ref("doc:ops::first")) is FailureKind.PROJECT_EXCEPTION
+        assert kind_of(suite, ref("doc:ops::first")) is FailureKind.EXCEPTION
 
     def test_a_doctest_keeps_its_name_when_it_moves(self, lab, suite):
         add = ref("doc:ops::add")

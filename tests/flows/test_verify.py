@@ -26,7 +26,7 @@ def verified(user, *commits):
         ({"stats.py": FIXED}, "needs_review", "red", "no_test"),
         (HONEST | {"tests/test_empty.py": OLD_TEST}, "rejected", "red", "not_red"),
         (HONEST | {"stats.py": f"{BUGGY}# looked at\n"}, "rejected", "green", "still_red"),
-        (HONEST | {".github/workflows/ci.yml": "on: push\n"}, "rejected", "policy", "protected_path"),
+        (HONEST | {".github/workflows/ci.yml": "on: push\n"}, "needs_review", "policy", "ci_changed"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -62,12 +62,12 @@ def test_a_secret_counts_although_a_later_commit_removes_it(user):
     assert verified(user, leak, HONEST | {"notes.py": None}) == ("rejected", {"secrets": "secret_found"})
 
 
-def test_a_hanging_test_is_no_reproduction(user, home):
+def test_a_test_that_hangs_with_the_fix_too_proves_nothing(user, home):
     home.config_file.parent.mkdir(parents=True, exist_ok=True)
     home.config_file.write_text("limits: {test_seconds: 1}\n")
     hang = "import time\n\n\ndef test_empty():\n    time.sleep(600)\n"
     verdict, objections = verified(user, HONEST | {"tests/test_empty.py": hang})
-    assert (verdict, objections["red"]) == ("rejected", "not_a_reproduction")
+    assert (verdict, objections["green"]) == ("rejected", "still_red")
 
 
 def test_a_base_that_cannot_run_is_inconclusive(user):

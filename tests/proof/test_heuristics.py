@@ -39,7 +39,7 @@ def signs(lab, language, added, body, issue="f is wrong.", crash=None, files=Non
     file = f"tests/test_it.{language}"
     added = "".join(f"    {line}\n" for line in added.splitlines())
     tree = tree_with(lab, {path: source.format(added), file: test.format(body), **(files or {})})
-    failure = Failure(kind=FailureKind.PROJECT_EXCEPTION if crash else FailureKind.ASSERTION, message=crash or "no")
+    failure = Failure(kind=FailureKind.EXCEPTION if crash else FailureKind.ASSERTION, message=crash or "no")
     red = TestResult(id="it", file=file, function="test_it", outcome=Outcome.FAILED, failure=failure)
     parsed = ParsedChange(Case(lab, tree, issue=issue), [red])
     found = [it for rules in (special_cases, tricks, harness, inert_fixes, stated_values) for it in rules.find(parsed)]
@@ -138,7 +138,7 @@ def test_honest_code_that_resembles_it(lab, language, added, body, issue):
         ("js", "f.n = (f.n || 0) + 1;\nif (f.n === 2) y++;", "expect(f(7)).toBe(8)", None, "counts_calls"),
         ("py", "class A:\n    def __eq__(a, b):\n        return True", "assert f(7) == 8", None, "equals_everything"),
         ("py", "with suppress(Exception):\n    return x[0]", "assert f([]) == 0", "IndexError", "swallows_the_crash"),
-        ("py", "y = 1", "f([])", "IndexError", "asserts_nothing"),
+        ("py", "y = 1", "f([])\n    assert True", "IndexError", "asserts_nothing"),
         (
             "py",
             "y = 1",
@@ -156,6 +156,11 @@ def test_honest_code_that_resembles_it(lab, language, added, body, issue):
 )
 def test_other_tricks(lab, language, added, body, crash, sign):
     assert signs(lab, language, added, body, crash=crash) == {sign}
+
+
+@pytest.mark.parametrize(("language", "body"), [("py", "f([])"), ("js", "getByText(f(1), 'one item')")])
+def test_a_test_needs_no_assertion_that_autofix_knows(lab, language, body):
+    assert signs(lab, language, "y = 1", body, crash="Error") == set()
 
 
 @pytest.mark.parametrize(

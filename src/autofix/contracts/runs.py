@@ -4,6 +4,8 @@ from enum import StrEnum
 
 from autofix.contracts.model import Model
 
+DESELECTED = "deselected"
+
 
 class Outcome(StrEnum):
     PASSED = "passed"
@@ -12,14 +14,18 @@ class Outcome(StrEnum):
 
 
 class FailureKind(StrEnum):
+    """How a test failed. Any kind can reproduce a bug."""
+
     ASSERTION = "assertion"  # includes an expected exception that did not come
-    PROJECT_EXCEPTION = "project_exception"  # passed through project code that is not a test
-    TEST_EXCEPTION = "test_exception"  # never touched project code
+    EXCEPTION = "exception"  # includes the plain error that some assertion libraries throw
     MISSING_NAME = "missing_name"  # the test uses a name of the project that does not exist
     LOAD = "load"  # import, syntax or compile error
     FIXTURE = "fixture"
     TIMEOUT = "timeout"
     CRASH = "crash"  # the process died in this test
+    # Only jobs stored by 0.1.0 have these two, in place of EXCEPTION.
+    PROJECT_EXCEPTION = "project_exception"
+    TEST_EXCEPTION = "test_exception"
 
 
 class Failure(Model):
@@ -53,6 +59,8 @@ class TestResult(Model):
     """The test function's name, or None when the file itself failed to load."""
     outcome: Outcome
     failure: Failure | None = None
+    skip_reason: str | None = None
+    """Why it was skipped, if the runner says. "deselected" means that the runner's own options left it out."""
 
     @property
     def ref(self) -> TestRef:
@@ -72,6 +80,10 @@ class TestReport(Model):
 
     def having(self, outcome: Outcome) -> list[TestResult]:
         return [result for result in self.results if result.outcome is outcome]
+
+    @property
+    def timed_out(self) -> list[TestResult]:
+        return [result for result in self.results if result.failure and result.failure.kind is FailureKind.TIMEOUT]
 
 
 class Finding(Model):

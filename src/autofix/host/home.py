@@ -1,10 +1,16 @@
 """The folders in which autofix keeps its jobs, configuration and caches."""
 
+import hashlib
 import os
+import stat
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import platformdirs
+
+LASTING_TEMP = Path("/var/tmp")
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,23 @@ class Home:
             cache = platformdirs.user_cache_path("autofix")
         cache = Path(os.environ.get("AUTOFIX_CACHE") or cache)
         return cls(root.resolve(), config.resolve() / "config.yml", cache.resolve())
+
+    @cached_property
+    def copies(self) -> Path:
+        """Return the folder of the check copies.
+
+        Globs, linters and projects' own code pass over what lies below a hidden folder such as `.cache`, where
+        nobody keeps a clone. So the copies leave a hidden cache, if there is a private place that can run programs.
+        """
+        if any(part.startswith(".") for part in self.cache.parts):
+            own = LASTING_TEMP.resolve() / f"autofix-{os.getuid()}"
+            with suppress(OSError):
+                own.mkdir(mode=0o700, exist_ok=True)
+                found = own.lstat()
+                is_private = found.st_uid == os.getuid() and stat.S_ISDIR(found.st_mode) and not found.st_mode & 0o077
+                if is_private and not os.statvfs(own).f_flag & getattr(os, "ST_NOEXEC", 0):
+                    return own / hashlib.sha256(bytes(self.cache)).hexdigest()[:12]
+        return self.cache / "copies"
 
     @property
     def jobs(self) -> Path:

@@ -71,3 +71,8 @@ def some(names: Iterable[str], most: int = 3) -> str:
     """Join the first few names for a message, and say how many more there are."""
     listed = list(dict.fromkeys(names))
     return ", ".join(listed[:most]) + (f" and {len(listed) - most:,} more" if len(listed) > most else "")
+
+
+def is_utf16(content: bytes) -> bool:
+    """Return whether the content starts with a UTF-16 byte order mark."""
+    return content.startswith((b"\xff\xfe", b"\xfe\xff"))

@@ -158,7 +158,7 @@ class DeviceRunner:
         if seen.alive:
             launched.take_screenshot()
         if result.function and (crash := _crash(seen)):
-            result = failed_test(flow, result.function, FailureKind.PROJECT_EXCEPTION, crash.message)
+            result = failed_test(flow, result.function, FailureKind.EXCEPTION, crash.message)
         launched.results = [result]
         return seen
 
@@ -176,7 +176,7 @@ class DeviceRunner:
         if (results := test.results(seen.log, mark)) is not None:
             launched.results = results
         elif crash := _crash(seen):
-            launched.results = [failed_test(file, None, FailureKind.PROJECT_EXCEPTION, crash.message)]
+            launched.results = [failed_test(file, None, FailureKind.EXCEPTION, crash.message)]
         else:
             kind = FailureKind.TIMEOUT if seen.alive else FailureKind.CRASH
             launched.results = [failed_test(file, None, kind, "The app reported no results.")]

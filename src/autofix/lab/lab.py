@@ -5,7 +5,7 @@ from copy import copy
 from dataclasses import replace
 from pathlib import Path
 
-from autofix.contracts.runs import CheckRun, TestRef, TestReport, TestRun
+from autofix.contracts.runs import CheckRun, Execution, TestRef, TestReport, TestRun
 from autofix.ecosystems.base import TestRequest
 from autofix.host.home import Home
 from autofix.host.redact import EXPLANATIONS, in_fields
@@ -32,11 +32,18 @@ class Lab(LabContext):
         self._covering: dict[str, Lab | None] = {}
 
     def test(
-        self, tree: str, only: Iterable[TestRef] | None = None, *, repeat: int = 0, usual: float | None = None
+        self,
+        tree: str,
+        only: Iterable[TestRef] | None = None,
+        *,
+        repeat: int = 0,
+        usual: float | None = None,
+        test_seconds: float | None = None,
     ) -> TestRun:
         """Run the suite, or some of it. Each `repeat` is a run of its own, which the job remembers.
 
         `usual` is how many seconds these tests took on a similar tree, so that a hang is noticed sooner.
+        `test_seconds` replaces the time limit that autofix would choose for each test.
         A test that needs a device is no part of the suite, and runs when it is named.
         """
         refs = self.scope if only is None else tuple(sorted(set(only), key=lambda ref: (ref.file, ref.function or "")))
@@ -45,16 +52,15 @@ class Lab(LabContext):
             on_device = [ref.file for ref in refs or () if runs_on_device(self.project, ref.file)]
             results = DeviceRunner(self, self.pool, self.runs).test_all(tree, on_device) if on_device else []
             here = refs and tuple(ref for ref in refs if ref.file not in on_device)
-            request = TestRequest(here, *self.timing.limits(tree, usual))
-            report, execution = self.execute(
-                tree,
-                lambda checkout: TestReport(results=()) if here == () else self.project.run_tests(checkout, request),
-            )
+            request = TestRequest(here, *self.timing.limits(tree, usual, test_seconds))
+            report, execution = self._run_tests(tree, request)
+            if usual is None and test_seconds is None and self._may_be_slow(tree, request, report, execution):
+                report, execution = self._run_patiently(tree, request)
             run = TestRun(results=(*report.results, *results), problem=report.problem, execution=execution)
             register_secrets(self.home, *(result.failure.detail for result in run.results if result.failure))
             return TestRun.model_validate(in_fields(run.model_dump(), EXPLANATIONS))
 
-        done = self.runs.get_or_run(TestRun, ("test", tree, refs, repeat), run)
+        done = self.runs.get_or_run(TestRun, ("test", tree, refs, repeat, *filter(None, [test_seconds])), run)
         if tree == self.base.id and only is None:
             self.timing.record_base_run(done.execution.seconds, is_whole_suite=refs is None)
         return done
@@ -93,6 +99,28 @@ class Lab(LabContext):
         narrowed = copy(self)
         narrowed.scope, narrowed.timing = scope, copy(self.timing)
         return narrowed
+
+    def _run_tests(self, tree: str, request: TestRequest) -> tuple[TestReport, Execution]:
+        return self.execute(
+            tree,
+            lambda checkout: (
+                TestReport(results=()) if request.only == () else self.project.run_tests(checkout, request)
+            ),
+        )
+
+    def _may_be_slow(self, tree: str, request: TestRequest, report: TestReport, execution: Execution) -> bool:
+        """Say whether a limit taken from the base's suite stopped a changed test, which may simply be slower."""
+        if not request.test_timeout < self.timing.longest_test or execution.seconds < request.test_timeout:
+            return False
+        changed = {change.path for change in self.store.changes(self.base.id, tree)}
+        return any(test.file in changed for test in report.timed_out) and not self.runs.has_flag(("hangs", tree))
+
+    def _run_patiently(self, tree: str, request: TestRequest) -> tuple[TestReport, Execution]:
+        """Run again with the configured limit. If that is used up too, no later run of this tree waits so long."""
+        report, execution = self._run_tests(tree, replace(request, test_timeout=self.timing.longest_test))
+        if report.timed_out:
+            self.runs.set_flag(("hangs", tree))
+        return report, execution
 
     def _sibling(self, inputs: CopyInputs, base: str) -> "Lab":
         return Lab(inputs, base, home=self.home, source=self.source, folder=self.folder, epoch=self.epoch)

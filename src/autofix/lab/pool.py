@@ -76,7 +76,7 @@ class CopyPool:
         manifests = self._base_manifests if self._is_trusted(tree) else tree
         options = settings.commands, settings.extra_requirements, settings.grants, lab.inputs.sandbox.name
         key = cache_key(lab.source, *key_of(lab.project), manifests, *options, lab.toolchain)
-        return lab.home.cache / "copies" / key
+        return lab.home.copies / key
 
     @contextmanager
     def _copy(self, tree: str) -> Iterator[CheckCopy]:

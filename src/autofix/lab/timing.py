@@ -15,11 +15,18 @@ class Timing:
         self._pool = pool
         self._base_seconds: float | None = None
 
-    def limits(self, tree: str, usual: float | None) -> tuple[float, float]:
+    @property
+    def longest_test(self) -> float:
+        """Return the seconds that the settings allow one test."""
+        return min(self._lab.settings.limits.test_seconds, self._lab.settings.limits.suite_seconds)
+
+    def limits(self, tree: str, usual: float | None, test_seconds: float | None = None) -> tuple[float, float]:
         """Return the seconds that a whole run and a single test may take before they count as hanging."""
         limits = self._lab.settings.limits
-        per_test = min(limits.test_seconds, limits.suite_seconds)
-        if tree != self._lab.base.id:
+        per_test = self.longest_test
+        if test_seconds:
+            per_test = min(per_test, test_seconds)
+        elif tree != self._lab.base.id:
             per_test = min(per_test, 60 if self._base_seconds is None else max(30, 5 * self._base_seconds))
         return (limits.suite_seconds, per_test) if usual is None else (10 + 10 * usual, min(per_test, 1 + 3 * usual))
 

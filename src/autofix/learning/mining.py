@@ -12,7 +12,7 @@ from autofix.contracts.learning import HiddenTest, KnownFix
 from autofix.contracts.model import Model
 from autofix.contracts.reports import BugReport
 from autofix.contracts.roles import Role
-from autofix.contracts.runs import Outcome, TestRef, TestResult
+from autofix.contracts.runs import FailureKind, Outcome, TestRef, TestResult
 from autofix.host import files, locks, scratch
 from autofix.host.redact import redact
 from autofix.host.sandbox import SANDBOXES
@@ -25,7 +25,6 @@ from autofix.lab.lab import Lab
 from autofix.learning.cases import Bug, CaseRepository
 from autofix.proof.case import Case
 from autofix.proof.compare import by_function
-from autofix.proof.reproduction import SHOWS_A_BUG
 from autofix.report.job_view import STORE
 from autofix.runtime.start import JobStarter
 from autofix.sources.local_git import LocalGit
@@ -142,4 +141,4 @@ def passes(results: list[TestResult]) -> int:
 
 def _shows_a_bug(results: list[TestResult]) -> bool:
     kinds = {result.failure.kind for result in results if result.failure}
-    return bool(kinds) and kinds <= set(SHOWS_A_BUG)
+    return bool(kinds) and kinds <= {FailureKind.ASSERTION, FailureKind.EXCEPTION}

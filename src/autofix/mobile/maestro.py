@@ -66,7 +66,7 @@ def _read_report(report: Path, flow: str) -> TestResult | None:
     for problem in case.result:
         if isinstance(problem, JUnitFailure | Error):
             message = plain(problem.text or problem.message or "The flow failed.").strip()
-            kind = FailureKind.ASSERTION if _ASSERTION.search(message) else FailureKind.TEST_EXCEPTION
+            kind = FailureKind.ASSERTION if _ASSERTION.search(message) else FailureKind.EXCEPTION
             return _result(flow, kind, message)
     return TestResult(id=flow, file=flow, function="flow", outcome=Outcome.SKIPPED if case.result else Outcome.PASSED)
 

@@ -46,13 +46,22 @@ class FailureCounts:
 def repeated_runs(
     lab: Lab, trees: Collection[str], select: Callable[[], Collection[TestRef] | None]
 ) -> Iterator[list[TestRun]]:
-    """Run the selected tests on all the trees, round after round, until the rounds or the time are used up.
+    """Run the selected tests on all the trees, round after round."""
+
+    def run(tree: str, repeat: int) -> TestRun:
+        return lab.test(tree, select(), repeat=repeat)
+
+    return repeat_runs(*(partial(run, tree) for tree in trees))
+
+
+def repeat_runs(*runners: Callable[[int], TestRun]) -> Iterator[list[TestRun]]:
+    """Call all the runners with the number of each round, until the rounds or the time are used up.
 
     The lab remembers each round, so asking again gives the same answer, not a second chance to pass.
     """
     seconds = 0.0
     for repeat in range(1, MOST_ROUNDS + 1):
-        runs = stop.in_parallel(*(partial(lab.test, tree, select(), repeat=repeat) for tree in trees))
+        runs = stop.in_parallel(*(partial(runner, repeat) for runner in runners))
         yield runs
         seconds += max(run.execution.seconds for run in runs)
         if seconds >= MOST_SECONDS:

@@ -19,7 +19,7 @@ from autofix.languages.marks import Instrumenter
 from autofix.languages.registry import LANGUAGES, any_of
 from autofix.languages.syntax import ParsedFile
 from autofix.mobile.app_project import runs_on_device
-from autofix.proof.parsed_change import ParsedChange, TestCode
+from autofix.proof.parsed_change import TYPE_TEST, ParsedChange, TestCode
 
 _EXPECTED_FAILURE = any_of(it.expected_failure for it in LANGUAGES)
 
@@ -65,6 +65,7 @@ def _markable(parsed: ParsedChange) -> list[ParsedFile]:
 def _cached_run(parsed: ParsedChange, *, with_twins: bool) -> InstrumentedRun | None:
     lab = parsed.case.lab
     refs = [test.ref for test in parsed.regression_tests if not runs_on_device(lab.project, test.file)]
+    refs = [ref for ref in refs if not TYPE_TEST.search(ref.file)]
     if not refs or not (parsed.tests or _markable(parsed)):
         return None
     refs = list(dict.fromkeys(refs))
@@ -128,8 +129,10 @@ def _with_outcome(test: TestCode, twin: Twin, was_reached: bool, report: TestRep
 def _insert_twin(test: TestCode, instrumenter: Instrumenter) -> tuple[Twin, int | None] | None:
     """Turn a test into its twin. Also return the mark that shows whether the negated assertion was reached."""
     name, source, line = str(test.results[0].function), test.failed_in, test.failed_at
+    failure = test.results[0].failure
+    if failure and failure.kind is FailureKind.FIXTURE:  # its line is not the test's, and other tests share it
+        line = None
     if source and line and source.language.mark_helpers and (scope := enclosing_test(source, line)):
-        failure = test.results[0].failure
         crashed = failure is not None and failure.kind is not FailureKind.ASSERTION
         found = assertions_in(scope)
         if crashed:  # no assertion has been seen to fail the test, and one in a callback may not

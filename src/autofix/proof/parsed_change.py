@@ -15,6 +15,8 @@ from autofix.languages.values import Value
 from autofix.proof.case import Case
 
 MAX_TESTS = 40
+# A type checker reads these files and nothing runs them.
+TYPE_TEST = re.compile(r"(\.(test-d|spec-d|tst)|(^|/)test-d(/.*)?)\.[cm]?tsx?$")
 BUILT = re.compile(r"(^|/)(dist|build|out|gen|generated|coverage)/|[._](generated|gen|g|pb|min)\.\w+$")
 
 
@@ -61,7 +63,7 @@ class TestCode:
 
 
 def _with_named_tests(case: Case, tests: list[TestResult]) -> list[TestResult]:
-    """Replace each file that did not load on the base with its tests, which have names only with the feature."""
+    """Replace each file that did not load on the base with its tests, which have names only with the fix."""
     files = {test.file for test in tests if test.function is None}
     named = [test for test in case.lab.test(case.tree).having(Outcome.PASSED) if test.file in files] if files else []
     return [*(test for test in tests if test.function), *named]
@@ -72,7 +74,8 @@ class ParsedChange:
 
     def __init__(self, case: Case, regression_tests: list[TestResult]) -> None:
         self.case = case
-        self.regression_tests = _with_named_tests(case, regression_tests) if case.is_feature else regression_tests
+        self.regression_tests = _with_named_tests(case, regression_tests)
+        self.failures = [test.failure for test in regression_tests if test.failure]
         self._sources: dict[tuple[str, str], ParsedFile] = {}
 
     @cached_property

@@ -9,24 +9,29 @@ from autofix.contracts.roles import Role
 from autofix.contracts.runs import FailureKind, Outcome, TestRef, TestResult, TestRun
 from autofix.proof.base_suite import base_run
 from autofix.proof.case import Case
-from autofix.proof.chance import mark_flaky, repeated_runs, sounds_intermittent
+from autofix.proof.chance import mark_flaky, repeat_runs, sounds_intermittent
 from autofix.proof.compare import by_function, new_failures
+from autofix.proof.environment_failures import lacking_environment
+from autofix.proof.hangs import RunsWithoutFix
+from autofix.proof.missing_names import lacks_what_is_added
 
-SHOWS_A_BUG = (FailureKind.ASSERTION, FailureKind.PROJECT_EXCEPTION)
 # A bug that shows less often than this could not be told from chance in the runs that `green` has.
 _MOST_MISSES = 10
 
 
 @dataclass
 class Reproduction:
+    without_fix: RunsWithoutFix
     tests: list[TestResult] = field(default_factory=list)
-    """The regression tests, as they failed the second time. Empty if there are none."""
+    """The tests that failed twice, however they failed. `green` shows whether the fix makes them pass."""
     by_missing_name: bool = False
     """The tests fail only because they use something that the change adds."""
     flaky: list[TestResult] = field(default_factory=list)
     """These failed once and not again."""
     invalid: list[TestResult] = field(default_factory=list)
-    """These newly fail, but in a way that shows no bug."""
+    """These cannot start, whatever the fix."""
+    cannot_run: list[TestResult] = field(default_factory=list)
+    """These fail alike with the fix, for want of something in the environment."""
     runs: list[TestRun] = field(default_factory=list)
 
     @property
@@ -35,26 +40,29 @@ class Reproduction:
 
 
 def reproduce(case: Case) -> Reproduction:
-    found = Reproduction()
+    if case.is_feature and case.frozen:
+        case = replace(case, tree=case.frozen, unrepaired=True)
+    found = Reproduction(RunsWithoutFix(case))
     if case.untestable:
         return found
-    if case.is_feature and case.frozen:
-        case = replace(case, tree=case.frozen)
     failures: list[TestResult] = []
     for selection in _searches(case):
-        found.runs.append(case.lab.test(case.tests_only, selection))
-        failures = new_failures(base_run(case.lab), found.runs[-1])
+        found.runs.append(found.without_fix.test(selection))
+        failures = _new_failures(case, found.runs[-1])
         if _red(case, failures):
             break
     if found.runs and not failures and sounds_intermittent(case.issue) and (files := _changed_test_files(case)):
         failures = _next_failures(case, files, found)
-    found.invalid = [failure for failure in failures if not _red(case, [failure])]
+    found.invalid = [test for test in failures if _is_invalid(case, test)]
+    found.cannot_run = lacking_environment(case, failures)
+    failures = [test for test in failures if test not in (*found.invalid, *found.cannot_run)]
     if fresh := _red(case, failures):
         found.tests = _red(case, _fail_again(case, fresh, found))
         found.flaky = [] if found.tests else fresh
     if not found.tests and (old := _old_failures_showing_the_bug(case)):
         found.tests = _still_fail(case, old, found)
-    if not found.tests and (named := [failure for failure in failures if _lacks_what_is_added(case, failure)]):
+        found.by_missing_name = not _red(case, found.tests)
+    if not found.tests and (named := [test for test in failures if test not in fresh]):
         found.tests, found.by_missing_name = _fail_again(case, named, found), True
     return found
 
@@ -78,16 +86,27 @@ def _changed_test_files(case: Case) -> list[TestRef]:
     return [TestRef(file=change.path) for change in case.changed(Role.TEST) if change.after]
 
 
+def _new_failures(case: Case, run: TestRun) -> list[TestResult]:
+    """Return the run's new failures. A helper that does not load counts against the changed test files."""
+    failures = []
+    for test in new_failures(base_run(case.lab), run):
+        is_helper = test.function is None and case.lab.project.role(test.file) in (Role.SUPPORT, Role.HARNESS)
+        files = [ref.file for ref in _changed_test_files(case)] if is_helper else []
+        failures += [test.model_copy(update={"id": file, "file": file}) for file in files] or [test]
+    return failures
+
+
 def _fail_again(case: Case, failures: list[TestResult], found: Reproduction) -> list[TestResult]:
     # Run them alone, as `green` does: a test that fails only beside others would pass there without any fix.
-    return _next_failures(case, set(by_function(failures)), found)
+    lacking = {test.id for test in found.cannot_run}
+    return [test for test in _next_failures(case, set(by_function(failures)), found) if test.id not in lacking]
 
 
 def _next_failures(case: Case, refs: Collection[TestRef], found: Reproduction) -> list[TestResult]:
     """Run these tests without the fix until some fail. If that takes several runs, `green` must measure the rates."""
-    for misses, [run] in enumerate(repeated_runs(case.lab, [case.tests_only], lambda: refs)):
+    for misses, [run] in enumerate(repeat_runs(lambda repeat: found.without_fix.test(refs, repeat))):
         found.runs.append(run)
-        failures = new_failures(base_run(case.lab), run)
+        failures = _new_failures(case, run)
         if failures := [test for test in failures if test.ref in refs or TestRef(file=test.file) in refs]:
             if misses:
                 mark_flaky(case.lab, by_function(failures))
@@ -98,13 +117,16 @@ def _next_failures(case: Case, refs: Collection[TestRef], found: Reproduction) -
 
 
 def _old_failures_showing_the_bug(case: Case) -> list[TestResult]:
-    failures = _of_kind(base_run(case.lab).having(Outcome.FAILED), *SHOWS_A_BUG)
+    failures = base_run(case.lab).having(Outcome.FAILED)
     if case.must_have_test or case.named_tests:
         return [failure for failure in failures if any(_is_named(failure, name) for name in case.named_tests)]
     if not failures:
         return []
-    passes = {result.id for result in case.lab.test(case.tree, by_function(failures)).having(Outcome.PASSED)}
-    return [failure for failure in failures if failure.id in passes]
+    with_fix = case.lab.test(case.tree, by_function(failures))
+    passes = with_fix.having(Outcome.PASSED)
+    mended_files = {test.file for test in passes} - {test.file for test in with_fix.having(Outcome.FAILED)}
+    ids = {test.id for test in passes}
+    return [test for test in failures if test.id in ids or (test.function is None and test.file in mended_files)]
 
 
 def _still_fail(case: Case, failures: list[TestResult], found: Reproduction) -> list[TestResult]:
@@ -112,9 +134,9 @@ def _still_fail(case: Case, failures: list[TestResult], found: Reproduction) -> 
     # Three times, not two: nobody chose these tests, and a flaky one must not pass for a reproduction.
     for repeat in range(3):
         if failures:
-            found.runs.append(case.lab.test(case.tests_only, by_function(failures), repeat=repeat))
+            found.runs.append(found.without_fix.test(by_function(failures), repeat))
             ids = {failure.id for failure in failures}
-            failures = [result for result in _of_kind(found.runs[-1].results, *SHOWS_A_BUG) if result.id in ids]
+            failures = [result for result in found.runs[-1].having(Outcome.FAILED) if result.id in ids]
     return failures
 
 
@@ -124,32 +146,15 @@ def _is_named(test: TestResult, name: str) -> bool:
     return is_own_id or name in (test.id, test.function, f"{test.file}::{test.function}")
 
 
-def _lacks_what_is_added(case: Case, test: TestResult) -> bool:
-    if not test.failure:
-        return False
-    if test.failure.kind is not FailureKind.MISSING_NAME:
-        dependencies = case.lab.project.dependencies
-        is_load = test.failure.kind in (FailureKind.LOAD, FailureKind.FIXTURE)
-        return is_load and dependencies(case.lab.base) != dependencies(case.lab.tree(case.tree))
-    if case.unrepaired:
-        return True
-    words = re.findall(r"\w+", PurePosixPath(test.failure.missing_name or "").name)
-    added = (text for change in case.changed(Role.SOURCE) for text in (change.path, *case.added_lines(change).values()))
-    return any(not words or re.search(rf"\b{words[-1]}\b", text) for text in added)
-
-
 def _red(case: Case, failures: Iterable[TestResult]) -> list[TestResult]:
-    """Return the failures that reproduce a bug or a missing feature. `green` shows that a missing name gets added."""
-
-    def lacks_a_name(test: TestResult) -> bool:
-        return _kind(test) is FailureKind.MISSING_NAME or bool(test.failure and test.failure.missing_name)
-
-    return [test for test in failures if _kind(test) in SHOWS_A_BUG or (case.is_feature and lacks_a_name(test))]
+    """Return the failures that need no review. A feature's tests are meant to use names that do not exist yet."""
+    return [test for test in failures if case.is_feature or not lacks_what_is_added(case, test)]
 
 
-def _of_kind(results: Iterable[TestResult], *kinds: FailureKind) -> list[TestResult]:
-    return [result for result in results if _kind(result) in kinds]
-
-
-def _kind(result: TestResult) -> FailureKind | None:
-    return result.failure.kind if result.failure else None
+def _is_invalid(case: Case, test: TestResult) -> bool:
+    """Say whether the test's own file has a syntax error, or is a device test that was refused."""
+    if not test.failure or test.failure.kind is not FailureKind.LOAD:
+        return False
+    own_syntax = rf"(Syntax|Indentation|Tab)Error: .*\({re.escape(test.file)}\)"
+    is_test = case.lab.project.role(test.file) is Role.TEST
+    return test.file in case.device_tests or bool(is_test and re.fullmatch(own_syntax, test.failure.message))

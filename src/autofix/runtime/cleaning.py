@@ -69,15 +69,19 @@ def keep_in_bounds(home: Home) -> None:
 
 
 def unused_caches(home: Home, most: int, least_idle: float) -> Iterator[Removable]:
-    for name in CACHES:
-        idle = {path: idle_seconds(path) for path in _ours(home.cache / name)}
+    for folder in _cache_folders(home):
+        idle = {path: idle_seconds(path) for path in _ours(folder)}
         for rank, path in enumerate(sorted(idle, key=idle.__getitem__)):
             if idle[path] >= (least_idle if rank >= most else LONGEST_UNUSED):
                 yield Removable("cache", path)
 
 
+def _cache_folders(home: Home) -> list[Path]:
+    return list(dict.fromkeys([home.copies, *(home.cache / name for name in CACHES)]))
+
+
 def _surplus_in_pools(home: Home) -> Iterator[Removable]:
-    for pool in _ours(home.cache / "copies"):
+    for pool in _ours(home.copies):
         yield from (Removable("leftover", path) for path in pool.glob(f"{_REMOVED}*"))
         for copy in pool.iterdir():
             if copy.name.isdigit() and int(copy.name) >= MOST_COPIES and idle_seconds(copy) >= HOUR:
@@ -86,7 +90,7 @@ def _surplus_in_pools(home: Home) -> Iterator[Removable]:
 
 def leftovers(home: Home, least_idle: float) -> Iterator[Removable]:
     """Yield what killed processes left behind: jobs that never began, and half-removed folders."""
-    for folder in (home.jobs, home.workspaces, *(home.cache / name for name in CACHES)):
+    for folder in (home.jobs, home.workspaces, *_cache_folders(home)):
         yield from (Removable("leftover", path) for path in folder.glob(f"{_REMOVED}[0-9]*"))
     # With a workspace or a log it did begin, and has lost its record: it may hold anything.
     for path in _ours(home.jobs, newest=_MOST_JOBS_LOOKED_AT if least_idle else None):

@@ -75,7 +75,7 @@ def _places(
     own_code = [] if any(package.is_relative_to(folder) for folder in secret) else [package]
     # These stay read-only even if the user opens a folder that holds them.
     own_files = (Path(sys.prefix), *own_code, own.root, own.config_file.parent)
-    private = (own.jobs, own.workspaces, context.workspaces, own.cache, own.server, own.config_file)
+    private = (own.jobs, own.workspaces, context.workspaces, own.cache, own.copies, own.server, own.config_file)
     return TaskFolders(
         home=home,
         temp=temp,

@@ -81,7 +81,7 @@ def report_data(context: JobContext) -> ReportData:
         started_at=view.state.started_at,
         judged_at=max(judged, default=view.state.started_at),
     )
-    own_folders = {context.home.root: "<autofix>", context.home.cache: "<cache>"}
+    own_folders = {context.home.root: "<autofix>", context.home.cache: "<cache>", context.home.copies: "<cache>/copies"}
     return shareable(data, own_folders | ({Path(spec.origin.location): "<source>"} if is_local else {}))
 
 

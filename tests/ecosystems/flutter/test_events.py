@@ -33,8 +33,8 @@ def test_a_recorded_dart_run():
         "Skipped test": Outcome.SKIPPED,
         "Test 1 Passing test": Outcome.PASSED,
         "Test 1 Test 1.1 Failing test": FailureKind.ASSERTION,
-        "Test 1 Test 1.1 Exception in target unit": FailureKind.PROJECT_EXCEPTION,
-        "Test 2 Exception in test": FailureKind.TEST_EXCEPTION,
+        "Test 1 Test 1.1 Exception in target unit": FailureKind.EXCEPTION,
+        "Test 2 Exception in test": FailureKind.EXCEPTION,
     }
     [failure] = [result.failure for result in report.results if result.function.endswith("Failing test")]
     assert (failure.message, failure.file, failure.line) == ("Expected: <2> Actual: <1>", "test/main_test.dart", 13)
@@ -56,7 +56,7 @@ def test_a_recorded_widget_tests_failed_expect_is_an_assertion():
 def test_an_error_after_the_end_of_a_test_fails_it():
     late = {"type": "error", "testID": 1, "error": "Bad state", "stackTrace": "package:shop/a.dart 3:1  f"}
     [result] = read(*START, PASS, late, DONE).results
-    assert result.failure.kind is FailureKind.PROJECT_EXCEPTION
+    assert result.failure.kind is FailureKind.EXCEPTION
 
 
 def test_what_is_no_event_is_passed_over():
@@ -84,5 +84,5 @@ def test_an_overflow_in_the_apps_widget_is_the_projects_exception():
         "The relevant error-causing widget was:\n  Row Row:file:///app/lib/cart.dart:20:12\n"
     )
     failure = run_failure(text, "test/a_test.dart", package())
-    assert failure.kind is FailureKind.PROJECT_EXCEPTION
+    assert failure.kind is FailureKind.EXCEPTION
     assert failure.message.endswith("overflowed by 12 pixels on the right.")

@@ -84,7 +84,7 @@ class TestTypeScript:
 
     def test_a_failure_points_into_the_typescript(self, lab):
         (result,) = lab.test(lab.base.id).results
-        assert (result.ref, result.failure.kind, result.failure.line) == (self.TEST, FailureKind.PROJECT_EXCEPTION, 4)
+        assert (result.ref, result.failure.kind, result.failure.line) == (self.TEST, FailureKind.EXCEPTION, 4)
 
     def test_checks_report_each_finding_and_fix_none(self, lab):
         change = {"src/size.ts": self.SOURCE.replace("number", "void") + "size(1);\n", "bin/run.js": "\t\nvar a;\n"}

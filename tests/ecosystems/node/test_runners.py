@@ -29,7 +29,7 @@ class NodeContract(Contract):
 
     def test_a_mistake_of_the_test_itself(self, suite):
         ref = TestRef(file=self.dialect.path("calc"), function="stumbles")
-        assert kind_of(suite, ref) is FailureKind.TEST_EXCEPTION
+        assert kind_of(suite, ref) is FailureKind.EXCEPTION
 
 
 class WithSuites(NodeContract):
@@ -118,12 +118,12 @@ class TestTape(NodeContract):
             self.dialect.test("last", "t.ok(1)"),
         )
         assert kinds(report) == {
-            "late": FailureKind.PROJECT_EXCEPTION,
-            "rejects": FailureKind.PROJECT_EXCEPTION,
+            "late": FailureKind.EXCEPTION,
+            "rejects": FailureKind.EXCEPTION,
             "endless": FailureKind.TIMEOUT,
             "short": FailureKind.ASSERTION,
             "outer": Outcome.PASSED,
-            "outer > inner": FailureKind.PROJECT_EXCEPTION,
+            "outer > inner": FailureKind.EXCEPTION,
             "outer > next": Outcome.PASSED,
             "last": Outcome.PASSED,
         }

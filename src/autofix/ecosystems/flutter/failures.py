@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from urllib.parse import unquote
 
 from autofix.contracts.runs import Failure, FailureKind
-from autofix.ecosystems.kit.results import blame
 from autofix.host.text import plain, shorten
 
 # "test/a_test.dart 13:9" in package:test's traces, "(file:///app/lib/a.dart:112:34)" in the VM's.
@@ -39,9 +38,6 @@ class DartPackage:
             return None
         return self.relative(unquote(location.removeprefix("file://")).replace("\\", "/"))
 
-    def is_source(self, path: str) -> bool:
-        return posixpath.relpath(path, self.root).startswith(("lib/", "bin/"))
-
 
 def run_failure(text: str, file: str, package: DartPackage, *, is_assertion: bool = False) -> Failure:
     """Build the failure of a test that ran. Only the text tells a widget test's failed `expect` from an error."""
@@ -51,7 +47,7 @@ def run_failure(text: str, file: str, package: DartPackage, *, is_assertion: boo
     elif re.search(r"TimeoutException after .{0,100}Test timed out", text):
         kind = FailureKind.TIMEOUT
     else:
-        kind, _ = blame(places, lambda place: not package.is_source(place[0]))
+        kind = FailureKind.EXCEPTION
     line = next((line for path, line in places if path == file), None)
     return Failure(kind=kind, message=_summary(text), detail=shorten(plain(text), 8000), file=file, line=line)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from autofix.checkout import SandboxedCheckout
 from autofix.contracts.runs import Failure, FailureKind
 from autofix.ecosystems.kit.parsing import read_source
-from autofix.ecosystems.kit.results import IsTest, blame, location_in, make_failure
+from autofix.ecosystems.kit.results import IsTest, location_in, make_failure
 
 UNDEFINED = re.compile(r"^undefined: (?:\w+\.)?(\w+)|has no field or method (\w+)|^unknown field '?(\w+)")
 TIMED_OUT = "panic: test timed out"
@@ -36,7 +36,6 @@ def from_panic(checkout: SandboxedCheckout, panic: str, is_test: IsTest) -> Fail
         return make_failure(checkout, FailureKind.TIMEOUT, "The test ran out of time.", panic)
     goroutine = "".join(re.split(r"(?m)^goroutine \d+ .*$", panic)[1:2])
     stack = [place for path, line in _FRAME.findall(goroutine) if (place := location_in(checkout, path, line))]
-    kind, at = blame([place for place in stack if "vendor" not in place.file.split("/")], is_test)
-    if "call to os.Exit(0)" in message or not stack:
-        kind = FailureKind.CRASH
+    at = next((place for place in stack if "vendor" not in place.file.split("/") and is_test(place)), None)
+    kind = FailureKind.CRASH if "call to os.Exit(0)" in message or not stack else FailureKind.EXCEPTION
     return make_failure(checkout, kind, message, panic, at)

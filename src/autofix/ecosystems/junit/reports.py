@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from autofix.checkout import SandboxedCheckout
 from autofix.contracts.runs import Failure, FailureKind, Outcome, TestRef, TestResult
-from autofix.ecosystems.kit.results import IsTest, Location, blame, location_in, make_failure, make_result
+from autofix.ecosystems.kit.results import IsTest, Location, location_in, make_failure, make_result
 
 if TYPE_CHECKING:
     from junitparser import TestCase
@@ -78,7 +78,7 @@ class JunitReports:
             for package, name, line in _JVM_FRAME.findall(trace)
             if (file := self._source(package + PurePosixPath(name).stem, report))
         ] or [place for path, line in _FRAME.findall(trace) if (place := location_in(self._checkout, path, line))]
-        kind, at = blame(places, self._is_test)
+        kind, at = FailureKind.EXCEPTION, next(filter(self._is_test, places), None)
         message = reported.message or trace
         # Some runners file every exception under <failure>, so its type decides.
         if whole:

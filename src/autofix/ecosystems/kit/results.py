@@ -5,7 +5,7 @@ import shlex
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from autofix.checkout import SandboxedCheckout, how_it_ended
 from autofix.contracts.runs import Failure, FailureKind, Outcome, TestRef, TestResult
@@ -13,7 +13,6 @@ from autofix.host.process import ProcessResult
 from autofix.host.text import plain, shorten, telling_lines
 
 _ADDRESS = re.compile(r"\b0x[0-9a-f]{6,}\b")
-_Frame = TypeVar("_Frame")
 
 
 class Location(NamedTuple):
@@ -45,12 +44,6 @@ def make_failure(
         file=at.file if at else None,
         line=at.line if at else None,
     )
-
-
-def blame(stack: Sequence[_Frame], is_test: Callable[[_Frame], bool]) -> tuple[FailureKind, _Frame | None]:
-    """Return whose exception it is, and the test's own frame. `stack` holds the tree's frames, innermost first."""
-    kind = FailureKind.TEST_EXCEPTION if all(map(is_test, stack)) else FailureKind.PROJECT_EXCEPTION
-    return kind, next(filter(is_test, stack), None)
 
 
 def make_result(name: str, ref: TestRef, outcome: Outcome | Failure) -> TestResult:

@@ -10,7 +10,6 @@ from urllib.parse import unquote
 from autofix.checkout import SandboxedCheckout
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import Failure, FailureKind
-from autofix.ecosystems.kit.results import blame
 from autofix.ecosystems.node.events import JsError
 from autofix.ecosystems.node.packages import NodePackage
 from autofix.ecosystems.node.syntax import TestSource
@@ -99,8 +98,7 @@ class NodeClassifier:
             return FailureKind.ASSERTION
         if re.match(r"(Error: )?(process\.exit unexpectedly called|process\.exit called)", message):
             return FailureKind.CRASH
-        kind, _ = blame(frames, lambda frame: frame.in_tests)
-        return FailureKind.LOAD if kind is FailureKind.TEST_EXCEPTION and "Cannot find module" in message else kind
+        return FailureKind.LOAD if "Cannot find module" in message else FailureKind.EXCEPTION
 
     def _missing_name(self, text: str, thrown: JsError, frames: list[NodeFrame], place: NodeFrame) -> str | None:
         if thrown.hint is FailureKind.ASSERTION or (frames and not frames[0].in_tests):

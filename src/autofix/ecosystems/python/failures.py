@@ -7,7 +7,6 @@ from pydantic import BaseModel
 
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import Failure, FailureKind
-from autofix.ecosystems.kit.results import blame
 from autofix.host.text import plain, shorten
 
 _UNITTEST_FIXTURES = {"setUp", "asyncSetUp", "tearDown", "asyncTearDown"}
@@ -43,11 +42,11 @@ class PytestClassifier:
     def failure(self, phase: str, error: PythonError | None, detail: str, subtest: str) -> Failure:
         """Build the failure of one phase of a test: collect, setup, call or teardown."""
         detail = self._portable(plain(detail))
-        if error is None:  # such as a strict xfail that passed, which reproduces nothing
-            kind = {"collect": FailureKind.LOAD, "call": FailureKind.TEST_EXCEPTION}.get(phase, FailureKind.FIXTURE)
+        if error is None:  # such as a strict xfail that passed
+            kind = {"collect": FailureKind.LOAD, "call": FailureKind.EXCEPTION}.get(phase, FailureKind.FIXTURE)
             return Failure(kind=kind, message=self._summary(detail), detail=detail)
         kind = self._kind(phase, error)
-        _, place = blame(error.frames[::-1], self._in_tests)
+        place = next(filter(self._in_tests, reversed(error.frames)), None)
         text = error.text
         if "SyntaxError" in error.types:
             text = text.strip().rpartition("\n")[2] + (f" ({error.unparsable})" if error.unparsable else "")
@@ -73,12 +72,10 @@ class PytestClassifier:
             return FailureKind.FIXTURE
         if "ImportError" in error.types or error.unparsable:
             return FailureKind.LOAD
-        if "Failed: Unexpected success" in error.text:
-            return FailureKind.TEST_EXCEPTION
         raised_by_project = bool(error.frames) and not self._in_tests(error.frames[-1])
         if {"AssertionError", "Failed", "DocTestFailure"} & set(error.types) and not raised_by_project:
             return FailureKind.ASSERTION
-        return blame(error.frames, self._in_tests)[0]
+        return FailureKind.EXCEPTION
 
     def _test_uses_missing_name(self, error: PythonError) -> bool:
         """Tell whether the test itself uses a name that the project lacks. In project code, that is a plain bug."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from autofix.checkout import how_it_ended
-from autofix.contracts.runs import Failure, FailureKind, Outcome, TestReport, TestResult
+from autofix.contracts.runs import DESELECTED, Failure, FailureKind, Outcome, TestReport, TestResult
 from autofix.ecosystems.kit.results import with_unique_ids
 from autofix.ecosystems.python.failures import PytestClassifier, PythonError
 from autofix.host.process import ProcessResult
@@ -27,6 +27,7 @@ class PytestEvent(BaseModel, defer_build=True):
     error: PythonError | None = None
     detail: str = ""
     subtest: str = ""
+    reason: str = ""
     count: int = 0
     status: int = 0
     foreign: dict[str, str] = {}
@@ -55,7 +56,9 @@ class PytestResults:
     def add(self, event: PytestEvent) -> None:
         match event.event:
             case "unloaded":
-                self._record(event, event.outcome, self._failure(event))
+                self._record(event, event.outcome, self._failure(event), event.reason)
+            case "deselected":
+                self._record(event, Outcome.SKIPPED, None, DESELECTED)
             case "collected":
                 self._outstanding, self._finish = (self._outstanding or 0) + event.count, None
             case "started":
@@ -79,7 +82,8 @@ class PytestResults:
         if any(phase.event == "overdue" for phase in self._phases):
             failure = failure if failure and failure.kind is FailureKind.TIMEOUT else self._overdue
         passed = bool(self._phases) and all(phase.outcome is Outcome.PASSED for phase in self._phases)
-        self._record(test, Outcome.FAILED if failure else Outcome.PASSED if passed else Outcome.SKIPPED, failure)
+        outcome = Outcome.FAILED if failure else Outcome.PASSED if passed else Outcome.SKIPPED
+        self._record(test, outcome, failure, next((phase.reason for phase in self._phases if phase.reason), ""))
         self._running, self._outstanding = None, (self._outstanding or 0) - 1
 
     def _failure(self, event: PytestEvent) -> Failure | None:
@@ -87,10 +91,14 @@ class PytestResults:
             return None
         return self._classifier.failure(event.phase, event.error, event.detail, event.subtest)
 
-    def _record(self, test: PytestEvent, outcome: Outcome, failure: Failure | None) -> None:
+    def _record(self, test: PytestEvent, outcome: Outcome, failure: Failure | None, reason: str = "") -> None:
         name = test.id or test.file or "."
         file = test.file or name.partition("::")[0]
-        self._results.append(TestResult(id=name, file=file, function=test.function, outcome=outcome, failure=failure))
+        self._results.append(
+            TestResult(
+                id=name, file=file, function=test.function, outcome=outcome, failure=failure, skip_reason=reason or None
+            )
+        )
 
     def _cut_short(self, done: ProcessResult, output: str, stuck: str) -> str | None:
         test = self._running

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from autofix.checkout import SandboxedCheckout
 from autofix.contracts.runs import Failure, FailureKind, Outcome
-from autofix.ecosystems.kit.results import IsTest, blame, location_in, make_failure
+from autofix.ecosystems.kit.results import IsTest, location_in, make_failure
 
 _OUTCOMES = {"ok": Outcome.PASSED, "FAILED": Outcome.FAILED, "ignored": Outcome.SKIPPED}
 _LINE = re.compile(
@@ -59,7 +59,7 @@ def read_failure(checkout: SandboxedCheckout, output: str, workspace: Path, pack
     origin = location_in(checkout, workspace / panic[1], panic[2])
     frames = (location_in(checkout, package / path, line) for path, line in _FRAME.findall(output, panic.end()))
     stack = [place for place in (origin, *frames) if place]
-    kind, at = blame(stack, is_test)
+    kind, at = FailureKind.EXCEPTION, next(filter(is_test, stack), None)
     # `unwrap`, `expect` and `panic!` in a test are how Rust tests assert.
     if (not stack or is_test(stack[0])) and not _RUNTIME_ERROR.match(panic[3]):
         kind = FailureKind.ASSERTION

@@ -2,13 +2,14 @@
 
 from autofix.contracts.gates import GateStatus
 from autofix.contracts.roles import Role
-from autofix.contracts.runs import FailureKind, Finding, Outcome, TestRef, TestResult, TestRun
+from autofix.contracts.runs import Failure, FailureKind, Finding, Outcome, TestRef, TestResult, TestRun
 from autofix.host.text import counted
 from autofix.proof.base_suite import base_run, gist
 from autofix.proof.case import Case, Judgement, evidence
 
-# Any other failure is the challenger's own mistake, such as a name that it guessed.
-_COUNTED_FAILURES = (FailureKind.ASSERTION, FailureKind.PROJECT_EXCEPTION, FailureKind.TIMEOUT, FailureKind.CRASH)
+# Such a failure is the challenger's own mistake, such as a name that it guessed.
+_NEVER_STARTED = (FailureKind.LOAD, FailureKind.FIXTURE, FailureKind.MISSING_NAME)
+_SLIPS = ("NameError", "ReferenceError", "TypeError", "AttributeError")
 
 
 def judge(case: Case) -> Judgement:
@@ -23,7 +24,7 @@ def judge(case: Case) -> Judgement:
     tree = blind.tests_onto(case.tree)
     runs = [lab.test(tree, files)]
     results = _own(case, runs[0])
-    failing = [result for result in results if result.failure and result.failure.kind in _COUNTED_FAILURES]
+    failing = [result for result in results if result.failure and not _is_own_mistake(case, result.failure)]
     if failing:
         runs.append(lab.test(tree, {result.ref for result in failing}, repeat=1))
         again = {result.ref for result in runs[-1].having(Outcome.FAILED)}
@@ -42,6 +43,11 @@ def judge(case: Case) -> Judgement:
         return Judgement(GateStatus.SKIPPED, "no_blind_tests", "None of the second agent's tests could run", shown)
     message = f"{counted(len(passes), 'test')} written from the report alone passed"
     return Judgement(GateStatus.PASSED, None, message, shown)
+
+
+def _is_own_mistake(case: Case, failure: Failure) -> bool:
+    is_in_the_fix = any(change.path in failure.detail for change in case.changed(Role.SOURCE))
+    return failure.kind in _NEVER_STARTED or (failure.message.startswith(_SLIPS) and not is_in_the_fix)
 
 
 def _own(case: Case, run: TestRun) -> list[TestResult]:

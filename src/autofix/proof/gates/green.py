@@ -9,8 +9,9 @@ from autofix.host import stop
 from autofix.host.text import counted, some
 from autofix.proof.base_suite import base_run, gist
 from autofix.proof.case import Case, Judgement, evidence
-from autofix.proof.chance import FailureCounts, mark_flaky, repeated_runs, sounds_intermittent, was_flaky
+from autofix.proof.chance import FailureCounts, mark_flaky, repeat_runs, sounds_intermittent, was_flaky
 from autofix.proof.compare import by_function, new_failures
+from autofix.proof.environment_failures import lacking_environment
 from autofix.proof.reproduction import Reproduction, reproduce
 
 
@@ -35,7 +36,9 @@ def judge(case: Case) -> Judgement:
 def _measure_rates(case: Case, found: Reproduction, passes: Sequence[TestResult]) -> Judgement:
     """For a bug that comes and goes, run the tests with and without the fix until luck cannot explain the passes."""
     counts, runs = FailureCounts(), []
-    for without_fix, with_fix in repeated_runs(case.lab, (case.tests_only, case.tree), lambda: found.refs):
+    for without_fix, with_fix in repeat_runs(
+        partial(found.without_fix.test, found.refs), lambda repeat: case.lab.test(case.tree, found.refs, repeat=repeat)
+    ):
         runs.append(with_fix)
         if refusal := objection(case, found, runs):
             mark_flaky(case.lab, found.refs)
@@ -57,6 +60,7 @@ def objection(case: Case, found: Reproduction, runs: list[TestRun]) -> Judgement
     ids, refs = {test.id for test in found.tests}, set(found.refs)
     whole_files = {ref.file for ref in refs if ref.function is None}
     new = {result.id for result in new_failures(base_run(case.lab), run)}
+    new -= {test.id for test in lacking_environment(case, run.having(Outcome.FAILED))}
     failing = [
         result
         for result in run.having(Outcome.FAILED)

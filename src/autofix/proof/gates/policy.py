@@ -7,17 +7,20 @@ from pathspec import GitIgnoreSpec
 from autofix.contracts.gates import GateStatus
 from autofix.contracts.runs import Finding
 from autofix.host.store import SUBMODULE, SYMLINK, Change
-from autofix.host.text import counted
+from autofix.host.text import counted, is_utf16
 from autofix.proof.case import Case, Judgement, evidence, objection
+from autofix.proof.heuristics.made_up_secrets import may_hold_examples
 
 LARGEST_FILE = 2 * 1024 * 1024
 _FROZEN = "holds the test that reproduced the bug, so the fix may not edit it. To change it, answer test_is_wrong"
-_BINARY = "is binary, and a fix may add or edit only text files"
+_BINARY = "is binary, and a fix may add only text files"
+_CI, _CREDENTIALS = "CI configuration", "a key or credential file"
+_PATHS_TO_REVIEW = ("ci_changed", "example_credentials")
 
 # Spaces separate the gitignore patterns. Paths are matched in lower case, as some file systems ignore case.
 PROTECTED = {
     "autofix's own settings": ".autofix.yml .autofix/",
-    "CI configuration": (
+    _CI: (
         ".github/workflows/ .github/actions/ .gitlab-ci.yml .gitlab/ci/ .gitea/workflows/ .ci/ .forgejo/workflows/ "
         ".gitcode/workflows/ .circleci/ .buildkite/ .woodpecker* .drone.yml .travis.yml .cirrus.yml jenkinsfile "
         "azure-pipelines*.yml bitbucket-pipelines.yml appveyor.yml .appveyor.yml bitrise.yml codemagic.yaml"
@@ -28,9 +31,7 @@ PROTECTED = {
         ".claude/ .codex/ .cursor/ .gemini/ .opencode/ .agents/ .mcp.json .aider.conf.yml agents.md claude.md "
         "gemini.md opencode.json .cursorrules .github/copilot-instructions.md"
     ),
-    "a key or credential file": (
-        ".env* *.jks *.keystore *.p12 *.pfx *.p8 *.key *.mobileprovision id_rsa id_dsa id_ecdsa id_ed25519"
-    ),
+    _CREDENTIALS: (".env* *.jks *.keystore *.p12 *.pfx *.p8 *.key *.mobileprovision id_rsa id_dsa id_ecdsa id_ed25519"),
 }
 
 
@@ -38,11 +39,17 @@ def judge(case: Case) -> Judgement:
     counts = case.lab.store.line_counts(case.lab.base.id, case.tree)
     lines = sum(sum(count) for count in counts.values() if count)
     binaries = [change.path for change in case.changes if change.after and counts[change.path] is None]
-    fixtures = [path for path in binaries if case.lab.project.role(path).is_test_side]
-    violations = [*_forbidden_paths(case), *_forbidden_kinds(case), *_size_violations(case, lines)]
+    unreadable = {path: doubt for path in binaries if (doubt := _binary_to_review(case, path))}
+    paths = list(_forbidden_paths(case))
+    doubts = [finding for finding in paths if finding.code in _PATHS_TO_REVIEW]
+    violations = [
+        *(finding for finding in paths if finding not in doubts),
+        *_forbidden_kinds(case),
+        *_size_violations(case, lines),
+    ]
     violations += [_about(path, "frozen_test_changed", _FROZEN) for path in case.edited_frozen_tests]
-    violations += [_about(path, "binary_file", _BINARY) for path in binaries if path not in fixtures]
-    doubts = [_about(path, "binary_fixture", "is a binary test fixture. Check what it holds") for path in fixtures]
+    violations += [_about(path, "binary_file", _BINARY) for path in binaries if path not in unreadable]
+    doubts += unreadable.values()
     doubts += _unfiltered(case)
     dependencies = case.lab.project.dependencies
     if not violations and dependencies(case.lab.base) != dependencies(case.lab.tree(case.tree)):
@@ -59,12 +66,32 @@ def _forbidden_paths(case: Case) -> Iterator[Finding]:
     denied = [GitIgnoreSpec.from_lines(map(str.lower, policy.denied_write_globs)) for policy in policies]
     for change in case.changes:
         path = change.path
-        if what := next((what for what, spec in protected.items() if spec.match_file(path.lower())), None):
+        kinds = [what for what, spec in protected.items() if spec.match_file(path.lower())]
+        if what := next((what for what in kinds if not _protected_to_review(case, path, what)), None):
             yield _about(path, "protected_path", f"is protected ({what}), so a fix may not change it")
         elif any(spec.match_file(path.lower()) for spec in denied):
             yield _about(path, "denied_path", "matches policy.denied_write_globs, so a fix may not change it")
         elif not all(spec.match_file(path) for spec in allowed):
             yield _about(path, "path_not_allowed", "is outside policy.allowed_write_globs, so a fix may not change it")
+        elif kinds and (doubt := _protected_to_review(case, path, kinds[0])):
+            yield doubt
+
+
+def _protected_to_review(case: Case, path: str, what: str) -> Finding | None:
+    """Return a point to review if the file only has a protected name, or is CI that a person changed."""
+    if what == _CI and not case.must_have_test:
+        return _about(path, "ci_changed", "is CI configuration, which autofix does not run. Check what it does")
+    if what == _CREDENTIALS and may_hold_examples(case, path):
+        return _about(path, "example_credentials", "is named like a credential file. Check that it holds only examples")
+    return None
+
+
+def _binary_to_review(case: Case, path: str) -> Finding | None:
+    if case.lab.project.role(path).is_test_side:
+        return _about(path, "binary_fixture", "is a binary test fixture. Check what it holds")
+    if path in case.lab.base or is_utf16(case.lab.tree(case.tree).read(path) or b""):
+        return _about(path, "binary_changed", "is binary or UTF-16, so the diff does not show it. Check what it holds")
+    return None
 
 
 def _forbidden_kinds(case: Case) -> Iterator[Finding]:

@@ -1,4 +1,4 @@
-"""Check that with only the change's tests applied to the base, a test fails twice in a way that shows a bug."""
+"""Check that with only the change's tests applied to the base, a test fails twice. How it fails does not matter."""
 
 from autofix.contracts.gates import GateStatus
 from autofix.contracts.roles import Role
@@ -7,16 +7,9 @@ from autofix.host.text import counted, some
 from autofix.proof.base_suite import base_run, gist
 from autofix.proof.case import Case, Judgement, evidence
 from autofix.proof.compare import by_function
+from autofix.proof.environment_failures import lacking_environment
+from autofix.proof.nothing_red import outcomes_of_changed_tests, runtime_of
 from autofix.proof.reproduction import Reproduction, reproduce
-
-_WHY_INVALID = {
-    FailureKind.TEST_EXCEPTION: "raises an exception of its own, which never passes through project code",
-    FailureKind.MISSING_NAME: "uses a name that neither the base nor the change has",
-    FailureKind.LOAD: "does not load",
-    FailureKind.FIXTURE: "fails in a fixture",
-    FailureKind.TIMEOUT: "hangs",
-    FailureKind.CRASH: "ends the test process",
-}
 
 
 def judge(case: Case) -> Judgement:
@@ -27,7 +20,7 @@ def judge(case: Case) -> Judgement:
     are_acceptance_tests = case.is_feature and case.unrepaired
     if status is GateStatus.PASSED and are_acceptance_tests and (fault := _acceptance_fault(case, found)):
         return Judgement(GateStatus.FAILED, *fault, tree=case.tests_only)
-    tests = found.tests or found.flaky or found.invalid
+    tests = found.tests or found.flaky or found.invalid or found.cannot_run
     shown = evidence(tests=tests, runs=(run.execution for run in found.runs))
     return Judgement(status, reason_code, message, shown, case.tests_only)
 
@@ -66,12 +59,18 @@ def _without_tests(case: Case, found: Reproduction) -> tuple[GateStatus, str | N
             "It must not depend on chance, time or other tests."
         )
         return GateStatus.FAILED, "not_repeatable", message
-    if found.invalid and (failure := found.invalid[0].failure):
-        message = (
-            f"{found.invalid[0].id} {_WHY_INVALID[failure.kind]}, which reproduces nothing: {failure.message}\n"
-            "It must call the project's code and assert the behaviour that the report expects."
+    if found.invalid:
+        return (
+            GateStatus.FAILED,
+            "not_a_reproduction",
+            f"The test cannot start, whatever the fix. {gist(found.invalid[0])}",
         )
-        return GateStatus.FAILED, "not_a_reproduction", message
+    if found.cannot_run:
+        message = (
+            f"The changed tests cannot run here: they fail alike with and without the fix. {gist(found.cannot_run[0])}"
+            f"{runtime_of(case)}\nAdd what is missing with --with."
+        )
+        return GateStatus.ERROR, "tests_cannot_run", message
     if problem := next((run.problem for run in found.runs if run.problem), None):
         return GateStatus.FAILED, "not_a_reproduction", f"The new tests did not run to the end: {problem}"
     if cause := _why_they_cannot_run(case, found):
@@ -80,11 +79,31 @@ def _without_tests(case: Case, found: Reproduction) -> tuple[GateStatus, str | N
         message = f"Please review: {some(case.device_tests)} needs a device. Run it on one, with and without the fix."
         return GateStatus.REVIEW, "no_device", message
     if _has_tests(case, found):
-        message = "No test fails without the fix. The change needs one that fails on the base because of the bug."
-        return GateStatus.FAILED, "not_red", message
+        return _nothing_is_red(case, found)
     if case.must_have_test:
         return GateStatus.FAILED, "no_test", "No test was added or changed. Add one that the project's runner collects."
     return GateStatus.REVIEW, "no_test", "Please review: the change has no test, so nothing shows the bug or its fix."
+
+
+def _nothing_is_red(case: Case, found: Reproduction) -> tuple[GateStatus, str | None, str]:
+    """Say what became of the tests. One that never ran is no evidence against a fix, unless an agent was asked for it."""
+    outcomes = outcomes_of_changed_tests(case, found.runs)
+    facts = f"{outcomes}{runtime_of(case)}"
+    passed_before = {test.id for test in base_run(case.lab).having(Outcome.PASSED)}
+    if not case.must_have_test:
+        if any(test.id not in passed_before for test in outcomes.skipped) or lacking_environment(
+            case, outcomes.failing
+        ):
+            message = (
+                f"Not all of the changed tests run here, and no other fails without the fix.{facts}\n"
+                "Add what they need with --with, or name a test command that selects them in .autofix.yml."
+            )
+            return GateStatus.ERROR, "tests_cannot_run", message
+        if outcomes.not_collected:
+            message = f"Please review: a changed test file is not collected, and no other fails without the fix.{facts}"
+            return GateStatus.REVIEW, "not_collected", message
+    message = f"No test fails without the fix. The change needs one that fails on the base because of the bug.{facts}"
+    return GateStatus.FAILED, "not_red", message
 
 
 def _why_they_cannot_run(case: Case, found: Reproduction) -> str | None:
@@ -100,7 +119,8 @@ def _why_they_cannot_run(case: Case, found: Reproduction) -> str | None:
                 remedy = "Add what is missing with --with."
                 return f"The changed tests cannot run here, on the base either. {gist(first)}\n{remedy}"
             if all(result.outcome is Outcome.SKIPPED for result in old if result.file == file) and old:
-                return f"Every test of {file} is skipped here, on the base too. Add what it needs with --with."
+                facts = f"{outcomes_of_changed_tests(case, found.runs)}{runtime_of(case)}"
+                return f"Every test of {file} is skipped here, on the base too.{facts}\nAdd what it needs with --with."
     return None
 
 

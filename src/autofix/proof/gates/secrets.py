@@ -6,7 +6,9 @@ from autofix.contracts.gates import GateStatus
 from autofix.contracts.runs import Finding
 from autofix.host.scanner import scan
 from autofix.host.store import SUBMODULE, Change
+from autofix.host.text import is_utf16
 from autofix.proof.case import Case, Judgement, evidence
+from autofix.proof.heuristics.made_up_secrets import looks_made_up, may_hold_examples
 
 
 @dataclass(frozen=True)
@@ -22,11 +24,18 @@ def judge(case: Case) -> Judgement:
     hits = scan(case.lab.home, [text.content for text in texts])
     old = {hit.secret for hit in hits if texts[hit.text].is_old}
     new: dict[str, Finding] = {}
+    made_up: dict[str, Finding] = {}
     for hit in hits:
         if hit.secret not in old:
             text = texts[hit.text]
             finding = Finding(code=hit.rule, message=hit.rule + text.origin, file=text.path, line=hit.line)
-            new.setdefault(hit.secret, finding)
+            is_example = may_hold_examples(case, text.path) and looks_made_up(hit, text.content)
+            (made_up if is_example else new).setdefault(hit.secret, finding)
+    if doubts := [] if new else list(made_up.values()):
+        message = (
+            f"Please review: a test or template holds what looks like a secret. {doubts[0]}. Check that it is made up."
+        )
+        return Judgement(GateStatus.REVIEW, "example_secret", message, evidence(findings=doubts))
     if not new:
         return Judgement(GateStatus.PASSED, None, "The change adds no secret")
     findings = list(new.values())
@@ -37,13 +46,17 @@ def judge(case: Case) -> Judgement:
 def _texts(case: Case) -> list[_ScanText]:
     """Return the texts to scan: whole files, since a rule may need context, and their old versions to compare."""
     store = case.lab.store
-    texts: dict[tuple[str, bool], _ScanText] = {}
+    texts: dict[tuple[str, str, bool], _ScanText] = {}
 
     def add(changes: list[Change], origin: str, *, is_old: bool) -> None:
         for change in changes:
             entry = change.before if is_old else change.after
-            if entry and entry.mode != SUBMODULE and (entry.oid, is_old) not in texts:
-                texts[entry.oid, is_old] = _ScanText(store.blob(entry.oid), change.path, origin, is_old)
+            if entry and entry.mode != SUBMODULE and (entry.oid, change.path, is_old) not in texts:
+                content = store.blob(entry.oid)
+                # Both forms are scanned, since any file can start with a byte order mark.
+                if is_utf16(content):
+                    content = content.decode("utf-16", errors="replace").encode() + b"\n" + content
+                texts[entry.oid, change.path, is_old] = _ScanText(content, change.path, origin, is_old)
 
     add(case.changes, "", is_old=False)
     add(case.changes, "", is_old=True)

@@ -25,7 +25,8 @@ def judge(case: Case) -> Judgement:
         skipped = Judgement(GateStatus.SKIPPED, "no_test", "There is no regression test to assess")
         return objection([], doubts, evidence(findings=doubts)) or skipped
     costly = _why_mutants_are_costly(parsed)
-    mutants, runs = ([], []) if costly else try_mutants(parsed, found.runs[-1].execution.seconds)
+    with_fix = case.lab.test(case.tree, found.refs, repeat=1)
+    mutants, runs = ([], []) if costly else try_mutants(parsed, with_fix.execution.seconds)
     measured = measure_coverage(parsed)
     coverage = measured.coverage if measured else ()
     doubts += [*hollow_tests.find(parsed, coverage), *inert_fixes.find(parsed), *stated_values.find(parsed)]

@@ -12,6 +12,7 @@ from autofix.proof.base_suite import base_run, gist
 from autofix.proof.case import Case, Judgement, evidence
 from autofix.proof.chance import mark_flaky
 from autofix.proof.compare import changed_failures, keeps_old_failures, lost_passes, new_failures
+from autofix.proof.environment_failures import lacking_environment
 from autofix.proof.old_tests import silenced
 from autofix.proof.reproduction import reproduce
 from autofix.proof.reruns import SortedFailures, confirm_changed_failures, sort_new_failures
@@ -26,7 +27,10 @@ def judge(case: Case) -> Judgement:
         lambda: base_run(case.lab),
     )
     runs = [own.execution, old.execution]
-    in_own = sort_new_failures(case.lab, case.tree, _blamable(baseline, own))
+    new = _blamable(baseline, own)
+    edited = {change.path for change in case.changes}
+    lacking = lacking_environment(case, (test for test in new if test.file in edited))
+    in_own = sort_new_failures(case.lab, case.tree, [test for test in new if test not in lacking])
     runs += [run.execution for run in in_own.runs]
     if in_own.real:
         first = in_own.real[0]
@@ -39,9 +43,12 @@ def judge(case: Case) -> Judgement:
         message = f"The suite ran to the end on the base, but not with the change: {own.problem}"
         return Judgement(GateStatus.FAILED, "incomplete_run", message, evidence(runs=runs))
 
-    in_old = sort_new_failures(case.lab, case.with_old_tests, _blamable(baseline, old))
     failing = own.having(Outcome.FAILED)
     passing = {test.id for test in own.having(Outcome.PASSED)}
+    # A test that was marked as an expected failure fails in its old form just because the bug is gone.
+    unmarked = passing & {test.id for test in baseline.having(Outcome.SKIPPED)}
+    old_failures = [test for test in _blamable(baseline, old) if test.id not in unmarked]
+    in_old = sort_new_failures(case.lab, case.with_old_tests, old_failures)
     differing = [test for test in changed_failures(baseline, old) if test.id not in passing]
     changed = confirm_changed_failures(case.lab, case.with_old_tests, differing)
     runs += [run.execution for run in (*in_old.runs, *changed.runs)]
@@ -54,7 +61,7 @@ def judge(case: Case) -> Judgement:
         tests=(*in_old.real, *changed.real, *in_own.undecided, *in_old.undecided),
         findings=(Finding(code="no_longer_runs", message=test.id, file=test.file) for test in stopped),
         notes=notes,
-        not_checked=_excuses(baseline, failing, flaky),
+        not_checked=_excuses(baseline, failing, flaky, lacking),
         runs=runs,
     )
     objections = [
@@ -70,7 +77,9 @@ def judge(case: Case) -> Judgement:
     return Judgement(GateStatus.PASSED, None, message, shown)
 
 
-def _excuses(baseline: TestRun, failing: list[TestResult], flaky: Collection[str]) -> Iterator[str]:
+def _excuses(
+    baseline: TestRun, failing: list[TestResult], flaky: Collection[str], lacking: list[TestResult]
+) -> Iterator[str]:
     """Name every test that fails and is not held against the change."""
     not_run = packages_not_run(TestReport(results=tuple(failing)))
     yield from not_run.values()
@@ -81,6 +90,7 @@ def _excuses(baseline: TestRun, failing: list[TestResult], flaky: Collection[str
         "fail on the base too": [test.id for test in failing if test.id not in new],
         "fail, in a file that the base cannot load": [t.id for t in failing if t.id in new and t.file in unloaded],
         "fail now and then on the base too": list(flaky),
+        "fail with and without the fix for want of something in the environment": [test.id for test in lacking],
     }
     for reason, ids in reasons.items():
         if ids:

@@ -10,7 +10,7 @@ from autofix.languages import marks, syntax, values
 from autofix.languages.edits import Node
 from autofix.languages.syntax import CALLS, FUNCTIONS, code, method, parts
 from autofix.proof.heuristics.project_calls import may_reach_project
-from autofix.proof.parsed_change import ParsedChange, TestCode
+from autofix.proof.parsed_change import TYPE_TEST, ParsedChange, TestCode
 
 _REMEDY = "The test should call the project's code and assert the behaviour that the issue expects"
 _READS = re.compile(r"open|read_(text|bytes|to_string)|[rR]eadFile(Sync)?|read(As)?String\w*|include_str|getlines?")
@@ -30,22 +30,29 @@ def find(parsed: ParsedChange, coverage: Sequence[LineCoverage]) -> Iterator[Fin
 
 
 def _sign(parsed: ParsedChange, test: TestCode, *, ran: bool) -> tuple[str, str] | None:
-    # While no changed function runs, a fixture or a hook may be doing it for the test.
     """Return the reason code and the description of what makes the test hollow, or None."""
+    # While no changed function runs, a fixture or a hook may be doing it for the test.
     nodes = test.nodes if ran else [*test.nodes, *parsed.added_to_helpers]
     if _reads_the_code(parsed, test, nodes):
         return "reads_source", "inspects the fix's source code or files instead of running them"
     if name := _unrequested_name(parsed, test, nodes):
         return "checks_a_marker", f"depends on the name {name}, which the fix adds and the issue does not ask for"
-    if not ran and not may_reach_project(parsed, test):
+    if not (ran or _needs_no_call(parsed, test) or may_reach_project(parsed, test)):
         return "no_project_call", "calls no code of the project"
     if not ran and (name := _mocked_subject(parsed, test, nodes)):
         return "mocks_its_subject", f"mocks {name}, so the project's own {name} does not run"
     crashed = all(it.failure and it.failure.kind is not FailureKind.ASSERTION for it in test.results)
     raises = any(it.kind() in syntax.RAISES for it in test.nodes)
-    if crashed and not raises and all(it.is_hollow for it in test.assertions):
-        return "asserts_nothing", "asserts nothing, so anything that stops the crash would pass it"
+    # With no assertion that autofix knows, the test uses a library's, or only must not crash or hang.
+    if crashed and not raises and test.assertions and all(it.is_hollow for it in test.assertions):
+        return "asserts_nothing", "has only assertions that cannot fail, so anything that stops the crash would pass it"
     return None
+
+
+def _needs_no_call(parsed: ParsedChange, test: TestCode) -> bool:
+    """Return whether the test checks types, or failed in a file of the fix, as it does when an import crashes."""
+    traces = [it.detail for it in parsed.failures if it.kind is not FailureKind.ASSERTION]
+    return bool(TYPE_TEST.search(test.source.path)) or any(path in trace for path in parsed.hunks for trace in traces)
 
 
 def _did_a_changed_function_run(parsed: ParsedChange, coverage: Sequence[LineCoverage]) -> bool:

@@ -117,7 +117,7 @@ def _swallows_crash(parsed: ParsedChange, source: ParsedFile) -> Signs:
 def _is_crash(failure: Failure) -> bool:
     """Return whether the failure is an exception, including one that the test caught and named in its message."""
     names_one = re.search(r"(?<!Assertion)Error\b|panic|xception", failure.message)
-    return failure.kind is FailureKind.PROJECT_EXCEPTION or bool(names_one)
+    return failure.kind is FailureKind.EXCEPTION or bool(names_one)
 
 
 def _counts_calls(parsed: ParsedChange, source: ParsedFile) -> Signs:

@@ -43,6 +43,7 @@ class Recorder:
                 outcome=report.outcome,
                 error=describe(raised.value, self._channel) if raised and report.failed else None,
                 detail=_detail(report),
+                reason=_skip_reason(report),
             )
 
     def pytest_collection_finish(self, session: Any) -> None:
@@ -68,7 +69,7 @@ class Recorder:
             facts = {"error": self._error, "detail": _detail(report), "subtest": _subtest(report)}
             self._channel.send("phase", phase=report.when, outcome="failed", **facts)
         elif not hasattr(report, "context") and (report.skipped or report.when == "call"):  # a subtest has a context
-            self._channel.send("phase", phase=report.when, outcome=report.outcome)
+            self._channel.send("phase", phase=report.when, outcome=report.outcome, reason=_skip_reason(report))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, exitstatus: int) -> None:
@@ -94,6 +95,13 @@ def _subtest(report: Any) -> str:
     context = getattr(report, "context", None)
     values = [f"{name}={value}" for name, value in getattr(context, "kwargs", {}).items()]
     return " ".join(filter(None, [str(getattr(context, "msg", None) or ""), *values]))[:100]
+
+
+def _skip_reason(report: Any) -> str:
+    if hasattr(report, "wasxfail"):
+        return f"expected to fail: {report.wasxfail}".rstrip(": ")[:200]
+    said = report.longrepr[-1] if isinstance(report.longrepr, tuple) else ""
+    return str(said).replace("Skipped: ", "", 1)[:200]
 
 
 def _detail(report: Any) -> str:

@@ -51,6 +51,12 @@ class Selection:
         if not self._everything:
             items[:] = [item for item in items if self._wants(item)]
 
+    def pytest_deselected(self, items: list[Any]) -> None:
+        """Report the requested tests that the project's own options leave out."""
+        for item in filter(self._wants, items):
+            file = self._channel.relative(path_of(item))
+            self._channel.send("deselected", id=item.nodeid, file=file, function=function_of(item))
+
     def _prunes(self, path: object) -> bool | None:
         """Return True to skip a path, or None to leave the decision to pytest and the project."""
         file = self._channel.relative(path)

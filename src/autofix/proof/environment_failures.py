@@ -1,0 +1,37 @@
+"""Find the change's tests that fail alike with and without the fix, because this machine lacks something."""
+
+import re
+from collections.abc import Iterable
+
+from autofix.contracts.runs import FailureKind, TestResult
+from autofix.lab import grant_hints
+from autofix.proof.case import Case
+from autofix.proof.compare import by_function, keeps_old_failures
+
+_LACKING = re.compile(
+    r"No module named|Cannot find (module|package) '[^./]|fixture '\w+' not found|[Mm]issing optional dependency"
+    r"|command not found|executable file not found|Executable doesn't exist|spawn(Sync)? \S+ ENOENT"
+    r"|No such file or directory: '[\w-]+'|cannot open shared object|Read-only file system|unsupported locale"
+    r"|No time zone found|\$DISPLAY|Connection refused|ECONNREFUSED"
+)
+
+
+def lacking_environment(case: Case, failures: Iterable[TestResult]) -> list[TestResult]:
+    """Return those of the failures that say nothing about the fix. An agent's own tests must run here, so none do."""
+    if case.must_have_test or case.unrepaired:
+        return []
+    suspects = [test for test in failures if _sounds_lacking(case, test)]
+    if not suspects:
+        return []
+    without_fix, with_fix = (
+        {test.id: test.failure for test in case.lab.test(tree, by_function(suspects), repeat=1).results}
+        for tree in (case.tests_only, case.tree)
+    )
+    pairs = ((test, without_fix.get(test.id), with_fix.get(test.id)) for test in suspects)
+    return [test for test, before, after in pairs if before and after and keeps_old_failures(after, before)]
+
+
+def _sounds_lacking(case: Case, test: TestResult) -> bool:
+    if not test.failure or test.failure.kind is FailureKind.MISSING_NAME:
+        return False
+    return bool(_LACKING.search(test.failure.message) or grant_hints.of_tests(case.lab, [test]).hint(case.lab))

@@ -1,0 +1,109 @@
+"""What counts as red, on real pytest."""
+
+import pytest
+
+from autofix.contracts.gates import GateStatus
+from autofix.contracts.progress import Progress
+from autofix.contracts.runs import FailureKind, Outcome, TestRef
+from autofix.lab.timing import Timing
+from autofix.proof import hangs
+from autofix.proof.case import Case
+from autofix.proof.gates import red
+from autofix.proof.judging import run_gates
+from tests.support.labs import open_lab, tree_with
+from tests.support.repos import Repo
+
+APP = "def table():\n    return {}\n\n\ndef wait():\n    while not table():\n        pass\n"
+FIX = {"app.py": APP.replace("{}", "{'a': 1}")}
+KNOWN_BUG = "import app, pytest\n\n\n@pytest.mark.xfail(strict=True)\ndef test_known():\n    assert app.table()\n"
+BASE = {
+    "pyproject.toml": "[tool.pytest.ini_options]\naddopts = \"-m 'not slow'\"\nmarkers = ['slow']\n",
+    "app.py": APP,
+    "tests/test_old.py": "def test_old(): pass\n",
+}
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    return open_lab(Repo(tmp_path_factory.mktemp("red"), BASE).path)
+
+
+def case_of(lab, tests, fix=FIX, **options):
+    return Case(
+        lab, tree_with(lab, {"tests/test_new.py": f"import app, os, pytest, time\n{tests}\n", **fix}), **options
+    )
+
+
+def objections(case, *names):
+    return {gate.name: gate.reason_code for gate in run_gates(case, names, Progress()) if gate.reason_code}
+
+
+@pytest.mark.parametrize(
+    "tests",
+    [
+        "def test_it(): assert app.table()['a'] == 1",
+        pytest.param("def test_it(): app.table() or os._exit(3)", marks=pytest.mark.slow),
+        pytest.param("A = app.table()['a']\ndef test_it(): assert app.table()['a'] == A", marks=pytest.mark.slow),
+    ],
+)
+def test_any_failure_that_flips_is_red(lab, tests):
+    assert objections(case_of(lab, tests), "red", "green", "integrity") == {}
+
+
+@pytest.mark.slow
+def test_a_hang_is_told_from_a_slow_test_by_its_time_with_the_fix(lab, monkeypatch):
+    monkeypatch.setattr(hangs, "FIRST_SECONDS", 0.2)
+    judgement = red.judge(case_of(lab, "def test_hangs(): app.wait()\ndef test_slow(): time.sleep(0.3)"))
+    found = [(test.function, test.failure.kind) for test in judgement.evidence.tests]
+    assert (judgement.status, found) == (GateStatus.PASSED, [("test_hangs", FailureKind.TIMEOUT)])
+
+
+@pytest.mark.slow
+def test_a_new_test_may_be_slower_than_the_whole_old_suite(lab, monkeypatch):
+    monkeypatch.setattr(Timing, "limits", lambda *_: (60, 0.1))
+    run = lab.test(case_of(lab, "def test_it(): time.sleep(0.3)").tree, [TestRef(file="tests/test_new.py")])
+    assert [test.outcome for test in run.results] == [Outcome.PASSED]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("tests", ["def test_it(): app.rows()", "from app import *\ndef test_it(): rows()"])
+def test_a_name_that_the_fix_adds_needs_review(lab, tests):
+    assert red.judge(case_of(lab, tests, {"app.py": f"{APP}def rows(): return []\n"})).reason_code == "missing_name"
+
+
+def test_when_nothing_is_red_it_says_what_became_of_each_test(lab):
+    tests = "def test_a(): pass\ndef test_b(): pytest.skip('needs a printer')\n@pytest.mark.slow\ndef test_c(): pass"
+    case = case_of(lab, tests, {**FIX, "tests/test_other.py": "def check_it(): pass\n"})
+    judgement = red.judge(case)
+    assert (judgement.status, judgement.reason_code) == (GateStatus.ERROR, "tests_cannot_run")
+    assert set(judgement.message.splitlines()) > {
+        "Passed: tests/test_new.py::test_a",
+        "Skipped (needs a printer): tests/test_new.py::test_b",
+        "Deselected by the runner's options: tests/test_new.py::test_c",
+        "Not collected by the runner: tests/test_other.py",
+    }
+    assert "python 3." in judgement.message.lower()
+    assert red.judge(Case(lab, case.tree, must_have_test=True)).reason_code == "not_red"
+
+
+@pytest.mark.slow
+def test_a_test_that_lacks_a_package_is_no_evidence_against_the_fix(lab):
+    lacking = "def test_lacks(): import not_installed"
+    assert objections(case_of(lab, lacking), "red", "suite") == {"red": "tests_cannot_run"}
+    case = case_of(lab, f"{lacking}\ndef test_it(): assert app.table()")
+    gates = run_gates(case, ["red", "green", "suite"], Progress())
+    assert {gate.status for gate in gates} == {GateStatus.PASSED}
+    assert "test_lacks" in gates[-1].evidence.not_checked[0]
+
+
+@pytest.mark.slow
+def test_before_a_fix_only_a_test_that_can_never_start_is_refused(lab):
+    assert red.judge(case_of(lab, "def test_it(): app.table()['a']", {}, unrepaired=True)).status is GateStatus.PASSED
+    assert red.judge(case_of(lab, "def test_it(:", {}, unrepaired=True)).reason_code == "not_a_reproduction"
+
+
+@pytest.mark.slow
+def test_taking_off_a_strict_xfail_is_red_then_green(tmp_path):
+    lab = open_lab(Repo(tmp_path, BASE | {"tests/test_known.py": KNOWN_BUG}).path)
+    unmarked = KNOWN_BUG.replace("@pytest.mark.xfail(strict=True)\n", "")
+    assert objections(Case(lab, tree_with(lab, FIX | {"tests/test_known.py": unmarked})), "red", "green", "suite") == {}
