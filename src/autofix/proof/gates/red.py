@@ -86,7 +86,7 @@ def _without_tests(case: Case, found: Reproduction) -> tuple[GateStatus, str | N
 
 
 def _nothing_is_red(case: Case, found: Reproduction) -> tuple[GateStatus, str | None, str]:
-    """Say what became of the tests. One that never ran is no evidence against a fix, unless an agent was asked for it."""
+    """Say what became of the tests. One that never ran counts only against an agent that was asked for it."""
     outcomes = outcomes_of_changed_tests(case, found.runs)
     facts = f"{outcomes}{runtime_of(case)}"
     passed_before = {test.id for test in base_run(case.lab).having(Outcome.PASSED)}
