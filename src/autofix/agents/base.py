@@ -70,7 +70,7 @@ class Agent(Protocol):
         """Name the agent in a few words, for the user and the proof."""
 
     def needs(self) -> Needs:
-        """Return what the agent's sandbox must let through."""
+        """Return the user's programs, variables and login folders that the agent needs inside its sandbox."""
 
     def work(self, assignment: Assignment) -> Answer:
         """Do the task in its workspace.

@@ -102,7 +102,7 @@ def worker(
         raise InputError("usage", "Say where the jobs come from: --temporal ADDRESS --storage PLACE.")
     capabilities = list(dict.fromkeys([*map(str.lower, has or ()), *(["macos"] if sys.platform == "darwin" else [])]))
     if invalid := [name for name in capabilities if not re.fullmatch(CAPABILITY, name)]:
-        raise InputError("usage", f"--has cannot be {invalid[0]!r}. Use letters, digits and hyphens.")
+        raise InputError("usage", f"--has cannot be {invalid[0]!r}. Use up to 40 letters, digits and inner hyphens.")
     job_worker = JobWorker(cli.home, run.store(cli), run.sandbox)
 
     def ready() -> None:

@@ -14,7 +14,7 @@ class IssueRef(Model):
 
     @property
     def key(self) -> str:
-        """Return an identifier that is the same however the repository's name is capitalised."""
+        """Return the issue's identifier, `REPOSITORY_URL#NUMBER`, in lower case."""
         return f"{self.repository.url.lower()}#{self.number}"
 
 

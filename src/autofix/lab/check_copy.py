@@ -147,7 +147,7 @@ class CheckCopy(Copy):
         return file.stat().st_size == (fresh / path).stat().st_size and file.read_bytes() == (fresh / path).read_bytes()
 
     def _hand_over(self, owner: str) -> None:
-        """Reset the build cache for a new owner, so that one job's code cannot poison it for the next."""
+        """If another job used this copy last, restore its build folder, so that one job cannot affect the next."""
         if self._owner not in (None, owner):
             files.remove(self.build_dir)
             shutil.copytree(self.folder / "build-seed", self.build_dir, symlinks=True)

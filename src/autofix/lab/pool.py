@@ -73,14 +73,14 @@ class CopyPool:
     def folder_for(self, tree: str) -> Path:
         """Return the folder of the copies that can serve this tree."""
         lab, settings = self._lab, self._lab.settings
-        manifests = self._base_manifests if self._is_trusted(tree) else tree
+        manifests = self._base_manifests if self._can_use_base_setup(tree) else tree
         options = settings.commands, settings.extra_requirements, settings.grants, lab.inputs.sandbox.name
         key = cache_key(lab.source, *key_of(lab.project), manifests, *options, lab.toolchain)
         return lab.home.copies / key
 
     @contextmanager
     def _copy(self, tree: str) -> Iterator[CheckCopy]:
-        trusted = self._is_trusted(tree)
+        trusted = self._can_use_base_setup(tree)
         with suppress(OSError):
             os.utime(self.downloads)  # an environment may read from it, so it counts as used
         with self._slot(), _free_folder(self.folder_for(tree)) as folder:
@@ -103,7 +103,7 @@ class CopyPool:
         finally:
             self._slots.release()
 
-    def _is_trusted(self, tree: str) -> bool:
+    def _can_use_base_setup(self, tree: str) -> bool:
         """Tell whether the base's set-up serves this tree. If not, set-up runs the change's code and shares nothing."""
         if tree not in self._trusted:
             self._trusted[tree] = tree == self._lab.base.id or self._builds_as_the_base(self._lab.tree(tree))

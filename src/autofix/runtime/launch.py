@@ -51,7 +51,7 @@ def answer(context: JobContext, choice: AgentChoice, agent: Agent, issued: TaskI
                 project_root=checkout.root,
                 test_command=tuple(checkout.environment.test_command),
                 commands=checkout.confinement(),
-                program=_with_the_projects_tools(program, checkout),
+                program=_with_project_tools_and_no_forge_tokens(program, checkout),
                 memory=memory,
                 limits=limits,
                 spent=spent,
@@ -92,7 +92,7 @@ def _opened_by_the_user(context: JobContext, checkout: SandboxedCheckout) -> Age
     return opened.model_copy(update={"write": (*opened.write, *folders), "env": (*opened.env, *checkout.grants.env)})
 
 
-def _with_the_projects_tools(program: Confinement, checkout: SandboxedCheckout) -> Confinement:
+def _with_project_tools_and_no_forge_tokens(program: Confinement, checkout: SandboxedCheckout) -> Confinement:
     user = {name: value for name, value in program.variables.items() if name not in TOKEN_VARIABLES}
     path = os.pathsep.join([*checkout.environment.path, os.environ.get("PATH", os.defpath)])
     return replace(

@@ -34,7 +34,7 @@ class ReactNativeProject(NodeProject):
 
     @classmethod
     def detect(cls, tree: Tree, folder: str, settings: Settings) -> NodeProject | None:
-        """Detect a project. An app needs no test runner, since a flow on a device can reproduce its bugs."""
+        """Return the React Native or Expo project here, if any. With Maestro flows, an app needs no test runner."""
         package = NodePackage(tree, folder)
         if package.dependencies.isdisjoint(("react-native", "expo")):
             return None

@@ -60,7 +60,7 @@ def _doubtful_passes(probe: InstrumentedRun) -> Iterator[Finding]:
 
 
 def _rewritten(case: Case, run: Execution) -> tuple[list[Finding], list[Finding]]:
-    """Return the files that a run rewrote: code, which fails the change, and other files, which need review."""
+    """Return the files that only the change's suite rewrote: code, which fails, and others, which need review."""
     usual = set(base_run(case.lab).execution.rewritten)
     tracked = case.lab.tree(case.tree)
     facts, doubts = [], []

@@ -61,7 +61,7 @@ def judge(case: Case) -> Judgement:
         tests=(*in_old.real, *changed.real, *in_own.undecided, *in_old.undecided),
         findings=(Finding(code="no_longer_runs", message=test.id, file=test.file) for test in stopped),
         notes=notes,
-        not_checked=_excuses(baseline, failing, flaky, lacking),
+        not_checked=_name_excused_tests(baseline, failing, flaky, lacking),
         runs=runs,
     )
     objections = [
@@ -77,7 +77,7 @@ def judge(case: Case) -> Judgement:
     return Judgement(GateStatus.PASSED, None, message, shown)
 
 
-def _excuses(
+def _name_excused_tests(
     baseline: TestRun, failing: list[TestResult], flaky: Collection[str], lacking: list[TestResult]
 ) -> Iterator[str]:
     """Name every test that fails and is not held against the change."""
