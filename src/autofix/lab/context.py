@@ -13,7 +13,7 @@ from autofix.lab.copies import CopyInputs
 
 _CACHED_TREES = 4
 # Part of every cache key. Raise it when a change to autofix would build or report something else.
-CACHE_FORMAT = 3
+CACHE_FORMAT = 4
 
 
 def cache_key(*parts: object) -> str:

@@ -124,3 +124,9 @@ TAP = replace(
     dependencies={"tap": "^16"},
     imports="const tap = require('tap'); const test = tap.test.bind(tap); test.skip = tap.skip.bind(tap);",
 )
+AVA = Dialect(
+    "ava --fail-fast", {"ava": "^6"}, "import test from 'ava';", "t.is({}, {})", is_module=True, parameter="t"
+)
+UVU = Dialect("uvu test", {"uvu": "^0.5"}, f"{ASSERT} const {{ test }} = require('uvu');", "assert.equal({}, {})")
+BUN = Dialect("bun test", {}, "import { test, expect } from 'bun:test';", "expect({}).toBe({})", is_module=True)
+OLD_JEST = Dialect("jest test/calc && jest --env=node", {"jest": "^22"}, "", "expect({}).toBe({})")

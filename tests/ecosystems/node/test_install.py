@@ -40,8 +40,8 @@ test('run', () => assert.doesNotMatch(require('@acme/greet'), /letmein/));
 """
 
 
-def tarball(version):
-    script = "node -e \"require('fs').writeFileSync('seen.json', JSON.stringify([require('./index.js')]))\""
+def tarball(version, script=None):
+    script = script or "node -e \"require('fs').writeFileSync('seen.json', JSON.stringify([require('./index.js')]))\""
     package = {"name": "@acme/greet", "version": version, "scripts": {"postinstall": script}}
     buffer = io.BytesIO()
     with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
@@ -58,8 +58,8 @@ class Registry(ThreadingHTTPServer):
         self.address = f"//127.0.0.1:{self.server_port}/"
         self.versions, self.tarballs, self.logins = {}, {}, []
 
-    def publish(self, version):
-        package, content = tarball(version)
+    def publish(self, version, script=None):
+        package, content = tarball(version, script)
         path = f"@acme/greet/-/greet-{version}.tgz"
         integrity = f"sha512-{base64.b64encode(hashlib.sha512(content).digest()).decode()}"
         self.tarballs[f"/{path}"] = content
@@ -167,6 +167,18 @@ def test_a_change_to_what_is_downloaded_gets_no_credentials(tmp_path, registry, 
         lab.test(tree_with(lab, {name: edits[name]}))
     assert registry.logins
     assert f"Bearer {TOKEN}" not in registry.logins
+
+
+@pytest.mark.slow
+def test_with_replaces_an_override_and_a_failed_install_script_is_named(tmp_path, registry):
+    registry.publish("1.1.0", script="exit 1")
+    (Path.home() / ".npmrc").write_text(npmrc(registry, TOKEN))
+    pin = {"@acme/greet": "1.0.0"}
+    Repo(tmp_path, {"package.json": manifest("node --test", pin, overrides=pin)})
+    grants = Grants(registry_files=(".npmrc",))
+    lab = open_lab(tmp_path, Settings(grants=grants, extra_requirements=("@acme/greet@1.1.0",)))
+    (report,) = lab.check(lab.base.id, []).reports  # only 1.1.0 has a script that fails
+    assert (report.name, report.left_out) == ("install script of @acme/greet", "it failed during set-up")
 
 
 @pytest.mark.slow

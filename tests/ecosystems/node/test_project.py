@@ -61,6 +61,13 @@ def test_a_workspace_runs_its_packages_and_builds_what_they_import(tmp_path):
     assert ([(it.file, it.outcome) for it in report.results], report.problem) == ([(failed[0], Outcome.PASSED)], None)
 
 
+def test_tests_get_the_variables_of_their_script(tmp_path):
+    seen = "[process.env.npm_package_version, process.env.npm_lifecycle_event].join()"
+    test = f"{NODE_TEST.imports} test('a', () => assert.equal({seen}, '1.0.0,test'));"
+    lab = lab_of(tmp_path, {"package.json": manifest("node --test"), "a.test.js": test})
+    assert [result.outcome for result in lab.test(lab.base.id).results] == [Outcome.PASSED]
+
+
 @pytest.mark.slow
 class TestTypeScript:
     SOURCE = "export function size(text: string): number {\n  return JSON.parse(text).length;\n}\n"

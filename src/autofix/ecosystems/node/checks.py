@@ -15,9 +15,9 @@ from autofix.ecosystems.kit.check_reports import report_of
 from autofix.ecosystems.kit.results import unique_names
 from autofix.ecosystems.node.managers import Manager
 from autofix.ecosystems.node.packages import MANIFEST, NodePackage
-from autofix.ecosystems.node.plan import NodePlan
+from autofix.ecosystems.node.plan import TYPE_CHECK_SCRIPTS, NodePlan
 from autofix.ecosystems.node.roles import SCRIPT
-from autofix.ecosystems.node.runners import recognise, without_flags
+from autofix.ecosystems.node.runners import TYPE_CHECKERS, recognise, without_flags
 from autofix.ecosystems.node.script_variables import script_variables
 from autofix.ecosystems.node.scripts import NodeStep, command_steps, distinct, script_steps
 from autofix.ecosystems.node.testing import run_step
@@ -26,7 +26,7 @@ from autofix.host.text import plain
 
 _SCRIPTS = {
     "lint": ("lint", "test:lint"),
-    "typecheck": ("typecheck", "type-check", "check-types", "check:types", "test:types", "tsc"),
+    "typecheck": TYPE_CHECK_SCRIPTS,
     "build": ("build",),
 }
 _NEEDS_NETWORK = {"aud", "audit", "audit-ci", "snyk", "codecov", "coveralls", "publish"}
@@ -60,7 +60,7 @@ def declared_checks(
     steps = _own_checks(package, plan.checks, commands, changed)
     for member in plan.members:
         steps += _own_checks(member, (), Commands(), ())
-    tests = {(invocation.step.folder, invocation.step.argv) for invocation in plan.invocations}
+    tests = {(it.step.folder, it.step.argv) for it in plan.invocations if it.runner not in TYPE_CHECKERS}
     whole = (_with_shell(package, step) for step in steps if (step.folder, step.argv) not in tests)
     return distinct(step for step in whole if step.program not in _CHECKS_NOTHING)
 
@@ -77,6 +77,8 @@ def left_out(
         for step in plan.left_out
         if (step.folder, step.argv) not in covered and step.program not in _CHECKS_NOTHING
     ]
+    if any(name.startswith("@vitest/browser") for it in (package, *plan.members) for name in it.dependencies):
+        reports.append(CheckReport(name="Vitest's browser projects", left_out="autofix downloads no browser"))
     if commands.lint:  # the user has said what the checks are
         return reports
     touched = [it for it in package.members if any(path.startswith(f"{it.folder}/") for path in changed)]

@@ -3,32 +3,46 @@
 import os
 import posixpath
 import re
+import shutil
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
 from autofix.checkout import SandboxedCheckout
 from autofix.config.settings import Settings
+from autofix.contracts.runs import CheckReport
 from autofix.ecosystems.kit import file_reads
-from autofix.ecosystems.node.managers import LOCK_FILES, NPM, PNPM, Manager
-from autofix.ecosystems.node.optional_deps import UNOBTAINABLE, leave_out_unobtainable, log_folder
+from autofix.ecosystems.node import toolchain
+from autofix.ecosystems.node.managers import BUN, LOCK_FILES, NPM, PNPM, Manager
+from autofix.ecosystems.node.optional_deps import leave_out_unobtainable, log_folder
 from autofix.ecosystems.node.packages import DEPENDENCY_KEYS, MANIFEST, NodePackage, parse_object
+from autofix.ecosystems.node.pins import replace_pins
 from autofix.ecosystems.node.plan import NodePlan, build_steps, is_check
 from autofix.ecosystems.node.registry import share_registry_settings
 from autofix.ecosystems.node.scripts import script_steps
 from autofix.host import files
 from autofix.host.process import ProcessResult
-from autofix.host.tools import find_tool, network_variables, require_tool
+from autofix.host.tools import network_variables, require_tool
 
-_SETTINGS_FILES = (".npmrc", ".yarnrc", ".yarnrc.yml", "pnpm-workspace.yaml", ".pnpmfile.cjs")
+_SETTINGS_FILES = (
+    ".npmrc",
+    ".yarnrc",
+    ".yarnrc.yml",
+    "pnpm-workspace.yaml",
+    ".pnpmfile.cjs",
+    ".pnpmfile.mjs",
+    "bunfig.toml",
+)
 _PLUGIN_FOLDERS = (".yarn/plugins", ".yarn/releases")
 _MANAGER_FILES = (*LOCK_FILES, *_SETTINGS_FILES)
+_VERSION_FILES = (".nvmrc", ".node-version")
 _MANAGER_FOLDERS = ("patches", ".yarn/patches", *_PLUGIN_FOLDERS, "node_modules")
-_RESOLUTION_KEYS = ("overrides", "resolutions", "pnpm", "packageManager", "workspaces")
+_RESOLUTION_KEYS = ("overrides", "resolutions", "pnpm", "packageManager", "workspaces", "catalog", "catalogs")
 _INSTALL_SCRIPTS = ("preinstall", "install", "postinstall", "prepare")
 _GIT_HOOK_INSTALLERS = ("husky", "is-ci", "lefthook", "simple-git-hooks", "git")
 _COMPILED_AT_INSTALL = re.compile(r".*\.(gypi?|c|cc|cpp|h|hpp|prisma)")
-_DOES_NOT_FIT = r"lock ?file|package-lock|ERESOLVE"
+_FAILED_SCRIPTS = "failed-install-scripts"
+_DOES_NOT_FIT = r"lock ?file(?! is up to date,)|package-lock|ERESOLVE"
 _GRANT = "A private registry's credentials need a grant: see `autofix config`."
 _REMEDIES = (
     (r"EJSONPARSE|JSON_PARSE|in JSON at", "Correct the syntax of package.json."),
@@ -43,6 +57,12 @@ _VARIABLES = {
     "CI": "true",
     "NO_COLOR": "1",
     "HUSKY": "0",
+    "SKIP_INSTALL_SIMPLE_GIT_HOOKS": "1",
+    # These browsers would go to a home folder that no test run sees.
+    "CYPRESS_INSTALL_BINARY": "0",
+    "PLAYWRIGHT_SKIP_BROWSER_DOWNLOAD": "1",
+    "PUPPETEER_SKIP_DOWNLOAD": "1",
+    "PUPPETEER_SKIP_CHROMIUM_DOWNLOAD": "1",
     "npm_config_update_notifier": "false",
     "npm_config_audit": "false",
     "npm_config_fund": "false",
@@ -73,21 +93,32 @@ def install(
     share_registry_settings(checkout, workspace, credentials=not altered)
     env = _download_variables(checkout, manager)
     fetch = partial(checkout.run, env=env, credentials=not altered)
-    _provide_manager(checkout, manager, fetch)
+    toolchain.provide_node(checkout, toolchain.declared_node_ranges(package, plan), fetch)
+    toolchain.provide_manager(checkout, manager, fetch)
+    if dialect is not BUN and any(invocation.runner == "bun" for invocation in plan.invocations):
+        toolchain.provide_manager(checkout, Manager(BUN, "", None), fetch)
+    own = _own_packages(workspace)
+    replace_pins(checkout, own, settings.extra_requirements)
+    if dialect is PNPM and not setup and not workspace.tree.under(workspace.path("node_modules")):
+        # Hard links are quick, and this node_modules is thrown away before any script runs.
+        fetch = partial(fetch, env=env | _pnpm_variables(package_import_method="auto"))
     with file_reads.watch(checkout) as used:  # a `file:` dependency may be copied or unpacked
         if setup:
             done = fetch(setup, credentials=not (altered or checkout.build_is_changed))
             checkout.require(done, "Correct `setup` in .autofix.yml.")
         elif workspace.dependencies or workspace.members:
             done = _download(manager, partial(fetch, cwd=top))
-            while UNOBTAINABLE.search(done.output) and (left_out := leave_out_unobtainable(checkout, workspace, plan)):
+            while not done.ok and (left_out := leave_out_unobtainable(checkout, workspace, plan, done.output)):
                 environment.versions |= dict.fromkeys(left_out, "not installed")
                 done = _download(manager, partial(fetch, cwd=top))
             checkout.require(done, _remedy(done, altered))
+            tools = [top / "node_modules" / name / MANIFEST for name in _tools_of_tests(package, plan)]
+            if toolchain.provide_node(checkout, toolchain.installed_node_ranges(tools), fetch):
+                # The first download left out the optional packages that need the newer Node.js.
+                checkout.require(done := _download(manager, partial(fetch, cwd=top)), _remedy(done, altered))
         if settings.extra_requirements:
             add = [dialect.program, *dialect.add, dialect.without_scripts, *settings.extra_requirements]
             checkout.require(fetch(add, cwd=top), "Check the packages named by --with.")
-    own = _own_packages(workspace)
     environment.built_from += sorted(used if setup else _without_managers_reads(used, own))
     if not setup:
         _run_install_scripts(checkout, own, manager, env)
@@ -107,18 +138,42 @@ def _run_install_scripts(
     if not (top / "node_modules").is_dir() and scripts.keys().isdisjoint(_INSTALL_SCRIPTS):
         return
     must_prepare = scripts != workspace.scripts or _generates(workspace, ["prepare"])
+    if dialect is PNPM:
+        # `pnpm rebuild` writes other launchers than an install does, so install again from the filled store.
+        for package in (it for it in (workspace, *workspace.members) if not it.tree.under(it.path("node_modules"))):
+            if (checkout.tree / package.folder).resolve().is_relative_to(checkout.tree):
+                files.remove(checkout.tree / package.path("node_modules"))
+    failed = checkout.env_dir / _FAILED_SCRIPTS
+    shell = Path(shutil.copy(Path(__file__).with_name("script-shell.sh"), checkout.temp))
+    shell.chmod(0o755)
+    env = env | _pnpm_variables(script_shell=str(shell))
+    env |= {"AUTOFIX_TREE": str(checkout.tree), "AUTOFIX_FAILED_SCRIPTS": str(failed)}
     with file_reads.watch(checkout) as used:
         remedy = "An install script failed. Install the tools that it needs, or name another `setup` in .autofix.yml."
         checkout.require(checkout.run(dialect.scripts, cwd=top, env=env), remedy)
         if dialect.scripts == NPM.scripts and "prepare" in scripts and must_prepare:
             # `npm rebuild` leaves this one out. If it fails, so do the tests that need what it makes.
             checkout.run(["npm", "run", "prepare"], cwd=top, env=env)
+    checkout.environment.is_incomplete |= failed.exists()
     if any(_generates(package, _INSTALL_SCRIPTS) for package in own):
         checkout.environment.built_from += sorted(used)
     elif builders := [package for package in own if build_steps(package) and package.scripts.keys() & _INSTALL_SCRIPTS]:
         checkout.environment.built_from += sorted(used) if _has_other_output(checkout, builders) else []
     else:
         checkout.environment.built_from += sorted(_without_managers_reads(used, own))  # by the dependencies' scripts
+
+
+def failed_scripts(checkout: SandboxedCheckout) -> list[CheckReport]:
+    """Name the packages whose install scripts failed without ending set-up."""
+    note = checkout.env_dir / _FAILED_SCRIPTS
+    names = sorted(set(note.read_text(errors="replace").split())) if note.is_file() else []
+    return [CheckReport(name=f"install script of {name}", left_out="it failed during set-up") for name in names]
+
+
+def _tools_of_tests(package: NodePackage, plan: NodePlan) -> set[str]:
+    """Name the dependencies that decide which Node.js the tests need. A linter that needs a newer one does not."""
+    programs = {step.program for step in (*plan.builds, *plan.preparation, *(it.step for it in plan.invocations))}
+    return programs | set(package.table("dependencies")) | {"vite", "jsdom", "happy-dom", "react-native"}
 
 
 def _has_other_output(checkout: SandboxedCheckout, builders: Sequence[NodePackage]) -> bool:
@@ -211,39 +266,21 @@ def _download_variables(checkout: SandboxedCheckout, manager: Manager) -> dict[s
     proxies = {name.upper(): value for name, value in network_variables().items()}
     # A hard link would let a test change the store, which other copies are built from.
     store = _pnpm_variables(store_dir=str(checkout.downloads / "pnpm"), package_import_method="clone-or-copy")
+    # What an install script made or failed to make stays out of the store too.
+    store |= _pnpm_variables(side_effects_cache="false", strict_dep_builds="false")
     return {
         "npm_config_cache": str(checkout.downloads / "npm"),
         "npm_config_logs_dir": str(log_folder(checkout)),
         # By default npm waits 70 seconds on each address that it cannot reach, one after another.
         "npm_config_fetch_retry_mintimeout": "500",
         "npm_config_fetch_retry_maxtimeout": "2000",
+        "npm_config_engine_strict": "false",
+        "BUN_INSTALL_CACHE_DIR": str(checkout.downloads / "bun"),
         "XDG_CACHE_HOME": str(checkout.downloads / "cache"),
         "YARN_GLOBAL_FOLDER": str(checkout.downloads / "yarn"),
         **(store if manager.dialect is PNPM else {}),
         **{f"YARN_{name}": proxies[name] for name in ("HTTP_PROXY", "HTTPS_PROXY") if name in proxies},
     }
-
-
-def _provide_manager(checkout: SandboxedCheckout, manager: Manager, fetch: Callable[..., ProcessResult]) -> None:
-    """Use the user's package manager if its version fits and it works in the sandbox, or else install one."""
-    dialect, environment = manager.dialect, checkout.environment
-    if dialect is NPM:
-        return
-
-    def version() -> str:
-        return checkout.run([dialect.program, "--version"], cwd=checkout.temp).stdout.decode().strip()
-
-    # Corepack's stand-ins would download the manager again in every run, and runs have no network.
-    if (tool := find_tool(dialect.program)) and "corepack" not in tool.path.resolve().parts:
-        environment.use(tool)
-        if manager.accepts(found := version()):
-            environment.versions[dialect.program] = found
-            return
-    prefix = checkout.env_dir / "manager"
-    words = ["npm", "install", "--prefix", str(prefix), "--ignore-scripts", f"{dialect.package}@{manager.version}"]
-    checkout.require(fetch(words, cwd=checkout.temp), f"Install {dialect.program} yourself.")
-    environment.path.insert(0, str(prefix / "node_modules/.bin"))
-    environment.versions[dialect.program] = version()
 
 
 def _download(manager: Manager, fetch: Callable[[Sequence[str]], ProcessResult]) -> ProcessResult:
@@ -276,6 +313,7 @@ def installed_version(checkout: SandboxedCheckout, package: NodePackage, name: s
 
 def environment_inputs(package: NodePackage) -> list[str]:
     top = package.workspace
+    versions = [it.path(name) for it in dict.fromkeys((top, package)) for name in _VERSION_FILES if it.has(name)]
     compiled = [
         path
         for member in package.with_siblings()
@@ -283,7 +321,7 @@ def environment_inputs(package: NodePackage) -> list[str]:
         for path in member.tree.under(member.folder)
         if _COMPILED_AT_INSTALL.fullmatch(path)
     ]
-    return [*(member.path(MANIFEST) for member in _own_packages(top)), *_manager_files(package), *compiled]
+    return [*(member.path(MANIFEST) for member in _own_packages(top)), *_manager_files(package), *compiled, *versions]
 
 
 def declared_dependencies(package: NodePackage) -> dict[str, object]:

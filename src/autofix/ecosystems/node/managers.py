@@ -3,9 +3,16 @@
 import re
 from dataclasses import dataclass
 
-from autofix.ecosystems.node.packages import NodePackage
+from autofix.ecosystems.node.packages import DEPENDENCY_KEYS, NodePackage
 
-LOCK_FILES = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "npm-shrinkwrap.json": "npm", "package-lock.json": "npm"}
+LOCK_FILES = {
+    "pnpm-lock.yaml": "pnpm",
+    "yarn.lock": "yarn",
+    "npm-shrinkwrap.json": "npm",
+    "package-lock.json": "npm",
+    "bun.lock": "bun",
+    "bun.lockb": "bun",
+}
 # The oldest format that each major version writes, newest first.
 _PNPM_FORMATS = ((9, "10"), (6, "8"), (0, "7"))
 _BERRY_FORMATS = ((7, "4"), (5, "3"), (0, "2"))
@@ -45,7 +52,7 @@ PNPM = Dialect(
     unlocked=(("install", "--no-frozen-lockfile"),),
     add=("add", "--save-dev", "--ignore-workspace-root-check"),
     without_scripts="--ignore-scripts",
-    scripts=("pnpm", "--recursive", "--include-workspace-root", "rebuild", "--pending"),
+    scripts=("pnpm", "install", "--prefer-offline", "--no-frozen-lockfile"),
     test_members=("--recursive", "test"),
 )
 YARN_CLASSIC = Dialect(
@@ -68,6 +75,17 @@ YARN_BERRY = Dialect(
     scripts=("yarn", "install", "--no-immutable"),
     test_members=("workspaces", "foreach", "--all", "run", "test"),
 )
+BUN = Dialect(
+    "bun",
+    "bun",
+    # By default Bun links to its cache, which a test could then change.
+    locked=("install", "--backend=copyfile", "--frozen-lockfile"),
+    unlocked=(("install", "--backend=copyfile", "--no-save"),),
+    add=("add", "--backend=copyfile", "--dev"),
+    without_scripts="--ignore-scripts",
+    scripts=("npm", "rebuild"),
+    test_members=("run", "--filter=*", "test"),
+)
 
 
 @dataclass(frozen=True)
@@ -85,16 +103,25 @@ class Manager:
 
 
 def choose_manager(top: NodePackage) -> Manager:
-    declared = re.match(r"(npm|pnpm|yarn)@(\d[\w.-]*)", str(top.manifest.get("packageManager", "")))
+    engines = (
+        f"{name}@{wanted}" for name in ("pnpm", "yarn", "bun") if (wanted := top.dev_engine("packageManager", name))
+    )
+    pin = str(top.manifest.get("packageManager") or next(engines, ""))
+    declared = re.match(r"(npm|pnpm|yarn|bun)@[\^~>= ]*(\d[\w.-]*)", pin)
     locks = [name for name, owner in LOCK_FILES.items() if top.has(name) and (not declared or owner == declared[1])]
     lock_file = locks[0] if locks else None
-    hinted = "pnpm" if top.has("pnpm-workspace.yaml") else "yarn" if top.has(".yarnrc.yml") else "npm"
+    has_links = any(wanted.startswith("link:") for key in DEPENDENCY_KEYS for wanted in top.table(key).values())
+    hinted = "pnpm" if top.has("pnpm-workspace.yaml") else "yarn" if top.has(".yarnrc.yml") or has_links else "npm"
     program = declared[1] if declared else LOCK_FILES.get(lock_file or "", hinted)
     version = declared[2] if declared else ""
     lock = top.text(lock_file)[:1000] if lock_file else ""
     if program == "npm":
         return Manager(NPM, "", lock_file)  # it comes with Node, and reads every format of its lock file
+    if program == "bun":
+        return Manager(BUN, version, lock_file)
     if program == "pnpm":
+        if not version and lock.startswith("---"):  # only pnpm 11 and later write several documents
+            version = "11"
         return Manager(
             PNPM, version or _version_that_wrote(r"lockfileVersion: '?(\d+)", lock, _PNPM_FORMATS), lock_file
         )

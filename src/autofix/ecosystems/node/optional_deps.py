@@ -6,13 +6,19 @@ from collections.abc import Container, Iterator
 from pathlib import Path
 
 from autofix.checkout import SandboxedCheckout
-from autofix.ecosystems.node.packages import MANIFEST, NodePackage
+from autofix.ecosystems.node.managers import choose_manager
+from autofix.ecosystems.node.packages import MANIFEST, NodePackage, parse_object
 from autofix.ecosystems.node.plan import NodePlan
 from autofix.ecosystems.node.roles import SCRIPT
 from autofix.host import files
 
 # npm's words for a repository that it cannot reach, and for a version that is gone. A grant helps with neither.
-UNOBTAINABLE = re.compile(r"^npm (error|ERR!) (command git |code ETARGET)", re.M)
+_UNOBTAINABLE = re.compile(r"^npm (error|ERR!) (command git |code ETARGET)", re.M)
+# Every manager names the address of a locked version that the registry no longer has.
+_GONE = re.compile(r"^(?=.*\b404\b|.*_404).*?/((?:@[\w.-]+/)?[\w.-]+)/-/\S+\.tgz", re.M)
+# The lock files of pnpm and Yarn list each package's needs, indented, under a line that begins with NAME@.
+_LOCK_LINE = re.compile(r"""^ {0,2}['"]?/?(?P<package>@?[\w./-]+)@|^ {4,6}['"]?(?P<need>@?[\w./-]+)['"]?:? \S""", re.M)
+_NOT_RUN_BY_TESTS = re.compile(r"(^|[/.])(bench(marks?)?|demos?|examples?|docs?|website)[/.](?!test|spec)")
 # Both are NAME@VERSION. A package that could not be fetched has no version.
 _PLACED = re.compile(r"placeDep \S+ (?P<package>\S+) \w+ for: (?P<asker>\S*) want: ")
 
@@ -21,14 +27,18 @@ def log_folder(checkout: SandboxedCheckout) -> Path:
     return checkout.temp / "npm-logs"
 
 
-def leave_out_unobtainable(checkout: SandboxedCheckout, top: NodePackage, plan: NodePlan) -> list[str]:
+def leave_out_unobtainable(checkout: SandboxedCheckout, top: NodePackage, plan: NodePlan, output: str) -> list[str]:
     """Remove such tools from the copy's package.json, which is restored after set-up, and return their names."""
+    gone = set(_GONE.findall(output))
+    if not gone and not _UNOBTAINABLE.search(output):
+        return []
     path = checkout.tree / top.path(MANIFEST)
     manifest = json.loads(path.read_bytes())
     wanted = manifest.get("devDependencies", {})
     log = "".join(file.read_text(errors="replace") for file in log_folder(checkout).glob("*.log"))
     files.remove(log_folder(checkout))
-    left_out = sorted(_needing_the_unobtainable(log, wanted).intersection(_unused_by_tests(top, plan)))
+    needing = _needing_the_unobtainable(log, wanted) | _with_dependants(top, gone).intersection(wanted)
+    left_out = sorted(needing.intersection(_unused_by_tests(top, plan)))
     manifest["devDependencies"] = {name: version for name, version in wanted.items() if name not in left_out}
     files.write_atomically(path, json.dumps(manifest))
     return left_out
@@ -48,10 +58,25 @@ def _needing_the_unobtainable(log: str, tools: Container[str]) -> set[str]:
     return needing
 
 
+def _with_dependants(top: NodePackage, names: set[str]) -> set[str]:
+    """Add every package that needs one of these, according to the lock file."""
+    needs: list[tuple[str, str]] = []
+    lock = top.text(choose_manager(top).lock_file or MANIFEST)
+    for folder, entry in parse_object(lock).get("packages", {}).items():
+        needs += [(folder.rpartition("node_modules/")[2], need) for need in entry.get("dependencies", ())]
+    package = ""
+    for line in _LOCK_LINE.finditer(lock):
+        package = line["package"] or package
+        needs.append((package, line["need"]))
+    while more := {package for package, need in needs if need in names} - names:
+        names = names | more
+    return names
+
+
 def _unused_by_tests(top: NodePackage, plan: NodePlan) -> Iterator[str]:
     steps = (*plan.builds, *plan.preparation, *(invocation.step for invocation in plan.invocations))
     words = {part for step in steps for word in step.argv for part in (word, word.partition("/")[0])}
     for path in top.tree.under(top.folder):
-        if re.search(f"{SCRIPT}$", path):
+        if re.search(f"{SCRIPT}$", path) and not _NOT_RUN_BY_TESTS.search(path):
             words.update(re.findall(r"""['"]((?:@[\w.-]+/)?[\w.-]+)['"/]""", top.tree.text(path)))
     return (name for name in top.table("devDependencies") if name not in words)

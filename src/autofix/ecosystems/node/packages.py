@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any
 
+from autofix.ecosystems.node.globs import glob_regex
 from autofix.host.tree import Tree
 
 MANIFEST = "package.json"
@@ -51,6 +52,13 @@ class NodePackage:
         value = self.manifest.get(key)
         return {k: v for k, v in value.items() if isinstance(v, str)} if isinstance(value, dict) else {}
 
+    def dev_engine(self, kind: str, name: str) -> str:
+        """Return the versions of a runtime or a package manager that `devEngines` asks for, if any."""
+        engines = self.manifest.get("devEngines")
+        found = engines.get(kind) if isinstance(engines, dict) else None
+        choices = (it for it in (found if isinstance(found, list) else [found]) if isinstance(it, dict))
+        return next((str(it.get("version", "")) for it in choices if it.get("name") == name), "")
+
     @property
     def name(self) -> str:
         return str(self.manifest.get("name", ""))
@@ -74,7 +82,7 @@ class NodePackage:
 
     @cached_property
     def members(self) -> list["NodePackage"]:
-        patterns = [(text.startswith("!"), _folder_pattern(text.lstrip("!"))) for text in self._member_globs()]
+        patterns = [(text.startswith("!"), re.compile(glob_regex(text.lstrip("!")))) for text in self._member_globs()]
         if not patterns:
             return []
         folders = [
@@ -104,10 +112,13 @@ class NodePackage:
         return list(visit(self))
 
     @cached_property
+    def entry_points(self) -> list[str]:
+        return list(_strings([self.manifest.get(key) for key in ("main", "module", "exports", "bin")]))
+
+    @cached_property
     def output_folders(self) -> list[str]:
         """List the folders of its entry points that the tree lacks, and that a build must therefore make."""
-        entries = _strings([self.manifest.get(key) for key in ("main", "module", "exports", "bin")])
-        tops = {parts[0] for entry in entries if len(parts := PurePosixPath(entry).parts) > 1}
+        tops = {parts[0] for entry in self.entry_points if len(parts := PurePosixPath(entry).parts) > 1}
         return sorted(top for top in tops if re.fullmatch(r"\w[\w.-]*", top) and not self.tree.under(self.path(top)))
 
     def _member_globs(self) -> list[str]:
@@ -130,9 +141,3 @@ def _strings(value: object) -> Iterator[str]:
     elif isinstance(value, list | dict):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _strings(item)
-
-
-def _folder_pattern(glob: str) -> re.Pattern[str]:
-    wildcards = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*"}
-    parts = re.split(r"(\*\*/?|\*)", posixpath.normpath(glob))
-    return re.compile("".join(wildcards.get(part) or re.escape(part) for part in parts))

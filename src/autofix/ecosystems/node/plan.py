@@ -1,24 +1,28 @@
 """Work out from a package's scripts how to run its tests."""
 
+import posixpath
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from autofix.contracts.roles import Role
 from autofix.ecosystems.node.packages import NodePackage
-from autofix.ecosystems.node.roles import role_of
+from autofix.ecosystems.node.roles import RUNNER_CONFIGURATION, role_of
 from autofix.ecosystems.node.runners import RunnerCall, recognise
 from autofix.ecosystems.node.scripts import NodeStep, command_steps, distinct, script_steps
+from autofix.ecosystems.node.wrappers import see_through_wrapper
 
 _TEST_SCRIPTS = ("test", "test:unit", "tests-only", "unit", "test:ci", "tests")
+TYPE_CHECK_SCRIPTS = ("typecheck", "type-check", "check-types", "check:types", "test:types", "tsc")
+_ALIASES = re.compile(r"\balias\b|moduleNameMapper|tsconfig-?paths|conditions\b", re.I)
 _BUILD_SCRIPTS = ("build", "compile", "prepare")
 _CHECK_SCRIPT = re.compile(r"lint|format|prettier|style|audit|spell|type-?check|types|^(pre|post)?check|cover", re.I)
 _CHECK_PROGRAM = re.compile(
     r".*lint.*|jshint|jscs|(semi|ts-)?standard|xo|biome|prettier|dprint|tsd|attw|flow|knip|aud|evalmd|size-limit"
-    r"|echo|exit|true|husky"
+    r"|check-dts|oxfmt|echo|exit|true|husky"
 )
 _FAN_OUT = re.compile(
-    r"(?=.*\btest)(turbo|lerna|nx|(npm|pnpm|yarn)( .*)? (-r|--recursive|-ws?|(--)?workspaces?|--filter))\b"
+    r"(?=.*\btest)(turbo|lerna|nx|(npm|pnpm|yarn|bun)( .*)? (-r|-F|--recursive|-ws?|(--)?workspaces?|--filter))\b"
 )
 
 
@@ -35,6 +39,8 @@ class NodePlan:
     """These packages of a workspace run their tests with their own scripts."""
     left_out: tuple[NodeStep, ...] = ()
     """These steps follow the tests in the script, and are neither tests nor known checks."""
+    has_aliases: bool = False
+    """The runner's configuration may lead imports to the sources, so `builds` wait until a test cannot load."""
 
 
 def is_check(step: NodeStep) -> bool:
@@ -46,7 +52,32 @@ def is_check(step: NodeStep) -> bool:
 def plan_tests(package: NodePackage, configured: Sequence[str] | None) -> NodePlan | None:
     steps = command_steps(package, configured) if configured else _declared_steps(package)
     plan = _plan_steps(package, steps)
-    return plan if configured or (plan and not any(map(_fans_out, steps))) else _with_members(package, plan)
+    if configured:
+        return plan
+    if not plan or any(map(_fans_out, steps)):
+        plan = _with_members(package, plan)
+    if not plan:
+        return None
+    owners = (package, package.workspace, *plan.members)
+    invocations = (*plan.invocations, *_type_checkers(package, plan))
+    return replace(plan, invocations=invocations, has_aliases=any(map(_has_aliases, owners)))
+
+
+def _type_checkers(package: NodePackage, plan: NodePlan) -> list[RunnerCall]:
+    """Return the project's calls of a type checker. They stay checks, and also judge the files of type tests."""
+    name = next((name for name in TYPE_CHECK_SCRIPTS if name in package.scripts), "")
+    return [
+        RunnerCall("tsd" if step.program == "tsd" else "tsc", (step.program,), step.argv[1:], step, step.folder)
+        for step in distinct((*plan.checks, *script_steps(package, name)))
+        if step.program in ("tsc", "tsgo", "vue-tsc", "tsd") and {"-b", "--build"}.isdisjoint(step.argv)
+    ]
+
+
+def _has_aliases(package: NodePackage) -> bool:
+    paths = (path for path in package.tree.under(package.folder) if (posixpath.dirname(path) or ".") == package.folder)
+    names = (posixpath.basename(path) for path in paths)
+    texts = [package.text(n) for n in names if RUNNER_CONFIGURATION.fullmatch(n) or n.startswith("vite.config.")]
+    return any(map(_ALIASES.search, (*texts, str(package.manifest.get("jest")))))
 
 
 def _fans_out(step: NodeStep) -> bool:
@@ -56,7 +87,9 @@ def _fans_out(step: NodeStep) -> bool:
 def _with_members(top: NodePackage, own: NodePlan | None) -> NodePlan | None:
     """Add each workspace member's own test plan, whichever tool the workspace uses to call the members."""
     in_order = dict.fromkeys(needed for member in top.members for needed in member.with_siblings())
-    found = {member: plan for member in in_order if (plan := _plan_steps(member, _declared_steps(member)))}
+    words = [word for step in script_steps(top, "test") if _fans_out(step) for word in step.argv]
+    called = [name for word in words for name in re.split("[=,]", word) if name.startswith("test")]
+    found = {member: plan for member in in_order if (plan := _plan_steps(member, _declared_steps(member, called)))}
     if not found:
         return own
     plans = [*found.values(), *([own] if own else [])]
@@ -101,14 +134,20 @@ def build_steps(package: NodePackage) -> list[NodeStep]:
     return [step for step in steps if not is_check(step) and not recognise(step)]
 
 
-def _declared_steps(package: NodePackage) -> list[NodeStep]:
-    for name in _TEST_SCRIPTS:
-        steps = script_steps(package, name)
+def _declared_steps(package: NodePackage, called: Sequence[str] = ()) -> list[NodeStep]:
+    """Return the steps of the test script. `called` names the scripts that the workspace's top runs in each member."""
+    for names in (called, *([name] for name in _TEST_SCRIPTS)):
+        steps = [step for name in dict.fromkeys(names) for step in script_steps(package, name)]
+        steps = see_through_wrapper(package, steps, _may_run_tests)
         if any(map(recognise, steps)):
             return steps
     # A script that cannot be read, or none: a runner that the package itself depends on still says enough.
-    runner = next((name for name in ("vitest", "jest", "mocha") if name in package.dependencies), None)
+    runner = next((name for name in ("vitest", "jest", "mocha", "ava") if name in package.dependencies), None)
     return [NodeStep((runner,), package.folder)] if runner and not _delegates(package) else []
+
+
+def _may_run_tests(step: NodeStep) -> bool:
+    return not _fans_out(step) and not is_check(replace(step, scripts=()))
 
 
 def _delegates(package: NodePackage) -> bool:

@@ -1,6 +1,5 @@
 """Set up, test and check a Node package."""
 
-import posixpath
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,10 +11,12 @@ from autofix.contracts.runs import CheckReport, TestReport
 from autofix.ecosystems.base import Project, TestRequest
 from autofix.ecosystems.node import checks, install
 from autofix.ecosystems.node.base_config import named_configuration
+from autofix.ecosystems.node.collection import Collection
 from autofix.ecosystems.node.managers import choose_manager
 from autofix.ecosystems.node.packages import MANIFEST, NodePackage
 from autofix.ecosystems.node.plan import NodePlan, build_steps, plan_tests
-from autofix.ecosystems.node.roles import role_of
+from autofix.ecosystems.node.runners import TYPE_CHECKERS
+from autofix.ecosystems.node.script_variables import store_variables
 from autofix.ecosystems.node.testing import NodeTest, run_step
 from autofix.host import files
 from autofix.host.tools import fingerprint, reported_version
@@ -39,6 +40,7 @@ class NodeProject(Project):
         self.commands = settings.commands_for(self.name)
         self.manager = choose_manager(package.workspace)
         self._configuration = named_configuration(plan)
+        self._collection = Collection(package, plan)
 
     @classmethod
     def detect(cls, tree: Tree, folder: str, settings: Settings) -> "NodeProject | None":
@@ -57,7 +59,7 @@ class NodeProject(Project):
 
     @property
     def _runners(self) -> list[str]:
-        return list(dict.fromkeys(invocation.runner for invocation in self.plan.invocations))
+        return list(dict.fromkeys(it.runner for it in self.plan.invocations if it.runner not in TYPE_CHECKERS))
 
     def describe(self) -> dict[str, str]:
         facts = {
@@ -71,10 +73,7 @@ class NodeProject(Project):
         return {name: fact for name, fact in facts.items() if fact}
 
     def role(self, path: str) -> Role:
-        if path in self._configuration:
-            return Role.HARNESS
-        # The project may itself lie in a folder that is named like one of tests.
-        return role_of(posixpath.relpath(path, self.root) if path.startswith(f"{self.root}/") else path)
+        return Role.HARNESS if path in self._configuration else self._collection.role(path)
 
     def environment_inputs(self, tree: Tree) -> list[str]:
         return install.environment_inputs(NodePackage(tree, self.root))
@@ -88,6 +87,7 @@ class NodeProject(Project):
     def set_up(self, checkout: SandboxedCheckout) -> None:
         install.install(checkout, self.package, self.plan, self.manager, self.settings, self.commands.setup)
         self.remove_built_files(checkout)
+        store_variables(checkout, self.manager, self.package)
         for runner in self._runners:
             if version := install.installed_version(checkout, self.package, runner):
                 checkout.environment.versions[runner] = version
@@ -116,6 +116,7 @@ class NodeProject(Project):
             if step.folder != self.root:  # a sibling's types are in its built files
                 run_step(checkout, step)
         reports = checks.run_checks(checkout, self.package, self.manager, steps)
+        reports += install.failed_scripts(checkout)
         return reports + checks.left_out(self.package, self.plan, self.commands, steps, changed)
 
     def format(self, checkout: SandboxedCheckout, paths: Sequence[str]) -> None:

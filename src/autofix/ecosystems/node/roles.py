@@ -8,13 +8,23 @@ from autofix.contracts.roles import Role
 SCRIPT = r"\.[cm]?[jt]sx?"
 RUNNER_CONFIGURATION = re.compile(
     r"(jest|vitest)([.-][\w.-]+)?\.(config|workspace|projects)(\.[\w-]+)?\.\w+|jest-\w+\.json"
-    r"|\.mocharc(\.\w+)+|mocha\.opts|\.taprc|ava\.config\.\w+"
+    r"|\.mocharc(\.\w+)+|mocha\.opts|\.taprc|ava\.config\.\w+|bunfig\.toml"
 )
 _HOOKS = re.compile(
     rf"((jest|vitest|mocha|tests?)[.-]?setup[\w.-]*|setup[.-]?(tests?|jest|vitest)[\w.-]*){SCRIPT}", re.I
 )
-_TEST_NAME = re.compile(rf"(.*[._-](test|spec)|test|tests|test-.*){SCRIPT}")
-_TEST_FOLDERS = {"test", "tests", "__tests__", "spec", "specs"}
+_TEST_NAME = re.compile(rf"(.*[._-](test|spec)(-d)?|.*\.typetest|test|tests|test-.*){SCRIPT}")
+_TEST_FOLDERS = {
+    "test",
+    "tests",
+    "__tests__",
+    "spec",
+    "specs",
+    "test-d",
+    "type-tests",
+    "__typetests__",
+    "__typechecks__",
+}
 _SUPPORT_FOLDERS = {"__mocks__", "__snapshots__", "__fixtures__", "tap-snapshots", "test-utils", "test-helpers"}
 _SUPPORT_IN_TESTS = re.compile(r"_.*|(fixtures?|helpers?|support|utils?|mocks?|common|setup|data)(\..*)?")
 

@@ -1,18 +1,28 @@
 """Recognise each test runner in a command, and build the processes that make it report to autofix."""
 
 import glob
+import json
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from autofix.ecosystems.node import type_tests
+from autofix.ecosystems.node.globs import glob_regex
 from autofix.ecosystems.node.packages import MANIFEST, parse_object
 from autofix.ecosystems.node.roles import SCRIPT
 from autofix.ecosystems.node.scripts import Glob, NodeStep, program_name
 
 SelectedTests = Mapping[Path, Sequence[str] | None]
 """This lists test functions by file. None selects the whole file."""
+
+TYPE_CHECKERS = ("tsc", "tsd")
+_SWITCHES = re.compile(
+    r"--(no-.*|runInBand|verbose|silent|colors?|forceExit|detectOpenHandles|passWithNoTests|logHeapUsage|expand"
+    r"|typecheck(\.\w+)?|globals|dom|serial|only|todo)|-[isv]"
+)
+_LIST_OPTIONS = re.compile(r"--(\w*[pP]rojects|roots|\w+Patterns|testMatch|testRegex|setupFiles\w*|modulePaths)")
 
 
 @dataclass(frozen=True)
@@ -29,6 +39,8 @@ class NodeProcess:
     env: Mapping[str, str] = field(default_factory=dict)
     file: str | None = None
     """This is set if the process runs a single test file."""
+    copies: Mapping[str, str] = field(default_factory=dict)
+    """Each of these files exists only while the process runs, as a copy of the other."""
 
 
 @dataclass(frozen=True)
@@ -73,11 +85,45 @@ def _escaped(text: str) -> str:
     return re.sub(r"[\\^$.*+?()[\]{}|/]", r"\\\g<0>", text)
 
 
-def _name_filter(only: SelectedTests | None) -> list[str]:
+def _name_filter(only: SelectedTests | None, option: str = "--testNamePattern") -> list[str]:
     if only is None or None in only.values():
         return []
     names = {_escaped(name).replace(" > ", " (?:> )?") for functions in only.values() for name in functions or ()}
-    return [f"--testNamePattern=^ *(?:{'|'.join(sorted(names))})$"]
+    return [f"{option}=^ *(?:{'|'.join(sorted(names))})$"]
+
+
+def split_filters(words: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Split the arguments of Jest, Vitest, AVA or Bun into the options and the words that choose test files."""
+    options: list[str] = []
+    filters: list[str] = []
+    flag = ""
+    for word in words:
+        is_option = word.startswith("-")
+        (options if is_option or flag else filters).append(word)
+        if is_option:
+            flag = "" if "=" in word or _SWITCHES.fullmatch(word) else word
+        elif not _LIST_OPTIONS.fullmatch(flag):
+            flag = ""
+    return options, filters
+
+
+def _narrowed(
+    words: list[str], run: NodeRun, as_regex: Callable[[str], str] = re.escape
+) -> tuple[list[str], list[str] | None]:
+    """Return the arguments, and the selected files that the script's own filters let through. None is for all."""
+    if run.only is None:
+        return words, None
+    options, filters = split_filters(words)
+    try:
+        wanted = re.compile("|".join(as_regex(word.removeprefix("./")) for word in filters), re.I)
+    except re.error:  # it is written in syntax that only JavaScript has
+        wanted = re.compile("")
+    return options, [str(file) for file in run.only if wanted.search(str(file))]
+
+
+def _installed(name: str, folder: Path) -> Path | None:
+    """Return the folder from which Node would load this package."""
+    return next(filter(Path.is_dir, (above / "node_modules" / name for above in (folder, *folder.parents))), None)
 
 
 def _jest(invocation: RunnerCall, run: NodeRun) -> list[NodeProcess]:
@@ -93,7 +139,10 @@ def _jest(invocation: RunnerCall, run: NodeRun) -> list[NodeProcess]:
         f"--reporters={run.reporters / 'jest.cjs'}",
         f"--cacheDirectory={run.cache / 'jest'}",
     ]
-    files = [] if run.only is None else ["--runTestsByPath", *map(str, run.only)]
+    arguments, selected = _narrowed(arguments, run, str)
+    if selected == []:
+        return []
+    files = ["--runTestsByPath", *selected] if selected else []
     return [NodeProcess([*invocation.launcher, *arguments, *ours, "--passWithNoTests", *names, *files])]
 
 
@@ -105,8 +154,66 @@ def _vitest(invocation: RunnerCall, run: NodeRun) -> list[NodeProcess]:
         r"--(reporter|outputFile.*|bail|retry|coverage\.(?!enabled).*)" + ("|-t|--testNamePattern" if names else ""),
     )
     ours = ["--bail=0", "--retry=0", "--coverage.enabled=false", "--allowOnly", "--passWithNoTests"]
-    ours += ["--reporter=default", f"--reporter={run.reporters / 'vitest.mjs'}"]
-    return [NodeProcess([*invocation.launcher, "run", *map(str, run.only or ()), *arguments, *ours, *names])]
+    # Vite loads a file from outside the project only in some versions, and never for a DOM.
+    vitest = _installed("vitest", run.folder)
+    home = vitest.parent if vitest else run.folder
+    copies = {str(home / f"autofix-{name}"): str(run.reporters / name) for name in ("vitest.mjs", "vitest-setup.mjs")}
+    reporter, setup = copies
+    ours += ["--reporter=default", f"--reporter={reporter}"]
+    arguments, selected = _narrowed(arguments, run)
+    if selected == []:
+        return []
+    env = {"AUTOFIX_REPORTER": str(run.reporters / "vitest.mjs"), "AUTOFIX_VITEST_SETUP": setup}
+    return [
+        NodeProcess([*invocation.launcher, "run", *(selected or ()), *arguments, *ours, *names], env, copies=copies)
+    ]
+
+
+def _ava(invocation: RunnerCall, run: NodeRun) -> list[NodeProcess]:
+    by_name = run.only is not None and None not in run.only.values()
+    arguments = without_flags(
+        invocation.arguments, "--(watch|fail-fast|update-snapshots|tap)|-[wut]", "-m|--match" if by_name else "(?!)"
+    )
+    arguments, selected = _narrowed(arguments, run, glob_regex)
+    if selected == []:
+        return []
+    names = [name for functions in (run.only or {}).values() for name in functions or ()] if by_name else []
+    ours = ["--no-fail-fast", *("--match=" + re.sub(r"^!|\\", "*", name) for name in names)]
+    # AVA takes each file as a glob, in which `?` also matches a character that would have a meaning.
+    files = [re.sub(r"[][(){}!]", "?", os.path.relpath(file, run.folder)) for file in selected or ()]
+    return [NodeProcess([*invocation.launcher, str(run.reporters / "ava.cjs"), *files, *ours, *arguments])]
+
+
+def _uvu(invocation: RunnerCall, run: NodeRun) -> list[NodeProcess]:
+    return [NodeProcess([*invocation.launcher, str(run.reporters / "uvu.cjs"), *invocation.arguments])]
+
+
+def _bun(invocation: RunnerCall, run: NodeRun) -> list[NodeProcess]:
+    options, filters = split_filters(
+        without_flags(
+            invocation.arguments,
+            "--(watch|bail|coverage|update-snapshots|only-failures|dots|parallel)|-u",
+            "--(reporter.*|coverage-.*|retry)",
+        )
+    )
+    processes = []
+    for file in scripts_under(run.folder) if run.only is None else run.only:
+        path = os.path.relpath(file, run.folder)
+        is_wanted = not filters or any(word.removeprefix("./") in path for word in filters)
+        if is_wanted and re.search(rf"[._](test|spec){SCRIPT}$", path):
+            names = _name_filter(run.only and {file: run.only[file]}, "--test-name-pattern")
+            argv = ["node", str(run.reporters / "bun.cjs"), *options, *names, f"./{path}"]
+            processes.append(NodeProcess(argv, {"AUTOFIX_TEST_FILE": str(file)}, str(file)))
+    return processes
+
+
+def _type_checker(invocation: RunnerCall, run: NodeRun) -> list[NodeProcess]:
+    candidates = scripts_under(run.folder)
+    if run.only is not None:
+        candidates = [file for file, names in run.only.items() if names is None or type_tests.FUNCTION in names]
+    files = [str(file) for file in candidates if type_tests.is_type_test(file, run.folder, invocation.runner)]
+    argv = ["node", str(run.reporters / "types.cjs"), *invocation.launcher, *invocation.arguments]
+    return [NodeProcess(argv, {"AUTOFIX_TYPE_TESTS": json.dumps(files)})] if files else []
 
 
 def _mocha(invocation: RunnerCall, run: NodeRun) -> list[NodeProcess]:
@@ -114,10 +221,9 @@ def _mocha(invocation: RunnerCall, run: NodeRun) -> list[NodeProcess]:
         invocation.arguments, "--(watch|bail|parallel|forbid-only|forbid-pending|exit)|-[wb]", "--retries"
     )
     # A configuration file can ask for workers too, but a Mocha that has none refuses the flag.
-    folders = (run.folder, *run.folder.parents)
-    has_workers = any((folder / "node_modules/mocha/lib/nodejs/reporters").is_dir() for folder in folders)
-    manifest = next(filter(Path.is_file, (folder / "node_modules/mocha" / MANIFEST for folder in folders)), None)
-    version = parse_object(manifest.read_text(errors="replace")).get("version") if manifest else None
+    mocha = _installed("mocha", run.folder)
+    has_workers = mocha and (mocha / "lib/nodejs/reporters").is_dir()
+    version = mocha and parse_object((mocha / MANIFEST).read_text(errors="replace")).get("version")
     exits_anyway = re.match(r"[0-3]\.", str(version))  # and may refuse the flag
     ours = [*([] if exits_anyway else ["--exit"]), *(["--no-parallel"] if has_workers else [])]
     return [NodeProcess([*invocation.launcher, "--require", str(run.reporters / "mocha.cjs"), *arguments, *ours])]
@@ -174,7 +280,11 @@ def _test_files(invocation: RunnerCall, folder: Path) -> list[Path]:
 
 
 def _matching(pattern: str, folder: Path) -> list[str]:
-    return sorted(glob.glob(pattern, root_dir=folder, recursive=True))  # noqa: PTH207
+    if "**" not in pattern:
+        return sorted(glob.glob(pattern, root_dir=folder))  # noqa: PTH207
+    # Python's own `**` would walk through all of node_modules.
+    paths = (os.path.relpath(file, folder) for file in scripts_under(folder))
+    return [path for path in paths if re.fullmatch(glob_regex(pattern), path)]
 
 
 def _alternatives(pattern: str) -> list[str]:
@@ -197,6 +307,11 @@ RUNNERS: dict[str, Callable[[RunnerCall, NodeRun], list[NodeProcess]]] = {
     "jest": _jest,
     "vitest": _vitest,
     "mocha": _mocha,
+    "ava": _ava,
+    "uvu": _uvu,
+    "bun": _bun,
+    "tsc": _type_checker,
+    "tsd": _type_checker,
     "node:test": _file_by_file,
     "tape": _file_by_file,
     "tap": _file_by_file,
@@ -204,7 +319,7 @@ RUNNERS: dict[str, Callable[[RunnerCall, NodeRun], list[NodeProcess]]] = {
 }
 
 _PROGRAMS = {"jest": "jest", "vitest": "vitest", "mocha": "mocha", "_mocha": "mocha", "ts-mocha": "mocha"}
-_JEST_WRAPPERS = ("react-scripts", "craco", "react-app-rewired", "rescripts", "tsdx", "dts")
+_JEST_WRAPPERS = ("react-scripts", "craco", "react-app-rewired", "rescripts", "tsdx", "dts", "kcd-scripts")
 _INTERPRETERS = {
     "node": ("node",),
     "tsx": ("node", "--import", "tsx"),
@@ -221,6 +336,10 @@ def recognise(step: NodeStep) -> RunnerCall | None:
         return RunnerCall(_PROGRAMS[program], words[:1], words[1:], step)
     if program in _JEST_WRAPPERS and words[1:2] == ("test",):
         return RunnerCall("jest", words[:2], words[2:], step)
+    if program in ("ava", "uvu"):
+        return RunnerCall(program, ("node",), words[1:], step)
+    if program == "bun" and words[1:2] == ("test",):
+        return RunnerCall("bun", words[:2], words[2:], step)
     if program in ("tape", "tap"):
         flags, files = _split_flags(without_flags(words[1:], "run", "-[Rjti]|--(reporter|jobs|timeout|ignore.*)"))
         loaders = [word for word in flags if re.match(_NODE_OPTIONS, word) or word[0] != "-"]
@@ -241,8 +360,7 @@ def _interpreted(step: NodeStep) -> RunnerCall | None:
     start = words.index(files[0])
     launcher = (*interpreter, *(words[:start] if step.program in ("node", "tsx") else ()))
     if "node_modules/" in files[0] and (inner := recognise(replace(step, argv=tuple(words[start:])))):
-        is_per_file = RUNNERS[inner.runner] is _file_by_file
-        return replace(inner, launcher=(*launcher, *inner.launcher[is_per_file:]), step=step)
+        return replace(inner, launcher=(*launcher, *inner.launcher[inner.launcher[0] == "node" :]), step=step)
     is_test = re.search(r"(^|[/._-])(tests?|spec)($|[/._-])", files[0]) and program_name(files[0]) != "build"
     return RunnerCall("node", launcher, (files[0],), step) if is_test else None
 

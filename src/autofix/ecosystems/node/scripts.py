@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
-from itertools import dropwhile
+from itertools import dropwhile, pairwise
 
 from autofix.ecosystems.node.packages import NodePackage
 
@@ -16,9 +16,21 @@ _TOKEN = re.compile(
 _QUOTED = re.compile(r""""(?:\\.|[^"\\])*"|'[^']*'|\\.""")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _VARIABLE = re.compile(r"\$(?:\{(\w+)(?::?-([^}]{0,1000}))?\}|(\w+))")
-_MANAGERS = ("npm", "pnpm", "yarn")
+_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 _SCRIPT_RUNNERS = ("npm-run-all", "npm-run-all2", "run-s", "run-p")
-_PREFIXES = ("cross-env", "env", "npx", "pnpx", "exec", "export", "time")
+_PREFIXES = ("cross-env", "env", "npx", "pnpx", "bunx", "exec", "export", "time")
+_CONCURRENTLY_OPTIONS = re.compile(r"-[ncpsm]|--(names|prefix(-colors)?|success|max-processes)")
+_RUN_WORDS = (
+    "-s",
+    "--silent",
+    "run",
+    "run-script",
+    "--run",
+    "--if-present",
+    "--sequential",
+    "--aggregate-output",
+    "--bun",
+)
 _COVERAGE_TOOLS = ("nyc", "c8", "istanbul")
 
 
@@ -96,21 +108,43 @@ def _command(package: NodePackage, step: NodeStep) -> Iterator[NodeStep]:
     if not step.argv:
         return
     arguments = step.argv[1:]
-    if step.program in _MANAGERS or step.argv[:2] == ("node", "--run"):
+    if step.argv[:2] == ("bun", "test"):  # this is Bun's own runner, even beside a script of that name
+        yield step
+    elif step.program in _MANAGERS or step.argv[:2] == ("node", "--run"):
         yield from _through_manager(package, step)
     elif step.program in _SCRIPT_RUNNERS:
         for pattern in (word.split()[0] for word in arguments if word.strip() and not word.startswith("-")):
             for name in package.scripts:
                 if fnmatchcase(name, pattern) and ("**" in pattern or name.count(":") == pattern.count(":")):
                     yield from _script(package, name, replace(step, argv=()))
+    elif step.program in ("concurrently", "conc"):
+        for before, word in pairwise(step.argv):
+            if not word.startswith("-") and not _CONCURRENTLY_OPTIONS.fullmatch(before):
+                for words in _split(re.sub(r"^(?:npm|pnpm|yarn|bun):(\S+)", _as_run_s, word)):
+                    yield from _command(package, replace(step, argv=words))
     else:
         yield step
 
 
+def _as_run_s(shorthand: re.Match[str]) -> str:
+    return f"run-s {shorthand[1].replace('*', '**')}"
+
+
+def _scripts_matching(package: NodePackage, pattern: str) -> list[str]:
+    try:
+        return [name for name in package.scripts if re.search(pattern, name)]
+    except re.error:
+        return []
+
+
 def _through_manager(package: NodePackage, step: NodeStep) -> Iterator[NodeStep]:
-    words = list(dropwhile(lambda word: word in ("-s", "--silent", "run", "run-script", "--run"), step.argv[1:]))
+    words = list(dropwhile(lambda word: word in _RUN_WORDS, step.argv[1:]))
     name, *rest = words or [""]
     name = "test" if name == "t" else name
+    if name in ("-C", "--dir", "--cwd", "--prefix") and rest:
+        there = NodePackage(package.tree, package.path(rest[0]))
+        yield from _command(there, replace(step, argv=(step.argv[0], *rest[1:]), folder=there.folder))
+        return
     if step.program == "npm" and name != "exec":
         own, passed = (rest[: rest.index("--")], rest[rest.index("--") + 1 :]) if "--" in rest else (rest, [])
         if any(re.match(r"-w|--workspace|--prefix", word) for word in own):
@@ -119,6 +153,9 @@ def _through_manager(package: NodePackage, step: NodeStep) -> Iterator[NodeStep]
         rest = [*(word for word in own if not word.startswith("-")), *passed]
     if name in package.scripts:
         yield from _script(package, name, replace(step, argv=tuple(word for word in rest if word != "--")))
+    elif (pattern := re.fullmatch("/(.+)/", name)) and (names := _scripts_matching(package, pattern[1])):
+        for each in names:
+            yield from _script(package, each, replace(step, argv=tuple(rest)))
     elif name in ("exec", "node") or (step.program != "npm" and package.can_use(name)) or name == "tsc":
         yield from _command(package, replace(step, argv=tuple(words)))
     else:
@@ -145,5 +182,6 @@ def _unwrapped(step: NodeStep) -> NodeStep:
 
 
 def _is_no_program(word: str) -> bool:
-    known = r"npm|pnpm|yarn|npx|node|tsx|ts-node|babel-node|cross-env|jest|vitest|(ts-|_)?mocha|tape?|ava"
+    launchers = "npm|pnpm|yarn|bun|npx|node|tsx|ts-node|babel-node|cross-env"
+    known = f"{launchers}|jest|vitest|(ts-|_)?mocha|tape?|ava|uvu|borp|bnt"
     return word.startswith("-") or not re.fullmatch(known, program_name(word))

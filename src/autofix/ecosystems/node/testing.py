@@ -1,6 +1,7 @@
 """Run a package's tests and put the report together."""
 
 import json
+import re
 import shutil
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -19,11 +20,13 @@ from autofix.ecosystems.node.failures import NodeClassifier
 from autofix.ecosystems.node.packages import NodePackage
 from autofix.ecosystems.node.plan import NodePlan
 from autofix.ecosystems.node.runners import NodeRun, RunnerCall, SelectedTests, expand, scripts_under
+from autofix.ecosystems.node.script_variables import stored_variables
 from autofix.ecosystems.node.scripts import NodeStep
 from autofix.host.process import ProcessResult
 from autofix.host.text import telling_lines
 
 _REPORTERS = Path(__file__).with_name("reporters")
+_NO_SUCH_FILE = re.compile(r"Cannot find|Failed to (resolve|load)|Could not (locate|resolve)|ENOENT|MODULE_NOT_FOUND")
 
 
 def run_step(checkout: SandboxedCheckout, step: NodeStep, timeout: float | None = None) -> ProcessResult:
@@ -50,30 +53,42 @@ class NodeTest:
         if self._selection() == {}:
             return TestReport(results=())
         with base_configuration(self._checkout, self._package, self._plan):
-            if failed := self._prepare():
-                return self._unbuilt(*failed)
-            runs = [self._invoke(it) for it in self._plan.invocations if self._selection(it.scope) != {}]
+            if self._plan.builds and self._plan.has_aliases:
+                report = self._build_and_test(builds=())
+                if not report.problem and not any(map(_lacks_a_file, report.results)):
+                    return report
+            return self._build_and_test(self._plan.builds)
+
+    def _build_and_test(self, builds: Sequence[NodeStep]) -> TestReport:
+        if failed := self._prepare(builds):
+            return self._unbuilt(*failed)
+        runs = [run for it in self._plan.invocations if self._selection(it.scope) != {} and (run := self._invoke(it))]
         tests = [test for sessions, _ in runs for session in sessions for test in self._outcomes(session)]
         problems = [problem for sessions, done in runs if (problem := self._problem(sessions, done))]
         if not tests and self._request.only is None:
-            problems.append(f"The runner found no tests.\n{telling_lines(runs[-1][1].output)}")
+            problems.append(f"The runner found no tests.\n{telling_lines(runs[-1][1].output) if runs else ''}")
         return TestReport(
             results=self._results(tests), problem=self._checkout.portable(problems[0]) if problems else None
         )
 
-    def _prepare(self) -> tuple[NodeStep, ProcessResult] | None:
+    def _prepare(self, builds: Sequence[NodeStep]) -> tuple[NodeStep, ProcessResult] | None:
         """Build, and return the step of the test script that failed, if one did."""
-        if not self._plan.builds and not self._plan.preparation:
+        if not builds and not self._plan.preparation:
             return None
         top = self._checkout.tree / self._package.workspace.folder
         sources = scripts_under(top)
-        for step in self._plan.builds:
-            run_step(self._checkout, step, self._budget.left)  # tests that did need it will fail to load
+        for step in builds:
+            run_step(
+                self._checkout, self._as_in_its_script(step), self._budget.left
+            )  # tests that did need it will fail to load
         for step in self._plan.preparation:
-            if not (done := run_step(self._checkout, step, self._budget.left)).ok:
+            if not (done := run_step(self._checkout, self._as_in_its_script(step), self._budget.left)).ok:
                 return step, done
         self._origins |= _origins(set(scripts_under(top)).difference(sources), sources)
         return None
+
+    def _as_in_its_script(self, step: NodeStep) -> NodeStep:
+        return replace(step, env={**stored_variables(self._checkout, self._package, step), **step.env})
 
     def _unbuilt(self, step: NodeStep, done: ProcessResult) -> TestReport:
         lines = self._checkout.portable(telling_lines(done.output))
@@ -92,14 +107,18 @@ class NodeTest:
         wanted |= {built: wanted[source] for built, source in self._origins.items() if source in wanted}
         return {file: None if None in names else [name for name in names if name] for file, names in wanted.items()}
 
-    def _invoke(self, invocation: RunnerCall) -> tuple[list[NodeSession], ProcessResult]:
+    def _invoke(self, invocation: RunnerCall) -> tuple[list[NodeSession], ProcessResult] | None:
         checkout, only = self._checkout, self._selection(invocation.scope)
-        reporters = Path(shutil.copytree(_REPORTERS, checkout.temp / f"run-{len(checkout.history)}" / "reporters"))
+        reporters = checkout.temp / f"run-{len(checkout.history)}" / "reporters"
         folder = checkout.tree / invocation.step.folder
         processes = invocation.processes(NodeRun(folder, reporters, checkout.build_dir, only))
+        if not processes:
+            return None
+        shutil.copytree(_REPORTERS, reporters)
+        env = self._as_in_its_script(invocation.step).env
         candidates = scripts_under(folder) if only else []
         request = {
-            "processes": [asdict(replace(it, env={**invocation.step.env, **it.env})) for it in processes],
+            "processes": [asdict(replace(it, env={**env, **it.env})) for it in processes],
             "testSeconds": self._request.test_timeout,
             "only": None if only is None else {str(file): functions for file, functions in only.items()},
             "testFiles": [str(file) for file in candidates if self._role(checkout.relative(file) or "") is Role.TEST],
@@ -151,6 +170,11 @@ class NodeTest:
             outcome = self._classifier.failure(test.error or JsError(), file) if is_failed else test.outcome
             results.append(make_result(name, TestRef(file=file, function=function), outcome))
         return tuple(sorted(with_unique_ids(results), key=lambda each: each.file))
+
+
+def _lacks_a_file(result: TestResult) -> bool:
+    failure = result.failure
+    return bool(failure and (result.function is None or _NO_SUCH_FILE.search(f"{failure.message}{failure.detail}")))
 
 
 def _origins(built: Iterable[Path], sources: Iterable[Path]) -> Mapping[Path, Path]:

@@ -10,7 +10,7 @@ function identity({ path, context: { config } }) {
 function identify(run, { ancestorTitles, title }) {
   const names = [...ancestorTitles, title];
   const { displayName } = run.context.config;
-  const variant = displayName && displayName.name;
+  const variant = displayName && (displayName.name || displayName);
   return { key: identity(run) + JSON.stringify(names), file: run.path, names, variant };
 }
 
@@ -42,7 +42,8 @@ module.exports = class Reporter {
     this.files = new Map();
   }
 
-  onTestFileStart(run) {
+  // Every version knows these two names for the start and the end of a file.
+  onTestStart(run) {
     this.files.set(identity(run), { number: numbering(), open: [] });
   }
 
@@ -61,7 +62,7 @@ module.exports = class Reporter {
     report(index < 0 ? number(test) : open.splice(index, 1)[0].test, result);
   }
 
-  onTestFileResult(run, { testResults, testExecError, failureMessage }) {
+  onTestResult(run, { testResults, testExecError, failureMessage }) {
     const { open } = this.files.get(identity(run));
     if (testExecError && !testResults.length && open.length) {
       // The worker died in these tests.

@@ -2,7 +2,7 @@
 // No runner can do that itself when the test never yields.
 'use strict';
 const { spawn } = require('child_process');
-const { openSync, readSync } = require('fs');
+const { copyFileSync, openSync, readSync, rmSync } = require('fs');
 const { request, eventsPath, emit } = require('./events.cjs');
 
 const descriptor = openSync(eventsPath, 'r');
@@ -62,5 +62,9 @@ function run({ argv, env, file }) {
 }
 
 (async () => {
-  for (const job of request.processes) emit('exited', await run(job));
+  for (const job of request.processes) {
+    for (const [target, source] of Object.entries(job.copies)) copyFileSync(source, target);
+    emit('exited', await run(job));
+    for (const target of Object.keys(job.copies)) rmSync(target, { force: true });
+  }
 })();

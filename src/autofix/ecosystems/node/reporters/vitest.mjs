@@ -1,7 +1,9 @@
 // This is the reporter for Vitest. Its results are final, and replace what the workers wrote as they went.
-import { fileURLToPath } from 'node:url';
-import events from './events.cjs';
-import tasks from './vitest-tasks.cjs';
+import { createRequire } from 'node:module';
+
+const load = createRequire(process.env.AUTOFIX_REPORTER);
+const events = load('./events.cjs');
+const tasks = load('./vitest-tasks.cjs');
 
 function reportAll(suite, inherited) {
   const error = inherited || tasks.errorOf(suite, 'fixture');
@@ -17,18 +19,31 @@ function reportFile(file) {
   else if (error && !/^No test suite found/.test(error.message)) events.fileFailed(file.filepath, error);
 }
 
+const needsBrowser = ({ config }) => Boolean(config.browser && config.browser.enabled);
+
+// The sandbox has no downloaded browser, and one that cannot start would end the other projects' tests too.
+async function skipBrowserProjects(vitest) {
+  if (vitest.projects.every(needsBrowser)) return;
+  for (const project of vitest.projects.filter(needsBrowser)) {
+    const found = await project.globTestFiles();
+    for (const file of found.testFiles || found) {
+      events.finished({ key: `browser ${file}`, file, names: ['(needs a browser)'] }, 'skipped');
+    }
+  }
+  vitest.projects = vitest.projects.filter((project) => !needsBrowser(project));
+}
+
 export default class Reporter {
-  onInit(vitest) {
+  async onInit(vitest) {
     this.vitest = vitest;
-    process.env.AUTOFIX_REPORTER = fileURLToPath(import.meta.url);
+    await skipBrowserProjects(vitest);
   }
 
   // Projects are resolved by now in every version; `onPathsCollected` is the name before version 3.
   onTestRunStart() {
-    const setup = fileURLToPath(new URL('vitest-setup.mjs', import.meta.url));
+    const setup = process.env.AUTOFIX_VITEST_SETUP;
     for (const { config } of this.vitest.projects) {
-      const inBrowser = config.browser && config.browser.enabled;
-      if (!inBrowser && !config.setupFiles.includes(setup)) config.setupFiles.push(setup);
+      if (!needsBrowser({ config }) && !config.setupFiles.includes(setup)) config.setupFiles.push(setup);
     }
   }
 
@@ -47,7 +62,9 @@ export default class Reporter {
     const { state } = this.vitest;
     state.getFiles().forEach(reportFile);
     for (const error of state.getUnhandledErrors()) {
-      if (error.VITEST_TEST_PATH) events.fileFailed(error.VITEST_TEST_PATH, events.describe(error));
+      const [place] = (error.name === 'TypeCheckError' && error.stacks) || [];
+      const file = place ? place.file : error.VITEST_TEST_PATH;
+      if (file) events.fileFailed(file, events.describe(error));
       else events.emit('incomplete', { error: events.describe(error) });
     }
     events.done();

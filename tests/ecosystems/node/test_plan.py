@@ -1,0 +1,74 @@
+"""What autofix reads from a project without running it: scripts, roles and versions."""
+
+import json
+
+import pytest
+
+from autofix.contracts.roles import Role
+from autofix.ecosystems.node.runners import split_filters
+from autofix.ecosystems.node.toolchain import oldest_version
+from tests.ecosystems.node.specimens import NODE_TEST, manifest
+from tests.ecosystems.node.test_project import lab_of
+
+A_TEST = f"{NODE_TEST.imports}\ntest('a', () => {{}});"
+
+
+@pytest.mark.parametrize(
+    ("script", "others", "command"),
+    [
+        ("pnpm run /^test:/", {"test:lint": "eslint .", "test:a": "c8 pnpm unit", "unit": "uvu test"}, "uvu test"),
+        ("concurrently -n a,b 'npm:lint' 'npm:unit:*'", {"lint": "xo", "unit:a": "ava"}, "ava"),
+        ("bun run unit", {"unit": "bun test src"}, "bun test src"),
+        ("bnt --coverage 100 && node test/versions.js", {}, "node --test '**/*.test.js' && node test/versions.js"),
+        ("node tools/all.js", {}, "node --test '**/*.test.js'"),
+    ],
+)
+def test_scripts_are_followed_to_the_runner(tmp_path, script, others, command):
+    files = {"a.test.js": A_TEST, "tools/all.js": "spawnSync('node', ['--test']);", "test/versions.js": ""}
+    lab = lab_of(tmp_path, {"package.json": manifest(script, scripts=others), **files})
+    assert lab.project.describe()["command"] == command
+
+
+def test_members_run_the_script_that_the_top_hands_out(tmp_path):
+    files = {
+        "package.json": manifest("turbo run test:node", workspaces=["packages/*"]),
+        "packages/a/package.json": manifest("vitest --browser", scripts={"test:node": "mocha"}),
+    }
+    assert lab_of(tmp_path, files).project.describe()["command"] == "mocha"
+
+
+def test_what_is_collected_and_imported_outweighs_a_name(tmp_path):
+    config = {"test": {"include": ["checks/*.{js,ts}", "src/*.js"], "coverage": {"include": ["lib/*"]}}}
+    files = {
+        "package.json": manifest("vitest", main="src/index.js"),
+        "vitest.config.js": f"export default {json.dumps(config)};",
+        "src/index.js": "export * from './spec/rules.js'; export * from './test-utils';",
+        "src/spec/rules.js": "",
+        "src/test-utils.js": "",
+        "test/test-utils.js": "",
+    }
+    roles = {
+        "checks/new.ts": Role.TEST,
+        "lib/new.js": Role.SOURCE,
+        "src/index.js": Role.SOURCE,
+        "src/spec/rules.js": Role.SOURCE,
+        "src/test-utils.js": Role.SOURCE,
+        "test/test-utils.js": Role.SUPPORT,
+        "src/new.test-d.ts": Role.TEST,
+    }
+    project = lab_of(tmp_path, files).project
+    assert {path: project.role(path) for path in roles} == roles
+
+
+def test_an_options_values_are_not_filters():
+    assert split_filters(["a", "-c", "x", "b", "--verbose", "c", "--env=x", "d", "--projects", "x", "x"])[1] == [
+        *"abcd"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("versions", "oldest"),
+    [("^20.19.0 || >=22", (20, 19)), (">= 24.13.0", (24, 13)), ("v22\n", (22, 0)), ("lts/*", (0, 0)), ("<25", (0, 0))],
+)
+def test_the_oldest_node_in_a_range(versions, oldest):
+    assert oldest_version(versions) == oldest
