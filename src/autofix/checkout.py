@@ -14,6 +14,15 @@ from autofix.host.sandbox.base import Access, Confinement, Sandbox
 from autofix.host.text import telling_lines
 from autofix.host.tools import SYSTEM_PATH, InstalledTool, network_variables
 
+# Without a network, no wait or retry can succeed. The first keeps glibc from asking a name server.
+_FAIL_AT_ONCE = {
+    "RES_OPTIONS": "timeout:1 attempts:0",
+    "PIP_RETRIES": "0",
+    "UV_HTTP_RETRIES": "0",
+    "npm_config_fetch_retries": "0",
+    "CARGO_NET_RETRY": "0",
+}
+
 
 @dataclass
 class Environment:
@@ -111,6 +120,7 @@ class SandboxedCheckout:
             "TMPDIR": str(self.temp),
             "LANG": "C.UTF-8",
             **(network_variables() if online else {}),
+            **({} if online or self.sandbox.name == "none" else _FAIL_AT_ONCE),
             **self.environment.variables,
             **_granted((*self.grants.env, *(self.grants.registry_env if downloading else ()))),
         }

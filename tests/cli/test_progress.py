@@ -19,3 +19,18 @@ def test_the_live_display_shows_elapsed_beside_expected_time():
         console.print(display.render())
     _spinner, work, elapsed, *expected = screen.get().split()
     assert (work, elapsed[-1], expected) == ("suite", "s", ["of", "about", "5m30s"])
+
+
+def test_plain_lines_about_a_long_run_are_occasional(capsys):
+    lines = PlainProgress()
+    for second in range(1, 60):
+        lines.running("run", f"Running: {second} of 99", second)
+    assert capsys.readouterr().err == "Running: 10 of 99 (10.0s)\nRunning: 40 of 99 (40.0s)\n"
+
+
+def test_the_live_display_shows_a_run_until_it_ends():
+    display = LiveProgress(Console(width=80), gates=True)
+    display.running("run", "Running: 1 of 3, now test_[b]", 1)
+    assert [row.plain.strip() for row in display.render().renderables] == ["Running: 1 of 3, now test_[b]"]
+    display.finished_running("run")
+    assert not display.render().renderables

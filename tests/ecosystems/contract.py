@@ -203,5 +203,16 @@ class Contract:
         outcomes = {result.outcome for result in results_of(hung, self.specimen.hang.test)}
         assert outcomes == {Outcome.FAILED} or (not outcomes and hung.problem)
 
+    @pytest.mark.slow
+    def test_a_hang_can_be_left_out(self, lab):
+        specimen = self.specimen
+        if specimen.name not in ("node", "go", "rust"):
+            pytest.skip("pytest has a test of its own, and the other runners run such a test again")
+        request = TestRequest(None, specimen.run_seconds, 30, skip=(specimen.hang.test,))
+        tree = tree_with(lab, specimen.hang.files)
+        report, _ = lab.execute(tree, lambda checkout: lab.project.run_tests(checkout, request))
+        assert (report.problem, report.timed_out) == (None, [])
+        assert result_of(report, specimen.passing).outcome is Outcome.PASSED
+
     def test_a_hang_names_its_test(self, hung):
         assert kind_of(hung, self.specimen.hang.test) is FailureKind.TIMEOUT

@@ -1,6 +1,8 @@
 """The commands `status`, `list` and `log`, which only read a job's record."""
 
 import itertools
+import math
+import time
 from collections.abc import Iterator
 from typing import Annotated
 
@@ -22,7 +24,8 @@ def status(cli: CliContext, job_id: JobOption = None) -> None:
     before, view = answer_cache.stamp(job.folder), JobView.of(job)
     facts = view.status()
     if cli.as_json:
-        answer_cache.keep(job.folder, "status", before, json_of(facts))
+        until = time.time() + 1 if job.is_active() else math.inf  # runs move on
+        answer_cache.keep(job.folder, "status", before, json_of(facts), until)
         cli.emit(facts)
         return
     command = _next_command(view, facts)

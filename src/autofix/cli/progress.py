@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from rich.console import Console, RenderableType
 
 _SHORTEST_FORECAST = 10  # seconds
+_FIRST_LINE_SECONDS, _NEXT_LINE_SECONDS = 10, 30
 
 
 @contextmanager
@@ -41,6 +42,7 @@ class PlainProgress(Progress):
     def __init__(self, gates: bool = True) -> None:
         self._shows_gates = gates
         self._one_question = threading.Lock()
+        self._next_line_at: dict[str, float] = {}
         self.attended = sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
 
     def confirm(self, question: str) -> bool:
@@ -57,6 +59,14 @@ class PlainProgress(Progress):
     def expects(self, work: str, seconds: float) -> None:
         if seconds >= _SHORTEST_FORECAST:
             self._forecast(work, f"about {elapsed(seconds)}")
+
+    def running(self, run: str, text: str, seconds: float) -> None:
+        if seconds >= self._next_line_at.get(run, _FIRST_LINE_SECONDS):
+            self._next_line_at[run] = seconds + _NEXT_LINE_SECONDS
+            self.say(f"{text} ({elapsed(seconds)})")
+
+    def finished_running(self, run: str) -> None:
+        self._next_line_at.pop(run, None)
 
     def judged(self, gate: GateResult) -> None:
         if self._shows_gates and gate.status is GateStatus.FAILED:
@@ -82,6 +92,7 @@ class LiveProgress(PlainProgress):
         self._spinner = Spinner("dots", style="cyan")
         self._running: dict[str, tuple[float, str]] = {}
         self._gates: dict[str, GateResult] = {}
+        self._runs: dict[str, str] = {}
         self._lock = threading.Lock()
         self._shown = ExitStack()
 
@@ -105,6 +116,14 @@ class LiveProgress(PlainProgress):
             if work in self._running:
                 self._running[work] = (self._running[work][0], visible(activity.strip().partition("\n")[0]))
 
+    def running(self, run: str, text: str, seconds: float) -> None:
+        with self._lock:
+            self._runs[run] = text
+
+    def finished_running(self, run: str) -> None:
+        with self._lock:
+            self._runs.pop(run, None)
+
     def ended(self, work: str) -> None:
         with self._lock:
             self._running.pop(work, None)
@@ -127,6 +146,7 @@ class LiveProgress(PlainProgress):
                 Text.assemble("  ", spinner, f" {work:<11} ", (f"{elapsed(now - since):>6}  {what}", "dim"))
                 for work, (since, what) in self._running.items()
             ]
+            rows += [Text(f"    {text}", "dim") for text in self._runs.values()]
         for row in rows:
             row.no_wrap, row.overflow = True, "ellipsis"
         return Group(*rows)

@@ -16,6 +16,7 @@ from autofix.flows import publishing
 from autofix.flows.verify import verification
 from autofix.jobs.flow import flow_named
 from autofix.jobs.record import Job
+from autofix.lab.run_notes import unfinished_log
 from autofix.learning import lessons
 from autofix.report import job_text
 from autofix.report.activities import activity
@@ -42,7 +43,9 @@ def run_job(cli: CliContext, job: Job) -> Exit:
             context = JobContext(cli.home, job, progress)
             action = drive(context)
     except (KeyboardInterrupt, Stopped):
-        message = f"Interrupted. Nothing is lost. To continue, run `{cli.command('resume', job)}`."
+        message = (
+            f"Interrupted. Nothing is lost. To continue, run `{cli.command('resume', job)}`.{_where_the_log_is(job)}"
+        )
         stage = JobView.of(job).stage
         stopped = Blocked(
             job_id=job.id, stage=stage, reason_code="interrupted", message=message, recoverable=True, retry_stage=None
@@ -78,7 +81,7 @@ def show(cli: CliContext, job: Job, action: Action) -> None:
             hand_in = cli.command("agent-complete", job, "--stage", action.stage, "--result-file", "FILE")
             steps = {hand_in: "hand in its result"}
         case Blocked(reason_code="busy" | "cancelled"):
-            print(painted(action.message))
+            print(painted(action.message + (_where_the_log_is(job) if action.reason_code == "cancelled" else "")))
             return
         case Blocked():
             steps = _show_blocked(cli, context, action)
@@ -88,6 +91,11 @@ def show(cli: CliContext, job: Job, action: Action) -> None:
             steps = _show_completed(cli, context, action)
     if steps:
         print(next_steps(steps))
+
+
+def _where_the_log_is(job: Job) -> str:
+    log = unfinished_log(job.folder)
+    return f"\nThe output of the runs that were stopped is in {log}" if log else ""
 
 
 def _show_approval(cli: CliContext, context: JobContext, action: ApprovalRequired) -> Steps:

@@ -127,5 +127,9 @@ class Status(Model):
     backup_path: str | None
     gates: tuple[GateLine, ...]
     not_checked: tuple[str, ...] = ()
+    running: tuple[str, ...] = ()
+    """A line for each install or test run that is going on, with how far it has got."""
+    unfinished_log: str | None = None
+    """The file with the output of the runs that were stopped before their end."""
     device_runs: tuple[DeviceRun, ...]
     usage: Usage

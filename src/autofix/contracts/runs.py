@@ -131,6 +131,8 @@ class Execution(Model):
 
 class TestRun(TestReport):
     execution: Execution
+    hanging: tuple[TestRef, ...] = ()
+    """The tests that hang on the base. Only the base's first run of its suite has results for them."""
 
 
 class CheckRun(Model):

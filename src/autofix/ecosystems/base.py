@@ -20,6 +20,8 @@ class TestRequest:
     timeout: float
     test_timeout: float
     """This limits one test, where the runner can enforce that."""
+    skip: tuple[TestRef, ...] = ()
+    """These tests hang, so the runner leaves them out if it can, if need be with the rest of their file."""
 
 
 class Project(Protocol):

@@ -1,6 +1,7 @@
 """Run gates for a stage, and turn a bad result into feedback or a blocked job."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from autofix.contracts.errors import Exit
 from autofix.contracts.gates import GateResult, GateStatus
@@ -16,7 +17,7 @@ from autofix.runtime.context import StageContext
 
 
 def run_job_gates(stage: StageContext, case: Case, names: Sequence[str]) -> list[GateResult]:
-    gates = run_gates(case, names, stage.context.progress)
+    gates = run_gates(replace(case, gives_feedback=not stage.view.flow.only_checks), names, stage.context.progress)
     if any(gate.name == "baseline" and gate.status is GateStatus.PASSED for gate in gates):
         lab = stage.lab
         project = {"framework": lab.project.name, "root": lab.project.root, **lab.project.describe()}

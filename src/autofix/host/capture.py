@@ -8,7 +8,13 @@ OUTPUT_LIMIT = 4 * 1024 * 1024
 class Capture:
     """A buffer that keeps the head and the tail of a stream, and says how much was cut between them."""
 
-    def __init__(self, limit: int | None, on_line: Callable[[bytes], None] | None = None) -> None:
+    def __init__(
+        self,
+        limit: int | None,
+        on_line: Callable[[bytes], None] | None = None,
+        on_chunk: Callable[[bytes], None] | None = None,
+    ) -> None:
+        self._on_chunk = on_chunk
         self._half = None if limit is None else max(limit // 2, 1)
         self._on_line = on_line
         self._data = bytearray()
@@ -16,6 +22,8 @@ class Capture:
         self._cut = 0
 
     def feed(self, chunk: bytes) -> None:
+        if self._on_chunk:
+            self._on_chunk(chunk)
         self._data += chunk
         if self._half is not None and len(self._data) > 4 * self._half:
             self._trim(self._half)

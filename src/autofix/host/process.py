@@ -75,9 +75,10 @@ def run(
     stdin: bytes = b"",
     limit: int | None = OUTPUT_LIMIT,
     on_line: Callable[[bytes], None] | None = None,
+    on_output: Callable[[bytes], None] | None = None,
 ) -> ProcessResult:
-    """Run to the end. `limit` caps what is kept of each stream; `on_line` sees all of stdout as it comes."""
-    stdout, stderr = Capture(limit, on_line), Capture(OUTPUT_LIMIT)
+    """Run to the end. `limit` caps what is kept of each stream; `on_line` sees stdout as it comes, `on_output` both."""
+    stdout, stderr = Capture(limit, on_line, on_output), Capture(OUTPUT_LIMIT, on_chunk=on_output)
     # A file, unlike a pipe, cannot block on a child that never reads it.
     with tempfile.TemporaryFile(dir=scratch.root()) as source:
         source.write(stdin)

@@ -26,6 +26,16 @@ def when(condition: Callable[[], bool]) -> Iterator[None]:
         _conditions.reset(token)
 
 
+@contextmanager
+def postponed() -> Iterator[None]:
+    """Let a short clean-up finish although the work around it has been told to stop."""
+    token = _conditions.set(())
+    try:
+        yield
+    finally:
+        _conditions.reset(token)
+
+
 def check() -> None:
     if any(condition() for condition in _conditions.get()):
         raise Stopped

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from autofix.checkout import Environment, SandboxedCheckout
-from autofix.host import files
+from autofix.host import files, stop
 from autofix.host.store import EXECUTABLE, FILE, Entry, has_digest
 from autofix.host.tree import Tree
 from autofix.lab.copies import Copy, CopyInputs, Stamps
@@ -84,7 +84,8 @@ class CheckCopy(Copy):
             try:
                 yield lease
             finally:
-                self._restore(lease, before, entries, tree)
+                with stop.postponed():  # or the copy would have to be set up again
+                    self._restore(lease, before, entries, tree)
 
     def _after_set_up(self, tree: str, environment: Environment) -> None:
         """Save the committed files that an install script rewrote, so that they stay rewritten, as in a clone."""

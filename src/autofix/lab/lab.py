@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from autofix.contracts.runs import CheckRun, Execution, TestRef, TestReport, TestRun
+from autofix.checkout import SandboxedCheckout
+from autofix.contracts.runs import CheckRun, TestRef, TestReport, TestRun
 from autofix.ecosystems.base import TestRequest
 from autofix.host.home import Home
 from autofix.host.redact import EXPLANATIONS, in_fields
@@ -14,6 +16,7 @@ from autofix.lab.context import LabContext
 from autofix.lab.copies import CopyInputs
 from autofix.lab.detect import covering
 from autofix.lab.device_runner import DeviceRunner
+from autofix.lab.hanging_tests import run_past_hangs
 from autofix.lab.pool import CopyPool
 from autofix.lab.run_cache import RunCache
 from autofix.lab.timing import Timing
@@ -53,10 +56,13 @@ class Lab(LabContext):
             results = DeviceRunner(self, self.pool, self.runs).test_all(tree, on_device) if on_device else []
             here = refs and tuple(ref for ref in refs if ref.file not in on_device)
             request = TestRequest(here, *self.timing.limits(tree, usual, test_seconds))
-            report, execution = self._run_tests(tree, request)
-            if usual is None and test_seconds is None and self._may_be_slow(tree, request, report, execution):
-                report, execution = self._run_patiently(tree, request)
-            run = TestRun(results=(*report.results, *results), problem=report.problem, execution=execution)
+            run_tests = partial(self._run_tests, tree, is_suite=only is None)
+            run = run_tests(request)
+            if usual is None and test_seconds is None and self._may_be_slow(tree, request, run):
+                run = run_tests(replace(request, test_timeout=self.timing.longest_test))
+                if run.timed_out:  # no later run of this tree waits so long
+                    self.runs.set_flag(("hangs", tree))
+            run = run.model_copy(update={"results": (*run.results, *results)})
             register_secrets(self.home, *(result.failure.detail for result in run.results if result.failure))
             return TestRun.model_validate(in_fields(run.model_dump(), EXPLANATIONS))
 
@@ -72,6 +78,7 @@ class Lab(LabContext):
             reports, execution = self.execute(
                 tree,
                 lambda checkout: [*self.project.run_checks(checkout, changed), *self.hooks.check(checkout, changed)],
+                "Running the checks on the base" if tree == self.base.id else "Running the checks",
             )
             return CheckRun(reports=tuple(reports), execution=execution)
 
@@ -100,27 +107,42 @@ class Lab(LabContext):
         narrowed.scope, narrowed.timing = scope, copy(self.timing)
         return narrowed
 
-    def _run_tests(self, tree: str, request: TestRequest) -> tuple[TestReport, Execution]:
-        return self.execute(
-            tree,
-            lambda checkout: (
-                TestReport(results=()) if request.only == () else self.project.run_tests(checkout, request)
-            ),
+    def _run_tests(self, tree: str, request: TestRequest, *, is_suite: bool) -> TestRun:
+        """Run the tests without those that hang on the base. One that is asked for by name runs all the same."""
+        is_base_suite = is_suite and tree == self.base.id
+        title = (
+            "Running the existing tests"
+            if is_base_suite
+            else "Running the tests on the change"
+            if is_suite
+            else "Running selected tests"
         )
 
-    def _may_be_slow(self, tree: str, request: TestRequest, report: TestReport, execution: Execution) -> bool:
+        def skippable(base: TestRun | None) -> list[TestRef]:
+            return [ref for ref in base.hanging if ref not in (request.only or ())] if base else []
+
+        def run_once(asked: TestRequest) -> TestRun:
+            def work(checkout: SandboxedCheckout) -> tuple[TestReport, tuple[TestRef, ...]]:
+                # The base's run may have ended while this one waited for a copy.
+                known = skippable(self.runs.get(TestRun, ("test", self.base.id, self.scope, 0)))
+                skip = tuple(dict.fromkeys((*asked.skip, *known)))
+                if asked.only == ():
+                    return TestReport(results=()), skip
+                return self.project.run_tests(checkout, replace(asked, skip=skip)), skip
+
+            (report, skip), execution = self.execute(tree, work, title)
+            return TestRun(**dict(report), execution=execution, hanging=skip)
+
+        if request.only and all(ref.function for ref in request.only):
+            return run_once(request)
+        return run_past_hangs(run_once, request, None if is_base_suite else lambda: skippable(self.test(self.base.id)))
+
+    def _may_be_slow(self, tree: str, request: TestRequest, run: TestRun) -> bool:
         """Say whether a limit taken from the base's suite stopped a changed test, which may simply be slower."""
-        if not request.test_timeout < self.timing.longest_test or execution.seconds < request.test_timeout:
+        if not request.test_timeout < self.timing.longest_test or run.execution.seconds < request.test_timeout:
             return False
         changed = {change.path for change in self.store.changes(self.base.id, tree)}
-        return any(test.file in changed for test in report.timed_out) and not self.runs.has_flag(("hangs", tree))
-
-    def _run_patiently(self, tree: str, request: TestRequest) -> tuple[TestReport, Execution]:
-        """Run again with the configured limit. If that is used up too, no later run of this tree waits so long."""
-        report, execution = self._run_tests(tree, replace(request, test_timeout=self.timing.longest_test))
-        if report.timed_out:
-            self.runs.set_flag(("hangs", tree))
-        return report, execution
+        return any(test.file in changed for test in run.timed_out) and not self.runs.has_flag(("hangs", tree))
 
     def _sibling(self, inputs: CopyInputs, base: str) -> "Lab":
         return Lab(inputs, base, home=self.home, source=self.source, folder=self.folder, epoch=self.epoch)

@@ -20,6 +20,7 @@ from autofix.lab.context import LabContext, cache_key
 from autofix.lab.execution import record_execution
 from autofix.lab.inputs import build_digest
 from autofix.lab.project_set import key_of
+from autofix.lab.watching import watched
 
 T = TypeVar("T")
 
@@ -38,13 +39,15 @@ class CopyPool:
         self.downloads = lab.home.cache / "downloads" / cache_key(lab.source)
         """The package cache. Set-up runs a repository's own code, so repositories do not share one."""
 
-    def execute(self, tree: str, work: Callable[[SandboxedCheckout], T]) -> tuple[T, Execution]:
+    def execute(
+        self, tree: str, work: Callable[[SandboxedCheckout], T], title: str = "Checking the change"
+    ) -> tuple[T, Execution]:
         """Call `work` in a clean check copy of the tree. Return its result and a record of what it ran."""
         lab = self._lab
         with self._copy(tree) as copy, ExitStack() as ports:
             for port in sorted(lab.settings.grants.ports):
                 ports.enter_context(locks.hold(lab.home.locks / f"port-{port}.lock"))
-            with copy.lease(tree, lab.tree(tree).entries, self._owner, self._history) as lease:
+            with copy.lease(tree, lab.tree(tree).entries, self._owner, self._history) as lease, watched(lab, title):
                 result = work(lease.checkout)
         return result, record_execution(lab, tree, lease)
 
@@ -87,7 +90,7 @@ class CopyPool:
             copy = CheckCopy(folder, self._lab.inputs)
             origin = self._lab.base if trusted else self._lab.tree(tree)
             if not copy.is_reusable(self._owner, self._history, origin):
-                with self.setting_up() if trusted else nullcontext():
+                with self.setting_up() if trusted else nullcontext(), watched(self._lab, "Setting up a check copy"):
                     is_changed = not trusted and self._manifests(origin) == self._base_manifests
                     copy.create(self._history, origin, self.downloads if trusted else None, build_is_changed=is_changed)
             if trusted:

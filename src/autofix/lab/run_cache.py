@@ -21,7 +21,7 @@ class RunCache:
     def get_or_run(self, model: type[Run], key: object, run: Callable[[], Run]) -> Run:
         """Return the result that is stored under this key. If there is none, call `run` and store its result."""
         lab = self._lab
-        name = cache_key(key, lab.epoch, lab.toolchain, key_of(lab.project))
+        name = self._name(key)
         if name not in self._loaded:
             path = lab.folder / "runs" / f"{name}.json"
             with locks.hold(path.with_suffix(".lock")):
@@ -31,12 +31,21 @@ class RunCache:
                 self._loaded[name] = result
         return cast(Run, self._loaded[name])
 
+    def get(self, model: type[Run], key: object) -> Run | None:
+        """Return the result that is stored under this key, without waiting for a run that is going on."""
+        name = self._name(key)
+        return cast(Run | None, self._loaded.get(name)) or _read(model, self._lab.folder / "runs" / f"{name}.json")
+
     def set_flag(self, name: object) -> None:
         """Record a fact for the rest of the job, also for its later attempts and retries."""
         files.write_atomically(self._lab.folder / "flags" / cache_key(name), "")
 
     def has_flag(self, name: object) -> bool:
         return (self._lab.folder / "flags" / cache_key(name)).exists()
+
+    def _name(self, key: object) -> str:
+        lab = self._lab
+        return cache_key(key, lab.epoch, lab.toolchain, key_of(lab.project))
 
 
 def results_of(execution: Execution, job_folder: Path) -> tuple[TestResult, ...]:

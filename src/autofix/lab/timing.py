@@ -4,9 +4,13 @@ import math
 from collections.abc import Iterable
 from pathlib import Path
 
+from autofix.config.settings import Limits
 from autofix.host import files
 from autofix.lab.context import LabContext
 from autofix.lab.pool import PARALLEL_COPIES, CopyPool
+
+HANG_SECONDS = 60
+"""A test of the base counts as hanging after this long, unless the user has raised `limits.test_seconds`."""
 
 
 class Timing:
@@ -28,6 +32,8 @@ class Timing:
             per_test = min(per_test, test_seconds)
         elif tree != self._lab.base.id:
             per_test = min(per_test, 60 if self._base_seconds is None else max(30, 5 * self._base_seconds))
+        elif limits.test_seconds <= Limits().test_seconds:
+            per_test = min(per_test, HANG_SECONDS)
         return (limits.suite_seconds, per_test) if usual is None else (10 + 10 * usual, min(per_test, 1 + 3 * usual))
 
     def record_base_run(self, seconds: float, *, is_whole_suite: bool) -> None:

@@ -183,3 +183,9 @@ class _NestedProgress(Progress):
 
     def doing(self, work: str, activity: str) -> None:
         self.outer.doing(self.label, f"{work}: {activity}")
+
+    def running(self, run: str, text: str, seconds: float) -> None:
+        self.outer.running(run, f"{self.label}: {text}", seconds)
+
+    def finished_running(self, run: str) -> None:
+        self.outer.finished_running(run)

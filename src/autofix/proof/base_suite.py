@@ -17,6 +17,8 @@ def base_run(lab: Lab) -> TestRun:
     started = run.having(Outcome.PASSED) or any(r.failure and r.failure.kind not in _NEVER_STARTED for r in failures)
     if run.problem or (failures and not started):
         cause = run.problem or f"No test got as far as running. The first problem, in {gist(failures[0])}"
+        if run.problem:
+            cause += f"\nThe whole output is in {run.execution.log}, in the job's folder."
         remedy = grant_hints.of_tests(lab, failures, run.problem).hint(lab) or _REMEDY
         raise EnvironmentFault(
             "baseline_broken",

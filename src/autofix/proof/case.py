@@ -45,6 +45,8 @@ class Case:
     """The tree of an agent that wrote tests without seeing the change."""
     is_feature: bool = False
     """The change adds a feature, so a test that uses a missing name is red. If any are frozen, only they count."""
+    gives_feedback: bool = False
+    """A failure goes back to an agent, which should learn of failing tests and of lint in the same attempt."""
     scenarios: tuple[Scenario, ...] = ()
     blockers: tuple[Finding, ...] = ()
     """What autopilot's reviewing agents object to. `remarks` holds their lesser points."""

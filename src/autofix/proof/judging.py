@@ -7,16 +7,19 @@ from dataclasses import replace
 from functools import partial
 from pkgutil import resolve_name
 
-from autofix.contracts.errors import EnvironmentFault
+from autofix.contracts.errors import EnvironmentFault, Stopped
 from autofix.contracts.gates import GateResult, GateStatus
 from autofix.contracts.progress import Progress
 from autofix.host import stop
+from autofix.lab.watching import shown_on
 from autofix.proof.affected import affected_tests
 from autofix.proof.case import Case, Judgement
-from autofix.proof.gate_table import GATES
+from autofix.proof.gate_table import GATES, Phase
 from autofix.proof.results import not_reached
 from autofix.proof.sandbox_failures import allowing_for_the_sandbox
 
+GRACE_SECONDS = 10.0
+"""Once the verdict is known, the other gates have this long to finish, so that quick ones still give their result."""
 _FAILURE_CAUSES = {"red": "no test reproduces the bug", "green": "the new test does not pass with the fix"}
 
 
@@ -31,13 +34,29 @@ def run_gates(case: Case, names: Sequence[str], progress: Progress) -> list[Gate
     judges = {name: resolve_name(f"autofix.proof.gates.{name}:judge") for name in GATES if name in names}
     results: dict[str, GateResult] = {}
     finished = {name: threading.Event() for name in judges}
+    ended_at: dict[str, float] = {}
+
+    def why_needless(name: str) -> str | None:
+        old = (results[other] for other, at in ended_at.copy().items() if time.monotonic() - at >= GRACE_SECONDS)
+        return next((_why_it_blocks(result) for result in old if _makes_needless(case, result, name)), None)
+
+    def run_while_needed(name: str) -> GateResult:
+        try:
+            with stop.when(lambda: bool(why_needless(name))), shown_on(progress):
+                return _run_gate(name, judges[name], case, progress)
+        except Stopped:
+            stop.check()
+            if not (cause := why_needless(name)):
+                raise
+            return not_reached(name, case.tree, cause)
 
     def run(name: str) -> None:
         needs = [need for need in GATES[name].needs if need in finished]
         while not all(finished[need].wait(stop.POLL_SECONDS) for need in needs):
             stop.check()
         cause = next(filter(None, (_why_it_blocks(results[need]) for need in needs)), None)
-        results[name] = not_reached(name, case.tree, cause) if cause else _run_gate(name, judges[name], case, progress)
+        results[name] = not_reached(name, case.tree, cause) if cause else run_while_needed(name)
+        ended_at[name] = time.monotonic()
         finished[name].set()
 
     stop.in_parallel(*(partial(run, name) for name in judges))
@@ -71,6 +90,17 @@ def _run_gate(name: str, judge: Callable[[Case], Judgement], case: Case, progres
         evidence=judgement.evidence,
         seconds=round(time.monotonic() - started, 3),
     )
+
+
+def _makes_needless(case: Case, result: GateResult, name: str) -> bool:
+    """Tell whether this result settles the verdict, and nobody needs the named gate's result any more."""
+    phase = GATES[name].phase
+    if phase is Phase.ADMISSION:  # a report shows the change only if it was searched for secrets
+        return False
+    if result.status is GateStatus.FAILED:
+        # The user may accept a feature that fails one gate, and then needs all the others.
+        return not case.is_feature and not (case.gives_feedback and phase is not Phase.FULL)
+    return result.status is GateStatus.ERROR
 
 
 def _why_it_blocks(result: GateResult) -> str | None:

@@ -5,6 +5,7 @@ import re
 from autofix.contracts.actions import Blocked, Completed, JobState, Status
 from autofix.contracts.gates import Verdict
 from autofix.host.text import some
+from autofix.lab.run_notes import unfinished_log
 from autofix.report.activities import activity
 from autofix.report.history import LogLine
 from autofix.report.job_view import REPORT, JobView
@@ -20,11 +21,13 @@ def status_text(view: JobView, status: Status, next_command: str | None) -> str:
         "Job": status.job_id + (f", round {status.round}" if status.round > 1 else ""),
         "Source": status.source,
         "State": _state(view, status),
+        "Now": "\n".join(status.running),
         "Verdict": status.verdict and status.verdict.replace("_", " "),
         "Branch": status.branch,
         "PR": status.pull_request_url,
         "Cost": status.usage.input_tokens and status.usage.described,
         "Blocked": view.why_blocked,
+        "Log": not status.running and status.unfinished_log,
         "Next": next_command,
     }
     return f"{painted(status.title, BOLD)}\n{fact_table(facts)}\n{gate_table(view.gates, status.not_checked)}"
@@ -76,7 +79,9 @@ def blocked_text(view: JobView, action: Blocked, branch: str | None) -> str:
     message = "The gates above say why." if is_shown else view.why_blocked or action.message
     usage = view.state.usage
     cost = (usage.input_tokens or usage.cost_usd) and usage.described
-    facts = fact_table({"Cost": cost, "Report": view.job.folder / REPORT, "Branch": branch})
+    facts = fact_table(
+        {"Cost": cost, "Report": view.job.folder / REPORT, "Log": unfinished_log(view.job.folder), "Branch": branch}
+    )
     return f"{_gates(view)}\n\n{painted('BLOCKED', BOLD, YELLOW)}  {painted(message)}\n\n{facts}"
 
 

@@ -18,6 +18,7 @@ from autofix.jobs.flow import Flow, flow_named
 from autofix.jobs.record import Job
 from autofix.jobs.spec import AdoptSpec, JobSpec, LeftOut, Toolchain
 from autofix.jobs.state import State
+from autofix.lab.run_notes import running_in, unfinished_log
 from autofix.proof.gate_table import GATES
 from autofix.proof.results import not_reached
 from autofix.report.current_gates import current_gates, in_order, latest_attempt
@@ -243,6 +244,8 @@ class JobView:
                 GateLine(**gate.model_dump(include=set(GateLine.model_fields), by_alias=False)) for gate in self.gates
             ),
             not_checked=tuple(self.not_checked),
+            running=tuple(running_in(self.job.folder)),
+            unfinished_log=unfinished_log(self.job.folder),
             device_runs=tuple(run for gate in self.gates for run in gate.evidence.device_runs),
             usage=self.state.usage,
         )

@@ -22,6 +22,7 @@ from autofix.jobs.state import State, Step
 from autofix.lab.copies import CopyInputs
 from autofix.lab.detect import find_project
 from autofix.lab.lab import Lab
+from autofix.lab.watching import shown_on, watched
 from autofix.lab.workspace import Workspace
 from autofix.report.job_view import STORE, JobView
 from autofix.runtime import local_workspaces
@@ -101,7 +102,8 @@ class JobContext:
                     local_workspaces.hide_from_git(self.workspaces)
                 self.progress.began("set-up")
                 try:
-                    workspace.build(self.last_tree(view, slot))
+                    with shown_on(self.progress), watched(self.lab(view), "Setting up the workspace"):
+                        workspace.build(self.last_tree(view, slot))
                 finally:
                     self.progress.ended("set-up")
         return workspace

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from autofix.checkout import SandboxedCheckout
@@ -16,6 +17,7 @@ from autofix.ecosystems.kit.diagnostics import Diagnostic, compile_failures, rea
 from autofix.ecosystems.kit.parsing import read_source
 from autofix.ecosystems.kit.results import IsTest, is_wanted, make_failure, make_result, why_stopped, with_unique_ids
 from autofix.ecosystems.kit.time_budget import TimeBudget
+from autofix.host.activity import TestCount, counting_tests
 
 _LISTING = '-f={{.ImportPath}}\t{{.Dir}}\t{{join .TestGoFiles "\\t"}}\t{{join .XTestGoFiles "\\t"}}'
 _TEST_NAME = re.compile(r"(?!TestMain$)(Test|Fuzz|Example)(?![a-z])")
@@ -43,6 +45,7 @@ class GoTest:
     ) -> None:
         self._checkout = checkout
         self._only = request.only
+        self._skip = request.skip
         self._budget = TimeBudget(request)
         self._flags = flags
         self._is_test = is_test
@@ -54,7 +57,10 @@ class GoTest:
         if not listing.ok:
             return TestReport(results=(), problem=why_stopped(self._checkout, listing))
         listed = [self._package(line) for line in listing.stdout.decode(errors="replace").splitlines()]
-        for package in self._launch([each for each in listed if each], filtered=self._only is not None):
+        found = [each for each in listed if each]
+        hanging = [each for each in found if any(ref.file in each.files for ref in self._skip)]
+        others = [each for each in found if each not in hanging]
+        for package in (*self._launch(others, filtered=self._only is not None), *(it for it in hanging if it.pending)):
             self._finish(package)
         return TestReport(results=with_unique_ids(self._results), problem=self._problem)
 
@@ -72,7 +78,7 @@ class GoTest:
                 if name and _TEST_NAME.match(name.text()):
                     declared_in.setdefault(name.text(), []).append(file)
         refs = (TestRef(file=file, function=name) for name, declaring in declared_in.items() for file in declaring)
-        wanted = {str(ref.function) for ref in refs if is_wanted(ref, self._only)}
+        wanted = {str(ref.function) for ref in refs if is_wanted(ref, self._only) and ref not in self._skip}
         return GoPackage(path, Path(folder), files, declared_in, wanted)
 
     def _finish(self, package: GoPackage) -> None:
@@ -96,9 +102,10 @@ class GoTest:
         argv += ["-count=1", "-failfast=false", "-vet=off", *options]
         argv += [f"-run=^({'|'.join(names)})$"] if filtered else []
         events = GoEvents()
-        done = self._checkout.run(
-            [*argv, *(each.path for each in packages)], timeout=self._budget.left, on_line=events.read
-        )
+        with counting_tests(partial(_count, events, sum(len(each.pending) for each in packages))):
+            done = self._checkout.run(
+                [*argv, *(each.path for each in packages)], timeout=self._budget.left, on_line=events.read
+            )
         build_output = "".join(events.build_output) + done.stderr.decode(errors="replace")
         errors = read_diagnostics(self._checkout, build_output, failures.UNDEFINED)
         interrupted = []
@@ -167,6 +174,12 @@ class GoTest:
         """Fail every test file of the package, for a failure in `init` or `TestMain` that belongs to no test."""
         found = make_failure(self._checkout, kind, re.sub(r"(?m)^(PASS|FAIL)\b.*\n", "", output), output)
         self._results += [make_result(file, TestRef(file=file), found) for file in package.files]
+
+
+def _count(events: GoEvents, total: int) -> TestCount:
+    cases = [case for run in list(events.packages.values()) for case in run.cases if case.name == case.function]
+    running = [case.name for case in cases if case.state in ("run", "cont")]
+    return TestCount(sum(case.has_ended for case in cases), total, running)
 
 
 def _crashed_in(run: PackageRun) -> list[GoCase]:

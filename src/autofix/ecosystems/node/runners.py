@@ -31,6 +31,8 @@ class NodeRun:
     reporters: Path
     cache: Path
     only: SelectedTests | None
+    skip: Sequence[tuple[Path, str | None]] = ()
+    """The file and the name of each test that hangs."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,12 @@ def _escaped(text: str) -> str:
     return re.sub(r"[\\^$.*+?()[\]{}|/]", r"\\\g<0>", text)
 
 
+def _skip_filter(run: NodeRun) -> list[str]:
+    """Return Jest's option for leaving out the tests that hang. It goes by name, in whatever file."""
+    names = sorted({_escaped(name).replace(" > ", " (?:> )?") for _, name in run.skip if name})
+    return [f"--testNamePattern=^(?!(?:{'|'.join(names)})$)"] if names else []
+
+
 def _name_filter(only: SelectedTests | None, option: str = "--testNamePattern") -> list[str]:
     if only is None or None in only.values():
         return []
@@ -127,7 +135,7 @@ def _installed(name: str, folder: Path) -> Path | None:
 
 
 def _jest(invocation: RunnerCall, run: NodeRun) -> list[NodeProcess]:
-    names = _name_filter(run.only)
+    names = _name_filter(run.only) or _skip_filter(run)
     arguments = without_flags(
         invocation.arguments,
         r"--(watch(All)?|bail|coverage|collectCoverage|updateSnapshot|ci|onlyChanged|onlyFailures|json|watchman)|-[buof]",

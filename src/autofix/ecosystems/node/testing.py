@@ -12,6 +12,7 @@ from autofix.checkout import SandboxedCheckout
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import FailureKind, Outcome, TestRef, TestReport, TestResult
 from autofix.ecosystems.base import TestRequest
+from autofix.ecosystems.kit.live_count import LiveCount
 from autofix.ecosystems.kit.results import make_result, with_unique_ids
 from autofix.ecosystems.kit.time_budget import TimeBudget
 from autofix.ecosystems.node.base_config import base_configuration
@@ -22,6 +23,7 @@ from autofix.ecosystems.node.plan import NodePlan
 from autofix.ecosystems.node.runners import NodeRun, RunnerCall, SelectedTests, expand, scripts_under
 from autofix.ecosystems.node.script_variables import stored_variables
 from autofix.ecosystems.node.scripts import NodeStep
+from autofix.host.activity import counting_tests
 from autofix.host.process import ProcessResult
 from autofix.host.text import telling_lines
 
@@ -107,11 +109,17 @@ class NodeTest:
         wanted |= {built: wanted[source] for built, source in self._origins.items() if source in wanted}
         return {file: None if None in names else [name for name in names if name] for file, names in wanted.items()}
 
+    def _skipped(self) -> list[tuple[Path, str | None]]:
+        tests = [(self._checkout.tree / ref.file, ref.function) for ref in self._request.skip]
+        return tests + [
+            (built, name) for built, source in self._origins.items() for file, name in tests if file == source
+        ]
+
     def _invoke(self, invocation: RunnerCall) -> tuple[list[NodeSession], ProcessResult] | None:
         checkout, only = self._checkout, self._selection(invocation.scope)
         reporters = checkout.temp / f"run-{len(checkout.history)}" / "reporters"
         folder = checkout.tree / invocation.step.folder
-        processes = invocation.processes(NodeRun(folder, reporters, checkout.build_dir, only))
+        processes = invocation.processes(NodeRun(folder, reporters, checkout.build_dir, only, self._skipped()))
         if not processes:
             return None
         shutil.copytree(_REPORTERS, reporters)
@@ -119,13 +127,15 @@ class NodeTest:
         candidates = scripts_under(folder) if only else []
         request = {
             "processes": [asdict(replace(it, env={**env, **it.env})) for it in processes],
+            "skip": [(str(file), function) for file, function in self._skipped()],
             "testSeconds": self._request.test_timeout,
             "only": None if only is None else {str(file): functions for file, functions in only.items()},
             "testFiles": [str(file) for file in candidates if self._role(checkout.relative(file) or "") is Role.TEST],
         }
         (reporters / "request.json").write_text(json.dumps(request))
         supervisor = NodeStep(("node", str(reporters / "supervise.cjs")), invocation.step.folder)
-        done = run_step(checkout, supervisor, self._budget.left)
+        with counting_tests(LiveCount(reporters / "events.jsonl")):
+            done = run_step(checkout, supervisor, self._budget.left)
         return read_sessions(reporters / "events.jsonl"), done
 
     def _outcomes(self, session: NodeSession) -> Iterator[NodeEvent]:

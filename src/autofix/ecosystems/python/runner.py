@@ -14,10 +14,12 @@ from autofix.checkout import SandboxedCheckout
 from autofix.config.settings import Commands
 from autofix.contracts.runs import TestReport
 from autofix.ecosystems.base import TestRequest
+from autofix.ecosystems.kit.live_count import LiveCount
 from autofix.ecosystems.python.failures import PytestClassifier
 from autofix.ecosystems.python.layout import PythonLayout
 from autofix.ecosystems.python.pytest_config import PytestConfig
 from autofix.ecosystems.python.results import PytestResults, read_events
+from autofix.host.activity import counting_tests
 
 _PROBE = Path(__file__).with_name("autofix_probe")
 
@@ -49,7 +51,8 @@ class PytestRunner:
     def run(self, checkout: SandboxedCheckout, request: TestRequest) -> TestReport:
         with self.plugin_setup(checkout, request) as plugin:
             argv = self.command(targeted=request.only is not None)
-            done = checkout.run(argv, env=plugin.variables, timeout=request.timeout)
+            with counting_tests(LiveCount(plugin.events)):
+                done = checkout.run(argv, env=plugin.variables, timeout=request.timeout)
         tally = PytestResults(PytestClassifier(self.layout.role, checkout.portable), request.test_timeout)
         for event in read_events(plugin.events):
             tally.add(event)
@@ -69,6 +72,7 @@ class PytestRunner:
             "events": str(events),
             "stuck": str(stuck),
             "only": None if request.only is None else [(ref.file, ref.function) for ref in request.only],
+            "skip": [(ref.file, ref.function) for ref in request.skip],
             "test_seconds": request.test_timeout,
             "packages": self.layout.packages,
             "restore": {name: usual.get(name) for name in ("PYTHONPATH", "PYTEST_ADDOPTS")},

@@ -110,6 +110,7 @@ class CargoTest:
             self._record_own_harness(target, start([], self._budget.limit_for(BATCH_SECONDS)))
             return
         refs = {name: ref for name in names if is_wanted(ref := self._ref(target, name), self._only)}
+        refs = {name: ref for name, ref in refs.items() if ref not in self._request.skip}
         selection = [] if len(refs) == len(names) else ["--exact", *refs]
         together = start(selection, self._budget.limit_for(len(refs))) if len(refs) > 1 else None
         printed = libtest.LibtestOutput.read(together.stdout if together else b"")

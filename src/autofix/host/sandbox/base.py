@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Protocol
 
 from autofix.contracts.gates import Isolation
-from autofix.host import process
+from autofix.host import activity, process
 
 
 @dataclass(frozen=True)
@@ -61,8 +61,18 @@ class Confinement:
         on_line: Callable[[bytes], None] | None = None,
     ) -> process.ProcessResult:
         command = self._command(argv, cwd, env)
+        watcher = activity.current()
+        watcher.add_command(argv)
         with self.sandbox.wrap(command, self.access) as outer:
-            done = process.run(outer.argv, cwd=cwd, env=outer.env, timeout=timeout, stdin=stdin, on_line=on_line)
+            done = process.run(
+                outer.argv,
+                cwd=cwd,
+                env=outer.env,
+                timeout=timeout,
+                stdin=stdin,
+                on_line=on_line,
+                on_output=watcher.add_output,
+            )
         return replace(done, argv=command.argv)
 
     @contextmanager

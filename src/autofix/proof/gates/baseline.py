@@ -1,7 +1,9 @@
 """Check that the base's test suite runs, and record what already fails for `suite` to compare with."""
 
+from collections.abc import Iterator
+
 from autofix.contracts.gates import GateStatus
-from autofix.contracts.runs import Finding, Outcome
+from autofix.contracts.runs import Finding, Outcome, TestRun
 from autofix.host.text import counted
 from autofix.lab import grant_hints
 from autofix.proof.base_suite import base_run, gist
@@ -10,12 +12,13 @@ from autofix.proof.case import Case, Judgement, evidence
 
 def judge(case: Case) -> Judgement:
     run = base_run(case.lab)
-    failures = run.having(Outcome.FAILED)
+    failures = [test for test in run.having(Outcome.FAILED) if test.ref not in run.hanging]
     passed = f"{counted(len(run.having(Outcome.PASSED)), 'test')} passed on the base"
     message = f"{passed}; {len(failures):,} already failed" if failures else passed
+    message += f"; {len(run.hanging):,} left out for hanging" if run.hanging else ""
     message += grant_hints.of_tests(case.lab, failures).hint(case.lab)
     notes = (Finding(code="already_fails", message=gist(result)) for result in failures)
-    found = evidence(notes=notes, runs=[run.execution])
+    found = evidence(notes=notes, not_checked=_hangs(run), runs=[run.execution])
     if case.lab.scope is not None:
         message += (
             f"; only the {counted(len(case.lab.scope), 'test file')} that the change can reach count as the suite"
@@ -23,3 +26,15 @@ def judge(case: Case) -> Judgement:
     elif not run.results:
         message = "The base has no tests"
     return Judgement(GateStatus.PASSED, None, message, found, run.execution.tree)
+
+
+def _hangs(run: TestRun) -> Iterator[str]:
+    """Name the tests that were left out because they hang, and the files that were lost with them."""
+    if hung := [test.id for test in run.results if test.ref in run.hanging]:
+        yield (
+            f"Tests that hang on the base are left out of the suite: {', '.join(hung)}. "
+            "If they are only slow, set `limits.test_seconds` above its default."
+        )
+    ran = {test.file for test in run.results if test.ref not in run.hanging}
+    if files := sorted({ref.file for ref in run.hanging} - ran):
+        yield f"No other test ran in {', '.join(files)}."

@@ -39,7 +39,12 @@ function combine([first, ...rest]) {
   return first && { ...first, further: rest.slice(0, MOST_FURTHER).map(({ message }) => message.slice(0, 1000)) };
 }
 
+function isSkipped(file, names) {
+  return request.skip.some(([path, name]) => path === file && (name === null || name === names.join(' > ')));
+}
+
 function isSelected(file, names) {
+  if (isSkipped(file, names)) return false;
   if (!request.only) return true;
   const functions = request.only[file];
   return functions === null || (functions !== undefined && functions.includes(names.join(' > ')));
@@ -53,6 +58,7 @@ module.exports = {
   describe,
   combine,
   isSelected,
+  isSkipped,
   started: (test) => emit('started', test),
   finished: (test, outcome, error) => emit('finished', { ...test, outcome, error }),
   fileFailed: (file, error) => emit('finished', { key: file, file, names: [], outcome: 'failed', error }),

@@ -61,8 +61,14 @@ function run({ argv, env, file }) {
   });
 }
 
+// Of the runners that have a process for each file, only tape can leave out a single test.
+function wouldHang({ file, env }) {
+  if (request.only) return false; // the file is wanted for its other tests
+  return request.skip.some(([path, name]) => path === file && (name === null || env.AUTOFIX_TEST_STYLE !== 'tape'));
+}
+
 (async () => {
-  for (const job of request.processes) {
+  for (const job of request.processes.filter((each) => !wouldHang(each))) {
     for (const [target, source] of Object.entries(job.copies)) copyFileSync(source, target);
     emit('exited', await run(job));
     for (const target of Object.keys(job.copies)) rmSync(target, { force: true });

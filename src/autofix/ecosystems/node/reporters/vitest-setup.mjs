@@ -6,7 +6,8 @@ const load = createRequire(process.env.AUTOFIX_REPORTER);
 const events = load('./events.cjs');
 const { identify, report } = load('./vitest-tasks.cjs');
 
-beforeEach(({ task, onTestFinished }) => {
+beforeEach(({ task, onTestFinished, skip }) => {
+  if (skip && events.request.skip.length && events.isSkipped(task.file.filepath, identify(task).names)) skip();
   if (!onTestFinished) return;
   events.started(identify(task));
   onTestFinished(() => {

@@ -25,6 +25,7 @@ class TimeLimit:
 
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
+        self._was_overdue = False
         self._seconds = channel.request["test_seconds"]
         self._stack_file = os.open(channel.request["stuck"], os.O_WRONLY | os.O_APPEND | os.O_CREAT)
 
@@ -34,6 +35,12 @@ class TimeLimit:
             yield
 
     pytest_runtest_call = pytest_runtest_teardown = pytest_runtest_setup
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_unconfigure(self) -> None:
+        """End the process if a thread that a stopped test left behind keeps it from exiting."""
+        if self._was_overdue:
+            faulthandler.dump_traceback_later(GRACE_SECONDS, exit=True, file=self._stack_file)
 
     @contextmanager
     def _limited(self) -> Iterator[None]:
@@ -51,5 +58,6 @@ class TimeLimit:
                 signal.signal(signal.SIGALRM, signal.SIG_DFL)
 
     def _on_alarm(self, *_: Any) -> None:
+        self._was_overdue = True
         self._channel.send("overdue")  # it stands even if the test swallows the exception
         raise OutOfTime(f"The test ran for more than {self._seconds:g} s.")

@@ -32,6 +32,7 @@ class Selection:
         only = channel.request["only"]
         self._everything = only is None
         self._wanted = {(file, function) for file, function in only or ()}
+        self._skipped = {(file, function) for file, function in channel.request["skip"]}
         self._on_the_way = set()
         for file, _ in self._wanted:
             parts = file.split("/")
@@ -50,6 +51,10 @@ class Selection:
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
         if not self._everything:
             items[:] = [item for item in items if self._wants(item)]
+        if self._skipped:
+            items[:] = [
+                it for it in items if (self._channel.relative(path_of(it)), function_of(it)) not in self._skipped
+            ]
 
     def pytest_deselected(self, items: list[Any]) -> None:
         """Report the requested tests that the project's own options leave out."""

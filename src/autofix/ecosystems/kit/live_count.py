@@ -1,0 +1,50 @@
+"""Count tests while they run, from the file of events that a runner's plugin writes."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from autofix.host.activity import TestCount
+
+_LINE_LIMIT = 1024 * 1024
+
+
+class LiveCount:
+    """Each call reads the events that are new. The pytest plugin and the Node reporters name theirs alike."""
+
+    def __init__(self, events: Path) -> None:
+        self._events = events
+        self._offset = 0
+        self._total = 0
+        self._finished: set[str] = set()
+        self._running: dict[str, str] = {}
+        self._process = 0
+
+    def __call__(self) -> TestCount:
+        if self._events.resolve() == self._events and self._events.is_file():  # the tests could write there too
+            with suppress(OSError), self._events.open("rb") as stream:
+                stream.seek(self._offset)
+                while (line := stream.readline(_LINE_LIMIT)).endswith(b"\n") or len(line) == _LINE_LIMIT:
+                    self._offset += len(line)
+                    with suppress(ValueError, KeyError, TypeError):
+                        self._add(json.loads(line))
+        return TestCount(len(self._finished), self._total, list(self._running.values()))
+
+    def _add(self, event: dict[str, Any]) -> None:
+        match event:
+            case {"event": "collected", "count": int(count)}:
+                self._total += count
+            case {"event": "spawned"}:
+                self._process, self._running = self._process + 1, {}
+            case {"event": "started", "id": str(name)}:
+                self._running = {str(self._offset): name}
+            case {"event": "ended"}:
+                self._finished.update(self._running)
+                self._running = {}
+            case {"event": "started", "key": key, "names": names}:
+                self._running[f"{self._process} {key}"] = " > ".join(names)
+            case {"event": "finished" | "forget" as kind, "key": key}:
+                self._running.pop(f"{self._process} {key}", None)
+                if kind == "finished":
+                    self._finished.add(f"{self._process} {key}")

@@ -1,0 +1,51 @@
+"""A test that hangs on the base, on real pytest."""
+
+import pytest
+
+from autofix.config.settings import Limits, Settings
+from autofix.contracts.gates import GateStatus, not_checked
+from autofix.contracts.progress import Progress
+from autofix.lab import watching
+from autofix.proof.case import Case
+from autofix.proof.judging import run_gates
+from tests.support.labs import open_lab, tree_with
+from tests.support.repos import Repo
+
+TESTS = """\
+import app, signal, time
+def test_first(): pass
+def test_hangs(): {}
+def test_last(): assert app.value() == 1
+"""
+IGNORES_THE_ALARM = "signal.signal(signal.SIGALRM, signal.SIG_IGN); time.sleep(600)"
+
+
+class Lines(Progress):
+    def __init__(self):
+        self.seen = set()
+
+    def running(self, run, text, seconds):
+        self.seen.add(text)
+
+
+@pytest.mark.parametrize("hang", ["time.sleep(600)", pytest.param(IGNORES_THE_ALARM, marks=pytest.mark.slow)])
+def test_it_is_shown_named_and_left_out(tmp_path, monkeypatch, hang):
+    monkeypatch.setattr(watching, "UPDATE_SECONDS", 0.05)
+    for module in ("execution", "lab"):  # the scanner would spend seconds on each dump of the stack
+        monkeypatch.setattr(f"autofix.lab.{module}.register_secrets", lambda *_: None)
+    files = {"pyproject.toml": "", "app.py": "def value(): return 1\n", "tests/test_it.py": TESTS.format(hang)}
+    lab = open_lab(Repo(tmp_path / "repo", files).path, Settings(limits=Limits(test_seconds=0.5)))
+    progress = Lines()
+    case = Case(lab, tree_with(lab, {"app.py": "def value(): return 0 + 1\n"}))
+    gates = run_gates(case, ["baseline", "suite"], progress)
+    assert [gate.status for gate in gates] == [GateStatus.PASSED] * 2
+    assert gates[1].message == "2 tests passed and none newly failed"
+    assert "Running the existing tests: 1 of 3, now tests/test_it.py::test_hangs" in progress.seen
+    [sentence] = not_checked(gates)
+    assert "left out of the suite: tests/test_it.py::test_hangs." in sentence
+
+    progress.seen.clear()
+    with watching.shown_on(progress):
+        later = lab.test(tree_with(lab, {"app.py": "import time\ndef value(): time.sleep(600)\n"}))
+    assert [test.function for test in later.timed_out] == ["test_last"]
+    assert not any("test_hangs" in line for line in progress.seen)
