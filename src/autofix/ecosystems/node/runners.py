@@ -155,7 +155,9 @@ def _jest(invocation: RunnerCall, run: NodeRun) -> list[NodeProcess]:
 
 
 def _vitest(invocation: RunnerCall, run: NodeRun) -> list[NodeProcess]:
-    names = _name_filter(run.only)
+    # Type tests do not match a filter for their exact names, so their files run whole.
+    has_type_tests = any(re.search(rf"-d{SCRIPT}$", file.name) for file in run.only or ())
+    names = [] if has_type_tests else _name_filter(run.only)
     arguments = without_flags(
         invocation.arguments,
         r"run|watch|dev|--(run|watch|ui|update|coverage(\.enabled)?|changed|allowOnly|passWithNoTests)|-[wu]",
