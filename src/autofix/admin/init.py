@@ -7,11 +7,14 @@ from pathlib import Path
 
 from autofix.config.draft import ConfigDraft
 from autofix.config.load import PROJECT_FILE, load_user_config, merge
-from autofix.config.settings import Settings, UserConfig
-from autofix.contracts.errors import InputError
+from autofix.config.proposal import Proposal
+from autofix.config.settings import AgentChoice, Settings, UserConfig
+from autofix.contracts.actions import Blocked
+from autofix.contracts.errors import EnvironmentFault, InputError
 from autofix.contracts.gates import GateResult, GateStatus
 from autofix.contracts.model import Model
 from autofix.contracts.progress import Progress
+from autofix.contracts.reports import BugReport
 from autofix.ecosystems import ECOSYSTEMS
 from autofix.ecosystems.base import Project
 from autofix.host import scratch
@@ -24,12 +27,15 @@ from autofix.lab.detect import find_project
 from autofix.lab.lab import Lab
 from autofix.proof.case import Case
 from autofix.proof.judging import run_gates
-from autofix.runtime.start import folder_clue
+from autofix.runtime.context import JobContext
+from autofix.runtime.job_requests import FixRequest, ProjectOptions
+from autofix.runtime.run_loop import drive
+from autofix.runtime.start import JobStarter, folder_clue
 from autofix.sources import source_at
 
 _ADVICE = {
     "ambiguous_project": "To try one, run `autofix init` in its folder; `--root FOLDER` makes it the default.",
-    "no_test_runner": "`autofix init` tries and writes that for you: see --root, --test-command and --report.",
+    "no_test_runner": "`autofix init` tries and writes that for you: see --root, --test-command and --setup.",
 }
 
 
@@ -41,6 +47,8 @@ class InitOptions:
     framework: str | None = None
     commands: Mapping[str, Sequence[str] | str] = field(default_factory=dict)
     test_packages: Sequence[str] = ()
+    proposal: Proposal | None = None
+    """The agent's proposal, if the values above come from one."""
 
 
 class InitTrial(Model):
@@ -70,7 +78,10 @@ def try_project(home: Home, path: Path, options: InitOptions, sandbox: str | Non
         except InputError as refusal:
             advice = _ADVICE.get(refusal.reason_code, "")
             raise InputError(refusal.reason_code, f"{refusal.message}\n{advice}".strip()) from None
-        inputs = CopyInputs(store, project, detector.settings(draft), SANDBOXES[isolation.sandbox], source.checkout)
+        settings = detector.settings(draft)
+        if options.proposal:
+            settings = settings.model_copy(update={"grants": options.proposal.over(settings).grants})
+        inputs = CopyInputs(store, project, settings, SANDBOXES[isolation.sandbox], source.checkout)
         lab = Lab(inputs, origin.base, home=home, source=source.location, folder=folder)
         gates = run_gates(Case(lab, base.id), ["baseline"], progress)
         ok = gates[0].status is GateStatus.PASSED
@@ -86,6 +97,21 @@ def try_project(home: Home, path: Path, options: InitOptions, sandbox: str | Non
         config_file=str(file) if file.exists() else None,
         written=written,
     )
+
+
+def ask_for_commands(
+    home: Home, path: Path, agent: AgentChoice, sandbox: str | None, progress: Progress
+) -> InitOptions:
+    """Run a job that asks the agent for commands if the tests do not run, and return those that worked."""
+    file = Path(source_at(path, home).location, PROJECT_FILE)
+    project = ProjectOptions(path, file if file.exists() else None, sandbox)
+    request = FixRequest(project, BugReport(text="Run the tests"), agent, ignore_dirty=True, no_test=True, flow="setup")
+    context = JobContext(home, JobStarter(home, progress).fix(request), progress)
+    if isinstance(action := drive(context), Blocked):
+        raise EnvironmentFault(action.reason_code, action.message)
+    if not (found := context.read_view().proposal):
+        return InitOptions()
+    return InitOptions(found.project.root, found.project.framework, found.given_commands, found.test_packages, found)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from autofix.cli.context import CliContext
 from autofix.cli.forges import with_forge_prompt
-from autofix.cli.options import IssueFile, LimitOptions, NamedTests, SourceOptions, StartOptions, TeamOptions
+from autofix.cli.options import IssueFile, LimitOptions, NamedTests, Setup, SourceOptions, StartOptions, TeamOptions
 from autofix.cli.run_job import job_starter, run_job
 from autofix.config.settings import AgentChoice
 from autofix.contracts.errors import InputError
@@ -75,9 +75,10 @@ def start(
     ] = None,
     challenge: Annotated[bool, Option(help="Add a task in which a second agent writes more tests.")] = False,
     autopilot: Annotated[bool, Option("--autopilot", help="Build a feature: the issue is its goal.")] = False,
+    setup: Setup = False,
 ) -> None:
     """Create a job that your coding agent runs with `next` and `agent-complete`."""
-    job = new_job(cli, limits, source, bug, None, workspace_in, challenge, autopilot)
+    job = new_job(cli, limits, source, bug, None, workspace_in, challenge, autopilot, setup)
     cli.answer({"jobId": job.id}, cli.command("next", job))
 
 
@@ -90,13 +91,16 @@ def new_job(
     workspace_in: Path | None = None,
     challenge: bool = False,
     autopilot: bool = False,
+    setup: bool = False,
 ) -> Job:
     if not (report := read_report(bug.issue, bug.issue_file)):
         if autopilot:
             raise InputError("empty_issue", 'Say what to build, as in: autofix autopilot "Let export write CSV"')
         raise InputError("empty_issue", 'Say what goes wrong, as in: autofix fix "parse() drops the last row"')
     usual = _request(limits, source, bug, agent, report)
-    request = replace(usual, challenge=challenge, workspace_in=workspace_in, flow="autopilot" if autopilot else "fix")
+    request = replace(
+        usual, challenge=challenge, setup=setup, workspace_in=workspace_in, flow="autopilot" if autopilot else "fix"
+    )
     return with_forge_prompt(cli, lambda: job_starter(cli).fix(request))
 
 

@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import replace
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -52,10 +53,11 @@ def retry(
     job_id: JobOption = None,
     stage: Annotated[str | None, Option(metavar="NAME", help="An earlier stage, as `log` names it.")] = None,
     requirements: Requirements = None,
+    config: Annotated[Path | None, Option(metavar="FILE", help="From now on, use this as the .autofix.yml.")] = None,
 ) -> int:
     """Run a blocked job's last stage again, with a new set of attempts."""
     context = cli.open_job(job_id)
-    amendment = replace(_amendment(context, limits, agent, requirements), device=device.device_request)
+    amendment = replace(_amendment(context, limits, agent, requirements), device=device.device_request, config=config)
     control.retry(context, stage, amendment)
     return _continue_job(cli, context)
 

@@ -41,6 +41,9 @@ Requirements = Annotated[
 ]
 
 
+Setup = Annotated[bool, Option("--setup", help="If the tests do not run, ask an agent for commands that run them.")]
+
+
 @dataclass
 class StartOptions:
     """The options that `fix`, `start` and `autopilot` have in common."""

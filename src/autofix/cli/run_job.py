@@ -89,6 +89,8 @@ def show(cli: CliContext, job: Job, action: Action) -> None:
             steps = _show_approval(cli, context, action) | _revise(cli, job)
         case Completed():
             steps = _show_completed(cli, context, action)
+    if isinstance(action, Completed | ApprovalRequired) and (proposal := context.read_view().proposal):
+        print(next_steps({proposal.init_command: "keep the agent's commands in .autofix.yml"}))
     if steps:
         print(next_steps(steps))
 

@@ -4,6 +4,10 @@ from enum import StrEnum
 
 from autofix.contracts.model import Model
 
+RUN_BY = "tests run by"
+"""Under this name, the facts about a project say how autofix came by its test command. It is one of these three."""
+KNOWN_RUNNER, OWN_COMMAND, PROPOSED = "a known runner", "the project's own command", "commands that an agent proposed"
+
 DESELECTED = "deselected"
 
 
@@ -77,6 +81,10 @@ class TestReport(Model):
     results: tuple[TestResult, ...]
     problem: str | None = None
     """Why the results are not complete: the runner did not start, crashed, timed out or stopped midway."""
+    not_checked: tuple[str, ...] = ()
+    """What these results cannot show, if they come from the project's own command and not from a known runner."""
+    canary: Outcome | None = None
+    """How that command ended when its test files were made to fail."""
 
     def having(self, outcome: Outcome) -> list[TestResult]:
         return [result for result in self.results if result.outcome is outcome]

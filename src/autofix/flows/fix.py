@@ -8,6 +8,7 @@ from autofix.flows import agent_task, candidates, challenge, gate_stage, publish
 from autofix.flows.delivery import deliver
 from autofix.flows.publishing.stage import publish_check
 from autofix.flows.repairs import GREEN, RED, REPAIR, REPRODUCE
+from autofix.flows.setup import with_setup_task
 from autofix.jobs.events import Key
 from autofix.jobs.spec import Attempt, JobSpec
 from autofix.jobs.stages import Done, Redo, Stage, StageOutcome
@@ -25,7 +26,7 @@ def plan(spec: JobSpec, state: State) -> list[Stage[StageContext]]:
     is_first = state.round == 1
     before = _reproduction(spec) if is_first and not spec.no_test else [Stage(BASELINE, gate_stage.baseline)]
     blind = [challenge.stage(before[-1].name)] if is_first and spec.challenge else []
-    return [
+    stages = [
         Stage(WORKSPACE, _set_up),
         *before,
         *_repairing(spec, state, before[-1].name, blind),
@@ -36,6 +37,7 @@ def plan(spec: JobSpec, state: State) -> list[Stage[StageContext]]:
         Stage(DELIVERY, _deliver),
         Stage(publishing.STAGE, publish_check),
     ]
+    return with_setup_task(spec, state, stages)
 
 
 def _repairing(spec: JobSpec, state: State, after: str, blind: list[Stage[StageContext]]) -> list[Stage[StageContext]]:

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 from autofix.contracts.errors import Exit
 from autofix.contracts.gates import GateResult, GateStatus
+from autofix.contracts.runs import KNOWN_RUNNER, PROPOSED, RUN_BY
 from autofix.flows import agent_task
 from autofix.jobs.events import MAIN, Key
 from autofix.jobs.spec import Toolchain
 from autofix.jobs.stages import Block, Done, Redo, StageOutcome
 from autofix.proof.case import Case
 from autofix.proof.judging import run_gates
-from autofix.report.job_view import TOOLCHAIN
+from autofix.report.job_view import PROPOSAL_FACT, TOOLCHAIN
 from autofix.runtime import prompts, team
 from autofix.runtime.context import StageContext
 
@@ -21,9 +22,21 @@ def run_job_gates(stage: StageContext, case: Case, names: Sequence[str]) -> list
     if any(gate.name == "baseline" and gate.status is GateStatus.PASSED for gate in gates):
         lab = stage.lab
         project = {"framework": lab.project.name, "root": lab.project.root, **lab.project.describe()}
-        project |= lab.hooks.describe()
+        project |= {RUN_BY: project.get(RUN_BY, KNOWN_RUNNER), **lab.hooks.describe()}
+        if proposal := stage.view.proposal:
+            project |= {RUN_BY: PROPOSED, PROPOSAL_FACT: proposal.init_command}
+            gates = [_with_proposal(gate) if gate.name == "baseline" else gate for gate in gates]
         stage.context.job.note(TOOLCHAIN, Toolchain(project=project, versions=lab.pool.environment().versions))
     return gates
+
+
+def _with_proposal(gate: GateResult) -> GateResult:
+    not_checked = (
+        *gate.evidence.not_checked,
+        "Whether the commands that an agent proposed run all the project's tests.",
+    )
+    evidence = gate.evidence.model_copy(update={"not_checked": not_checked})
+    return gate.model_copy(update={"message": f"{gate.message}, with {PROPOSED}", "evidence": evidence})
 
 
 def baseline(stage: StageContext) -> StageOutcome:

@@ -7,7 +7,7 @@ from autofix.contracts.errors import InputError
 from autofix.contracts.reports import BugReport
 from autofix.flows.verify import check_change
 from autofix.host.git import Git
-from autofix.host.text import some
+from autofix.host.text import shorten, some
 from autofix.jobs.record import Job
 from autofix.jobs.spec import JobSpec, VerifySpec
 from autofix.jobs.stages import Done, Stage, StageOutcome
@@ -15,7 +15,7 @@ from autofix.jobs.state import State
 from autofix.proof.results import refused_proof
 from autofix.report import claims, signing
 from autofix.report.claims import Claim
-from autofix.report.job_view import CLAIM, JobView
+from autofix.report.job_view import CLAIM, PROPOSAL_FACT, JobView
 from autofix.report.statement import Proof, Statement, read_statement, statement
 from autofix.runtime.context import StageContext
 from autofix.runtime.job_requests import ProjectOptions, VerifyRequest
@@ -65,6 +65,11 @@ def start(starter: JobStarter, request: ReplayRequest) -> Job:
         tree = git.text("rev-parse", f"{head}^{{tree}}")
         refused = refused_proof(code, message, tree)
         return starter.replay(source, VerifyRequest(options, head, head), Claim(proof=proof, refusal=refused))
+    if (proposed := proof.project.get(PROPOSAL_FACT)) and not options.config:
+        starter.progress.say(
+            "The proof was made with commands that an agent proposed, and a replay runs none from a proof. "
+            f"If you trust them, put them in a file for --config. They are those of: {shorten(proposed, 1000)}"
+        )
     job = starter.replay(source, VerifyRequest(options, base, head, request.report), Claim(proof=proof, signer=signer))
     installed = JobView.of(job).spec.settings.extra_requirements
     if withheld := [each for each in proof.extra_requirements if each not in installed]:

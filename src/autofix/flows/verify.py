@@ -4,6 +4,7 @@ from autofix.contracts.actions import Verification
 from autofix.contracts.gates import Verdict
 from autofix.flows import challenge
 from autofix.flows.gate_stage import baseline, run_job_gates
+from autofix.flows.setup import with_setup_task
 from autofix.jobs.spec import CommitRange, JobSpec, VerifySpec
 from autofix.jobs.stages import Done, Stage, StageOutcome
 from autofix.jobs.state import State
@@ -14,10 +15,8 @@ from autofix.runtime.context import JobContext, StageContext
 
 
 def plan(spec: JobSpec, state: State) -> list[Stage[StageContext]]:
-    if not spec.challenge:
-        return [Stage("full_verification", _verify)]
-    blind = [Stage("baseline_verified", baseline), challenge.stage("baseline_verified")]
-    return [*blind, Stage("full_verification", _verify)]
+    blind = [Stage("baseline_verified", baseline), challenge.stage("baseline_verified")] if spec.challenge else []
+    return with_setup_task(spec, state, [*blind, Stage("full_verification", _verify)])
 
 
 def verification(context: JobContext) -> Verification:

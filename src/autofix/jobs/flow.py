@@ -42,6 +42,7 @@ FLOWS = {
     "verify": "autofix.flows:VERIFY",
     "replay": "autofix.flows:REPLAY",
     "adopt": "autofix.flows:ADOPT",
+    "setup": "autofix.flows:SETUP",
     "autopilot": "autofix.autopilot:AUTOPILOT",
     "trial": "autofix.learning:TRIAL",
 }

@@ -2,6 +2,7 @@
 
 from pydantic import JsonValue, model_validator
 
+from autofix.config.proposal import Proposal
 from autofix.config.settings import AgentChoice, Settings
 from autofix.contracts.gates import Isolation
 from autofix.contracts.model import Model
@@ -11,6 +12,8 @@ from autofix.contracts.sources import LeftOutFile, Origin
 
 CHALLENGE = "challenge"
 """The kind of a challenger's task, and of what it hands in."""
+SETUP = "setup"
+"""The kind of the task that asks for commands, its slot, and the name of the note that holds its `SetupHelp`."""
 
 
 class CommitRange(Model):
@@ -43,6 +46,8 @@ class JobSpec(Model):
     named_tests: tuple[str, ...] = ()
     no_test: bool = False
     challenge: bool = False
+    setup: bool = False
+    """If the base's tests do not run, an agent is asked for commands."""
     publish: bool = True
     yes: bool = False
     """The standing permission to publish a proven change to a repository on the user's list."""
@@ -96,6 +101,12 @@ class LeftOut(Model):
     """The new files that stayed out of the change when a workspace was last handed in."""
 
     files: tuple[LeftOutFile, ...] = ()
+
+
+class SetupHelp(Model):
+    """A job has this note once it has needed a `setup` task."""
+
+    proposal: Proposal | None = None
 
 
 class Toolchain(Model):

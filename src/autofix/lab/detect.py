@@ -12,6 +12,7 @@ from autofix.contracts.roles import Role
 from autofix.ecosystems import ECOSYSTEMS
 from autofix.ecosystems.base import LocalPackage, Project
 from autofix.ecosystems.dependants import dependants, packages_of, read_packages
+from autofix.ecosystems.junit.project import detect_makefile
 from autofix.ecosystems.node.project import NodeProject
 from autofix.host.tree import Tree
 from autofix.lab.project_set import ProjectSet, is_in_language, key_of
@@ -122,7 +123,9 @@ class _ProjectFinder:
         for folder in filter(None, (package.folder, package.workspace)):
             for project in self._at(folder):
                 if isinstance(project, NodeProject):
-                    if package.ecosystem == "node" and any(it.scope == "." for it in project.plan.invocations):
+                    if package.ecosystem == "node" and (
+                        project.own or any(it.scope == "." for it in project.plan.invocations)
+                    ):
                         return project
                 elif project.name == package.ecosystem:
                     return project
@@ -152,6 +155,8 @@ class _ProjectFinder:
             return max(top, key=lambda project: sum(is_in_language(project, path) for path in self._base.entries))
         folders = [] if root else sorted(folder for folder in self._manifests if not _SIDE_FOLDERS.search(folder))
         choices = _distinct(project for folder in folders for project in self._at(folder))
+        if not choices and (by_make := detect_makefile(self._base, root or ".", self._settings)):
+            return by_make
         if not choices:
             raise InputError(
                 "no_test_runner",

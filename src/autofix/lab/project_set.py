@@ -114,6 +114,7 @@ class ProjectSet:
         """Run the innermost project first. A file that several projects collect counts for the first."""
         results: list[TestResult] = []
         problems: list[str] = []
+        not_checked: list[str] = []
         stopped: dict[str, str] = {}
         asked = [path for path in self.dependants if request.only is None or TestRef(file=path) in request.only]
         for member in self._innermost_first:
@@ -130,6 +131,7 @@ class ProjectSet:
             else:
                 report = member.run_tests(own, replace(request, only=only))
             results += [_with_full_id(member, it) for it in report.results if it.file not in reported]
+            not_checked += report.not_checked
             if report.problem and member in self.changed:
                 problems.append(report.problem if member is self.main else f"In {member.root}: {report.problem}")
             elif report.problem:
@@ -138,7 +140,7 @@ class ProjectSet:
             if not any(PurePosixPath(result.file).is_relative_to(_folder_of(path)) for result in results):
                 stopped.setdefault(path, "None ran. The package has no test runner that autofix knows, or no tests.")
         results += [_not_run(path, reason) for path, reason in stopped.items()]
-        return TestReport(results=tuple(results), problem=next(iter(problems), None))
+        return TestReport(results=tuple(results), problem=next(iter(problems), None), not_checked=tuple(not_checked))
 
     def run_checks(self, checkout: SandboxedCheckout, changed: Sequence[str]) -> list[CheckReport]:
         reports = []

@@ -45,7 +45,8 @@ class RunCache:
 
     def _name(self, key: object) -> str:
         lab = self._lab
-        return cache_key(key, lab.epoch, lab.toolchain, key_of(lab.project))
+        commands = lab.settings.commands, lab.settings.extra_requirements  # a setup task tries several
+        return cache_key(key, commands, lab.epoch, lab.toolchain, key_of(lab.project))
 
 
 def results_of(execution: Execution, job_folder: Path) -> tuple[TestResult, ...]:

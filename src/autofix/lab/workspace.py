@@ -31,6 +31,7 @@ class Workspace:
         self.folder = folder
         self.path = folder / "tree"
         self.project_root = self.path / lab.project.root
+        self.base = lab.base
         self._lab = lab
         self._copy = Copy(folder, lab.inputs)
         self._unfinished = folder.with_name(f"{folder.name}.unfinished")

@@ -15,6 +15,10 @@ def base_run(lab: Lab) -> TestRun:
     run = lab.test(lab.base.id)
     failures = run.having(Outcome.FAILED)
     started = run.having(Outcome.PASSED) or any(r.failure and r.failure.kind not in _NEVER_STARTED for r in failures)
+    if run.not_checked and failures and not any(it.function or not it.failure for it in run.results):
+        # An exit code cannot tell a failing test from a suite that never started.
+        detail = failures[0].failure.detail if failures[0].failure else ""
+        run = run.model_copy(update={"problem": run.problem or f"{gist(failures[0])}\n{detail}"})
     if run.problem or (failures and not started):
         cause = run.problem or f"No test got as far as running. The first problem, in {gist(failures[0])}"
         if run.problem:

@@ -2,6 +2,7 @@
 
 _ACTIVITIES = {
     "workspace_ready": "setting up the project",
+    "setup_agent_required": "finding commands that run the tests",
     "baseline_verified": "running the existing tests",
     "reproduce_agent_required": "writing a test that shows the bug",
     "regression_red_verified": "checking that the new test fails without a fix",
@@ -37,6 +38,7 @@ _ACTIVITIES = {
 # What the short names in the progress display stand for.
 WORK_IN_WORDS = {
     "set-up": "Setting up the project",
+    "setup": "The agent is looking for commands that run the tests",
     "reproduce": "The agent is writing a test that shows the bug",
     "repair": "The agent is writing the fix",
     "challenge": "A second agent is writing more tests",

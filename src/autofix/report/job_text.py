@@ -4,11 +4,13 @@ import re
 
 from autofix.contracts.actions import Blocked, Completed, JobState, Status
 from autofix.contracts.gates import Verdict
+from autofix.contracts.runs import RUN_BY
 from autofix.host.text import some
+from autofix.jobs.spec import Toolchain
 from autofix.lab.run_notes import unfinished_log
 from autofix.report.activities import activity
 from autofix.report.history import LogLine
-from autofix.report.job_view import REPORT, JobView
+from autofix.report.job_view import REPORT, TOOLCHAIN, JobView
 from autofix.report.terminal import BOLD, DIM, GREEN, RED, YELLOW, coloured_patch, fact_table, gate_table, painted
 
 MOST_DIFF_LINES = 80
@@ -60,7 +62,9 @@ def verdict_text(view: JobView) -> str:
 
 def delivery_text(view: JobView, action: Completed) -> str:
     """Return where a finished job put its change, its report and its proof."""
+    project = toolchain.project if (toolchain := view.state.note(TOOLCHAIN, Toolchain)) else {}
     facts = {
+        "Tests": RUN_BY in project and f"{project.get('runner', project['framework'])} ({project[RUN_BY]})",
         "Branch": action.branch and f"{action.branch} ({(action.final_commit or '')[:10]})",
         "Written to": None if action.branch else action.delivery_path,
         "Backup": action.backup_path,

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
 
+from autofix.config.proposal import Proposal
 from autofix.contracts.actions import Blocked, Completed, GateLine, JobState, PublicationStatus, Status
 from autofix.contracts.errors import Exit
 from autofix.contracts.gates import GateResult, GateStatus, Verdict, not_checked
@@ -16,7 +17,7 @@ from autofix.ecosystems import ECOSYSTEMS
 from autofix.jobs.events import MAIN
 from autofix.jobs.flow import Flow, flow_named
 from autofix.jobs.record import Job
-from autofix.jobs.spec import AdoptSpec, JobSpec, LeftOut, Toolchain
+from autofix.jobs.spec import SETUP, AdoptSpec, JobSpec, LeftOut, SetupHelp, Toolchain
 from autofix.jobs.state import State
 from autofix.lab.run_notes import running_in, unfinished_log
 from autofix.proof.gate_table import GATES
@@ -25,6 +26,7 @@ from autofix.report.current_gates import current_gates, in_order, latest_attempt
 
 REPORT, MARKDOWN, PROOF, CLAIM, STORE = "report.html", "report.md", "proof.json", "claim.json", "git"
 OFFERED, PUSH, PULL = "offered-to", "push", "pull-request"
+PROPOSAL_FACT = "proposed commands"
 TOOLCHAIN, REVIEW_GATE = "toolchain", "review-points"
 _APP_FRAMEWORKS = [name for name, ecosystem in ECOSYSTEMS.items() if ecosystem.builds_apps]
 
@@ -61,6 +63,12 @@ class JobView:
     @cached_property
     def spec(self) -> JobSpec:
         return self.flow.spec.model_validate(self.state.spec)
+
+    @property
+    def proposal(self) -> Proposal | None:
+        """Return the commands of an agent with which the job runs the tests, if it does."""
+        note = self.state.note(SETUP, SetupHelp)
+        return note.proposal if note else None
 
     @cached_property
     def gates(self) -> list[GateResult]:

@@ -7,9 +7,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
+from autofix.config.settings import Commands, ProjectChoice
 from autofix.contracts.model import Model
 from autofix.contracts.progress import Progress
-from autofix.host import locks, stop
+from autofix.host import files, locks, stop
 from autofix.host.home import Home
 from autofix.host.sandbox import SANDBOXES
 from autofix.host.store import Store
@@ -17,7 +18,7 @@ from autofix.host.tree import Tree
 from autofix.jobs import events as ev
 from autofix.jobs.events import MAIN, Key
 from autofix.jobs.record import Job
-from autofix.jobs.spec import AdoptSpec, Attempt, JobSpec
+from autofix.jobs.spec import SETUP, AdoptSpec, Attempt, JobSpec
 from autofix.jobs.state import State, Step
 from autofix.lab.copies import CopyInputs
 from autofix.lab.detect import find_project
@@ -32,6 +33,7 @@ from autofix.sources import open_source
 from autofix.sources.base import Source
 
 M = TypeVar("M", bound=Model)
+_NOTHING_TO_INSTALL = {"project": ProjectChoice(framework="junit"), "commands": {"junit": Commands(test=("true",))}}
 
 
 class JobContext:
@@ -57,17 +59,20 @@ class JobContext:
         origin = self.read_view().spec.origin
         return open_source(origin.kind, origin.location, self.home)
 
-    def lab(self, view: JobView) -> Lab:
+    def lab(self, view: JobView, slot: str = MAIN) -> Lab:
         """Return the job's lab. A retry or new settings get a new one, since earlier results may no longer hold."""
         spec = view.spec
-        key = (view.state.retries, spec.settings.model_dump_json())
+        settings = view.proposal.over(spec.settings) if view.proposal else spec.settings
+        if slot == SETUP:  # its workspace holds the base with nothing installed, since installing may be what fails
+            settings = settings.model_copy(update=_NOTHING_TO_INSTALL)
+        key = (view.state.retries, settings.model_dump_json())
         with self._making_a_lab:
             if key not in self._labs:
                 register_grants(spec)
                 base = Tree(self.store, self.store.tree_of(spec.origin.base))
-                project = find_project(base, spec.settings, spec.project_clues, spec.report_text)
+                project = find_project(base, settings, spec.project_clues, spec.report_text)
                 tools = CopyInputs(
-                    self.store, project, spec.settings, SANDBOXES[spec.isolation.sandbox], self.source.checkout
+                    self.store, project, settings, SANDBOXES[spec.isolation.sandbox], self.source.checkout
                 )
                 self._labs[key] = Lab(
                     tools,
@@ -87,7 +92,7 @@ class JobContext:
         return self.workspaces / slot
 
     def workspace(self, view: JobView, slot: str = MAIN) -> Workspace:
-        return Workspace(self.workspace_folder(slot), self.lab(view))
+        return Workspace(self.workspace_folder(slot), self.lab(view, slot))
 
     def ready_workspace(self, view: JobView, slot: str = MAIN) -> Workspace:
         """Return the slot's workspace, after building it from the last attempt if it is missing."""
@@ -107,6 +112,12 @@ class JobContext:
                 finally:
                     self.progress.ended("set-up")
         return workspace
+
+    def outdate_workspaces(self) -> None:
+        """Have each workspace set up again before its next task, since the commands have changed. Its files stay."""
+        with self.arranging_workspaces():
+            for environment in self.workspaces.glob("*/env"):
+                files.remove(environment)
 
     def arranging_workspaces(self) -> AbstractContextManager[None]:
         return locks.hold(self.job.folder / "workspaces.lock")

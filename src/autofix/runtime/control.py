@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from pkgutil import resolve_name
 
-from autofix.config.load import load_user_config
-from autofix.config.settings import AgentChoice
+from autofix.config.load import load, load_user_config, merge
+from autofix.config.settings import AgentChoice, ProjectConfig, Settings
 from autofix.contracts.errors import InputError, NeedsPerson
 from autofix.contracts.forges import Repository
 from autofix.contracts.gates import GateResult
@@ -14,6 +15,7 @@ from autofix.contracts.sources import DeliveryStatus
 from autofix.host.scanner import register_secrets
 from autofix.jobs import engine as engine_commands
 from autofix.jobs import events as ev
+from autofix.jobs.spec import SETUP, SetupHelp
 from autofix.jobs.state import State
 from autofix.report.job_view import OFFERED, JobView
 from autofix.runtime.accounts import allow_pushes_to
@@ -23,6 +25,7 @@ from autofix.runtime.next_action import after_step, engine
 from autofix.runtime.recovery import remove_local_workspaces, withdraw_delivery
 from autofix.runtime.report_files import write_reports
 
+_BASELINE = "baseline_verified"
 _NEEDS_A_NEW_TASK = ("cannot_reproduce", "already_fixed", "needs_info", "gave_up", "workspace_lost")
 
 
@@ -36,6 +39,8 @@ class Amendment:
     device: DeviceRequest = field(default_factory=DeviceRequest)
     no_publish: bool = False
     yes: bool = False
+    config: Path | None = None
+    """A file that takes the place of .autofix.yml."""
 
 
 def resume(context: JobContext, amendment: Amendment) -> None:
@@ -55,7 +60,16 @@ def resume(context: JobContext, amendment: Amendment) -> None:
 
 
 def retry(context: JobContext, stage: str | None, amendment: Amendment) -> None:
+    view = context.read_view()
+    settings = amendment.config and _settings_from(amendment.config, context, view)
+    if settings and not stage and view.state.steps[ev.Key(view.state.round, _BASELINE)].done:
+        stage = _BASELINE  # what was shown with the old commands no longer holds
     engine(context).retry(stage)
+    if settings:
+        context.job.append(ev.Amended(spec=view.spec.model_copy(update={"settings": settings}).model_dump(mode="json")))
+        if view.proposal:
+            context.job.note(SETUP, SetupHelp())
+        context.outdate_workspaces()
     _amend(context, context.read_view(), amendment)
 
 
@@ -137,6 +151,16 @@ def cancel(context: JobContext, reason: str | None) -> None:
     if not context.job.is_active():  # else the process that runs it does so, once it has stopped
         remove_local_workspaces(context)
     write_reports(context)
+
+
+def _settings_from(config: Path, context: JobContext, view: JobView) -> Settings:
+    """Return the job's settings with what the file says about the project. Its limits and options stay."""
+    user, old = load_user_config(context.home.config_file), view.spec.settings
+    new = merge(user, load(ProjectConfig, config), view.spec.origin.location)
+    taken = {name: getattr(new, name) for name in ("project", "commands", "policies", "instructions")}
+    taken["devices"] = new.devices.model_copy(update={"preferred": old.devices.preferred.over(new.devices.preferred)})
+    taken["extra_requirements"] = tuple(dict.fromkeys((*old.extra_requirements, *new.extra_requirements)))
+    return old.model_copy(update=taken)
 
 
 def _amend(context: JobContext, view: JobView, amendment: Amendment) -> None:

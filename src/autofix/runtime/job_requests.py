@@ -61,6 +61,8 @@ class FixRequest:
     no_test: bool = False
     challenge: bool = False
     """Whether to issue a challenge task when an outside agent drives the job."""
+    setup: bool = False
+    """The same for a setup task."""
     job_id: str | None = None
     """The id to use, if the caller has already given one out."""
     publish: bool = True
@@ -79,6 +81,7 @@ class VerifyRequest:
     report: BugReport | None = None
     named_tests: Sequence[str] = ()
     challenger: AgentChoice | None = None
+    setup_agent: AgentChoice | None = None
 
 
 @dataclass(frozen=True)
@@ -92,6 +95,7 @@ class PullRequestJobRequest:
     agent: AgentChoice | None = None
     limits: dict[str, float] = field(default_factory=dict)
     yes: bool = False
+    setup_agent: AgentChoice | None = None
 
 
 def read_report(text: str | None, file: Path | None) -> BugReport | None:

@@ -18,6 +18,7 @@ from autofix.host import scratch
 from autofix.host.git import Git
 from autofix.host.sandbox.base import Confinement
 from autofix.jobs.events import Spent, TaskIssued
+from autofix.jobs.spec import SETUP
 from autofix.report.job_view import fingerprint
 from autofix.runtime import team
 from autofix.runtime.context import JobContext
@@ -47,7 +48,7 @@ def answer(context: JobContext, choice: AgentChoice, agent: Agent, issued: TaskI
             Assignment(
                 task=task,
                 task_file=task_file(context, issued),
-                issue=view.spec.report_text,
+                issue="" if issued.kind == SETUP else view.spec.report_text,
                 project_root=checkout.root,
                 test_command=tuple(checkout.environment.test_command),
                 commands=checkout.confinement(),

@@ -84,6 +84,7 @@ class JobStarter:
                 project_clues=folder_clue(options.source_path or Path(), source),
                 agent=agent,
                 challenge=(agent.challenge if agent else request.challenge) and is_a_tested_fix,
+                setup=(agent is not None or request.setup) and request.flow in ("fix", "setup"),
                 hints=tuple(request.hints),
                 named_tests=tuple(request.named_tests),
                 no_test=request.no_test,
@@ -176,9 +177,11 @@ class JobStarter:
         changed = [change.path for change in store.changes(origin.base, branch.head)]
         if request.challenger and not report:
             raise InputError("usage", "--challenge writes tests from the bug report. Give it with --issue-file.")
+        agent = request.challenger or request.setup_agent
         return VerifySpec(
             flow="verify",
-            agent=request.challenger and validated_agent(request.challenger, self.home),
+            agent=agent and validated_agent(agent, self.home),
+            setup=agent is not None,
             challenge=request.challenger is not None,
             title=report.title if report else subject.encode(errors="replace").decode(),
             origin=origin,
@@ -192,7 +195,13 @@ class JobStarter:
 
     def _begin(self, job: Job, store: Store, spec: JobSpec) -> None:
         base = Tree(store, store.tree_of(spec.origin.base))
-        project = find_project(base, spec.settings, spec.project_clues, spec.report_text)
+        try:
+            project = find_project(base, spec.settings, spec.project_clues, spec.report_text)
+            found = f"{project.name} project" + ("" if project.root == "." else f" in {project.root}")
+        except InputError as refusal:
+            if not (spec.setup and refusal.reason_code == "no_test_runner"):
+                raise
+            found = "no test runner found"
         register_grants(spec)
         register_secrets(self.home, spec.report_text or spec.title, *spec.hints)
         if spec.report:  # a title is cut short, perhaps inside a secret
@@ -200,9 +209,8 @@ class JobStarter:
         job.begin(Started(spec=spec.model_dump(mode="json")))
         keep_in_bounds(self.home)
         branch = (spec.origin.base_branch or "").split("/", 2)[-1]
-        place = "" if project.root == "." else f" in {project.root}"
         self.progress.say(
-            f"Job {job.id}: {project.name} project{place}, from {spec.origin.base[:10]}"
+            f"Job {job.id}: {found}, from {spec.origin.base[:10]}"
             f"{f' ({branch})' if branch else ''}, sandbox {spec.isolation.described}"
         )
 

@@ -12,6 +12,7 @@ from autofix.host import files
 from autofix.host.scanner import register_secrets
 from autofix.jobs.engine import answer_task
 from autofix.jobs.events import TaskIssued
+from autofix.jobs.spec import SETUP
 from autofix.report.job_view import JobView
 from autofix.runtime import prompts
 from autofix.runtime.context import JobContext
@@ -26,7 +27,7 @@ def write_task_file(context: JobContext, view: JobView, issued: TaskIssued) -> T
     """Write the task's file. It holds this machine's paths, so the record keeps only what it is made from."""
     workspace = context.ready_workspace(view, issued.key.slot)
     task, path = _task_of(context, view, issued), task_file(context, issued)
-    names = view.spec.report.attachments if view.spec.report else ()
+    names = view.spec.report.attachments if view.spec.report and issued.kind != SETUP else ()
     attachments = [workspace.folder / ATTACHMENTS / name for name in names]
     for name, copy in zip(names, attachments, strict=True):
         if not copy.exists():

@@ -10,14 +10,14 @@ from pathlib import Path, PurePosixPath
 
 from autofix.checkout import SandboxedCheckout
 from autofix.config.settings import Commands, Settings
-from autofix.contracts.errors import InputError
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import CheckReport, Outcome, TestRef, TestReport
 from autofix.ecosystems.base import Project, TestRequest
 from autofix.ecosystems.junit.builds import Gradle, Maven, find_build
-from autofix.ecosystems.junit.reports import JunitReports
 from autofix.ecosystems.kit import configured
 from autofix.ecosystems.kit.diagnostics import compile_failures, read_diagnostics
+from autofix.ecosystems.kit.junit_reports import JunitReports
+from autofix.ecosystems.kit.own_command import DeclaredCommand, OwnCommand, configured_command, make_target
 from autofix.ecosystems.kit.parsing import read_source
 from autofix.ecosystems.kit.results import Location, why_stopped, with_unique_ids
 from autofix.ecosystems.kit.time_budget import TimeBudget
@@ -38,13 +38,10 @@ _CRASHED = re.compile(r"forked VM terminated|Process 'Gradle Test Executor \d+' 
 def detect(base: Tree, folder: str, settings: Settings) -> "JunitProject | None":
     commands = settings.commands_for("junit")
     if commands.test:
-        if not commands.report:
-            raise InputError(
-                "invalid_config",
-                "commands.junit has a `test` command but no `report`. Add a glob of the XML files that it writes.",
-            )
         is_here = folder == (settings.project.root or ".")
-        return JunitProject(folder, commands, commands.test, commands.report, None) if is_here else None
+        if is_here and not commands.report and (declared := configured_command(folder, commands)):
+            return OwnCommandProject(base, folder, commands, declared)
+        return JunitProject(folder, commands, commands.test, commands.report or "", None) if is_here else None
     if found := find_build(base, folder, climb=not settings.project.root):
         root, build = found
         return JunitProject(root, commands, build.test, commands.report or build.report, build)
@@ -163,6 +160,33 @@ class JunitProject(Project):
     def _named_files(self, *commands: Sequence[str] | None) -> set[str]:
         """Return each word of these commands as a path, to find the scripts that they run."""
         return {posixpath.normpath(f"{self.root}/{word}") for argv in commands for word in argv or ()}
+
+
+class OwnCommandProject(JunitProject):
+    """A project in any language, of which autofix knows the test command and no reports."""
+
+    def __init__(self, base: Tree, root: str, commands: Commands, declared: DeclaredCommand) -> None:
+        super().__init__(root, commands, declared.argv, "", None)
+        self.leftovers = ()
+        self._own = OwnCommand(declared, base, root, self.role, commands)
+
+    def describe(self) -> dict[str, str]:
+        return self._own.describe()
+
+    def role(self, path: str) -> Role:
+        usual = super().role(path)
+        if path in self._named_files(self._test) and _TEST_FILE.search(path):
+            return Role.TEST  # as in `python test_all.py`
+        return Role.HARNESS if self._own.is_defined_in(path) else usual
+
+    def run_tests(self, checkout: SandboxedCheckout, request: TestRequest) -> TestReport:
+        return self._own.run(checkout, request)
+
+
+def detect_makefile(base: Tree, folder: str, settings: Settings) -> OwnCommandProject | None:
+    """Detect a project by its Makefile's test target. That is a last resort, since projects of every kind have one."""
+    declared = make_target(base, folder)
+    return OwnCommandProject(base, folder, settings.commands_for("junit"), declared) if declared else None
 
 
 def _without_warnings(output: str) -> str:

@@ -38,6 +38,6 @@ def test_options(commands: Commands, program: str) -> list[str]:
         raise InputError(
             "invalid_config",
             f"The test command in .autofix.yml must begin with `{program} test`. "
-            "For any other runner, set `project.framework: junit` and name its `report` files.",
+            "For any other runner, set `project.framework: junit` and put the command under `commands.junit`.",
         )
     return list(commands.test or ())[2:]

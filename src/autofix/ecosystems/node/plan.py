@@ -115,16 +115,20 @@ def _plan_steps(package: NodePackage, steps: Sequence[NodeStep]) -> NodePlan | N
     return NodePlan(
         invocations=tuple(invocation for _, invocation in found[first:] if invocation),
         preparation=preparation,
-        builds=tuple(
-            step
-            for needed in package.with_siblings()
-            if needed != package or (not preparation and _tests_import_built_files(package))
-            for step in build_steps(needed)
-        ),
+        builds=needed_builds(package, builds_itself=bool(preparation)),
         checks=tuple(
             step for step, invocation in found if is_check(step) and (not invocation or step in steps[:first])
         ),
         left_out=tuple(step for step, invocation in found[first:] if not invocation and not is_check(step)),
+    )
+
+
+def needed_builds(package: NodePackage, *, builds_itself: bool = False) -> tuple[NodeStep, ...]:
+    return tuple(
+        step
+        for needed in package.with_siblings()
+        if needed != package or (not builds_itself and _tests_import_built_files(package))
+        for step in build_steps(needed)
     )
 
 

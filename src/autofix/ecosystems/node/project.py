@@ -5,16 +5,17 @@ from pathlib import Path
 
 from autofix.checkout import SandboxedCheckout
 from autofix.config.settings import Settings
-from autofix.contracts.errors import InputError
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import CheckReport, TestReport
 from autofix.ecosystems.base import Project, TestRequest
+from autofix.ecosystems.kit.own_command import OwnCommand
 from autofix.ecosystems.node import checks, install
 from autofix.ecosystems.node.base_config import named_configuration
 from autofix.ecosystems.node.collection import Collection
 from autofix.ecosystems.node.managers import choose_manager
+from autofix.ecosystems.node.own_script import find_own_command, run_own_command
 from autofix.ecosystems.node.packages import MANIFEST, NodePackage
-from autofix.ecosystems.node.plan import NodePlan, build_steps, plan_tests
+from autofix.ecosystems.node.plan import NodePlan, build_steps, needed_builds, plan_tests
 from autofix.ecosystems.node.runners import TYPE_CHECKERS
 from autofix.ecosystems.node.script_variables import store_variables
 from autofix.ecosystems.node.testing import NodeTest, run_step
@@ -41,6 +42,8 @@ class NodeProject(Project):
         self.manager = choose_manager(package.workspace)
         self._configuration = named_configuration(plan)
         self._collection = Collection(package, plan)
+        self.own: OwnCommand | None = None
+        """The package's own test command, if it leads to no known runner."""
 
     @classmethod
     def detect(cls, tree: Tree, folder: str, settings: Settings) -> "NodeProject | None":
@@ -49,12 +52,12 @@ class NodeProject(Project):
             return None
         configured = settings.commands_for(cls.name).test
         plan = plan_tests(package, configured)
-        if configured and not plan:
-            raise InputError(
-                "no_test_runner",
-                f"The test command `{' '.join(configured)}` leads to none of jest, vitest, mocha, node:test and tape. "
-                "Name the runner's own command, or use `framework: junit` with a report path.",
+        if not plan and (declared := find_own_command(package, settings.commands_for(cls.name))):
+            project = cls(
+                package, NodePlan(invocations=(), preparation=(), builds=needed_builds(package), checks=()), settings
             )
+            project.own = OwnCommand(declared, tree, folder, project.role, project.commands)
+            return project
         return cls(package, plan, settings) if plan else None
 
     @property
@@ -70,10 +73,12 @@ class NodeProject(Project):
             "dependencies": str(self.manager),
             "workspace": self.package.workspace.folder if self.package.workspace != self.package else "",
         }
-        return {name: fact for name, fact in facts.items() if fact}
+        return {name: fact for name, fact in facts.items() if fact} | (self.own.describe() if self.own else {})
 
     def role(self, path: str) -> Role:
-        return Role.HARNESS if path in self._configuration else self._collection.role(path)
+        if path in self._configuration or (self.own and self.own.is_defined_in(path)):
+            return Role.HARNESS
+        return self._collection.role(path)
 
     def environment_inputs(self, tree: Tree) -> list[str]:
         return install.environment_inputs(NodePackage(tree, self.root))
@@ -88,6 +93,9 @@ class NodeProject(Project):
         install.install(checkout, self.package, self.plan, self.manager, self.settings, self.commands.setup)
         self.remove_built_files(checkout)
         store_variables(checkout, self.manager, self.package)
+        if self.own:
+            checkout.environment.test_command = list(self.own.declared.argv)
+            return
         for runner in self._runners:
             if version := install.installed_version(checkout, self.package, runner):
                 checkout.environment.versions[runner] = version
@@ -105,6 +113,10 @@ class NodeProject(Project):
                     files.remove(checkout.tree / package.path(name))
 
     def run_tests(self, checkout: SandboxedCheckout, request: TestRequest) -> TestReport:
+        if self.own:
+            for step in self.plan.builds:
+                run_step(checkout, step, request.timeout)
+            return run_own_command(checkout, self.package, self.own, request)
         targeted = request.only is not None and self.commands.targeted_test
         plan = (targeted and plan_tests(self.package, targeted)) or self.plan
         return NodeTest(checkout, self.package, plan, self.role, request).run()

@@ -12,6 +12,7 @@ from autofix.contracts.roles import Role
 from autofix.contracts.runs import CheckReport, TestReport
 from autofix.ecosystems import precommit
 from autofix.ecosystems.base import Project, TestRequest
+from autofix.ecosystems.kit.own_command import OwnCommand
 from autofix.ecosystems.python.checks import BASE_COPY_PREFIX, LinterRunner
 from autofix.ecosystems.python.declarations import Declarations
 from autofix.ecosystems.python.doctests import with_doctests_of
@@ -21,6 +22,7 @@ from autofix.ecosystems.python.interpreter import find_interpreter
 from autofix.ecosystems.python.layout import PythonLayout
 from autofix.ecosystems.python.linters import SETTINGS_FILES, Linter, Linters, linters_of_hooks, scripts
 from autofix.ecosystems.python.manifests import FolderFiles, Manifests
+from autofix.ecosystems.python.own_script import find_own_command
 from autofix.ecosystems.python.plan import InstallPlan
 from autofix.ecosystems.python.pytest_config import PytestConfig
 from autofix.ecosystems.python.requirements import requirement_files
@@ -92,10 +94,14 @@ class PythonProject(Project):
             "formatters": ", ".join(linter.name for linter in self._linters if linter.formats),
             "checks left out": ", ".join(linter.name for linter in self._linters if linter.left_out),
         }
-        return {key: value for key, value in found.items() if value}
+        return {key: value for key, value in found.items() if value} | (self._own.describe() if self._own else {})
 
     def role(self, path: str) -> Role:
-        return self._layout.role(path)
+        if self._own and self._own.is_defined_in(path):
+            return Role.HARNESS
+        role = self._layout.role(path)
+        is_lone_script = self._own and posixpath.relpath(path, self.root) in ("test.py", "tests.py")
+        return Role.TEST if is_lone_script else role
 
     def test_part(self, path: str, before: bytes | None, after: bytes | None) -> bytes | None:
         runs_doctests = "--doctest-modules" in (*self._config.words("addopts"), *self._runner.command())
@@ -144,6 +150,8 @@ class PythonProject(Project):
         local = linters_of_hooks([hook for hook in self._hooks if not hook.requirements])
         linters = [linter for linter in (*self._linters, *local) if linter.argv and not linter.left_out]
         VenvBuilder(checkout, self.root, self._runner, self._settings, linters).build()
+        if self._own:
+            checkout.environment.test_command = list(self._own.declared.argv)
 
     def _may_have_credentials(self, checkout: SandboxedCheckout) -> bool:
         """Refuse credentials if the change decides where they are sent, or what code runs while they are available."""
@@ -157,7 +165,19 @@ class PythonProject(Project):
         return not (builds_others and is_changed)
 
     def run_tests(self, checkout: SandboxedCheckout, request: TestRequest) -> TestReport:
-        return self._runner.run(checkout, request)
+        return (self._own or self._runner).run(checkout, request)
+
+    @cached_property
+    def _own(self) -> OwnCommand | None:
+        commands = self._runner.commands
+        declared = find_own_command(
+            self._base,
+            self.root,
+            commands,
+            calls_pytest=self._runner.command()[0] == "pytest",
+            has_django_settings=bool(self._config.django_settings),
+        )
+        return OwnCommand(declared, self._base, self.root, self.role, commands) if declared else None
 
     def run_checks(self, checkout: SandboxedCheckout, changed: Sequence[str]) -> list[CheckReport]:
         return LinterRunner(checkout, self._base, changed).check(self._linters)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from autofix.contracts.gates import GateStatus
-from autofix.contracts.runs import Finding, Outcome, TestRun
+from autofix.contracts.runs import RUN_BY, Finding, Outcome, TestRun
 from autofix.host.text import counted
 from autofix.lab import grant_hints
 from autofix.proof.base_suite import base_run, gist
@@ -15,10 +15,12 @@ def judge(case: Case) -> Judgement:
     failures = [test for test in run.having(Outcome.FAILED) if test.ref not in run.hanging]
     passed = f"{counted(len(run.having(Outcome.PASSED)), 'test')} passed on the base"
     message = f"{passed}; {len(failures):,} already failed" if failures else passed
+    if (facts := case.lab.project.describe()).get(RUN_BY):
+        message += f" (by {facts[RUN_BY]}, `{facts['runner']}`)"
     message += f"; {len(run.hanging):,} left out for hanging" if run.hanging else ""
     message += grant_hints.of_tests(case.lab, failures).hint(case.lab)
     notes = (Finding(code="already_fails", message=gist(result)) for result in failures)
-    found = evidence(notes=notes, not_checked=_hangs(run), runs=[run.execution])
+    found = evidence(notes=notes, not_checked=(*_hangs(run), *run.not_checked), runs=[run.execution])
     if case.lab.scope is not None:
         message += (
             f"; only the {counted(len(case.lab.scope), 'test file')} that the change can reach count as the suite"

@@ -25,6 +25,8 @@ def judge(case: Case) -> Judgement:
     parsed = ParsedChange(case, reproduce(case).tests)
     probe = try_twins(parsed)
     own = case.lab.test(case.tree)
+    if probe and not probe.canary:  # the project's own command is tried with a canary in every run
+        probe = probe.model_copy(update={"canary": own.canary})
     runs = [own.execution, *([probe.execution] if probe else [])]
     facts, doubts = _rewritten(case, own.execution)
     if probe:

@@ -164,6 +164,9 @@ def _old_tests_objection(
     case: Case, own: TestRun, old: TestRun, failing: list[TestResult], stopped: list[TestResult]
 ) -> Objection | None:
     edited = {change.path for change in case.changes}
+    if own.not_checked and any(change.before for change in case.changed(Role.TEST)):
+        # A result that the project's own command ties to no test file may come from an edited one.
+        edited |= {it.file for it in (*failing, *stopped) if case.lab.project.role(it.file) is not Role.TEST}
     # A corrected expectation may also live in a snapshot, a helper or a fixture.
     helpers_edited = any(change.before for change in case.changed(Role.SUPPORT, Role.HARNESS))
     untouched = [test for test in failing if test.file not in edited and not helpers_edited]

@@ -1,0 +1,42 @@
+"""Turn test files into canaries for one run. A canary can only fail, so a command that runs it must fail too."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from autofix.host import files
+
+_UP_TO_THE_IMPORTS = re.compile(
+    r"(?s).*^(?:import |from \S+ import |(?:const|let|var) [^\n]*require\().*?\n\r?\n", re.M
+)
+
+
+def canary_for(file: Path, message: str, *, keeps_imports: bool = False) -> bytes:
+    """Return content that fails with the message. With the file's imports, it loads the code under test first."""
+    if file.suffix == ".py":
+        statement = f'raise AssertionError("{message}")'
+    elif re.fullmatch(r"\.[cm]?[jt]sx?", file.suffix):
+        statement = f'throw new Error("{message}");'
+    else:  # a shell runs the first line, and every other language refuses one of the two
+        return f'echo "{message}"; exit 1\n<?php )(\n'.encode()
+    imports = _UP_TO_THE_IMPORTS.match(files.read_start(file, 8000)) if keeps_imports else None
+    return f"{imports[0] if imports else ''}{statement}\n".encode()
+
+
+@contextmanager
+def replaced(contents: Mapping[Path, bytes]) -> Iterator[None]:
+    """Give the files this content until the block ends."""
+    originals = {file: file.read_bytes() for file in contents if is_plain_file(file)}
+    try:
+        for file in originals:
+            file.write_bytes(contents[file])
+        yield
+    finally:
+        for file in filter(is_plain_file, originals):
+            file.write_bytes(originals[file])
+
+
+def is_plain_file(file: Path) -> bool:
+    """Tell whether the file exists and no link, which the project's code may have made, would redirect a write."""
+    return file.resolve() == file and file.is_file()
