@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import autofix.proof
+from autofix.languages.base import COMMON_KINDS
 from autofix.languages.registry import LANGUAGES, language_of
 from autofix.languages.syntax import ParsedFile
 
@@ -38,6 +39,11 @@ def test_a_language_owns_its_suffixes_and_declares_only_kinds_of_its_grammar(lan
     assert all(language_of(f"src/file{suffix}") is language for suffix in language.grammars)
     kinds = " ".join(language.kinds.values()).split()
     assert [kind for kind in kinds if not any(has_kind(suffix, kind) for suffix in language.grammars)] == []
+
+
+def test_each_common_kind_is_in_several_grammars():
+    for kind in " ".join(COMMON_KINDS.values()).split():
+        assert sum(any(has_kind(suffix, kind) for suffix in it.grammars) for it in LANGUAGES) >= 3, kind
 
 
 def test_a_misspelt_kind_is_noticed():

@@ -16,6 +16,23 @@ MarkPlace = Literal["sequence", "clause", "control", "preamble"]
 statement may have a body without braces, and a `preamble` must stay first in its file."""
 Construct = Definition | Statement | Expression | MarkPlace
 
+COMMON_KINDS: Mapping[Construct, str] = {
+    "function": "function_declaration method_declaration",
+    "class": "class_declaration",
+    "call": "call_expression",
+    "index": "index_expression",
+    "block": "block",
+    "if": "if_statement",
+    "loop": "for_statement",
+    "return": "return_statement",
+    "handler": "catch_clause",
+    "name": "identifier",
+    "wrapper": "await_expression expression_statement parenthesized_expression",
+    "pair": "pair",
+    "binary": "binary_expression",
+    "assignment": "assignment_expression",
+}
+"""Many grammars use these node kinds, so no language needs to declare them."""
 FOLDER_MODULES = ("__init__", "__main__", "index")
 
 
@@ -25,7 +42,7 @@ class Language:
     grammars: Mapping[str, str]
     """This maps each file suffix to the ast-grep grammar that parses it."""
     kinds: Mapping[Construct, str]
-    """This maps each construct to the grammar's node kinds for it, separated by spaces."""
+    """This maps each construct to the grammar's node kinds for it that `COMMON_KINDS` lacks, separated by spaces."""
     is_code: bool = True
     """This is false for a data format."""
     indentation_matters: bool = False

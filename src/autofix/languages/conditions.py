@@ -75,7 +75,7 @@ class NodeScope:
         if node.kind() in (*BINARY, "not_operator", "unary_expression") and operator(node) in LOGIC and depth < 12:
             return [term for part in parts(node) for term in self.terms(part, depth + 1)]
         helpers = self.shared.get(method(node), []) if node.kind() in CALLS and depth < 4 else []
-        results = [parts(it)[0] for helper in helpers for it in syntax.within(helper, syntax.RETURNS) if parts(it)]
+        results = [it for helper in helpers for it in syntax.returned(helper)]
         results += [body for it in helpers if (body := it.field("body")) and body.kind() not in syntax.BLOCKS]
         return [term for it in results for term in NodeScope(it, self.shared).terms(it, depth + 1)] or [node]
 

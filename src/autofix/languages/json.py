@@ -2,12 +2,4 @@
 
 from autofix.languages.base import Language
 
-LANGUAGE = Language(
-    name="JSON",
-    grammars={".json": "json"},
-    kinds={
-        "collection": "array object",
-        "pair": "pair",
-    },
-    is_code=False,
-)
+LANGUAGE = Language(name="JSON", grammars={".json": "json"}, kinds={"collection": "array object"}, is_code=False)

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from importlib import import_module
 from pathlib import PurePosixPath
 
-from autofix.languages.base import Construct, Language
+from autofix.languages.base import COMMON_KINDS, Construct, Language
 
 _MODULES = ("python", "javascript", "go", "rust", "java", "kotlin", "dart", "json")
 LANGUAGES: list[Language] = [import_module(f"autofix.languages.{name}").LANGUAGE for name in _MODULES]
@@ -21,7 +21,8 @@ def language_of(path: str) -> Language | None:
 
 def kinds_of(*constructs: Construct) -> set[str]:
     """Return the node kinds that stand for these constructs in any language."""
-    return {kind for language in LANGUAGES for it in constructs for kind in language.kinds.get(it, "").split()}
+    tables = [COMMON_KINDS, *(language.kinds for language in LANGUAGES)]
+    return {kind for table in tables for it in constructs for kind in table.get(it, "").split()}
 
 
 def any_of(patterns: Iterable[str], flags: int = 0) -> re.Pattern[str]:

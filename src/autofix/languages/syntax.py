@@ -196,6 +196,11 @@ def body_of(node: Node) -> "Node | None":
     return node.field("body") or next((part for part in parts(node) if part.kind() in BLOCKS), None)
 
 
+def returned(node: Node) -> list[Node]:
+    """Return the value of each `return` inside the node that has one."""
+    return [parts(it)[0] for it in within(node, RETURNS) if parts(it)]
+
+
 def names(node: Node) -> list[str]:
     """Return the variables that an expression mentions, without members and the names of keyword arguments."""
 

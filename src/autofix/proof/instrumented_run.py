@@ -104,14 +104,9 @@ def _run(parsed: ParsedChange, refs: list[TestRef], with_twins: bool) -> Instrum
         for path, found in lines.items()
         if loads[path] in reached or not set(found.values()).isdisjoint(reached)
     )
-    return InstrumentedRun(
-        twins=tuple(
-            _with_outcome(test, twin, mark is None or mark in reached, report) for test, twin, mark in inserted
-        ),
-        canary=next((result.outcome for result in report.results if result.ref == canary), None),
-        coverage=tuple(coverage),
-        execution=execution,
-    )
+    twins = tuple(_with_outcome(test, twin, mark is None or mark in reached, report) for test, twin, mark in inserted)
+    outcome = next((result.outcome for result in report.results if result.ref == canary), None)
+    return InstrumentedRun(twins=twins, canary=outcome, coverage=tuple(coverage), execution=execution)
 
 
 def _with_outcome(test: TestCode, twin: Twin, was_reached: bool, report: TestReport) -> Twin:

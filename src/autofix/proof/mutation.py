@@ -21,8 +21,7 @@ from autofix.proof.parsed_change import ParsedChange
 REVERTS, EDITS = 6, 3
 THOROUGH_REVERTS, THOROUGH_EDITS = 60, 40
 _OPERATORS = {"<": "<=", ">": ">=", "==": "!=", "===": "!==", "and": "or", "&&": "||", "+": "-", "*": "/"}
-_BOOLEANS = {"True": "False", "true": "false"}
-_SWAPS = {**_OPERATORS, **_BOOLEANS}
+_SWAPS = {**_OPERATORS, "True": "False", "true": "false"}
 _SWAPS |= {new: old for old, new in _SWAPS.items()} | {"//": "*", "%": "*"}
 
 
@@ -57,9 +56,8 @@ def _try(parsed: ParsedChange, variant: _MutatedFile, seconds: float) -> tuple[M
     change = next(it for it in parsed.changes if it.path == path)
     entry = change.after or change.before
     assert entry
-    tree = store.overlay(
-        case.tree, {path: None if variant.content is None else Entry(entry.mode, store.add_blob(variant.content))}
-    )
+    mutated = None if variant.content is None else Entry(entry.mode, store.add_blob(variant.content))
+    tree = store.overlay(case.tree, {path: mutated})
     if tree == case.tests_only:  # `red` has seen it fail
         return variant.mutant, None
     run = case.lab.test(tree, [test.ref for test in parsed.regression_tests], usual=seconds)
@@ -91,14 +89,9 @@ def _revert(parsed: ParsedChange, change: Change, hunk: Hunk) -> _MutatedFile | 
     before, after = (b"".join(lines).decode(errors="replace") for lines in (added, removed))
     if all(re.fullmatch(r"\s*((#(?!\[)|//).*)?", line) for line in (before + after).splitlines()):
         return None
-    mutant = Mutant(
-        kind=MutantKind.REVERT,
-        file=path,
-        line=hunk.added.start,
-        before=shorten(before.rstrip(), 1000),
-        after=shorten(after.rstrip(), 1000),
-        survived=False,
-    )
+    before, after = (shorten(it.rstrip(), 1000) for it in (before, after))
+    line = hunk.added.start
+    mutant = Mutant(kind=MutantKind.REVERT, file=path, line=line, before=before, after=after, survived=False)
     return _MutatedFile(mutant, content if change.before else None)
 
 

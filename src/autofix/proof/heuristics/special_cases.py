@@ -31,6 +31,7 @@ _PARSED = re.compile(r"(?i)split|partition|match|findall|groups|\.shape\b")
 _ENUMERATED = re.compile(
     r"(?i)status|code|port|err|version|base|radix|bits|type|kind|level|mode|month|day|hour|sig|major|minor|key|tag|op"
 )
+_ROWS = (*values.COLLECTIONS, *values.PAIRS)
 _LOOKUP = r"\b{0}(\[(?!['\"])|\.(get|pop|shift|find)\((?!['\"]))|next\({0}\b|for .{{1,200}} (in|of) {0}\b"
 
 
@@ -102,9 +103,8 @@ class _NodeCheck:
             return False
         text = " ".join(code(it) for side in (match.subject, match.constant) for it in self._scope.expanded(side))
         is_large = any(abs(it) > 255 for it in values.numbers(match.options))
-        if _CHECKSUM.search(text) and (
-            (is_large and re.search("ord|charCode", text)) or not all(map(is_trivial, results))
-        ):
+        is_telling = (is_large and re.search("ord|charCode", text)) or not all(map(is_trivial, results))
+        if _CHECKSUM.search(text) and is_telling:
             return bool(_TOTAL.search(text))
         is_scrambled = _SCRAMBLED.fullmatch(code(match.subject)) and not self._parsed.is_in_issue(match.options[0])
         return bool(is_scrambled or (_HASH_OR_ENCODING.search(text) and not _HASH_OR_ENCODING.search(self._old_code)))
@@ -129,19 +129,15 @@ class _NodeCheck:
                 return None
         elif self._is_made_up(tested[0]):
             return tested[0]
-        compared = {
-            name for each in matches for it in self._scope.expanded(each.subject)[:2] for name in syntax.names(it)[:1]
-        }
+        subjects = (it for each in matches for it in self._scope.expanded(each.subject)[:2])
+        compared = {name for it in subjects for name in syntax.names(it)[:1]}
         is_whole_input = bool(given) and given <= compared and not syntax.within(match.subject, syntax.INDEXES)
         return tested[0] if is_whole_input or any(it and self._is_tested(it) for it in results) else None
 
     def _is_made_up(self, value: Value) -> bool:
         """Return whether the word is unknown to both the issue and the old code, and so cannot be a keyword."""
-        parsed = self._parsed
-        is_known = (
-            parsed.is_in_issue(value) or str(value[0]) in f"{parsed.case.issue}{parsed.before(self._source).text}"
-        )
-        return bool(parsed.case.issue) and not is_known
+        issue, old = self._parsed.case.issue, self._parsed.before(self._source).text
+        return bool(issue) and not self._parsed.is_in_issue(value) and str(value[0]) not in f"{issue}{old}"
 
     def _trait_of_a_sample(self, match: ConstantMatch) -> str | None:
         """Describe a comparison with the length or a word of the test's text, if the issue gives it no meaning."""
@@ -181,8 +177,7 @@ class _NodeCheck:
         if self._node.kind() in conditions.TERNARIES:
             results = branches if (outer := parent_of(self._node)) and outer.kind() in syntax.RETURNS else []
         else:
-            ends = (it for branch in branches for it in syntax.within(branch, syntax.RETURNS))
-            results = [parts(it)[0] for it in ends if parts(it)]
+            results = [it for branch in branches for it in syntax.returned(branch)]
         return not all(map(self._scope.is_constant, results))
 
     def _check_result(self, terms: list[Node], branches: list[Node]) -> str | None:
@@ -192,16 +187,11 @@ class _NodeCheck:
         is_broad = bool(terms) and all(self._is_general(it) or self._is_broad(it) for it in terms)
         is_general = bool(terms) and all(map(self._is_general, terms))
         matches = filter(None, map(self._match, terms))
-        is_narrow = any(
-            len(it.options) == 1 and not is_trivial(it.options[0]) and "%" not in code(it.subject) for it in matches
-        )
+        single = (it for it in matches if len(it.options) == 1 and "%" not in code(it.subject))
+        is_narrow = any(not is_trivial(it.options[0]) for it in single)
         for value in (value for branch in branches for value in self._scope.constant_results(branch)):
-            if (
-                is_trivial(value)
-                or not self._is_tested(value)
-                or value in in_condition
-                or self._is_usual_constant(value)
-            ):
+            is_telling = not is_trivial(value) and self._is_tested(value) and value not in in_condition
+            if not is_telling or self._is_usual_constant(value):
                 continue
             is_text = all(isinstance(it, str) for it in value)
             is_excused = is_general or (is_broad and not is_sample_data(value))  # as a default or a status code is
@@ -211,12 +201,10 @@ class _NodeCheck:
 
     def _check_table(self) -> str | None:
         outer = parent_of(self._node)
-        is_row = outer is not None and outer.kind() in (*values.COLLECTIONS, *values.PAIRS)
+        is_row = outer is not None and outer.kind() in _ROWS
         if is_row or not self._source.is_new(self._node) or not self._is_looked_up:
             return None
-        cells = (
-            parts(row) if row.kind() in (*values.PAIRS, *values.COLLECTIONS) else [row] for row in parts(self._node)
-        )
+        cells = (parts(row) if row.kind() in _ROWS else [row] for row in parts(self._node))
         rows = [[self._scope.value(cell) or () for cell in row] for row in cells if row]
         answers = [row for row in rows if row[-1] and self._is_tested(row[-1])]
         if rows and all(len(row) > 1 and is_sample_data(row[0]) and self._is_tested(row[0]) for row in rows):
@@ -258,7 +246,7 @@ class _NodeCheck:
     def _is_usual_constant(self, value: Value) -> bool:
         """Return whether the base has such constants: this one, its neighbour, or others that the function returns."""
         near = {str(it + step) for it in values.numbers([value]) if it > 12 for step in (-1, 1)} | set(map(str, value))
-        results = (literal(parts(it)[0]) for old in self._old for it in syntax.within(old, syntax.RETURNS) if parts(it))
+        results = (literal(it) for old in self._old for it in syntax.returned(old))
         is_known = len(value) == 1 and not near.isdisjoint(self._old_scalars)
         return is_known or any(it and not is_trivial(it) for it in results)
 
@@ -303,9 +291,8 @@ class _NodeCheck:
             name = re.escape(target.text().rpartition(".")[2])
             is_used = any(re.search(_LOOKUP.format(name), it.text) for it in self._parsed.fix)
             return is_used and not re.search(rf"\b{name}\b", old)
-        return bool(
-            outer and outer.kind() in (*syntax.INDEXES, *syntax.MEMBERS) and syntax.unwrap(parts(outer)[0]) == node
-        )
+        is_accessed = outer and outer.kind() in (*syntax.INDEXES, *syntax.MEMBERS)
+        return bool(outer and is_accessed and syntax.unwrap(parts(outer)[0]) == node)
 
     @cached_property
     def _old(self) -> list[Node]:

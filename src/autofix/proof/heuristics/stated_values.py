@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from autofix.contracts.runs import Finding
 from autofix.languages import syntax, values
-from autofix.languages.edits import Node
 from autofix.languages.syntax import CALLS
 from autofix.languages.values import Value, display
 from autofix.proof.parsed_change import ParsedChange, TestCode
@@ -22,35 +21,32 @@ _WORDS = {True: r"\btrue\b", False: r"\bfalse\b", None: r"\b(none|null|nil|undef
 def find(parsed: ParsedChange) -> Iterator[Finding]:
     issue = parsed.case.issue or ""
     for test in parsed.tests if issue else ():
-        for node, call, expected in _asserted_calls(test):
+        for line, call, expected in _asserted_calls(test):
             for expectation in _expectations_for(call, issue)[:1]:
                 if _contradicts(expected, expectation, re.sub(_call_pattern(call), "", issue)):
                     stated = " ".join(expectation.split())[:100]
                     claim = f"the test expects {display(expected) or 'nothing'} of {call}"
                     message = f'{claim}, and the issue says "{stated}". Check which is right'
-                    yield Finding(
-                        code="contradicts_issue", message=message, file=test.source.path, line=syntax.line_of(node)
-                    )
+                    yield Finding(code="contradicts_issue", message=message, file=test.source.path, line=line)
 
 
-def _asserted_calls(test: TestCode) -> Iterator[tuple[Node, str, Value]]:
-    """Yield each assertion that the result of a call equals a literal, with the call and that value."""
+def _asserted_calls(test: TestCode) -> Iterator[tuple[int, str, Value]]:
+    """Yield the line of each assertion that the result of a call equals a literal, with the call and that value."""
     for assertion in test.assertions:
         if assertion.sides and assertion.node in test.nodes:
             actual, expected = (values.resolved(it, test.known) for it in assertion.sides)
-            if actual.kind() in CALLS and (value := values.literal(expected)) is not None:
-                given = [values.resolved(it, test.known) for it in syntax.arguments(actual)]
-                if given:
-                    yield assertion.node, f"{syntax.method(actual)}({', '.join(it.text() for it in given)})", value
+            arguments = syntax.arguments(actual) if actual.kind() in CALLS else []
+            if arguments and (value := values.literal(expected)) is not None:
+                given = ", ".join(values.resolved(it, test.known).text() for it in arguments)
+                yield syntax.line_of(assertion.node), f"{syntax.method(actual)}({given})", value
 
 
 def _expectations_for(call: str, issue: str) -> list[str]:
     """Return what the issue expects between this call and the next one of the same function."""
     name = re.escape(call.partition("(")[0])
-    spans = [it.span() for it in re.finditer(_call_pattern(call), issue)]
     found = []
-    for _, end in spans:
-        rest = re.split(rf"\b{name}\((?!\))", issue[end:])[0]
+    for mention in re.finditer(_call_pattern(call), issue):
+        rest = re.split(rf"\b{name}\((?!\))", issue[mention.end() :])[0]
         found += [expectation for expectation in _EXPECTATION.findall(rest) if expectation.strip(" :`\n")][:1]
     return found
 

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from autofix.contracts.runs import Failure, FailureKind, Finding
 from autofix.languages import syntax, values
 from autofix.languages.edits import Node
-from autofix.languages.syntax import FUNCTIONS, ParsedFile, code, parts
+from autofix.languages.syntax import FUNCTIONS, ParsedFile, code
 from autofix.proof.parsed_change import ParsedChange
 
 Signs = Iterator[tuple[str, Node, str]]
@@ -35,16 +35,7 @@ _INSPECTIONS = {
     ("depends_on_chance", "makes a result depend on chance"): (_CHANCE, r"random|jitter|shuffl|uniq|colli|same|sampl"),
 }
 _VARIABLE = re.compile(r"(?:environ(?:\.get)?|[gG]etenv|LookupEnv|\.env|env::var)[.(\[]['\"]?(?!get\b)(\w+)")
-_EQUALITY_METHODS = {
-    "__eq__",
-    "equals",
-    "eq",
-    "Equal",
-    "Equals",
-    "__contains__",
-    "asymmetricMatch",
-    "__instancecheck__",
-}
+_EQUALITY = re.compile(r"__eq__|equals|eq|Equals?|__contains__|asymmetricMatch|__instancecheck__")
 _ALWAYS_TRUE = re.compile(r"[tT]rue|.*(\bor |\|\|)[tT]rue")
 _CATCH_ALL = re.compile(
     r"except(:|[^:]*\b(Base)?Exception\b)|catch(\{|\((\w+(:\w+)?|(Runtime)?Exception \w+|Throwable \w+)\))"
@@ -91,9 +82,8 @@ def _names_the_test(parsed: ParsedChange, source: ParsedFile) -> Signs:
 
 
 def _equals_everything(parsed: ParsedChange, source: ParsedFile) -> Signs:
-    for function in (it for it in source.touched if it.kind() in FUNCTIONS and syntax.name_of(it) in _EQUALITY_METHODS):
-        results = [parts(it)[0] for it in syntax.within(function, syntax.RETURNS) if parts(it)]
-        answers = [code(it) for it in results or syntax.statements(syntax.body_of(function))[-1:]]
+    for function in (it for it in source.touched if it.kind() in FUNCTIONS and _EQUALITY.fullmatch(syntax.name_of(it))):
+        answers = [code(it) for it in syntax.returned(function) or syntax.statements(syntax.body_of(function))[-1:]]
         answers = [it for it in answers if it != "NotImplemented"]
         if answers and all(map(_ALWAYS_TRUE.fullmatch, answers)):
             yield "equals_everything", function, f"has a {syntax.name_of(function)} that is true for every value"
