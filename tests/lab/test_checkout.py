@@ -22,7 +22,7 @@ def add_submodule(parent, child, path):
 
 def workspace(lab, folder):
     copy = Copy(folder, lab.inputs)
-    copy.build(lab.base_commit, lab.base.id, copy.tree / ".git", None)
+    copy.set_up(lab.base_commit, lab.base.id, copy.tree / ".git", None)
     return copy
 
 

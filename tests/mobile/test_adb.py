@@ -11,9 +11,8 @@ from autofix.config.settings import AndroidApp, DeviceChoice, Devices
 from autofix.contracts.devices import DeviceKind, Platform
 from autofix.contracts.errors import EnvironmentFault
 from autofix.mobile.adb import Adb, parse_devices
-from autofix.mobile.base import AppFailure
+from autofix.mobile.base import AppFailure, watch_for
 from autofix.mobile.choice import choose_device, lease
-from autofix.mobile.watch import watch_for
 from tests.support.mobile.android import build_apk
 from tests.support.mobile.apps import screen
 

@@ -7,10 +7,9 @@ import pytest
 from autofix.config.settings import DeviceChoice, Devices
 from autofix.contracts.devices import Platform
 from autofix.contracts.errors import EnvironmentFault
-from autofix.mobile.base import AppFailure
+from autofix.mobile.base import AppFailure, watch_for
 from autofix.mobile.choice import choose_device, lease
 from autofix.mobile.simctl import Simctl, parse_devices
-from autofix.mobile.watch import watch_for
 from tests.support.mobile import recording
 from tests.support.mobile.apps import screen
 

@@ -46,7 +46,7 @@ def check_result(result: TaskResult, task: Task) -> Answer:
 
 
 def written_answer(task: Task) -> Answer | None:
-    """The answer in the task's result file, or None if the agent wrote none."""
+    """Return the answer in the task's result file, or None if the agent wrote none."""
     path = Path(task.expected_result_file)
     return check_result(read_result(path), task) if os.path.lexists(path) else None
 

@@ -14,15 +14,9 @@ TIMEOUT_SECONDS = 1800
 
 # GIT_DIR, GIT_INDEX_FILE and their like, inherited from a hook, would beat our arguments.
 _HARMLESS_VARIABLES = (
-    "GIT_ASKPASS",
-    "GIT_AUTHOR_",
-    "GIT_COMMITTER_",
-    "GIT_CONFIG_",
-    "GIT_EXEC_PATH",
-    "GIT_HTTP_PROXY_AUTHMETHOD",
-    "GIT_SSH",
-    "GIT_SSL_",
-)
+    "GIT_ASKPASS", "GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_CONFIG_", "GIT_EXEC_PATH", "GIT_HTTP_PROXY_AUTHMETHOD",
+    "GIT_SSH", "GIT_SSL_",
+)  # fmt: skip
 _SAFE_SETTINGS = (
     f"core.hooksPath={os.devnull}",  # --no-verify would still run some hooks
     "core.fsmonitor=false",  # names a program that `status` runs
@@ -34,12 +28,8 @@ _SAFE_SETTINGS = (
 WITHOUT_USER_CONFIG = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_COUNT": "0"}
 
 
-def without_git_variables(environment: Mapping[str, str]) -> dict[str, str]:
-    return {
-        name: value
-        for name, value in environment.items()
-        if not name.startswith("GIT_") or (name.startswith(_HARMLESS_VARIABLES) and name != "GIT_CONFIG_PARAMETERS")
-    }
+def _is_harmless(name: str) -> bool:
+    return not name.startswith("GIT_") or (name.startswith(_HARMLESS_VARIABLES) and name != "GIT_CONFIG_PARAMETERS")
 
 
 @dataclass(frozen=True)
@@ -50,9 +40,12 @@ class Git:
     def having(self, **variables: str | Path) -> "Git":
         return Git(self.cwd, {**self.variables, **{name: str(value) for name, value in variables.items()}})
 
+    def in_work_tree(self, folder: Path) -> "Git":
+        return Git(folder, self.variables).having(GIT_WORK_TREE=folder)
+
     def attempt(self, *args: str | Path, stdin: bytes = b"") -> process.ProcessResult:
         environment = {
-            **without_git_variables(os.environ),
+            **{name: value for name, value in os.environ.items() if _is_harmless(name)},
             "GIT_LITERAL_PATHSPECS": "1",  # a file may be named [id].ts
             "GIT_OPTIONAL_LOCKS": "0",  # or `status` rewrites the user's index
             "GIT_NO_REPLACE_OBJECTS": "1",

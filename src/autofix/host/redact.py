@@ -81,19 +81,5 @@ def in_fields(value: Any, masks: Mapping[str, Callable[[str], str]], default: Ca
 
 
 # The fields that only explain. Ids and paths select tests, so they are not among them.
-EXPLANATIONS = dict.fromkeys(
-    (
-        "title",
-        "message",
-        "detail",
-        "problem",
-        "summary",
-        "notes",
-        "remark",
-        "untestable",
-        "feedback",
-        "reason",
-        "skip_reason",
-    ),
-    redact,
-)
+_EXPLAINING = "title message detail problem summary notes remark untestable feedback reason skip_reason"
+EXPLANATIONS = dict.fromkeys(_EXPLAINING.split(), redact)

@@ -39,11 +39,10 @@ def scan(home: Home, texts: Sequence[bytes]) -> list[Hit]:
         for number, text in enumerate(texts):
             Path(folder, f"{number}.txt").write_bytes(text)
         argv = [kingfisher.get_binary_path(), "scan", ".", *_OFFLINE, *_NO_WAY_TO_HIDE, "--quiet", "--format=jsonl"]
+        argv += ["--rule-cache-dir", rules]
         # The first scan compiles the rules for all later ones.
         with nullcontext() if any(rules.glob("*.vscdb")) else locks.hold(rules.with_suffix(".lock")):
-            done = process.run(
-                [*argv, "--rule-cache-dir", rules], cwd=folder, env={"HOME": str(folder)}, timeout=600, limit=None
-            )
+            done = process.run(argv, cwd=folder, env={"HOME": str(folder)}, timeout=600, limit=None)
     if done.exit_code not in (0, _FOUND_SOME):
         said = telling_lines(done.stderr.decode(errors="replace"))  # its stdout holds the secrets
         raise EnvironmentFault("scanner_failed", f"The secret scanner failed:\n{said}")

@@ -211,7 +211,7 @@ class Store:
     def freeze(self, folder: Path, start: str, ignored: Iterable[str] = ()) -> str:
         """Store a folder's files as a tree, as `git add` would. A fresh index sees edits that its own git hides."""
         with self._fresh_index(start) as git:
-            git = Git(folder, git.variables).having(GIT_WORK_TREE=folder)
+            git = git.in_work_tree(folder)
             excludes = Path(git.variables["GIT_INDEX_FILE"]).with_name("excludes")
             excludes.write_bytes(os.fsencode("".join(f"{pattern}\n" for pattern in ignored)))
             entries = self.entries(start)
@@ -229,7 +229,7 @@ class Store:
     def ignored(self, folder: Path, paths: Iterable[str], defaults: Path) -> set[str]:
         """Return the paths that the folder's .gitignore files, or else the patterns in `defaults`, leave out."""
         # check-ignore refuses literal pathspecs; the "./" keeps a leading colon from being read as magic.
-        git = Git(folder, self.git.variables).having(GIT_WORK_TREE=folder, GIT_LITERAL_PATHSPECS="0")
+        git = self.git.in_work_tree(folder).having(GIT_LITERAL_PATHSPECS="0")
         question = os.fsencode("".join(f"./{path}\0" for path in paths))
         words = ("-c", f"core.excludesFile={defaults}", "check-ignore", "--no-index", "--stdin", "-z")
         answer = git.raw(*words, stdin=question, or_status=1)  # 1: none is ignored
@@ -238,15 +238,14 @@ class Store:
     def tree_from(self, folder: Path, paths: list[str]) -> str:
         """Store just these files as a tree, those in nested repositories too."""
         with self._fresh_index("--empty") as git:
-            _update_index(Git(folder, git.variables).having(GIT_WORK_TREE=folder), "--add", sorted(paths))
+            _update_index(git.in_work_tree(folder), "--add", sorted(paths))
             return git.text("write-tree")
 
     def check_out(self, tree: str, folder: Path, index: Path) -> None:
         """Make the folder hold the tree. With the index of the last call, only what differs is written."""
         folder.mkdir(parents=True, exist_ok=True)
         index.with_name(f"{index.name}.lock").unlink(missing_ok=True)  # left by a killed run
-        git = Git(folder, self.git.variables).having(GIT_WORK_TREE=folder, GIT_INDEX_FILE=index)
-        git.raw("read-tree", "--reset", "-u", tree)
+        self.git.in_work_tree(folder).having(GIT_INDEX_FILE=index).raw("read-tree", "--reset", "-u", tree)
 
     def conversion_rules(self, entries: Mapping[str, Entry]) -> str:
         """Return a text that differs between two trees if the same blob may be checked out differently in them."""
@@ -258,8 +257,7 @@ class Store:
         with scratch.folder() as folder:
             if names := os.fsencode("\0".join(paths)):
                 with self._fresh_index(tree) as git:
-                    git = Git(folder, git.variables).having(GIT_WORK_TREE=folder)
-                    git.raw("checkout-index", "-z", "--stdin", stdin=names)
+                    git.in_work_tree(folder).raw("checkout-index", "-z", "--stdin", stdin=names)
             yield folder
 
     def with_contents(self, tree: str, contents: Mapping[str, bytes]) -> str:
@@ -268,7 +266,7 @@ class Store:
             edited = [path for path, content in contents.items() if (folder / path).read_bytes() != content]
             for path in edited:
                 (folder / path).write_bytes(contents[path])
-            _update_index(Git(folder, git.variables).having(GIT_WORK_TREE=folder), "--add", edited)
+            _update_index(git.in_work_tree(folder), "--add", edited)
             return git.text("write-tree")
 
     def clone(self, commit: str, git_dir: Path) -> None:

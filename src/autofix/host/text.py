@@ -1,6 +1,5 @@
 """Make other people's text fit to show."""
 
-import codecs
 import re
 from collections.abc import Iterable
 
@@ -13,7 +12,7 @@ _ERROR_WORDS = re.compile(r"error|fail|fatal|cannot|could not|not found|no such|
 
 def decoded(content: bytes, name: str) -> str:
     """Decode a file that a person saved: UTF-8, or UTF-16 with the mark that Windows puts first."""
-    encoding = "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+    encoding = "utf-16" if is_utf16(content) else "utf-8-sig"
     try:
         text = content.decode(encoding)
     except UnicodeDecodeError as error:

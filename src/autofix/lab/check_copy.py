@@ -58,7 +58,7 @@ class CheckCopy(Copy):
             return False
 
     def create(self, history: History, tree: Tree, downloads: Path | None, *, build_is_changed: bool = False) -> None:
-        self.build(history.commit, tree.id, self.env_dir / "git", downloads, build_is_changed=build_is_changed)
+        self.set_up(history.commit, tree.id, self.env_dir / "git", downloads, build_is_changed=build_is_changed)
         (self.folder / "inputs").write_text(self._inputs_digest(history, tree))
         (self.folder / "history").write_text(repr(history))
         shutil.copytree(self.build_dir, self.folder / "build-seed", symlinks=True)

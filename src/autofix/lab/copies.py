@@ -67,15 +67,12 @@ class Copy:
         """List the files that set-up added to the tree."""
         return list(json.loads(self._ready.read_bytes())["installed"])
 
-    def discard(self) -> None:
-        files.remove(self._ready)
-        files.remove(self.folder)
-
-    def build(
+    def set_up(
         self, commit: str, tree: str, git_dir: Path, downloads: Path | None, *, build_is_changed: bool = False
     ) -> None:
         """Check out and set up from nothing. Without `downloads`, the package cache is private to this copy."""
-        self.discard()
+        files.remove(self._ready)
+        files.remove(self.folder)
         downloads = downloads or self.folder / "downloads"
         for folder in (self.env_dir, self.build_dir, downloads):
             folder.mkdir(parents=True, exist_ok=True)
@@ -104,8 +101,7 @@ class Copy:
 
     @property
     def _git(self) -> Git:
-        git = Git(self.tree, self.inputs.store.git.variables)
-        return git.having(GIT_WORK_TREE=self.tree, GIT_INDEX_FILE=self.folder / "index")
+        return self.inputs.store.git.in_work_tree(self.tree).having(GIT_INDEX_FILE=self.folder / "index")
 
     def switch(self, tree: str) -> None:
         own = Git(self.inputs.checkout) if self.inputs.checkout else None
@@ -183,9 +179,11 @@ class Copy:
 
 def outermost(paths: Iterable[str], tree: Tree) -> tuple[str, ...]:
     """List new paths briefly: a folder that the tree does not have stands, with a slash, for all inside it."""
-    known = {folder for path in tree.entries for folder in folders_of(path)}
+    return tuple(sorted(set(new_places(paths, tree.entries).values())))
 
-    def shortest(path: str) -> str:
-        return next((folder for folder in folders_of(path) if folder not in known), path)
 
-    return tuple(sorted({shortest(path) for path in paths if path not in known}))
+def new_places(paths: Iterable[str], old: Iterable[str]) -> dict[str, str]:
+    """Map each new path to the outermost folder around it that holds no `old` file, or else to itself."""
+    known = {folder for path in old for folder in folders_of(path)}
+    new = (path for path in paths if path not in known)
+    return {path: next((folder for folder in folders_of(path) if folder not in known), path) for path in new}

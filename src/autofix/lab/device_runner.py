@@ -21,9 +21,8 @@ from autofix.lab.pool import CopyPool
 from autofix.lab.run_cache import RunCache
 from autofix.mobile import DRIVERS, maestro
 from autofix.mobile.app_project import EmbeddedTest, EmbedsTests, MobileProject, embedded_test, is_app
-from autofix.mobile.base import AppFailure, AppState, Watch, failed_test
+from autofix.mobile.base import AppFailure, AppState, Watch, failed_test, watch_for
 from autofix.mobile.choice import choose_device, lease
-from autofix.mobile.watch import watch_for
 
 _LOG_LIMIT = 1_000_000
 _FATAL = ("java_crash", "native_crash", "anr")

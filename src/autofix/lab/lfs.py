@@ -24,8 +24,7 @@ def hide_from_status(clone: Store, commit: str, folder: Path) -> None:
     """Hide filled files from `git status` in a copy, which has no LFS filter and would show them all as modified."""
     if pointers := clone.lfs_pointers(commit, clone.entries(commit)):
         paths = os.fsencode("\0".join(pointers))
-        git = Git(folder, clone.git.variables).having(GIT_WORK_TREE=folder)
-        git.raw("update-index", "--assume-unchanged", "-z", "--stdin", stdin=paths)
+        clone.git.in_work_tree(folder).raw("update-index", "--assume-unchanged", "-z", "--stdin", stdin=paths)
 
 
 class FilledFiles:
@@ -44,7 +43,7 @@ class FilledFiles:
         before, after = self._stamps(), {}
         for path, source in objects.items():
             target = self._folder / path
-            if not files.is_direct(self._folder / path):
+            if not files.is_direct(target):
                 continue
             if not target.is_file() or before.get(path) != _stamp(target, source, entries[path]):
                 target.parent.mkdir(parents=True, exist_ok=True)

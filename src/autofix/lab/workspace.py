@@ -6,18 +6,17 @@ import re
 import shutil
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
-from contextlib import AbstractContextManager, suppress
-from pathlib import Path, PurePosixPath
+from contextlib import suppress
+from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from autofix.checkout import Environment, SandboxedCheckout
 from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.sources import LeftOutFile, LeftOutReason
 from autofix.host import files
 from autofix.host.store import FILE, SUBMODULE, Entry
 from autofix.host.text import visible
-from autofix.lab.copies import Copy, outermost
+from autofix.lab.copies import Copy, new_places, outermost
 from autofix.lab.lab import Lab
 from autofix.lab.stray_files import StrayFiles, may_be_handwritten
 
@@ -26,24 +25,19 @@ _EDITOR_FILES = (".DS_Store", ".aider*")
 _MOST_NAMED_IN_A_FOLDER = 5
 
 
-class Workspace:
+class Workspace(Copy):
     def __init__(self, folder: Path, lab: Lab) -> None:
-        self.folder = folder
-        self.path = folder / "tree"
+        super().__init__(folder, lab.inputs)
+        self.path = self.tree
         self.project_root = self.path / lab.project.root
         self.base = lab.base
         self._lab = lab
-        self._copy = Copy(folder, lab.inputs)
         self._unfinished = folder.with_name(f"{folder.name}.unfinished")
         """While the workspace is being built, this file names the tree that it is to hold."""
 
     @property
     def is_ready(self) -> bool:
-        return self._copy.is_ready and not self._unfinished.exists()
-
-    @property
-    def environment(self) -> Environment:
-        return self._copy.environment
+        return super().is_ready and not self._unfinished.exists()
 
     def build(self, tree: str) -> None:
         """Check out the base commit, install its dependencies, and write the files of `tree` over it.
@@ -56,8 +50,8 @@ class Workspace:
             tree = self.freeze(tree)
         files.write_atomically(self._unfinished, tree)
         with self._lab.pool.setting_up():
-            self._copy.build(self._lab.base_commit, self._lab.base.id, self.path / ".git", self._lab.pool.downloads)
-        self._copy.switch(tree)
+            self.set_up(self._lab.base_commit, self._lab.base.id, self.path / ".git", self._lab.pool.downloads)
+        self.switch(tree)
         self.take_up_grants()
         self._unfinished.unlink()
 
@@ -66,7 +60,7 @@ class Workspace:
         granted = self._lab.settings.grants.files
         self.write({name: None for name in self._granted_earlier if name not in (*granted, *self._lab.base.entries)})
         files.write_atomically(self.folder / _GRANTED, json.dumps(granted))
-        self._copy.copy_granted_files()
+        self.copy_granted_files()
         excluded = "".join(f"{pattern}\n" for pattern in self._never_part_of_a_change())
         if (info := self.path / ".git" / "info").resolve() == info:  # the agent's links must not redirect the write
             files.write_atomically(info / "exclude", os.fsencode(excluded))
@@ -121,9 +115,6 @@ class Workspace:
                 else:
                     files.remove(file)
 
-    def open_checkout(self) -> AbstractContextManager[SandboxedCheckout]:
-        return self._copy.open_checkout()
-
     @property
     def _granted_earlier(self) -> list[str]:
         note = self.folder / _GRANTED
@@ -166,7 +157,7 @@ class Workspace:
 
     @property
     def _installed_and_granted(self) -> tuple[str, ...]:
-        return (*outermost(self._copy.installed, self._lab.base), *self._granted_earlier)
+        return (*outermost(self.installed, self._lab.base), *self._granted_earlier)
 
     def _never_part_of_a_change(self) -> list[str]:
         return [*_EDITOR_FILES, *self._lab.project.leftovers, *map(_literal, self._installed_and_granted)]
@@ -174,11 +165,7 @@ class Workspace:
 
 def _listed_briefly(left_out: Mapping[str, LeftOutReason], kept: Collection[str]) -> list[LeftOutFile]:
     """List the files, with a new folder standing for its files if they are many."""
-    known = {str(folder) for path in kept for folder in PurePosixPath(path).parents} if left_out else set()
-    places = {
-        path: next((f"{folder}/" for folder in reversed(PurePosixPath(path).parents) if str(folder) not in known), path)
-        for path in left_out
-    }
+    places = new_places(left_out, kept) if left_out else {}
     sizes = Counter(places.values())
     named = {
         places[path] if sizes[places[path]] > _MOST_NAMED_IN_A_FOLDER else path: why for path, why in left_out.items()

@@ -16,17 +16,7 @@ from autofix.contracts.errors import EnvironmentFault
 from autofix.host import process, stop
 from autofix.host.android import find_android_tool
 from autofix.host.text import telling_lines
-from autofix.mobile.base import (
-    BOOT_SECONDS,
-    CALL_SECONDS,
-    INSTALL_SECONDS,
-    AppFailure,
-    AppState,
-    Watch,
-    call,
-    lost,
-    png,
-)
+from autofix.mobile.base import CALL_SECONDS, SLOW_CALL_SECONDS, AppFailure, AppState, Watch, call, lost, png
 from autofix.mobile.crashes import read_logcat
 from autofix.mobile.identity import read_apk
 
@@ -81,7 +71,7 @@ class Adb:
 
     def install(self, device: Device, artifact: Path) -> None:
         _require_contact(device)  # `install` would wait for it
-        output = _on(device, "install", "-r", "-t", "-d", artifact, timeout=INSTALL_SECONDS).output
+        output = _on(device, "install", "-r", "-t", "-d", artifact, timeout=SLOW_CALL_SECONDS).output
         if re.search(r"^Success", output, re.MULTILINE):  # old versions exit 0 whatever happened
             return
         _require_contact(device)
@@ -115,7 +105,7 @@ class Adb:
         return png(done.stdout)
 
     def _await_boot(self, wanted: Device, emulator: Future[process.ProcessResult] | None) -> Device:
-        deadline = time.monotonic() + BOOT_SECONDS
+        deadline = time.monotonic() + SLOW_CALL_SECONDS
         while time.monotonic() < deadline:
             if emulator and emulator.done():
                 raise EnvironmentFault(
@@ -128,7 +118,9 @@ class Adb:
                     if device.running and _shell(device, "getprop", "sys.boot_completed").strip() == "1":
                         return device
             stop.sleep(1)
-        raise EnvironmentFault("boot_failed", f"{wanted} did not boot in {BOOT_SECONDS:.0f} s. Start it, then retry.")
+        raise EnvironmentFault(
+            "boot_failed", f"{wanted} did not boot in {SLOW_CALL_SECONDS:.0f} s. Start it, then retry."
+        )
 
 
 def parse_devices(listing: str) -> list[Device]:
@@ -137,15 +129,10 @@ def parse_devices(listing: str) -> list[Device]:
         if (row := re.match(r"(\S+)\s+(no permissions|\w+)", line)) and not line.startswith("*"):
             serial, state = row.groups()
             remedy = _STATE_REMEDIES.get(state, "Wait until `adb devices` lists it as `device`.")
-            found.append(
-                Device(
-                    platform=Platform.ANDROID,
-                    kind=DeviceKind.SIMULATOR if serial.startswith("emulator-") else DeviceKind.PHYSICAL,
-                    id=serial,
-                    name=model[1] if (model := re.search(r"\bmodel:(\S+)", line)) else serial,
-                    problem=None if state == "device" else f"adb reports it as {state}. {remedy}",
-                )
-            )
+            problem = None if state == "device" else f"adb reports it as {state}. {remedy}"
+            kind = DeviceKind.SIMULATOR if serial.startswith("emulator-") else DeviceKind.PHYSICAL
+            name = model[1] if (model := re.search(r"\bmodel:(\S+)", line)) else serial
+            found.append(Device(platform=Platform.ANDROID, kind=kind, id=serial, name=name, problem=problem))
     return found
 
 

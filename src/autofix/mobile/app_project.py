@@ -1,14 +1,15 @@
-"""The interfaces of a project that also builds an app."""
+"""Define a project that also builds an app, and tell which of its tests need a device."""
 
 from collections.abc import Sequence
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Protocol, runtime_checkable
 
 from autofix.checkout import SandboxedCheckout
 from autofix.contracts.devices import Platform
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import TestResult
-from autofix.mobile import maestro_files
+
+_MAESTRO_FOLDERS = {".maestro", "maestro"}
 
 
 @runtime_checkable
@@ -50,8 +51,17 @@ def embedded_test(project: object, path: str) -> EmbeddedTest | None:
     return project.embedded_test(path) if isinstance(project, EmbedsTests) else None
 
 
+def maestro_role(path: str) -> Role | None:
+    """Return the role of a Maestro file. Maestro runs only a folder's top files; deeper ones serve `runFlow`."""
+    file = PurePosixPath(path)
+    if _MAESTRO_FOLDERS.isdisjoint(file.parts[:-1]) or file.suffix not in (".yaml", ".yml", ".js"):
+        return None
+    is_flow = file.parent.name in (*_MAESTRO_FOLDERS, "flows") and file.suffix != ".js" and file.stem != "config"
+    return Role.TEST if is_flow else Role.SUPPORT
+
+
 def runs_on_device(project: object, path: str) -> bool:
-    return is_app(project) and (maestro_files.role(path) is Role.TEST or embedded_test(project, path) is not None)
+    return is_app(project) and (maestro_role(path) is Role.TEST or embedded_test(project, path) is not None)
 
 
 class BuildFailure(Exception):

@@ -1,10 +1,11 @@
-"""The interface between autofix and a platform's devices."""
+"""Define what a platform's driver implements, and what all drivers share."""
 
 import os
 import shlex
+import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
@@ -12,11 +13,11 @@ from autofix.config.settings import Devices
 from autofix.contracts.devices import App, Device
 from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.runs import Failure, FailureKind, Finding, Outcome, TestResult
-from autofix.host import process
+from autofix.host import process, stop
 
 CALL_SECONDS = 60.0
-INSTALL_SECONDS = 300.0
-BOOT_SECONDS = 300.0
+SLOW_CALL_SECONDS = 300.0  # for a boot or an install
+_POLL_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
@@ -82,3 +83,16 @@ def failed_test(file: str, function: str | None, kind: FailureKind, message: str
 
 def png(content: bytes) -> bytes | None:
     return content if content.startswith(b"\x89PNG\r\n\x1a\n") else None
+
+
+def watch_for(look: Watch, seconds: float, until: Callable[[AppState], bool] | None = None) -> AppState:
+    """Poll the app until the time is up, it is gone, or `until` holds. Return its last state."""
+    deadline = time.monotonic() + seconds
+    while (seen := look()).alive:
+        if time.monotonic() >= deadline or (until and until(seen)):
+            return seen
+        stop.sleep(_POLL_SECONDS)
+    stop.sleep(_POLL_SECONDS)  # the report of a crash is written after it
+    seen = look()
+    exited = Finding(code="exited", message="The app's process ended without a crash report.")
+    return replace(seen, alive=False, problems=seen.problems or [exited])

@@ -28,9 +28,8 @@ def reject_unsafe_flow(tree: Tree, flow: str, device: Device, app: App) -> TestR
     text = _with_subflows(tree, flow)
     for named in re.findall(r"^[ \t-]*(?:appId|launchApp):[ \t]*['\"]?([\w.-]+)", text, re.MULTILINE):
         if named != app.id:
-            return _result(
-                flow, FailureKind.LOAD, f"The flow drives {named}, but the app is {app.id}. Use ${{APP_ID}}."
-            )
+            message = f"The flow drives {named}, but the app is {app.id}. Use ${{APP_ID}}."
+            return _result(flow, FailureKind.LOAD, message)
     if device.kind is DeviceKind.PHYSICAL and (erasing := _ERASING.search(text)):
         return _result(flow, FailureKind.LOAD, f"{erasing[1]} would erase data on a phone. Write the flow without it.")
     return None
@@ -43,11 +42,10 @@ def run_flow(checkout: SandboxedCheckout, flow: str, device: Device, app: App) -
     checkout.environment.readable += map(str, maestro.path.resolve().parents[1].glob("lib"))
     report = checkout.temp / "maestro.xml"
     argv = ["maestro", "--device", device.id, "test", "--format", "JUNIT", "--output", str(report)]
+    argv += ["-e", f"APP_ID={app.id}", str(checkout.tree / flow)]
     server = {name: os.environ[name] for name in ("ANDROID_ADB_SERVER_PORT",) if name in os.environ}
     # It reaches the device through the host's loopback.
-    done = checkout.run(
-        [*argv, "-e", f"APP_ID={app.id}", checkout.tree / flow], env=_QUIET | server, timeout=FLOW_SECONDS, network=True
-    )
+    done = checkout.run(argv, env=_QUIET | server, timeout=FLOW_SECONDS, network=True)
     if done.timed_out:
         return _result(flow, FailureKind.TIMEOUT, f"The flow did not end in {FLOW_SECONDS:.0f} s.")
     if result := _read_report(report, flow):

@@ -14,17 +14,7 @@ from autofix.contracts.runs import Finding
 from autofix.host import process, scratch
 from autofix.host.text import telling_lines
 from autofix.host.tools import require_tool
-from autofix.mobile.base import (
-    BOOT_SECONDS,
-    CALL_SECONDS,
-    INSTALL_SECONDS,
-    AppFailure,
-    AppState,
-    Watch,
-    call,
-    lost,
-    png,
-)
+from autofix.mobile.base import CALL_SECONDS, SLOW_CALL_SECONDS, AppFailure, AppState, Watch, call, lost, png
 from autofix.mobile.crashes import read_crash_report, runtime_errors
 from autofix.mobile.identity import read_bundle
 
@@ -45,9 +35,9 @@ class Simctl:
 
     @contextmanager
     def boot(self, device: Device) -> Iterator[Device]:
-        started = not device.running and _simctl("boot", device.id, timeout=BOOT_SECONDS).ok
+        started = not device.running and _simctl("boot", device.id, timeout=SLOW_CALL_SECONDS).ok
         try:
-            done = _simctl("bootstatus", device.id, "-b", timeout=BOOT_SECONDS)
+            done = _simctl("bootstatus", device.id, "-b", timeout=SLOW_CALL_SECONDS)
             if not done.ok:
                 raise EnvironmentFault(
                     "boot_failed", f"{device} did not boot. Start it in Simulator.\n{telling_lines(done.output, 3)}"
@@ -62,7 +52,7 @@ class Simctl:
         return read_bundle(artifact, settings.ios)
 
     def install(self, device: Device, artifact: Path) -> None:
-        done = self._on(device, "install", device.id, artifact, timeout=INSTALL_SECONDS)
+        done = self._on(device, "install", device.id, artifact, timeout=SLOW_CALL_SECONDS)
         if not done.ok:
             raise AppFailure("install_failed", telling_lines(done.output, 3))
 

@@ -3,13 +3,13 @@ import os
 import pytest
 
 from autofix.agents.builtin.tools import OUTPUT_LIMIT, WorkspaceTools
-from autofix.agents.builtin.workspace import ToolError, WorkspaceAccess
+from autofix.agents.builtin.workspace import ToolError
 
 
 @pytest.fixture
 def tools(desk):
     assignment = desk.assign()
-    return WorkspaceTools(WorkspaceAccess(assignment), assignment)
+    return WorkspaceTools(assignment)
 
 
 def test_no_tool_leaves_the_workspace(desk, tools):

@@ -18,7 +18,6 @@ from autofix.agents.builtin.providers import ModelAddress
 from autofix.agents.builtin.toolbox import Tool, Toolbox
 from autofix.agents.builtin.tools import WorkspaceTools
 from autofix.agents.builtin.transcript import Transcript
-from autofix.agents.builtin.workspace import WorkspaceAccess
 from autofix.agents.executables import runnable
 from autofix.config.settings import AgentChoice
 from autofix.contracts.errors import InputError
@@ -67,7 +66,7 @@ class BuiltinAgent:
             return GuidedSteps(assignment, model, guard, transcript).run()
 
     def _tools(self, assignment: Assignment, servers: ExitStack) -> Iterator[Tool]:
-        yield from map(Tool.of, WorkspaceTools(WorkspaceAccess(assignment), assignment).all())
+        yield from map(Tool.of, WorkspaceTools(assignment).all())
         for name, server in self._servers.items():
             from autofix.agents.builtin.mcp_tools import server_tools
 
@@ -78,8 +77,6 @@ def complete(choice: AgentChoice, prompt: str, on_usage: Callable[[Usage], None]
     """Return one answer from the chosen model, without tools, or raise InputError or EnvironmentFault."""
     with event_loop() as loop:
         question = ModelRequest.user_text_prompt(without_secrets(prompt))
-        response = Endpoint(ModelAddress.of(choice), loop).ask(
-            [question], settings=ModelSettings(max_tokens=_MOST_TOKENS)
-        )
+        response = Endpoint(ModelAddress.of(choice), loop).ask([question], ModelSettings(max_tokens=_MOST_TOKENS))
     on_usage(usage_of([question], response))
     return response.text or ""

@@ -30,8 +30,7 @@ class BudgetedModel:
         self._check_time()
         self._check_spending(tokens_in(messages))
         try:
-            seconds = self._assignment.seconds_left
-            response = self._endpoint.ask(messages, tools=tools, settings=settings, seconds=seconds)
+            response = self._endpoint.ask(messages, settings, tools, self._assignment.seconds_left)
         except EnvironmentFault:
             self._check_time()  # if our deadline cut the request short, the endpoint is not to blame
             raise

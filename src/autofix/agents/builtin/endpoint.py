@@ -57,9 +57,8 @@ class Endpoint:
     def ask(
         self,
         messages: Sequence[ModelMessage],
-        *,
+        settings: ModelSettings,
         tools: Sequence[ToolDefinition] = (),
-        settings: ModelSettings | None = None,
         seconds: float = REQUEST_SECONDS,
     ) -> ModelResponse:
         deadline = time.monotonic() + seconds
@@ -67,7 +66,7 @@ class Endpoint:
         while True:
             allowed = max(min(deadline - time.monotonic(), REQUEST_SECONDS), 0.1)
             try:
-                return wait(self._loop.start_task_soon(self._request, messages, tools, settings or {}, allowed))
+                return wait(self._loop.start_task_soon(self._request, messages, tools, settings, allowed))
             except (errors.AgentRunError, errors.UserError) as error:
                 fault = self._fault(error, bool(tools))
                 if not pauses or isinstance(fault, ToolsRefused) or not isinstance(error, _TRANSIENT_ERRORS):
@@ -78,13 +77,9 @@ class Endpoint:
                 stop.sleep(pause)
 
     async def _request(
-        self,
-        messages: Sequence[ModelMessage],
-        tools: Sequence[ToolDefinition],
-        requested: ModelSettings,
-        seconds: float,
+        self, messages: Sequence[ModelMessage], tools: Sequence[ToolDefinition], wanted: ModelSettings, seconds: float
     ) -> ModelResponse:
-        settings = requested | ModelSettings(max_retries=0, request_timeout=seconds, timeout=seconds + 1)
+        settings = wanted | ModelSettings(max_retries=0, request_timeout=seconds, timeout=seconds + 1)
         parameters = ModelRequestParameters(function_tools=list(tools))
         async with self._model:
             return await model_request(

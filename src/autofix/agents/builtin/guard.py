@@ -36,12 +36,9 @@ class Guard:
     def _consult(self, argv: tuple[str, ...], tool: str, arguments: Mapping[str, object]) -> tuple[str, str]:
         task = self.assignment.task
         call = {"tool": tool, "arguments": arguments, "kind": task.kind, "worktreePath": task.worktree_path}
-        done = extensions.confinement(self.assignment).run(
-            argv,
-            cwd=extensions.FOLDER,
-            timeout=min(GUARD_SECONDS, max(self.assignment.seconds_left, 1)),
-            stdin=json.dumps(call).encode(),
-        )
+        confined = extensions.confinement(self.assignment)
+        seconds = min(GUARD_SECONDS, max(self.assignment.seconds_left, 1))
+        done = confined.run(argv, cwd=extensions.FOLDER, timeout=seconds, stdin=json.dumps(call).encode())
         decision, *reason = done.stdout.decode(errors="replace").split() or [""]
         if not done.ok or decision not in ("allow", "deny", "ask"):
             said = "It timed out." if done.timed_out else telling_lines(redact(done.output))

@@ -14,8 +14,8 @@ _LINE_LIMIT = 500
 
 
 class WorkspaceTools:
-    def __init__(self, workspace: WorkspaceAccess, assignment: Assignment) -> None:
-        self._workspace = workspace
+    def __init__(self, assignment: Assignment) -> None:
+        self._workspace = WorkspaceAccess(assignment)
         self._assignment = assignment
 
     def all(self) -> list[Callable[..., str]]:

@@ -39,7 +39,7 @@ def fill(home: Path, temp: Path, state: Mapping[str, Path], shown: Iterable[Path
     for place, target in sorted(links.items()):
         link = home.resolve() / place
         # Behind a link, ours or one that the agent left, lie the user's real files.
-        if ".." in place.parts or Path(os.path.realpath(link.parent)) != link.parent:
+        if ".." in place.parts or not files.is_direct(link):
             continue
         link.parent.mkdir(parents=True, exist_ok=True)
         files.remove(link)

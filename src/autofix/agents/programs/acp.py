@@ -3,7 +3,7 @@
 import json
 from itertools import count
 
-from autofix.agents.programs.agent_run import AgentRun, Event, SavedConversation, describe_call, parse_event
+from autofix.agents.programs.agent_run import AgentRun, Event, describe_call, parse_event
 from autofix.contracts.tasks import Usage
 from autofix.host import process
 
@@ -18,11 +18,9 @@ class _RequestFailed(Exception):
 
 
 def drive(run: AgentRun) -> None:
-    assignment = run.assignment
     argv = [*run.argv, *run.program.headless, *(run.model_option if run.program.takes_model else [])]
-    with run.confinement.talk(
-        argv, cwd=assignment.workspace, timeout=assignment.seconds_left, env=run.variables
-    ) as pipes:
+    folder, seconds = run.assignment.workspace, run.assignment.seconds_left
+    with run.confinement.talk(argv, cwd=folder, timeout=seconds, env=run.variables) as pipes:
         try:
             _Client(run, pipes).do_task()
         except _RequestFailed as refusal:
@@ -70,7 +68,7 @@ class _Client:
             except _RequestFailed:
                 self._run.show("The earlier conversation is gone; starting a new one")
         opened = self._call("session/new", **place)
-        self._run.save_conversation(SavedConversation(id=opened.get("sessionId")))
+        self._run.save_conversation(opened.get("sessionId"))
         return opened
 
     def _choose_model(self, session: str | None, opened: Event) -> None:
@@ -116,7 +114,7 @@ class _Client:
             case {"sessionUpdate": "usage_update", "cost": {"amount": int(total) | float(total), "currency": "USD"}}:
                 conversation = self._run.read_conversation()
                 self._run.spend(Usage(cost_usd=max(total - conversation.cost_usd, 0)))
-                self._run.save_conversation(SavedConversation(id=conversation.id, cost_usd=total))
+                self._run.save_conversation(conversation.id, total)
 
     def _show_call(self, call: str, update: Event) -> None:
         """Show a tool call whenever its text changes. Some agents announce one before they have its arguments."""

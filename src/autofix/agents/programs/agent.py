@@ -7,7 +7,7 @@ from pkgutil import resolve_name
 from autofix.agents.base import Assignment, Needs
 from autofix.agents.executables import runnable
 from autofix.agents.programs import codex_sandbox, needs
-from autofix.agents.programs.agent_run import AgentRun, ConversationLost, SavedConversation
+from autofix.agents.programs.agent_run import AgentRun, ConversationLost
 from autofix.agents.programs.catalog import PROGRAMS, any_acp
 from autofix.agents.programs.hide_settings import names_in, settings_hidden
 from autofix.agents.programs.installed import Installed, find
@@ -66,10 +66,9 @@ class ProgramAgent:
             run.argv += needs.connectors_off(program)
         links = codex_sandbox.refused_links(assignment.workspace) if program.name == "codex" else []
         unapplied = assignment.memory / "unapplied" / assignment.task.task_id
+        hidden = (*program.hidden_settings, *links)
         try:
-            with settings_hidden(
-                assignment.workspace, (*program.hidden_settings, *links), assignment.memory / "shelf", unapplied
-            ):
+            with settings_hidden(assignment.workspace, hidden, assignment.memory / "shelf", unapplied):
                 if program.name == "codex":
                     self._sandbox_note = codex_sandbox.confine(run)
                 (_open_interface if self._choice.interactive else _drive)(run)
@@ -86,19 +85,16 @@ def _drive(run: AgentRun) -> None:
         drive(run)
     except ConversationLost:
         run.show("The earlier conversation is gone; starting a new one")
-        run.save_conversation(SavedConversation())
+        run.save_conversation(None)
         drive(run)
 
 
 def _open_interface(run: AgentRun) -> None:
     """Open the agent's own interface on the task, and return when the user leaves it."""
     placeholders = {"prompt": run.short_prompt(), "prompt_file": run.prompt_file(), "results": run.results}
-    done = run.confinement.attach(
-        [*run.argv, *run.model_option, *(word.format(**placeholders) for word in run.program.interactive)],
-        cwd=run.assignment.workspace,
-        timeout=run.assignment.seconds_left,
-        env=run.variables,
-    )
+    argv = [*run.argv, *run.model_option, *(word.format(**placeholders) for word in run.program.interactive)]
+    folder, seconds = run.assignment.workspace, run.assignment.seconds_left
+    done = run.confinement.attach(argv, cwd=folder, timeout=seconds, env=run.variables)
     run.check_time(done)
     if not done.ok:
         raise run.failure(f"It exited with status {done.exit_code}.")

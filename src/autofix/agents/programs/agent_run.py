@@ -1,6 +1,7 @@
 """Track one run of an agent's program on one task. Every driver reports here, and the limits are enforced here."""
 
 import json
+import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -8,17 +9,26 @@ from typing import Any
 
 from autofix.agents.base import Assignment
 from autofix.agents.programs.catalog import Program
-from autofix.agents.programs.faults import failure
 from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.model import Model
 from autofix.contracts.tasks import Usage
 from autofix.host import files
 from autofix.host.process import ProcessResult
 from autofix.host.redact import redact
-from autofix.host.text import counted, plain
+from autofix.host.text import counted, plain, telling_lines
 
 Event = dict[str, Any]
 _RECORD_LIMIT = 256 * 1024 * 1024
+_NO_QUOTA = re.compile(
+    r"quota|credit balance|(out of|insufficient|no more) (\w+ )?(credits|usage|funds)|(usage|rate|spend\w{0,9}).?limit"
+    r"|(hit|reached) your .{0,30}limit|resource.exhausted|too many requests|payment required|\b(402|429)\b(?![-./:]\w)",
+    re.IGNORECASE,
+)
+_NO_LOGIN = re.compile(
+    r"not (logged|signed) in|(log|sign) ?in again|run .{0,12}login|unauthori[sz]ed|authenticat|\b401\b(?![-./:]\w)"
+    r"|(invalid|incorrect|missing|no) .{0,30}api.?key|api.?key .{0,30}(missing|not valid|not set)",
+    re.IGNORECASE,
+)
 
 
 class ConversationLost(Exception):
@@ -51,7 +61,8 @@ class AgentRun:
         file = self._conversation_file
         return SavedConversation.model_validate_json(file.read_bytes()) if file.exists() else SavedConversation()
 
-    def save_conversation(self, conversation: SavedConversation) -> None:
+    def save_conversation(self, session: str | None, cost_usd: float = 0.0) -> None:
+        conversation = SavedConversation(id=session, cost_usd=cost_usd)
         files.write_atomically(self._conversation_file, conversation.model_dump_json())
 
     def prompt_file(self) -> Path:
@@ -149,8 +160,17 @@ class AgentRun:
             )
 
     def failure(self, error_text: str | bytes) -> EnvironmentFault:
+        """Classify the program's own error. Never pass a command's output: a test may also print 401."""
         text = error_text if isinstance(error_text, str) else error_text.decode(errors="replace")
-        return failure(self.program, self.assignment.task.job_id, text)
+        title, said = self.program.title, telling_lines(redact(text))
+        said = f"It said:\n{said}\n" if said else "It gave no reason. "
+        resume = f"then run `autofix resume --job {self.assignment.task.job_id}`."
+        if _NO_QUOTA.search(text):
+            remedy = f"Wait for the limit to reset or raise it, {resume}"
+            return EnvironmentFault("out_of_quota", f"{title} is out of quota. {said}{remedy}")
+        if _NO_LOGIN.search(text):
+            return EnvironmentFault("not_logged_in", f"{title} is not logged in. {said}{self.program.log_in}, {resume}")
+        return EnvironmentFault("agent_failed", f"{title} failed. {said}Correct that, {resume}")
 
 
 def parse_event(line: bytes) -> Event:

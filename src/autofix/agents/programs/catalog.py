@@ -9,10 +9,10 @@ class Program:
     name: str
     title: str
     executable: str
-    driver: str
-    """This module of the package runs it without a person."""
     install: str
     log_in: str
+    driver: str = "acp"
+    """This module of the package runs it without a person."""
     arguments: tuple[str, ...] = ()
     """These are always passed, with or without a person."""
     headless: tuple[str, ...] = ()
@@ -34,8 +34,8 @@ class Program:
     """Its version text holds this, which tells it from an unrelated program of the same name."""
     keys: tuple[str, ...] = ()
     """These patterns match the names of its provider's variables."""
-    cloud_switches: tuple[str, ...] = ()
-    """These variables make a cloud its provider."""
+    cloud_keys: Mapping[str, str] = field(default_factory=dict)
+    """This maps each variable that makes a cloud its provider to a pattern for that cloud's keys."""
     state: tuple[str, ...] = ()
     """It keeps its login and its conversations here."""
     settings: tuple[str, ...] = ()
@@ -68,6 +68,7 @@ _CLAUDE = ("~/.claude", "$CLAUDE_CONFIG_DIR")
 _COPILOT = ("~/.copilot", "$COPILOT_HOME")
 _GEMINI = ("~/.gemini", "$GEMINI_CLI_HOME/.gemini")
 
+_OPENCODE = _inside(("~/.config", "~/.local/share", "~/.local/state", "~/.cache"), "opencode")
 _COPILOT_SETTINGS = ("hooks", "extensions", "agents", "copilot", "mcp.json", "lsp.json")
 _KNOWN = (
     Program(
@@ -100,7 +101,7 @@ _KNOWN = (
         login_check=("auth", "status"),
         variables={"ENABLE_CLAUDEAI_MCP_SERVERS": "false"},
         keys=("ANTHROPIC_*", "CLAUDE_*"),
-        cloud_switches=("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX"),
+        cloud_keys={"CLAUDE_CODE_USE_BEDROCK": "AWS_*", "CLAUDE_CODE_USE_VERTEX": "GOOGLE_APPLICATION_CREDENTIALS"},
         state=(*_CLAUDE, "~/.claude.json"),
         settings=_inside(_CLAUDE, "settings.json", "hooks", "plugins", "commands", "agents", "skills", "CLAUDE.md"),
     ),
@@ -108,7 +109,6 @@ _KNOWN = (
         name="copilot",
         title="Copilot CLI",
         executable="copilot",
-        driver="acp",
         install="npm install -g @github/copilot",
         log_in="Run `copilot login`",
         # Its built-in MCP server would act on GitHub with the user's login.
@@ -127,7 +127,6 @@ _KNOWN = (
         name="gemini",
         title="Gemini CLI",
         executable="gemini",
-        driver="acp",
         install="npm install -g @google/gemini-cli",
         log_in="Run `gemini` and sign in",
         models=("gemini-",),
@@ -135,7 +134,7 @@ _KNOWN = (
         interactive=("--include-directories={results}", "--prompt-interactive", "{prompt}"),
         hidden_settings=(".gemini", ".env"),
         keys=("GEMINI_*", "GOOGLE_API_KEY"),
-        cloud_switches=("GOOGLE_GENAI_USE_VERTEXAI",),
+        cloud_keys={"GOOGLE_GENAI_USE_VERTEXAI": "GOOGLE_APPLICATION_CREDENTIALS"},
         state=_GEMINI,
         settings=_inside(_GEMINI, "settings.json", "extensions", "commands"),
         without_connectors=("--allowed-mcp-server-names=autofix-allows-none",),
@@ -144,7 +143,6 @@ _KNOWN = (
         name="opencode",
         title="OpenCode",
         executable="opencode",
-        driver="acp",
         install="npm install -g opencode-ai",
         log_in="Run `opencode auth login`",
         headless=("acp",),
@@ -153,10 +151,7 @@ _KNOWN = (
         variables={"OPENCODE_DISABLE_PROJECT_CONFIG": "1"},
         hidden_settings=(".opencode", "opencode.json", "opencode.jsonc"),
         keys=(*MODEL_KEYS, "OPENCODE_*"),
-        state=(
-            *_inside(("~/.config", "~/.local/share", "~/.local/state", "~/.cache"), "opencode"),
-            "$OPENCODE_CONFIG_DIR",
-        ),
+        state=(*_OPENCODE, "$OPENCODE_CONFIG_DIR"),
         settings=("$OPENCODE_CONFIG", *_inside(("~/.config/opencode",), "opencode.json", "opencode.jsonc", "plugins")),
     ),
     Program(
@@ -196,7 +191,6 @@ def any_acp(executable: str, title: str, arguments: tuple[str, ...]) -> Program:
         name="acp",
         title=title,
         executable=executable,
-        driver="acp",
         install="",
         log_in="Log in with the agent's own command",
         headless=arguments,

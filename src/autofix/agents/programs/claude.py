@@ -1,13 +1,6 @@
 """Drive Claude Code through its stream of JSON events."""
 
-from autofix.agents.programs.agent_run import (
-    AgentRun,
-    ConversationLost,
-    Event,
-    SavedConversation,
-    describe_call,
-    parse_event,
-)
+from autofix.agents.programs.agent_run import AgentRun, ConversationLost, Event, describe_call, parse_event
 from autofix.contracts.tasks import Usage
 
 
@@ -44,7 +37,7 @@ class _ClaudeStream:
     def take(self, line: bytes) -> None:
         match parse_event(line):
             case {"type": "system", "subtype": "init", "session_id": str(session)}:
-                self._run.save_conversation(SavedConversation(id=session))
+                self._run.save_conversation(session)
             case {"type": "system", "subtype": "api_retry"} as event:
                 self._run.show(f"The model's API failed ({event.get('error')}); trying again")
             case {"type": "assistant", "message": dict(message)}:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import genai_prices
 
-from autofix.agents.programs.agent_run import AgentRun, ConversationLost, Event, SavedConversation, parse_event
+from autofix.agents.programs.agent_run import AgentRun, ConversationLost, Event, parse_event
 from autofix.contracts.tasks import Usage
 
 
@@ -40,7 +40,7 @@ class _CodexStream:
             case {"type": "thread.started", "thread_id": str(thread)}:
                 self.started = True
                 if thread != self._run.read_conversation().id:
-                    self._run.save_conversation(SavedConversation(id=thread))
+                    self._run.save_conversation(thread)
                     self._log = _SessionLog(self._run, thread)
             case {"type": "item.started", "item": {"type": "command_execution", "command": str(command)}}:
                 self._step(f"$ {_without_shell(command)}")
@@ -100,7 +100,7 @@ class _SessionLog:
 
 
 def _priced(usage: Event, model: str) -> Usage:
-    """At list price: Codex names none, and a subscription pays none."""
+    """Return the usage at its list price. Codex names no price, and a subscription pays none."""
     read, written = usage.get("input_tokens", 0), usage.get("output_tokens", 0)
     tokens = genai_prices.Usage(
         input_tokens=read, cache_read_tokens=usage.get("cached_input_tokens", 0), output_tokens=written

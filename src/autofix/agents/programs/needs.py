@@ -14,16 +14,10 @@ from autofix.agents.base import Needs
 from autofix.agents.programs.catalog import MODEL_KEYS, PROGRAMS, Program
 from autofix.host import process
 
-_CLOUD_KEYS = {
-    "CLAUDE_CODE_USE_BEDROCK": "AWS_*",
-    "CLAUDE_CODE_USE_VERTEX": "GOOGLE_APPLICATION_CREDENTIALS",
-    "GOOGLE_GENAI_USE_VERTEXAI": "GOOGLE_APPLICATION_CREDENTIALS",
-}
-
 
 def of_program(program: Program, path: Path) -> Needs:
-    switches = [name for name in program.cloud_switches if os.environ.get(name, "").lower() not in ("", "0", "false")]
-    keys = [*program.keys, *(_CLOUD_KEYS[name] for name in switches)]
+    switches = [name for name in program.cloud_keys if os.environ.get(name, "").lower() not in ("", "0", "false")]
+    keys = [*program.keys, *(program.cloud_keys[name] for name in switches)]
     if program.name == "codex":
         providers = codex_settings().get("model_providers", {}).values()
         keys += [provider["env_key"] for provider in providers if "env_key" in provider]

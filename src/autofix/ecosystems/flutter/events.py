@@ -3,12 +3,13 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from autofix.contracts.runs import Failure, FailureKind, Outcome, TestReport, TestResult
+from autofix.contracts.runs import Failure, FailureKind, Outcome, TestRef, TestReport, TestResult
 from autofix.ecosystems.flutter.failures import DartPackage, load_failure, run_failure
-from autofix.ecosystems.kit.results import with_unique_ids
+from autofix.ecosystems.kit.results import make_result, with_unique_ids
 
 REPEATED_NAME = "{} ({})"
 _FIXTURE = re.compile(r"\((?:setUpAll|tearDownAll)\)$")
@@ -51,10 +52,8 @@ def read_events(stream: str, package: DartPackage, *, timed_out: bool = False) -
 
 def _events(stream: str) -> Iterator[Any]:
     for line in stream.split("\n"):
-        try:
+        with suppress(ValueError):
             yield json.loads(line)
-        except ValueError:
-            continue
 
 
 def _result(test: _DartTest, package: DartPackage, timed_out: bool) -> TestResult | None:
@@ -62,13 +61,9 @@ def _result(test: _DartTest, package: DartPackage, timed_out: bool) -> TestResul
     if not failure and (test.done is None or test.done.get("hidden")):
         return None
     skipped = test.done and test.done.get("skipped")  # its result reads "success"
-    return TestResult(
-        id=test.file if test.is_loader else f"{test.file}: {test.name}",
-        file=test.file,
-        function=None if test.is_loader else test.name,
-        outcome=Outcome.FAILED if failure else Outcome.SKIPPED if skipped else Outcome.PASSED,
-        failure=failure,
-    )
+    name, function = (test.file, None) if test.is_loader else (f"{test.file}: {test.name}", test.name)
+    outcome = failure or (Outcome.SKIPPED if skipped else Outcome.PASSED)
+    return make_result(name, TestRef(file=test.file, function=function), outcome)
 
 
 def _failure(test: _DartTest, package: DartPackage, timed_out: bool) -> Failure | None:

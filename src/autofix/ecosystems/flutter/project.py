@@ -23,7 +23,7 @@ from autofix.ecosystems.kit import configured
 from autofix.host import files
 from autofix.host.text import telling_lines
 from autofix.host.tree import Tree
-from autofix.mobile import maestro_files
+from autofix.mobile.app_project import maestro_role
 from autofix.mobile.toolchains import NATIVE_LEFTOVERS, build_step, sole_artifact, use_toolchain
 
 _DEPENDENCY_KEYS = ("dependencies", "dev_dependencies", "dependency_overrides", "environment")
@@ -62,7 +62,7 @@ class DartProject(Project):
 
     def role(self, path: str) -> Role:
         file = PurePosixPath(posixpath.relpath(path, self.root))
-        if role := maestro_files.role(path):
+        if role := maestro_role(path):
             return role
         if file.name in ("dart_test.yaml", "flutter_test_config.dart") or file.parts[0] == "test_driver":
             return Role.HARNESS
@@ -111,9 +111,8 @@ class DartProject(Project):
         options = (f"--file-reporter=json:{events}", f"--timeout={request.test_timeout:.0f}s")
         done = checkout.run([*command, *options, *paths], timeout=request.timeout)
         stream = events.read_text(errors="replace") if events.is_file() and not events.is_symlink() else ""
-        report = read_events(
-            stream, DartPackage(self._package_name, self.root, checkout.relative), timed_out=done.timed_out
-        )
+        package = DartPackage(self._package_name, self.root, checkout.relative)
+        report = read_events(stream, package, timed_out=done.timed_out)
         if report.problem:
             report = report.model_copy(update={"problem": f"{report.problem}\n{telling_lines(done.output)}"})
         return TestReport.model_validate_json(checkout.portable(report.model_dump_json()))
@@ -140,9 +139,8 @@ class DartProject(Project):
         mode = "debug" if entry else android.build_type or "debug"
         options = [*_flavor(android.flavor), *android.build_args, *target]
         build_step(checkout, ["flutter", "build", "apk", f"--{mode}", "--no-pub", *options])
-        return sole_artifact(
-            checkout.root.glob(f"build/app/outputs/flutter-apk/*-{mode}.apk"), "devices.android.flavor"
-        )
+        apks = checkout.root.glob(f"build/app/outputs/flutter-apk/*-{mode}.apk")
+        return sole_artifact(apks, "devices.android.flavor")
 
     def embedded_test(self, path: str) -> IntegrationTest | None:
         if self.platforms and path.startswith(f"{self._at('integration_test')}/") and self.role(path) is Role.TEST:
@@ -176,19 +174,13 @@ def _precompile_runner(checkout: SandboxedCheckout) -> None:
 def _analyze(checkout: SandboxedCheckout) -> CheckReport:
     """Run `dart analyze`. `flutter analyze` uses the same analyzer, but has no machine-readable output."""
     done = checkout.run(["dart", "analyze", "--format=machine", "."])
-    findings = tuple(
-        Finding(
-            code=code.lower(),
-            message=checkout.portable(re.sub(r"\\(.)", r"\1", message)),
-            file=checkout.relative(path),
-            line=int(line),
-        )
-        for code, path, line, message in _DIAGNOSTIC.findall(done.output)
-    )
+    findings = []
+    for code, path, line, escaped in _DIAGNOSTIC.findall(done.output):
+        message = checkout.portable(re.sub(r"\\(.)", r"\1", escaped))
+        findings.append(Finding(code=code.lower(), message=message, file=checkout.relative(path), line=int(line)))
     ran = done.ok or (findings and not done.timed_out)
-    return CheckReport(
-        name="analyze", findings=findings, problem=None if ran else telling_lines(checkout.portable(done.output))
-    )
+    problem = None if ran else telling_lines(checkout.portable(done.output))
+    return CheckReport(name="analyze", findings=tuple(findings), problem=problem)
 
 
 def _flavor(name: str | None) -> list[str]:

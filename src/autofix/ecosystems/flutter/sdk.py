@@ -13,14 +13,8 @@ from autofix.host.tools import find_tool, fingerprint, require_tool
 
 # The folders of the SDK in which Flutter's tool, or its Gradle plugin, creates files.
 _WRITTEN_IN = (
-    ".",
-    "bin",
-    "bin/cache",
-    "bin/cache/artifacts",
-    "bin/cache/artifacts/engine",
-    "packages",
-    "packages/flutter_tools",
-)
+    ".", "bin", "bin/cache", "bin/cache/artifacts", "bin/cache/artifacts/engine", "packages", "packages/flutter_tools",
+)  # fmt: skip
 _COPIED_WHOLE = ("bin/internal", "packages/flutter_tools/gradle", "packages/flutter_tools/.dart_tool")
 _LARGE = 1024 * 1024
 
@@ -35,12 +29,10 @@ def sdk_fingerprint(program: str) -> object:
 def use_flutter(checkout: SandboxedCheckout) -> None:
     tool = require_tool("flutter", "Install the Flutter SDK.")
     # This runs unsandboxed, away from the project: a shim needs the user's home, and a new SDK downloads its parts.
-    done = process.run(
-        [tool.path, "--version", "--machine"], cwd=checkout.temp, env=os.environ, timeout=checkout.timeout
-    )
-    facts = _first_object(
-        checkout.require(done, "Check the SDK with `flutter doctor`.").stdout.decode(errors="replace")
-    )
+    argv: list[str | Path] = [tool.path, "--version", "--machine"]
+    done = process.run(argv, cwd=checkout.temp, env=os.environ, timeout=checkout.timeout)
+    checkout.require(done, "Check the SDK with `flutter doctor`.")
+    facts = _first_object(done.stdout.decode(errors="replace"))
     checkout.environment.versions["flutter"] = facts.get("frameworkVersion", "unknown")
     sdk = Path(facts.get("flutterRoot") or tool.path.resolve().parents[1])
     if not (sdk / "bin/cache").is_dir():  # repackaged by a distribution, so as to be read-only
@@ -66,9 +58,8 @@ def use_dart(checkout: SandboxedCheckout) -> None:
         checkout.environment.readable.append(str(sdk))
     else:
         checkout.environment.use(tool)
-    version = re.search(
-        r"(?<!\d)\d+\.\d+\.\d+\S*", checkout.require(checkout.run(["dart", "--version"]), "Check the Dart SDK.").output
-    )
+    done = checkout.require(checkout.run(["dart", "--version"]), "Check the Dart SDK.")
+    version = re.search(r"(?<!\d)\d+\.\d+\.\d+\S*", done.output)
     checkout.environment.versions["dart"] = version[0] if version else "unknown"
 
 

@@ -12,9 +12,8 @@ def _read_package(tree: Tree, manifest: str) -> LocalPackage:
     name = "".join(re.findall(r'(?m)^module\s+"?([^\s"]+)', text)[:1])
     required = set(re.findall(r"(?<!\S)(\S+)[ \t]+v\d", text))
     paths = re.findall(r'=>\s*"?(\.[^\s"]*)', text)
-    return LocalPackage(
-        "go", manifest, name, required, paths, nearest_folder(manifest, lambda it: str(it / "go.work") in tree)
-    )
+    top = nearest_folder(manifest, lambda it: str(it / "go.work") in tree)
+    return LocalPackage("go", manifest, name, required, paths, top)
 
 
 ECOSYSTEM = Ecosystem(detect, r"go\.(mod|work)", (".go",), {"go.mod": _read_package}, login_files=(".netrc",))

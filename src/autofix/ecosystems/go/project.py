@@ -22,6 +22,7 @@ from autofix.host.tree import Tree
 _MANIFESTS = ("go.mod", "go.sum", "go.work", "go.work.sum")
 _SUPPORT_FOLDERS = {"testdata", "testutil", "testutils", "testhelper", "testhelpers", "__snapshots__"}
 _DOWNLOAD_SETTINGS = ("GOPROXY", "GOPRIVATE", "GONOPROXY", "GOSUMDB", "GONOSUMDB", "GOINSECURE")
+_USED = re.compile(r'(?m)^[ \t]*(?:use\s+)?"?([\w./-]{1,500})"?[ \t\r]*(?://.*)?$')
 _INSTALL = "Install Go from https://go.dev/dl/."
 
 
@@ -30,10 +31,7 @@ def detect(base: Tree, folder: str, settings: Settings) -> "GoProject | None":
         return None
     commands = settings.commands_for("go")
     for above in () if settings.project.root else (PurePosixPath(folder), *PurePosixPath(folder).parents):
-        used = re.findall(
-            r'(?m)^[ \t]*(?:use\s+)?"?([\w./-]{1,500})"?[ \t\r]*(?://.*)?$', base.text(str(above / "go.work"))
-        )
-        modules = sorted({posixpath.normpath(path) for path in used})
+        modules = sorted({posixpath.normpath(path) for path in _USED.findall(base.text(str(above / "go.work")))})
         if modules and folder in (str(above), *(posixpath.normpath(above / module) for module in modules)):
             return GoProject(str(above), modules, commands)
     return GoProject(folder, ["."], commands)

@@ -18,6 +18,7 @@ from autofix.ecosystems.kit.parsing import read_source
 from autofix.ecosystems.kit.results import IsTest, is_wanted, make_failure, make_result, why_stopped, with_unique_ids
 from autofix.ecosystems.kit.time_budget import TimeBudget
 from autofix.host.activity import TestCount, counting_tests
+from autofix.languages.syntax import ParsedFile
 
 _LISTING = '-f={{.ImportPath}}\t{{.Dir}}\t{{join .TestGoFiles "\\t"}}\t{{join .XTestGoFiles "\\t"}}'
 _TEST_NAME = re.compile(r"(?!TestMain$)(Test|Fuzz|Example)(?![a-z])")
@@ -65,15 +66,13 @@ class GoTest:
         return TestReport(results=with_unique_ids(self._results), problem=self._problem)
 
     def _package(self, line: str) -> GoPackage | None:
-        from ast_grep_py import SgRoot
-
         path, folder, *names = line.split("\t")
         files = [file for name in names if name and (file := self._checkout.relative(Path(folder, name)))]
         if not files or (self._only is not None and not any(ref.file in files for ref in self._only)):
             return None
         declared_in: dict[str, list[str]] = {}
         for file in files:
-            for node in SgRoot(read_source(self._checkout.tree / file), "go").root().children():
+            for node in ParsedFile(file, read_source(self._checkout.tree / file)).root.children():
                 name = node.field("name") if node.kind() == "function_declaration" else None
                 if name and _TEST_NAME.match(name.text()):
                     declared_in.setdefault(name.text(), []).append(file)
@@ -101,11 +100,10 @@ class GoTest:
         # Vet runs as a check of its own. Here its findings would be mistaken for compile errors.
         argv += ["-count=1", "-failfast=false", "-vet=off", *options]
         argv += [f"-run=^({'|'.join(names)})$"] if filtered else []
+        argv += [each.path for each in packages]
         events = GoEvents()
         with counting_tests(partial(_count, events, sum(len(each.pending) for each in packages))):
-            done = self._checkout.run(
-                [*argv, *(each.path for each in packages)], timeout=self._budget.left, on_line=events.read
-            )
+            done = self._checkout.run(argv, timeout=self._budget.left, on_line=events.read)
         build_output = "".join(events.build_output) + done.stderr.decode(errors="replace")
         errors = read_diagnostics(self._checkout, build_output, failures.UNDEFINED)
         interrupted = []

@@ -16,7 +16,7 @@ from autofix.ecosystems.node.project import NodeProject
 from autofix.ecosystems.react_native.bundle import check_bundle
 from autofix.ecosystems.react_native.native import build_android, build_ios
 from autofix.host.tree import Tree
-from autofix.mobile import maestro_files
+from autofix.mobile.app_project import maestro_role
 from autofix.mobile.toolchains import NATIVE_LEFTOVERS, build_step, use_toolchain
 
 _NATIVE_FILES = {Platform.ANDROID: "android/gradlew", Platform.IOS: "ios/Podfile"}
@@ -38,16 +38,15 @@ class ReactNativeProject(NodeProject):
         package = NodePackage(tree, folder)
         if package.dependencies.isdisjoint(("react-native", "expo")):
             return None
-        return super().detect(tree, folder, settings) or (
-            cls(package, _NO_TESTS, settings) if _platforms(package) else None
-        )
+        tested = super().detect(tree, folder, settings)
+        return tested or (cls(package, _NO_TESTS, settings) if _platforms(package) else None)
 
     def describe(self) -> dict[str, str]:
         kind = "Expo" if self._is_expo else "bare"
         return super().describe() | ({"platforms": f"{', '.join(self.platforms)} ({kind})"} if self.platforms else {})
 
     def role(self, path: str) -> Role:
-        return maestro_files.role(path) or super().role(path)
+        return maestro_role(path) or super().role(path)
 
     def set_up(self, checkout: SandboxedCheckout) -> None:
         checkout.environment.variables["EXPO_NO_TELEMETRY"] = "1"

@@ -152,9 +152,8 @@ class RustProject(Project):
                 continue
             # Where the project does not keep to rustfmt, it would bury the fix in unrelated lines.
             old = self._base.read(path)
-            if (old is None or self._formatted(checkout, path, old) == old) and (
-                new := self._formatted(checkout, path, file.read_bytes())
-            ):
+            is_tidy = old is None or self._formatted(checkout, path, old) == old
+            if is_tidy and (new := self._formatted(checkout, path, file.read_bytes())):
                 file.write_bytes(new)
 
     def _is_declared_for_tests(self, path: str) -> bool:

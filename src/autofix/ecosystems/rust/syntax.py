@@ -5,12 +5,10 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from autofix.ecosystems.kit.parsing import read_source
-
-if TYPE_CHECKING:
-    from ast_grep_py import SgNode
+from autofix.languages.edits import Node
+from autofix.languages.syntax import ParsedFile
 
 _TEST_ATTRIBUTE = re.compile(
     r"#\[((\w+::)*(test|rstest|test_case|quickcheck|proptest)\b|cfg\((test\)|all\(([^()]*,)?test[,)]))"
@@ -22,7 +20,7 @@ _DOC_LINES = re.compile(r"(?:^[ \t]*//[/!].*\n)+", re.MULTILINE)
 
 @dataclass(frozen=True)
 class RustItem:
-    node: "SgNode"
+    node: Node
     key: tuple[str, int]
     """This identifies the same item in another version of the file."""
     lead: str
@@ -34,7 +32,7 @@ class RustItem:
         return any(map(_TEST_ATTRIBUTE.match, self.attributes))
 
     @property
-    def body(self) -> "SgNode | None":
+    def body(self) -> "Node | None":
         return self.node.field("body") if self.node.kind() in _CONTAINERS else None
 
 
@@ -75,7 +73,7 @@ def module_files(root: Path) -> dict[str, Path]:
             source = read_source(file)
             walk(source, _parse(source), prefix, folder, file.parent)
 
-    def walk(source: str, container: "SgNode", prefix: str, folder: Path, beside: Path) -> None:
+    def walk(source: str, container: Node, prefix: str, folder: Path, beside: Path) -> None:
         for item in _items(source, container):
             if item.node.kind() != "mod_item" or not (field := item.node.field("name")):
                 continue
@@ -92,17 +90,15 @@ def module_files(root: Path) -> dict[str, Path]:
     return found
 
 
-def _parse(source: str) -> "SgNode":
-    from ast_grep_py import SgRoot
-
-    return SgRoot(source, "rust").root()
+def _parse(source: str) -> Node:
+    return ParsedFile("lib.rs", source).root
 
 
-def _start(container: "SgNode") -> int:
+def _start(container: Node) -> int:
     return container.range().start.index + 1 if container.parent() else 0
 
 
-def _items(source: str, container: "SgNode") -> Iterator[RustItem]:
+def _items(source: str, container: Node) -> Iterator[RustItem]:
     seen: Counter[str] = Counter()
     position, attributes = _start(container), []
     for node in container.named_children():
@@ -116,7 +112,7 @@ def _items(source: str, container: "SgNode") -> Iterator[RustItem]:
         position, attributes = node.range().end.index, []
 
 
-def _test_items(source: str, container: "SgNode") -> Iterator[RustItem]:
+def _test_items(source: str, container: Node) -> Iterator[RustItem]:
     for item in _items(source, container):
         if item.is_test:
             yield item
@@ -124,7 +120,7 @@ def _test_items(source: str, container: "SgNode") -> Iterator[RustItem]:
             yield from _test_items(source, item.body)
 
 
-def _merge(before: str, old: "SgNode", after: str, new: "SgNode") -> tuple[str, int]:
+def _merge(before: str, old: Node, after: str, new: Node) -> tuple[str, int]:
     """Return the merged items of a file or block, and where in `before` they end."""
     old_items, new_items = list(_items(before, old)), list(_items(after, new))
     code = {item.key: item for item in old_items if not item.is_test}

@@ -1,5 +1,8 @@
-"""The interface of a sandbox, and the description of what a command may access in it."""
+"""Define what a sandbox implements, what a command may access in one, and how it is started there."""
 
+import json
+import os
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
@@ -8,6 +11,10 @@ from typing import Protocol
 
 from autofix.contracts.gates import Isolation
 from autofix.host import activity, process
+from autofix.host.sandbox.supervisor import SupervisorPlan
+
+# The supervisor is imported as a package of its own, so that it starts without the rest of autofix.
+_START = "import sys; sys.path.append(sys.argv.pop(1)); from supervisor.main import main; main(*sys.argv[1:])"
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,12 @@ class SandboxCommand:
     cwd: Path
     env: Mapping[str, str]
     at_terminal: bool = False
+
+
+def supervised(command: SandboxCommand, plan: SupervisorPlan) -> SandboxCommand:
+    """Put the supervisor between autofix and the command."""
+    python = (sys.executable, "-I", "-S", "-c", _START, str(Path(__file__).parent))
+    return replace(command, argv=(*python, str(os.getpid()), json.dumps(plan), *command.argv))
 
 
 class Sandbox(Protocol):

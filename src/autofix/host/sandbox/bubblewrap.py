@@ -7,10 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from autofix.contracts.gates import Isolation
-from autofix.host.sandbox.base import Access, SandboxCommand
+from autofix.host.sandbox.base import Access, SandboxCommand, supervised
 from autofix.host.sandbox.layout import Layout, Mode, on_linux
 from autofix.host.sandbox.probe import observe
-from autofix.host.sandbox.supervision import supervised
 from autofix.host.tools import require_tool
 
 _INSTALL = "Install the package bubblewrap."

@@ -10,10 +10,9 @@ from pathlib import Path
 from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.gates import Isolation
 from autofix.host import scratch
-from autofix.host.sandbox.base import Access, SandboxCommand
+from autofix.host.sandbox.base import Access, SandboxCommand, supervised
 from autofix.host.sandbox.layout import LINUX_PROGRAMS, Mode, lay_out
 from autofix.host.sandbox.probe import observe
-from autofix.host.sandbox.supervision import supervised
 from autofix.host.tools import find_tool, require_tool
 
 # Variables that steer the engine's client. It keeps the user's, and the command's own go by argument.

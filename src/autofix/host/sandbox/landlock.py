@@ -5,10 +5,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from autofix.contracts.gates import Isolation
-from autofix.host.sandbox.base import Access, SandboxCommand
+from autofix.host.sandbox.base import Access, SandboxCommand, supervised
 from autofix.host.sandbox.layout import Layout, Mode, on_linux
 from autofix.host.sandbox.probe import observe
-from autofix.host.sandbox.supervision import supervised
 from autofix.host.sandbox.supervisor import Jail, Mounts, SupervisorPlan
 
 _DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/ptmx")

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from autofix.contracts.gates import Isolation
-from autofix.host.sandbox.base import Access, SandboxCommand
-from autofix.host.sandbox.supervision import supervised
+from autofix.host.sandbox.base import Access, SandboxCommand, supervised
 
 
 class Unconfined:

@@ -35,13 +35,13 @@ def plan(root: Path, changes: Sequence[Change]) -> list[WriteStep]:
     umask = os.umask(0o077)
     os.umask(umask)
     steps = {change.path: _step(root, change, umask) for change in changes}
-    for folder in {parent for step in steps.values() if step.new for parent in _parents(step.path)}:
+    growing = {parent for step in steps.values() if step.new for parent in _parents(step.path)}
+    for folder in growing:
         if not same(found := read_item(root / folder), _ANY_FOLDER):
             if found and folder not in steps:
                 raise SourceChanged(root, [folder])
             steps[folder] = WriteStep(folder, found, FolderItem(stat.S_IFDIR | 0o777 & ~umask))
     shrinking = {parent for step in steps.values() if not step.new for parent in _parents(step.path)}
-    growing = {parent for step in steps.values() if step.new for parent in _parents(step.path)}
     for folder in sorted(shrinking - growing - steps.keys(), reverse=True):
         if all(f"{folder}/{entry.name}" in steps for entry in (root / folder).iterdir()):
             steps[folder] = WriteStep(folder, read_item(root / folder), None)

@@ -6,18 +6,9 @@ import textwrap
 from collections.abc import Collection, Iterable, Sequence
 from typing import cast
 
+from autofix.agents.builtin.guided import snippets
 from autofix.agents.builtin.guided.locate import Function
-from autofix.agents.builtin.guided.snippets import (
-    Definition,
-    Import,
-    UnusableAnswer,
-    first_line,
-    lines_of,
-    names_bound,
-    names_used,
-    parsed,
-    statements,
-)
+from autofix.agents.builtin.guided.snippets import Definition, Import, UnusableAnswer, names_bound, names_used
 
 _OFTEN_FORGOTTEN = ("pytest", "unittest", "re", "math", "json", "os", "sys", "itertools", "functools", "collections")
 
@@ -25,7 +16,7 @@ _OFTEN_FORGOTTEN = ("pytest", "unittest", "re", "math", "json", "os", "sys", "it
 def as_test_file(answer: str, issue: str, function: Function, module: str) -> str:
     """Return a file with one test that imports the real code. Weak models paste a copy, or invent a module name."""
     real = {name for node in function.module.body if not isinstance(node, Import) for name in names_bound(node)}
-    found = [node for node, _ in statements(answer) if not names_bound(node) & real]
+    found = [node for node, _ in snippets.statements(answer) if not names_bound(node) & real]
     test = _first_test(found, function.name)
     _keep_reported_assertions(test, issue)
     support = _needed_by(test, [node for node in found if not _is_test(node)])
@@ -42,7 +33,7 @@ def as_test_file(answer: str, issue: str, function: Function, module: str) -> st
 
 def with_new_function(answer: str, function: Function) -> str:
     """Return the function's file with the model's version in its place, and all else as it was."""
-    found = list(statements(answer))
+    found = list(snippets.statements(answer))
     versions = [
         (member, lines)
         for node, lines in found
@@ -60,17 +51,17 @@ def with_new_function(answer: str, function: Function) -> str:
     helpers = [line for node in support if not isinstance(node, Import) for line in (ast.unparse(node), "", "")]
 
     # From the bottom up, so that line numbers hold. The decorators stay the file's own.
-    old, lines = function.node, lines_of(function.file_text)
+    old, lines = function.node, snippets.lines_of(function.file_text)
     indent = lines[old.lineno - 1][: old.col_offset]
     body = textwrap.dedent("\n".join(_with_docstring_of(old, lines, new, new_lines)))
     lines[old.lineno - 1 : old.end_lineno] = [textwrap.indent(body, indent)]
-    outermost = next(node for node in top if first_line(node) <= old.lineno <= (node.end_lineno or 0))
-    lines[first_line(outermost) - 1 : first_line(outermost) - 1] = helpers
+    outermost = next(node for node in top if snippets.first_line(node) <= old.lineno <= (node.end_lineno or 0))
+    lines[snippets.first_line(outermost) - 1 : snippets.first_line(outermost) - 1] = helpers
     if imports:
         at = _end_of_header(top)
         lines[at:at] = imports if at else [*imports, "", ""]
     text = "\n".join(lines)
-    if not parsed(text):
+    if not snippets.parsed(text):
         raise UnusableAnswer("Your function was not valid Python in its place.")
     return text.replace("\n", "\r\n") if "\r\n" in function.file_text else text
 
@@ -112,9 +103,8 @@ def _needed_by(user: ast.stmt, offered: Sequence[ast.stmt]) -> list[ast.stmt]:
     """Return the offered imports and definitions that `user` needs, also indirectly or as fixtures."""
     needed = [user]
     for node in needed:
-        wanted = names_used(node) | {
-            part.arg for part in ast.walk(node) if isinstance(part, ast.arg) and _is_test(user)
-        }
+        fixtures = {part.arg for part in ast.walk(node) if isinstance(part, ast.arg) and _is_test(user)}
+        wanted = names_used(node) | fixtures
         wanted -= {name for part in ast.walk(node) if isinstance(part, ast.Assign) for name in names_bound(part)}
         needed += [other for other in offered if other not in needed and names_bound(other) & wanted]
     return [node for node in offered if node in needed[1:]]
@@ -136,7 +126,7 @@ def _with_docstring_of(old: Definition, old_lines: list[str], new: Definition, n
     doc, start = old.body[0], new.body[0]
     if ast.get_docstring(old) and not ast.get_docstring(new) and doc.lineno > old.lineno and start.lineno > new.lineno:
         text = textwrap.dedent("\n".join(old_lines[doc.lineno - 1 : doc.end_lineno]))
-        at = first_line(start) - new.lineno
+        at = snippets.first_line(start) - new.lineno
         while not lines[at - 1].strip() or lines[at - 1].lstrip().startswith("#"):
             at -= 1
         lines.insert(at, textwrap.indent(text, new_lines[start.lineno - 1][: start.col_offset]))
