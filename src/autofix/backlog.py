@@ -2,9 +2,8 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import suppress
-from contextvars import copy_context
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -105,15 +104,11 @@ class Backlog:
         self._out_of_budget = threading.Event()
 
     def run(self, issues: Sequence[IssueRef], at_once: int) -> BacklogResult:
-        over = threading.Event()
-        with stop.when(over.is_set), ThreadPoolExecutor(at_once) as pool:
-            try:
-                for issue in issues:
-                    self._wait_until_fewer_than(at_once)
-                    self._start_or_skip(issue, pool)
-                self._wait_until_fewer_than(1)
-            finally:
-                over.set()
+        with closing(stop.ThreadPool(at_once)) as pool:
+            for issue in issues:
+                self._wait_until_fewer_than(at_once)
+                self._start_or_skip(issue, pool)
+            self._wait_until_fewer_than(1)
         return BacklogResult(issues=tuple(self._rows[issue.key] for issue in issues), cost_usd=self._finished_cost)
 
     def _wait_until_fewer_than(self, count: int) -> None:
@@ -128,7 +123,7 @@ class Backlog:
                 return
             wait(self._running, stop.POLL_SECONDS, FIRST_COMPLETED)
 
-    def _start_or_skip(self, issue: IssueRef, pool: ThreadPoolExecutor) -> None:
+    def _start_or_skip(self, issue: IssueRef, pool: stop.ThreadPool) -> None:
         try:
             with locks.hold(self._home.locks / "backlog.lock"):  # two backlogs must not both start it
                 found = self._job_or_row(issue)
@@ -140,7 +135,7 @@ class Backlog:
             self._rows[issue.key] = found
         else:
             run = _RunningJob(issue, found, _cost(found))
-            self._running[pool.submit(copy_context().run, self._work_on, run)] = run
+            self._running[pool.submit(self._work_on, run)] = run
 
     def _job_or_row(self, issue: IssueRef) -> Job | IssueRow:
         job = next((job for job in all_jobs(self._home) if _issue_of(job.folder) == issue.key), None)

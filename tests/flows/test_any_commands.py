@@ -71,8 +71,8 @@ class Chance:
 
 def test_only_a_tree_that_passed_every_gate_is_delivered(user, home, monkeypatch):
     chance, delivered = Chance(seed=1), 0
-    monkeypatch.setattr(agent_task, "freeze", chance.freeze)
-    monkeypatch.setattr(gate_stage, "judged", chance.judged)
+    monkeypatch.setattr(agent_task, "snapshot", chance.freeze)
+    monkeypatch.setattr(gate_stage, "run_job_gates", chance.judged)
     monkeypatch.setattr(JobContext, "ready_workspace", lambda *_: None)
     monkeypatch.setattr(next_action, "write_task_file", lambda *_: None)
     for module in (next_action, delivery):

@@ -45,9 +45,7 @@ def auto_fix(stage: StageContext) -> StageOutcome:
 
 
 def candidate_of(stage: StageContext) -> Attempt:
-    attempt = stage.output(AUTO_FIX, Attempt)
-    assert attempt
-    return attempt
+    return stage.output(AUTO_FIX, Attempt)
 
 
 def _remarks(stage: StageContext, own: str, joined: str) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """Run the design phase: draft, review, and wait for approval."""
 
-from autofix.autopilot import DESIGN, DESIGN_GATE, DESIGN_REVIEW, FIRST_REVIEWER, documents, reviews, rounds
+from autofix.autopilot import DESIGN, DESIGN_GATE, DESIGN_REVIEW, FIRST_REVIEWER, documents, rounds
 from autofix.autopilot.documents import DESIGN_FILE, PLAN_FILE, Design, Draft, Opinion
 from autofix.config.load import load_user_config
 from autofix.config.programs import is_allowed
@@ -27,7 +27,7 @@ def write(stage: StageContext) -> StageOutcome:
 
 
 def review(stage: StageContext) -> StageOutcome:
-    return reviews.opinion(stage, "design_review", _draft_fingerprint(stage), draft=draft_of(stage))
+    return documents.opinion(stage, "design_review", _draft_fingerprint(stage), draft=draft_of(stage))
 
 
 def approval(stage: StageContext) -> StageOutcome:
@@ -38,7 +38,6 @@ def approval(stage: StageContext) -> StageOutcome:
     if stage.state.unheard_feedback:
         return Redo(author, rounds.CHANGE_REQUESTED)
     opinion = stage.output(DESIGN_REVIEW, Opinion, FIRST_REVIEWER)
-    assert opinion
     if opinion.review.blockers and not opinion.is_final and rounds.may_redesign(stage.view):
         return Redo(author, prompts.render("objections", blockers=opinion.review.blockers))
     summary = prompts.render("design_summary", draft=draft_of(stage), review=opinion.review)

@@ -1,27 +1,26 @@
-"""Read what designers and reviewers hand in. They write files in the workspace, as every kind of agent can."""
+"""Take in designs and reviews. Their authors write files in the workspace, as every kind of agent can."""
 
-from typing import Annotated, TypeVar
+from dataclasses import replace
+from typing import Annotated
 
 from pydantic import Field
 
-from autofix.config.load import SIZE_LIMIT, parse
+from autofix.config.load import SIZE_LIMIT, S, parse
 from autofix.config.scenario import Scenario, Words
 from autofix.config.settings import Section
 from autofix.contracts.errors import InputError
-from autofix.contracts.model import Model
-from autofix.flows import gate_stage
+from autofix.contracts.model import M, Model
+from autofix.contracts.tasks import AnswerStatus
+from autofix.flows import agent_task, gate_stage
 from autofix.host import files
 from autofix.host.redact import redact
-from autofix.host.text import decoded, fenced
+from autofix.host.text import decoded, fenced, shorten
 from autofix.jobs.events import MAIN, Key
-from autofix.jobs.stages import Redo
+from autofix.jobs.stages import Done, Redo, StageOutcome
 from autofix.jobs.state import State
 from autofix.runtime.context import StageContext
 
 DESIGN_FILE, PLAN_FILE, REVIEW_FILE = "autofix-design.yml", "autofix-plan.md", "autofix-review.yml"
-
-M = TypeVar("M", bound=Model)
-S = TypeVar("S", bound=Section)
 
 
 class Design(Section):
@@ -90,3 +89,23 @@ def reset_workspace(stage: StageContext, *documents: str) -> None:
 def ask_again(stage: StageContext, kind: str, error: InputError) -> Redo:
     feedback = f"autofix could not use what you wrote:\n\n{fenced(error.message)}"
     return Redo(stage.key, feedback, attempts=gate_stage.attempts(stage, kind, stage.key.slot))
+
+
+def opinion(stage: StageContext, kind: str, about: str, **values: object) -> StageOutcome:
+    """Ask a fresh agent for its review. It works in a copy of its own, and nothing that it changes there is kept."""
+    last = Opinion.model_validate(stage.step.output) if stage.step.output else None
+    if not (answer := stage.step.answer):
+        if last and last.about == about:  # asking until a reviewer agrees would make any review pass
+            return Done(last.model_copy(update={"is_final": True}))
+        if not stage.step.feedback:
+            reset_workspace(stage, REVIEW_FILE)
+        task = agent_task.ask(stage, kind, is_blind=False, earlier=last.review.blockers if last else (), **values)
+        # The user's words are there as background. The author has yet to act on them.
+        return replace(task, feedback=stage.step.feedback, heard=0)
+    if answer.status is not AnswerStatus.DONE:
+        excuse = f"The reviewer gave no review ({answer.status}). {shorten(answer.summary, 1000)}"
+        return Done(Opinion(about=about, review=Review(blockers=(excuse,)), is_final=True))
+    try:
+        return Done(Opinion(about=about, review=read(stage, REVIEW_FILE, Review)))
+    except InputError as error:
+        return ask_again(stage, kind, error)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from autofix import autopilot
-from autofix.autopilot import blue, red, reviews, rounds
+from autofix.autopilot import blue, documents, red, rounds
 from autofix.autopilot.design import draft_of
 from autofix.autopilot.documents import Opinion
 from autofix.contracts.errors import Exit
@@ -39,18 +39,17 @@ def review(kind: str) -> Callable[[StageContext], StageOutcome]:
     def run(stage: StageContext) -> StageOutcome:
         tree, remarks = blue.candidate_of(stage).tree, red.approval_remarks(stage.view)
         patch = shown_patch(stage.context, stage.view, tree)
-        return reviews.opinion(stage, kind, tree, design=draft_of(stage).design, patch=patch, amendments=remarks)
+        return documents.opinion(stage, kind, tree, design=draft_of(stage).design, patch=patch, amendments=remarks)
 
     return run
 
 
 def opinions(stage: StageContext) -> StageOutcome:
     """Act on the reviews. They can send the work back or ask for a person, but never reject or prove it."""
-    outputs = {
+    given = {
         "conformance": stage.output(autopilot.CONFORMANCE, Opinion, autopilot.FIRST_REVIEWER),
         "quality": stage.output(autopilot.QUALITY, Opinion, autopilot.SECOND_REVIEWER),
     }
-    given = {topic: opinion for topic, opinion in outputs.items() if opinion}
     blockers = tuple(Finding(code=topic, message=text) for topic in given for text in given[topic].review.blockers)
     notes = tuple(Finding(code=topic, message=text) for topic in given for text in given[topic].review.remarks)
     [gate] = gate_stage.run_job_gates(stage, replace(_case(stage), blockers=blockers, remarks=notes), ["opinions"])

@@ -48,7 +48,7 @@ def freeze(stage: StageContext) -> StageOutcome:
         [lint] = gate_stage.run_job_gates(stage, case, ["checks"])
         if lint.status is GateStatus.FAILED:
             return Redo(author, gate_stage.feedback_on([lint]), [*gates, lint])
-    if old and old.tests != tests and (waiting := _approval_of_new_tests(stage, old.tests, tests)):
+    if old and old.tests != tests and (waiting := _approval_of_new_tests(stage, old.tests, tests, attempt.summary)):
         return waiting
     paths = tuple(change.path for change in case.changes)
     dropped = tuple(path for path in (*old.paths, *old.dropped) if path not in paths) if old else ()
@@ -56,9 +56,7 @@ def freeze(stage: StageContext) -> StageOutcome:
 
 
 def frozen_of(stage: StageContext) -> FrozenTests:
-    frozen = stage.output(FREEZE, FrozenTests)
-    assert frozen
-    return frozen
+    return stage.output(FREEZE, FrozenTests)
 
 
 def approval_remarks(view: JobView) -> list[str]:
@@ -75,7 +73,7 @@ def independence_caveat(view: JobView) -> str | None:
     return None
 
 
-def _approval_of_new_tests(stage: StageContext, old: str, new: str) -> StageOutcome | None:
+def _approval_of_new_tests(stage: StageContext, old: str, new: str, summary: str) -> StageOutcome | None:
     mark, author = fingerprint(stage.spec.origin.base, old, new), stage.key_of(ACCEPTANCE, RED)
     if mark in stage.state.approved:
         return None
@@ -83,10 +81,8 @@ def _approval_of_new_tests(stage: StageContext, old: str, new: str) -> StageOutc
     if rounds.feedback_in(rounds.since(events, lambda e: isinstance(e, ev.TaskIssued) and e.kind == KIND)):
         undo = stage.lab.store.patch(new, old).decode(errors="replace")
         return Redo(author, prompts.render("refused", patch=undo))
-    said = documents.latest(stage.state, ACCEPTANCE, Attempt, RED)
-    assert said
     patch = stage.lab.store.patch(old, new).decode(errors="replace").replace("\r\n", "\n").strip()
     question = "The frozen acceptance tests were called wrong, and their author has changed them."
-    words = f"\nIt says: {said.summary}" if said.summary else ""
+    words = f"\nIt says: {summary}" if summary else ""
     parts = ApprovalParts(patch=visible(patch), description=visible(question + words))
     return NeedsApproval.of_change(REFREEZE_GATE, parts, mark)

@@ -10,7 +10,6 @@ from autofix.cli.context import CliContext, JobOption, json_of
 from autofix.cli.progress import showing_progress
 from autofix.cli.run_job import show
 from autofix.contracts.actions import Action, AgentRequired, Completed
-from autofix.contracts.progress import Progress
 from autofix.runtime.context import JobContext
 from autofix.runtime.next_action import advance
 from autofix.runtime.task_files import complete
@@ -37,10 +36,9 @@ def agent_complete(
     job_id: JobOption = None,
 ) -> None:
     """Hand in the result of a task."""
-    job = cli.job(job_id)
-    task = complete(JobContext(cli.home, job, Progress()), stage, result_file)
-    answer = {"jobId": job.id, "taskId": task.task_id, "stage": task.kind, "accepted": True}
-    cli.answer(answer, f"The result of task {task.task_id} is recorded. Next, run `{cli.command('next', job)}`.")
+    context = cli.open_job(job_id)
+    reply, command = complete(context, stage, result_file), cli.command("next", context.job)
+    cli.answer(reply, f"The result of task {reply['taskId']} is recorded. Next, run `{command}`.")
 
 
 def _files_named(action: Action) -> list[Path]:

@@ -14,7 +14,7 @@ from autofix.cli.run_job import run_job
 from autofix.config.settings import AgentChoice
 from autofix.contracts.errors import Exit, NeedsPerson
 from autofix.contracts.publishing import PUBLISH_GATE
-from autofix.flows.resume_from_forge import resume_from_forge
+from autofix.flows.publishing.follow_up import resume_from_forge
 from autofix.report.job_text import approval_text
 from autofix.report.job_view import REVIEW_GATE
 from autofix.report.terminal import coloured_patch, gate_line
@@ -39,7 +39,7 @@ def resume(
     context = cli.open_job(job_id)
     amendment = replace(_amendment(context, limits, agent, requirements), no_publish=no_publish, yes=yes)
     if from_ci or from_review:
-        resume_from_forge(context, amendment, ci=from_ci, review=from_review)
+        resume_from_forge(context, amendment, checks=from_ci, review=from_review)
     else:
         control.resume(context, amendment)
     return _continue_job(cli, context)

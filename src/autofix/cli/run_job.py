@@ -43,13 +43,9 @@ def run_job(cli: CliContext, job: Job) -> Exit:
             context = JobContext(cli.home, job, progress)
             action = drive(context)
     except (KeyboardInterrupt, Stopped):
-        message = (
-            f"Interrupted. Nothing is lost. To continue, run `{cli.command('resume', job)}`.{_where_the_log_is(job)}"
-        )
-        stage = JobView.of(job).stage
-        stopped = Blocked(
-            job_id=job.id, stage=stage, reason_code="interrupted", message=message, recoverable=True, retry_stage=None
-        )
+        message = f"Interrupted. Nothing is lost. To continue, run `{cli.command('resume', job)}`."
+        message += _where_the_log_is(job)
+        stopped = JobView.of(job).paused("interrupted", message)
         cli.emit(stopped) if cli.as_json else print(f"\n{message}", file=sys.stderr)
         return Exit.INTERRUPTED
     if spec.flow == autopilot.FLOW and isinstance(action, ApprovalRequired | Blocked) and sys.stderr.isatty():

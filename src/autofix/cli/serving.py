@@ -65,9 +65,8 @@ def serve(
 
     for folder in (cli.home.root, cli.home.server):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with ExitStack() as held:
-        if not held.enter_context(locks.attempt(cli.home.server / "server.lock")):
-            raise InputError("busy", f"A server already runs in {cli.home.root}. Stop it, or pass another --home.")
+    refusal = f"A server already runs in {cli.home.root}. Stop it, or pass another --home."
+    with locks.hold_or_refuse(cli.home.server / "server.lock", refusal), ExitStack() as held:
         access, store = ServerAccess.of(cli.home, host, public_url), run.store(cli)
         listener = held.enter_context(_listen(host, port))
         intake = Intake(cli.home, store, _start_workers(cli, run, store, worker_timeout, held), label=label, yes=yes)

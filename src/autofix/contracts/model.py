@@ -1,5 +1,7 @@
 """The base of every record that autofix stores or prints."""
 
+from typing import TypeVar
+
 from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
 
@@ -15,3 +17,6 @@ class Model(BaseModel):
         frozen=True,
         defer_build=True,  # a command pays only for the models that it uses
     )
+
+
+M = TypeVar("M", bound=Model)

@@ -8,7 +8,7 @@ from autofix.flows.verify import check_change
 from autofix.jobs.spec import AdoptSpec, JobSpec
 from autofix.jobs.stages import Done, Stage, StageOutcome
 from autofix.jobs.state import State
-from autofix.report.job_view import PULL, delivery_note, publication_note
+from autofix.report.job_view import DELIVERY_NOTE, PUBLICATION_NOTE, PULL
 from autofix.runtime.context import StageContext
 
 
@@ -32,6 +32,7 @@ def _take_over(stage: StageContext) -> StageOutcome:
     )
     delivery = context.source.deliver(context.store, stage.spec.origin, delivery)
     context.job.note(PULL, adopted.pull)
-    context.job.note(publication_note(1), Publication(status=PublicationStatus.PUBLISHED, decision="already_published"))
-    context.job.note(delivery_note(1), delivery)
+    published = Publication(status=PublicationStatus.PUBLISHED, decision="already_published")
+    context.job.note(PUBLICATION_NOTE.format(1), published)
+    context.job.note(DELIVERY_NOTE.format(1), delivery)
     return Done()

@@ -10,7 +10,7 @@ from autofix.jobs.spec import LeftOut
 from autofix.jobs.stages import Ask, Block, Redo
 from autofix.lab.formatting import formatted
 from autofix.proof.base_suite import base_run
-from autofix.report.job_view import left_out_note
+from autofix.report.job_view import LEFT_OUT_NOTE
 from autofix.runtime import knowledge, prompts, team
 from autofix.runtime.context import StageContext
 
@@ -44,7 +44,7 @@ def left_out_notice(stage: StageContext, slot: str) -> str:
 
 def note_left_out(stage: StageContext, files: Sequence[LeftOutFile]) -> None:
     if tuple(files) != stage.view.left_out(stage.key.slot):
-        stage.context.job.note(left_out_note(stage.key.slot), LeftOut(files=tuple(files)))
+        stage.context.job.note(LEFT_OUT_NOTE.format(stage.key.slot), LeftOut(files=tuple(files)))
 
 
 def _notes(stage: StageContext, *said: str) -> list[knowledge.Note]:

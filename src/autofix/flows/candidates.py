@@ -41,10 +41,10 @@ def _repair(stage: StageContext) -> StageOutcome:
 
 def _check(stage: StageContext) -> StageOutcome:
     author = stage.key_of(REPAIR, stage.key.slot)
-    if not (attempt := stage.output(REPAIR, Attempt, stage.key.slot)):
+    if not stage.state.steps[author].output:
         answer = stage.state.steps[author].answer
         return Done(CandidateScore(is_out=True, why=f"{answer.status}: {answer.summary}" if answer else ""))
-    case = repairs.case_of(stage, attempt)
+    case = repairs.case_of(stage, stage.output(REPAIR, Attempt, stage.key.slot))
     gates = repairs.targeted_gates(stage, case)
     if Verdict.of(gates) not in (Verdict.REJECTED, Verdict.INCONCLUSIVE):
         gates += gate_stage.run_job_gates(stage, case, repairs.FULL_GATES)
@@ -61,14 +61,13 @@ def _check(stage: StageContext) -> StageOutcome:
 
 def _choose(stage: StageContext) -> StageOutcome:
     slots = team.candidate_slots(stage.spec)
-    scores = {slot: score for slot in slots if (score := stage.output(CHECK, CandidateScore, slot))}
+    scores = {slot: stage.output(CHECK, CandidateScore, slot) for slot in slots}
     passing = [slot for slot, score in scores.items() if not score.is_out]
     if not passing:
         reasons = "\n".join(f"- {slot}: {score.why}" for slot, score in scores.items())
         return Redo(stage.key, f"{counted(len(slots), 'other repair')} did not pass:\n{reasons}", attempts=1)
     winner = min(passing, key=lambda slot: (scores[slot].review_points, scores[slot].changed_lines))
     attempt = stage.output(REPAIR, Attempt, winner)
-    assert attempt
     # Feedback on the winner is worked on in the main workspace.
     stage.context.ready_workspace(stage.view).reset(attempt.tree, stage.context.last_tree(stage.view))
     agent_task.note_left_out(stage, stage.view.left_out(winner))

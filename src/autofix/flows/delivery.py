@@ -6,7 +6,7 @@ from autofix.contracts.sources import DeliveryStatus
 from autofix.jobs.spec import Attempt
 from autofix.jobs.stages import Done, NeedsApproval, StageOutcome
 from autofix.proof.results import missing_gates
-from autofix.report.job_view import REVIEW_GATE, JobView, delivery_note, fingerprint
+from autofix.report.job_view import DELIVERY_NOTE, REVIEW_GATE, JobView, fingerprint
 from autofix.runtime.context import StageContext
 from autofix.runtime.recovery import withdraw_delivery
 from autofix.runtime.report_files import write_reports
@@ -18,7 +18,7 @@ def deliver(stage: StageContext, attempt: Attempt) -> StageOutcome:
     _require_checked(stage, attempt.tree)
     if context.source.writes_in_place and (waiting := review_needed(stage.view)):
         return waiting
-    note, delivery = delivery_note(stage.key.round), stage.view.delivery
+    note, delivery = DELIVERY_NOTE.format(stage.key.round), stage.view.delivery
     if delivery is None or delivery.tree != attempt.tree or delivery.status is DeliveryStatus.ROLLED_BACK:
         withdraw_delivery(context)
         earlier = context.read_view().delivered

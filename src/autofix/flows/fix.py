@@ -116,15 +116,11 @@ def _latest_base(stage: StageContext) -> StageOutcome:
 def _deliver(stage: StageContext) -> StageOutcome:
     if stage.state.unheard_feedback and not stage.view.delivery:
         return Redo(stage.key_of(REPAIR), "It passed the gates, and the user has asked for more since.")
-    attempt = stage.output(REPAIR, Attempt)
-    assert attempt
-    return deliver(stage, attempt)
+    return deliver(stage, stage.output(REPAIR, Attempt))
 
 
 def _case(stage: StageContext, author: str) -> Case:
-    attempt = stage.output(author, Attempt)
-    assert attempt
-    return repairs.case_of(stage, attempt)
+    return repairs.case_of(stage, stage.output(author, Attempt))
 
 
 def _back_to_its_author(stage: StageContext, gates: list[GateResult]) -> StageOutcome:

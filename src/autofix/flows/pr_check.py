@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from autofix.contracts.errors import EnvironmentFault, InputError
+from autofix.forges.base import Pipeline, PipelinePull
 from autofix.forges.http import ForgeError
-from autofix.forges.pipelines import Pipeline, PipelinePull
 from autofix.host import files
 from autofix.host.git import Git
 from autofix.host.text import telling_lines

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from autofix.contracts.forges import CiCheck, Comment, ForgeIssue, PullRequest, Repository
+from autofix.contracts.gates import Verdict
 from autofix.forges.http import Api
-from autofix.forges.pipelines import Pipeline
 from autofix.forges.tokens import Credential, TokenVariables
 from autofix.forges.webhooks import WebhookFormat
 
@@ -25,6 +25,31 @@ class RepositoryAccess:
     repository: Repository
     """This has the repository's current name, in case it was renamed."""
     can_push: bool
+
+
+@dataclass(frozen=True)
+class PipelinePull:
+    base: str
+    """This is a revision of the checkout, once `refspecs` are fetched from its origin."""
+    head: str
+    """This is the author's own commit, and not the forge's trial merge."""
+    refspecs: tuple[str, ...]
+    description: str
+
+
+class Pipeline(Protocol):
+    """A forge's CI service, from which `pr-check` learns its pull request and to which it reports."""
+
+    name: str
+    variable: str
+    """The CI service sets this environment variable in each of its jobs."""
+    token_variables: tuple[str, ...]
+    full_history_setting: str
+
+    def pull(self) -> PipelinePull: ...
+
+    def announce(self, verdict: Verdict, summary: str, outputs: dict[str, str]) -> None:
+        """Show the result wherever the forge has a place for it."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,9 +9,8 @@ from pathlib import Path
 from autofix.contracts.errors import InputError
 from autofix.contracts.forges import CiCheck, CiState, Comment, ForgeSite, PullRequest, Repository
 from autofix.contracts.gates import Verdict
-from autofix.forges.base import Forge, ForgeProfile, RepositoryAccess
+from autofix.forges.base import Forge, ForgeProfile, PipelinePull, RepositoryAccess
 from autofix.forges.http import MAX_PAGES, Api, ForgeError, Json, ignoring
-from autofix.forges.pipelines import PipelinePull
 from autofix.forges.repos_api import ReposApi, active_reviews
 from autofix.forges.tokens import Credential, TokenVariables
 from autofix.forges.webhooks import WebhookFormat, parse_github_style

@@ -8,9 +8,8 @@ from urllib.parse import quote
 from autofix.contracts.errors import InputError
 from autofix.contracts.forges import CiCheck, CiState, Comment, ForgeIssue, PullRequest, Repository
 from autofix.contracts.gates import Verdict
-from autofix.forges.base import Forge, ForgeProfile, PullDraft, RepositoryAccess
+from autofix.forges.base import Forge, ForgeProfile, PipelinePull, PullDraft, RepositoryAccess
 from autofix.forges.http import Api, Json, ignoring
-from autofix.forges.pipelines import PipelinePull
 from autofix.forges.repos_api import LOG_BYTES
 from autofix.forges.tokens import Credential, TokenVariables
 from autofix.forges.webhooks import WebhookFormat, parse_gitlab_style

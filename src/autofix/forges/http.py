@@ -63,7 +63,7 @@ class Api:
         self.site = site
         self.url = url
         self.credential = credential
-        self._sign_in_advice = sign_in_advice(site, token_variables)
+        self.sign_in_advice = sign_in_advice(site, token_variables)
         self._page_size = page_size
         self._own_origins = {origin(site.url), origin(url)}
         self._client = httpx.Client(
@@ -171,7 +171,7 @@ class Api:
     def _error_for(self, response: "httpx.Response") -> ForgeError:
         status, host = response.status_code, self.site.host
         if (wait := _rate_limit_wait(response)) is not None:
-            advice = "" if self.credential else f" A token raises the limit. {self._sign_in_advice}"
+            advice = "" if self.credential else f" A token raises the limit. {self.sign_in_advice}"
             message = f"{host} is limiting requests. Try again in {math.ceil(wait / 60)} min.{advice}"
             return ForgeError("forge_rate_limited", message)
         detail = _error_text(next(response.iter_bytes(4096), b"")) or response.reason_phrase
@@ -179,7 +179,7 @@ class Api:
         if status not in (401, 403, 404):
             return ForgeError("forge_refused", message, status)
         if not self.credential:
-            advice = f"It may need a token. {self._sign_in_advice}"
+            advice = f"It may need a token. {self.sign_in_advice}"
         elif status == 401:
             advice = f"The token from {self.credential.source} is wrong or has expired: replace it."
         else:

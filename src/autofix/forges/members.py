@@ -6,8 +6,7 @@ from typing import get_args
 
 from autofix.contracts.errors import InputError
 from autofix.contracts.forges import ForgeKind
-from autofix.forges.base import Forge
-from autofix.forges.pipelines import Pipeline
+from autofix.forges.base import Forge, Pipeline
 
 # The names are in contracts/ so that the settings, which cannot import a forge, are checked against the same list.
 FORGES: dict[ForgeKind, type[Forge]] = {

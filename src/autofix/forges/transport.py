@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from autofix.forges.base import Forge
-from autofix.forges.credentials import how_to_sign_in
 from autofix.forges.http import ForgeError, origin
 from autofix.forges.urls import is_url
 from autofix.host.git import Git
@@ -59,7 +58,7 @@ class Transport:
         detail = "It timed out." if done.timed_out else telling_lines(done.stderr.decode(errors="replace"))
         advice = "Check the address and your access, then try again."
         if self._forge and not self._forge.api.credential and is_url(self.url):
-            advice = f"It may need a token. {how_to_sign_in(self._forge.repository.site)}"
+            advice = f"It may need a token. {self._forge.api.sign_in_advice}"
         raise ForgeError("remote_failed", f"git {verb} failed for {self.url}:\n{detail}\n{advice}")
 
 

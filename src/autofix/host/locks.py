@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
+from autofix.contracts.errors import InputError
+
 
 @contextmanager
 def attempt(path: Path, patience: float = 0) -> Iterator[bool]:
@@ -42,6 +44,15 @@ def hold(path: Path) -> Iterator[None]:
                 yield
                 return
         stop.sleep(0.05)
+
+
+@contextmanager
+def hold_or_refuse(path: Path, refusal: str, patience: float = 0) -> Iterator[None]:
+    """Hold the lock for the length of the block, or raise the error `busy` with this message."""
+    with attempt(path, patience) as held:
+        if not held:
+            raise InputError("busy", refusal)
+        yield
 
 
 def _take(file: IO[bytes], kind: int) -> bool:

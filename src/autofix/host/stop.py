@@ -3,8 +3,8 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from contextvars import ContextVar, copy_context
 from typing import TypeVar
 
@@ -48,26 +48,39 @@ def sleep(seconds: float) -> None:
         time.sleep(min(left, POLL_SECONDS))
 
 
+class ThreadPool:
+    """Threads whose work stops when that of the caller does, or when the pool is closed."""
+
+    def __init__(self, size: int | None = None) -> None:
+        self._executor = ThreadPoolExecutor(size)
+        self.stopping = threading.Event()
+
+    def submit(self, call: Callable[..., T], *arguments: object) -> Future[T]:
+        with when(self.stopping.is_set):
+            return self._executor.submit(copy_context().run, call, *arguments)
+
+    def close(self) -> None:
+        self.stopping.set()
+        self._executor.shutdown(cancel_futures=True)
+
+
 def in_parallel(*calls: Callable[[], T]) -> list[T]:
     """Run the calls in threads. The first to raise stops the others, and none outlives this call."""
     if len(calls) <= 1:
         return [call() for call in calls]
     errors: list[BaseException] = []
-    abandoned = threading.Event()
 
     def guarded(call: Callable[[], T]) -> T:
         try:
             return call()
         except BaseException as error:
             errors.append(error)
-            abandoned.set()
+            pool.stopping.set()
             raise
 
-    with when(abandoned.is_set), ThreadPoolExecutor(len(calls)) as pool:
-        futures = [pool.submit(copy_context().run, guarded, call) for call in calls]
+    with closing(ThreadPool(len(calls))) as pool:
+        futures = [pool.submit(guarded, call) for call in calls]
         try:
             return [future.result() for future in futures]
         except Stopped:
             raise errors[0] from None
-        finally:
-            abandoned.set()

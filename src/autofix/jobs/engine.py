@@ -16,11 +16,6 @@ from autofix.jobs.stages import Ask, Block, Context, Done, NeedsApproval, Redo, 
 from autofix.jobs.state import State
 
 
-class Busy(InputError):
-    def __init__(self, job: Job) -> None:
-        super().__init__("busy", f"Another process is running a step of job {job.id}. Try again when it is done.")
-
-
 @dataclass(frozen=True)
 class Engine(Generic[Context]):
     job: Job
@@ -30,9 +25,7 @@ class Engine(Generic[Context]):
 
     def advance(self) -> Key | None:
         """Run up to the next finished stage, task, approval or halt. Returns the step that it stopped at, if any."""
-        with self.job.stepping() as free:
-            if not free:
-                raise Busy(self.job)
+        with self.job.stepping():
             while key := self._next_step(state := self.job.state()):
                 took_answer = state.steps[key].answer is not None
                 outcome = self._run(state, key)
@@ -45,9 +38,7 @@ class Engine(Generic[Context]):
 
     def retry(self, stage: str | None = None) -> Key:
         """Lift the halt, and go back to the safe stage or to a named one that skips nothing."""
-        with self.job.stepping() as free:
-            if not free:
-                raise Busy(self.job)
+        with self.job.stepping():
             state = self.job.state()
             plan = self.plan(state)
             key = self._retry_key(state, plan, stage)
@@ -121,12 +112,8 @@ class Engine(Generic[Context]):
                 return [ev.TaskIssued(key=key, **identity, **vars(outcome))]
             case NeedsApproval():
                 return [ev.ApprovalAsked(key=key, **vars(outcome))]
-            case Block(reason_code, message, exit_code, gates, recoverable):
-                retry = key if recoverable else None
-                cause = ev.Halted(
-                    key=key, reason_code=reason_code, message=message, exit_code=exit_code, retry=retry, gates=(*gates,)
-                )
-                return [cause]
+            case Block():
+                return [ev.Halted(key=key, retry=key, **vars(outcome))]
             case Redo():
                 return self._going_back(outcome, key, state)
 

@@ -1,7 +1,7 @@
 """The events that a job can record. They hold only ids and relative paths, so that its folder can move."""
 
 from datetime import UTC, datetime
-from typing import Annotated, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from pydantic import Field, JsonValue
 
@@ -23,27 +23,30 @@ class Key(NamedTuple):
     slot: str = MAIN
 
 
-class BaseEvent(Model):
+class Event(Model):
+    """The base of all events. Each direct subclass is stored and read back under its own `type`."""
+
     at: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    type: str
 
 
-class Started(BaseEvent):
+class Started(Event):
     type: Literal["started"] = "started"
     spec: dict[str, JsonValue]
     """The job's spec, as JSON. The engine does not look inside."""
 
 
-class Amended(BaseEvent):
+class Amended(Event):
     type: Literal["amended"] = "amended"
     spec: dict[str, JsonValue]
 
 
-class StepBegan(BaseEvent):
+class StepBegan(Event):
     type: Literal["step_began"] = "step_began"
     key: Key
 
 
-class StepDone(BaseEvent):
+class StepDone(Event):
     type: Literal["step_done"] = "step_done"
     key: Key
     output: Attempt | JsonValue = Field(default=None, union_mode="left_to_right")
@@ -55,7 +58,7 @@ class StepDone(BaseEvent):
         return self.output if isinstance(self.output, Attempt) and self.output.kind != CHALLENGE else None
 
 
-class Reopened(BaseEvent):
+class Reopened(Event):
     """The steps in `keys` must run again: first the one that gets the feedback, then all that built on it."""
 
     type: Literal["reopened"] = "reopened"
@@ -67,7 +70,7 @@ class Reopened(BaseEvent):
     gates: tuple[GateResult, ...] = ()
 
 
-class TaskIssued(BaseEvent):
+class TaskIssued(Event):
     type: Literal["task_issued"] = "task_issued"
     key: Key
     task_id: str
@@ -79,13 +82,13 @@ class TaskIssued(BaseEvent):
     """How many pieces of the user's feedback the instructions hold."""
 
 
-class TaskAnswered(BaseEvent):
+class TaskAnswered(Event):
     type: Literal["task_answered"] = "task_answered"
     task_id: str
     answer: Answer
 
 
-class Halted(BaseEvent):
+class Halted(Event):
     type: Literal["halted"] = "halted"
     key: Key
     reason_code: str
@@ -96,17 +99,17 @@ class Halted(BaseEvent):
     gates: tuple[GateResult, ...] = ()
 
 
-class Resumed(BaseEvent):
+class Resumed(Event):
     """The job is no longer blocked, and its time limit starts anew."""
 
     type: Literal["resumed"] = "resumed"
 
 
-class Interrupted(BaseEvent):
+class Interrupted(Event):
     type: Literal["interrupted"] = "interrupted"
 
 
-class ApprovalAsked(BaseEvent):
+class ApprovalAsked(Event):
     type: Literal["approval_asked"] = "approval_asked"
     key: Key
     gate: str
@@ -116,23 +119,23 @@ class ApprovalAsked(BaseEvent):
     """These make up `summary` if it shows a patch. Jobs stored by earlier versions have only `summary`."""
 
 
-class Approved(BaseEvent):
+class Approved(Event):
     type: Literal["approved"] = "approved"
     gate: str
     fingerprint: str
     feedback: str | None = None
 
 
-class FeedbackGiven(BaseEvent):
+class FeedbackGiven(Event):
     type: Literal["feedback_given"] = "feedback_given"
     text: str
 
 
-class RoundOpened(BaseEvent):
+class RoundOpened(Event):
     type: Literal["round_opened"] = "round_opened"
 
 
-class Noted(BaseEvent):
+class Noted(Event):
     """A fact under a name, such as the intent or the outcome of an outside effect. The latest one holds."""
 
     type: Literal["noted"] = "noted"
@@ -140,38 +143,15 @@ class Noted(BaseEvent):
     value: JsonValue
 
 
-class Spent(BaseEvent):
+class Spent(Event):
     type: Literal["spent"] = "spent"
     usage: Usage
 
 
-class Ended(BaseEvent):
+class Ended(Event):
     type: Literal["ended"] = "ended"
 
 
-class Cancelled(BaseEvent):
+class Cancelled(Event):
     type: Literal["cancelled"] = "cancelled"
     reason: str | None
-
-
-Event = Annotated[
-    Started
-    | Amended
-    | StepBegan
-    | StepDone
-    | Reopened
-    | TaskIssued
-    | TaskAnswered
-    | Halted
-    | Resumed
-    | Interrupted
-    | ApprovalAsked
-    | Approved
-    | FeedbackGiven
-    | RoundOpened
-    | Noted
-    | Spent
-    | Ended
-    | Cancelled,
-    Field(discriminator="type"),
-]

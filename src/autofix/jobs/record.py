@@ -1,14 +1,16 @@
 """Store a job as one movable folder, with its events in SQLite."""
 
 import json
+import operator
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
-from functools import cache
+from functools import cache, reduce
 from pathlib import Path
+from typing import Annotated, Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 
 from autofix.contracts.errors import EnvironmentFault, InputError
 from autofix.contracts.model import Model
@@ -25,7 +27,8 @@ _MASKS = redact.EXPLANATIONS | dict.fromkeys(("text", "hints"), redact.without_t
 
 @cache
 def _event_reader() -> TypeAdapter[Event]:
-    return TypeAdapter(Event)
+    any_event: Any = Annotated[reduce(operator.or_, Event.__subclasses__()), Field(discriminator="type")]
+    return TypeAdapter(any_event)
 
 
 def _masked(event: Event) -> str:
@@ -81,13 +84,15 @@ class Job:
         with self._open() as database:
             return database.execute("SELECT 1 FROM events WHERE type = 'cancelled'").fetchone() is not None
 
-    def stepping(self) -> AbstractContextManager[bool]:
-        """Try to take the lock that is held while a step runs. It is never held while an agent works."""
-        return locks.attempt(self.folder / STEP_LOCK, patience=0.2)
+    def stepping(self) -> AbstractContextManager[None]:
+        """Take the lock that is held while a step runs. It is never held while an agent works."""
+        refusal = f"Another process is running a step of job {self.id}. Try again when it is done."
+        return locks.hold_or_refuse(self.folder / STEP_LOCK, refusal, patience=0.2)
 
-    def driving(self) -> AbstractContextManager[bool]:
-        """Try to take the lock of the one process that launches this job's agents. Other commands still work."""
-        return locks.attempt(self.folder / DRIVER_LOCK, patience=0.2)
+    def driving(self) -> AbstractContextManager[None]:
+        """Take the lock of the one process that launches this job's agents. Other commands still work."""
+        refusal = f"Job {self.id} is already running. `autofix status` shows how far it is."
+        return locks.hold_or_refuse(self.folder / DRIVER_LOCK, refusal, patience=0.2)
 
     def is_active(self) -> bool:
         return is_active(self.folder)

@@ -60,7 +60,6 @@ class Block:
     message: str
     exit_code: Exit
     gates: Sequence[GateResult] = ()
-    recoverable: bool = True
 
 
 StageOutcome = Done | Ask | Redo | NeedsApproval | Block

@@ -4,18 +4,15 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import TypeVar
 
 from pydantic import JsonValue
 
 from autofix.contracts.gates import GateResult
-from autofix.contracts.model import Model
+from autofix.contracts.model import M
 from autofix.contracts.tasks import Answer, Usage
 from autofix.jobs import events as ev
 from autofix.jobs.events import Event, Key
 from autofix.jobs.spec import Attempt
-
-M = TypeVar("M", bound=Model)
 
 
 @dataclass

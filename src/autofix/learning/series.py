@@ -138,9 +138,7 @@ def series(repo: CaseRepository, budget: Budget, *identity: object) -> Iterator[
     """Begin or continue a series. A finished one is forgotten, since the model behind a name may change."""
     name = fingerprint(repo.source.location, repr(repo.options), budget.limits, *identity)
     folder = repo.home.cache / "series" / name
-    with locks.attempt(folder.with_suffix(".lock")) as free:
-        if not free:
-            raise InputError("busy", "The same command is already running. Wait for it to end.")
+    with locks.hold_or_refuse(folder.with_suffix(".lock"), "The same command is already running. Wait for it to end."):
         yield Series(repo, budget, folder)
         files.remove(folder)
 

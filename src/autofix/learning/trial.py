@@ -30,7 +30,6 @@ def _judge(stage: StageContext) -> StageOutcome:
     """Run the real fix's tests once, as mining saw them to be steady. The agent never learns the result."""
     assert isinstance(stage.spec, TrialSpec)
     started, lab, known, attempt = time.monotonic(), stage.lab, stage.spec.known_fix, stage.output(REPAIR, Attempt)
-    assert attempt
     # The agent's code alone: none of its tests, helpers or hooks.
     tree = Case(lab, known.tree).tests_onto(Case(lab, attempt.tree).with_old_tests)
     run = lab.test(tree, {TestRef(file=test.ref.file) for test in known.tests})

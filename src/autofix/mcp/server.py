@@ -2,7 +2,9 @@
 
 import functools
 import json
+import threading
 from collections.abc import Callable
+from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import Annotated, Any, ParamSpec, TypeVar
 
@@ -11,19 +13,20 @@ from mcp.server.mcpserver import Context, Elicit, MCPServer, Resolve
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
-from autofix.contracts.actions import AgentRequired
+from autofix.contracts.actions import Action, Advanced, AgentRequired
 from autofix.contracts.errors import AutofixError, InputError
 from autofix.contracts.progress import Progress
+from autofix.host import stop
 from autofix.host.home import Home
 from autofix.host.redact import redact
 from autofix.host.text import shorten
 from autofix.jobs.catalog import find_job
 from autofix.jobs.record import Job
 from autofix.mcp.consent import ApprovalQuestion, Consent, open_question
-from autofix.mcp.runs import BackgroundRuns
 from autofix.runtime import changes, control, prompts, task_files
 from autofix.runtime.context import JobContext
 from autofix.runtime.job_requests import FixRequest, ProjectOptions, read_report
+from autofix.runtime.next_action import advance
 from autofix.runtime.start import JobStarter
 
 P = ParamSpec("P")
@@ -34,8 +37,8 @@ _DIFF_LIMIT = 60_000
 
 def serve(home: Home, wait_seconds: float, approve_command: Callable[[Job], str]) -> None:
     """Serve on stdin and stdout until the client disconnects."""
-    runs = BackgroundRuns(home, wait_seconds)
-    tools = _Tools(home, runs)
+    pool = stop.ThreadPool()
+    tools = _Tools(home, pool, wait_seconds)
     server = MCPServer("autofix", instructions=prompts.render("mcp"), log_level="WARNING")
     for read_only in (tools.status, tools.diff):
         server.add_tool(_reporting_errors(read_only), annotations=ToolAnnotations(read_only_hint=True))
@@ -49,7 +52,7 @@ def serve(home: Home, wait_seconds: float, approve_command: Callable[[Job], str]
     except* BrokenPipeError:
         pass  # the client left before an answer
     finally:
-        runs.close()
+        pool.close()  # an interrupted stage runs again at the next `next`
 
 
 def _reporting_errors(tool: Callable[P, T]) -> Callable[P, T]:
@@ -74,9 +77,10 @@ class _CollectedMessages(Progress):
 
 
 class _Tools:
-    def __init__(self, home: Home, runs: BackgroundRuns) -> None:
-        self._home = home
-        self._runs = runs
+    def __init__(self, home: Home, pool: stop.ThreadPool, wait_seconds: float) -> None:
+        self._home, self._pool, self._wait_seconds = home, pool, wait_seconds
+        self._running: dict[str, Future[Action]] = {}
+        self._lock = threading.Lock()
 
     def context(self, job_id: str) -> JobContext:
         return JobContext(self._home, find_job(self._home, job_id), Progress())
@@ -120,7 +124,7 @@ class _Tools:
 
     def next(self, job_id: str) -> Reply:
         """Run the job until it needs something, and say what: act on `kind`."""
-        action = self._runs.next(find_job(self._home, job_id))
+        action = self._next_action(self.context(job_id))
         reply = action.model_dump(mode="json")
         if isinstance(action, AgentRequired):
             reply["task"] = json.loads(Path(action.task_file).read_bytes())
@@ -128,9 +132,7 @@ class _Tools:
 
     def agent_complete(self, job_id: str, result_file: str) -> Reply:
         """Hand in a task: `result_file` is its `expectedResultFile`, which you have written. Then call `next`."""
-        context = self.context(job_id)
-        task = task_files.complete(context, None, Path(result_file))
-        return {"jobId": context.job.id, "taskId": task.task_id, "stage": task.kind, "accepted": True}
+        return task_files.complete(self.context(job_id), None, Path(result_file))
 
     def status(self, job_id: str) -> Reply:
         """Say where a job stands, with the result of each gate."""
@@ -162,6 +164,24 @@ class _Tools:
         """Stop a job for good."""
         control.cancel(self.context(job_id), reason)
         return self.status(job_id)
+
+    def _next_action(self, context: JobContext) -> Action:
+        """Run the job in the background, since a test suite can take longer than a client waits for a tool."""
+        with self._lock:
+            run = self._running.get(context.job.id)
+            # What a run found while nobody waited may be out of date, so the job is asked again. A failure is raised.
+            if run is None or (run.done() and not run.exception()):
+                run = self._running[context.job.id] = self._pool.submit(_advance_until_needed, context)
+        if not wait([run], self._wait_seconds).done:
+            return context.read_view().paused("busy", "autofix is still at work. Call `next` again.")
+        self._running.pop(context.job.id, None)
+        return run.result()
+
+
+def _advance_until_needed(context: JobContext) -> Action:
+    while isinstance(action := advance(context), Advanced):
+        stop.check()
+    return action
 
 
 def _approve_tool(context_of: Callable[[str], JobContext], command: Callable[[Job], str]) -> Callable[..., Reply]:

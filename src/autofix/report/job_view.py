@@ -27,24 +27,13 @@ from autofix.report.current_gates import current_gates, in_order, latest_attempt
 REPORT, MARKDOWN, PROOF, CLAIM, STORE = "report.html", "report.md", "proof.json", "claim.json", "git"
 OFFERED, PUSH, PULL = "offered-to", "push", "pull-request"
 PROPOSAL_FACT = "proposed commands"
+DELIVERY_NOTE, PUBLICATION_NOTE, LEFT_OUT_NOTE = "delivery-{}", "publication-{}", "left-out-{}"
 TOOLCHAIN, REVIEW_GATE = "toolchain", "review-points"
 _APP_FRAMEWORKS = [name for name, ecosystem in ECOSYSTEMS.items() if ecosystem.builds_apps]
 
 
 def fingerprint(*shown: object) -> str:
     return hashlib.sha256(json.dumps(shown).encode()).hexdigest()[:32]
-
-
-def delivery_note(round_number: int) -> str:
-    return f"delivery-{round_number}"
-
-
-def left_out_note(slot: str) -> str:
-    return f"left-out-{slot}"
-
-
-def publication_note(round_number: int) -> str:
-    return f"publication-{round_number}"
 
 
 @dataclass(frozen=True)
@@ -107,13 +96,18 @@ class JobView:
     @cached_property
     def deliveries(self) -> list[Delivery]:
         """Return the delivery of each round that has one, oldest first."""
-        notes = (self.state.note(delivery_note(number), Delivery) for number in range(1, self.state.round + 1))
+        notes = (self.state.note(DELIVERY_NOTE.format(number), Delivery) for number in range(1, self.state.round + 1))
         return [note for note in notes if note]
 
     @property
     def delivery(self) -> Delivery | None:
         """Return the current round's delivery."""
-        return self.state.note(delivery_note(self.state.round), Delivery)
+        return self.state.note(DELIVERY_NOTE.format(self.state.round), Delivery)
+
+    @property
+    def is_delivered(self) -> bool:
+        """Say whether the current round's change has reached the source."""
+        return self.delivery is not None and self.delivery.status is DeliveryStatus.DELIVERED
 
     @property
     def delivered(self) -> Delivery | None:
@@ -123,7 +117,7 @@ class JobView:
     @property
     def publication(self) -> Publication | None:
         """Return the current round's publication."""
-        return self.state.note(publication_note(self.state.round), Publication)
+        return self.state.note(PUBLICATION_NOTE.format(self.state.round), Publication)
 
     @property
     def push(self) -> Push | None:
@@ -180,7 +174,7 @@ class JobView:
         return self.verdict.exit_code if self.state.ended and self.verdict else Exit.NEEDS_PERSON
 
     def left_out(self, slot: str = MAIN) -> tuple[LeftOutFile, ...]:
-        return (self.state.note(left_out_note(slot), LeftOut) or LeftOut()).files
+        return (self.state.note(LEFT_OUT_NOTE.format(slot), LeftOut) or LeftOut()).files
 
     def blocked(self) -> Blocked | None:
         if cancelled := self.state.cancelled:
@@ -199,6 +193,12 @@ class JobView:
             retry_stage=retry.stage if retry else None,
         )
 
+    def paused(self, code: str, message: str) -> Blocked:
+        """Return the answer for a job that is only busy or interrupted, and so has no stage to retry."""
+        return Blocked(
+            job_id=self.job.id, stage=self.stage, reason_code=code, message=message, recoverable=True, retry_stage=None
+        )
+
     @property
     def why_blocked(self) -> str | None:
         """Return the message of `blocked`, without the failure that a gate's own line shows."""
@@ -209,22 +209,23 @@ class JobView:
         return blocked.message if blocked else None
 
     def completed(self) -> Completed:
-        delivered = self.delivered
+        status = self.status()
         return Completed(
             job_id=self.job.id,
             verdict=Verdict.of(self.gates),
-            final_commit=delivered.commit if delivered else None,
-            branch=delivered.branch if delivered else None,
+            final_commit=status.final_commit,
+            branch=status.branch,
             report_path=str(self.job.folder / REPORT),
             proof_path=str(self.job.folder / PROOF),
-            delivery_path=self._delivery_path,
-            backup_path=self._backup_path,
-            pull_request_url=self.pull.url if self.pull else None,
+            delivery_path=status.delivery_path,
+            backup_path=status.backup_path,
+            pull_request_url=status.pull_request_url,
             left_out=self.left_out(),
         )
 
     def status(self) -> Status:
-        blocked, delivered = self.blocked(), self.delivered
+        blocked, delivered, origin = self.blocked(), self.delivered, self.spec.origin
+        delivered_to = str(self.job.folder / STORE) if origin.kind is SourceKind.REMOTE else origin.location
         return Status(
             job_id=self.job.id,
             flow=self.spec.flow,
@@ -237,17 +238,17 @@ class JobView:
             block_reason=blocked.reason_code if blocked else None,
             block_message=blocked.message if blocked else None,
             retry_stage=blocked.retry_stage if blocked else None,
-            source=self.spec.origin.location,
-            source_kind=self.spec.origin.kind,
+            source=origin.location,
+            source_kind=origin.kind,
             branch=delivered.branch if delivered else None,
             final_commit=delivered.commit if delivered else None,
             delivery_status=self.delivery.status if self.delivery else DeliveryStatus.PENDING,
             publication_status=self._publication_status,
             publish_decision=self.publication.decision if self.publication else None,
             pull_request_url=self.pull.url if self.pull else None,
-            delivery_path=self._delivery_path,
+            delivery_path=delivered_to if delivered else None,
             verified_copy_path=self._last_kept(each.verified_copy for each in self.deliveries),
-            backup_path=self._backup_path,
+            backup_path=self._last_kept(each.backup for each in self.deliveries),
             gates=tuple(
                 GateLine(**gate.model_dump(include=set(GateLine.model_fields), by_alias=False)) for gate in self.gates
             ),
@@ -271,17 +272,6 @@ class JobView:
         if self.flow.only_checks:
             return PublicationStatus.NOT_APPLICABLE
         return self.publication.status if self.publication else PublicationStatus.PENDING
-
-    @property
-    def _delivery_path(self) -> str | None:
-        if not self.delivered:
-            return None
-        origin = self.spec.origin
-        return str(self.job.folder / STORE) if origin.kind is SourceKind.REMOTE else origin.location
-
-    @property
-    def _backup_path(self) -> str | None:
-        return self._last_kept(each.backup for each in self.deliveries)
 
     def _last_kept(self, names: Iterable[str | None]) -> str | None:
         kept = [self.job.folder / name for name in names if name and (self.job.folder / name).exists()]

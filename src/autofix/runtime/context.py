@@ -5,10 +5,9 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
 
 from autofix.config.settings import Commands, ProjectChoice
-from autofix.contracts.model import Model
+from autofix.contracts.model import M
 from autofix.contracts.progress import Progress
 from autofix.host import files, locks, stop
 from autofix.host.home import Home
@@ -32,7 +31,6 @@ from autofix.runtime.team import CANDIDATE, REVIEWER
 from autofix.sources import open_source
 from autofix.sources.base import Source
 
-M = TypeVar("M", bound=Model)
 _NOTHING_TO_INSTALL = {"project": ProjectChoice(framework="junit"), "commands": {"junit": Commands(test=("true",))}}
 
 
@@ -105,12 +103,9 @@ class JobContext:
             if not workspace.is_ready:  # or another process has built it meanwhile
                 if view.spec.workspaces:
                     local_workspaces.hide_from_git(self.workspaces)
-                self.progress.began("set-up")
-                try:
-                    with shown_on(self.progress), watched(self.lab(view), "Setting up the workspace"):
-                        workspace.build(self.last_tree(view, slot))
-                finally:
-                    self.progress.ended("set-up")
+                watching = watched(self.lab(view), "Setting up the workspace")
+                with self.progress.working("set-up"), shown_on(self.progress), watching:
+                    workspace.build(self.last_tree(view, slot))
         return workspace
 
     def outdate_workspaces(self) -> None:
@@ -163,7 +158,6 @@ class StageContext:
     def key_of(self, stage: str, slot: str = MAIN) -> Key:
         return Key(self.key.round, stage, slot)
 
-    def output(self, stage: str, model: type[M], slot: str = MAIN) -> M | None:
-        """Return a stage's output, if it is done in this round."""
-        step = self.state.steps[self.key_of(stage, slot)]
-        return model.model_validate(step.output) if step.done and step.output else None
+    def output(self, stage: str, model: type[M], slot: str = MAIN) -> M:
+        """Return the output of a stage that is done in this round."""
+        return model.model_validate(self.state.steps[self.key_of(stage, slot)].output)

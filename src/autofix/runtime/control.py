@@ -11,7 +11,6 @@ from autofix.contracts.errors import InputError, NeedsPerson
 from autofix.contracts.forges import Repository
 from autofix.contracts.gates import GateResult
 from autofix.contracts.publishing import PUBLISH_GATE
-from autofix.contracts.sources import DeliveryStatus
 from autofix.host.scanner import register_secrets
 from autofix.jobs import engine as engine_commands
 from autofix.jobs import events as ev
@@ -48,8 +47,7 @@ def resume(context: JobContext, amendment: Amendment) -> None:
     if view.state.cancelled:
         raise InputError("cancelled", f"Job {context.job.id} was cancelled. Start a new one with `autofix fix`.")
     _amend(context, view, amendment)
-    is_delivered = view.delivery and view.delivery.status is DeliveryStatus.DELIVERED
-    if view.state.ended or (is_delivered and view.state.unheard_feedback):
+    if view.state.ended or (view.is_delivered and view.state.unheard_feedback):
         return  # `next` opens a round for the feedback
     halt = view.state.halt
     # An agent that declined its task has closed it, so it needs a new one.

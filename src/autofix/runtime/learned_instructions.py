@@ -1,7 +1,5 @@
 """The versions of a repository's learned instructions. They lie in autofix's home, where no agent can write."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -45,7 +43,8 @@ class Versions:
 
     def add(self, version: Version) -> Version:
         """Number and store a version. An adopted one becomes current, unless the one that it beat no longer is."""
-        with self._editing() as kept:
+        with locks.hold(self._path.with_suffix(".lock")):
+            kept = self.read()
             version = version.model_copy(update={"number": len(kept.versions) + 1})
             if version.adopted and version.parent != kept.current:
                 reason = f"It beat version {version.parent}, but version {kept.current} has become current since."
@@ -56,7 +55,7 @@ class Versions:
 
     def roll_back(self, number: int | None) -> Instructions:
         """Go back to the version that the current one replaced, or to any that was once adopted."""
-        with self._editing() as kept:
+        with locks.hold(self._path.with_suffix(".lock")):
             if number is None:
                 if not (current := self.get()):
                     raise InputError("nothing_to_roll_back", "No learned instructions are in use here.")
@@ -64,13 +63,8 @@ class Versions:
             if (wanted := self.get(number)) and not wanted.adopted:
                 remedy = "To use its text all the same, put it under `instructions` in your config."
                 raise InputError("version_refused", f"Version {number} was never adopted. {remedy}")
-            self._write(kept.model_copy(update={"current": number}))
+            self._write(self.read().model_copy(update={"current": number}))
         return self.read()
-
-    @contextmanager
-    def _editing(self) -> Iterator[Instructions]:
-        with locks.hold(self._path.with_suffix(".lock")):
-            yield self.read()
 
     def _write(self, instructions: Instructions) -> None:
         files.write_atomically(self._path, instructions.model_dump_json(indent=2) + "\n")

@@ -3,11 +3,10 @@
 from contextlib import suppress
 from pkgutil import resolve_name
 
-from autofix.contracts.actions import Action, Advanced, AgentRequired, ApprovalRequired, Blocked, TaskPointer
-from autofix.contracts.errors import AutofixError, Stopped
-from autofix.contracts.sources import DeliveryStatus
+from autofix.contracts.actions import Action, Advanced, AgentRequired, ApprovalRequired, TaskPointer
+from autofix.contracts.errors import AutofixError, InputError, Stopped
 from autofix.jobs import events as ev
-from autofix.jobs.engine import Busy, Engine
+from autofix.jobs.engine import Engine
 from autofix.jobs.events import Event, Key
 from autofix.jobs.folder import RECORD
 from autofix.jobs.stages import StagePlan
@@ -46,16 +45,10 @@ def _advance(context: JobContext) -> Action:
     try:
         context.job.decide(lambda state: _new_round(JobView(context.job, state)))
         key = engine(context).advance()
-    except Busy as busy:
-        stage, code = context.read_view().stage, busy.reason_code
-        return Blocked(
-            job_id=context.job.id,
-            stage=stage,
-            reason_code=code,
-            message=busy.message,
-            recoverable=True,
-            retry_stage=None,
-        )
+    except InputError as refusal:
+        if refusal.reason_code != "busy":
+            raise
+        return context.read_view().paused("busy", refusal.message)
     if context.job.is_cancelled():  # `cancel` may itself have been killed
         with suppress(AutofixError):  # `status` shows it, and `cancel` says why
             withdraw_delivery(context)
@@ -93,9 +86,8 @@ def halt(context: JobContext, key: Key, error: AutofixError) -> None:
 
 
 def _new_round(view: JobView) -> list[Event]:
-    delivered = view.delivery and view.delivery.status is DeliveryStatus.DELIVERED
     at_rest = view.state.ended or view.state.approval or view.state.halt
-    return [ev.RoundOpened()] if view.state.unheard_feedback and delivered and at_rest else []
+    return [ev.RoundOpened()] if view.state.unheard_feedback and view.is_delivered and at_rest else []
 
 
 def _action(context: JobContext, view: JobView, key: Key | None) -> Action:

@@ -2,7 +2,7 @@
 
 from autofix.contracts.errors import AutofixError
 from autofix.contracts.sources import DeliveryStatus
-from autofix.report.job_view import delivery_note
+from autofix.report.job_view import DELIVERY_NOTE
 from autofix.runtime import local_workspaces
 from autofix.runtime.context import JobContext
 
@@ -25,7 +25,7 @@ def withdraw_delivery(context: JobContext) -> None:
 
     def record(status: DeliveryStatus) -> None:
         if status is not delivery.status:
-            context.job.note(delivery_note(view.state.round), delivery.model_copy(update={"status": status}))
+            context.job.note(DELIVERY_NOTE.format(view.state.round), delivery.model_copy(update={"status": status}))
 
     assert isinstance(context.source, PlainFolder)
     try:

@@ -1,15 +1,14 @@
 """Run a job as far as it goes: a loop over `next`, with each task given to an agent."""
 
 import threading
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import suppress
-from contextvars import copy_context
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import closing, suppress
 
 from autofix.agents import open_agent
 from autofix.agents.base import Agent
 from autofix.config.settings import AgentChoice
 from autofix.contracts.actions import Action, Advanced, AgentRequired, Blocked
-from autofix.contracts.errors import AutofixError, InputError, Stopped
+from autofix.contracts.errors import AutofixError, Stopped
 from autofix.contracts.tasks import Answer, AnswerStatus
 from autofix.host import stop
 from autofix.jobs.events import MAIN, Interrupted, TaskIssued
@@ -25,11 +24,10 @@ MOST_AGENTS = 16
 
 def drive(context: JobContext) -> Action:
     """Run the job until it ends, blocks or needs a person. Without an agent of its own, it also stops at a task."""
-    with context.job.driving() as free:
-        if not free:
-            raise InputError("busy", f"Job {context.job.id} is already running. `autofix status` shows how far it is.")
+    with context.job.driving():
         try:
-            return _RunLoop(context).run()
+            with closing(stop.ThreadPool(MOST_AGENTS)) as pool:
+                return _RunLoop(context).run(pool)
         except (KeyboardInterrupt, Stopped) as interruption:
             view = context.read_view()
             if isinstance(interruption, Stopped) and view.state.cancelled and (blocked := view.blocked()):
@@ -45,15 +43,7 @@ class _RunLoop:
         self._agents: dict[str, Agent] = {}
         self._opening = threading.Lock()
 
-    def run(self) -> Action:
-        finished = threading.Event()
-        with stop.when(finished.is_set), ThreadPoolExecutor(MOST_AGENTS) as pool:
-            try:
-                return self._loop(pool)
-            finally:
-                finished.set()
-
-    def _loop(self, pool: ThreadPoolExecutor) -> Action:
+    def run(self, pool: stop.ThreadPool) -> Action:
         while True:
             stop.check()  # else an agent that was told to stop would be launched again
             action = advance(self._context)
@@ -66,10 +56,10 @@ class _RunLoop:
             elif has_tasks and not self._launch(pool):
                 self._await_an_agent()
 
-    def _launch(self, pool: ThreadPoolExecutor) -> bool:
+    def _launch(self, pool: stop.ThreadPool) -> bool:
         new = [task for task in self._context.read_view().state.open_tasks if task.task_id not in self._working]
         for task in new:
-            self._working[task.task_id] = pool.submit(copy_context().run, self._work_on, task)
+            self._working[task.task_id] = pool.submit(self._work_on, task)
         return bool(new)
 
     def _await_an_agent(self) -> None:

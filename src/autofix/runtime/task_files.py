@@ -49,8 +49,8 @@ def write_task_file(context: JobContext, view: JobView, issued: TaskIssued) -> T
     return task
 
 
-def complete(context: JobContext, kind: str | None, result_file: Path) -> TaskIssued:
-    """Record the result of an agent that works from outside."""
+def complete(context: JobContext, kind: str | None, result_file: Path) -> dict[str, object]:
+    """Record the result of an agent that works from outside, and return the reply that it gets."""
     view, result = context.read_view(), read_result(result_file)
     tasks = [] if view.state.cancelled else view.state.open_tasks
     if not tasks:
@@ -62,7 +62,7 @@ def complete(context: JobContext, kind: str | None, result_file: Path) -> TaskIs
             "wrong_stage", f"Task {issued.task_id} is not of the kind {kind!r}. Pass --stage {issued.kind}."
         )
     record_answer(context, issued.task_id, answer)
-    return issued
+    return {"jobId": context.job.id, "taskId": issued.task_id, "stage": issued.kind, "accepted": True}
 
 
 def record_answer(context: JobContext, task_id: str, answer: Answer) -> None:

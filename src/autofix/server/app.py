@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal
 
 from pydantic import Field, ValidationError
 from starlette.applications import Starlette
@@ -14,7 +14,7 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Route
 
 from autofix.contracts.errors import AutofixError, EnvironmentFault, InputError
-from autofix.contracts.model import Model
+from autofix.contracts.model import M, Model
 from autofix.forges.members import FORGES
 from autofix.host.redact import redact
 from autofix.server import CAPABILITY, metrics
@@ -22,7 +22,6 @@ from autofix.server.access import LOOPBACK, SESSION_SECONDS, ServerAccess
 from autofix.server.intake import Intake
 from autofix.server.shared_store import JobCommand
 
-M = TypeVar("M", bound=Model)
 Audience = Literal["anyone", "token_or_person", "person"]
 
 MAX_BODY_BYTES = 4 * 1024 * 1024

@@ -5,16 +5,15 @@ import secrets
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 from fsspec.core import url_to_fs
 from fsspec.implementations.local import LocalFileSystem
 
 from autofix.contracts.errors import InputError
-from autofix.contracts.model import Model
+from autofix.contracts.model import M, Model
 from autofix.host import files
 
-M = TypeVar("M", bound=Model)
 # The folders keep the names under which running servers have stored their files.
 COMMANDS, SUMMARIES, DETAILS = "orders", "cards", "sheets"
 

@@ -18,6 +18,7 @@ from autofix.jobs.state import State
 from autofix.report.job_view import JobView, fingerprint
 from autofix.runtime import prompts
 from autofix.runtime.context import JobContext
+from autofix.runtime.control import Amendment, resume
 
 T = TypeVar("T")
 
@@ -43,6 +44,20 @@ def ci_report(context: JobContext, wait_seconds: float = 0) -> JobCi:
         if (left := began + timeouts.get(report.state, 0) - time.monotonic()) <= 0:
             return JobCi(job_id=context.job.id, **dict(report))
         stop.sleep(min(left, POLL_SECONDS))
+
+
+def resume_from_forge(context: JobContext, amendment: Amendment, *, checks: bool, review: bool) -> None:
+    """Resume with what the pull request's failed checks or its reviewers say."""
+    if checks:
+        from_ci(context)
+    if review:
+        from_review(context)
+    if (state := context.job.state()).ended and not state.unheard_feedback:
+        kinds = {"failed check": checks, "comment from anyone with write access": review}
+        sought = " or ".join(name for name, is_asked in kinds.items() if is_asked)
+        remedy = "`autofix ci` shows the checks, and `autofix revise` takes your own words."
+        raise InputError("nothing_new", f"The pull request has no {sought} that the agent has not had. {remedy}")
+    resume(context, amendment)
 
 
 def from_ci(context: JobContext) -> None:

@@ -5,12 +5,10 @@ from autofix.contracts.actions import PublicationStatus
 from autofix.contracts.errors import AutofixError, InputError
 from autofix.contracts.gates import Verdict
 from autofix.contracts.publishing import PublishCheck
-from autofix.contracts.sources import DeliveryStatus
 from autofix.flows.publishing import STAGE
 from autofix.flows.publishing.offer import Offer
 from autofix.flows.publishing.target import NowhereToPublish, find_target, obstacles
 from autofix.jobs import events as ev
-from autofix.jobs.engine import Busy
 from autofix.jobs.events import Key
 from autofix.report.job_view import REPORT, JobView
 from autofix.runtime.context import JobContext
@@ -46,9 +44,7 @@ def check(context: JobContext) -> PublishCheck:
 
 def request(context: JobContext, *, yes: bool = False) -> None:
     """Make publishing the job's next step, also if it was skipped. Advancing the job then does it, or asks."""
-    with context.job.stepping() as free:
-        if not free:
-            raise Busy(context.job)
+    with context.job.stepping():
         view = context.read_view()
         _require_a_fix(view)
         if view.publication and view.publication.status is PublicationStatus.PUBLISHED:
@@ -66,6 +62,5 @@ def _require_a_fix(view: JobView) -> None:
         raise InputError("not_publishable", f"Job {view.job.id} only checks a branch, so it has nothing to publish.")
     if view.state.cancelled:
         raise InputError("cancelled", f"Job {view.job.id} was cancelled. Start a new one with `autofix fix`.")
-    is_delivered = view.delivery and view.delivery.status is DeliveryStatus.DELIVERED
-    if not is_delivered or view.verdict not in (Verdict.PROVEN, Verdict.NEEDS_REVIEW):
+    if not view.is_delivered or view.verdict not in (Verdict.PROVEN, Verdict.NEEDS_REVIEW):
         raise InputError("not_delivered", f"Job {view.job.id} has no checked fix yet. `autofix status` says more.")

@@ -15,7 +15,7 @@ from autofix.forges.base import PullDraft
 from autofix.forges.http import ForgeError
 from autofix.host import stop
 from autofix.jobs.stages import Done, NeedsApproval, StageOutcome
-from autofix.report.job_view import OFFERED, PULL, PUSH, publication_note
+from autofix.report.job_view import OFFERED, PUBLICATION_NOTE, PULL, PUSH
 from autofix.runtime.context import StageContext
 from autofix.sources.commits import copy_objects
 
@@ -44,8 +44,8 @@ def _publish(stage: StageContext) -> StageOutcome:
     if view.pull and target.pull and target.pull.head_commit == offer.commit and not offer.read_permission():
         _record(stage, PublicationStatus.PUBLISHED, "already_published")
         return Done()
-    if found := obstacles(target, view):
-        raise found[0]
+    if obstacle := next(obstacles(target, view), None):
+        raise obstacle
     if not (permission := offer.read_permission()):
         if error := offer.size_error():
             raise error
@@ -106,4 +106,4 @@ def _wait_until(condition: Callable[[], bool], seconds: float) -> bool:
 
 def _record(stage: StageContext, status: PublicationStatus, decision: str, message: str = "") -> None:
     publication = Publication(status=status, decision=decision, message=message)
-    stage.context.job.note(publication_note(stage.key.round), publication)
+    stage.context.job.note(PUBLICATION_NOTE.format(stage.key.round), publication)

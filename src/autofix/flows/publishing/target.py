@@ -1,5 +1,6 @@
 """Find where a job's commit would be pushed, and what prevents that. Nothing here writes to the forge."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from autofix.config.load import load_user_config
@@ -7,7 +8,6 @@ from autofix.contracts.errors import NeedsPerson
 from autofix.contracts.forges import PullRequest, Repository
 from autofix.forges import connect, pulls
 from autofix.forges.base import Forge
-from autofix.forges.credentials import how_to_sign_in
 from autofix.forges.transport import Transport
 from autofix.forges.urls import UnknownForge
 from autofix.host.git import Git
@@ -49,7 +49,7 @@ def find_target(context: JobContext, view: JobView) -> PublishTarget:
     source, upstream = _upstream(context, view)
     forge = connect(upstream.repository)
     if not forge.api.credential:
-        raise NowhereToPublish("no_token", f"Publishing needs a token. {how_to_sign_in(upstream.repository.site)}")
+        raise NowhereToPublish("no_token", f"Publishing needs a token. {forge.api.sign_in_advice}")
     access = forge.access()
     if not access.repository.same_as(forge.repository):  # it was renamed or moved
         forge = type(forge)(access.repository, forge.api.credential)
@@ -79,9 +79,25 @@ def find_target(context: JobContext, view: JobView) -> PublishTarget:
     )
 
 
-def obstacles(target: PublishTarget, view: JobView) -> list[NeedsPerson]:
-    found = (_closed(target), _is_base_branch(target), _unpushed(target, view.spec.origin.base), _moved(target, view))
-    return [obstacle for obstacle in found if obstacle]
+def obstacles(target: PublishTarget, view: JobView) -> Iterator[NeedsPerson]:
+    pull, branch = target.pull, target.branch
+    if pull and pull.state != "open":
+        remedy = "Start a new job." if pull.state == "merged" else "Reopen it, or start a new job."
+        yield NeedsPerson("pull_request_closed", f"{pull.url} is {pull.state}. {remedy}")
+    if not target.fork_owner and branch in (target.base_branch, target.default_branch):
+        yield NeedsPerson("base_branch", f"autofix never pushes to {branch}. Take the fix from `autofix diff`.")
+    if commits := _unpushed_commits(target, view.spec.origin.base):
+        yield NeedsPerson(
+            "unpushed_commits",
+            f"Under the fix, {counted(len(commits), 'commit')} would be published too: {some(commits)}. "
+            f"Bring that onto {target.base_branch} at {target.repository.url} first, "
+            "or start again with --base-branch naming a branch that is pushed.",
+        )
+    # In a new fork, the push itself refuses a branch that holds anything else.
+    tip = target.head_repository and target.transport(target.head_repository).branches(branch).commits.get(branch)
+    if tip and tip not in (each.commit for each in view.deliveries):
+        remedy = f"Continue from those with `autofix checkout-pr {pull.url}`." if pull else "Rename that branch."
+        yield NeedsPerson("branch_moved", f"{branch} holds commits that this job has not proven. {remedy}")
 
 
 def _upstream(context: JobContext, view: JobView) -> tuple[LocalGit, Upstream]:
@@ -106,41 +122,9 @@ def _pull(forge: Forge, view: JobView) -> PullRequest | None:
     return pulls.pull_of(forge, view.push.head_repository, view.push.branch) if view.push else None
 
 
-def _closed(target: PublishTarget) -> NeedsPerson | None:
-    if not target.pull or target.pull.state == "open":
-        return None
-    remedy = "Start a new job." if target.pull.state == "merged" else "Reopen it, or start a new job."
-    return NeedsPerson("pull_request_closed", f"{target.pull.url} is {target.pull.state}. {remedy}")
-
-
-def _is_base_branch(target: PublishTarget) -> NeedsPerson | None:
-    if target.fork_owner or target.branch not in (target.base_branch, target.default_branch):
-        return None
-    return NeedsPerson("base_branch", f"autofix never pushes to {target.branch}. Take the fix from `autofix diff`.")
-
-
-def _unpushed(target: PublishTarget, base: str) -> NeedsPerson | None:
-    """Refuse if commits under the fix are not on the remote base branch, since they would be published with it."""
+def _unpushed_commits(target: PublishTarget, base: str) -> list[str]:
+    """List the commits under the fix that are not on the remote base branch. They would be published with it."""
     if not target.git.attempt("cat-file", "-e", f"{target.base_tip}^{{commit}}").ok:
         target.transport(target.repository).fetch(f"refs/heads/{target.base_branch}")
     listing = target.git.text("rev-list", "--no-commit-header", "--format=%h %s", base, f"^{target.base_tip}")
-    if not (commits := listing.encode(errors="replace").decode().splitlines()):
-        return None
-    return NeedsPerson(
-        "unpushed_commits",
-        f"Under the fix, {counted(len(commits), 'commit')} would be published too: {some(commits)}. "
-        f"Bring that onto {target.base_branch} at {target.repository.url} first, "
-        "or start again with --base-branch naming a branch that is pushed.",
-    )
-
-
-def _moved(target: PublishTarget, view: JobView) -> NeedsPerson | None:
-    if not target.head_repository:
-        return None  # in a fork, the push itself refuses a branch that holds anything else
-    found = target.transport(target.head_repository).branches(target.branch).commits.get(target.branch)
-    if found is None or found in (each.commit for each in view.deliveries):
-        return None
-    remedy = (
-        f"Continue from those with `autofix checkout-pr {target.pull.url}`." if target.pull else "Rename that branch."
-    )
-    return NeedsPerson("branch_moved", f"{target.branch} holds commits that this job has not proven. {remedy}")
+    return listing.encode(errors="replace").decode().splitlines()
