@@ -58,9 +58,8 @@ class BacklogResult(Model):
 def issues_named(home: Home, options: ProjectOptions, names: Sequence[str], labels: Sequence[str]) -> list[IssueRef]:
     """Return the issues given by number or URL, then the open ones with any of the labels, oldest first."""
     if words := [name for name in names if not remotes.names_an_issue(name)]:
-        raise InputError(
-            "usage", f"{words[0]!r} is not an issue's number or URL. Put a description in one pair of quotes."
-        )
+        message = f"{words[0]!r} is not an issue's number or URL. Put a description in one pair of quotes."
+        raise InputError("usage", message)
     found = [remotes.locate(home, options.source_path, options.repo_url, name)[1] for name in names]
     if labels:
         source, _ = remotes.locate(home, options.source_path, options.repo_url)

@@ -12,7 +12,7 @@ from autofix.host.home import Home
 from autofix.jobs.catalog import all_jobs
 from autofix.jobs.folder import RECORD
 from autofix.jobs.record import Job
-from autofix.report.job_view import JobView
+from autofix.report.job_view import JobView, readable_jobs
 from autofix.runtime.cleaning import HOUR, Removable, finished_workspaces, idle_seconds, leftovers, unused_caches
 
 
@@ -22,12 +22,10 @@ def rebuildable(home: Home) -> list[Removable]:
 
 
 def finished_jobs(home: Home, older_than: float) -> Iterator[Removable]:
-    for job in all_jobs(home):
-        with suppress(AutofixError):  # a record that cannot be read may hold anything
-            view = JobView.of(job)
-            is_over = (view.state.ended or view.state.cancelled) and not job.is_active()
-            if is_over and not unsaved_content(view) and time.time() - job.events()[-1].at.timestamp() >= older_than:
-                yield Removable("job", job.folder)
+    for view in readable_jobs(home):  # a record that cannot be read may hold anything
+        is_over = (view.state.ended or view.state.cancelled) and not view.job.is_active()
+        if is_over and not unsaved_content(view) and time.time() - view.state.events[-1].at.timestamp() >= older_than:
+            yield Removable("job", view.job.folder)
 
 
 def folders_of(home: Home, job: Job) -> list[Removable]:

@@ -2,9 +2,9 @@
 
 import os
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from autofix.config.grants import SET_BY_THE_SANDBOX, as_options
 from autofix.config.load import editing_user_config, load_user_config
@@ -17,32 +17,18 @@ from autofix.host.home import Home
 from autofix.sources.base import Source
 
 
-@dataclass(frozen=True)
-class GrantRequest:
-    """The grants as the user typed them, before paths are resolved and names are checked."""
-
-    files: Sequence[str] = ()
-    env: Sequence[str] = ()
-    ports: Sequence[int] = ()
-    registry_env: Sequence[str] = ()
-    registry_files: Sequence[str] = ()
-
-    def resolve(self, source: Source) -> Grants:
-        return Grants(
-            files=tuple(_in_checkout(name, source) for name in self.files),
-            env=tuple(map(_variable, self.env)),
-            ports=tuple(self.ports),
-            registry_env=tuple(map(_variable, self.registry_env)),
-            registry_files=tuple(map(_in_home, self.registry_files)),
-        )
+def resolve(typed: Mapping[str, Sequence[Any]], source: Source) -> Grants:
+    """Return the grants that the user typed, by kind, with paths resolved and names checked."""
+    readers: dict[str, Callable[[Any], object]] = {"files": lambda name: _in_checkout(name, source), "ports": int}
+    readers |= {"env": _variable, "registry_env": _variable, "registry_files": _in_home}
+    return Grants.model_validate({kind: tuple(map(readers[kind], values)) for kind, values in typed.items()})
 
 
 def granted(home: Home, source: Source) -> Grants:
     return load_user_config(home.config_file).grants_for(source.location)
 
 
-def grant(home: Home, source: Source, request: GrantRequest) -> None:
-    new = request.resolve(source)
+def grant(home: Home, source: Source, new: Grants) -> None:
     _check(new, source)
     with editing_user_config(home) as document:
         current = granted(home, source)
@@ -55,11 +41,11 @@ def grant(home: Home, source: Source, request: GrantRequest) -> None:
                 entry[kind].extend(added)
 
 
-def revoke(home: Home, source: Source, request: GrantRequest | None) -> None:
+def revoke(home: Home, source: Source, request: Grants | None) -> None:
     """Remove the requested grants from the user's config, or all of this source's if the request is None."""
     with editing_user_config(home) as document:
         current = granted(home, source)
-        revoked = request.resolve(source) if request else current
+        revoked = request or current
         if unknown := [option for option in as_options(revoked) if option not in as_options(current)]:
             message = f"{' '.join(unknown[0])} is not granted to {source.location}. `autofix config` shows what is."
             raise InputError("not_granted", message)
@@ -96,9 +82,8 @@ def _check(grants: Grants, source: Source) -> None:
 
 def _variable(name: str) -> str:
     if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):  # it may hold a secret, so it is not repeated
-        raise InputError(
-            "bad_grant", "Give a variable's name alone, such as DATABASE_URL. Its value comes from your environment."
-        )
+        message = "Give a variable's name alone, such as DATABASE_URL. Its value comes from your environment."
+        raise InputError("bad_grant", message)
     return name
 
 

@@ -23,10 +23,8 @@ def feedback_in(events: Sequence[Event]) -> list[str]:
 
 
 def may_redesign(view: JobView) -> bool:
-    reviews = sum(
-        isinstance(event, ev.StepDone) and event.key.stage == DESIGN_REVIEW for event in _since_feedback(view)
-    )
-    return reviews < DESIGN_REVIEWS
+    done = [event.key.stage for event in _since_feedback(view) if isinstance(event, ev.StepDone)]
+    return done.count(DESIGN_REVIEW) < DESIGN_REVIEWS
 
 
 def may_auto_fix(view: JobView) -> bool:

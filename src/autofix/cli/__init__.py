@@ -56,6 +56,6 @@ COMMANDS = {
         "clean": "clean:clean",
         "credential-set": "forges:credential_set",
         "credential-status": "forges:credential_status",
-        "agents": "agents:agents",
+        "agents": "doctor:agents",
     },
 }

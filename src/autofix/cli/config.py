@@ -2,10 +2,10 @@
 
 import os
 from dataclasses import dataclass
-from enum import StrEnum
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Literal
 
+from pydantic.alias_generators import to_camel
 from typer import Argument, Option
 
 from autofix.admin import grants
@@ -14,79 +14,65 @@ from autofix.cli.options import RepoUrl, SourcePath
 from autofix.config.grants import as_options
 from autofix.config.settings import Grants
 from autofix.contracts.errors import InputError
-from autofix.contracts.model import Model
 from autofix.runtime import remotes
 
 _grant_option = partial(Option, rich_help_panel="What to grant or revoke; each is repeatable")
 
 
-class ConfigAction(StrEnum):
-    SHOW = "show"
-    GRANT = "grant"
-    REVOKE = "revoke"
-
-
-class ShownGrants(Model):
-    files: tuple[str, ...]
-    env: tuple[str, ...]
-    ports: tuple[int, ...]
-    registry_env: tuple[str, ...]
-    registry_files: tuple[str, ...]
-
-
 @dataclass
 class GrantOptions:
-    file: Annotated[list[str] | None, _grant_option(metavar="PATH", help="An ignored file, such as .env.test.")] = None
+    files: Annotated[
+        list[str] | None, _grant_option("--file", metavar="PATH", help="An ignored file, such as .env.test.")
+    ] = None
     env: Annotated[list[str] | None, _grant_option(metavar="NAME", help="A variable of your environment.")] = None
-    port: Annotated[
-        list[int] | None, _grant_option(metavar="N", min=1, max=65535, help="A TCP port of this machine's loopback.")
+    ports: Annotated[
+        list[int] | None,
+        _grant_option("--port", metavar="N", min=1, max=65535, help="A TCP port of this machine's loopback."),
     ] = None
     registry_env: Annotated[
         list[str] | None, _grant_option(metavar="NAME", help="A variable that only installs get.")
     ] = None
-    registry_file: Annotated[
-        list[str] | None, _grant_option(metavar="PATH", help="A home file that only installs get: .npmrc, say.")
+    registry_files: Annotated[
+        list[str] | None,
+        _grant_option("--registry-file", metavar="PATH", help="A home file that only installs get: .npmrc, say."),
     ] = None
-
-    @property
-    def request(self) -> grants.GrantRequest | None:
-        given = (self.file, self.env, self.port, self.registry_env, self.registry_file)
-        return grants.GrantRequest(*(values or () for values in given)) if any(given) else None  # type: ignore[arg-type]
 
 
 def config(
     cli: CliContext,
     options: GrantOptions,
-    action: Annotated[ConfigAction, Argument(case_sensitive=False)] = ConfigAction.SHOW,
+    action: Annotated[Literal["show", "grant", "revoke"], Argument(case_sensitive=False)] = "show",
     everything: Annotated[bool, Option("--all", help="Revoke all of this repository's grants.")] = False,
     source_path: SourcePath = None,
     repo_url: RepoUrl = None,
 ) -> None:
     """Show your settings, or grant a repository's tests a file, a variable, a port or a registry login."""
     source, _ = remotes.locate(cli.home, source_path, repo_url)
-    match action, options.request, everything:
-        case ConfigAction.GRANT, grants.GrantRequest() as request, False:
-            grants.grant(cli.home, source, request)
-        case (ConfigAction.REVOKE, grants.GrantRequest(), False) | (ConfigAction.REVOKE, None, True):
-            grants.revoke(cli.home, source, options.request)
-        case ConfigAction.SHOW, None, False:
-            pass
-        case _:
-            examples = "`autofix config grant --port 5432`, `autofix config revoke --port 5432`"
-            raise InputError("usage", f"Say what to change, as in {examples} or `autofix config revoke --all`.")
+    typed = {kind: values for kind, values in vars(options).items() if values}
+    if action == "grant" and typed and not everything:
+        grants.grant(cli.home, source, grants.resolve(typed, source))
+    elif action == "revoke" and bool(typed) != everything:
+        grants.revoke(cli.home, source, grants.resolve(typed, source) if typed else None)
+    elif action != "show" or typed or everything:
+        examples = "`autofix config grant --port 5432`, `autofix config revoke --port 5432`"
+        raise InputError("usage", f"Say what to change, as in {examples} or `autofix config revoke --all`.")
     user, file = cli.load_config(), cli.home.config_file
     held = user.grants_for(source.location)
     facts = {"Settings": f"{file}{'' if file.exists() else ' (not there yet: the defaults apply)'}"}
-    if action is ConfigAction.SHOW:
+    if action == "show":
         limits = ", ".join(f"{name} {value:,.10g}" for name, value in user.limits)
         facts |= {"Agent": "a command" if user.agent.command else user.agent.name, "Sandbox": user.sandbox}
         facts["Limits"] = limits.replace(", ", "\n")
     facts |= {"Repository": source.location, "Granted": _listed(held) or "nothing"}
     cli.answer(
-        {"configFile": str(file), "source": source.location, "grants": ShownGrants(**dict(held))},
+        {
+            "configFile": str(file),
+            "source": source.location,
+            "grants": {to_camel(kind): values for kind, values in held},
+        },
         "\n".join(f"{name:<11}{fact}".replace("\n", "\n" + " " * 11) for name, fact in facts.items()),
     )
-    if action is not ConfigAction.SHOW:
+    if action != "show":
         cli.warn("\nNew jobs use these grants. An existing job gets them on `autofix retry` or `autofix resume`.")
 
 

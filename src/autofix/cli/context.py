@@ -13,7 +13,6 @@ import typer
 from autofix.config.settings import UserConfig
 from autofix.contracts.errors import InputError
 from autofix.contracts.model import Model
-from autofix.contracts.progress import Progress
 from autofix.host.home import Home
 from autofix.host.text import visible
 from autofix.jobs.catalog import all_jobs, find_job
@@ -65,7 +64,7 @@ class CliContext:
     def open_job(self, job_id: str | None) -> "JobContext":
         from autofix.runtime.context import JobContext  # imported late, so that `status` starts quickly
 
-        return JobContext(self.home, self.job(job_id), Progress())
+        return JobContext(self.home, self.job(job_id))
 
     def load_config(self) -> UserConfig:
         from autofix.config.load import load_user_config  # imported late, so that `status` starts quickly

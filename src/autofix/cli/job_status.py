@@ -3,7 +3,6 @@
 import itertools
 import math
 import time
-from collections.abc import Iterator
 from typing import Annotated
 
 from typer import Option
@@ -11,11 +10,9 @@ from typer import Option
 from autofix.cli import answer_cache
 from autofix.cli.context import CliContext, JobOption, json_of
 from autofix.contracts.actions import JobState, Status
-from autofix.contracts.errors import AutofixError
-from autofix.jobs.catalog import all_jobs
 from autofix.report.history import log_lines
 from autofix.report.job_text import list_line, log_text, status_text
-from autofix.report.job_view import JobView
+from autofix.report.job_view import JobView, readable_jobs
 
 
 def status(cli: CliContext, job_id: JobOption = None) -> None:
@@ -36,7 +33,7 @@ def list_jobs(
     cli: CliContext, limit: Annotated[int, Option(metavar="N", min=1, help="How many to show, newest first.")] = 50
 ) -> None:
     """List the jobs."""
-    jobs = list(itertools.islice(_readable_jobs(cli), limit))
+    jobs = [view.status() for view in itertools.islice(readable_jobs(cli.home, cli.warn), limit)]
     cli.answer({"jobs": jobs}, "\n".join(map(list_line, jobs)) or "No jobs yet. Start one with `autofix fix`.")
 
 
@@ -46,14 +43,6 @@ def log(cli: CliContext, job_id: JobOption = None) -> None:
     entries = list(log_lines(job.events()))
     lines = [*map(log_text, entries), f"\nThe output of every run is in {job.folder / 'logs'}"]
     cli.answer({"jobId": job.id, "events": entries}, "\n".join(lines))
-
-
-def _readable_jobs(cli: CliContext) -> Iterator[Status]:
-    for job in all_jobs(cli.home):
-        try:
-            yield JobView.of(job).status()
-        except AutofixError as error:  # one damaged job must not hide the others
-            cli.warn(error.message)
 
 
 def _next_command(view: JobView, facts: Status) -> str | None:

@@ -9,7 +9,6 @@ from autofix.cli.progress import PlainProgress, showing_progress
 from autofix.contracts.actions import Action, Advanced, AgentRequired, ApprovalRequired, Blocked, Completed
 from autofix.contracts.errors import Exit, Stopped
 from autofix.contracts.gates import Verdict
-from autofix.contracts.progress import Progress
 from autofix.contracts.publishing import PUBLISH_GATE
 from autofix.contracts.sources import SourceKind
 from autofix.flows import publishing
@@ -67,7 +66,7 @@ def show(cli: CliContext, job: Job, action: Action) -> None:
     if cli.as_json:
         cli.emit(action)
         return
-    context = JobContext(cli.home, job, Progress())
+    context = JobContext(cli.home, job)
     match action:
         case Advanced():
             print(f"Finished {activity(action.stage)}.")

@@ -103,9 +103,8 @@ def _signer(git: Git, claimed: Statement) -> str | None:
     if not edit and signature is not None and not (signer := signing.signer(git, claimed.payload(), signature)):
         edit = "its signature is not one of this content"
     if edit:
-        raise ProofRefused(
-            "proof_edited", f"The proof was edited: {edit}. `autofix verify` checks the change without it."
-        )
+        message = f"The proof was edited: {edit}. `autofix verify` checks the change without it."
+        raise ProofRefused("proof_edited", message)
     return signer
 
 
@@ -124,9 +123,8 @@ def _branch_with_the_change(git: Git, proof: Proof, head: str) -> str | None:
 def _require_the_tree(git: Git, proof: Proof, head: str, name: str) -> None:
     of_its_commit = proof.commit and git.optional("rev-parse", "--verify", "--quiet", f"{proof.commit}^{{tree}}")
     if of_its_commit and of_its_commit != proof.tree:
-        raise ProofRefused(
-            "proof_edited", f"The proof was edited: its commit does not have the tree {proof.tree[:10]}."
-        )
+        message = f"The proof was edited: its commit does not have the tree {proof.tree[:10]}."
+        raise ProofRefused("proof_edited", message)
     if (tree := git.text("rev-parse", f"{head}^{{tree}}")) == proof.tree:
         return
     if not (of_its_commit if proof.commit else git.attempt("cat-file", "-e", proof.tree).ok):

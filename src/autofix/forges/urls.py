@@ -59,9 +59,8 @@ def check_remote(url: str, listed: Listed) -> None:
             f"The URL for {parts.hostname} holds credentials. Leave them out, and use `autofix credential-set`.",
         )
     if parts.scheme == "http" and not is_loopback(url) and origin(url) not in map(origin, listed):
-        raise InputError(
-            "insecure_url", f"{origin(url)} is plain HTTP. Use https, or list it under `forges` in your settings."
-        )
+        message = f"{origin(url)} is plain HTTP. Use https, or list it under `forges` in your settings."
+        raise InputError("insecure_url", message)
 
 
 def site_of(url: str, listed: Listed) -> ForgeSite:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from autofix.config.load import load_user_config
-from autofix.contracts.errors import AutofixError
 from autofix.contracts.gates import Verdict
 from autofix.contracts.learning import HiddenTest, KnownFix
 from autofix.contracts.model import Model
@@ -13,9 +12,8 @@ from autofix.contracts.reports import BugReport
 from autofix.contracts.sources import Origin
 from autofix.host.home import Home
 from autofix.host.sandbox import choose_sandbox
-from autofix.jobs.catalog import all_jobs
 from autofix.proof.compare import by_function
-from autofix.report.job_view import JobView
+from autofix.report.job_view import JobView, readable_jobs
 from autofix.runtime import remotes
 from autofix.runtime.job_requests import ProjectOptions
 
@@ -44,12 +42,7 @@ class CaseRepository:
 def from_jobs(repo: CaseRepository) -> Iterator[Bug | str]:
     """Yield, for each fix job on this source, newest first, its case or the reason why it gives none."""
     seen: set[tuple[str, str]] = set()
-    for job in all_jobs(repo.home):
-        try:
-            view = JobView.of(job)
-        except AutofixError as error:  # one damaged job must not hide the others
-            repo.progress.say(error.message)
-            continue
+    for view in readable_jobs(repo.home, repo.progress.say):
         if view.spec.flow != "fix" or view.spec.origin.location != repo.source.location:
             continue
         if isinstance(found := _bug_of(view), str):

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from autofix.config.settings import AgentChoice
 from autofix.contracts.learning import Trial
 from autofix.contracts.model import Model
-from autofix.contracts.progress import Progress
 from autofix.contracts.tasks import Usage
 from autofix.flows import gate_stage
 from autofix.host.home import Home
@@ -40,7 +39,7 @@ def propose(home: Home, teacher: AgentChoice, current: str, failed: Sequence[Tri
 
 
 def _describe_failure(home: Home, trial: Trial) -> dict[str, object]:
-    context = JobContext(home, find_job(home, trial.job_id), Progress())
+    context = JobContext(home, find_job(home, trial.job_id))
     view, events = context.read_view(), context.job.events()
     assert view.spec.report
     hidden = [gate for gate in view.gates if gate.name == GATE]

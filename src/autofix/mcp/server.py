@@ -83,7 +83,7 @@ class _Tools:
         self._lock = threading.Lock()
 
     def context(self, job_id: str) -> JobContext:
-        return JobContext(self._home, find_job(self._home, job_id), Progress())
+        return JobContext(self._home, find_job(self._home, job_id))
 
     def start(
         self,

@@ -159,9 +159,8 @@ def _other_differences(claimed: Proof, found: Proof, unrepeated: list[GateRecord
         and not any(_same_but_for_a_secret(test, other) for other in (found.suite if MASK in test.id else masked))
     ]
     if absent and found.suite and found.suite_scope == "full":
-        yield Finding(
-            code=DIFFERS, message=f"The proof says that {some(absent)} passed, but the suite here has no such test"
-        )
+        message = f"The proof says that {some(absent)} passed, but the suite here has no such test"
+        yield Finding(code=DIFFERS, message=message)
 
 
 def _id_without_parameters(test: TestRecord) -> str:
@@ -175,9 +174,8 @@ def _environment_differences(claimed: Proof, found: Proof) -> Iterator[Finding]:
         if claimed.tools.get(name, version) != version:
             yield Finding(code="other_version", message=f"{name} was {claimed.tools[name]}, and is {version} here")
     if claimed.commit not in (None, found.commit):
-        yield Finding(
-            code="other_commit", message=f"The proof names the commit {claimed.commit}, which was not checked"
-        )
+        message = f"The proof names the commit {claimed.commit}, which was not checked"
+        yield Finding(code="other_commit", message=message)
     if claimed.isolation != found.isolation:
         yield Finding(code="other_sandbox", message=f"The proof's sandbox was {claimed.isolation.described}")
     if claimed.issue_sha256 not in (None, found.issue_sha256):

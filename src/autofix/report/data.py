@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
+from autofix.contracts.devices import DeviceRun
 from autofix.contracts.gates import GateResult, GateStatus, Isolation, Verdict
 from autofix.contracts.model import Model
 from autofix.contracts.reports import BugReport
@@ -77,6 +78,19 @@ class ReportData(Model):
         if any(gate.reason_code == "secret_found" for gate in self.gates):
             return "Left out, because it holds a secret."
         return "Left out, because the job stopped before the change could be scanned."
+
+    @property
+    def device_runs(self) -> list[DeviceRun]:
+        return [run for gate in self.gates for run in gate.evidence.device_runs]
+
+    @property
+    def screens(self) -> dict[str | None, dict[bool, str]]:
+        """Return the screenshots by test, and then by whether the build had the fix."""
+        found: dict[str | None, dict[bool, str]] = {}
+        for run in self.device_runs:
+            if run.screenshot:
+                found.setdefault(run.test, {}).setdefault(run.tree == self.tree, run.screenshot)
+        return found
 
     def gate(self, name: str) -> GateResult | None:
         return next((gate for gate in self.gates if gate.name == name), None)

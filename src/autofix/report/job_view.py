@@ -2,18 +2,20 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
 
 from autofix.config.proposal import Proposal
 from autofix.contracts.actions import Blocked, Completed, GateLine, JobState, PublicationStatus, Status
-from autofix.contracts.errors import Exit
+from autofix.contracts.errors import AutofixError, Exit
 from autofix.contracts.gates import GateResult, GateStatus, Verdict, not_checked
 from autofix.contracts.publishing import Publication, PullRef, Push
 from autofix.contracts.sources import Delivery, DeliveryStatus, LeftOutFile, SourceKind
 from autofix.ecosystems import ECOSYSTEMS
+from autofix.host.home import Home
+from autofix.jobs.catalog import all_jobs
 from autofix.jobs.events import MAIN
 from autofix.jobs.flow import Flow, flow_named
 from autofix.jobs.record import Job
@@ -276,3 +278,12 @@ class JobView:
     def _last_kept(self, names: Iterable[str | None]) -> str | None:
         kept = [self.job.folder / name for name in names if name and (self.job.folder / name).exists()]
         return str(kept[-1]) if kept else None
+
+
+def readable_jobs(home: Home, warn: Callable[[str], None] = lambda _: None) -> Iterator[JobView]:
+    """Yield every job whose record can be read, newest first. One damaged job must not hide the others."""
+    for job in all_jobs(home):
+        try:
+            yield JobView.of(job)
+        except AutofixError as error:
+            warn(error.message)

@@ -2,7 +2,6 @@
 
 import re
 
-from autofix.contracts.devices import DeviceRun
 from autofix.forges.inert import defused, inert, quoted
 from autofix.host.templates import template_environment
 from autofix.host.text import fenced, shorten, visible
@@ -11,8 +10,7 @@ from autofix.report.data import ReportData
 
 
 def markdown(data: ReportData) -> str:
-    gaps = highlights.gaps(data)
-    return rendered("report.md", data=data, gaps=gaps, device_runs=device_runs(data), screens=screens(data))
+    return rendered("report.md", data=data, gaps=highlights.gaps(data))
 
 
 def check_summary(data: ReportData) -> str:
@@ -30,19 +28,6 @@ def rendered(template: str, **values: object) -> str:
         {"autofix.report": "templates"}, line=_line, quoted=quoted, block=_block, defused=defused
     )
     return templates.get_template(template).render(values)
-
-
-def device_runs(data: ReportData) -> list[DeviceRun]:
-    return [run for gate in data.gates for run in gate.evidence.device_runs]
-
-
-def screens(data: ReportData) -> dict[str | None, dict[bool, str]]:
-    """Return the screenshots by test, and then by whether the build had the fix."""
-    found: dict[str | None, dict[bool, str]] = {}
-    for run in device_runs(data):
-        if run.screenshot:
-            found.setdefault(run.test, {}).setdefault(run.tree == data.tree, run.screenshot)
-    return found
 
 
 def _line(text: object) -> str:

@@ -14,7 +14,6 @@ from autofix.host.text import counted, elapsed, shorten, visible
 from autofix.report import highlights
 from autofix.report.data import Milestone, ReportData
 from autofix.report.diff_view import FileDiff, file_diffs
-from autofix.report.markdown import device_runs, screens
 
 LARGEST_SCREENSHOT = 8 * 1024 * 1024
 _CODE = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
@@ -29,7 +28,7 @@ def page(data: ReportData, folder: Path) -> str:
     files = file_diffs(data)
     pictures = {
         test: {fixed: image for fixed, name in sides.items() if (image := _embedded(folder / name))}
-        for test, sides in screens(data).items()
+        for test, sides in data.screens.items()
     }
     return templates.get_template("page/page.html").render(
         data=data,
@@ -37,7 +36,6 @@ def page(data: ReportData, folder: Path) -> str:
         gaps=list(highlights.gaps(data)),
         files=files,
         anchor=_anchors(files),
-        device_runs=device_runs(data),
         screens=pictures,
         timeline=_bars(data),
     )

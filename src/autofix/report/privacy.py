@@ -26,7 +26,7 @@ def shareable(data: ReportData, own_folders: Mapping[Path, str]) -> ReportData:
     folders = {Path.home(): "~", scratch.root(): "/tmp"}
     folders |= dict.fromkeys((Path(sys.prefix), Path(sys.base_prefix), Path(__file__).parents[1]), "<machine>")
     names = {str(folder): name for folder, name in {**folders, **own_folders}.items() if _is_personal(folder)}
-    for run in (run for gate in data.gates for run in gate.evidence.device_runs):
+    for run in data.device_runs:
         # A phone's name is often its owner's.
         personal = (run.device.name,) if run.device.kind is DeviceKind.PHYSICAL else ()
         names |= dict.fromkeys((run.device.id, *personal, *([str(run.device)] if personal else [])), "<device>")

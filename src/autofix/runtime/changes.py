@@ -17,9 +17,8 @@ def tree_of_attempt(context: JobContext, number: int | None) -> str:
         return latest_tree(context, context.read_view())
     attempts = context.attempts()
     if not 1 <= number <= len(attempts):
-        raise InputError(
-            "unknown_attempt", f"The job has {counted(len(attempts), 'attempt')}. `autofix log` lists them."
-        )
+        message = f"The job has {counted(len(attempts), 'attempt')}. `autofix log` lists them."
+        raise InputError("unknown_attempt", message)
     return attempts[number - 1].tree
 
 
@@ -29,9 +28,8 @@ def apply(context: JobContext, typed_in: Path) -> tuple[Path, list[str]]:
     base = view.spec.origin.base
     deliveries = [each for each in view.deliveries if each.status is DeliveryStatus.DELIVERED]
     if not deliveries:
-        raise InputError(
-            "not_delivered", f"Job {context.job.id} has delivered nothing. `autofix diff` shows what it has."
-        )
+        message = f"Job {context.job.id} has delivered nothing. `autofix diff` shows what it has."
+        raise InputError("not_delivered", message)
     is_plain_folder = context.source.writes_in_place
     root = (None if is_plain_folder else applying.checkout_around(typed_in, base)) or context.source.checkout
     if not root or not (root.is_dir() if is_plain_folder else (root / ".git").exists()):

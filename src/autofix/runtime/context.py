@@ -37,11 +37,11 @@ _NOTHING_TO_INSTALL = {"project": ProjectChoice(framework="junit"), "commands": 
 class JobContext:
     """The resources of one job, for as long as a command works on it."""
 
-    def __init__(self, home: Home, job: Job, progress: Progress, hidden: tuple[Path, ...] = ()) -> None:
+    def __init__(self, home: Home, job: Job, progress: Progress | None = None, hidden: tuple[Path, ...] = ()) -> None:
         """Open the job. Agents cannot read the paths in `hidden`, nor those that are always hidden."""
         self.home = home
         self.job = job
-        self.progress = progress
+        self.progress = progress or Progress()
         self.hidden = hidden
         self.store = Store(job.folder / STORE)
         self._labs: dict[tuple[int, str], Lab] = {}

@@ -123,9 +123,8 @@ def validated_agent(choice: AgentChoice, home: Home) -> AgentChoice:
 
     lead = resolved(choice, load_user_config(home.config_file).presets)
     if lead.needs_the_terminal and lead.candidates:
-        raise InputError(
-            "usage", "Candidates work side by side, so none can have the terminal. Leave out --candidates."
-        )
+        message = "Candidates work side by side, so none can have the terminal. Leave out --candidates."
+        raise InputError("usage", message)
     members = {
         "roles": {role: checked(member) for role, member in lead.roles.items()},
         "candidates": tuple(map(checked, lead.candidates)),

@@ -30,9 +30,8 @@ def answer(context: JobContext, choice: AgentChoice, agent: Agent, issued: TaskI
     limits, spent = team.limits_for(view, choice), view.state.usage
     if (spent.cost_usd or 0) >= limits.max_cost:
         remedy = f"`autofix resume --job {context.job.id} --max-cost DOLLARS` allows more."
-        raise EnvironmentFault(
-            "cost_limit", f"The job has spent ${spent.cost_usd:.2f} of ${limits.max_cost:.2f}. {remedy}"
-        )
+        message = f"The job has spent ${spent.cost_usd:.2f} of ${limits.max_cost:.2f}. {remedy}"
+        raise EnvironmentFault("cost_limit", message)
     task, workspace = write_task_file(context, view, issued), context.workspace(view, issued.key.slot)
     memory = context.job.folder / "agents" / issued.key.slot
     if view.spec.agent and choice is not view.spec.agent:  # another model cannot go on with this one's conversation

@@ -58,9 +58,8 @@ def complete(context: JobContext, kind: str | None, result_file: Path) -> dict[s
     issued = next((task for task in tasks if task.task_id == result.task_id), tasks[0])
     answer = check_result(result, _task_of(context, view, issued))
     if kind not in (None, issued.kind, issued.key.stage):
-        raise InputError(
-            "wrong_stage", f"Task {issued.task_id} is not of the kind {kind!r}. Pass --stage {issued.kind}."
-        )
+        message = f"Task {issued.task_id} is not of the kind {kind!r}. Pass --stage {issued.kind}."
+        raise InputError("wrong_stage", message)
     record_answer(context, issued.task_id, answer)
     return {"jobId": context.job.id, "taskId": issued.task_id, "stage": issued.kind, "accepted": True}
 

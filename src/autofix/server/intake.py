@@ -123,9 +123,8 @@ class Intake:
 
     def report(self, job_id: str) -> bytes:
         if not (_JOB_ID.fullmatch(job_id) and (page := self._store.read(f"reports/{job_id}"))):
-            raise InputError(
-                "no_report", "There is no report yet. It is written when the job ends or waits for a person."
-            )
+            message = "There is no report yet. It is written when the job ends or waits for a person."
+            raise InputError("no_report", message)
         return page
 
     def _is_relevant(self, event: WebhookEvent) -> bool:

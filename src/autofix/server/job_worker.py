@@ -76,7 +76,10 @@ class JobWorker:
             if not start:
                 raise InputError("unknown_job", "The job's folder is gone. Start a new job.")
             files.remove(folder)  # a start that was killed may have left it
-            job = JobStarter(self.home, Progress()).fix(self._request(job_id, start))
+            options = ProjectOptions(repo_url=start.repo_url, sandbox=self.isolation.sandbox)
+            report, agent = BugReport(text=start.text), load_user_config(self.home.config_file).agent
+            request = FixRequest(options, report, agent, hints=start.hints, yes=start.yes, job_id=job_id)
+            job = JobStarter(self.home, Progress()).fix(request)
             job.note(_HANDLED_NOTE, HandledCommands(needs=start.needs))
             return job
         except AutofixError as error:
@@ -102,16 +105,6 @@ class JobWorker:
         for name in _handled(job).commands:
             self.store.remove_command(name)
         self.publisher.publish(job, force=True)
-
-    def _request(self, job_id: str, start: JobCommand) -> FixRequest:
-        return FixRequest(
-            ProjectOptions(repo_url=start.repo_url, sandbox=self.isolation.sandbox),
-            BugReport(text=start.text),
-            agent=load_user_config(self.home.config_file).agent,
-            hints=start.hints,
-            yes=start.yes,
-            job_id=job_id,
-        )
 
     def _run_until_idle(self, context: JobContext, save: Callable[[], None]) -> None:
         # News from the forge waits for an unfinished job, which may not yet have recorded its pull request.

@@ -77,9 +77,8 @@ class _JobActivity:
         """Run the job. Return a failure as its type alone: its message could put source code in the history."""
         try:
             if attempt > MAX_FAILURES:
-                self._job_worker.mark_failed(
-                    job_id, f"{MAX_FAILURES} attempts to run the job failed. See the workers' logs."
-                )
+                reason = f"{MAX_FAILURES} attempts to run the job failed. See the workers' logs."
+                self._job_worker.mark_failed(job_id, reason)
                 return ActivityResult(queue, has_ended=True)
             with stop.when(cancelled.is_set):
                 return self._run_from_checkpoint(job_id, queue)
