@@ -1,5 +1,4 @@
 from datetime import UTC, datetime, timedelta
-from typing import get_args
 
 from autofix.contracts.errors import Exit
 from autofix.contracts.gates import GateResult
@@ -41,7 +40,7 @@ EVENTS = [
 
 
 def test_the_log_has_words_for_every_kind_of_event():
-    assert {type(event) for event in EVENTS} == set(get_args(get_args(ev.Event)[0]))
+    assert {type(event) for event in EVENTS} == set(ev.Event.__subclasses__())
     assert [line.text for line in log_lines(EVENTS)][2:8] == [
         "The agent finished writing the fix: Keep the last row\n\nIt was lost.",
         "Saved attempt 1 (repair) as tree aaaaaaaaaa",

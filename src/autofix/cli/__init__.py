@@ -4,11 +4,11 @@
 COMMANDS = {
     "Fix and prove": {
         "fix": "fix:fix",
-        "autopilot": "autopilot:autopilot",
+        "autopilot": "fix:autopilot",
         "verify": "verify:verify",
-        "replay": "replay:replay",
-        "pr-check": "pr_check:pr_check",
-        "demo": "demo:demo",
+        "replay": "verify:replay",
+        "pr-check": "verify:pr_check",
+        "demo": "fix:demo",
     },
     "Look at a job": {
         "status": "job_status:status",

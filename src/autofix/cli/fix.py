@@ -1,4 +1,4 @@
-"""The commands `fix` and `start`."""
+"""The commands that start a job for an agent: `fix`, `start`, `autopilot` and `demo`."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -7,9 +7,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from autofix.admin.demo import start_demo
 from autofix.cli.context import CliContext
 from autofix.cli.forges import with_forge_prompt
-from autofix.cli.options import IssueFile, LimitOptions, NamedTests, Setup, SourceOptions, StartOptions, TeamOptions
+from autofix.cli.options import AgentOptions, FixOptions, LimitOptions, Setup, SourceOptions, StartOptions, TeamOptions
 from autofix.cli.run_job import job_starter, run_job
 from autofix.config.settings import AgentChoice
 from autofix.contracts.errors import InputError
@@ -18,18 +19,6 @@ from autofix.jobs.record import Job
 from autofix.runtime.job_requests import FixRequest, read_report
 
 _backlog_option = partial(Option, rich_help_panel="Several issues")
-
-
-@dataclass
-class FixOptions(StartOptions):
-    issue_file: IssueFile = None
-    tests: NamedTests = None
-    no_test: Annotated[bool, Option("--no-test", help="Write no test. The fix will need review.")] = False
-
-
-@dataclass
-class BugOptions(FixOptions):
-    issue: Annotated[str | None, Argument(help="What goes wrong, or an issue's URL or number.")] = None
 
 
 @dataclass
@@ -52,24 +41,23 @@ def fix(
     issues: BacklogOptions,
 ) -> int:
     """Have an agent write a test and a fix, prove them, and deliver a commit."""
-    choice = agent.team(cli.load_config())
     names = issues.issue or []
-    bug = BugOptions(issue=names[0] if names else None, **vars(options))
+    request = _request(limits, source, options, agent.team(cli.load_config()))
     if not issues.label and len(names) < 2:
-        return run_job(cli, new_job(cli, limits, source, bug, choice))
-    if bug.issue_file or bug.attach or bug.tests:
+        return run_job(cli, _new_job(cli, request, names[0] if names else None, options.issue_file))
+    if options.issue_file or options.attach or options.tests:
         raise InputError("usage", "--issue-file, --attach and --test are about one issue. Fix that one on its own.")
     from autofix.cli.backlog import fix_backlog
 
-    pattern = _request(limits, source, bug, choice, BugReport(text=""))
-    return fix_backlog(cli, pattern, names, issues.label or (), issues.jobs)
+    return fix_backlog(cli, request, names, issues.label or (), issues.jobs)
 
 
 def start(
     cli: CliContext,
     limits: LimitOptions,
     source: SourceOptions,
-    bug: BugOptions,
+    options: FixOptions,
+    issue: Annotated[str | None, Argument(help="What goes wrong, or an issue's URL or number.")] = None,
     workspace_in: Annotated[
         Path | None, Option(metavar="FOLDER", help="Make the workspace here, where the agent's own sandbox can write.")
     ] = None,
@@ -78,38 +66,49 @@ def start(
     setup: Setup = False,
 ) -> None:
     """Create a job that your coding agent runs with `next` and `agent-complete`."""
-    job = new_job(cli, limits, source, bug, None, workspace_in, challenge, autopilot, setup)
+    usual = _request(limits, source, options, None, "autopilot" if autopilot else "fix")
+    request = replace(usual, challenge=challenge, setup=setup, workspace_in=workspace_in)
+    job = _new_job(cli, request, issue, options.issue_file)
     cli.answer({"jobId": job.id}, cli.command("next", job))
 
 
-def new_job(
+def autopilot(
     cli: CliContext,
     limits: LimitOptions,
+    agent: AgentOptions,
     source: SourceOptions,
-    bug: BugOptions,
-    agent: AgentChoice | None,
-    workspace_in: Path | None = None,
-    challenge: bool = False,
-    autopilot: bool = False,
-    setup: bool = False,
-) -> Job:
-    if not (report := read_report(bug.issue, bug.issue_file)):
-        if autopilot:
+    options: StartOptions,
+    goal: Annotated[str | None, Argument(help="What to build, or an issue's URL or number.")] = None,
+    goal_file: Annotated[
+        Path | None, Option("--goal-file", "--issue-file", metavar="FILE", help="Read the goal from a file.")
+    ] = None,
+) -> int:
+    """Have agents design a feature and, once you approve, build it, test it and fix it."""
+    request = _request(limits, source, FixOptions(**vars(options)), agent.over(cli.load_config().agent), "autopilot")
+    return run_job(cli, _new_job(cli, request, goal, goal_file))
+
+
+def demo(cli: CliContext, limits: LimitOptions, agent: AgentOptions) -> int:
+    """Watch a fake fix get caught and a real one proven. Needs no key and no agent."""
+    choice = agent.over(cli.load_config().agent) if agent.are_given else None
+    return run_job(cli, start_demo(job_starter(cli), choice, limits.limits))
+
+
+def _new_job(cli: CliContext, request: FixRequest, text: str | None, file: Path | None) -> Job:
+    if not (report := read_report(text, file)):
+        if request.flow == "autopilot":
             raise InputError("empty_issue", 'Say what to build, as in: autofix autopilot "Let export write CSV"')
         raise InputError("empty_issue", 'Say what goes wrong, as in: autofix fix "parse() drops the last row"')
-    usual = _request(limits, source, bug, agent, report)
-    request = replace(
-        usual, challenge=challenge, setup=setup, workspace_in=workspace_in, flow="autopilot" if autopilot else "fix"
-    )
-    return with_forge_prompt(cli, lambda: job_starter(cli).fix(request))
+    return with_forge_prompt(cli, lambda: job_starter(cli).fix(replace(request, report=report)))
 
 
 def _request(
-    limits: LimitOptions, source: SourceOptions, bug: BugOptions, agent: AgentChoice | None, report: BugReport
+    limits: LimitOptions, source: SourceOptions, bug: FixOptions, agent: AgentChoice | None, flow: str = "fix"
 ) -> FixRequest:
+    """Return the request that the options make, still without its report."""
     return FixRequest(
         source.project,
-        report,
+        BugReport(text=""),
         agent=agent,
         base_branch=bug.base_branch,
         ignore_dirty=bug.ignore_dirty,
@@ -120,4 +119,5 @@ def _request(
         publish=not bug.no_publish,
         yes=bug.yes,
         limits=limits.limits,
+        flow=flow,
     )

@@ -57,6 +57,13 @@ class StartOptions:
 
 
 @dataclass
+class FixOptions(StartOptions):
+    issue_file: IssueFile = None
+    tests: NamedTests = None
+    no_test: Annotated[bool, Option("--no-test", help="Write no test. The fix will need review.")] = False
+
+
+@dataclass
 class DeviceOptions:
     platform: Annotated[Platform | None, _device_option(case_sensitive=False, help="The platform to build for.")] = None
     device_kind: Annotated[

@@ -13,7 +13,6 @@ from autofix.contracts.forges import CiState
 from autofix.flows.publishing import follow_up, requests
 from autofix.report.job_view import JobView
 from autofix.report.terminal import BOLD, DIM, GREEN, RED, YELLOW, painted
-from autofix.runtime.job_requests import PullRequestJobRequest
 
 _CI = {
     CiState.PASSED: ("✓", GREEN, Exit.OK, "Every check that ran on this commit passed."),
@@ -72,7 +71,6 @@ def checkout_pr(
 ) -> int:
     """Check an open pull request and take it over, so that `resume --from-ci` and `revise` add to it."""
     choice = agent.over(cli.load_config().agent) if agent.are_given or cli.at_terminal else None
-    request = PullRequestJobRequest(source.project, url, agent=choice, limits=limits.limits, yes=yes)
-    job = with_forge_prompt(cli, lambda: job_starter(cli).adopt(request))
+    job = with_forge_prompt(cli, lambda: job_starter(cli).adopt(url, source.project, choice, limits.limits, yes=yes))
     exit_code = run_job(cli, job)
     return Exit.OK if JobView.of(job).pull else exit_code

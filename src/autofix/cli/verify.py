@@ -1,6 +1,7 @@
-"""The command `verify`."""
+"""The commands that check a change which exists: `verify`, `replay` and `pr-check`."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -8,10 +9,18 @@ from typer import Argument, Option
 from autofix.cli.context import CliContext
 from autofix.cli.forges import with_forge_prompt
 from autofix.cli.options import AgentOptions, IssueFile, NamedTests, Setup, SourceOptions
+from autofix.cli.progress import PlainProgress
 from autofix.cli.run_job import job_starter, run_job
-from autofix.contracts.errors import InputError
+from autofix.contracts.errors import Exit, InputError
+from autofix.flows.pr_check import conclude, start_check
+from autofix.flows.replay import start_replay
+from autofix.forges.members import current_pipeline
 from autofix.forges.urls import is_url
-from autofix.runtime.job_requests import PullRequestJobRequest, VerifyRequest, read_report
+from autofix.runtime.context import JobContext
+from autofix.runtime.job_requests import VerifyRequest, read_report
+from autofix.runtime.start import JobStarter
+
+_OUTPUT = Path("autofix-report")
 
 
 def verify(
@@ -28,19 +37,42 @@ def verify(
     """Check a branch or pull request: its test fails without the fix, passes with it, and nothing else breaks."""
     starter, report = job_starter(cli), read_report(None, issue_file)
     if not (agent.challenge or setup) and replace(agent, challenge=None).are_given:
-        raise InputError(
-            "usage",
-            "`verify` needs an agent only to write further tests or to find commands. Add --challenge or --setup.",
-        )
+        message = "`verify` needs an agent only to write further tests or to find commands. Add --challenge or --setup."
+        raise InputError("usage", message)
     challenger = agent.over(cli.load_config().agent) if agent.challenge else None
     helper = agent.over(cli.load_config().agent) if setup else None
+    request = VerifyRequest(source.project, base, head, report, tests or (), challenger, helper)
     if url and is_url(url) and not (base or head):
-        request = PullRequestJobRequest(source.project, url, report, tests or (), challenger, setup_agent=helper)
-        return run_job(cli, with_forge_prompt(cli, lambda: starter.verify_pull(request)))
+        return run_job(cli, with_forge_prompt(cli, lambda: starter.verify_pull(url, request)))
     if url or not base:
-        raise InputError(
-            "usage", "Give a branch's base, as in `autofix verify --base main`, or only a pull request's URL."
-        )
-    return run_job(
-        cli, starter.verify(VerifyRequest(source.project, base, head, report, tests or (), challenger, helper))
-    )
+        message = "Give a branch's base, as in `autofix verify --base main`, or only a pull request's URL."
+        raise InputError("usage", message)
+    return run_job(cli, starter.verify(request))
+
+
+def replay(
+    cli: CliContext,
+    source: SourceOptions,
+    proof: Annotated[Path, Argument(help="A proof.json from anyone.")],
+    base: Annotated[
+        str | None, Option(metavar="REV", help="The branch that the change is meant for. The main one by default.")
+    ] = None,
+    head: Annotated[str | None, Option(metavar="REV", help="The commit to check. HEAD by default.")] = None,
+    issue_file: IssueFile = None,
+) -> int:
+    """Run a proof's gates again in this clone, and compare. Nothing in the file is trusted or run."""
+    request = VerifyRequest(source.project, base, head, read_report(None, issue_file))
+    return run_job(cli, start_replay(job_starter(cli), proof, request))
+
+
+def pr_check(
+    cli: CliContext,
+    source: SourceOptions,
+    output: Annotated[Path, Option(metavar="FOLDER", help="Write the report, proof and summary here.")] = _OUTPUT,
+) -> int:
+    """Verify a pull request from inside GitHub Actions or GitLab CI, and post a summary."""
+    pipeline = current_pipeline()
+    job = start_check(JobStarter(cli.home, PlainProgress()), pipeline, source.project)
+    if (exit_code := run_job(cli, job)) is not Exit.INTERRUPTED:
+        conclude(JobContext(cli.home, job, PlainProgress()), pipeline, output)
+    return exit_code

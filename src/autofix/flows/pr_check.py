@@ -21,7 +21,7 @@ from autofix.sources.local_git import LocalGit
 SUMMARY = "summary.md"
 
 
-def start(starter: JobStarter, pipeline: Pipeline, options: ProjectOptions) -> Job:
+def start_check(starter: JobStarter, pipeline: Pipeline, options: ProjectOptions) -> Job:
     pull = pipeline.pull()
     source = None if options.repo_url else source_at(options.source_path or Path(), starter.home)
     if not isinstance(source, LocalGit):

@@ -1,10 +1,8 @@
 """Run a proof's gates again. The file only says what to compare: the clone and the user decide all that is run."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from autofix.contracts.errors import InputError
-from autofix.contracts.reports import BugReport
 from autofix.flows.verify import check_change
 from autofix.host.git import Git
 from autofix.host.text import shorten, some
@@ -18,7 +16,7 @@ from autofix.report.claims import Claim
 from autofix.report.job_view import CLAIM, PROPOSAL_FACT, JobView
 from autofix.report.statement import Proof, Statement, read_statement, statement
 from autofix.runtime.context import StageContext
-from autofix.runtime.job_requests import ProjectOptions, VerifyRequest
+from autofix.runtime.job_requests import VerifyRequest
 from autofix.runtime.report_files import report_data
 from autofix.runtime.start import JobStarter
 from autofix.sources import source_at
@@ -32,21 +30,12 @@ _MAIN_BRANCHES = (
 )
 
 
-@dataclass(frozen=True)
-class ReplayRequest:
-    options: ProjectOptions
-    proof: Path
-    base: str | None = None
-    head: str | None = None
-    report: BugReport | None = None
-
-
 class ProofRefused(Exception):
     """The proof is not about this change, so no gate need run. The arguments are a reason code and a message."""
 
 
-def start(starter: JobStarter, request: ReplayRequest) -> Job:
-    claimed, options = read_statement(request.proof), request.options
+def start_replay(starter: JobStarter, proof_file: Path, request: VerifyRequest) -> Job:
+    claimed, options = read_statement(proof_file), request.options
     source = None if options.repo_url else source_at(options.source_path or Path(), starter.home)
     if not isinstance(source, LocalGit):
         raise InputError("no_repository", "A proof is replayed in a clone. Clone the repository, and run this there.")

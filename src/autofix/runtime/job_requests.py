@@ -76,25 +76,12 @@ class FixRequest:
 @dataclass(frozen=True)
 class VerifyRequest:
     options: ProjectOptions
-    base: str
+    base: str | None = None
+    """A pull request and a proof say for themselves what they start from."""
     head: str | None = None
     report: BugReport | None = None
     named_tests: Sequence[str] = ()
     challenger: AgentChoice | None = None
-    setup_agent: AgentChoice | None = None
-
-
-@dataclass(frozen=True)
-class PullRequestJobRequest:
-    options: ProjectOptions
-    url: str
-    report: BugReport | None = None
-    """The default is the pull request's title and body."""
-    named_tests: Sequence[str] = ()
-    challenger: AgentChoice | None = None
-    agent: AgentChoice | None = None
-    limits: dict[str, float] = field(default_factory=dict)
-    yes: bool = False
     setup_agent: AgentChoice | None = None
 
 

@@ -1,13 +1,13 @@
 """Make a job of a request. Nothing is kept of a request that is refused."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from autofix.config.load import PROJECT_FILE, load, load_user_config, merge, parse
-from autofix.config.settings import ProjectConfig, Settings, UserConfig
+from autofix.config.settings import AgentChoice, ProjectConfig, Settings
 from autofix.contracts.errors import EnvironmentFault, InputError
-from autofix.contracts.forges import PullRequest, Repository
+from autofix.contracts.forges import PullRequest
 from autofix.contracts.gates import Isolation
 from autofix.contracts.model import Model
 from autofix.contracts.progress import Progress
@@ -34,14 +34,7 @@ from autofix.report.job_view import CLAIM, STORE
 from autofix.runtime import local_workspaces, remotes
 from autofix.runtime.cleaning import keep_in_bounds
 from autofix.runtime.granted_secrets import register_grants
-from autofix.runtime.job_requests import (
-    FixRequest,
-    ProjectOptions,
-    PullRequestJobRequest,
-    VerifyRequest,
-    validated_agent,
-    with_limits,
-)
+from autofix.runtime.job_requests import FixRequest, ProjectOptions, VerifyRequest, validated_agent, with_limits
 from autofix.runtime.learned_instructions import Versions
 from autofix.sources.base import Source
 from autofix.sources.local_git import Branch, LocalGit
@@ -59,7 +52,6 @@ class JobStarter:
     """Asks the user a yes-or-no question. It is None when nobody is at a terminal."""
 
     def fix(self, request: FixRequest) -> Job:
-        user = load_user_config(self.home.config_file)
         options, report = request.options, request.report
         is_feature = flow_named(request.flow).is_feature
         if is_feature and (request.no_test or request.named_tests):
@@ -71,7 +63,7 @@ class JobStarter:
             if issue:
                 report = remotes.fetch_report(self.home, issue, job.folder / ATTACHMENTS, self.progress)
             store, origin = source.take(job.folder / STORE, request.base_branch)
-            settings = self._settings(user, request.options, store, origin)
+            settings = self.settings_at(request.options, store, origin)
             if not request.ignore_dirty:
                 self._refuse_uncommitted(source, origin)
             spec = JobSpec(
@@ -80,7 +72,7 @@ class JobStarter:
                 origin=origin,
                 report=_with_attachments(report, request.attachments, job),
                 settings=with_limits(settings, agent, request.limits),
-                isolation=self._isolation(request.options.sandbox or user.sandbox),
+                isolation=self._isolation(request.options),
                 project_clues=folder_clue(options.source_path or Path(), source),
                 agent=agent,
                 challenge=(agent.challenge if agent else request.challenge) and is_a_tested_fix,
@@ -98,6 +90,7 @@ class JobStarter:
         return job
 
     def verify(self, request: VerifyRequest) -> Job:
+        assert request.base
         source, _ = remotes.locate(self.home, request.options.source_path, request.options.repo_url)
         if not isinstance(source, LocalGit):
             raise InputError("no_repository", f"{source.location} is not in a Git repository, so it has no branch.")
@@ -106,15 +99,15 @@ class JobStarter:
             left_out = [] if request.head else source.uncommitted()
             if not store.changes(origin.base, branch.head):
                 remedy = "Commit your changes first." if left_out else "Name the fix's branch with --head."
-                raise InputError(
-                    "no_change", f"{request.head or 'HEAD'} changes nothing since {request.base}. {remedy}"
-                )
+                message = f"{request.head or 'HEAD'} changes nothing since {request.base}. {remedy}"
+                raise InputError("no_change", message)
             if left_out:
                 self.progress.say(f"Uncommitted changes are not checked: {some(left_out, 5)}")
             self._begin(job, store, self._checking(request, store, origin, branch))
         return job
 
     def replay(self, source: LocalGit, request: VerifyRequest, claim: Model) -> Job:
+        assert request.base
         with new_job(self.home) as job:
             store, origin, branch = source.take_branch(job.folder / STORE, request.base, request.head or "HEAD")
             files.write_atomically(job.folder / CLAIM, claim.model_dump_json())
@@ -122,57 +115,47 @@ class JobStarter:
             self._begin(job, store, spec.model_copy(update={"flow": "replay"}))
         return job
 
-    def verify_pull(self, request: PullRequestJobRequest) -> Job:
+    def verify_pull(self, url: str, request: VerifyRequest) -> Job:
         with new_job(self.home) as job:
-            self._begin(job, *self._take_pull(request, job)[:2])
+            self._begin(job, *self._take_pull(url, request, job)[:2])
         return job
 
-    def adopt(self, request: PullRequestJobRequest) -> Job:
+    def adopt(
+        self, url: str, options: ProjectOptions, agent: AgentChoice | None, limits: dict[str, float], *, yes: bool
+    ) -> Job:
         with new_job(self.home) as job:
-            store, spec, repository, pull = self._take_pull(request, job)
+            store, spec, ref, pull = self._take_pull(url, VerifyRequest(options), job)
             if pull.state != "open":
                 raise InputError("pull_request_closed", f"{pull.url} is {pull.state}. `autofix verify` can check it.")
-            ref = PullRef(repository=repository, number=pull.number, url=pull.url)
-            agent = request.agent and validated_agent(request.agent, self.home)
+            agent = agent and validated_agent(agent, self.home)
             taken_over = {
                 "flow": "adopt",
                 "adopted": AdoptedPull(pull=ref, branch=pull.head_branch, change=spec.existing),
                 "agent": agent,
-                "settings": with_limits(spec.settings, agent, request.limits),
-                "yes": request.yes,
+                "settings": with_limits(spec.settings, agent, limits),
+                "yes": yes,
             }
             self._begin(job, store, AdoptSpec.model_validate(dict(spec) | {"existing": None} | taken_over))
         return job
 
-    def settings_at(self, options: ProjectOptions, store: Store, origin: Origin) -> Settings:
-        """Return the settings that a job started with these options would have."""
-        return self._settings(load_user_config(self.home.config_file), options, store, origin)
-
-    def _take_pull(self, request: PullRequestJobRequest, job: Job) -> tuple[Store, VerifySpec, Repository, PullRequest]:
+    def _take_pull(self, url: str, request: VerifyRequest, job: Job) -> tuple[Store, VerifySpec, PullRef, PullRequest]:
         if request.options.source_path or request.options.repo_url:
-            raise InputError(
-                "usage", "A pull request names its own repository. Leave out --source-path and --repo-url."
-            )
-        link = link_at(request.url, load_user_config(self.home.config_file).forges)
+            message = "A pull request names its own repository. Leave out --source-path and --repo-url."
+            raise InputError("usage", message)
+        link = link_at(url, load_user_config(self.home.config_file).forges)
         if not link.is_pull:
-            raise InputError("not_a_pull_request", f"{request.url} is an issue. Use `autofix fix` on it.")
+            raise InputError("not_a_pull_request", f"{url} is an issue. Use `autofix fix` on it.")
         forge = connect(link.repository)
         pull = forge.pull(link.number)
         store, origin, branch = Remote(link.repository.url, self.home).take_pull(job.folder / STORE, forge, pull)
         if not store.changes(origin.base, branch.head):
             raise InputError("no_change", f"{pull.url} has nothing that {pull.base_branch} lacks.")
         words = BugReport(text=f"{pull.title}\n\n{pull.body}".strip(), url=pull.url)
-        return store, self._checking(request, store, origin, branch, words), link.repository, pull
+        spec = self._checking(replace(request, report=request.report or words), store, origin, branch)
+        return store, spec, PullRef(repository=link.repository, number=pull.number, url=pull.url), pull
 
-    def _checking(
-        self,
-        request: VerifyRequest | PullRequestJobRequest,
-        store: Store,
-        origin: Origin,
-        branch: Branch,
-        own_words: BugReport | None = None,
-    ) -> VerifySpec:
-        user, report = load_user_config(self.home.config_file), request.report or own_words
+    def _checking(self, request: VerifyRequest, store: Store, origin: Origin, branch: Branch) -> VerifySpec:
+        report = request.report
         subject = store.git.text("log", "--max-count=1", "--format=%s", branch.head)
         changed = [change.path for change in store.changes(origin.base, branch.head)]
         if request.challenger and not report:
@@ -186,8 +169,8 @@ class JobStarter:
             title=report.title if report else subject.encode(errors="replace").decode(),
             origin=origin,
             report=report,
-            settings=self._settings(user, request.options, store, origin),
-            isolation=self._isolation(request.options.sandbox or user.sandbox),
+            settings=self.settings_at(request.options, store, origin),
+            isolation=self._isolation(request.options),
             project_clues=tuple(path.encode(errors="replace").decode() for path in changed),
             named_tests=tuple(request.named_tests),
             existing=CommitRange(head=branch.head, commits=branch.commits),
@@ -214,7 +197,9 @@ class JobStarter:
             f"{f' ({branch})' if branch else ''}, sandbox {spec.isolation.described}"
         )
 
-    def _settings(self, user: UserConfig, options: ProjectOptions, store: Store, origin: Origin) -> Settings:
+    def settings_at(self, options: ProjectOptions, store: Store, origin: Origin) -> Settings:
+        """Return the settings of a job that starts from `origin` with these options."""
+        user = load_user_config(self.home.config_file)
         if options.config:
             project = load(ProjectConfig, options.config)
         else:
@@ -233,9 +218,9 @@ class JobStarter:
         if not (self.confirm and self.confirm(f"{fact} Go on?")):
             raise InputError("dirty_source", f"{fact} Commit them, or pass --ignore-dirty.")
 
-    def _isolation(self, name: str) -> Isolation:
+    def _isolation(self, options: ProjectOptions) -> Isolation:
         try:
-            return choose_sandbox(name)
+            return choose_sandbox(options.sandbox or load_user_config(self.home.config_file).sandbox)
         except EnvironmentFault as fault:
             question = f"{fault.message}\nRun the project's code without a sandbox, this once?"
             if fault.reason_code == "no_sandbox" and self.confirm and self.confirm(question):
@@ -255,8 +240,7 @@ def _with_attachments(report: BugReport, paths: Sequence[Path], job: Job) -> Bug
     names = list(report.attachments)
     for path in paths:
         name = path.name if path.name not in names else f"{len(names) + 1}-{path.name}"
-        files.write_atomically(
-            job.folder / ATTACHMENTS / name, files.read_limited(path, LARGEST_ATTACHMENT, "an attachment")
-        )
+        content = files.read_limited(path, LARGEST_ATTACHMENT, "an attachment")
+        files.write_atomically(job.folder / ATTACHMENTS / name, content)
         names.append(name)
     return report.model_copy(update={"attachments": tuple(names)})
