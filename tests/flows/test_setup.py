@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from autofix.config.proposal import Proposal
+from autofix.config.proposal import ProposedCommands
 from autofix.config.settings import Grants, Settings, UserConfig
 from autofix.contracts.errors import InputError
 from tests.support.jobs import FIXED, ISSUE
@@ -28,12 +28,12 @@ def test_a_proposal_sets_no_policy_and_gets_no_credentials():
     text = b"project: {framework: go}\ncommands: {go: {setup: [make], lint: [make]}}\npolicy: {max_changed_files: 999}"
     before = Settings(grants=Grants(registry_env=("TOKEN",)))
 
-    after = Proposal.parse(text, UserConfig()).over(before)
+    after = ProposedCommands.parse(text, UserConfig()).over(before)
 
     assert (after.commands["go"].setup, after.commands["go"].lint) == (("make",), None)
     assert (after.policies, after.grants) == (before.policies, Grants())
     with pytest.raises(InputError, match="allow-list"):
-        Proposal.parse(text.replace(b"make", b"curl"), UserConfig())
+        ProposedCommands.parse(text.replace(b"make", b"curl"), UserConfig())
 
 
 @pytest.mark.slow

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from autofix.config.draft import ConfigDraft
 from autofix.config.load import PROJECT_FILE, load_user_config, merge
-from autofix.config.proposal import Proposal
+from autofix.config.proposal import ProposedCommands
 from autofix.config.settings import AgentChoice, Settings, UserConfig
 from autofix.contracts.actions import Blocked
 from autofix.contracts.errors import EnvironmentFault, InputError
@@ -47,7 +47,7 @@ class InitOptions:
     framework: str | None = None
     commands: Mapping[str, Sequence[str] | str] = field(default_factory=dict)
     test_packages: Sequence[str] = ()
-    proposal: Proposal | None = None
+    proposal: ProposedCommands | None = None
     """The agent's proposal, if the values above come from one."""
 
 

@@ -9,13 +9,13 @@ from autofix.contracts.errors import InputError
 from autofix.contracts.model import Model
 
 
-class Proposal(Model):
+class ProposedCommands(Model):
     project: ProjectChoice
     commands: Commands
     test_packages: tuple[str, ...] = ()
 
     @classmethod
-    def parse(cls, content: bytes, user: UserConfig) -> "Proposal":
+    def parse(cls, content: bytes, user: UserConfig) -> "ProposedCommands":
         """Take from an agent's .autofix.yml how to install and test, and nothing else, such as a policy."""
         config = parse(ProjectConfig, content, PROJECT_FILE)
         check_programs(config, user)

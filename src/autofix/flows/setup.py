@@ -6,7 +6,7 @@ from functools import partial
 
 from autofix.config.load import PROJECT_FILE, SIZE_LIMIT, load_user_config
 from autofix.config.programs import USUAL_PROGRAMS
-from autofix.config.proposal import Proposal
+from autofix.config.proposal import ProposedCommands
 from autofix.contracts.errors import AutofixError, Exit
 from autofix.contracts.gates import GateStatus
 from autofix.contracts.runs import Outcome
@@ -66,7 +66,9 @@ def _find_commands(stage: StageContext) -> StageOutcome:
         return replace(failure, message=f"{failure.message}\n{said}", gates=())
     try:
         content = files.read_limited(file, SIZE_LIMIT, "a configuration")
-        outcome = _try_baseline(stage, Proposal.parse(content, load_user_config(stage.context.home.config_file)))
+        outcome = _try_baseline(
+            stage, ProposedCommands.parse(content, load_user_config(stage.context.home.config_file))
+        )
     except AutofixError as error:
         outcome = Block(error.reason_code, error.message, error.exit_code)
     if not isinstance(outcome, Block):
@@ -78,7 +80,7 @@ def _find_commands(stage: StageContext) -> StageOutcome:
     return replace(failure, message=message, gates=())
 
 
-def _try_baseline(stage: StageContext, proposal: Proposal | None = None) -> StageOutcome:
+def _try_baseline(stage: StageContext, proposal: ProposedCommands | None = None) -> StageOutcome:
     """Run the base's suite with the proposal, which stays the job's until another is tried."""
     if stage.key.slot == SETUP:
         stage.context.job.note(SETUP, SetupHelp(proposal=proposal))

@@ -2,7 +2,7 @@
 
 from pydantic import JsonValue, model_validator
 
-from autofix.config.proposal import Proposal
+from autofix.config.proposal import ProposedCommands
 from autofix.config.settings import AgentChoice, Settings
 from autofix.contracts.gates import Isolation
 from autofix.contracts.model import Model
@@ -106,7 +106,7 @@ class LeftOut(Model):
 class SetupHelp(Model):
     """A job has this note once it has needed a `setup` task."""
 
-    proposal: Proposal | None = None
+    proposal: ProposedCommands | None = None
 
 
 class Toolchain(Model):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
 
-from autofix.config.proposal import Proposal
+from autofix.config.proposal import ProposedCommands
 from autofix.contracts.actions import Blocked, Completed, GateLine, JobState, PublicationStatus, Status
 from autofix.contracts.errors import AutofixError, Exit
 from autofix.contracts.gates import GateResult, GateStatus, Verdict, not_checked
@@ -56,7 +56,7 @@ class JobView:
         return self.flow.spec.model_validate(self.state.spec)
 
     @property
-    def proposal(self) -> Proposal | None:
+    def proposal(self) -> ProposedCommands | None:
         """Return the commands of an agent with which the job runs the tests, if it does."""
         note = self.state.note(SETUP, SetupHelp)
         return note.proposal if note else None
