@@ -8,6 +8,7 @@ from pathlib import Path
 
 from autofix.config.settings import Grants
 from autofix.contracts.errors import EnvironmentFault
+from autofix.contracts.setups import SetupVariant
 from autofix.host import redact
 from autofix.host.process import ProcessResult
 from autofix.host.sandbox.base import Access, Confinement, Sandbox
@@ -72,6 +73,8 @@ class SandboxedCheckout:
     """During set-up, this lists the files and folders that were there before it began."""
     build_is_changed: bool = False
     """If the change edits a file that set-up reads, a step that may run such a file gets no credentials."""
+    variant: SetupVariant = field(default_factory=SetupVariant)
+    """Set-up installs this cell of the project's matrix, with the package versions of this date."""
 
     def run(
         self,

@@ -85,7 +85,7 @@ def try_project(home: Home, path: Path, options: InitOptions, sandbox: str | Non
         lab = Lab(inputs, origin.base, home=home, source=source.location, folder=folder)
         gates = run_gates(Case(lab, base.id), ["baseline"], progress)
         ok = gates[0].status is GateStatus.PASSED
-        versions = lab.pool.environment().versions if ok else {}
+        versions = lab.kept().pool.environment().versions if ok else {}
     if written := ok and draft.config != saved.config:
         file.write_bytes(draft.content)
     facts = {"framework": project.name, "root": project.root, **project.describe(), **lab.hooks.describe()}

@@ -53,6 +53,14 @@ class Project(Protocol):
     def dependencies(self, tree: Tree) -> object:
         """Return what the tree asks to have installed, in a form that compares with another tree's."""
 
+    def matrix_cells(self) -> list[str]:
+        """Name the other combinations of versions that the project tests with, the likeliest to differ first."""
+        return []
+
+    def has_unlocked_versions(self) -> bool:
+        """Tell whether no lock file fixes the versions, and `set_up` obeys `checkout.variant.as_of`."""
+        return False
+
     def set_up(self, checkout: SandboxedCheckout) -> None:
         """Install dependencies, with the network, and fill in `checkout.environment`, or raise EnvironmentFault."""
 

@@ -16,6 +16,9 @@ from autofix.report.job_view import PROPOSAL_FACT, TOOLCHAIN
 from autofix.runtime import prompts, team
 from autofix.runtime.context import StageContext
 
+SETUP_FACT = "set up with"
+"""Under this name, the proof's facts about the project hold a set-up other than the usual one."""
+
 
 def run_job_gates(stage: StageContext, case: Case, names: Sequence[str]) -> list[GateResult]:
     gates = run_gates(replace(case, gives_feedback=not stage.view.flow.only_checks), names, stage.context.progress)
@@ -26,6 +29,8 @@ def run_job_gates(stage: StageContext, case: Case, names: Sequence[str]) -> list
         if proposal := stage.view.proposal:
             project |= {RUN_BY: PROPOSED, PROPOSAL_FACT: proposal.init_command}
             gates = [_with_proposal(gate) if gate.name == "baseline" else gate for gate in gates]
+        if lab.variant.cell or lab.variant.as_of:
+            project[SETUP_FACT] = str(lab.variant)
         stage.context.job.note(TOOLCHAIN, Toolchain(project=project, versions=lab.pool.environment().versions))
     return gates
 

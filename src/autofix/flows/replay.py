@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from autofix.contracts.errors import InputError
+from autofix.flows.gate_stage import SETUP_FACT
 from autofix.flows.verify import check_change
 from autofix.host.git import Git
 from autofix.host.text import shorten, some
@@ -74,7 +75,13 @@ def _verify(stage: StageContext) -> StageOutcome:
     assert isinstance(stage.spec, VerifySpec)
     claim = _claim(stage)
     is_feature = claims.is_feature(claim.proof)
-    return Done() if claim.refusal else check_change(stage, stage.spec.existing, is_feature=is_feature)
+    if claim.refusal:
+        return Done()
+    # The proof can only choose among the set-ups that the base itself offers.
+    for variant in stage.lab.variants() if SETUP_FACT in claim.proof.project else ():
+        if str(variant) == claim.proof.project[SETUP_FACT]:
+            stage.lab.with_variant(variant).keep_variant()
+    return check_change(stage, stage.spec.existing, is_feature=is_feature)
 
 
 def _compare(stage: StageContext) -> StageOutcome:

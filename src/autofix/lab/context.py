@@ -32,6 +32,7 @@ class LabContext:
         self.store = inputs.store
         self.project = inputs.project
         self.settings = inputs.settings
+        self.variant = inputs.variant
         self.base_commit = base
         self.home = home
         self.source = source

@@ -6,12 +6,13 @@ import shutil
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from autofix.checkout import Environment, SandboxedCheckout
 from autofix.config.settings import Settings
 from autofix.contracts.errors import EnvironmentFault
+from autofix.contracts.setups import SetupVariant
 from autofix.ecosystems.base import Project
 from autofix.ecosystems.hooks import Hooks
 from autofix.host import disk, files, scratch
@@ -40,6 +41,7 @@ class CopyInputs:
     sandbox: Sandbox
     checkout: Path | None = None
     """This is the user's own folder, which supplies submodules, LFS objects and granted files."""
+    variant: SetupVariant = field(default_factory=SetupVariant)
 
 
 class Copy:
@@ -54,6 +56,8 @@ class Copy:
     @property
     def is_ready(self) -> bool:
         try:
+            if json.loads(self._ready.read_bytes()).get("variant", str(SetupVariant())) != str(self.inputs.variant):
+                return False
             return self.tree.is_dir() and self.env_dir.is_dir() and all(map(os.path.exists, self.environment.readable))
         except (OSError, ValueError, KeyError, TypeError):
             return False
@@ -89,7 +93,7 @@ class Copy:
         self.switch(tree)  # installing may rewrite a tracked file
         installed = [path for path in self.stamps() if path not in before]
         record = {"environment": asdict(checkout.environment), "installed": installed}
-        files.write_atomically(self._ready, json.dumps(record))
+        files.write_atomically(self._ready, json.dumps(record | {"variant": str(self.inputs.variant)}))
 
     def _clone(self, commit: str, git_dir: Path) -> None:
         self.inputs.store.clone(commit, git_dir)
@@ -163,6 +167,7 @@ class Copy:
                 grants=self.inputs.settings.grants,
                 timeout=timeout,
                 environment=environment,
+                variant=self.inputs.variant,
             )
             try:
                 yield checkout

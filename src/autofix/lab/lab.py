@@ -3,12 +3,15 @@
 from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
 
 from autofix.checkout import SandboxedCheckout
 from autofix.contracts.runs import CheckRun, TestRef, TestReport, TestRun
+from autofix.contracts.setups import SetupVariant
 from autofix.ecosystems.base import TestRequest
+from autofix.host import files
 from autofix.host.home import Home
 from autofix.host.redact import EXPLANATIONS, in_fields
 from autofix.host.scanner import register_secrets
@@ -22,6 +25,10 @@ from autofix.lab.run_cache import RunCache
 from autofix.lab.timing import Timing
 from autofix.mobile.app_project import runs_on_device
 
+_KEPT_VARIANT = "set-up.json"
+# The packages of a commit that is younger than this are as good as today's.
+_RECENT = timedelta(days=1)
+
 
 class Lab(LabContext):
     def __init__(self, inputs: CopyInputs, base: str, *, home: Home, source: str, folder: Path, epoch: int = 0) -> None:
@@ -33,6 +40,7 @@ class Lab(LabContext):
         self.scope: tuple[TestRef, ...] | None = () if self.settings.suite == "affected" else None
         """The tests that count as the suite. None means all of them."""
         self._covering: dict[str, Lab | None] = {}
+        self._variants: dict[SetupVariant, Lab] = {}
 
     def test(
         self,
@@ -90,7 +98,36 @@ class Lab(LabContext):
 
     def at(self, commit: str) -> "Lab":
         """Return a lab like this one on another base."""
-        return self._sibling(self.inputs, commit).within(self.scope)
+        variant = SetupVariant(cell=self.variant.cell, as_of=self.variant.as_of and self._date_of(commit))
+        return self._sibling(replace(self.inputs, variant=variant), commit).within(self.scope)
+
+    def variants(self) -> list[SetupVariant]:
+        """List the ways in which the base can be set up, the usual one first."""
+        dates: list[datetime | None] = [None]
+        if (
+            self.project.has_unlocked_versions()
+            and datetime.now(UTC) - (made := self._date_of(self.base_commit)) > _RECENT
+        ):
+            dates.append(made)
+        return [SetupVariant(cell=cell, as_of=date) for cell in (None, *self.project.matrix_cells()) for date in dates]
+
+    def with_variant(self, variant: SetupVariant) -> "Lab":
+        """Return a lab like this one whose copies are set up in that way."""
+        if variant == self.variant:
+            return self
+        if variant not in self._variants:
+            self._variants[variant] = self._sibling(replace(self.inputs, variant=variant), self.base_commit)
+        other = self._variants[variant]
+        return other if other.scope == self.scope else other.within(self.scope)
+
+    def keep_variant(self) -> None:
+        """Make this lab's set-up the one that `kept` returns for the rest of the job."""
+        files.write_atomically(self.folder / _KEPT_VARIANT, self.variant.model_dump_json())
+
+    def kept(self) -> "Lab":
+        """Return the lab with the set-up that the job has settled on."""
+        note = self.folder / _KEPT_VARIANT
+        return self.with_variant(SetupVariant.model_validate_json(note.read_bytes())) if note.exists() else self
 
     def covering(self, tree: str) -> "Lab":
         """Return a lab that also tests every other project that the change to this tree is in or can break."""
@@ -143,6 +180,9 @@ class Lab(LabContext):
             return False
         changed = {change.path for change in self.store.changes(self.base.id, tree)}
         return any(test.file in changed for test in run.timed_out) and not self.runs.has_flag(("hangs", tree))
+
+    def _date_of(self, commit: str) -> datetime:
+        return datetime.fromtimestamp(int(self.store.git.text("show", "--no-patch", "--format=%ct", commit)), UTC)
 
     def _sibling(self, inputs: CopyInputs, base: str) -> "Lab":
         return Lab(inputs, base, home=self.home, source=self.source, folder=self.folder, epoch=self.epoch)

@@ -81,6 +81,12 @@ class ProjectSet:
     def dependencies(self, tree: Tree) -> object:
         return [member.dependencies(tree) for member in self._members]
 
+    def matrix_cells(self) -> list[str]:
+        return self.main.matrix_cells()
+
+    def has_unlocked_versions(self) -> bool:
+        return any(member.has_unlocked_versions() for member in self._members)
+
     def set_up(self, checkout: SandboxedCheckout) -> None:
         """Give each project an environment of its own, but install a Node workspace only once."""
         blank = deepcopy(checkout.environment)

@@ -46,7 +46,7 @@ class RunCache:
     def _name(self, key: object) -> str:
         lab = self._lab
         commands = lab.settings.commands, lab.settings.extra_requirements  # a setup task tries several
-        return cache_key(key, commands, lab.epoch, lab.toolchain, key_of(lab.project))
+        return cache_key(key, commands, lab.epoch, lab.toolchain, key_of(lab.project), lab.variant)
 
 
 def results_of(execution: Execution, job_folder: Path) -> tuple[TestResult, ...]:

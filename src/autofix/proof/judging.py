@@ -15,6 +15,7 @@ from autofix.lab.watching import shown_on
 from autofix.proof.affected import affected_tests
 from autofix.proof.case import Case, Judgement
 from autofix.proof.gate_table import GATES, Phase
+from autofix.proof.other_setups import run_in_best_setup
 from autofix.proof.results import not_reached
 from autofix.proof.sandbox_failures import allowing_for_the_sandbox
 
@@ -27,10 +28,17 @@ def run_gates(case: Case, names: Sequence[str], progress: Progress) -> list[Gate
     """Return one result for each named gate, in the table's order. A name that the table lacks raises ValueError."""
     if unknown := {*names, *(need for gate in GATES.values() for need in gate.needs)} - set(GATES):
         raise ValueError(f"Unknown gate: {', '.join(sorted(unknown))}. Add it to autofix/proof/gate_table.py.")
-    case = replace(case, lab=case.lab.covering(case.tree))
+    case = replace(case, lab=case.lab.kept().covering(case.tree))
     if case.lab.settings.suite == "affected":
         case = replace(case, lab=case.lab.within(affected_tests(case)))
         names = [*names, "baseline"] if "suite" in names else names
+    results = run_in_best_setup(case, names, partial(_run_side_by_side, progress=progress), progress)
+    for result in results:
+        progress.judged(result)
+    return results
+
+
+def _run_side_by_side(case: Case, names: Sequence[str], progress: Progress) -> list[GateResult]:
     judges = {name: resolve_name(f"autofix.proof.gates.{name}:judge") for name in GATES if name in names}
     results: dict[str, GateResult] = {}
     finished = {name: threading.Event() for name in judges}
@@ -60,10 +68,7 @@ def run_gates(case: Case, names: Sequence[str], progress: Progress) -> list[Gate
         finished[name].set()
 
     stop.in_parallel(*(partial(run, name) for name in judges))
-    ordered = _with_each_error_once(case, [results[name] for name in judges])
-    for result in ordered:
-        progress.judged(result)
-    return ordered
+    return _with_each_error_once(case, [results[name] for name in judges])
 
 
 def _run_gate(name: str, judge: Callable[[Case], Judgement], case: Case, progress: Progress) -> GateResult:

@@ -80,7 +80,7 @@ class JobContext:
                     folder=self.job.folder,
                     epoch=view.state.retries,
                 )
-            return self._labs[key]
+            return self._labs[key].kept()
 
     @cached_property
     def workspaces(self) -> Path:

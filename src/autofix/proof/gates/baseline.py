@@ -27,6 +27,8 @@ def judge(case: Case) -> Judgement:
         )
     elif not run.results:
         message = "The base has no tests"
+    if case.lab.variant.cell or case.lab.variant.as_of:
+        message += f" (with {case.lab.variant})"
     return Judgement(GateStatus.PASSED, None, message, found, run.execution.tree)
 
 

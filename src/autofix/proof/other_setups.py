@@ -1,0 +1,94 @@
+"""Try other package versions or another cell of the matrix, when the usual set-up cannot judge a change."""
+
+import math
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from autofix.contracts.errors import EnvironmentFault
+from autofix.contracts.gates import GateResult, GateStatus
+from autofix.contracts.progress import Progress
+from autofix.contracts.roles import Role
+from autofix.contracts.runs import FailureKind, Outcome, TestRef
+from autofix.lab.lab import Lab
+from autofix.proof.base_suite import base_run
+from autofix.proof.case import Case
+
+RunGates = Callable[[Case, Sequence[str]], list[GateResult]]
+
+_MOST_TRIES = 6
+_MANY_FAILURES = 10
+_BAD = (GateStatus.FAILED, GateStatus.ERROR)
+
+
+def run_in_best_setup(case: Case, names: Sequence[str], run: RunGates, progress: Progress) -> list[GateResult]:
+    """Run the gates. If another set-up does better, keep it for the job and run them all again there."""
+    results = run(case, names)
+    for _ in range(2):  # one switch may mend the base, and another show the bug
+        if not (better := _better_lab(case, results, run, progress)):
+            break
+        better.keep_variant()
+        case = replace(case, lab=better)
+        results = run(case, [*names, "baseline"])
+    return results
+
+
+def _better_lab(case: Case, results: Sequence[GateResult], run: RunGates, progress: Progress) -> Lab | None:
+    """Return a lab in which the base works or the change's test flips, if the present one falls short in that."""
+    lab, gates = case.lab, {result.name: result for result in results}
+    bad = {name for name, gate in gates.items() if gate.status in _BAD}
+    if not gates.keys() & {"baseline", "red"} or bad & {"policy", "secrets"}:
+        return None
+    cannot_run = "baseline" in bad and gates["baseline"].reason_code in ("setup_failed", "baseline_broken")
+    has_run = "baseline" in gates and gates["baseline"].status is GateStatus.PASSED
+    broken = math.inf if cannot_run else _broken_tests(lab) if has_run else 0
+    lacks_flip = bool("baseline" not in bad and bad & {"red", "green"} and case.changed(Role.TEST, Role.SUPPORT))
+    if not (lacks_flip or broken >= _MANY_FAILURES):
+        return None
+    others = [variant for variant in lab.variants() if variant != lab.variant]
+    other_dates = [variant for variant in others if variant.cell == lab.variant.cell]
+    # A test that the change breaks in this cell stays broken, whatever another cell would show.
+    breaks_tests = "suite" in gates and gates["suite"].status is GateStatus.FAILED
+    if not cannot_run:
+        is_worth_it = lacks_flip and "red" in bad and not breaks_tests
+        others = [variant for variant in others if is_worth_it and variant.as_of == lab.variant.as_of]
+    for variant in list(dict.fromkeys([*other_dates, *others]))[:_MOST_TRIES]:
+        other = replace(case, lab=lab.with_variant(variant))
+        progress.say(f"{_trouble(broken, bad)}. Trying {variant}")
+        with suppress(EnvironmentFault):
+            may_mend_base = cannot_run or (broken >= _MANY_FAILURES and variant in other_dates)
+            if may_mend_base and _broken_tests(other.lab) < broken / 2:
+                other.lab.execute(case.tree, lambda _: None)  # raises if the change needs a newer package
+                return other.lab
+            if lacks_flip and _flips(other, run):
+                return other.lab
+    return None
+
+
+def _broken_tests(lab: Lab) -> float:
+    """Count the tests that fail on the base. A hang, or a file that does not load, counts as many."""
+    try:
+        failures = base_run(lab).having(Outcome.FAILED)
+    except EnvironmentFault:
+        return math.inf
+    serious = (FailureKind.TIMEOUT, FailureKind.LOAD)
+    return sum(_MANY_FAILURES if test.failure and test.failure.kind in serious else 1 for test in failures)
+
+
+def _flips(case: Case, run: RunGates) -> bool:
+    """Tell whether the change's tests are red, and green with the fix if there is one yet."""
+    files = [TestRef(file=change.path) for change in case.changed(Role.TEST) if change.after]
+    # The gates may run the base's whole suite, so the changed files alone first show whether there is any hope.
+    if files and not case.named_tests:
+        before = case.lab.test(case.tests_only, files)
+        if not (before.problem or before.having(Outcome.FAILED)):
+            return False
+    return not any(gate.status in _BAD for gate in run(case, ["red"] if case.unrepaired else ["red", "green"]))
+
+
+def _trouble(broken: float, bad: set[str]) -> str:
+    if broken == math.inf:
+        return "The base's tests do not run"
+    if broken >= _MANY_FAILURES:
+        return "Tests of the base hang or fail"
+    return "No test shows the bug" if "red" in bad else "The new test fails with the fix"
