@@ -4,8 +4,10 @@ import base64
 import http.server
 import io
 import os
+import pwd
 import threading
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -121,6 +123,36 @@ def test_a_django_project_that_only_knows_manage_py(tmp_path):
     }
     lab = lab_of(tmp_path, files)
     assert_all_pass(lab.test(lab.base.id), 2)
+
+
+@slow
+def test_the_oldest_python_runs_the_tests_as_tox_does(tmp_path, monkeypatch):
+    pyenv = Path(pwd.getpwuid(os.getuid()).pw_dir) / ".pyenv"
+    if not any(pyenv.glob("versions/3.7.*")):
+        pytest.skip("pyenv has no Python 3.7")
+    monkeypatch.setenv("PYENV_ROOT", str(pyenv))
+    files = {
+        ".python-version": "3.7",
+        "tox.ini": """
+            [pytest]
+            filterwarnings = error
+            [testenv]
+            changedir = tests
+            setenv = DATA = {toxinidir}/tests/data.txt
+            commands = pytest
+        """,
+        "tests/data.txt": "",
+        "tests/test_shop.py": """
+            import os, sys
+            def test_place():
+                assert sys.version_info[:2] == (3, 7) and os.path.samefile("data.txt", os.environ["DATA"])
+            def test_failure():
+                raise KeyError
+        """,
+        "examples/test_not_run.py": "raise ImportError",
+    }
+    lab = lab_of(tmp_path, files)
+    assert outcomes(lab.test(lab.base.id)) == {"test_place": "passed", "test_failure": "failed"}
 
 
 def test_a_python_that_cannot_be_had_is_named(tmp_path, monkeypatch):

@@ -4,6 +4,7 @@ from autofix.ecosystems.python.declarations import Declarations
 from autofix.ecosystems.python.doctests import with_doctests_of
 from autofix.ecosystems.python.interpreter import required_python
 from autofix.ecosystems.python.known_packages import plugins_for
+from autofix.ecosystems.python.matrix import other_cells
 from autofix.ecosystems.python.plan import InstallPlan
 from autofix.ecosystems.python.pytest_config import PytestConfig
 from autofix.ecosystems.python.requirements import specifier
@@ -30,6 +31,23 @@ DECLARATIONS = {
         "pyproject.toml": PROJECT,
         "noxfile.py": "def unit(session):\n    session.install('mock', '-e', '.')\n    session.run('pytest')",
     },
+    "tox, not its mypy cell": {
+        "pyproject.toml": PROJECT,
+        "tox.ini": "[tox]\nenvlist = py311-{tests,mypy}\n[testenv]\ndeps =\n  tests: mock\n  mypy: six\n"
+        "commands =\n  tests: pytest\n  mypy: pytest -k mypy",
+    },
+    "tox's named section": {
+        "pyproject.toml": PROJECT,
+        "tox.ini": "[tox]\nenvlist = unit, docs\n[testenv:{unit,slow}]\ndeps = mock\ncommands = pytest {posargs}",
+    },
+    "nox with a group": {
+        "pyproject.toml": PROJECT + "[dependency-groups]\na = ['mock']",
+        "noxfile.py": "def unit(session):\n    session.install('--group', 'a')\n    session.run('pytest')",
+    },
+    "hatch inherits": {
+        "pyproject.toml": PROJECT + "[dependency-groups]\na = ['mock']\n[tool.hatch.envs]\n"
+        "default.dependency-groups = ['a']\ntest.extra-dependencies = ['attrs']"
+    },
     "setup.py": {"setup.py": "MORE = ['mock']\nsetup(name='shop', install_requires=['attrs'], tests_require=MORE)"},
     "setup.cfg": {"setup.cfg": "[options]\ninstall_requires = attrs\n[options.extras_require]\ntesting =\n  mock"},
 }
@@ -41,6 +59,15 @@ LOCKS = {
     "pylock.toml": "[[packages]]\nname = 'attrs'\nversion = '23.1.0'",
     "Pipfile.lock": '{"default": {"attrs": {"version": "==23.1.0"}}}',
 }
+
+
+OPTIONAL = PROJECT + "optional-dependencies = {a = ['mock'], b = ['six']}\n[dependency-groups]\nc = ['idna']\n"
+
+
+def workflow(*commands, job=""):
+    steps = "".join(f"      - run: {command}\n" for command in commands)
+    docs = "  docs:\n    steps:\n      - run: pip install pytz && pytest docs\n"
+    return {".github/workflows/ci.yml": f"jobs:\n{docs}  unit:\n    {job}\n    steps:\n{steps}"}
 
 
 def plan_of(folder, files, requested=(), root="."):
@@ -101,3 +128,73 @@ def test_a_doctest_is_split_from_the_fix_beside_it():
     before, after = b"def one():\n    return 2\n", b'def one():\n    """>>> one()\n    1"""\n    return 1\n'
     assert with_doctests_of(before, after) == after.replace(b"return 1", b"return 2")
     assert with_doctests_of(before, before.replace(b"2", b"1")) is None
+
+
+@pytest.mark.parametrize(
+    ("files", "wanted"),
+    [
+        (workflow("uv sync --all-extras --group=c", "uv run pytest"), ["idna", "mock", "six"]),
+        (workflow("uv run --extra b coverage run -m pytest"), ["six"]),
+        (workflow("pip install -U uv -e '.[a]' --only-binary numpy $MORE", "pytest", "pip install six"), ["mock"]),
+        (workflow("poetry install -E 'a b' --with c", "poetry run pytest"), ["idna", "mock", "six"]),
+        (
+            workflow("make check") | {"Makefile": "X = a\ncheck: deps\n\tpytest\ndeps:\n\t@pip install .[$(X)]"},
+            ["mock"],
+        ),
+        (workflow("ci/go") | {"ci/go": 'F="more.txt"\npip install -r "$F"\npytest', "more.txt": "six"}, ["six"]),
+        ({"justfile": "install:\n    uv sync --extra a\ndocs:\n    uv sync --extra b"}, ["mock"]),
+        ({".github/workflows/ci.yml": "jobs: [not yaml"}, []),
+    ],
+)
+def test_what_ci_installs_for_the_tests_is_installed(tmp_path, files, wanted):
+    assert sorted(plan_of(tmp_path, {"pyproject.toml": OPTIONAL} | files).attempts(set())[0]) == ["attrs", *wanted]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"tox.ini": "[tox]\nenvlist = six{1,2,main}\n[testenv]\ncommands=pytest\ndeps =\n six1: six==1\n six2: six==2"},
+        workflow("pip install six==${{ matrix.six }}", "pytest", job="strategy: {matrix: {six: [2, 1, main]}}"),
+    ],
+)
+def test_another_cell_of_the_matrix_goes_before_the_lock(tmp_path, files):
+    lock = {"poetry.lock": "[[package]]\nname = 'six'\nversion = '2'"}
+    declared = Declarations(manifests_of(tmp_path, files | lock))
+    [cell] = other_cells(declared).values()
+    usual, other = InstallPlan(declared, 11), InstallPlan(declared, 11, cell=cell)
+    assert (usual.attempts(set())[0], usual.constraints) == (["six==2"], ["six==2"])
+    assert (other.attempts(set()), other.constraints) == ([["six==1"]], [])
+
+
+def test_a_member_is_set_up_and_run_as_from_the_top(tmp_path):
+    files = {
+        "tox.ini": "[testenv]\ndeps = -r shop/deps.txt\ncommands = pytest shop/tests",
+        "shop/pyproject.toml": PROJECT,
+        "shop/deps.txt": "-e till\n-e shop\n./libs/cart[a]\ntill",
+        **dict.fromkeys(["shop/tests/test_a.py", "till/setup.py", "libs/cart/pyproject.toml"], ""),
+    }
+    assert plan_of(tmp_path, files, root="shop").attempts(set()) == [["attrs", "-e ../till", "../libs/cart[a]", "till"]]
+    assert PytestConfig(manifests_of(tmp_path, {}, "shop")).calls.folder == ".."
+
+
+def test_a_backslash_continues_a_requirement(tmp_path):
+    files = {"setup.cfg": "[options]\ninstall_requires =\n  attrs>=1, \\\n    <99"}
+    assert [line.replace(" ", "") for line in plan_of(tmp_path, files).attempts(set())[0]] == ["attrs>=1,<99"]
+
+
+def test_the_last_requested_version_replaces_every_other(tmp_path):
+    files = {"pyproject.toml": PROJECT + "[tool.uv.sources]\nattrs = {git = 'https://example.com/attrs'}"}
+    plan = plan_of(tmp_path, files, ["attrs==20.1", "attrs<20"])
+    assert (plan.attempts(set()), plan.overrides) == ([["attrs<20"]], ["attrs<20"])
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        workflow("django-admin test --settings=tests.settings") | {"tests/settings.py": ""},
+        {"tox.ini": "[testenv]\nsetenv = DJANGO_SETTINGS_MODULE=tests.settings", "tests/settings/__init__.py": ""},
+        {"tests/settings.py": "INSTALLED_APPS = []"},
+    ],
+)
+def test_django_settings_are_found(tmp_path, files):
+    assert PytestConfig(manifests_of(tmp_path, files)).django_settings == "tests.settings"

@@ -9,17 +9,30 @@ from typing import Any
 from packaging.utils import canonicalize_name
 
 from autofix.ecosystems.kit.parsing import Table, table
+from autofix.ecosystems.python.ci import Call, Ci
+from autofix.ecosystems.python.commands import ALL, DEFAULT, GROUP, installed_by
 from autofix.ecosystems.python.locks import LockFile, read_lock
 from autofix.ecosystems.python.manifests import Manifests, strings
-from autofix.ecosystems.python.requirements import direct_reference, expand, from_table, name_of, requirement_files
+from autofix.ecosystems.python.requirements import (
+    direct_reference,
+    expand,
+    from_table,
+    name_of,
+    own_extras,
+    requirement_files,
+)
 from autofix.ecosystems.python.scripts import nox_sessions, setup_arguments
 from autofix.ecosystems.python.tox import Tox
+
+# CI installs these to get going, which the tests do not need.
+_MANAGERS = ("uv", "poetry", "pdm", "hatch", "flit", "pipenv", "pipx", "pip-tools")
 
 
 class Declarations:
     def __init__(self, manifests: Manifests) -> None:
         self.manifests = manifests
         self.tox = Tox(manifests)
+        self.ci = Ci(manifests)
         self.files_read: set[str] = set()
 
     @cached_property
@@ -85,7 +98,7 @@ class Declarations:
             *((name, _group(groups, name)) for groups in standard for name in groups),
             *((name, strings(lines)) for name, lines in pyproject("tool", "pdm", "dev-dependencies").items()),
             *((name, from_table(table(g, "dependencies"))) for name, g in pyproject("tool", "poetry", "group").items()),
-            *((name, _hatch(table(environment))) for name, environment in self._hatch_environments.items()),
+            *((name, _hatch(self._hatch_environments, name)) for name in self._hatch_environments),
             *nox_sessions(manifests.syntax("noxfile.py")).items(),
             ("dev", from_table(pyproject("tool", "poetry", "dev-dependencies"))),
             ("dev", from_table(manifests.section("Pipfile", "dev-packages"))),
@@ -95,7 +108,63 @@ class Declarations:
         groups: dict[str, list[str]] = {}
         for name, lines in named:
             groups.setdefault(canonicalize_name(name), []).extend(self.expand(lines))
-        return {name: lines for name, lines in groups.items() if lines}
+        return {name: self._filled_in(lines, groups) for name, lines in groups.items() if lines}
+
+    @cached_property
+    def ci_matrix(self) -> dict[str, list[str]]:
+        """Return the values of each variable of CI's matrix that an install uses. The last is the usual one."""
+        job = self.ci.test_job
+        installs = " ".join(word for call in self._ci_calls if installed_by(call.words) for word in call.words)
+        return {
+            name: released
+            for name, values in (job.matrix.items() if job else ())
+            if f"<{name}>" in installs and not re.match("(?i)py(thon)?([-_]?v.*)?$|os$", name)
+            if (released := sorted((it for it in values if not re.search("main|master|dev|://", it)), key=_numbers))
+        }
+
+    def installed_by_ci(self, value: tuple[str, str] | None = None) -> list[str]:
+        """Return what CI installs for the tests, with this value of a variable of its matrix."""
+        chosen = {name: values[-1] for name, values in self.ci_matrix.items()} | dict([value] if value else [])
+        lines = []
+        for call in self._ci_calls:
+            words = [re.sub(r"<([\w-]+)>", lambda it: chosen.get(it[1], "$UNKNOWN"), word) for word in call.words]
+            found = installed_by(words)
+            if call.folder != "." and not {"--all-packages", self.name} & set(words):  # `.` is another project
+                found = [line for line in found if not (line.startswith(GROUP) or own_extras(line, None) is not None)]
+            lines += self.expand(found, call.folder)
+        return self._filled_in([line for line in lines if name_of(line) not in _MANAGERS], self.groups)
+
+    @cached_property
+    def _ci_calls(self) -> list[Call]:
+        """Return CI's commands up to the first run of the tests, in the project's folder or above it."""
+        calls = self.ci.test_job.calls if self.ci.test_job else []
+        end = next((place + 1 for place, call in enumerate(calls) if self.ci.is_test_call(call)), len(calls))
+        return [call for call in calls[:end] if re.fullmatch(r"[./]+", call.folder)]
+
+    def _filled_in(self, lines: Iterable[str], groups: Mapping[str, list[str]]) -> list[str]:
+        """Replace the references to groups, and to all extras, by what they stand for."""
+        filled = []
+        for line in lines:
+            if line == f".[{ALL}]":
+                filled += [f".[{name}]" for name in sorted(self.extra_names)]
+            elif line.startswith(GROUP):
+                for name in map(canonicalize_name, self._group_names(line.removeprefix(GROUP))):
+                    extra = [f".[{name}]"] if name in self.extra_names else []  # PDM selects both alike
+                    filled += [it for it in groups.get(name, extra) if not it.startswith(GROUP) and ALL not in it]
+            else:
+                filled.append(line)
+        return filled
+
+    def _group_names(self, selection: str) -> list[str]:
+        pyproject = self.manifests.pyproject
+        poetry, pdm = pyproject("tool", "poetry", "group"), pyproject("tool", "pdm", "dev-dependencies")
+        chosen = self.uv_settings.get("default-groups", ["dev"])
+        if selection == ALL or (selection == DEFAULT and (chosen == "all" or "pdm.lock" in self.manifests)):
+            extras = sorted(self.extra_names) if selection == ALL and "pdm.lock" in self.manifests else []
+            return [*pyproject("dependency-groups"), *poetry, *pdm, "dev", *extras]
+        if selection == DEFAULT:
+            return [*strings(chosen), *pdm, *(name for name in poetry if not table(poetry, name).get("optional"))]
+        return [selection]
 
     @cached_property
     def files(self) -> dict[str, list[str]]:
@@ -104,7 +173,8 @@ class Declarations:
     @cached_property
     def everything(self) -> list[str]:
         lists = (*self.extras.values(), *self.groups.values(), *self.files.values())
-        return [*self.runtime, *(line for lines in lists for line in lines), *self.expand(self.tox.all_dependencies)]
+        tools = [*self.expand(self.tox.all_dependencies), *self.installed_by_ci()]
+        return [*self.runtime, *(line for lines in lists for line in lines), *tools]
 
     @cached_property
     def direct(self) -> dict[str, str]:
@@ -142,10 +212,12 @@ class Declarations:
         workspace = next(filter(self._is_workspace, self.manifests.upwards("pyproject.toml")), "pyproject.toml")
         return {**self.manifests.section(workspace, "tool", "uv"), **self.manifests.section("uv.toml")}
 
-    def expand(self, lines: Iterable[str]) -> list[str]:
+    def expand(self, lines: Iterable[str], folder: str = "") -> list[str]:
         seen: set[str] = set()
         files = (re.sub(r"^file:\s*(?=[\w.-]+(/[\w.-]+)*$)", "-r ", line) for line in lines)  # setup.cfg's way
-        expanded = expand(self.manifests, (line.replace("file:///${PROJECT_ROOT}", ".") for line in files), seen)
+        expanded = expand(
+            self.manifests, (line.replace("file:///${PROJECT_ROOT}", ".") for line in files), seen, folder
+        )
         self.files_read |= seen
         return expanded
 
@@ -200,6 +272,15 @@ def _group(groups: Table, name: str) -> list[str]:
     return lines
 
 
-def _hatch(environment: Table) -> list[str]:
-    lines = strings(environment.get("dependencies")) + strings(environment.get("extra-dependencies"))
-    return [line for line in lines if "{" not in line] + [f".[{name}]" for name in strings(environment.get("features"))]
+def _hatch(environments: Table, name: str) -> list[str]:
+    """Return what a Hatch environment installs, with the settings that it inherits."""
+    own = table(environments, name)
+    template = "" if own.get("detached") or name.startswith("hatch-") else str(own.get("template", "default"))
+    settings = {**table(environments, template), **own}
+    lines = strings(settings.get("dependencies")) + strings(settings.get("extra-dependencies"))
+    lines += [GROUP + group for group in strings(settings.get("dependency-groups"))]
+    return [line for line in lines if "{" not in line] + [f".[{extra}]" for extra in strings(settings.get("features"))]
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d{1,9}", version)]

@@ -17,6 +17,7 @@ from autofix.ecosystems.python.installer import Installer, installed_versions, s
 from autofix.ecosystems.python.interpreter import OLDEST_MINOR, find_interpreter, required_python
 from autofix.ecosystems.python.linters import Linter
 from autofix.ecosystems.python.manifests import FolderFiles, Manifests, parse_ini, strings
+from autofix.ecosystems.python.matrix import Cell
 from autofix.ecosystems.python.plan import InstallPlan
 from autofix.ecosystems.python.requirements import name_of
 from autofix.ecosystems.python.results import read_events
@@ -43,7 +44,9 @@ class VenvBuilder:
         runner: PytestRunner,
         settings: Settings,
         linters: Sequence[Linter],
+        cell: Cell,
     ) -> None:
+        self._cell = cell
         self._linters = linters
         self._checkout = checkout
         self._runner = runner
@@ -55,7 +58,8 @@ class VenvBuilder:
 
     def build(self) -> None:
         version = self._create()
-        plan = InstallPlan(self._declared, int(version.split(".")[1]), self._requested)
+        minor = int(version.split(".")[1])
+        plan = InstallPlan(self._declared, minor, self._requested, self._cell)
         test_code = self._test_code()
         imported = set(re.findall(r"""(?m)(?:^[ \t]*(?:from|import) +|importorskip\(\s*["'])(\w+)""", test_code))
         imported -= {*sys.stdlib_module_names, *self._runner.layout.packages}
@@ -67,6 +71,8 @@ class VenvBuilder:
         self._add_runner(plan, test_code)
         self._add_linters(plan)
         self._point_at_tree()
+        variables = self._runner.config.calls.variables(minor, self._cell.tox_environment, self._checkout.root)
+        self._checkout.environment.variables |= variables
         with bytecode.compiling():
             self._collect_tests(plan)
         self._offer_configured_programs()
@@ -87,14 +93,16 @@ class VenvBuilder:
 
     def _create(self) -> str:
         environment, required = self._checkout.environment, required_python(self._declared)
-        python = find_interpreter(self._declared)
+        python = find_interpreter(self._declared, self._cell.minor, self._checkout.variant.as_of)
         if python:
             environment.readable += [str(python.prefix), str(python.path)]
         environment.path.append(str(self._venv / "bin"))
         environment.variables["VIRTUAL_ENV"] = str(self._venv)
         if self._runner.config.django_settings:
             environment.variables["DJANGO_SETTINGS_MODULE"] = self._runner.config.django_settings
-        wanted = ",".join(filter(None, [required, f">=3.{OLDEST_MINOR}"]))
+        wanted = ",".join(
+            filter(None, [required, f"==3.{self._cell.minor}.*" if self._cell.minor else f">=3.{OLDEST_MINOR}"])
+        )
         done = self._installer.create(self._venv, python.path if python else wanted)  # uv downloads what is missing
         self._checkout.require(
             done, f"The project needs Python {wanted}. Install one, with `uv python install` or pyenv."
@@ -127,7 +135,7 @@ class VenvBuilder:
             self._install_project(plan)
 
     def _install_project(self, plan: InstallPlan) -> None:
-        """Install the project last and by itself, so that it replaces a release that a test dependency pulled in."""
+        """Install the project last and by itself, since its build may need the other packages."""
         build = self._declared.manifests.pyproject("build-system")
         options = []
         if build.get("build-backend") == "mesonpy":  # it rebuilds on import, so its tools have to stay
@@ -155,8 +163,9 @@ class VenvBuilder:
         name = self._declared.name or next(name for name in after if after[name] != before.get(name))
         itself = f"{name}{plan.project.removeprefix('-e .')}=={after[name]}"
         lines = [*self._declared.indexes, itself]
+        constraints = plan.without_overridden(plan.constraints)
         checkout.require(
-            self._installer.install(self._venv, lines, constraints=plan.without_overridden(plan.constraints)), _REMEDY
+            self._installer.install(self._venv, lines, constraints=constraints, overrides=plan.overrides), _REMEDY
         )
 
     def _add_linters(self, plan: InstallPlan) -> None:
@@ -198,9 +207,11 @@ class VenvBuilder:
         declared = self._declared
         present = installed_versions(self._venv) if keep else {}
         kept = [f"{name}=={version}" for name, version in present.items() if name != declared.name]
-        overrides = plan.without_overridden(strings(declared.uv_settings.get("override-dependencies")))
-        overrides += [line for line in plan.requests if "==" in line]
-        if declared.name in present:
+        overrides = plan.overrides
+        # A test dependency may need the project itself, in a version that only this tree has.
+        if declared.name and (
+            declared.name in present or (declared.manifests.is_package and plan.project not in lines)
+        ):
             overrides.append(f"{declared.name}; python_version < '0'")  # uv's way to say: leave it out
         constraints = kept + [
             line for line in plan.without_overridden(plan.constraints) if name_of(line) not in present

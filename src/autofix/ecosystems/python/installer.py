@@ -16,6 +16,8 @@ from autofix.ecosystems.python.index import user_index
 from autofix.host.process import ProcessResult
 
 _SHOWN = 12
+# Older releases of these cannot make the editable install that uv asks for.
+_BUILD_TOOLS, _EDITABLE_SINCE = ("setuptools", "wheel", "poetry-core"), "2022-10-01"
 # A requirement that may name something in the tree: a path has a slash or begins with a dot, or it is an archive.
 _MAY_BE_LOCAL = re.compile(r"^(-e|--editable|-f|--find-links|\.)|file:|^[^:;]*/|\.(whl|zip|tar\.\w+)\b")
 
@@ -38,6 +40,8 @@ class Installer:
             "NO_COLOR": "1",
             "PYTHONPYCACHEPREFIX": "",
         }
+        if as_of := checkout.variant.as_of:
+            variables = {"UV_EXCLUDE_NEWER": as_of.isoformat(), **variables}
         readable = [*checkout.environment.readable, str(self.uv), *self._index.readable]
         downloading = replace(checkout, environment=replace(checkout.environment, readable=readable))
         return downloading.run(argv, env=own | self._index.variables | variables, credentials=True)
@@ -63,6 +67,8 @@ class Installer:
         # --no-config is needed because a project's `required-version` would reject this uv.
         argv: list[str | Path] = [self.uv, "pip", "install", "--no-config", "--python", venv]
         argv += [*self._index.options, *options]
+        if (as_of := self._checkout.variant.as_of) and as_of.date().isoformat() < _EDITABLE_SINCE:
+            argv += [f"--exclude-newer-package={name}={_EDITABLE_SINCE}" for name in _BUILD_TOOLS]
         for option, entries in lists.items():
             if entries:
                 with tempfile.NamedTemporaryFile("w", suffix=".txt", dir=self._checkout.temp, delete=False) as file:

@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
@@ -21,6 +22,7 @@ OLDEST_MINOR = 7
 class Interpreter:
     path: Path
     prefix: Path
+    minor: int
 
 
 def required_python(declared: Declarations) -> str:
@@ -35,21 +37,36 @@ def required_python(declared: Declarations) -> str:
     return ""
 
 
-def find_interpreter(declared: Declarations) -> Interpreter | None:
-    """Find a Python that meets `requires-python`, nearest to the pinned version or else to a tested one."""
+def find_interpreter(
+    declared: Declarations, only: int | None = None, as_of: datetime | None = None
+) -> Interpreter | None:
+    """Find a Python that meets `requires-python`, nearest to the pinned version or else to a tested one.
+
+    With `only`, it must be Python 3.`only`. The packages of the date `as_of` need a Python that existed then.
+    """
     required = SpecifierSet(required_python(declared))
-    pinned, listed = _pinned(declared), _listed(declared)
+    pinned, listed = _pinned(declared), tested_minors(declared)
     aim = pinned or min(max([sys.version_info.minor, min(listed, default=0)]), max(listed, default=99))
+    if as_of:  # 3.8 came in October 2019, and one has followed each October
+        aim = min(aim, as_of.year - 2011 - (as_of.month < 11))
 
     def distance(candidate: tuple[int, Path]) -> tuple[int, int]:
         return abs(candidate[0] - aim), candidate[0]
 
     for minor, path in sorted(dict.fromkeys(_installed()), key=distance):
-        if minor < OLDEST_MINOR or not any(f"3.{minor}.{patch}" in required for patch in range(40)):
+        if minor < OLDEST_MINOR or only not in (None, minor) or not _allows(required, minor):
             continue
-        if (found := _inspect(path)) and found[0] in required:
+        if (found := _inspect(path, minor)) and found[0] in required:
             return found[1]
     return None
+
+
+def installed_pythons() -> list[Path]:
+    return sorted({path for _, path in _installed()})
+
+
+def _allows(required: SpecifierSet, minor: int) -> bool:
+    return any(f"3.{minor}.{patch}" in required for patch in range(40))
 
 
 def _pinned(declared: Declarations) -> int | None:
@@ -62,11 +79,11 @@ def _pinned(declared: Declarations) -> int | None:
     return int(found[1]) if found else None
 
 
-def _listed(declared: Declarations) -> list[int]:
+def tested_minors(declared: Declarations) -> set[int]:
     """List the versions that the project says it is tested on, since old code often breaks on a newer Python."""
     classifiers = re.findall(r"Python :: 3\.(\d+)", "\n".join(declared.metadata("classifiers")))
     environments = re.findall(r"\b(?:py3\.?|3\.)(\d\d?)\b", " ".join(declared.tox.environments))
-    return [int(minor) for minor in classifiers + environments]
+    return {*map(int, classifiers + environments), *declared.ci.python_minors}
 
 
 def _installed() -> Iterator[tuple[int, Path]]:
@@ -86,11 +103,11 @@ def _installed() -> Iterator[tuple[int, Path]]:
                 yield int(path.suffix[1:]), path.resolve()
 
 
-def _inspect(path: Path) -> tuple[str, Interpreter] | None:
+def _inspect(path: Path, minor: int) -> tuple[str, Interpreter] | None:
     question = "import sys; print('%d.%d.%d' % sys.version_info[:3], sys.base_prefix)"
     try:
         done = process.run([path, "-I", "-S", "-c", question], cwd=Path("/"), env={}, timeout=30)
     except EnvironmentFault:
         return None
     version, _, prefix = os.fsdecode(done.stdout).strip().partition(" ")
-    return (version, Interpreter(path, Path(prefix))) if done.ok else None
+    return (version, Interpreter(path, Path(prefix), minor)) if done.ok else None

@@ -67,7 +67,10 @@ class PythonLayout:
         if path.name in _HARNESS:
             return Role.HARNESS
         in_tests = any(self._is_test_folder(folder) for folder in self._folders_of(path))
-        if self._is_named_as_test(path) and (in_tests or not self._is_shipped_helper(str(path))):
+        is_reached = self._config.reaches(str(path))
+        if self._is_named_as_test(path) and (in_tests or (is_reached and not self._is_shipped_helper(str(path)))):
+            return Role.TEST
+        if is_reached and self._is_collected_under_any_name(path):
             return Role.TEST
         if in_tests and path.suffix != ".py" and self._is_doctest_file(path):
             return Role.TEST
@@ -84,6 +87,17 @@ class PythonLayout:
             for pattern in self._config.file_patterns
             if pattern != "*.py" or any(_TEST_FOLDER.fullmatch(part) for part in path.parts)
         )
+
+    def _is_collected_under_any_name(self, path: PurePosixPath) -> bool:
+        """Tell whether this file has tests, and `testpaths` names it or `python_files` takes every module."""
+        config, tree = self._config, self._manifests.tree
+        is_listed = str(path) in map(self._manifests.path, config.test_paths)
+        if path.suffix != ".py" or not (is_listed or (config.test_paths and "*.py" in config.file_patterns)):
+            return False
+        if str(path) in tree:
+            return bool(_HAS_TESTS.search(tree.text(str(path))))
+        modules = [name for name in tree.under(str(path.parent)) if name.endswith(".py") and "__init__" not in name]
+        return bool(modules) and all(self.role(name).is_test_side for name in modules)
 
     def _is_doctest_file(self, path: PurePosixPath) -> bool:
         globs = re.findall(r"--doctest-glob[= ](\S+)", " ".join(self._config.words("addopts")))
@@ -103,6 +117,9 @@ class PythonLayout:
             return False
         # A package's `testing` or `test` without any tests is part of what it offers.
         is_shipped = f"{folder}/__init__.py" in self._manifests.tree or folder.name != "test"
+        is_subpackage = f"{folder.parent}/__init__.py" in self._manifests.tree
+        if is_subpackage and is_shipped and not self._config.reaches(f"{folder}/test_any.py"):
+            return False
         return folder in self._folders_with_tests or not is_shipped
 
     @cached_property

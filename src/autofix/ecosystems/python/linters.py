@@ -12,6 +12,7 @@ from autofix.config.settings import Commands
 from autofix.ecosystems.kit.parsing import Table, table
 from autofix.ecosystems.kit.results import unique_names
 from autofix.ecosystems.precommit import Hook
+from autofix.ecosystems.python.ci import with_make_variables
 from autofix.ecosystems.python.layout import PythonLayout
 from autofix.ecosystems.python.manifests import Manifests, strings
 from autofix.ecosystems.python.scripts import nox_commands
@@ -47,7 +48,6 @@ _LAUNCHER = re.compile(
     r"(?:python[\d.]* -I?m )?"
 )
 _LABEL = re.compile(r"\s*(- )?(name|description):")
-_MAKE_VARIABLE = re.compile(r"^(\w+) *(\+?)[:?]*= *([^#\n]*)", re.M)
 _LEAD_IN = re.compile(r"^\s*(?:- )?(?:run: |commands *= *|[\w,-]+: +(?=\S+ ))?[@-]?")
 _COMPUTED = re.compile(r"[${}*`]")
 _NO_CHECK = re.compile(r"--(version|exit-zero)|^\S+ [<>=~]|^ruff (clean|rule|config)")
@@ -215,13 +215,7 @@ class Linters:
 
 def _recipes(makefile: str) -> list[str]:
     """Return the command lines of a Makefile, with its plain variables filled in."""
-    values: dict[str, str] = {}
-    for name, appends, value in _MAKE_VARIABLE.findall(makefile):
-        values[name] = f"{values.get(name, '') if appends else ''} {value}".strip()
-    lines = [line for line in makefile.splitlines() if line.startswith("\t")]
-    for _ in range(3):  # a value may name another variable
-        lines = [re.sub(r"\$[({](\w+)[)}]", lambda it: values.get(it[1], it[0]), line[:2000]) for line in lines]
-    return lines
+    return [line for line in with_make_variables(makefile).splitlines() if line.startswith("\t")]
 
 
 def _is_plain(argv: Sequence[str]) -> bool:

@@ -43,7 +43,7 @@ class FolderFiles:
 def strings(value: object) -> list[str]:
     """Return the entries of a TOML list, or the lines of an INI value."""
     if isinstance(value, str):
-        value = value.splitlines()
+        value = value.replace("\\\n", " ").splitlines()
     entries = [entry.strip() for entry in value if isinstance(entry, str)] if isinstance(value, list | tuple) else []
     return [entry for entry in entries if entry and not entry.startswith("#")]
 
@@ -74,6 +74,9 @@ class Manifests:
 
     def __contains__(self, name: str) -> bool:
         return self.path(name) in self.tree
+
+    def has_folder(self, name: str) -> bool:
+        return bool(self.tree.under(self.path(name)))
 
     def text(self, name: str) -> str:
         content = self.tree.read(self.path(name)) or b""

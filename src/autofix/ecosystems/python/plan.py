@@ -3,13 +3,16 @@
 import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import chain
 
+from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from autofix.ecosystems.kit.check_reports import runs_other_commands
 from autofix.ecosystems.python.declarations import Declarations
 from autofix.ecosystems.python.known_packages import DISTRIBUTIONS, LINTER_PACKAGES, TOOLING
 from autofix.ecosystems.python.manifests import strings
+from autofix.ecosystems.python.matrix import Cell
 from autofix.ecosystems.python.requirements import name_of, own_extras
 
 TEST_NAME = re.compile(r"(hatch-|unit-?|py)?test(s|ing)?")
@@ -26,16 +29,18 @@ def purpose(file: str) -> str:
 
 
 class InstallPlan:
-    def __init__(self, declared: Declarations, minor: int, requested: Sequence[str] = ()) -> None:
+    def __init__(self, declared: Declarations, minor: int, requested: Sequence[str] = (), cell: Cell = Cell()) -> None:  # noqa: B008 (frozen)
         """Plan for Python 3.`minor`. `requested` holds the user's `--with` values."""
         self._declared = declared
         self._minor = minor
-        self._requested = requested
+        # Of several versions that are asked for one package, as by a retry, the last counts.
+        self._requested = list({_replaced_name(line) or line: line for line in requested}.values())
+        self._cell = cell
         self._opaque_extras: set[str] = set()
 
     @cached_property
     def sources(self) -> dict[str, list[str]]:
-        """Return the lists of test dependencies by their origin or, if there are none, the lists for development."""
+        """Return, by origin, what CI installs and the lists for tests or, if there are none, for development."""
         declared = self._declared
         named = [
             *((f"group {name}", name, lines) for name, lines in declared.groups.items()),
@@ -47,7 +52,8 @@ class InstallPlan:
         development = {label: lines for label, name, lines in named if _DEVELOPMENT_NAME.fullmatch(name)}
         # Beside a package's own list, requirements.txt is by custom for its developers.
         general = self._general_files if self._has_own_list else {}
-        return tests or development | general
+        job = declared.ci.test_job
+        return ({job.file: self._from_ci} if job and self._from_ci else {}) | (tests or development | general)
 
     @property
     def origins(self) -> list[str]:
@@ -55,16 +61,24 @@ class InstallPlan:
         return [*([lock] if lock else []), *([] if self._has_own_list else self._general_files), *self.sources]
 
     def attempts(self, imported: set[str]) -> list[list[str]]:
-        """List what to try installing: all sources together and then, since they may conflict, each alone."""
+        """List what to try installing: all sources together and then, since they may conflict, fewer of them."""
         general = [] if self._has_own_list else [line for lines in self._general_files.values() for line in lines]
         needed = self._flatten(self._declared.runtime + general)
         wanted = {name_of(line) for line in self.requirements_for(imported)}
-        sources = [
-            [line for line in self._flatten(lines) if name_of(line) in wanted or not _is_tooling(line)]
-            for lines in self.sources.values()
-        ]
-        choices = [[line for lines in sources for line in lines], *(sources if len(sources) > 1 else [])]
-        return [self._with_requests(needed + choice) for choice in choices]
+
+        def needed_of(lines: list[str]) -> list[str]:
+            return [line for line in self._flatten(lines) if name_of(line) in wanted or not _is_tooling(line)]
+
+        sources = [needed_of(lines) for lines in self.sources.values()]
+        if self._cell.all_extras:
+            sources.append(needed_of([f".[{name}]" for name in sorted(self._declared.extra_names)]))
+            fewer = [sources[-1:]]
+        elif self._cell.tox_environment or self._cell.ci_value:  # without its own list it would be another cell
+            fewer = [[needed_of(self._from_ci if self._cell.ci_value else self._from_tox)]]
+        else:
+            fewer = [*([sources[:1], sources[1:]] if self._from_ci else []), *([lines] for lines in sources)]
+        choices = [self._with_requests(needed + list(chain(*choice))) for choice in (sources, *fewer)]
+        return [list(lines) for lines in dict.fromkeys(map(tuple, choices))]
 
     def requirements_for(self, modules: Iterable[str]) -> list[str]:
         """Return the project's own requirement, from any of its lists, for the package that provides each module."""
@@ -91,10 +105,22 @@ class InstallPlan:
             tool = re.sub(r"^pyright(\[.*?\])?", "pyright[nodejs]", tool)
         return [tool, *(line for name, line in lines.items() if name and re.fullmatch(LINTER_PACKAGES[program], name))]
 
-    @property
+    @cached_property
     def constraints(self) -> list[str]:
         lines = self._declared.lock.pins + strings(self._declared.uv_settings.get("constraint-dependencies"))
-        return [line for line in lines if name_of(line) != self._declared.name]
+        # tox and pip do not read the lock, so what they are told to install goes before it.
+        asked = {name_of(line): line for source in self.sources.values() for line in source}
+        return [
+            line
+            for line in lines
+            if name_of(line) != self._declared.name and not _rules_out(asked.get(name_of(line)), line)
+        ]
+
+    @property
+    def overrides(self) -> list[str]:
+        """Return the requirements that replace every other one for their package, whichever package has it."""
+        own = self.without_overridden(strings(self._declared.uv_settings.get("override-dependencies")))
+        return own + [line for line in self._requested if _replaced_name(line)]
 
     @cached_property
     def requests(self) -> list[str]:
@@ -103,13 +129,14 @@ class InstallPlan:
         for request in self._requested:
             name = canonicalize_name(request)
             is_extra = name in declared.extra_names
-            lines += [f".[{name}]"] if is_extra else declared.groups.get(name) or declared.expand([request])
-        return self._flatten(lines)
+            if not _replaced_name(request):
+                lines += [f".[{name}]"] if is_extra else declared.groups.get(name) or declared.expand([request])
+        return self.without_overridden(self._flatten(lines)) + [it for it in self._requested if _replaced_name(it)]
 
     @property
     def project(self) -> str:
         """Return the project as a requirement, with the extras that only its build can resolve."""
-        extras = self._opaque_extras | set(() if self.sources else _USUAL_TEST_EXTRAS)
+        extras = self._opaque_extras | set(() if len(self.sources) > bool(self._from_ci) else _USUAL_TEST_EXTRAS)
         extras |= {
             name for name in self._declared.extra_names - set(self._declared.extras) if TEST_NAME.fullmatch(name)
         }
@@ -124,18 +151,20 @@ class InstallPlan:
         return {file: lines for file, lines in self._declared.files.items() if _RUNTIME_NAME.fullmatch(purpose(file))}
 
     @cached_property
+    def _from_ci(self) -> list[str]:
+        return self._declared.installed_by_ci(self._cell.ci_value)
+
+    @cached_property
     def _from_tox(self) -> list[str]:
-        declared = self._declared
+        declared, tox = self._declared, self._declared.tox
+        environment = self._cell.tox_environment or tox.usual_environment(self._minor)
 
         def names(key: str) -> list[str]:
-            return [
-                canonicalize_name(n)
-                for n in re.findall(r"[\w.-]+", " ".join(declared.tox.test_values(key, self._minor)))
-            ]
+            text = " ".join(tox.values(key, environment, self._minor))
+            return [canonicalize_name(name) for name in re.findall(r"[\w.-]+", text)]
 
-        lines = declared.expand(declared.tox.test_values("deps", self._minor)) + [
-            f".[{name}]" for name in names("extras")
-        ]
+        lines = declared.expand(tox.values("deps", environment, self._minor), tox.folder)
+        lines += [f".[{name}]" for name in names("extras")]
         return lines + [line for name in names("dependency_groups") for line in declared.groups.get(name, [])]
 
     def _flatten(self, lines: Iterable[str]) -> list[str]:
@@ -158,8 +187,23 @@ class InstallPlan:
 
     def without_overridden(self, lines: Iterable[str]) -> list[str]:
         """Drop the requirements that the user asked to have in another version."""
-        names = {name_of(line) for line in self._requested if re.search("[<>=@]", line)} - {None}
+        names = set(map(_replaced_name, self._requested)) - {None}
         return [line for line in lines if name_of(line.removeprefix("-c ")) not in names]
+
+
+def _replaced_name(request: str) -> str | None:
+    """Return the package's name if a `--with` value says which version of it to take."""
+    return name_of(request) if re.search("[<>=@]", request.partition(";")[0]) else None
+
+
+def _rules_out(line: str | None, pin: str) -> bool:
+    """Tell whether a requirement without a marker rules out a locked version."""
+    version = pin.partition("==")[2].partition(";")[0]
+    try:
+        wanted = Requirement((line or "").partition(" --hash")[0])
+    except InvalidRequirement:
+        return False
+    return bool(version) and not wanted.marker and not wanted.specifier.contains(version, prereleases=True)
 
 
 def _is_tooling(line: str) -> bool:

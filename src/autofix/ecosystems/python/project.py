@@ -18,10 +18,11 @@ from autofix.ecosystems.python.declarations import Declarations
 from autofix.ecosystems.python.doctests import with_doctests_of
 from autofix.ecosystems.python.environment import VenvBuilder
 from autofix.ecosystems.python.installer import without_credentials
-from autofix.ecosystems.python.interpreter import find_interpreter
+from autofix.ecosystems.python.interpreter import find_interpreter, installed_pythons
 from autofix.ecosystems.python.layout import PythonLayout
 from autofix.ecosystems.python.linters import SETTINGS_FILES, Linter, Linters, linters_of_hooks, scripts
 from autofix.ecosystems.python.manifests import FolderFiles, Manifests
+from autofix.ecosystems.python.matrix import Cell, other_cells
 from autofix.ecosystems.python.own_script import find_own_command
 from autofix.ecosystems.python.plan import InstallPlan
 from autofix.ecosystems.python.pytest_config import PytestConfig
@@ -88,6 +89,7 @@ class PythonProject(Project):
         found = {
             "runner": " ".join(self._runner.command()),
             "configuration": self._config.file,
+            "working folder": self._config.calls.folder if self._config.calls.folder != "." else None,
             "django settings": self._config.django_settings,
             "dependencies": ", ".join(packaging + origins) or "none declared",
             "checks": ", ".join(linter.name for linter in self._linters if linter.checks and not linter.left_out),
@@ -126,6 +128,7 @@ class PythonProject(Project):
             names += [folder, *(f"{folder}/{name}" for name in (*_PACKAGING, *_BUILD_HOOKS, *data))]
         names += [
             *declared.files_read,
+            *declared.ci.files_read,
             *requirement_files(manifests),
             declared.lock.file or "",
             self._config.file or "",
@@ -137,7 +140,14 @@ class PythonProject(Project):
 
     def toolchain(self) -> object:
         python = find_interpreter(Declarations(self._manifests))
-        return python and (fingerprint(python.path), reported_version(str(python.path), "-VV"), str(python.prefix))
+        usual = python and (reported_version(str(python.path), "-VV"), str(python.prefix), str(python.path))
+        return usual, fingerprint(*installed_pythons())  # another cell may use any of them
+
+    def matrix_cells(self) -> list[str]:
+        return [name for name, cell in self._cells.items() if cell.minor or not self._runner.commands.setup]
+
+    def has_unlocked_versions(self) -> bool:
+        return not (self._runner.commands.setup or Declarations(self._manifests).lock.file)
 
     def dependencies(self, tree: Tree) -> object:
         return Declarations(Manifests(tree, self.root)).summary()
@@ -149,7 +159,9 @@ class PythonProject(Project):
         # A hook without requirements of its own runs in the project's environment, so its tools belong there.
         local = linters_of_hooks([hook for hook in self._hooks if not hook.requirements])
         linters = [linter for linter in (*self._linters, *local) if linter.argv and not linter.left_out]
-        VenvBuilder(checkout, self.root, self._runner, self._settings, linters).build()
+        # The cell may be one that only another project of the repository has.
+        cell = self._cells.get(checkout.variant.cell, Cell()) if checkout.variant.cell else Cell()
+        VenvBuilder(checkout, self.root, self._runner, self._settings, linters, cell).build()
         if self._own:
             checkout.environment.test_command = list(self._own.declared.argv)
 
@@ -184,6 +196,10 @@ class PythonProject(Project):
 
     def format(self, checkout: SandboxedCheckout, paths: Sequence[str]) -> None:
         LinterRunner(checkout, self._base, paths).format(self._linters)
+
+    @cached_property
+    def _cells(self) -> dict[str, Cell]:
+        return other_cells(Declarations(self._manifests))
 
     @cached_property
     def _hooks(self) -> list[precommit.Hook]:

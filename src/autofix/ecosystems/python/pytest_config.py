@@ -5,12 +5,14 @@ import re
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
+from fnmatch import fnmatch
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from autofix.checkout import SandboxedCheckout
 from autofix.ecosystems.kit.parsing import Table
 from autofix.ecosystems.python.manifests import Manifests, strings
+from autofix.ecosystems.python.suite_calls import SuiteCalls
 from autofix.host import files
 
 # In pytest's own order. A file named after pytest counts even when it is empty.
@@ -27,11 +29,24 @@ _PLACES = (
 _PYTEST_FILES = ("test_*.py", "*_test.py")
 # Without any configuration the suite may be meant for unittest or Django, which look for test*.py.
 _UNITTEST_FILES = ("tests.py", "test.py", "tests_*.py", "*_tests.py", "tests/test*.py", "test/test*.py")
+_SIDE_FOLDERS = (
+    "examples",
+    "example",
+    "samples",
+    "demo",
+    "docs",
+    "doc",
+    "docs_src",
+    "bench",
+    "benchmark",
+    "benchmarks",
+)
 
 
 class PytestConfig:
     def __init__(self, manifests: Manifests) -> None:
         self._manifests = manifests
+        self.calls = SuiteCalls(manifests)
         found = [
             (name, section)
             for place, keys in _PLACES
@@ -59,8 +74,45 @@ class PytestConfig:
         pattern = r"""DJANGO_SETTINGS_MODULE["']\s*(?:,|\]\s*=)\s*["']([\w.]+)["']"""
         scripts = (self.manage_script or "manage.py", "runtests.py", "tests/runtests.py")
         found = re.search(pattern, "\n".join(map(self._manifests.text, scripts)))
-        tox = re.search(r"DJANGO_SETTINGS_MODULE\s*=\s*([\w.]+)\s*$", self._manifests.text("tox.ini"), re.M)
-        return tox[1] if tox else found[1] if found else None
+        return self.calls.django_settings or (found[1] if found else self._settings_among_tests())
+
+    def _settings_among_tests(self) -> str | None:
+        """Return the settings module that a reusable Django app keeps with its tests, unless they set Django up."""
+        manifests = self._manifests
+        loaders = [
+            name for name in manifests.files if re.fullmatch(r"(tests?/)?conftest\.py|tests?/__init__\.py", name)
+        ]
+        if re.search(
+            r"settings\.configure|DJANGO_SETTINGS_MODULE|django\.setup", "".join(map(manifests.text, loaders))
+        ):
+            return None
+        names = [name for name in manifests.files if re.fullmatch(r"tests?/(\w+/)?(test_)?settings\.py", name)]
+        found = min((name for name in names if "INSTALLED_APPS" in manifests.text(name)), key=len, default=None)
+        return found and found.removesuffix(".py").replace("/", ".")
+
+    def reaches(self, path: str) -> bool:
+        """Tell whether pytest looks at this file of the tree when it is given no path."""
+        name = posixpath.relpath(path, self._manifests.root)
+        places = [name, *map(str, PurePosixPath(name).parents)]
+        if self.test_paths and not any(fnmatch(place, it) for place in places for it in self.test_paths):
+            return False
+        ignored = re.findall(r"--ignore(?:-glob)?[= ](\S+)", " ".join(self.words("addopts"))) + self.side_folders
+        return not any(fnmatch(place, posixpath.normpath(it)) for place in places for it in ignored)
+
+    @cached_property
+    def test_paths(self) -> list[str]:
+        """Return `testpaths` if they apply: pytest ignores those of a folder above, and those that do not exist."""
+        paths = [] if "/" in (self.file or "") else [posixpath.normpath(path) for path in self.words("testpaths")]
+        exist = any("*" in path or path in self._manifests or self._manifests.has_folder(path) for path in paths)
+        return paths if exist else []
+
+    @cached_property
+    def side_folders(self) -> list[str]:
+        """List the folders such as `examples` that plain pytest would search, but the project's own calls do not."""
+        named = {path.partition("/")[0] for path in self.calls.paths}
+        if self.test_paths or not named or "." in named:
+            return []
+        return [name for name in _SIDE_FOLDERS if name not in named and self._manifests.has_folder(name)]
 
     @cached_property
     def manage_script(self) -> str | None:
@@ -86,6 +138,7 @@ class PytestConfig:
     def base_options(self, checkout: SandboxedCheckout) -> Iterator[list[str]]:
         """Yield options that make pytest read the base's configuration, whatever the checked-out tree has."""
         widened = [] if "python_files" in self.values else ["-o", f"python_files={' '.join(self.file_patterns)}"]
+        widened += [f"--ignore={checkout.root / folder}" for folder in self.side_folders]
         if self.file is None:
             empty = checkout.temp / "pytest.ini"
             empty.write_text("[pytest]\n")

@@ -13,6 +13,7 @@ from autofix.ecosystems.python.manifests import Manifests, strings
 
 _NAME = re.compile(r"([A-Za-z0-9][\w.-]*)\s*+(?:\[([^\]]*)\])?\s*(?:$|[<>=!~;@(]|--)")
 _ITSELF = re.compile(r"(?:(?:-e|--editable)[ =]*)?(?:file:)?\./?(?:\[([^\]]*)\])?")
+_LOCAL = re.compile(r"((?:-e|--editable)[ =]*)?(?:file:)?([\w.][\w./-]*)(\[[^\]]*\])?")
 _INCLUDE = re.compile(r"(-r|--requirement|-c|--constraint)[ =]*(\S+)")
 _FILE_NAME = re.compile(
     r"(?>[\w.-]*?(requirements|constraints))[\w.-]*\.(txt|in|pip)|requirements\.?d?/[\w.-]+\.(txt|in|pip)"
@@ -48,7 +49,7 @@ def expand(manifests: Manifests, lines: Iterable[str], seen: set[str], folder: s
     for line in (re.sub(r"(^|\s)#.*", "", line).strip() for line in lines):
         include = _INCLUDE.fullmatch(line)
         if not include or "://" in line:
-            expanded += [line] if line else []
+            expanded += [_from_project_folder(manifests, line)] if line else []
             continue
         name = posixpath.normpath(posixpath.join(folder, include[2]))
         if name in seen or name not in manifests:
@@ -58,6 +59,20 @@ def expand(manifests: Manifests, lines: Iterable[str], seen: set[str], folder: s
         inner = expand(manifests, text.splitlines(), seen, posixpath.dirname(name))
         expanded += [f"-c {entry}" for entry in inner if name_of(entry)] if "-c" in include[1] else inner
     return expanded
+
+
+def _from_project_folder(manifests: Manifests, line: str) -> str:
+    """Rewrite a path that is meant from a folder above the project's, as in a monorepo whose CI runs at the top."""
+    found = _LOCAL.fullmatch(line)
+    if not found or manifests.root == "." or (name_of(line) and "/" not in line):
+        return line
+    editable, path, extras = found.groups("")
+    places = [*manifests.upwards(f"{path}/pyproject.toml"), *manifests.upwards(f"{path}/setup.py")]
+    nearest = min(places, key=lambda place: place.count("../"), default="")
+    if not nearest.startswith("../") or path.startswith(".."):
+        return line
+    folder = posixpath.relpath(posixpath.dirname(manifests.path(nearest)) or ".", manifests.root)
+    return f"{editable}{folder if folder.startswith('.') else f'./{folder}'}{extras}"
 
 
 def from_table(dependencies: Table, folder: str = ".") -> list[str]:

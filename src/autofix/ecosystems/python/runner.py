@@ -68,6 +68,7 @@ class PytestRunner:
         details = {
             "tree": str(checkout.tree),
             "root": str(checkout.root),
+            "folder": str(checkout.root / ("." if self.commands.test else self.config.calls.folder)),
             "probe": str(folder),
             "events": str(events),
             "stuck": str(stuck),
@@ -79,7 +80,9 @@ class PytestRunner:
         }
         asked.write_text(json.dumps(details))
         with self.config.base_options(checkout) as options:
-            options += ["-p", f"{_PROBE.name}.plugin", "-o", f"cache_dir={folder / 'cache'}"]
+            options += ["-p", f"{_PROBE.name}.plugin"]
+            if "no:cacheprovider" not in " ".join(self.config.words("addopts")):  # or the key would be unknown
+                options += ["-o", f"cache_dir={folder / 'cache'}"]
             variables = {
                 "AUTOFIX_PROBE_REQUEST": str(asked),
                 "PYTHONPATH": ":".join(filter(None, [str(folder), usual.get("PYTHONPATH")])),

@@ -2,11 +2,11 @@
 
 import ast
 import posixpath
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
+from autofix.ecosystems.python.commands import NOT_TESTS, installed_by, pip_requirements, runs_tests
 from autofix.ecosystems.python.manifests import strings
 
 _SIZE_LIMIT = 10_000
@@ -32,11 +32,11 @@ def nox_sessions(module: ast.Module) -> dict[str, list[str]]:
     for function in (node for node in module.body if isinstance(node, ast.FunctionDef)):
         calls = [node for node in ast.walk(function) if isinstance(node, ast.Call)]
         words = {call: [word for argument in call.args for word in _words(argument, names)] for call in calls}
-        installed = [" \0".join(words[call]) for call in calls if _called(call) == "install"]
-        lines = [line for text in installed for line in re.sub(r"(-[rec]) \0", r"\1 ", text).split(" \0")]
-        runs_tests = any({"pytest", "unittest"} & set(words[call]) for call in calls if _called(call) == "run")
-        kept = [line for line in lines if re.fullmatch(r"(-[rec] ?)?[\w.].*", line)]
-        sessions.setdefault("test" if runs_tests and "test" not in sessions else f"nox {function.name}", kept)
+        lines = [line for call in calls if _called(call) == "install" for line in pip_requirements(words[call])]
+        commands = [words[call] for call in calls if _called(call) in ("run", "run_install", "run_always")]
+        lines += [line for command in commands for line in installed_by(command)]
+        is_test = any(map(runs_tests, commands)) and not NOT_TESTS.search(function.name.replace("_", "-"))
+        sessions.setdefault("test" if is_test and "test" not in sessions else f"nox {function.name}", lines)
     return sessions
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Iterator
 from typing import Any
@@ -34,6 +35,7 @@ def override(options: object) -> None:
 class PlainRun:
     def __init__(self, channel: Channel) -> None:
         self._root = channel.request["root"]
+        self._folder = os.path.normpath(channel.request["folder"])
         sys.path.append(self._root)  # for a `-p` of the project's; last, so that it shadows no installed plugin
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -46,6 +48,12 @@ class PlainRun:
     def pytest_cmdline_main(self, config: Any) -> Iterator[None]:
         override(config.option)
         yield
+
+    def pytest_sessionstart(self) -> None:
+        """Move to the folder in which the project runs its tests. By now pytest knows what it is to collect."""
+        if self._folder != self._root and os.path.isdir(self._folder):
+            os.chdir(self._folder)
+            sys.path.insert(1, self._folder)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self, session: Any) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Generator
 from importlib.machinery import PathFinder
 from typing import Any
 
@@ -22,8 +22,8 @@ class Recorder:
         self._error: dict[str, Any] | None = None
 
     @pytest.hookimpl(hookwrapper=True)
-    def pytest_load_initial_conftests(self) -> Iterator[None]:
-        outcome: Any = yield
+    def pytest_load_initial_conftests(self) -> Generator[None, Any, None]:
+        outcome = yield
         error = outcome.excinfo and outcome.excinfo[1]
         if type(error).__name__ == "ConftestImportFailure":
             file = self._channel.relative(error.path)
@@ -31,8 +31,8 @@ class Recorder:
             self._channel.send("unloaded", id=file, file=file, outcome="failed", error=facts, detail=str(error))
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_make_collect_report(self, collector: Any) -> Iterator[None]:
-        outcome: Any = yield
+    def pytest_make_collect_report(self, collector: Any) -> Generator[None, Any, None]:
+        outcome = yield
         report = outcome.get_result()
         if not report.passed:
             raised = getattr(getattr(report, "call", None), "excinfo", None)
@@ -50,17 +50,17 @@ class Recorder:
         self._channel.send("collected", count=len(session.items))
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_runtest_protocol(self, item: Any) -> Iterator[None]:
+    def pytest_runtest_protocol(self, item: Any) -> Generator[None, Any, None]:
         file = self._channel.relative(path_of(item))
         self._channel.send("started", id=item.nodeid, file=file, function=function_of(item))
-        outcome: Any = yield
+        outcome = yield
         if not outcome.excinfo:
             self._channel.send("ended")
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(self, call: Any) -> Iterator[None]:
+    def pytest_runtest_makereport(self, call: Any) -> Generator[None, Any, None]:
         """Describe the exception. Only this hook is given the exception itself, also for a subtest."""
-        outcome: Any = yield
+        outcome = yield
         failed = call.excinfo and not outcome.excinfo and outcome.get_result().failed
         self._error = describe(call.excinfo.value, self._channel) if failed else None
 

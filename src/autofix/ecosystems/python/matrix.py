@@ -1,0 +1,37 @@
+"""List the cells of a project's test matrix: its other Pythons, tox environments, CI values and extras."""
+
+import re
+from dataclasses import dataclass
+
+from autofix.ecosystems.python.declarations import Declarations
+from autofix.ecosystems.python.interpreter import OLDEST_MINOR, find_interpreter, tested_minors
+
+_NO_FEATURE = re.compile(r"test(s|ing)?|dev|docs?|lint|typing")
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A cell differs from the usual set-up in one of these fields."""
+
+    minor: int | None = None
+    tox_environment: str | None = None
+    ci_value: tuple[str, str] | None = None
+    all_extras: bool = False
+
+
+def other_cells(declared: Declarations) -> dict[str, Cell]:
+    """Return the cells by name. The ends of a range come first, as a bug that depends on a version shows at one."""
+    usual = find_interpreter(declared)
+    if usual is None:
+        return {}
+    packages = {f"tox's {name}": Cell(tox_environment=name) for name in declared.tox.other_environments(usual.minor)}
+    for name, values in declared.ci_matrix.items():
+        packages |= {f"CI's {name} {value}": Cell(ci_value=(name, value)) for value in values[:-1]}
+    tested = sorted(minor for minor in tested_minors(declared) if minor >= OLDEST_MINOR)
+    installed = [minor for minor in tested if find_interpreter(declared, minor)]
+    # The newest is worth a download, if the user does not have it.
+    minors = [minor for minor in (*installed[-1:], *installed[:1], *tested[-1:]) if minor != usual.minor]
+    cells = dict(list(packages.items())[:1]) | {f"Python 3.{minor}": Cell(minor=minor) for minor in minors}
+    if any(not _NO_FEATURE.fullmatch(name) for name in declared.extra_names):
+        cells["all extras"] = Cell(all_extras=True)
+    return cells | packages
