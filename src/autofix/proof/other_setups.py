@@ -81,9 +81,11 @@ def _flips(case: Case, run: RunGates) -> bool:
     # The gates may run the base's whole suite, so the changed files alone first show whether there is any hope.
     if files and not case.named_tests:
         before = case.lab.test(case.tests_only, files)
-        if not (before.problem or before.having(Outcome.FAILED)):
+        # With no fix yet to show a flip, a file that does not load may only be too new for this cell.
+        ignored = [FailureKind.LOAD] if case.unrepaired else []
+        if not (before.problem or any(it.failure and it.failure.kind not in ignored for it in before.results)):
             return False
-    return not any(gate.status in _BAD for gate in run(case, ["red"] if case.unrepaired else ["red", "green"]))
+    return run(case, ["red"] if case.unrepaired else ["red", "green"])[-1].status is GateStatus.PASSED
 
 
 def _trouble(broken: float, bad: set[str]) -> str:
