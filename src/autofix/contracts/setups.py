@@ -14,5 +14,5 @@ class SetupVariant(Model):
     """No package that was published after this moment is installed."""
 
     def __str__(self) -> str:
-        versions = self.as_of and f"package versions as of {self.as_of:%Y-%m-%d}"
+        versions = f"package versions as of {self.as_of:%Y-%m-%d}" if self.as_of else None
         return " and ".join(filter(None, [self.cell, versions])) or "the usual set-up"

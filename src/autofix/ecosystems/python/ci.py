@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise, takewhile
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from autofix.ecosystems.kit.parsing import Table, table
 from autofix.ecosystems.python.commands import runs_tests
@@ -86,7 +87,7 @@ class Ci:
     @cached_property
     def _jobs(self) -> list[tuple[str, str, Table, Table]]:
         """List each job of GitHub Actions with its file, its name and the defaults for its commands."""
-        found = []
+        found: list[tuple[str, str, Table, Table]] = []
         for path in filter(_WORKFLOW.fullmatch, self._manifests.tree.under(".github")):
             workflow = _parse_yaml(self._read(f"{self._top}/{path}"))
             for name, job in table(workflow, "jobs").items():
