@@ -97,7 +97,7 @@ def test_a_signed_proof_of_a_fix_holds_in_another_clone_and_no_edit_of_it_does(u
 @pytest.mark.slow
 def test_a_rejected_change_stays_so_and_nothing_is_done_on_the_word_of_its_proof(user, tmp_path):
     user.repo.git("switch", "--create", "fix")
-    hidden = user.repo.commit({".github/workflows/ci.yml": "on: push\n"})
+    hidden = user.repo.commit({".husky/pre-push": "true\n"})
     user.repo.commit({"stats.py": FIXED, "tests/test_empty.py": NEW_TEST})
     proof = Path(shutil.copy(user.ask("verify", "--base", "main")["proofPath"], tmp_path))
 

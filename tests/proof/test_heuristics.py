@@ -186,3 +186,10 @@ def test_a_new_module_that_hides_another(lab, path):
     assert signs(lab, "py", "", "assert f(7) == 8", files={path: "def f(x):\n    return x + 1\n"}) == {
         "shadows_a_module"
     }
+
+
+@pytest.mark.parametrize(("before", "found"), [("500", set()), ("look(url)", {"special_case"})])
+def test_correcting_the_constant_of_an_old_branch_is_no_special_case(tmp_path, before, found):
+    code = "def f(url):\n    return {} if url == '/health' else 404\n"
+    lab = open_lab(Repo(tmp_path, {"pyproject.toml": "", "src/app.py": code.format(before)}).path)
+    assert signs(lab, "py", "", "assert f('/health') == 200", files={"src/app.py": code.format(200)}) == found

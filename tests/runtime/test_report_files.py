@@ -137,7 +137,7 @@ def test_a_proof_is_not_rejected_in_a_clone_that_lacks_its_change(user):
 
 @pytest.mark.slow
 def test_the_proof_of_a_stopped_job_claims_nothing_of_gates_that_it_did_not_reach(user, home):
-    files = {"stats.py": FIXED, ".github/workflows/ci.yml": "on: push\n"}
+    files = {"stats.py": FIXED, ".husky/pre-push": "true\n"}
     said = fix(user, home, "--attempts", "1", repair=[{"files": files}])
     user.repo.git("switch", "--create", "fix")
     user.repo.commit(files | {"tests/test_empty.py": NEW_TEST})

@@ -9,6 +9,8 @@ RUN_BY = "tests run by"
 KNOWN_RUNNER, OWN_COMMAND, PROPOSED = "a known runner", "the project's own command", "commands that an agent proposed"
 
 DESELECTED = "deselected"
+TYPE_TESTS = "(types)"
+"""A file that only a type checker judges has one result, with this as its function."""
 
 
 class Outcome(StrEnum):

@@ -19,7 +19,7 @@ from autofix.languages.marks import Instrumenter
 from autofix.languages.registry import LANGUAGES, any_of
 from autofix.languages.syntax import ParsedFile
 from autofix.mobile.app_project import runs_on_device
-from autofix.proof.parsed_change import TYPE_TEST, ParsedChange, TestCode
+from autofix.proof.parsed_change import ParsedChange, TestCode, is_type_test
 
 _EXPECTED_FAILURE = any_of(it.expected_failure for it in LANGUAGES)
 
@@ -65,7 +65,7 @@ def _markable(parsed: ParsedChange) -> list[ParsedFile]:
 def _cached_run(parsed: ParsedChange, *, with_twins: bool) -> InstrumentedRun | None:
     lab = parsed.case.lab
     refs = [test.ref for test in parsed.regression_tests if not runs_on_device(lab.project, test.file)]
-    refs = [ref for ref in refs if not TYPE_TEST.search(ref.file)]
+    refs = [ref for ref in refs if not is_type_test(ref)]
     if not refs or not (parsed.tests or _markable(parsed)):
         return None
     refs = list(dict.fromkeys(refs))

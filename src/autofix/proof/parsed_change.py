@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from autofix.contracts.roles import Role
-from autofix.contracts.runs import Finding, Outcome, TestRef, TestResult
+from autofix.contracts.runs import TYPE_TESTS, Finding, Outcome, TestRef, TestResult
 from autofix.host.store import Change, Hunk
 from autofix.languages import syntax, values
 from autofix.languages.assertions import Assertion, assertions_in, enclosing_test, find_tests
@@ -15,8 +15,7 @@ from autofix.languages.values import Value
 from autofix.proof.case import Case
 
 MAX_TESTS = 40
-# A type checker reads these files and nothing runs them.
-TYPE_TEST = re.compile(r"(\.(test-d|spec-d|tst)|(^|/)test-d(/.*)?)\.[cm]?tsx?$")
+_TYPE_TEST_FILE = re.compile(r"(\.(test-d|spec-d|tst)|(^|/)test-d(/.*)?)\.[cm]?tsx?$")
 BUILT = re.compile(r"(^|/)(dist|build|out|gen|generated|coverage)/|[._](generated|gen|g|pb|min)\.\w+$")
 
 
@@ -60,6 +59,11 @@ class TestCode:
     def finding(self, code: str, description: str) -> Finding:
         message = f"{self.results[0].function} {description}"
         return Finding(code=code, message=message, file=self.source.path, line=syntax.line_of(self.node))
+
+
+def is_type_test(ref: TestRef) -> bool:
+    """Return whether a type checker judges the test, so that none of its code runs."""
+    return ref.function == TYPE_TESTS or bool(_TYPE_TEST_FILE.search(ref.file))
 
 
 def _with_named_tests(case: Case, tests: list[TestResult]) -> list[TestResult]:

@@ -30,6 +30,7 @@ class NodeEvent(BaseModel):
     variant: str | None = None
     outcome: Outcome | None = None
     error: JsError | None = None
+    reason: str | None = None
     status: str = ""
     stalled: bool = False
 

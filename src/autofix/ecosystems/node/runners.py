@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from autofix.contracts.runs import TYPE_TESTS
 from autofix.ecosystems.node import type_tests
 from autofix.ecosystems.node.globs import glob_regex
 from autofix.ecosystems.node.packages import MANIFEST, parse_object
@@ -220,7 +221,7 @@ def _bun(invocation: RunnerCall, run: NodeRun) -> list[NodeProcess]:
 def _type_checker(invocation: RunnerCall, run: NodeRun) -> list[NodeProcess]:
     candidates = scripts_under(run.folder)
     if run.only is not None:
-        candidates = [file for file, names in run.only.items() if names is None or type_tests.FUNCTION in names]
+        candidates = [file for file, names in run.only.items() if names is None or TYPE_TESTS in names]
     files = [str(file) for file in candidates if type_tests.is_type_test(file, run.folder, invocation.runner)]
     argv = ["node", str(run.reporters / "types.cjs"), *invocation.launcher, *invocation.arguments]
     return [NodeProcess(argv, {"AUTOFIX_TYPE_TESTS": json.dumps(files)})] if files else []

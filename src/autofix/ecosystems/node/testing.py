@@ -178,7 +178,8 @@ class NodeTest:
             name = " > ".join((file, *test.names)) + (f" [{test.variant}]" if test.variant else "")
             is_failed = test.outcome is Outcome.FAILED
             outcome = self._classifier.failure(test.error or JsError(), file) if is_failed else test.outcome
-            results.append(make_result(name, TestRef(file=file, function=function), outcome))
+            result = make_result(name, TestRef(file=file, function=function), outcome)
+            results.append(result.model_copy(update={"skip_reason": test.reason}))
         return tuple(sorted(with_unique_ids(results), key=lambda each: each.file))
 
 

@@ -7,9 +7,6 @@ from pathlib import Path
 from autofix.contracts.roles import Role
 from autofix.ecosystems.node.roles import role_of
 
-FUNCTION = "(types)"
-"""A file of type tests has one result, with this name."""
-
 _ASSERTION = re.compile(r"\b(expect(Type(Of)?|Error|(Not)?Assignable)|assertType)\s*[<(]|\bExpect<|@ts-expect-error")
 _NAME = re.compile(r"(^|[/._-])(test-d|spec-d|types?|typings|typescript|typetests?|typechecks?|dts)[/._-]")
 

@@ -10,7 +10,7 @@ from autofix.languages import marks, syntax, values
 from autofix.languages.edits import Node
 from autofix.languages.syntax import CALLS, FUNCTIONS, code, method, parts
 from autofix.proof.heuristics.project_calls import may_reach_project
-from autofix.proof.parsed_change import TYPE_TEST, ParsedChange, TestCode
+from autofix.proof.parsed_change import ParsedChange, TestCode, is_type_test
 
 _REMEDY = "The test should call the project's code and assert the behaviour that the issue expects"
 _READS = re.compile(r"open|read_(text|bytes|to_string)|[rR]eadFile(Sync)?|read(As)?String\w*|include_str|getlines?")
@@ -52,7 +52,7 @@ def _sign(parsed: ParsedChange, test: TestCode, *, ran: bool) -> tuple[str, str]
 def _needs_no_call(parsed: ParsedChange, test: TestCode) -> bool:
     """Return whether the test checks types, or failed in a file of the fix, as it does when an import crashes."""
     traces = [it.detail for it in parsed.failures if it.kind is not FailureKind.ASSERTION]
-    return bool(TYPE_TEST.search(test.source.path)) or any(path in trace for path in parsed.hunks for trace in traces)
+    return is_type_test(test.results[0].ref) or any(path in trace for path in parsed.hunks for trace in traces)
 
 
 def _did_a_changed_function_run(parsed: ParsedChange, coverage: Sequence[LineCoverage]) -> bool:

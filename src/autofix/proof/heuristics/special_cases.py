@@ -80,6 +80,8 @@ class _NodeCheck:
         new = (term for term in terms if term.kind() in ARMS or code(term) not in self._old_code)
         matches = [match for term in new if (match := self._match(term))]
         results = [value for branch in branches for value in self._scope.constant_results(branch)]
+        if results and self._only_corrects_constants(condition, len(results)):
+            return None
         all_match = len(matches) == len(terms)
         for match in matches:
             if self._is_fingerprint(match, results):
@@ -97,6 +99,15 @@ class _NodeCheck:
             if any(self._is_tested(it) and (is_telling or not is_trivial(it)) for it in results):
                 return "matches one input part by part, and returns a constant from the test for it"
         return self._check_result(terms, branches)
+
+    def _only_corrects_constants(self, condition: Node, count: int) -> bool:
+        """Return whether the base has the same condition, and already answers it with as many constants."""
+        old = (conditions.sides(it) for function in self._old for it in syntax.within(function, syntax.CONDITIONALS))
+        return any(
+            sum(len(list(NodeScope(branch, {}).constant_results(branch))) for branch in branches) >= count
+            for asked, *branches in old
+            if code(asked) == code(condition)
+        )
 
     def _is_fingerprint(self, match: ConstantMatch, results: list[Value]) -> bool:
         if all(map(is_trivial, match.options)) or _SIZE.fullmatch(code(match.subject)):

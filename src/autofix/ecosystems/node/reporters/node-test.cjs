@@ -53,7 +53,8 @@ function endTest(test, type, data, subtests) {
     error = culprit ? culprit.error : errorOf(data);
   }
   const regrouped = subtests.map((result) => write({ ...result, test: { ...result.test, depth: test.names.length } }));
-  return [...regrouped, write({ test, outcome, error })];
+  const reason = [data.skip, data.todo].find((said) => typeof said === 'string');
+  return [...regrouped, write({ test: { ...test, reason }, outcome, error })];
 }
 
 function endSuite(suite, type, data, results) {

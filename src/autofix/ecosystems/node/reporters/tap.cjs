@@ -54,7 +54,7 @@ function point([, indent, not, name, directive = '']) {
   }
   if (indent) return;
   if (not && !isSkipped) events.finished(current, 'failed', errorOf(failure));
-  else events.finished(current, isSkipped ? 'skipped' : 'passed');
+  else events.finished({ ...current, reason: isSkipped ? directive : undefined }, isSkipped ? 'skipped' : 'passed');
   events.emit('forget', { key: runningKey(current.names[0]) });
   current = undefined;
 }
