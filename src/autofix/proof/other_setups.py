@@ -47,11 +47,11 @@ def _better_lab(case: Case, results: Sequence[GateResult], run: RunGates, progre
         return None
     others = [variant for variant in lab.variants() if variant != lab.variant]
     other_dates = [variant for variant in others if variant.cell == lab.variant.cell]
-    # A test that the change breaks in this cell stays broken, whatever another cell would show.
-    breaks_tests = "suite" in gates and gates["suite"].status is GateStatus.FAILED
     if not cannot_run:
-        is_worth_it = lacks_flip and "red" in bad and not breaks_tests
+        is_worth_it = lacks_flip and "red" in bad
         others = [variant for variant in others if is_worth_it and variant.as_of == lab.variant.as_of]
+        if others and _breaks_tests(case, gates.get("suite"), run):
+            others = []
     for variant in list(dict.fromkeys([*other_dates, *others]))[:_MOST_TRIES]:
         other = replace(case, lab=lab.with_variant(variant))
         progress.say(f"{_trouble(broken, bad)}. Trying {variant}")
@@ -63,6 +63,13 @@ def _better_lab(case: Case, results: Sequence[GateResult], run: RunGates, progre
             if lacks_flip and _flips(other, run):
                 return other.lab
     return None
+
+
+def _breaks_tests(case: Case, suite: GateResult | None, run: RunGates) -> bool:
+    """Tell whether the change breaks a test in this cell, which no other cell could make up for."""
+    if suite and suite.reason_code == "not_reached":  # it was stopped when `red` failed
+        [suite] = run(case, ["suite"])
+    return bool(suite and suite.status is GateStatus.FAILED)
 
 
 def _broken_tests(lab: Lab) -> float:
