@@ -5,6 +5,7 @@ import posixpath
 import re
 import shutil
 from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
@@ -97,6 +98,8 @@ def install(
     toolchain.provide_manager(checkout, manager, fetch)
     if dialect is not BUN and any(invocation.runner == "bun" for invocation in plan.invocations):
         toolchain.provide_manager(checkout, Manager(BUN, "", None), fetch)
+    if as_of := checkout.variant.as_of:
+        env |= _as_of_variables(manager, as_of)
     own = _own_packages(workspace)
     replace_pins(checkout, own, settings.extra_requirements)
     if dialect is PNPM and not setup and not workspace.tree.under(workspace.path("node_modules")):
@@ -174,6 +177,14 @@ def _tools_of_tests(package: NodePackage, plan: NodePlan) -> set[str]:
     """Name the dependencies that decide which Node.js the tests need. A linter that needs a newer one does not."""
     programs = {step.program for step in (*plan.builds, *plan.preparation, *(it.step for it in plan.invocations))}
     return programs | set(package.table("dependencies")) | {"vite", "jsdom", "happy-dom", "react-native"}
+
+
+def _as_of_variables(manager: Manager, as_of: datetime) -> dict[str, str]:
+    """Return the settings that hide later versions. Only npm takes a date; pnpm takes an age in minutes."""
+    minutes = str(max(0, int((datetime.now(UTC) - as_of).total_seconds() // 60)))
+    if manager.dialect is PNPM:
+        return _pnpm_variables(minimum_release_age=minutes)
+    return {"npm_config_before": as_of.isoformat()}
 
 
 def _has_other_output(checkout: SandboxedCheckout, builders: Sequence[NodePackage]) -> bool:

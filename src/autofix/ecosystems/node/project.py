@@ -12,7 +12,7 @@ from autofix.ecosystems.kit.own_command import OwnCommand
 from autofix.ecosystems.node import checks, install
 from autofix.ecosystems.node.base_config import named_configuration
 from autofix.ecosystems.node.collection import Collection
-from autofix.ecosystems.node.managers import choose_manager
+from autofix.ecosystems.node.managers import NPM, PNPM, choose_manager
 from autofix.ecosystems.node.own_script import find_own_command, run_own_command
 from autofix.ecosystems.node.packages import MANIFEST, NodePackage
 from autofix.ecosystems.node.plan import NodePlan, build_steps, needed_builds, plan_tests
@@ -88,6 +88,9 @@ class NodeProject(Project):
 
     def dependencies(self, tree: Tree) -> object:
         return install.declared_dependencies(NodePackage(tree, self.root))
+
+    def has_unlocked_versions(self) -> bool:
+        return not self.manager.lock_file and self.manager.dialect in (NPM, PNPM)
 
     def set_up(self, checkout: SandboxedCheckout) -> None:
         install.install(checkout, self.package, self.plan, self.manager, self.settings, self.commands.setup)
