@@ -1,4 +1,4 @@
-"""Real environments, built by uv from the package index."""
+"""Real environments, built by uv and npm from the package registries."""
 
 import pytest
 
@@ -8,6 +8,7 @@ from autofix.proof.case import Case
 from autofix.proof.judging import run_gates
 from tests.support.labs import open_lab, tree_with
 from tests.support.repos import Repo
+from tests.support.tools import need
 
 pytestmark = pytest.mark.slow
 
@@ -15,9 +16,9 @@ SHOP = "import idna\ndef price():\n    return {}\n"
 FIX = {"shop.py": SHOP.format(2), "test_price.py": "import shop\ndef test_price():\n    assert shop.price() == 2\n"}
 
 
-def judged(folder, files):
+def judged(folder, files, fix=FIX):
     lab = open_lab(Repo(folder, files).path)
-    gates = run_gates(Case(lab, tree_with(lab, FIX)), ["baseline", "red", "green"], Progress())
+    gates = run_gates(Case(lab, tree_with(lab, fix)), ["baseline", "red", "green"], Progress())
     assert [gate.status for gate in gates] == [GateStatus.PASSED] * 3
     assert str(lab.kept().variant) in gates[0].message
     return str(lab.kept().variant)
@@ -48,3 +49,17 @@ def test_a_base_that_new_versions_break_gets_those_of_its_day(tmp_path, monkeypa
         "test_old.py": "import shop\ndef test_old(): ...",
     }
     assert judged(tmp_path, files) == "package versions as of 2023-11-10"
+
+
+def test_a_node_base_that_new_versions_break_gets_those_of_its_day(tmp_path, monkeypatch):
+    need("npm")
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2019-01-01T12:00:00Z")
+    code = "require('assert').equal(require('ms/package.json').version, '2.1.1'); exports.price = {};"
+    test = "require('node:test')('price', () => require('assert').ok(require('./shop.js').price > {}));"
+    files = {
+        "package.json": '{"scripts": {"test": "node --test"}, "dependencies": {"ms": "^2"}}',
+        "shop.js": code.format(1),
+        "old.test.js": test.format(0),
+    }
+    fix = {"shop.js": code.format(2), "new.test.js": test.format(1)}
+    assert judged(tmp_path, files, fix) == "package versions as of 2019-01-01"
