@@ -4,6 +4,7 @@ import json
 import os
 import socket
 import sys
+import tempfile
 import venv
 from dataclasses import replace
 from pathlib import Path
@@ -73,10 +74,17 @@ def test_it_has_its_own_state_and_nothing_else_of_the_users(sandbox, places, mon
     assert (home / ".claude/new").exists()
 
 
+@pytest.fixture
+def temp():
+    """A folder straight under the temp folder. Of pytest's own, every test's files would be searched for secrets."""
+    with tempfile.TemporaryDirectory() as folder:
+        yield folder
+
+
 @pytest.mark.parametrize("folder", ["{home}", "{home}/agents", "{home}/.config/agent", "{temp}"])
-def test_a_script_reads_the_files_beside_it_but_no_credentials(sandbox, places, tmp_path, folder):
+def test_a_script_reads_the_files_beside_it_but_no_credentials(sandbox, places, temp, folder):
     home = Path.home()
-    folder = Path(folder.format(home=home, temp=tmp_path))
+    folder = Path(folder.format(home=home, temp=temp))
     venv.create(home / ".venvs/agent", symlinks=True)
     write(next(home.glob(".venvs/agent/lib/*/site-packages")), {"library.py": "print('library')"})
     write(folder, {"prompts/fix.txt": "beside", "notes.txt": "kept", "prompts/.env": "LEAKED", "id_rsa": "LEAKED"})

@@ -73,7 +73,7 @@ def test_the_token_does_not_follow_a_redirect_to_another_origin(serve):
 
 def test_a_write_is_not_redirected_to_another_origin(serve):
     other = serve(Reply({}))
-    with pytest.raises(ForgeError, match="refused"):
+    with pytest.raises(ForgeError, match="redirects to"):
         serve(Reply(b"", 307, {"Location": other.url})).api.send("POST", "/a", body="private")
     assert not other.exchanges
 

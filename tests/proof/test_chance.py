@@ -31,13 +31,13 @@ def case(tmp_path, monkeypatch):
         lab = open_lab(Repo(tmp_path / "repo", files | base).path, SETTINGS)
         execute, runs = lab.execute, {}
 
-        def numbered(tree, work):
+        def numbered(tree, work, title):
             def with_its_number(checkout):
                 (checkout.tree / "run").write_text(str(runs.setdefault(tree, 0)))
                 runs[tree] += 1
                 return work(checkout)
 
-            return execute(tree, with_its_number)
+            return execute(tree, with_its_number, title)
 
         monkeypatch.setattr(lab, "execute", numbered)
         return Case(lab, tree_with(lab, change), issue=issue)
@@ -49,7 +49,7 @@ def case(tmp_path, monkeypatch):
     ("on_base", "with_change", "status", "reason"),
     [
         ("p", "Fp", GateStatus.FAILED, "new_failure"),
-        ("p", "F" + "p" * 99, GateStatus.REVIEW, "flaky_test"),
+        pytest.param("p", "F" + "p" * 99, GateStatus.REVIEW, "flaky_test", id="once"),
         ("pF", "Fp", GateStatus.PASSED, None),
         ("F", "F", GateStatus.PASSED, None),
     ],

@@ -23,7 +23,7 @@ _MANIFEST = re.compile("|".join(ecosystem.manifests for ecosystem in ECOSYSTEMS.
 _PACKAGE_NAME = re.compile(r"""^\s{0,4}"?(?:name|module)"?(?:\s*[=:]\s*| +)["']?([@\w./-]+)""", re.MULTILINE)
 _DOCUMENTATION_FOLDER = re.compile(
     r"(?i)(docs?|news)/|(.*/)?(\.change(s|sets?|log)|changelog\.d|newsfragments|release-?notes/notes)/"
-    r"|(.*/)?(change|news|release)[^/]*/(.*/)?(\d+|\+)[^/]*(?<!\.py)(?<!\.[jt]s)$"  # a fragment, such as news/12.bugfix
+    r"|(.*/)?(change|news|release)[^/]*/([^/]+/)?[\d+][^/]*(?<!\.py)(?<!\.[jt]s)$"  # a fragment: news/12.bugfix
 )
 _SIDE_FOLDERS = re.compile(
     r"(^|/)(\.[^/]+|docs?|examples?|samples?|tests?|testdata|fixtures|templates?|vendor|third_party|node_modules)(/|$)"

@@ -15,7 +15,7 @@ from autofix.languages.values import Value
 from autofix.proof.case import Case
 
 MAX_TESTS = 40
-_TYPE_TEST_FILE = re.compile(r"(\.(test-d|spec-d|tst)|(^|/)test-d(/.*)?)\.[cm]?tsx?$")
+_TYPE_TEST_FILE = re.compile(r"(\.(test-d|spec-d|tst)|(^|/)test-d(/.{0,200})?)\.[cm]?tsx?$")
 BUILT = re.compile(r"(^|/)(dist|build|out|gen|generated|coverage)/|[._](generated|gen|g|pb|min)\.\w+$")
 
 

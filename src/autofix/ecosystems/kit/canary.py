@@ -7,9 +7,8 @@ from pathlib import Path
 
 from autofix.host import files
 
-_UP_TO_THE_IMPORTS = re.compile(
-    r"(?s).*^(?:import |from \S+ import |(?:const|let|var) [^\n]*require\().*?\n\r?\n", re.M
-)
+_IMPORT = re.compile(r"^(?:import |from \S+ import |(?:const|let|var) .*require\()", re.M)
+_BLANK_LINE = re.compile(r"\n\r?\n")
 
 
 def canary_for(file: Path, message: str, *, keeps_imports: bool = False) -> bytes:
@@ -20,8 +19,9 @@ def canary_for(file: Path, message: str, *, keeps_imports: bool = False) -> byte
         statement = f'throw new Error("{message}");'
     else:  # a shell runs the first line, and every other language refuses one of the two
         return f'echo "{message}"; exit 1\n<?php )(\n'.encode()
-    imports = _UP_TO_THE_IMPORTS.match(files.read_start(file, 8000)) if keeps_imports else None
-    return f"{imports[0] if imports else ''}{statement}\n".encode()
+    text = files.read_start(file, 8000) if keeps_imports else ""
+    ends = [end.end() for found in _IMPORT.finditer(text) if (end := _BLANK_LINE.search(text, found.end()))]
+    return f"{text[: max(ends, default=0)]}{statement}\n".encode()
 
 
 @contextmanager

@@ -52,7 +52,7 @@ def make_target(base: Tree, root: str) -> DeclaredCommand | None:
     """Return `make test` or `make check`, if the folder's Makefile has that target."""
     for path in (posixpath.normpath(f"{root}/{name}") for name in MAKEFILES):
         for target in ("test", "check"):
-            if re.search(rf"(?m)^(?:[\w-]+ )*{target}(?: [\w-]+)* *:(?!=)", base.text(path)):
+            if target in " ".join(re.findall(r"(?m)^(\w[\w -]*):(?!=)", base.text(path))).split():
                 return DeclaredCommand(("make", target), path)
     return None
 

@@ -14,9 +14,9 @@ from autofix.ecosystems.node.plan import NodePlan
 from autofix.ecosystems.node.roles import RUNNER_CONFIGURATION, SCRIPT, role_of
 from autofix.ecosystems.node.runners import RunnerCall, split_filters
 
-_DEFINES_TESTS = re.compile(r"^\s*(await )?(describe|suite|test|it)(\.\w+)*\s*\(", re.M)
+_DEFINES_TESTS = re.compile(r"^[ \t]*(await )?(describe|suite|test|it)(\.\w+)*\s*\(", re.M)
 _ONLY_FOR_TESTS = re.compile(rf"\.(test|spec)(-d)?{SCRIPT}$|(^|/)__\w+__/")
-_RELATIVE_IMPORT = re.compile(r"""(?:from|require\s*\(|import\s*\(?)\s*['"](\.[^'"]*)""")
+_RELATIVE_IMPORT = re.compile(r"""(?:from|require\s*\(|import(?:\s*\()?)\s*['"](\.[^'"]*)""")
 _TAKES_GLOBS = ("mocha", "ava", "node:test", "tape", "tap")
 
 

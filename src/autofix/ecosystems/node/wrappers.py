@@ -13,7 +13,7 @@ from autofix.ecosystems.node.scripts import NodeStep
 
 _WRAPPERS = ("bnt", "borp", "glob", "node-test", "ts-node-test")
 _IMPORTS_NODE_TEST = re.compile(r"""(?:from|require\s*\()\s*['"]node:test['"]""")
-_STARTS_NODE_TEST = re.compile(r"""['"` ]--test['"` ]|\brun\b[^;\n]*['"]node:test['"]""")
+_STARTS_NODE_TEST = re.compile(r"""['"` ]--test['"` ]|\brun\b[^;\n]{0,200}['"]node:test['"]""")
 
 
 def see_through_wrapper(

@@ -37,7 +37,7 @@ class Call:
 
 
 @dataclass(frozen=True)
-class Job:
+class CiJob:
     file: str
     calls: list[Call]
     """A value from the matrix appears in these as `<name>`."""
@@ -52,17 +52,17 @@ class Ci:
         self._calls_left = _MOST_CALLS
 
     @cached_property
-    def test_job(self) -> Job | None:
+    def test_job(self) -> CiJob | None:
         """Return the plainest job that runs this project's tests, or else the usual targets of its Makefile."""
         for file, _, job, defaults in sorted(self._jobs, key=_plainness):
             self._calls_left = _MOST_CALLS
             calls = list(self._steps(job.get("steps"), str(defaults.get("working-directory", "."))))
             if any(map(self.is_test_call, calls)):
-                return Job(posixpath.basename(file), calls, _matrix(job))
+                return CiJob(posixpath.basename(file), calls, _matrix(job))
         self._calls_left = _MOST_CALLS
         for tool in _RECIPE_FILES:
             if calls := list(self._recipes(tool, ".", _USUAL_TARGETS, 0)):
-                return Job(_RECIPE_FILES[tool][0], calls, {})
+                return CiJob(_RECIPE_FILES[tool][0], calls, {})
         return None
 
     @cached_property
@@ -109,8 +109,8 @@ class Ci:
 
     def _script(self, text: str, folder: str, depth: int) -> Iterator[Call]:
         """Yield a shell script's commands, and those of the targets and scripts that it calls."""
-        text = re.sub(r"\$\{\{.*?\}\}", "$UNKNOWN", _MATRIX_VALUE.sub(r"<\1>", re.sub(r"\\\r?\n", " ", text)))
-        values = dict(re.findall(r"""(?m)^\s*(\w+)=["']?([\w./-]+)["']?$""", text))
+        text = re.sub(r"\$\{\{.{0,300}?\}\}", "$UNKNOWN", _MATRIX_VALUE.sub(r"<\1>", re.sub(r"\\\r?\n", " ", text)))
+        values = dict(re.findall(r"""(?m)^[ \t]*(\w+)=["']?([\w./-]+)["']?$""", text))
         text = re.sub(r"\$\{?(\w+)\}?", lambda it: values.get(it[1], it[0]), text)
         for command in re.split(r"\n|&&", text) if depth <= _DEEPEST else ():
             words = _words(command)
@@ -131,7 +131,7 @@ class Ci:
     def _recipes(self, tool: str, folder: str, targets: tuple[str, ...], depth: int) -> Iterator[Call]:
         text = "\n".join(self._read(f"{folder}/{name}") for name in _RECIPE_FILES[tool])
         text = with_make_variables(re.sub(r"\\\r?\n", " ", text))
-        rules = {name: rule for name, *rule in re.findall(r"(?m)^@?([\w.-]+)[^:=\n]*:(?!=)(.*)((?:\n[ \t].*)*)", text)}
+        rules = {name: rule for name, *rule in re.findall(r"(?m)^@?([\w.-]++)[^:=\n]*:(?!=)(.*)((?:\n[ \t].*)*)", text)}
         for target in (name for name in targets if name in rules and depth <= _DEEPEST and self._calls_left > 0):
             self._calls_left -= 1
             needs, recipe = rules[target]

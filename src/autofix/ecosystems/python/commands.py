@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from string import digits, punctuation
 
 from autofix.ecosystems.python.requirements import name_of
 
@@ -10,7 +11,7 @@ from autofix.ecosystems.python.requirements import name_of
 GROUP, ALL, DEFAULT = "--group ", ":all", ":default"
 
 NOT_TESTS = re.compile(
-    r"(^|-)(mypy|(based)?pyright|pyrefly|ty|typ(es?|ing|echeck)|\w*lint\w*|docs?|doctests?|flake8|ruff|black|isort|style"
+    r"(^|-)(mypy|(based)?pyright|pyrefly|ty|typ(es?|ing|echeck)|\w{0,20}lint\w{0,20}|docs?|doctests?|flake8|ruff|black|isort|style"
     r"|format|bench\w*|codspeed)(-|$)"
 )
 """This matches the name of a tox environment or nox session that is not for the tests, even if it calls pytest."""
@@ -35,7 +36,7 @@ def runs_tests(words: Sequence[str]) -> bool:
 
 def installed_by(words: Sequence[str]) -> list[str]:
     """Return what a call of pip, uv, Poetry or PDM installs, as lines of a requirements file."""
-    names = [re.sub(r"[\d.]+$", "", re.sub(r"\W*$|.*/|^\W+", "", word)).lower() for word in words]
+    names = [word.strip(punctuation).rpartition("/")[2].rstrip(f"{digits}.").lower() for word in words]
     for place, call in enumerate(pairwise(names)):
         arguments = words[place + 2 :]
         match call:

@@ -17,7 +17,7 @@ let stray;
 function errorOf(lines, hint) {
   const start = Math.max(0, lines.findIndex((line) => /^(error|\w*Error)\b.*:/.test(line)));
   const stack = lines.slice(start).join('\n');
-  const message = stack.split(/\n\s+at /)[0].trim();
+  const message = stack.split(/\n[ \t]+at /)[0].trim();
   return events.describe({ message, stack }, hint || (/^error: expect\(/.test(message) ? 'assertion' : undefined));
 }
 
