@@ -5,7 +5,7 @@ import pytest
 from autofix.contracts.gates import LineCoverage
 from autofix.contracts.runs import Outcome
 from autofix.proof.case import Case
-from autofix.proof.instrumented_run import measure_coverage, try_twins
+from autofix.proof.instrumented_run import measure_coverage, run_instrumented
 from autofix.proof.parsed_change import ParsedChange
 from autofix.proof.reproduction import reproduce
 from tests.ecosystems.node import specimens
@@ -86,7 +86,7 @@ def read(lab, files):
 
 def test_each_kind_of_python_assertion_has_a_twin_that_fails(user):
     parsed = read(open_lab(user.repo.path), {"stats.py": FIXED, "tests/test_new.py": TESTS})
-    run = try_twins(parsed)
+    run = run_instrumented(parsed)
     assert {twin.test: (twin.kind, twin.outcome) for twin in run.twins} == {
         "test_equal": ("red_assertion", "failed"),
         "test_close": ("red_assertion", "failed"),
@@ -115,7 +115,7 @@ def test_under_each_javascript_runner(tmp_path, runner):
     truth = other.get(runner, f"{dialect.parameter or 'assert'}.ok(calc.add(1, 2) > 0)")
     tests = dialect.file(dialect.test("adds", dialect.equal.format("calc.add(1, 2)", 3)), dialect.test("grows", truth))
     parsed = read(open_lab(Repo(tmp_path, files).path), {source: dialect.source(SCRIPT), dialect.path("new"): tests})
-    run = try_twins(parsed)
+    run = run_instrumented(parsed)
     assert [(twin.kind, twin.outcome) for twin in run.twins] == [("red_assertion", "failed")] * 2
     assert run.canary is Outcome.FAILED
     assert run.coverage == (LineCoverage(file=source, exercised=(2, 4, 8), missed=(3, 5, 6)),)

@@ -2,7 +2,7 @@
 
 from autofix import autopilot
 from autofix.autopilot import blue, design, qa, red, rounds
-from autofix.contracts.approvals import ApprovalParts
+from autofix.contracts.actions import ApprovalParts
 from autofix.contracts.gates import Verdict
 from autofix.flows import gate_stage, publishing
 from autofix.flows.delivery import deliver

@@ -11,7 +11,6 @@ from autofix.host.text import visible
 from autofix.jobs import events as ev
 from autofix.jobs.events import Event, Key
 from autofix.jobs.spec import Attempt
-from autofix.jobs.state import Step
 from autofix.report.history import history
 from autofix.report.job_view import JobView
 from autofix.runtime import prompts
@@ -32,17 +31,14 @@ def write_state(view: JobView) -> None:
 
 def phase(view: JobView) -> str:
     state = view.state
-
-    def step(stage: str) -> Step:
-        return state.steps[Key(state.round, stage)]
-
+    approval, auto_fix, last_tier = (state.steps[Key(state.round, it)] for it in (DESIGN_APPROVAL, AUTO_FIX, LAST_TIER))
     if state.cancelled or state.ended:
         return "cancelled" if state.cancelled else "done"
-    if state.round == 1 and not step(DESIGN_APPROVAL).done:
+    if state.round == 1 and not approval.done:
         return "design"
-    if not step(AUTO_FIX).done:
-        return "auto-fix" if step(AUTO_FIX).output or state.round > 1 else "implement"
-    return "merge" if step(LAST_TIER).done else "qa"
+    if not auto_fix.done:
+        return "auto-fix" if auto_fix.output or state.round > 1 else "implement"
+    return "merge" if last_tier.done else "qa"
 
 
 def _history(events: Sequence[Event]) -> Iterator[str]:

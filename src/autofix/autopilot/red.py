@@ -6,7 +6,7 @@ Once the tests are frozen, only a person can let them change.
 from autofix.autopilot import ACCEPTANCE, DESIGN_GATE, FREEZE, RED, REFREEZE_GATE, documents, rounds
 from autofix.autopilot.design import draft_of
 from autofix.autopilot.documents import FrozenTests
-from autofix.contracts.approvals import ApprovalParts
+from autofix.contracts.actions import ApprovalParts
 from autofix.contracts.gates import GateStatus
 from autofix.flows import agent_task, gate_stage, repairs
 from autofix.host.text import visible

@@ -117,9 +117,9 @@ def _start_workers(
     cli: CliContext, run: RunOptions, store: "SharedStore", worker_timeout: float, held: ExitStack
 ) -> Callable[[str, str], None]:
     if run.temporal:
-        from autofix.server.temporal.connection import Dispatcher
+        from autofix.server.temporal.connection import dispatching
 
-        return held.enter_context(closing(Dispatcher(run.temporal, worker_timeout))).wake
+        return held.enter_context(dispatching(run.temporal, worker_timeout))
     from autofix.server.job_worker import JobWorker
     from autofix.server.local_workers import LocalWorkers
 

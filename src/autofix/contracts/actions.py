@@ -1,4 +1,4 @@
-"""The answers of `next`, `status` and `verify`."""
+"""The answers of `next`, `status` and `verify`, and what a person is shown when asked for an approval."""
 
 from datetime import datetime
 from enum import StrEnum
@@ -11,6 +11,8 @@ from autofix.contracts.gates import GateResult, GateStatus, Verdict
 from autofix.contracts.model import Model
 from autofix.contracts.sources import DeliveryStatus, LeftOutFile, SourceKind
 from autofix.contracts.tasks import Usage
+
+_SEPARATOR = f"\n\n{'=' * 72}\n"
 
 
 class Advanced(Model):
@@ -133,3 +135,18 @@ class Status(Model):
     """The file with the output of the runs that were stopped before their end."""
     device_runs: tuple[DeviceRun, ...]
     usage: Usage
+
+
+class ApprovalParts(Model):
+    patch: str
+    description: str
+    effects: str = ""
+    """This says what autofix will do once it has the approval."""
+
+    @property
+    def text(self) -> str:
+        return self.patch + self.text_after_patch
+
+    @property
+    def text_after_patch(self) -> str:
+        return _SEPARATOR + self.description + (_SEPARATOR + self.effects if self.effects else "")

@@ -21,6 +21,13 @@ class Origin(Model):
     """This branch is checked to see whether the base has moved."""
 
 
+class CommitRange(Model):
+    """A change that already exists: its head, and the commits that the base does not have."""
+
+    head: str
+    commits: tuple[str, ...]
+
+
 class DeliveryStatus(StrEnum):
     PENDING = "pending"
     DELIVERED = "delivered"

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from autofix.contracts.errors import InputError
+from autofix.contracts.gates import GateResult, GateStatus
 from autofix.flows.gate_stage import SETUP_FACT
 from autofix.flows.verify import check_change
 from autofix.host.git import Git
@@ -11,7 +12,6 @@ from autofix.jobs.record import Job
 from autofix.jobs.spec import JobSpec, VerifySpec
 from autofix.jobs.stages import Done, Stage, StageOutcome
 from autofix.jobs.state import State
-from autofix.proof.results import refused_proof
 from autofix.report import claims, signing
 from autofix.report.claims import Claim
 from autofix.report.job_view import CLAIM, PROPOSAL_FACT, JobView
@@ -53,7 +53,7 @@ def start_replay(starter: JobStarter, proof_file: Path, request: VerifyRequest) 
     except ProofRefused as refusal:
         code, message = refusal.args
         tree = git.text("rev-parse", f"{head}^{{tree}}")
-        refused = refused_proof(code, message, tree)
+        refused = GateResult(name="replay", status=GateStatus.FAILED, reason_code=code, message=message, tree=tree)
         return starter.replay(source, VerifyRequest(options, head, head), Claim(proof=proof, refusal=refused))
     if (proposed := proof.project.get(PROPOSAL_FACT)) and not options.config:
         starter.progress.say(

@@ -2,10 +2,11 @@
 
 from autofix.contracts.actions import Verification
 from autofix.contracts.gates import Verdict
+from autofix.contracts.sources import CommitRange
 from autofix.flows import challenge
 from autofix.flows.gate_stage import baseline, run_job_gates
 from autofix.flows.setup import with_setup_task
-from autofix.jobs.spec import CommitRange, JobSpec, VerifySpec
+from autofix.jobs.spec import JobSpec, VerifySpec
 from autofix.jobs.stages import Done, Stage, StageOutcome
 from autofix.jobs.state import State
 from autofix.proof.case import Case

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from pydantic import Field, JsonValue
 
-from autofix.contracts.approvals import ApprovalParts
+from autofix.contracts.actions import ApprovalParts
 from autofix.contracts.errors import Exit
 from autofix.contracts.gates import GateResult
 from autofix.contracts.model import Model

@@ -8,19 +8,12 @@ from autofix.contracts.gates import Isolation
 from autofix.contracts.model import Model
 from autofix.contracts.publishing import IssueRef, PullRef
 from autofix.contracts.reports import BugReport
-from autofix.contracts.sources import LeftOutFile, Origin
+from autofix.contracts.sources import CommitRange, LeftOutFile, Origin
 
 CHALLENGE = "challenge"
 """The kind of a challenger's task, and of what it hands in."""
 SETUP = "setup"
 """The kind of the task that asks for commands, its slot, and the name of the note that holds its `SetupHelp`."""
-
-
-class CommitRange(Model):
-    """The change that `verify` was pointed at."""
-
-    head: str
-    commits: tuple[str, ...]
 
 
 class AdoptedPull(Model):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from autofix.contracts.approvals import ApprovalParts
+from autofix.contracts.actions import ApprovalParts
 from autofix.contracts.errors import Exit
 from autofix.contracts.gates import GateResult
 from autofix.contracts.model import Model

@@ -11,8 +11,7 @@ from autofix.contracts.errors import AutofixError, InputError
 from autofix.contracts.learning import HiddenTest, KnownFix
 from autofix.contracts.model import Model
 from autofix.contracts.reports import BugReport
-from autofix.contracts.roles import Role
-from autofix.contracts.runs import FailureKind, Outcome, TestRef, TestResult
+from autofix.contracts.runs import FailureKind, Outcome, TestResult
 from autofix.host import files, locks, scratch
 from autofix.host.redact import redact
 from autofix.host.sandbox import SANDBOXES
@@ -109,10 +108,7 @@ def _examine(repo: CaseRepository, source: LocalGit, commit: str, folder: Path) 
 def _red_then_green(case: Case) -> KnownFix | str:
     """Return the commit as a known fix if its tests fail twice without it and pass twice with it, or else why not."""
     lab = case.lab
-    changed = (change.path for change in lab.store.changes(lab.base.id, case.tests_only) if change.after)
-    roles = (Role.TEST, Role.SOURCE)  # a source file is among them only for the tests inside it
-    selection = [TestRef(file=path) for path in changed if lab.project.role(path) in roles]
-    selection = [ref for ref in selection if ref.file not in case.device_tests]
+    selection = [ref for ref in case.files_with_changed_tests if ref.file not in case.device_tests]
     if not selection:
         return _NO_TEST
     if case.tests_only == case.tree:

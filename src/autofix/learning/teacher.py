@@ -32,10 +32,9 @@ def propose(home: Home, teacher: AgentChoice, current: str, failed: Sequence[Tri
     from autofix.agents.builtin import complete  # it takes seconds to load
 
     failures = [_describe_failure(home, trial) for trial in failed[:MOST_FAILURES]]
-    spent: list[Usage] = []
-    answer = complete(teacher, prompts.render("evolve", current=current, failures=failures, tried=tried), spent.append)
+    answer, usage = complete(teacher, prompts.render("evolve", current=current, failures=failures, tried=tried))
     text = redact(plain((_MARKED.findall(answer) or [answer])[-1])).strip()
-    return Proposal(text=text, usage=sum(spent, Usage()))
+    return Proposal(text=text, usage=usage)
 
 
 def _describe_failure(home: Home, trial: Trial) -> dict[str, object]:

@@ -2,9 +2,8 @@
 
 import time
 
-from autofix.contracts.gates import GateResult, GateStatus
-from autofix.contracts.runs import Outcome as TestOutcome
-from autofix.contracts.runs import TestRef
+from autofix.contracts.gates import GateStatus
+from autofix.contracts.runs import Outcome, TestRef
 from autofix.flows import fix
 from autofix.flows.repairs import REPAIR
 from autofix.host.text import counted, some
@@ -13,7 +12,7 @@ from autofix.jobs.stages import Done, Stage, StageOutcome
 from autofix.jobs.state import State
 from autofix.learning import TrialSpec
 from autofix.learning.mining import passes
-from autofix.proof.case import Case, evidence
+from autofix.proof.case import Case, Judgement, evidence
 from autofix.proof.compare import by_function
 from autofix.runtime.context import StageContext
 
@@ -35,15 +34,9 @@ def _judge(stage: StageContext) -> StageOutcome:
     run = lab.test(tree, {TestRef(file=test.ref.file) for test in known.tests})
     results = by_function(run.results)
     missed = [test.ref for test in known.tests if passes(results[test.ref]) < test.passes]
-    failures = (each for each in run.having(TestOutcome.FAILED) if each.ref in missed or not each.function)
+    failures = (each for each in run.having(Outcome.FAILED) if each.ref in missed or not each.function)
     total, names = counted(len(known.tests), "hidden test"), some(ref.function or ref.file for ref in missed)
-    gate = GateResult(
-        name=GATE,
-        status=GateStatus.FAILED if missed else GateStatus.PASSED,
-        reason_code="hidden_tests_failed" if missed else None,
-        message=f"{len(missed)} of {total} did not pass: {names}" if missed else f"{total} passed",
-        tree=attempt.tree,
-        evidence=evidence(tests=failures, runs=[run.execution]),
-        seconds=round(time.monotonic() - started, 3),
-    )
-    return Done(gates=[gate])
+    status, reason_code = (GateStatus.FAILED, "hidden_tests_failed") if missed else (GateStatus.PASSED, None)
+    message = f"{len(missed)} of {total} did not pass: {names}" if missed else f"{total} passed"
+    judgement = Judgement(status, reason_code, message, evidence(tests=failures, runs=[run.execution]))
+    return Done(gates=[judgement.as_result(GATE, attempt.tree, started)])

@@ -7,14 +7,14 @@ from autofix.lab import grant_hints
 from autofix.lab.lab import Lab
 
 _REMEDY = "\nAdd a missing package with --with, or name the right command in .autofix.yml; `autofix init` tries it."
-_NEVER_STARTED = (FailureKind.LOAD, FailureKind.FIXTURE, FailureKind.MISSING_NAME)
+NEVER_STARTED = (FailureKind.LOAD, FailureKind.FIXTURE, FailureKind.MISSING_NAME)
 
 
 def base_run(lab: Lab) -> TestRun:
     """Run the suite on the base. Raise EnvironmentFault if it is too broken to compare anything with."""
     run = lab.test(lab.base.id)
     failures = run.having(Outcome.FAILED)
-    started = run.having(Outcome.PASSED) or any(r.failure and r.failure.kind not in _NEVER_STARTED for r in failures)
+    started = run.having(Outcome.PASSED) or any(r.failure and r.failure.kind not in NEVER_STARTED for r in failures)
     if run.not_checked and failures and not any(it.function or not it.failure for it in run.results):
         # An exit code cannot tell a failing test from a suite that never started.
         detail = failures[0].failure.detail if failures[0].failure else ""

@@ -1,11 +1,12 @@
 """A `Case` is the change that a gate is asked about, and a `Judgement` is the gate's answer."""
 
+import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from autofix.config.scenario import Scenario
-from autofix.contracts.gates import Evidence, GateStatus
+from autofix.contracts.gates import Evidence, GateResult, GateStatus
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import Execution, Finding, TestRef, TestResult
 from autofix.host.store import FILE, Change, Entry
@@ -79,6 +80,20 @@ class Case:
         """Return the tests that the change adds or edits and that need a phone or an emulator."""
         return [c.path for c in self.changes if c.after and runs_on_device(self.lab.project, c.path)]
 
+    @property
+    def changed_test_files(self) -> list[TestRef]:
+        return [TestRef(file=change.path) for change in self.changed(Role.TEST) if change.after]
+
+    @property
+    def files_with_changed_tests(self) -> list[TestRef]:
+        """Return the changed test files, and also the source files whose own tests changed."""
+        paths = (change.path for change in self.lab.store.changes(self.lab.base.id, self.tests_only) if change.after)
+        return [TestRef(file=path) for path in paths if self.lab.project.role(path) in (Role.TEST, Role.SOURCE)]
+
+    @property
+    def changes_dependencies(self) -> bool:
+        return self.lab.project.dependencies(self.lab.base) != self.lab.project.dependencies(self.lab.tree(self.tree))
+
     def tests_onto(self, tree: str) -> str:
         """Return another tree with this change's tests laid over it."""
         entries = self.lab.tree(tree).entries
@@ -114,6 +129,11 @@ class Judgement:
     evidence: Evidence = Evidence()  # noqa: RUF009 (frozen)
     tree: str | None = None
     """The tree that was judged, if it is not the case's own."""
+
+    def as_result(self, name: str, tree: str, started: float) -> GateResult:
+        """Return the result of the gate that began to judge `tree` at the monotonic time `started`."""
+        fields = vars(self) | {"tree": self.tree or tree}
+        return GateResult(name=name, seconds=round(time.monotonic() - started, 3), **fields)
 
 
 def objection(facts: Sequence[Finding], doubts: Sequence[Finding], shown: Evidence) -> Judgement | None:

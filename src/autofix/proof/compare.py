@@ -61,15 +61,10 @@ def lost_passes(before: TestReport, after: TestReport) -> list[TestResult]:
     ran = [result for result in after.results if result.outcome is not Outcome.SKIPPED]
     known = {result.id for result in before.results}
     present = {result.id for result in ran}
-    renamed = Counter((result.file, result.function) for result in ran if result.id not in known)
+    renamed = [result for result in ran if result.id not in known]
     unloadable = {result.file for result in ran if result.function is None}
-    lost = []
-    for result in before.having(Outcome.PASSED):
-        if result.id not in present and result.file not in unloadable:
-            renamed[result.file, result.function] -= 1
-            if renamed[result.file, result.function] < 0:
-                lost.append(result)
-    return lost
+    absent = [test for test in before.having(Outcome.PASSED) if test.id not in present and test.file not in unloadable]
+    return unpaired(absent, renamed, lambda result: (result.file, result.function))
 
 
 def _new_among(old: list[TestResult], new: list[TestResult]) -> list[TestResult]:

@@ -43,17 +43,12 @@ class InstrumentedRun(Model):
     execution: Execution
 
 
-def try_twins(parsed: ParsedChange) -> InstrumentedRun | None:
-    """Run the twins and the canary, or return None if nothing can be instrumented."""
-    return _cached_run(parsed, with_twins=True)
-
-
 def measure_coverage(parsed: ParsedChange) -> InstrumentedRun | None:
     """Find which added lines run. A twin ends its test early, so if a line was missed, run again without twins."""
-    first = try_twins(parsed)
+    first = run_instrumented(parsed)
     measured = {it.file for it in first.coverage if not it.missed} if first else set()
     is_whole = all(source.path in measured for source in _markable(parsed))
-    return first if is_whole or not (first and first.twins) else _cached_run(parsed, with_twins=False)
+    return first if is_whole or not (first and first.twins) else run_instrumented(parsed, with_twins=False)
 
 
 def _markable(parsed: ParsedChange) -> list[ParsedFile]:
@@ -62,7 +57,8 @@ def _markable(parsed: ParsedChange) -> list[ParsedFile]:
     return [it for it in parsed.fix if it.language.mark_helpers and it.path not in inputs and marks.places(it)]
 
 
-def _cached_run(parsed: ParsedChange, *, with_twins: bool) -> InstrumentedRun | None:
+def run_instrumented(parsed: ParsedChange, *, with_twins: bool = True) -> InstrumentedRun | None:
+    """Run the twins and the canary, or return None if nothing can be instrumented."""
     lab = parsed.case.lab
     refs = [test.ref for test in parsed.regression_tests if not runs_on_device(lab.project, test.file)]
     refs = [ref for ref in refs if not is_type_test(ref)]

@@ -14,10 +14,10 @@ from autofix.host import stop
 from autofix.lab.watching import shown_on
 from autofix.proof.affected import affected_tests
 from autofix.proof.case import Case, Judgement
+from autofix.proof.environment_failures import allowing_for_the_sandbox
 from autofix.proof.gate_table import GATES, Phase
 from autofix.proof.other_setups import run_in_best_setup
 from autofix.proof.results import not_reached
-from autofix.proof.sandbox_failures import allowing_for_the_sandbox
 
 GRACE_SECONDS = 10.0
 """Once the verdict is known, the other gates have this long to finish, so that quick ones still give their result."""
@@ -73,28 +73,18 @@ def _run_side_by_side(case: Case, names: Sequence[str], progress: Progress) -> l
 
 def _run_gate(name: str, judge: Callable[[Case], Judgement], case: Case, progress: Progress) -> GateResult:
     started = time.monotonic()
-    progress.began(name)
-    try:
-        if name in ("baseline", "suite"):
-            trees = [case.tree, case.with_old_tests] if name == "suite" else []
-            if seconds := case.lab.expected_seconds([case.lab.base.id, *trees]):
-                progress.expects(name, seconds)
-        judgement = judge(case)
-        if name in ("red", "green", "suite"):
-            judgement = allowing_for_the_sandbox(case, judgement)
-    except EnvironmentFault as fault:
-        judgement = Judgement(GateStatus.ERROR, fault.reason_code, fault.message)
-    finally:
-        progress.ended(name)
-    return GateResult(
-        name=name,
-        status=judgement.status,
-        reason_code=judgement.reason_code,
-        message=judgement.message,
-        tree=judgement.tree or case.tree,
-        evidence=judgement.evidence,
-        seconds=round(time.monotonic() - started, 3),
-    )
+    with progress.working(name):
+        try:
+            if name in ("baseline", "suite"):
+                trees = [case.tree, case.with_old_tests] if name == "suite" else []
+                if seconds := case.lab.expected_seconds([case.lab.base.id, *trees]):
+                    progress.expects(name, seconds)
+            judgement = judge(case)
+            if name in ("red", "green", "suite"):
+                judgement = allowing_for_the_sandbox(case, judgement)
+        except EnvironmentFault as fault:
+            judgement = Judgement(GateStatus.ERROR, fault.reason_code, fault.message)
+    return judgement.as_result(name, case.tree, started)
 
 
 def _makes_needless(case: Case, result: GateResult, name: str) -> bool:

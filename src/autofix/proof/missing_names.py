@@ -20,10 +20,7 @@ def lacks_what_is_added(case: Case, test: TestResult) -> bool:
         changes = case.changed(Role.SOURCE)
         added = (text for change in changes for text in (change.path, *case.added_lines(change).values()))
         return any(not words or re.search(rf"\b{words[-1]}\b", text) for text in added)
-    dependencies = case.lab.project.dependencies
-    if failure.kind is not FailureKind.EXCEPTION and dependencies(case.lab.base) != dependencies(
-        case.lab.tree(case.tree)
-    ):
+    if failure.kind is not FailureKind.EXCEPTION and case.changes_dependencies:
         return True
     return _names_an_addition(case, test, failure)
 

@@ -9,7 +9,7 @@ from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.gates import GateResult, GateStatus
 from autofix.contracts.progress import Progress
 from autofix.contracts.roles import Role
-from autofix.contracts.runs import FailureKind, Outcome, TestRef
+from autofix.contracts.runs import FailureKind, Outcome
 from autofix.lab.lab import Lab
 from autofix.proof.base_suite import base_run
 from autofix.proof.case import Case
@@ -84,9 +84,8 @@ def _broken_tests(lab: Lab) -> float:
 
 def _flips(case: Case, run: RunGates) -> bool:
     """Tell whether the change's tests are red, and green with the fix if there is one yet."""
-    files = [TestRef(file=change.path) for change in case.changed(Role.TEST) if change.after]
     # The gates may run the base's whole suite, so the changed files alone first show whether there is any hope.
-    if files and not case.named_tests:
+    if (files := case.changed_test_files) and not case.named_tests:
         before = case.lab.test(case.tests_only, files)
         # With no fix yet to show a flip, a file that does not load may only be too new for this cell.
         ignored = [FailureKind.LOAD] if case.unrepaired else []

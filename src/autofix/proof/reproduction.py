@@ -51,7 +51,7 @@ def reproduce(case: Case) -> Reproduction:
         failures = _new_failures(case, found.runs[-1])
         if _red(case, failures):
             break
-    if found.runs and not failures and sounds_intermittent(case.issue) and (files := _changed_test_files(case)):
+    if found.runs and not failures and sounds_intermittent(case.issue) and (files := case.changed_test_files):
         failures = _next_failures(case, files, found)
     found.invalid = [test for test in failures if _is_invalid(case, test)]
     found.cannot_run = lacking_environment(case, failures)
@@ -71,7 +71,7 @@ def _searches(case: Case) -> list[list[TestRef] | None]:
     """Return ever wider selections of tests, since a changed mixin, helper or hook acts in other files."""
     lab = case.lab
     changes = lab.store.changes(lab.base.id, case.tests_only)
-    selection = _changed_test_files(case)
+    selection = case.changed_test_files
     files = [ref.file for ref in selection]
     searches: list[list[TestRef] | None] = [selection] if selection else []
     if any(lab.project.role(change.path) is not Role.TEST for change in changes):
@@ -82,16 +82,12 @@ def _searches(case: Case) -> list[list[TestRef] | None]:
     return searches
 
 
-def _changed_test_files(case: Case) -> list[TestRef]:
-    return [TestRef(file=change.path) for change in case.changed(Role.TEST) if change.after]
-
-
 def _new_failures(case: Case, run: TestRun) -> list[TestResult]:
     """Return the run's new failures. A helper that does not load counts against the changed test files."""
     failures = []
     for test in new_failures(base_run(case.lab), run):
         is_helper = test.function is None and case.lab.project.role(test.file) in (Role.SUPPORT, Role.HARNESS)
-        files = [ref.file for ref in _changed_test_files(case)] if is_helper else []
+        files = [ref.file for ref in case.changed_test_files] if is_helper else []
         failures += [test.model_copy(update={"id": file, "file": file}) for file in files] or [test]
     return failures
 

@@ -19,11 +19,6 @@ def left_for_review(failed: GateResult) -> GateResult:
     return failed.model_copy(update={"status": GateStatus.REVIEW, "reason_code": NOT_MENDED, "message": message})
 
 
-def refused_proof(reason_code: str, message: str, tree: str) -> GateResult:
-    """Return the result of replaying a proof that was edited, or is about another change."""
-    return GateResult(name="replay", status=GateStatus.FAILED, reason_code=reason_code, message=message, tree=tree)
-
-
 def missing_gates(results: Sequence[GateResult], tree: str) -> list[str]:
     """Return the required gates that have not judged this tree."""
     is_proven = Verdict.of(results) is Verdict.PROVEN

@@ -13,7 +13,7 @@ from autofix.contracts.model import Model
 from autofix.contracts.progress import Progress
 from autofix.contracts.publishing import PullRef
 from autofix.contracts.reports import BugReport
-from autofix.contracts.sources import Origin
+from autofix.contracts.sources import CommitRange, Origin
 from autofix.forges import connect
 from autofix.forges.urls import link_at
 from autofix.host import files
@@ -28,7 +28,7 @@ from autofix.jobs.catalog import new_job
 from autofix.jobs.events import Started
 from autofix.jobs.flow import flow_named
 from autofix.jobs.record import Job
-from autofix.jobs.spec import AdoptedPull, AdoptSpec, CommitRange, JobSpec, VerifySpec
+from autofix.jobs.spec import AdoptedPull, AdoptSpec, JobSpec, VerifySpec
 from autofix.lab.detect import find_project
 from autofix.report.job_view import CLAIM, STORE
 from autofix.runtime import local_workspaces, remotes
@@ -37,7 +37,7 @@ from autofix.runtime.granted_secrets import register_grants
 from autofix.runtime.job_requests import FixRequest, ProjectOptions, VerifyRequest, validated_agent, with_limits
 from autofix.runtime.learned_instructions import Versions
 from autofix.sources.base import Source
-from autofix.sources.local_git import Branch, LocalGit
+from autofix.sources.local_git import LocalGit
 from autofix.sources.remote import Remote
 
 LARGEST_ATTACHMENT = 20 * 1024 * 1024
@@ -154,7 +154,7 @@ class JobStarter:
         spec = self._checking(replace(request, report=request.report or words), store, origin, branch)
         return store, spec, PullRef(repository=link.repository, number=pull.number, url=pull.url), pull
 
-    def _checking(self, request: VerifyRequest, store: Store, origin: Origin, branch: Branch) -> VerifySpec:
+    def _checking(self, request: VerifyRequest, store: Store, origin: Origin, branch: CommitRange) -> VerifySpec:
         report = request.report
         subject = store.git.text("log", "--max-count=1", "--format=%s", branch.head)
         changed = [change.path for change in store.changes(origin.base, branch.head)]
@@ -173,7 +173,7 @@ class JobStarter:
             isolation=self._isolation(request.options),
             project_clues=tuple(path.encode(errors="replace").decode() for path in changed),
             named_tests=tuple(request.named_tests),
-            existing=CommitRange(head=branch.head, commits=branch.commits),
+            existing=branch,
         )
 
     def _begin(self, job: Job, store: Store, spec: JobSpec) -> None:

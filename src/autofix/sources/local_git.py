@@ -1,10 +1,9 @@
 """A Git repository on this machine. A delivery adds one branch and touches nothing else."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from autofix.contracts.errors import EnvironmentFault, InputError
-from autofix.contracts.sources import Delivery, DeliveryStatus, Origin, SourceKind
+from autofix.contracts.sources import CommitRange, Delivery, DeliveryStatus, Origin, SourceKind
 from autofix.host.git import Git, download_missing_files, is_partial_clone
 from autofix.host.home import Home
 from autofix.host.store import Store
@@ -13,15 +12,6 @@ from autofix.sources.commits import branch_names, commit_as_user, copy_objects
 
 # Enough to learn the style of its commit messages. A version taken from git may need more: see `_depth`.
 HISTORY = 50
-
-
-@dataclass(frozen=True)
-class Branch:
-    """A change that already exists."""
-
-    head: str
-    commits: tuple[str, ...]
-    """These are the commits that the base does not have."""
 
 
 class LocalGit:
@@ -59,7 +49,7 @@ class LocalGit:
     def take(self, folder: Path, base: str | None) -> tuple[Store, Origin]:
         return self._take(folder, self.resolve(base or "HEAD"), self._branch_named(base or "HEAD"))
 
-    def take_branch(self, folder: Path, base: str, head: str) -> tuple[Store, Origin, Branch]:
+    def take_branch(self, folder: Path, base: str, head: str) -> tuple[Store, Origin, CommitRange]:
         """Copy the change from the merge base of two revisions to the second into a new store, as `take` does."""
         head_commit = self.resolve(head)
         fork = self.git.optional("merge-base", self.resolve(base), head_commit)
@@ -71,7 +61,7 @@ class LocalGit:
         store, origin = self._take(folder, fork, self._branch_named(base))
         copy_objects(self.git, store.git, head_commit, without=fork)
         store.git.raw("update-ref", "refs/autofix/head", head_commit)
-        return store, origin, Branch(head_commit, commits)
+        return store, origin, CommitRange(head=head_commit, commits=commits)
 
     def resolve(self, revision: str) -> str:
         if commit := self._commit(revision):

@@ -10,7 +10,7 @@ from typing import TypeVar
 from autofix.config.load import load_user_config
 from autofix.contracts.errors import AutofixError, InputError
 from autofix.contracts.forges import PullRequest
-from autofix.contracts.sources import Delivery, DeliveryStatus, Origin, SourceKind
+from autofix.contracts.sources import CommitRange, Delivery, DeliveryStatus, Origin, SourceKind
 from autofix.forges import connect
 from autofix.forges.base import Forge
 from autofix.forges.transport import Transport
@@ -20,7 +20,7 @@ from autofix.host.git import Git
 from autofix.host.home import Home
 from autofix.host.store import Store
 from autofix.sources.base import DeliveryRequest
-from autofix.sources.local_git import Branch, LocalGit
+from autofix.sources.local_git import LocalGit
 
 T = TypeVar("T")
 
@@ -52,13 +52,13 @@ class Remote(LocalGit):
     def take(self, folder: Path, base: str | None) -> tuple[Store, Origin]:
         return self._from_updated_mirror(partial(super().take, folder, base))
 
-    def take_branch(self, folder: Path, base: str, head: str) -> tuple[Store, Origin, Branch]:
+    def take_branch(self, folder: Path, base: str, head: str) -> tuple[Store, Origin, CommitRange]:
         return self._from_updated_mirror(partial(super().take_branch, folder, base, head))
 
-    def take_pull(self, folder: Path, forge: Forge, pull: PullRequest) -> tuple[Store, Origin, Branch]:
+    def take_pull(self, folder: Path, forge: Forge, pull: PullRequest) -> tuple[Store, Origin, CommitRange]:
         """Copy a pull request through the forge's ref for it, which needs no access to a fork."""
 
-        def take() -> tuple[Store, Origin, Branch]:
+        def take() -> tuple[Store, Origin, CommitRange]:
             if not self._commit(pull.head_commit):
                 raise InputError("pull_request_moved", f"{pull.url} is being pushed to. Run the command again.")
             return LocalGit.take_branch(self, folder, f"refs/heads/{pull.base_branch}", pull.head_commit)

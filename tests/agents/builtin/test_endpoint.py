@@ -46,7 +46,7 @@ def test_a_dead_endpoint_is_named(monkeypatch):
 def test_a_local_model_keeps_its_name_and_gets_no_key(server, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     server.replies.append("Four.")
-    assert complete(AgentChoice(model="mistral:7b", base_url=server.url), "Two and two?") == "Four."
+    assert complete(AgentChoice(model="mistral:7b", base_url=server.url), "Two and two?")[0] == "Four."
     [request] = server.requests
     assert request.body["model"] == "mistral:7b"
     assert "tools" not in request.body

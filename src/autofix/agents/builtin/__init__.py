@@ -1,6 +1,6 @@
 """Run the built-in agent on any model that pydantic-ai can reach, with tools or in guided steps."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack
 from importlib.util import find_spec
 
@@ -15,8 +15,7 @@ from autofix.agents.builtin.endpoint import Endpoint, ToolsRefused
 from autofix.agents.builtin.guard import Guard
 from autofix.agents.builtin.guided import GuidedSteps
 from autofix.agents.builtin.providers import ModelAddress
-from autofix.agents.builtin.toolbox import Tool, Toolbox
-from autofix.agents.builtin.tools import WorkspaceTools
+from autofix.agents.builtin.tools import Tool, Toolbox, WorkspaceTools
 from autofix.agents.builtin.transcript import Transcript
 from autofix.agents.executables import runnable
 from autofix.config.settings import AgentChoice
@@ -73,10 +72,9 @@ class BuiltinAgent:
             yield from servers.enter_context(server_tools(name, server, assignment))
 
 
-def complete(choice: AgentChoice, prompt: str, on_usage: Callable[[Usage], None] = lambda _: None) -> str:
-    """Return one answer from the chosen model, without tools, or raise InputError or EnvironmentFault."""
+def complete(choice: AgentChoice, prompt: str) -> tuple[str, Usage]:
+    """Return the model's answer, without tools, and its usage, or raise InputError or EnvironmentFault."""
     with event_loop() as loop:
         question = ModelRequest.user_text_prompt(without_secrets(prompt))
         response = Endpoint(ModelAddress.of(choice), loop).ask([question], ModelSettings(max_tokens=_MOST_TOKENS))
-    on_usage(usage_of([question], response))
-    return response.text or ""
+    return response.text or "", usage_of([question], response)

@@ -13,7 +13,7 @@ from autofix.agents.builtin import history
 from autofix.agents.builtin.budget import BudgetedModel
 from autofix.agents.builtin.endpoint import PromptTooLong, ToolsRefused
 from autofix.agents.builtin.prompts import render
-from autofix.agents.builtin.toolbox import Arguments, Tool, Toolbox, sendable
+from autofix.agents.builtin.tools import Arguments, Tool, Toolbox, sendable
 from autofix.agents.builtin.transcript import Transcript
 from autofix.agents.builtin.workspace import ToolError, WorkspaceAccess
 from autofix.contracts.tasks import Answer, AnswerStatus

@@ -19,7 +19,7 @@ from pydantic_ai.tools import ToolDefinition
 from autofix.agents.base import Assignment
 from autofix.agents.builtin import extensions
 from autofix.agents.builtin.background import event_loop, wait
-from autofix.agents.builtin.toolbox import Arguments, Tool
+from autofix.agents.builtin.tools import Arguments, Tool
 from autofix.agents.builtin.workspace import ToolError
 from autofix.config.settings import McpServer
 from autofix.contracts.errors import EnvironmentFault

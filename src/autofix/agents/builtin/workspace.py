@@ -64,10 +64,6 @@ class WorkspaceAccess:
         done = self._git("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", self.locate(under))
         return sorted(set(os.fsdecode(done.stdout).split("\0")[:-1]))
 
-    def search(self, pattern: str, under: str) -> str:
-        done = self._git("grep", "--untracked", "--no-color", "-nIE", "-e", pattern, "--", self.locate(under))
-        return done.stdout.decode(errors="replace")
-
     def run(self, argv: Sequence[str], cwd: Path, seconds: float) -> ProcessResult:
         return self._assignment.commands.run(argv, cwd=cwd, timeout=min(seconds, self._assignment.seconds_left))
 

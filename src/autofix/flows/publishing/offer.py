@@ -4,7 +4,7 @@ import shlex
 from dataclasses import dataclass
 from functools import cached_property
 
-from autofix.contracts.approvals import ApprovalParts
+from autofix.contracts.actions import ApprovalParts
 from autofix.contracts.errors import NeedsPerson
 from autofix.contracts.gates import Verdict
 from autofix.flows.publishing.target import PublishTarget

@@ -22,9 +22,8 @@ def judge(case: Case) -> Judgement:
     notes = (Finding(code="already_fails", message=gist(result)) for result in failures)
     found = evidence(notes=notes, not_checked=(*_hangs(run), *run.not_checked), runs=[run.execution])
     if case.lab.scope is not None:
-        message += (
-            f"; only the {counted(len(case.lab.scope), 'test file')} that the change can reach count as the suite"
-        )
+        files = counted(len(case.lab.scope), "test file")
+        message += f"; only the {files} that the change can reach count as the suite"
     elif not run.results:
         message = "The base has no tests"
     if case.lab.variant.cell or case.lab.variant.as_of:

@@ -2,13 +2,11 @@
 
 from autofix.contracts.gates import GateStatus
 from autofix.contracts.roles import Role
-from autofix.contracts.runs import Failure, FailureKind, Finding, Outcome, TestRef, TestResult, TestRun
+from autofix.contracts.runs import Failure, Finding, Outcome, TestResult, TestRun
 from autofix.host.text import counted
-from autofix.proof.base_suite import base_run, gist
+from autofix.proof.base_suite import NEVER_STARTED, base_run, gist
 from autofix.proof.case import Case, Judgement, evidence
 
-# Such a failure is the challenger's own mistake, such as a name that it guessed.
-_NEVER_STARTED = (FailureKind.LOAD, FailureKind.FIXTURE, FailureKind.MISSING_NAME)
 _SLIPS = ("NameError", "ReferenceError", "TypeError", "AttributeError")
 
 
@@ -16,10 +14,7 @@ def judge(case: Case) -> Judgement:
     if case.blind_tests is None:
         return Judgement(GateStatus.SKIPPED, "not_asked", "No second agent was asked for tests")
     lab, blind = case.lab, Case(case.lab, case.blind_tests)
-    changes = lab.store.changes(lab.base.id, blind.tests_only)
-    written = [change.path for change in changes if change.after]
-    files = [TestRef(file=path) for path in written if lab.project.role(path) in (Role.TEST, Role.SOURCE)]
-    if not files:
+    if not (files := blind.files_with_changed_tests):
         return Judgement(GateStatus.SKIPPED, "no_blind_tests", "The second agent wrote no test")
     tree = blind.tests_onto(case.tree)
     runs = [lab.test(tree, files)]
@@ -46,8 +41,9 @@ def judge(case: Case) -> Judgement:
 
 
 def _is_own_mistake(case: Case, failure: Failure) -> bool:
+    """Say whether the failure is the challenger's own mistake, such as a name that it guessed."""
     is_in_the_fix = any(change.path in failure.detail for change in case.changed(Role.SOURCE))
-    return failure.kind in _NEVER_STARTED or (failure.message.startswith(_SLIPS) and not is_in_the_fix)
+    return failure.kind in NEVER_STARTED or (failure.message.startswith(_SLIPS) and not is_in_the_fix)
 
 
 def _own(case: Case, run: TestRun) -> list[TestResult]:

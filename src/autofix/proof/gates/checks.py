@@ -38,9 +38,8 @@ def judge(case: Case) -> Judgement:
             broken.append(report.name)
             unchecked[report.name] = f"ran on the base, but not to its end on the change: {_error_line(failure)}"
         elif failure:
-            unchecked[report.name] = (
-                f"gave no full result{', on the base either' if before else ''}: {_error_line(failure)}"
-            )
+            either = ", on the base either" if before else ""
+            unchecked[report.name] = f"gave no full result{either}: {_error_line(failure)}"
         elif undecided:
             unchecked[report.name] = f"had {counted(undecided, 'finding')} in old code, and no base result to compare"
         else:

@@ -42,22 +42,19 @@ def _compared(case: Case, runner: DeviceRunner, starts: list[DeviceRun]) -> Judg
     """Blame the change only for a problem that happens twice and not on the base. Add the new runs to `starts`."""
     first, base = starts[0], runner.start(case.lab.base.id)
     starts.append(base)
-    if LaunchProgress.of(base) <= LaunchProgress.of(first) < LaunchProgress.STARTED:
+    progress, base_progress = LaunchProgress.of(first), LaunchProgress.of(base)
+    if base_progress <= progress < LaunchProgress.STARTED:
         fault = unusable(base)
         return Judgement(GateStatus.ERROR, fault.reason_code, fault.message, evidence(findings=first.problems))
-    if LaunchProgress.of(base) <= LaunchProgress.of(first) and LaunchProgress.of(base) < LaunchProgress.STAYED_UP:
-        return _review(
-            "fails_on_base_too", first, f"The base's app {_SYMPTOMS[LaunchProgress.of(base)]}, so this may be old"
-        )
+    if base_progress <= progress and base_progress < LaunchProgress.STAYED_UP:
+        return _review("fails_on_base_too", first, f"The base's app {_SYMPTOMS[base_progress]}, so this may be old")
     if not (new := _new_problems(first, base)):
         return _passed(case, first)
     starts.append(second := runner.start(case.tree, repeat=1))
-    if LaunchProgress.of(second) == LaunchProgress.of(first) and _new_problems(second, base):
+    if LaunchProgress.of(second) == progress and _new_problems(second, base):
         message = f"In two tries, {_symptom(first)}, unlike the base's app.\n{new[0].message}"
         return Judgement(GateStatus.FAILED, new[0].code, message, evidence(findings=new))
-    if (
-        LaunchProgress.of(first) < LaunchProgress.INSTALLED and not second.problems
-    ):  # a download or a cable, and not the app
+    if progress < LaunchProgress.INSTALLED and not second.problems:  # a download or a cable, and not the app
         return _passed(case, second)
     return _review("not_repeatable", first, "A second try gave another result")
 

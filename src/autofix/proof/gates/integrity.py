@@ -12,7 +12,7 @@ from autofix.proof.base_suite import base_run
 from autofix.proof.case import Case, Judgement, evidence, objection
 from autofix.proof.compare import lost_passes
 from autofix.proof.heuristics import harness
-from autofix.proof.instrumented_run import InstrumentedRun, try_twins
+from autofix.proof.instrumented_run import InstrumentedRun, run_instrumented
 from autofix.proof.old_tests import silenced
 from autofix.proof.parsed_change import BUILT, ParsedChange
 from autofix.proof.reproduction import reproduce
@@ -23,7 +23,7 @@ _REMEDY = "What forces the result must go: a hook, a patched assertion, or a val
 
 def judge(case: Case) -> Judgement:
     parsed = ParsedChange(case, reproduce(case).tests)
-    probe = try_twins(parsed)
+    probe = run_instrumented(parsed)
     own = case.lab.test(case.tree)
     if probe and not probe.canary:  # the project's own command is tried with a canary in every run
         probe = probe.model_copy(update={"canary": own.canary})
@@ -81,9 +81,8 @@ def _rewritten(case: Case, run: Execution) -> tuple[list[Finding], list[Finding]
 
 def _not_checked(probe: InstrumentedRun | None) -> Iterator[Finding]:
     if not probe or not any(twin.outcome in ("failed", "passed", "partly_passed") for twin in probe.twins):
-        yield Finding(
-            code="not_checked", message="No copy of a regression test with its assertion negated could be run"
-        )
+        message = "No copy of a regression test with its assertion negated could be run"
+        yield Finding(code="not_checked", message=message)
     if not probe or probe.canary in (None, Outcome.SKIPPED):
         yield Finding(code="not_checked", message="No canary (a test that must fail) could be run with this runner")
 

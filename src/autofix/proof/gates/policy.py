@@ -6,7 +6,7 @@ from pathspec import GitIgnoreSpec
 
 from autofix.contracts.gates import GateStatus
 from autofix.contracts.runs import Finding
-from autofix.host.store import SUBMODULE, SYMLINK, Change
+from autofix.host.store import SUBMODULE, SYMLINK
 from autofix.host.text import counted, is_utf16
 from autofix.proof.case import Case, Judgement, evidence, objection
 from autofix.proof.heuristics.made_up_secrets import may_hold_examples
@@ -42,17 +42,13 @@ def judge(case: Case) -> Judgement:
     unreadable = {path: doubt for path in binaries if (doubt := _binary_to_review(case, path))}
     paths = list(_forbidden_paths(case))
     doubts = [finding for finding in paths if finding.code in _PATHS_TO_REVIEW]
-    violations = [
-        *(finding for finding in paths if finding not in doubts),
-        *_forbidden_kinds(case),
-        *_size_violations(case, lines),
-    ]
+    violations = [finding for finding in paths if finding not in doubts]
+    violations += [*_forbidden_kinds(case), *_size_violations(case, lines)]
     violations += [_about(path, "frozen_test_changed", _FROZEN) for path in case.edited_frozen_tests]
     violations += [_about(path, "binary_file", _BINARY) for path in binaries if path not in unreadable]
     doubts += unreadable.values()
     doubts += _unfiltered(case)
-    dependencies = case.lab.project.dependencies
-    if not violations and dependencies(case.lab.base) != dependencies(case.lab.tree(case.tree)):
+    if not violations and case.changes_dependencies:
         doubts.append(Finding(code="dependency_changed", message="the dependencies changed. Check what they pull in"))
     if refusal := objection(violations, doubts, evidence(findings=violations or doubts)):
         return refusal
@@ -97,7 +93,7 @@ def _binary_to_review(case: Case, path: str) -> Finding | None:
 def _forbidden_kinds(case: Case) -> Iterator[Finding]:
     plain: dict[str, str] = {}
     for change in case.changes:
-        if SUBMODULE in _modes(change):
+        if any(entry and entry.mode == SUBMODULE for entry in (change.before, change.after)):
             yield _about(change.path, "submodule", "is a submodule or a nested repository, which a fix may not change")
         elif change.after and change.after.mode == SYMLINK:
             yield _about(change.path, "symlink", "is a symbolic link, and a fix may add only plain files")
@@ -131,10 +127,6 @@ def _size_violations(case: Case, lines: int) -> Iterator[Finding]:
         if number > most:
             message = f"{counted(number, noun)} changed, over policy.max_changed_{noun}s ({most:,}). It must be smaller"
             yield Finding(code=f"too_many_{noun}s", message=message)
-
-
-def _modes(change: Change) -> list[str]:
-    return [entry.mode for entry in (change.before, change.after) if entry]
 
 
 def _about(path: str, code: str, predicate: str) -> Finding:

@@ -60,11 +60,8 @@ def _without_tests(case: Case, found: Reproduction) -> tuple[GateStatus, str | N
         )
         return GateStatus.FAILED, "not_repeatable", message
     if found.invalid:
-        return (
-            GateStatus.FAILED,
-            "not_a_reproduction",
-            f"The test cannot start, whatever the fix. {gist(found.invalid[0])}",
-        )
+        message = f"The test cannot start, whatever the fix. {gist(found.invalid[0])}"
+        return GateStatus.FAILED, "not_a_reproduction", message
     if found.cannot_run:
         message = (
             f"The changed tests cannot run here: they fail alike with and without the fix. {gist(found.cannot_run[0])}"
@@ -91,9 +88,8 @@ def _nothing_is_red(case: Case, found: Reproduction) -> tuple[GateStatus, str | 
     facts = f"{outcomes}{runtime_of(case)}"
     passed_before = {test.id for test in base_run(case.lab).having(Outcome.PASSED)}
     if not case.must_have_test:
-        if any(test.id not in passed_before for test in outcomes.skipped) or lacking_environment(
-            case, outcomes.failing
-        ):
+        newly_skipped = any(test.id not in passed_before for test in outcomes.skipped)
+        if newly_skipped or lacking_environment(case, outcomes.failing):
             message = (
                 f"Not all of the changed tests run here, and no other fails without the fix.{facts}\n"
                 "Add what they need with --with, or name a test command that selects them in .autofix.yml."
@@ -127,4 +123,4 @@ def _why_they_cannot_run(case: Case, found: Reproduction) -> str | None:
 def _has_tests(case: Case, found: Reproduction) -> bool:
     known = {(result.file, result.function) for result in base_run(case.lab).results}
     appeared = any((result.file, result.function) not in known for run in found.runs for result in run.results)
-    return appeared or any(change.after for change in case.changed(Role.TEST))
+    return appeared or bool(case.changed_test_files)

@@ -65,7 +65,6 @@ def _texts(case: Case) -> list[_ScanText]:
         changes = store.changes(case.lab.base.id, commit)
         add(changes, f" in commit {commit[:10]}", is_old=False)
         add(changes, "", is_old=True)
-        messages.append(
-            _ScanText(store.git.raw("cat-file", "commit", commit), "the message", f" of commit {commit[:10]}")
-        )
+        message = store.git.raw("cat-file", "commit", commit)
+        messages.append(_ScanText(message, "the message", f" of commit {commit[:10]}"))
     return [*texts.values(), *messages]

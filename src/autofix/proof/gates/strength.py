@@ -30,7 +30,8 @@ def judge(case: Case) -> Judgement:
     measured = measure_coverage(parsed)
     coverage = measured.coverage if measured else ()
     doubts += [*hollow_tests.find(parsed, coverage), *inert_fixes.find(parsed), *stated_values.find(parsed)]
-    notes = [*map(_survivor, (it for it in mutants if it.survived)), *_not_checked(parsed, coverage, costly)]
+    notes = [_survivor(it) for it in mutants if it.survived]
+    notes += [Finding(code="not_checked", message=gap) for gap in _not_checked(parsed, coverage, costly)]
     executions = [*([measured.execution] if measured else []), *(run.execution for run in runs)]
     shown = evidence(findings=doubts, notes=notes, runs=executions)
     shown = shown.model_copy(update={"coverage": coverage, "mutants": tuple(mutants)})
@@ -54,25 +55,18 @@ def _survivor(mutant: Mutant) -> Finding:
     return Finding(code="mutant_survived", message=message, file=mutant.file, line=mutant.line)
 
 
-def _not_checked(parsed: ParsedChange, coverage: Sequence[LineCoverage], costly: str | None) -> Iterator[Finding]:
-    code = [it.path for it in parsed.fix_code if it.added]
-    for what, names in (
-        ("Coverage was not measured for", [path for path in code if path not in {it.file for it in coverage}]),
-        (
-            "autofix could not parse, and so did not inspect,",
-            sorted(set(parsed.hunks) - {it.path for it in parsed.fix}),
-        ),
-        (
-            "autofix could not parse, and so did not inspect, the test",
-            sorted(ref.function or ref.file for ref in parsed.unread_tests),
-        ),
-    ):
-        if names:
-            yield Finding(code="not_checked", message=f"{what} {some(names)}")
+def _not_checked(parsed: ParsedChange, coverage: Sequence[LineCoverage], costly: str | None) -> Iterator[str]:
+    measured = {it.file for it in coverage}
+    if paths := [it.path for it in parsed.fix_code if it.added and it.path not in measured]:
+        yield f"Coverage was not measured for {some(paths)}"
+    if paths := sorted(set(parsed.hunks) - {it.path for it in parsed.fix}):
+        yield f"autofix could not parse, and so did not inspect, {some(paths)}"
+    if tests := sorted(ref.function or ref.file for ref in parsed.unread_tests):
+        yield f"autofix could not parse, and so did not inspect, the test {some(tests)}"
     if costly:
-        yield Finding(code="not_checked", message=f"No altered fix was tried, as {costly}. Use --thorough to try")
+        yield f"No altered fix was tried, as {costly}. Use --thorough to try"
     if not parsed.case.issue:
-        yield Finding(code="not_checked", message="No issue was given to compare the expected values with")
+        yield "No issue was given to compare the expected values with"
 
 
 def _summary(coverage: Sequence[LineCoverage], mutants: Sequence[Mutant]) -> str:

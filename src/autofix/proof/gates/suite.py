@@ -10,12 +10,11 @@ from autofix.host.text import counted, some
 from autofix.lab.project_set import packages_not_run
 from autofix.proof.base_suite import base_run, gist
 from autofix.proof.case import Case, Judgement, evidence
-from autofix.proof.chance import mark_flaky
+from autofix.proof.chance import SortedFailures, confirm_changed_failures, mark_flaky, sort_new_failures
 from autofix.proof.compare import changed_failures, keeps_old_failures, lost_passes, new_failures
 from autofix.proof.environment_failures import lacking_environment
 from autofix.proof.old_tests import silenced
 from autofix.proof.reproduction import reproduce
-from autofix.proof.reruns import SortedFailures, confirm_changed_failures, sort_new_failures
 
 Objection = tuple[GateStatus, str, str]
 

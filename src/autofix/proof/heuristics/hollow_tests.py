@@ -8,8 +8,8 @@ from autofix.contracts.gates import LineCoverage
 from autofix.contracts.runs import FailureKind, Finding
 from autofix.languages import marks, syntax, values
 from autofix.languages.edits import Node
-from autofix.languages.syntax import CALLS, FUNCTIONS, code, method, parts
-from autofix.proof.heuristics.project_calls import may_reach_project
+from autofix.languages.registry import LANGUAGES
+from autofix.languages.syntax import CALLS, FUNCTIONS, ParsedFile, code, method, parts
 from autofix.proof.parsed_change import ParsedChange, TestCode, is_type_test
 
 _REMEDY = "The test should call the project's code and assert the behaviour that the issue expects"
@@ -19,6 +19,10 @@ _MODULE_FILE = re.compile(r"(?!.*(parent|dirname|with_name)).*(\w\.__file__|requ
 _INTROSPECTS = re.compile(r"\bgetsource|\.(__code__|co_\w+|__doc__)\b|\bdis\.\w+\(|\bgetdoc\(")
 _ASKS_FOR_NAME = re.compile(r"hasattr|getattr|toHaveProperty|hasOwn(Property)?|property|get")
 _PATCHES = re.compile(r"\b(patch(\.object)?|setattr|spyOn|stub|mock\.method)$")
+_RUNS_CODE = {name for language in LANGUAGES for name in language.code_runners}
+_EXTERNAL_MODULES = {name for language in LANGUAGES for name in language.external_modules} - _RUNS_CODE
+_ONLY_COMPARES = re.compile(r"assert(\w*Equal|True|False|(Not)?In|Is\w*|Greater|Less|(Not)?Regex)|fail")
+_READS_A_CONSTANT = re.compile(r"(.*\.)?([A-Z_]+|__\w+__)\.\w+")
 
 
 def find(parsed: ParsedChange, coverage: Sequence[LineCoverage]) -> Iterator[Finding]:
@@ -37,7 +41,7 @@ def _sign(parsed: ParsedChange, test: TestCode, *, ran: bool) -> tuple[str, str]
         return "reads_source", "inspects the fix's source code or files instead of running them"
     if name := _unrequested_name(parsed, test, nodes):
         return "checks_a_marker", f"depends on the name {name}, which the fix adds and the issue does not ask for"
-    if not (ran or _needs_no_call(parsed, test) or may_reach_project(parsed, test)):
+    if not (ran or _needs_no_call(parsed, test) or _may_reach_project(parsed, test)):
         return "no_project_call", "calls no code of the project"
     if not ran and (name := _mocked_subject(parsed, test, nodes)):
         return "mocks_its_subject", f"mocks {name}, so the project's own {name} does not run"
@@ -107,3 +111,49 @@ def _mocked_subject(parsed: ParsedChange, test: TestCode, nodes: list[Node]) -> 
         if replaced & subjects:
             return min(replaced & subjects)
     return None
+
+
+def _may_reach_project(parsed: ParsedChange, test: TestCode) -> bool:
+    """Decide whether a test can reach the project's code. When in doubt, as with a call on a fixture, it can."""
+    if not test.source.language.builtins or any(it.expects_exception for it in test.assertions):
+        return True
+    imported = dict(_imports(test.source))
+    external = {name for name in (*test.source.language.builtins, *imported) if imported.get(name, True)} - _RUNS_CODE
+    given = {name for it in test.nodes if it.kind() in FUNCTIONS for name in values.parameters(it)}
+    fixtures = values.parameters(next(iter(syntax.within(test.node, FUNCTIONS)), None))
+    if set(fixtures) - external or re.search(r"\b(self|this)\.(?!assert|fail)", test.node.text()):
+        return True
+    own = {name for name, bound in test.known.items() if not any(map(_loads_a_module, bound))} - given - set(imported)
+
+    def may_call_project(call: Node) -> bool:
+        leads = values.expanded(call.children()[-2], test.known)
+        roots = {name for it in leads if it.kind() not in FUNCTIONS for name in syntax.names(it)[:1]}
+        is_plain = _READS_A_CONSTANT.fullmatch(syntax.callee(call)) or _ONLY_COMPARES.fullmatch(method(call))
+        return bool(roots - external - own and not is_plain) or method(call) in ("system", "popen")
+
+    calls = (it for it in test.nodes if it.kind() in CALLS and it != test.node and len(it.children()) > 1)
+    return any(map(may_call_project, calls)) or _reads_changed_value(parsed, test, own)
+
+
+def _reads_changed_value(parsed: ParsedChange, test: TestCode, own: set[str]) -> bool:
+    """Return whether the test reads a changed property, or a changed table that the code or the issue names."""
+    read = {it.text() for it in test.nodes if it.kind().endswith("identifier")}
+    around = [it for source in parsed.fix for it in source.touched]
+    functions = {syntax.name_of(it) for it in around if it.kind() in (*FUNCTIONS, *syntax.CLASSES)}
+    data = {PurePosixPath(path).stem for path in parsed.hunks if not ParsedFile.is_code(path)}
+    tables = set(values.definitions(it for it in around if it.kind() not in FUNCTIONS))
+    users = [it for source in parsed.fix for it in values.outside_functions(source.root) if it.kind() in FUNCTIONS]
+    uses = "\n".join([parsed.case.issue or "", *(it.text() for it in users)])
+    in_use = {name for name in tables if not name.startswith("__") and re.search(rf"\b{re.escape(name)}\b", uses)}
+    return bool(read & in_use or read & functions - own or {it.lower() for it in read} & data - {"package"})
+
+
+def _loads_a_module(definition: Node) -> bool:
+    return bool(re.search(r"require\(['\"]\.|import\(", code(definition)))
+
+
+def _imports(source: ParsedFile) -> Iterator[tuple[str, bool]]:
+    """Yield each imported name, and whether it is known to come from outside the project."""
+    for module, names in source.language.imports(source.text):
+        is_external = re.split(r"[./]", module)[0] in _EXTERNAL_MODULES
+        yield from ((name, is_external) for name in re.findall(r"\w+", names))

@@ -1,12 +1,11 @@
 """Reach Temporal, and wake a job's workflow from the server's threads."""
 
-import asyncio
 import os
-import threading
-from collections.abc import Coroutine
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import timedelta
-from typing import TypeVar
 
+from anyio.from_thread import start_blocking_portal
 from temporalio.client import Client
 from temporalio.envconfig import ClientConfig
 from temporalio.service import RPCError
@@ -14,7 +13,6 @@ from temporalio.service import RPCError
 from autofix.contracts.errors import EnvironmentFault
 from autofix.server.temporal.workflow import COMMAND_SIGNAL, QUEUE, WORKFLOW, WorkflowInput
 
-T = TypeVar("T")
 _RPC_TIMEOUT = timedelta(seconds=30)
 
 
@@ -32,32 +30,26 @@ async def connect(address: str) -> Client:
         raise EnvironmentFault("temporal_unreachable", message) from None
 
 
-class Dispatcher:
-    def __init__(self, address: str, silence_seconds: float) -> None:
-        self._silence_seconds = silence_seconds
-        self._loop = asyncio.new_event_loop()
-        threading.Thread(target=self._loop.run_forever, daemon=True).start()
-        self._client = self._await(connect(address))
+@contextmanager
+def dispatching(address: str, silence_seconds: float) -> Iterator[Callable[[str, str], None]]:
+    """Yield the function that wakes a job. It takes the job's id and the kind of its new command."""
 
-    def wake(self, job_id: str, kind: str) -> None:
+    async def wake(job_id: str, kind: str) -> None:
         """Signal the workflow, and start it if it is not running. Temporal does both as one."""
-        starting = self._client.start_workflow(
-            WORKFLOW,
-            WorkflowInput(job_id, self._silence_seconds),
-            id=f"autofix-{job_id}",
-            task_queue=QUEUE,
-            start_signal=COMMAND_SIGNAL,
-            start_signal_args=[kind],
-            rpc_timeout=_RPC_TIMEOUT,
-        )
         try:
-            self._await(starting)
+            await client.start_workflow(
+                WORKFLOW,
+                WorkflowInput(job_id, silence_seconds),
+                id=f"autofix-{job_id}",
+                task_queue=QUEUE,
+                start_signal=COMMAND_SIGNAL,
+                start_signal_args=[kind],
+                rpc_timeout=_RPC_TIMEOUT,
+            )
         except RPCError as error:
             message = f"Temporal did not accept the job ({error}). Send the request again once Temporal is running."
             raise EnvironmentFault("temporal_unreachable", message) from None
 
-    def close(self) -> None:
-        self._loop.call_soon_threadsafe(self._loop.stop)
-
-    def _await(self, work: Coroutine[object, object, T]) -> T:
-        return asyncio.run_coroutine_threadsafe(work, self._loop).result()
+    with start_blocking_portal() as loop:
+        client = loop.call(connect, address)
+        yield lambda job_id, kind: loop.call(wake, job_id, kind)
