@@ -2,14 +2,15 @@
 
 import os
 import shlex
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from autofix.config.settings import Grants
 from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.setups import SetupVariant
-from autofix.host import redact
+from autofix.host import files, redact
 from autofix.host.process import ProcessResult
 from autofix.host.sandbox.base import Access, Confinement, Sandbox
 from autofix.host.text import telling_lines
@@ -111,6 +112,38 @@ class SandboxedCheckout:
         for folder, name in ((self.temp, "<temp>"), (self.env_dir, "<env>"), (self.build_dir, "<build>")):
             text = text.replace(str(folder), name)
         return text.replace(f"{self.tree}/", "").replace(str(self.tree), ".")
+
+    def holds(self, path: str | Path) -> bool:
+        """Tell whether the path's folder lies in the tree. The project's code may have made a link that leads out."""
+        return (self.tree / path).parent.resolve().is_relative_to(self.tree)
+
+    def read(self, path: str | Path) -> bytes | None:
+        """Return the content of a file in the tree, or None if it is missing or a link."""
+        file = self.tree / path
+        return file.read_bytes() if self.holds(file) and file.is_file() and not file.is_symlink() else None
+
+    def write(self, path: str | Path, content: bytes | None) -> None:
+        """Put a file in the place of whatever the tree has there, or with None only remove that."""
+        if not self.holds(file := self.tree / path):
+            return
+        mode = file.stat().st_mode if files.is_plain(file) else 0o644
+        files.remove(file)
+        if content is not None:
+            files.write_atomically(file, content)
+            file.chmod(mode)
+
+    @contextmanager
+    def replacing(self, contents: Mapping[str, bytes | None]) -> Iterator[None]:
+        """Give these files this content until the block ends. Those that have it already are left alone."""
+        differing = [path for path in contents if self.read(path) != contents[path] or (self.tree / path).is_symlink()]
+        originals = {path: self.read(path) for path in differing}
+        try:
+            for path in differing:
+                self.write(path, contents[path])
+            yield
+        finally:
+            for path, original in originals.items():
+                self.write(path, original)
 
     def confinement(self, *, credentials: bool = False, network: bool = False) -> Confinement:
         online = network or self.downloads is not None

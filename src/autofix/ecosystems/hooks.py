@@ -81,7 +81,7 @@ def _install(checkout: SandboxedCheckout, requirements: Sequence[str]) -> Proces
         checkout.environment.readable += {str(python), sys.base_prefix}.difference(checkout.environment.readable)
     # A hook may ask for a package in the tree, whose build is the change's code.
     is_from_an_index = all(map(_FROM_AN_INDEX.fullmatch, requirements))
-    installer = Installer(checkout if is_from_an_index else without_credentials(checkout))
     folder = tool_folder(checkout, requirements)
-    created = installer.create(folder, python)
-    return installer.install(folder, requirements) if created.ok else created
+    installer = Installer(checkout if is_from_an_index else without_credentials(checkout), folder)
+    created = installer.create(python)
+    return installer.install(requirements) if created.ok else created

@@ -4,6 +4,7 @@ import os
 import shutil
 import stat
 import tempfile
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from autofix.contracts.errors import InputError
@@ -36,9 +37,21 @@ def remove(path: Path) -> None:
         shutil.rmtree(path)
 
 
+def under(folder: Path, is_skipped: Callable[[Path], bool]) -> Iterator[Path]:
+    """Yield every file below the folder, without looking into the folders that `is_skipped` names."""
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not is_skipped(Path(parent, name))]
+        yield from (Path(parent, name) for name in names)
+
+
 def is_direct(path: Path) -> bool:
     """Tell whether no link lies on the way to the path. Such a link could redirect a write."""
     return Path(os.path.realpath(path.parent)) == path.parent
+
+
+def is_plain(path: Path) -> bool:
+    """Tell whether the file exists, and is neither a link nor behind one."""
+    return path.is_file() and path.resolve() == path
 
 
 def read_limited(path: Path, limit: int, what: str) -> bytes:

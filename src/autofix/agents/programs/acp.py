@@ -3,9 +3,10 @@
 import json
 from itertools import count
 
-from autofix.agents.programs.agent_run import AgentRun, Event, describe_call, parse_event
+from autofix.agents.programs.agent_run import AgentRun, Event, describe_call
 from autofix.contracts.tasks import Usage
 from autofix.host import process
+from autofix.host.parsing import parse_object
 
 _VERSION = 1
 _LINE_LIMIT = 64 * 1024 * 1024
@@ -82,7 +83,7 @@ class _Client:
         number = next(self._ids)
         self._send(id=number, method=method, params=params)
         while line := self._pipes.stdout.readline(_LINE_LIMIT):
-            match message := parse_event(line):
+            match message := parse_object(line):
                 case {"method": "session/update", "params": {"update": dict(update)}} if self._live:
                     self._update(update)
                 case {"method": "session/request_permission", "id": request, "params": {"options": list(options)}}:

@@ -1,9 +1,7 @@
 """Track one run of an agent's program on one task. Every driver reports here, and the limits are enforced here."""
 
-import json
 import re
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -171,14 +169,6 @@ class AgentRun:
         if _NO_LOGIN.search(text):
             return EnvironmentFault("not_logged_in", f"{title} is not logged in. {said}{self.program.log_in}, {resume}")
         return EnvironmentFault("agent_failed", f"{title} failed. {said}Correct that, {resume}")
-
-
-def parse_event(line: bytes) -> Event:
-    """Parse a line as a JSON object, or return {}. Launchers and plugins print other text into the same stream."""
-    with suppress(ValueError):
-        if isinstance(event := json.loads(line), dict):
-            return event
-    return {}
 
 
 def describe_call(tool: str, arguments: object) -> str:

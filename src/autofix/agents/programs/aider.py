@@ -2,9 +2,10 @@
 
 import re
 
-from autofix.agents.programs.agent_run import AgentRun, parse_event
+from autofix.agents.programs.agent_run import AgentRun
 from autofix.contracts.tasks import Usage
 from autofix.host import files
+from autofix.host.parsing import parse_object
 
 # It exits 0 whatever became of the message.
 _MODEL_ERROR = re.compile(r"^litellm\.\w+:.*(?:\n.+)*", re.MULTILINE)
@@ -26,7 +27,7 @@ def drive(run: AgentRun) -> None:
     files.write_atomically(kept, run.read_if_written(history))
     replies = [
         event["properties"]
-        for event in map(parse_event, run.read_if_written(events).splitlines())
+        for event in map(parse_object, run.read_if_written(events).splitlines())
         if event.get("event") == "message_send"
     ]
     for reply in replies:

@@ -1,7 +1,8 @@
 """Drive Claude Code through its stream of JSON events."""
 
-from autofix.agents.programs.agent_run import AgentRun, ConversationLost, Event, describe_call, parse_event
+from autofix.agents.programs.agent_run import AgentRun, ConversationLost, Event, describe_call
 from autofix.contracts.tasks import Usage
+from autofix.host.parsing import parse_object
 
 
 def drive(run: AgentRun) -> None:
@@ -35,7 +36,7 @@ class _ClaudeStream:
         self._settled = Usage()
 
     def take(self, line: bytes) -> None:
-        match parse_event(line):
+        match parse_object(line):
             case {"type": "system", "subtype": "init", "session_id": str(session)}:
                 self._run.save_conversation(session)
             case {"type": "system", "subtype": "api_retry"} as event:

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import genai_prices
 
-from autofix.agents.programs.agent_run import AgentRun, ConversationLost, Event, parse_event
+from autofix.agents.programs.agent_run import AgentRun, ConversationLost, Event
 from autofix.contracts.tasks import Usage
+from autofix.host.parsing import parse_object
 
 
 def drive(run: AgentRun) -> None:
@@ -34,7 +35,7 @@ class _CodexStream:
             self._log.read_new_usage()  # earlier tasks have counted these
 
     def take(self, line: bytes) -> None:
-        event = parse_event(line)
+        event = parse_object(line)
         self.count()
         match event:
             case {"type": "thread.started", "thread_id": str(thread)}:
@@ -93,7 +94,7 @@ class _SessionLog:
             stream.seek(self._read)
             lines = [line for line in stream if line.endswith(b"\n")]
         self._read += sum(map(len, lines))
-        records = [event["payload"] for event in map(parse_event, lines) if event.get("type") == "token_usage_record"]
+        records = [event["payload"] for event in map(parse_object, lines) if event.get("type") == "token_usage_record"]
         amounts = [_priced(record.get("usage", {}), record.get("model", "")) for record in records]
         self.total = sum(amounts, self.total)
         return amounts

@@ -1,8 +1,9 @@
 """Drive mini-swe-agent, which enforces the limits itself and leaves a record of its run."""
 
-from autofix.agents.programs.agent_run import AgentRun, parse_event
+from autofix.agents.programs.agent_run import AgentRun
 from autofix.contracts.tasks import Usage
 from autofix.host import files
+from autofix.host.parsing import parse_object
 
 
 def drive(run: AgentRun) -> None:
@@ -17,7 +18,7 @@ def drive(run: AgentRun) -> None:
     try:
         done = run.execute(arguments, lambda line: run.show(line.decode(errors="replace")))
     finally:
-        record = parse_event(run.read_if_written(record_file))
+        record = parse_object(run.read_if_written(record_file))
         outcome = record.get("info", {})
         replies = [(message.get("extra") or {}).get("response") for message in record.get("messages", ())]
         counts = [reply.get("usage") or {} for reply in replies if isinstance(reply, dict)]

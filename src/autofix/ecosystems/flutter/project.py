@@ -4,10 +4,6 @@ import posixpath
 import re
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
-from typing import Any
-
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
 
 from autofix.checkout import SandboxedCheckout
 from autofix.config.settings import Settings
@@ -21,6 +17,7 @@ from autofix.ecosystems.flutter.integration import IntegrationTest
 from autofix.ecosystems.flutter.sdk import sdk_fingerprint, use_dart, use_flutter
 from autofix.ecosystems.kit import configured
 from autofix.host import files
+from autofix.host.parsing import parse_yaml, table
 from autofix.host.text import telling_lines
 from autofix.host.tree import Tree
 from autofix.mobile.app_project import maestro_role
@@ -45,7 +42,7 @@ class DartProject(Project):
         self._base = base
         self._settings = settings
         self._commands = settings.commands_for(self.name)
-        pubspec = _pubspec(base, self._at("pubspec.yaml"))
+        pubspec = table(parse_yaml(base.text(self._at("pubspec.yaml"))))
         self._package_name = str(pubspec.get("name"))
         sections = [pubspec.get(key) for key in _DEPENDENCY_KEYS]
         uses_flutter = any(isinstance(each, dict) and {"flutter", "flutter_test"} & set(each) for each in sections)
@@ -78,7 +75,7 @@ class DartProject(Project):
         return sdk_fingerprint(self._tool)
 
     def dependencies(self, tree: Tree) -> object:
-        pubspecs = {path: _pubspec(tree, path) for path in tree.entries if path.endswith(_MANIFESTS)}
+        pubspecs = {path: table(parse_yaml(tree.text(path))) for path in tree.entries if path.endswith(_MANIFESTS)}
         return {path: [spec.get(key) for key in (*_DEPENDENCY_KEYS, "packages")] for path, spec in pubspecs.items()}
 
     def set_up(self, checkout: SandboxedCheckout) -> None:
@@ -185,11 +182,3 @@ def _analyze(checkout: SandboxedCheckout) -> CheckReport:
 
 def _flavor(name: str | None) -> list[str]:
     return [f"--flavor={name}"] if name else []
-
-
-def _pubspec(tree: Tree, path: str) -> dict[str, Any]:
-    try:
-        content = YAML(typ="safe").load(tree.text(path))
-    except YAMLError:
-        return {}  # `pub get` will say what is wrong with it
-    return content if isinstance(content, dict) else {}

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from autofix.checkout import SandboxedCheckout
 from autofix.contracts.runs import Failure, FailureKind
-from autofix.ecosystems.kit.parsing import read_source
 from autofix.ecosystems.kit.results import IsTest, location_in, make_failure
+from autofix.host.parsing import read_source
 
 UNDEFINED = re.compile(r"^undefined: (?:\w+\.)?(\w+)|has no field or method (\w+)|^unknown field '?(\w+)")
 TIMED_OUT = "panic: test timed out"

@@ -14,10 +14,10 @@ from autofix.ecosystems.base import TestRequest
 from autofix.ecosystems.go import failures
 from autofix.ecosystems.go.events import GoCase, GoEvents, PackageRun
 from autofix.ecosystems.kit.diagnostics import Diagnostic, compile_failures, read_diagnostics
-from autofix.ecosystems.kit.parsing import read_source
 from autofix.ecosystems.kit.results import IsTest, is_wanted, make_failure, make_result, why_stopped, with_unique_ids
 from autofix.ecosystems.kit.time_budget import TimeBudget
 from autofix.host.activity import TestCount, counting_tests
+from autofix.host.parsing import read_source
 from autofix.languages.syntax import ParsedFile
 
 _LISTING = '-f={{.ImportPath}}\t{{.Dir}}\t{{join .TestGoFiles "\\t"}}\t{{join .XTestGoFiles "\\t"}}'

@@ -18,9 +18,9 @@ from autofix.ecosystems.kit import configured
 from autofix.ecosystems.kit.diagnostics import compile_failures, read_diagnostics
 from autofix.ecosystems.kit.junit_reports import JunitReports
 from autofix.ecosystems.kit.own_command import DeclaredCommand, OwnCommand, configured_command, make_target
-from autofix.ecosystems.kit.parsing import read_source
 from autofix.ecosystems.kit.results import Location, why_stopped, with_unique_ids
 from autofix.ecosystems.kit.time_budget import TimeBudget
+from autofix.host.parsing import read_source
 from autofix.host.tools import InstalledTool, find_tool, fingerprint, require_tool
 from autofix.host.tree import Tree
 

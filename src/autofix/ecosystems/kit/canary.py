@@ -1,8 +1,6 @@
-"""Turn test files into canaries for one run. A canary can only fail, so a command that runs it must fail too."""
+"""Write a canary to stand in for a test file. It can only fail, so a command that runs it must fail too."""
 
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from pathlib import Path
 
 from autofix.host import files
@@ -22,21 +20,3 @@ def canary_for(file: Path, message: str, *, keeps_imports: bool = False) -> byte
     text = files.read_start(file, 8000) if keeps_imports else ""
     ends = [end.end() for found in _IMPORT.finditer(text) if (end := _BLANK_LINE.search(text, found.end()))]
     return f"{text[: max(ends, default=0)]}{statement}\n".encode()
-
-
-@contextmanager
-def replaced(contents: Mapping[Path, bytes]) -> Iterator[None]:
-    """Give the files this content until the block ends."""
-    originals = {file: file.read_bytes() for file in contents if is_plain_file(file)}
-    try:
-        for file in originals:
-            file.write_bytes(contents[file])
-        yield
-    finally:
-        for file in filter(is_plain_file, originals):
-            file.write_bytes(originals[file])
-
-
-def is_plain_file(file: Path) -> bool:
-    """Tell whether the file exists and no link, which the project's code may have made, would redirect a write."""
-    return file.resolve() == file and file.is_file()

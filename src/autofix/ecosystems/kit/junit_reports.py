@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from autofix.checkout import SandboxedCheckout
 from autofix.contracts.runs import Failure, FailureKind, Outcome, TestRef, TestResult
 from autofix.ecosystems.kit.results import IsTest, Location, location_in, make_failure, make_result
+from autofix.host import files
 
 if TYPE_CHECKING:
     from junitparser import TestCase
@@ -51,7 +52,7 @@ class JunitReports:
 
     def _stamps(self) -> dict[Path, int]:
         found = sorted(self._checkout.root.glob(self._pattern))
-        return {file: file.stat().st_ctime_ns for file in found if file.is_file() and file.resolve() == file}
+        return {file: file.stat().st_ctime_ns for file in found if files.is_plain(file)}
 
     def _result(self, case: "TestCase", suite: str, report: Path) -> TestResult:
         owner, name = case.classname or suite, case.name or ""

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from autofix.host import files
 from autofix.host.activity import TestCount
 
 _LINE_LIMIT = 1024 * 1024
@@ -22,7 +23,7 @@ class LiveCount:
         self._process = 0
 
     def __call__(self) -> TestCount:
-        if self._events.resolve() == self._events and self._events.is_file():  # the tests could write there too
+        if files.is_plain(self._events):  # the tests could write there too
             with suppress(OSError), self._events.open("rb") as stream:
                 stream.seek(self._offset)
                 while (line := stream.readline(_LINE_LIMIT)).endswith(b"\n") or len(line) == _LINE_LIMIT:

@@ -4,7 +4,6 @@ Results come from the JUnit XML or TAP that it gives, and else from its exit cod
 for each test file if it can run a single file. No pass counts until a canary has made the command fail.
 """
 
-import os
 import posixpath
 import re
 import secrets
@@ -19,11 +18,12 @@ from autofix.config.settings import Commands
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import OWN_COMMAND, RUN_BY, Failure, FailureKind, Outcome, TestRef, TestReport, TestResult
 from autofix.ecosystems.base import TestRequest
-from autofix.ecosystems.kit.canary import canary_for, is_plain_file, replaced
+from autofix.ecosystems.kit.canary import canary_for
 from autofix.ecosystems.kit.junit_reports import JunitReports
 from autofix.ecosystems.kit.results import make_failure, make_result, with_unique_ids
 from autofix.ecosystems.kit.tap import read_tap
 from autofix.ecosystems.kit.time_budget import TimeBudget
+from autofix.host import files
 from autofix.host.process import ProcessResult
 from autofix.host.text import plain, some
 from autofix.host.tree import Tree
@@ -122,9 +122,9 @@ class OwnCommand:
     def _can_fail(
         self, checkout: SandboxedCheckout, target: str | None, paths: Sequence[str], budget: TimeBudget
     ) -> bool:
-        files = [checkout.tree / path for path in paths]
-        with replaced({file: canary_for(file, "canary", keeps_imports=True) for file in filter(is_plain_file, files)}):
-            return bool(files) and _has_failed(self._results(checkout, target, budget))
+        present = [path for path in paths if files.is_plain(checkout.tree / path)]
+        with checkout.replacing({it: canary_for(checkout.tree / it, "canary", keeps_imports=True) for it in present}):
+            return bool(paths) and _has_failed(self._results(checkout, target, budget))
 
     def _runs_single_files(self, checkout: SandboxedCheckout, budget: TimeBudget) -> bool:
         """Try it: with a canary in two of the base's test files, a run of each must meet only its own."""
@@ -132,11 +132,11 @@ class OwnCommand:
             return True
         if self._takes_a_file is not None:
             return self._takes_a_file
-        paths = [path for path in self._base_tests if is_plain_file(checkout.tree / path)]
+        paths = [path for path in self._base_tests if files.is_plain(checkout.tree / path)]
         if len(self._base_tests) < 2 or not paths or self.declared.argv[0] == "make":
             return False
         marks = {path: f"canary-{secrets.token_hex(6)}" for path in (paths[-1], paths[0])}
-        with replaced({checkout.tree / path: canary_for(Path(path), mark) for path, mark in marks.items()}):
+        with checkout.replacing({path: canary_for(Path(path), mark) for path, mark in marks.items()}):
             for path in marks:
                 output = self._start(checkout, path, budget).output
                 if (met := [other for other, mark in marks.items() if mark in output]) != [path]:
@@ -201,12 +201,9 @@ def _has_failed(results: Sequence[TestResult]) -> bool:
 
 def _differs(checkout: SandboxedCheckout, base: Tree, path: str) -> bool:
     file = checkout.tree / path
-    return is_plain_file(file) and file.read_bytes().split() != (base.read(path) or b"").split()
+    return files.is_plain(file) and file.read_bytes().split() != (base.read(path) or b"").split()
 
 
 def _files_of(checkout: SandboxedCheckout) -> list[str]:
-    found: list[str] = []
-    for parent, folders, names in os.walk(checkout.root):
-        folders[:] = [name for name in folders if name[0] != "." and name not in ("node_modules", "__pycache__")]
-        found += (Path(parent, name).relative_to(checkout.tree).as_posix() for name in names)
-    return found
+    found = files.under(checkout.root, lambda it: it.name[0] == "." or it.name in ("node_modules", "__pycache__"))
+    return [file.relative_to(checkout.tree).as_posix() for file in found]

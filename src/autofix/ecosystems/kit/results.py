@@ -46,10 +46,11 @@ def make_failure(
     )
 
 
-def make_result(name: str, ref: TestRef, outcome: Outcome | Failure) -> TestResult:
-    if isinstance(outcome, Failure):
-        return TestResult(id=name, file=ref.file, function=ref.function, outcome=Outcome.FAILED, failure=outcome)
-    return TestResult(id=name, file=ref.file, function=ref.function, outcome=outcome)
+def make_result(name: str, ref: TestRef, ending: Outcome | Failure, skip_reason: str | None = None) -> TestResult:
+    outcome, failure = (Outcome.FAILED, ending) if isinstance(ending, Failure) else (ending, None)
+    return TestResult(
+        id=name, file=ref.file, function=ref.function, outcome=outcome, failure=failure, skip_reason=skip_reason
+    )
 
 
 def unique_names(names: Iterable[str], template: str = "{} #{}") -> list[str]:

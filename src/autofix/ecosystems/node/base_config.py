@@ -2,16 +2,13 @@
 
 import json
 import posixpath
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from itertools import pairwise
-from pathlib import Path
 
 from autofix.checkout import SandboxedCheckout
-from autofix.ecosystems.node.packages import MANIFEST, NodePackage, parse_object
+from autofix.ecosystems.node.packages import MANIFEST, NodePackage
 from autofix.ecosystems.node.plan import NodePlan
 from autofix.ecosystems.node.roles import RUNNER_CONFIGURATION
-from autofix.host import files
+from autofix.host.parsing import parse_object
 
 _MANIFEST_KEYS = ("scripts", "jest", "mocha", "tap", "ava")
 
@@ -27,55 +24,27 @@ def named_configuration(plan: NodePlan) -> set[str]:
     return named
 
 
-@contextmanager
-def base_configuration(checkout: SandboxedCheckout, package: NodePackage, plan: NodePlan) -> Iterator[None]:
+def base_configuration(checkout: SandboxedCheckout, package: NodePackage, plan: NodePlan) -> dict[str, bytes | None]:
+    """Return the content that each file of runner settings must have during a run. None is for no such file."""
     owners = dict.fromkeys((package, package.workspace, *package.members))
     paths = named_configuration(plan)
+    runs_vitest = any(it.runner == "vitest" for it in plan.invocations)
     for owner in owners:
-        uses_vite = any(it.runner == "vitest" for it in plan.invocations) and not owner.has_file_like(
-            r"vitest\.config.*"
-        )
+        uses_vite = runs_vitest and not owner.files_like(r"vitest\.config.*")
         folders = (owner.folder, owner.path("test"))
         present = [path.name for folder in folders for path in (checkout.tree / folder).glob("*")]
         names = {*present, *(posixpath.basename(path) for path in owner.tree.under(owner.folder))}
         wanted = [n for n in names if RUNNER_CONFIGURATION.fullmatch(n) or (uses_vite and n.startswith("vite.config."))]
         paths |= {posixpath.normpath(posixpath.join(folder, name)) for folder in folders for name in wanted}
     contents = {path: package.tree.read(path) for path in paths if path not in package.tree or package.tree.read(path)}
-    contents |= {owner.path(MANIFEST): _manifest(checkout, owner) for owner in owners}
-    with ExitStack() as stack:
-        for path, content in contents.items():
-            stack.enter_context(_replaced(checkout, checkout.tree / path, content))
-        yield
+    return contents | {owner.path(MANIFEST): _manifest(checkout, owner) for owner in owners}
 
 
 def _manifest(checkout: SandboxedCheckout, base: NodePackage) -> bytes | None:
     """Return the tree's package.json, which may be part of the fix, with the base's runner settings in it."""
-    current = _read(checkout.tree / base.path(MANIFEST))
+    current = checkout.read(base.path(MANIFEST))
     manifest = parse_object((current or b"").decode("utf-8-sig", errors="replace"))
     if all(manifest.get(key) == base.manifest.get(key) for key in _MANIFEST_KEYS):
         return current
     kept = {key: value for key, value in manifest.items() if key not in _MANIFEST_KEYS}
     return json.dumps(kept | {key: base.manifest[key] for key in _MANIFEST_KEYS if key in base.manifest}).encode()
-
-
-@contextmanager
-def _replaced(checkout: SandboxedCheckout, path: Path, content: bytes | None) -> Iterator[None]:
-    def write(data: bytes | None) -> None:
-        if path.parent.resolve().is_relative_to(checkout.tree):  # the tree's own links must not redirect the write
-            files.remove(path)
-            if data is not None:
-                files.write_atomically(path, data)
-
-    original = _read(path)
-    if original == content and not path.is_symlink():
-        yield
-        return
-    write(content)
-    try:
-        yield
-    finally:
-        write(original)
-
-
-def _read(path: Path) -> bytes | None:
-    return path.read_bytes() if path.is_file() and not path.is_symlink() else None

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from itertools import chain
@@ -21,14 +21,18 @@ from autofix.ecosystems.node.runners import TYPE_CHECKERS, recognise, without_fl
 from autofix.ecosystems.node.script_variables import script_variables
 from autofix.ecosystems.node.scripts import NodeStep, command_steps, distinct, script_steps
 from autofix.ecosystems.node.testing import run_step
+from autofix.host import files
 from autofix.host.process import ProcessResult
 from autofix.host.text import plain
 
-_SCRIPTS = {
-    "lint": ("lint", "test:lint"),
-    "typecheck": TYPE_CHECK_SCRIPTS,
-    "build": ("build",),
+_SCRIPTS = {"lint": ("lint", "test:lint"), "typecheck": TYPE_CHECK_SCRIPTS, "build": ("build",)}
+# For each tool: its package, a pattern for its settings files, and its key in package.json.
+_SETTINGS = {
+    "eslint": ("eslint", r"eslint\.config\..*|\.eslintrc.*", "eslintConfig"),
+    "biome": ("@biomejs/biome", r"biome\.jsonc?", "biome"),
+    "prettier": ("prettier", r"\.prettierrc.*|prettier\.config\..*", "prettier"),
 }
+_KNOWN_TOOLS = ("eslint", "tsc", "vue-tsc", "biome", "prettier")
 _NEEDS_NETWORK = {"aud", "audit", "audit-ci", "snyk", "codecov", "coveralls", "publish"}
 _CHECKS_NOTHING = {"echo", "printf", "exit", "true", "husky"}
 _NAMED_LIKE_A_CHECK = re.compile(
@@ -117,20 +121,16 @@ def _own_checks(
 ) -> list[NodeStep]:
     steps: list[NodeStep] = []
     for kind, names in _SCRIPTS.items():
-        if configured := getattr(commands, kind):
-            steps += command_steps(package, configured)
-        elif name := next((name for name in names if name in package.scripts), None):
-            steps += script_steps(package, name)
+        configured = getattr(commands, kind)
+        steps += command_steps(package, configured) if configured else script_steps(package, *names)
     if not commands.lint:
         steps += in_test
     programs = {step.program for step in steps}
     scripts = [str(path) for path in changed if re.search(f"{SCRIPT}$", path.name)]
     if not commands.lint and scripts:
-        if "eslint" not in programs and _configures(
-            package, "eslint", r"eslint\.config\..*|\.eslintrc.*", "eslintConfig"
-        ):
+        if "eslint" not in programs and _uses(package, "eslint"):
             steps.append(NodeStep(("eslint", *scripts), package.folder))
-        if "biome" not in programs and _uses_biome(package):
+        if "biome" not in programs and _uses(package, "biome"):
             steps.append(NodeStep(("biome", "lint", "--no-errors-on-unmatched", *scripts), package.folder))
     has_types = commands.typecheck or programs & {"tsc", "vue-tsc"}
     if not has_types and package.has("tsconfig.json") and package.can_use("typescript"):
@@ -162,11 +162,11 @@ def run_checks(
 def _title(checkout: SandboxedCheckout, package: NodePackage, step: NodeStep) -> str:
     if step.argv[:2] == ("sh", "-c") and step.scripts:
         return _name(package, f"script {step.scripts[-1]}", step.folder)
-    return _name(package, step.program if step.program in _TOOLS else checkout.portable(str(step)), step.folder)
+    return _name(package, step.program if step.program in _KNOWN_TOOLS else checkout.portable(str(step)), step.folder)
 
 
 def _run_check(checkout: SandboxedCheckout, step: NodeStep, name: str) -> CheckReport:
-    done, found = _TOOLS.get(step.program, _other)(checkout, step)
+    done, found = _run_tool(checkout, step)
     findings = [] if done.ok else list(found)
     report = report_of(checkout, name, step.program, done, findings)
     blocker = next((it for it in findings if _STOPS_TSC.fullmatch(it.code) or "Parsing error" in it.message), None)
@@ -193,11 +193,28 @@ def _matches(
 Checked = tuple[ProcessResult, Iterator[Finding]]
 
 
+def _run_tool(checkout: SandboxedCheckout, step: NodeStep) -> Checked:
+    match step.program:
+        case "tsc" | "vue-tsc":
+            done, pattern = _run(checkout, step, "--pretty", "false"), _TSC
+        case "biome":
+            ours = ("--reporter=github", "--max-diagnostics=9999")
+            done, pattern = _run(checkout, step, *ours, dropping="--reporter|--max-diagnostics"), _GITHUB
+        case "prettier":
+            argv = without_flags(step.argv, "-[wlc]|--check|--list-different")
+            done, pattern = _run(checkout, replace(step, argv=tuple(argv)), "--check"), _PRETTIER
+        case "eslint":
+            return _eslint(checkout, step)
+        case _:
+            return _other(checkout, step)
+    return done, _matches(checkout, step, done, pattern)
+
+
 def _eslint(checkout: SandboxedCheckout, step: NodeStep) -> Checked:
     report = checkout.temp / f"eslint-{len(checkout.history)}.json"
     done = _run(checkout, step, "--format=json", f"--output-file={report}", dropping="-[fo]|--format|--output-file")
     has_limit = any(word.startswith("--max-warnings") for word in step.argv)
-    results = json.loads(report.read_bytes()) if report.is_file() and not report.is_symlink() else []
+    results = json.loads(report.read_bytes()) if files.is_plain(report) else []
     return done, (
         Finding(
             code=message.get("ruleId") or "eslint",
@@ -211,31 +228,11 @@ def _eslint(checkout: SandboxedCheckout, step: NodeStep) -> Checked:
     )
 
 
-def _tsc(checkout: SandboxedCheckout, step: NodeStep) -> Checked:
-    done = _run(checkout, step, "--pretty", "false")
-    return done, _matches(checkout, step, done, _TSC)
-
-
-def _biome(checkout: SandboxedCheckout, step: NodeStep) -> Checked:
-    done = _run(checkout, step, "--reporter=github", "--max-diagnostics=9999", dropping="--reporter|--max-diagnostics")
-    return done, _matches(checkout, step, done, _GITHUB)
-
-
-def _prettier(checkout: SandboxedCheckout, step: NodeStep) -> Checked:
-    done = _run(
-        checkout, replace(step, argv=tuple(without_flags(step.argv, "-[wlc]|--check|--list-different"))), "--check"
-    )
-    return done, _matches(checkout, step, done, _PRETTIER)
-
-
 def _other(checkout: SandboxedCheckout, step: NodeStep) -> Checked:
     done = run_step(checkout, replace(step, argv=tuple(without_flags(step.argv, "--fix"))))
-    found = chain(
-        _matches(checkout, step, done, _COMPILER), _matches(checkout, step, done, _TSC), _stylish(checkout, done)
-    )
-    return done, (
-        it for it in found if it.file and "node_modules/" not in it.file and (checkout.tree / it.file).is_file()
-    )
+    found = chain(*(_matches(checkout, step, done, pattern) for pattern in (_COMPILER, _TSC)), _stylish(checkout, done))
+    own = (it for it in found if it.file and "node_modules/" not in it.file and (checkout.tree / it.file).is_file())
+    return done, own
 
 
 def _stylish(checkout: SandboxedCheckout, done: ProcessResult) -> Iterator[Finding]:
@@ -248,31 +245,16 @@ def _stylish(checkout: SandboxedCheckout, done: ProcessResult) -> Iterator[Findi
             yield Finding(code=found["code"] or "eslint", message=message, file=file, line=int(found["line"]))
 
 
-_TOOLS: dict[str, Callable[[SandboxedCheckout, NodeStep], Checked]] = {
-    "eslint": _eslint,
-    "tsc": _tsc,
-    "vue-tsc": _tsc,
-    "biome": _biome,
-    "prettier": _prettier,
-}
-
-
 def formatters(package: NodePackage, paths: Sequence[Path]) -> Iterator[NodeStep]:
     names = tuple(map(str, paths))
-    in_scripts = any(
-        "prettier" in script for owner in (package, package.workspace) for script in owner.scripts.values()
-    )
-    is_configured = _configures(package, "prettier", r"\.prettierrc.*|prettier\.config\..*", "prettier")
-    if is_configured or (in_scripts and package.can_use("prettier")):
+    in_scripts = any("prettier" in text for owner in (package, package.workspace) for text in owner.scripts.values())
+    if _uses(package, "prettier") or (in_scripts and package.can_use("prettier")):
         yield NodeStep(("prettier", "--write", "--ignore-unknown", *names), package.workspace.folder)
-    elif _uses_biome(package):
+    elif _uses(package, "biome"):
         yield NodeStep(("biome", "format", "--write", "--no-errors-on-unmatched", *names), package.workspace.folder)
 
 
-def _uses_biome(package: NodePackage) -> bool:
-    return _configures(package, "@biomejs/biome", r"biome\.jsonc?", "biome")
-
-
-def _configures(package: NodePackage, dependency: str, files: str, key: str) -> bool:
+def _uses(package: NodePackage, tool: str) -> bool:
+    dependency, names, key = _SETTINGS[tool]
     owners = (package, package.workspace)
-    return package.can_use(dependency) and any(key in it.manifest or it.has_file_like(files) for it in owners)
+    return package.can_use(dependency) and any(key in it.manifest or it.files_like(names) for it in owners)

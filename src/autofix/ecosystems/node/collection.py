@@ -94,9 +94,8 @@ def _declared_patterns(package: NodePackage, call: RunnerCall) -> Iterator[str]:
     """Yield a regular expression for each literal pattern of test files in the script and the runner's settings."""
     settings = [("files", word) for word in split_filters(call.arguments)[1] if call.runner in _TAKES_GLOBS]
     settings += _literal_settings(f"x = {json.dumps({call.runner: package.manifest.get(call.runner)})}")
-    for path in package.tree.under(package.folder):
-        name = posixpath.relpath(path, package.folder) if call.runner in path else ""
-        if RUNNER_CONFIGURATION.fullmatch(name):
+    for name in package.files_like(RUNNER_CONFIGURATION.pattern):
+        if call.runner in package.path(name):
             settings += _literal_settings(f"x = {package.text(name)}" if name.endswith("json") else package.text(name))
     for key, value in settings:
         if key == "testRegex":

@@ -1,17 +1,17 @@
 """Group the reporters' events by the process that wrote them."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ValidationError
 
 from autofix.contracts.runs import FailureKind, Outcome
+from autofix.host import files
 
 
-class JsError(BaseModel):
-    model_config = ConfigDict(defer_build=True)
-
+class JsError(BaseModel, defer_build=True):
     name: str = ""
     message: str = ""
     stack: str = ""
@@ -19,9 +19,7 @@ class JsError(BaseModel):
     further: tuple[str, ...] = ()
 
 
-class NodeEvent(BaseModel):
-    model_config = ConfigDict(defer_build=True)
-
+class NodeEvent(BaseModel, defer_build=True):
     event: str
     key: str = ""
     file: str | None = None
@@ -73,7 +71,7 @@ class NodeSession:
 
 def read_sessions(path: Path) -> list[NodeSession]:
     sessions: list[NodeSession] = []
-    for event in _events(path):
+    for event in _events(path) if files.is_plain(path) else ():  # the tests could write there too
         if event.event == "spawned":
             sessions.append(NodeSession(event.file))
         elif sessions:
@@ -82,11 +80,7 @@ def read_sessions(path: Path) -> list[NodeSession]:
 
 
 def _events(path: Path) -> Iterator[NodeEvent]:
-    if path.resolve() != path or not path.is_file():  # the tests could write there too
-        return
     with path.open("rb") as lines:
         for line in lines:
-            try:
+            with suppress(ValidationError):  # its process was killed while it wrote, which the session shows by itself
                 yield NodeEvent.model_validate_json(line)
-            except ValidationError:
-                continue  # its process was killed while it wrote, which the session shows by itself

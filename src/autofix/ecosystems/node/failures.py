@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -16,6 +17,7 @@ from autofix.ecosystems.node.syntax import TestSource
 from autofix.host.text import plain, shorten
 
 _FRAME = re.compile(r"^[ \t]*at (?:async )?(?>.*? \()?(?P<path>.+?):(?P<line>\d+):\d+\)?$", re.M)
+_FOREIGN_FRAME = re.compile(r"\s+at .*(node_modules/|node:|/reporters/)")
 # How Node, TypeScript and bundlers name the place of a syntax error, which has no frame.
 _PLACE = re.compile(
     r"(?<![^\s:'\"(])(?P<path>(?:[^\s:'\"(]*://)?[^\s:'\"(]+\.[cm]?[jt]sx?)(?::|\(|: .{0,1000}\()(?P<line>\d+)"
@@ -51,12 +53,11 @@ class NodeClassifier:
         self._role = role
         self._origins = origins
         self._own_packages = {member.name for member in (package, *package.workspace.members)} - {""}
-        self._sources: dict[str, TestSource] = {}
+        self._source = cache(lambda file: TestSource(checkout.tree / file, self._is_project_module))
 
     def tree_path(self, printed: str) -> str | None:
-        path = self._checkout.root / (
-            unquote(printed[7:]).partition("?")[0] if printed.startswith("file://") else printed
-        )
+        name = unquote(printed[7:]).partition("?")[0] if printed.startswith("file://") else printed
+        path = self._checkout.root / name
         return self._checkout.relative(self._origins.get(path, path))
 
     def failure(self, thrown: JsError, test_file: str) -> Failure:
@@ -69,9 +70,7 @@ class NodeClassifier:
         missing = self._missing_name(text if thrown.hint is FailureKind.LOAD else message, thrown, frames, place)
         absent_module = self._checkout.portable(found[1]) if (found := _NO_MODULE.search(text)) else None
         headline = message if not thrown.name or message.startswith(thrown.name) else f"{thrown.name}: {message}"
-        own_lines = (
-            line for line in text.splitlines() if not re.match(r"\s+at .*(node_modules/|node:|/reporters/)", line)
-        )
+        own_lines = (line for line in text.splitlines() if not _FOREIGN_FRAME.match(line))
         return Failure(
             kind=FailureKind.MISSING_NAME if missing else self._kind(thrown, message, frames, place),
             message=self._summary(headline) or "The test failed without a message.",
@@ -126,9 +125,3 @@ class NodeClassifier:
                 line = None if self._checkout.root / found["path"] in self._origins else int(found["line"])
                 frames.append(NodeFrame(file, line, file == test_file or self._role(file).is_test_side))
         return frames
-
-    def _source(self, file: str) -> TestSource:
-        if file not in self._sources:
-            text = (self._checkout.tree / file).read_text(errors="replace")
-            self._sources[file] = TestSource(file, text, self._is_project_module)
-        return self._sources[file]

@@ -1,6 +1,5 @@
 """Install a project's dependencies: first the download, then, without credentials, the install scripts."""
 
-import os
 import posixpath
 import re
 import shutil
@@ -16,12 +15,13 @@ from autofix.ecosystems.kit import file_reads
 from autofix.ecosystems.node import toolchain
 from autofix.ecosystems.node.managers import BUN, LOCK_FILES, NPM, PNPM, Manager
 from autofix.ecosystems.node.optional_deps import leave_out_unobtainable, log_folder
-from autofix.ecosystems.node.packages import DEPENDENCY_KEYS, MANIFEST, NodePackage, parse_object
+from autofix.ecosystems.node.packages import DEPENDENCY_KEYS, MANIFEST, NodePackage
 from autofix.ecosystems.node.pins import replace_pins
 from autofix.ecosystems.node.plan import NodePlan, build_steps, is_check
 from autofix.ecosystems.node.registry import share_registry_settings
 from autofix.ecosystems.node.scripts import script_steps
 from autofix.host import files
+from autofix.host.parsing import parse_object, read_object, table
 from autofix.host.process import ProcessResult
 from autofix.host.tools import network_variables, require_tool
 
@@ -85,11 +85,8 @@ def install(
     environment.variables |= _VARIABLES | (_pnpm_variables(verify_deps_before_run="false") if dialect is PNPM else {})
     for name in ("node", "npm"):
         environment.use(require_tool(name, "Install Node.js, with npm."))
-    environment.versions["node"] = (
-        checkout.require(checkout.run(["node", "--version"]), "Reinstall Node.js: `node --version` must work.")
-        .stdout.decode()
-        .strip()
-    )
+    done = checkout.require(checkout.run(["node", "--version"]), "Reinstall Node.js: `node --version` must work.")
+    environment.versions["node"] = done.stdout.decode().strip()
     altered = _altered_files(checkout, workspace)
     share_registry_settings(checkout, workspace, credentials=not altered)
     env = _download_variables(checkout, manager)
@@ -136,16 +133,14 @@ def _run_install_scripts(
     """Run them as a fresh install does, and note what they read. The first of `own` is the workspace's top."""
     workspace, dialect = own[0], manager.dialect
     top = checkout.tree / workspace.folder
-    found = parse_object((top / MANIFEST).read_text("utf-8-sig", "replace")) if (top / MANIFEST).is_file() else {}
-    scripts = found["scripts"] if isinstance(found.get("scripts"), dict) else {}
-    if not (top / "node_modules").is_dir() and scripts.keys().isdisjoint(_INSTALL_SCRIPTS):
+    scripts = table(read_object(top / MANIFEST), "scripts")
+    if not (top / "node_modules").is_dir() and set(scripts).isdisjoint(_INSTALL_SCRIPTS):
         return
     must_prepare = scripts != workspace.scripts or _generates(workspace, ["prepare"])
     if dialect is PNPM:
         # `pnpm rebuild` writes other launchers than an install does, so install again from the filled store.
         for package in (it for it in (workspace, *workspace.members) if not it.tree.under(it.path("node_modules"))):
-            if (checkout.tree / package.folder).resolve().is_relative_to(checkout.tree):
-                files.remove(checkout.tree / package.path("node_modules"))
+            checkout.write(package.path("node_modules"), content=None)
     failed = checkout.env_dir / _FAILED_SCRIPTS
     shell = Path(shutil.copy(Path(__file__).with_name("script-shell.sh"), checkout.temp))
     shell.chmod(0o755)
@@ -191,15 +186,9 @@ def _has_other_output(checkout: SandboxedCheckout, builders: Sequence[NodePackag
     """Tell whether their builds left a file outside the output folders, which each run builds anew."""
     known = set(checkout.checked_out)
     skipped = {checkout.tree / package.path(name) for package in builders for name in package.output_folders}
-    for parent, folders, names in os.walk(checkout.tree):
-        here = Path(parent)
-        folders[:] = [
-            name for name in folders if name not in ("node_modules", ".git", ".yarn") and here / name not in skipped
-        ]
-        made = (name for name in names if name not in LOCK_FILES and not name.endswith(".tsbuildinfo"))
-        if any(str((here / name).relative_to(checkout.tree)) not in known for name in made):
-            return True
-    return False
+    found = files.under(checkout.tree, lambda it: it.name in ("node_modules", ".git", ".yarn") or it in skipped)
+    made = (file for file in found if file.name not in LOCK_FILES and not file.name.endswith(".tsbuildinfo"))
+    return any(str(file.relative_to(checkout.tree)) not in known for file in made)
 
 
 def _generates(package: NodePackage, scripts: Sequence[str]) -> bool:
@@ -257,10 +246,8 @@ def _request(path: str, content: bytes) -> object:
 
 
 def _remedy(done: ProcessResult, altered: Sequence[str]) -> str:
-    remedy = next(
-        (text for sign, text in _REMEDIES if re.search(sign, done.output)),
-        "Check that the command works in a fresh clone.",
-    )
+    matching = (text for sign, text in _REMEDIES if re.search(sign, done.output))
+    remedy = next(matching, "Check that the command works in a fresh clone.")
     if altered and _GRANT in remedy:
         withheld = f"This change edits {', '.join(altered)}, so it gets no credentials."
         return remedy.replace(_GRANT, f"{withheld} If it needs them, commit that edit to the base first.")
@@ -308,7 +295,7 @@ def _move_caches(checkout: SandboxedCheckout, folders: Sequence[Path]) -> None:
     for number, folder in enumerate(folders):
         for name in (".cache", ".vite", ".vite-temp"):
             link, cache = folder / "node_modules" / name, checkout.build_dir / f"{number}{name}"
-            if link.parent.is_dir() and link.parent.resolve().is_relative_to(checkout.tree):
+            if link.parent.is_dir() and checkout.holds(link):
                 files.remove(link)
                 cache.mkdir(exist_ok=True)
                 link.symlink_to(cache)
@@ -318,7 +305,7 @@ def installed_version(checkout: SandboxedCheckout, package: NodePackage, name: s
     for folder in (package.folder, package.workspace.folder):
         manifest = checkout.tree / folder / "node_modules" / name / MANIFEST
         if manifest.is_file():
-            return str(parse_object(manifest.read_text(errors="replace")).get("version", ""))
+            return str(read_object(manifest).get("version", ""))
     return None
 
 
@@ -348,9 +335,8 @@ def declared_dependencies(package: NodePackage) -> dict[str, object]:
 def _manager_files(package: NodePackage) -> list[str]:
     owners = dict.fromkeys((package.workspace, package))
     named = [owner.path(name) for owner in owners for name in _MANAGER_FILES if owner.has(name)]
-    return named + [
-        path for owner in owners for name in _MANAGER_FOLDERS for path in owner.tree.under(owner.path(name))
-    ]
+    folders = [owner.path(name) for owner in owners for name in _MANAGER_FOLDERS]
+    return named + [path for folder in folders for path in package.tree.under(folder)]
 
 
 def _without_own_versions(top: NodePackage, path: str) -> object:
@@ -362,8 +348,7 @@ def _npm_lock(text: str) -> object:
     """Parse npm's lock file without the versions of the project's own packages, which every release changes."""
     lock = parse_object(text)
     lock.pop("version", None)
-    packages = lock.get("packages")
-    for folder, entry in packages.items() if isinstance(packages, dict) else ():
+    for folder, entry in table(lock, "packages").items():
         if "node_modules/" not in folder and isinstance(entry, dict):
             entry.pop("version", None)
     return lock

@@ -29,10 +29,10 @@ class Dialect:
     unlocked: tuple[Words, ...]
     """These are tried in turn when there is no lock file, or when it no longer fits the manifest."""
     add: Words
-    without_scripts: str
-    scripts: Words
-    """This runs the install scripts that the download left out."""
     test_members: Words
+    without_scripts: str = "--ignore-scripts"
+    scripts: Words = ("npm", "rebuild")
+    """This runs the install scripts that the download left out."""
 
 
 NPM = Dialect(
@@ -41,8 +41,6 @@ NPM = Dialect(
     locked=("ci",),
     unlocked=(("install", "--no-save"), ("install", "--no-save", "--legacy-peer-deps")),
     add=("install", "--no-save", "--legacy-peer-deps"),
-    without_scripts="--ignore-scripts",
-    scripts=("npm", "rebuild"),
     test_members=("test", "--workspaces", "--if-present"),
 )
 PNPM = Dialect(
@@ -51,7 +49,6 @@ PNPM = Dialect(
     locked=("install", "--frozen-lockfile"),
     unlocked=(("install", "--no-frozen-lockfile"),),
     add=("add", "--save-dev", "--ignore-workspace-root-check"),
-    without_scripts="--ignore-scripts",
     scripts=("pnpm", "install", "--prefer-offline", "--no-frozen-lockfile"),
     test_members=("--recursive", "test"),
 )
@@ -61,8 +58,6 @@ YARN_CLASSIC = Dialect(
     locked=("install", "--frozen-lockfile", "--ignore-engines"),
     unlocked=(("install", "--pure-lockfile", "--ignore-engines"),),
     add=("add", "--dev", "--ignore-engines", "--ignore-workspace-root-check"),
-    without_scripts="--ignore-scripts",
-    scripts=("npm", "rebuild"),
     test_members=("workspaces", "run", "test"),
 )
 YARN_BERRY = Dialect(
@@ -82,8 +77,6 @@ BUN = Dialect(
     locked=("install", "--backend=copyfile", "--frozen-lockfile"),
     unlocked=(("install", "--backend=copyfile", "--no-save"),),
     add=("add", "--backend=copyfile", "--dev"),
-    without_scripts="--ignore-scripts",
-    scripts=("npm", "rebuild"),
     test_members=("run", "--filter=*", "test"),
 )
 
@@ -122,9 +115,8 @@ def choose_manager(top: NodePackage) -> Manager:
     if program == "pnpm":
         if not version and lock.startswith("---"):  # only pnpm 11 and later write several documents
             version = "11"
-        return Manager(
-            PNPM, version or _version_that_wrote(r"lockfileVersion: '?(\d+)", lock, _PNPM_FORMATS), lock_file
-        )
+        version = version or _version_that_wrote(r"lockfileVersion: '?(\d+)", lock, _PNPM_FORMATS)
+        return Manager(PNPM, version, lock_file)
     if not version and ("__metadata:" in lock or (not lock and top.has(".yarnrc.yml"))):
         version = _version_that_wrote(r"__metadata:\s+version: (\d+)", lock, _BERRY_FORMATS)
     is_classic = not version or version.startswith("1.")

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from autofix.checkout import SandboxedCheckout
 from autofix.ecosystems.node.managers import choose_manager
-from autofix.ecosystems.node.packages import MANIFEST, NodePackage, parse_object
+from autofix.ecosystems.node.packages import MANIFEST, NodePackage
 from autofix.ecosystems.node.plan import NodePlan
 from autofix.ecosystems.node.roles import SCRIPT
 from autofix.host import files
+from autofix.host.parsing import parse_object
 
 # npm's words for a repository that it cannot reach, and for a version that is gone. A grant helps with neither.
 _UNOBTAINABLE = re.compile(r"^npm (error|ERR!) (command git |code ETARGET)", re.M)

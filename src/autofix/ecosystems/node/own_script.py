@@ -8,11 +8,12 @@ from autofix.config.settings import Commands
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import TestReport
 from autofix.ecosystems.base import TestRequest
-from autofix.ecosystems.kit.canary import is_plain_file, replaced
 from autofix.ecosystems.kit.own_command import DeclaredCommand, OwnCommand, configured_command, make_target
-from autofix.ecosystems.node.packages import MANIFEST, NodePackage, parse_object
+from autofix.ecosystems.node.packages import MANIFEST, NodePackage
 from autofix.ecosystems.node.plan import plan_tests
 from autofix.ecosystems.node.roles import role_of
+from autofix.host import files
+from autofix.host.parsing import read_object
 
 
 def find_own_command(package: NodePackage, commands: Commands) -> DeclaredCommand | None:
@@ -34,8 +35,8 @@ def run_own_command(
 ) -> TestReport:
     """Run the command with the base's scripts, so that a change cannot decide how it is tested."""
     file = checkout.root / MANIFEST
-    manifest = parse_object(file.read_text("utf-8-sig", "replace")) if is_plain_file(file) else {}
-    restored = {**manifest, "scripts": package.scripts}
-    is_edited = manifest.get("scripts", {}) != package.scripts
-    with replaced({file: json.dumps(restored, indent=2).encode()} if is_edited else {}):
+    if not files.is_plain(file) or (manifest := read_object(file)).get("scripts", {}) == package.scripts:
+        return command.run(checkout, request)
+    restored = json.dumps({**manifest, "scripts": package.scripts}, indent=2)
+    with checkout.replacing({package.path(MANIFEST): restored.encode()}):
         return command.run(checkout, request)

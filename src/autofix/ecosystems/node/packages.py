@@ -1,6 +1,5 @@
 """Read a package.json in a stored tree, and the workspace around it."""
 
-import json
 import posixpath
 import re
 from collections.abc import Iterator
@@ -10,19 +9,11 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from autofix.ecosystems.node.globs import glob_regex
+from autofix.host.parsing import parse_object, parse_yaml, table
 from autofix.host.tree import Tree
 
 MANIFEST = "package.json"
 DEPENDENCY_KEYS = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies")
-
-
-def parse_object(text: str) -> dict[str, Any]:
-    """Parse a JSON object. Anything else counts as empty: the package manager will say what is wrong with it."""
-    try:
-        value = json.loads(text)
-    except ValueError:
-        return {}
-    return value if isinstance(value, dict) else {}
 
 
 @dataclass(frozen=True)
@@ -39,24 +30,22 @@ class NodePackage:
     def text(self, name: str) -> str:
         return self.tree.text(self.path(name))
 
-    def has_file_like(self, pattern: str) -> bool:
-        """Tell whether a file directly in the package's folder matches the regular expression."""
-        names = (posixpath.relpath(path, self.folder) for path in self.tree.under(self.folder))
-        return any("/" not in name and re.fullmatch(pattern, name) for name in names)
+    def files_like(self, pattern: str) -> list[str]:
+        """List the names of the files directly in the package's folder that match the regular expression."""
+        names = (path.removeprefix(f"{self.folder}/") for path in self.tree.under(self.folder))
+        return [name for name in names if "/" not in name and re.fullmatch(pattern, name)]
 
     @cached_property
     def manifest(self) -> dict[str, Any]:
         return parse_object(self.text(MANIFEST))
 
     def table(self, key: str) -> dict[str, str]:
-        value = self.manifest.get(key)
-        return {k: v for k, v in value.items() if isinstance(v, str)} if isinstance(value, dict) else {}
+        return {name: value for name, value in table(self.manifest, key).items() if isinstance(value, str)}
 
     def dev_engine(self, kind: str, name: str) -> str:
         """Return the versions of a runtime or a package manager that `devEngines` asks for, if any."""
-        engines = self.manifest.get("devEngines")
-        found = engines.get(kind) if isinstance(engines, dict) else None
-        choices = (it for it in (found if isinstance(found, list) else [found]) if isinstance(it, dict))
+        found = table(self.manifest, "devEngines").get(kind)
+        choices = map(table, found if isinstance(found, list) else [found])
         return next((str(it.get("version", "")) for it in choices if it.get("name") == name), "")
 
     @property
@@ -122,16 +111,9 @@ class NodePackage:
         return sorted(top for top in tops if re.fullmatch(r"\w[\w.-]*", top) and not self.tree.under(self.path(top)))
 
     def _member_globs(self) -> list[str]:
+        declared = self.manifest.get("workspaces")
         if self.has("pnpm-workspace.yaml"):
-            from ruamel.yaml import YAML
-            from ruamel.yaml.error import YAMLError
-
-            try:
-                declared = YAML(typ="safe").load(self.text("pnpm-workspace.yaml"))
-            except YAMLError:
-                return []
-        else:
-            declared = self.manifest.get("workspaces")
+            declared = parse_yaml(self.text("pnpm-workspace.yaml"))
         return list(_strings(declared.get("packages") if isinstance(declared, dict) else declared))
 
 

@@ -1,6 +1,5 @@
 """Work out from a package's scripts how to run its tests."""
 
-import posixpath
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -28,12 +27,12 @@ _FAN_OUT = re.compile(
 
 @dataclass(frozen=True)
 class NodePlan:
-    invocations: tuple[RunnerCall, ...]
-    preparation: tuple[NodeStep, ...]
+    invocations: tuple[RunnerCall, ...] = ()
+    preparation: tuple[NodeStep, ...] = ()
     """The test script runs these steps, such as a build, before the tests."""
-    builds: tuple[NodeStep, ...]
+    builds: tuple[NodeStep, ...] = ()
     """The script assumes that these builds have run, because the tests import their output."""
-    checks: tuple[NodeStep, ...]
+    checks: tuple[NodeStep, ...] = ()
     """These steps of the script only look at the code."""
     members: tuple[NodePackage, ...] = ()
     """These packages of a workspace run their tests with their own scripts."""
@@ -65,18 +64,15 @@ def plan_tests(package: NodePackage, configured: Sequence[str] | None) -> NodePl
 
 def _type_checkers(package: NodePackage, plan: NodePlan) -> list[RunnerCall]:
     """Return the project's calls of a type checker. They stay checks, and also judge the files of type tests."""
-    name = next((name for name in TYPE_CHECK_SCRIPTS if name in package.scripts), "")
     return [
         RunnerCall("tsd" if step.program == "tsd" else "tsc", (step.program,), step.argv[1:], step, step.folder)
-        for step in distinct((*plan.checks, *script_steps(package, name)))
+        for step in distinct((*plan.checks, *script_steps(package, *TYPE_CHECK_SCRIPTS)))
         if step.program in ("tsc", "tsgo", "vue-tsc", "tsd") and {"-b", "--build"}.isdisjoint(step.argv)
     ]
 
 
 def _has_aliases(package: NodePackage) -> bool:
-    paths = (path for path in package.tree.under(package.folder) if (posixpath.dirname(path) or ".") == package.folder)
-    names = (posixpath.basename(path) for path in paths)
-    texts = [package.text(n) for n in names if RUNNER_CONFIGURATION.fullmatch(n) or n.startswith("vite.config.")]
+    texts = map(package.text, package.files_like(rf"{RUNNER_CONFIGURATION.pattern}|vite\.config\..*"))
     return any(map(_ALIASES.search, (*texts, str(package.manifest.get("jest")))))
 
 
@@ -116,9 +112,7 @@ def _plan_steps(package: NodePackage, steps: Sequence[NodeStep]) -> NodePlan | N
         invocations=tuple(invocation for _, invocation in found[first:] if invocation),
         preparation=preparation,
         builds=needed_builds(package, builds_itself=bool(preparation)),
-        checks=tuple(
-            step for step, invocation in found if is_check(step) and (not invocation or step in steps[:first])
-        ),
+        checks=tuple(step for step, call in found if is_check(step) and (not call or step in steps[:first])),
         left_out=tuple(step for step, invocation in found[first:] if not invocation and not is_check(step)),
     )
 
@@ -133,8 +127,7 @@ def needed_builds(package: NodePackage, *, builds_itself: bool = False) -> tuple
 
 
 def build_steps(package: NodePackage) -> list[NodeStep]:
-    name = next((name for name in _BUILD_SCRIPTS if name in package.scripts), None)
-    steps = script_steps(package, name) if name and package.output_folders else []
+    steps = script_steps(package, *_BUILD_SCRIPTS) if package.output_folders else []
     return [step for step in steps if not is_check(step) and not recognise(step)]
 
 
@@ -147,15 +140,12 @@ def _declared_steps(package: NodePackage, called: Sequence[str] = ()) -> list[No
             return steps
     # A script that cannot be read, or none: a runner that the package itself depends on still says enough.
     runner = next((name for name in ("vitest", "jest", "mocha", "ava") if name in package.dependencies), None)
-    return [NodeStep((runner,), package.folder)] if runner and not _delegates(package) else []
+    members_have_tests = any("test" in member.scripts for member in package.members)
+    return [NodeStep((runner,), package.folder)] if runner and not members_have_tests else []
 
 
 def _may_run_tests(step: NodeStep) -> bool:
     return not _fans_out(step) and not is_check(replace(step, scripts=()))
-
-
-def _delegates(package: NodePackage) -> bool:
-    return any("test" in member.scripts for member in package.members)
 
 
 def _tests_import_built_files(package: NodePackage) -> bool:

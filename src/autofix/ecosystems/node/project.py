@@ -19,7 +19,6 @@ from autofix.ecosystems.node.plan import NodePlan, build_steps, needed_builds, p
 from autofix.ecosystems.node.runners import TYPE_CHECKERS
 from autofix.ecosystems.node.script_variables import store_variables
 from autofix.ecosystems.node.testing import NodeTest, run_step
-from autofix.host import files
 from autofix.host.tools import fingerprint, reported_version
 from autofix.host.tree import Tree
 
@@ -50,15 +49,14 @@ class NodeProject(Project):
         package = NodePackage(tree, folder)
         if not package.has(MANIFEST):
             return None
-        configured = settings.commands_for(cls.name).test
-        plan = plan_tests(package, configured)
-        if not plan and (declared := find_own_command(package, settings.commands_for(cls.name))):
-            project = cls(
-                package, NodePlan(invocations=(), preparation=(), builds=needed_builds(package), checks=()), settings
-            )
+        commands = settings.commands_for(cls.name)
+        if plan := plan_tests(package, commands.test):
+            return cls(package, plan, settings)
+        if declared := find_own_command(package, commands):
+            project = cls(package, NodePlan(builds=needed_builds(package)), settings)
             project.own = OwnCommand(declared, tree, folder, project.role, project.commands)
             return project
-        return cls(package, plan, settings) if plan else None
+        return None
 
     @property
     def _runners(self) -> list[str]:
@@ -112,8 +110,7 @@ class NodeProject(Project):
         """Remove what install scripts built. It is the base's code, and must never stand in for another tree's."""
         for package in filter(build_steps, (*self.package.with_siblings(), *self.package.members)):
             for name in package.output_folders:
-                if (checkout.tree / package.folder).resolve().is_relative_to(checkout.tree):
-                    files.remove(checkout.tree / package.path(name))
+                checkout.write(package.path(name), content=None)
 
     def run_tests(self, checkout: SandboxedCheckout, request: TestRequest) -> TestReport:
         if self.own:

@@ -6,8 +6,8 @@ import re
 from pathlib import Path
 
 from autofix.checkout import SandboxedCheckout
-from autofix.ecosystems.kit.parsing import read_settings_file
 from autofix.ecosystems.node.packages import NodePackage
+from autofix.host.files import read_start
 
 _PUBLIC_SETTING = re.compile(r"^[ \t]*((?:@[\w.-]+:)?registry|strict-ssl|cafile)[ \t]*=[ \t]*(.*?)\s*$", re.M)
 _YARN_REGISTRY = re.compile(r"^(?:registry|npmRegistryServer:)[ \t]+(\S+)", re.M)
@@ -45,9 +45,9 @@ def share_registry_settings(checkout: SandboxedCheckout, top: NodePackage, *, cr
 def _user_settings() -> dict[str, str]:
     variables = {name.lower(): value for name, value in os.environ.items()}
     npmrc = Path(variables.get("npm_config_userconfig") or Path.home() / ".npmrc")
-    yarnrc = read_settings_file(Path.home() / ".yarnrc") + "\n" + read_settings_file(Path.home() / ".yarnrc.yml")
+    yarnrc = read_start(Path.home() / ".yarnrc") + "\n" + read_start(Path.home() / ".yarnrc.yml")
     settings = {"registry": found[1]} if (found := _YARN_REGISTRY.search(yarnrc)) else {}
-    settings |= dict(_PUBLIC_SETTING.findall(read_settings_file(npmrc)))
+    settings |= dict(_PUBLIC_SETTING.findall(read_start(npmrc)))
     for name in ("yarn_registry", "yarn_npm_registry_server", "npm_config_registry"):
         if variables.get(name):
             settings["registry"] = variables[name]

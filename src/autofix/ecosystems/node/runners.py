@@ -11,9 +11,11 @@ from pathlib import Path
 from autofix.contracts.runs import TYPE_TESTS
 from autofix.ecosystems.node import type_tests
 from autofix.ecosystems.node.globs import glob_regex
-from autofix.ecosystems.node.packages import MANIFEST, parse_object
+from autofix.ecosystems.node.packages import MANIFEST
 from autofix.ecosystems.node.roles import SCRIPT
 from autofix.ecosystems.node.scripts import Glob, NodeStep, program_name
+from autofix.host.files import under
+from autofix.host.parsing import read_object
 
 SelectedTests = Mapping[Path, Sequence[str] | None]
 """This lists test functions by file. None selects the whole file."""
@@ -73,13 +75,10 @@ def without_flags(words: Sequence[str], switches: str, options: str = "(?!)") ->
     while pending:
         word = pending.pop(0)
         name, equals, _ = word.partition("=")
+        value = r"[^-].*" if re.fullmatch(options, name) else r"\d+|true|false"
         if not re.fullmatch(f"{switches}|{options}", name):
             kept.append(word)
-        elif (
-            not equals
-            and pending
-            and re.fullmatch(r"[^-].*" if re.fullmatch(options, name) else r"\d+|true|false", pending[0])
-        ):
+        elif not equals and pending and re.fullmatch(value, pending[0]):
             pending.pop(0)
     return kept
 
@@ -143,11 +142,7 @@ def _jest(invocation: RunnerCall, run: NodeRun) -> list[NodeProcess]:
         "--reporters|--changedSince|--cacheDirectory|--outputFile" + ("|-t|--testNamePattern" if names else ""),
     )
     ours = ["--ci", "--bail=0", "--coverage=false", "--watchAll=false", "--watchman=false", "--forceExit"]
-    ours += [
-        "--reporters=default",
-        f"--reporters={run.reporters / 'jest.cjs'}",
-        f"--cacheDirectory={run.cache / 'jest'}",
-    ]
+    ours += ["--reporters=default", f"--reporters={run.reporters}/jest.cjs", f"--cacheDirectory={run.cache}/jest"]
     arguments, selected = _narrowed(arguments, run, str)
     if selected == []:
         return []
@@ -175,9 +170,8 @@ def _vitest(invocation: RunnerCall, run: NodeRun) -> list[NodeProcess]:
     if selected == []:
         return []
     env = {"AUTOFIX_REPORTER": str(run.reporters / "vitest.mjs"), "AUTOFIX_VITEST_SETUP": setup}
-    return [
-        NodeProcess([*invocation.launcher, "run", *(selected or ()), *arguments, *ours, *names], env, copies=copies)
-    ]
+    argv = [*invocation.launcher, "run", *(selected or ()), *arguments, *ours, *names]
+    return [NodeProcess(argv, env, copies=copies)]
 
 
 def _ava(invocation: RunnerCall, run: NodeRun) -> list[NodeProcess]:
@@ -234,7 +228,7 @@ def _mocha(invocation: RunnerCall, run: NodeRun) -> list[NodeProcess]:
     # A configuration file can ask for workers too, but a Mocha that has none refuses the flag.
     mocha = _installed("mocha", run.folder)
     has_workers = mocha and (mocha / "lib/nodejs/reporters").is_dir()
-    version = mocha and parse_object((mocha / MANIFEST).read_text(errors="replace")).get("version")
+    version = mocha and read_object(mocha / MANIFEST).get("version")
     exits_anyway = re.match(r"[0-3]\.", str(version))  # and may refuse the flag
     ours = [*([] if exits_anyway else ["--exit"]), *(["--no-parallel"] if has_workers else [])]
     return [NodeProcess([*invocation.launcher, "--require", str(run.reporters / "mocha.cjs"), *arguments, *ours])]
@@ -281,9 +275,7 @@ def _test_files(invocation: RunnerCall, folder: Path) -> list[Path]:
             if path.is_dir() and invocation.runner == "node":
                 found.append(path / "index.js")
             elif path.is_dir():
-                found += [
-                    file for file in scripts_under(path) if _NODE_TEST_FILE.fullmatch(os.path.relpath(file, folder))
-                ]
+                found += [it for it in scripts_under(path) if _NODE_TEST_FILE.fullmatch(os.path.relpath(it, folder))]
             elif "node_modules" not in Path(name).parts:
                 found.append(path)
     runs_typescript = bool(invocation.arguments) or re.search(r"ts|types", " ".join(invocation.launcher))
@@ -307,11 +299,8 @@ def _alternatives(pattern: str) -> list[str]:
 
 
 def scripts_under(folder: Path) -> list[Path]:
-    found = []
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if name != "node_modules" and not name.startswith(".")]
-        found += [Path(parent, name) for name in names if re.search(rf"(?<!\.d){SCRIPT}$", name)]
-    return sorted(found)
+    found = under(folder, lambda it: it.name == "node_modules" or it.name.startswith("."))
+    return sorted(file for file in found if re.search(rf"(?<!\.d){SCRIPT}$", file.name))
 
 
 RUNNERS: dict[str, Callable[[RunnerCall, NodeRun], list[NodeProcess]]] = {
@@ -363,9 +352,8 @@ def _interpreted(step: NodeStep) -> RunnerCall | None:
     flags, files = _split_flags(words)
     interpreter = _INTERPRETERS[step.program]
     if "--test" in flags:
-        return RunnerCall(
-            "node:test", (*interpreter, *(flag for flag in flags if flag != "--test")), tuple(files), step
-        )
+        others = (flag for flag in flags if flag != "--test")
+        return RunnerCall("node:test", (*interpreter, *others), tuple(files), step)
     if not files:
         return None
     start = words.index(files[0])

@@ -5,9 +5,10 @@ import re
 
 from autofix.checkout import SandboxedCheckout
 from autofix.ecosystems.node.managers import Manager
-from autofix.ecosystems.node.packages import MANIFEST, NodePackage, parse_object
+from autofix.ecosystems.node.packages import MANIFEST, NodePackage
 from autofix.ecosystems.node.scripts import NodeStep
 from autofix.host import files
+from autofix.host.parsing import parse_object, read_object
 
 _SCRIPT = "autofix-variables"
 _PRINT = f"node -p \"'{_SCRIPT}' + JSON.stringify(process.env)\""
@@ -43,16 +44,11 @@ def stored_variables(checkout: SandboxedCheckout, package: NodePackage, step: No
 def script_variables(checkout: SandboxedCheckout, manager: Manager, package: NodePackage) -> dict[str, str]:
     """Run a script that prints its variables. It is in the manifest only meanwhile, since linters read that file."""
     file = checkout.tree / package.path(MANIFEST)
-    if file.resolve() != file or not file.is_file():
+    if not files.is_plain(file):
         return {}
-    original, lines = file.read_bytes(), list[bytes]()
-    manifest = parse_object(original.decode("utf-8-sig", errors="replace"))
-    file.write_text(json.dumps(manifest | {"scripts": package.scripts | {_SCRIPT: _PRINT}}))
-    try:
+    manifest, lines = read_object(file) | {"scripts": package.scripts | {_SCRIPT: _PRINT}}, list[bytes]()
+    with checkout.replacing({package.path(MANIFEST): json.dumps(manifest).encode()}):
         checkout.run(["env", manager.dialect.program, "run", _SCRIPT], cwd=file.parent, on_line=lines.append)
-    finally:
-        if file.resolve() == file:
-            file.write_bytes(original)
     texts = (line.decode(errors="replace") for line in lines)
     printed = next((text.removeprefix(_SCRIPT) for text in texts if text.startswith(f"{_SCRIPT}{{")), "")
     return {name: str(value) for name, value in parse_object(printed).items() if _WANTED.fullmatch(name)}

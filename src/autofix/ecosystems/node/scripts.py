@@ -62,7 +62,9 @@ def distinct(steps: Iterable[NodeStep]) -> tuple[NodeStep, ...]:
     return tuple({(step.folder, step.argv): step for step in steps}.values())
 
 
-def script_steps(package: NodePackage, name: str) -> list[NodeStep]:
+def script_steps(package: NodePackage, *names: str) -> list[NodeStep]:
+    """Return the steps of the first of these scripts that the package has."""
+    name = next((name for name in names if name in package.scripts), "")
     return list(_script(package, name, NodeStep((), package.folder)))
 
 

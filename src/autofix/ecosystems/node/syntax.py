@@ -3,10 +3,9 @@
 import re
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING
+from pathlib import Path
 
-if TYPE_CHECKING:
-    from ast_grep_py import SgNode
+from autofix.languages.edits import Node
 
 _HOOK = re.compile(r"(\w+\.)?(before|after)(Each|All)?|(suite)?([sS]etup|[tT]eardown)")
 _IMPORTED = re.compile(r"""(?:from|require\s*\(|import\s*\(|(?:require|import)Actual\s*\()\s*['"]([^'"]+)""")
@@ -14,10 +13,11 @@ _WORD = re.compile(r"[A-Za-z_$][\w$]*")
 
 
 class TestSource:
-    def __init__(self, path: str, text: str, is_project_module: Callable[[str], bool]) -> None:
+    def __init__(self, file: Path, is_project_module: Callable[[str], bool]) -> None:
         from ast_grep_py import SgRoot
 
-        self._root = SgRoot(text, "typescript" if re.search(r"\.[cm]?ts$", path) else "tsx").root()
+        text = file.read_text(errors="replace")
+        self._root = SgRoot(text, "typescript" if file.suffix in (".ts", ".cts", ".mts") else "tsx").root()
         self._lines = text.split("\n")
         self._is_project_module = is_project_module
 
@@ -39,7 +39,7 @@ class TestSource:
     @cached_property
     def _project_names(self) -> set[str]:
         imports = self._root.find_all(kind="import_statement")
-        bindings: list[tuple[SgNode | None, SgNode | None]] = [(it.find(kind="import_clause"), it) for it in imports]
+        bindings: list[tuple[Node | None, Node | None]] = [(it.find(kind="import_clause"), it) for it in imports]
         for kind, target, value in (
             ("variable_declarator", "name", "value"),
             ("assignment_expression", "left", "right"),

@@ -54,7 +54,7 @@ class NodeTest:
     def run(self) -> TestReport:
         if self._selection() == {}:
             return TestReport(results=())
-        with base_configuration(self._checkout, self._package, self._plan):
+        with self._checkout.replacing(base_configuration(self._checkout, self._package, self._plan)):
             if self._plan.builds and self._plan.has_aliases:
                 report = self._build_and_test(builds=())
                 if not report.problem and not any(map(_lacks_a_file, report.results)):
@@ -62,30 +62,27 @@ class NodeTest:
             return self._build_and_test(self._plan.builds)
 
     def _build_and_test(self, builds: Sequence[NodeStep]) -> TestReport:
-        if failed := self._prepare(builds):
-            return self._unbuilt(*failed)
+        if unbuilt := self._prepare(builds):
+            return unbuilt
         runs = [run for it in self._plan.invocations if self._selection(it.scope) != {} and (run := self._invoke(it))]
         tests = [test for sessions, _ in runs for session in sessions for test in self._outcomes(session)]
         problems = [problem for sessions, done in runs if (problem := self._problem(sessions, done))]
         if not tests and self._request.only is None:
             problems.append(f"The runner found no tests.\n{telling_lines(runs[-1][1].output) if runs else ''}")
-        return TestReport(
-            results=self._results(tests), problem=self._checkout.portable(problems[0]) if problems else None
-        )
+        problem = self._checkout.portable(problems[0]) if problems else None
+        return TestReport(results=self._results(tests), problem=problem)
 
-    def _prepare(self, builds: Sequence[NodeStep]) -> tuple[NodeStep, ProcessResult] | None:
-        """Build, and return the step of the test script that failed, if one did."""
+    def _prepare(self, builds: Sequence[NodeStep]) -> TestReport | None:
+        """Build, and return the run's report if a step of the test script fails."""
         if not builds and not self._plan.preparation:
             return None
         top = self._checkout.tree / self._package.workspace.folder
         sources = scripts_under(top)
-        for step in builds:
-            run_step(
-                self._checkout, self._as_in_its_script(step), self._budget.left
-            )  # tests that did need it will fail to load
-        for step in self._plan.preparation:
-            if not (done := run_step(self._checkout, self._as_in_its_script(step), self._budget.left)).ok:
-                return step, done
+        for step in map(self._as_in_its_script, builds):
+            run_step(self._checkout, step, self._budget.left)  # if it fails, the tests that need it will not load
+        for step in map(self._as_in_its_script, self._plan.preparation):
+            if not (done := run_step(self._checkout, step, self._budget.left)).ok:
+                return self._unbuilt(step, done)
         self._origins |= _origins(set(scripts_under(top)).difference(sources), sources)
         return None
 
@@ -178,8 +175,7 @@ class NodeTest:
             name = " > ".join((file, *test.names)) + (f" [{test.variant}]" if test.variant else "")
             is_failed = test.outcome is Outcome.FAILED
             outcome = self._classifier.failure(test.error or JsError(), file) if is_failed else test.outcome
-            result = make_result(name, TestRef(file=file, function=function), outcome)
-            results.append(result.model_copy(update={"skip_reason": test.reason}))
+            results.append(make_result(name, TestRef(file=file, function=function), outcome, test.reason))
         return tuple(sorted(with_unique_ids(results), key=lambda each: each.file))
 
 

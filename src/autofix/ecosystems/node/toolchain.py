@@ -8,8 +8,9 @@ from pathlib import Path
 
 from autofix.checkout import SandboxedCheckout
 from autofix.ecosystems.node.managers import NPM, Manager
-from autofix.ecosystems.node.packages import MANIFEST, NodePackage, parse_object
+from autofix.ecosystems.node.packages import MANIFEST, NodePackage
 from autofix.ecosystems.node.plan import NodePlan
+from autofix.host.parsing import read_object, table
 from autofix.host.process import ProcessResult
 from autofix.host.tools import find_tool
 
@@ -31,9 +32,7 @@ def declared_node_ranges(package: NodePackage, plan: NodePlan) -> Iterator[str]:
 
 
 def installed_node_ranges(manifests: Iterable[Path]) -> Iterator[str]:
-    for manifest in filter(Path.is_file, manifests):
-        engines = parse_object(manifest.read_text(errors="replace")).get("engines")
-        yield str(engines.get("node", "")) if isinstance(engines, dict) else ""
+    return (str(table(read_object(manifest), "engines").get("node", "")) for manifest in manifests)
 
 
 def oldest_version(versions: str) -> tuple[int, int]:

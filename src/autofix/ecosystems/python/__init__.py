@@ -24,8 +24,7 @@ def _read_package(tree: Tree, manifest: str) -> LocalPackage:
     declared = Declarations(manifests)
     lines = [declared.direct.get(name_of(line) or "", line) for line in declared.everything]
     paths = [found[1].strip() for line in lines if (found := _PYTHON_PATH.search(line))]
-    tops = [name for name in manifests.upwards("pyproject.toml") if manifests.section(name, "tool", "uv", "workspace")]
-    workspace = posixpath.dirname(manifests.path(tops[0])) or "." if tops else None
+    workspace = posixpath.dirname(manifests.path(manifests.workspaces[0])) or "." if manifests.workspaces else None
     has_doctests = "--doctest-" in tree.text(manifest)
     return LocalPackage("python", manifest, needs_paths=paths, workspace=workspace, declares_tests=has_doctests)
 

@@ -3,8 +3,7 @@
 import hashlib
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -99,26 +98,27 @@ class LinterRunner:
     def __init__(self, checkout: SandboxedCheckout, base: Tree, paths: Sequence[str]) -> None:
         self._checkout = checkout
         self._base = base
-        self._settings = {path: base.read(path) for path in paths if posixpath.basename(path) in SETTINGS_FILES}
-        self._paths = [path for path in paths if self._read(path) is not None]
+        self._paths = [path for path in paths if files.is_plain(checkout.tree / path)]
+        settings = (path for path in paths if posixpath.basename(path) in SETTINGS_FILES)
+        self._settings = {path: base.read(path) for path in settings if (checkout.tree / path).parent.is_dir()}
 
     def check(self, linters: Iterable[Linter]) -> list[CheckReport]:
         """Run the linters with the base's settings, so that a change cannot switch off the rule that it breaks."""
-        with self._written(self._settings):
+        with self._checkout.replacing(self._settings):
             return [report for linter in linters if linter.checks and (report := self._check(linter))]
 
     def format(self, linters: Iterable[Linter]) -> None:
         """Format the files, except those already unformatted on the base, where the diff would bury the fix."""
         for linter in linters:
             paths = self._covered(linter) if linter.formats else []
-            before = {path: self._read(path) for path in paths}
+            before = {path: self._checkout.read(path) for path in paths}
             base_copies = {_base_copy(path): self._base.read(path) for path in paths if path in self._base}
             if paths and not failure_note(self._checkout, linter).exists():
-                with self._written(base_copies):
+                with self._checkout.replacing(base_copies):
                     self._run(linter, linter.argv, [*paths, *base_copies])
                     for path in paths:
-                        if self._read(_base_copy(path)) != base_copies.get(_base_copy(path)):
-                            self._write(path, before[path])
+                        if self._checkout.read(_base_copy(path)) != base_copies.get(_base_copy(path)):
+                            self._checkout.write(path, before[path])
 
     def _check(self, linter: Linter) -> CheckReport | None:
         checkout, paths, hook = self._checkout, self._covered(linter), linter.hook
@@ -131,11 +131,11 @@ class LinterRunner:
             return CheckReport(name=linter.name, problem=note.read_text())
         if linter.enforced:
             return self._check_format(linter, paths)
-        before = {path: self._read(path) for path in self._paths}
+        before = {path: checkout.read(path) for path in self._paths}
         done, lines = self._run(linter, _only_reporting(linter), paths)
-        rewritten = [path for path, content in before.items() if self._read(path) != content]
+        rewritten = [path for path, content in before.items() if checkout.read(path) != content]
         for path in rewritten:
-            self._write(path, before[path])
+            checkout.write(path, before[path])
         if rewritten and not done.timed_out:
             return CheckReport(name=linter.name, findings=tuple(map(_unformatted, rewritten)))
         findings = [] if done.ok else [finding for line in lines if (finding := self._finding(linter, line))]
@@ -201,31 +201,6 @@ class LinterRunner:
             file=file,
             line=int(found["line"]),
         )
-
-    @contextmanager
-    def _written(self, contents: Mapping[str, bytes | None]) -> Iterator[None]:
-        before = {path: self._read(path) for path in contents}
-        try:
-            for path, content in contents.items():
-                self._write(path, content)
-            yield
-        finally:
-            for path, content in before.items():
-                self._write(path, content)
-
-    def _read(self, path: str) -> bytes | None:
-        file = self._checkout.tree / path
-        return file.read_bytes() if file.resolve() == file and file.is_file() else None
-
-    def _write(self, path: str, content: bytes | None) -> None:
-        """Write or remove a file, but never through a link, which the tree or a hook may have made."""
-        file = self._checkout.tree / path
-        if file.parent.resolve() != file.parent or not file.parent.is_dir():
-            return
-        if content is None or self._read(path) is None:
-            files.remove(file)
-        if content is not None and content != self._read(path):
-            file.write_bytes(content)
 
 
 def _unformatted(path: str) -> Finding:

@@ -8,12 +8,9 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise, takewhile
 
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
-
-from autofix.ecosystems.kit.parsing import Table, table
 from autofix.ecosystems.python.commands import runs_tests
 from autofix.ecosystems.python.manifests import Manifests, strings
+from autofix.host.parsing import Table, parse_yaml, table, tables
 
 _WORKFLOW = re.compile(r"\.github/workflows/[^/]+\.ya?ml")
 _RECIPE_FILES = {"make": ("Makefile", "makefile"), "just": ("justfile", "Justfile", ".justfile")}
@@ -96,7 +93,7 @@ class Ci:
         return found
 
     def _steps(self, steps: object, default_folder: str, depth: int = 0) -> Iterator[Call]:
-        for step in map(table, steps if isinstance(steps, list) and depth < _DEEPEST else []):
+        for step in tables(steps) if depth < _DEEPEST else ():
             condition, action = str(step.get("if", "")), str(step.get("uses", ""))
             if re.search(r"(matrix|runner|github)\.", condition) and not re.search("(?i)ubuntu|linux|!", condition):
                 continue  # it is for a special cell or event
@@ -176,8 +173,4 @@ def _words(command: str) -> tuple[str, ...]:
 
 @lru_cache(64)
 def _parse_yaml(text: str) -> Table:
-    """Parse YAML with every value as a string, so that Python 3.10 does not become 3.1."""
-    try:
-        return table(YAML(typ="base").load(text))
-    except (YAMLError, RecursionError):
-        return {}
+    return table(parse_yaml(text, as_strings=True))

@@ -8,7 +8,6 @@ from typing import Any
 
 from packaging.utils import canonicalize_name
 
-from autofix.ecosystems.kit.parsing import Table, table
 from autofix.ecosystems.python.ci import Call, Ci
 from autofix.ecosystems.python.commands import ALL, DEFAULT, GROUP, installed_by
 from autofix.ecosystems.python.locks import LockFile, read_lock
@@ -23,6 +22,7 @@ from autofix.ecosystems.python.requirements import (
 )
 from autofix.ecosystems.python.scripts import nox_sessions, setup_arguments
 from autofix.ecosystems.python.tox import Tox
+from autofix.host.parsing import Table, table, tables
 
 # CI installs these to get going, which the tests do not need.
 _MANAGERS = ("uv", "poetry", "pdm", "hatch", "flit", "pipenv", "pipx", "pip-tools")
@@ -92,8 +92,8 @@ class Declarations:
     def groups(self) -> dict[str, list[str]]:
         """Return the development dependencies, by the name of their group."""
         manifests, pyproject = self.manifests, self.manifests.pyproject
-        above = [name for name in manifests.upwards("pyproject.toml") if self._is_workspace(name)]
-        standard = [manifests.section(name, "dependency-groups") for name in dict.fromkeys(["pyproject.toml", *above])]
+        files = dict.fromkeys(["pyproject.toml", *manifests.workspaces])
+        standard = [manifests.section(name, "dependency-groups") for name in files]
         named: list[tuple[str, list[str]]] = [
             *((name, _group(groups, name)) for groups in standard for name in groups),
             *((name, strings(lines)) for name, lines in pyproject("tool", "pdm", "dev-dependencies").items()),
@@ -181,7 +181,7 @@ class Declarations:
         """Return, by name, the packages that must not be looked up in an index, where a stranger may own the name."""
         direct = {}
         # A member of a workspace inherits the sources at its top.
-        for file in (*filter(self._is_workspace, self.manifests.upwards("pyproject.toml")), "pyproject.toml"):
+        for file in (*self.manifests.workspaces, "pyproject.toml"):
             for name, source in self.manifests.section(file, "tool", "uv", "sources").items():
                 entry = {key: value for key, value in table(source).items() if key != "editable"}
                 folder = posixpath.dirname(file) or "."
@@ -197,27 +197,21 @@ class Declarations:
         pyproject, uv = self.manifests.pyproject, self.uv_settings
         lists = [pyproject("tool", "poetry").get("source"), pyproject("tool", "pdm").get("source")]
         lists.append(self.manifests.section("Pipfile").get("source"))
-        entries = [table(entry) for found in lists if isinstance(found, list) for entry in found]
-        urls = [
-            url
-            for entry in entries
-            for url in strings(entry.get("url"))
-            if not re.search(r"//pypi\.(python\.)?org", url)
-        ]
+        urls = [url for found in lists for entry in tables(found) for url in strings(entry.get("url"))]
+        urls = [url for url in urls if not re.search(r"//pypi\.(python\.)?org", url)]
         links = [f"--find-links {link}" for link in strings(uv.get("find-links"))]
         return [f"--extra-index-url {url}" for url in urls] + links
 
     @property
     def uv_settings(self) -> Table:
-        workspace = next(filter(self._is_workspace, self.manifests.upwards("pyproject.toml")), "pyproject.toml")
+        workspace = next(iter(self.manifests.workspaces), "pyproject.toml")
         return {**self.manifests.section(workspace, "tool", "uv"), **self.manifests.section("uv.toml")}
 
     def expand(self, lines: Iterable[str], folder: str = "") -> list[str]:
         seen: set[str] = set()
         files = (re.sub(r"^file:\s*(?=[\w.-]+(/[\w.-]+)*$)", "-r ", line) for line in lines)  # setup.cfg's way
-        expanded = expand(
-            self.manifests, (line.replace("file:///${PROJECT_ROOT}", ".") for line in files), seen, folder
-        )
+        rooted = (line.replace("file:///${PROJECT_ROOT}", ".") for line in files)
+        expanded = expand(self.manifests, rooted, seen, folder)
         self.files_read |= seen
         return expanded
 
@@ -237,9 +231,6 @@ class Declarations:
     @property
     def _hatch_environments(self) -> Table:
         return self.manifests.section("hatch.toml", "envs") or self.manifests.pyproject("tool", "hatch", "envs")
-
-    def _is_workspace(self, pyproject: str) -> bool:
-        return bool(self.manifests.section(pyproject, "tool", "uv", "workspace"))
 
     @cached_property
     def _members(self) -> dict[str, str]:
@@ -262,11 +253,7 @@ def _group(groups: Table, name: str) -> list[str]:
     while pending:
         entries = groups.get(pending.pop())
         lines += strings(entries)
-        others = (
-            {str(e.get("include-group")) for e in entries if isinstance(e, Mapping)}
-            if isinstance(entries, list)
-            else set()
-        )
+        others = {str(entry.get("include-group")) for entry in tables(entries)}
         pending += sorted(others - seen)
         seen |= others
     return lines

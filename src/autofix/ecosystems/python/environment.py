@@ -53,8 +53,8 @@ class VenvBuilder:
         self._requested = settings.extra_requirements
         self._files = FolderFiles(checkout.tree)
         self._declared = Declarations(Manifests(self._files, root))
-        self._installer = Installer(checkout, self._declared.uv_settings)
         self._venv = checkout.env_dir / "venv"
+        self._installer = Installer(checkout, self._venv, self._declared.uv_settings)
 
     def build(self) -> None:
         version = self._create()
@@ -84,11 +84,8 @@ class VenvBuilder:
     def _optional_imports(self) -> list[str]:
         absent = {name_of(line) or "" for line in self._missing(self._declared.everything)} - {""}
         names = {*absent, *(re.sub(r"^(python-|django-|py)", "", name) for name in absent)}
-        usual = (
-            module.lower()
-            for module, package in (known_packages.DISTRIBUTIONS | known_packages.PLUGIN_WORDS).items()
-            if self._missing([package])
-        )
+        known = known_packages.DISTRIBUTIONS | known_packages.PLUGIN_WORDS
+        usual = (module.lower() for module, package in known.items() if self._missing([package]))
         return sorted({*(name.replace("-", "_") for name in names), *usual})
 
     def _create(self) -> str:
@@ -100,20 +97,18 @@ class VenvBuilder:
         environment.variables["VIRTUAL_ENV"] = str(self._venv)
         if self._runner.config.django_settings:
             environment.variables["DJANGO_SETTINGS_MODULE"] = self._runner.config.django_settings
-        wanted = ",".join(
-            filter(None, [required, f"==3.{self._cell.minor}.*" if self._cell.minor else f">=3.{OLDEST_MINOR}"])
-        )
-        done = self._installer.create(self._venv, python.path if python else wanted)  # uv downloads what is missing
-        self._checkout.require(
-            done, f"The project needs Python {wanted}. Install one, with `uv python install` or pyenv."
-        )
+        ours = f"==3.{self._cell.minor}.*" if self._cell.minor else f">=3.{OLDEST_MINOR}"
+        wanted = f"{required},{ours}" if required else ours
+        done = self._installer.create(python.path if python else wanted)  # uv downloads what is missing
+        remedy = f"The project needs Python {wanted}. Install one, with `uv python install` or pyenv."
+        self._checkout.require(done, remedy)
         facts = parse_ini(f"[venv]\n{(self._venv / 'pyvenv.cfg').read_text()}")["venv"]
         library = Path(facts["home"]).parent / "lib" / site_packages(self._venv).parent.name
         bytecode.use_cache(self._checkout, python.prefix / "lib" / library.name if python else library)
         return str(facts["version_info"])
 
     def _run_configured(self, argv: Sequence[str], plan: InstallPlan) -> None:
-        self._checkout.require(self._installer.install(self._venv, ["pip"]), _REMEDY)
+        self._checkout.require(self._installer.install(["pip"]), _REMEDY)
         self._offer_configured_programs()
         only_installs = argv[0] in ("pip", "uv", "poetry", "pdm", "pipenv") and "run" not in argv
         with builds.installing(self._checkout, self._venv) if only_installs else file_reads.building(self._checkout):
@@ -153,20 +148,18 @@ class VenvBuilder:
         """Build the project without credentials, since that runs its code. The downloads around it have them."""
         checkout, tools = self._checkout, self._checkout.temp / "build-tools"
         lines = [*self._declared.indexes, *requires, *known_packages.editable_helpers(requires)]
-        checkout.require(self._installer.install(self._venv, lines, f"--target={tools}"), _REMEDY)
+        checkout.require(self._installer.install(lines, f"--target={tools}"), _REMEDY)
         variables = {"PYTHONPATH": str(tools), "PATH": f"{tools}/bin:{checkout.confinement().variables['PATH']}"}
         options = [*dict.fromkeys([*options, "--no-build-isolation", "--no-deps", "--offline"])]
         before = installed_versions(self._venv)
-        builder = Installer(without_credentials(checkout))
-        checkout.require(builder.install(self._venv, ["-e ."], *options, variables=variables), _REMEDY)
+        builder = Installer(without_credentials(checkout), self._venv)
+        checkout.require(builder.install(["-e ."], *options, variables=variables), _REMEDY)
         after = installed_versions(self._venv)
         name = self._declared.name or next(name for name in after if after[name] != before.get(name))
         itself = f"{name}{plan.project.removeprefix('-e .')}=={after[name]}"
         lines = [*self._declared.indexes, itself]
-        constraints = plan.without_overridden(plan.constraints)
-        checkout.require(
-            self._installer.install(self._venv, lines, constraints=constraints, overrides=plan.overrides), _REMEDY
-        )
+        done = self._installer.install(lines, constraints=plan.constraints, overrides=plan.overrides)
+        checkout.require(done, _REMEDY)
 
     def _add_linters(self, plan: InstallPlan) -> None:
         """Install the linters. One that cannot be installed does not stop the tests: its check says what went wrong."""
@@ -181,13 +174,10 @@ class VenvBuilder:
 
     def _add_runner(self, plan: InstallPlan, test_code: str) -> None:
         config = self._runner.config
-        warnings = [
-            known_packages.DISTRIBUTIONS[module]
-            for module in known_packages.modules_in(config)
-            if module in known_packages.DISTRIBUTIONS
-        ]
-        wanted = ["pytest", *known_packages.plugins_for(config, self._runner.command(), test_code), *warnings]
-        pinned = plan.requirements_for([*filter(None, map(name_of, wanted)), *known_packages.modules_in(config)])
+        modules = known_packages.modules_in(config)
+        plugins = known_packages.plugins_for(config, self._runner.command(), test_code)
+        wanted = ["pytest", *plugins, *known_packages.providing(modules)]
+        pinned = plan.requirements_for([*filter(None, map(name_of, wanted)), *modules])
         if missing := self._missing([*pinned, *wanted]):
             self._checkout.require(self._install(plan, missing, keep=True), _REMEDY)
 
@@ -209,15 +199,12 @@ class VenvBuilder:
         kept = [f"{name}=={version}" for name, version in present.items() if name != declared.name]
         overrides = plan.overrides
         # A test dependency may need the project itself, in a version that only this tree has.
-        if declared.name and (
-            declared.name in present or (declared.manifests.is_package and plan.project not in lines)
-        ):
+        is_installed_apart = declared.manifests.is_package and plan.project not in lines
+        if declared.name and (declared.name in present or is_installed_apart):
             overrides.append(f"{declared.name}; python_version < '0'")  # uv's way to say: leave it out
-        constraints = kept + [
-            line for line in plan.without_overridden(plan.constraints) if name_of(line) not in present
-        ]
+        constraints = kept + [line for line in plan.constraints if name_of(line) not in present]
         lines = [*declared.indexes, *lines]
-        return self._installer.install(self._venv, lines, *options, constraints=constraints, overrides=overrides)
+        return self._installer.install(lines, *options, constraints=constraints, overrides=overrides)
 
     def _point_at_tree(self) -> None:
         packages, declared = site_packages(self._venv), self._declared
@@ -247,12 +234,7 @@ class VenvBuilder:
             names = [error.absent_module for error in errors if error.absent_module]
             absent = {name.partition(".")[0] for name in names + re.findall(r"No module named '([\w.]+)'", done.output)}
             absent -= set(self._runner.layout.packages)
-            usual = [
-                known_packages.DISTRIBUTIONS[module]
-                for module in sorted(absent)
-                if module in known_packages.DISTRIBUTIONS
-            ]
-            if not self._add(plan, [*plan.requirements_for(absent), *usual]):
+            if not self._add(plan, [*plan.requirements_for(absent), *known_packages.providing(sorted(absent))]):
                 break
         for path in FolderFiles(self._checkout.tree).entries:
             if path not in before or "__pycache__" in path.split("/"):

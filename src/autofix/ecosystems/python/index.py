@@ -2,14 +2,14 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from autofix.config.settings import Grants
-from autofix.ecosystems.kit.parsing import Table, parse_toml, read_settings_file, table
 from autofix.ecosystems.python.manifests import parse_ini, strings
-from autofix.host import redact
+from autofix.host import files, redact
+from autofix.host.parsing import Table, parse_toml, table, tables
 
 _PIP_KEYS = ("index-url", "extra-index-url", "find-links", "trusted-host", "cert", "no-index")
 _UV_VARIABLES = {
@@ -28,9 +28,9 @@ Values = dict[str, list[str]]
 
 @dataclass
 class IndexSettings:
-    variables: dict[str, str] = field(default_factory=dict)
-    options: list[str] = field(default_factory=list)
-    readable: list[str] = field(default_factory=list)
+    variables: dict[str, str]
+    options: list[str]
+    readable: list[str]
     """The sandbox must show these wheel folders and certificates."""
 
 
@@ -39,9 +39,7 @@ def user_index(grants: Grants, project: Table) -> IndexSettings:
     values: Values = {}
     for origin, found in _settings():
         granted = origin in grants.registry_env or any(origin == str(Path.home() / f) for f in grants.registry_files)
-        values |= {
-            key: [_without_ungranted_login(word, granted) for word in words] for key, words in found.items() if words
-        }
+        values |= {key: [_without_ungranted_login(it, granted) for it in found[key]] for key in found if found[key]}
     own = _from_uv(project)
     values |= own | {"extra-index-url": own.get("extra-index-url", []) + values.get("extra-index-url", [])}
     local = {word: _local_path(word) for words in values.values() for word in words}
@@ -79,13 +77,13 @@ def _settings() -> Iterator[tuple[str, Values]]:
     pip_files += [home / "Library/Application Support/pip/pip.conf", config / "pip/pip.conf"]
     if variable("PIP_CONFIG_FILE") != os.devnull:
         for file in map(str, filter(None, [*pip_files, variable("PIP_CONFIG_FILE")])):
-            content = parse_ini(read_settings_file(file))
+            content = parse_ini(files.read_start(Path(file)))
             yield file, _from_pip({**table(content, "global"), **table(content, "install")})
     for key in _PIP_KEYS:
         name = f"PIP_{key.upper().replace('-', '_')}"
         yield name, _from_pip({key: variable(name)})
     for file in map(str, filter(None, ["/etc/uv/uv.toml", config / "uv/uv.toml", variable("UV_CONFIG_FILE")])):
-        yield file, _from_uv(parse_toml(read_settings_file(file)))
+        yield file, _from_uv(parse_toml(files.read_start(Path(file))))
     for name, key in _UV_VARIABLES.items():
         yield name, {key: os.environ.get(name, "").replace(",", " ").split()}
 
@@ -103,8 +101,7 @@ def _from_uv(settings: Table) -> Values:
     values = {key: strings(settings.get(key)) for key in keys}
     values["trusted-host"] = strings(settings.get("allow-insecure-host"))
     values["no-index"] = ["true"] if settings.get("no-index") else []
-    entries = settings.get("index")
-    for entry in map(table, entries if isinstance(entries, list) else []):
+    for entry in tables(settings.get("index")):
         address = "=".join(strings(entry.get("name")) + strings(entry.get("url")))
         if entry.get("default"):
             values["index-url"] = [address]

@@ -10,9 +10,9 @@ from pathlib import Path
 from uv import find_uv_bin
 
 from autofix.checkout import SandboxedCheckout
-from autofix.ecosystems.kit.parsing import Table
 from autofix.ecosystems.python import builds
 from autofix.ecosystems.python.index import user_index
+from autofix.host.parsing import Table
 from autofix.host.process import ProcessResult
 
 _SHOWN = 12
@@ -23,8 +23,9 @@ _MAY_BE_LOCAL = re.compile(r"^(-e|--editable|-f|--find-links|\.)|file:|^[^:;]*/|
 
 
 class Installer:
-    def __init__(self, checkout: SandboxedCheckout, project_settings: Table | None = None) -> None:
+    def __init__(self, checkout: SandboxedCheckout, venv: Path, project_settings: Table | None = None) -> None:
         self._checkout = checkout
+        self._venv = venv
         self._index = user_index(checkout.grants, project_settings or {})
         self.uv = Path(find_uv_bin()).resolve()
 
@@ -46,12 +47,11 @@ class Installer:
         downloading = replace(checkout, environment=replace(checkout.environment, readable=readable))
         return downloading.run(argv, env=own | self._index.variables | variables, credentials=True)
 
-    def create(self, venv: Path, python: str | Path) -> ProcessResult:
-        return self.run([self.uv, "venv", "--no-config", "--no-project", "--python", python, venv])
+    def create(self, python: str | Path) -> ProcessResult:
+        return self.run([self.uv, "venv", "--no-config", "--no-project", "--python", python, self._venv])
 
     def install(
         self,
-        venv: Path,
         lines: Sequence[str],
         *options: str,
         constraints: Sequence[str] = (),
@@ -65,7 +65,7 @@ class Installer:
             "--overrides": overrides,
         }
         # --no-config is needed because a project's `required-version` would reject this uv.
-        argv: list[str | Path] = [self.uv, "pip", "install", "--no-config", "--python", venv]
+        argv: list[str | Path] = [self.uv, "pip", "install", "--no-config", "--python", self._venv]
         argv += [*self._index.options, *options]
         if (as_of := self._checkout.variant.as_of) and as_of.date().isoformat() < _EDITABLE_SINCE:
             argv += [f"--exclude-newer-package={name}={_EDITABLE_SINCE}" for name in _BUILD_TOOLS]
@@ -75,7 +75,7 @@ class Installer:
                     file.writelines(f"{entry}\n" for entry in entries)
                 argv += [option, file.name]
         is_local = any(_MAY_BE_LOCAL.search(line) for line in (*lines, *overrides, *self._index.options))
-        with builds.installing(self._checkout, venv) if is_local else nullcontext():
+        with builds.installing(self._checkout, self._venv) if is_local else nullcontext():
             done = self.run(argv, **(variables or {}))
         asked = [line.partition(" --hash")[0] for line in lists["--requirements"]]
         shown = asked if len(asked) <= _SHOWN else [*asked[:_SHOWN], "..."]

@@ -23,6 +23,7 @@ class Interpreter:
     path: Path
     prefix: Path
     minor: int
+    version: str
 
 
 def required_python(declared: Declarations) -> str:
@@ -49,15 +50,11 @@ def find_interpreter(
     aim = pinned or min(max([sys.version_info.minor, min(listed, default=0)]), max(listed, default=99))
     if as_of:  # 3.8 came in October 2019, and one has followed each October
         aim = min(aim, as_of.year - 2011 - (as_of.month < 11))
-
-    def distance(candidate: tuple[int, Path]) -> tuple[int, int]:
-        return abs(candidate[0] - aim), candidate[0]
-
-    for minor, path in sorted(dict.fromkeys(_installed()), key=distance):
+    for minor, path in sorted(dict.fromkeys(_installed()), key=lambda it: (abs(it[0] - aim), it[0])):
         if minor < OLDEST_MINOR or only not in (None, minor) or not _allows(required, minor):
             continue
-        if (found := _inspect(path, minor)) and found[0] in required:
-            return found[1]
+        if (found := _inspect(path, minor)) and found.version in required:
+            return found
     return None
 
 
@@ -103,11 +100,11 @@ def _installed() -> Iterator[tuple[int, Path]]:
                 yield int(path.suffix[1:]), path.resolve()
 
 
-def _inspect(path: Path, minor: int) -> tuple[str, Interpreter] | None:
+def _inspect(path: Path, minor: int) -> Interpreter | None:
     question = "import sys; print('%d.%d.%d' % sys.version_info[:3], sys.base_prefix)"
     try:
         done = process.run([path, "-I", "-S", "-c", question], cwd=Path("/"), env={}, timeout=30)
     except EnvironmentFault:
         return None
     version, _, prefix = os.fsdecode(done.stdout).strip().partition(" ")
-    return (version, Interpreter(path, Path(prefix), minor)) if done.ok else None
+    return Interpreter(path, Path(prefix), minor, version) if done.ok else None

@@ -77,6 +77,11 @@ LINTER_PACKAGES = {
 """This maps each linter to a pattern for the packages that extend it."""
 
 
+def providing(modules: Iterable[str]) -> list[str]:
+    """Return the package of each well-known one among these modules."""
+    return [DISTRIBUTIONS[module] for module in modules if module in DISTRIBUTIONS]
+
+
 def editable_helpers(build_requirements: Iterable[str]) -> list[str]:
     """Return the packages that these build backends ask for only once they run."""
     helpers = {"hatchling": "editables", "setuptools": "wheel"}
@@ -90,12 +95,11 @@ def plugins_for(config: PytestConfig, command: list[str], test_code: str) -> lis
     words += re.findall(r"-p ?(\w+)(?!\S)", " ".join(options))
     words += [key.lower() for key in config.values] + (["--ds"] if config.django_settings else [])
     plugins = [name for name, pattern in _CONFIGURED.items() if any(re.fullmatch(pattern, word) for word in words)]
-    for name, pattern in _USED.items():
-        plugins += [name] if re.search(pattern, test_code) else []
+    plugins += [name for name, pattern in _USED.items() if re.search(pattern, test_code)]
     return [*config.words("required_plugins"), *plugins]
 
 
-def modules_in(config: PytestConfig) -> Iterable[str]:
+def modules_in(config: PytestConfig) -> list[str]:
     """Return the modules of the warning classes that the filters name, which pytest will import."""
     filters = str(config.values.get("filterwarnings", ""))
     return re.findall(r":(\w+)\.[\w.]*[A-Z]\w+", filters)

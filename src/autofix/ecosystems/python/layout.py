@@ -2,8 +2,9 @@
 
 import posixpath
 import re
+from collections.abc import Callable
 from fnmatch import fnmatch
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import PurePosixPath
 
 from autofix.contracts.roles import Role
@@ -25,21 +26,15 @@ class PythonLayout:
     def __init__(self, manifests: Manifests, config: PytestConfig) -> None:
         self._manifests = manifests
         self._config = config
-        self._roles: dict[str, Role] = {}
-
-    def role(self, path: str) -> Role:
-        if path not in self._roles:
-            self._roles[path] = self._role(PurePosixPath(path))
-        return self._roles[path]
+        self.role: Callable[[str], Role] = cache(lambda path: self._role(PurePosixPath(path)))
 
     @cached_property
     def import_roots(self) -> list[str]:
         """Return the folders, relative to the project's, from which its code is imported."""
         manifests = self._manifests
-        setuptools = manifests.pyproject("tool", "setuptools")
         declared = [
             *strings(manifests.pyproject("tool", "setuptools", "packages", "find").get("where")),
-            *strings(manifests.pyproject("tool", "setuptools", "package-dir").get("") if setuptools else None),
+            *strings(manifests.pyproject("tool", "setuptools", "package-dir").get("")),
             *strings(manifests.section("setup.cfg", "options.packages.find").get("where")),
             posixpath.dirname(self._config.manage_script or ""),
         ]
@@ -130,15 +125,9 @@ class PythonLayout:
     @cached_property
     def _test_paths(self) -> set[str]:
         """Return the `testpaths` that hold only tests. Others are listed for their doctests, and stay source."""
-        manifests = self._manifests
-        folders = {manifests.path(folder) for folder in self._config.words("testpaths")}
-        modules = {
-            folder: [PurePosixPath(path) for path in manifests.tree.under(folder) if path.endswith(".py")]
-            for folder in folders
-        }
-        return {
-            folder
-            for folder, paths in modules.items()
-            if any(map(self._is_named_as_test, paths))
-            and all(self._is_named_as_test(p) or p.name in ("__init__.py", "conftest.py") for p in paths)
-        }
+        return set(filter(self._holds_only_tests, map(self._manifests.path, self._config.words("testpaths"))))
+
+    def _holds_only_tests(self, folder: str) -> bool:
+        modules = [PurePosixPath(path) for path in self._manifests.tree.under(folder) if path.endswith(".py")]
+        others = [module for module in modules if not self._is_named_as_test(module)]
+        return len(others) < len(modules) and all(it.name in ("__init__.py", "conftest.py") for it in others)

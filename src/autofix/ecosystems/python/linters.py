@@ -9,13 +9,14 @@ from functools import cached_property
 from itertools import takewhile
 
 from autofix.config.settings import Commands
-from autofix.ecosystems.kit.parsing import Table, table
 from autofix.ecosystems.kit.results import unique_names
 from autofix.ecosystems.precommit import Hook
 from autofix.ecosystems.python.ci import with_make_variables
 from autofix.ecosystems.python.layout import PythonLayout
 from autofix.ecosystems.python.manifests import Manifests, strings
 from autofix.ecosystems.python.scripts import nox_commands
+from autofix.ecosystems.python.tox import with_default_arguments
+from autofix.host.parsing import Table, table
 
 # Where each tool finds its settings: a whole file, or a section of one.
 _SETTINGS = {
@@ -138,9 +139,8 @@ class Linters:
     def _call(self, tool: str) -> tuple[str, ...] | None:
         """Return the first call that can be repeated here. One that checks goes before one that rewrites."""
         plain = [argv for _, argv in self._calls_of(tool) if _is_plain(argv)]
-        return min(
-            plain, key=lambda argv: ("--fix" in argv, tool in FORMATTERS and not _checks_only(argv)), default=None
-        )
+        plain.sort(key=lambda argv: ("--fix" in argv, tool in FORMATTERS and not _checks_only(argv)))
+        return plain[0] if plain else None
 
     def _declared(self, tool: str) -> Linter | None:
         call = self._call(tool)
@@ -169,8 +169,8 @@ class Linters:
 
     def _is_target(self, word: str, previous: str) -> bool:
         manifests = self._manifests
-        exists = (word.endswith(".py") and word in manifests) or manifests.tree.under(manifests.path(word))
-        return bool(exists) and not _TAKES_A_PATH.fullmatch(previous)
+        exists = (word.endswith(".py") and word in manifests) or manifests.has_folder(word)
+        return exists and not _TAKES_A_PATH.fullmatch(previous)
 
     def _sources(self) -> list[str]:
         manifests, layout = self._manifests, self._layout
@@ -184,8 +184,7 @@ class Linters:
         """Return the commands in the project's scripts, each with the name of its file."""
         calls = []
         for file, line in self._script_lines():
-            line = re.sub(r"\{posargs(?::([^{}]*))?\}", lambda found: found[1] or "", line)
-            line = re.sub(r"\{(toxinidir|tox_root)\}", ".", line).removeprefix("${PREFIX}")
+            line = re.sub(r"\{(toxinidir|tox_root)\}", ".", with_default_arguments(line)).removeprefix("${PREFIX}")
             for command in line.split(" && "):
                 try:
                     words = _without_launcher(shlex.split(command, comments=True))

@@ -1,6 +1,5 @@
 """Read lock files as version constraints, so that the packages still come from the user's own index."""
 
-import json
 import posixpath
 from collections import Counter
 from dataclasses import dataclass, field
@@ -8,9 +7,9 @@ from urllib.parse import parse_qs, urlsplit
 
 from packaging.utils import canonicalize_name
 
-from autofix.ecosystems.kit.parsing import Table, table
 from autofix.ecosystems.python.manifests import Manifests, strings
 from autofix.ecosystems.python.requirements import direct_reference
+from autofix.host.parsing import Table, parse_object, table, tables
 
 _FILES = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml", "Pipfile.lock")
 
@@ -58,12 +57,8 @@ def _is_member(manifests: Manifests, file: str) -> bool:
 def _packages(manifests: Manifests, file: str) -> list[Table]:
     if file != "Pipfile.lock":
         content = manifests.section(file)
-        packages = content.get("package") or content.get("packages")
-        return list(map(table, packages)) if isinstance(packages, list) else []
-    try:
-        content = json.loads(manifests.text(file))
-    except ValueError:
-        return []
+        return tables(content.get("package") or content.get("packages"))
+    content = parse_object(manifests.text(file))
     entries = {name: table(entry) for name, entry in {**table(content, "develop"), **table(content, "default")}.items()}
     return [
         {**entry, "name": name} | ({"version": str(entry["version"]).lstrip("=")} if "version" in entry else {})
@@ -84,11 +79,8 @@ def _source(package: Table) -> Table:
     if "git" in source:  # uv's
         address = urlsplit(str(source["git"]))
         inside = parse_qs(address.query).get("subdirectory", [None])[0]
-        return {
-            "git": address._replace(query="", fragment="").geturl(),
-            "rev": address.fragment,
-            "subdirectory": inside,
-        }
+        repository = address._replace(query="", fragment="").geturl()
+        return {"git": repository, "rev": address.fragment, "subdirectory": inside}
     if vcs := table(package, "vcs"):  # pylock.toml's
         return {"git": vcs.get("url"), "rev": vcs.get("commit-id")}
     return source or table(package, "directory") or {key: package[key] for key in package if key != "editable"}

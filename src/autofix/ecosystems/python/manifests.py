@@ -2,17 +2,18 @@
 
 import ast
 import configparser
-import os
 import posixpath
 import warnings
 from functools import cached_property
 from pathlib import Path
 
-from autofix.ecosystems.kit.parsing import Table, parse_toml, table
 from autofix.host import files
+from autofix.host.parsing import Table, parse_toml, table
+from autofix.host.text import is_utf16
 from autofix.host.tree import Tree
 
 _FILE_LIMIT = 32 * 1024 * 1024
+_PACKAGE_SWITCHES = {"uv": "package", "poetry": "package-mode", "pdm": "distribution"}
 
 
 class FolderFiles:
@@ -20,10 +21,8 @@ class FolderFiles:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        walk = ((Path(parent).relative_to(folder), names) for parent, _, names in os.walk(folder))
-        self.entries = dict.fromkeys(
-            sorted(str(parent / name) for parent, names in walk if ".git" not in parent.parts for name in names)
-        )
+        found = files.under(folder, lambda it: it.name == ".git")
+        self.entries = dict.fromkeys(sorted(str(file.relative_to(folder)) for file in found))
 
     def __contains__(self, path: str) -> bool:
         return path in self.entries
@@ -80,7 +79,7 @@ class Manifests:
 
     def text(self, name: str) -> str:
         content = self.tree.read(self.path(name)) or b""
-        if content.startswith((b"\xff\xfe", b"\xfe\xff")):  # what `pip freeze >` writes in PowerShell
+        if is_utf16(content):  # what `pip freeze >` writes in PowerShell
             return content.decode("utf-16", errors="replace")
         return self.tree.text(self.path(name))
 
@@ -105,14 +104,15 @@ class Manifests:
         depth = 0 if self.root == "." else self.root.count("/") + 1
         return [found for up in range(depth + 1) if (found := "../" * up + name) in self]
 
+    @cached_property
+    def workspaces(self) -> list[str]:
+        """List each pyproject.toml, here or above, that is the top of a uv workspace, nearest first."""
+        return [name for name in self.upwards("pyproject.toml") if self.section(name, "tool", "uv", "workspace")]
+
     @property
     def is_package(self) -> bool:
         """Tell whether there is something to build and install."""
-        if self.pyproject("tool", "uv").get("package") is False:
-            return False
-        if self.pyproject("tool", "poetry").get("package-mode") is False:
-            return False
-        if self.pyproject("tool", "pdm").get("distribution") is False:
+        if any(self.pyproject("tool", tool).get(key) is False for tool, key in _PACKAGE_SWITCHES.items()):
             return False
         if "setup.py" in self:
             return "setup(" in self.text("setup.py") or "setuptools" in self.text("setup.py")

@@ -8,6 +8,7 @@ from contextlib import suppress
 from autofix.config.settings import Commands
 from autofix.ecosystems.kit.own_command import MAKEFILES, DeclaredCommand, configured_command, make_target
 from autofix.ecosystems.python.manifests import Manifests, strings
+from autofix.ecosystems.python.tox import with_default_arguments
 from autofix.host.tree import Tree
 
 _SCRIPTS = ("runtests.py", "run_tests.py", "tests/runtests.py", "tests/run_tests.py", "test/runtests.py")
@@ -48,9 +49,7 @@ def _uses_pytest(manifests: Manifests) -> bool:
 def _tox_command(manifests: Manifests) -> DeclaredCommand | None:
     """Return the command of tox's plain test environment. tox itself would install again, which needs the network."""
     for line in strings(manifests.section("tox.ini", "testenv").get("commands")):
-        line = re.sub(
-            r"\{posargs:?([^{}]*)\}", r"\1", line.replace("{envpython}", "python").replace("{toxinidir}", ".")
-        )
+        line = with_default_arguments(line.replace("{envpython}", "python").replace("{toxinidir}", "."))
         if "test" in line and "{" not in line:
             with suppress(ValueError):
                 return DeclaredCommand(tuple(shlex.split(line)), manifests.path("tox.ini"))

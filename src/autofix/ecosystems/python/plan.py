@@ -87,9 +87,7 @@ class InstallPlan:
             name = canonicalize_name(module)
             names |= {name, f"py{name}", f"python-{name}", f"django-{name}", name_of(DISTRIBUTIONS.get(module, name))}
         found = {name_of(line): line for line in reversed(self._declared.everything) if name_of(line) in names}
-        return [
-            self._declared.direct.get(str(name), line) for name, line in found.items() if name != self._declared.name
-        ]
+        return [self._declared.direct.get(str(name), found[name]) for name in found if name != self._declared.name]
 
     def for_linter(self, program: str) -> list[str]:
         """Return the linter's requirement, in the project's version, and then the plugins and stubs that it lists."""
@@ -110,16 +108,13 @@ class InstallPlan:
         lines = self._declared.lock.pins + strings(self._declared.uv_settings.get("constraint-dependencies"))
         # tox and pip do not read the lock, so what they are told to install goes before it.
         asked = {name_of(line): line for source in self.sources.values() for line in source}
-        return [
-            line
-            for line in lines
-            if name_of(line) != self._declared.name and not _rules_out(asked.get(name_of(line)), line)
-        ]
+        others = [line for line in self._without_overridden(lines) if name_of(line) != self._declared.name]
+        return [line for line in others if not _rules_out(asked.get(name_of(line)), line)]
 
     @property
     def overrides(self) -> list[str]:
         """Return the requirements that replace every other one for their package, whichever package has it."""
-        own = self.without_overridden(strings(self._declared.uv_settings.get("override-dependencies")))
+        own = self._without_overridden(strings(self._declared.uv_settings.get("override-dependencies")))
         return own + [line for line in self._requested if _replaced_name(line)]
 
     @cached_property
@@ -131,15 +126,13 @@ class InstallPlan:
             is_extra = name in declared.extra_names
             if not _replaced_name(request):
                 lines += [f".[{name}]"] if is_extra else declared.groups.get(name) or declared.expand([request])
-        return self.without_overridden(self._flatten(lines)) + [it for it in self._requested if _replaced_name(it)]
+        return self._without_overridden(self._flatten(lines)) + [it for it in self._requested if _replaced_name(it)]
 
     @property
     def project(self) -> str:
         """Return the project as a requirement, with the extras that only its build can resolve."""
         extras = self._opaque_extras | set(() if len(self.sources) > bool(self._from_ci) else _USUAL_TEST_EXTRAS)
-        extras |= {
-            name for name in self._declared.extra_names - set(self._declared.extras) if TEST_NAME.fullmatch(name)
-        }
+        extras |= set(filter(TEST_NAME.fullmatch, self._declared.extra_names - set(self._declared.extras)))
         return f"-e .[{','.join(sorted(extras))}]" if extras else "-e ."
 
     @property
@@ -183,9 +176,9 @@ class InstallPlan:
         return flat
 
     def _with_requests(self, lines: list[str]) -> list[str]:
-        return list(dict.fromkeys(self.without_overridden(lines) + self.requests))
+        return list(dict.fromkeys(self._without_overridden(lines) + self.requests))
 
-    def without_overridden(self, lines: Iterable[str]) -> list[str]:
+    def _without_overridden(self, lines: Iterable[str]) -> list[str]:
         """Drop the requirements that the user asked to have in another version."""
         names = set(map(_replaced_name, self._requested)) - {None}
         return [line for line in lines if name_of(line.removeprefix("-c ")) not in names]

@@ -37,6 +37,8 @@ _SETTINGS = (*_MARKERS, "tox.toml", "hatch.toml", "uv.toml", ".python-version", 
 _OTHER_LANGUAGES = ("package.json", "go.mod", "Cargo.toml", "pom.xml", "pubspec.yaml")
 _BUILDS_NATIVE = re.compile(r"ext.modules|Extension\(|[Cc]ython|cffi_modules|maturin|.rust|meson|scikit.build|mypyc")
 _NATIVE = re.compile(r"\.(c|cc|cpp|cxx|h|hpp|pyx|pxd|pxi|rs|f|f90)$|(^|/)(Cargo\.\w+|CMakeLists\.txt|meson\.build)$")
+_INNER_PROJECT = re.compile(r"(?!tests?/|examples?/)[^/]+(/[^/]+)?/pyproject\.toml")
+_EDITABLE = re.compile(r"(?:-e|--editable)[ =]*'?(?:file:)?([^['#;]+)")
 _BUILD_HOOKS = ("hatch_build.py", "pdm_build.py")
 _CODE_OR_PROSE = re.compile(r"\.(py|md|rst)$|README|CHANGE|HISTORY|NEWS|LICEN[CS]E|AUTHORS", re.I)
 _LOCAL = re.compile(r"^(run|build)?(-e|--editable)?\.+/|@(file:|\.)|^-f|^--find-links")
@@ -66,7 +68,8 @@ class PythonProject(Project):
             return True
         if any(name in manifests for name in _OTHER_LANGUAGES):
             return self._layout.has_tests and self._is_marked
-        return self._is_marked or (self.root == "." and self._layout.has_tests and not self._holds_projects)
+        is_monorepo = any(map(_INNER_PROJECT.fullmatch, manifests.files))  # its top is no project itself
+        return self._is_marked or (self.root == "." and self._layout.has_tests and not is_monorepo)
 
     @property
     def _is_marked(self) -> bool:
@@ -75,13 +78,6 @@ class PythonProject(Project):
         is_application &= posixpath.basename(self.root) not in ("tests", "test", "docs")
         has_code = any(name.endswith(".py") for name in manifests.files)
         return has_code and (is_application or any(name in manifests for name in _MARKERS))
-
-    @property
-    def _holds_projects(self) -> bool:
-        """Tell whether this is the top of a monorepo, which is no project itself."""
-        return any(
-            re.fullmatch(r"(?!tests?/|examples?/)[^/]+(/[^/]+)?/pyproject\.toml", n) for n in self._manifests.files
-        )
 
     def describe(self) -> dict[str, str]:
         origins = InstallPlan(Declarations(self._manifests), sys.version_info.minor).origins
@@ -115,24 +111,16 @@ class PythonProject(Project):
         manifests = Manifests(tree, self.root)
         declared = Declarations(manifests)
         lines = [*declared.everything, *declared.direct.values()]
-        siblings = [
-            found[1] for line in lines if (found := re.match(r"(?:-e|--editable)[ =]*'?(?:file:)?([^['#;]+)", line))
-        ]
-        names = [found for name in _SETTINGS for found in manifests.upwards(name)]
-        names += [*(found for name in SETTINGS_FILES for found in manifests.upwards(name)), *scripts(manifests)]
-        names += manifests.upwards(precommit.CONFIG)
+        siblings = [found[1] for line in lines if (found := _EDITABLE.match(line))]
+        names = [found for name in (*_SETTINGS, *SETTINGS_FILES, precommit.CONFIG) for found in manifests.upwards(name)]
+        names += scripts(manifests)
         for folder in {".", *map(str.strip, siblings)}:
             # setup.py may take its requirements or entry points from a file that it names.
             named = re.findall(r"""["']([\w./-]+)["']""", manifests.text(f"{folder}/setup.py"))
             data = [name for name in named if not _CODE_OR_PROSE.search(name)]
             names += [folder, *(f"{folder}/{name}" for name in (*_PACKAGING, *_BUILD_HOOKS, *data))]
-        names += [
-            *declared.files_read,
-            *declared.ci.files_read,
-            *requirement_files(manifests),
-            declared.lock.file or "",
-            self._config.file or "",
-        ]
+        names += [*declared.files_read, *declared.ci.files_read, *requirement_files(manifests)]
+        names += filter(None, (declared.lock.file, self._config.file))
         build = "\n".join(map(manifests.text, ("setup.py", "build.py"))) + str(manifests.pyproject("build-system"))
         if _BUILDS_NATIVE.search(build + str(list(manifests.pyproject("tool", "setuptools")))):
             names += ["build.py", *filter(_NATIVE.search, manifests.files)]

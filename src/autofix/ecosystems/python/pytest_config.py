@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from fnmatch import fnmatch
 from functools import cached_property
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from autofix.checkout import SandboxedCheckout
-from autofix.ecosystems.kit.parsing import Table
 from autofix.ecosystems.python.manifests import Manifests, strings
 from autofix.ecosystems.python.suite_calls import SuiteCalls
 from autofix.host import files
+from autofix.host.parsing import Table
 
 # In pytest's own order. A file named after pytest counts even when it is empty.
 _PLACES = (
@@ -26,6 +26,7 @@ _PLACES = (
     ("tox.ini", ("pytest",)),
     ("setup.cfg", ("tool:pytest",)),
 )
+_SETS_DJANGO_UP = re.compile(r"settings\.configure|DJANGO_SETTINGS_MODULE|django\.setup")
 _PYTEST_FILES = ("test_*.py", "*_test.py")
 # Without any configuration the suite may be meant for unittest or Django, which look for test*.py.
 _UNITTEST_FILES = ("tests.py", "test.py", "tests_*.py", "*_tests.py", "tests/test*.py", "test/test*.py")
@@ -79,12 +80,8 @@ class PytestConfig:
     def _settings_among_tests(self) -> str | None:
         """Return the settings module that a reusable Django app keeps with its tests, unless they set Django up."""
         manifests = self._manifests
-        loaders = [
-            name for name in manifests.files if re.fullmatch(r"(tests?/)?conftest\.py|tests?/__init__\.py", name)
-        ]
-        if re.search(
-            r"settings\.configure|DJANGO_SETTINGS_MODULE|django\.setup", "".join(map(manifests.text, loaders))
-        ):
+        loaders = (it for it in manifests.files if re.fullmatch(r"(tests?/)?conftest\.py|tests?/__init__\.py", it))
+        if any(_SETS_DJANGO_UP.search(manifests.text(name)) for name in loaders):
             return None
         names = [name for name in manifests.files if re.fullmatch(r"tests?/(\w+/)?(test_)?settings\.py", name)]
         found = min((name for name in names if "INSTALLED_APPS" in manifests.text(name)), key=len, default=None)
@@ -144,24 +141,15 @@ class PytestConfig:
             empty.write_text("[pytest]\n")
             yield ["-c", str(empty), f"--rootdir={checkout.root}", f"--confcutdir={checkout.root}", *widened]
             return
-        original = checkout.tree / self._manifests.path(self.file)
-        content = self._manifests.tree.read(self._manifests.path(self.file)) or b""
+        path = self._manifests.path(self.file)
+        original, content = checkout.tree / path, self._manifests.tree.read(path) or b""
         options = [f"--rootdir={original.parent}", *widened]
-        if _holds(original, content) or original.parent.resolve() != original.parent or not original.parent.is_dir():
+        if checkout.read(path) == content or not files.is_direct(original) or not original.parent.is_dir():
             yield ["-c", str(original), *options]
             return
         # The copy lies beside the original, because paths in it are relative to its folder.
-        copy = original.with_name(f".autofix-pytest{original.suffix}")
+        copy = posixpath.join(posixpath.dirname(path), f".autofix-pytest{original.suffix}")
         if original.name.endswith("pytest.toml"):  # under any other name, pytest expects pyproject.toml's table
             content = re.sub(rb"(?m)^\[pytest\]", b"[tool.pytest]", content)
-        files.remove(copy)
-        copy.write_bytes(content)
-        try:
-            yield ["-c", str(copy), *options]
-        finally:
-            if copy.parent.resolve() == copy.parent:
-                files.remove(copy)
-
-
-def _holds(file: Path, content: bytes) -> bool:
-    return file.is_file() and file.stat().st_size == len(content) and file.read_bytes() == content
+        with checkout.replacing({copy: content}):
+            yield ["-c", str(checkout.tree / copy), *options]

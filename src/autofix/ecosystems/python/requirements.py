@@ -8,8 +8,8 @@ from urllib.parse import quote
 
 from packaging.utils import canonicalize_name
 
-from autofix.ecosystems.kit.parsing import Table
 from autofix.ecosystems.python.manifests import Manifests, strings
+from autofix.host.parsing import Table
 
 _NAME = re.compile(r"([A-Za-z0-9][\w.-]*)\s*+(?:\[([^\]]*)\])?\s*(?:$|[<>=!~;@(]|--)")
 _ITSELF = re.compile(r"(?:(?:-e|--editable)[ =]*)?(?:file:)?\./?(?:\[([^\]]*)\])?")

@@ -7,8 +7,8 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from autofix.checkout import how_it_ended
-from autofix.contracts.runs import DESELECTED, Failure, FailureKind, Outcome, TestReport, TestResult
-from autofix.ecosystems.kit.results import with_unique_ids
+from autofix.contracts.runs import DESELECTED, Failure, FailureKind, Outcome, TestRef, TestReport, TestResult
+from autofix.ecosystems.kit.results import make_result, with_unique_ids
 from autofix.ecosystems.python.failures import PytestClassifier, PythonError
 from autofix.host.process import ProcessResult
 from autofix.host.text import counted, telling_lines
@@ -56,9 +56,9 @@ class PytestResults:
     def add(self, event: PytestEvent) -> None:
         match event.event:
             case "unloaded":
-                self._record(event, event.outcome, self._failure(event), event.reason)
+                self._record(event, self._failure(event) or event.outcome, event.reason)
             case "deselected":
-                self._record(event, Outcome.SKIPPED, None, DESELECTED)
+                self._record(event, Outcome.SKIPPED, DESELECTED)
             case "collected":
                 self._outstanding, self._finish = (self._outstanding or 0) + event.count, None
             case "started":
@@ -82,8 +82,8 @@ class PytestResults:
         if any(phase.event == "overdue" for phase in self._phases):
             failure = failure if failure and failure.kind is FailureKind.TIMEOUT else self._overdue
         passed = bool(self._phases) and all(phase.outcome is Outcome.PASSED for phase in self._phases)
-        outcome = Outcome.FAILED if failure else Outcome.PASSED if passed else Outcome.SKIPPED
-        self._record(test, outcome, failure, next((phase.reason for phase in self._phases if phase.reason), ""))
+        outcome = failure or (Outcome.PASSED if passed else Outcome.SKIPPED)
+        self._record(test, outcome, next((phase.reason for phase in self._phases if phase.reason), ""))
         self._running, self._outstanding = None, (self._outstanding or 0) - 1
 
     def _failure(self, event: PytestEvent) -> Failure | None:
@@ -91,14 +91,10 @@ class PytestResults:
             return None
         return self._classifier.failure(event.phase, event.error, event.detail, event.subtest)
 
-    def _record(self, test: PytestEvent, outcome: Outcome, failure: Failure | None, reason: str = "") -> None:
+    def _record(self, test: PytestEvent, outcome: Outcome | Failure, reason: str = "") -> None:
         name = test.id or test.file or "."
-        file = test.file or name.partition("::")[0]
-        self._results.append(
-            TestResult(
-                id=name, file=file, function=test.function, outcome=outcome, failure=failure, skip_reason=reason or None
-            )
-        )
+        ref = TestRef(file=test.file or name.partition("::")[0], function=test.function)
+        self._results.append(make_result(name, ref, outcome, reason or None))
 
     def _cut_short(self, done: ProcessResult, output: str, stuck: str) -> str | None:
         test = self._running
@@ -111,7 +107,7 @@ class PytestResults:
         else:
             kind, ending = FailureKind.CRASH, f"ended with exit code {done.exit_code}"
         failure = Failure(kind=kind, message=f"pytest {ending} in this test.", detail=stuck or telling_lines(output))
-        self._record(test, Outcome.FAILED, failure)
+        self._record(test, failure)
         return f"pytest {ending} in {test.id}, so later tests did not run."
 
     def _problem(self, done: ProcessResult, output: str) -> str | None:

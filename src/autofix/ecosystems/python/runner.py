@@ -19,6 +19,7 @@ from autofix.ecosystems.python.failures import PytestClassifier
 from autofix.ecosystems.python.layout import PythonLayout
 from autofix.ecosystems.python.pytest_config import PytestConfig
 from autofix.ecosystems.python.results import PytestResults, read_events
+from autofix.host import files
 from autofix.host.activity import counting_tests
 
 _PROBE = Path(__file__).with_name("autofix_probe")
@@ -56,7 +57,8 @@ class PytestRunner:
         tally = PytestResults(PytestClassifier(self.layout.role, checkout.portable), request.test_timeout)
         for event in read_events(plugin.events):
             tally.add(event)
-        return tally.report(done, checkout.portable(done.output), checkout.portable(_head(plugin.stuck)))
+        stuck = files.read_start(plugin.stuck, 8000) if files.is_plain(plugin.stuck) else ""
+        return tally.report(done, checkout.portable(done.output), checkout.portable(stuck))
 
     @contextmanager
     def plugin_setup(self, checkout: SandboxedCheckout, request: TestRequest) -> Iterator[PluginSetup]:
@@ -101,10 +103,3 @@ def _as_pytest(argv: Sequence[str]) -> list[str]:
     if "unittest" in words or ({"manage.py", "django-admin", "django"} & set(words) and "test" in words):
         return ["pytest", *(word.replace("--settings=", "--ds=") for word in argv if word.startswith("--settings="))]
     return list(argv)
-
-
-def _head(file: Path) -> str:
-    if file.is_symlink() or not file.is_file():
-        return ""
-    with file.open(errors="replace") as stream:
-        return stream.read(8000)

@@ -6,9 +6,9 @@ import shlex
 from collections.abc import Iterator
 from functools import cached_property
 
-from autofix.ecosystems.kit.parsing import Table, table
 from autofix.ecosystems.python.commands import NOT_TESTS, runs_tests
 from autofix.ecosystems.python.manifests import Manifests, parse_ini, strings
+from autofix.host.parsing import Table, table
 
 _CONDITION = re.compile(r"([\w{}.,!\s-]+):\s+(.+)")
 _PYTHON = re.compile(r"(py|pypy|graalpy)\d[\d.]+t?|pypy3?|3\.\d+t?")
@@ -61,7 +61,7 @@ class Tox:
 
     def test_commands(self, environment: str, minor: int) -> list[list[str]]:
         lines = self._setting("commands", environment, minor)
-        commands = [re.sub(r"\{posargs:?([^{}]*)\}", r"\1", line).split() for line in lines]
+        commands = [with_default_arguments(line).split() for line in lines]
         return [words for words in commands if runs_tests(words)]
 
     @property
@@ -117,6 +117,11 @@ class Tox:
                 yield from ((own or condition, text) for own, text in inner)
             else:
                 yield condition, line
+
+
+def with_default_arguments(command: str) -> str:
+    """Fill in `{posargs}` as tox does when it is given no arguments."""
+    return re.sub(r"\{posargs:?([^{}]*)\}", r"\1", command)
 
 
 def _as_lines(value: object) -> list[str]:

@@ -10,17 +10,17 @@ from autofix.contracts.roles import Role
 from autofix.contracts.runs import CheckReport, TestReport
 from autofix.ecosystems.base import TestRequest
 from autofix.ecosystems.node import install
-from autofix.ecosystems.node.packages import NodePackage, parse_object
+from autofix.ecosystems.node.packages import NodePackage
 from autofix.ecosystems.node.plan import NodePlan
 from autofix.ecosystems.node.project import NodeProject
 from autofix.ecosystems.react_native.bundle import check_bundle
 from autofix.ecosystems.react_native.native import build_android, build_ios
+from autofix.host.parsing import parse_object
 from autofix.host.tree import Tree
 from autofix.mobile.app_project import maestro_role
 from autofix.mobile.toolchains import NATIVE_LEFTOVERS, build_step, use_toolchain
 
 _NATIVE_FILES = {Platform.ANDROID: "android/gradlew", Platform.IOS: "ios/Podfile"}
-_NO_TESTS = NodePlan(invocations=(), preparation=(), builds=(), checks=())
 
 
 class ReactNativeProject(NodeProject):
@@ -39,7 +39,7 @@ class ReactNativeProject(NodeProject):
         if package.dependencies.isdisjoint(("react-native", "expo")):
             return None
         tested = super().detect(tree, folder, settings)
-        return tested or (cls(package, _NO_TESTS, settings) if _platforms(package) else None)
+        return tested or (cls(package, NodePlan(), settings) if _platforms(package) else None)
 
     def describe(self) -> dict[str, str]:
         kind = "Expo" if self._is_expo else "bare"
@@ -77,9 +77,9 @@ class ReactNativeProject(NodeProject):
 
 def _is_expo(package: NodePackage) -> bool:
     """Tell an Expo app from a bare app that only uses some of Expo's modules."""
-    has_settings = "expo" in parse_object(package.text("app.json")) or package.has_file_like(r"app\.config\.\w+")
+    has_settings = "expo" in parse_object(package.text("app.json")) or package.files_like(r"app\.config\.\w+")
     is_generated = package.has("app.json") and not any(map(package.has, _NATIVE_FILES.values()))
-    return "expo" in package.dependencies and (has_settings or is_generated)
+    return "expo" in package.dependencies and bool(has_settings or is_generated)
 
 
 def _platforms(package: NodePackage) -> tuple[Platform, ...]:

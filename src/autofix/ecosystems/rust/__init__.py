@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from autofix.ecosystems.base import Ecosystem, LocalPackage, nearest_folder
-from autofix.ecosystems.kit.parsing import Table, parse_toml, table
 from autofix.ecosystems.rust.project import detect
+from autofix.host.parsing import Table, parse_toml, table
 from autofix.host.tree import Tree
 
 

@@ -10,9 +10,9 @@ from typing import Any
 
 from autofix.checkout import SandboxedCheckout
 from autofix.ecosystems.kit.diagnostics import Diagnostic
-from autofix.ecosystems.kit.parsing import parse_toml, read_source
 from autofix.ecosystems.kit.results import location_in
 from autofix.ecosystems.rust import syntax
+from autofix.host.parsing import parse_toml, read_source
 from autofix.host.process import ProcessResult
 
 # An unresolved value, type, trait, import, path, method, field, variant or pattern.

@@ -14,9 +14,9 @@ from autofix.contracts.runs import CheckReport, TestReport
 from autofix.ecosystems.base import Project, TestRequest
 from autofix.ecosystems.kit import configured
 from autofix.ecosystems.kit.diagnostics import check_report
-from autofix.ecosystems.kit.parsing import Table, parse_toml
 from autofix.ecosystems.rust import cargo, syntax
 from autofix.ecosystems.rust.runner import CargoTest
+from autofix.host.parsing import Table, parse_toml
 from autofix.host.tools import find_tool, fingerprint, require_tool
 from autofix.host.tree import Tree
 

@@ -11,10 +11,10 @@ from autofix.contracts.roles import Role
 from autofix.contracts.runs import Failure, FailureKind, Outcome, TestRef, TestReport, TestResult
 from autofix.ecosystems.base import TestRequest
 from autofix.ecosystems.kit.diagnostics import Diagnostic, compile_failures
-from autofix.ecosystems.kit.parsing import read_source
 from autofix.ecosystems.kit.results import Location, is_wanted, make_failure, make_result, why_stopped, with_unique_ids
 from autofix.ecosystems.kit.time_budget import BATCH_SECONDS, TimeBudget
 from autofix.ecosystems.rust import cargo, libtest, syntax
+from autofix.host.parsing import read_source
 from autofix.host.process import ProcessResult
 
 # Panics get a backtrace, which shows whose code they passed through. Error values stay as they are.

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from autofix.ecosystems.kit.parsing import read_source
+from autofix.host.parsing import read_source
 from autofix.languages.edits import Node
 from autofix.languages.syntax import ParsedFile
 

@@ -10,7 +10,11 @@ const STYLES = {
     // Its reporters read a stream. This pause lets ours catch up before a test that may never return.
     const pause = setImmediate;
     require('node:test').beforeEach(() => new Promise((resolve) => pause(resolve)));
-    reportLoadErrors(events);
+    let hasBegun = false;
+    require('node:test').beforeEach(() => {
+      hasBegun = true;
+    });
+    process.on('uncaughtExceptionMonitor', (error) => hasBegun || events.fileFailed(file, events.describe(error, 'load')));
   },
 
   tape() {
@@ -48,14 +52,6 @@ const STYLES = {
 
 function isLoadError(error) {
   return error instanceof SyntaxError ? !/\bat JSON\./.test(error.stack) : /MODULE_NOT_FOUND/.test(error && error.code);
-}
-
-function reportLoadErrors(events) {
-  let hasBegun = false;
-  require('node:test').beforeEach(() => {
-    hasBegun = true;
-  });
-  process.on('uncaughtExceptionMonitor', (error) => hasBegun || events.fileFailed(file, events.describe(error, 'load')));
 }
 
 // A test's own workers and forks inherit this preload, and are not tests.

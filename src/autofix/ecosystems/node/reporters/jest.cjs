@@ -2,6 +2,8 @@
 'use strict';
 const events = require('./events.cjs');
 
+const files = new Map();
+
 // Several of Jest's projects may run the same file.
 function identity({ path, context: { config } }) {
   return JSON.stringify([config.id || config.name, config.displayName, path]);
@@ -38,32 +40,28 @@ function numbering() {
 }
 
 module.exports = class Reporter {
-  constructor() {
-    this.files = new Map();
-  }
-
   // Every version knows these two names for the start and the end of a file.
   onTestStart(run) {
-    this.files.set(identity(run), { number: numbering(), open: [] });
+    files.set(identity(run), { number: numbering(), open: [] });
   }
 
   onTestCaseStart(run, info) {
     if (info.mode === 'skip' || info.mode === 'todo') return;
-    const { number, open } = this.files.get(identity(run));
+    const { number, open } = files.get(identity(run));
     const test = identify(run, info);
     open.push({ name: test.key, test: number(test) });
     events.started(open[open.length - 1].test);
   }
 
   onTestCaseResult(run, result) {
-    const { number, open } = this.files.get(identity(run));
+    const { number, open } = files.get(identity(run));
     const test = identify(run, result);
     const index = open.findIndex(({ name }) => name === test.key);
     report(index < 0 ? number(test) : open.splice(index, 1)[0].test, result);
   }
 
   onTestResult(run, { testResults, testExecError, failureMessage }) {
-    const { open } = this.files.get(identity(run));
+    const { open } = files.get(identity(run));
     if (testExecError && !testResults.length && open.length) {
       // The worker died in these tests.
       for (const { test } of open) events.finished(test, 'failed', events.describe(testExecError, 'crash'));

@@ -47,7 +47,7 @@ function watch(test, names) {
   events.started(identity);
 }
 
-function patch({ prototype }) {
+module.exports = function patch({ prototype }) {
   const { run } = prototype;
   prototype.run = function () {
     const { names } = records.get(this) || { names: [this.name] };
@@ -82,6 +82,4 @@ function patch({ prototype }) {
     abort(test, events.describe({ message: planned || 'The test never ended.' }, planned ? 'assertion' : 'timeout'));
     return setImmediate(() => {}); // another turn, for the tests after it
   });
-}
-
-module.exports = patch;
+};
