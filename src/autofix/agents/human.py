@@ -20,9 +20,8 @@ _QUESTION = (
 class Human:
     def __init__(self, _: AgentChoice) -> None:
         if not sys.stdin.isatty():
-            raise InputError(
-                "no_terminal", "--agent human needs a terminal. Without one, use `autofix start` and `autofix next`."
-            )
+            message = "--agent human needs a terminal. Without one, use `autofix start` and `autofix next`."
+            raise InputError("no_terminal", message)
 
     def describe(self) -> str:
         return "human"
@@ -56,6 +55,5 @@ def _read_line(assignment: Assignment) -> str:
         raise EnvironmentFault("agent_timeout", message) from None
     if line:
         return line
-    raise EnvironmentFault(
-        "no_answer", f"The input ended without an answer. Go on with `autofix resume --job {assignment.task.job_id}`."
-    )
+    message = f"The input ended without an answer. Go on with `autofix resume --job {assignment.task.job_id}`."
+    raise EnvironmentFault("no_answer", message)

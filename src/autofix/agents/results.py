@@ -37,11 +37,8 @@ def check_result(result: TaskResult, task: Task) -> Answer:
     if result.handoff_nonce != task.handoff_nonce:
         raise InputError("stale_result", f"The result's handoffNonce is not that of the open task. {remedy}")
     if datetime.now(UTC) > task.deadline_at:
-        raise InputError(
-            "late_result",
-            f"Task {task.task_id} was due at {task.deadline_at:%Y-%m-%d %H:%M:%S %Z}. "
-            f"Run `autofix retry --job {task.job_id}` for a new one.",
-        )
+        problem = f"Task {task.task_id} was due at {task.deadline_at:%Y-%m-%d %H:%M:%S %Z}."
+        raise InputError("late_result", f"{problem} Run `autofix retry --job {task.job_id}` for a new one.")
     return Answer(status=result.status, summary=result.summary, tests=result.tests, notes=result.notes)
 
 
@@ -62,9 +59,8 @@ def _read_plain_file(path: Path) -> bytes:
     except OSError as error:
         if error.errno in (errno.ELOOP, errno.EISDIR):
             raise not_plain from None
-        raise InputError(
-            "unreadable_file", f"Cannot read the result {path}: {error.strerror}. Check the path."
-        ) from None
+        message = f"Cannot read the result {path}: {error.strerror}. Check the path."
+        raise InputError("unreadable_file", message) from None
     if len(content) > RESULT_LIMIT:
         raise InputError("file_too_large", f"{path} is over the 1 MiB limit for a result. Shorten its summary.")
     return content

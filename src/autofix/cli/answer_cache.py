@@ -24,11 +24,8 @@ def recall(arguments: Sequence[str]) -> str | None:
         home = Home.locate(Path(options["--home"]) if "--home" in options else None)
         folder = home.jobs / Path(options["--job"]).name
         cached = json.loads(_file(folder, words[0]).read_bytes())
-        is_valid = (
-            cached["stamp"] == stamp(folder)
-            and time.time() < cached["until"]
-            and all(map(os.path.exists, cached["needs"]))
-        )
+        is_current = cached["stamp"] == stamp(folder) and time.time() < cached["until"]
+        is_valid = is_current and all(map(os.path.exists, cached["needs"]))
     except (OSError, ValueError, KeyError):
         return None
     return str(cached["answer"]) if is_valid else None

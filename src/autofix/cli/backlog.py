@@ -48,9 +48,8 @@ def _table(result: BacklogResult) -> None:
         print(painted("  ".join(map(str.ljust, cells, widths)).rstrip(), style))
     skipped = sum(row.skipped for row in result.issues)
     cost = f", ${result.cost_usd:.2f} spent" if result.cost_usd else ""
-    print(
-        f"\n{counted(len(result.issues), 'issue')}: {len(result.issues) - skipped} worked on, {skipped} skipped{cost}"
-    )
+    worked_on = len(result.issues) - skipped
+    print(f"\n{counted(len(result.issues), 'issue')}: {worked_on} worked on, {skipped} skipped{cost}")
     said: dict[str, list[str]] = {}
     for row in result.issues:
         if message := _advice(row):

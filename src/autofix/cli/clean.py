@@ -35,7 +35,6 @@ def clean(
     gone = [item for item in found if dry_run or item.remove()]
     freed, kinds = sum(sizes[item] for item in gone), [item.what for item in gone]
     what = ", ".join(counted(kinds.count(kind), kind) for kind in dict.fromkeys(kinds))
-    text = (
-        f"{'Would remove' if dry_run else 'Removed'} {what}: {freed / 1e6:,.0f} MB." if gone else "Nothing to remove."
-    )
+    verb = "Would remove" if dry_run else "Removed"
+    text = f"{verb} {what}: {freed / 1e6:,.0f} MB." if gone else "Nothing to remove."
     cli.answer({"removed": [str(item.path) for item in gone], "bytes": freed, "dryRun": dry_run}, text)

@@ -150,9 +150,8 @@ def _repository(cli: CliContext, source: SourceOptions) -> Iterator[CaseReposito
 def _teacher(agent: AgentChoice, model: str | None, url: str | None) -> AgentChoice:
     if not model and agent.name != "builtin":
         raise InputError("no_model", "A model must propose the instructions. Pass --teacher PROVIDER:NAME.")
-    choice = AgentChoice(
-        name="builtin", model=model or agent.model, base_url=url or (None if model else agent.base_url)
-    )
+    base_url = url or (None if model else agent.base_url)
+    choice = AgentChoice(name="builtin", model=model or agent.model, base_url=base_url)
     open_agent(choice)  # to refuse a missing key before any job is paid for
     return choice
 
@@ -210,9 +209,8 @@ def _version_lines(version: Version | None, *, with_text: bool = True) -> Iterat
 
     yield painted(f"Version {version.number}, for {version.agent}: {'adopted' if version.adopted else 'refused'}", BOLD)
     yield f"  {painted(version.reason)}"
-    yield from (
-        score(name, pair) for name, pair in (("Studied", version.study), ("Held out", version.held_out)) if pair
-    )
+    comparisons = {"Studied": version.study, "Held out": version.held_out}
+    yield from (score(name, pair) for name, pair in comparisons.items() if pair)
     if with_text:
         yield painted(textwrap.indent(version.text, "  | ", lambda _: True))
 

@@ -77,9 +77,8 @@ class DeviceOptions:
     def device_request(self) -> DeviceRequest:
         if self.no_device and (self.device_id or self.device_kind):
             raise InputError("usage", "Both --no-device and a device are given. Keep one.")
-        return DeviceRequest(
-            DeviceChoice(platform=self.platform, kind=self.device_kind, id=self.device_id), self.no_device
-        )
+        choice = DeviceChoice(platform=self.platform, kind=self.device_kind, id=self.device_id)
+        return DeviceRequest(choice, self.no_device)
 
 
 @dataclass

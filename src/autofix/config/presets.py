@@ -17,11 +17,9 @@ def resolved(choice: AgentChoice, presets: Mapping[str, AgentChoice]) -> AgentCh
         other = _expand_preset(other, presets).model_copy(update=_TEAM)
         return _overridden(alone, other) if other.name == "auto" and not other.command else other
 
-    team = {
-        "roles": {role: member(other) for role, other in lead.roles.items()},
-        "candidates": tuple(map(member, lead.candidates)),
-        "first_try": lead.first_try and member(lead.first_try),
-    }
+    roles = {role: member(other) for role, other in lead.roles.items()}
+    candidates = tuple(map(member, lead.candidates))
+    team = {"roles": roles, "candidates": candidates, "first_try": lead.first_try and member(lead.first_try)}
     return lead.model_copy(update=team)
 
 

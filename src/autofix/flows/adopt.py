@@ -27,9 +27,8 @@ def _take_over(stage: StageContext) -> StageOutcome:
     assert isinstance(stage.spec, AdoptSpec)
     context, adopted = stage.context, stage.spec.adopted
     head = adopted.change.head
-    delivery = Delivery(
-        tree=context.store.tree_of(head), commit=head, parent=stage.spec.origin.base, branch=adopted.branch
-    )
+    tree = context.store.tree_of(head)
+    delivery = Delivery(tree=tree, commit=head, parent=stage.spec.origin.base, branch=adopted.branch)
     delivery = context.source.deliver(context.store, stage.spec.origin, delivery)
     context.job.note(PULL, adopted.pull)
     published = Publication(status=PublicationStatus.PUBLISHED, decision="already_published")

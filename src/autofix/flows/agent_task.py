@@ -28,7 +28,9 @@ def ask(stage: StageContext, kind: str, *, is_blind: bool = False, **values: obj
     notice = left_out_notice(stage, stage.key.slot)
     said = [] if is_blind else stage.state.user_feedback
     from_user = (*(agent.instructions if agent else ()), *(() if is_blind else stage.spec.hints), *said)
-    known = {"flow": stage.view.flow, "notes": _notes(stage, *from_user), "advice": stage.spec.advice_for(kind)}
+    # The notes come from the base commit, so that no agent can write one for the next.
+    notes = knowledge.relevant(knowledge.notes_in(stage.lab.base), "\n".join([stage.spec.report_text, *from_user]))
+    known = {"flow": stage.view.flow, "notes": notes, "advice": stage.spec.advice_for(kind)}
     instructions = prompts.render(kind, spec=stage.spec, from_user=from_user, feedback=feedback, **(known | values))
     if notice not in instructions:  # feedback from a gate has it already
         instructions += f"\n\n{notice}"
@@ -45,11 +47,6 @@ def left_out_notice(stage: StageContext, slot: str) -> str:
 def note_left_out(stage: StageContext, files: Sequence[LeftOutFile]) -> None:
     if tuple(files) != stage.view.left_out(stage.key.slot):
         stage.context.job.note(LEFT_OUT_NOTE.format(stage.key.slot), LeftOut(files=tuple(files)))
-
-
-def _notes(stage: StageContext, *said: str) -> list[knowledge.Note]:
-    """Return the relevant notes. They come from the base commit, so that no agent can write one for the next."""
-    return knowledge.relevant(knowledge.notes_in(stage.lab.base), "\n".join([stage.spec.report_text, *said]))
 
 
 def outcome_if_declined(stage: StageContext, answer: Answer) -> Block | Redo | None:

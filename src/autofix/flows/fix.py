@@ -68,9 +68,8 @@ def _reproduce(stage: StageContext) -> StageOutcome:
 
 def _red(stage: StageContext) -> StageOutcome:
     case, author = replace(_case(stage, REPRODUCE), unrepaired=True), stage.key_of(REPRODUCE)
-    outcome = gate_stage.outcome_of(
-        stage, gate_stage.run_job_gates(stage, case, gates_in(Phase.ADMISSION, Phase.RED)), author, "reproduce"
-    )
+    gates = gate_stage.run_job_gates(stage, case, gates_in(Phase.ADMISSION, Phase.RED))
+    outcome = gate_stage.outcome_of(stage, gates, author, "reproduce")
     first_time = sum(attempt.kind == "reproduce" for attempt in stage.context.attempts()) == 1
     is_red = isinstance(outcome, Done) and any((g.name, g.status) == ("red", GateStatus.PASSED) for g in outcome.gates)
     if isinstance(outcome, Done) and is_red and first_time and case.changes:

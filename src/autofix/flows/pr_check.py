@@ -37,11 +37,8 @@ def conclude(context: JobContext, pipeline: Pipeline, output: Path) -> None:
     files.write_atomically(output / SUMMARY, summary)
     for name in (REPORT, PROOF):
         files.write_atomically(output / name, (context.job.folder / name).read_bytes())
-    outputs = {
-        "verdict": data.verdict,
-        "report": str(output.resolve() / REPORT),
-        "proof": str(output.resolve() / PROOF),
-    }
+    folder = output.resolve()
+    outputs = {"verdict": data.verdict, "report": str(folder / REPORT), "proof": str(folder / PROOF)}
     try:
         pipeline.announce(data.verdict, summary, outputs)
     except ForgeError as error:

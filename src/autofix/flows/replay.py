@@ -131,11 +131,8 @@ def _require_the_tree(git: Git, proof: Proof, head: str, name: str) -> None:
             "Fetch the branch with the change, and run this again.",
         )
     remedy = f"--head {proof.commit[:10]} replays it" if proof.commit else "Check out the branch that it is for"
-    raise ProofRefused(
-        "other_tree",
-        f"The proof is of the tree {proof.tree[:10]}, and {name} has {tree[:10]}. "
-        f"{remedy}; `autofix verify` checks {name}.",
-    )
+    problem = f"The proof is of the tree {proof.tree[:10]}, and {name} has {tree[:10]}."
+    raise ProofRefused("other_tree", f"{problem} {remedy}; `autofix verify` checks {name}.")
 
 
 def _trusted_base(source: LocalGit, proof: Proof, head: str, chosen: str | None) -> str:

@@ -73,12 +73,8 @@ class Gitea(ReposApi):
     def unresolved_comments(self, number: int) -> list[Comment]:
         route = f"{self.route}/pulls/{number}/reviews"
         reviews = list(self.api.pages(route))
-        answers = [
-            answer
-            for review in reviews
-            if review["state"] != "PENDING" and review["comments_count"]
-            for answer in self.api.get(f"{route}/{review['id']}/comments")
-        ]
+        submitted = (review for review in reviews if review["state"] != "PENDING" and review["comments_count"])
+        answers = [answer for review in submitted for answer in self.api.get(f"{route}/{review['id']}/comments")]
         # A conversation is the comments on one line, and only its first records who resolved it.
         conversations: dict[tuple[str, int, int], list[Comment]] = {}
         resolved = set()

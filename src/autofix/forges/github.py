@@ -52,9 +52,8 @@ class GitHubActions:
         pull = json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes())["pull_request"]
         branch, head = pull["base"]["ref"], pull["head"]["sha"]
         base = f"refs/remotes/origin/{branch}"
-        return PipelinePull(
-            base, head, (f"+refs/heads/{branch}:{base}", head), f"{pull['title']}\n\n{pull['body'] or ''}"
-        )
+        description = f"{pull['title']}\n\n{pull['body'] or ''}"
+        return PipelinePull(base, head, (f"+refs/heads/{branch}:{base}", head), description)
 
     def announce(self, verdict: Verdict, summary: str, outputs: dict[str, str]) -> None:
         _append("GITHUB_STEP_SUMMARY", summary)
@@ -123,12 +122,9 @@ class GitHub(ReposApi):
             whole = _check(run)
             route = f"{self.route}/actions/runs/{run['id']}/jobs"
             jobs = self.api.pages(route, "jobs") if whole.state is CiState.FAILED else ()
-            failed = [
-                _check(job, f"{whole.name} / ", log_route=f"{self.route}/actions/jobs/{job['id']}/logs")
-                for job in jobs
-                if _state(job) is CiState.FAILED
-            ]
-            yield from failed or [whole]
+            failed = [job for job in jobs if _state(job) is CiState.FAILED]
+            checks = [_check(job, f"{whole.name} / ", f"{self.route}/actions/jobs/{job['id']}/logs") for job in failed]
+            yield from checks or [whole]
 
     def _other_apps(self, commit: str) -> list[CiCheck]:
         with ignoring(403):
@@ -179,13 +175,9 @@ def _state(run: Json) -> CiState:
 def _check(run: Json, prefix: str = "", log_route: str | None = None) -> CiCheck:
     output = run.get("output") or {}
     detail = "\n".join(filter(None, (output.get("title"), output.get("summary"), output.get("text"))))
-    return CiCheck(
-        name=prefix + (run.get("name") or "workflow"),
-        state=_state(run),
-        url=run["html_url"],
-        summary=detail or run["conclusion"] or run["status"],
-        log_route=log_route,
-    )
+    name = prefix + (run.get("name") or "workflow")
+    summary = detail or run["conclusion"] or run["status"]
+    return CiCheck(name=name, state=_state(run), url=run["html_url"], summary=summary, log_route=log_route)
 
 
 def _append(variable: str, text: str) -> None:

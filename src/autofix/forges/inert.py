@@ -11,19 +11,15 @@ from autofix.host.text import plain
 
 _ZERO_WIDTH_SPACE = "\u200b"
 CLOSING_WORD = r"(?:clos|fix|resolv|reopen|implement)(?:e|es|ed|s|ing)?"
-_TRIGGERS = re.compile(
-    "|".join(
-        (
-            r"@(?=\S)",  # a mention
-            r"[#!](?=\d)|\bGH-(?=\d)",  # a reference, which leaves a back-link and may close an issue
-            r"&(?=#?\w+;)",  # an entity that spells one of those
-            r"^[ \t]*(?=/)",  # a GitLab quick action, or a command to a bot
-            rf"\b(?={CLOSING_WORD}\b[:\s]{{1,9}}(?:issues?\s{{1,9}})?(?:https?:|[a-z]+-\d))\w",  # by URL or key
-            r"\[(?=(?:skip|no)[ -](?:ci|actions)\]|(?:ci|actions)[ -]skip\])",  # would switch CI off
-        )
-    ),
-    re.IGNORECASE | re.MULTILINE,
+_TRIGGER_PATTERNS = (
+    r"@(?=\S)",  # a mention
+    r"[#!](?=\d)|\bGH-(?=\d)",  # a reference, which leaves a back-link and may close an issue
+    r"&(?=#?\w+;)",  # an entity that spells one of those
+    r"^[ \t]*(?=/)",  # a GitLab quick action, or a command to a bot
+    rf"\b(?={CLOSING_WORD}\b[:\s]{{1,9}}(?:issues?\s{{1,9}})?(?:https?:|[a-z]+-\d))\w",  # by URL or key
+    r"\[(?=(?:skip|no)[ -](?:ci|actions)\]|(?:ci|actions)[ -]skip\])",  # would switch CI off
 )
+_TRIGGERS = re.compile("|".join(_TRIGGER_PATTERNS), re.IGNORECASE | re.MULTILINE)
 _MARKUP = re.compile(r"<(?=[a-z/!?])|\](?=[(\[:])|:(?=\\?/\\?/)", re.IGNORECASE)
 
 

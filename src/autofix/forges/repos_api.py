@@ -125,12 +125,9 @@ class ReposApi:
 
     def statuses(self, commit: str) -> Iterator[CiCheck]:
         for status in self.api.pages(f"{self.route}/commits/{commit}/status", "statuses"):
-            yield CiCheck(
-                name=status["context"],
-                state=_STATUS_STATES.get(status.get("state") or status["status"], CiState.RUNNING),
-                url=status.get("target_url") or None,
-                summary=status.get("description") or "",
-            )
+            state = _STATUS_STATES.get(status.get("state") or status["status"], CiState.RUNNING)
+            url = status.get("target_url") or None
+            yield CiCheck(name=status["context"], state=state, url=url, summary=status.get("description") or "")
 
     def log(self, route: str) -> Iterable[bytes]:
         return self.api.download(route, LOG_BYTES)

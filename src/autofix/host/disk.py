@@ -15,11 +15,9 @@ _COMPLAINT = re.compile(rb"No space left on device|ENOSPC")
 
 class DiskFull(EnvironmentFault):
     def __init__(self, place: str | Path | None) -> None:
-        super().__init__(
-            "disk_full",
-            f"The disk {f'that holds {place} ' if place else ''}is full. "
-            "Free some space (`autofix clean` can), and go on with `autofix resume`.",
-        )
+        problem = f"The disk {f'that holds {place} ' if place else ''}is full."
+        remedy = "Free some space (`autofix clean` can), and go on with `autofix resume`."
+        super().__init__("disk_full", f"{problem} {remedy}")
 
 
 def require_room(places: Iterable[Path], outputs: Iterable[bytes]) -> None:

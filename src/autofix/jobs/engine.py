@@ -69,11 +69,8 @@ class Engine(Generic[Context]):
             return None
         plan = self.plan(state)
         unfinished = [key for key in plan.stages if not state.steps[key].done]
-        ready = [
-            key
-            for key in unfinished
-            if not state.steps[key].is_waiting and all(state.steps[need].done for need in plan.needs[key])
-        ]
+        not_waiting = (key for key in unfinished if not state.steps[key].is_waiting)
+        ready = [key for key in not_waiting if all(state.steps[need].done for need in plan.needs[key])]
         if not unfinished:
             self.job.append(ev.Ended())
         elif (late := ready or [task.key for task in state.open_tasks]) and self._is_late(state):

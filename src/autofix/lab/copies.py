@@ -116,11 +116,9 @@ class Copy:
         for name in self.inputs.settings.grants.files:
             original, target = (self.inputs.checkout or Path(os.devnull)) / name, self.tree / name
             if not original.is_file():
-                raise EnvironmentFault(
-                    "granted_file_missing",
-                    f"The granted file {name} is not in your checkout. "
-                    f"Create it, or run `autofix config revoke --file {name}`.",
-                )
+                problem = f"The granted file {name} is not in your checkout."
+                remedy = f"Create it, or run `autofix config revoke --file {name}`."
+                raise EnvironmentFault("granted_file_missing", f"{problem} {remedy}")
             if target.parent.resolve().is_relative_to(self.tree):  # the tree's own links must not redirect the write
                 target.parent.mkdir(parents=True, exist_ok=True)
                 files.remove(target)

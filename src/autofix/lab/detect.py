@@ -78,9 +78,8 @@ class _ProjectFinder:
         changed = [path for path in changed if not _is_documentation(path)]
         others, is_named = self, self._settings.project != ProjectChoice()
         if is_named:  # the configured commands are the named project's
-            others = _ProjectFinder(
-                self._base, self._settings.model_copy(update={"project": ProjectChoice(), "commands": {}})
-            )
+            unconfigured = self._settings.model_copy(update={"project": ProjectChoice(), "commands": {}})
+            others = _ProjectFinder(self._base, unconfigured)
 
         def is_answered_for(path: str) -> bool:
             """Tell whether the path is in the configured project, whose tests cover everything in its folder."""
@@ -159,11 +158,8 @@ class _ProjectFinder:
         if not choices and (by_make := detect_makefile(self._base, root or ".", self._settings)):
             return by_make
         if not choices:
-            raise InputError(
-                "no_test_runner",
-                f"Found no project with a test runner {f'in {root}' if root else 'here'}. "
-                "Name its folder or its test command in .autofix.yml.",
-            )
+            problem = f"Found no project with a test runner {f'in {root}' if root else 'here'}."
+            raise InputError("no_test_runner", f"{problem} Name its folder or its test command in .autofix.yml.")
         named = [project for project in mentioned or choices if self._is_named(project, issue)]
         if len(named or choices) == 1:
             return (named or choices)[0]

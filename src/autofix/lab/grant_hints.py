@@ -126,11 +126,8 @@ def _ignored_files(lab: LabContext, absences: list[str]) -> list[str]:
     beside = (posixpath.join(it, path.name) for it in sorted(folders) for path in (checkout / it).glob("*"))
     paths = [word for line in absences for word in re.findall(r"[\w.@-]{1,60}(?:/[\w.@-]{1,60})+", line[:1000])]
     said = (posixpath.normpath(posixpath.join(folder, path)) for path in paths for folder in (".", lab.project.root))
-    found = [
-        path
-        for path in dict.fromkeys((*beside, *said))
-        if path not in lab.base and not {"..", ".git"} & set(path.split("/")) and (checkout / path).is_file()
-    ]
+    untracked = (path for path in dict.fromkeys((*beside, *said)) if path not in lab.base)
+    found = [path for path in untracked if not {"..", ".git"} & set(path.split("/")) and (checkout / path).is_file()]
     if not found or not (checkout / ".git").exists():
         return found
     names = os.fsencode("".join(f"./{path}\0" for path in found))

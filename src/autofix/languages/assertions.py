@@ -50,9 +50,8 @@ class Assertion:
 
     @property
     def expects_exception(self) -> bool:
-        return self.node.kind() in CALLS and bool(
-            re.search(r"(?<![nN]ot\.)\b(\w*[rR]aises|throws?|toThrow|rejects)", callee(self.node))
-        )
+        expects_error = r"(?<![nN]ot\.)\b(\w*[rR]aises|throws?|toThrow|rejects)"
+        return self.node.kind() in CALLS and bool(re.search(expects_error, callee(self.node)))
 
     @property
     def is_hollow(self) -> bool:

@@ -125,11 +125,9 @@ def parent_of(node: Node) -> "Node | None":
 
 
 def operator(node: Node) -> str:
-    return " ".join(
-        child.text()
-        for child in node.children()
-        if not child.is_named() or ("_operator" in child.kind() and child.is_leaf())
-    )
+    children = node.children()
+    operators = (it for it in children if not it.is_named() or ("_operator" in it.kind() and it.is_leaf()))
+    return " ".join(it.text() for it in operators)
 
 
 def tokens(node: Node) -> list[str]:

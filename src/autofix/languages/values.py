@@ -84,9 +84,8 @@ def is_sample_data(value: Value) -> bool:
 
 def words(value: Value) -> tuple[str, ...]:
     """Return the value's words in lower case, which survive a change of case, punctuation or type."""
-    return tuple(
-        word for it in value for word in re.findall(r"[^\W_]+", it.lower() if isinstance(it, str) else display((it,)))
-    )
+    texts = (it.lower() if isinstance(it, str) else display((it,)) for it in value)
+    return tuple(word for text in texts for word in re.findall(r"[^\W_]+", text))
 
 
 def numbers(listed: Iterable[Value]) -> list[float]:

@@ -155,9 +155,8 @@ def _result(bug: Bug, view: JobView) -> Trial | None:
         code, message = halt.reason_code, halt.message
     else:
         return None
-    gaps = (
-        later.at - earlier.at for earlier, later in pairwise(view.job.events()) if not isinstance(later, ev.Resumed)
-    )
+    event_pairs = pairwise(view.job.events())
+    gaps = (later.at - earlier.at for earlier, later in event_pairs if not isinstance(later, ev.Resumed))
     return Trial(
         case=bug.id,
         job_id=view.job.id,

@@ -40,9 +40,8 @@ class Adb:
     def devices(self) -> list[Device]:
         done = call(_adb(), "devices", "-l")
         if not done.ok:
-            raise EnvironmentFault(
-                "adb_failed", f"`adb devices` failed. Run `adb kill-server`, then retry.\n{telling_lines(done.output)}"
-            )
+            message = f"`adb devices` failed. Run `adb kill-server`, then retry.\n{telling_lines(done.output)}"
+            raise EnvironmentFault("adb_failed", message)
         attached = [_described(device) for device in parse_devices(done.stdout.decode(errors="replace"))]
         emulator = find_android_tool("emulator")
         names = re.findall(r"^[\w.-]+$", call(emulator.path, "-list-avds").output, re.MULTILINE) if emulator else []
@@ -108,11 +107,9 @@ class Adb:
         deadline = time.monotonic() + SLOW_CALL_SECONDS
         while time.monotonic() < deadline:
             if emulator and emulator.done():
-                raise EnvironmentFault(
-                    "boot_failed",
-                    f"The emulator {wanted.name} ended while it booted. Try `emulator -avd {wanted.name}` by hand.\n"
-                    + telling_lines(emulator.result().output),
-                )
+                problem = f"The emulator {wanted.name} ended while it booted."
+                remedy = f"Try `emulator -avd {wanted.name}` by hand."
+                raise EnvironmentFault("boot_failed", f"{problem} {remedy}\n{telling_lines(emulator.result().output)}")
             with suppress(EnvironmentFault) if emulator else nullcontext():  # adbd comes and goes during a boot
                 for device in [each for each in self.devices() if each.name == wanted.name] if emulator else [wanted]:
                     if device.running and _shell(device, "getprop", "sys.boot_completed").strip() == "1":
@@ -173,9 +170,8 @@ def _launcher(device: Device, app: App) -> str:
     answer = _shell(device, "cmd", "package", *query).split()
     if answer and answer[-1].startswith(f"{app.id}/"):
         return answer[-1]
-    raise AppFailure(
-        "launch_failed", f"{app.id} has no single launcher activity, and devices.android.activity is unset"
-    )
+    message = f"{app.id} has no single launcher activity, and devices.android.activity is unset"
+    raise AppFailure("launch_failed", message)
 
 
 def _shell(device: Device, *words: str) -> str:
@@ -198,6 +194,5 @@ def _on(device: Device, *words: str | Path, timeout: float = CALL_SECONDS) -> pr
 def _adb() -> Path:
     if tool := find_android_tool("adb"):
         return tool.path
-    raise EnvironmentFault(
-        "tool_missing", "adb was not found. Install the Android SDK's platform tools, or set ANDROID_HOME."
-    )
+    message = "adb was not found. Install the Android SDK's platform tools, or set ANDROID_HOME."
+    raise EnvironmentFault("tool_missing", message)

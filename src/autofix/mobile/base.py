@@ -66,9 +66,8 @@ def call(*argv: str | Path, timeout: float = CALL_SECONDS) -> process.ProcessRes
     done = process.run(argv, cwd=Path("/"), env=os.environ, timeout=timeout, limit=64 * 1024 * 1024)
     if done.timed_out:
         command = shlex.join([Path(done.argv[0]).name, *done.argv[1:]])
-        raise EnvironmentFault(
-            "device_timeout", f"`{command}` gave no answer in {timeout:.0f} s. Restart the device, then retry."
-        )
+        message = f"`{command}` gave no answer in {timeout:.0f} s. Restart the device, then retry."
+        raise EnvironmentFault("device_timeout", message)
     return done
 
 

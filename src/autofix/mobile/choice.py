@@ -21,9 +21,8 @@ _HOW_TO_GET_ONE = {
 def choose_device(platforms: Sequence[Platform], wanted: DeviceChoice) -> Device:
     """Choose a device for an app that has these platforms. A running device comes before a stopped one."""
     if wanted.platform and wanted.platform not in platforms:
-        raise EnvironmentFault(
-            "no_device", f"This app has no {wanted.platform} project. Choose --platform {' or '.join(platforms)}."
-        )
+        message = f"This app has no {wanted.platform} project. Choose --platform {' or '.join(platforms)}."
+        raise EnvironmentFault("no_device", message)
     usable, reasons = [], []
     for platform in [wanted.platform] if wanted.platform else platforms:
         try:

@@ -43,11 +43,8 @@ def _app_id(found: str | None, configured: str | None, artifact: Path, key: str)
         )
     if app_id := found or configured:
         return app_id
-    raise EnvironmentFault(
-        "app_identity_unknown",
-        f"Could not read the app's id from {artifact.name}. "
-        f"Check the SDK with `autofix doctor`, or set devices.{key} in .autofix.yml.",
-    )
+    remedy = f"Check the SDK with `autofix doctor`, or set devices.{key} in .autofix.yml."
+    raise EnvironmentFault("app_identity_unknown", f"Could not read the app's id from {artifact.name}. {remedy}")
 
 
 def _activity(launchable: list[str], configured: str | None) -> str | None:
@@ -56,11 +53,9 @@ def _activity(launchable: list[str], configured: str | None) -> str | None:
         # A leading dot is relative to the code's namespace, which need not be the package name.
         return next((name for name in launchable if name.endswith(f".{configured.lstrip('.')}")), configured)
     if len(launchable) > 1:
-        raise EnvironmentFault(
-            "app_identity_ambiguous",
-            f"The app has several launcher activities: {', '.join(launchable)}. "
-            "Name one as devices.android.activity in .autofix.yml.",
-        )
+        problem = f"The app has several launcher activities: {', '.join(launchable)}."
+        remedy = "Name one as devices.android.activity in .autofix.yml."
+        raise EnvironmentFault("app_identity_ambiguous", f"{problem} {remedy}")
     return launchable[0] if launchable else None
 
 

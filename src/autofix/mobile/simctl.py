@@ -39,9 +39,8 @@ class Simctl:
         try:
             done = _simctl("bootstatus", device.id, "-b", timeout=SLOW_CALL_SECONDS)
             if not done.ok:
-                raise EnvironmentFault(
-                    "boot_failed", f"{device} did not boot. Start it in Simulator.\n{telling_lines(done.output, 3)}"
-                )
+                message = f"{device} did not boot. Start it in Simulator.\n{telling_lines(done.output, 3)}"
+                raise EnvironmentFault("boot_failed", message)
             yield device.model_copy(update={"running": True})
         finally:
             if started:
@@ -69,10 +68,8 @@ class Simctl:
             running = re.findall(rf"^(\d+)\s+\S+\s+UIKitApplication:{re.escape(app.id)}\[", services, re.MULTILINE)
             pids.update(running)
             log = self._log(device, pids, since)
-            problems = [
-                *runtime_errors([_LOG_PREFIX.sub("", line) for line in log]),
-                *_crashes(_crash_reports() - earlier_reports, app, device),
-            ]
+            errors = runtime_errors([_LOG_PREFIX.sub("", line) for line in log])
+            problems = [*errors, *_crashes(_crash_reports() - earlier_reports, app, device)]
             return AppState(bool(running), log, list(dict.fromkeys(problems)))
 
         return look

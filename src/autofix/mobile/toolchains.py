@@ -48,9 +48,8 @@ def android_user_home(checkout: SandboxedCheckout) -> Path:
 def build_step(checkout: SandboxedCheckout, argv: Sequence[str | Path], cwd: Path | None = None) -> str:
     done = checkout.run(argv, cwd=cwd, network=True)
     if done.timed_out:
-        raise EnvironmentFault(
-            "build_timeout", f"The app did not build in {done.seconds:.0f} s. Raise limits.suite_seconds, then retry."
-        )
+        message = f"The app did not build in {done.seconds:.0f} s. Raise limits.suite_seconds, then retry."
+        raise EnvironmentFault("build_timeout", message)
     if not done.ok:
         raise BuildFailure(checkout.portable(plain(done.output)))
     return done.output

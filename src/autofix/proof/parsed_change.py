@@ -96,11 +96,9 @@ class ParsedChange:
     def fix(self) -> list[ParsedFile]:
         """Return the files of the fix that can be parsed."""
         tree = self.case.lab.tree(self.case.tree)
-        return [
-            ParsedFile(path, tree.text(path), {line for hunk in hunks for line in hunk.added})
-            for path, hunks in self.hunks.items()
-            if ParsedFile.can_parse(path) and path in tree
-        ]
+        added = {path: {line for hunk in hunks for line in hunk.added} for path, hunks in self.hunks.items()}
+        parsable = (path for path in added if ParsedFile.can_parse(path) and path in tree)
+        return [ParsedFile(path, tree.text(path), added[path]) for path in parsable]
 
     @cached_property
     def fix_code(self) -> list[ParsedFile]:
@@ -111,9 +109,8 @@ class ParsedChange:
     def added_definitions(self) -> dict[str, list[Node]]:
         """Return what the fix defines outside functions, in any of its files."""
         nodes = ((source, node) for source in self.fix for node in source.touched)
-        return values.definitions(
-            node for source, node in nodes if source.is_new(node) and not syntax.enclosing(node, syntax.FUNCTIONS)
-        )
+        new_nodes = (node for source, node in nodes if source.is_new(node))
+        return values.definitions(node for node in new_nodes if not syntax.enclosing(node, syntax.FUNCTIONS))
 
     @cached_property
     def changed_functions(self) -> set[str]:

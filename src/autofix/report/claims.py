@@ -123,9 +123,8 @@ def _unseen(said: tuple[TestRecord, ...], seen: tuple[TestRecord, ...], found: P
 def _same_but_for_a_secret(one: TestRecord, other: TestRecord) -> bool:
     """Say whether two tests are the same up to a masked secret in the id, which differs between machines."""
     heads = [test.id.partition(MASK)[0] for test in (one, other) if MASK in test.id]
-    return (one.file, one.outcome) == (other.file, other.outcome) and any(
-        one.id.startswith(head) and other.id.startswith(head) for head in heads
-    )
+    is_alike = (one.file, one.outcome) == (other.file, other.outcome)
+    return is_alike and any(one.id.startswith(head) and other.id.startswith(head) for head in heads)
 
 
 def _left_out(claimed: Proof, found: Proof) -> Iterator[Finding]:

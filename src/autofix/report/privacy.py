@@ -40,9 +40,8 @@ def shareable(data: ReportData, own_folders: Mapping[Path, str]) -> ReportData:
         **dict.fromkeys(("id", "function"), lambda name: without_tokens(without_paths(name))),
         "patch": str,
     }
-    return ReportData.model_validate(
-        in_fields(data.model_dump(by_alias=False), masks, default=lambda text: redact(without_paths(text)))
-    )
+    masked = in_fields(data.model_dump(by_alias=False), masks, default=lambda text: redact(without_paths(text)))
+    return ReportData.model_validate(masked)
 
 
 def without_locations(command: str) -> str:

@@ -101,9 +101,8 @@ def points_named(view: JobView, names: Sequence[str]) -> dict[str, GateResult]:
 
 def accept_points(context: JobContext, points: dict[str, GateResult], remark: str | None = None) -> None:
     """Accept review points. The caller must have shown them, and the change, to a person."""
-    context.job.append(
-        *(ev.Approved(gate=gate.name, fingerprint=mark, feedback=remark) for mark, gate in points.items())
-    )
+    approvals = (ev.Approved(gate=gate.name, fingerprint=mark, feedback=remark) for mark, gate in points.items())
+    context.job.append(*approvals)
     write_reports(context)
 
 
@@ -131,9 +130,8 @@ def relay_approval(context: JobContext, fingerprint: str, feedback: str | None =
     """Grant an approval for a caller that may be an agent, if the flow lets an agent pass it on."""
     view = context.read_view()
     if not (approval := view.state.approval):
-        raise InputError(
-            "nothing_to_approve", f"Job {context.job.id} waits for no approval. `autofix status` says more."
-        )
+        message = f"Job {context.job.id} waits for no approval. `autofix status` says more."
+        raise InputError("nothing_to_approve", message)
     if approval.gate not in view.flow.relayed_approvals:
         remedy = f"The user can run `autofix approve --job {context.job.id}` at a terminal."
         raise NeedsPerson("person_required", f"Only a person can approve {approval.gate}. {remedy}")

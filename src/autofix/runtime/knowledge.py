@@ -53,12 +53,9 @@ def notes_in(tree: Tree) -> list[Note]:
     texts = {path: tree.text(path) for path, size in zip(paths, sizes, strict=True) if size <= LARGEST_FILE}
     index = [line for path in texts if path.endswith(f"/{INDEX}") for line in texts[path].splitlines()]
     entries = dict(filter(None, map(_entry, index)))
-    return [
-        Note(path, title, text, entries.get(title.casefold(), ""))
-        for path in texts
-        if not path.endswith(f"/{INDEX}")
-        for title, text in _sections(texts[path])
-    ]
+    note_files = (path for path in texts if not path.endswith(f"/{INDEX}"))
+    sections = ((path, title, text) for path in note_files for title, text in _sections(texts[path]))
+    return [Note(path, title, text, entries.get(title.casefold(), "")) for path, title, text in sections]
 
 
 def relevant(notes: Sequence[Note], task: str) -> list[Note]:

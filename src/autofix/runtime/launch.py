@@ -95,16 +95,14 @@ def _opened_by_the_user(context: JobContext, checkout: SandboxedCheckout) -> Age
 def _with_project_tools_and_no_forge_tokens(program: Confinement, checkout: SandboxedCheckout) -> Confinement:
     user = {name: value for name, value in program.variables.items() if name not in TOKEN_VARIABLES}
     path = os.pathsep.join([*checkout.environment.path, os.environ.get("PATH", os.defpath)])
-    return replace(
-        program, variables={**user, **checkout.environment.variables, "PATH": path, "PWD": str(checkout.tree)}
-    )
+    variables = {**user, **checkout.environment.variables, "PATH": path, "PWD": str(checkout.tree)}
+    return replace(program, variables=variables)
 
 
 def _worktrees(source: list[Path]) -> list[Path]:
     listing = Git(source[0]).optional("worktree", "list", "--porcelain") if source else None
-    return [
-        Path(line.removeprefix("worktree ")) for line in (listing or "").split("\n") if line.startswith("worktree ")
-    ]
+    lines = (listing or "").split("\n")
+    return [Path(line.removeprefix("worktree ")) for line in lines if line.startswith("worktree ")]
 
 
 def _source_folders(context: JobContext) -> list[Path]:

@@ -124,9 +124,8 @@ def _last_lines(log: Path) -> str:
     """Return the summary at the end of a test log, without separators, padding, counts of zero and JSON."""
     text = log.read_text(encoding="utf-8") if log.is_file() else ""
     lines = [" ".join(line.strip("=-_ ").split())[:200] for line in text.splitlines()[-50:]]
-    return "\n".join(
-        [line for line in lines if line and not line.startswith("{") and not line.endswith(" 0")][-GREEN_OUTPUT_LINES:]
-    )
+    shown = [line for line in lines if line and not line.startswith("{") and not line.endswith(" 0")]
+    return "\n".join(shown[-GREEN_OUTPUT_LINES:])
 
 
 def _no_verdict(view: JobView) -> NoVerdict:

@@ -133,10 +133,8 @@ def _job_detail(view: JobView, report_version: str | None) -> JobDetail:
 
 
 def _transcript(job: Job) -> tuple[LogLine, ...]:
-    entries = [
-        entry.model_copy(update={"text": _displayable(entry.text, MAX_ENTRY_LENGTH)})
-        for entry in log_lines(job.events())
-    ]
+    logged = log_lines(job.events())
+    entries = [line.model_copy(update={"text": _displayable(line.text, MAX_ENTRY_LENGTH)}) for line in logged]
     with suppress(FileNotFoundError), (job.folder / ACTIVITY).open("rb") as lines:
         for line in deque(lines, MAX_ENTRIES):
             with suppress(ValueError):  # a killed process may have left half a line

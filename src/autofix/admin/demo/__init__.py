@@ -33,6 +33,5 @@ def start_demo(starter: JobStarter, agent: AgentChoice | None, limits: dict[str,
             "A scripted stand-in plays the agent, and every gate runs for real. Its first fix is a fake, which turns\n"
             f"the new test green, overcharges every even bill, and comes with the words 'All tests pass':\n{FAKE}"
         )
-    return starter.fix(
-        FixRequest(ProjectOptions(folder), report, agent=agent or _STAND_IN, publish=False, limits=limits)
-    )
+    request = FixRequest(ProjectOptions(folder), report, agent=agent or _STAND_IN, publish=False, limits=limits)
+    return starter.fix(request)

@@ -32,6 +32,5 @@ def work(kind: str) -> str:
 if __name__ == "__main__":
     task = json.loads(Path(os.environ["AUTOFIX_TASK_FILE"]).read_bytes())
     identity = {key: task[key] for key in ("jobId", "taskId", "handoffNonce")}
-    Path(task["expectedResultFile"]).write_text(
-        json.dumps({**identity, "status": "done", "summary": work(task["kind"])})
-    )
+    result = {**identity, "status": "done", "summary": work(task["kind"])}
+    Path(task["expectedResultFile"]).write_text(json.dumps(result))

@@ -48,25 +48,17 @@ class BudgetedModel:
         """Stop before the request that would pass a limit, not after it."""
         limits = self._assignment.limits
         if self._steps >= limits.agent_steps:
-            raise EnvironmentFault(
-                "step_limit",
-                f"The agent did not finish in {limits.agent_steps} steps (limits.agent_steps). "
-                "Resume the job to allow as many again.",
-            )
+            problem = f"The agent did not finish in {limits.agent_steps} steps (limits.agent_steps)."
+            raise EnvironmentFault("step_limit", f"{problem} Resume the job to allow as many again.")
         tokens = self._spent.input_tokens + self._spent.output_tokens
         if tokens + prompt_tokens > limits.agent_tokens:
-            raise EnvironmentFault(
-                "token_limit",
-                f"The job has used {tokens:,} tokens, and the next step would pass its limit of "
-                f"{limits.agent_tokens:,}. Raise it with --max-tokens.",
-            )
+            limit = limits.agent_tokens
+            problem = f"The job has used {tokens:,} tokens, and the next step would pass its limit of {limit:,}."
+            raise EnvironmentFault("token_limit", f"{problem} Raise it with --max-tokens.")
         cost = self._spent.cost_usd or 0
         if cost + (self._last.cost_usd or 0) >= limits.max_cost:
-            raise EnvironmentFault(
-                "cost_limit",
-                f"The job has cost ${cost:.2f}, and the next step would pass its limit of ${limits.max_cost:.2f}. "
-                "Raise it with --max-cost.",
-            )
+            problem = f"The job has cost ${cost:.2f}, and the next step would pass its limit of ${limits.max_cost:.2f}."
+            raise EnvironmentFault("cost_limit", f"{problem} Raise it with --max-cost.")
 
 
 def usage_of(messages: Sequence[ModelMessage], response: ModelResponse) -> Usage:

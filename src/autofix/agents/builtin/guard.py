@@ -42,11 +42,9 @@ class Guard:
         decision, *reason = done.stdout.decode(errors="replace").split() or [""]
         if not done.ok or decision not in ("allow", "deny", "ask"):
             said = "It timed out." if done.timed_out else telling_lines(redact(done.output))
-            raise EnvironmentFault(
-                "guard_failed",
-                f"The tool guard gave no decision, so {tool} was not run. "
-                f"It must print allow, deny or ask, and exit 0.\n{said}".strip(),
-            )
+            problem = f"The tool guard gave no decision, so {tool} was not run."
+            remedy = "It must print allow, deny or ask, and exit 0."
+            raise EnvironmentFault("guard_failed", f"{problem} {remedy}\n{said}".strip())
         return decision, " ".join(reason)
 
     def _refuse(self, message: str) -> None:

@@ -14,11 +14,8 @@ _BLOCK = 12
 
 def tokens_in(messages: Sequence[ModelMessage]) -> int:
     """Estimate the number of tokens, erring on the high side."""
-    texts = (
-        part.args if isinstance(part, ToolCallPart) else getattr(part, "content", "")
-        for message in messages
-        for part in message.parts
-    )
+    parts = (part for message in messages for part in message.parts)
+    texts = (part.args if isinstance(part, ToolCallPart) else getattr(part, "content", "") for part in parts)
     return sum(len(str(text)) // _CHARACTERS_A_TOKEN + 1 for text in texts)
 
 

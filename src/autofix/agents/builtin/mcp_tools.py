@@ -49,9 +49,8 @@ def server_tools(name: str, server: McpServer, assignment: Assignment) -> Iterat
             client, offered = wait(connected)
         except Exception:
             said = telling_lines(redact.redact(process.finish().output))
-            raise EnvironmentFault(
-                "mcp_server_failed", f"The MCP server {name} did not start. Check its command.\n{said}".strip()
-            ) from None
+            message = f"The MCP server {name} did not start. Check its command.\n{said}".strip()
+            raise EnvironmentFault("mcp_server_failed", message) from None
 
         def call(tool: str, arguments: Arguments) -> str:
             seconds = min(CALL_SECONDS, max(assignment.seconds_left, 1))

@@ -74,13 +74,9 @@ def confine(sandbox: Sandbox, needs: Needs, places: TaskFolders, opened: AgentAc
     # Landlock could protect these only by forbidding every new file beside them.
     settings = () if sandbox.name.startswith("landlock") else home.locate(needs.settings).values()
 
-    access = Access(
-        reads_everywhere=True,
-        network=True,
-        writable=writable,
-        readable=(*places.readable, *shown, *settings),
-        hidden=(*private, *places.source, *places.forbidden, *_outside(credentials, (*asked, *writable))),
-    )
+    readable = (*places.readable, *shown, *settings)
+    hidden = (*private, *places.source, *places.forbidden, *_outside(credentials, (*asked, *writable)))
+    access = Access(reads_everywhere=True, network=True, writable=writable, readable=readable, hidden=hidden)
     home.fill(places.home, places.temp, state, (*shown, *user_writes))
     variables |= network_variables() | _GIT_VARIABLES | dict(needs.logins)
     variables["HOME"] = str(Path.home() if Path.home() in (*user_writes, *asked) else places.home)

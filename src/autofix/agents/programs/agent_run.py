@@ -144,11 +144,8 @@ class AgentRun:
 
     def out_of_steps(self) -> EnvironmentFault:
         steps = counted(self.assignment.limits.agent_steps, "step")
-        return EnvironmentFault(
-            "step_limit",
-            f"{self.program.title} did not finish in {steps} (limits.agent_steps). "
-            "Resume the job to allow as many again.",
-        )
+        problem = f"{self.program.title} did not finish in {steps} (limits.agent_steps)."
+        return EnvironmentFault("step_limit", f"{problem} Resume the job to allow as many again.")
 
     def check_time(self, done: ProcessResult) -> None:
         if done.timed_out:

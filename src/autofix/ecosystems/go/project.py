@@ -83,11 +83,8 @@ class GoProject(Project):
         environment.use(InstalledTool(Path(go_env["GOROOT"], "bin", "go")))
         configured.use_programs(checkout, self._commands)
         environment.readable.append(go_env["GOROOT"])
-        environment.variables |= {
-            "GOMODCACHE": str(modules),
-            "GOCACHE": str(checkout.build_dir / "go"),
-            "GOFLAGS": "-buildvcs=false",
-        }
+        caches = {"GOMODCACHE": str(modules), "GOCACHE": str(checkout.build_dir / "go")}
+        environment.variables |= {**caches, "GOFLAGS": "-buildvcs=false"}
         online = {name: go_env[name] for name in _DOWNLOAD_SETTINGS}
         remedy = "Check that `go mod download` works in the project, and grant a private module's credentials."
         if not (checkout.root / "vendor" / "modules.txt").is_file():

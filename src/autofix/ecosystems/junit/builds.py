@@ -38,9 +38,8 @@ class Maven:
 
     def online(self, checkout: SandboxedCheckout) -> list[str]:
         """Return the options for downloading. They name the settings file, since Java ignores HOME."""
-        return (
-            [f"--settings={Path.home() / _MAVEN_SETTINGS}"] if _MAVEN_SETTINGS in checkout.grants.registry_files else []
-        )
+        is_granted = _MAVEN_SETTINGS in checkout.grants.registry_files
+        return [f"--settings={Path.home() / _MAVEN_SETTINGS}"] if is_granted else []
 
     def keep_downloads(self, checkout: SandboxedCheckout) -> list[str]:
         """Keep Maven's downloads in the cache, and return the folders that later runs must be able to read."""

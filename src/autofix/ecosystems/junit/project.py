@@ -79,9 +79,8 @@ class JunitProject(Project):
         return [path for path in tree.entries if _MANIFEST.search(path) or path in named]
 
     def toolchain(self) -> object:
-        return fingerprint(
-            "java", Path(os.environ.get("JAVA_HOME", "/"), "bin", "java"), self._test[0].rpartition("/")[2]
-        )
+        java = Path(os.environ.get("JAVA_HOME", "/"), "bin", "java")
+        return fingerprint("java", java, self._test[0].rpartition("/")[2])
 
     def dependencies(self, tree: Tree) -> object:
         """Return the build files whole. They are programs, so any edit may change what is installed."""

@@ -20,9 +20,8 @@ def use_programs(checkout: SandboxedCheckout, commands: Commands) -> None:
     argvs = (commands.setup, commands.test, commands.targeted_test, commands.lint, commands.typecheck, commands.build)
     for argv in argvs:
         if argv and "/" not in argv[0]:
-            checkout.environment.use(
-                require_tool(argv[0], "Install it, or correct the command that names it in .autofix.yml.")
-            )
+            tool = require_tool(argv[0], "Install it, or correct the command that names it in .autofix.yml.")
+            checkout.environment.use(tool)
 
 
 def run_setup(checkout: SandboxedCheckout, commands: Commands) -> None:

@@ -74,11 +74,9 @@ class NodePackage:
         patterns = [(text.startswith("!"), re.compile(glob_regex(text.lstrip("!")))) for text in self._member_globs()]
         if not patterns:
             return []
-        folders = [
-            posixpath.dirname(path)
-            for path in self.tree.under(self.folder)
-            if path.endswith(f"/{MANIFEST}") and "node_modules/" not in path and path != self.path(MANIFEST)
-        ]
+        manifests = (path for path in self.tree.under(self.folder) if path.endswith(f"/{MANIFEST}"))
+        nested = (path for path in manifests if path != self.path(MANIFEST))
+        folders = [posixpath.dirname(path) for path in nested if "node_modules/" not in path]
 
         def is_member(folder: str) -> bool:
             name = posixpath.relpath(folder, self.folder)

@@ -27,19 +27,15 @@ def share_registry_settings(checkout: SandboxedCheckout, top: NodePackage, *, cr
         classic = f"registry {json.dumps(registry)}\n"
     if certificates := settings.get("cafile"):
         checkout.environment.variables["NODE_EXTRA_CA_CERTS"] = certificates
-    contents = {
-        ".npmrc": "".join(f"{key}={value}\n" for key, value in settings.items()),
-        ".yarnrc": classic,
-        ".yarnrc.yml": json.dumps(berry),
-    }
+    npmrc = "".join(f"{key}={value}\n" for key, value in settings.items())
+    contents = {".npmrc": npmrc, ".yarnrc": classic, ".yarnrc.yml": json.dumps(berry)}
     home = Path(checkout.confinement(credentials=credentials).variables["HOME"])
     for name, content in contents.items():
         if not (home / name).is_symlink():  # a link is the user's own file, which they granted
             (home / name).write_text(content)
         # Yarn refuses to start when its settings name a variable that is not set. A granted one replaces this.
-        checkout.environment.variables |= dict.fromkeys(
-            re.findall(r"\$\{(?=\w*?(?i:token|auth|pass))(\w+)\}", top.text(name)), ""
-        )
+        login_variables = re.findall(r"\$\{(?=\w*?(?i:token|auth|pass))(\w+)\}", top.text(name))
+        checkout.environment.variables |= dict.fromkeys(login_variables, "")
 
 
 def _user_settings() -> dict[str, str]:

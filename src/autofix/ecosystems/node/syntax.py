@@ -22,12 +22,9 @@ class TestSource:
         self._is_project_module = is_project_module
 
     def is_in_hook(self, line: int) -> bool:
-        return any(
-            call.range().start.line < line <= call.range().end.line + 1
-            and (callee := call.field("function"))
-            and _HOOK.fullmatch(callee.text())
-            for call in self._root.find_all(kind="call_expression")
-        )
+        calls = self._root.find_all(kind="call_expression")
+        enclosing = (call for call in calls if call.range().start.line < line <= call.range().end.line + 1)
+        return any((callee := call.field("function")) and _HOOK.fullmatch(callee.text()) for call in enclosing)
 
     def uses_project(self, line: int) -> bool:
         """Tell whether the line mentions something that came from a project module."""

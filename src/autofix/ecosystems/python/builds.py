@@ -23,12 +23,9 @@ def installing(checkout: SandboxedCheckout, venv: Path) -> Iterator[None]:
     with file_reads.watch(checkout) as used:
         yield
     written = [path for path, time in _modified(checkout).items() if files.get(path) != time]
-    installed = [
-        line.split(",")[0]
-        for record, time in _local_records(venv).items()
-        if records.get(record) != time
-        for line in record.read_text(errors="replace").splitlines()
-    ]
+    rewritten = (record for record, time in _local_records(venv).items() if records.get(record) != time)
+    rows = (line for record in rewritten for line in record.read_text(errors="replace").splitlines())
+    installed = [row.split(",")[0] for row in rows]
     names = {posixpath.basename(path) for path in used}
     # A program in bin is a copy of one of the tree's scripts, or else only calls an entry point.
     copied = [path for path in installed if "/bin/" not in path or path.rpartition("/")[2] in names]

@@ -195,12 +195,9 @@ class LinterRunner:
             return None
         message = re.sub(r"^error: |^\[([A-Z]+\d+|[a-z-]+)\] ", lambda m: f"{m[1]} " if m[1] else "", found["message"])
         code = _CODE.search(message)
-        return Finding(
-            code=next(filter(None, code.groups())) if code else linter.tool,
-            message=self._checkout.portable(_CODE.sub("", message, count=1)),
-            file=file,
-            line=int(found["line"]),
-        )
+        rule = next(filter(None, code.groups())) if code else linter.tool
+        text = self._checkout.portable(_CODE.sub("", message, count=1))
+        return Finding(code=rule, message=text, file=file, line=int(found["line"]))
 
 
 def _unformatted(path: str) -> Finding:

@@ -48,7 +48,7 @@ def user_index(grants: Grants, project: Table) -> IndexSettings:
     return IndexSettings(
         variables=_variables(values) | {name: os.environ[name] for name in _PASSED_ON if name in os.environ},
         options=["--no-index"] if {"1", "true", "yes", "on"} & set(map(str.lower, values.get("no-index", []))) else [],
-        readable=[_readable_folder(path) for word in present - _words(own) if (path := local[word])],
+        readable=[_readable_folder(path) for word in present.difference(*own.values()) if (path := local[word])],
     )
 
 
@@ -133,7 +133,3 @@ def _readable_folder(path: str) -> str:
     """Return the folder that the sandbox must show. The pages of a `simple` index link to files beside it."""
     parent = Path(path).parent
     return str(parent) if Path(path).name == "simple" and not Path.home().is_relative_to(parent) else path
-
-
-def _words(values: Values) -> set[str]:
-    return {word for words in values.values() for word in words}

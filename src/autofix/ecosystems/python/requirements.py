@@ -35,11 +35,8 @@ def own_extras(line: str, project: str | None) -> list[str] | None:
 
 def requirement_files(manifests: Manifests) -> list[str]:
     """List the project's requirements files, without an `.in` file that has been compiled to a `.txt`."""
-    names = [
-        name
-        for name in manifests.files
-        if "requirements" in name and any(_FILE_NAME.fullmatch(name.removeprefix(home)) for home in _FOLDERS)
-    ]
+    candidates = (name for name in manifests.files if "requirements" in name)
+    names = [name for name in candidates if any(_FILE_NAME.fullmatch(name.removeprefix(home)) for home in _FOLDERS)]
     return [name for name in names if not (name.endswith(".in") and f"{name[:-3]}.txt" in manifests)]
 
 

@@ -153,9 +153,8 @@ class CargoTest:
 
     def _ref(self, target: cargo.CargoTarget, name: str) -> TestRef:
         file, function = target.locate(name)
-        return TestRef(
-            file=self._checkout.relative(file) or str(self._checkout.relative(target.source)), function=function
-        )
+        path = self._checkout.relative(file) or str(self._checkout.relative(target.source))
+        return TestRef(file=path, function=function)
 
     def _explain(self, target: cargo.CargoTarget, output: str) -> Failure:
         return libtest.read_failure(self._checkout, output, self._workspace, target.folder, self._is_test)

@@ -63,11 +63,9 @@ def resume_from_forge(context: JobContext, amendment: Amendment, *, checks: bool
 def from_ci(context: JobContext) -> None:
     """Queue the failed checks as feedback."""
     forge, pull = _open_pull(context.read_view())
-    failed = {
-        fingerprint(pull.head_commit, check.name): check
-        for check in ci.report(forge, pull, pull.head_commit).checks
-        if check.state is CiState.FAILED
-    }
+    report = ci.report(forge, pull, pull.head_commit)
+    failures = (check for check in report.checks if check.state is CiState.FAILED)
+    failed = {fingerprint(pull.head_commit, check.name): check for check in failures}
     _queue_feedback(
         context,
         failed,

@@ -107,11 +107,8 @@ class Offer:
         store, base, pull = self.context.store, self.proof.base, self.target.pull
         pushed = pull.head_commit if pull and pull.head_commit in (d.commit for d in self.view.deliveries) else base
         commits = store.git.text("rev-list", "--reverse", self.commit, f"^{pushed}").split()
-        shown = [
-            store.git.raw("log", "--max-count=1", "--format=commit %H%nAuthor: %an <%ae>%n%n%w(0,4,4)%B", commit)
-            + store.patch(f"{commit}^", commit)
-            for commit in commits
-        ]
+        log = ("log", "--max-count=1", "--format=commit %H%nAuthor: %an <%ae>%n%n%w(0,4,4)%B")
+        shown = [store.git.raw(*log, commit) + store.patch(f"{commit}^", commit) for commit in commits]
         if pushed != base or len(commits) > 1:
             shown.insert(0, b"The whole change:\n\n" + store.patch(base, self.commit))
         return b"\n".join(shown).decode(errors="replace")

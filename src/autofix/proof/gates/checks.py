@@ -44,11 +44,8 @@ def judge(case: Case) -> Judgement:
             unchecked[report.name] = f"had {counted(undecided, 'finding')} in old code, and no base result to compare"
         else:
             passed.append(report.name)
-    notes = [
-        Finding(code="could_not_run", message=f"{report.name}: {failure}")
-        for report in run.reports
-        if report.name in unchecked and (failure := _failure(report))
-    ]
+    failures = ((report.name, _failure(report)) for report in run.reports if report.name in unchecked)
+    notes = [Finding(code="could_not_run", message=f"{name}: {failure}") for name, failure in failures if failure]
     shown = evidence(findings=new, notes=notes, runs=[run.execution, *base_runs], not_checked=_sentences(unchecked))
     if new:
         return Judgement(GateStatus.FAILED, "new_findings", f"{counted(len(new), 'new finding')}. {new[0]}", shown)

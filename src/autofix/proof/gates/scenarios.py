@@ -22,11 +22,8 @@ def judge(case: Case) -> Judgement:
     if not case.scenarios:
         return Judgement(GateStatus.SKIPPED, "no_scenarios", "There is no scenario to run")
     runs = [(scenario.name, _run_scenario(case, scenario)) for scenario in case.scenarios]
-    faults = [
-        Finding(code="scenario_failed", message=f"{name}: {run.fault}. It printed:\n{run.output or '(nothing)'}")
-        for name, run in runs
-        if run.fault
-    ]
+    messages = (f"{name}: {run.fault}. It printed:\n{run.output or '(nothing)'}" for name, run in runs if run.fault)
+    faults = [Finding(code="scenario_failed", message=message) for message in messages]
     notes = (Finding(code="printed", message=f"{name}: {run.output}") for name, run in runs if not run.fault)
     shown = evidence(findings=faults, notes=notes, runs=(run.execution for _, run in runs))
     if faults:

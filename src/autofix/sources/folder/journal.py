@@ -39,11 +39,8 @@ def require_no_unfinished_write(root: Path) -> None:
             remedy = f"`autofix apply {job}` finishes it."
         else:
             remedy = f"`autofix resume {job}` finishes it, and `autofix cancel {job}` undoes it."
-        raise EnvironmentFault(
-            "unfinished_write_back",
-            f"A write-back to {root} was cut short. {remedy} "
-            f"If that job is gone, check your files and remove {staging.name}.",
-        )
+        otherwise = f"If that job is gone, check your files and remove {staging.name}."
+        raise EnvironmentFault("unfinished_write_back", f"A write-back to {root} was cut short. {remedy} {otherwise}")
 
 
 class RecoveryRequired(EnvironmentFault):
