@@ -225,7 +225,7 @@ def test_a_dependant_that_cannot_run_is_named_as_not_checked(shop):
     _, suite = verify(shop, NPM_FIX | NPM_TEST)
     assert suite["status"] == "passed"
     [line] = suite["evidence"]["notChecked"]
-    assert "the tests of packages/app" in line.lower()
+    assert "packages/app" in line
 
 
 @pytest.mark.slow

@@ -103,7 +103,7 @@ class JobContext:
             if not workspace.is_ready:  # or another process has built it meanwhile
                 if view.spec.workspaces:
                     local_workspaces.hide_from_git(self.workspaces)
-                watching = watched(self.lab(view), "Setting up the workspace")
+                watching = watched(self.lab(view, slot), "Setting up the workspace")
                 with self.progress.working("set-up"), shown_on(self.progress), watching:
                     workspace.build(self.last_tree(view, slot))
         return workspace
