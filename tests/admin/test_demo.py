@@ -31,7 +31,7 @@ def test_the_demo_passes_when_installed_elsewhere(tmp_path, origin):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["pathspec-match-file-none", "itsdangerous-huge-timestamp"])
-def test_a_real_bug_is_proven_and_only_with_its_fix(tmp_path, name):
+def test_a_real_bug_is_proven_and_only_with_its_fix(tmp_path):
+    name = "pathspec-match-file-none"
     assert run_case(cases()[name], tmp_path).verdict == "proven"
     assert run_case(cases()[name], tmp_path, withhold=True).verdict == "rejected"

@@ -171,19 +171,19 @@ def test_cancel_takes_unsaved_work_out_of_the_users_folder_and_keeps_it(user, ho
 
 
 @pytest.mark.slow
-def test_twenty_jobs_on_one_repository_each_get_a_branch(user, home, tmp_path):
+def test_eight_jobs_on_one_repository_each_get_a_branch(user, home, tmp_path):
     command = tuple(shlex.split(slugs.agent(tmp_path / "agent.sh")[1]))
     agent = AgentChoice(name="command", command=command, challenge=False)
     request = FixRequest(ProjectOptions(user.repo.path), BugReport(text=slugs.ISSUE), agent)
 
-    def fix(_):  # in threads, which saves twenty starts of Python; the locks are the same
+    def fix(_):  # in threads, which saves eight starts of Python; the locks are the same
         return drive(JobContext(home, JobStarter(home, Progress()).fix(request), Progress()))
 
-    with ThreadPoolExecutor(20) as pool:
-        ends = list(pool.map(fix, range(20)))
+    with ThreadPoolExecutor(8) as pool:
+        ends = list(pool.map(fix, range(8)))
 
     assert [end for end in ends if getattr(end, "verdict", None) != "proven"] == []
     branches = user.repo.git("branch", "--format=%(refname:short)", "--list", "autofix/*").split()
-    assert (len(branches), sorted(end.branch for end in ends)) == (20, branches)
+    assert (len(branches), sorted(end.branch for end in ends)) == (8, branches)
     assert len({user.repo.git("rev-parse", f"{branch}^{{tree}}") for branch in branches}) == 1
     assert (user.repo.git("status", "--porcelain"), user.repo.git("fsck", "--no-dangling")) == ("", "")

@@ -114,3 +114,7 @@ def test_ordinary_text_starts_no_scan(home, monkeypatch):
     scanner.register_secrets(home, "FAILED tests/test_dates.py::test_utf8_to_base64_v2x - ZeroDivisionError")
     with pytest.raises(TypeError):
         scanner.register_secrets(home, made_up(2))
+
+
+def test_the_name_of_a_scratch_folder_starts_no_scan():
+    assert scanner.random_words("rootdir: /tmp/autofix-1a2b3c4d5e6f/run") == set()

@@ -110,9 +110,9 @@ def test_a_job_that_runs_out_of_time_says_so(user, home, tmp_path):
 @pytest.mark.slow
 def test_a_base_whose_tests_cannot_run_is_no_fault_of_a_change(user, home):
     user.repo.commit({"tests/test_stats.py": "import no_such_module\n"})
-    said = fix(user, home)
+    said = fix(user, home, setup=[{"status": "gave_up"}])
 
-    assert (said.status["verdict"], said.gates["baseline"]["status"]) == ("inconclusive", "error")
+    assert (said.status["blockReason"], said.markdown.partition(":")[0]) == ("baseline_broken", "# Inconclusive")
     assert said.everywhere("own tests do not run")
     assert said.everywhere(AFTER_RED)
 

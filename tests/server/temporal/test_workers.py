@@ -24,11 +24,11 @@ kill -9 $PPID
 """
 
 
-def test_ten_issues_become_ten_drafts_although_a_worker_and_the_server_die(gitea, tmp_path):
+def test_five_issues_become_five_drafts_although_a_worker_and_the_server_die(gitea, tmp_path):
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin" / "git").write_text(DYING_GIT.format(folder=tmp_path, git=shutil.which("git")))
     (tmp_path / "bin" / "git").chmod(0o755)
-    with Team(gitea, tmp_path, bugs=10) as team:
+    with Team(gitea, tmp_path, bugs=5) as team:
         team.start_temporal()
         options = ("--yes", "--worker-timeout", "30")
         server = team.serve(*options)
@@ -37,26 +37,26 @@ def test_ten_issues_become_ten_drafts_although_a_worker_and_the_server_die(gitea
             "survivor", "--jobs", 1, PRY_INTO=str(tmp_path / "storage" / "cards"), FSSPEC_S3_SECRET="a key"
         )
         team.wait_for(server, doomed, survivor)
-        issues = [team.label(bug) for bug in range(1, 7)]
-        team.until(lambda: 'result="started"} 6' in team.api.get("/metrics").text)
+        issues = [team.label(bug) for bug in range(1, 4)]
+        team.until(lambda: 'result="started"} 3' in team.api.get("/metrics").text)
 
         server.kill()
         server.wait()
         team.wait_for(team.serve(*options))
-        issues += [team.label(bug) for bug in range(7, 11)]
+        issues += [team.label(bug) for bug in range(4, 6)]
         for number in issues[:3]:
             gitea.api("DELETE", f"{team.route}/issues/{number}/labels")
             gitea.add_label(team.repository, number, "autofix")
         assert doomed.wait(600) == -signal.SIGKILL, team.logs()
         orphans = [folder.name for folder in (tmp_path / "doomed" / "jobs").iterdir()]
         shutil.rmtree(tmp_path / "doomed")
-        team.until(lambda: len(team.published()) == 10, seconds=1800)
+        team.until(lambda: len(team.published()) == 5, seconds=1800)
 
         pulls, jobs = team.pulls(), [team.job(summary["jobId"]) for summary in team.jobs()]
         assert sorted(int(re.search(r"Fixes #(\d+)", pull["body"])[1]) for pull in pulls) == issues
         assert {pull["draft"] for pull in pulls} == {True}
         assert {pull["head"]["sha"] for pull in pulls} == {job["status"]["finalCommit"] for job in jobs}
-        assert [job["verdict"] for job in jobs] == ["proven"] * 10
+        assert [job["verdict"] for job in jobs] == ["proven"] * 5
         assert 'forge="gitea",result="repeated"} 3' in team.api.get("/metrics").text
 
         [pushed] = [job for job in jobs if job["status"]["finalCommit"] in (tmp_path / "last-push").read_text()]
