@@ -45,6 +45,8 @@ class Environment:
     """Set-up would have installed a package if a Python test had used one of these modules, fixtures or marks."""
     is_incomplete: bool = False
     """Part of the set-up failed, perhaps by chance, so the next job tries it again."""
+    is_movable: bool = False
+    """What set-up made also works in another folder, once the old folder's path is replaced in its text files."""
 
     def use(self, tool: InstalledTool) -> None:
         """Make one of the user's programs available in the sandbox."""

@@ -1,13 +1,18 @@
 """File operations that must survive a crash or a hostile folder."""
 
 import os
+import re
 import shutil
 import stat
 import tempfile
+import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from autofix.contracts.errors import InputError
+
+# Threads that walk at once hand the interpreter to each other at every file, which costs more than waiting.
+_ONE_WALK = threading.Lock()
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
@@ -42,6 +47,41 @@ def under(folder: Path, is_skipped: Callable[[Path], bool]) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not is_skipped(Path(parent, name))]
         yield from (Path(parent, name) for name in names)
+
+
+def change_times(top: Path) -> dict[str, int]:
+    """Map each path outside the folder `.git` to its change time, which no process can set back.
+
+    A folder's path ends in a slash, has no time, and comes before what it holds.
+    """
+    found: dict[str, int] = {}
+    pending = [""]
+    with _ONE_WALK:
+        while pending:
+            prefix = pending.pop()
+            folder = top / prefix
+            if not os.access(folder, os.R_OK | os.W_OK | os.X_OK):
+                folder.chmod(0o755)
+            with os.scandir(folder) as entries:
+                for entry in entries:
+                    path = prefix + entry.name
+                    if not entry.is_dir(follow_symlinks=False):
+                        found[path] = entry.stat(follow_symlinks=False).st_ctime_ns
+                    elif path != ".git":
+                        found[f"{path}/"] = 0
+                        pending.append(f"{path}/")
+    return found
+
+
+def relocated(content: bytes, old: str, new: str) -> bytes | None:
+    """Return a file's content with one folder's path in place of another's, or None if that could break the file."""
+    if old == new:
+        return content
+    if not re.fullmatch(r"[\w./+-]+", old + new, re.ASCII):  # a file would spell such a path with escapes
+        return None
+    if old.encode() not in content:
+        return content
+    return None if b"\0" in content else content.replace(old.encode(), new.encode())
 
 
 def is_direct(path: Path) -> bool:

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +13,7 @@ from autofix.checkout import Environment, SandboxedCheckout
 from autofix.host import files, stop
 from autofix.host.store import EXECUTABLE, FILE, Entry, has_digest
 from autofix.host.tree import Tree
+from autofix.lab import cloning
 from autofix.lab.copies import Copy, CopyInputs, Stamps
 from autofix.lab.inputs import build_digest
 
@@ -49,21 +50,50 @@ class CheckCopy(Copy):
         try:
             if not self.is_ready or self._seal.read_text() != self._digest(self.stamps()):
                 return False
-            if (self.folder / "inputs").read_text() != self._inputs_digest(history, tree):
-                return False
-            if self._owner not in (None, owner) and self.environment.is_incomplete:
+            if not self._was_set_up_for(owner, history, tree):
                 return False
             return self._owner == owner or (self.folder / "env-seal").read_text() == self._environment_digest()
         except (OSError, ValueError):
             return False
 
-    def create(self, history: History, tree: Tree, downloads: Path | None, *, build_is_changed: bool = False) -> None:
-        self.set_up(history.commit, tree.id, self.env_dir / "git", downloads, build_is_changed=build_is_changed)
+    def is_clonable(self, owner: str, history: History, tree: Tree) -> bool:
+        """Tell whether its set-up can serve another copy of this tree. It may be in use meanwhile."""
+        try:
+            return self.is_ready and cloning.has_listing(self.folder) and self._was_set_up_for(owner, history, tree)
+        except (OSError, ValueError):
+            return False
+
+    def _was_set_up_for(self, owner: str, history: History, tree: Tree) -> bool:
+        if self._owner not in (None, owner) and self.environment.is_incomplete:
+            return False
+        return (self.folder / "inputs").read_text() == self._inputs_digest(history, tree)
+
+    def create(
+        self,
+        history: History,
+        tree: Tree,
+        downloads: Path | None,
+        *,
+        build_is_changed: bool = False,
+        originals: Iterable[Copy] = (),
+    ) -> None:
+        git_dir = self.env_dir / "git"
+        self.set_up(history.commit, tree.id, git_dir, downloads, build_is_changed=build_is_changed, originals=originals)
+        if self._regenerated.exists():
+            self.switch(tree.id)  # a clone has yet to get the files that an install script rewrote
         (self.folder / "inputs").write_text(self._inputs_digest(history, tree))
         (self.folder / "history").write_text(repr(history))
-        shutil.copytree(self.build_dir, self.folder / "build-seed", symlinks=True)
+        shutil.copytree(self.build_dir, self._build_seed, symlinks=True)
+        if self.environment.is_movable:
+            cloning.list_files(self.folder, self._made_by_set_up())
         (self.folder / "env-seal").write_text(self._environment_digest())
         self._seal.write_text(self._digest(self.stamps()))
+
+    def _made_by_set_up(self) -> Iterator[str]:
+        yield from (f"tree/{path}" for path in self.installed)
+        for folder in filter(Path.is_dir, (self.env_dir, self._build_seed, self._regenerated)):
+            paths = (f"{folder.name}/{path}" for path in ("", *files.change_times(folder)))
+            yield from (path for path in paths if not path.startswith("env/git/"))
 
     def switch(self, tree: str) -> None:
         super().switch(tree)
@@ -151,7 +181,7 @@ class CheckCopy(Copy):
         """If another job used this copy last, restore its build folder, so that one job cannot affect the next."""
         if self._owner not in (None, owner):
             files.remove(self.build_dir)
-            shutil.copytree(self.folder / "build-seed", self.build_dir, symlinks=True)
+            shutil.copytree(self._build_seed, self.build_dir, symlinks=True)
         (self.folder / "owner").write_bytes(os.fsencode(owner))
 
     @property
@@ -166,7 +196,7 @@ class CheckCopy(Copy):
     def _environment_digest(self) -> str:
         """Hash the environment by sizes and write times. Change times move when a package manager links a file."""
         found = {}
-        pending = [str(self.env_dir), str(self.folder / "build-seed")]
+        pending = [str(self.env_dir), str(self._build_seed)]
         for folder in pending:
             with os.scandir(folder) as entries:
                 for entry in entries:

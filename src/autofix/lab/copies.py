@@ -3,9 +3,8 @@
 import json
 import os
 import shutil
-import threading
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -20,15 +19,12 @@ from autofix.host.git import Git
 from autofix.host.sandbox.base import Sandbox
 from autofix.host.store import Store
 from autofix.host.tree import Tree
-from autofix.lab import lfs
+from autofix.lab import cloning, lfs
 from autofix.lab.checkout import check_out
 from autofix.lab.inputs import folders_of
 
 Stamps = dict[str, int]
 """This maps paths to change times, which no process can set back. A folder's path ends in a slash and has no time."""
-
-# Threads that walk at once hand the interpreter to each other at every file, which costs more than waiting.
-_ONE_WALK = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -51,6 +47,8 @@ class Copy:
         self.tree = folder / "tree"
         self.env_dir = folder / "env"
         self.build_dir = folder / "build"
+        self._build_seed = folder / "build-seed"
+        """This keeps the build folder as set-up left it."""
         self._ready = folder / "ready.json"
 
     @property
@@ -72,18 +70,28 @@ class Copy:
         return list(json.loads(self._ready.read_bytes())["installed"])
 
     def set_up(
-        self, commit: str, tree: str, git_dir: Path, downloads: Path | None, *, build_is_changed: bool = False
+        self,
+        commit: str,
+        tree: str,
+        git_dir: Path,
+        downloads: Path | None,
+        *,
+        build_is_changed: bool = False,
+        originals: Iterable["Copy"] = (),
     ) -> None:
-        """Check out and set up from nothing. Without `downloads`, the package cache is private to this copy."""
-        files.remove(self._ready)
-        files.remove(self.folder)
+        """Check out, and clone the set-up of one of the `originals`, or else set up from nothing.
+
+        Without `downloads`, the package cache is private to this copy.
+        """
+        for original in originals:
+            self._check_out_anew(commit, tree, git_dir)
+            with suppress(cloning.NotClonable, OSError):
+                self._clone_set_up(original)
+                return
+        self._check_out_anew(commit, tree, git_dir)
         downloads = downloads or self.folder / "downloads"
-        for folder in (self.env_dir, self.build_dir, downloads):
+        for folder in (self.build_dir, downloads):
             folder.mkdir(parents=True, exist_ok=True)
-        self.switch(tree)
-        self._clone(commit, git_dir)
-        if not git_dir.is_relative_to(self.tree):
-            (self.tree / ".git").write_text(f"gitdir: {git_dir}\n")
         before = self.stamps()
         with self._open_checkout(Environment(), downloads, self.inputs.settings.limits.setup_seconds) as checkout:
             checkout.checked_out, checkout.build_is_changed = list(before), build_is_changed
@@ -94,6 +102,21 @@ class Copy:
         installed = [path for path in self.stamps() if path not in before]
         record = {"environment": asdict(checkout.environment), "installed": installed}
         files.write_atomically(self._ready, json.dumps(record | {"variant": str(self.inputs.variant)}))
+
+    def _check_out_anew(self, commit: str, tree: str, git_dir: Path) -> None:
+        files.remove(self._ready)
+        files.remove(self.folder)
+        self.env_dir.mkdir(parents=True)
+        self.switch(tree)
+        self._clone(commit, git_dir)
+        if not git_dir.is_relative_to(self.tree):
+            (self.tree / ".git").write_text(f"gitdir: {git_dir}\n")
+
+    def _clone_set_up(self, original: "Copy") -> None:
+        cloning.clone_files(original.folder, self.folder)
+        self._build_seed.rename(self.build_dir)
+        record = original._ready.read_text().replace(f"{original.folder}/", f"{self.folder}/")
+        files.write_atomically(self._ready, record)
 
     def _clone(self, commit: str, git_dir: Path) -> None:
         self.inputs.store.clone(commit, git_dir)
@@ -128,26 +151,7 @@ class Copy:
         return self._open_checkout(self.environment, None, self.inputs.settings.limits.suite_seconds)
 
     def stamps(self) -> Stamps:
-        with _ONE_WALK:
-            return self._walk()
-
-    def _walk(self) -> Stamps:
-        found: Stamps = {}
-        pending = [""]
-        while pending:
-            prefix = pending.pop()
-            folder = self.tree / prefix
-            if not os.access(folder, os.R_OK | os.W_OK | os.X_OK):
-                folder.chmod(0o755)
-            with os.scandir(folder) as entries:
-                for entry in entries:
-                    path = prefix + entry.name
-                    if not entry.is_dir(follow_symlinks=False):
-                        found[path] = entry.stat(follow_symlinks=False).st_ctime_ns
-                    elif path != ".git":
-                        found[f"{path}/"] = 0
-                        pending.append(f"{path}/")
-        return found
+        return files.change_times(self.tree)
 
     @contextmanager
     def _open_checkout(

@@ -4,7 +4,7 @@ import itertools
 import os
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
@@ -73,6 +73,12 @@ class CopyPool:
                 self._setup_fault = grant_hints.explained(self._lab, fault)
                 raise self._setup_fault from None
 
+    def originals(self, tree: Tree) -> list[CheckCopy]:
+        """List the check copies whose set-up a new copy of this tree can clone."""
+        locks_of_copies = sorted(self.folder_for(tree.id).glob("*.lock"))
+        copies = (CheckCopy(lock.with_suffix(""), self._lab.inputs) for lock in locks_of_copies)
+        return [copy for copy in copies if copy.is_clonable(self._owner, self._history, tree)]
+
     def folder_for(self, tree: str) -> Path:
         """Return the folder of the copies that can serve this tree."""
         lab, settings = self._lab, self._lab.settings
@@ -90,9 +96,16 @@ class CopyPool:
             copy = CheckCopy(folder, self._lab.inputs)
             origin = self._lab.base if trusted else self._lab.tree(tree)
             if not copy.is_reusable(self._owner, self._history, origin):
-                with self.setting_up() if trusted else nullcontext(), watched(self._lab, "Setting up a check copy"):
-                    is_changed = not trusted and self._manifests(origin) == self._base_manifests
-                    copy.create(self._history, origin, self.downloads if trusted else None, build_is_changed=is_changed)
+                own_lock = self._lab.home.locks / f"set-up-{folder.parent.name}.lock"
+                alone = self.setting_up() if trusted else locks.hold(own_lock)
+                with alone, watched(self._lab, "Setting up a check copy"):
+                    copy.create(
+                        self._history,
+                        origin,
+                        self.downloads if trusted else None,
+                        build_is_changed=not trusted and self._manifests(origin) == self._base_manifests,
+                        originals=[it for it in self.originals(origin) if it.folder != folder],
+                    )
             if trusted:
                 self._base_environment = copy.environment
             yield copy

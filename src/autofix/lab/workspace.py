@@ -49,8 +49,10 @@ class Workspace(Copy):
         elif self._can_be_read:
             tree = self.freeze(tree)
         files.write_atomically(self._unfinished, tree)
-        with self._lab.pool.setting_up():
-            self.set_up(self._lab.base_commit, self._lab.base.id, self.path / ".git", self._lab.pool.downloads)
+        lab = self._lab
+        with lab.pool.setting_up():
+            originals = lab.pool.originals(lab.base)
+            self.set_up(lab.base_commit, lab.base.id, self.path / ".git", lab.pool.downloads, originals=originals)
         self.switch(tree)
         self.take_up_grants()
         self._unfinished.unlink()

@@ -73,7 +73,7 @@ def left_out(
     package: NodePackage, plan: NodePlan, commands: Commands, steps: Sequence[NodeStep], changed: Sequence[str]
 ) -> list[CheckReport]:
     """Name the scripts that look like checks, and the steps of the test script, that nothing runs."""
-    ran = (*steps, *plan.preparation, *(invocation.step for invocation in plan.invocations))
+    ran = (*steps, *plan.preparation, *(step for it in plan.invocations for step in (*it.after, it.step)))
     covered = {(step.folder, step.argv) for step in ran}
     after_tests = "autofix runs only the tests and the linters in a test script"
     reports = [

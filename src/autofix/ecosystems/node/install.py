@@ -122,6 +122,7 @@ def install(
     environment.built_from += sorted(used if setup else _without_managers_reads(used, own))
     if not setup:
         _run_install_scripts(checkout, own, manager, env)
+        environment.is_movable = True
     folders = list(dict.fromkeys((checkout.root, top)))
     environment.path[:0] = [str(folder / "node_modules/.bin") for folder in folders]
     _move_caches(checkout, [*folders, *(checkout.tree / member.folder for member in package.members)])

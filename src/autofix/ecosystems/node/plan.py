@@ -108,12 +108,24 @@ def _plan_steps(package: NodePackage, steps: Sequence[NodeStep]) -> NodePlan | N
     if first is None:
         return None
     preparation = tuple(step for step in steps[:first] if not is_check(step))
+    invocations: list[RunnerCall] = []
+    pending: list[NodeStep] = []
+    for step, invocation in found[first:]:
+        if invocation and invocation.runner != "node":
+            invocations.append(replace(invocation, after=tuple(pending)))
+            pending = []
+        elif invocation:
+            invocations.append(invocation)
+        elif not is_check(step) and not _fans_out(step):
+            pending.append(step)
+    is_run = {step.argv for invocation in invocations for step in invocation.after}
+    later = (step for step, invocation in found[first:] if not invocation and not is_check(step))
     return NodePlan(
-        invocations=tuple(invocation for _, invocation in found[first:] if invocation),
+        invocations=tuple(invocations),
         preparation=preparation,
         builds=needed_builds(package, builds_itself=bool(preparation)),
         checks=tuple(step for step, call in found if is_check(step) and (not call or step in steps[:first])),
-        left_out=tuple(step for step, invocation in found[first:] if not invocation and not is_check(step)),
+        left_out=tuple(step for step in later if step.argv not in is_run),
     )
 
 

@@ -11,6 +11,7 @@ from autofix.ecosystems.base import Project, TestRequest
 from autofix.ecosystems.kit.own_command import OwnCommand
 from autofix.ecosystems.node import checks, install
 from autofix.ecosystems.node.base_config import named_configuration
+from autofix.ecosystems.node.builds import BuildCache
 from autofix.ecosystems.node.collection import Collection
 from autofix.ecosystems.node.managers import NPM, PNPM, choose_manager
 from autofix.ecosystems.node.own_script import find_own_command, run_own_command
@@ -18,6 +19,7 @@ from autofix.ecosystems.node.packages import MANIFEST, NodePackage
 from autofix.ecosystems.node.plan import NodePlan, build_steps, needed_builds, plan_tests
 from autofix.ecosystems.node.runners import TYPE_CHECKERS
 from autofix.ecosystems.node.script_variables import store_variables
+from autofix.ecosystems.node.scripts import NodeStep
 from autofix.ecosystems.node.testing import NodeTest, run_step
 from autofix.host.tools import fingerprint, reported_version
 from autofix.host.tree import Tree
@@ -41,6 +43,7 @@ class NodeProject(Project):
         self.manager = choose_manager(package.workspace)
         self._configuration = named_configuration(plan)
         self._collection = Collection(package, plan)
+        self._builds = BuildCache()
         self.own: OwnCommand | None = None
         """The package's own test command, if it leads to no known runner."""
 
@@ -114,22 +117,24 @@ class NodeProject(Project):
 
     def run_tests(self, checkout: SandboxedCheckout, request: TestRequest) -> TestReport:
         if self.own:
-            for step in self.plan.builds:
-                run_step(checkout, step, request.timeout)
+            self._build(checkout, self.plan.builds, request.timeout)
             return run_own_command(checkout, self.package, self.own, request)
         targeted = request.only is not None and self.commands.targeted_test
         plan = (targeted and plan_tests(self.package, targeted)) or self.plan
-        return NodeTest(checkout, self.package, plan, self.role, request).run()
+        return NodeTest(checkout, self.package, plan, self.role, request, self._builds).run()
 
     def run_checks(self, checkout: SandboxedCheckout, changed: Sequence[str]) -> list[CheckReport]:
         own = [path for path in _present(checkout, changed) if path.is_relative_to(checkout.root)]
         steps = checks.declared_checks(self.package, self.plan, self.commands, own)
-        for step in self.plan.builds if steps else ():
-            if step.folder != self.root:  # a sibling's types are in its built files
-                run_step(checkout, step)
+        if steps:  # a sibling's types are in its built files
+            self._build(checkout, [step for step in self.plan.builds if step.folder != self.root], checkout.timeout)
         reports = checks.run_checks(checkout, self.package, self.manager, steps)
         reports += install.failed_scripts(checkout)
         return reports + checks.left_out(self.package, self.plan, self.commands, steps, changed)
+
+    def _build(self, checkout: SandboxedCheckout, steps: Sequence[NodeStep], timeout: float) -> None:
+        request = TestRequest(None, timeout, timeout)
+        NodeTest(checkout, self.package, self.plan, self.role, request, self._builds).build(steps)
 
     def format(self, checkout: SandboxedCheckout, paths: Sequence[str]) -> None:
         if present := _present(checkout, paths):

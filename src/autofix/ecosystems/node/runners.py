@@ -58,6 +58,8 @@ class RunnerCall:
     step: NodeStep
     scope: str = "."
     """It runs the tests in this folder."""
+    after: tuple[NodeStep, ...] = ()
+    """The script runs these steps, such as a build, between an earlier runner and this one."""
 
     def processes(self, run: NodeRun) -> list[NodeProcess]:
         return RUNNERS[self.runner](replace(self, arguments=expand(self.arguments, run.folder)), run)

@@ -16,6 +16,7 @@ from autofix.ecosystems.kit.live_count import LiveCount
 from autofix.ecosystems.kit.results import make_result, with_unique_ids
 from autofix.ecosystems.kit.time_budget import TimeBudget
 from autofix.ecosystems.node.base_config import base_configuration
+from autofix.ecosystems.node.builds import BuildCache
 from autofix.ecosystems.node.events import JsError, NodeEvent, NodeSession, read_sessions
 from autofix.ecosystems.node.failures import NodeClassifier
 from autofix.ecosystems.node.packages import NodePackage
@@ -45,6 +46,7 @@ class NodeTest:
     _plan: NodePlan
     _role: Callable[[str], Role]
     _request: TestRequest
+    _cache: BuildCache
 
     def __post_init__(self) -> None:
         self._budget = TimeBudget(self._request)
@@ -55,11 +57,19 @@ class NodeTest:
         if self._selection() == {}:
             return TestReport(results=())
         with self._checkout.replacing(base_configuration(self._checkout, self._package, self._plan)):
-            if self._plan.builds and self._plan.has_aliases:
-                report = self._build_and_test(builds=())
-                if not report.problem and not any(map(_lacks_a_file, report.results)):
-                    return report
-            return self._build_and_test(self._plan.builds)
+            if not self._plan.builds or not self._plan.has_aliases:
+                return self._build_and_test(self._plan.builds)
+            report = self._build_and_test(builds=())
+            lacking = {result.file for result in report.results if _lacks_a_file(result)}
+            if not report.problem and not lacking:
+                return report
+            if report.problem or self._request.only is not None:
+                return self._build_and_test(self._plan.builds)
+            self._request = replace(self._request, only=tuple(TestRef(file=file) for file in sorted(lacking)))
+            again = self._build_and_test(self._plan.builds)
+            rerun = {result.file for result in again.results}
+            results = (*(result for result in report.results if result.file not in rerun), *again.results)
+            return TestReport(results=tuple(sorted(results, key=lambda each: each.file)), problem=again.problem)
 
     def _build_and_test(self, builds: Sequence[NodeStep]) -> TestReport:
         if unbuilt := self._prepare(builds):
@@ -78,13 +88,28 @@ class NodeTest:
             return None
         top = self._checkout.tree / self._package.workspace.folder
         sources = scripts_under(top)
-        for step in map(self._as_in_its_script, builds):
-            run_step(self._checkout, step, self._budget.left)  # if it fails, the tests that need it will not load
-        for step in map(self._as_in_its_script, self._plan.preparation):
-            if not (done := run_step(self._checkout, step, self._budget.left)).ok:
-                return self._unbuilt(step, done)
+        self.build(builds)  # if one fails, the tests that need it will not load
+        if failure := self.build(self._plan.preparation, stops_at_failure=True):
+            return self._unbuilt(*failure)
         self._origins |= _origins(set(scripts_under(top)).difference(sources), sources)
         return None
+
+    def build(
+        self, steps: Sequence[NodeStep], *, stops_at_failure: bool = False
+    ) -> tuple[NodeStep, ProcessResult] | None:
+        """Run the steps, unless their files are known from an earlier run. Return the first that fails."""
+        failures = []
+
+        def run() -> bool:
+            for step in map(self._as_in_its_script, steps):
+                if not (done := run_step(self._checkout, step, self._budget.left)).ok:
+                    failures.append((step, done))
+                    if stops_at_failure:
+                        break
+            return not failures
+
+        self._cache.build(self._checkout, steps, run)
+        return next(iter(failures), None)
 
     def _as_in_its_script(self, step: NodeStep) -> NodeStep:
         return replace(step, env={**stored_variables(self._checkout, self._package, step), **step.env})
@@ -119,6 +144,7 @@ class NodeTest:
         processes = invocation.processes(NodeRun(folder, reporters, checkout.build_dir, only, self._skipped()))
         if not processes:
             return None
+        self.build(invocation.after)
         shutil.copytree(_REPORTERS, reporters)
         env = self._as_in_its_script(invocation.step).env
         candidates = scripts_under(folder) if only else []

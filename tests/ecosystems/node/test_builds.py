@@ -1,0 +1,21 @@
+"""A build runs once for each state of the files, at its place in the test script."""
+
+from autofix.contracts.runs import Outcome
+from tests.ecosystems.node.specimens import NODE_TEST, manifest
+from tests.ecosystems.node.test_project import lab_of
+from tests.support.labs import tree_with
+
+
+def test_a_build_between_two_runners_is_repeated_only_for_other_files(tmp_path):
+    test = NODE_TEST.imports + "test('greets', () => assert.equal(require('./%s/w.js'), 'hello'));"
+    files = {
+        "package.json": manifest("node --test a.test.js && cp -r src dist && node --test b.test.js"),
+        "src/w.js": "module.exports = 'helo';",
+        "a.test.js": test % "src",
+        "b.test.js": test % "dist",
+    }
+    lab = lab_of(tmp_path, files)
+    fix = tree_with(lab, {"src/w.js": "module.exports = 'hello';"})
+    runs = [lab.test(lab.base.id), lab.test(fix), lab.test(fix, repeat=1)]
+    assert [len(run.having(Outcome.PASSED)) for run in runs] == [0, 2, 2]
+    assert [any("cp" in command.argv for command in run.execution.commands) for run in runs] == [True, True, False]
