@@ -46,6 +46,6 @@ def test_an_agent_relays_the_design_approval_and_a_person_accepts_each_round(use
     assert "drove the job from outside" in Path(first["reportPath"]).read_text()
     assert repo.git("show", f"{second['branch']}:median.js") == COMMENTED.strip()
     assert repo.git("rev-parse", f"{second['branch']}^") == first["finalCommit"]
-    replayed = user.ask("replay", second["proofPath"], "--source-path", repo.path)
+    replayed = user.ask("replay", second["proofPath"], "--feature", "--source-path", repo.path)
     assert replayed["verdict"] == "proven"
     assert "Not confirmed: scenarios, opinions" in replayed["gates"][-1]["message"]

@@ -67,3 +67,10 @@ def test_claims_against_a_new_run(claimed, found, status):
 
 def test_what_cannot_be_repeated_is_named():
     assert "Not confirmed: challenge. It is not signed." in replayed(report_data(gate("challenge"))).message
+
+
+def test_only_the_user_can_say_that_a_change_is_a_feature():
+    claimed, found = statement(report_data(gate("scenarios"))).predicate, statement(HONEST).predicate
+    on_its_word = compared(Claim(proof=claimed), found)
+    assert (on_its_word.status, on_its_word.reason_code) == ("review", "feature_unconfirmed")
+    assert compared(Claim(proof=claimed, feature_confirmed=True), found).status == "passed"

@@ -59,10 +59,11 @@ def replay(
     ] = None,
     head: Annotated[str | None, Option(metavar="REV", help="The commit to check. HEAD by default.")] = None,
     issue_file: IssueFile = None,
+    feature: Annotated[bool, Option("--feature", help="Agree that an autopilot proof is of a new feature.")] = False,
 ) -> int:
     """Run a proof's gates again in this clone, and compare. Nothing in the file is trusted or run."""
     request = VerifyRequest(source.project, base, head, read_report(None, issue_file))
-    return run_job(cli, start_replay(job_starter(cli), proof, request))
+    return run_job(cli, start_replay(job_starter(cli), proof, request, feature=feature))
 
 
 def pr_check(

@@ -35,7 +35,7 @@ class ProofRefused(Exception):
     """The proof is not about this change, so no gate need run. The arguments are a reason code and a message."""
 
 
-def start_replay(starter: JobStarter, proof_file: Path, request: VerifyRequest) -> Job:
+def start_replay(starter: JobStarter, proof_file: Path, request: VerifyRequest, *, feature: bool = False) -> Job:
     claimed, options = read_statement(proof_file), request.options
     source = None if options.repo_url else source_at(options.source_path or Path(), starter.home)
     if not isinstance(source, LocalGit):
@@ -60,7 +60,8 @@ def start_replay(starter: JobStarter, proof_file: Path, request: VerifyRequest) 
             "The proof was made with commands that an agent proposed, and a replay runs none from a proof. "
             f"If you trust them, put them in a file for --config. They are those of: {shorten(proposed, 1000)}"
         )
-    job = starter.replay(source, VerifyRequest(options, base, head, request.report), Claim(proof=proof, signer=signer))
+    claim = Claim(proof=proof, signer=signer, feature_confirmed=feature)
+    job = starter.replay(source, VerifyRequest(options, base, head, request.report), claim)
     installed = JobView.of(job).spec.settings.extra_requirements
     if withheld := [each for each in proof.extra_requirements if each not in installed]:
         starter.progress.say(f"The proof was made with {some(withheld, 10)}. Only your own --with installs a package.")

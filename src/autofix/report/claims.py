@@ -20,8 +20,11 @@ FALSE, DIFFERS = "proof_contradicted", "proof_differs"
 _UNREPEATABLE = [name for name, gate in GATES.items() if not gate.repeatable]
 _IN_EVERY_PROOF = [name for name, gate in GATES.items() if gate.required]
 _NO_ANSWER = ("not_reached", "no_device")
-_TAKEN_AS_FEATURE = (
-    "The proof says that the change is a new feature, so a test that fails only for a missing name counted as red."
+_TAKEN_AS_FEATURE = "The change was taken as a feature, so a test that fails only for a missing name counted as red."
+_FEATURE_ON_ITS_WORD = Finding(
+    code="feature_unconfirmed",
+    message="Please review: only the proof says that the change is a new feature, whose tests may fail for a missing "
+    "name alone. If it is one, replay it with --feature",
 )
 
 
@@ -31,6 +34,8 @@ class Claim(Model):
     proof: Proof
     signer: str | None = None
     refusal: GateResult | None = None
+    feature_confirmed: bool = False
+    """The user, and not only the proof, says that the change is a feature."""
 
 
 def self_contradiction(claimed: Statement) -> str | None:
@@ -53,7 +58,7 @@ def self_contradiction(claimed: Statement) -> str | None:
 
 
 def is_feature(proof: Proof) -> bool:
-    """Say whether the proof is one of autopilot, the only flow that has scenarios."""
+    """Say whether the proof claims to be one of autopilot, the only flow that has scenarios."""
     return any(gate.name == "scenarios" for gate in proof.gates)
 
 
@@ -68,6 +73,7 @@ def compared(claim: Claim, found: Proof) -> GateResult:
     unrepeated = [gate for gate in claimed.gates if gate.name not in repeated and gate.status is not GateStatus.SKIPPED]
     findings = [finding for said, seen in pairs for finding in _gate_differences(said, seen, found)]
     findings += [*_left_out(claimed, found), *_other_differences(claimed, found, unrepeated)]
+    findings += [_FEATURE_ON_ITS_WORD] if is_feature(claimed) and not claim.feature_confirmed else []
     findings.sort(key=lambda finding: finding.code != FALSE)
     if findings:
         status = GateStatus.FAILED if findings[0].code == FALSE else GateStatus.REVIEW
