@@ -10,7 +10,7 @@ from pathlib import Path
 from autofix.config.settings import Grants
 from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.setups import SetupVariant
-from autofix.host import files, redact
+from autofix.host import files, redact, scratch
 from autofix.host.process import ProcessResult
 from autofix.host.sandbox.base import Access, Confinement, Sandbox
 from autofix.host.text import telling_lines
@@ -113,6 +113,8 @@ class SandboxedCheckout:
         """Remove this copy's own folders from a text, so that it compares with another copy's."""
         for folder, name in ((self.temp, "<temp>"), (self.env_dir, "<env>"), (self.build_dir, "<build>")):
             text = text.replace(str(folder), name)
+        # A tool may shorten the path, and what is left of it would differ from run to run and look like a token.
+        text = text.replace(self.temp.name, "<temp>") if self.temp.name.startswith(scratch.PREFIX) else text
         return text.replace(f"{self.tree}/", "").replace(str(self.tree), ".")
 
     def holds(self, path: str | Path) -> bool:

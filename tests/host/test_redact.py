@@ -1,3 +1,5 @@
+import base64
+
 import pytest
 
 from autofix.host import redact
@@ -33,3 +35,21 @@ def test_a_secret_that_is_a_word_is_masked_only_where_it_stands_alone():
 def test_a_secret_is_masked_as_json_and_urls_spell_it():
     redact.register('a"b/c d')
     assert redact.redact(r'{"key": "a\"b/c d"} ?key=a%22b%2Fc%20d') == '{"key": "[redacted]"} ?key=[redacted]'
+
+
+@pytest.mark.parametrize("spelled", ["a%2Bb%2Fc+d%21", "a%2bb%2fc%20d%21", "a%2Bb/c%20d%21", "a%2Bb%2Fc%20d!"])
+def test_each_encoders_way_to_put_a_secret_in_a_url(spelled):
+    redact.register("a+b/c d!")
+    assert redact.redact(f"?key={spelled}&page=2") == "?key=[redacted]&page=2"
+
+
+@pytest.mark.parametrize("encode", [base64.b64encode, base64.urlsafe_b64encode])
+@pytest.mark.parametrize("before", ["", "me:", "you:", "user:"])
+@pytest.mark.parametrize("after", ["", "\n", "; more"])
+def test_a_secret_is_masked_wherever_it_lies_in_base64(encode, before, after):
+    redact.register(secret := "made>>>up???key")
+    start, mask, end = redact.redact(encode(f"{before}{secret}{after}".encode()).decode()).partition(redact.MASK)
+    # A character holds six bits, and one at each end may be shared with the text beside the secret.
+    assert mask
+    assert len(start) * 6 < len(before) * 8 + 6
+    assert len(end.rstrip("=")) * 6 < len(after) * 8 + 12

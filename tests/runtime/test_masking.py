@@ -7,7 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from autofix.checkout import SandboxedCheckout
+from autofix.config.settings import Grants
 from autofix.host import redact, scanner
+from autofix.host.sandbox import SANDBOXES
 from autofix.runtime.granted_secrets import secrets_of_file
 from tests.support.jobs import FIXED, ISSUE, NEW_TEST
 
@@ -116,5 +119,9 @@ def test_ordinary_text_starts_no_scan(home, monkeypatch):
         scanner.register_secrets(home, made_up(2))
 
 
-def test_the_name_of_a_scratch_folder_starts_no_scan():
-    assert scanner.random_words("rootdir: /tmp/autofix-1a2b3c4d5e6f/run") == set()
+@pytest.mark.parametrize("printed", ["rootdir: {temp}/run", "PosixPath('...{temp.name}/run')", "in {temp.name}"])
+def test_the_name_of_a_runs_temp_folder_starts_no_scan(tmp_path, printed):
+    temp = Path("/tmp/autofix-1a2b3c4d5e6f")
+    checkout = SandboxedCheckout(tmp_path, tmp_path, tmp_path, tmp_path, temp, None, SANDBOXES["none"], Grants(), 60)
+    assert scanner.random_words(text := printed.format(temp=temp))
+    assert not scanner.random_words(checkout.portable(text))

@@ -16,6 +16,7 @@ from autofix.server.app import MAX_BODY_BYTES, application
 from autofix.server.intake import Intake
 from autofix.server.job_status import save_status
 from autofix.server.shared_store import SharedStore
+from tests.runtime.test_masking import made_up
 from tests.support.forges.gitcode import GitCode
 from tests.support.forges.github import GitHub
 from tests.support.forges.gitlab import GitLab
@@ -237,3 +238,13 @@ def test_a_body_is_read_only_after_its_forges_own_check(served, kind, headers, s
 )
 def test_an_unsafe_or_incomplete_start_is_refused(user, words, reason):
     assert user.ask(*words)["error"]["reasonCode"] == reason
+
+
+def test_the_storage_gets_no_token_from_an_issue_a_hint_or_a_message(served):
+    tokens = [f"glpat-{made_up(place, 20)}" for place in ("issue", "hint", "message")]
+    asked = {**NEW_JOB, "issue": f"Signing in with {tokens[0]} fails", "hints": [f"Try {tokens[1]} too"]}
+    job = served.api.post("/api/jobs", json=asked).json()["jobId"]
+    served.api.post(f"/api/jobs/{job}/messages", json={"text": f"Or {tokens[2]} instead"})
+    stored = "".join(path.read_text() for path in served.store.folder.rglob("*") if path.is_file())
+    assert [token for token in tokens if token in stored] == []
+    assert all(text in stored for text in ("with [redacted] fails", "Try [redacted] too", "Or [redacted] instead"))

@@ -6,9 +6,12 @@ later process need not know them.
 
 import json
 import re
-from collections.abc import Callable, Mapping
+from base64 import b64encode, urlsafe_b64encode
+from collections.abc import Callable, Iterator, Mapping
+from itertools import product
+from math import ceil
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, quote_plus
 
 MASK = "[redacted]"
 _SHORTEST_SECRET = 6
@@ -27,10 +30,25 @@ _secrets: set[str] = set()
 
 
 def register(secret: str) -> None:
-    """Mask this value from now on, also as JSON and URLs spell it, and each long line of it."""
+    """Mask this value from now on, also as JSON, URLs and Base64 spell it, and each long line of it."""
     if len(secret) >= _SHORTEST_SECRET:
         lines = (line.strip() for line in secret.splitlines() if len(line) >= 32 and "-----" not in line)
-        _secrets.update({secret, json.dumps(secret)[1:-1], quote(secret, safe="", errors="replace"), *lines})
+        _secrets.update({secret, json.dumps(secret)[1:-1], *_in_urls(secret), *_in_base64(secret), *lines})
+
+
+def _in_urls(secret: str) -> Iterator[str]:
+    """Yield its percent-encoded forms. Encoders differ in what they leave alone, in spaces and in letter case."""
+    for encode, left_alone in product((quote, quote_plus), ("", "/", "*", "!*'()", "!*'()#$&+,/:;=?@")):
+        yield (encoded := encode(secret, safe=left_alone, errors="replace"))
+        yield re.sub("%..", lambda escape: escape[0].lower(), encoded)
+
+
+def _in_base64(secret: str) -> Iterator[str]:
+    """Yield the characters that it alone decides, wherever it starts in an encoded text such as `user:secret`."""
+    raw = secret.encode(errors="replace")
+    for encode, before in product((b64encode, urlsafe_b64encode), range(3)):
+        first, end = ceil(before * 8 / 6), (before + len(raw)) * 8 // 6
+        yield encode(bytes(before) + raw).decode()[first:end]
 
 
 def is_word(value: str) -> bool:

@@ -71,6 +71,5 @@ def random_words(text: str) -> set[str]:
 
 
 def _looks_random(word: str) -> bool:
-    """Tell whether a word has a long unbroken run, or often switches between cases and digits and is no known name."""
-    is_known = word.startswith(("test_", "autofix-"))  # every run prints its own scratch folder
-    return bool(_UNBROKEN.search(word)) or (len(_SWITCH.findall(word)) >= 4 and not is_known)
+    """Tell whether a word has a long unbroken run, or often switches between cases and digits and names no test."""
+    return bool(_UNBROKEN.search(word)) or (len(_SWITCH.findall(word)) >= 4 and not word.startswith("test_"))

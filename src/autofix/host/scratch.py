@@ -8,6 +8,8 @@ from pathlib import Path
 
 from autofix.host import cleanup, files
 
+PREFIX = "autofix-"
+
 
 def root() -> Path:
     """Return the temp folder. `tempfile.gettempdir` leaves a file when killed, and picks the source on a full disk."""
@@ -17,7 +19,7 @@ def root() -> Path:
 @contextmanager
 def folder(parent: Path | None = None) -> Iterator[Path]:
     """Yield a private, empty folder. Its name is short, because a socket's path must be."""
-    path = (parent or root()).resolve() / f"autofix-{secrets.token_hex(6)}"
+    path = (parent or root()).resolve() / f"{PREFIX}{secrets.token_hex(6)}"
     cleanup.watch(path)  # before it exists, so that no moment is left uncovered
     try:
         path.mkdir(mode=0o700)

@@ -17,7 +17,7 @@ from autofix.forges.members import FORGES
 from autofix.forges.urls import is_url, issue_url, repository_at
 from autofix.forges.webhooks import WebhookEvent
 from autofix.host.home import Home
-from autofix.host.redact import redact
+from autofix.host.redact import redact, without_tokens
 from autofix.host.scanner import register_secrets
 from autofix.host.text import visible
 from autofix.jobs.catalog import new_id
@@ -58,7 +58,7 @@ class Intake:
         command = JobCommand(
             kind="start", text=url or report.text, repo_url=source, hints=tuple(hints), yes=self._yes, needs=needs
         )
-        register_secrets(self._home, "" if issue else report.text)
+        command = self._without_secrets(command)
         with self._lock:
             if url and (known := self._live_job("issue", url)):
                 return known, False
@@ -78,7 +78,7 @@ class Intake:
             raise InputError("approval_stale", "The job has changed since you saw it. Reload it, then approve again.")
         if command.kind == "revise" and not 0 < len(command.text.strip()) <= LARGEST_REPORT:
             raise InputError("bad_feedback", "The feedback is empty, or over 1 MB. Say what should change.")
-        self._enqueue(job_id, command)
+        self._enqueue(job_id, command if command.kind == "approve" else self._without_secrets(command))
 
     def handle_webhook(
         self, kind: ForgeKind, headers: Mapping[str, str], body: bytes
@@ -126,6 +126,12 @@ class Intake:
             message = "There is no report yet. It is written when the job ends or waits for a person."
             raise InputError("no_report", message)
         return page
+
+    def _without_secrets(self, command: JobCommand) -> JobCommand:
+        """Mask what a person wrote as the job's record will, since the storage gets it first."""
+        register_secrets(self._home, command.text, *command.hints)
+        masked = {"text": without_tokens(command.text), "hints": tuple(map(without_tokens, command.hints))}
+        return command.model_copy(update=masked)
 
     def _is_relevant(self, event: WebhookEvent) -> bool:
         if event.kind == "labelled":
