@@ -105,3 +105,22 @@ def test_caches_go_unnamed_and_a_full_folder_is_named_once(hand_in):
 def test_a_module_that_only_another_agents_tests_import_stays_in(hand_in):
     changed, left_out = hand_in({"validate.py": "x\n"}, also_used_by="from validate import check\n")
     assert ("validate.py" in changed, left_out) == (True, {})
+
+
+def test_a_script_or_sample_that_nothing_uses_stays_out_whatever_its_name(hand_in):
+    strays = {
+        "compare_totals.py": "import app\nopen('orders.csv')\n",
+        "orders.csv": "1,2\n",
+        "app/timings.py": "from app import core\nprint(core.run())\n",
+        "tests/walk_through.py": "if __name__ == '__main__':\n    pass\n",
+    }
+    needed = {
+        "app/core.py": "import rounding\nopen('rates.csv')\n",
+        "rounding.py": "print('loaded')\n",
+        "rates.csv": "1,2\n",
+        "noxfile.py": "import nox\n",
+        "LICENSE.txt": "MIT\n",
+        "app/__main__.py": "print('app')\n",
+        "examples/totals.py": "print('totals')\n",
+    }
+    assert hand_in(strays | needed) == (CHANGE | needed, dict.fromkeys(strays, "scratch"))

@@ -1,7 +1,7 @@
 """Tell the new files that belong to an agent's change from backups, throw-away scripts, outputs and notes.
 
-These are guesses from names and places. They are safe because the gates judge the tree without the files that were
-left out, and because the agent and the user are told of each one.
+These are guesses from names, places and what refers to a file. They are safe because the gates judge the tree without
+the files that were left out, and because the agent and the user are told of each one.
 """
 
 import re
@@ -27,7 +27,7 @@ _TEMPORARY = {"tmp", "temp", "scratch", "repro", "reproduce", "reproducer", "rep
 _SCRIPT_SUFFIXES = {".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".sh", ".bash", ".rb", ".pl", ".ipynb"}
 _DATA_SUFFIXES = {"", ".txt", ".json", ".xml", ".csv", ".html", ".tap"}
 # These words are common in the names of real files, so they count only at the top of the project.
-_TOP_SCRIPT_WORDS = _TEMPORARY | {
+_TOP_PROGRAM_WORDS = _TEMPORARY | {
     "test", "tests", "check", "verify", "validate", "try", "run", "quick", "manual", "probe", "inspect", "explore",
     "investigate", "experiment", "playground", "poc", "demo", "bug", "issue", "fix", "patch", "edit", "script",
     "foo", "t", "x", "a",
@@ -40,6 +40,16 @@ _TOP_NOTE_WORDS = _TEMPORARY | {
     "note", "notes", "todo", "plan", "summary", "analysis", "findings", "investigation", "solution", "fix",
     "explanation", "scratchpad",
 }  # fmt: skip
+_SAMPLE_SUFFIXES = {".txt", ".csv", ".tsv", ".jsonl", ".dat", ".db", ".sqlite", ".sqlite3", ".pkl"}
+# Tools and people look for these at the top of a project, so nothing in it has to name them.
+_FOUND_BY_NAME = re.compile(
+    r"[._].*|\w*file\..*|.*\.(conf|ios|android|native|web)\..*"
+    r"|(setup|manage|main|index|app|server|[aw]sgi|tasks|dodo|hatch_build|pdm_build|\w+customize|middleware|proxy"
+    r"|instrumentation|readme|licen[cs]e|copying|notice|authors|changes|changelog|history|news|version|runtime"
+    r"|cmakelists|robots)\..*"
+)
+_FOLDER_OF_PROGRAMS = re.compile(r"(^|/)\.?(bin|scripts?|tools?|examples?|docs?|bench\w*|migrations?|commands|hooks)/")
+_PRINTS_WHEN_RUN = re.compile(r"^(p?print\(|console\.log\(|if __name__ == .__main__.:)", re.MULTILINE)
 _NEVER_THROW_AWAY = re.compile(r"(tsconfig|release).*|.*(requirements|constraints|\.(config|setup|d)\.).*")
 
 
@@ -115,16 +125,26 @@ class StrayFiles:
         if self._is_in_temporary_folder(file) or (suffix in _SCRIPT_SUFFIXES and words[0] in _TEMPORARY):
             return LeftOutReason.SCRATCH
         if not is_at_top:
-            return None
+            return LeftOutReason.SCRATCH if self._is_program_among_modules(file) else None
         # The other source files of a compiled package are used without being named.
         is_program = suffix in (".go", ".rs", ".java", ".dart") and _kind(path) not in self._base_kinds
-        if (suffix in _SCRIPT_SUFFIXES or is_program) and _TOP_SCRIPT_WORDS.intersection(words):
+        if is_program and _TOP_PROGRAM_WORDS.intersection(words):
             return LeftOutReason.SCRATCH
         if suffix in (".md", ".txt") and _TOP_NOTE_WORDS.intersection(words):
             return LeftOutReason.NOTES
         if suffix in (".patch", ".diff") or (suffix in _DATA_SUFFIXES and _TOP_OUTPUT_WORDS.intersection(words)):
             return LeftOutReason.OUTPUT
-        return None
+        # Whatever its name, a script or a sample here stays only if something turns out to use it.
+        is_script_or_sample = suffix in _SCRIPT_SUFFIXES | _SAMPLE_SUFFIXES and not _FOUND_BY_NAME.fullmatch(name)
+        return LeftOutReason.SCRATCH if is_script_or_sample else None
+
+    def _is_program_among_modules(self, file: PurePosixPath) -> bool:
+        """Say whether it is a script to run by hand, outside the folders in which projects keep those."""
+        if file.suffix not in _SCRIPT_SUFFIXES or _FOUND_BY_NAME.fullmatch(file.name.lower()):
+            return False
+        if _FOLDER_OF_PROGRAMS.search(str(file)) or self._project.role(str(file)) is Role.TEST:
+            return False
+        return bool(_PRINTS_WHEN_RUN.search(self._tree.text(str(file))))
 
     def _is_copy(self, file: PurePosixPath) -> bool:
         """Say whether it is named after a file beside it, with a mark of a copy or with that file's old content."""
@@ -175,9 +195,9 @@ class StrayFiles:
         return _is_in_fixture_folder(path) and _names(text, path) and not is_written_by_tests
 
     def _is_wanted_by_old_code(self, path: str) -> bool:
-        """Say whether the base already refers to a script, whose absence may be the bug."""
+        """Say whether the base already refers to a script or a sample, whose absence may be the bug."""
         file = PurePosixPath(path)
-        if file.suffix not in _SCRIPT_SUFFIXES or self._is_in_temporary_folder(file):
+        if file.suffix not in _SCRIPT_SUFFIXES | _SAMPLE_SUFFIXES or self._is_in_temporary_folder(file):
             return False
         python_imports = (f"import {file.stem}", f"from {file.stem}", f"{file.stem} import")
         words = (file.name, *(python_imports if file.suffix == ".py" else (f"./{file.stem}",)))
