@@ -15,6 +15,7 @@ from autofix.ecosystems.node.plan import NodePlan
 from autofix.ecosystems.node.project import NodeProject
 from autofix.ecosystems.react_native.bundle import check_bundle
 from autofix.ecosystems.react_native.native import build_android, build_ios
+from autofix.ecosystems.react_native.updates import without_updates
 from autofix.host.parsing import parse_object
 from autofix.host.tree import Tree
 from autofix.mobile.app_project import maestro_role
@@ -70,9 +71,10 @@ class ReactNativeProject(NodeProject):
         use_toolchain(checkout, platform)
         if not (checkout.root / _NATIVE_FILES[platform]).is_file():
             build_step(checkout, ["env", "expo", "prebuild", "--platform", platform, "--no-install"])
-        if platform is Platform.ANDROID:
-            return build_android(checkout, self.settings.devices.android)
-        return build_ios(checkout, self.settings.devices.ios)
+        with checkout.replacing(without_updates(checkout, self.package.dependencies, platform)):
+            if platform is Platform.ANDROID:
+                return build_android(checkout, self.settings.devices.android)
+            return build_ios(checkout, self.settings.devices.ios)
 
 
 def _is_expo(package: NodePackage) -> bool:
