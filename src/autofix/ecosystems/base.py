@@ -22,6 +22,8 @@ class TestRequest:
     """This limits one test, where the runner can enforce that."""
     skip: tuple[TestRef, ...] = ()
     """These tests hang, so the runner leaves them out if it can, if need be with the rest of their file."""
+    list_only: bool = False
+    """Report each test as skipped, without running it. This is asked only of a project that `can_list_tests`."""
 
 
 class Project(Protocol):
@@ -63,6 +65,10 @@ class Project(Protocol):
 
     def set_up(self, checkout: SandboxedCheckout) -> None:
         """Install dependencies, with the network, and fill in `checkout.environment`, or raise EnvironmentFault."""
+
+    def can_list_tests(self) -> bool:
+        """Tell whether `run_tests` obeys `TestRequest.list_only`."""
+        return False
 
     def run_tests(self, checkout: SandboxedCheckout, request: TestRequest) -> TestReport:
         """Run offline, with fail-fast off. Whatever the code under test does is reported, never raised."""

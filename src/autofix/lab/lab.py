@@ -75,9 +75,25 @@ class Lab(LabContext):
             return TestRun.model_validate(in_fields(run.model_dump(), EXPLANATIONS))
 
         done = self.runs.get_or_run(TestRun, ("test", tree, refs, repeat, *filter(None, [test_seconds])), run)
-        if tree == self.base.id and only is None:
-            self.timing.record_base_run(done.execution.seconds, is_whole_suite=refs is None)
+        if only is None and not repeat:
+            self.timing.record_suite_run(tree, done.execution.seconds, is_whole_suite=refs is None)
         return done
+
+    def list_tests(self, tree: str) -> TestRun:
+        """Report each test of the suite as skipped, without running it. The project must be able to list its tests."""
+
+        def run() -> TestRun:
+            request = TestRequest(None, *self.timing.limits(tree, None), list_only=True)
+            report, execution = self.execute(tree, lambda it: self.project.run_tests(it, request), "Listing the tests")
+            return TestRun.model_validate(
+                in_fields(TestRun(**dict(report), execution=execution).model_dump(), EXPLANATIONS)
+            )
+
+        return self.runs.get_or_run(TestRun, ("list", tree), run)
+
+    def whole_base_run(self) -> TestRun | None:
+        """Return the run of the base's suite, if this job has finished one."""
+        return self.runs.get(TestRun, ("test", self.base.id, self.scope, 0))
 
     def check(self, tree: str, changed: Sequence[str]) -> CheckRun:
         """Run the project's linters, type checkers and hooks for the changed files."""
@@ -92,9 +108,9 @@ class Lab(LabContext):
 
         return self.runs.get_or_run(CheckRun, ("check", tree, changed), run)
 
-    def expected_seconds(self, trees: Iterable[str]) -> float | None:
-        """Estimate how long the suite takes on all these trees. There is no estimate for a narrowed suite."""
-        return self.timing.expected_seconds(trees) if self.scope is None else None
+    def expected_seconds(self) -> float | None:
+        """Estimate how long the suite takes. There is no estimate for a narrowed suite."""
+        return self.timing.expected_seconds() if self.scope is None else None
 
     def at(self, commit: str) -> "Lab":
         """Return a lab like this one on another base."""
@@ -161,7 +177,7 @@ class Lab(LabContext):
         def run_once(asked: TestRequest) -> TestRun:
             def work(checkout: SandboxedCheckout) -> tuple[TestReport, tuple[TestRef, ...]]:
                 # The base's run may have ended while this one waited for a copy.
-                known = skippable(self.runs.get(TestRun, ("test", self.base.id, self.scope, 0)))
+                known = skippable(self.whole_base_run())
                 skip = tuple(dict.fromkeys((*asked.skip, *known)))
                 if asked.only == ():
                     return TestReport(results=()), skip

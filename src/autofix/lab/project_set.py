@@ -116,6 +116,9 @@ class ProjectSet:
         (checkout.env_dir / _SET_UPS).unlink(missing_ok=True)  # an install script could have left a link here
         (checkout.env_dir / _SET_UPS).write_text(json.dumps(stored))
 
+    def can_list_tests(self) -> bool:
+        return all(member.can_list_tests() for member in self._members)
+
     def run_tests(self, checkout: SandboxedCheckout, request: TestRequest) -> TestReport:
         """Run the innermost project first. A file that several projects collect counts for the first."""
         results: list[TestResult] = []

@@ -1,13 +1,11 @@
-"""Set the time limits of test runs and forecast their length, both from how long the base's suite took."""
+"""Set the time limits of test runs and forecast their length, both from how long the suite took."""
 
-import math
-from collections.abc import Iterable
 from pathlib import Path
 
 from autofix.config.settings import Limits
 from autofix.host import files
 from autofix.lab.context import LabContext
-from autofix.lab.pool import PARALLEL_COPIES, CopyPool
+from autofix.lab.pool import CopyPool
 
 HANG_SECONDS = 60
 """A test of the base counts as hanging after this long, unless the user has raised `limits.test_seconds`."""
@@ -30,26 +28,25 @@ class Timing:
         per_test = self.longest_test
         if test_seconds:
             per_test = min(per_test, test_seconds)
-        elif tree != self._lab.base.id:
-            per_test = min(per_test, 60 if self._base_seconds is None else max(30, 5 * self._base_seconds))
+        elif tree != self._lab.base.id and self._base_seconds is not None:
+            per_test = min(per_test, max(30, 5 * self._base_seconds))
         elif limits.test_seconds <= Limits().test_seconds:
             per_test = min(per_test, HANG_SECONDS)
         return (limits.suite_seconds, per_test) if usual is None else (10 + 10 * usual, min(per_test, 1 + 3 * usual))
 
-    def record_base_run(self, seconds: float, *, is_whole_suite: bool) -> None:
-        """Note how long the suite took on the base. The time of the whole suite is also kept for later jobs."""
-        if is_whole_suite and seconds != self._base_seconds:
+    def record_suite_run(self, tree: str, seconds: float, *, is_whole_suite: bool) -> None:
+        """Note how long the suite took. The base's time sets the limits, and a whole suite's is kept for later jobs."""
+        if is_whole_suite and seconds != self.expected_seconds():
             files.write_atomically(self._saved_time(), str(seconds))
-        self._base_seconds = seconds
+        if tree == self._lab.base.id:
+            self._base_seconds = seconds
 
-    def expected_seconds(self, trees: Iterable[str]) -> float | None:
-        """Estimate how long the whole suite takes on all these trees, if it ever ran on a base."""
+    def expected_seconds(self) -> float | None:
+        """Return how long the whole suite took when it last ran."""
         try:
-            seconds = self._base_seconds or float(self._saved_time().read_bytes())
+            return float(self._saved_time().read_bytes())
         except (OSError, ValueError):
             return None
-        runs = set(trees) - ({self._lab.base.id} if self._base_seconds is not None else set())
-        return seconds * math.ceil(len(runs) / PARALLEL_COPIES)
 
     def _saved_time(self) -> Path:
         return self._pool.folder_for(self._lab.base.id) / "suite-seconds"

@@ -28,3 +28,9 @@ def kinds_of(*constructs: Construct) -> set[str]:
 def any_of(patterns: Iterable[str], flags: int = 0) -> re.Pattern[str]:
     """Compile a pattern that matches what any of these does, ignoring the empty ones."""
     return re.compile("|".join(filter(None, patterns)), flags)
+
+
+def import_name_of(path: str) -> str:
+    """Return a word that every importer of the file contains, or "" if there is none."""
+    language = language_of(path)
+    return language.import_name(PurePosixPath(path)) if language else ""

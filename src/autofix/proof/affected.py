@@ -1,11 +1,9 @@
 """Find the test files that a change can reach, for `--suite affected`."""
 
-from pathlib import PurePosixPath
-
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import TestRef
 from autofix.languages.prose import is_prose
-from autofix.languages.registry import language_of
+from autofix.languages.registry import import_name_of, language_of
 from autofix.proof.case import Case
 
 
@@ -18,7 +16,7 @@ def affected_tests(case: Case) -> tuple[TestRef, ...] | None:
     reached = {change.path for change in case.changes if not is_prose(change.path)}
     newest = set(reached)
     while newest:
-        names = {_import_name(path) for path in newest}
+        names = {import_name_of(path) for path in newest}
         if "" in names or any(lab.project.role(path) is Role.HARNESS for path in newest):
             return None
         users = lab.store.mentioning(case.tree, names)
@@ -30,8 +28,3 @@ def affected_tests(case: Case) -> tuple[TestRef, ...] | None:
     if case.changed(Role.SOURCE) and not any(path in lab.base for path in tests) and changed & lab.base.entries.keys():
         return None
     return tuple(TestRef(file=path) for path in tests)
-
-
-def _import_name(path: str) -> str:
-    language = language_of(path)
-    return language.import_name(PurePosixPath(path)) if language else ""

@@ -1,17 +1,23 @@
-"""Run the suite on the base, for the gates to compare with."""
+"""Run the base's tests, all or those that a change touches, for the gates to compare with."""
+
+from collections.abc import Sequence
+from os.path import commonpath
 
 from autofix.contracts.errors import EnvironmentFault
-from autofix.contracts.runs import FailureKind, Outcome, TestResult, TestRun
+from autofix.contracts.roles import Role
+from autofix.contracts.runs import OWN_COMMAND, RUN_BY, FailureKind, Outcome, TestRef, TestReport, TestResult, TestRun
 from autofix.host.text import telling_lines
 from autofix.lab import grant_hints
 from autofix.lab.lab import Lab
+from autofix.proof.case import Case
+from autofix.proof.compare import new_failures
 
 _REMEDY = "\nAdd a missing package with --with, or name the right command in .autofix.yml; `autofix init` tries it."
 NEVER_STARTED = (FailureKind.LOAD, FailureKind.FIXTURE, FailureKind.MISSING_NAME)
 
 
 def base_run(lab: Lab) -> TestRun:
-    """Run the suite on the base. Raise EnvironmentFault if it is too broken to compare anything with."""
+    """Run the whole suite on the base. Raise EnvironmentFault if it is too broken to compare anything with."""
     run = lab.test(lab.base.id)
     failures = run.having(Outcome.FAILED)
     started = run.having(Outcome.PASSED) or any(r.failure and r.failure.kind not in NEVER_STARTED for r in failures)
@@ -29,6 +35,44 @@ def base_run(lab: Lab) -> TestRun:
             f"The base's own tests do not run, so nothing can be compared with them.\n{telling_lines(cause)}{remedy}",
         )
     return run
+
+
+def runs_whole_on_base(case: Case) -> bool:
+    """Say whether the job has the results of the base's whole suite, or needs them whatever the change does."""
+    lab = case.lab
+    if lab.whole_base_run() or lab.scope is not None or case.unrepaired or not case.changes:
+        return True
+    return lab.project.describe().get(RUN_BY) == OWN_COMMAND
+
+
+def touched_on_base(case: Case) -> TestRun:
+    """Run on the base the test files that the change touches, or else one near them, to show that its tests run.
+
+    If none passes, only the whole suite can tell whether the base is broken.
+    """
+    lab = case.lab
+    if not runs_whole_on_base(case):
+        files = [it.path for it in case.changed(Role.TEST) if it.before and it.path not in case.device_tests]
+        if files := files or _small_test_file(case):
+            run = lab.test(lab.base.id, [TestRef(file=path) for path in files])
+            if run.having(Outcome.PASSED) and not (run.problem or lab.whole_base_run()):
+                return run
+    return base_run(lab)
+
+
+def new_since_base(case: Case, run: TestReport) -> list[TestResult]:
+    """Return the run's failures that the base does not have."""
+    if not (failing := {test.file for test in run.having(Outcome.FAILED)}):
+        return []
+    are_touched = failing <= {ref.file for ref in case.changed_test_files}
+    return new_failures(touched_on_base(case) if are_touched else base_run(case.lab), run)
+
+
+def _small_test_file(case: Case) -> Sequence[str]:
+    base, near = case.lab.base, (case.changed(Role.TEST) or case.changes)[0].path
+    tests = [path for path in base.entries if case.lab.project.role(path) is Role.TEST]
+    sizes = dict(zip(tests, case.lab.store.sizes(base.entries[path].oid for path in tests), strict=True))
+    return sorted(tests, key=lambda path: (not sizes[path], -len(commonpath([path, near])), sizes[path]))[:1]
 
 
 def gist(result: TestResult) -> str:

@@ -9,7 +9,6 @@ from functools import partial
 from autofix.contracts.runs import FailureKind, Outcome, TestRef, TestReport, TestResult, TestRun
 from autofix.host import stop
 from autofix.lab.lab import Lab
-from autofix.proof.base_suite import base_run
 from autofix.proof.compare import changed_failures, new_failures
 
 MOST_ROUNDS = 40
@@ -99,15 +98,15 @@ class SortedFailures:
         )
 
 
-def sort_new_failures(lab: Lab, tree: str, failures: list[TestResult]) -> SortedFailures:
+def sort_new_failures(lab: Lab, baseline: TestReport, tree: str, failures: list[TestResult]) -> SortedFailures:
     """Rerun tests that passed on the base and failed on the tree: first alone, then if need be in the whole suite."""
     found = SortedFailures()
     if not failures:
         return found
-    _measure(lab, tree, failures, new_failures, found, alone=True)
+    _measure(lab, baseline, tree, failures, new_failures, found, alone=True)
     # A test that always or never fails alone, on both trees, depends on the rest of the suite.
     if dependent := [test for test in failures if _is_alike(found.counts[test.ref])]:
-        _measure(lab, tree, dependent, new_failures, found, alone=False)
+        _measure(lab, baseline, tree, dependent, new_failures, found, alone=False)
     for test in failures:
         counts = found.counts[test.ref]
         (found.real if _is_real(counts) else found.flaky if counts.other else found.undecided).append(test)
@@ -115,20 +114,26 @@ def sort_new_failures(lab: Lab, tree: str, failures: list[TestResult]) -> Sorted
     return found
 
 
-def confirm_changed_failures(lab: Lab, tree: str, failures: list[TestResult]) -> SortedFailures:
+def confirm_changed_failures(lab: Lab, baseline: TestReport, tree: str, failures: list[TestResult]) -> SortedFailures:
     """Rerun tests that fail in one way on the base and in another on the tree. Those that keep doing so are real."""
     found = SortedFailures()
     if failures:
-        _measure(lab, tree, failures, changed_failures, found, alone=True)
+        _measure(lab, baseline, tree, failures, changed_failures, found, alone=True)
         found.real = [test for test in failures if _is_real(found.counts[test.ref])]
     return found
 
 
 def _measure(
-    lab: Lab, tree: str, failures: list[TestResult], compare: Comparison, found: SortedFailures, *, alone: bool
+    lab: Lab,
+    baseline: TestReport,
+    tree: str,
+    failures: list[TestResult],
+    compare: Comparison,
+    found: SortedFailures,
+    *,
+    alone: bool,
 ) -> None:
     """Count in `found` how often each test shows such a failure on the tree and on the base."""
-    baseline = base_run(lab)
     counts = {test.ref: FailureCounts() for test in failures}
     found.counts |= counts
     unsettled = set(counts)
@@ -166,6 +171,6 @@ def _is_real(counts: FailureCounts) -> bool:
     return counts.suspect_fails_more or (counts.suspect == counts.runs and not counts.other)
 
 
-def _has_test(baseline: TestRun, ref: TestRef) -> bool:
+def _has_test(baseline: TestReport, ref: TestRef) -> bool:
     ran = (result for result in baseline.results if result.outcome is not Outcome.SKIPPED)
     return any(result.file == ref.file and ref.function in (None, result.function) for result in ran)

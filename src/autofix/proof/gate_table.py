@@ -25,6 +25,8 @@ class Gate:
     phase: Phase = Phase.FULL
     needs: tuple[str, ...] = ()
     """It waits for these gates if they run with it, and is not run if one of them fails."""
+    is_long: bool = False
+    """It lets the short runs of `red` and `green` go first, if those gates run with it."""
     only_for: Literal["challenger", "app", "autopilot", "replay", "learning"] | None = None
     tree: Literal["change", "before_fix", "branch_tip"] = "change"
     required: bool = False
@@ -42,14 +44,14 @@ class Gate:
 GATES = {
     "policy": Gate(Phase.ADMISSION, required=True, waivable=False, quotes_code=False),
     "secrets": Gate(Phase.ADMISSION, required=True, waivable=False, quotes_code=False),
-    "baseline": Gate(Phase.OWN_STAGE, tree="before_fix", required=True, quotes_code=False),
+    "baseline": Gate(Phase.OWN_STAGE, is_long=True, tree="before_fix", required=True, quotes_code=False),
     "red": Gate(Phase.RED, tree="before_fix", required=True),
-    "green": Gate(Phase.GREEN, needs=("baseline", "red"), required=True),
-    "suite": Gate(Phase.PROJECT, required=True),
-    "checks": Gate(Phase.PROJECT, required=True, may_skip=True),
-    "integrity": Gate(needs=("baseline", "green"), waivable=False),
-    "strength": Gate(needs=("baseline", "green")),
-    "challenge": Gate(needs=("baseline", "green"), only_for="challenger", repeatable=False),
+    "green": Gate(Phase.GREEN, needs=("red",), required=True),
+    "suite": Gate(Phase.PROJECT, is_long=True, required=True),
+    "checks": Gate(Phase.PROJECT, is_long=True, required=True, may_skip=True),
+    "integrity": Gate(needs=("green",), waivable=False),
+    "strength": Gate(needs=("green",)),
+    "challenge": Gate(needs=("green",), only_for="challenger", repeatable=False),
     "scenarios": Gate(Phase.OWN_STAGE, only_for="autopilot"),
     "opinions": Gate(Phase.OWN_STAGE, only_for="autopilot"),
     "device": Gate(Phase.OWN_STAGE, needs=("baseline", "green", "suite", "checks"), only_for="app"),

@@ -11,6 +11,7 @@ from autofix.contracts.errors import EnvironmentFault, Stopped
 from autofix.contracts.gates import GateResult, GateStatus
 from autofix.contracts.progress import Progress
 from autofix.host import stop
+from autofix.lab.pool import PARALLEL_COPIES
 from autofix.lab.watching import shown_on
 from autofix.proof.affected import affected_tests
 from autofix.proof.case import Case, Judgement
@@ -18,9 +19,11 @@ from autofix.proof.environment_failures import allowing_for_the_sandbox
 from autofix.proof.gate_table import GATES, Phase
 from autofix.proof.other_setups import run_in_best_setup
 from autofix.proof.results import not_reached
+from autofix.proof.suite_runs import own_suite
 
 GRACE_SECONDS = 10.0
 """Once the verdict is known, the other gates have this long to finish, so that quick ones still give their result."""
+_SHORT = ("red", "green")
 _FAILURE_CAUSES = {"red": "no test reproduces the bug", "green": "the new test does not pass with the fix"}
 
 
@@ -48,9 +51,21 @@ def _run_side_by_side(case: Case, names: Sequence[str], progress: Progress) -> l
         old = (results[other] for other, at in ended_at.copy().items() if time.monotonic() - at >= GRACE_SECONDS)
         return next((_why_it_blocks(result) for result in old if _makes_needless(case, result, name)), None)
 
+    def wait_for(others: Sequence[str]) -> None:
+        while not all(finished[other].wait(stop.POLL_SECONDS) for other in others if other in finished):
+            stop.check()
+
+    def judge_suite(case: Case) -> Judgement:
+        # The one run that is always needed starts at once, if that leaves a copy for the short runs.
+        stop.in_parallel(lambda: wait_for(_SHORT), lambda: PARALLEL_COPIES > 1 and own_suite(case))
+        return judges["suite"](case)
+
     def run_while_needed(name: str) -> GateResult:
         try:
             with stop.when(lambda: bool(why_needless(name))), shown_on(progress):
+                if name == "suite":
+                    return _run_gate(name, judge_suite, case, progress)
+                wait_for(_SHORT if GATES[name].is_long else ())
                 return _run_gate(name, judges[name], case, progress)
         except Stopped:
             stop.check()
@@ -60,8 +75,7 @@ def _run_side_by_side(case: Case, names: Sequence[str], progress: Progress) -> l
 
     def run(name: str) -> None:
         needs = [need for need in GATES[name].needs if need in finished]
-        while not all(finished[need].wait(stop.POLL_SECONDS) for need in needs):
-            stop.check()
+        wait_for(needs)
         cause = next(filter(None, (_why_it_blocks(results[need]) for need in needs)), None)
         results[name] = not_reached(name, case.tree, cause) if cause else run_while_needed(name)
         ended_at[name] = time.monotonic()
@@ -75,10 +89,9 @@ def _run_gate(name: str, judge: Callable[[Case], Judgement], case: Case, progres
     started = time.monotonic()
     with progress.working(name):
         try:
-            if name in ("baseline", "suite"):
-                trees = [case.tree, case.with_old_tests] if name == "suite" else []
-                if seconds := case.lab.expected_seconds([case.lab.base.id, *trees]):
-                    progress.expects(name, seconds)
+            runs_the_suite = name == "suite" or (name == "baseline" and not case.changes)
+            if runs_the_suite and (seconds := case.lab.expected_seconds()):
+                progress.expects(name, seconds)
             judgement = judge(case)
             if name in ("red", "green", "suite"):
                 judgement = allowing_for_the_sandbox(case, judgement)

@@ -11,7 +11,7 @@ from autofix.contracts.progress import Progress
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import FailureKind, Outcome
 from autofix.lab.lab import Lab
-from autofix.proof.base_suite import base_run
+from autofix.proof.base_questions import ask_base
 from autofix.proof.case import Case
 
 RunGates = Callable[[Case, Sequence[str]], list[GateResult]]
@@ -41,7 +41,7 @@ def _better_lab(case: Case, results: Sequence[GateResult], run: RunGates, progre
         return None
     cannot_run = "baseline" in bad and gates["baseline"].reason_code in ("setup_failed", "baseline_broken")
     has_run = "baseline" in gates and gates["baseline"].status is GateStatus.PASSED
-    broken = math.inf if cannot_run else _broken_tests(lab) if has_run else 0
+    broken = math.inf if cannot_run else _broken_tests(case) if has_run else 0
     lacks_flip = bool("baseline" not in bad and bad & {"red", "green"} and case.changed(Role.TEST, Role.SUPPORT))
     if not (lacks_flip or broken >= _MANY_FAILURES):
         return None
@@ -57,7 +57,7 @@ def _better_lab(case: Case, results: Sequence[GateResult], run: RunGates, progre
         progress.say(f"{_trouble(broken, bad)}. Trying {variant}")
         with suppress(EnvironmentFault):
             may_mend_base = cannot_run or (broken >= _MANY_FAILURES and variant in other_dates)
-            if may_mend_base and _broken_tests(other.lab) < broken / 2:
+            if may_mend_base and _broken_tests(replace(other, tree=lab.base.id)) < broken / 2:
                 other.lab.execute(case.tree, lambda _: None)  # raises if the change needs a newer package
                 return other.lab
             if lacks_flip and _flips(other, run):
@@ -72,10 +72,10 @@ def _breaks_tests(case: Case, suite: GateResult | None, run: RunGates) -> bool:
     return bool(suite and suite.status is GateStatus.FAILED)
 
 
-def _broken_tests(lab: Lab) -> float:
+def _broken_tests(case: Case) -> float:
     """Count the tests that fail on the base. A hang, or a file that does not load, counts as many."""
     try:
-        failures = base_run(lab).having(Outcome.FAILED)
+        failures = ask_base(case).having(Outcome.FAILED)
     except EnvironmentFault:
         return math.inf
     serious = (FailureKind.TIMEOUT, FailureKind.LOAD)

@@ -7,10 +7,10 @@ from pathlib import PurePosixPath
 
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import FailureKind, Outcome, TestRef, TestResult, TestRun
-from autofix.proof.base_suite import base_run
+from autofix.proof.base_suite import base_run, new_since_base
 from autofix.proof.case import Case
 from autofix.proof.chance import mark_flaky, repeat_runs, sounds_intermittent
-from autofix.proof.compare import by_function, new_failures
+from autofix.proof.compare import by_function
 from autofix.proof.environment_failures import lacking_environment
 from autofix.proof.hangs import RunsWithoutFix
 from autofix.proof.missing_names import lacks_what_is_added
@@ -85,7 +85,7 @@ def _searches(case: Case) -> list[list[TestRef] | None]:
 def _new_failures(case: Case, run: TestRun) -> list[TestResult]:
     """Return the run's new failures. A helper that does not load counts against the changed test files."""
     failures = []
-    for test in new_failures(base_run(case.lab), run):
+    for test in new_since_base(case, run):
         is_helper = test.function is None and case.lab.project.role(test.file) in (Role.SUPPORT, Role.HARNESS)
         files = [ref.file for ref in case.changed_test_files] if is_helper else []
         failures += [test.model_copy(update={"id": file, "file": file}) for file in files] or [test]

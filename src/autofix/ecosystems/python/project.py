@@ -164,6 +164,9 @@ class PythonProject(Project):
         is_changed = checkout.build_is_changed or any(files.read(path) != self._base.read(path) for path in inputs)
         return not (builds_others and is_changed)
 
+    def can_list_tests(self) -> bool:
+        return not self._own
+
     def run_tests(self, checkout: SandboxedCheckout, request: TestRequest) -> TestReport:
         return (self._own or self._runner).run(checkout, request)
 

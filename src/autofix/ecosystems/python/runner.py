@@ -76,6 +76,7 @@ class PytestRunner:
             "stuck": str(stuck),
             "only": None if request.only is None else [(ref.file, ref.function) for ref in request.only],
             "skip": [(ref.file, ref.function) for ref in request.skip],
+            "list_only": request.list_only,
             "test_seconds": request.test_timeout,
             "packages": self.layout.packages,
             "restore": {name: usual.get(name) for name in ("PYTHONPATH", "PYTEST_ADDOPTS")},

@@ -1,26 +1,28 @@
-"""Check that the base's test suite runs, and record what already fails for `suite` to compare with."""
+"""Check that the base's tests run, and record which of those that it was asked about already fail."""
 
 from collections.abc import Iterator
 
 from autofix.contracts.gates import GateStatus
-from autofix.contracts.runs import RUN_BY, Finding, Outcome, TestRun
+from autofix.contracts.runs import RUN_BY, Finding, Outcome
 from autofix.host.text import counted
 from autofix.lab import grant_hints
-from autofix.proof.base_suite import base_run, gist
+from autofix.proof.base_questions import BaseAnswers, ask_base
+from autofix.proof.base_suite import gist
 from autofix.proof.case import Case, Judgement, evidence
 
 
 def judge(case: Case) -> Judgement:
-    run = base_run(case.lab)
+    run = ask_base(case)
     failures = [test for test in run.having(Outcome.FAILED) if test.ref not in run.hanging]
     passed = f"{counted(len(run.having(Outcome.PASSED)), 'test')} passed on the base"
     message = f"{passed}; {len(failures):,} already failed" if failures else passed
+    message += "" if run.is_whole_suite else "; the others were not in question"
     if (facts := case.lab.project.describe()).get(RUN_BY):
         message += f" (by {facts[RUN_BY]}, `{facts['runner']}`)"
     message += f"; {len(run.hanging):,} left out for hanging" if run.hanging else ""
     message += grant_hints.of_tests(case.lab, failures).hint(case.lab)
     notes = (Finding(code="already_fails", message=gist(result)) for result in failures)
-    found = evidence(notes=notes, not_checked=(*_hangs(run), *run.not_checked), runs=[run.execution])
+    found = evidence(notes=notes, not_checked=(*_hangs(run), *run.not_checked), runs=run.executions)
     if case.lab.scope is not None:
         files = counted(len(case.lab.scope), "test file")
         message += f"; only the {files} that the change can reach count as the suite"
@@ -28,10 +30,10 @@ def judge(case: Case) -> Judgement:
         message = "The base has no tests"
     if case.lab.variant.cell or case.lab.variant.as_of:
         message += f" (with {case.lab.variant})"
-    return Judgement(GateStatus.PASSED, None, message, found, run.execution.tree)
+    return Judgement(GateStatus.PASSED, None, message, found, case.lab.base.id)
 
 
-def _hangs(run: TestRun) -> Iterator[str]:
+def _hangs(run: BaseAnswers) -> Iterator[str]:
     """Name the tests that were left out because they hang, and the files that were lost with them."""
     if hung := [test.id for test in run.results if test.ref in run.hanging]:
         yield (

@@ -7,10 +7,10 @@ from autofix.contracts.gates import GateStatus
 from autofix.contracts.runs import Finding, Outcome, TestResult, TestRun
 from autofix.host import stop
 from autofix.host.text import counted, some
-from autofix.proof.base_suite import base_run, gist
+from autofix.proof.base_suite import gist, new_since_base
 from autofix.proof.case import Case, Judgement, evidence
 from autofix.proof.chance import FailureCounts, mark_flaky, repeat_runs, sounds_intermittent, was_flaky
-from autofix.proof.compare import by_function, new_failures
+from autofix.proof.compare import by_function
 from autofix.proof.environment_failures import lacking_environment
 from autofix.proof.reproduction import Reproduction, reproduce
 
@@ -59,7 +59,7 @@ def objection(case: Case, found: Reproduction, runs: list[TestRun]) -> Judgement
     run = runs[-1]
     ids, refs = {test.id for test in found.tests}, set(found.refs)
     whole_files = {ref.file for ref in refs if ref.function is None}
-    new = {result.id for result in new_failures(base_run(case.lab), run)}
+    new = {result.id for result in new_since_base(case, run)}
     new -= {test.id for test in lacking_environment(case, run.having(Outcome.FAILED))}
     failing = [
         result

@@ -8,6 +8,7 @@ from autofix.contracts.roles import Role
 from autofix.contracts.runs import Execution, Finding, Outcome
 from autofix.host.text import counted
 from autofix.languages.syntax import ParsedFile
+from autofix.proof.base_questions import ask_base
 from autofix.proof.base_suite import base_run
 from autofix.proof.case import Case, Judgement, evidence, objection
 from autofix.proof.compare import lost_passes
@@ -31,7 +32,7 @@ def judge(case: Case) -> Judgement:
     facts, doubts = _rewritten(case, own.execution)
     if probe:
         facts, doubts = [*_forced_passes(probe), *facts], [*_doubtful_passes(probe), *doubts]
-    lost = [] if own.problem else lost_passes(base_run(case.lab), own)
+    lost = [] if own.problem else lost_passes(ask_base(case), own)
     doubts += [
         Finding(code="test_silenced", message=f"{it.id} is unchanged but no longer runs. Check why", file=it.file)
         for it in silenced(case, lost, own)
@@ -63,7 +64,9 @@ def _doubtful_passes(probe: InstrumentedRun) -> Iterator[Finding]:
 
 def _rewritten(case: Case, run: Execution) -> tuple[list[Finding], list[Finding]]:
     """Return the files that only the change's suite rewrote: code, which fails, and others, which need review."""
-    usual = set(base_run(case.lab).execution.rewritten)
+    usual = {path for execution in ask_base(case).executions for path in execution.rewritten}
+    if not usual.issuperset(run.rewritten):
+        usual.update(base_run(case.lab).execution.rewritten)
     tracked = case.lab.tree(case.tree)
     facts, doubts = [], []
     for path in sorted(set(run.rewritten) - usual):

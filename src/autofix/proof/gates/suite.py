@@ -8,28 +8,27 @@ from autofix.contracts.runs import Finding, Outcome, TestReport, TestResult, Tes
 from autofix.host import stop
 from autofix.host.text import counted, some
 from autofix.lab.project_set import packages_not_run
-from autofix.proof.base_suite import base_run, gist
+from autofix.proof.base_questions import ask_base
+from autofix.proof.base_suite import gist
 from autofix.proof.case import Case, Judgement, evidence
 from autofix.proof.chance import SortedFailures, confirm_changed_failures, mark_flaky, sort_new_failures
 from autofix.proof.compare import changed_failures, keeps_old_failures, lost_passes, new_failures
 from autofix.proof.environment_failures import lacking_environment
 from autofix.proof.old_tests import silenced
 from autofix.proof.reproduction import reproduce
+from autofix.proof.suite_runs import own_and_old_suite
 
 Objection = tuple[GateStatus, str, str]
 
 
 def judge(case: Case) -> Judgement:
-    own, old, baseline = stop.in_parallel(
-        lambda: _whole_suite(case, case.tree),
-        lambda: _whole_suite(case, case.with_old_tests),
-        lambda: base_run(case.lab),
-    )
+    stop.in_parallel(lambda: own_and_old_suite(case), lambda: ask_base(case))
+    (own, old), baseline = own_and_old_suite(case), ask_base(case)
     runs = [own.execution, old.execution]
     new = _blamable(baseline, own)
     edited = {change.path for change in case.changes}
     lacking = lacking_environment(case, (test for test in new if test.file in edited))
-    in_own = sort_new_failures(case.lab, case.tree, [test for test in new if test not in lacking])
+    in_own = sort_new_failures(case.lab, baseline, case.tree, [test for test in new if test not in lacking])
     runs += [run.execution for run in in_own.runs]
     if in_own.real:
         first = in_own.real[0]
@@ -47,9 +46,9 @@ def judge(case: Case) -> Judgement:
     # A test that was marked as an expected failure fails in its old form just because the bug is gone.
     unmarked = passing & {test.id for test in baseline.having(Outcome.SKIPPED)}
     old_failures = [test for test in _blamable(baseline, old) if test.id not in unmarked]
-    in_old = sort_new_failures(case.lab, case.with_old_tests, old_failures)
+    in_old = sort_new_failures(case.lab, baseline, case.with_old_tests, old_failures)
     differing = [test for test in changed_failures(baseline, old) if test.id not in passing]
-    changed = confirm_changed_failures(case.lab, case.with_old_tests, differing)
+    changed = confirm_changed_failures(case.lab, baseline, case.with_old_tests, differing)
     runs += [run.execution for run in (*in_old.runs, *changed.runs)]
     stopped = _stopped_running(case, baseline, old)
     dropped = lost_passes(baseline, own)
@@ -77,7 +76,7 @@ def judge(case: Case) -> Judgement:
 
 
 def _name_excused_tests(
-    baseline: TestRun, failing: list[TestResult], flaky: Collection[str], lacking: list[TestResult]
+    baseline: TestReport, failing: list[TestResult], flaky: Collection[str], lacking: list[TestResult]
 ) -> Iterator[str]:
     """Name every test that fails and is not held against the change."""
     not_run = packages_not_run(TestReport(results=tuple(failing)))
@@ -96,7 +95,7 @@ def _name_excused_tests(
             yield f"Tests that guard nothing here, because they {reason}: {', '.join(ids)}."
 
 
-def _changed_failure_objection(baseline: TestRun, changed: SortedFailures) -> Objection | None:
+def _changed_failure_objection(baseline: TestReport, changed: SortedFailures) -> Objection | None:
     """Object to a test that already failed and now fails differently. An old failure excuses only itself."""
     before = {test.id: test.failure for test in baseline.results if test.failure}
     passes_on_base = {test.id for run in changed.runs[1::2] for test in run.having(Outcome.PASSED)}
@@ -133,22 +132,17 @@ def _chance_objection(case: Case, failing: list[TestResult], *reruns: SortedFail
     return None
 
 
-def _whole_suite(case: Case, tree: str) -> TestRun:
-    run = case.lab.test(tree)
-    return case.lab.test(tree, repeat=1) if run.problem and not run.having(Outcome.FAILED) else run
-
-
-def _blamable(baseline: TestRun, run: TestRun) -> list[TestResult]:
+def _blamable(baseline: TestReport, run: TestRun) -> list[TestResult]:
     """Return the new failures, except in files that the base could not load, whose old results are unknown."""
     unknown = _unloaded_files(baseline)
     return [failure for failure in new_failures(baseline, run) if failure.file not in unknown]
 
 
-def _unloaded_files(run: TestRun) -> set[str]:
+def _unloaded_files(run: TestReport) -> set[str]:
     return {result.file for result in run.having(Outcome.FAILED) if result.function is None}
 
 
-def _stopped_running(case: Case, baseline: TestRun, old: TestRun) -> list[TestResult]:
+def _stopped_running(case: Case, baseline: TestReport, old: TestRun) -> list[TestResult]:
     """Return the old tests that the new code skips or hides, without those that skip themselves by chance."""
     lost = [] if old.problem else lost_passes(baseline, old)
     if not lost:

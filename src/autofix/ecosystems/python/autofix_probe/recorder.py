@@ -49,10 +49,19 @@ class Recorder:
     def pytest_collection_finish(self, session: Any) -> None:
         self._channel.send("collected", count=len(session.items))
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: Any) -> bool | None:
+        """When only a list is asked for, report the tests in place of running them."""
+        if not self._channel.request["list_only"]:
+            return None
+        for item in session.items:
+            self._started(item)
+            self._channel.send("ended")
+        return True
+
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: Any) -> Generator[None, Any, None]:
-        file = self._channel.relative(path_of(item))
-        self._channel.send("started", id=item.nodeid, file=file, function=function_of(item))
+        self._started(item)
         outcome = yield
         if not outcome.excinfo:
             self._channel.send("ended")
@@ -76,6 +85,10 @@ class Recorder:
         origins = {name: _origin(name) for name in self._channel.request["packages"]}
         foreign = {name: file for name, file in origins.items() if file and not self._is_ours(file)}
         self._channel.send("finished", status=int(exitstatus), foreign=foreign)
+
+    def _started(self, item: Any) -> None:
+        file = self._channel.relative(path_of(item))
+        self._channel.send("started", id=item.nodeid, file=file, function=function_of(item))
 
     def _is_ours(self, file: str) -> bool:
         """Tell whether a file is not an installed release. A copy that a test made in its temp folder is not one."""

@@ -1,0 +1,123 @@
+"""Run on the base only the tests that the change's suite calls into question.
+
+A part of the base's suite can clear a change, or show that a test steadily broke. Whatever else it shows may come from
+running tests apart from the others, so then the base runs its whole suite.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from contextlib import closing
+
+from autofix.contracts.errors import EnvironmentFault
+from autofix.contracts.roles import Role
+from autofix.contracts.runs import Execution, Outcome, TestRef, TestReport, TestResult, TestRun
+from autofix.host import stop
+from autofix.lab.lab import Lab
+from autofix.languages.syntax import ParsedFile
+from autofix.proof.base_suite import base_run, runs_whole_on_base, touched_on_base
+from autofix.proof.case import Case
+from autofix.proof.compare import changed_failures, lost_passes, new_failures
+from autofix.proof.declared_tests import fixed_test_count
+from autofix.proof.suite_runs import own_and_old_suite
+
+Expected = Mapping[TestRef, int | None]
+"""How many results the base has for each test function or file. None means that only a run can tell."""
+
+
+class BaseAnswers(TestReport):
+    """The base's results for every test that the change touches, or that fails, is skipped or is missing with it."""
+
+    executions: tuple[Execution, ...]
+    hanging: tuple[TestRef, ...] = ()
+    is_whole_suite: bool = False
+
+
+def ask_base(case: Case) -> BaseAnswers:
+    """Raise EnvironmentFault if the base is too broken to compare anything with."""
+    lab = case.lab
+    if runs_whole_on_base(case) or not (lab.project.can_list_tests() or lab.project.name == "node"):
+        return _whole(case)
+    return lab.runs.get_or_run(BaseAnswers, ("base answers", lab.base.id, case.tree), lambda: _ask(case))
+
+
+def _whole(case: Case) -> BaseAnswers:
+    run = base_run(case.lab)
+    return _joined([run]).model_copy(update={"hanging": run.hanging, "is_whole_suite": True})
+
+
+def _ask(case: Case) -> BaseAnswers:
+    lab, touched, by_file = case.lab, touched_on_base(case), not case.lab.project.can_list_tests()
+    if runs_whole_on_base(case):
+        return _whole(case)
+    try:
+        expected = _expected_beside_the_suite(case)
+    except EnvironmentFault:  # the change may be what cannot be set up, and `suite` will say so
+        return _whole(case)
+    own, old = own_and_old_suite(case)
+    if expected is None or own.problem or old.problem or runs_whole_on_base(case):
+        return _whole(case)
+    doubts = _unlike(expected, own, by_file=by_file) | _unlike(expected, old, by_file=by_file)
+    if by_file and any(ref.file in lab.base and ref not in expected for ref in doubts):
+        return _whole(case)  # not only the files that are named as tests hold some, so any file may have lost its own
+    known = {test.file for test in touched.results}
+    refs = [ref for ref in doubts if ref.file in lab.base and ref.file not in known]
+    runs = [touched, *([lab.test(lab.base.id, refs)] if refs else [])]
+    answers = _joined(runs)
+    is_settled = not (runs[-1].problem or runs_whole_on_base(case)) and _settles(case, answers, own, old)
+    return answers if is_settled else _whole(case)
+
+
+def _expected_beside_the_suite(case: Case) -> Expected | None:
+    with closing(stop.ThreadPool(1)) as pool:
+        expected = pool.submit(_listed if case.lab.project.can_list_tests() else _spelled_out, case.lab)
+        own_and_old_suite(case)
+        return expected.result()
+
+
+def _listed(lab: Lab) -> Expected | None:
+    """Count the rows of each test function in the runner's own list."""
+    listing = lab.list_tests(lab.base.id)
+    return None if listing.problem else Counter(test.ref for test in listing.results)
+
+
+def _spelled_out(lab: Lab) -> Expected:
+    """For a runner that cannot list its tests, count those of each test file from its text."""
+    files = [path for path in lab.base.entries if lab.project.role(path) is Role.TEST]
+    sources = (ParsedFile(path, lab.base.text(path)) for path in files if ParsedFile.can_parse(path))
+    counts = {source.path: fixed_test_count(source) for source in sources}
+    return {TestRef(file=path): counts.get(path) or None for path in files}
+
+
+def _unlike(expected: Expected, run: TestRun, *, by_file: bool) -> set[TestRef]:
+    """Return the test functions, or the files, of which not just the expected number ran and passed."""
+    outcomes = [(TestRef(file=test.file) if by_file else test.ref, test.outcome) for test in run.results]
+    passes = Counter(ref for ref, outcome in outcomes if outcome is Outcome.PASSED)
+    doubts = {ref for ref, outcome in outcomes if outcome is not Outcome.PASSED}
+    return doubts | {ref for ref in (*expected, *passes) if passes[ref] != expected.get(ref)}
+
+
+def _settles(case: Case, answers: BaseAnswers, own: TestRun, old: TestRun) -> bool:
+    """Say whether the base's whole suite could add nothing to these answers."""
+    touched = {change.path for change in case.changes}
+    if changed_failures(answers, old) or lost_passes(answers, old):
+        return False
+    if any(test.file not in touched for test in lost_passes(answers, own)):
+        return False
+    passed = {test.ref for test in answers.having(Outcome.PASSED)}
+    trees = ((case.tree, own), (case.with_old_tests, old))
+    return all(
+        _fail_alone(case, tree, (it for it in new_failures(answers, run) if it.ref in passed)) for tree, run in trees
+    )
+
+
+def _fail_alone(case: Case, tree: str, tests: Iterable[TestResult]) -> bool:
+    refs = {test.ref for test in tests}
+    return not refs or refs <= {test.ref for test in case.lab.test(tree, refs, repeat=1).having(Outcome.FAILED)}
+
+
+def _joined(runs: list[TestRun]) -> BaseAnswers:
+    return BaseAnswers(
+        results=tuple({(test.file, test.id): test for run in runs for test in run.results}.values()),
+        not_checked=runs[0].not_checked,
+        executions=tuple(run.execution for run in runs),
+    )

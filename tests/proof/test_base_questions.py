@@ -1,0 +1,119 @@
+"""What runs on the base, and what is still caught without its whole suite, on real pytest and node:test."""
+
+import pytest
+
+from autofix.contracts.progress import Progress
+from autofix.languages.syntax import ParsedFile
+from autofix.proof.case import Case
+from autofix.proof.declared_tests import fixed_test_count, only_adds_declarations
+from autofix.proof.gates import suite
+from autofix.proof.judging import run_gates
+from tests.support.labs import open_lab, tree_with
+from tests.support.repos import Repo
+from tests.support.tools import need
+
+APP = "PRICE, ROWS, READY = 1, [1, 2], True\n"
+NEAR = "import app\ndef test_near(): assert app.PRICE\n"
+PYTHON = {
+    "pyproject.toml": "",
+    "app.py": APP,
+    "tests/test_near.py": NEAR,
+    "tests/test_far.py": """
+        import app, pytest
+        def test_steady(): assert app.PRICE < 5
+        def test_broken(): assert False
+        @pytest.mark.parametrize("row", app.ROWS)
+        def test_rows(row): pass
+        if app.READY:
+            def test_ready(): pass
+    """,
+}
+PYTHON_FIX = {
+    "app.py": APP.replace("= 1,", "= 2,"),
+    "tests/test_near.py": NEAR + "def test_new(): assert app.PRICE > 1\n",
+}
+HEAD = "const test = require('node:test'), app = require('../app.js');\n"
+NODE = {
+    "package.json": '{"scripts": {"test": "node --test"}}',
+    "app.js": "exports.ready = true;\n",
+    "test/near.test.js": HEAD + "test('near', () => {});\n",
+    "test/plain.test.js": HEAD + "test('plain', () => {});\n",
+    "test/far.test.js": HEAD + "test('far', () => {});\nif (app.ready) test('ready', () => {});\n",
+}
+
+
+def test_only_the_change_runs_the_whole_suite(tmp_path, monkeypatch):
+    lab = open_lab(Repo(tmp_path / "repo", PYTHON).path)
+    run_tests, ran = lab.project.run_tests, []
+
+    def recording(checkout, request):
+        report = run_tests(checkout, request)
+        ran.extend(() if request.list_only else (test.function for test in report.results))
+        return report
+
+    monkeypatch.setattr(lab.project, "run_tests", recording)
+    gates = run_gates(Case(lab, tree_with(lab, PYTHON_FIX)), ["baseline", "red", "green", "suite"], Progress())
+    assert [gate.status for gate in gates] == ["passed"] * 4
+    assert (ran.count("test_steady"), ran.count("test_broken")) == (1, 2)
+    assert gates[0].message == "1 test passed on the base; 1 already failed; the others were not in question"
+    assert "test_broken" in gates[-1].evidence.not_checked[0]
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ({"app.py": "PRICE, ROWS, READY = 2, [1, 2], False"}, "old_test_stopped"),
+        pytest.param({"app.py": "PRICE, ROWS, READY = 2, [1], True"}, "old_test_changed", marks=pytest.mark.slow),
+        pytest.param(
+            {"app.py": APP.replace("= 1,", "= 9,"), "tests/test_a.py": "import app\napp.PRICE = 1\n"},
+            "old_test_fails",
+            marks=pytest.mark.slow,
+        ),
+    ],
+)
+def test_old_tests_in_untouched_files_cannot_be_made_to_vanish_or_pass(tmp_path, change, reason):
+    lab = open_lab(Repo(tmp_path / "repo", PYTHON).path)
+    assert suite.judge(Case(lab, tree_with(lab, PYTHON_FIX | change))).reason_code == reason
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("ready", "reason"), [("1", None), ("false", "old_test_stopped")])
+def test_a_runner_that_cannot_list_is_asked_about_files_whose_tests_may_vary(tmp_path, ready, reason):
+    need("npm")
+    lab = open_lab(Repo(tmp_path / "repo", NODE).path)
+    change = {"app.js": f"exports.ready = {ready};\n", "test/near.test.js": NODE["test/near.test.js"] + "// Edited\n"}
+    baseline, judged = run_gates(Case(lab, tree_with(lab, change)), ["baseline", "suite"], Progress())
+    assert judged.reason_code == reason
+    assert baseline.message.startswith("4 tests passed" if reason else "3 tests passed")
+
+
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [
+        ("'use strict'; import a from 'a'; const b = 1; it('x', () => { for (const c of a) /b/.test(c); });", 1),
+        ("describe('x', () => { beforeEach(() => {}); it('y', () => {}); describe('z', () => it('w', f)); });", 2),
+        ("for (const row of rows) it('x', () => {});", None),
+        ("describe('x', () => { if (old) return; it('y', () => {}); });", None),
+        ("it.each(rows)('x', () => {});", None),
+        ("it('x', () => {}); behavesLike(a);", None),
+        ("it('x', () => {}); const made = rows.map((row) => it('y', () => {}));", None),
+        ("test('x', async (t) => { for (const row of rows) await t.test('y', () => {}); });", None),
+    ],
+)
+def test_tests_are_counted_only_where_the_text_fixes_their_number(text, count):
+    assert fixed_test_count(ParsedFile("a.test.js", text)) == count
+
+
+@pytest.mark.parametrize(
+    ("path", "added", "expected"),
+    [
+        ("test_a.py", "from a import b\nROWS = [1]\n@mark\ndef test_b(): a.b = 1\nclass TestC: pass", True),
+        ("test_a.py", "a.b = 1", False),
+        ("test_a.py", "patch('a.b').start()", False),
+        ("a.test.js", "const a = require('a'); describe('b', () => {});", True),
+        ("a.test.js", "before(() => { a.b = 1; });", False),
+    ],
+)
+def test_a_file_that_acts_when_it_loads_may_affect_any_test(path, added, expected):
+    before = "setup()\n"
+    assert only_adds_declarations(ParsedFile(path, before), ParsedFile(path, before + added)) == expected
