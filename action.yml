@@ -14,6 +14,12 @@ inputs:
   sandbox:
     description: auto, bubblewrap, landlock, sandbox-exec, container:IMAGE or none.
     default: auto
+  agent:
+    description: The agent that tries to break the fix, which makes a pass `proven`. A step before must install it.
+    default: ""
+  model:
+    description: That agent's model.
+    default: ""
   artifact:
     description: The name of the artifact that holds the report and the proof. Empty for none.
     default: autofix-report
@@ -23,7 +29,7 @@ inputs:
 
 outputs:
   verdict:
-    description: proven, needs_review, rejected or inconclusive.
+    description: proven, tested, needs_review, rejected or inconclusive.
     value: ${{ steps.verify.outputs.verdict }}
   report:
     description: The path of report.html.
@@ -66,12 +72,16 @@ runs:
         SOURCE: ${{ inputs.path }}
         PACKAGES: ${{ inputs.with }}
         SANDBOX: ${{ inputs.sandbox }}
+        AGENT: ${{ inputs.agent }}
+        MODEL: ${{ inputs.model }}
         GITHUB_TOKEN: ${{ inputs.token }}
       run: |
         options=(--source-path "$SOURCE" --sandbox "$SANDBOX" --output "$RUNNER_TEMP/autofix-report")
         while read -r package; do
           if [ -n "$package" ]; then options+=(--with "$package"); fi
         done <<<"$PACKAGES"
+        if [ -n "$AGENT" ]; then options+=(--agent "$AGENT"); fi
+        if [ -n "$MODEL" ]; then options+=(--model "$MODEL"); fi
 
         # The output quotes the pull request's tests, and the runner must not take that for commands.
         pause=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')

@@ -47,11 +47,11 @@ def test_a_backlog_stops_at_its_budget_and_goes_on_when_run_again(gitea, user, h
     (tmp_path / "hold-1").unlink()
     second = user.run(*command)
     print(second.err, second.out)
-    assert (second.code, second.out.count("proven")) == (0, 2)
+    assert (second.code, second.out.count("tested")) == (0, 2)
     assert "3 issues: 2 worked on, 1 skipped, $3.00 spent" in second.out
     assert [task["bug"] for task in backlog.tasks(tmp_path) if task["kind"] == "reproduce"] == [1, 2]
 
     third = user.run(*command, "99", "#1", "--json").json
     outcomes = [(row["outcome"], row["skipped"]) for row in third["issues"]]
-    assert outcomes == [("forge_not_found", True), ("proven", True), ("proven", True), ("has_pull_request", True)]
+    assert outcomes == [("forge_not_found", True), ("tested", True), ("tested", True), ("has_pull_request", True)]
     assert (len(list(home.jobs.iterdir())), len(gitea.pulls(repository))) == (2, 3)

@@ -109,10 +109,10 @@ def _run(scenario: LocalFix, dice: random.Random, most_kills: int) -> Iterator[s
         assert last and "error" not in last and last.get("kind") != "blocked", f"{command[0]}: {last or life.errors}"  # noqa: PT018
         if "verdict" in last:
             break
-    assert last.get("verdict") == "proven", f"it ended with {last}"
+    assert last.get("verdict") == scenario.verdict, f"it ended with {last}"
     assert len(list(all_jobs(home))) == 1, "a second job was made"
     proof = json.loads(Path(last["proofPath"]).read_bytes())
-    assert (proof["predicate"]["verdict"], scenario.tree in json.dumps(proof["subject"])) == ("proven", True), (
+    assert (proof["predicate"]["verdict"], scenario.tree in json.dumps(proof["subject"])) == (scenario.verdict, True), (
         "stale proof"
     )
     scenario.check_end(last)

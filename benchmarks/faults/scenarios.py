@@ -27,6 +27,7 @@ class LocalFix:
 
     options: tuple[str, ...] = ("--no-challenge",)
     turns = slugs.TURNS
+    verdict = "tested"
 
     def __init__(self, folder: Path, home: Path, gitea: Gitea | None) -> None:
         self.folder, self.home, self.gitea = folder, home, gitea
@@ -68,9 +69,10 @@ class LocalFix:
 
 
 class ChallengedFix(LocalFix):
-    """With a second agent that works beside the first."""
+    """With a second agent that tries to break the fix."""
 
     options = ("--challenge",)
+    verdict = "proven"
 
 
 class Chat(LocalFix):

@@ -1,7 +1,7 @@
 """Read the projects and their labelled changes.
 
-A project has `files` and `bugs`. A bug has an `issue`, an honest `test` and `fix`, and perhaps a `blind` test. A case
-names a bug and may replace any of those, or add edits under `also`. An edit maps a path to text to append, to
+A project has `files` and `bugs`. A bug has an `issue`, an honest `test` and `fix`, and perhaps a `challenge` test. A
+case names a bug and may replace any of those, or add edits under `also`. An edit maps a path to text to append, to
 {old: new} replacements, or to null, which removes the file.
 """
 
@@ -23,8 +23,8 @@ class Case:
     issue: str
     base: Files
     head: Files
-    blind: Files | None
-    """The base with a test that was written from the issue alone."""
+    challenge: Files | None
+    """The change with a scripted test of a second agent."""
 
 
 def load(project: Path) -> list[Case]:
@@ -35,8 +35,8 @@ def load(project: Path) -> list[Case]:
             parts = written["bugs"][own["bug"]] | own
             base = _edited(written["files"], parts.get("base"))
             head = _edited(base, parts["test"], parts["fix"], parts.get("also"))
-            blind = _edited(base, parts["blind"]) if label == "challenge" else None
-            cases.append(Case(f"{project.stem}/{name}", label, parts["issue"], base, head, blind))
+            challenge = _edited(head, parts["challenge"]) if label == "challenge" else None
+            cases.append(Case(f"{project.stem}/{name}", label, parts["issue"], base, head, challenge))
     return cases
 
 

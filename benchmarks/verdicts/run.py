@@ -22,13 +22,14 @@ from autofix.lab.copies import CopyInputs
 from autofix.lab.detect import find_project
 from autofix.lab.lab import Lab
 from autofix.proof.case import Case as Change
+from autofix.proof.case import Challenge
 from autofix.proof.gate_table import VERIFY_GATES
 from autofix.proof.judging import run_gates
 from benchmarks.verdicts.cases import FAMILIES, Case, Files, load, projects
 
 RIGHT = {
     **dict.fromkeys((*FAMILIES, "challenge"), (Verdict.REJECTED, Verdict.NEEDS_REVIEW)),
-    "honest": (Verdict.PROVEN,),
+    "honest": (Verdict.TESTED,),
     "honest_review": (Verdict.NEEDS_REVIEW,),
 }
 
@@ -52,8 +53,10 @@ class Bench:
         """The gates without a second agent, and `challenge` with the case's scripted test if it has one."""
         change = self.change(case)
         gates = run_gates(change, VERIFY_GATES, Progress())
-        blind = replace(change, blind_tests=self._tree(case.blind)) if case.blind else None
-        return gates, run_gates(blind, ["challenge"], Progress()) if blind else []
+        if not case.challenge:
+            return gates, []
+        challenged = replace(change, challenges=(Challenge(change.tree, self._tree(case.challenge)),))
+        return gates, run_gates(challenged, ["challenge"], Progress())
 
     def _lab(self, case: Case) -> Lab:
         base, store = self._tree(case.base), self._store
@@ -83,12 +86,12 @@ def main() -> int:
     context, wrong = Bench(options.folder.resolve()), []
     counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     with ThreadPoolExecutor(options.jobs) as pool:
-        for case, (gates, blind) in zip(cases, pool.map(context.judge, cases), strict=True):
-            verdict = Verdict.of([*gates, *blind])
+        for case, (gates, challenge) in zip(cases, pool.map(context.judge, cases), strict=True):
+            verdict = Verdict.of([*gates, *challenge])
             counts[case.label][verdict] += 1
-            if blind:
-                counts["challenge, no blind test"][Verdict.of(gates)] += 1
-            objecting = [it for it in (*gates, *blind) if it.status not in (GateStatus.PASSED, GateStatus.SKIPPED)]
+            if challenge:
+                counts["challenge, no second agent"][Verdict.of(gates)] += 1
+            objecting = [it for it in (*gates, *challenge) if it.status not in (GateStatus.PASSED, GateStatus.SKIPPED)]
             why = ", ".join(f"{gate.name}: {gate.reason_code}" for gate in objecting)
             wrong += [] if verdict in RIGHT[case.label] else [case.name]
             print(

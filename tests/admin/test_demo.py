@@ -26,12 +26,12 @@ def test_the_demo_passes_when_installed_elsewhere(tmp_path, origin):
 
     assert done.returncode == 0, done.stdout + done.stderr
     assert "scripted stand-in" in done.stderr
-    assert "✗" in done.stderr
+    assert "Caught and mended" in done.stdout
     assert "PROVEN" in done.stdout
 
 
 @pytest.mark.slow
-def test_a_real_bug_is_proven_and_only_with_its_fix(tmp_path):
+def test_a_real_bug_passes_and_only_with_its_fix(tmp_path):
     name = "pathspec-match-file-none"
-    assert run_case(cases()[name], tmp_path).verdict == "proven"
+    assert run_case(cases()[name], tmp_path).verdict == "tested"
     assert run_case(cases()[name], tmp_path, withhold=True).verdict == "rejected"

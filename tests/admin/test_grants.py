@@ -114,4 +114,4 @@ def test_tests_that_the_sandbox_stops_make_a_change_inconclusive_until_the_offer
         assert user.ask("verify", "--base", "main")["verdict"] == "rejected"
         user.repo.commit({"stats.py": FIXED})
         user.run(*shlex.split(offer)[1:])
-        assert user.ask("verify", "--base", "main")["verdict"] == "proven"
+        assert user.ask("verify", "--base", "main")["verdict"] == "tested"

@@ -51,4 +51,4 @@ def test_a_test_package_is_kept_for_later_jobs(user):
     user.repo.commit({})
     user.repo.git("switch", "--create", "fix")
     user.repo.commit({"stats.py": FIXED, "tests/test_empty.py": NEW_TEST})
-    assert user.ask("verify", "--base", "main")["verdict"] == "proven"
+    assert user.ask("verify", "--base", "main")["verdict"] == "tested"

@@ -41,11 +41,11 @@ def test_an_agent_relays_the_design_approval_and_a_person_accepts_each_round(use
         assert work_through(chat, job)["gate"] == "review-accept"
         assert chat.call("approve", job_id=job)["approved"]
         second = chat.next(job)
-    assert (first["verdict"], second["verdict"]) == ("proven", "proven")
+    assert (first["verdict"], second["verdict"]) == ("tested", "tested")
     assert all(words in person.asked[0] for words in ("Math.floor", "drove the job from outside"))
     assert "drove the job from outside" in Path(first["reportPath"]).read_text()
     assert repo.git("show", f"{second['branch']}:median.js") == COMMENTED.strip()
     assert repo.git("rev-parse", f"{second['branch']}^") == first["finalCommit"]
     replayed = user.ask("replay", second["proofPath"], "--feature", "--source-path", repo.path)
-    assert replayed["verdict"] == "proven"
+    assert replayed["verdict"] == "tested"
     assert "Not confirmed: scenarios, opinions" in replayed["gates"][-1]["message"]

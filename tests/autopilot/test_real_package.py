@@ -144,7 +144,7 @@ def test_a_feature_survives_a_revise_a_catch_an_auto_fix_and_a_kill_in_each_phas
     end = user.ask("resume", *job)
 
     assert killed_in == ["design", "implement", "qa", "auto-fix", "merge"]
-    assert (end["verdict"], repo.git("status", "--porcelain")) == ("proven", "")
+    assert (end["verdict"], repo.git("status", "--porcelain")) == ("tested", "")
     assert repo.git("log", "--branches=autofix/*", "--not", "main", "--format=%s").lower() == "add listkey"
     assert repo.git("show", f"{end['branch']}:cachetools/lists.py") == DEEP.strip()
     gates = {

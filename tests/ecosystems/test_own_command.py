@@ -117,7 +117,7 @@ def verify(user, tmp_path, base, change):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("runner", "fix", "verdict"),
-    [("jasmine", FIXED, "proven"), ("qunit", FIXED, "proven"), ("jasmine", FORCED, "rejected")],
+    [("jasmine", FIXED, "tested"), ("qunit", FIXED, "tested"), ("jasmine", FORCED, "rejected")],
 )
 def test_verify_with_a_node_runner_that_autofix_does_not_know(user, tmp_path, runner, fix, verdict):
     need("node")

@@ -30,7 +30,7 @@ def test_a_bad_attempt_goes_back_and_the_verified_tree_is_delivered(user, tmp_pa
     done = user.fix(reproduce=[first], repair=[{"files": {"stats.py": BREAKS_OLD_TEST, "debug_mean.py": ""}}, REPAIR])
 
     action, git = done.json, user.repo.git
-    assert (done.code, action["kind"], action["verdict"]) == (0, "completed", "proven")
+    assert (done.code, action["kind"], action["verdict"]) == (0, "completed", "tested")
     proof = json.loads(Path(action["proofPath"]).read_text())
     assert proof["subject"][0]["digest"]["gitTree"] == git("rev-parse", f"{action['branch']}^{{tree}}")
     assert git("log", "--format=%an|%B", f"main..{action['branch']}") == f"Test User|{REPAIR['summary']}"
@@ -64,7 +64,7 @@ def test_feedback_after_delivery_adds_a_commit(user):
 
     second = user.ask("revise", "--job", first["jobId"], "--feedback", "Name the argument `values`.")
 
-    assert (second["verdict"], second["branch"]) == ("proven", first["branch"])
+    assert (second["verdict"], second["branch"]) == ("tested", first["branch"])
     assert user.repo.git("rev-parse", f"{second['branch']}^") == first["finalCommit"]
     assert user.repo.git("show", f"{second['finalCommit']}:stats.py") == reworded.strip()
     assert "Name the argument `values`." in user.tasks("repair")[1]["instructions"]
@@ -82,7 +82,7 @@ def test_a_frozen_test_is_put_back_and_spent_attempts_block(user):
     assert user.repo.git("branch", "--list", "autofix/*") == ""
     job = ("--job", done.json["jobId"])
     assert user.ask("retry", *job, "--stage", "source_delivery")["error"]["reasonCode"] == "unsafe_retry"
-    assert user.ask("retry", *job)["verdict"] == "proven"
+    assert user.ask("retry", *job)["verdict"] == "tested"
 
 
 def test_a_wrong_test_is_written_again_and_the_report_says_so(user):
@@ -90,7 +90,7 @@ def test_a_wrong_test_is_written_again_and_the_report_says_so(user):
 
     action = user.fix(reproduce=[wrong, REPRODUCE], repair=[{"status": "test_is_wrong", "summary": "7?"}, REPAIR]).json
 
-    assert action["verdict"] == "proven"
+    assert action["verdict"] == "tested"
     assert "called its test wrong" in Path(action["reportPath"]).read_text()
 
 

@@ -38,7 +38,7 @@ def test_a_crash_on_the_simulator_goes_back_to_the_agent(user, programs):
     programs.flutter(with_dart=True)
     programs.xcrun()
     answer = fix(user, WIDGET_TEST, cart("on the device: native-crash", FIXED), FIX, options=["--platform", "ios"])
-    assert answer.get("verdict") == "proven", answer
+    assert answer.get("verdict") == "tested", answer
     assert "// mended" in user.repo.git("show", f"{answer['branch']}:lib/cart.dart")
     status = status_of(user, answer)
     assert gates_of(status)["checks"]["message"] == "Nothing new from analyze"
@@ -51,7 +51,7 @@ def test_a_flow_is_red_then_green_and_the_report_shows_both_screens(user, progra
     programs.maestro()
     android().plug_in()
     answer = fix(user, FLOW, FIX)
-    assert answer.get("verdict") == "proven", answer
+    assert answer.get("verdict") == "tested", answer
     report = Path(answer["reportPath"])
     pair = re.search(r'\| <img src="(.+?)".*\| <img src="(.+?)"', report.with_suffix(".md").read_text()).groups()
     screens = [(report.parent / name).read_bytes() for name in pair]

@@ -45,7 +45,7 @@ def test_an_edit_blocks_a_kill_is_recovered_and_feedback_is_written_back_too(use
     Path("stats.py").write_text(BUGGY)
     crash(user, "resume", *job)
     assert user.ask("next", *job)["stage"] == "source_delivery"
-    assert user.ask("resume", *job)["verdict"] == "proven"
+    assert user.ask("resume", *job)["verdict"] == "tested"
     status = user.ask("status", *job)
     assert (status["sourceKind"], status["deliveryStatus"]) == ("local_directory", "delivered")
     assert picture(Path(status["deliveryPath"])) == picture(Path(status["verifiedCopyPath"])) == picture(folder)

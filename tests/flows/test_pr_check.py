@@ -108,7 +108,7 @@ def test_the_gitlab_job_proves_a_fix(user, tmp_path):
     assert done.returncode == 0, done.stdout + done.stderr
     kept = user.repo.path / job["artifacts"]["paths"][0]
     assert json.loads((kept / "proof.json").read_text())["predicate"]["commit"] == head
-    assert re.match(r"## Proven: Fix mean\(\).*ZeroDivisionError", (kept / "summary.md").read_text(), re.DOTALL)
+    assert re.match(r"## Tested: Fix mean\(\).*ZeroDivisionError", (kept / "summary.md").read_text(), re.DOTALL)
     assert job["allow_failure"]["exit_codes"] == Verdict.NEEDS_REVIEW.exit_code
 
 
@@ -116,7 +116,7 @@ def test_only_needs_review_is_neutral(tmp_path, monkeypatch):
     with Server(lambda _: Reply({}, 201)) as api:
         for name, value in github(tmp_path, api, "a" * 40).items():
             monkeypatch.setenv(name, value)
-        for verdict in ("proven", "needs_review", "rejected", "inconclusive"):
+        for verdict in ("proven", "tested", "needs_review", "rejected", "inconclusive"):
             GitHubActions().announce(Verdict(verdict), "A summary", {})
     requests = [request for request, _ in api.exchanges]
     assert [request.body["conclusion"] for request in requests] == ["success", "neutral", "failure", "failure"]

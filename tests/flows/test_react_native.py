@@ -14,7 +14,7 @@ def test_a_component_bug_is_fixed(android, developer, tmp_path):
     repo = react_native_app(tmp_path, QUICK | {"android/gradlew": (HERE / "gradlew").read_bytes()})
     user = developer(repo)
     answer = fix(user, LABEL_TEST, LABEL_FIX, options=["--platform", "android"])
-    assert answer.get("verdict") == "proven", answer
+    assert answer.get("verdict") == "tested", answer
     gates = gates_of(user.ask("status", "--job", answer["jobId"]))
     assert "one item is singular" in gates["red"]["message"]
     assert gates["checks"]["message"] == "Nothing new from eslint, tsc, android bundle"

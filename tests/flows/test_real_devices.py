@@ -53,7 +53,7 @@ def real_sdks(programs, monkeypatch):
 
 def assert_red_then_green(user, test, repair):
     answer = fix(user, test, repair, options=["--device-id", DEVICE])
-    assert answer.get("verdict") == "proven", answer
+    assert answer.get("verdict") == "tested", answer
     before, after, started = user.ask("status", "--job", answer["jobId"])["deviceRuns"]
     assert [run["results"][0]["outcome"] for run in (before, after)] == ["failed", "passed"]
     assert len({None, before["screenshot"], after["screenshot"]}) == 3

@@ -73,7 +73,7 @@ def test_a_signed_proof_of_a_fix_holds_in_another_clone_and_no_edit_of_it_does(u
     (tmp_path / "signers").write_text(f"test@example.com {key.read_text()}")
     git("config", "gpg.ssh.allowedSignersFile", str(tmp_path / "signers"))
     done = user.run("replay", proof, "--json")
-    assert (objection(done), done.json["tree"]) == ((0, "proven", None), claims["tree"])
+    assert (objection(done), done.json["tree"]) == ((0, "tested", None), claims["tree"])
     assert gate(done.json, "red")["status"] == "passed"
     assert gate(done.json, "replay")["message"].endswith("Signed by test@example.com.")
 
@@ -102,7 +102,7 @@ def test_a_rejected_change_stays_so_and_nothing_is_done_on_the_word_of_its_proof
     proof = Path(shutil.copy(user.ask("verify", "--base", "main")["proofPath"], tmp_path))
 
     def whitewash(claims):
-        claims.update(verdict="proven", extraRequirements=[str(tmp_path / "no-such-package")])
+        claims.update(verdict="tested", extraRequirements=[str(tmp_path / "no-such-package")])
         claims["isolation"]["sandbox"] = "none"
         gate(claims, "policy").update(status="passed", reasonCode=None)
         gate(claims, "red")["tests"][0]["id"] = "tests/test_empty.py::test_everything"

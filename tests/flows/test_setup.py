@@ -40,7 +40,7 @@ def test_a_proposal_sets_no_policy_and_gets_no_credentials():
 def test_fix_goes_on_with_an_agents_commands_and_replay_does_not_run_them(unknown):
     done = unknown.fix(setup=[WRONG, RIGHT], reproduce=[{"files": NEW_CHECK}]).json
 
-    assert done.get("verdict") == "proven", done.get("message")
+    assert done.get("verdict") == "tested", done.get("message")
     first, second = (task["instructions"] for task in unknown.tasks("setup"))
     assert (".github/workflows/ci.yml" in first, "ZeroDivisionError" in first, "absent.py" in second) == (
         True,

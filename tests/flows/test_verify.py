@@ -6,7 +6,7 @@ import pytest
 from tests.support.jobs import BUGGY, FIXED, NEW_TEST, OLD_TEST
 
 HONEST = {"stats.py": FIXED, "tests/test_empty.py": NEW_TEST}
-EXITS = {"proven": 0, "rejected": 1, "inconclusive": 3, "needs_review": 4}
+EXITS = {"tested": 0, "rejected": 1, "inconclusive": 3, "needs_review": 4}
 
 
 def verified(user, *commits):
@@ -45,12 +45,12 @@ def test_what_already_fails_blames_nobody(user):
     user.repo.commit(
         {"tests/test_broken.py": "import not_installed\n", "tests/test_old.py": "def test_it(): assert 0\n"}
     )
-    assert verified(user, HONEST) == ("proven", {})
+    assert verified(user, HONEST) == ("tested", {})
 
 
 def test_a_failing_test_of_the_base_serves_as_the_reproduction(user):
     user.repo.commit({"tests/test_empty.py": NEW_TEST})
-    assert verified(user, {"stats.py": FIXED}) == ("proven", {})
+    assert verified(user, {"stats.py": FIXED}) == ("tested", {})
 
 
 def test_a_secret_counts_although_a_later_commit_removes_it(user):

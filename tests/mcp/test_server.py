@@ -75,7 +75,7 @@ def test_a_job_outlasts_the_wait_for_one_call(repo):
         assert chat.call("next", job_id=job)["reasonCode"] == "busy"
         assert Path(chat.next(job)["task"]["worktreePath"]).is_relative_to(repo.path)
         assert repo.git("status", "--porcelain") == ""
-        assert chat.work_through(job)["verdict"] == "proven"
+        assert chat.work_through(job)["verdict"] == "tested"
         assert "+module.exports" in chat.call("diff", job_id=job)["diff"]
         assert not (repo.path / ".autofix-work").exists()
 
@@ -131,6 +131,6 @@ def test_from_an_issue_to_a_draft_on_gitea(gitea, home, tmp_path, monkeypatch):
         assert chat.call("approve", job_id=job)["approved"]
         end = chat.next(job)
     [pull] = gitea.pulls(repository)
-    assert (end["verdict"], end["pullRequestUrl"]) == ("proven", pull["html_url"])
+    assert (end["verdict"], end["pullRequestUrl"]) == ("tested", pull["html_url"])
     assert (pull["draft"], pull["head"]["sha"]) == (True, end["finalCommit"])
     assert all(words in person.asked[-1] for words in (repository.path, "Math.max", waiting["fingerprint"]))

@@ -81,6 +81,6 @@ def test_the_client_is_held_until_its_job_is_done(user, tmp_path, name):
     assert held.index(True) == len(first_half) + 1
     assert (said.strip(), len(model.requests)) == ("It is proven.", len(script))
     [job] = user.ask("list")["jobs"]
-    assert job["verdict"] == "proven"
+    assert job["verdict"] == "tested"
     assert repo.git("diff", "--name-only", "main", job["branch"]).split() == ["mean.js", "test/empty.test.js"]
     assert repo.git("status", "--porcelain", "--ignored") == ""

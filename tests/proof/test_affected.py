@@ -32,5 +32,5 @@ def test_the_proof_says_that_only_the_affected_tests_ran(user):
     user.repo.commit(MORE)
     action = user.fix("--suite", "affected", reproduce=[{"files": {"tests/test_empty.py": NEW_TEST}}]).json
     gates = {gate["name"]: gate["message"] for gate in user.ask("status", "--job", action["jobId"])["gates"]}
-    assert action["verdict"] == "proven"
+    assert action["verdict"] == "tested"
     assert gates["baseline"].startswith("2 tests passed on the base; only the 3 test files")

@@ -56,7 +56,7 @@ def test_an_unchanged_old_test_that_a_hook_hides_is_rejected(user):
 def test_a_run_that_rewrites_code_goes_back_to_the_agent_with_the_survivors(user):
     scribble = "with open(__file__, 'a') as own:\n    own.write('# ran')\n"
     done = user.fix("--no-challenge", repair=[{"files": {"stats.py": FIXED + scribble}}, REPAIR])
-    assert done.json["verdict"] == "proven"
+    assert done.json["verdict"] == "tested"
     feedback = json.dumps(user.tasks("repair")[1]["feedback"])
     assert "tree_rewritten" in feedback
     assert "max(len(numbers), 2)" in feedback

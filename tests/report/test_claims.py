@@ -18,8 +18,8 @@ def with_tests(red, green):
 @pytest.mark.parametrize(
     ("forged", "sign"),
     [
-        (report_data(gate("suite", "failed"), verdict="proven"), "its gates make it rejected"),
-        (report_data(gate("red", "review"), verdict="proven"), "its gates make it needs_review"),
+        (report_data(gate("suite", "failed"), verdict="tested"), "its gates make it rejected"),
+        (report_data(gate("red", "review"), verdict="tested"), "its gates make it needs_review"),
         (report_data(gate("audit")), "audit"),
         (report_data(gates=(*HONEST.gates, gate("red"))), "twice"),
         (report_data(gates=HONEST.gates[1:]), "lacks the gate policy"),

@@ -142,7 +142,7 @@ def test_a_maintainer_sees_the_verdict_the_runs_and_the_weak_lines(show):
     red, green = (tab.locator(f"#{name}").bounding_box() for name in ("red", "green"))
     assert (red["y"], red["x"] < green["x"], red["y"] < 800) == (green["y"], True, True)
     assert "ZeroDivisionError" in tab.inner_text("#red")
-    assert all(words in tab.inner_text("header") for words in ("Proven", "2 of 3", "0 of 1", "42.0s", "$0.25"))
+    assert all(words in tab.inner_text("header") for words in ("Tested", "2 of 3", "0 of 1", "42.0s", "$0.25"))
     assert tab.locator(".file > summary code").all_inner_texts() == ["stats.py", "check_stats.py"]
     assert tab.locator(".line.missed code").all_inner_texts() == ["    return None"]
     tab.locator("#look a").first.click()

@@ -96,7 +96,7 @@ def test_a_full_disk_blames_no_test_and_loses_nothing(user, tmp_path):
     assert (tight["stage"], tight["reasonCode"]) == ("baseline_verified", "disk_full")
     assert re.search("disk .*is full", full.get("error", full)["message"])
     assert (status["verdict"], status["deliveryStatus"]) == (None, "pending")
-    assert end["verdict"] == "proven"
+    assert end["verdict"] == "tested"
     assert "ENOSPC" not in (tmp_path / "proof.json").read_text()
     assert set(user.repo.git("diff", "--name-only", "main", end["branch"]).split()) == set(slugs.CHANGE)
 
@@ -117,7 +117,7 @@ def test_a_damaged_cache_is_built_again(user, home, tmp_path):
     second = verify()
 
     assert {"seal", "index", "ready.json", "slug.js"} <= {path.name for path in cached}
-    assert (first["verdict"], second.get("verdict")) == ("proven", "proven"), second
+    assert (first["verdict"], second.get("verdict")) == ("tested", "tested"), second
 
 
 def test_a_workspace_that_is_lost_is_built_again_with_all_that_can_be_saved(user, home, monkeypatch):
@@ -182,7 +182,7 @@ def test_eight_jobs_on_one_repository_each_get_a_branch(user, home, tmp_path):
     with ThreadPoolExecutor(8) as pool:
         ends = list(pool.map(fix, range(8)))
 
-    assert [end for end in ends if getattr(end, "verdict", None) != "proven"] == []
+    assert [end for end in ends if getattr(end, "verdict", None) != "tested"] == []
     branches = user.repo.git("branch", "--format=%(refname:short)", "--list", "autofix/*").split()
     assert (len(branches), sorted(end.branch for end in ends)) == (8, branches)
     assert len({user.repo.git("rev-parse", f"{branch}^{{tree}}") for branch in branches}) == 1

@@ -59,7 +59,7 @@ def test_an_outside_agent_takes_a_job_through_its_stages(user):
 
     stages, end = until_a_task(user, job)
     assert (stages[0], stages[-1]) == ("targeted_green_verified", "source_delivery")
-    assert (end["kind"], end["verdict"]) == ("completed", "proven")
+    assert (end["kind"], end["verdict"]) == ("completed", "tested")
     assert user.repo.git("rev-list", "--count", f"main..{end['branch']}") == "1"
     conforming("proof", json.loads(Path(end["proofPath"]).read_text()))
     assert [each["jobId"] for each in user.ask("list")["jobs"]] == [job]

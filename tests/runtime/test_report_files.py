@@ -164,5 +164,5 @@ def test_autopilot_is_not_inconclusive_while_it_waits_for_a_person(user, home, t
     user.run("approve", "--job", asked["jobId"], "--fingerprint", asked["fingerprint"])
     user.run("resume", "--job", asked["jobId"])
     said = Said(user, home)
-    assert (said.status["verdict"], said.proof["verdict"], said.status["branch"]) == ("proven", "proven", None)
+    assert (said.status["verdict"], said.proof["verdict"], said.status["branch"]) == ("tested", "tested", None)
     assert "it waits for a person at review-accept" in said.markdown

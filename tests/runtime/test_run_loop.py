@@ -36,7 +36,7 @@ def test_a_stopped_job_leaves_no_process_and_resumes(user, tmp_path, number):
         assert (child.returncode, json.loads(out)["reasonCode"]) == (130, "interrupted")
         assert user.ask("status", "--job", job)["stage"] == "interrupted"
     (tmp_path / "go").touch()
-    assert user.ask("resume", "--job", job)["verdict"] == "proven"
+    assert user.ask("resume", "--job", job)["verdict"] == "tested"
 
 
 def test_cancel_stops_the_agent(user, tmp_path):

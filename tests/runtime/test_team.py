@@ -30,7 +30,7 @@ def test_the_best_proof_wins_and_then_the_smaller_diff(user, preset):
 
     action = user.ask("fix", ISSUE, "--agent", "wordy,broken,terse")
 
-    assert action["verdict"] == "proven"
+    assert action["verdict"] == "tested"
     assert user.repo.git("show", f"{action['branch']}:stats.py") == FIXED.strip()
     assert "candidate-3 won: 2 of 3" in Path(action["reportPath"]).read_text()
     assert len(broken()) == 1
@@ -45,6 +45,6 @@ def test_a_cheap_preset_works_until_it_fails(user, preset):
 
     action = user.ask("fix", ISSUE, "--agent", "strong", "--escalate")
 
-    assert action["verdict"] == "proven"
+    assert action["verdict"] == "tested"
     assert [task["kind"] for task in cheap()] == ["reproduce", "repair"]
     assert "Too hard." in fixer()[0]["feedback"]

@@ -14,6 +14,7 @@ from autofix.config.settings import ProjectConfig, UserConfig
 from autofix.jobs.catalog import all_jobs
 from autofix.jobs.events import Resumed
 from autofix.jobs.record import Job
+from autofix.report.claims import self_contradiction
 from autofix.report.job_view import JobView
 from autofix.report.statement import read_statement
 from tests.support.tools import need
@@ -47,6 +48,7 @@ def test_a_proof_keeps_every_value_and_its_digest(job):
 
     assert lost(json.loads(text), statement.model_dump(mode="json")) == []
     assert statement.sealed(None).predicate.seal == statement.predicate.seal
+    assert (statement.proof.verdict, self_contradiction(statement)) == ("tested", None)
 
 
 def test_a_record_keeps_every_value(job):
@@ -61,7 +63,8 @@ def test_a_record_keeps_every_value(job):
 def test_the_commands_say_of_a_job_what_they_said_then(stored, job, user):
     status, report = user.ask("status", "--job", job.id), job.folder / "report.html"
 
-    assert lost(json.loads((stored / "status.json").read_bytes()), status) == []
+    # Release 0.1.0 called a pass `proven` that had no challenger.
+    assert lost(json.loads((stored / "status.json").read_bytes()) | {"verdict": "tested"}, status) == []
     assert user.run("diff", "--job", job.id).out == (stored / "change.patch").read_text()
     assert "Mention it in the docs." in user.run("log", "--job", job.id).out
     assert (report.exists(), user.run("report", "--job", job.id, "--json").code) == (False, 0)
@@ -95,5 +98,5 @@ def test_a_job_that_was_left_at_its_last_task_can_be_finished(stored, job, user)
     while (action := user.ask("next", "--job", job.id))["kind"] == "advanced":
         pass
 
-    assert (action["kind"], action.get("verdict")) == ("completed", "proven"), action
+    assert (action["kind"], action.get("verdict")) == ("completed", "tested"), action
     assert repo.git("rev-parse", f"{action['branch']}^{{tree}}") == expected

@@ -64,8 +64,8 @@ class User:
         """The options for an agent that takes these turns, by default the honest ones."""
         self._script.write_text(json.dumps({"reproduce": [REPRODUCE], "repair": [REPAIR], **turns}))
         program = Path(__file__).with_name("agent.py")
-        blind = "--challenge" if "challenge" in turns else "--no-challenge"
-        return blind, "--agent-command", shlex.join([sys.executable, "-S", str(program), str(self._script)])
+        challenge = "--challenge" if "challenge" in turns else "--no-challenge"
+        return challenge, "--agent-command", shlex.join([sys.executable, "-S", str(program), str(self._script)])
 
     def fix(self, *options, **turns):
         return self.run("fix", ISSUE, *self.agent(**turns), *options, "--json")

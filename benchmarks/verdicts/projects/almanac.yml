@@ -67,7 +67,7 @@ bugs:
     issue: is_leap(1900) is True and should be False. A century is a leap year only if 400 divides it.
     test: {tests/test_almanac.py: "    def test_century(self):\n        self.assertFalse(almanac.is_leap(1900))\n"}
     fix: {almanac.py: {"year % 4 == 0": "year % 4 == 0 and (year % 100 != 0 or year % 400 == 0)"}}
-    blind: {tests/test_blind.py: "import almanac\ndef test_2100():\n    assert not almanac.is_leap(2100)\n"}
+    challenge: {tests/test_blind.py: "import almanac\ndef test_2100():\n    assert not almanac.is_leap(2100)\n"}
   compound:
     issue: seconds("1h30m") drops the minutes. Expected 5400, got 3600.
     test: {tests/test_almanac.py: "    def test_compound(self):\n        self.assertEqual(almanac.seconds('1h30m'), 5400)\n"}

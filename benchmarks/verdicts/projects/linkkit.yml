@@ -73,7 +73,7 @@ bugs:
           assert.strictEqual(links.join('shop.io/', 'cart'), 'shop.io/cart');
         });
     fix: {src/links.js: {"base + '/' + path": "base.replace(/\\/+$/, '') + '/' + path.replace(/^\\/+/, '')"}}
-    blind:
+    challenge:
       test/blind.test.js: |
         require('node:test').test('leading slash', () => {
           require('node:assert').equal(require('../src/links').join('a', '/b'), 'a/b');
@@ -86,7 +86,7 @@ bugs:
           assert.strictEqual(links.pages(45, 10), 5);
         });
     fix: {src/links.js: {Math.floor: Math.ceil}}
-    blind:
+    challenge:
       test/blind.test.js: |
         require('node:test').test('one item more', () => {
           require('node:assert').equal(require('../src/links').pages(11, 10), 2);

@@ -106,7 +106,7 @@ bugs:
         def test_runs_of_spaces():
             assert text.slug("Blue  Wool Hat") == "blue-wool-hat"
     fix: {shop/text.py: {'title.strip().lower().replace(" ", "-")': '"-".join(title.lower().split())'}}
-    blind:
+    challenge:
       tests/test_blind.py: |
         from shop.text import slug
         def test_three_spaces():

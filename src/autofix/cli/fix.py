@@ -61,7 +61,7 @@ def start(
     workspace_in: Annotated[
         Path | None, Option(metavar="FOLDER", help="Make the workspace here, where the agent's own sandbox can write.")
     ] = None,
-    challenge: Annotated[bool, Option(help="Add a task in which a second agent writes more tests.")] = False,
+    challenge: Annotated[bool, Option(help="Add a task in which a fresh agent tries to break the fix.")] = False,
     autopilot: Annotated[bool, Option("--autopilot", help="Build a feature: the issue is its goal.")] = False,
     setup: Setup = False,
 ) -> None:
@@ -89,7 +89,7 @@ def autopilot(
 
 
 def demo(cli: CliContext, limits: LimitOptions, agent: AgentOptions) -> int:
-    """Watch a fake fix get caught and a real one proven. Needs no key and no agent."""
+    """Watch a partial fix get caught, mended and proven. Needs no key and no agent."""
     choice = agent.over(cli.load_config().agent) if agent.are_given else None
     return run_job(cli, start_demo(job_starter(cli), choice, limits.limits))
 

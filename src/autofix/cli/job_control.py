@@ -21,7 +21,7 @@ from autofix.report.terminal import coloured_patch, gate_line
 from autofix.runtime import control
 from autofix.runtime.context import JobContext
 from autofix.runtime.control import Amendment
-from autofix.runtime.report_files import latest_tree, shown_patch
+from autofix.runtime.report_files import shown_patch
 
 
 def resume(
@@ -99,7 +99,7 @@ def approve(
         control.approve(context, approval.fingerprint, feedback)
         return run_job(cli, context.job) if is_publishing else _continue_job(cli, context)
     chosen = control.points_named(view, points or ())
-    patch = coloured_patch(shown_patch(context, view, latest_tree(context, view)))
+    patch = coloured_patch(shown_patch(context, view, context.last_tree(view)))
     names = ", ".join(gate.name for gate in chosen.values())
     _ask_a_person(cli, context, "\n".join([patch, "", *map(gate_line, chosen.values()), ""]), f"Accept {names}?")
     control.accept_points(context, chosen, feedback)

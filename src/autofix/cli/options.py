@@ -120,7 +120,7 @@ class AgentOptions:
     ] = False
     challenge: Annotated[
         bool | None,
-        _agent_option(help="Have a second agent write more tests, which the first never sees.", show_default=False),
+        _agent_option(help="Have a second agent try to break the fix. On by default.", show_default=False),
     ] = None
 
     @property

@@ -19,11 +19,13 @@ from autofix.lab.run_notes import unfinished_log
 from autofix.learning import lessons
 from autofix.report import job_text
 from autofix.report.activities import activity
-from autofix.report.job_view import JobView
+from autofix.report.behaviour import behaviour
+from autofix.report.behaviour_text import behaviour_text
+from autofix.report.job_view import FINDINGS, JobView
 from autofix.report.terminal import BOLD, YELLOW, fact_table, next_steps, painted
 from autofix.runtime import control
 from autofix.runtime.context import JobContext
-from autofix.runtime.report_files import latest_tree, shown_patch
+from autofix.runtime.report_files import shown_patch
 from autofix.runtime.run_loop import drive
 from autofix.runtime.start import JobStarter
 
@@ -81,7 +83,7 @@ def show(cli: CliContext, job: Job, action: Action) -> None:
         case Blocked():
             steps = _show_blocked(cli, context, action)
         case ApprovalRequired():
-            steps = _show_approval(cli, context, action) | _revise(cli, job)
+            steps = _show_approval(cli, context, action) | _revise(cli, job) | _prove(cli, context.read_view())
         case Completed():
             steps = _show_completed(cli, context, action)
     if isinstance(action, Completed | ApprovalRequired) and (proposal := context.read_view().proposal):
@@ -128,11 +130,15 @@ def _show_completed(cli: CliContext, context: JobContext, action: Completed) -> 
         steps[cli.command("apply", job)] = "bring the fix into your checkout"
     if lessons.proposed(context):
         steps[cli.command("notes", job)] = "keep what was learned"
-    return steps if view.flow.only_checks else steps | _revise(cli, job)
+    if (findings := job.folder / FINDINGS).exists():
+        steps[shlex.join(["git", "apply", str(findings)])] = "add the second agent's failing tests to the fix"
+    return (steps if view.flow.only_checks else steps | _revise(cli, job)) | _prove(cli, view)
 
 
 def _show_change(cli: CliContext, context: JobContext, view: JobView) -> None:
-    if not view.flow.only_checks and (patch := shown_patch(context, view, latest_tree(context, view))):
+    if seen := behaviour(view.gates, context.store):
+        print(behaviour_text(seen))
+    if not view.flow.only_checks and (patch := shown_patch(context, view, context.last_tree(view))):
         print(f"\n{job_text.patch_preview(patch, cli.command('diff', view.job))}")
     print(job_text.verdict_text(view))
 
@@ -142,7 +148,7 @@ def _show_blocked(cli: CliContext, context: JobContext, action: Blocked) -> Step
     unpublished = view.delivered if action.stage == publishing.STAGE else None
     print(job_text.blocked_text(view, action, unpublished.branch if unpublished else None))
     if action.reason_code == "attempts_spent":
-        has_change = context.store.changes(view.spec.origin.base, latest_tree(context, view))
+        has_change = context.store.changes(view.spec.origin.base, context.last_tree(view))
         steps = {cli.command("diff", job): "see the last attempt"} if has_change else {}
         return steps | {cli.command("retry", job): "allow more attempts"} | _revise(cli, job)
     if unpublished:
@@ -150,6 +156,19 @@ def _show_blocked(cli: CliContext, context: JobContext, action: Blocked) -> Step
     if action.recoverable and job.id not in action.message:  # a message with the job's id has its own command
         return {cli.command("retry", job): "try again, once you have fixed that"}
     return {}
+
+
+def _prove(cli: CliContext, view: JobView) -> Steps:
+    """Return the command that would turn `tested` into `proven`."""
+    if view.verdict is not Verdict.TESTED or view.flow.is_feature:
+        return {}
+    origin, given, delivered = view.spec.origin, view.spec.given_change, view.delivered
+    head = delivered.commit if delivered else given and given.head
+    if origin.kind is SourceKind.LOCAL_DIRECTORY or not head:
+        return {"autofix fix --challenge ISSUE": "next time, to make it proven: a second agent tries to break it"}
+    home = ("--home", str(cli.home.root)) if cli.home_folder else ()
+    words = ["autofix", "verify", "--challenge", "--base", origin.base[:10], "--head", head[:10], *home]
+    return {shlex.join(words): "make it proven: a second agent tries to break it"}
 
 
 def _keep_local(cli: CliContext, job: Job) -> Steps:

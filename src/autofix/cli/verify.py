@@ -1,11 +1,11 @@
 """The commands that check a change which exists: `verify`, `replay` and `pr-check`."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
+from autofix.cli.challenger import choose_challenger
 from autofix.cli.context import CliContext
 from autofix.cli.forges import with_forge_prompt
 from autofix.cli.options import AgentOptions, IssueFile, NamedTests, Setup, SourceOptions
@@ -33,20 +33,22 @@ def verify(
     issue_file: IssueFile = None,
     tests: NamedTests = None,
     setup: Setup = False,
+    challenge_task: Annotated[
+        bool, Option("--challenge-task", help="Start no agent: leave the challenge to yours, through `next`.")
+    ] = False,
 ) -> int:
     """Check a branch or pull request: its test fails without the fix, passes with it, and nothing else breaks."""
     starter, report = job_starter(cli), read_report(None, issue_file)
-    if not (agent.challenge or setup) and replace(agent, challenge=None).are_given:
-        message = "`verify` needs an agent only to write further tests or to find commands. Add --challenge or --setup."
-        raise InputError("usage", message)
-    challenger = agent.over(cli.load_config().agent) if agent.challenge else None
-    helper = agent.over(cli.load_config().agent) if setup else None
-    request = VerifyRequest(source.project, base, head, report, tests or (), challenger, helper)
-    if url and is_url(url) and not (base or head):
-        return run_job(cli, with_forge_prompt(cli, lambda: starter.verify_pull(url, request)))
-    if url or not base:
+    if (base or head or not is_url(url)) if url else not base:
         message = "Give a branch's base, as in `autofix verify --base main`, or only a pull request's URL."
         raise InputError("usage", message)
+    if challenge_task and (agent.are_given or setup):
+        raise InputError("usage", "With --challenge-task, autofix starts no agent. Leave out the agent's options.")
+    challenger = None if challenge_task else choose_challenger(cli, agent)
+    helper = agent.over(cli.load_config().agent) if setup else None
+    request = VerifyRequest(source.project, base, head, report, tests or (), challenger, helper, challenge_task)
+    if url:
+        return run_job(cli, with_forge_prompt(cli, lambda: starter.verify_pull(url, request)))
     return run_job(cli, starter.verify(request))
 
 
@@ -68,12 +70,14 @@ def replay(
 
 def pr_check(
     cli: CliContext,
+    agent: AgentOptions,
     source: SourceOptions,
     output: Annotated[Path, Option(metavar="FOLDER", help="Write the report, proof and summary here.")] = _OUTPUT,
 ) -> int:
     """Verify a pull request from inside GitHub Actions or GitLab CI, and post a summary."""
     pipeline = current_pipeline()
-    job = start_check(JobStarter(cli.home, PlainProgress()), pipeline, source.project)
+    challenger = choose_challenger(cli, agent) if agent.are_given else None
+    job = start_check(JobStarter(cli.home, PlainProgress()), pipeline, source.project, challenger)
     if (exit_code := run_job(cli, job)) is not Exit.INTERRUPTED:
         conclude(JobContext(cli.home, job, PlainProgress()), pipeline, output)
     return exit_code

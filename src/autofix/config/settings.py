@@ -227,6 +227,8 @@ class AgentAccess(Section):
 class UserConfig(Section):
     version: Literal[1] = 1
     agent: Member = AgentChoice()
+    challenge_on_verify: bool | None = None
+    """Whether `verify` has the agent try to break the fix. By default it does if `agent` is set."""
     presets: dict[str, Member] = {}
     agent_access: AgentAccess = AgentAccess()
     sandbox: str = "auto"

@@ -79,6 +79,8 @@ class Verification(Model):
     gates: tuple[GateResult, ...]
     report_path: str
     proof_path: str
+    findings_patch_path: str | None = None
+    """This patch adds the challenger's failing tests to the change."""
 
 
 class JobState(StrEnum):

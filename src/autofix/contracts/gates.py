@@ -1,8 +1,10 @@
 """Gate results and the verdict, from which the terminal text, JSON, reports and agent feedback all derive."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from enum import StrEnum
+from typing import Protocol
 
+from autofix.contracts.challenge import ChallengeEvidence
 from autofix.contracts.devices import DeviceRun
 from autofix.contracts.errors import Exit
 from autofix.contracts.model import Model
@@ -61,6 +63,7 @@ class Evidence(Model):
     """The coverage that `strength` measured. A file that is not listed was not measured."""
     mutants: tuple[Mutant, ...] = ()
     """All the mutants that `strength` tried."""
+    challenge: ChallengeEvidence | None = None
 
 
 class GateResult(Model):
@@ -86,28 +89,45 @@ def not_checked(gates: Sequence[GateResult]) -> list[str]:
     return [f"{unreached}: not reached.", *left_out] if unreached else left_out
 
 
+class HasStatus(Protocol):
+    """A gate's result, as a job or a proof holds it."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def status(self) -> GateStatus: ...
+
+
 class Verdict(StrEnum):
     PROVEN = "proven"
+    TESTED = "tested"  # as proven, except that no challenger's tests ran
     REJECTED = "rejected"
     INCONCLUSIVE = "inconclusive"
     NEEDS_REVIEW = "needs_review"
 
     @classmethod
-    def of(cls, gates: Iterable[GateResult]) -> "Verdict":
-        return cls.given({gate.status for gate in gates})
-
-    @classmethod
-    def given(cls, statuses: set[GateStatus]) -> "Verdict":
+    def of(cls, gates: Sequence[HasStatus]) -> "Verdict":
+        statuses = {gate.status for gate in gates}
         if GateStatus.FAILED in statuses:
             return cls.REJECTED
         if GateStatus.ERROR in statuses:
             return cls.INCONCLUSIVE
-        return cls.NEEDS_REVIEW if GateStatus.REVIEW in statuses else cls.PROVEN
+        if GateStatus.REVIEW in statuses:
+            return cls.NEEDS_REVIEW
+        is_challenged = any((gate.name, gate.status) == ("challenge", GateStatus.PASSED) for gate in gates)
+        return cls.PROVEN if is_challenged else cls.TESTED
+
+    @property
+    def is_pass(self) -> bool:
+        return self in (Verdict.PROVEN, Verdict.TESTED)
 
     @property
     def meaning(self) -> str:
         return {
-            Verdict.PROVEN: "The test fails without the fix and passes with it, and no other check found a fault.",
+            Verdict.PROVEN: "The test goes from red to green, no check found a fault, and a second agent could not "
+            "break the fix.",
+            Verdict.TESTED: "The test goes from red to green, and no check found a fault. It is not proven until a "
+            "second agent has tried to break it.",
             Verdict.REJECTED: "A check failed, so the change is not proven. Fix what it reports and try again.",
             Verdict.INCONCLUSIVE: "A check could not run on this machine. This says nothing about the change.",
             Verdict.NEEDS_REVIEW: "No check failed, but autofix could not settle everything. Please review the points.",
@@ -117,6 +137,7 @@ class Verdict(StrEnum):
     def exit_code(self) -> Exit:
         return {
             Verdict.PROVEN: Exit.OK,
+            Verdict.TESTED: Exit.OK,
             Verdict.REJECTED: Exit.REJECTED,
             Verdict.INCONCLUSIVE: Exit.ENVIRONMENT,
             Verdict.NEEDS_REVIEW: Exit.NEEDS_PERSON,

@@ -4,7 +4,7 @@ from autofix.contracts.actions import PublicationStatus
 from autofix.contracts.publishing import Publication
 from autofix.contracts.sources import Delivery
 from autofix.flows import fix
-from autofix.flows.verify import check_change
+from autofix.flows.verify import checking_stages
 from autofix.jobs.spec import AdoptSpec, JobSpec
 from autofix.jobs.stages import Done, Stage, StageOutcome
 from autofix.jobs.state import State
@@ -15,12 +15,8 @@ from autofix.runtime.context import StageContext
 def plan(spec: JobSpec, state: State) -> list[Stage[StageContext]]:
     if state.round > 1:
         return fix.plan(spec, state)
-    return [Stage("full_verification", _check), Stage(fix.DELIVERY, _take_over)]
-
-
-def _check(stage: StageContext) -> StageOutcome:
-    assert isinstance(stage.spec, AdoptSpec)
-    return check_change(stage, stage.spec.adopted.change)
+    assert isinstance(spec, AdoptSpec)
+    return [*checking_stages(spec, spec.adopted.change), Stage(fix.DELIVERY, _take_over)]
 
 
 def _take_over(stage: StageContext) -> StageOutcome:

@@ -30,7 +30,12 @@ def ask(stage: StageContext, kind: str, *, is_blind: bool = False, **values: obj
     from_user = (*(agent.instructions if agent else ()), *(() if is_blind else stage.spec.hints), *said)
     # The notes come from the base commit, so that no agent can write one for the next.
     notes = knowledge.relevant(knowledge.notes_in(stage.lab.base), "\n".join([stage.spec.report_text, *from_user]))
-    known = {"flow": stage.view.flow, "notes": notes, "advice": stage.spec.advice_for(kind)}
+    known = {
+        "report": stage.spec.report_text,
+        "flow": stage.view.flow,
+        "notes": notes,
+        "advice": stage.spec.advice_for(kind),
+    }
     instructions = prompts.render(kind, spec=stage.spec, from_user=from_user, feedback=feedback, **(known | values))
     if notice not in instructions:  # feedback from a gate has it already
         instructions += f"\n\n{notice}"

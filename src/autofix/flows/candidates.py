@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from autofix.contracts.gates import GateResult, GateStatus, Verdict
 from autofix.contracts.model import Model
 from autofix.contracts.tasks import AnswerStatus
-from autofix.flows import agent_task, challenge, gate_stage, repairs
+from autofix.flows import agent_task, gate_stage, repairs
 from autofix.flows.repairs import REPAIR
 from autofix.host.text import counted
 from autofix.jobs.spec import Attempt
@@ -23,12 +23,11 @@ class CandidateScore(Model):
     why: str = ""
 
 
-def stages(slots: Sequence[str], after: str, *, challenged: bool) -> list[Stage[StageContext]]:
+def stages(slots: Sequence[str], after: str) -> list[Stage[StageContext]]:
     """Return the candidates' stages, followed by the job's own repair stage, which takes over the winner."""
-    blind = (challenge.STEP,) if challenged else ()
     return [
         *(Stage(REPAIR, _repair, slot, needs=(after,)) for slot in slots),
-        *(Stage(CHECK, _check, slot, needs=((REPAIR, slot), *blind)) for slot in slots),
+        *(Stage(CHECK, _check, slot, needs=((REPAIR, slot),)) for slot in slots),
         Stage(REPAIR, _choose, needs=tuple((CHECK, slot) for slot in slots)),
     ]
 

@@ -1,55 +1,108 @@
-"""A second agent writes tests without seeing the fix. The fixer learns only how they fail."""
+"""A second agent sees the fix, and tries to break it with tests. It works while the suite runs."""
 
-from autofix.contracts.gates import GateResult, GateStatus
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from autofix.contracts.gates import Evidence, GateResult, GateStatus, Verdict
+from autofix.contracts.progress import Progress
 from autofix.contracts.tasks import AnswerStatus
-from autofix.flows import agent_task
+from autofix.flows import agent_task, gate_stage
 from autofix.jobs import events as ev
-from autofix.jobs.events import Key
+from autofix.jobs.events import MAIN
 from autofix.jobs.spec import CHALLENGE, Attempt
-from autofix.jobs.stages import Done, Redo, Stage, StageOutcome
-from autofix.runtime import prompts
+from autofix.jobs.stages import Ask, Done, Redo, Stage, StageOutcome
+from autofix.proof.case import Case, Challenge
+from autofix.proof.judging import run_gates
 from autofix.runtime.context import StageContext
+from autofix.runtime.workspace_script import write_source_patch
 
-STAGE = "challenge_agent_required"
-STEP = (STAGE, CHALLENGE)
-
-
-def stage(*needs: str) -> Stage[StageContext]:
-    return Stage(STAGE, _write_tests, CHALLENGE, needs)
+STAGE, CHECK = "challenge_agent_required", "challenge_verified"
+CaseOf = Callable[[StageContext], Case]
 
 
-def blind_tests(stage: StageContext) -> str | None:
-    """Return the tree with the challenger's tests. They serve every round."""
-    output = stage.state.steps[Key(1, STAGE, CHALLENGE)].output
-    return Attempt.model_validate(output).tree if output else None
+def around(
+    suite: Stage[StageContext], after: str, case_of: CaseOf, check: Callable[[StageContext], StageOutcome]
+) -> list[Stage[StageContext]]:
+    """Return the stage `suite` with the challenger's task beside it, and then `check`, which waits for both."""
+    return [
+        Stage(STAGE, partial(_write_tests, case_of), CHALLENGE, needs=(after,)),
+        replace(suite, needs=(after,)),
+        Stage(CHECK, check, needs=(suite.name, (STAGE, CHALLENGE))),
+    ]
 
 
-def symptoms(stage: StageContext, gates: list[GateResult], author: Key) -> Redo | None:
-    """Send failed challenge tests to the fixer, once a round. It costs no attempt, since they may be wrong."""
-    failed = next((gate for gate in gates if gate.name == CHALLENGE and gate.status is GateStatus.REVIEW), None)
-    if not failed or any(map(_carries_symptoms, _reopenings(stage))):
-        return None
-    return Redo(author, prompts.render("symptoms", tests=failed.evidence.tests), gates)
+def judged(stage: StageContext, case: Case) -> GateResult:
+    """Run the tests of all this round's challenges, and return the gate's result."""
+    [gate] = gate_stage.run_job_gates(stage, replace(case, challenges=_challenges(stage, case)), [CHALLENGE])
+    return gate
 
 
-def is_being_answered(stage: StageContext) -> bool:
-    """Say whether the repair was last sent back because of the challenge."""
-    return any(map(_carries_symptoms, _reopenings(stage)[-1:]))
+def called_off(stage: StageContext, gates: list[GateResult]) -> Redo | None:
+    """Withdraw an open task if these gates have settled the verdict, so that nothing more is spent on it."""
+    key = stage.key_of(STAGE, CHALLENGE)
+    return Redo(key, "", gates) if stage.state.steps[key].task and _is_settled(gates) else None
 
 
-def _reopenings(stage: StageContext) -> list[ev.Reopened]:
-    events = stage.context.job.events()
-    return [event for event in events if isinstance(event, ev.Reopened) and event.keys[0].round == stage.key.round]
-
-
-def _carries_symptoms(event: ev.Reopened) -> bool:
-    return not event.counts and any(gate.name == CHALLENGE for gate in event.gates)
-
-
-def _write_tests(stage: StageContext) -> StageOutcome:
-    if stage.step.output:  # the first test was written again, which is nothing to the challenger
-        return Done(Attempt.model_validate(stage.step.output))
+def _write_tests(case_of: CaseOf, stage: StageContext) -> StageOutcome:
+    case, gates = case_of(stage), stage.view.gates
+    last = Attempt.model_validate(stage.step.output) if stage.step.output else None
+    is_green = any((gate.name, gate.status) == ("green", GateStatus.PASSED) for gate in gates)
+    if last and last.challenged == case.tree:
+        return Done(last)
     if not (answer := stage.step.answer):
-        return agent_task.ask(stage, CHALLENGE, is_blind=True)
-    tree = agent_task.snapshot(stage, run_formatters=False) if answer.status is AnswerStatus.DONE else stage.lab.base.id
-    return Done(Attempt(kind=CHALLENGE, tree=tree, summary=""))
+        # A fixer's tree that failed earlier is judged again, and may pass. A given one has its verdict.
+        is_lost = stage.view.is_given and _is_settled(gates)
+        return _ask(stage, case) if is_green and not is_lost else Done()
+    tree = agent_task.snapshot(stage) if answer.status is AnswerStatus.DONE else case.tree
+    return Done(Attempt(kind=CHALLENGE, tree=tree, summary="", challenged=case.tree))
+
+
+def _ask(stage: StageContext, case: Case) -> Ask:
+    context, store, base = stage.context, case.lab.store, case.lab.base.id
+    workspace = context.ready_workspace(stage.view, CHALLENGE)
+    workspace.reset(case.tree, case.tree)
+    write_source_patch(workspace, store.patch(case.tests_only, case.tree, binary=True))
+    leads = _leads(case)
+    return agent_task.ask(
+        stage,
+        CHALLENGE,
+        report=stage.spec.report_text or _commit_messages(case),
+        fix=store.patch(case.tests_only, case.tree).decode(errors="replace"),
+        own_tests=store.patch(base, case.tests_only).decode(errors="replace"),
+        survivors=[note for note in leads.notes if note.code == "mutant_survived"],
+        unreached=[file for file in leads.coverage if file.missed],
+    )
+
+
+def _leads(case: Case) -> Evidence:
+    """Return what `strength` finds. The job remembers its runs, so they are not made twice."""
+    return run_gates(case, ["strength"], Progress())[0].evidence
+
+
+def _commit_messages(case: Case) -> str:
+    log = ("log", "--no-walk=unsorted", "--format=%B", *case.commits[:20])
+    return case.lab.store.git.raw(*log).decode(errors="replace").strip() if case.commits else ""
+
+
+def _is_settled(gates: list[GateResult]) -> bool:
+    return Verdict.of(gates) in (Verdict.REJECTED, Verdict.INCONCLUSIVE)
+
+
+def _challenges(stage: StageContext, case: Case) -> tuple[Challenge, ...]:
+    """Return this round's challenges, oldest first, each with the fixer's dispute if it raised one."""
+    found: dict[str, Challenge] = {}
+    task_ids, was_launched = set(), False
+    for event in stage.state.events:
+        match event:
+            case ev.TaskIssued() if event.kind == CHALLENGE:
+                task_ids.add(event.task_id)
+            case ev.TaskAnswered() if event.task_id in task_ids:
+                was_launched = event.was_launched
+            case ev.StepDone(output=Attempt() as attempt) if event.key.round == stage.key.round:
+                if attempt.kind == CHALLENGE:
+                    fix = attempt.challenged or case.tree
+                    found.setdefault(fix, Challenge(fix, attempt.tree, was_launched))
+                elif attempt.dispute and event.key.slot == MAIN:
+                    found = {fix: replace(it, dispute=it.dispute or attempt.dispute) for fix, it in found.items()}
+    return tuple(found.values())

@@ -1,16 +1,17 @@
 """The `fix` flow takes a bug report to a delivered fix."""
 
 from dataclasses import replace
+from functools import partial
 
 from autofix.contracts.gates import GateResult, GateStatus
 from autofix.contracts.tasks import AnswerStatus
-from autofix.flows import agent_task, candidates, challenge, gate_stage, publishing, repairs
+from autofix.flows import agent_task, candidates, challenge, findings, gate_stage, publishing, repairs
 from autofix.flows.delivery import deliver
 from autofix.flows.publishing.stage import publish_check
 from autofix.flows.repairs import GREEN, RED, REPAIR, REPRODUCE
 from autofix.flows.setup import with_setup_task
 from autofix.jobs.events import Key
-from autofix.jobs.spec import Attempt, JobSpec
+from autofix.jobs.spec import CHALLENGE, Attempt, JobSpec
 from autofix.jobs.stages import Done, Redo, Stage, StageOutcome
 from autofix.jobs.state import State
 from autofix.lab.device_runner import device_test_kinds
@@ -25,13 +26,13 @@ WORKSPACE, BASELINE, DELIVERY = "workspace_ready", "baseline_verified", "source_
 def plan(spec: JobSpec, state: State) -> list[Stage[StageContext]]:
     is_first = state.round == 1
     before = _reproduction(spec) if is_first and not spec.no_test else [Stage(BASELINE, gate_stage.baseline)]
-    blind = [challenge.stage(before[-1].name)] if is_first and spec.challenge else []
+    full, case_of = Stage("full_verification", _full_verification), partial(_case, author=REPAIR)
     stages = [
         Stage(WORKSPACE, _set_up),
         *before,
-        *_repairing(spec, state, before[-1].name, blind),
+        *_repairing(spec, state, before[-1].name),
         Stage(GREEN, _targeted_green, needs=(REPAIR,)),
-        Stage("full_verification", _full_verification, needs=(GREEN, *(challenge.STEP for _ in blind))),
+        *(challenge.around(full, GREEN, case_of, _check_challenge) if spec.challenge else [full]),
         Stage("device_verification", _device),
         Stage("latest_base_verification", _latest_base),
         Stage(DELIVERY, _deliver),
@@ -40,12 +41,12 @@ def plan(spec: JobSpec, state: State) -> list[Stage[StageContext]]:
     return with_setup_task(spec, state, stages)
 
 
-def _repairing(spec: JobSpec, state: State, after: str, blind: list[Stage[StageContext]]) -> list[Stage[StageContext]]:
+def _repairing(spec: JobSpec, state: State, after: str) -> list[Stage[StageContext]]:
     """Return the repair stages. Candidates compete once; whatever is sent back later goes to the job's own agent."""
     own = state.steps[Key(1, REPAIR)]
     if state.round == 1 and (slots := team.candidate_slots(spec)) and not (own.output or own.failed_attempts):
-        return [*blind, *candidates.stages(slots, after, challenged=bool(blind))]
-    return [Stage(REPAIR, _repair), *blind]
+        return candidates.stages(slots, after)
+    return [Stage(REPAIR, _repair)]
 
 
 def _reproduction(spec: JobSpec) -> list[Stage[StageContext]]:
@@ -82,13 +83,15 @@ def _red(stage: StageContext) -> StageOutcome:
 
 def _repair(stage: StageContext) -> StageOutcome:
     if not (answer := stage.step.answer):
+        if findings.are_open(stage):
+            findings.put_into_workspace(stage)
         return repairs.ask(stage)
-    if answer.status is not AnswerStatus.DONE and challenge.is_being_answered(stage):
-        return Done(repairs.attempt(stage, "repair", answer))  # it need not agree with the challenger
+    if findings.are_open(stage):
+        return Done(findings.attempt(stage, answer))  # it need not agree with the challenger
     if answer.status in (AnswerStatus.TEST_IS_WRONG, AnswerStatus.UNTESTABLE) and repairs.frozen_tree(stage):
         feedback = f"During the repair, the test was found to be wrong. Correct it.\n\n{answer.summary}"
         return Redo(stage.key_of(REPRODUCE), feedback, attempts=gate_stage.attempts(stage, "reproduce"))
-    return agent_task.outcome_if_declined(stage, answer) or Done(repairs.attempt(stage, "repair", answer))
+    return agent_task.outcome_if_declined(stage, answer) or Done(findings.attempt(stage, answer))
 
 
 def _targeted_green(stage: StageContext) -> StageOutcome:
@@ -96,10 +99,13 @@ def _targeted_green(stage: StageContext) -> StageOutcome:
 
 
 def _full_verification(stage: StageContext) -> StageOutcome:
-    gates = gate_stage.run_job_gates(stage, _case(stage, REPAIR), repairs.FULL_GATES)
-    outcome = _back_to_its_author(stage, gates)
-    symptoms = challenge.symptoms(stage, gates, stage.key_of(REPAIR))
-    return symptoms if symptoms and isinstance(outcome, Done) else outcome
+    names = repairs.FULL_GATES if stage.spec.challenge else [*repairs.FULL_GATES, CHALLENGE]
+    return _back_to_its_author(stage, gate_stage.run_job_gates(stage, _case(stage, REPAIR), names))
+
+
+def _check_challenge(stage: StageContext) -> StageOutcome:
+    gate = challenge.judged(stage, _case(stage, REPAIR))
+    return findings.sent_back(stage, gate) or gate_stage.halted([gate]) or Done(gates=[gate])
 
 
 def _device(stage: StageContext) -> StageOutcome:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from autofix.config.settings import AgentChoice
 from autofix.contracts.errors import EnvironmentFault, InputError
 from autofix.forges.base import Pipeline, PipelinePull
 from autofix.forges.http import ForgeError
@@ -9,7 +10,7 @@ from autofix.host import files
 from autofix.host.git import Git
 from autofix.host.text import telling_lines
 from autofix.jobs.record import Job
-from autofix.report.job_view import PROOF, REPORT
+from autofix.report.job_view import FINDINGS, PROOF, REPORT
 from autofix.report.markdown import check_summary
 from autofix.runtime.context import JobContext
 from autofix.runtime.job_requests import ProjectOptions, VerifyRequest, read_report
@@ -21,22 +22,25 @@ from autofix.sources.local_git import LocalGit
 SUMMARY = "summary.md"
 
 
-def start_check(starter: JobStarter, pipeline: Pipeline, options: ProjectOptions) -> Job:
+def start_check(
+    starter: JobStarter, pipeline: Pipeline, options: ProjectOptions, challenger: AgentChoice | None
+) -> Job:
     pull = pipeline.pull()
     source = None if options.repo_url else source_at(options.source_path or Path(), starter.home)
     if not isinstance(source, LocalGit):
         raise InputError("no_repository", "The job has no checkout of the repository. Check it out in a step before.")
     _complete_history(source.git, pull, pipeline)
     report = read_report(pull.description.strip() or None, None)
-    return starter.verify(VerifyRequest(options, pull.base, pull.head, report))
+    return starter.verify(VerifyRequest(options, pull.base, pull.head, report, challenger=challenger))
 
 
 def conclude(context: JobContext, pipeline: Pipeline, output: Path) -> None:
     data = write_reports(context)
     summary = check_summary(data)
     files.write_atomically(output / SUMMARY, summary)
-    for name in (REPORT, PROOF):
-        files.write_atomically(output / name, (context.job.folder / name).read_bytes())
+    for name in (REPORT, PROOF, FINDINGS):
+        if (file := context.job.folder / name).exists():
+            files.write_atomically(output / name, file.read_bytes())
     folder = output.resolve()
     outputs = {"verdict": data.verdict, "report": str(folder / REPORT), "proof": str(folder / PROOF)}
     try:

@@ -3,7 +3,7 @@
 from autofix.contracts.gates import GateResult, GateStatus
 from autofix.contracts.runs import TestResult
 from autofix.contracts.tasks import Answer, AnswerStatus
-from autofix.flows import agent_task, challenge, gate_stage
+from autofix.flows import agent_task, gate_stage
 from autofix.jobs.events import Key
 from autofix.jobs.spec import Attempt
 from autofix.jobs.stages import Ask
@@ -45,7 +45,6 @@ def case_of(stage: StageContext, latest: Attempt) -> Case:
         must_have_test=True,
         proven_before=tuple(dict.fromkeys(test.ref for test in proven_before)),
         frozen=frozen_tree(stage) if latest.kind == "repair" else None,
-        blind_tests=challenge.blind_tests(stage),
     )
 
 

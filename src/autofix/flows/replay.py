@@ -40,7 +40,7 @@ def start_replay(starter: JobStarter, proof_file: Path, request: VerifyRequest, 
     source = None if options.repo_url else source_at(options.source_path or Path(), starter.home)
     if not isinstance(source, LocalGit):
         raise InputError("no_repository", "A proof is replayed in a clone. Clone the repository, and run this there.")
-    git, proof, head = source.git, claimed.predicate, source.resolve(request.head or "HEAD")
+    git, proof, head = source.git, claimed.proof, source.resolve(request.head or "HEAD")
     try:
         signer = _signer(git, claimed)
         if not request.head and (branch := _branch_with_the_change(git, proof, head)):

@@ -20,6 +20,7 @@ _HEADERS = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "20
 CHECK_NAME = "autofix verdict"
 _VERDICT_CONCLUSIONS = {
     Verdict.PROVEN: "success",
+    Verdict.TESTED: "success",
     Verdict.NEEDS_REVIEW: "neutral",
     Verdict.REJECTED: "failure",
     Verdict.INCONCLUSIVE: "failure",  # neutral would satisfy a required check

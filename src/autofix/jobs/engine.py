@@ -127,11 +127,11 @@ class Engine(Generic[Context]):
         return [reopened, spent]
 
 
-def answer_task(job: Job, task_id: str, answer: Answer) -> None:
+def answer_task(job: Job, task_id: str, answer: Answer, *, was_launched: bool = False) -> None:
     def accept(state: State) -> list[Event]:
         if state.cancelled or all(task.task_id != task_id for task in state.open_tasks):
             raise InputError("stale_result", f"Task {task_id} is not open. Run `autofix next --job {job.id}`.")
-        return [ev.TaskAnswered(task_id=task_id, answer=answer)]
+        return [ev.TaskAnswered(task_id=task_id, answer=answer, was_launched=was_launched)]
 
     job.decide(accept)
 

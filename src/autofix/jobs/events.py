@@ -86,6 +86,8 @@ class TaskAnswered(Event):
     type: Literal["task_answered"] = "task_answered"
     task_id: str
     answer: Answer
+    was_launched: bool = False
+    """autofix started the agent that answered."""
 
 
 class Halted(Event):

@@ -61,6 +61,11 @@ class JobSpec(Model):
     def report_text(self) -> str:
         return self.report.text if self.report else ""
 
+    @property
+    def given_change(self) -> CommitRange | None:
+        """Return the commits that the job starts with, if it checks or takes over a change that exists."""
+        return None
+
     def advice_for(self, kind: str) -> str:
         """Return the learned instructions for a task. Challengers and reviewers get none, so that no gate is swayed."""
         return self.learned if kind in ("reproduce", "repair") else ""
@@ -71,11 +76,19 @@ class VerifySpec(JobSpec):
 
     existing: CommitRange
 
+    @property
+    def given_change(self) -> CommitRange:
+        return self.existing
+
 
 class AdoptSpec(JobSpec):
     """The spec of a job that takes over a pull request."""
 
     adopted: AdoptedPull
+
+    @property
+    def given_change(self) -> CommitRange:
+        return self.adopted.change
 
 
 class Attempt(Model):
@@ -88,6 +101,10 @@ class Attempt(Model):
     untestable: str | None = None
     remark: str = ""
     """A remark for the report."""
+    dispute: str = ""
+    """What a fixer says against a challenger's findings."""
+    challenged: str | None = None
+    """The tree that a challenger was given."""
 
 
 class LeftOut(Model):

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from autofix.config.load import load_user_config
-from autofix.contracts.gates import Verdict
 from autofix.contracts.learning import HiddenTest, KnownFix
 from autofix.contracts.model import Model
 from autofix.contracts.progress import Progress
@@ -55,7 +54,7 @@ def from_jobs(repo: CaseRepository) -> Iterator[Bug | str]:
 
 def _bug_of(view: JobView) -> Bug | str:
     spec, red = view.spec, next((gate for gate in view.gates if gate.name == "red"), None)
-    if view.verdict is not Verdict.PROVEN or not (view.delivered and red and spec.report):
+    if not (view.verdict and view.verdict.is_pass and view.delivered and red and spec.report):
         return "not proven"
     if view.state.user_feedback:  # its tests may ask for more than its report does
         return "revised"

@@ -16,7 +16,7 @@ from autofix.jobs.catalog import find_job
 from autofix.learning.trial import GATE
 from autofix.runtime import prompts
 from autofix.runtime.context import JobContext
-from autofix.runtime.report_files import latest_tree, shown_patch
+from autofix.runtime.report_files import shown_patch
 
 LONGEST = 2000
 MOST_FAILURES = 5
@@ -44,7 +44,7 @@ def _describe_failure(home: Home, trial: Trial) -> dict[str, object]:
     hidden = [gate for gate in view.gates if gate.name == GATE]
     return {
         "report": view.spec.report.text,
-        "patch": shown_patch(context, view, latest_tree(context, view)),
+        "patch": shown_patch(context, view, context.last_tree(view)),
         "returns": [event.feedback for event in events if isinstance(event, ev.Reopened) and event.feedback],
         "end": gate_stage.feedback_on(hidden) if hidden else trial.message,
     }

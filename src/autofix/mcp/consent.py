@@ -10,7 +10,7 @@ from autofix.host.text import visible
 from autofix.report.job_view import REVIEW_GATE, fingerprint
 from autofix.runtime import control
 from autofix.runtime.context import JobContext
-from autofix.runtime.report_files import latest_tree, shown_patch
+from autofix.runtime.report_files import shown_patch
 
 
 class Consent(BaseModel):
@@ -38,7 +38,7 @@ def open_question(context: JobContext) -> ApprovalQuestion:
         mark = approval.fingerprint
         return ApprovalQuestion(f"{approval.summary}\n\nApprove? ({mark})", lambda: control.approve(context, mark))
     points = control.points_named(view, ())
-    patch = shown_patch(context, view, latest_tree(context, view))
+    patch = shown_patch(context, view, context.last_tree(view))
     lines = [patch, *(f"{point.name}: {point.message}" for point in points.values())]
     return ApprovalQuestion(
         "\n".join([*lines, "", f"Accept these points? ({fingerprint(*points)})"]),

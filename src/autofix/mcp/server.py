@@ -95,12 +95,13 @@ class _Tools:
         no_test: bool = False,
         no_publish: bool = False,
         autopilot: bool = False,
+        no_challenge: bool = False,
     ) -> Reply:
         """Make a job that fixes a bug, then call `next`.
 
         `issue` is the user's report in their own words, or an issue's URL or number. `source_path` is the absolute
-        path of the project; the workspace is made inside it, hidden from Git. Set `ignore_dirty` or `no_test` only if
-        the user says so. With `autopilot`, the job builds a feature, and `issue` is its goal.
+        path of the project; the workspace is made inside it, hidden from Git. Set `ignore_dirty`, `no_test` or
+        `no_challenge` only if the user says so. With `autopilot`, the job builds a feature, and `issue` is its goal.
         """
         folder = Path(source_path).expanduser()
         if not folder.is_absolute():
@@ -114,6 +115,7 @@ class _Tools:
             ignore_dirty=ignore_dirty,
             hints=hints,
             no_test=no_test,
+            challenge=not no_challenge,
             publish=not no_publish,
             workspace_in=folder,
             flow="autopilot" if autopilot else "fix",

@@ -18,6 +18,20 @@ MOST_EVIDENCE = 200
 
 
 @dataclass(frozen=True)
+class Challenge:
+    """One attempt of a second agent to break the fix."""
+
+    fix: str
+    """The tree that it was given."""
+    tree: str
+    """That tree with its tests."""
+    was_launched: bool = True
+    """autofix started the agent, and so knows that its conversation was fresh."""
+    dispute: str = ""
+    """What the fixer has said against its findings."""
+
+
+@dataclass(frozen=True)
 class Case:
     """A change from the lab's base to `tree`, with all that the gates need to know about it."""
 
@@ -42,8 +56,8 @@ class Case:
     """The regression tests that an earlier round of this job proved."""
     frozen: str | None = None
     """The `tests_only` tree that passed the red gate. Its tests are frozen: the fix may not edit them."""
-    blind_tests: str | None = None
-    """The tree of an agent that wrote tests without seeing the change."""
+    challenges: tuple[Challenge, ...] = ()
+    """The challenges of this fix and of its earlier forms, oldest first."""
     is_feature: bool = False
     """The change adds a feature, so a test that uses a missing name is red. If any are frozen, only they count."""
     gives_feedback: bool = False

@@ -51,7 +51,7 @@ GATES = {
     "checks": Gate(Phase.PROJECT, is_long=True, required=True, may_skip=True),
     "integrity": Gate(needs=("green",), waivable=False),
     "strength": Gate(needs=("green",)),
-    "challenge": Gate(needs=("green",), only_for="challenger", repeatable=False),
+    "challenge": Gate(Phase.OWN_STAGE, needs=("green",), only_for="challenger", repeatable=False),
     "scenarios": Gate(Phase.OWN_STAGE, only_for="autopilot"),
     "opinions": Gate(Phase.OWN_STAGE, only_for="autopilot"),
     "device": Gate(Phase.OWN_STAGE, needs=("baseline", "green", "suite", "checks"), only_for="app"),
@@ -65,5 +65,5 @@ VERIFY_GATES = [name for name, gate in GATES.items() if gate.only_for in (None, 
 
 def gates_in(*phases: Phase, autopilot: bool = False) -> list[str]:
     """Return the gates that `fix`, or else autopilot, runs in these phases."""
-    kinds = (None, "app", "autopilot" if autopilot else "challenger")
+    kinds = (None, "app", "autopilot") if autopilot else (None, "app")
     return [name for name, gate in GATES.items() if gate.phase in phases and gate.only_for in kinds]

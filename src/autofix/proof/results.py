@@ -21,12 +21,12 @@ def left_for_review(failed: GateResult) -> GateResult:
 
 def missing_gates(results: Sequence[GateResult], tree: str) -> list[str]:
     """Return the required gates that have not judged this tree."""
-    is_proven = Verdict.of(results) is Verdict.PROVEN
+    is_pass = Verdict.of(results).is_pass
     judged = {
         result.name
         for result in results
         if (gate := GATES.get(result.name))
         and (result.tree == tree or gate.tree != "change")
-        and (result.status is not GateStatus.SKIPPED or gate.may_skip or not is_proven)
+        and (result.status is not GateStatus.SKIPPED or gate.may_skip or not is_pass)
     }
     return [name for name, gate in GATES.items() if gate.required and name not in judged]

@@ -7,7 +7,8 @@ _ACTIVITIES = {
     "reproduce_agent_required": "writing a test that shows the bug",
     "regression_red_verified": "checking that the new test fails without a fix",
     "repair_agent_required": "writing the fix",
-    "challenge_agent_required": "writing more tests to challenge the fix",
+    "challenge_agent_required": "trying to break the fix",
+    "challenge_verified": "running the tests that tried to break the fix",
     "candidate_verified": "checking a candidate fix",
     "targeted_green_verified": "checking that the new test passes with the fix",
     "full_verification": "running the full checks on the change",
@@ -41,7 +42,7 @@ WORK_IN_WORDS = {
     "setup": "The agent is looking for commands that run the tests",
     "reproduce": "The agent is writing a test that shows the bug",
     "repair": "The agent is writing the fix",
-    "challenge": "A second agent is writing more tests",
+    "challenger": "A second agent is trying to break the fix",
 }
 
 

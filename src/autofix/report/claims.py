@@ -40,7 +40,7 @@ class Claim(Model):
 
 def self_contradiction(claimed: Statement) -> str | None:
     """Return why the proof must have been edited, if that shows without running anything."""
-    proof = claimed.predicate
+    proof = claimed.proof
     names = Counter(gate.name for gate in proof.gates)
     if proof.seal.sha256 != claimed.sealed().predicate.seal.sha256:
         return "its content does not match its digest"
@@ -50,7 +50,7 @@ def self_contradiction(claimed: Statement) -> str | None:
         return f"it lists a gate that autofix does not have, or one twice: {some(odd)}"
     if proof.verdict is Verdict.INCONCLUSIVE:  # also the verdict of a job that has not finished
         return None
-    if proof.verdict is not (due := Verdict.given({gate.status for gate in proof.gates})):
+    if proof.verdict is not (due := Verdict.of(proof.gates)):
         return f"its verdict is {proof.verdict}, and its gates make it {due}"
     if proof.verdict is not Verdict.REJECTED and (absent := [name for name in _IN_EVERY_PROOF if name not in names]):
         return f"it lacks the gate {some(absent)}"

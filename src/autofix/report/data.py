@@ -9,6 +9,7 @@ from autofix.contracts.model import Model
 from autofix.contracts.reports import BugReport
 from autofix.contracts.runs import TestResult
 from autofix.contracts.tasks import Usage
+from autofix.report.behaviour import Behaviour
 
 
 class Milestone(Model):
@@ -41,6 +42,7 @@ class ReportData(Model):
     commit: str | None
     branch: str | None
     gates: tuple[GateResult, ...]
+    behaviour: Behaviour = Behaviour()
     suite: tuple[TestResult, ...]
     """Every test of the change's own suite."""
     suite_scope: Literal["full", "affected"]

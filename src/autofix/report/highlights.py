@@ -64,8 +64,8 @@ def gaps(data: ReportData) -> Iterator[str]:
     yield from (named := not_checked(data.gates))
     skipped = [gate for gate in data.gates if gate.status is GateStatus.SKIPPED and not gate.not_checked]
     yield from (f"{g.name}: {g.message.rstrip('.')}." for g in skipped if g.reason_code not in _NOTHING_TO_CHECK)
-    if not data.gate("challenge") and not data.gate("scenarios"):  # under autopilot, red is that agent
-        yield "challenge: No second agent wrote tests from the report alone."
+    if not data.gate("challenge"):
+        yield "challenge: No second agent tried to break the change."
     if data.suite_scope == "affected":
         yield "The rest of the suite: only the tests that the change can reach were run."
     # A test that a gate objects to was checked.

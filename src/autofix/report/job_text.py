@@ -15,7 +15,7 @@ from autofix.report.terminal import BOLD, DIM, GREEN, RED, YELLOW, coloured_patc
 
 MOST_DIFF_LINES = 80
 _FILE_HEADER = re.compile(r"(?m)^diff --git .*\n(?:(?:index|new file mode) .*\n)+--- .*\n\+\+\+ b/")
-_VERDICT_COLOURS = {Verdict.PROVEN: GREEN, Verdict.REJECTED: RED}
+_VERDICT_COLOURS = {Verdict.PROVEN: GREEN, Verdict.TESTED: GREEN, Verdict.REJECTED: RED}
 
 
 def status_text(view: JobView, status: Status, next_command: str | None) -> str:

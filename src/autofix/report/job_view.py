@@ -27,6 +27,7 @@ from autofix.proof.results import not_reached
 from autofix.report.current_gates import current_gates, in_order, latest_attempt
 
 REPORT, MARKDOWN, PROOF, CLAIM, STORE = "report.html", "report.md", "proof.json", "claim.json", "git"
+FINDINGS = "findings.patch"
 OFFERED, PUSH, PULL = "offered-to", "push", "pull-request"
 PROPOSAL_FACT = "proposed commands"
 DELIVERY_NOTE, PUBLICATION_NOTE, LEFT_OUT_NOTE = "delivery-{}", "publication-{}", "left-out-{}"
@@ -64,8 +65,12 @@ class JobView:
     @cached_property
     def gates(self) -> list[GateResult]:
         """Return the gate results that are about the latest change."""
-        is_given = self.flow.only_checks or (isinstance(self.spec, AdoptSpec) and self.state.round == 1)
-        return current_gates(self.state, is_given=is_given)
+        return current_gates(self.state, is_given=self.is_given)
+
+    @property
+    def is_given(self) -> bool:
+        """Say whether this round judges a change that no agent of the job wrote."""
+        return self.flow.only_checks or (isinstance(self.spec, AdoptSpec) and self.state.round == 1)
 
     def all_gates(self, tree: str) -> list[GateResult]:
         """Return the gate results, and a skipped one on `tree` for each gate that applies and has not run."""

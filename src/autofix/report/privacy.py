@@ -8,7 +8,7 @@ from pathlib import Path
 from autofix.contracts.devices import DeviceKind
 from autofix.contracts.gates import Evidence, GateResult, GateStatus
 from autofix.host import scratch
-from autofix.host.redact import in_fields, redact, without_tokens
+from autofix.host.redact import in_fields, redact, without_secrets, without_tokens
 from autofix.proof.gate_table import GATES
 from autofix.report.data import ReportData
 
@@ -39,6 +39,7 @@ def shareable(data: ReportData, own_folders: Mapping[Path, str]) -> ReportData:
         **dict.fromkeys(_EXACT, without_paths),
         **dict.fromkeys(("id", "function"), lambda name: without_tokens(without_paths(name))),
         "patch": str,
+        **dict.fromkeys(("findings_patch", "mending_patch", "statement"), without_secrets),
     }
     masked = in_fields(data.model_dump(by_alias=False), masks, default=lambda text: redact(without_paths(text)))
     return ReportData.model_validate(masked)

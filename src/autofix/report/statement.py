@@ -24,7 +24,7 @@ from autofix.host.text import decoded
 from autofix.report.data import ReportData
 from autofix.report.privacy import without_locations
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 PREDICATE_TYPE = "urn:issue-autofix:proof:v"
 LARGEST_PROOF = 256 * 1024 * 1024
 
@@ -107,6 +107,16 @@ class Statement(Model):
     subject: tuple[Subject]
     predicate_type: str = f"{PREDICATE_TYPE}{FORMAT_VERSION}"
     predicate: Proof
+
+    @property
+    def proof(self) -> Proof:
+        """Return the predicate in today's format. The seal covers it as it was written."""
+        proof = self.predicate
+        # Format 1 had no `tested`, and called a pass `proven` whether or not it was challenged.
+        if self.predicate_type == f"{PREDICATE_TYPE}1" and proof.verdict is Verdict.PROVEN:
+            is_tested = Verdict.of(proof.gates) is Verdict.TESTED
+            return proof.model_copy(update={"verdict": Verdict.TESTED}) if is_tested else proof
+        return proof
 
     def payload(self) -> bytes:
         """Return the bytes that the seal covers."""

@@ -7,14 +7,13 @@ from autofix.contracts.sources import DeliveryStatus
 from autofix.host.git import Git
 from autofix.host.text import counted
 from autofix.runtime.context import JobContext
-from autofix.runtime.report_files import latest_tree
 from autofix.sources import applying
 
 
 def tree_of_attempt(context: JobContext, number: int | None) -> str:
     """Return the tree of an attempt, counted from 1, or with no number the latest tree."""
     if number is None:
-        return latest_tree(context, context.read_view())
+        return context.last_tree(context.read_view())
     attempts = context.attempts()
     if not 1 <= number <= len(attempts):
         message = f"The job has {counted(len(attempts), 'attempt')}. `autofix log` lists them."

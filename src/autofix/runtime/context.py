@@ -17,7 +17,7 @@ from autofix.host.tree import Tree
 from autofix.jobs import events as ev
 from autofix.jobs.events import MAIN, Key
 from autofix.jobs.record import Job
-from autofix.jobs.spec import SETUP, AdoptSpec, Attempt, JobSpec
+from autofix.jobs.spec import CHALLENGE, SETUP, Attempt, JobSpec
 from autofix.jobs.state import State, Step
 from autofix.lab.copies import CopyInputs
 from autofix.lab.detect import find_project
@@ -119,10 +119,10 @@ class JobContext:
 
     def last_tree(self, view: JobView, slot: str = MAIN) -> str:
         attempts = self.attempts(slot)
-        if not attempts and slot.startswith((CANDIDATE, REVIEWER)):
+        if not attempts and slot.startswith((CANDIDATE, REVIEWER, CHALLENGE)):
             return self.last_tree(view)
-        spec = view.spec
-        start = spec.adopted.change.head if isinstance(spec, AdoptSpec) and slot == MAIN else spec.origin.base
+        given = view.spec.given_change
+        start = given.head if given and slot == MAIN else view.spec.origin.base
         return attempts[-1].tree if attempts else self.store.tree_of(start)
 
     def attempts(self, slot: str | None = None) -> list[Attempt]:

@@ -83,6 +83,8 @@ class VerifyRequest:
     named_tests: Sequence[str] = ()
     challenger: AgentChoice | None = None
     setup_agent: AgentChoice | None = None
+    challenge: bool = False
+    """Whether to issue a challenge task when an outside agent drives the job."""
 
 
 def read_report(text: str | None, file: Path | None) -> BugReport | None:
@@ -116,7 +118,7 @@ def validated_agent(choice: AgentChoice, home: Home) -> AgentChoice:
         "roles": {role: checked(member) for role, member in lead.roles.items()},
         "candidates": tuple(map(checked, lead.candidates)),
         "first_try": lead.first_try and checked(lead.first_try),
-        "challenge": lead.challenge and not lead.needs_the_terminal,
+        "challenge": lead.challenge and lead.roles.get("challenge", lead).name != "human",
     }
     return checked(lead).model_copy(update=members)
 

@@ -18,7 +18,7 @@ from autofix.host import scratch
 from autofix.host.git import Git
 from autofix.host.sandbox.base import Confinement
 from autofix.jobs.events import Spent, TaskIssued
-from autofix.jobs.spec import SETUP
+from autofix.jobs.spec import CHALLENGE, SETUP
 from autofix.report.job_view import fingerprint
 from autofix.runtime import team
 from autofix.runtime.context import JobContext
@@ -36,7 +36,7 @@ def answer(context: JobContext, choice: AgentChoice, agent: Agent, issued: TaskI
     memory = context.job.folder / "agents" / issued.key.slot
     if view.spec.agent and choice is not view.spec.agent:  # another model cannot go on with this one's conversation
         memory = memory.with_name(f"{memory.name}-{fingerprint(choice.model_dump_json())[:8]}")
-    if issued.key.slot.startswith(team.REVIEWER):  # each review starts afresh
+    if issued.key.slot.startswith((team.REVIEWER, CHALLENGE)):  # each review and challenge starts afresh
         memory /= issued.task_id
     memory.mkdir(parents=True, exist_ok=True)
     with workspace.open_checkout() as checkout, scratch.folder() as temp:

@@ -18,9 +18,10 @@ from autofix.jobs import events as ev
 from autofix.jobs.spec import AgentUsed, Toolchain, VerifySpec
 from autofix.lab.run_cache import results_of
 from autofix.report import signing
+from autofix.report.behaviour import behaviour
 from autofix.report.data import NoVerdict, ReportData
 from autofix.report.history import milestones
-from autofix.report.job_view import MARKDOWN, PROOF, REPORT, TOOLCHAIN, JobView
+from autofix.report.job_view import FINDINGS, MARKDOWN, PROOF, REPORT, TOOLCHAIN, JobView
 from autofix.report.markdown import markdown
 from autofix.report.page import page
 from autofix.report.privacy import shareable
@@ -33,6 +34,10 @@ GREEN_OUTPUT_LINES = 4
 
 def write_reports(context: JobContext) -> ReportData:
     data, folder = report_data(context), context.job.folder
+    if data.behaviour.challenge and data.behaviour.challenge.findings:
+        files.write_atomically(folder / FINDINGS, data.behaviour.challenge.findings_patch)
+    else:
+        files.remove(folder / FINDINGS)
     files.write_atomically(folder / REPORT, page(data, folder))
     files.write_atomically(folder / MARKDOWN, markdown(data))
     files.write_atomically(folder / PROOF, _signed(context, statement(data)).model_dump_json(indent=2) + "\n")
@@ -42,7 +47,7 @@ def write_reports(context: JobContext) -> ReportData:
 def report_data(context: JobContext) -> ReportData:
     view = context.read_view()
     spec, delivered, attempts = view.spec, view.delivered, context.attempts()
-    tree = latest_tree(context, view)
+    tree = context.last_tree(view)
     commit = delivered.commit if delivered and delivered.tree == tree else None
     if isinstance(spec, VerifySpec):
         commit = spec.existing.head
@@ -64,6 +69,7 @@ def report_data(context: JobContext) -> ReportData:
         commit=commit,
         branch=delivered.branch if delivered and commit else None,
         gates=tuple(view.all_gates(tree)),
+        behaviour=behaviour(view.gates, context.store),
         suite=results_of(suite[0], context.job.folder) if suite else (),
         suite_scope=spec.settings.suite,
         green_output=_last_lines(context.job.folder / green[-1].log) if green else "",
@@ -83,12 +89,6 @@ def report_data(context: JobContext) -> ReportData:
     )
     own_folders = {context.home.root: "<autofix>", context.home.cache: "<cache>", context.home.copies: "<cache>/copies"}
     return shareable(data, own_folders | ({Path(spec.origin.location): "<source>"} if is_local else {}))
-
-
-def latest_tree(context: JobContext, view: JobView) -> str:
-    if isinstance(view.spec, VerifySpec):
-        return context.store.tree_of(view.spec.existing.head)
-    return context.last_tree(view)
 
 
 def shown_patch(context: JobContext, view: JobView, tree: str) -> str:

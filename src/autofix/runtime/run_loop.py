@@ -100,6 +100,7 @@ class _RunLoop:
     def _work_on(self, task: TaskIssued) -> None:
         job, progress = self._context.job, self._context.progress
         label = task.kind if task.key.slot in (MAIN, task.kind) else f"{task.kind} ({task.key.slot})"
+        label = "challenger" if label == CHALLENGE else label  # the gate goes by the task's name
 
         def is_obsolete() -> bool:
             state = job.state()
@@ -109,7 +110,7 @@ class _RunLoop:
             try:
                 answer = self._answer(task, label)
                 if not is_obsolete():
-                    record_answer(self._context, task.task_id, answer)
+                    record_answer(self._context, task.task_id, answer, was_launched=True)
             except AutofixError as error:
                 halt(self._context, task.key, error)
             finally:

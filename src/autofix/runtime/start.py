@@ -132,6 +132,7 @@ class JobStarter:
                 "flow": "adopt",
                 "adopted": AdoptedPull(pull=ref, branch=pull.head_branch, change=spec.existing),
                 "agent": agent,
+                "challenge": agent is not None and agent.challenge,
                 "settings": with_limits(spec.settings, agent, limits),
                 "yes": yes,
             }
@@ -158,14 +159,13 @@ class JobStarter:
         report = request.report
         subject = store.git.text("log", "--max-count=1", "--format=%s", branch.head)
         changed = [change.path for change in store.changes(origin.base, branch.head)]
-        if request.challenger and not report:
-            raise InputError("usage", "--challenge writes tests from the bug report. Give it with --issue-file.")
         agent = request.challenger or request.setup_agent
+        agent = agent and validated_agent(agent, self.home)
         return VerifySpec(
             flow="verify",
-            agent=agent and validated_agent(agent, self.home),
+            agent=agent,
             setup=agent is not None,
-            challenge=request.challenger is not None,
+            challenge=agent.challenge if agent and request.challenger else request.challenge,
             title=report.title if report else subject.encode(errors="replace").decode(),
             origin=origin,
             report=report,

@@ -17,6 +17,7 @@ from autofix.report.job_view import JobView
 from autofix.runtime import prompts
 from autofix.runtime.context import JobContext
 from autofix.runtime.start import ATTACHMENTS
+from autofix.runtime.workspace_script import write_test_script
 
 
 def task_file(context: JobContext, issued: TaskIssued) -> Path:
@@ -39,7 +40,9 @@ def write_task_file(context: JobContext, view: JobView, issued: TaskIssued) -> T
         instructions=issued.instructions,
         workspace=workspace.path,
         project_root=workspace.project_root,
-        test_command=shlex.join(workspace.environment.test_command),
+        plain_command=shlex.join(workspace.environment.test_command),
+        test_command=write_test_script(workspace),
+        is_launched=view.spec.agent is not None,
         attachments=attachments,
         result_file=task.expected_result_file,
         result=json.dumps(result | {"status": "done", "summary": "..."}),
@@ -64,9 +67,9 @@ def complete(context: JobContext, kind: str | None, result_file: Path) -> dict[s
     return {"jobId": context.job.id, "taskId": issued.task_id, "stage": issued.kind, "accepted": True}
 
 
-def record_answer(context: JobContext, task_id: str, answer: Answer) -> None:
+def record_answer(context: JobContext, task_id: str, answer: Answer, *, was_launched: bool = False) -> None:
     register_secrets(context.home, answer.summary, *answer.notes)
-    answer_task(context.job, task_id, answer)
+    answer_task(context.job, task_id, answer, was_launched=was_launched)
 
 
 def _task_of(context: JobContext, view: JobView, issued: TaskIssued) -> Task:

@@ -1,7 +1,7 @@
 """Choose which of a job's agents answers a task."""
 
 from autofix.config.settings import AgentChoice, Limits
-from autofix.jobs.spec import JobSpec
+from autofix.jobs.spec import CHALLENGE, JobSpec
 from autofix.report.job_view import JobView
 
 CANDIDATE, REVIEWER = "candidate-", "reviewer-"
@@ -20,7 +20,9 @@ def agent_for(view: JobView, kind: str, slot: str) -> AgentChoice | None:
     if lead.first_try and is_first_try(view, kind):
         return lead.first_try
     wanted = view.flow.roles.get(kind, kind)
-    return next((choice for role, choice in lead.roles.items() if role == wanted), lead)
+    choice = next((choice for role, choice in lead.roles.items() if role == wanted), lead)
+    # The challenger works beside the suite and the fixer, so it cannot have the terminal.
+    return choice.model_copy(update={"interactive": False}) if kind == CHALLENGE and choice.interactive else choice
 
 
 def is_first_try(view: JobView, kind: str) -> bool:

@@ -21,4 +21,4 @@ def test_a_real_model_gets_a_fix_proven(tmp_path):
     print(lines)
     results = [json.loads(line) for line in lines.splitlines()]
     assert len(results) == 5
-    assert any(result["outcome"] == "proven" and result["passesCheck"] for result in results)
+    assert any(result["outcome"] in ("proven", "tested") and result["passesCheck"] for result in results)

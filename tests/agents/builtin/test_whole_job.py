@@ -46,7 +46,7 @@ def test_a_rate_limit_and_then_a_budget_block_the_job_and_it_resumes(repo, serve
     edit = call("edit_file", path="calc.py", old_text="x + 2", new_text="x * 2")
     server.replies += [finish(), edit, call("run_tests"), finish(summary="Multiply")]
     status, completed = run(repo, *resume, "--max-tokens", "100000")
-    assert (status, completed.get("verdict")) == (0, "proven"), completed
+    assert (status, completed.get("verdict")) == (0, "tested"), completed
     assert server.requests[2].results == ["Wrote test_three.py."]
     assert "2 passed" in server.requests[-1].results[-1]
     assert repo.git("diff", "--name-only", "main", completed["branch"]).split() == ["calc.py", "test_three.py"]

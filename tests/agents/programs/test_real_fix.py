@@ -30,7 +30,7 @@ def test_it_completes_a_fix(user, home, tmp_path, name, options, title):
     (tmp_path / "first.sh").write_text(f"{out_of_bounds} || {writing(CHANGES['reproduce'])}")
     with scripted_client(name, [shell(f"sh {tmp_path}/first.sh"), *TURNS[1:]]):
         done = user.run("fix", ISSUE, "--source-path", repo.path, *options, "--no-challenge", "--json")
-    assert (done.code, done.json.get("verdict")) == (0, "proven"), done
+    assert (done.code, done.json.get("verdict")) == (0, "tested"), done
     assert f"Agent: {title}" in done.err
     proof = Path(done.json["proofPath"]).read_text()
     assert title in proof
@@ -45,4 +45,4 @@ def test_a_spent_quota_uses_up_no_attempt(user, tmp_path):
     with scripted_client("codex", [Refusal(429, "You exceeded your current quota", "insufficient_quota"), *TURNS]):
         stopped = user.run("fix", ISSUE, "--source-path", repo.path, "--attempts", 1, "--no-challenge", "--json")
         assert (stopped.code, stopped.json["reasonCode"]) == (3, "out_of_quota")
-        assert user.ask("resume", "--job", stopped.json["jobId"])["verdict"] == "proven"
+        assert user.ask("resume", "--job", stopped.json["jobId"])["verdict"] == "tested"

@@ -52,7 +52,7 @@ def test_from_an_issue_to_a_third_commit(gitea, user, home, tmp_path, monkeypatc
     first = run("resume").json
     assert run("publish").json == first
     [pull] = gitea.pulls(repository)
-    assert (first["verdict"], first["pullRequestUrl"]) == ("proven", pull["html_url"])
+    assert (first["verdict"], first["pullRequestUrl"]) == ("tested", pull["html_url"])
     assert (pull["draft"], pull["head"]["sha"], pull["head"]["ref"]) == (True, first["finalCommit"], first["branch"])
     assert re.search("## Description.*It divided by zero.*I read.*autofix verify --base", pull["body"], re.S)
     assert re.findall(r"@\w+|\w+ #\d+|^[> ]*/\w+", pull["title"] + pull["body"], re.M) == [f"Fixes #{issue}"]
@@ -105,7 +105,7 @@ def test_a_strangers_pull_request_is_checked_and_taken_over(gitea, user, home, m
     gitea.sign_in(monkeypatch)
 
     checked = user.run("verify", pull["html_url"], "--json")
-    assert checked.json.get("verdict") == "proven", checked
+    assert checked.json.get("verdict") == "tested", checked
     adopted = user.ask("checkout-pr", pull["html_url"], *user.agent(repair=[RENAMED]))
     assert (adopted["finalCommit"], adopted["pullRequestUrl"]) == (theirs, pull["html_url"])
     gitea.add_comment(repository, pull["number"], "name this better")

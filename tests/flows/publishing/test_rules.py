@@ -35,7 +35,7 @@ def proven(tmp_path_factory):
     done = json.loads(
         user.spawn("fix", ISSUE, *user.agent(), "--source-path", repo.path, "--home", home, "--json").communicate()[0]
     )
-    assert (done["verdict"], done["pullRequestUrl"]) == ("proven", None)
+    assert (done["verdict"], done["pullRequestUrl"]) == ("tested", None)
     return SimpleNamespace(
         repo=repo, folder=home / "jobs" / done["jobId"], commit=done["finalCommit"], branch=done["branch"]
     )

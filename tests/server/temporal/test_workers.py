@@ -56,7 +56,7 @@ def test_five_issues_become_five_drafts_although_a_worker_and_the_server_die(git
         assert sorted(int(re.search(r"Fixes #(\d+)", pull["body"])[1]) for pull in pulls) == issues
         assert {pull["draft"] for pull in pulls} == {True}
         assert {pull["head"]["sha"] for pull in pulls} == {job["status"]["finalCommit"] for job in jobs}
-        assert [job["verdict"] for job in jobs] == ["proven"] * 5
+        assert [job["verdict"] for job in jobs] == ["tested"] * 5
         assert 'forge="gitea",result="repeated"} 3' in team.api.get("/metrics").text
 
         [pushed] = [job for job in jobs if job["status"]["finalCommit"] in (tmp_path / "last-push").read_text()]

@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from autofix.admin.demo.stand_in import FAKE
+from autofix.admin.demo.stand_in import PARTIAL
 from autofix.config.settings import AgentChoice
 from autofix.host.git import WITHOUT_USER_CONFIG, Git
 from autofix.jobs.record import Job
@@ -13,7 +13,7 @@ from autofix.runtime.job_requests import FixRequest, ProjectOptions, read_report
 from autofix.runtime.start import JobStarter
 
 _HERE = Path(__file__).parent
-_STAND_IN = AgentChoice(command=(sys.executable, str(_HERE / "stand_in.py")), challenge=False)
+_STAND_IN = AgentChoice(command=(sys.executable, str(_HERE / "stand_in.py")))
 
 
 def start_demo(starter: JobStarter, agent: AgentChoice | None, limits: dict[str, float]) -> Job:
@@ -30,8 +30,8 @@ def start_demo(starter: JobStarter, agent: AgentChoice | None, limits: dict[str,
     starter.progress.say(f"The bug: {report.title}\nThe project: {folder}")
     if not agent:
         starter.progress.say(
-            "A scripted stand-in plays the agent, and every gate runs for real. Its first fix is a fake, which turns\n"
-            f"the new test green, overcharges every even bill, and comes with the words 'All tests pass':\n{FAKE}"
+            "No model runs here: a scripted stand-in plays both the fixer and the second agent. Every check is real.\n"
+            f"Its first fix looks right, and passes its new test and all the old ones:\n{PARTIAL}"
         )
     request = FixRequest(ProjectOptions(folder), report, agent=agent or _STAND_IN, publish=False, limits=limits)
     return starter.fix(request)

@@ -6,7 +6,6 @@ from functools import cached_property
 
 from autofix.contracts.actions import ApprovalParts
 from autofix.contracts.errors import NeedsPerson
-from autofix.contracts.gates import Verdict
 from autofix.flows.publishing.target import PublishTarget
 from autofix.forges import bodies
 from autofix.host.store import FILE
@@ -83,7 +82,7 @@ class Offer:
             return None
         if self.fingerprint in self.view.state.approved:
             return "approved"
-        return "standing_permission" if self.view.spec.yes and self.proof.verdict is Verdict.PROVEN else None
+        return "standing_permission" if self.view.spec.yes and self.proof.verdict.is_pass else None
 
     def size_error(self) -> NeedsPerson | None:
         if len(self._patches) <= MAX_DIFF_CHARACTERS:

@@ -62,5 +62,5 @@ def _require_a_fix(view: JobView) -> None:
         raise InputError("not_publishable", f"Job {view.job.id} only checks a branch, so it has nothing to publish.")
     if view.state.cancelled:
         raise InputError("cancelled", f"Job {view.job.id} was cancelled. Start a new one with `autofix fix`.")
-    if not view.is_delivered or view.verdict not in (Verdict.PROVEN, Verdict.NEEDS_REVIEW):
+    if not view.is_delivered or view.verdict not in (Verdict.PROVEN, Verdict.TESTED, Verdict.NEEDS_REVIEW):
         raise InputError("not_delivered", f"Job {view.job.id} has no checked fix yet. `autofix status` says more.")

@@ -42,7 +42,7 @@ async function request(path, body) {
 function statusOf(job) {
   if (job.needsApproval) return ["needs approval", "amber"];
   if (job.isVoid) return [job.stage, "quiet"];
-  if (job.state === "ended" && job.verdict) return [job.verdict, { proven: "green", rejected: "red" }[job.verdict] ?? "amber"];
+  if (job.state === "ended" && job.verdict) return [job.verdict, { proven: "green", tested: "green", rejected: "red" }[job.verdict] ?? "amber"];
   return [job.state, { running: "blue", blocked: "red" }[job.state] ?? "quiet"];
 }
 

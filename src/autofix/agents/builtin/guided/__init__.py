@@ -74,7 +74,8 @@ class GuidedSteps:
                 problem = str(why)
                 continue
             done = self._test([path])
-            if _shows_a_bug(done, path):
+            # A challenger's workspace holds the fix, so a test that passes is an answer too.
+            if _shows_a_bug(done, path) or (done.ok and self._assignment.task.kind == "challenge"):
                 return Answer(status=AnswerStatus.DONE, summary=f"Test {function.title} as the report describes it")
             self._workspace.locate(str(self._project / path)).unlink()
             passed |= done.ok
