@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from pathlib import Path
 
 from autofix import autopilot
 from autofix.cli.context import CliContext
@@ -164,11 +165,16 @@ def _prove(cli: CliContext, view: JobView) -> Steps:
         return {}
     origin, given, delivered = view.spec.origin, view.spec.given_change, view.delivered
     head = delivered.commit if delivered else given and given.head
-    if origin.kind is SourceKind.LOCAL_DIRECTORY or not head:
-        return {"autofix fix --challenge ISSUE": "next time, to make it proven: a second agent tries to break it"}
+    if origin.kind is SourceKind.LOCAL_GIT and head:
+        elsewhere = () if Path.cwd().is_relative_to(origin.location) else ("--source-path", origin.location)
+        change = ["--base", origin.base[:10], "--head", head[:10], *elsewhere]
+    elif url := view.pull.url if view.pull else given and view.spec.report and view.spec.report.url:
+        change = [url]
+    else:
+        return {"autofix fix --challenge ISSUE": "a job is proven once a second agent has tried to break its fix"}
     home = ("--home", str(cli.home.root)) if cli.home_folder else ()
-    words = ["autofix", "verify", "--challenge", "--base", origin.base[:10], "--head", head[:10], *home]
-    return {shlex.join(words): "make it proven: a second agent tries to break it"}
+    command = shlex.join(["autofix", "verify", "--challenge", *change, *home])
+    return {command: "make it proven: a second agent tries to break it"}
 
 
 def _keep_local(cli: CliContext, job: Job) -> Steps:
