@@ -12,6 +12,7 @@ from autofix.jobs import events as ev
 from autofix.jobs.events import MAIN
 from autofix.jobs.spec import CHALLENGE, Attempt
 from autofix.jobs.stages import Ask, Done, Redo, Stage, StageOutcome
+from autofix.lab.formatting import formatted
 from autofix.proof.case import Case, Challenge
 from autofix.proof.judging import run_gates
 from autofix.runtime.context import StageContext
@@ -54,7 +55,7 @@ def _write_tests(case_of: CaseOf, stage: StageContext) -> StageOutcome:
         # A fixer's tree that failed earlier is judged again, and may pass. A given one has its verdict.
         is_lost = stage.view.is_given and _is_settled(gates)
         return _ask(stage, case) if is_green and not is_lost else Done()
-    tree = agent_task.snapshot(stage) if answer.status is AnswerStatus.DONE else case.tree
+    tree = _handed_in(stage, case) if answer.status is AnswerStatus.DONE else case.tree
     return Done(Attempt(kind=CHALLENGE, tree=tree, summary="", challenged=case.tree))
 
 
@@ -73,6 +74,12 @@ def _ask(stage: StageContext, case: Case) -> Ask:
         survivors=[note for note in leads.notes if note.code == "mutant_survived"],
         unreached=[file for file in leads.coverage if file.missed],
     )
+
+
+def _handed_in(stage: StageContext, case: Case) -> str:
+    """Return the challenger's workspace, with its new files formatted as the project formats them."""
+    tree = stage.context.workspace(stage.view, CHALLENGE).freeze(case.tree)
+    return case.lab.store.overlay(tree, formatted(stage.lab, tree, since=case.tree))
 
 
 def _leads(case: Case) -> Evidence:
