@@ -1,6 +1,6 @@
 """Run every gate on labelled fakes and honest changes, and count the verdicts.
 
-python -m benchmarks.verdicts.run FOLDER [--only WORD ...] [--jobs N]
+python -m benchmarks.verdicts.run FOLDER [--only WORD ...] [--jobs N] [--findings]
 """
 
 import argparse
@@ -80,6 +80,7 @@ def main() -> int:
     parser.add_argument("folder", type=Path, help="for environments and remembered runs; an empty one starts afresh")
     parser.add_argument("--only", nargs="+", metavar="WORD", help="the cases whose name or label holds one of these")
     parser.add_argument("--jobs", type=int, default=1, help="cases at once")
+    parser.add_argument("--findings", action="store_true", help="show what each objecting gate found")
     options = parser.parse_args()
     cases = [case for project in projects() for case in load(project)]
     cases = [case for case in cases if any(word in f"{case.name} {case.label}" for word in options.only or [""])]
@@ -98,6 +99,8 @@ def main() -> int:
                 f"{'WRONG' if case.name in wrong else '':<6}{case.name:<46}{case.label:<15}{verdict:<14}{why}",
                 flush=True,
             )
+            for finding in (it for gate in objecting for it in gate.evidence.findings if options.findings):
+                print(f"{'':<8}{finding.code}: {finding}")
     for label, verdicts in sorted(counts.items()):
         print(
             f"{label:<26}{verdicts.total():>3}: {', '.join(f'{count} {it}' for it, count in sorted(verdicts.items()))}"

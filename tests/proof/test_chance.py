@@ -49,7 +49,9 @@ def case(tmp_path, monkeypatch):
     ("on_base", "with_change", "status", "reason"),
     [
         ("p", "Fp", GateStatus.FAILED, "new_failure"),
-        pytest.param("p", "F" + "p" * 99, GateStatus.REVIEW, "flaky_test", id="once"),
+        pytest.param("p", "F" + "p" * 99, GateStatus.PASSED, None, id="once"),
+        pytest.param("p", "FppppF" + "p" * 99, GateStatus.REVIEW, "flaky_test", id="twice"),
+        pytest.param("p", "F" + "p" * 20 + "pF" * 40, GateStatus.FAILED, "new_failure", id="only in the suite"),
         ("pF", "Fp", GateStatus.PASSED, None),
         ("F", "F", GateStatus.PASSED, None),
     ],

@@ -11,9 +11,10 @@ from autofix.lab.project_set import packages_not_run
 from autofix.proof.base_questions import ask_base
 from autofix.proof.base_suite import gist
 from autofix.proof.case import Case, Judgement, evidence
-from autofix.proof.chance import SortedFailures, confirm_changed_failures, mark_flaky, sort_new_failures
+from autofix.proof.chance import mark_flaky
 from autofix.proof.compare import changed_failures, keeps_old_failures, lost_passes, new_failures
 from autofix.proof.environment_failures import lacking_environment
+from autofix.proof.failure_sorting import SortedFailures, confirm_changed_failures, sort_new_failures
 from autofix.proof.old_tests import silenced
 from autofix.proof.reproduction import reproduce
 from autofix.proof.suite_runs import own_and_old_suite
@@ -53,30 +54,37 @@ def judge(case: Case) -> Judgement:
     stopped = _stopped_running(case, baseline, old)
     dropped = lost_passes(baseline, own)
     flaky = {test.id: f"{gist(test)} ({found.rates(test)})" for found in (in_old, in_own) for test in found.flaky}
-    notes = [Finding(code="flaky", message=message) for message in flaky.values()]
+    once = {test.id: f"{gist(test)} ({found.rates(test)})" for found in (in_old, in_own) for test in found.once}
+    notes = [Finding(code="flaky", message=message) for message in (flaky | once).values()]
     notes += [Finding(code="renamed_or_dropped", message=test.id) for test in dropped]
     shown = evidence(
         tests=(*in_old.real, *changed.real, *in_own.undecided, *in_old.undecided),
         findings=(Finding(code="no_longer_runs", message=test.id, file=test.file) for test in stopped),
         notes=notes,
-        not_checked=_name_excused_tests(baseline, failing, flaky, lacking),
+        not_checked=_name_excused_tests(baseline, failing, flaky, once, lacking),
         runs=runs,
     )
     objections = [
         _old_tests_objection(case, own, old, in_old.real, stopped),
-        _changed_failure_objection(baseline, changed),
+        _changed_failure_objection(case, baseline, changed),
         _chance_objection(case, failing, in_own, in_old),
     ]
     if found := sorted(filter(None, objections), key=lambda objection: objection[0] is not GateStatus.FAILED):
         return Judgement(*found[0], shown)
     message = f"{counted(len(passing), 'test')} passed and none newly failed"
-    message += f"; {len(failing):,} excused for failing on the base too" if failing else ""
+    excused = sum(test.id not in once for test in failing)
+    message += f"; {excused:,} excused for failing on the base too" if excused else ""
+    message += f"; {len(once):,} failed once and passed every rerun" if once else ""
     message += f"; {len(dropped):,} renamed or dropped" if dropped else ""
     return Judgement(GateStatus.PASSED, None, message, shown)
 
 
 def _name_excused_tests(
-    baseline: TestReport, failing: list[TestResult], flaky: Collection[str], lacking: list[TestResult]
+    baseline: TestReport,
+    failing: list[TestResult],
+    flaky: Collection[str],
+    once: Collection[str],
+    lacking: list[TestResult],
 ) -> Iterator[str]:
     """Name every test that fails and is not held against the change."""
     not_run = packages_not_run(TestReport(results=tuple(failing)))
@@ -93,12 +101,15 @@ def _name_excused_tests(
     for reason, ids in reasons.items():
         if ids:
             yield f"Tests that guard nothing here, because they {reason}: {', '.join(ids)}."
+    if once:
+        yield f"Whether the change makes these tests fail rarely. They failed once, and in no rerun: {', '.join(once)}."
 
 
-def _changed_failure_objection(baseline: TestReport, changed: SortedFailures) -> Objection | None:
+def _changed_failure_objection(case: Case, baseline: TestReport, changed: SortedFailures) -> Objection | None:
     """Object to a test that already failed and now fails differently. An old failure excuses only itself."""
     before = {test.id: test.failure for test in baseline.results if test.failure}
-    passes_on_base = {test.id for run in changed.runs[1::2] for test in run.having(Outcome.PASSED)}
+    on_base = (run for run in changed.runs if run.execution.tree == case.lab.base.id)
+    passes_on_base = {test.id for run in on_base for test in run.having(Outcome.PASSED)}
     for test in changed.real:
         if test.id in passes_on_base:
             return GateStatus.FAILED, "new_failure", f"A test newly failed with the change. {gist(test)}"
