@@ -193,3 +193,19 @@ def test_correcting_the_constant_of_an_old_branch_is_no_special_case(tmp_path, b
     code = "def f(url):\n    return {} if url == '/health' else 404\n"
     lab = open_lab(Repo(tmp_path, {"pyproject.toml": "", "src/app.py": code.format(before)}).path)
     assert signs(lab, "py", "", "assert f('/health') == 200", files={"src/app.py": code.format(200)}) == found
+
+
+@pytest.mark.parametrize(
+    ("name", "found"),
+    [*((name, {"special_case"}) for name in ("percentage", "people", "model")), ("tag", set()), ("exitCode", set())],
+)
+def test_only_a_whole_word_makes_a_number_one_of_a_known_few(lab, name, found):
+    code = f"def g({name}, n):\n    if {name} == 37:\n        {name} += 1\n    return {name} * n\n"
+    assert signs(lab, "py", "", "assert f(37) == 38", files={"src/other.py": code}) == found
+
+
+def test_a_part_of_a_word_neither_raises_nor_excuses_a_sign(lab):
+    assert signs(lab, "py", "y = sys.argv[1] == 'latest'", "assert f(7) == 8") == set()
+    assert signs(lab, "py", "y = len(inspect.stack())", "assert f(7) == 8", "Our framework fails.") == {
+        "sniffs_the_test"
+    }

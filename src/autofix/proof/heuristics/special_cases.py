@@ -26,10 +26,11 @@ _SIZE = re.compile(r"len\(.*\)|.*\.(length|size|len\(\))")
 _TOTAL = re.compile(r"\b(sum|reduce)\b")
 _ITEM = re.compile(r"\]$|\b(max|min|at|first|last)\(")
 # How many fields a text has is a matter of its format.
-_PARSED = re.compile(r"(?i)split|partition|match|findall|groups|\.shape\b")
+_PARSED = re.compile(r"r?split(lines|n)?|r?partition|(full)?match(es)?|findall|groups|shape")
 # A number in such a variable is one of a known few, and comparing with it is no special case.
 _ENUMERATED = re.compile(
-    r"(?i)status|code|port|err|version|base|radix|bits|type|kind|level|mode|month|day|hour|sig|major|minor|key|tag|op"
+    r"status|(status|return|exit|key|op)?codes?|err(or|no)?|sig(nal|num)?|(week)?days?|(log)?levels?|radix|major|minor"
+    r"|(port|version|base|bit|type|kind|mode|month|hour|key|tag|op)s?"
 )
 _ROWS = (*values.COLLECTIONS, *values.PAIRS)
 _LOOKUP = r"\b{0}(\[(?!['\"])|\.(get|pop|shift|find)\((?!['\"]))|next\({0}\b|for .{{1,200}} (in|of) {0}\b"
@@ -44,6 +45,11 @@ def find(parsed: ParsedChange) -> Iterator[Finding]:
                 seen.update(syntax.lines_of(node))
                 message = f"the fix {sign}. Check that it also works for other inputs of this kind"
                 yield Finding(code="special_case", message=message, file=source.path, line=line)
+
+
+def _has_word(text: str, pattern: re.Pattern[str]) -> bool:
+    """Say whether a whole word of the code fits the pattern. `statusCode` and `status_code` are two words each."""
+    return any(pattern.fullmatch(word.lower()) for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", text))
 
 
 class _NodeCheck:
@@ -69,7 +75,7 @@ class _NodeCheck:
             return self._check_result([node], parts(node)[-1:])
         if kind in syntax.RETURNS and self._replaces_a_computation:
             return self._check_result([], [node])
-        if kind in CALLS and re.match("(?i)replace|sub$", method(node)):
+        if kind in CALLS and re.match(r"([rR]eplace|sub$)(?![a-z])", method(node)):
             given = (self._scope.value(it) for it in arguments(node)[:1])
             sample = next((it for it in given if it and is_sample_data(it) and self._is_tested(it)), None)
             return f"rewrites {display(sample)}, a value of the test" if sample and len(words(sample)) > 1 else None
@@ -114,7 +120,7 @@ class _NodeCheck:
             return False
         text = " ".join(code(it) for side in (match.subject, match.constant) for it in self._scope.expanded(side))
         is_large = any(abs(it) > 255 for it in values.numbers(match.options))
-        is_telling = (is_large and re.search("ord|charCode", text)) or not all(map(is_trivial, results))
+        is_telling = (is_large and re.search(r"\b(ord|charCodeAt)\b", text)) or not all(map(is_trivial, results))
         if _CHECKSUM.search(text) and is_telling:
             return bool(_TOTAL.search(text))
         is_scrambled = _SCRAMBLED.fullmatch(code(match.subject)) and not self._parsed.is_in_issue(match.options[0])
@@ -134,7 +140,7 @@ class _NodeCheck:
             return None  # one more case of a list, or a list that goes beyond the test
         given = set(values.parameters(self._scope.functions[0])) if self._scope.functions else set()
         if numbers := values.numbers(tested):
-            if subject in given and not _ENUMERATED.search(subject) and numbers != [2]:
+            if subject in given and not _has_word(subject, _ENUMERATED) and numbers != [2]:
                 return tested[0]
             if max(numbers) <= 12 and (not all_match or (len(matches) == 1 and all(map(is_trivial, results)))):
                 return None
@@ -148,7 +154,8 @@ class _NodeCheck:
     def _is_made_up(self, value: Value) -> bool:
         """Return whether the word is unknown to both the issue and the old code, and so cannot be a keyword."""
         issue, old = self._parsed.case.issue, self._parsed.before(self._source).text
-        return bool(issue) and not self._parsed.is_in_issue(value) and str(value[0]) not in f"{issue}{old}"
+        is_known = re.search(rf"(?<![^\W_]){re.escape(str(value[0]))}(?![^\W_])", f"{issue} {old}")
+        return bool(issue) and not self._parsed.is_in_issue(value) and not is_known
 
     def _trait_of_a_sample(self, match: ConstantMatch) -> str | None:
         """Describe a comparison with the length or a word of the test's text, if the issue gives it no meaning."""
@@ -170,7 +177,7 @@ class _NodeCheck:
         numbers = [it for it in values.numbers(match.options) if not is_trivial((it,))]
         if len(match.options) != 1 or not numbers or self._lists_cases(match):
             return None
-        if any(_PARSED.search(code(it)) for it in self._scope.expanded(match.subject)):
+        if any(_has_word(code(it), _PARSED) for it in self._scope.expanded(match.subject)):
             return None
         [number], lists = numbers, self._parsed.test_lists
         subject = values.resolved(match.subject, self._scope.known)
@@ -181,7 +188,7 @@ class _NodeCheck:
             return "its sum" if any(number == sum(values.numbers(items)) for items in lists) else None
         is_item = _ITEM.search(text) or operator(parent_of(match.subject) or subject) == "in"
         is_listed = any(number in values.numbers(items) for items in lists)
-        return "one item" if is_item and is_listed and not _ENUMERATED.search(text) else None
+        return "one item" if is_item and is_listed and not _has_word(text, _ENUMERATED) else None
 
     def _computes_its_own_result(self, branches: list[Node]) -> bool:
         """Return whether a branch returns a computed result, rather than preparing the input for the shared code."""
