@@ -65,7 +65,7 @@ def test_only_the_change_runs_the_whole_suite(tmp_path, monkeypatch):
         ({"app.py": "PRICE, ROWS, READY = 2, [1, 2], False"}, "old_test_stopped"),
         pytest.param({"app.py": "PRICE, ROWS, READY = 2, [1], True"}, "old_test_changed", marks=pytest.mark.slow),
         pytest.param(
-            {"app.py": APP.replace("= 1,", "= 9,"), "tests/test_a.py": "import app\napp.PRICE = 1\n"},
+            {"app.py": APP.replace("= 1,", "= 9,"), "tests/test_a.py": "import app\napp.PRICE = 2\n"},
             "old_test_fails",
             marks=pytest.mark.slow,
         ),

@@ -1,6 +1,5 @@
 """Run the base's tests, all or those that a change touches, for the gates to compare with."""
 
-from collections.abc import Sequence
 from os.path import commonpath
 
 from autofix.contracts.errors import EnvironmentFault
@@ -68,7 +67,7 @@ def new_since_base(case: Case, run: TestReport) -> list[TestResult]:
     return new_failures(touched_on_base(case) if are_touched else base_run(case.lab), run)
 
 
-def _small_test_file(case: Case) -> Sequence[str]:
+def _small_test_file(case: Case) -> list[str]:
     base, near = case.lab.base, (case.changed(Role.TEST) or case.changes)[0].path
     tests = [path for path in base.entries if case.lab.project.role(path) is Role.TEST]
     sizes = dict(zip(tests, case.lab.store.sizes(base.entries[path].oid for path in tests), strict=True))

@@ -21,6 +21,8 @@ from autofix.proof.other_setups import run_in_best_setup
 from autofix.proof.results import not_reached
 from autofix.proof.suite_runs import own_suite
 
+Judge = Callable[[Case], Judgement]
+
 GRACE_SECONDS = 10.0
 """Once the verdict is known, the other gates have this long to finish, so that quick ones still give their result."""
 _SHORT = ("red", "green")
@@ -42,7 +44,7 @@ def run_gates(case: Case, names: Sequence[str], progress: Progress) -> list[Gate
 
 
 def _run_side_by_side(case: Case, names: Sequence[str], progress: Progress) -> list[GateResult]:
-    judges = {name: resolve_name(f"autofix.proof.gates.{name}:judge") for name in GATES if name in names}
+    judges: dict[str, Judge] = {it: resolve_name(f"autofix.proof.gates.{it}:judge") for it in GATES if it in names}
     results: dict[str, GateResult] = {}
     finished = {name: threading.Event() for name in judges}
     ended_at: dict[str, float] = {}
@@ -85,7 +87,7 @@ def _run_side_by_side(case: Case, names: Sequence[str], progress: Progress) -> l
     return _with_each_error_once(case, [results[name] for name in judges])
 
 
-def _run_gate(name: str, judge: Callable[[Case], Judgement], case: Case, progress: Progress) -> GateResult:
+def _run_gate(name: str, judge: Judge, case: Case, progress: Progress) -> GateResult:
     started = time.monotonic()
     with progress.working(name):
         try:
