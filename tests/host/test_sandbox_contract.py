@@ -50,10 +50,11 @@ time.sleep(float(sys.argv[1]))
 # Prints each line of its input that runs without an OSError.
 TRIALS = """
 import os, socket, sys
-def ask(port):
-    with socket.create_connection(("127.0.0.1", port), 30) as server:
+def ask(port, host="127.0.0.1"):
+    with socket.create_connection((host, port), 30) as server:
         server.sendall(b"ping"), server.shutdown(socket.SHUT_WR)
-        assert server.recv(9) == b"PING"
+        if server.recv(9) != b"PING":
+            raise OSError
 def read(path):
     if not open(path).read():
         raise OSError
@@ -233,15 +234,24 @@ class TestWithMounts:
             assert box.possible([*reads(theirs / "file"), *own]) == own
             assert list(theirs.iterdir()) == [theirs / "file"]
 
-    @pytest.mark.parametrize("parent", ["/tmp", "/var/tmp"])
-    def test_the_modes_and_times_of_the_users_files_stay(self, box, parent):
-        with scratch.folder(Path(parent)) as theirs:
-            write(theirs, dict.fromkeys(["unseen", "kit/tool", "kit/keys/a"], "text"))
-            paths = [str(theirs / name) for name in ("unseen", "kit/tool")]
-            denied = [call.format(path) for path in paths for call in ("os.chmod({!r}, 0)", "os.utime({!r}, (0, 0))")]
-            denied += [f"os.stat({str(theirs / 'kit/keys/a')!r})"]
-            allowed = reads(theirs / "kit/tool")
-            assert box.possible(allowed + denied, readable=(theirs / "kit",), hidden=(theirs / "kit/keys",)) == allowed
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It has not been tried on macOS.")
+@pytest.mark.parametrize("box", WITH_EVERY_LANDLOCK, indirect=True)
+@pytest.mark.parametrize("parent", ["/tmp", "/var/tmp"])
+def test_only_its_own_files_change_their_modes_and_times(box, parent):
+    with scratch.folder(Path(parent)) as theirs:
+        write(theirs, dict.fromkeys(["unseen", "kit/tool", "kit/keys/a"], "text"))
+        write(box.tree, {"own": "text"})
+        (box.tree / "link").symlink_to(tool := theirs / "kit/tool")
+        calls = ("os.chmod({}, 0o700)", "os.utime({}, (0, 0))", "os.chown({}, -1, os.getgid())")
+        forms = ("{!r}", "os.open({!r}, os.O_RDONLY)", "'/proc/self/fd/%d' % os.open({!r}, os.O_PATH)")
+        allowed, denied = (
+            [call.format(form.format(str(path))) for path in paths for form in forms for call in calls]
+            for paths in (["own", box.tree], [theirs / "unseen", tool, "link"])
+        )
+        allowed += ["os.utime('link', (0, 0), follow_symlinks=False)", "os.lchown('link', -1, os.getgid())"]
+        denied += [] if box.sandbox.name == "landlock-ports" else [f"os.stat({str(theirs / 'kit/keys/a')!r})"]
+        assert box.possible(allowed + denied, readable=(theirs / "kit",), hidden=(theirs / "kit/keys",)) == allowed
 
 
 def test_the_network_when_asked_for(box, serve):

@@ -75,3 +75,13 @@ def test_an_agent_gets_no_keychain_and_of_the_home_folder_only_its_own_state(wra
     ]
     assert sorted(written) == sorted([home / ".agent", tmp_path / "home"])
     assert not any(map(home.is_relative_to, shown))
+
+
+def test_web_ports_open_https_and_name_look_ups_but_no_local_server(wrap):
+    profile, _ = wrap(web_ports=(80, 443, 8080))
+    rules = re.findall(r'\((allow|deny) network-outbound \(remote \w+ "([^"]+)', profile)
+    assert "mDNSResponder" in profile
+    assert rules[rules.index(("deny", "*:*")) + 1 :] == [
+        *(("allow", address) for address in ("localhost:*", "*:443", "*:8080")),
+        *(("deny", f"localhost:{port}") for port in (5432, 6379, 8080)),
+    ]

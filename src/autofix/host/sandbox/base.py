@@ -27,6 +27,8 @@ class Access:
     network: bool = False
     host_ports: tuple[int, ...] = ()
     """These ports on the host's loopback stay reachable without `network`."""
+    web_ports: tuple[int, ...] = ()
+    """These TCP ports of other machines stay reachable without `network`, and with them the name servers."""
     reads_everywhere: bool = False
     """If true, all that is not `hidden` can be read. An agent needs this: its program may be installed anywhere."""
 

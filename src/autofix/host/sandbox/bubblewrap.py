@@ -38,8 +38,8 @@ class Bubblewrap:
                 words += ["--remount-ro", str(path)]
         words += ["--chdir", str(command.cwd), "--"]
         wrapped = replace(command, argv=(*words, *command.argv))
-        relayed = access.host_ports and not access.network
-        yield supervised(wrapped, {"relay": access.host_ports}) if relayed else wrapped
+        relayed = (access.host_ports or access.web_ports) and not access.network
+        yield supervised(wrapped, {"relay": access.host_ports, "web_ports": access.web_ports}) if relayed else wrapped
 
 
 def _mounts(layout: Layout) -> list[str]:

@@ -35,7 +35,8 @@ class Container:
 
     @contextmanager
     def wrap(self, command: SandboxCommand, access: Access) -> Iterator[SandboxCommand]:
-        if access.host_ports and not access.network:
+        online = access.network or bool(access.web_ports)  # an engine has no option that opens only some ports
+        if access.host_ports and not online:
             message = "A container cannot reach a granted port. Use another --sandbox, or take the grant back."
             raise EnvironmentFault("sandbox_unavailable", message)
         engine = (find_tool("podman") or require_tool("docker", "Install podman or docker.")).path
@@ -43,7 +44,7 @@ class Container:
         user = "0:0" if engine.name == "podman" else f"{os.getuid()}:{os.getgid()}"
         name = f"autofix-{secrets.token_hex(8)}"
         words = [str(engine), "run", *_OPTIONS, f"--name={name}", f"--user={user}", f"--workdir={command.cwd}"]
-        words += [f"--network={'host' if access.network else 'none'}", *(["--tty"] if command.at_terminal else [])]
+        words += [f"--network={'host' if online else 'none'}", *(["--tty"] if command.at_terminal else [])]
         env = {key: value for key, value in os.environ.items() if key.startswith(_CLIENT_VARIABLES)}
         for key, value in command.env.items():
             if key.startswith(_CLIENT_VARIABLES):

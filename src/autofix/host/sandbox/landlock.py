@@ -32,6 +32,8 @@ class Landlock:
             # Landlock lets a folder's rights reach all below it, so in the private folders the mounts decide.
             private = mounts["private"]
             rules = {path: mode for path, mode in rules.items() if not any(map(Path(path).is_relative_to, private))}
+            # So does the read-only mount of something inside a writable folder.
+            rules = {path: mode for path, mode in rules.items() if not _is_read_only_in_writable(Path(path), layout)}
         # Without a namespace, /dev/pts and /tmp hold the user's own terminals and files.
         devices = (*_DEVICES, *(("/dev/pts", *mounts["private"]) if mounts else (_SHARED_MEMORY,)))
         rules |= {"/proc": Mode.READ} | {str(Path(device).resolve()): Mode.WRITE for device in devices}
@@ -42,8 +44,13 @@ class Landlock:
             "ports": None if access.network or self._namespaces else access.host_ports,
         }
         plan: SupervisorPlan = {"jail": jail, "relay": access.host_ports if jail["own_network"] else ()}
+        plan["web_ports"] = () if access.network else access.web_ports
         plan["broker"] = not self._namespaces
         yield supervised(command, plan)
+
+
+def _is_read_only_in_writable(path: Path, layout: Layout) -> bool:
+    return layout.mode_of(path) is Mode.READ and layout.mode_of(path.parent) is Mode.WRITE
 
 
 def _mounts(layout: Layout) -> Mounts:

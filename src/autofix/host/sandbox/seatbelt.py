@@ -11,6 +11,7 @@ from autofix.host import process
 from autofix.host.sandbox.base import Access, SandboxCommand
 from autofix.host.sandbox.layout import Mode, lay_out
 from autofix.host.sandbox.probe import observe
+from autofix.host.sandbox.supervisor import PLAIN_HTTP
 from autofix.host.tools import require_tool
 
 _SYSTEM = (
@@ -41,7 +42,8 @@ class Seatbelt:
     def wrap(self, command: SandboxCommand, access: Access) -> Iterator[SandboxCommand]:
         program = str(require_tool("sandbox-exec", _REMEDY).path)
         profile = [_PROFILE.read_text()]
-        profile += [_ONLINE_PROFILE.read_text()] if access.network else _loopback_only(access)
+        profile += [_ONLINE_PROFILE.read_text()] if access.network or access.web_ports else []
+        profile += [] if access.network else _open_ports_only(access)
         parameters = []
         # As a parameter, a path is never read as profile text, whatever it holds.
         for number, (path, mode) in enumerate(lay_out(access, _SYSTEM, _USER_DATA).rules.items()):
@@ -50,13 +52,14 @@ class Seatbelt:
         yield replace(command, argv=(program, "-p", "\n".join(profile), *parameters, "--", *command.argv))
 
 
-def _loopback_only(access: Access) -> list[str]:
-    """Return rules that allow only the loopback. It is the host's own, so ports that have a server are closed."""
+def _open_ports_only(access: Access) -> list[str]:
+    """Return rules for the web ports and the loopback. That is the host's own, so ports with a server are closed."""
     closed = sorted(_listening_ports().difference(access.host_ports))
     return [
         '(deny network-outbound (remote ip "*:*"))',
         '(allow network-bind network-inbound (local ip "localhost:*"))',
         '(allow network-outbound (remote tcp "localhost:*"))',
+        *(f'(allow network-outbound (remote tcp "*:{port}"))' for port in access.web_ports if port != PLAIN_HTTP),
         *(f'(deny network-outbound (remote tcp "localhost:{port}"))' for port in closed),
     ]
 

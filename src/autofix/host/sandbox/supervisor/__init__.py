@@ -7,6 +7,8 @@ from collections.abc import Mapping, Sequence
 from typing import TypedDict
 
 HIDDEN, READ, WRITE = range(3)
+PLAIN_HTTP = 80
+"""A cloud's metadata service listens on this port, so a rule that knows no addresses must keep it closed."""
 
 
 class Mounts(TypedDict):
@@ -34,5 +36,7 @@ class SupervisorPlan(TypedDict, total=False):
     """In a jail without namespaces, this has the supervisor open the command's terminals and fixed ports for it."""
     relay: Sequence[int]
     """These ports are relayed into the command's network namespace, which bwrap makes if there is no `jail`."""
+    web_ports: Sequence[int]
+    """The command may reach other machines on these ports, through the relay if it has a network of its own."""
     undo: Sequence[str]
     """If a command whose work runs elsewhere is cut short, this command ends that work."""

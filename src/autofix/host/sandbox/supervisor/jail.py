@@ -7,7 +7,7 @@ import struct
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
-from . import Jail, kernel, mounts
+from . import PLAIN_HTTP, Jail, kernel, mounts
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _ASK_VERSION = 1
@@ -43,7 +43,7 @@ def enter_namespaces(jail: Jail) -> None:
         mounts.arrange(jail["mounts"])
 
 
-def restrict(jail: Jail) -> None:
+def restrict(jail: Jail, web_ports: Sequence[int]) -> None:
     version = kernel.call("syscall", _CREATE_RULESET, None, 0, _ASK_VERSION)
     handled = sum(rights for since, rights in _RIGHTS_SINCE.items() if version >= since)
     ports = jail["ports"] if version >= _TCP_SINCE else None
@@ -53,7 +53,7 @@ def restrict(jail: Jail) -> None:
     for path, mode in jail["rules"].items():
         for part, rights in _around_exceptions(path, mode, jail["rules"]):
             _allow(ruleset, part, rights & handled)
-    for port in () if ports is None else _open_ports(ports):
+    for port in () if ports is None else _open_ports(ports, web_ports):
         kernel.call("syscall", _ADD_RULE, ruleset, _PORT_RULE, struct.pack("QQ", _BIND_AND_CONNECT, port), 0)
     kernel.give_up_privileges()
     kernel.call("syscall", _RESTRICT_SELF, ruleset, 0)
@@ -87,8 +87,9 @@ def _allow(ruleset: int, path: str, rights: int) -> None:
     os.close(descriptor)
 
 
-def _open_ports(granted: Sequence[int]) -> set[int]:
+def _open_ports(granted: Sequence[int], web_ports: Sequence[int]) -> set[int]:
     ports = {0, *kernel.ephemeral_ports()}  # to bind 0 is to ask for any of them
+    ports |= set(web_ports) - {PLAIN_HTTP}  # for a program whose calls the broker may not read
     for name in ("tcp", "tcp6"):
         with suppress(FileNotFoundError), open(f"/proc/net/{name}") as table:
             ports -= {int(row[1][-4:], 16) for row in map(str.split, table) if row[3] == _LISTENING}

@@ -45,11 +45,11 @@ def _start(plan: SupervisorPlan, argv: list[str]) -> int:
     if plan.get("broker"):
         from .broker import Broker  # most commands need no sockets or threads
 
-        broker = Broker(plan["jail"]["ports"])
+        broker = Broker(plan["jail"], plan.get("web_ports", ()))
         child = os.fork() or _confine_and_exec(plan, argv, once_confined=broker.intercept)
         broker.serve()
         return child
-    if not plan.get("relay"):
+    if not (plan.get("relay") or plan.get("web_ports")):
         return os.fork() or _confine_and_exec(plan, argv)
     from .relay import carry_ports
 
@@ -60,7 +60,7 @@ def _start(plan: SupervisorPlan, argv: list[str]) -> int:
     try:
         with os.fdopen(read_pid, "rb") as pipe:
             if message := pipe.read():
-                carry_ports(json.loads(message)["child-pid"], plan["relay"])
+                carry_ports(json.loads(message)["child-pid"], plan["relay"], plan.get("web_ports", ()))
     except OSError as error:
         print(f"autofix: cannot open the granted ports in the sandbox: {error}", file=sys.stderr, flush=True)
         _end_children()
@@ -83,7 +83,7 @@ def _confine_and_exec(
                 os.write(pause[0], json.dumps({"child-pid": os.getpid()}).encode())
                 os.close(pause[0])
                 os.read(pause[1], 1)
-            restrict(jail)
+            restrict(jail, plan.get("web_ports", ()))
             once_confined()
         elif pause:
             for option, descriptor in zip(("--info-fd", "--block-fd"), pause, strict=True):
