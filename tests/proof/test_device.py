@@ -79,8 +79,9 @@ def test_a_flow_that_the_fix_does_not_satisfy_stays_red(judge, android):
 def test_a_new_flow_that_only_the_fix_fails_is_noticed(judge, android):
     android().plug_in()
     flow = {".maestro/empty.yaml": "appId: ${APP_ID}\n---\n- assertVisible: Empty\n"}
-    _, gate = judge({"lib/cart.dart": "String label(int count) => 'Nothing';\n"} | flow)
+    _, gate = judge({"lib/cart.dart": "String label(int count) => 'Nothing';\n"} | flow, FLOW)
     assert (gate.status, gate.reason_code) == (GateStatus.FAILED, "device_test_fails")
+    assert gate.evidence.not_checked == (f"Device tests that the change leaves alone were not run: {min(FLOW)}",)
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ def without_updates(checkout: SandboxedCheckout, dependencies: Collection[str], 
     """Return the native settings files as they must be during the build. Refuse an app that they cannot stop."""
     if unstoppable := _WITHOUT_A_SWITCH.intersection(dependencies):
         raise _may_update(f"autofix cannot switch off {min(unstoppable)}")
-    edited = {}
+    edited: dict[str, bytes] = {}
     for pattern, edit in _edits(dependencies, platform):
         paths = [str(path.relative_to(checkout.tree)) for path in checkout.root.glob(pattern)]
         try:

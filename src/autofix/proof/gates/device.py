@@ -1,13 +1,15 @@
 """Check that the app built from this tree installs, starts and stays up."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 from autofix.contracts.devices import DeviceRun
 from autofix.contracts.gates import GateStatus
 from autofix.contracts.runs import Finding, Outcome, TestRef
+from autofix.host.text import some
 from autofix.lab.device_runner import DeviceRunner, LaunchProgress, unusable
-from autofix.mobile.app_project import is_app
+from autofix.mobile.app_project import is_app, runs_on_device
 from autofix.proof.base_suite import gist
 from autofix.proof.case import Case, Judgement, evidence
 
@@ -34,8 +36,15 @@ def judge(case: Case) -> Judgement:
     shown = {
         "device_runs": (*runner.recorded(dict.fromkeys((case.tests_only, case.tree))), *starts),
         "runs": tuple(dict.fromkeys(run.build for run in starts)),
+        "not_checked": tuple(_tests_not_run(case)),
     }
     return replace(judgement, evidence=judgement.evidence.model_copy(update=shown))
+
+
+def _tests_not_run(case: Case) -> Iterator[str]:
+    on_device = [path for path in case.lab.tree(case.tree).entries if runs_on_device(case.lab.project, path)]
+    if untouched := sorted(set(on_device) - set(case.device_tests)):
+        yield f"Device tests that the change leaves alone were not run: {some(untouched, 10)}"
 
 
 def _compared(case: Case, runner: DeviceRunner, starts: list[DeviceRun]) -> Judgement:
