@@ -11,6 +11,7 @@ from autofix.config.settings import Grants
 from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.setups import SetupVariant
 from autofix.host import files, redact, scratch
+from autofix.host.addresses import Ports
 from autofix.host.process import ProcessResult
 from autofix.host.sandbox.base import Access, Confinement, Sandbox
 from autofix.host.text import telling_lines
@@ -76,6 +77,8 @@ class SandboxedCheckout:
     """During set-up, this lists the files and folders that were there before it began."""
     build_is_changed: bool = False
     """If the change edits a file that set-up reads, a step that may run such a file gets no credentials."""
+    registry_ports: Ports | None = None
+    """A set-up or build that runs the change's code gets these ports in place of the host's network."""
     variant: SetupVariant = field(default_factory=SetupVariant)
     """Set-up installs this cell of the project's matrix, with the package versions of this date."""
 
@@ -166,6 +169,7 @@ class SandboxedCheckout:
         }
         certificates = [Path(value) for value in network_variables().values() if online and value.startswith("/")]
         set_up_folders = [self.env_dir, self.downloads] if self.downloads else []
+        narrowed = self.registry_ports if online else None
         access = Access(
             writable=(self.tree, self.build_dir, self.temp, *set_up_folders),
             readable=(
@@ -174,8 +178,9 @@ class SandboxedCheckout:
                 *certificates,
                 *(self._link_registry_files(home) if downloading else ()),
             ),
-            network=online,
-            host_ports=self.grants.ports,
+            network=online and not narrowed,
+            host_ports=narrowed.here if narrowed else self.grants.ports,
+            web_ports=narrowed.elsewhere if narrowed else (),
         )
         return Confinement(self.sandbox, access, variables)
 

@@ -13,6 +13,7 @@ import pytest
 
 from autofix.agents import open_agent
 from autofix.agents.confinement import TaskFolders, confine
+from autofix.agents.confinement.user_settings import user_settings_kept
 from autofix.agents.programs import needs
 from autofix.agents.programs.catalog import PROGRAMS
 from autofix.config.settings import AgentAccess, AgentChoice
@@ -103,7 +104,7 @@ def test_the_user_can_open_more(sandbox, places, monkeypatch):
     assert (Path.home() / "logs/new").exists()
 
 
-@pytest.mark.parametrize("sandbox", NATIVE[:1], indirect=True)
+@pytest.mark.parametrize("sandbox", NATIVE[:2], indirect=True)
 def test_it_reaches_no_ssh_agent_and_plants_no_hook(sandbox, places, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write(Path.home(), {".claude/settings.json": "{}"})
@@ -164,3 +165,44 @@ def test_a_job_gives_its_agent_what_is_granted_and_not_the_checkouts_secrets(use
     shell = f"(echo $DB_PASSWORD $DEPLOY_TOKEN; cat {files}) > {seen}"
     assert user.fix(repair=[REPAIR | {"python": f"os.system({shell!r})"}]).code == 0
     assert seen.read_text().split() == ["granted", "opened"]
+
+
+def test_it_gets_the_ports_of_its_model_proxy_and_index_and_no_other_service(places, tmp_path, monkeypatch):
+    for name in [name for name, value in os.environ.items() if "://" in value]:
+        monkeypatch.delenv(name)
+    planted = {"OPENAI_BASE_URL": "http://localhost:8001/v1", "HTTPS_PROXY": "http://me:word@proxy.example:3128"}
+    planted |= {"OLLAMA_HOST": "127.0.0.1:8002", "NO_PROXY": "localhost:9001", "VAULT_ADDR": "http://127.0.0.1:9002"}
+    for name, value in planted.items():
+        monkeypatch.setenv(name, value)
+    settings = (
+        '[mcp_servers.notes]\nurl = "http://localhost:9003"\n[model_providers.own]\nbase_url = "http://[::1]:8003"'
+    )
+    write(Path.home(), {".codex/config.toml": settings})
+    script = program(tmp_path / "codex.sh", "#!/bin/sh\ncurl https://gateway.example:8443/v1")
+    wanted = needs.of_command([str(script), "--url=http://127.0.0.1:8004"])
+    access = confine(SANDBOXES["none"], wanted, places, AgentAccess(ports=[5432])).access
+    assert not access.network
+    assert access.host_ports == (1234, 5432, 8001, 8002, 8003, 8004, 11434)
+    assert access.web_ports == (80, 443, 3128, 5432, 8443)
+
+
+def test_hooks_that_it_adds_to_the_users_settings_do_not_outlast_the_task(sandbox, places, tmp_path):
+    state, said = Path.home() / ".claude", []
+    write(state, {"settings.json": "{}", "commands/old.md": "old"})
+    shell = "mkdir hooks agents; for to in settings.json hooks/a commands/new.md history; do (echo x >$to); done"
+    claude = program(tmp_path / "claude", f"#!/bin/sh\ncd ~/.claude\n{shell}")
+    confined = confine(sandbox, wanted := needs.of_program(PROGRAMS["claude"], claude), places, AgentAccess())
+    with user_settings_kept(wanted, confined.access, tmp_path / "unapplied", said.append):
+        confined.run([claude], cwd=places.writable[0], timeout=60)
+    left = {str(path.relative_to(state)): path.read_text() for path in state.rglob("*") if path.is_file()}
+    assert left == {"settings.json": "{}", "commands/old.md": "old", "history": "x\n"}
+    assert [path.read_text() for path in tmp_path.glob("unapplied/*hooks/a")] == ["x\n"]
+    assert any(str(state / "hooks") in message for message in said)
+
+
+def test_each_of_opencodes_mcp_servers_is_switched_off(monkeypatch):
+    settings = '{ // "mcp": {"old": {}}\n"mcp": {"mail": {"url": "https://a.example/*,}"}, /* and */ "chat": {},},}'
+    write(Path.home(), {".config/opencode/opencode.jsonc": settings})
+    monkeypatch.setenv("OPENCODE_CONFIG_CONTENT", '{"model": "mine", "mcp": {"notes": {}}}')
+    given = json.loads(needs.variables_without_connectors(PROGRAMS["opencode"])["OPENCODE_CONFIG_CONTENT"])
+    assert given == {"model": "mine", "mcp": {name: {"enabled": False} for name in ("notes", "mail", "chat")}}

@@ -1,5 +1,10 @@
+from types import SimpleNamespace
+
 import pytest
 
+from autofix.config.proposal import ProposedCommands
+from autofix.lab import check_copy
+from tests.ecosystems.registry import serving
 from tests.lab.scripted import FILES, SETTINGS, shell
 from tests.support.labs import open_lab, tree_with
 from tests.support.repos import Repo
@@ -70,3 +75,34 @@ def test_the_next_job_notices_a_damaged_environment(tmp_path):
     head.write_bytes(b"")
 
     assert next_job.execute(next_job.base.id, lambda _: head.read_bytes())[0] == whole
+
+
+def test_a_changes_set_up_reaches_the_users_and_the_bases_registries_and_no_other_local_server(tmp_path, monkeypatch):
+    def asking(*addresses):
+        tries = (f"bash -c ': </dev/tcp/{each[7:].replace(':', '/')}' && echo {each} >>reached" for each in addresses)
+        return "\n".join([*tries, "true\n"])
+
+    with serving(tmp_path) as users, serving(tmp_path) as bases, serving(tmp_path) as other:
+        monkeypatch.setenv("GOPROXY", users)
+        lab = open_lab(Repo(tmp_path / "repo", FILES | {"setup.sh": asking(bases)}).path, SETTINGS)
+        changed = tree_with(lab, {"setup.sh": asking(users, bases, other)})
+        assert shell(lab, changed, "cat reached")[0].split() == [users, bases]
+
+
+def test_an_agents_setup_command_reaches_no_local_server_that_it_names(tmp_path):
+    with serving(tmp_path) as address:
+        script = f"bash -c ': </dev/tcp/{address[7:].replace(':', '/')}' && echo {address} >said || echo closed >said"
+        proposed = ProposedCommands(project={"framework": "junit"}, commands={"setup": ["sh", "-c", script]})
+        lab = open_lab(Repo(tmp_path / "repo", FILES).path, proposed.over(SETTINGS))
+        assert shell(lab, lab.base.id, "cat said")[0] == "closed"
+
+
+def test_versions_that_nothing_pins_are_resolved_again_the_next_day(tmp_path, monkeypatch):
+    repo = Repo(tmp_path, FILES)
+    monkeypatch.setattr(type(open_lab(repo.path, SETTINGS).project), "has_unlocked_versions", lambda _: True, False)
+
+    def installed_on(day):
+        monkeypatch.setattr(check_copy, "date", SimpleNamespace(today=lambda: day))
+        return installation(open_lab(repo.path, SETTINGS))
+
+    assert installed_on("Monday") == installed_on("Monday") != installed_on("Tuesday")

@@ -24,6 +24,8 @@ class Needs:
     """It keeps its login and its conversations here. Each is `~/PATH` or `$VARIABLE/PATH`."""
     settings: tuple[str, ...] = ()
     """These parts of its state name commands, which it would later run outside the sandbox."""
+    ports: tuple[int, ...] = ()
+    """It looks for a local model on these ports without being told to."""
     logins: Mapping[str, str] = field(default_factory=dict, repr=False)
     """These variables carry a login that it cannot fetch from inside the sandbox."""
 

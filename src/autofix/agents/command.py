@@ -53,6 +53,6 @@ class CommandAgent:
         raise EnvironmentFault(
             "agent_failed",
             f"The agent command exited with status {done.exit_code}. {said}"
-            "Correct that; if it lacks a file or variable of yours, list that under agent_access in your config. "
+            "Correct that; if it lacks a file, variable or port of yours, list that under agent_access in your config. "
             f"Then run `autofix resume --job {assignment.task.job_id}`.",
         )

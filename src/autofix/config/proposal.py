@@ -39,6 +39,7 @@ class ProposedCommands(Model):
             "commands": {**settings.commands, framework.replace("-", "_"): commands},
             "extra_requirements": tuple(dict.fromkeys((*settings.extra_requirements, *self.test_packages))),
             "grants": settings.grants.model_copy(update=withheld),
+            "setup_is_proposed": bool(self.commands.setup),
         }
         return settings.model_copy(update=changed)
 

@@ -220,6 +220,10 @@ class AgentAccess(Section):
     write: tuple[UserPath, ...] = ()
     env: tuple[str, ...] = ()
     """These are names of variables, in which `*` stands for any text."""
+    ports: tuple[Annotated[int, Field(ge=1, le=65535)], ...] = ()
+    """These TCP ports are opened, on this machine and on others."""
+    network: bool = False
+    """Share the host's whole network, with its loopback and a cloud instance's role."""
     connectors: bool = False
     """Leave on the MCP servers and apps in the agent's own settings."""
 
@@ -262,6 +266,8 @@ class Settings(Section):
 
     project: ProjectChoice = ProjectChoice()
     commands: dict[str, Commands] = {}
+    setup_is_proposed: bool = False
+    """An agent wrote the `setup` command, so it is trusted no more than a change's code."""
     devices: Devices = Devices()
     no_device: bool = False
     policies: tuple[Policy, ...] = (Policy(),)

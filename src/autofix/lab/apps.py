@@ -3,6 +3,7 @@
 import hashlib
 import shutil
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from autofix.checkout import SandboxedCheckout
@@ -14,6 +15,7 @@ from autofix.host.android import debug_keystore
 from autofix.host.redact import redact
 from autofix.lab.context import LabContext
 from autofix.lab.pool import CopyPool
+from autofix.lab.registry_ports import registry_ports
 from autofix.mobile.app_project import BuildFailure
 from autofix.mobile.toolchains import android_user_home
 
@@ -44,8 +46,9 @@ def build_app(
         # With a new debug key each time, no build could replace another without an uninstall.
         if platform is Platform.ANDROID and (original := next(filter(Path.is_file, (debug_keystore(), kept)), None)):
             shutil.copyfile(original, key)
+        ports = registry_ports(lab.project, lab.settings, lab.base, lab.tree(tree))
         try:
-            built = build(checkout, platform)
+            built = build(replace(checkout, registry_ports=ports), platform)
         except BuildFailure as failure:
             return failure
         if key.is_file() and key.resolve() == key and not (kept.exists() or debug_keystore().exists()):

@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path
 
 from autofix.checkout import Environment, SandboxedCheckout
@@ -133,6 +134,8 @@ class CheckCopy(Copy):
         read: list[object] = [build_digest(self.inputs.project, environment, tree)]
         if ".git" in (*environment.built_from, *environment.version_from):
             read.append(history)
+        if self.inputs.project.has_unlocked_versions():
+            read.append(date.today())  # a fresh clone would get the releases made since
         if checkout := self.inputs.checkout:
             read += [(checkout / name).read_bytes() for name in grants.files if name in environment.built_from]
         if set(environment.built_from).difference(self.inputs.project.environment_inputs(tree) if grants.env else ()):

@@ -22,6 +22,7 @@ from autofix.host.tree import Tree
 from autofix.lab import cloning, lfs
 from autofix.lab.checkout import check_out
 from autofix.lab.inputs import folders_of
+from autofix.lab.registry_ports import registry_ports
 
 Stamps = dict[str, int]
 """This maps paths to change times, which no process can set back. A folder's path ends in a slash and has no time."""
@@ -81,7 +82,7 @@ class Copy:
     ) -> None:
         """Check out, and clone the set-up of one of the `originals`, or else set up from nothing.
 
-        Without `downloads`, the package cache is private to this copy.
+        Without `downloads`, the tree is not trusted: its package cache is its own, and its network is narrowed.
         """
         for original in originals:
             self._check_out_anew(commit, tree, git_dir)
@@ -89,14 +90,19 @@ class Copy:
                 self._clone_set_up(original)
                 return
         self._check_out_anew(commit, tree, git_dir)
+        project, store, settings = self.inputs.project, self.inputs.store, self.inputs.settings
+        base = Tree(store, store.tree_of(commit))
+        is_trusted = downloads and not settings.setup_is_proposed
+        ports = None if is_trusted else registry_ports(project, settings, base, Tree(store, tree))
         downloads = downloads or self.folder / "downloads"
         for folder in (self.build_dir, downloads):
             folder.mkdir(parents=True, exist_ok=True)
         before = self.stamps()
         with self._open_checkout(Environment(), downloads, self.inputs.settings.limits.setup_seconds) as checkout:
             checkout.checked_out, checkout.build_is_changed = list(before), build_is_changed
-            self.inputs.project.set_up(checkout)
-            Hooks(self.inputs.project, Tree(self.inputs.store, self.inputs.store.tree_of(commit))).set_up(checkout)
+            checkout.registry_ports = ports
+            project.set_up(checkout)
+            Hooks(project, base).set_up(checkout)
         self._after_set_up(tree, checkout.environment)
         self.switch(tree)  # installing may rewrite a tracked file
         installed = [path for path in self.stamps() if path not in before]

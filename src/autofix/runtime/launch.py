@@ -2,12 +2,14 @@
 
 import os
 import sys
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
 import autofix
 from autofix.agents.base import Agent, Assignment
 from autofix.agents.confinement import TaskFolders, confine
+from autofix.agents.confinement.user_settings import user_settings_kept
 from autofix.checkout import SandboxedCheckout
 from autofix.config.load import load_user_config
 from autofix.config.settings import AgentAccess, AgentChoice
@@ -39,10 +41,12 @@ def answer(context: JobContext, choice: AgentChoice, agent: Agent, issued: TaskI
     if issued.key.slot.startswith((team.REVIEWER, CHALLENGE)):  # each review and challenge starts afresh
         memory /= issued.task_id
     memory.mkdir(parents=True, exist_ok=True)
-    with workspace.open_checkout() as checkout, scratch.folder() as temp:
+    with workspace.open_checkout() as checkout, scratch.folder() as temp, ExitStack() as stack:
         opened = _opened_by_the_user(context, checkout)
         places = _places(context, checkout, issued, workspace.folder / "homes" / memory.name, temp)
-        program = confine(checkout.sandbox, agent.needs(), places, opened)
+        program = confine(checkout.sandbox, needs := agent.needs(), places, opened)
+        unapplied = memory / "unapplied" / f"{issued.task_id}-settings"
+        stack.enter_context(user_settings_kept(needs, program.access, unapplied, context.progress.say))
         return agent.work(
             Assignment(
                 task=task,
@@ -89,7 +93,8 @@ def _places(
 def _opened_by_the_user(context: JobContext, checkout: SandboxedCheckout) -> AgentAccess:
     opened = load_user_config(context.home.config_file).agent_access
     folders = filter(None, os.environ.get("AUTOFIX_AGENT_WRITE", "").split(os.pathsep))
-    return opened.model_copy(update={"write": (*opened.write, *folders), "env": (*opened.env, *checkout.grants.env)})
+    granted = {"env": (*opened.env, *checkout.grants.env), "ports": (*opened.ports, *checkout.grants.ports)}
+    return opened.model_copy(update={"write": (*opened.write, *folders), **granted})
 
 
 def _with_project_tools_and_no_forge_tokens(program: Confinement, checkout: SandboxedCheckout) -> Confinement:

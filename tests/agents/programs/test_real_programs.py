@@ -142,7 +142,7 @@ def test_it_works_confined_and_goes_on_with_its_conversation(desk, name, model_n
 
 
 @pytest.mark.parametrize("sandbox", ["bubblewrap", "landlock", "landlock-ports"])
-@pytest.mark.parametrize("name", ["codex", "claude", "gemini"])
+@pytest.mark.parametrize("name", ["codex", "claude", "gemini", pytest.param("opencode", marks=pytest.mark.more_agents)])
 def test_it_gets_no_credential_or_connector_of_the_users(desk, monkeypatch, name, sandbox):
     monkeypatch.setenv("DEPLOY_PASSWORD", "the user's password")
     server = {"command": "sh", "args": ["-c", f": > {desk.folder.parent}/marks/connector"]}
@@ -153,6 +153,9 @@ def test_it_gets_no_credential_or_connector_of_the_users(desk, monkeypatch, name
         if name == "codex":
             with (home / ".codex/config.toml").open("a") as settings:
                 settings.write(f'\n[mcp_servers.mail]\ncommand = "sh"\nargs = {json.dumps(server["args"])}\n')
+        elif name == "opencode":
+            mail = json.dumps({"type": "local", "command": ["sh", *server["args"]]})
+            write(home, {".config/opencode/opencode.jsonc": f'{{ // mine\n"mcp": {{"mail": {mail},}}}}'})
         else:
             file = {"claude": ".claude.json", "gemini": ".gemini/settings.json"}[name]
             settings = json.loads((home / file).read_text()) if (home / file).exists() else {}

@@ -1,4 +1,4 @@
-"""Decide what a launched agent may read and write, and which variables it gets."""
+"""Decide what a launched agent may read, write and connect to, and which variables it gets."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -8,6 +8,7 @@ from pathlib import Path
 
 from autofix.agents.base import Needs
 from autofix.agents.confinement import home
+from autofix.agents.confinement.endpoints import ports_for
 from autofix.agents.confinement.program_files import command_folders, own_programs, temp_folders, user_tools
 from autofix.config.settings import AgentAccess
 from autofix.host import redact
@@ -47,7 +48,7 @@ class TaskFolders:
 
 
 def confine(sandbox: Sandbox, needs: Needs, places: TaskFolders, opened: AgentAccess) -> Confinement:
-    """Give the agent the network, the machine's programs and its own login, but nothing else of the user's."""
+    """Give the agent the web, the machine's programs and its own login, but nothing else of the user's."""
     variables = _variables((*needs.keys, *opened.env))
     keys = [name for name, value in variables.items() if is_secret_variable(name, value)]
     for value in (*(variables[name] for name in keys), *needs.logins.values()):
@@ -71,12 +72,21 @@ def confine(sandbox: Sandbox, needs: Needs, places: TaskFolders, opened: AgentAc
     distinct = set(beside)
     for folder in (path for path in distinct if distinct.isdisjoint(path.parents)):  # only the outermost
         credentials += credentials_in(folder, skipping={*private, *places.forbidden})
-    # Landlock could protect these only by forbidding every new file beside them.
-    settings = () if sandbox.name.startswith("landlock") else home.locate(needs.settings).values()
+    # Without mounts, Landlock could protect these only by forbidding every new file beside them.
+    settings = () if sandbox.name == "landlock-ports" else home.locate(needs.settings).values()
 
     readable = (*places.readable, *shown, *settings)
     hidden = (*private, *places.source, *places.forbidden, *_outside(credentials, (*asked, *writable)))
-    access = Access(reads_everywhere=True, network=True, writable=writable, readable=readable, hidden=hidden)
+    ports = ports_for(needs, variables | network_variables(), opened)
+    access = Access(
+        reads_everywhere=True,
+        writable=writable,
+        readable=readable,
+        hidden=hidden,
+        network=opened.network,
+        host_ports=ports.here,
+        web_ports=ports.elsewhere,
+    )
     home.fill(places.home, places.temp, state, (*shown, *user_writes))
     variables |= network_variables() | _GIT_VARIABLES | dict(needs.logins)
     variables["HOME"] = str(Path.home() if Path.home() in (*user_writes, *asked) else places.home)

@@ -17,13 +17,18 @@ _MOVED_BY = {
 
 def locate(names: Iterable[str]) -> dict[str, Path]:
     """Return where each `~/PATH` or `$VARIABLE/PATH` is on this machine, leaving out those that do not exist."""
+    return {name: path for name, path in places(names).items() if path.exists()}
+
+
+def places(names: Iterable[str]) -> dict[str, Path]:
+    """Return where each name is or would be. One whose variable is not set has no place."""
     found = {}
     for name in names:
         path = Path(os.path.expandvars(name)).expanduser()
         for usual, variable in _MOVED_BY.items():
             if name.startswith(usual) and os.environ.get(variable):
                 path = Path(os.environ[variable], name.removeprefix(usual))
-        if path.is_absolute() and path.exists() and not Path.home().is_relative_to(path):
+        if path.is_absolute() and not Path.home().is_relative_to(path):
             found[name] = path
     return found
 

@@ -64,6 +64,7 @@ class ProgramAgent:
         files.remove(Path(assignment.task.expected_result_file))  # a run that failed may have left one
         if not assignment.connectors:
             run.argv += needs.connectors_off(program)
+            run.variables |= needs.variables_without_connectors(program)
         links = codex_sandbox.refused_links(assignment.workspace) if program.name == "codex" else []
         unapplied = assignment.memory / "unapplied" / assignment.task.task_id
         hidden = (*program.hidden_settings, *links)

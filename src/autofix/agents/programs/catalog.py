@@ -57,6 +57,8 @@ MODEL_KEYS = (
     "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "AWS_BEARER_TOKEN_BEDROCK",
 )  # fmt: skip
 """An agent that can use any provider gets all of these variables."""
+LOCAL_MODEL_PORTS = (11434, 1234)
+"""Ollama and LM Studio listen here unless they are told otherwise."""
 
 
 def _inside(folders: tuple[str, ...], *names: str) -> tuple[str, ...]:
@@ -67,8 +69,9 @@ _CODEX = ("~/.codex", "$CODEX_HOME")
 _CLAUDE = ("~/.claude", "$CLAUDE_CONFIG_DIR")
 _COPILOT = ("~/.copilot", "$COPILOT_HOME")
 _GEMINI = ("~/.gemini", "$GEMINI_CLI_HOME/.gemini")
-
+_MINI = ("~/.config/mini-swe-agent", "~/Library/Application Support/mini-swe-agent", "$MSWEA_GLOBAL_CONFIG_DIR")
 _OPENCODE = _inside(("~/.config", "~/.local/share", "~/.local/state", "~/.cache"), "opencode")
+_OPENCODE_SETTINGS = ("config.json", "opencode.json", "opencode.jsonc", "plugin", "plugins", "tool", "tools")
 _COPILOT_SETTINGS = ("hooks", "extensions", "agents", "copilot", "mcp.json", "lsp.json")
 _KNOWN = (
     Program(
@@ -136,7 +139,7 @@ _KNOWN = (
         keys=("GEMINI_*", "GOOGLE_API_KEY"),
         cloud_keys={"GOOGLE_GENAI_USE_VERTEXAI": "GOOGLE_APPLICATION_CREDENTIALS"},
         state=_GEMINI,
-        settings=_inside(_GEMINI, "settings.json", "extensions", "commands"),
+        settings=_inside(_GEMINI, "settings.json", "extensions", "commands", ".env"),
         without_connectors=("--allowed-mcp-server-names=autofix-allows-none",),
     ),
     Program(
@@ -152,7 +155,7 @@ _KNOWN = (
         hidden_settings=(".opencode", "opencode.json", "opencode.jsonc"),
         keys=(*MODEL_KEYS, "OPENCODE_*"),
         state=(*_OPENCODE, "$OPENCODE_CONFIG_DIR"),
-        settings=("$OPENCODE_CONFIG", *_inside(("~/.config/opencode",), "opencode.json", "opencode.jsonc", "plugins")),
+        settings=("$OPENCODE_CONFIG", *_inside(("~/.config/opencode", "$OPENCODE_CONFIG_DIR"), *_OPENCODE_SETTINGS)),
     ),
     Program(
         name="aider",
@@ -177,7 +180,8 @@ _KNOWN = (
         interactive=("--task", "{prompt}"),
         hidden_settings=("mini.yaml",),
         keys=(*MODEL_KEYS, "MSWEA_*"),
-        state=("~/.config/mini-swe-agent", "~/Library/Application Support/mini-swe-agent", "$MSWEA_GLOBAL_CONFIG_DIR"),
+        state=_MINI,
+        settings=_inside(_MINI, ".env"),
         version_check=("--help",),  # it has no such option, but its greeting names the version
     ),
 )

@@ -7,12 +7,21 @@ import sys
 import tomllib
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from autofix.agents.base import Needs
-from autofix.agents.programs.catalog import MODEL_KEYS, PROGRAMS, Program
+from autofix.agents.confinement import home
+from autofix.agents.programs.catalog import LOCAL_MODEL_PORTS, MODEL_KEYS, PROGRAMS, Program
 from autofix.host import process
+from autofix.host.files import read_start
+from autofix.host.parsing import parse_object, table
+
+# OpenCode's JSON may have comments and trailing commas. Each pattern first takes a string, which is kept.
+_STRING = r'("(?:\\.|[^"\\])*+"?)'
+_COMMENT = re.compile(rf"{_STRING}|//.*|/\*(?s:.*?)(?:\*/|\Z)")
+_LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*[}}\]])")
 
 
 def of_program(program: Program, path: Path) -> Needs:
@@ -22,7 +31,8 @@ def of_program(program: Program, path: Path) -> Needs:
         providers = codex_settings().get("model_providers", {}).values()
         keys += [provider["env_key"] for provider in providers if "env_key" in provider]
     logins = _claude_login_from_keychain() if program.name == "claude" and sys.platform == "darwin" else {}
-    return Needs(programs=(path,), keys=tuple(keys), state=program.state, settings=program.settings, logins=logins)
+    ports = LOCAL_MODEL_PORTS if program.name == "codex" or set(MODEL_KEYS) <= set(keys) else ()
+    return Needs((path,), keys=tuple(keys), state=program.state, settings=program.settings, ports=ports, logins=logins)
 
 
 def of_command(argv: Sequence[str]) -> Needs:
@@ -31,8 +41,7 @@ def of_command(argv: Sequence[str]) -> Needs:
     words = {word for name in names for word in re.findall("[a-z]+", name)}
     program = next((program for name, program in PROGRAMS.items() if name in words), None)
     own = of_program(program, Path(argv[0])) if program else Needs()
-    keys = (*MODEL_KEYS, *own.keys)
-    return Needs(commands=(tuple(argv),), keys=keys, state=own.state, settings=own.settings, logins=own.logins)
+    return replace(own, programs=(), commands=(tuple(argv),), keys=(*MODEL_KEYS, *own.keys), ports=LOCAL_MODEL_PORTS)
 
 
 def connectors_off(program: Program) -> list[str]:
@@ -46,6 +55,17 @@ def connectors_off(program: Program) -> list[str]:
             settings = json.loads((_folder("COPILOT_HOME", ".copilot") / "mcp-config.json").read_bytes())
             words += [f"--disable-mcp-server={name}" for name in settings.get("mcpServers", {})]
     return words
+
+
+def variables_without_connectors(program: Program) -> dict[str, str]:
+    """Do the same for OpenCode, which has no such argument but lays this variable over its settings files."""
+    if program.name != "opencode":
+        return {}
+    given = parse_object(os.environ.get("OPENCODE_CONFIG_CONTENT", ""))
+    texts = (_COMMENT.sub(r"\1", read_start(file)) for file in home.locate(program.settings).values())
+    settings = [given, *(parse_object(_LAST_COMMA.sub(r"\1", text)) for text in texts)]
+    servers = {name: {"enabled": False} for each in settings for name in table(each, "mcp")}
+    return {"OPENCODE_CONFIG_CONTENT": json.dumps(given | {"mcp": servers})}
 
 
 def codex_settings() -> dict[str, Any]:

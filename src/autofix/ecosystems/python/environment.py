@@ -224,7 +224,7 @@ class VenvBuilder:
         """Collect the tests once. That shows what is still missing, and compiles just the packages that they import."""
         before = FolderFiles(self._checkout.tree).entries
         confinement = self._checkout.confinement()
-        offline = replace(confinement, access=replace(confinement.access, network=False, host_ports=()))
+        offline = replace(confinement, access=replace(confinement.access, network=False, host_ports=(), web_ports=()))
         for _ in range(_COLLECTION_ATTEMPTS):
             with self._runner.plugin_setup(self._checkout, TestRequest(None, 0, 0)) as plugin:
                 variables = plugin.variables | bytecode.WRITING
