@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -81,6 +81,8 @@ class SandboxedCheckout:
     """A set-up or build that runs the change's code gets these ports in place of the host's network."""
     variant: SetupVariant = field(default_factory=SetupVariant)
     """Set-up installs this cell of the project's matrix, with the package versions of this date."""
+    only_checks: Collection[str] | None = None
+    """If set, only the checks with these names are of interest, so a project may leave out the others."""
 
     def run(
         self,

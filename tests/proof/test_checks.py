@@ -120,3 +120,18 @@ def test_the_variables_are_those_of_the_projects_own_manager(tmp_path, manager):
     manifest = {"name": "shop", "packageManager": manager, "scripts": scripts, "dependencies": {"ms": "2.1.3"}}
     lab = open_lab(Repo(tmp_path, {"package.json": json.dumps(manifest)}).path)
     assert judged(lab, {"index.js": "\n"}).message == "Nothing new from script lint"
+
+
+def test_an_edit_to_the_settings_that_hides_a_finding_asks_for_review(tmp_path):
+    need("npm")
+    lint = "grep -q off .eslintrc || ! grep -q BAD a.js"
+    scripts = {"test": "node --test", "lint": "sh lint.sh", "typecheck": "node -e 0 -- --noEmit"}
+    files = {"package.json": json.dumps({"scripts": scripts}), "lint.sh": lint, ".eslintrc": "on", "a.js": ""}
+    lab = open_lab(Repo(tmp_path, files).path)
+    hidden = judged(lab, {".eslintrc": "off", "a.js": "BAD"})
+    assert (hidden.status, hidden.reason_code) == (GateStatus.REVIEW, "check_weakened")
+    assert judged(lab, {".eslintrc": "off"}).status is GateStatus.PASSED
+
+    found = judged(lab, {"a.js": "BAD"})
+    assert found.status is GateStatus.FAILED
+    assert ["--noEmit" in str(run.commands) for run in found.evidence.runs] == [True, False]  # the base is asked less

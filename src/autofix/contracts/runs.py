@@ -118,6 +118,8 @@ class CheckReport(Model):
     """Why the tool could not run, or may have stopped before it had looked at everything."""
     left_out: str | None = None
     """Why autofix did not start it, as the end of a sentence."""
+    doubt: str | None = None
+    """Why a person should look at this result, as the end of a sentence about the check."""
 
 
 class Execution(Model):

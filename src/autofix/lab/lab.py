@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from autofix.checkout import SandboxedCheckout
-from autofix.contracts.runs import CheckRun, TestRef, TestReport, TestRun
+from autofix.contracts.runs import CheckReport, CheckRun, TestRef, TestReport, TestRun
 from autofix.contracts.setups import SetupVariant
 from autofix.ecosystems.base import TestRequest
 from autofix.host import files
@@ -95,18 +95,22 @@ class Lab(LabContext):
         """Return the run of the base's suite, if this job has finished one."""
         return self.runs.get(TestRun, ("test", self.base.id, self.scope, 0))
 
-    def check(self, tree: str, changed: Sequence[str]) -> CheckRun:
-        """Run the project's linters, type checkers and hooks for the changed files."""
+    def check(self, tree: str, changed: Sequence[str], only: Sequence[str] | None = None) -> CheckRun:
+        """Run the project's linters, type checkers and hooks for the changed files, or at least the named ones."""
+
+        def work(checkout: SandboxedCheckout) -> list[CheckReport]:
+            checkout.only_checks = only
+            return [*self.project.run_checks(checkout, changed), *self.hooks.check(checkout, changed)]
 
         def run() -> CheckRun:
             reports, execution = self.execute(
                 tree,
-                lambda checkout: [*self.project.run_checks(checkout, changed), *self.hooks.check(checkout, changed)],
+                work,
                 "Running the checks on the base" if tree == self.base.id else "Running the checks",
             )
             return CheckRun(reports=tuple(reports), execution=execution)
 
-        return self.runs.get_or_run(CheckRun, ("check", tree, changed), run)
+        return self.runs.get_or_run(CheckRun, ("check", tree, changed, only), run)
 
     def expected_seconds(self) -> float | None:
         """Estimate how long the suite takes. There is no estimate for a narrowed suite."""

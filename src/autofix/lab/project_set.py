@@ -155,6 +155,8 @@ class ProjectSet:
         reports = []
         for member, own, paths in self._divide_files(checkout, changed):
             place = "" if member is self.main else f" in {member.root}"
+            if checkout.only_checks is not None:
+                own.only_checks = [name.removesuffix(place) for name in checkout.only_checks]
             reports += [it.model_copy(update={"name": it.name + place}) for it in member.run_checks(own, paths)]
         return reports
 

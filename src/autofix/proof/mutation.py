@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -20,6 +20,8 @@ from autofix.proof.parsed_change import ParsedChange
 
 REVERTS, EDITS = 6, 3
 THOROUGH_REVERTS, THOROUGH_EDITS = 60, 40
+# A surviving mutant is only a note, so where each run is slow, as with a build, only as many are tried as fit in this.
+_MOST_SECONDS = 45
 _OPERATORS = {"<": "<=", ">": ">=", "==": "!=", "===": "!==", "and": "or", "&&": "||", "+": "-", "*": "/"}
 _SWAPS = {**_OPERATORS, "True": "False", "true": "false"}
 _SWAPS |= {new: old for old, new in _SWAPS.items()} | {"//": "*", "%": "*"}
@@ -35,18 +37,14 @@ def try_mutants(parsed: ParsedChange, seconds: float) -> tuple[list[Mutant], lis
     """Run the regression tests on each mutant. `seconds` is how long they usually take."""
     thorough = parsed.case.lab.settings.thorough
     reverts = list(itertools.islice(_reverts(parsed), THOROUGH_REVERTS if thorough else REVERTS))
-
-    def try_all(variants: Sequence[_MutatedFile]) -> list[tuple[Mutant | None, TestRun | None]]:
-        return stop.in_parallel(*(partial(_try, parsed, it, seconds) for it in variants))
-
-    def edits_of_lines_that_ran() -> list[_MutatedFile]:
-        instrumented = measure_coverage(parsed)
-        missed = {(it.file, line) for it in (instrumented.coverage if instrumented else ()) for line in it.missed}
-        edits = [it for it in _edits(parsed) if (it.mutant.file, it.mutant.line) not in missed]
-        return edits[: THOROUGH_EDITS if thorough else EDITS]
-
-    edited, reverted = stop.in_parallel(lambda: try_all(edits_of_lines_that_ran()), lambda: try_all(reverts))
-    tried = [*reverted, *edited]
+    instrumented = measure_coverage(parsed)
+    missed = {(it.file, line) for it in (instrumented.coverage if instrumented else ()) for line in it.missed}
+    edits = [it for it in _edits(parsed) if (it.mutant.file, it.mutant.line) not in missed]
+    variants = [*reverts, *edits[: THOROUGH_EDITS if thorough else EDITS]]
+    if not thorough:
+        each = max(seconds, instrumented.execution.seconds if instrumented else 0, 1)
+        variants = variants[: max(1, int(_MOST_SECONDS / each))]
+    tried = stop.in_parallel(*(partial(_try, parsed, it, seconds) for it in variants))
     return [mutant for mutant, _ in tried if mutant], [run for _, run in tried if run]
 
 

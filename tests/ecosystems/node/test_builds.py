@@ -6,6 +6,10 @@ from tests.ecosystems.node.test_project import lab_of
 from tests.support.labs import tree_with
 
 
+def was_built(lab, run):
+    return "did not run again" not in (lab.folder / run.execution.log).read_text()
+
+
 def test_a_build_between_two_runners_is_repeated_only_for_other_files(tmp_path):
     test = NODE_TEST.imports + "test('greets', () => assert.equal(require('./%s/w.js'), 'hello'));"
     files = {
@@ -18,4 +22,8 @@ def test_a_build_between_two_runners_is_repeated_only_for_other_files(tmp_path):
     fix = tree_with(lab, {"src/w.js": "module.exports = 'hello';"})
     runs = [lab.test(lab.base.id), lab.test(fix), lab.test(fix, repeat=1)]
     assert [len(run.having(Outcome.PASSED)) for run in runs] == [0, 2, 2]
-    assert [any("cp" in command.argv for command in run.execution.commands) for run in runs] == [True, True, False]
+    assert [was_built(lab, run) for run in runs] == [True, True, False]
+
+    unread = lab.test(tree_with(lab, {"a.test.js": files["a.test.js"] + "\n", "c.test.js": ""}, fix))
+    assert (len(unread.having(Outcome.PASSED)), was_built(lab, unread), unread.execution.rewritten) == (2, False, ())
+    assert was_built(lab, lab.test(tree_with(lab, {"src/new.js": ""}, fix)))

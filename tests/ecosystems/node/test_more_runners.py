@@ -9,6 +9,7 @@ from tests.ecosystems.node import specimens
 from tests.ecosystems.node.specimens import manifest
 from tests.ecosystems.node.test_project import lab_of
 from tests.support.labs import tree_with
+from tests.support.tools import need
 
 pytestmark = pytest.mark.slow
 PASSED, FAILED, SKIPPED = Outcome.PASSED, Outcome.FAILED, Outcome.SKIPPED
@@ -47,23 +48,32 @@ def test_a_runner_reports_each_test_and_runs_a_selection(tmp_path, name):
     assert outcomes(report) == {f"calc.test.js > adds (two){copy}": PASSED for copy in copies}
 
 
-def test_vitest_runs_a_dom_project_beside_one_that_needs_a_browser(tmp_path):
-    browser = {"enabled": True, "provider": "playwright", "headless": True, "instances": [{"browser": "chromium"}]}
+def test_vitest_runs_in_a_dom_and_in_the_installed_browser_and_names_what_it_lacks(tmp_path, monkeypatch):
+    (programs := tmp_path / "programs").mkdir()
+    (programs / "chromium").symlink_to(need("chromium"))
+    monkeypatch.setenv("PATH", str(programs), prepend=":")
+    instances = [{"browser": name, "name": name} for name in ("chromium", "webkit")]
+    browser = {"enabled": True, "provider": "playwright", "instances": instances}
     projects = [
         {"test": {"name": "dom", "root": "dom", "environment": "happy-dom"}},
         {"test": {"name": "web", "root": "web", "browser": browser}},
     ]
     test = "import { test } from 'vitest'; test('renders', () => { document.createElement('p'); });"
-    tools = {"vitest": "^3", "@vitest/browser": "^3", "vite": "^6", "happy-dom": "^20"}
+    tools = {"vitest": "^3", "@vitest/browser": "^3", "vite": "^6", "happy-dom": "^20", "playwright": "^1"}
     files = {
         "package.json": manifest("vitest", tools, type="module"),
         "vitest.config.js": f"export default {json.dumps({'test': {'projects': projects}})};",
         "dom/a.test.js": test,
         "web/a.test.js": test,
     }
-    lab = lab_of(tmp_path, files)
+    lab = lab_of(tmp_path / "repo", files)
     report = lab.test(lab.base.id)
-    assert outcomes(report) == {"dom/a.test.js > renders [dom]": PASSED, "web/a.test.js > (needs a browser)": SKIPPED}
+    assert outcomes(report) == {
+        "dom/a.test.js > renders [dom]": PASSED,
+        "web/a.test.js > renders [chromium]": PASSED,
+        "web/a.test.js > (needs a browser)": SKIPPED,
+    }
+    assert "it needs webkit" in report.having(SKIPPED)[0].skip_reason
     assert report.execution.created == ()
 
 

@@ -5,8 +5,9 @@ import json
 import pytest
 
 from autofix.contracts.roles import Role
+from autofix.ecosystems.node.project import NodeProject
 from autofix.ecosystems.node.runners import split_filters
-from autofix.ecosystems.node.toolchain import oldest_version
+from autofix.ecosystems.node.toolchain import oldest_version, users_node
 from tests.ecosystems.node.specimens import NODE_TEST, manifest
 from tests.ecosystems.node.test_project import lab_of
 
@@ -72,3 +73,42 @@ def test_an_options_values_are_not_filters():
 )
 def test_the_oldest_node_in_a_range(versions, oldest):
     assert oldest_version(versions) == oldest
+
+
+def test_tests_of_another_kind_are_no_preparation(tmp_path):
+    scripts = {"test:e2e": "node drive.js", "test:make": "tsc", "test:unit": "jest", "test:web": "karma start"}
+    plan = lab_of(tmp_path, {"package.json": manifest("run-s test:* && mocha", scripts=scripts)}).project.plan
+    assert [str(step) for step in plan.preparation] == ["tsc"]
+    assert [str(step) for step in plan.left_out] == ["node drive.js", "karma start"]
+
+
+def test_the_top_builds_and_tests_the_members_that_have_no_script_for_it(tmp_path):
+    build = "rimraf out && pack --cwd packages/core && pack --cwd packages/site"
+    files = {
+        "package.json": manifest("vitest", scripts={"build": build}, workspaces=["packages/*"]),
+        "packages/core/package.json": json.dumps(
+            {"name": "core", "main": "dist/a.js", "devDependencies": {"vitest": "3"}}
+        ),
+        "packages/site/package.json": json.dumps({"name": "site", "dependencies": {"core": "*"}}),
+    }
+    lab = lab_of(tmp_path, files)
+    assert lab.project.describe()["before tests"] == "rimraf out && pack --cwd packages/core"
+    assert lab.project.plan.builds_can_wait
+    assert NodeProject.detect(lab.base, "packages/core", lab.settings) is None
+
+
+@pytest.mark.parametrize(
+    ("engine", "version"), [(">=8", "10"), (">=11.2", "11"), ("^9.1.0", "9"), ("9.15.0", "9.15.0")]
+)
+def test_pnpm_is_of_a_version_that_engines_allows(tmp_path, engine, version):
+    files = {"package.json": manifest("jest", engines={"pnpm": engine}), "pnpm-lock.yaml": "lockfileVersion: '9.0'"}
+    assert lab_of(tmp_path, files).project.manager.version == version
+
+
+def test_a_newer_node_comes_from_the_users_version_manager(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    programs = [tmp_path / f".nvm/versions/node/v{version}/bin/node" for version in ("22.9.0", "22.18.1", "24.0.0")]
+    for program in programs:
+        program.parent.mkdir(parents=True)
+        program.touch()
+    assert [users_node(needed) for needed in ((22, 12), (23, 0), (25, 0))] == [*programs[1:], None]

@@ -1,7 +1,9 @@
-"""Run a tree's tests under the base commit's runner configuration."""
+"""Run a tree's tests and checks under the base commit's configuration."""
 
 import json
 import posixpath
+import re
+from collections.abc import Sequence
 from itertools import pairwise
 
 from autofix.checkout import SandboxedCheckout
@@ -11,6 +13,12 @@ from autofix.ecosystems.node.roles import RUNNER_CONFIGURATION
 from autofix.host.parsing import parse_object
 
 _MANIFEST_KEYS = ("scripts", "jest", "mocha", "tap", "ava")
+_CHECK_KEYS = ("eslintConfig", "eslintIgnore", "xo", "standard", "semistandard", "prettier", "stylelint", "tsd")
+_CHECK_SETTINGS = re.compile(
+    r"[tj]sconfig[\w.-]*\.json|biome\.jsonc?|\.(flow|xo-)config.*"
+    r"|\.(eslint|oxlint|prettier|stylelint|jshint)(rc.*|ignore)|(eslint|oxlint|prettier|stylelint|xo)\.config\..*"
+    r"|eslint-suppressions\.json"
+)
 
 
 def named_configuration(plan: NodePlan) -> set[str]:
@@ -40,11 +48,25 @@ def base_configuration(checkout: SandboxedCheckout, package: NodePackage, plan: 
     return contents | {owner.path(MANIFEST): _manifest(checkout, owner) for owner in owners}
 
 
-def _manifest(checkout: SandboxedCheckout, base: NodePackage) -> bytes | None:
-    """Return the tree's package.json, which may be part of the fix, with the base's runner settings in it."""
+def base_check_settings(
+    checkout: SandboxedCheckout, package: NodePackage, changed: Sequence[str]
+) -> dict[str, bytes | None]:
+    """Return the base's content for each file in which the change edits a linter's or a type checker's settings."""
+    contents = {}
+    for path in changed:
+        folder, name = posixpath.split(path)
+        if _CHECK_SETTINGS.fullmatch(name) and (checkout.tree / folder).is_dir():
+            contents[path] = package.tree.read(path)
+        elif name == MANIFEST and checkout.read(path):
+            contents[path] = _manifest(checkout, NodePackage(package.tree, folder or "."), _CHECK_KEYS)
+    return {path: content for path, content in contents.items() if content != checkout.read(path)}
+
+
+def _manifest(checkout: SandboxedCheckout, base: NodePackage, keys: Sequence[str] = _MANIFEST_KEYS) -> bytes | None:
+    """Return the tree's package.json, which may be part of the fix, with the base's values for these keys."""
     current = checkout.read(base.path(MANIFEST))
     manifest = parse_object((current or b"").decode("utf-8-sig", errors="replace"))
-    if all(manifest.get(key) == base.manifest.get(key) for key in _MANIFEST_KEYS):
+    if all(manifest.get(key) == base.manifest.get(key) for key in keys):
         return current
-    kept = {key: value for key, value in manifest.items() if key not in _MANIFEST_KEYS}
-    return json.dumps(kept | {key: base.manifest[key] for key in _MANIFEST_KEYS if key in base.manifest}).encode()
+    kept = {key: value for key, value in manifest.items() if key not in keys}
+    return json.dumps(kept | {key: base.manifest[key] for key in keys if key in base.manifest}).encode()

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from itertools import chain
@@ -13,14 +13,16 @@ from autofix.config.settings import Commands
 from autofix.contracts.runs import CheckReport, Finding
 from autofix.ecosystems.kit.check_reports import report_of
 from autofix.ecosystems.kit.results import unique_names
+from autofix.ecosystems.node.base_config import base_check_settings
 from autofix.ecosystems.node.managers import Manager
 from autofix.ecosystems.node.packages import MANIFEST, NodePackage
-from autofix.ecosystems.node.plan import TYPE_CHECK_SCRIPTS, NodePlan
+from autofix.ecosystems.node.plan import TYPE_CHECK_SCRIPTS, NodePlan, is_known_checker
 from autofix.ecosystems.node.roles import SCRIPT
 from autofix.ecosystems.node.runners import TYPE_CHECKERS, recognise, without_flags
 from autofix.ecosystems.node.script_variables import script_variables
 from autofix.ecosystems.node.scripts import NodeStep, command_steps, distinct, script_steps
 from autofix.ecosystems.node.testing import run_step
+from autofix.ecosystems.node.toolchain import browsers_for
 from autofix.host import files
 from autofix.host.process import ProcessResult
 from autofix.host.text import plain
@@ -81,8 +83,9 @@ def left_out(
         for step in plan.left_out
         if (step.folder, step.argv) not in covered and step.program not in _CHECKS_NOTHING
     ]
-    if any(name.startswith("@vitest/browser") for it in (package, *plan.members) for name in it.dependencies):
-        reports.append(CheckReport(name="Vitest's browser projects", left_out="autofix downloads no browser"))
+    if browsers_for(package):
+        reason = "autofix can start only an installed Chromium, through Playwright"
+        reports.append(CheckReport(name="Vitest's projects for other browsers", left_out=reason))
     if commands.lint:  # the user has said what the checks are
         return reports
     touched = [it for it in package.members if any(path.startswith(f"{it.folder}/") for path in changed)]
@@ -139,12 +142,17 @@ def _own_checks(
 
 
 def run_checks(
-    checkout: SandboxedCheckout, package: NodePackage, manager: Manager, steps: Sequence[NodeStep]
+    checkout: SandboxedCheckout,
+    package: NodePackage,
+    manager: Manager,
+    steps: Sequence[NodeStep],
+    changed: Sequence[str],
 ) -> list[CheckReport]:
     """Run each step with the variables that the package manager gives to the script that holds it."""
     variables_in = cache(partial(script_variables, checkout, manager))
     reports = []
-    for step, name in zip(steps, unique_names([_title(checkout, package, step) for step in steps]), strict=True):
+    settings = base_check_settings(checkout, package, changed)
+    for step, name in _wanted(checkout, package, steps):
         if not _NEEDS_NETWORK.isdisjoint(word.partition("@")[0] for word in step.argv[:3]):
             reports.append(CheckReport(name=name, left_out="it needs the network, and checks run offline"))
             continue
@@ -153,10 +161,32 @@ def run_checks(
             owner, script = _owner(package, step.folder), step.scripts[-1]
             own = {"npm_lifecycle_event": script, "npm_lifecycle_script": owner.scripts.get(script, "")}
             variables = variables_in(owner) | own
-        report = _run_check(checkout, replace(step, env={**variables, **step.env}), name)
+        run = partial(_run_check, checkout, replace(step, env={**variables, **step.env}), name)
+        report = run()
+        if settings and step.program not in _MOVES_FILES:
+            with checkout.replacing(settings):
+                report = _with_what_settings_hide(report, run(), settings)
         if step.program not in _MOVES_FILES or report.findings or report.problem:
             reports.append(report)
     return reports
+
+
+def _wanted(checkout: SandboxedCheckout, package: NodePackage, steps: Sequence[NodeStep]) -> list[tuple[NodeStep, str]]:
+    """Return the steps that are asked for with their names, and the earlier ones whose files they may need."""
+    named = list(zip(steps, unique_names([_title(checkout, package, step) for step in steps]), strict=True))
+    if (only := checkout.only_checks) is None:
+        return named
+    last = max((index for index, (_, name) in enumerate(named) if name in only), default=-1)
+    return [(step, name) for step, name in named[: last + 1] if name in only or not is_known_checker(step)]
+
+
+def _with_what_settings_hide(report: CheckReport, strict: CheckReport, settings: Iterable[str]) -> CheckReport:
+    """Note a finding that only the base's settings bring up. The fix may need its edit, so that rejects nothing."""
+    hidden = next((finding for finding in strict.findings if finding not in report.findings), None)
+    if not hidden:
+        return report
+    doubt = f"finds this only without the change's edit to {', '.join(settings)}: {hidden}"
+    return report.model_copy(update={"doubt": doubt})
 
 
 def _title(checkout: SandboxedCheckout, package: NodePackage, step: NodeStep) -> str:

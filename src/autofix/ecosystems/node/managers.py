@@ -116,6 +116,10 @@ def choose_manager(top: NodePackage) -> Manager:
         if not version and lock.startswith("---"):  # only pnpm 11 and later write several documents
             version = "11"
         version = version or _version_that_wrote(r"lockfileVersion: '?(\d+)", lock, _PNPM_FORMATS)
+        # pnpm refuses to install unless its own version fits `engines`.
+        wanted = re.fullmatch(r"(>=|[\^~]|) ?v?(\d+)((?:\.[\dx]+)*)", top.table("engines").get("pnpm", ""))
+        if wanted and not declared and (wanted[1] != ">=" or int(wanted[2]) > int(version)):
+            version = wanted[2] + (wanted[3] if not wanted[1] and "x" not in wanted[3] else "")
         return Manager(PNPM, version, lock_file)
     if not version and ("__metadata:" in lock or (not lock and top.has(".yarnrc.yml"))):
         version = _version_that_wrote(r"__metadata:\s+version: (\d+)", lock, _BERRY_FORMATS)
@@ -126,3 +130,8 @@ def choose_manager(top: NodePackage) -> Manager:
 def _version_that_wrote(pattern: str, lock: str, formats: tuple[tuple[int, str], ...]) -> str:
     found = re.search(pattern, lock)
     return next(major for oldest, major in formats if not found or int(found[1]) >= oldest)
+
+
+def pnpm_variables(**settings: str) -> dict[str, str]:
+    """Return pnpm settings as variables with both prefixes, since pnpm reads only its own from version 11."""
+    return {f"{prefix}_config_{name}": value for name, value in settings.items() for prefix in ("npm", "pnpm")}

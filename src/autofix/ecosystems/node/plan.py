@@ -1,7 +1,7 @@
 """Work out from a package's scripts how to run its tests."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from autofix.contracts.roles import Role
@@ -20,6 +20,8 @@ _CHECK_PROGRAM = re.compile(
     r".*lint.*|jshint|jscs|(semi|ts-)?standard|xo|biome|prettier|dprint|tsd|attw|flow|knip|aud|evalmd|size-limit"
     r"|check-dts|oxfmt|echo|exit|true|husky"
 )
+_OTHER_TEST_PROGRAM = re.compile(r"playwright|cypress|karma|wdio|detox|testcafe|wtr|web-test-runner|deno|publint")
+_OTHER_TEST_SCRIPT = re.compile(r"test[:-](e2e|browsers?|size|bench(marks?)?|perf|docs|examples?|deno|exports)")
 _FAN_OUT = re.compile(
     r"(?=.*\btest)(turbo|lerna|nx|(npm|pnpm|yarn|bun)( .*)? (-r|-F|--recursive|-ws?|(--)?workspaces?|--filter))\b"
 )
@@ -37,15 +39,25 @@ class NodePlan:
     members: tuple[NodePackage, ...] = ()
     """These packages of a workspace run their tests with their own scripts."""
     left_out: tuple[NodeStep, ...] = ()
-    """These steps follow the tests in the script, and are neither tests nor known checks."""
-    has_aliases: bool = False
-    """The runner's configuration may lead imports to the sources, so `builds` wait until a test cannot load."""
+    """These steps of the script neither prepare the tests, nor are tests or checks that autofix knows."""
+    builds_can_wait: bool = False
+    """The tests may well do without `builds`, as through an alias, so those wait until a test cannot load."""
+
+
+def is_known_checker(step: NodeStep) -> bool:
+    return bool(_CHECK_PROGRAM.fullmatch(step.program) or {"--noemit", "audit"} & {word.lower() for word in step.argv})
 
 
 def is_check(step: NodeStep) -> bool:
-    words = {word.lower() for word in step.argv}
-    by_program = _CHECK_PROGRAM.fullmatch(step.program) or {"--noemit", "audit"} & words
-    return bool(by_program or (step.scripts and _CHECK_SCRIPT.search(step.scripts[-1])))
+    return is_known_checker(step) or bool(step.scripts and _CHECK_SCRIPT.search(step.scripts[-1]))
+
+
+def _prepares(step: NodeStep) -> bool:
+    """Tell whether later tests may need this step. They need no check, and no tests of another kind."""
+    is_other_test = _OTHER_TEST_PROGRAM.fullmatch(step.program) or (
+        step.scripts and _OTHER_TEST_SCRIPT.fullmatch(step.scripts[-1])
+    )
+    return not is_check(step) and not is_other_test
 
 
 def plan_tests(package: NodePackage, configured: Sequence[str] | None) -> NodePlan | None:
@@ -59,7 +71,25 @@ def plan_tests(package: NodePackage, configured: Sequence[str] | None) -> NodePl
         return None
     owners = (package, package.workspace, *plan.members)
     invocations = (*plan.invocations, *_type_checkers(package, plan))
-    return replace(plan, invocations=invocations, has_aliases=any(map(_has_aliases, owners)))
+    from_top = _builds_of_the_top(package, plan)
+    can_wait = any(map(_has_aliases, owners)) or bool(from_top and not plan.builds)
+    return replace(plan, invocations=invocations, builds=distinct((*plan.builds, *from_top)), builds_can_wait=can_wait)
+
+
+def _builds_of_the_top(package: NodePackage, plan: NodePlan) -> list[NodeStep]:
+    """Return the steps with which a workspace's top builds those needed members that have no build of their own."""
+    top = package.workspace
+    tested = plan.members or package.members or [package]
+    needed = {sibling for it in tested for sibling in it.with_siblings()[:-1]}
+    unbuilt = [it for it in needed if it.output_folders and not build_steps(it)]
+    if not unbuilt or plan.preparation:
+        return []
+
+    def names(step: NodeStep, members: Iterable[NodePackage]) -> bool:
+        return any(f"/{it.folder}/" in f"/{word}/" for it in members for word in (step.folder, *step.argv))
+
+    steps = (step for step in script_steps(top, *_BUILD_SCRIPTS[:2]) if not is_check(step) and not recognise(step))
+    return [step for step in steps if names(step, unbuilt) or not names(step, top.members)]
 
 
 def _type_checkers(package: NodePackage, plan: NodePlan) -> list[RunnerCall]:
@@ -107,7 +137,7 @@ def _plan_steps(package: NodePackage, steps: Sequence[NodeStep]) -> NodePlan | N
     first = next((i for i, (_, it) in enumerate(found) if it and not (has_runner and it.runner == "node")), None)
     if first is None:
         return None
-    preparation = tuple(step for step in steps[:first] if not is_check(step))
+    preparation = tuple(step for step in steps[:first] if _prepares(step))
     invocations: list[RunnerCall] = []
     pending: list[NodeStep] = []
     for step, invocation in found[first:]:
@@ -116,16 +146,15 @@ def _plan_steps(package: NodePackage, steps: Sequence[NodeStep]) -> NodePlan | N
             pending = []
         elif invocation:
             invocations.append(invocation)
-        elif not is_check(step) and not _fans_out(step):
+        elif _prepares(step) and not _fans_out(step):
             pending.append(step)
-    is_run = {step.argv for invocation in invocations for step in invocation.after}
-    later = (step for step, invocation in found[first:] if not invocation and not is_check(step))
+    is_run = {step.argv for step in (*preparation, *(step for it in invocations for step in (*it.after, it.step)))}
     return NodePlan(
         invocations=tuple(invocations),
         preparation=preparation,
         builds=needed_builds(package, builds_itself=bool(preparation)),
         checks=tuple(step for step, call in found if is_check(step) and (not call or step in steps[:first])),
-        left_out=tuple(step for step in later if step.argv not in is_run),
+        left_out=tuple(step for step, call in found if not call and not is_check(step) and step.argv not in is_run),
     )
 
 
@@ -153,7 +182,12 @@ def _declared_steps(package: NodePackage, called: Sequence[str] = ()) -> list[No
     # A script that cannot be read, or none: a runner that the package itself depends on still says enough.
     runner = next((name for name in ("vitest", "jest", "mocha", "ava") if name in package.dependencies), None)
     members_have_tests = any("test" in member.scripts for member in package.members)
-    return [NodeStep((runner,), package.folder)] if runner and not members_have_tests else []
+    # A member may list the runner only for its types, and be tested from the top with the top's settings.
+    by_top = script_steps(package.workspace, *_TEST_SCRIPTS) if "test" not in package.scripts else []
+    is_run_by_top = package != package.workspace and any(
+        (it := recognise(step)) and it.runner == runner for step in by_top
+    )
+    return [NodeStep((runner,), package.folder)] if runner and not members_have_tests and not is_run_by_top else []
 
 
 def _may_run_tests(step: NodeStep) -> bool:

@@ -9,7 +9,7 @@ from autofix.contracts.roles import Role
 from autofix.contracts.runs import CheckReport, TestReport
 from autofix.ecosystems.base import Project, TestRequest
 from autofix.ecosystems.kit.own_command import OwnCommand
-from autofix.ecosystems.node import checks, install
+from autofix.ecosystems.node import checks, install, install_inputs, install_scripts
 from autofix.ecosystems.node.base_config import named_configuration
 from autofix.ecosystems.node.builds import BuildCache
 from autofix.ecosystems.node.collection import Collection
@@ -21,6 +21,7 @@ from autofix.ecosystems.node.runners import TYPE_CHECKERS
 from autofix.ecosystems.node.script_variables import store_variables
 from autofix.ecosystems.node.scripts import NodeStep
 from autofix.ecosystems.node.testing import NodeTest, run_step
+from autofix.ecosystems.node.toolchain import browsers_for
 from autofix.host.tools import fingerprint, reported_version
 from autofix.host.tree import Tree
 
@@ -43,7 +44,7 @@ class NodeProject(Project):
         self.manager = choose_manager(package.workspace)
         self._configuration = named_configuration(plan)
         self._collection = Collection(package, plan)
-        self._builds = BuildCache()
+        self._builds = BuildCache(package.tree, self.role)
         self.own: OwnCommand | None = None
         """The package's own test command, if it leads to no known runner."""
 
@@ -82,13 +83,14 @@ class NodeProject(Project):
         return self._collection.role(path)
 
     def environment_inputs(self, tree: Tree) -> list[str]:
-        return install.environment_inputs(NodePackage(tree, self.root))
+        return install_inputs.environment_inputs(NodePackage(tree, self.root))
 
     def toolchain(self) -> object:
-        return fingerprint("node", "npm", self.manager.dialect.program), reported_version("node", "--version")
+        programs = ("node", "npm", self.manager.dialect.program, *browsers_for(self.package))
+        return fingerprint(*programs), reported_version("node", "--version")
 
     def dependencies(self, tree: Tree) -> object:
-        return install.declared_dependencies(NodePackage(tree, self.root))
+        return install_inputs.declared_dependencies(NodePackage(tree, self.root))
 
     def has_unlocked_versions(self) -> bool:
         return not self.manager.lock_file and self.manager.dialect in (NPM, PNPM)
@@ -126,10 +128,11 @@ class NodeProject(Project):
     def run_checks(self, checkout: SandboxedCheckout, changed: Sequence[str]) -> list[CheckReport]:
         own = [path for path in _present(checkout, changed) if path.is_relative_to(checkout.root)]
         steps = checks.declared_checks(self.package, self.plan, self.commands, own)
+        tops = (self.root, self.package.workspace.folder)
         if steps:  # a sibling's types are in its built files
-            self._build(checkout, [step for step in self.plan.builds if step.folder != self.root], checkout.timeout)
-        reports = checks.run_checks(checkout, self.package, self.manager, steps)
-        reports += install.failed_scripts(checkout)
+            self._build(checkout, [step for step in self.plan.builds if step.folder not in tops], checkout.timeout)
+        reports = checks.run_checks(checkout, self.package, self.manager, steps, changed)
+        reports += install_scripts.failed_scripts(checkout)
         return reports + checks.left_out(self.package, self.plan, self.commands, steps, changed)
 
     def _build(self, checkout: SandboxedCheckout, steps: Sequence[NodeStep], timeout: float) -> None:

@@ -1,11 +1,22 @@
 #!/bin/sh
-# The package manager runs install scripts through this shell. A dependency's script often downloads a program that
-# the tests never use, and git hooks have no place in a check copy, so such a failure is noted and the install goes on.
-/bin/sh "$@" && exit 0
+# The package manager runs install scripts through this shell. Some failures need not matter to the tests, so they are
+# noted and the install goes on: a dependency's, an untested package's, a git hook installer's, and a failed download.
+case "$*" in
+  "-c only-allow "* | "-c npx "*"only-allow "*) case "$*" in *[\&\;\|]*) ;; *) exit 0 ;; esac ;; # npm may run them for another manager
+esac
+log=$(mktemp)
+/bin/sh "$@" >"$log" 2>&1
 status=$?
+cat "$log"
+[ "$status" = 0 ] && exit 0
 case "${PWD#"$AUTOFIX_TREE"} $*" in
   */node_modules/*" -c "* | *" -c husky" | *" -c husky install" | *" -c lefthook install" | *" -c simple-git-hooks") ;;
   *" -c "*"playwright install"* | *" -c "*"cypress install"*) ;;
-  *) exit "$status" ;;
+  *)
+    case ":$AUTOFIX_UNTESTED:" in
+      *":$PWD:"*) ;;
+      *) grep -Eq 'ENOTFOUND|EAI_AGAIN|ENETUNREACH|fetch failed|Could not resolve host' "$log" || exit "$status" ;;
+    esac
+    ;;
 esac
 echo "$npm_package_name" >>"$AUTOFIX_FAILED_SCRIPTS"

@@ -57,7 +57,7 @@ class NodeTest:
         if self._selection() == {}:
             return TestReport(results=())
         with self._checkout.replacing(base_configuration(self._checkout, self._package, self._plan)):
-            if not self._plan.builds or not self._plan.has_aliases:
+            if not self._plan.builds or not self._plan.builds_can_wait:
                 return self._build_and_test(self._plan.builds)
             report = self._build_and_test(builds=())
             lacking = {result.file for result in report.results if _lacks_a_file(result)}
@@ -69,7 +69,8 @@ class NodeTest:
             again = self._build_and_test(self._plan.builds)
             rerun = {result.file for result in again.results}
             results = (*(result for result in report.results if result.file not in rerun), *again.results)
-            return TestReport(results=tuple(sorted(results, key=lambda each: each.file)), problem=again.problem)
+            in_order = tuple(sorted(results, key=lambda each: each.file))
+            return TestReport(results=in_order, problem=again.problem)
 
     def _build_and_test(self, builds: Sequence[NodeStep]) -> TestReport:
         if unbuilt := self._prepare(builds):

@@ -52,6 +52,8 @@ def judge(case: Case) -> Judgement:
     if broken:
         message = f"Please review: {broken[0]} {unchecked[broken[0]]}"
         return Judgement(GateStatus.REVIEW, "check_broken", message, shown)
+    if doubtful := next((report for report in run.reports if report.doubt), None):
+        return Judgement(GateStatus.REVIEW, "check_weakened", f"Please review: {doubtful.name} {doubtful.doubt}", shown)
     if not passed:
         return Judgement(GateStatus.SKIPPED, "checks_unusable", f"Not checked: {some(unchecked)}", shown)
     rest = f"; not checked: {some(unchecked)}" if unchecked else ""
@@ -63,7 +65,7 @@ def _base_reports(case: Case, wanted: Sequence[CheckReport]) -> tuple[dict[str, 
     if not wanted:
         return {}, []
     lab, changed = case.lab, [change.path for change in case.changes]
-    runs = [lab.check(lab.base.id, changed)]
+    runs = [lab.check(lab.base.id, changed, only=[report.name for report in wanted])]
     added = [path for path in changed if path not in lab.base]
     ran = {report.name for report in runs[0].reports}
     missing = [report for report in wanted if report.name not in ran]

@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 
 const load = createRequire(process.env.AUTOFIX_REPORTER);
 const events = load('./events.cjs');
+const { provideBrowser } = load('./browser.cjs');
 const tasks = load('./vitest-tasks.cjs');
 
 function reportAll(suite, inherited) {
@@ -21,22 +22,28 @@ function reportFile(file) {
 
 const needsBrowser = ({ config }) => Boolean(config.browser && config.browser.enabled);
 
-// The sandbox has no downloaded browser, and one that cannot start would end the other projects' tests too.
-async function skipBrowserProjects(vitest) {
-  if (vitest.projects.every(needsBrowser)) return;
-  for (const project of vitest.projects.filter(needsBrowser)) {
+// A browser that cannot start would end the other projects' tests too.
+async function prepareBrowserProjects(vitest) {
+  const lacks = new Map(vitest.projects.filter(needsBrowser).map((project) => [project, provideBrowser(project.config)]));
+  const runnable = vitest.projects.filter((project) => !lacks.get(project));
+  for (const [project, reason] of lacks) {
+    if (!reason) continue;
+    if (!runnable.length) {
+      events.emit('incomplete', { error: { message: `Vitest's browser project cannot run, because ${reason}.` } });
+      process.exit(1);
+    }
     const found = await project.globTestFiles();
     for (const file of found.testFiles || found) {
-      events.finished({ key: `browser ${file}`, file, names: ['(needs a browser)'] }, 'skipped');
+      events.finished({ key: `browser ${file}`, file, names: ['(needs a browser)'], reason }, 'skipped');
     }
   }
-  vitest.projects = vitest.projects.filter((project) => !needsBrowser(project));
+  if (runnable.length < vitest.projects.length) vitest.projects = runnable;
 }
 
 export default class Reporter {
   async onInit(vitest) {
     this.vitest = vitest;
-    await skipBrowserProjects(vitest);
+    await prepareBrowserProjects(vitest);
   }
 
   // Projects are resolved by now in every version; `onPathsCollected` is the name before version 3.
