@@ -74,7 +74,7 @@ def test_vitest_runs_in_a_dom_and_in_the_installed_browser_and_names_what_it_lac
         "web/a.test.js > (needs a browser)": SKIPPED,
     }
     assert "it needs webkit" in report.having(SKIPPED)[0].skip_reason
-    assert report.execution.created == ()
+    assert report.execution.created == ("web/node_modules/",)  # Vite's own cache
 
 
 def test_tsd_and_tsc_judge_the_files_of_type_tests(tmp_path):

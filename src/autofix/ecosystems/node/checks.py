@@ -85,7 +85,7 @@ def left_out(
     ]
     if browsers_for(package):
         reason = "autofix can start only an installed Chromium, through Playwright"
-        reports.append(CheckReport(name="Vitest's projects for other browsers", left_out=reason))
+        reports.append(CheckReport(name="any browser project that Vitest skipped", left_out=reason))
     if commands.lint:  # the user has said what the checks are
         return reports
     touched = [it for it in package.members if any(path.startswith(f"{it.folder}/") for path in changed)]

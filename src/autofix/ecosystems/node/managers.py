@@ -117,9 +117,9 @@ def choose_manager(top: NodePackage) -> Manager:
             version = "11"
         version = version or _version_that_wrote(r"lockfileVersion: '?(\d+)", lock, _PNPM_FORMATS)
         # pnpm refuses to install unless its own version fits `engines`.
-        wanted = re.fullmatch(r"(>=|[\^~]|) ?v?(\d+)((?:\.[\dx]+)*)", top.table("engines").get("pnpm", ""))
-        if wanted and not declared and (wanted[1] != ">=" or int(wanted[2]) > int(version)):
-            version = wanted[2] + (wanted[3] if not wanted[1] and "x" not in wanted[3] else "")
+        engine = re.fullmatch(r"(>=|[\^~]|) ?v?(\d+)((?:\.[\dx]+)*)", top.table("engines").get("pnpm", ""))
+        if engine and not declared and (engine[1] != ">=" or int(engine[2]) > int(version)):
+            version = engine[2] + (engine[3] if not engine[1] and "x" not in engine[3] else "")
         return Manager(PNPM, version, lock_file)
     if not version and ("__metadata:" in lock or (not lock and top.has(".yarnrc.yml"))):
         version = _version_that_wrote(r"__metadata:\s+version: (\d+)", lock, _BERRY_FORMATS)
