@@ -5,6 +5,7 @@ The results stay in this process's memory, where no test can change them.
 
 import hashlib
 import os
+import posixpath
 import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -92,7 +93,9 @@ class BuildCache:
     ) -> BuiltFiles | None:
         """Run the build, and return what it read and did, unless that cannot be repeated."""
         # To watch a file changes its times, which is undone only for a file that git can write again.
-        own = {path for path in present if path in self._base or self._role(path) is Role.TEST}
+        folders = set(map(posixpath.dirname, self._base.entries))
+        beside = (path for path in present if posixpath.dirname(path) in folders)  # so not in a submodule
+        own = {path for path in beside if path in self._base or self._role(path) is Role.TEST}
         own -= {*checkout.environment.built_from, *(path for path in own if present[path].startswith("link"))}
         for path in own:
             os.utime(checkout.tree / path)  # or a compiler's cache could vouch for the file without reading it
