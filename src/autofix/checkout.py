@@ -44,6 +44,8 @@ class Environment:
     """An install read these files only to learn the project's version."""
     optional_imports: list[str] = field(default_factory=list)
     """Set-up would have installed a package if a Python test had used one of these modules, fixtures or marks."""
+    not_installed: list[str] = field(default_factory=list)
+    """The project lists these packages for its tests, but they could not be installed."""
     is_incomplete: bool = False
     """Part of the set-up failed, perhaps by chance, so the next job tries it again."""
     is_movable: bool = False
@@ -75,6 +77,8 @@ class SandboxedCheckout:
     history: list[ProcessResult] = field(default_factory=list)
     checked_out: Sequence[str] = ()
     """During set-up, this lists the files and folders that were there before it began."""
+    base_date: str = ""
+    """During set-up, this says when the base was committed, in ISO format."""
     build_is_changed: bool = False
     """If the change edits a file that set-up reads, a step that may run such a file gets no credentials."""
     registry_ports: Ports | None = None

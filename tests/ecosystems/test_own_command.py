@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from autofix.config.settings import Commands, Settings
+from autofix.config.settings import Commands, Limits, Settings
 from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.runs import Outcome, TestRef
 from autofix.ecosystems.kit.tap import read_tap
@@ -67,6 +67,20 @@ def test_a_command_that_takes_a_file_gives_a_result_for_each(tmp_path):
     }
     assert (run.canary, run.execution.rewritten) == (Outcome.FAILED, ())
     assert "an exit code for each test file" in run.not_checked[0]
+
+
+@pytest.mark.slow
+def test_a_file_that_hangs_on_the_base_is_left_out_with_the_whole_command(tmp_path, monkeypatch):
+    monkeypatch.setattr("autofix.ecosystems.python.runner.LEAST_LOAD_SECONDS", 1)
+    monkeypatch.setattr("autofix.ecosystems.python.environment._IMPORT_SECONDS", 1)
+    files = SCRIPTS | {"tests/test_three.py": "import time\ntime.sleep(600)\n"}
+    settings = Settings(limits=Limits(test_seconds=0.5))
+    lab = open_lab(Repo(tmp_path, files).path, settings)
+
+    assert outcomes(base_run(lab)) == {"tests/test_three.py": "failed", "tests/test_two.py": "passed"}
+    later = lab.test(tree_with(lab, {"calc.py": "def double(n):\n    return n * 2\n"}))
+    assert outcomes(later) == {"tests/test_two.py": "passed"}
+    assert "as a whole, because a test file hangs" in later.not_checked[-1]
 
 
 @pytest.mark.slow

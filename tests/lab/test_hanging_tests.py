@@ -49,3 +49,22 @@ def test_it_is_shown_named_and_left_out(tmp_path, monkeypatch, hang):
         later = lab.test(tree_with(lab, {"app.py": "import time\ndef value(): time.sleep(600)\n"}))
     assert [test.function for test in later.timed_out] == ["test_last"]
     assert not any("test_hangs" in line for line in progress.seen)
+
+
+@pytest.mark.slow
+def test_neither_a_file_that_hangs_while_it_loads_nor_a_leftover_thread_holds_up_the_suite(tmp_path, monkeypatch):
+    monkeypatch.setattr("autofix.ecosystems.python.runner.LEAST_LOAD_SECONDS", 1)
+    monkeypatch.setattr("autofix.ecosystems.python.environment._IMPORT_SECONDS", 1)
+    files = {
+        "pyproject.toml": "",
+        "tests/test_a.py": f"import signal, time\n{IGNORES_THE_ALARM}",
+        "tests/test_b.py": "import threading as t\ndef test_b(): t.Thread(target=t.Event().wait).start()",
+    }
+    lab = open_lab(Repo(tmp_path, files).path, Settings(limits=Limits(test_seconds=1)))
+    run = lab.test(lab.base.id)
+    assert (run.problem, [ref.file for ref in run.hanging]) == (None, ["tests/test_a.py"])
+    assert {test.file: test.outcome for test in run.results} == {
+        "tests/test_a.py": "failed",
+        "tests/test_b.py": "passed",
+    }
+    assert run.execution.seconds < 60

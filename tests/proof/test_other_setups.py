@@ -2,8 +2,11 @@
 
 import pytest
 
+from autofix.config.settings import Limits, Settings
 from autofix.contracts.gates import GateStatus
 from autofix.contracts.progress import Progress
+from autofix.lab import watching
+from autofix.lab.run_notes import UNFINISHED_LOG
 from autofix.proof.case import Case
 from autofix.proof.judging import run_gates
 from tests.support.labs import open_lab, tree_with
@@ -24,7 +27,7 @@ def judged(folder, files, fix=FIX):
     return str(lab.kept().variant)
 
 
-def test_a_bug_that_shows_in_one_cell_is_judged_there(tmp_path):
+def test_a_bug_that_shows_in_one_cell_is_judged_and_replayed_there(user, tmp_path):
     files = {
         "tox.ini": """
             [tox]
@@ -38,7 +41,39 @@ def test_a_bug_that_shows_in_one_cell_is_judged_there(tmp_path):
         "shop.py": SHOP.format("1 if idna.__version__ == '3.4' else 2"),
         "test_old.py": "def test_old(): ...",
     }
-    assert judged(tmp_path, files) == "tox's idna34"
+    repo = Repo(tmp_path / "shop", files)
+    repo.git("switch", "--create", "fix")
+    repo.commit(FIX)
+    made = user.ask("verify", "--base", "main", "--source-path", repo.path)
+    replayed = user.run("replay", made["proofPath"], "--source-path", repo.path, "--json")
+    for answer in (made, replayed.json):
+        [baseline] = [gate for gate in answer["gates"] if gate["name"] == "baseline"]
+        assert (answer["verdict"], "tox's idna34" in baseline["message"]) == (made["verdict"], True)
+    assert (replayed.code, "Trying" in replayed.err) == (0, False)
+
+
+@pytest.mark.parametrize("trouble", ["time.sleep(600)", "time.sleep(0.05); raise OSError"])
+def test_a_suite_that_new_versions_break_is_not_run_to_its_end(tmp_path, monkeypatch, trouble):
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2023-11-10T12:00:00Z")
+    monkeypatch.setattr(watching, "UPDATE_SECONDS", 0.05)
+    files = {
+        "requirements.txt": "idna",
+        "shop.py": SHOP.format(1),
+        "test_old.py": f"""
+            import idna, pytest, time
+            @pytest.mark.parametrize("row", range(10))
+            def test_old(row):
+                if idna.__version__ != "3.4": {trouble}
+            @pytest.mark.parametrize("row", range(100))
+            def test_later(row):
+                if idna.__version__ != "3.4": time.sleep(1)
+        """,
+    }
+    settings = Settings(limits=Limits(test_seconds=3))
+    lab = open_lab(Repo(tmp_path, files).path, settings)
+    gates = run_gates(Case(lab, tree_with(lab, FIX)), ["baseline", "suite"], Progress())
+    assert ([gate.status for gate in gates], "as of 2023-11-10" in gates[0].message) == ([GateStatus.PASSED] * 2, True)
+    assert "stopped. Running the" in (lab.folder / UNFINISHED_LOG).read_text()
 
 
 def test_a_base_that_new_versions_break_gets_those_of_its_day(tmp_path, monkeypatch):

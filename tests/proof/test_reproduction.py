@@ -43,6 +43,7 @@ def objections(case, *names):
     [
         "def test_it(): assert app.table()['a'] == 1",
         pytest.param("def test_it(): app.table() or os._exit(3)", marks=pytest.mark.slow),
+        pytest.param("app.table() or os._exit(3)\ndef test_it(): pass", marks=pytest.mark.slow),
         pytest.param("A = app.table()['a']\ndef test_it(): assert app.table()['a'] == A", marks=pytest.mark.slow),
     ],
 )
@@ -56,6 +57,24 @@ def test_a_hang_is_told_from_a_slow_test_by_its_time_with_the_fix(lab, monkeypat
     judgement = red.judge(case_of(lab, "def test_hangs(): app.wait()\ndef test_slow(): time.sleep(0.3)"))
     found = [(test.function, test.failure.kind) for test in judgement.evidence.tests]
     assert (judgement.status, found) == (GateStatus.PASSED, [("test_hangs", FailureKind.TIMEOUT)])
+
+
+@pytest.mark.slow
+def test_a_hang_while_the_file_loads_is_red(lab, monkeypatch):
+    monkeypatch.setattr(hangs, "FIRST_SECONDS", 1)
+    monkeypatch.setattr("autofix.ecosystems.python.runner.LEAST_LOAD_SECONDS", 1)
+    gates = run_gates(case_of(lab, "app.wait()\ndef test_it(): pass"), ["red", "green"], Progress())
+    assert [gate.status for gate in gates] == [GateStatus.PASSED] * 2
+    assert [test.failure.kind for test in gates[0].evidence.tests] == [FailureKind.TIMEOUT]
+
+
+@pytest.mark.slow
+def test_a_fix_that_still_hangs_is_waited_for_once(lab, monkeypatch):
+    monkeypatch.setattr(hangs, "FIRST_SECONDS", 0.2)
+    monkeypatch.setattr("autofix.lab.timing.HANG_SECONDS", 1)
+    case = case_of(lab, "def test_it(): app.wait()", {"app.py": f"{APP}# looked at\n"})
+    green = run_gates(case, ["red", "green"], Progress())[-1]
+    assert (green.reason_code, "more than 1 s" in green.message) == ("still_red", True)
 
 
 @pytest.mark.slow

@@ -1,6 +1,7 @@
 """Track what a long run is doing, so that it can be shown while it lasts and logged if it is stopped."""
 
 import shlex
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -22,6 +23,9 @@ class TestCount:
     finished: int = 0
     total: int | None = None
     running: list[str] = field(default_factory=list)
+    current: tuple[str, str] | None = None
+    failed: list[tuple[str, str]] = field(default_factory=list)
+    """Both name a test by its file and function, if the runner says them."""
 
     def __str__(self) -> str:
         count = f"{self.finished:,} of {self.total:,}" if self.total else f"{self.finished:,} done"
@@ -36,6 +40,13 @@ class Activity:
         self.output = Capture(OUTPUT_LIMIT)
         self.count_tests: Callable[[], TestCount] | None = None
         self._tail = b""
+        self.count = TestCount()
+        """This is what `describe` saw last."""
+        self._counted_at = time.monotonic()
+
+    @property
+    def seconds_without_progress(self) -> float:
+        return time.monotonic() - self._counted_at
 
     def add_command(self, argv: Sequence[str | Path]) -> None:
         self.add_output(f"\n$ {shlex.join(map(str, argv))}\n".encode(errors="replace"))
@@ -48,6 +59,8 @@ class Activity:
         """Return the title with the count of tests or, if no test has begun, the last whole line of output."""
         count_tests = self.count_tests
         count = count_tests() if count_tests else TestCount()
+        if count != self.count:
+            self._counted_at, self.count = time.monotonic(), count
         # A line that is cut at either end could hold part of a secret, which would not be masked.
         lines = plain(self._tail.decode(errors="replace")).split("\n")[1:-1]
         detail = str(count) if count != TestCount() else next(filter(str.strip, reversed(lines)), "")

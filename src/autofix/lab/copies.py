@@ -101,6 +101,7 @@ class Copy:
         with self._open_checkout(Environment(), downloads, self.inputs.settings.limits.setup_seconds) as checkout:
             checkout.checked_out, checkout.build_is_changed = list(before), build_is_changed
             checkout.registry_ports = ports
+            checkout.base_date = self.inputs.store.git.text("show", "--no-patch", "--format=%cI", commit)
             project.set_up(checkout)
             Hooks(project, base).set_up(checkout)
         self._after_set_up(tree, checkout.environment)

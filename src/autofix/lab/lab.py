@@ -11,7 +11,7 @@ from autofix.checkout import SandboxedCheckout
 from autofix.contracts.runs import CheckReport, CheckRun, TestRef, TestReport, TestRun
 from autofix.contracts.setups import SetupVariant
 from autofix.ecosystems.base import TestRequest
-from autofix.host import files
+from autofix.host import activity, files
 from autofix.host.home import Home
 from autofix.host.redact import EXPLANATIONS, in_fields
 from autofix.host.scanner import register_secrets
@@ -41,6 +41,8 @@ class Lab(LabContext):
         """The tests that count as the suite. None means all of them."""
         self._covering: dict[str, Lab | None] = {}
         self._variants: dict[SetupVariant, Lab] = {}
+        self.running_suites: dict[activity.Activity, str] = {}
+        """The runs of the whole suite that are going on, each with its tree."""
 
     def test(
         self,
@@ -185,7 +187,12 @@ class Lab(LabContext):
                 skip = tuple(dict.fromkeys((*asked.skip, *known)))
                 if asked.only == ():
                     return TestReport(results=()), skip
-                return self.project.run_tests(checkout, replace(asked, skip=skip)), skip
+                if is_suite:
+                    self.running_suites[activity.current()] = tree
+                try:
+                    return self.project.run_tests(checkout, replace(asked, skip=skip)), skip
+                finally:
+                    self.running_suites.pop(activity.current(), None)
 
             (report, skip), execution = self.execute(tree, work, title)
             return TestRun(**dict(report), execution=execution, hanging=skip)

@@ -56,6 +56,9 @@ class CopyPool:
         with self._copy(self._lab.base.id) as copy:
             return copy.environment
 
+    def not_installed(self) -> list[str]:
+        return (self._base_environment or self.environment()).not_installed
+
     def build_inputs(self, tree: Tree) -> set[str]:
         """Return the files of which each new version needs a set-up of its own."""
         environment = self._base_environment or self.environment()

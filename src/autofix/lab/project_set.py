@@ -216,6 +216,8 @@ def _merge_environment(main: Environment, other: Environment) -> None:
     main.readable += [path for path in other.readable if path not in main.readable]
     main.built_from = sorted({*main.built_from, *other.built_from})
     main.version_from = sorted({*main.version_from, *other.version_from})
+    main.not_installed = sorted({*main.not_installed, *other.not_installed})
+    main.is_incomplete |= other.is_incomplete
     main.optional_imports = sorted({*main.optional_imports, *other.optional_imports})
 
 

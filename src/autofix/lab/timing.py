@@ -22,6 +22,12 @@ class Timing:
         """Return the seconds that the settings allow one test."""
         return min(self._lab.settings.limits.test_seconds, self._lab.settings.limits.suite_seconds)
 
+    @property
+    def hang_seconds(self) -> float:
+        """Return the seconds after which a test that nothing has shown to end counts as hanging."""
+        is_raised = self._lab.settings.limits.test_seconds > Limits().test_seconds
+        return self.longest_test if is_raised else min(self.longest_test, HANG_SECONDS)
+
     def limits(self, tree: str, usual: float | None, test_seconds: float | None = None) -> tuple[float, float]:
         """Return the seconds that a whole run and a single test may take before they count as hanging."""
         limits = self._lab.settings.limits
@@ -30,8 +36,8 @@ class Timing:
             per_test = min(per_test, test_seconds)
         elif tree != self._lab.base.id and self._base_seconds is not None:
             per_test = min(per_test, max(30, 5 * self._base_seconds))
-        elif limits.test_seconds <= Limits().test_seconds:
-            per_test = min(per_test, HANG_SECONDS)
+        else:
+            per_test = self.hang_seconds
         return (limits.suite_seconds, per_test) if usual is None else (10 + 10 * usual, min(per_test, 1 + 3 * usual))
 
     def record_suite_run(self, tree: str, seconds: float, *, is_whole_suite: bool) -> None:

@@ -16,6 +16,8 @@ class RunsWithoutFix:
     def __init__(self, case: Case) -> None:
         self._case = case
         self._seconds = FIRST_SECONDS
+        self.hung_with_fix: TestRun | None = None
+        """In this run, a test that was stopped without the fix had to be stopped with it too."""
 
     def test(self, only: Collection[TestRef] | None, repeat: int = 0) -> TestRun:
         lab, tree = self._case.lab, self._case.tests_only
@@ -40,6 +42,12 @@ class RunsWithoutFix:
         case = self._case
         if case.unrepaired:
             return SECONDS_BEFORE_A_FIX
-        with_fix = case.lab.test(case.tree, tests, repeat=1)
+        limit = case.lab.timing.hang_seconds
+        with_fix = case.lab.test(case.tree, tests, test_seconds=limit)
+        hung = with_fix.timed_out if with_fix.execution.seconds >= limit else []  # else by the runner's own limit
+        if hung:
+            self.hung_with_fix = with_fix
         # Tests that hang with the fix too are not worth a longer wait.
-        return 0 if {test.ref for test in with_fix.timed_out} >= tests else TIMES_SLOWER * with_fix.execution.seconds
+        if {test.ref for test in with_fix.timed_out} >= tests:
+            return 0
+        return TIMES_SLOWER * (with_fix.execution.seconds - limit * len(hung))

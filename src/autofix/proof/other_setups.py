@@ -11,19 +11,25 @@ from autofix.contracts.progress import Progress
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import FailureKind, Outcome
 from autofix.lab.lab import Lab
+from autofix.lab.watching import shown_on
 from autofix.proof.base_questions import ask_base
 from autofix.proof.case import Case
+from autofix.proof.older_versions import MANY_FAILURES, run_unless_outdated
 
 RunGates = Callable[[Case, Sequence[str]], list[GateResult]]
 
 _MOST_TRIES = 6
-_MANY_FAILURES = 10
 _BAD = (GateStatus.FAILED, GateStatus.ERROR)
 
 
 def run_in_best_setup(case: Case, names: Sequence[str], run: RunGates, progress: Progress) -> list[GateResult]:
     """Run the gates. If another set-up does better, keep it for the job and run them all again there."""
-    results = run(case, names)
+    may_switch = not {"baseline", "red"}.isdisjoint(names)
+    results = run_unless_outdated(case, lambda: run(case, names), progress) if may_switch else run(case, names)
+    if isinstance(results, Lab):
+        results.keep_variant()
+        case = replace(case, lab=results)
+        results = run(case, [*names, "baseline"])
     for _ in range(2):  # one switch may mend the base, and another show the bug
         if not (better := _better_lab(case, results, run, progress)):
             break
@@ -43,7 +49,7 @@ def _better_lab(case: Case, results: Sequence[GateResult], run: RunGates, progre
     has_run = "baseline" in gates and gates["baseline"].status is GateStatus.PASSED
     broken = math.inf if cannot_run else _broken_tests(case) if has_run else 0
     lacks_flip = bool("baseline" not in bad and bad & {"red", "green"} and case.changed(Role.TEST, Role.SUPPORT))
-    if not (lacks_flip or broken >= _MANY_FAILURES):
+    if not (lacks_flip or broken >= MANY_FAILURES):
         return None
     others = [variant for variant in lab.variants() if variant != lab.variant]
     other_dates = [variant for variant in others if variant.cell == lab.variant.cell]
@@ -55,8 +61,8 @@ def _better_lab(case: Case, results: Sequence[GateResult], run: RunGates, progre
     for variant in list(dict.fromkeys([*other_dates, *others]))[:_MOST_TRIES]:
         other = replace(case, lab=lab.with_variant(variant))
         progress.say(f"{_trouble(broken, bad)}. Trying {variant}")
-        with suppress(EnvironmentFault):
-            may_mend_base = cannot_run or (broken >= _MANY_FAILURES and variant in other_dates)
+        with suppress(EnvironmentFault), shown_on(progress):
+            may_mend_base = cannot_run or (broken >= MANY_FAILURES and variant in other_dates and variant.as_of)
             if may_mend_base and _broken_tests(replace(other, tree=lab.base.id)) < broken / 2:
                 other.lab.execute(case.tree, lambda _: None)  # raises if the change needs a newer package
                 return other.lab
@@ -79,7 +85,7 @@ def _broken_tests(case: Case) -> float:
     except EnvironmentFault:
         return math.inf
     serious = (FailureKind.TIMEOUT, FailureKind.LOAD)
-    return sum(_MANY_FAILURES if test.failure and test.failure.kind in serious else 1 for test in failures)
+    return sum(MANY_FAILURES if test.failure and test.failure.kind in serious else 1 for test in failures)
 
 
 def _flips(case: Case, run: RunGates) -> bool:
@@ -97,6 +103,6 @@ def _flips(case: Case, run: RunGates) -> bool:
 def _trouble(broken: float, bad: set[str]) -> str:
     if broken == math.inf:
         return "The base's tests do not run"
-    if broken >= _MANY_FAILURES:
+    if broken >= MANY_FAILURES:
         return "Tests of the base hang or fail"
     return "No test shows the bug" if "red" in bad else "The new test fails with the fix"

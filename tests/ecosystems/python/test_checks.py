@@ -10,6 +10,8 @@ pytestmark = pytest.mark.slow
 
 FILES = {
     "pyproject.toml": "[tool.ruff.lint]\nselect = ['F']\n[tool.mypy]\n",
+    "requirements-other.txt": "flake8\nzope\n",
+    "shop/optional.py": "import zope.interface\n",
     ".flake8": "[flake8]\nselect = F\nexclude = vendor\n",
     CONFIG: """
         repos:
@@ -85,3 +87,10 @@ def test_formatting_spares_a_file_that_was_never_formatted(lab):
     texts, execution = lab.execute(tree_with(lab, change), work)
     assert texts == ["x = 2\n", "x = 2\n", "x  =  2\n"]
     assert execution.created == ()
+
+
+def test_a_linter_that_nothing_pins_is_the_release_of_the_base_s_day(tmp_path, monkeypatch):
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2025-02-11T12:00:00Z")
+    lab = lab_of(tmp_path, {"pyproject.toml": "[tool.ruff]", "shop.py": ""})
+    done, _ = lab.execute(lab.base.id, lambda checkout: checkout.run(["ruff", "--version"]))
+    assert done.output.strip() == "ruff 0.9.6"

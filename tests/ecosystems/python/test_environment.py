@@ -15,6 +15,8 @@ from autofix.config.settings import Grants, Settings
 from autofix.contracts.errors import EnvironmentFault
 from autofix.ecosystems.python.declarations import Declarations
 from autofix.ecosystems.python.interpreter import find_interpreter
+from autofix.proof.case import Case
+from autofix.proof.gates import baseline
 from tests.ecosystems.python.projects import assert_all_pass, lab_of, manifests_of, outcomes
 from tests.support.labs import open_lab, tree_with
 from tests.support.repos import Repo, write
@@ -76,6 +78,32 @@ def test_a_lock_a_git_version_a_plugin_and_a_request(tmp_path):
     Repo(tmp_path, files).git("tag", "v1.2.3")
     lab = open_lab(tmp_path, Settings(extra_requirements=("idna==3.7",)))
     assert_all_pass(lab.test(lab.base.id), 2)
+
+
+@slow
+def test_a_file_that_differs_from_the_lock_is_not_installed(tmp_path):
+    lock = f"[[package]]\nname = 'six'\nversion = '1.15.0'\nwheels = [{{hash = 'sha256:{'0' * 64}'}}]"
+    lab = lab_of(tmp_path, {"requirements.txt": "six", "uv.lock": lock, "test_a.py": ""})
+    with pytest.raises(EnvironmentFault, match="Hash mismatch"):
+        lab.pool.environment()
+
+
+@slow
+def test_a_test_dependency_of_the_base_that_cannot_be_had_is_named_and_left_out(tmp_path):
+    files = {
+        "pyproject.toml": "",
+        "requirements-test.txt": "six==0.0.0.1\nidna\nisort",
+        "test_a.py": "import idna, subprocess\ndef test_a():\n    subprocess.run(['isort', '--version'])",
+        "test_b.py": "import six",
+    }
+    lab = lab_of(tmp_path / "some", files)
+    assert outcomes(lab.test(lab.base.id)) == {"test_a": "passed", "test_b.py": "failed"}
+    [sentence] = baseline.judge(Case(lab, lab.base.id)).evidence.not_checked
+    assert sentence == "Tests that need six, which could not be installed."
+    with pytest.raises(EnvironmentFault, match=r"idna==0\.0\.0\.1"):
+        lab.test(tree_with(lab, {"requirements-test.txt": "idna==0.0.0.1"}))
+    with pytest.raises(EnvironmentFault, match="no version of six"):
+        lab_of(tmp_path / "all", files | {"test_a.py": "import six"}).pool.environment()
 
 
 @slow

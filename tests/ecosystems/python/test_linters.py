@@ -59,6 +59,8 @@ def linters_of(folder, files, **commands):
         ({".github/workflows/ci.yml": "- name: ruff in CI\n  run: ruff format --check ."}, ["ruff format ."]),
         ({"noxfile.py": "def lint(session):\n    session.run('pylint', 'src')"}, ["pylint src"]),
         ({"pyproject.toml": "[tool.black]\n[tool.ruff.format]"}, ["ruff check", "ruff format"]),
+        ({"ruff.toml": "", ".flake8": ""}, ["ruff check"]),
+        ({"ruff.toml": "", ".flake8": "", "requirements-dev.txt": "flake8"}, ["ruff check", "flake8"]),
         ({CONFIG: HOOKS, "mypy.ini": "[mypy]"}, []),  # the hooks run mypy
         ({CONFIG: "repos: [broken"}, []),
         ({"Makefile": "SRC = $(A) tests\nA := src\nlint:\n\tuv run --group lint mypy $(SRC)"}, ["mypy src tests"]),

@@ -84,6 +84,31 @@ def test_a_lock_pins_versions(tmp_path, name):
     assert plan_of(tmp_path, {"pyproject.toml": PROJECT, name: LOCKS[name]}).constraints == ["attrs==23.1.0"]
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("uv.lock", "sdist = {hash = 'sha256:aa'}\nwheels = [{hash = 'sha256:bb'}]"),
+        ("poetry.lock", "files = [{hash = 'sha256:aa'}, {hash = 'sha256:bb'}]"),
+        ("poetry.lock", "[metadata.files]\nattrs = [{hash = 'sha256:aa'}, {hash = 'sha256:bb'}]"),
+        ("pylock.toml", "sdist.hashes.sha256 = 'aa'\nwheels = [{hashes.sha256 = 'bb'}]"),
+    ],
+)
+def test_a_lock_gives_the_hashes_of_its_files(tmp_path, name, text):
+    [pin] = plan_of(tmp_path, {name: f"[[package]]\nname = 'attrs'\nversion = '1'\n{text}"}).constraints
+    assert sorted(pin.split()) == ["--hash=sha256:aa", "--hash=sha256:bb", "attrs==1"]
+
+
+def test_two_locked_versions_for_one_python_pin_neither(tmp_path):
+    entry = "[[package]]\nname = 'six'\nversion = '{}'\nresolution-markers = {}\n"
+    lock = entry.format(1, ["old", "new"]) + entry.format(2, ["new"])
+    assert plan_of(tmp_path, {"uv.lock": lock}).constraints == ["six==1; (old)"]
+
+
+def test_a_type_checker_gets_the_libraries_that_are_listed_for_it(tmp_path):
+    files = {"pyproject.toml": OPTIONAL + "typing = ['mypy', 'pyright', 'shop[a]', 'pytz']"}
+    assert sorted(plan_of(tmp_path, files).for_type_checks()) == ["mock", "pytz"]
+
+
 def test_a_request_is_an_extra_or_replaces_a_requirement(tmp_path):
     plan = plan_of(tmp_path, DECLARATIONS["extra"], ["b", "attrs==22.1.0"])
     assert sorted(plan.attempts(set())[0]) == ["attrs==22.1.0", "mock", "six"]
@@ -194,7 +219,15 @@ def test_the_last_requested_version_replaces_every_other(tmp_path):
         workflow("django-admin test --settings=tests.settings") | {"tests/settings.py": ""},
         {"tox.ini": "[testenv]\nsetenv = DJANGO_SETTINGS_MODULE=tests.settings", "tests/settings/__init__.py": ""},
         {"tests/settings.py": "INSTALLED_APPS = []"},
+        workflow("pytest --ds=tests.pg", "pytest --ds=tests.settings") | {"tests/pg.py": "", "tests/settings.py": ""},
     ],
 )
 def test_django_settings_are_found(tmp_path, files):
     assert PytestConfig(manifests_of(tmp_path, files)).django_settings == "tests.settings"
+
+
+@pytest.mark.parametrize(("module", "roots"), [("settings", ["tests"]), ("tests.settings", [])])
+def test_django_settings_can_be_imported_as_from_the_script_beside_them(tmp_path, module, roots):
+    script = f"os.environ['DJANGO_SETTINGS_MODULE'] = '{module}'"
+    files = {"tests/runtests.py": script, "tests/settings.py": "", "app/settings.py": ""}
+    assert PytestConfig(manifests_of(tmp_path, files)).django_import_roots == roots

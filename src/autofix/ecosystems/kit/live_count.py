@@ -21,6 +21,8 @@ class LiveCount:
         self._finished: set[str] = set()
         self._running: dict[str, str] = {}
         self._process = 0
+        self._current: tuple[str, str] | None = None
+        self._failed: list[tuple[str, str]] = []
 
     def __call__(self) -> TestCount:
         if files.is_plain(self._events):  # the tests could write there too
@@ -30,7 +32,7 @@ class LiveCount:
                     self._offset += len(line)
                     with suppress(ValueError, KeyError, TypeError):
                         self._add(json.loads(line))
-        return TestCount(len(self._finished), self._total, list(self._running.values()))
+        return TestCount(len(self._finished), self._total, [*self._running.values()], self._current, [*self._failed])
 
     def _add(self, event: dict[str, Any]) -> None:
         match event:
@@ -40,9 +42,12 @@ class LiveCount:
                 self._process, self._running = self._process + 1, {}
             case {"event": "started", "id": str(name)}:
                 self._running = {str(self._offset): name}
+                self._current = str(event.get("file")), str(event.get("function"))
+            case {"event": "phase", "outcome": "failed"} if self._current:
+                self._failed.append(self._current)
             case {"event": "ended"}:
                 self._finished.update(self._running)
-                self._running = {}
+                self._running, self._current = {}, None
             case {"event": "started", "key": key, "names": names}:
                 self._running[f"{self._process} {key}"] = " > ".join(names)
             case {"event": "finished" | "forget" as kind, "key": key}:

@@ -84,15 +84,20 @@ class OwnCommand:
             if not asked:
                 return TestReport(results=())
         singly = present if self._runs_single_files(checkout, budget) else []
-        targets: list[str | None] = [path for path in singly if asked is None or path in asked]
-        if asked is None or len(targets) < len(asked):
-            targets.insert(0, None)
-        runs = {target: self._results(checkout, target, budget) for target in targets if not budget.is_up}
+        hanging = {ref.file for ref in request.skip}.intersection(singly)
+        chosen = [path for path in singly if (path not in hanging if asked is None else path in asked)]
+        runs: dict[str | None, list[TestResult]]
+        runs = {path: self._results(checkout, path, budget) for path in chosen if not budget.is_up}
+        # The whole command would hang with one of its files, and only the suite's time limit would end it.
+        would_hang = bool(hanging) or any(TestReport(results=tuple(it)).timed_out for it in runs.values())
+        if (not would_hang if asked is None else len(chosen) < len(asked)) and not budget.is_up:
+            runs = {None: self._results(checkout, None, budget), **runs}
         results = with_unique_ids([it for target in runs for it in self._kept(runs, target)])
-        report = TestReport(results=results, not_checked=(self._limits(results),))
+        left_out = [f"`{self}` as a whole, because a test file hangs."] if would_hang and asked is None else []
+        report = TestReport(results=results, not_checked=(self._limits(results), *left_out))
         if budget.is_up:
             return report.model_copy(update={"problem": f"`{self}` ran out of time."})
-        passed = [target for target in targets if not _has_failed(runs[target])]
+        passed = [target for target in runs if not _has_failed(runs[target])]
         if not passed:
             return report
         # A run for some tests is about the changed ones, so it is they that must be able to fail it.
@@ -173,6 +178,7 @@ class OwnCommand:
         outcome: Outcome | Failure = Outcome.PASSED
         if done.timed_out:
             outcome = make_failure(checkout, FailureKind.TIMEOUT, "It ran out of time.", done.output)
+            results = []  # later runs may leave the file out, and must not seem to have lost these
         elif not done.ok:
             outcome = _failure(checkout, f"It exited {done.exit_code}.", done.output)
         return [*results, make_result(target or str(self), TestRef(file=file), outcome)]

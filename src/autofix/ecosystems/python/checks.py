@@ -35,6 +35,10 @@ _DROPPED_OPTIONS = re.compile(
 )
 _FINDING = re.compile(r"\s*+(?P<file>[^:]+?):(?P<line>\d+)(?::\d+)*(?::| -) (?P<message>.+)")
 _CODE = re.compile(r"^([A-Z]+\d+):? (?:\[\*\] )?|(?<!\s)\s+\[([a-z-]+)\]$| \((report\w+)\)$")
+_UNRESOLVED = re.compile(
+    r"""^(?:Cannot find implementation or library stub for module named|Unable to import|Import) ["'](\w++)"""
+    r"""[\w.]*["'](?:$| could not be resolved)"""
+)
 _REMARK = re.compile("(note|warning|information): ")
 # The environment is ready and read-only, so `uv run` must neither lock, sync nor look for another Python.
 _UV_VARIABLES = {"UV_NO_SYNC": "1", "UV_OFFLINE": "1", "UV_NO_CONFIG": "1"}
@@ -143,7 +147,12 @@ class LinterRunner:
         is_known = linter.tool in _OUTPUT_OPTIONS or (linter.tool in FORMATTERS and done.exit_code > 1)
         if is_known and report.findings and not findings:  # it failed without a finding, so it never got to look
             return CheckReport(name=linter.name, problem=report.findings[0].message)
-        return report
+        return report.model_copy(update={"findings": tuple(filter(self._is_about_the_code, report.findings))})
+
+    def _is_about_the_code(self, finding: Finding) -> bool:
+        """Tell whether a finding says more than that a package which the project lists was not installed here."""
+        found = _UNRESOLVED.search(finding.message)
+        return not (found and found[1].lower() in self._checkout.environment.optional_imports)
 
     def _check_format(self, linter: Linter, paths: Sequence[str]) -> CheckReport:
         """Run a formatter on the project's own targets, since black ignores its exclusions for a named file."""

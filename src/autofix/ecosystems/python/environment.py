@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from autofix.ecosystems.python.checks import note_failure, warm_up
 from autofix.ecosystems.python.declarations import Declarations
 from autofix.ecosystems.python.installer import Installer, installed_versions, site_packages, without_credentials
 from autofix.ecosystems.python.interpreter import OLDEST_MINOR, find_interpreter, required_python
-from autofix.ecosystems.python.linters import Linter
+from autofix.ecosystems.python.linters import TYPE_CHECKERS, Linter
 from autofix.ecosystems.python.manifests import FolderFiles, Manifests, parse_ini, strings
 from autofix.ecosystems.python.matrix import Cell
 from autofix.ecosystems.python.plan import InstallPlan
@@ -30,8 +30,10 @@ _REMEDY = (
     "Correct the requirement, choose another version with `--with`, or name the set-up command as "
     "`commands.python.setup` in .autofix.yml. A private index needs its credentials granted: see `autofix config`."
 )
+_PROGRAM = re.compile(r"""(?:\[|-m["'], |which\()["'](\w{1,20})["']""")
 _COLLECTION_ATTEMPTS = 4
 _COLLECTION_SECONDS = 300
+_IMPORT_SECONDS = 60
 
 
 class VenvBuilder:
@@ -45,7 +47,11 @@ class VenvBuilder:
         settings: Settings,
         linters: Sequence[Linter],
         cell: Cell,
+        of_the_base: Collection[str],
     ) -> None:
+        """`of_the_base` holds the base's requirements. One that the change adds is never left out."""
+        self._of_the_base = of_the_base
+        self._failed_install: ProcessResult | None = None
         self._cell = cell
         self._linters = linters
         self._checkout = checkout
@@ -63,6 +69,8 @@ class VenvBuilder:
         test_code = self._test_code()
         imported = set(re.findall(r"""(?m)(?:^[ \t]*(?:from|import) +|importorskip\(\s*["'])(\w+)""", test_code))
         imported -= {*sys.stdlib_module_names, *self._runner.layout.packages}
+        # Tests may also start a tool as a program.
+        imported |= set(filter(known_packages.TOOLING.fullmatch, _PROGRAM.findall(test_code)))
         if self._runner.commands.setup:
             self._run_configured(self._runner.commands.setup, plan)
         else:
@@ -83,6 +91,7 @@ class VenvBuilder:
 
     def _optional_imports(self) -> list[str]:
         absent = {name_of(line) or "" for line in self._missing(self._declared.everything)} - {""}
+        absent.update(self._checkout.environment.not_installed)
         names = {*absent, *(re.sub(r"^(python-|django-|py)", "", name) for name in absent)}
         known = known_packages.DISTRIBUTIONS | known_packages.PLUGIN_WORDS
         usual = (module.lower() for module, package in known.items() if self._missing([package]))
@@ -125,9 +134,30 @@ class VenvBuilder:
                 break
             failures.append(done)
         else:
-            self._checkout.require(failures[0], _REMEDY)
+            self._install_what_can_be_had(plan, plan.attempts(imported)[0], failures[0])
         if self._declared.manifests.is_package:
             self._install_project(plan)
+
+    def _install_what_can_be_had(self, plan: InstallPlan, lines: list[str], failure: ProcessResult) -> None:
+        """Leave out the test dependencies that cannot be installed here, such as a driver that few tests need."""
+        environment = self._checkout.environment
+        optional = [
+            line for line in lines if line in self._of_the_base and name_of(line) and line not in plan.essentials
+        ]
+        accepted = [*(line for line in lines if line not in optional), "pytest"]
+        is_defined_by_packages = self._cell.tox_environment or self._cell.ci_value
+        if not optional or is_defined_by_packages or not self._install(plan, accepted).ok:
+            self._checkout.require(failure, _REMEDY)
+        pending = [optional]
+        while pending:
+            group = pending.pop()
+            if self._install(plan, [*accepted, *group]).ok:
+                accepted += group
+            elif half := len(group) // 2:
+                pending += [group[half:], group[:half]]
+            else:
+                environment.not_installed.append(str(name_of(group[0])))
+        self._failed_install, environment.is_incomplete = failure, bool(environment.not_installed)
 
     def _install_project(self, plan: InstallPlan) -> None:
         """Install the project last and by itself, since its build may need the other packages."""
@@ -166,7 +196,13 @@ class VenvBuilder:
         checkout = self._checkout
         for linter in self._linters:
             lines = plan.for_linter(linter.argv[0] if linter.argv[0].startswith(".") else linter.tool.split()[0])
+            if checkout.base_date and (missing := self._missing(lines)):
+                # A newer release has rules that the project never agreed to.
+                dated = (f"--exclude-newer-package={name_of(it)}={checkout.base_date}" for it in missing if name_of(it))
+                self._install(plan, missing, *dated, keep=True)
             self._add(plan, lines)
+            if linter.tool in TYPE_CHECKERS:
+                self._add(plan, plan.for_type_checks())
             if self._missing(lines[:1]) and not (done := self._install(plan, lines[:1], keep=True)).ok:
                 note_failure(checkout, linter, done)
             else:
@@ -189,7 +225,7 @@ class VenvBuilder:
         return len(missing) > 1 and sum(self._install(plan, [line], keep=True).ok for line in missing) > 0
 
     def _missing(self, lines: Sequence[str]) -> list[str]:
-        present = installed_versions(self._venv)
+        present = {*installed_versions(self._venv), *self._checkout.environment.not_installed}
         return [line for line in dict.fromkeys(lines) if name_of(line) not in present]
 
     def _install(self, plan: InstallPlan, lines: Sequence[str], *options: str, keep: bool = False) -> ProcessResult:
@@ -210,7 +246,8 @@ class VenvBuilder:
         packages, declared = site_packages(self._venv), self._declared
         if not declared.manifests.is_package and declared.name in installed_versions(self._venv):
             self._installer.run([self._installer.uv, "pip", "uninstall", "--no-config", str(declared.name)])
-        roots = [self._checkout.root / folder for folder in self._runner.layout.import_roots]
+        folders = [*self._runner.layout.import_roots, *self._runner.config.django_import_roots]
+        roots = [self._checkout.root / folder for folder in folders]
         (packages / "autofix-tree.pth").write_text("".join(f"{root}\n" for root in roots))
         for path in FolderFiles(self._checkout.tree).entries.keys() - self._files.entries.keys():
             module = path.removesuffix(Path(path).name) + Path(path).name.partition(".")[0]
@@ -226,16 +263,21 @@ class VenvBuilder:
         confinement = self._checkout.confinement()
         offline = replace(confinement, access=replace(confinement.access, network=False, host_ports=(), web_ports=()))
         for _ in range(_COLLECTION_ATTEMPTS):
-            with self._runner.plugin_setup(self._checkout, TestRequest(None, 0, 0)) as plugin:
+            with self._runner.plugin_setup(
+                self._checkout, TestRequest(None, _COLLECTION_SECONDS, _IMPORT_SECONDS)
+            ) as plugin:
                 variables = plugin.variables | bytecode.WRITING
                 argv = [*self._runner.collect_command(), "--collect-only", "-qq"]
                 done = offline.run(argv, cwd=self._checkout.root, timeout=_COLLECTION_SECONDS, env=variables)
-            errors = [event.error for event in read_events(plugin.events) if event.error]
+            events = list(read_events(plugin.events))
+            errors = [event.error for event in events if event.error]
             names = [error.absent_module for error in errors if error.absent_module]
             absent = {name.partition(".")[0] for name in names + re.findall(r"No module named '([\w.]+)'", done.output)}
             absent -= set(self._runner.layout.packages)
             if not self._add(plan, [*plan.requirements_for(absent), *known_packages.providing(sorted(absent))]):
                 break
+        if self._failed_install and not any(event.count for event in events):  # then that is the error to show
+            self._checkout.require(self._failed_install, _REMEDY)
         for path in FolderFiles(self._checkout.tree).entries:
             if path not in before or "__pycache__" in path.split("/"):
                 files.remove(self._checkout.tree / path)

@@ -61,7 +61,7 @@ DISTRIBUTIONS = {
 TOOLING = re.compile(
     r"(sphinx|mkdocs|flake8|tox|types|jupyter)([-_a-z].*)?|.*-stubs|furo|myst-parser|portray|pdoc3?|doc8|towncrier"
     r"|pre-commit.*|nox|poetry|pdm|twine|bump.*version|check-manifest|coveralls|codecov|notebook|ipdb"
-    r"|black|isort|ruff|mypy|(based)?pyright|pylint.*|bandit"
+    r"|black|isort|ruff|mypy|(based)?pyright|pyrefly|ty|pylint.*|bandit"
 )
 """This matches the development packages that tests do not need."""
 

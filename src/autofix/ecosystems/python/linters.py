@@ -12,8 +12,10 @@ from autofix.config.settings import Commands
 from autofix.ecosystems.kit.results import unique_names
 from autofix.ecosystems.precommit import Hook
 from autofix.ecosystems.python.ci import with_make_variables
+from autofix.ecosystems.python.declarations import Declarations
 from autofix.ecosystems.python.layout import PythonLayout
 from autofix.ecosystems.python.manifests import Manifests, strings
+from autofix.ecosystems.python.requirements import name_of
 from autofix.ecosystems.python.scripts import nox_commands
 from autofix.ecosystems.python.tox import with_default_arguments
 from autofix.host.parsing import Table, table
@@ -106,6 +108,9 @@ class Linters:
         found = [linter for tool in _SETTINGS if tool not in covered and (linter := self._declared(tool))]
         if "ruff format" in {*covered, *(linter.tool for linter in found)}:  # its forerunners' settings stay behind
             found = [linter for linter in found if linter.enforced or linter.tool not in ("black", "isort")]
+        if "ruff check" in {*covered, *(linter.tool for linter in found)} and not self._call("flake8"):
+            is_listed = "flake8" in map(name_of, Declarations(self._manifests).everything)
+            found = [linter for linter in found if is_listed or linter.tool != "flake8"]
         found += [it for tool in (*_SETTINGS, *_OTHER_CHECKERS) if tool not in covered for it in self._left_out(tool)]
         return _with_unique_names(configured + [linter for linter in found if not self._is_replaced(linter)])
 

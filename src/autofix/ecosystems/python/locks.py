@@ -1,6 +1,7 @@
 """Read lock files as version constraints, so that the packages still come from the user's own index."""
 
 import posixpath
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from urllib.parse import parse_qs, urlsplit
@@ -18,6 +19,8 @@ _FILES = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml", "Pipfile.lock")
 class LockFile:
     file: str | None = None
     pins: list[str] = field(default_factory=list)
+    hashes: dict[str, list[str]] = field(default_factory=dict)
+    """This holds, by pin, the hashes of the files that may be installed for it."""
     direct: dict[str, str] = field(default_factory=dict)
     """This holds, by name, the requirement for each package that comes from no index."""
     entries: list[Table] = field(default_factory=list)
@@ -32,21 +35,37 @@ def read_lock(manifests: Manifests) -> LockFile:
     lock = LockFile(file)
     packages = [package for package in _packages(manifests, file) if isinstance(package.get("name"), str)]
     versions = Counter(package["name"] for package in packages)
+    # Groups that exclude each other may lock two versions for one Python. As pins they would contradict each other.
+    shared = Counter((package["name"], marker) for package in packages for marker in set(_markers(package)))
+    old_files = manifests.section(file, "metadata", "files") if file == "poetry.lock" else {}
     for package in packages:
         name, source = canonicalize_name(package["name"]), _source(package)
         direct = direct_reference(name, source, posixpath.dirname(file))
-        markers = strings(package.get("resolution-markers") or package.get("markers") or package.get("marker"))
+        markers = [marker for marker in _markers(package) if shared[package["name"], marker] == 1]
         if direct:
             lock.direct[name] = direct
         elif "virtual" in source or "version" not in package:
             continue
-        elif versions[package["name"]] == 1:
-            lock.pins.append(f"{name}=={package['version']}")
-        elif markers:
-            lock.pins.append(f"{name}=={package['version']}; {' or '.join(f'({marker})' for marker in markers)}")
+        elif markers or versions[package["name"]] == 1:
+            pin = f"{name}=={package['version']}"
+            pin += f"; {' or '.join(f'({marker})' for marker in markers)}" if versions[package["name"]] > 1 else ""
+            lock.pins.append(pin)
+            lock.hashes[pin] = _hashes(package, tables(old_files.get(package["name"])))
         if not (direct or "").startswith("-e"):
             lock.entries.append(package)
     return lock
+
+
+def _markers(package: Table) -> list[str]:
+    return strings(package.get("resolution-markers") or package.get("markers") or package.get("marker"))
+
+
+def _hashes(package: Table, old_files: list[Table]) -> list[str]:
+    """Return the hashes of a package's files, or none if one is unknown, since that file would then be refused."""
+    listed = [*old_files, *tables(package.get("files")), *tables(package.get("wheels")), table(package, "sdist")]
+    hashes = [str(it.get("hash") or f"sha256:{table(it, 'hashes').get('sha256')}") for it in listed if it]
+    hashes += strings(package.get("hashes"))
+    return hashes if all(re.fullmatch(r"sha(256|384|512):[0-9a-f]+", it) for it in hashes) else []
 
 
 def _is_member(manifests: Manifests, file: str) -> bool:

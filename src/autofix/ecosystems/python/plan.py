@@ -19,6 +19,7 @@ TEST_NAME = re.compile(r"(hatch-|unit-?|py)?test(s|ing)?")
 _DEVELOPMENT_NAME = re.compile(r"dev(el|elop|elopment)?|local|ci|default")
 _RUNTIME_NAME = re.compile(r"|base|common|main")
 _LINT_NAME = re.compile(r"lint(ing|ers?)?|typ(es|ing|e-?check(ing)?)|style|checks?")
+_TYPING_NAME = re.compile(r"typ(es|ing|e-?check(ing)?)|mypy|pyright")
 _USUAL_TEST_EXTRAS = ("test", "tests", "testing")
 
 
@@ -60,10 +61,14 @@ class InstallPlan:
         lock = self._declared.lock.file
         return [*([lock] if lock else []), *([] if self._has_own_list else self._general_files), *self.sources]
 
+    @cached_property
+    def essentials(self) -> list[str]:
+        """Return what the project itself needs to run, and what the user asked for."""
+        general = [] if self._has_own_list else [line for lines in self._general_files.values() for line in lines]
+        return self._with_requests(self._flatten(self._declared.runtime + general))
+
     def attempts(self, imported: set[str]) -> list[list[str]]:
         """List what to try installing: all sources together and then, since they may conflict, fewer of them."""
-        general = [] if self._has_own_list else [line for lines in self._general_files.values() for line in lines]
-        needed = self._flatten(self._declared.runtime + general)
         wanted = {name_of(line) for line in self.requirements_for(imported)}
 
         def needed_of(lines: list[str]) -> list[str]:
@@ -77,7 +82,7 @@ class InstallPlan:
             fewer = [[needed_of(self._from_ci if self._cell.ci_value else self._from_tox)]]
         else:
             fewer = [*([sources[:1], sources[1:]] if self._from_ci else []), *([lines] for lines in sources)]
-        choices = [self._with_requests(needed + list(chain(*choice))) for choice in (sources, *fewer)]
+        choices = [self._with_requests([*self.essentials, *chain(*choice)]) for choice in (sources, *fewer)]
         return [list(lines) for lines in dict.fromkeys(map(tuple, choices))]
 
     def requirements_for(self, modules: Iterable[str]) -> list[str]:
@@ -103,13 +108,24 @@ class InstallPlan:
             tool = re.sub(r"^pyright(\[.*?\])?", "pyright[nodejs]", tool)
         return [tool, *(line for name, line in lines.items() if name and re.fullmatch(LINTER_PACKAGES[program], name))]
 
+    def for_type_checks(self) -> list[str]:
+        """Return the libraries that the project installs for its type checker, which takes an absent one for `Any`."""
+        declared = self._declared
+        named = [*declared.groups.items(), *declared.extras.items()]
+        named += [(purpose(file), lines) for file, lines in declared.files.items()]
+        listed = (line for name, lines in named if _TYPING_NAME.fullmatch(name.removeprefix("nox ")) for line in lines)
+        return [
+            line for line in self._without_overridden(self._flatten(listed)) if name_of(line) and not _is_tooling(line)
+        ]
+
     @cached_property
     def constraints(self) -> list[str]:
         lines = self._declared.lock.pins + strings(self._declared.uv_settings.get("constraint-dependencies"))
         # tox and pip do not read the lock, so what they are told to install goes before it.
         asked = {name_of(line): line for source in self.sources.values() for line in source}
         others = [line for line in self._without_overridden(lines) if name_of(line) != self._declared.name]
-        return [line for line in others if not _rules_out(asked.get(name_of(line)), line)]
+        kept = (line for line in others if not _rules_out(asked.get(name_of(line)), line))
+        return [" --hash=".join([line, *self._declared.lock.hashes.get(line, ())]) for line in kept]
 
     @property
     def overrides(self) -> list[str]:

@@ -149,7 +149,9 @@ class PythonProject(Project):
         linters = [linter for linter in (*self._linters, *local) if linter.argv and not linter.left_out]
         # The cell may be one that only another project of the repository has.
         cell = self._cells.get(checkout.variant.cell, Cell()) if checkout.variant.cell else Cell()
-        VenvBuilder(checkout, self.root, self._runner, self._settings, linters, cell).build()
+        declared = Declarations(self._manifests)
+        of_the_base = {*declared.everything, *declared.direct.values()}
+        VenvBuilder(checkout, self.root, self._runner, self._settings, linters, cell, of_the_base).build()
         if self._own:
             checkout.environment.test_command = list(self._own.declared.argv)
 

@@ -77,6 +77,17 @@ class PytestConfig:
         found = re.search(pattern, "\n".join(map(self._manifests.text, scripts)))
         return self.calls.django_settings or (found[1] if found else self._settings_among_tests())
 
+    @property
+    def django_import_roots(self) -> list[str]:
+        """Return the folder from which the settings are imported, if a script there would have put it on the path."""
+        own = (str(value) for key, value in self.values.items() if key.upper() == "DJANGO_SETTINGS_MODULE")
+        module = (self.django_settings or next(own, "")).replace(".", "/")
+        endings = (f"/{module}.py", f"/{module}/__init__.py")
+        folders = [
+            f"/{it}".removesuffix(end)[1:] for it in self._manifests.files for end in endings if f"/{it}".endswith(end)
+        ]
+        return [] if "" in folders else sorted(folders, key=lambda it: (not it.startswith("test"), len(it)))[:1]
+
     def _settings_among_tests(self) -> str | None:
         """Return the settings module that a reusable Django app keeps with its tests, unless they set Django up."""
         manifests = self._manifests

@@ -61,7 +61,9 @@ class PytestResults:
                 self._record(event, Outcome.SKIPPED, DESELECTED)
             case "collected":
                 self._outstanding, self._finish = (self._outstanding or 0) + event.count, None
-            case "started":
+            case "loaded":
+                self._running = None
+            case "started" | "loading":
                 self._running, self._phases = event, []
             case "phase" | "overdue":
                 self._phases.append(event)
@@ -106,7 +108,8 @@ class PytestResults:
             kind, ending = FailureKind.TIMEOUT, "ran out of time"
         else:
             kind, ending = FailureKind.CRASH, f"ended with exit code {done.exit_code}"
-        failure = Failure(kind=kind, message=f"pytest {ending} in this test.", detail=stuck or telling_lines(output))
+        where = "while it loaded this file" if test.event == "loading" else "in this test"
+        failure = Failure(kind=kind, message=f"pytest {ending} {where}.", detail=stuck or telling_lines(output))
         self._record(test, failure)
         return f"pytest {ending} in {test.id}, so later tests did not run."
 

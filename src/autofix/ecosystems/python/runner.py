@@ -23,6 +23,8 @@ from autofix.host import files
 from autofix.host.activity import counting_tests
 
 _PROBE = Path(__file__).with_name("autofix_probe")
+LEAST_LOAD_SECONDS = 15.0
+"""However short the limit for a test, a file has this long to load, because the first one imports all the libraries."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,7 @@ class PytestRunner:
             "skip": [(ref.file, ref.function) for ref in request.skip],
             "list_only": request.list_only,
             "test_seconds": request.test_timeout,
+            "load_seconds": max(request.test_timeout, LEAST_LOAD_SECONDS),
             "packages": self.layout.packages,
             "restore": {name: usual.get(name) for name in ("PYTHONPATH", "PYTEST_ADDOPTS")},
         }

@@ -22,7 +22,9 @@ def judge(case: Case) -> Judgement:
     message += f"; {len(run.hanging):,} left out for hanging" if run.hanging else ""
     message += grant_hints.of_tests(case.lab, failures).hint(case.lab)
     notes = (Finding(code="already_fails", message=gist(result)) for result in failures)
-    found = evidence(notes=notes, not_checked=(*_hangs(run), *run.not_checked), runs=run.executions)
+    lacking = case.lab.pool.not_installed()
+    without = [f"Tests that need {', '.join(lacking)}, which could not be installed."] if lacking else []
+    found = evidence(notes=notes, not_checked=(*_hangs(run), *without, *run.not_checked), runs=run.executions)
     if case.lab.scope is not None:
         files = counted(len(case.lab.scope), "test file")
         message += f"; only the {files} that the change can reach count as the suite"

@@ -1,6 +1,7 @@
 """Check that each regression test is reported by name as passed with the fix, twice, in fresh processes."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 from autofix.contracts.gates import GateStatus
@@ -19,6 +20,10 @@ def judge(case: Case) -> Judgement:
     found = reproduce(case)
     if not found.tests:
         return Judgement(GateStatus.SKIPPED, "no_test", "There is no regression test to run")
+    hung = found.without_fix.hung_with_fix
+    if hung and any(it.ref in found.refs for it in hung.timed_out) and (refusal := objection(case, found, [hung])):
+        remedy = "If it is only slow, set `limits.test_seconds` above its default."
+        return replace(refusal, message=f"{refusal.message}\n{remedy}")
     runs = stop.in_parallel(*(partial(case.lab.test, case.tree, found.refs, repeat=repeat) for repeat in (1, 2)))
     first, second = objection(case, found, runs[:1]), objection(case, found, runs)
     if bool(first) != bool(second):

@@ -1,12 +1,13 @@
-"""Limit the time that each test may take."""
+"""Limit the time that each test, and the loading of each test file, may take."""
 
 from __future__ import annotations
 
 import faulthandler
 import os
 import signal
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import pytest
@@ -14,6 +15,8 @@ import pytest
 from .channel import Channel
 
 GRACE_SECONDS = 5
+# The alarm never gets to repeat. Its interval only tells it from an alarm that the project has set.
+_OUR_INTERVAL = 86400
 
 
 class OutOfTime(pytest.fail.Exception):  # type: ignore[misc,name-defined]
@@ -25,39 +28,51 @@ class TimeLimit:
 
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
-        self._was_overdue = False
-        self._seconds = channel.request["test_seconds"]
+        self._seconds: float | None = None
         self._stack_file = os.open(channel.request["stuck"], os.O_WRONLY | os.O_APPEND | os.O_CREAT)
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_setup(self) -> Iterator[None]:
-        with self._limited():
+        with self._limited(self._channel.request["test_seconds"]):
             yield
 
     pytest_runtest_call = pytest_runtest_teardown = pytest_runtest_setup
 
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_load_initial_conftests(self) -> Iterator[None]:
+        with self._limited(self._channel.request["load_seconds"]):
+            yield
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_make_collect_report(self, collector: Any) -> Iterator[None]:
+        is_limited = self._seconds is None and not isinstance(collector, pytest.Session)
+        with self._limited(self._channel.request["load_seconds"]) if is_limited else nullcontext():
+            yield
+
     @pytest.hookimpl(trylast=True)
     def pytest_unconfigure(self) -> None:
-        """End the process if a thread that a stopped test left behind keeps it from exiting."""
-        if self._was_overdue:
+        """End the process if a thread that a test left behind keeps it from exiting."""
+        if any(not thread.daemon and thread is not threading.main_thread() for thread in threading.enumerate()):
             faulthandler.dump_traceback_later(GRACE_SECONDS, exit=True, file=self._stack_file)
 
     @contextmanager
-    def _limited(self) -> Iterator[None]:
-        faulthandler.dump_traceback_later(self._seconds + GRACE_SECONDS, exit=True, file=self._stack_file)
+    def _limited(self, seconds: float) -> Iterator[None]:
+        self._seconds = seconds
+        faulthandler.dump_traceback_later(seconds + GRACE_SECONDS, exit=True, file=self._stack_file)
         alarm_is_free = signal.getsignal(signal.SIGALRM) == signal.SIG_DFL  # else pytest-timeout or the project has it
         if alarm_is_free:
             signal.signal(signal.SIGALRM, self._on_alarm)
-            signal.setitimer(signal.ITIMER_REAL, self._seconds)
+            signal.setitimer(signal.ITIMER_REAL, seconds, _OUR_INTERVAL)
         try:
             yield
         finally:
             faulthandler.cancel_dump_traceback_later()
-            if alarm_is_free and signal.getsignal(signal.SIGALRM) == self._on_alarm:
+            if signal.getitimer(signal.ITIMER_REAL)[1] == _OUR_INTERVAL:
                 signal.setitimer(signal.ITIMER_REAL, 0)
+            if signal.getsignal(signal.SIGALRM) == self._on_alarm:
                 signal.signal(signal.SIGALRM, signal.SIG_DFL)
+            self._seconds = None
 
     def _on_alarm(self, *_: Any) -> None:
-        self._was_overdue = True
         self._channel.send("overdue")  # it stands even if the test swallows the exception
-        raise OutOfTime(f"The test ran for more than {self._seconds:g} s.")
+        raise OutOfTime(f"It ran for more than {self._seconds:g} s.")

@@ -20,6 +20,7 @@ OPTIONS: dict[str, dict[str, object]] = {
     "cov": {"cov_source": [], "cov_fail_under": None},
     "randomly": {"randomly_reorganize": False},
     "random-order": {"random_order_enabled": False, "random_order_bucket": "none"},
+    "benchmark": {"benchmark_disable": True},
     "testmon": {"testmon": False},
 }
 RERUNNING_PLUGINS = ("rerunfailures", "flaky", "pytest-retry")

@@ -25,14 +25,20 @@ class Recorder:
     def pytest_load_initial_conftests(self) -> Generator[None, Any, None]:
         outcome = yield
         error = outcome.excinfo and outcome.excinfo[1]
-        if type(error).__name__ == "ConftestImportFailure":
-            file = self._channel.relative(error.path)
+        if type(error).__name__ in ("ConftestImportFailure", "OutOfTime"):
             facts = describe(error, self._channel)
+            outermost = next((frame["file"] for frame in facts["frames"]), None)
+            file = self._channel.relative(error.path) if hasattr(error, "path") else outermost
             self._channel.send("unloaded", id=file, file=file, outcome="failed", error=facts, detail=str(error))
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_make_collect_report(self, collector: Any) -> Generator[None, Any, None]:
+        if isinstance(collector, pytest.File):
+            self._channel.send("loading", id=collector.nodeid, file=self._channel.relative(path_of(collector)))
         outcome = yield
+        if outcome.excinfo:  # such as `sys.exit()`, which ends the run
+            return
+        self._channel.send("loaded")
         report = outcome.get_result()
         if not report.passed:
             raised = getattr(getattr(report, "call", None), "excinfo", None)

@@ -65,6 +65,8 @@ class Selection:
     def _prunes(self, path: object) -> bool | None:
         """Return True to skip a path, or None to leave the decision to pytest and the project."""
         file = self._channel.relative(path)
+        if (file, None) in self._skipped and file not in self._on_the_way:  # it hangs while it loads
+            return True
         kept = self._everything or file is None or file in self._on_the_way or file.endswith("__init__.py")
         return None if kept else True
 
