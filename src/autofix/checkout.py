@@ -77,6 +77,8 @@ class SandboxedCheckout:
     history: list[ProcessResult] = field(default_factory=list)
     checked_out: Sequence[str] = ()
     """During set-up, this lists the files and folders that were there before it began."""
+    is_dependant: bool = False
+    """The project only depends on a changed one, so its tests run but not its checks."""
     base_date: str = ""
     """During set-up, this says when the base was committed, in ISO format."""
     build_is_changed: bool = False

@@ -101,7 +101,7 @@ class ProjectSet:
                     own = self._open_checkout(checkout, member, environment)
                     for folder in (own.env_dir, own.build_dir):
                         folder.mkdir(parents=True, exist_ok=True)
-                    member.set_up(own)
+                    member.set_up(replace(own, is_dependant=member not in self.changed))
                 elif isinstance(member, NodeProject):
                     member.remove_built_files(checkout)
             except EnvironmentFault as fault:

@@ -147,6 +147,7 @@ class PythonProject(Project):
         # A hook without requirements of its own runs in the project's environment, so its tools belong there.
         local = linters_of_hooks([hook for hook in self._hooks if not hook.requirements])
         linters = [linter for linter in (*self._linters, *local) if linter.argv and not linter.left_out]
+        linters = [] if checkout.is_dependant else linters
         # The cell may be one that only another project of the repository has.
         cell = self._cells.get(checkout.variant.cell, Cell()) if checkout.variant.cell else Cell()
         declared = Declarations(self._manifests)
