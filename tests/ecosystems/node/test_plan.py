@@ -112,3 +112,9 @@ def test_a_newer_node_comes_from_the_users_version_manager(tmp_path, monkeypatch
         program.parent.mkdir(parents=True)
         program.touch()
     assert [users_node(needed) for needed in ((22, 12), (23, 0), (25, 0))] == [*programs[1:], None]
+
+
+def test_a_double_star_takes_in_the_folder_itself(tmp_path):
+    files = {f"{folder}/package.json": "{}" for folder in ("docs", "docs/demo", "docs/test", "other")}
+    files["package.json"] = manifest("jest", workspaces=["docs/**", "!**/test/**"])
+    assert sorted(it.folder for it in lab_of(tmp_path, files).project.package.members) == ["docs", "docs/demo"]

@@ -71,7 +71,9 @@ class NodePackage:
 
     @cached_property
     def members(self) -> list["NodePackage"]:
-        patterns = [(text.startswith("!"), re.compile(glob_regex(text.lstrip("!")))) for text in self._member_globs()]
+        globs = self._member_globs()
+        globs += [text.removesuffix("/**") for text in globs if text.endswith("/**")]  # `docs/**` includes `docs`
+        patterns = [(text.startswith("!"), re.compile(glob_regex(text.lstrip("!")))) for text in globs]
         if not patterns:
             return []
         manifests = (path for path in self.tree.under(self.folder) if path.endswith(f"/{MANIFEST}"))
