@@ -105,7 +105,7 @@ def test_two_locked_versions_for_one_python_pin_neither(tmp_path):
 
 
 def test_a_type_checker_gets_the_libraries_that_are_listed_for_it(tmp_path):
-    files = {"pyproject.toml": OPTIONAL + "typing = ['mypy', 'pyright', 'shop[a]', 'pytz']"}
+    files = {"pyproject.toml": OPTIONAL + "typing = ['mypy', 'pyright', 'pytest-mypy-plugins', 'shop[a]', 'pytz']"}
     assert sorted(plan_of(tmp_path, files).for_type_checks()) == ["mock", "pytz"]
 
 

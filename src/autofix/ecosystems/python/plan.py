@@ -114,9 +114,9 @@ class InstallPlan:
         named = [*declared.groups.items(), *declared.extras.items()]
         named += [(purpose(file), lines) for file, lines in declared.files.items()]
         listed = (line for name, lines in named if _TYPING_NAME.fullmatch(name.removeprefix("nox ")) for line in lines)
-        return [
-            line for line in self._without_overridden(self._flatten(listed)) if name_of(line) and not _is_tooling(line)
-        ]
+        libraries = (line for line in self._without_overridden(self._flatten(listed)) if not _is_tooling(line))
+        # A plugin of pytest would add the type checker's own cases to the suite.
+        return [line for line in libraries if (name := name_of(line)) and not name.startswith("pytest")]
 
     @cached_property
     def constraints(self) -> list[str]:
