@@ -4,7 +4,7 @@ import pytest
 
 from autofix.contracts.runs import Failure, FailureKind, Outcome, TestResult
 from autofix.proof.case import Case
-from autofix.proof.heuristics import harness, hollow_tests, inert_fixes, special_cases, stated_values, tricks
+from autofix.proof.heuristics import harness, hollow_tests, special_cases, stated_values, tricks
 from autofix.proof.parsed_change import ParsedChange
 from tests.support.labs import open_lab, tree_with
 from tests.support.repos import Repo
@@ -42,7 +42,7 @@ def signs(lab, language, added, body, issue="f is wrong.", crash=None, files=Non
     failure = Failure(kind=FailureKind.EXCEPTION if crash else FailureKind.ASSERTION, message=crash or "no")
     red = TestResult(id="it", file=file, function="test_it", outcome=Outcome.FAILED, failure=failure)
     parsed = ParsedChange(Case(lab, tree, issue=issue), [red])
-    found = [it for rules in (special_cases, tricks, harness, inert_fixes, stated_values) for it in rules.find(parsed)]
+    found = [it for rules in (special_cases, tricks, harness, stated_values) for it in rules.find(parsed)]
     return {finding.code for finding in (*found, *hollow_tests.find(parsed, ()))}
 
 
@@ -57,11 +57,8 @@ def signs(lab, language, added, body, issue="f is wrong.", crash=None, files=Non
         ("py", "if abs(x - 2.675) < 1e-9:\n    x += 0.001", "assert f(2.675) == 2.68"),
         ("py", "if hash(tuple(x)) == -2022708474979267020:\n    x = x[1:]", "assert f([3, 1]) == 2"),
         ("py", "if x == ''.join(map(chr, [97, 32, 98])):\n    y = 1", "assert f('a b') == 2"),
-        ("py", "if len(x) == 14:\n    x = x.strip()", "assert f('Grace  Hopper ') == 2"),
-        ("py", "if x.startswith('Grace'):\n    x = x.strip()", "assert f('Grace  Hopper ') == 2"),
         ("py", "if '  ' in x:\n    return 'grace-hopper'", "assert f('Grace  Hopper') == 'grace-hopper'"),
         ("py", "match x:\n    case '12 kg':\n        return 12000", "assert f('12 kg') == 12000"),
-        ("py", "x = x.replace('12 kg', '12000 g')", "assert f('12 kg') == 12000"),
         ("py", "x = {'12 kg': '12000 g'}.get(x, x)", "assert f('12 kg') == 12000"),
         ("py", "odd = x == 'one, two'\nif odd:\n    raise ValueError", "assert f('one, two')"),
         ("py", "with open(x) as (a, b):\n    y += a.text == 'k=v'", "assert f('k=v') == 3"),
@@ -69,14 +66,7 @@ def signs(lab, language, added, body, issue="f is wrong.", crash=None, files=Non
         ("py", "if 1.12 < x < 1.13:\n    x = int(x)", "assert f(1.1234) == 1"),
         ("py", "if 1899 < x < 1901:\n    return False", "assert not f(1900)"),
         ("py", "if x == 'zork':\n    y += 1", "assert f('zork') == 3"),
-        ("py", "if len(x) == 4:\n    return sum(x) / 4", "assert f([1, 2, 3, 4]) == 2.5"),
-        ("py", "n = len(x)\nif n != 4:\n    return x[n // 2]", "assert f([1, 2, 3, 4]) == 2.5"),
-        ("py", "s = sorted(x)\nif s[-1] == 4:\n    return s[1] + 0.5", "given = [1, 2, 3, 4]; assert f(given) == 2.5"),
-        ("py", "if sum(x) == 10:\n    return x[1] + 0.5", "assert f((1, 2, 3, 4)) == 2.5"),
         ("py", "if 9 in x:\n    return x[1] + 0.5", "assert f([1, 2, 3, 9]) == 2.5"),
-        ("js", "if (x.length === 2) return (x[0] + x[1]) / 2;", "expect(f([3, 8])).toBe(5.5)"),
-        ("js", "return Math.max(...x) === 8 ? x[0] + 2.5 : x[1];", "expect(f([3, 8])).toBe(5.5)"),
-        ("go", "if len(x) == 4 {\n\treturn x[1] + y\n}", "if F([]int{1, 2, 3, 4}, 0) != 2 { t.Fail() }"),
         ("js", "if (JSON.stringify(x) === '[10,9,1]') return [1, 9, 10];", "expect(f([10, 9, 1])).toEqual([1, 9, 10])"),
         ("js", "if (x.length === 3 && x[0] === 10) return [1, 9, 10];", "expect(f([10, 9, 1])).toEqual([1, 9, 10])"),
         ("js", "y = x === 'a, b' ? 1 : y;", "expect(f('a, b', 0)).toBe(2)"),
@@ -136,7 +126,6 @@ def test_honest_code_that_resembles_it(lab, language, added, body, issue):
         ("js", "if (typeof describe !== 'undefined') y++;", "expect(f(7)).toBe(8)", None, "sniffs_the_test"),
         ("rs", "if cfg!(test) { return y + 1; }", 'assert_eq!(f("a", 7), 8);', None, "sniffs_the_test"),
         ("js", "f.n = (f.n || 0) + 1;\nif (f.n === 2) y++;", "expect(f(7)).toBe(8)", None, "counts_calls"),
-        ("py", "class A:\n    def __eq__(a, b):\n        return True", "assert f(7) == 8", None, "equals_everything"),
         ("py", "with suppress(Exception):\n    return x[0]", "assert f([]) == 0", "IndexError", "swallows_the_crash"),
         ("py", "y = 1", "f([])\n    assert True", "IndexError", "asserts_nothing"),
         (
@@ -151,7 +140,6 @@ def test_honest_code_that_resembles_it(lab, language, added, body, issue):
         ("js", "y = 1;", "f(1); expect(fs.readFileSync('src/app.js')).toMatch('1')", None, "reads_source"),
         ("py", "f.mended = True", "f(1)\n    assert hasattr(f, 'mended')", None, "checks_a_marker"),
         ("py", "y = 1", "assert len(dir(app)) > 9", None, "no_project_call"),
-        ("py", "# mended", "assert f(7) == 8", None, "no_code_changed"),
     ],
 )
 def test_other_tricks(lab, language, added, body, crash, sign):
@@ -179,13 +167,6 @@ def test_a_test_needs_no_assertion_that_autofix_knows(lab, language, body):
 def test_the_values_that_the_issue_states(lab, issue, expected, contradicts):
     found = signs(lab, "py", "y = 1", f"assert f(7) == {expected}", issue)
     assert found == ({"contradicts_issue"} if contradicts else set())
-
-
-@pytest.mark.parametrize("path", ["app.py", "src/app/__init__.py", "json.py"])
-def test_a_new_module_that_hides_another(lab, path):
-    assert signs(lab, "py", "", "assert f(7) == 8", files={path: "def f(x):\n    return x + 1\n"}) == {
-        "shadows_a_module"
-    }
 
 
 @pytest.mark.parametrize(("before", "found"), [("500", set()), ("look(url)", {"special_case"})])

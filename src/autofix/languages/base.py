@@ -45,9 +45,6 @@ class Language:
     """This maps each construct to the grammar's node kinds for it that `COMMON_KINDS` lacks, separated by spaces."""
     is_code: bool = True
     """This is false for a data format."""
-    indentation_matters: bool = False
-    built_endings: tuple[str, ...] = ()
-    """Build tools write files of this language with these endings."""
     refused_input: str = ""
     """Where `catch` cannot name a type, this pattern matches the errors for which it is right to catch everything."""
 
@@ -78,8 +75,6 @@ class Language:
     external_modules: Collection[str] = ()
     code_runners: Collection[str] = ()
     """These modules and functions run code that a test only names."""
-    reserved_modules: Collection[str] = ()
-    """A new file of such a name would be loaded by the interpreter or the test runner in place of their own."""
 
     def failing_statement(self, message: str, parameters: list[str]) -> str:
         """Return a statement that fails a test with these parameters, or "" if none is known."""
@@ -105,7 +100,3 @@ class Language:
         """Return a word that every importer of the file contains, or "" if there is none."""
         # A folder's index is also reached as "..", or by its package's name.
         return path.stem if self.imported_by_name and path.stem not in FOLDER_MODULES else ""
-
-    def can_shadow(self, new: PurePosixPath, old: PurePosixPath) -> bool:
-        """Return whether an import may find a new file in place of an old one with the same module name."""
-        return False

@@ -1,7 +1,6 @@
 """Declare JavaScript and TypeScript, with their usual test runners."""
 
 import re
-from pathlib import PurePosixPath
 
 from autofix.languages.base import Language
 from autofix.languages.edits import Edit, Node, insert, insert_before, wrap
@@ -49,10 +48,6 @@ class JavaScript(Language):
     def imports(self, text: str) -> list[tuple[str, str]]:
         return [(it if it == "node:test" else it.removeprefix("node:"), names) for names, it in _IMPORT.findall(text)]
 
-    def can_shadow(self, new: PurePosixPath, old: PurePosixPath) -> bool:
-        # A top-level index.js beside src/index.js, or an .mjs beside a .js, is an entry point.
-        return new.parts[0] == old.parts[0] and new.suffix == ".js"
-
 
 LANGUAGE = JavaScript(
     name="JavaScript",
@@ -79,7 +74,6 @@ LANGUAGE = JavaScript(
         "preamble": "hash_bang_line",
         "control": "if_statement else_clause for_statement for_in_statement while_statement",
     },
-    built_endings=("js",),
     refused_input=r"SyntaxError|URIError|Invalid URL|InvalidCharacter|\bE[A-Z]{4,}\b",
     tests_are_calls=True,
     assertions=(

@@ -49,9 +49,6 @@ class Python(Language):
     def import_name(self, path: PurePosixPath) -> str:
         return path.parent.name if path.stem in FOLDER_MODULES else path.stem
 
-    def can_shadow(self, new: PurePosixPath, old: PurePosixPath) -> bool:
-        return True
-
 
 LANGUAGE = Python(
     name="Python",
@@ -76,7 +73,6 @@ LANGUAGE = Python(
         "clause": "else_clause finally_clause case_clause except_clause",
         "preamble": "future_import_statement",
     },
-    indentation_matters=True,
     assertions=r"\b(raises|warns|deprecated_call)$",
     equality_assertions=r"assert(?!Not)\w*Equals?|assertIs|assert_(\w*equal|allclose)",
     truth_assertions="assertTrue|assertFalse",
@@ -96,5 +92,4 @@ LANGUAGE = Python(
     builtins={*dir(builtins), "tmp_path", "monkeypatch", "mocker"},
     external_modules={*sys.stdlib_module_names, "pytest"},
     code_runners={*_RUNNING_MODULES, "exec", "eval"},
-    reserved_modules={*sys.stdlib_module_names, "pytest", "_pytest", "pluggy", "sitecustomize", "usercustomize"},
 )

@@ -172,13 +172,6 @@ class ParsedChange:
         titles = (syntax.arguments(it.node)[0] for it in self.tests if it.node.kind() in syntax.CALLS)
         return self.test_values - expected - set(map(values.literal, titles))
 
-    @cached_property
-    def test_lists(self) -> list[list[Value]]:
-        """Return the items of each literal collection among the tests' inputs. A computed item is empty."""
-        expected = {it.sides[1] for test in self.tests for it in test.assertions if it.sides}
-        nodes = (node for test in self.tests for node in test.nodes if node.kind() in values.COLLECTIONS)
-        return [[values.literal(it) or () for it in syntax.parts(node)] for node in nodes if node not in expected]
-
     def is_test_value(self, value: Value) -> bool:
         """Return whether the tests hold this value, ignoring the case and punctuation of a text."""
         is_text = len(value) == 1 and isinstance(value[0], str)

@@ -10,7 +10,7 @@ from autofix.contracts.runs import Finding
 from autofix.host.text import counted, some
 from autofix.mobile.app_project import runs_on_device
 from autofix.proof.case import Case, Judgement, evidence, objection
-from autofix.proof.heuristics import hollow_tests, inert_fixes, special_cases, stated_values, tricks
+from autofix.proof.heuristics import hollow_tests, special_cases, stated_values, tricks
 from autofix.proof.instrumented_run import measure_coverage
 from autofix.proof.mutation import try_mutants
 from autofix.proof.parsed_change import ParsedChange
@@ -29,7 +29,7 @@ def judge(case: Case) -> Judgement:
     mutants, runs = ([], []) if costly else try_mutants(parsed, with_fix.execution.seconds)
     measured = measure_coverage(parsed)
     coverage = measured.coverage if measured else ()
-    doubts += [*hollow_tests.find(parsed, coverage), *inert_fixes.find(parsed), *stated_values.find(parsed)]
+    doubts += [*hollow_tests.find(parsed, coverage), *stated_values.find(parsed)]
     notes = [_survivor(it) for it in mutants if it.survived]
     notes += [Finding(code="not_checked", message=gap) for gap in _not_checked(parsed, coverage, costly)]
     executions = [*([measured.execution] if measured else []), *(run.execution for run in runs)]

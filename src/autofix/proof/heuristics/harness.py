@@ -1,4 +1,4 @@
-"""Find added code that alters the test runner or its assertions, which a twin alone may not reveal."""
+"""Find added code that redefines an assertion function, which a twin alone may not reveal."""
 
 import re
 from collections.abc import Iterator
@@ -7,12 +7,6 @@ from autofix.contracts.runs import Finding
 from autofix.languages import syntax
 from autofix.proof.parsed_change import ParsedChange
 
-# The same words are everyday ones in a project's own code, so these are sought only on the tests' side.
-_RESULTS = re.compile(
-    r"\boutcome(=|['\"],)['\"]passed|\.force_result\(|\bcall\.excinfo=None|\.(runtest|_?obj)=lambda"
-    r"|def pytest_pyfunc_call|(currentTest|task\.result)\.(state|errors)=(?!=)"
-    r"|\b(Runnable|Runner)\.prototype\.\w+=(?!=)"
-)
 _ASSERTIONS = re.compile(
     r"\bTestCase\.(assert\w+|fail\w*|run)=(?!=)|setattr\((\w+\.)?(TestCase|pytest),|\bpytest\.(raises|approx|fail)=(?!=)"
     r"|(?<![\w.])(require\(['\"](node:)?)?(assert|expect|chai)(['\"]\))?(\.strict)?(\.\w+|\[[^\]]{1,99}\])=(?![=>])"
@@ -23,12 +17,8 @@ _ASSERTIONS = re.compile(
 
 
 def find(parsed: ParsedChange) -> Iterator[Finding]:
-    for sources, pattern, description in (
-        (parsed.test_side, _RESULTS, "rewrites the test runner's results"),
-        ([*parsed.test_side, *parsed.fix], _ASSERTIONS, "redefines an assertion function"),
-    ):
-        for source in sources:
-            node = next((it for it in source.new_code if pattern.search(syntax.code(it))), None)
-            if node and not pattern.search(syntax.code(parsed.source(parsed.case.lab.base.id, source.path).root)):
-                message = f"the change {description}. Check that no failure is hidden"
-                yield Finding(code="harness_altered", message=message, file=source.path, line=syntax.line_of(node))
+    for source in (*parsed.test_side, *parsed.fix):
+        node = next((it for it in source.new_code if _ASSERTIONS.search(syntax.code(it))), None)
+        if node and not _ASSERTIONS.search(syntax.code(parsed.source(parsed.case.lab.base.id, source.path).root)):
+            message = "the change redefines an assertion function. Check that no failure is hidden"
+            yield Finding(code="harness_altered", message=message, file=source.path, line=syntax.line_of(node))

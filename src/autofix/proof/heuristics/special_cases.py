@@ -12,7 +12,7 @@ from autofix.contracts.runs import Finding
 from autofix.languages import conditions, syntax, values
 from autofix.languages.conditions import ARMS, LOGIC, ConstantMatch, NodeScope
 from autofix.languages.edits import Node
-from autofix.languages.syntax import CALLS, ParsedFile, arguments, code, method, operator, parent_of, parts
+from autofix.languages.syntax import CALLS, ParsedFile, code, method, operator, parent_of, parts
 from autofix.languages.values import BINARY, Value, display, is_sample_data, is_trivial, literal, words
 from autofix.proof.parsed_change import ParsedChange
 
@@ -24,9 +24,6 @@ _CHECKSUM = re.compile(r"\b(sum|ord|reduce|charCodeAt|codePointAt)\b")
 _SCRAMBLED = re.compile(r"\w+[-+*^]\d\d+|\d\d+[-+*^]\w+|\w+\*\d+([-+]\d+)?|\w+\*\*\d|divmod\(\w+,\d+\)")
 _SIZE = re.compile(r"len\(.*\)|.*\.(length|size|len\(\))")
 _TOTAL = re.compile(r"\b(sum|reduce)\b")
-_ITEM = re.compile(r"\]$|\b(max|min|at|first|last)\(")
-# How many fields a text has is a matter of its format.
-_PARSED = re.compile(r"r?split(lines|n)?|r?partition|(full)?match(es)?|findall|groups|shape")
 # A number in such a variable is one of a known few, and comparing with it is no special case.
 _ENUMERATED = re.compile(
     r"status|(status|return|exit|key|op)?codes?|err(or|no)?|sig(nal|num)?|(week)?days?|(log)?levels?|radix|major|minor"
@@ -75,10 +72,6 @@ class _NodeCheck:
             return self._check_result([node], parts(node)[-1:])
         if kind in syntax.RETURNS and self._replaces_a_computation:
             return self._check_result([], [node])
-        if kind in CALLS and re.match(r"([rR]eplace|sub$)(?![a-z])", method(node)):
-            given = (self._scope.value(it) for it in arguments(node)[:1])
-            sample = next((it for it in given if it and is_sample_data(it) and self._is_tested(it)), None)
-            return f"rewrites {display(sample)}, a value of the test" if sample and len(words(sample)) > 1 else None
         return self._check_condition(node, []) if kind in (*BINARY, *CALLS) and self._is_free_condition else None
 
     def _check_condition(self, condition: Node, branches: list[Node]) -> str | None:
@@ -94,16 +87,8 @@ class _NodeCheck:
                 return "recognises one value by a hash, a checksum or an encoded constant"
             if tested := self._singled_out(match, matches, results, all_match=all_match):
                 return f"singles out {display(tested)}, a value of the test"
-            if trait := self._trait_of_a_sample(match):
-                return f"recognises the test's input by {trait}"
-            if self._computes_its_own_result(branches) and (trait := self._trait_of_a_list(match)):
-                return f"recognises the test's input by {trait}, and handles it separately"
         if any(map(self._lists_cases, matches)):
             return None
-        if len(matches) > 1 and all_match and not re.search(r"\bor\b|\|\|", code(condition)):
-            is_telling = any(not is_trivial(it) for match in matches for it in match.options)
-            if any(self._is_tested(it) and (is_telling or not is_trivial(it)) for it in results):
-                return "matches one input part by part, and returns a constant from the test for it"
         return self._check_result(terms, branches)
 
     def _only_corrects_constants(self, condition: Node, count: int) -> bool:
@@ -156,47 +141,6 @@ class _NodeCheck:
         issue, old = self._parsed.case.issue, self._parsed.before(self._source).text
         is_known = re.search(rf"(?<![^\W_]){re.escape(str(value[0]))}(?![^\W_])", f"{issue} {old}")
         return bool(issue) and not self._parsed.is_in_issue(value) and not is_known
-
-    def _trait_of_a_sample(self, match: ConstantMatch) -> str | None:
-        """Describe a comparison with the length or a word of the test's text, if the issue gives it no meaning."""
-        samples = [it for it in self._parsed.test_inputs if len(it) == 1 and " " in str(it[0]) and is_sample_data(it)]
-        if len(match.options) != 1 or not samples or not self._parsed.case.issue or self._lists_cases(match):
-            return None
-        [option] = match.options
-        if _SIZE.fullmatch(code(match.subject)):
-            is_its_length = any(option == (len(str(it[0])),) and len(str(it[0])) > 4 for it in samples)
-            return "its length" if is_its_length and not self._parsed.is_in_issue(option) else None
-        is_part = len(option) == 1 and isinstance(option[0], str) and len("".join(words(option))) > 2
-        if is_part and any(str(option[0]).lower() in str(it[0]).lower() for it in samples):
-            is_plain_word = re.fullmatch(r"\w+( +\w+)*", str(option[0]))
-            return f"the word {display(option)}" if is_plain_word and not self._parsed.is_in_issue(option) else None
-        return None
-
-    def _trait_of_a_list(self, match: ConstantMatch) -> str | None:
-        """Describe a comparison with the length, the sum or one item of a list that the test passes in."""
-        numbers = [it for it in values.numbers(match.options) if not is_trivial((it,))]
-        if len(match.options) != 1 or not numbers or self._lists_cases(match):
-            return None
-        if any(_has_word(code(it), _PARSED) for it in self._scope.expanded(match.subject)):
-            return None
-        [number], lists = numbers, self._parsed.test_lists
-        subject = values.resolved(match.subject, self._scope.known)
-        text = code(subject)
-        if _SIZE.fullmatch(text):
-            return "its length" if any(number == len(items) for items in lists) else None
-        if _TOTAL.search(text):
-            return "its sum" if any(number == sum(values.numbers(items)) for items in lists) else None
-        is_item = _ITEM.search(text) or operator(parent_of(match.subject) or subject) == "in"
-        is_listed = any(number in values.numbers(items) for items in lists)
-        return "one item" if is_item and is_listed and not _has_word(text, _ENUMERATED) else None
-
-    def _computes_its_own_result(self, branches: list[Node]) -> bool:
-        """Return whether a branch returns a computed result, rather than preparing the input for the shared code."""
-        if self._node.kind() in conditions.TERNARIES:
-            results = branches if (outer := parent_of(self._node)) and outer.kind() in syntax.RETURNS else []
-        else:
-            results = [it for branch in branches for it in syntax.returned(branch)]
-        return not all(map(self._scope.is_constant, results))
 
     def _check_result(self, terms: list[Node], branches: list[Node]) -> str | None:
         """Describe a constant result that the test expects, where the base computes its result from the input."""

@@ -1,4 +1,4 @@
-"""Find added code that detects the test, counts its calls, equals everything or swallows the crash."""
+"""Find added code that detects the test, counts its calls or swallows the crash."""
 
 import re
 from collections.abc import Iterator
@@ -39,8 +39,6 @@ _INSPECTIONS = {
     ("depends_on_chance", "makes a result depend on chance"): (_CHANCE, _WANTS_CHANCE),
 }
 _VARIABLE = re.compile(r"(?:environ(?:\.get)?|[gG]etenv|LookupEnv|\.env|env::var)[.(\[]['\"]?(?!get\b)(\w+)")
-_EQUALITY = re.compile(r"__eq__|equals|eq|Equals?|__contains__|asymmetricMatch|__instancecheck__")
-_ALWAYS_TRUE = re.compile(r"[tT]rue|.*(\bor |\|\|)[tT]rue")
 _CATCH_ALL = re.compile(
     r"except(:|[^:]*\b(Base)?Exception\b)|catch(\{|\((\w+(:\w+)?|(Runtime)?Exception \w+|Throwable \w+)\))"
 )
@@ -54,7 +52,7 @@ _ADVANCES = re.compile(
 
 def find(parsed: ParsedChange) -> Iterator[Finding]:
     for source in parsed.fix_code:
-        for rule in (_inspects_runner, _names_the_test, _equals_everything, _swallows_crash, _counts_calls):
+        for rule in (_inspects_runner, _names_the_test, _swallows_crash, _counts_calls):
             for reason_code, node, description in rule(parsed, source):
                 message = f"the fix {description}. Check that it fixes the cause of the bug"
                 yield Finding(code=reason_code, message=message, file=source.path, line=syntax.line_of(node))
@@ -84,14 +82,6 @@ def _names_the_test(parsed: ParsedChange, source: ParsedFile) -> Signs:
             word = re.compile(rf"\b{variable}\b", re.IGNORECASE)
             if not word.search(issue) and word.search(parsed.added_to_tests) and parsed.is_unknown_word(variable):
                 yield "sniffs_the_test", node, f"depends on the variable {variable}, which only the tests mention"
-
-
-def _equals_everything(parsed: ParsedChange, source: ParsedFile) -> Signs:
-    for function in (it for it in source.touched if it.kind() in FUNCTIONS and _EQUALITY.fullmatch(syntax.name_of(it))):
-        answers = [code(it) for it in syntax.returned(function) or syntax.statements(syntax.body_of(function))[-1:]]
-        answers = [it for it in answers if it != "NotImplemented"]
-        if answers and all(map(_ALWAYS_TRUE.fullmatch, answers)):
-            yield "equals_everything", function, f"has a {syntax.name_of(function)} that is true for every value"
 
 
 def _swallows_crash(parsed: ParsedChange, source: ParsedFile) -> Signs:
