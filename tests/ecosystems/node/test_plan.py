@@ -83,9 +83,10 @@ def test_tests_of_another_kind_are_no_preparation(tmp_path):
 
 
 def test_the_top_builds_and_tests_the_members_that_have_no_script_for_it(tmp_path):
-    build = "rimraf out && pack --cwd packages/core && pack --cwd packages/site"
+    build = "rimraf out && pack --cwd packages/core && pack --cwd packages/site && npm run tidy:site"
+    scripts = {"build": build, "tidy:site": "node tidy.js"}
     files = {
-        "package.json": manifest("vitest", scripts={"build": build}, workspaces=["packages/*"]),
+        "package.json": manifest("vitest", scripts=scripts, workspaces=["packages/*"]),
         "packages/core/package.json": json.dumps(
             {"name": "core", "main": "dist/a.js", "devDependencies": {"vitest": "3"}}
         ),

@@ -1,5 +1,6 @@
 """Work out from a package's scripts how to run its tests."""
 
+import posixpath
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -86,7 +87,13 @@ def _builds_of_the_top(package: NodePackage, plan: NodePlan) -> list[NodeStep]:
         return []
 
     def names(step: NodeStep, members: Iterable[NodePackage]) -> bool:
-        return any(f"/{it.folder}/" in f"/{word}/" for it in members for word in (step.folder, *step.argv))
+        """Tell whether the step has a member's folder in it, or belongs to a script such as `postbuild:core`."""
+        suffixes = {script.partition(":")[2] for script in step.scripts}
+        words = [f"/{word}/" for word in (step.folder, *step.argv)]
+        return any(
+            posixpath.basename(it.folder) in suffixes or any(f"/{it.folder}/" in word for word in words)
+            for it in members
+        )
 
     steps = (step for step in script_steps(top, *_BUILD_SCRIPTS[:2]) if not is_check(step) and not recognise(step))
     return [step for step in steps if names(step, unbuilt) or not names(step, top.members)]
