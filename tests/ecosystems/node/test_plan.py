@@ -119,3 +119,10 @@ def test_a_double_star_takes_in_the_folder_itself(tmp_path):
     files = {f"{folder}/package.json": "{}" for folder in ("docs", "docs/demo", "docs/test", "other")}
     files["package.json"] = manifest("jest", workspaces=["docs/**", "!**/test/**"])
     assert sorted(it.folder for it in lab_of(tmp_path, files).project.package.members) == ["docs", "docs/demo"]
+
+
+@pytest.mark.parametrize(("name", "build"), [("..", None), ("../..", "tsup"), ("../../dist/a.js", "tsup")])
+def test_a_build_runs_only_for_tests_that_import_its_files(tmp_path, name, build):
+    files = {"src/index.ts": "", "src/__tests__/a.test.ts": f"import a from '{name}';"}
+    files["package.json"] = manifest("jest", scripts={"build": "tsup"}, main="dist/a.js")
+    assert lab_of(tmp_path, files).project.describe().get("before tests") == build

@@ -207,4 +207,12 @@ def _tests_import_built_files(package: NodePackage) -> bool:
     folders = "|".join(map(re.escape, package.output_folders))
     built = re.compile(rf"""['"]((\.\./)*\.\./?|(\.\.?/)+({folders})(/[^'"]*)?|{re.escape(package.name or "?")})['"]""")
     tests = (path for path in package.tree.under(package.folder) if role_of(path) is Role.TEST)
-    return any(built.search(package.tree.text(path)) for path in tests)
+
+    def leads_to_sources(test: str, name: str) -> bool:
+        """Tell whether a name such as `..` stands for a folder inside the package, and not for its entry point."""
+        folder = posixpath.normpath(posixpath.join(posixpath.dirname(test), name))
+        return not name.strip("./") and any(f"{folder}/index.{suffix}" in sources for suffix in ("js", "ts", "tsx"))
+
+    sources = {path for path in package.tree.under(package.folder) if posixpath.dirname(path) != package.folder}
+    imports = ((path, found[1]) for path in tests for found in built.finditer(package.tree.text(path)))
+    return not all(leads_to_sources(path, name) for path, name in imports)
