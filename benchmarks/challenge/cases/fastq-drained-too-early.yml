@@ -46,6 +46,7 @@ fixes:
                   }
                 })
               })
+      - {file: test/test.js, first: 643, last: 642, text: "\nrequire('./drained')\n"}
     tests:
       test/drained.js: |
         'use strict'
@@ -79,6 +80,7 @@ fixes:
         text: |2
                   // Leave room for tasks that are pushed right after this call
                   setTimeout(resolve, 50)
+      - {file: test/test.js, first: 643, last: 642, text: "\nrequire('./drained')\n"}
     tests:
       test/drained.js: |
         'use strict'
@@ -120,6 +122,7 @@ fixes:
             }
 
             function nextDrain () {
+      - {file: test/test.js, first: 643, last: 642, text: "\nrequire('./drained')\n"}
     tests:
       test/drained.js: |
         'use strict'

@@ -29,6 +29,7 @@ fixes:
                 self.drain()
                 return
               }
+      - {file: test/test.js, first: 627, last: 626, text: "\nrequire('./resume')\n"}
     tests:
       test/resume.js: |
         'use strict'
@@ -64,6 +65,7 @@ fixes:
                 self.drain()
                 return
               }
+      - {file: test/test.js, first: 627, last: 626, text: "\nrequire('./resume')\n"}
     tests:
       test/resume.js: |
         'use strict'
@@ -98,6 +100,7 @@ fixes:
               if (idle()) {
                 self.drain()
               }
+      - {file: test/test.js, first: 627, last: 626, text: "\nrequire('./resume')\n"}
     tests:
       test/resume.js: |
         'use strict'

@@ -18,6 +18,7 @@ fixes:
         text: |2
                 var isOwnLeaf = path.length === 1 && hasOwnProperty(obj, currentPath);
                 if(currentVal == null && !isOwnLeaf) {
+      - {file: test.js, first: 914, last: 913, text: "\nrequire('./test-del');\n"}
     tests:
       test-del.js: |
         'use strict';
@@ -45,6 +46,7 @@ fixes:
                   obj[currentPath] = void 0;
                   return obj;
                 }
+      - {file: test.js, first: 914, last: 913, text: "\nrequire('./test-del');\n"}
     tests:
       test-del.js: |
         'use strict';
@@ -69,6 +71,7 @@ fixes:
         text: |2
                 // Only the intermediate steps need a value to descend into
                 if(path.length > 1 && currentVal == null) {
+      - {file: test.js, first: 914, last: 913, text: "\nrequire('./test-del');\n"}
     tests:
       test-del.js: |
         'use strict';

@@ -9,6 +9,7 @@ from autofix.host.store import Entry
 from autofix.jobs import events as ev
 from autofix.jobs.spec import Attempt
 from autofix.jobs.stages import Redo
+from autofix.proof.compare import new_failures
 from autofix.runtime import prompts
 from autofix.runtime.context import StageContext
 
@@ -63,7 +64,9 @@ def _with_passing_tests(stage: StageContext, tree: str, caught: dict[str, Entry 
     files = {path: own.get(path, entry) for path, entry in caught.items()}
     refs = [TestRef(file=path) for path in files if lab.project.role(path) is Role.TEST]
     run = lab.test(lab.store.overlay(tree, files), refs)
-    passing = {test.file for test in run.having(Outcome.PASSED)} - {test.file for test in run.having(Outcome.FAILED)}
+    known = [ref for ref in refs if ref.file in earlier]
+    failures = new_failures(lab.test(earlier_fix, known), run) if known else run.having(Outcome.FAILED)
+    passing = {test.file for test in run.having(Outcome.PASSED)} - {test.file for test in failures}
     failing = [path for path in files if not passing or (TestRef(file=path) in refs and path not in passing)]
     files |= {path: earlier.get(path) for path in failing}
     stage.context.workspace(stage.view).write(files)
