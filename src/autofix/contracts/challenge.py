@@ -58,5 +58,11 @@ class ChallengeEvidence(Model):
     def findings(self) -> list[ChallengeTest]:
         return [test for test in self.tests if test.is_finding]
 
-    def having(self, *outcomes: str) -> list[ChallengeTest]:
-        return [test for test in self.tests if test.outcome in outcomes]
+    @property
+    def examples(self) -> list[ChallengeTest]:
+        """Return the tests that caught something, with one row of parameters standing for all of a test's."""
+        caught = [*self.findings, *self.having(ChallengeOutcome.MENDED)]
+        return list({(test.file, test.statement or test.id, test.outcome): test for test in caught}.values())
+
+    def having(self, outcome: str) -> list[ChallengeTest]:
+        return [test for test in self.tests if test.outcome == outcome]

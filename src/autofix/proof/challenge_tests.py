@@ -1,5 +1,6 @@
 """Run the tests of one challenge without the fix and with it, and sort them by what happened."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -58,11 +59,12 @@ class ChallengeTests:
         ]
 
     def needed_by(self, tests: list[ChallengeTest]) -> dict[str, Entry]:
-        """Return the files of these tests, and the helpers that those name."""
+        """Return the files of these tests, and the other files that those name, such as helpers."""
         paths = {test.file for test in tests} & self.files.keys()
         code = " ".join(map(self.case.lab.tree(self.challenge.tree).text, paths))
-        helpers = (path for path in self.files if TestRef(file=path) not in self._refs)
-        return {path: self.files[path] for path in (*paths, *(it for it in helpers if PurePosixPath(it).stem in code))}
+        words = set(re.findall(r"[\w-]+", code))
+        named = (path for path in self.files if PurePosixPath(path).name.partition(".")[0] in words)
+        return {path: self.files[path] for path in (*paths, *named)}
 
     @cached_property
     def _refs(self) -> list[TestRef]:

@@ -8,6 +8,7 @@ from autofix.contracts.model import Model
 from autofix.host.store import Store
 from autofix.host.tree import Tree
 from autofix.proof.challenge_tests import in_words
+from autofix.proof.compare import by_function
 from autofix.proof.failed_statement import failed_statement
 
 MOST_REGRESSION_TESTS = 3
@@ -32,7 +33,8 @@ def behaviour(gates: Sequence[GateResult], store: Store) -> Behaviour:
     found = named["challenge"].evidence.challenge if "challenge" in named else None
     shown_there = {test.id for test in found.tests} if found else set()
     red = named["red"]
-    tests, tree = [test for test in red.evidence.tests if test.id not in shown_there], Tree(store, red.tree)
+    own = by_function(test for test in red.evidence.tests if test.id not in shown_there)
+    tests, tree = [rows[0] for rows in own.values()], Tree(store, red.tree)
     fixed = (
         ObservedTest(id=test.id, statement=failed_statement(tree, test), before=in_words(test), now="passes")
         for test in tests[:MOST_REGRESSION_TESTS]

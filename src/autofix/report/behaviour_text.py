@@ -21,7 +21,7 @@ def behaviour_text(behaviour: Behaviour) -> str:
 
 
 def _challenge(found: ChallengeEvidence) -> Iterator[str]:
-    for test in [*found.findings, *found.having(ChallengeOutcome.MENDED)][:_MOST_CAUGHT]:
+    for test in found.examples[:_MOST_CAUGHT]:
         status = GateStatus.REVIEW if test.is_finding else GateStatus.PASSED
         yield from _test(test, status, f"{test.outcome.words.capitalize()}: {test.id}")
     if edits := [line for line in found.mending_patch.split("\n") if _is_edit(line)]:
