@@ -11,6 +11,7 @@ from itertools import pairwise, takewhile
 from autofix.ecosystems.python.commands import runs_tests
 from autofix.ecosystems.python.manifests import Manifests, strings
 from autofix.host.parsing import Table, parse_yaml, table, tables
+from autofix.host.tree import Tree
 
 _WORKFLOW = re.compile(r"\.github/workflows/[^/]+\.ya?ml")
 _RECIPE_FILES = {"make": ("Makefile", "makefile"), "just": ("justfile", "Justfile", ".justfile")}
@@ -51,10 +52,17 @@ class Ci:
     @cached_property
     def test_job(self) -> CiJob | None:
         """Return the plainest job that runs this project's tests, or else the usual targets of its Makefile."""
+        seen: set[tuple[str, str]] = set()
         for file, _, job, defaults in sorted(self._jobs, key=_plainness):
             self._calls_left = _MOST_CALLS
-            calls = list(self._steps(job.get("steps"), str(defaults.get("working-directory", "."))))
-            if any(map(self.is_test_call, calls)):
+            folder = str(defaults.get("working-directory", "."))
+            # Generated workflows repeat a few steps in a thousand jobs.
+            steps = {(folder, repr(step)): step for step in tables(job.get("steps"))}
+            new = [step for key, step in steps.items() if key not in seen]
+            seen.update(steps)
+            if any(map(self.is_test_call, self._steps(new, folder))):
+                self._calls_left = _MOST_CALLS
+                calls = list(self._steps(job.get("steps"), folder))
                 return CiJob(posixpath.basename(file), calls, _matrix(job))
         self._calls_left = _MOST_CALLS
         for tool in _RECIPE_FILES:
@@ -69,8 +77,7 @@ class Ci:
 
     def is_test_call(self, call: Call) -> bool:
         """Tell whether a command runs this project's tests, and not those of another package in the repository."""
-        is_ours = not call.folder.startswith("..") or any(self.paths_in(call))
-        return is_ours and runs_tests(call.words)
+        return runs_tests(call.words) and (not call.folder.startswith("..") or any(self.paths_in(call)))
 
     def paths_in(self, call: Call) -> list[str]:
         """Return the files and folders of the project that a command names, relative to the project's folder."""
@@ -141,6 +148,18 @@ class Ci:
         return self._manifests.text(name)
 
 
+def ci_of(manifests: Manifests) -> Ci:
+    """Read a project's CI, only once for a stored tree, which cannot change."""
+    return _stored_ci(manifests.tree, manifests.root) if isinstance(manifests.tree, Tree) else Ci(manifests)
+
+
+@lru_cache(128)
+def _stored_ci(tree: Tree, root: str) -> Ci:
+    ci = Ci(Manifests(tree, root))
+    _ = ci.test_job  # so that `files_read` is whole before another thread looks
+    return ci
+
+
 def with_make_variables(makefile: str) -> str:
     """Fill in a Makefile's plain variables."""
     values = {"MAKE": "make"}
@@ -163,6 +182,7 @@ def _matrix(job: Table) -> dict[str, list[str]]:
     return {str(name): strings(it) for name, it in table(job, "strategy", "matrix").items() if isinstance(it, list)}
 
 
+@lru_cache(4096)
 def _words(command: str) -> tuple[str, ...]:
     try:
         words = shlex.split(command, comments=True)

@@ -8,7 +8,7 @@ from typing import Any
 
 from packaging.utils import canonicalize_name
 
-from autofix.ecosystems.python.ci import Call, Ci
+from autofix.ecosystems.python.ci import Call, ci_of
 from autofix.ecosystems.python.commands import ALL, DEFAULT, GROUP, installed_by
 from autofix.ecosystems.python.locks import LockFile, read_lock
 from autofix.ecosystems.python.manifests import Manifests, strings
@@ -32,7 +32,7 @@ class Declarations:
     def __init__(self, manifests: Manifests) -> None:
         self.manifests = manifests
         self.tox = Tox(manifests)
-        self.ci = Ci(manifests)
+        self.ci = ci_of(manifests)
         self.files_read: set[str] = set()
 
     @cached_property

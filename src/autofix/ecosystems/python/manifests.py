@@ -4,7 +4,7 @@ import ast
 import configparser
 import posixpath
 import warnings
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from autofix.host import files
@@ -56,6 +56,12 @@ def parse_ini(text: str) -> Table:
     return {name: dict(parser[name]) for name in parser.sections()}
 
 
+@lru_cache(128)
+def _parse(text: str, is_toml: bool) -> Table:
+    """Parse a text once, since every package of a workspace reads the lock file and the settings at its top."""
+    return parse_toml(text) if is_toml else parse_ini(text)
+
+
 class Manifests:
     """This reads a project's files, by names that are relative to the project's folder."""
 
@@ -86,7 +92,7 @@ class Manifests:
     def section(self, name: str, *keys: str) -> Table:
         if name not in self._parsed:
             is_toml = name.endswith((".toml", ".lock", "Pipfile"))
-            self._parsed[name] = (parse_toml if is_toml else parse_ini)(self.text(name))
+            self._parsed[name] = _parse(self.text(name), is_toml)
         return table(self._parsed[name], *keys)
 
     def pyproject(self, *keys: str) -> Table:
