@@ -22,6 +22,12 @@ SCRIPTS = {
     "tests/test_two.py": CHECK.format(2, 4),
     "tests/test_three.py": CHECK.format(3, 6),
 }
+DJANGO = {
+    "manage.py": "import os\nos.environ.setdefault('DJANGO_SETTINGS_MODULE', 'site_settings')",
+    "site_settings.py": "TEST_RUNNER = 'strict.Runner'",
+    "shop/tests.py": "class Carts(TestCase): ...",
+}
+TOX = "[testenv]\ndeps = pytest\ncommands = {}\n"
 SHELL = {"Makefile": "check:\n\tsh tests/test_all.sh\n", "tests/test_all.sh": "echo 1..1; echo ok 1 - adds\n"}
 
 
@@ -51,6 +57,18 @@ def test_tap_counts_only_if_its_plan_is_met():
         ({"tox.ini": "[testenv]\ncommands = {envpython} test.py {posargs}\n", "test.py": ""}, "python test.py"),
         ({"package.json": '{"scripts": {"test": "lab -v"}}', "test/a.js": ""}, "npm test"),
         (SHELL, "make check"),
+        (DJANGO, "python manage.py test"),
+        (DJANGO | {"site_settings.py": "TEST_RUNNER = 'django.test.runner.DiscoverRunner'"}, "pytest"),
+        (DJANGO | {"site_settings.py": "# TEST_RUNNER = 'strict.Runner'"}, "pytest"),
+        (DJANGO | {"tox.ini": TOX.format("pytest")}, "pytest"),
+        (
+            DJANGO | {"tox.ini": TOX.format("coverage run manage.py test shop --tag {env:T}")},
+            "python manage.py test shop",
+        ),
+        (
+            {"tox.ini": TOX.format("django-admin test --testrunner strict.Runner"), "tests.py": "def test_a(): ..."},
+            "python -m django test --testrunner=strict.Runner",
+        ),
     ],
 )
 def test_the_own_command_is_used_only_where_no_runner_is_known(tmp_path, files, runner):

@@ -154,6 +154,40 @@ def test_a_django_project_that_only_knows_manage_py(tmp_path):
 
 
 @slow
+def test_what_only_a_custom_django_runner_catches_fails_the_suite(tmp_path):
+    files = {
+        "requirements.txt": "django",
+        "manage.py": """
+            import os
+            from django.core.management import execute_from_command_line
+            os.environ.setdefault("DJANGO_SETTINGS_MODULE", "site_settings")
+            execute_from_command_line()
+        """,
+        "site_settings.py": "TEST_RUNNER = 'strict.Runner'",
+        "strict.py": """
+            import warnings
+            from django.test.runner import DiscoverRunner
+            class Runner(DiscoverRunner):
+                def run_suite(self, suite, **options):
+                    warnings.simplefilter("error", UserWarning)
+                    return super().run_suite(suite, **options)
+        """,
+        "shop/__init__.py": "def price(): return 1",
+        "shop/tests.py": """
+            from django.test import SimpleTestCase
+            import shop
+            class Prices(SimpleTestCase):
+                def test_price(self):
+                    self.assertEqual(shop.price(), 1)
+        """,
+    }
+    lab = lab_of(tmp_path, files)
+    assert_all_pass(lab.test(lab.base.id), 1)
+    warns = {"shop/__init__.py": "import warnings\ndef price(): return warnings.warn('old') or 1"}
+    assert outcomes(lab.test(tree_with(lab, warns))) == {"manage.py": "failed"}
+
+
+@slow
 def test_the_oldest_python_runs_the_tests_as_tox_does(tmp_path, monkeypatch):
     pyenv = Path(pwd.getpwuid(os.getuid()).pw_dir) / ".pyenv"
     if not any(pyenv.glob("versions/3.7.*")):

@@ -176,13 +176,8 @@ class PythonProject(Project):
     @cached_property
     def _own(self) -> OwnCommand | None:
         commands = self._runner.commands
-        declared = find_own_command(
-            self._base,
-            self.root,
-            commands,
-            calls_pytest=self._runner.command()[0] == "pytest",
-            has_django_settings=bool(self._config.django_settings),
-        )
+        calls_pytest = self._runner.command()[0] == "pytest"
+        declared = find_own_command(self._base, self.root, commands, self._config, calls_pytest=calls_pytest)
         return OwnCommand(declared, self._base, self.root, self.role, commands) if declared else None
 
     def run_checks(self, checkout: SandboxedCheckout, changed: Sequence[str]) -> list[CheckReport]:

@@ -6,7 +6,7 @@ import sys
 from functools import cached_property
 from pathlib import Path
 
-from autofix.ecosystems.python.ci import Call, Ci
+from autofix.ecosystems.python.ci import Call, ci_of
 from autofix.ecosystems.python.manifests import Manifests
 from autofix.ecosystems.python.tox import Tox
 
@@ -23,7 +23,7 @@ _RESERVED = re.compile(
 class SuiteCalls:
     def __init__(self, manifests: Manifests) -> None:
         self._manifests = manifests
-        self._ci = Ci(manifests)
+        self._ci = ci_of(manifests)
         self._tox = Tox(manifests)
 
     @cached_property
@@ -49,6 +49,11 @@ class SuiteCalls:
         endings = {module: f"/{module.replace('.', '/')}" for module in modules}
         files = [f"/{name}".removesuffix(".py").removesuffix("/__init__") for name in self._manifests.files]
         return next((module for module, end in endings.items() if any(name.endswith(end) for name in files)), None)
+
+    @cached_property
+    def commands(self) -> list[tuple[str, ...]]:
+        """Return the calls that start in the project's own folder."""
+        return [call.words for call in self._calls if call.folder == "."]
 
     def variables(self, minor: int, tox_environment: str | None, root: Path) -> dict[str, str]:
         """Return the variables that tox sets for the tests, for a project that is checked out at `root`."""
