@@ -77,6 +77,8 @@ class SandboxedCheckout:
     history: list[ProcessResult] = field(default_factory=list)
     checked_out: Sequence[str] = ()
     """During set-up, this lists the files and folders that were there before it began."""
+    read_by_installs: set[str] = field(default_factory=set)
+    """During set-up, this collects what Python installs have read of the tree, for all projects together."""
     is_dependant: bool = False
     """The project only depends on a changed one, so its tests run but not its checks."""
     base_date: str = ""

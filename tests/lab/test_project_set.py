@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from autofix.config.settings import ProjectChoice, Settings
-from autofix.contracts.runs import Outcome
+from autofix.contracts.runs import Outcome, TestRef
+from autofix.host import stop
 from autofix.lab.detect import find_project
 from autofix.lab.project_set import packages_not_run
 from tests.ecosystems import test_junit
@@ -135,6 +136,35 @@ def test_the_suite_holds_the_tests_of_a_dependant(tmp_path, tool, files, fix, br
     assert failure.id.endswith(broken)
     assert len({result.id for result in fixed.results}) == len(base.results)
     assert [result.id for result in lab.test(fixed.execution.tree, [failure.ref]).results] == [failure.id]
+
+
+@pytest.mark.slow
+def test_many_dependants_are_set_up_once_and_only_for_their_own_tests(tmp_path):
+    top = '[project]\nname = "top"\nversion = "1"\ndependencies = ["shopcore"]\n'
+    counted = "import os\nfrom flit_core.buildapi import *\nopen(os.environ['UV_CACHE_DIR'] + '/built', 'a').write('x')"
+    files = UV | {
+        "pyproject.toml": top + UV["pyproject.toml"],
+        "test_top.py": "def test_top(): ...",
+        "core/pyproject.toml": pyproject("shopcore", more='backend-path = ["."]').replace("flit_core.buildapi", "hook"),
+        "core/hook.py": counted,
+        "web/pyproject.toml": pyproject("shopweb", '"shopcore"'),
+        "web/shopweb.py": "",
+        "web/test_web.py": "def test_web(): open('ran', 'x')",
+    }
+    lab = open_lab(Repo(tmp_path, files).path, changed=list(PYTHON_FIX))
+    fixed, built = tree_with(lab, PYTHON_FIX), lab.pool.downloads / "uv/built"
+
+    [own] = lab.test(fixed, [TestRef(file="core/tests/test_it.py")]).results
+    assert (own.id, own.outcome) == ("core/tests/test_it.py::test_half", Outcome.PASSED)
+    assert not list(lab.home.copies.glob("*/*/env/project-*"))
+
+    for_one_project = len(built.read_text())
+    base, suite = stop.in_parallel(lambda: lab.test(lab.base.id), lambda: lab.test(fixed))
+    assert (len(base.having(Outcome.PASSED)), suite.problem) == (4, None)
+    assert [it.id for it in suite.having(Outcome.FAILED)] == ["app/tests/test_it.py::test_half"]
+    assert len(list(lab.home.copies.glob("*/*/env/project-1"))) == 1
+    assert len(built.read_text()) == 2 * for_one_project
+    assert "FileExistsError" not in (lab.folder / base.execution.log).read_text()
 
 
 @pytest.fixture(scope="module")

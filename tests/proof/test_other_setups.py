@@ -76,6 +76,24 @@ def test_a_suite_that_new_versions_break_is_not_run_to_its_end(tmp_path, monkeyp
     assert "stopped. Running the" in (lab.folder / UNFINISHED_LOG).read_text()
 
 
+def test_nor_is_the_changed_test_file_run_to_its_end(tmp_path, monkeypatch):
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2023-11-10T12:00:00Z")
+    monkeypatch.setattr(watching, "UPDATE_SECONDS", 0.05)
+    old = """import idna, pytest, time
+@pytest.mark.parametrize("row", range(10))
+def test_old(row):
+    assert idna.__version__ == "3.4"
+@pytest.mark.parametrize("row", range(100))
+def test_later(row):
+    if idna.__version__ != "3.4": time.sleep(1)
+"""
+    files = {"requirements.txt": "idna", "shop.py": SHOP.format(1), "test_price.py": old}
+    lab = open_lab(Repo(tmp_path, files).path, Settings(limits=Limits(test_seconds=3)))
+    run_gates(Case(lab, tree_with(lab, FIX | {"test_price.py": old + FIX["test_price.py"]})), ["red"], Progress())
+    assert str(lab.kept().variant) == "package versions as of 2023-11-10"
+    assert "stopped. Running selected tests" in (lab.folder / UNFINISHED_LOG).read_text()
+
+
 def test_a_base_that_new_versions_break_gets_those_of_its_day(tmp_path, monkeypatch):
     monkeypatch.setenv("GIT_COMMITTER_DATE", "2023-11-10T12:00:00Z")
     files = {

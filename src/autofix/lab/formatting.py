@@ -13,6 +13,7 @@ def formatted(lab: Lab, tree: str, since: str) -> dict[str, Entry]:
     if len(paths) > min(policy.max_changed_files for policy in lab.settings.policies):
         return {}
     try:
+        lab = lab.serving()
         rewritten = _rewritten(lab, tree, paths)
         # A file that the project itself has not formatted would bury the fix under unrelated lines.
         untidy = _rewritten(lab, lab.base.id, [path for path in rewritten if path in lab.base])

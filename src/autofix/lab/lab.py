@@ -1,8 +1,9 @@
 """Run a project's tests and checks on any frozen tree."""
 
+import time
 from collections.abc import Iterable, Sequence
 from copy import copy
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
@@ -20,7 +21,8 @@ from autofix.lab.copies import CopyInputs
 from autofix.lab.detect import covering
 from autofix.lab.device_runner import DeviceRunner
 from autofix.lab.hanging_tests import run_past_hangs
-from autofix.lab.pool import CopyPool
+from autofix.lab.pool import PARALLEL_COPIES, CopyPool
+from autofix.lab.project_set import ProjectSet
 from autofix.lab.run_cache import RunCache
 from autofix.lab.timing import Timing
 from autofix.mobile.app_project import runs_on_device
@@ -30,10 +32,20 @@ _KEPT_VARIANT = "set-up.json"
 _RECENT = timedelta(days=1)
 
 
+@dataclass(frozen=True)
+class RunInProgress:
+    tree: str
+    is_suite: bool
+    started: float
+
+
 class Lab(LabContext):
     def __init__(self, inputs: CopyInputs, base: str, *, home: Home, source: str, folder: Path, epoch: int = 0) -> None:
         super().__init__(inputs, base, home=home, source=source, folder=folder, epoch=epoch)
-        self.pool = CopyPool(self)
+        light = self.project.without_costly_dependants() if isinstance(self.project, ProjectSet) else None
+        self._light = self._sibling(replace(inputs, project=light), base) if light else None
+        """Where dependants are costly to set up, only one copy has them. This lab has the other copies."""
+        self.pool = CopyPool(self, 1 if light else PARALLEL_COPIES)
         self.runs = RunCache(self)
         self.timing = Timing(self, self.pool)
         self.execute = self.pool.execute
@@ -41,8 +53,13 @@ class Lab(LabContext):
         """The tests that count as the suite. None means all of them."""
         self._covering: dict[str, Lab | None] = {}
         self._variants: dict[SetupVariant, Lab] = {}
-        self.running_suites: dict[activity.Activity, str] = {}
-        """The runs of the whole suite that are going on, each with its tree."""
+        self.running: dict[activity.Activity, RunInProgress] = {}
+
+    def serving(self, tests: Iterable[TestRef] | None = ()) -> "Lab":
+        """Return the lab with the cheapest copies that can run the checks and these tests. None means all tests."""
+        if not (self._light and isinstance(self.project, ProjectSet)) or tests is None:
+            return self
+        return self._light if all(self.project.is_in_changed_project(ref.file) for ref in tests) else self
 
     def test(
         self,
@@ -99,13 +116,14 @@ class Lab(LabContext):
 
     def check(self, tree: str, changed: Sequence[str], only: Sequence[str] | None = None) -> CheckRun:
         """Run the project's linters, type checkers and hooks for the changed files, or at least the named ones."""
+        lab = self.serving()
 
         def work(checkout: SandboxedCheckout) -> list[CheckReport]:
             checkout.only_checks = only
-            return [*self.project.run_checks(checkout, changed), *self.hooks.check(checkout, changed)]
+            return [*lab.project.run_checks(checkout, changed), *self.hooks.check(checkout, changed)]
 
         def run() -> CheckRun:
-            reports, execution = self.execute(
+            reports, execution = lab.execute(
                 tree,
                 work,
                 "Running the checks on the base" if tree == self.base.id else "Running the checks",
@@ -181,20 +199,21 @@ class Lab(LabContext):
             return [ref for ref in base.hanging if ref not in (request.only or ())] if base else []
 
         def run_once(asked: TestRequest) -> TestRun:
+            lab = self.serving(asked.only)
+
             def work(checkout: SandboxedCheckout) -> tuple[TestReport, tuple[TestRef, ...]]:
                 # The base's run may have ended while this one waited for a copy.
                 known = skippable(self.whole_base_run())
                 skip = tuple(dict.fromkeys((*asked.skip, *known)))
                 if asked.only == ():
                     return TestReport(results=()), skip
-                if is_suite:
-                    self.running_suites[activity.current()] = tree
+                self.running[activity.current()] = RunInProgress(tree, is_suite, time.monotonic())
                 try:
-                    return self.project.run_tests(checkout, replace(asked, skip=skip)), skip
+                    return lab.project.run_tests(checkout, replace(asked, skip=skip)), skip
                 finally:
-                    self.running_suites.pop(activity.current(), None)
+                    self.running.pop(activity.current(), None)
 
-            (report, skip), execution = self.execute(tree, work, title)
+            (report, skip), execution = lab.execute(tree, work, title)
             return TestRun(**dict(report), execution=execution, hanging=skip)
 
         if request.only and all(ref.function for ref in request.only):

@@ -29,10 +29,10 @@ PARALLEL_COPIES = min(os.cpu_count() or 1, 3)
 
 
 class CopyPool:
-    def __init__(self, lab: LabContext) -> None:
+    def __init__(self, lab: LabContext, size: int) -> None:
         self._lab = lab
         self._owner = f"{lab.folder} {lab.epoch}"
-        self._slots = threading.Semaphore(PARALLEL_COPIES)
+        self._slots = threading.Semaphore(size)
         self._trusted: dict[str, bool] = {}
         self._base_environment: Environment | None = None
         self._setup_fault: EnvironmentFault | None = None

@@ -21,6 +21,8 @@ from autofix.mobile.app_project import EmbeddedTest, MobileProject, embedded_tes
 
 _SET_UPS = "set-ups.json"
 _COULD_NOT_RUN = "They could not be run to their end."
+# With fewer, one more set-up of the changed projects and the wait for a single copy would cost more than they save.
+_MANY_SET_UPS = 3
 
 
 def is_in_language(project: Project, path: str) -> bool:
@@ -58,6 +60,17 @@ class ProjectSet:
         self._innermost_first = sorted(self._members, key=lambda member: -len(PurePosixPath(member.root).parts))
         self.leftovers = tuple(dict.fromkeys(pattern for member in self._members for pattern in member.leftovers))
         self.platforms = self.main.platforms if isinstance(self.main, MobileProject) else ()
+
+    def without_costly_dependants(self) -> "ProjectSet | None":
+        """Return the changed projects alone, if many dependants need a set-up of their own."""
+        own_set_ups = set(map(self._installer_of, self._members)) - set(map(self._installer_of, self.changed))
+        return ProjectSet(self.changed, {}) if len(own_set_ups) >= _MANY_SET_UPS else None
+
+    def is_in_changed_project(self, path: str) -> bool:
+        """Tell whether the tests of this file can run without any dependant."""
+        first, *others = self._owners(path)
+        is_its_alone = first.role(path) is Role.TEST or all(member in self.changed for member in others)
+        return first in self.changed and is_its_alone and path not in self.dependants
 
     def describe(self) -> dict[str, str]:
         others = {
@@ -107,8 +120,10 @@ class ProjectSet:
             except EnvironmentFault as fault:
                 if member in self.changed:
                     raise
-                outcomes[number] = fault.message
+                failed, outcomes[number] = outcomes[number], fault.message
                 checkout.environment.is_incomplete = True
+                if number and isinstance(failed, Environment):  # a later project may use what it built
+                    checkout.environment.built_from += failed.built_from
         for outcome in outcomes.values():
             if isinstance(outcome, Environment) and outcome is not checkout.environment:
                 _merge_environment(checkout.environment, outcome)
@@ -138,7 +153,10 @@ class ProjectSet:
             if isinstance(own, str):
                 report = TestReport(results=(), problem=own)
             else:
-                report = member.run_tests(own, replace(request, only=only))
+                # pytest above other packages would run all their tests again, only for the results to be dropped.
+                is_pytest = member.name == "python" and member.can_list_tests() and member not in self.changed
+                done = [TestRef(file=path) for path in sorted(reported) if is_pytest and only is None]
+                report = member.run_tests(own, replace(request, only=only, skip=(*request.skip, *done)))
             results += [_with_full_id(member, it) for it in report.results if it.file not in reported]
             not_checked += report.not_checked
             if report.problem and member in self.changed:

@@ -53,7 +53,9 @@ def measure_coverage(parsed: ParsedChange) -> InstrumentedRun | None:
 
 def _markable(parsed: ParsedChange) -> list[ParsedFile]:
     # Marks in a manifest would have the environment built again.
-    inputs = parsed.case.lab.pool.build_inputs(parsed.case.lab.base)
+    inputs = parsed.case.lab.serving(test.ref for test in parsed.regression_tests).pool.build_inputs(
+        parsed.case.lab.base
+    )
     return [it for it in parsed.fix if it.language.mark_helpers and it.path not in inputs and marks.places(it)]
 
 
@@ -71,7 +73,7 @@ def run_instrumented(parsed: ParsedChange, *, with_twins: bool = True) -> Instru
 
 
 def _run(parsed: ParsedChange, refs: list[TestRef], with_twins: bool) -> InstrumentedRun:
-    lab, instrumenter = parsed.case.lab, Instrumenter()
+    lab, instrumenter = parsed.case.lab.serving(refs), Instrumenter()
     sources = _markable(parsed)
     loads = {it.path: instrumenter.mark(it, it.root) for it in sources}
     lines = {

@@ -1,8 +1,9 @@
-"""Notice, while the suite still runs, that today's package versions break the base.
+"""Notice, while tests still run, that today's package versions break the base.
 
 A new release that makes one test hang or retry often does so to dozens, and the suite would take very long to end.
 """
 
+import time
 from collections.abc import Callable, Collection
 from concurrent.futures import CancelledError
 from contextlib import closing, suppress
@@ -52,7 +53,8 @@ def _watch(case: Case, has_ended: Event, progress: Progress) -> Lab | None:
             return None
         with suppress(EnvironmentFault), shown_on(progress):
             if tree != lab.base.id:  # what only the change breaks is no reason for other versions
-                broken = {test.ref for test in _on_base(lab, broken).having(Outcome.FAILED)}
+                beside = lab.at(lab.base_commit)  # it does not wait for the copies that the slow runs hold
+                broken = {test.ref for test in _on_base(beside, broken).having(Outcome.FAILED)}
             if not broken:
                 continue
             progress.say(f"Tests of the base hang or fail. Trying {dated}")
@@ -75,12 +77,14 @@ def _on_base(lab: Lab, tests: Collection[TestRef]) -> TestRun:
 
 
 def _in_trouble(lab: Lab, tried: set[TestRef]) -> tuple[str, set[TestRef]] | None:
-    """Return a running suite's tree with a test that seems to hang, or with some failures once there are many."""
-    for suite, tree in lab.running_suites.copy().items():
-        count = suite.count
-        is_stuck = count.current and suite.seconds_without_progress > lab.timing.hang_seconds / 2
+    """Return a long run's tree with a test that seems to hang, or with some failures once there are many."""
+    for activity, run in lab.running.copy().items():
+        if not run.is_suite and time.monotonic() - run.started < lab.timing.hang_seconds / 4:
+            continue  # the failures of a short run of chosen tests are most likely the bug
+        count = activity.count
+        is_stuck = count.current and activity.seconds_without_progress > lab.timing.hang_seconds / 2
         for tests, enough in (([count.current] if is_stuck else [], 1), (count.failed, MANY_FAILURES)):
             refs = [TestRef(file=file, function=function) for file, function in filter(None, tests)]
             if len(new := [ref for ref in refs if ref not in tried]) >= enough:
-                return tree, set(new[:enough])
+                return run.tree, set(new[:enough])
     return None

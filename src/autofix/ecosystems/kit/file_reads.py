@@ -47,9 +47,10 @@ def building(checkout: SandboxedCheckout) -> Iterator[None]:
 def _forget_reads(path: Path) -> int | None:
     """Set the access time back, and return the time of modification."""
     with suppress(OSError):  # an earlier step may have removed it
-        modified = path.lstat().st_mtime_ns
-        os.utime(path, ns=(_LONG_AGO, modified), follow_symlinks=False)
-        return modified
+        status = path.lstat()
+        if status.st_atime_ns != _LONG_AGO:
+            os.utime(path, ns=(_LONG_AGO, status.st_mtime_ns), follow_symlinks=False)
+        return status.st_mtime_ns
     return None
 
 

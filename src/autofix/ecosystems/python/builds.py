@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from autofix.checkout import SandboxedCheckout
@@ -13,6 +14,8 @@ from autofix.ecosystems.python.manifests import FolderFiles
 _METADATA = re.compile(
     r"(^|/)(__pycache__|\.eggs|\.pdm-build|[^/]+\.(egg|dist)-info)/|(^|/)_*(scm_)?version_*\.py$|\.lock$"
 )
+# uv builds a local package again once the change time of one of these moves, and watching a file moves it.
+_BUILD_KEYS = ("pyproject.toml", "setup.py", "setup.cfg")
 _POINTER = re.compile(r"^\.gitignore$|\.pth$|\.egg-link$|^_[^/]*editable[^/]*$")
 
 
@@ -20,8 +23,14 @@ _POINTER = re.compile(r"^\.gitignore$|\.pth$|\.egg-link$|^_[^/]*editable[^/]*$")
 def installing(checkout: SandboxedCheckout, venv: Path) -> Iterator[None]:
     """Note what the install read. A plain editable one takes no more than its version from those files."""
     files, records = _modified(checkout), _local_records(venv)
-    with file_reads.watch(checkout) as used:
+    known = {path for path in checkout.read_by_installs if posixpath.basename(path) in _BUILD_KEYS}
+    with file_reads.watch(
+        replace(checkout, checked_out=[it for it in checkout.checked_out if it not in known])
+    ) as used:
         yield
+    # uv may have taken a build from an earlier install, and then this one depends on what that one read.
+    checkout.read_by_installs |= used
+    used |= checkout.read_by_installs
     written = [path for path, time in _modified(checkout).items() if files.get(path) != time]
     rewritten = (record for record, time in _local_records(venv).items() if records.get(record) != time)
     rows = (line for record in rewritten for line in record.read_text(errors="replace").splitlines())
