@@ -231,3 +231,19 @@ def test_django_settings_can_be_imported_as_from_the_script_beside_them(tmp_path
     script = f"os.environ['DJANGO_SETTINGS_MODULE'] = '{module}'"
     files = {"tests/runtests.py": script, "tests/settings.py": "", "app/settings.py": ""}
     assert PytestConfig(manifests_of(tmp_path, files)).django_import_roots == roots
+
+
+def test_a_private_module_asks_for_no_package(tmp_path):
+    plan = InstallPlan(Declarations(manifests_of(tmp_path, {"docs-requirements.txt": "./core\nmock"})), 11)
+    assert plan.requirements_for(["_helpers", "mock"]) == ["mock"]
+
+
+def test_a_member_that_is_named_from_the_top_with_a_marker_is_found_and_editable(tmp_path):
+    files = {
+        "pyproject.toml": "[tool.uv.workspace]\nmembers = ['*']\n[tool.uv.sources]\ncore = { workspace = true }",
+        "core/pyproject.toml": "[project]\nname = 'core'",
+        "shop/pyproject.toml": PROJECT,
+        "shop/test-requirements.txt": "./core[fast] ; os_name != 'nt'",
+    }
+    plan = InstallPlan(Declarations(manifests_of(tmp_path, files, "shop")), 11)
+    assert plan.attempts(set())[0] == ["attrs", "-e ../core[fast] ; os_name != 'nt'"]

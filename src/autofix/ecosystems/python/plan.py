@@ -20,6 +20,7 @@ _DEVELOPMENT_NAME = re.compile(r"dev(el|elop|elopment)?|local|ci|default")
 _RUNTIME_NAME = re.compile(r"|base|common|main")
 _LINT_NAME = re.compile(r"lint(ing|ers?)?|typ(es|ing|e-?check(ing)?)|style|checks?")
 _TYPING_NAME = re.compile(r"typ(es|ing|e-?check(ing)?)|mypy|pyright")
+_END_OF_PATH = re.compile(r"[ ;\[]")
 _USUAL_TEST_EXTRAS = ("test", "tests", "testing")
 
 
@@ -91,6 +92,7 @@ class InstallPlan:
         for module in modules:
             name = canonicalize_name(module)
             names |= {name, f"py{name}", f"python-{name}", f"django-{name}", name_of(DISTRIBUTIONS.get(module, name))}
+        names.discard(None)  # `_private` names no package, and must not match a path, which has no name either
         found = {name_of(line): line for line in reversed(self._declared.everything) if name_of(line) in names}
         return [self._declared.direct.get(str(name), found[name]) for name in found if name != self._declared.name]
 
@@ -184,7 +186,9 @@ class InstallPlan:
         for line in pending:
             extras = own_extras(line, declared.name)
             if extras is None:
-                flat.append(declared.direct.get(name_of(line) or "", line))
+                # A copy of a workspace's member would have to be installed again after each change to it.
+                is_member = f"-e {_END_OF_PATH.split(line)[0]}" in declared.direct.values()
+                flat.append(f"-e {line}" if is_member else declared.direct.get(name_of(line) or "", line))
             for extra in sorted(set(map(canonicalize_name, extras or ())) - seen):
                 seen.add(extra)
                 pending += declared.extras.get(extra, [])

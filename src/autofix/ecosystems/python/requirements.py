@@ -13,7 +13,7 @@ from autofix.host.parsing import Table
 
 _NAME = re.compile(r"([A-Za-z0-9][\w.-]*)\s*+(?:\[([^\]]*)\])?\s*(?:$|[<>=!~;@(]|--)")
 _ITSELF = re.compile(r"(?:(?:-e|--editable)[ =]*)?(?:file:)?\./?(?:\[([^\]]*)\])?")
-_LOCAL = re.compile(r"((?:-e|--editable)[ =]*)?(?:file:)?([\w.][\w./-]*)(\[[^\]]*\])?")
+_LOCAL = re.compile(r"((?:-e|--editable)[ =]*)?(?:file:)?([\w.][\w./-]*)((?:\[[^\]]*\])?(?: *+;.*)?)")
 _INCLUDE = re.compile(r"(-r|--requirement|-c|--constraint)[ =]*(\S+)")
 _FILE_NAME = re.compile(
     r"(?>[\w.-]*?(requirements|constraints))[\w.-]*\.(txt|in|pip)|requirements\.?d?/[\w.-]+\.(txt|in|pip)"
@@ -61,15 +61,15 @@ def expand(manifests: Manifests, lines: Iterable[str], seen: set[str], folder: s
 def _from_project_folder(manifests: Manifests, line: str) -> str:
     """Rewrite a path that is meant from a folder above the project's, as in a monorepo whose CI runs at the top."""
     found = _LOCAL.fullmatch(line)
-    if not found or manifests.root == "." or (name_of(line) and "/" not in line):
+    if not found or manifests.root == "." or (name_of(line) and "/" not in found[2]):
         return line
-    editable, path, extras = found.groups("")
+    editable, path, extras_and_marker = found.groups("")
     places = [*manifests.upwards(f"{path}/pyproject.toml"), *manifests.upwards(f"{path}/setup.py")]
     nearest = min(places, key=lambda place: place.count("../"), default="")
     if not nearest.startswith("../") or path.startswith(".."):
         return line
     folder = posixpath.relpath(posixpath.dirname(manifests.path(nearest)) or ".", manifests.root)
-    return f"{editable}{folder if folder.startswith('.') else f'./{folder}'}{extras}"
+    return f"{editable}{folder if folder.startswith('.') else f'./{folder}'}{extras_and_marker}"
 
 
 def from_table(dependencies: Table, folder: str = ".") -> list[str]:
