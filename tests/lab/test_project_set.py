@@ -157,6 +157,7 @@ def test_many_dependants_are_set_up_once_and_only_for_their_own_tests(tmp_path):
     [own] = lab.test(fixed, [TestRef(file="core/tests/test_it.py")]).results
     assert (own.id, own.outcome) == ("core/tests/test_it.py::test_half", Outcome.PASSED)
     assert not list(lab.home.copies.glob("*/*/env/project-*"))
+    assert [lab.needs_costly_copy([it]) for it in (own.ref, TestRef(file="web/test_web.py"))] == [False, True]
 
     for_one_project = len(built.read_text())
     base, suite = stop.in_parallel(lambda: lab.test(lab.base.id), lambda: lab.test(fixed))

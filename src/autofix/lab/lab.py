@@ -61,6 +61,10 @@ class Lab(LabContext):
             return self
         return self._light if all(self.project.is_in_changed_project(ref.file) for ref in tests) else self
 
+    def needs_costly_copy(self, tests: Iterable[TestRef]) -> bool:
+        """Tell whether these tests run only in the one copy that has all the dependants."""
+        return self._light is not None and self.serving(tests) is self
+
     def test(
         self,
         tree: str,

@@ -48,6 +48,8 @@ def _watch(case: Case, has_ended: Event, progress: Progress) -> Lab | None:
                 return None
         tree, broken = trouble
         tried.update(broken)
+        if lab.needs_costly_copy(broken):  # a try would set every dependant up twice more
+            continue
         dated = next((it for it in lab.variants() if it.as_of and it.cell == lab.variant.cell), lab.variant)
         if dated == lab.variant:
             return None
