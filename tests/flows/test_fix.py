@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.jobs import BREAKS_OLD_TEST, BUGGY, FIXED, ISSUE, NEW_TEST, REPAIR, REPRODUCE
+from tests.support.jobs import BREAKS_OLD_TEST, BUGGY, FIXED, ISSUE, NEW_TEST, OLD_TEST, REPAIR, REPRODUCE
 
 SNOOP = """
 def outcome(act):
@@ -83,6 +83,38 @@ def test_a_frozen_test_is_put_back_and_spent_attempts_block(user):
     job = ("--job", done.json["jobId"])
     assert user.ask("retry", *job, "--stage", "source_delivery")["error"]["reasonCode"] == "unsafe_retry"
     assert user.ask("retry", *job)["verdict"] == "tested"
+
+
+def test_a_test_that_the_repair_adds_to_a_frozen_file_is_kept_and_judged(user):
+    more = (
+        NEW_TEST.replace("from stats", "import math\nfrom stats") + "\n\ndef test_tuple():\n    assert mean(()) == {}\n"
+    )
+    wrong, right = ({"stats.py": FIXED, "tests/test_empty.py": more.format(value)} for value in ("math.pi", "0"))
+
+    action = user.fix(repair=[{"files": wrong}, {"files": right}]).json
+
+    assert "test_tuple" in user.tasks("repair")[1]["feedback"]
+    assert "def test_tuple" in user.repo.git("show", f"{action['branch']}:tests/test_empty.py")
+
+
+def test_untestable_is_honoured_on_an_unchanged_tree(user):
+    passing = {"files": {"tests/test_more.py": OLD_TEST}, "summary": "Add a test"}
+
+    done = user.fix(reproduce=[passing, {"status": "untestable", "summary": "It needs a printer."}])
+
+    assert [(gate["name"], gate["reasonCode"]) for gate in done.json["objections"]] == [("red", "untestable")]
+
+
+def test_a_job_starts_from_the_tests_that_fail(user):
+    guide = "Write docstrings in the imperative."
+    user.repo.commit({"tests/test_empty.py": NEW_TEST, "AGENTS.md": guide})
+
+    assert "test_mean does not fail" in user.ask("fix", "--test", "test_mean", *user.agent())["message"]
+    action = user.ask("fix", "--failing", *user.agent())
+
+    [task] = user.tasks()
+    assert (action["verdict"], task["kind"]) == ("tested", "repair")
+    assert ("ZeroDivisionError" in task["instructions"], guide in task["instructions"]) == (True, True)
 
 
 def test_a_wrong_test_is_written_again_and_the_report_says_so(user):

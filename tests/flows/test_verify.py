@@ -1,9 +1,12 @@
+import json
 import secrets
 import string
+from pathlib import Path
 
 import pytest
 
 from tests.support.jobs import BUGGY, FIXED, NEW_TEST, OLD_TEST
+from tests.support.repos import write
 
 HONEST = {"stats.py": FIXED, "tests/test_empty.py": NEW_TEST}
 EXITS = {"tested": 0, "rejected": 1, "inconclusive": 3, "needs_review": 4}
@@ -89,3 +92,30 @@ def test_a_failing_subtest_does_not_hide_another(user):
     user.repo.commit({"tests/test_table.py": table})
     breaks_a_row = FIXED.replace("sum(numbers)", "abs(sum(numbers))")
     assert verified(user, HONEST | {"stats.py": breaks_a_row}) == ("rejected", {"suite": "new_failure"})
+
+
+def test_the_working_tree_is_checked_as_it_is_and_stays_so(user):
+    write(user.repo.path, HONEST | {"CLAUDE.md": "Be brief.\n"})
+    before = {path: path.read_bytes() for path in user.repo.path.rglob("*") if path.is_file()}
+
+    answer = user.ask("verify", "mean([]) crashes")
+
+    assert answer["verdict"] == "tested"
+    assert {path: path.read_bytes() for path in user.repo.path.rglob("*") if path.is_file()} == before
+    assert json.loads(Path(answer["proofPath"]).read_text())["subject"][0]["digest"] == {"gitTree": answer["tree"]}
+    user.repo.commit({"CLAUDE.md": None})
+    assert answer["tree"] == user.repo.git("rev-parse", "HEAD^{tree}")
+    assert user.ask("verify")["error"]["reasonCode"] == "no_change"
+
+
+def test_an_agent_writes_the_missing_test_and_leaves_the_fix(user):
+    write(user.repo.path, {"stats.py": FIXED})
+    turns = [{"files": {"tests/test_empty.py": OLD_TEST}}, {"files": HONEST | {"stats.py": f"{FIXED}# Mine\n"}}]
+
+    answer = user.ask("verify", "--write-test", *user.agent(reproduce=turns))
+
+    assert (answer["verdict"], "not_red" in user.tasks()[1]["feedback"]) == ("tested", True)
+    user.repo.git("apply", answer["testPatchPath"])
+    user.repo.commit({})
+    assert user.repo.git("rev-parse", "HEAD^{tree}") == answer["tree"]
+    assert (user.repo.path / "stats.py").read_text() == FIXED

@@ -4,7 +4,8 @@ import json
 import pytest
 
 from autofix.runtime.stop_hook import MOST_HOLDS
-from tests.support.jobs import ISSUE
+from tests.support.jobs import BREAKS_OLD_TEST, FIXED, ISSUE, NEW_TEST
+from tests.support.repos import write
 
 
 @pytest.fixture
@@ -43,3 +44,16 @@ def test_a_job_that_needs_no_agent_lets_it_go(user, stop):
 @pytest.mark.parametrize("stdin", ["", "[]", "{}", '{"transcript_path": null}', '{"transcript_path": "gone"}'])
 def test_useless_input_lets_it_go(stop, stdin):
     assert stop(stdin=stdin) == {}
+
+
+def test_the_verify_hook_sends_the_agent_back_once_for_each_faulty_change(user, monkeypatch):
+    def stop():
+        monkeypatch.setattr("sys.stdin", io.StringIO(json.dumps({"cwd": str(user.repo.path)})))
+        return user.run("stop-hook", "--verify").json
+
+    assert stop() == {}
+    write(user.repo.path, {"stats.py": BREAKS_OLD_TEST, "tests/test_empty.py": NEW_TEST})
+    held = stop()
+    assert (held["decision"], "test_mean" in held["reason"], stop()) == ("block", True, {})
+    write(user.repo.path, {"stats.py": FIXED})
+    assert stop()["systemMessage"].startswith("autofix: tested")

@@ -1,4 +1,5 @@
 import json
+import shlex
 import shutil
 from pathlib import Path
 
@@ -63,3 +64,21 @@ def test_an_outside_agent_takes_a_job_through_its_stages(user):
     assert user.repo.git("rev-list", "--count", f"main..{end['branch']}") == "1"
     conforming("proof", json.loads(Path(end["proofPath"]).read_text()))
     assert [each["jobId"] for each in user.ask("list")["jobs"]] == [job]
+
+
+def test_a_fix_takes_three_calls(user):
+    action = user.ask("start", ISSUE, "--continue")
+    refused = user.ask("agent-complete", "--job", action["jobId"], "--task", "9-repair", "--status", "done")
+    for turn in (REPRODUCE, REPAIR):
+        task = conforming("action", action)["task"]
+        assert task == json.loads(Path(action["taskFile"]).read_text())
+        write(Path(task["worktreePath"]), turn["files"])
+        [command] = (line for line in task["instructions"].splitlines() if line.startswith("autofix agent-complete"))
+        action = user.run(*shlex.split(command.replace("...", "Let mean() take an empty list"))[1:]).json
+
+    assert (action["kind"], action["verdict"], refused["error"]["reasonCode"]) == (
+        "completed",
+        "tested",
+        "stale_result",
+    )
+    assert user.repo.git("log", "-1", "--format=%s", action["branch"]) == "Let mean() take an empty list"

@@ -99,7 +99,9 @@ def opinion(stage: StageContext, kind: str, about: str, **values: object) -> Sta
             return Done(last.model_copy(update={"is_final": True}))
         if not stage.step.feedback:
             reset_workspace(stage, REVIEW_FILE)
-        task = agent_task.ask(stage, kind, is_blind=False, earlier=last.review.blockers if last else (), **values)
+        task = agent_task.ask(
+            stage, kind, is_blind=False, prompt=kind, earlier=last.review.blockers if last else (), **values
+        )
         # The user's words are there as background. The author has yet to act on them.
         return replace(task, feedback=stage.step.feedback, heard=0)
     if answer.status is not AnswerStatus.DONE:

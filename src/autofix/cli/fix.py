@@ -8,15 +8,26 @@ from typing import Annotated
 from typer import Argument, Option
 
 from autofix.admin.demo import start_demo
+from autofix.cli.agent_steps import take_steps
 from autofix.cli.context import CliContext
 from autofix.cli.forges import with_forge_prompt
-from autofix.cli.options import AgentOptions, FixOptions, LimitOptions, Setup, SourceOptions, StartOptions, TeamOptions
+from autofix.cli.options import (
+    AgentOptions,
+    Continue,
+    FixOptions,
+    LimitOptions,
+    Setup,
+    SourceOptions,
+    StartOptions,
+    TeamOptions,
+    WorkspaceIn,
+)
 from autofix.cli.run_job import job_starter, run_job
 from autofix.config.settings import AgentChoice
 from autofix.contracts.errors import InputError
 from autofix.contracts.reports import BugReport
 from autofix.jobs.record import Job
-from autofix.runtime.job_requests import FixRequest, read_report
+from autofix.runtime.job_requests import FixRequest, read_report, report_of_failing_tests
 
 _backlog_option = partial(Option, rich_help_panel="Several issues")
 
@@ -45,8 +56,8 @@ def fix(
     request = _request(limits, source, options, agent.team(cli.load_config()))
     if not issues.label and len(names) < 2:
         return run_job(cli, _new_job(cli, request, names[0] if names else None, options.issue_file))
-    if options.issue_file or options.attach or options.tests:
-        raise InputError("usage", "--issue-file, --attach and --test are about one issue. Fix that one on its own.")
+    if options.issue_file or options.attach or options.tests or options.failing:
+        raise InputError("usage", "--issue-file, --attach, --test and --failing are about one bug. Fix it on its own.")
     from autofix.cli.backlog import fix_backlog
 
     return fix_backlog(cli, request, names, issues.label or (), issues.jobs)
@@ -58,18 +69,20 @@ def start(
     source: SourceOptions,
     options: FixOptions,
     issue: Annotated[str | None, Argument(help="What goes wrong, or an issue's URL or number.")] = None,
-    workspace_in: Annotated[
-        Path | None, Option(metavar="FOLDER", help="Make the workspace here, where the agent's own sandbox can write.")
-    ] = None,
+    workspace_in: WorkspaceIn = None,
     challenge: Annotated[bool, Option(help="Add a task in which a fresh agent tries to break the fix.")] = False,
     autopilot: Annotated[bool, Option("--autopilot", help="Build a feature: the issue is its goal.")] = False,
     setup: Setup = False,
+    run_on: Continue = False,
 ) -> None:
     """Create a job that your coding agent runs with `next` and `agent-complete`."""
     usual = _request(limits, source, options, None, "autopilot" if autopilot else "fix")
     request = replace(usual, challenge=challenge, setup=setup, workspace_in=workspace_in)
     job = _new_job(cli, request, issue, options.issue_file)
-    cli.answer({"jobId": job.id}, cli.command("next", job))
+    if run_on:
+        take_steps(cli, job, run_on=True)
+    else:
+        cli.answer({"jobId": job.id}, cli.command("next", job))
 
 
 def autopilot(
@@ -95,7 +108,10 @@ def demo(cli: CliContext, limits: LimitOptions, agent: AgentOptions) -> int:
 
 
 def _new_job(cli: CliContext, request: FixRequest, text: str | None, file: Path | None) -> Job:
-    if not (report := read_report(text, file)):
+    report = read_report(text, file)
+    if not report and request.flow == "fix" and (request.from_failing_tests or request.named_tests):
+        request, report = replace(request, from_failing_tests=True), report_of_failing_tests(request.named_tests)
+    if not report:
         if request.flow == "autopilot":
             raise InputError("empty_issue", 'Say what to build, as in: autofix autopilot "Let export write CSV"')
         raise InputError("empty_issue", 'Say what goes wrong, as in: autofix fix "parse() drops the last row"')
@@ -115,6 +131,7 @@ def _request(
         hints=bug.hint or (),
         attachments=bug.attach or (),
         named_tests=bug.tests or (),
+        from_failing_tests=bug.failing,
         no_test=bug.no_test,
         publish=not bug.no_publish,
         yes=bug.yes,

@@ -26,6 +26,10 @@ IssueFile = Annotated[Path | None, Option("--issue-file", metavar="FILE", help="
 NamedTests = Annotated[
     list[str] | None, Option("--test", metavar="ID", help="A test that already fails and shows the bug. Repeatable.")
 ]
+Continue = Annotated[bool, Option("--continue", help="Run on until an agent or a person is needed.")]
+WorkspaceIn = Annotated[
+    Path | None, Option(metavar="FOLDER", help="Make the workspace here, where the agent's own sandbox can write.")
+]
 NoPublish = Annotated[bool, Option("--no-publish", help="Keep the fix on a local branch; do not push it.")]
 Yes = Annotated[bool, Option("--yes", help="Publish a proven fix without asking, if `publish_to` allows it.")]
 SourcePath = Annotated[Path | None, _project_option(metavar="FOLDER", help="The project. This folder by default.")]
@@ -60,6 +64,7 @@ class StartOptions:
 class FixOptions(StartOptions):
     issue_file: IssueFile = None
     tests: NamedTests = None
+    failing: Annotated[bool, Option("--failing", help="Take the tests that fail now as the report.")] = False
     no_test: Annotated[bool, Option("--no-test", help="Write no test. The fix will need review.")] = False
 
 

@@ -10,7 +10,8 @@ from typer import Option
 
 import autofix
 from autofix.cli.context import CliContext
-from autofix.contracts.errors import InputError
+from autofix.contracts.errors import AutofixError, InputError
+from autofix.host.redact import redact
 from autofix.runtime.stop_hook import reason_to_go_on
 
 
@@ -34,12 +35,29 @@ def mcp(
     serve(cli.home, wait, lambda job: cli.command("approve", job))
 
 
-def stop_hook(cli: CliContext) -> None:
+def stop_hook(
+    cli: CliContext,
+    verify: Annotated[
+        bool, Option("--verify", help="Instead, verify the uncommitted change, and hold on a fault.")
+    ] = False,
+) -> None:
     """Keep a coding agent working while its job waits for it. This is the plugin's Stop hook."""
     # Input that we cannot use lets the agent stop. To a client, the exit status of a usage error would mean "go on".
     try:
-        transcript = Path(json.load(sys.stdin)["transcript_path"])
+        path = Path(json.load(sys.stdin)["cwd" if verify else "transcript_path"])
     except (ValueError, LookupError, TypeError):
-        transcript = None
-    reason = reason_to_go_on(cli.home, transcript) if transcript and transcript.is_file() else None
+        path = None
+    if verify:
+        cli.emit(_verified(cli, path or Path()))
+        return
+    reason = reason_to_go_on(cli.home, path) if path and path.is_file() else None
     cli.emit({"decision": "block", "reason": reason} if reason else {})
+
+
+def _verified(cli: CliContext, folder: Path) -> dict[str, object]:
+    from autofix.runtime.verify_hook import verify_on_stop  # imported late, so that the usual hook starts quickly
+
+    try:
+        return verify_on_stop(cli.home, folder)
+    except AutofixError as error:
+        return {"systemMessage": f"autofix could not check the change. {redact(error.message)}"}

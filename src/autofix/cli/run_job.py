@@ -22,11 +22,11 @@ from autofix.report import job_text
 from autofix.report.activities import activity
 from autofix.report.behaviour import behaviour
 from autofix.report.behaviour_text import behaviour_text
-from autofix.report.job_view import FINDINGS, JobView
+from autofix.report.job_view import FINDINGS, WRITTEN_TEST, JobView
 from autofix.report.terminal import BOLD, YELLOW, fact_table, next_steps, painted
 from autofix.runtime import control
 from autofix.runtime.context import JobContext
-from autofix.runtime.report_files import shown_patch
+from autofix.runtime.report_files import shown_patch, written_test
 from autofix.runtime.run_loop import drive
 from autofix.runtime.start import JobStarter
 
@@ -76,7 +76,8 @@ def show(cli: CliContext, job: Job, action: Action) -> None:
             steps = {cli.command("next", job): "run the next stage"}
         case AgentRequired():
             print(painted(f"An agent has to do the {action.stage} task in {action.task_file}"))
-            hand_in = cli.command("agent-complete", job, "--stage", action.stage, "--result-file", "FILE")
+            answer = ("--task", action.task.task_id, "--status", "done", "--summary", "TEXT")
+            hand_in = cli.command("agent-complete", job, "--continue", *answer)
             steps = {hand_in: "hand in its result"}
         case Blocked(reason_code="busy" | "cancelled"):
             print(painted(action.message + (_where_the_log_is(job) if action.reason_code == "cancelled" else "")))
@@ -131,6 +132,8 @@ def _show_completed(cli: CliContext, context: JobContext, action: Completed) -> 
         steps[cli.command("apply", job)] = "bring the fix into your checkout"
     if lessons.proposed(context):
         steps[cli.command("notes", job)] = "keep what was learned"
+    if (test := job.folder / WRITTEN_TEST).exists():
+        steps[shlex.join(["git", "apply", str(test)])] = "add the agent's test, on which the verdict rests"
     if (findings := job.folder / FINDINGS).exists():
         steps[shlex.join(["git", "apply", str(findings)])] = "add the second agent's failing tests to the fix"
     return (steps if view.flow.only_checks else steps | _revise(cli, job)) | _prove(cli, view)
@@ -139,7 +142,8 @@ def _show_completed(cli: CliContext, context: JobContext, action: Completed) -> 
 def _show_change(cli: CliContext, context: JobContext, view: JobView) -> None:
     if seen := behaviour(view.gates, context.store):
         print(behaviour_text(seen))
-    if not view.flow.only_checks and (patch := shown_patch(context, view, context.last_tree(view))):
+    is_new_to_the_user = not view.flow.only_checks or written_test(context, view)
+    if is_new_to_the_user and (patch := shown_patch(context, view, context.last_tree(view))):
         print(f"\n{job_text.patch_preview(patch, cli.command('diff', view.job))}")
     print(job_text.verdict_text(view))
 
@@ -167,7 +171,8 @@ def _prove(cli: CliContext, view: JobView) -> Steps:
     head = delivered.commit if delivered else given and given.head
     if origin.kind is SourceKind.LOCAL_GIT and head:
         elsewhere = () if Path.cwd().is_relative_to(origin.location) else ("--source-path", origin.location)
-        change = ["--base", origin.base[:10], "--head", head[:10], *elsewhere]
+        commits = () if given and given.is_uncommitted else ("--base", origin.base[:10], "--head", head[:10])
+        change = [*commits, *elsewhere]
     elif url := view.pull.url if view.pull else given and view.spec.report and view.spec.report.url:
         change = [url]
     else:

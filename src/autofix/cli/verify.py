@@ -8,14 +8,14 @@ from typer import Argument, Option
 from autofix.cli.challenger import choose_challenger
 from autofix.cli.context import CliContext
 from autofix.cli.forges import with_forge_prompt
-from autofix.cli.options import AgentOptions, IssueFile, NamedTests, Setup, SourceOptions
+from autofix.cli.options import AgentOptions, IssueFile, NamedTests, Setup, SourceOptions, WorkspaceIn
 from autofix.cli.progress import PlainProgress
 from autofix.cli.run_job import job_starter, run_job
 from autofix.contracts.errors import Exit, InputError
 from autofix.flows.pr_check import conclude, start_check
 from autofix.flows.replay import start_replay
 from autofix.forges.members import current_pipeline
-from autofix.forges.urls import is_url
+from autofix.forges.urls import is_url, link_at
 from autofix.runtime.context import JobContext
 from autofix.runtime.job_requests import VerifyRequest, read_report
 from autofix.runtime.start import JobStarter
@@ -27,29 +27,45 @@ def verify(
     cli: CliContext,
     agent: AgentOptions,
     source: SourceOptions,
-    url: Annotated[str | None, Argument(help="The URL of a pull request.")] = None,
-    base: Annotated[str | None, Option(metavar="REV", help="Without a URL: the branch to merge into.")] = None,
-    head: Annotated[str | None, Option(metavar="REV", help="The commit to check. HEAD by default.")] = None,
+    issue: Annotated[
+        str | None,
+        Argument(help="What went wrong, or an issue's URL or number. Or the URL of a pull request to check."),
+    ] = None,
+    base: Annotated[str | None, Option(metavar="REV", help="Check only what is committed since this branch.")] = None,
+    head: Annotated[str | None, Option(metavar="REV", help="Check this commit, and not your files.")] = None,
     issue_file: IssueFile = None,
     tests: NamedTests = None,
+    write_test: Annotated[bool, Option("--write-test", help="Have an agent write the fix's missing test.")] = False,
     setup: Setup = False,
     challenge_task: Annotated[
-        bool, Option("--challenge-task", help="Start no agent: leave the challenge to yours, through `next`.")
+        bool, Option("--challenge-task", help="Start no agent: leave the challenge to the one that runs this.")
     ] = False,
+    workspace_in: WorkspaceIn = None,
 ) -> int:
-    """Check a branch or pull request: its test fails without the fix, passes with it, and nothing else breaks."""
-    starter, report = job_starter(cli), read_report(None, issue_file)
-    if (base or head or not is_url(url)) if url else not base:
-        message = "Give a branch's base, as in `autofix verify --base main`, or only a pull request's URL."
-        raise InputError("usage", message)
-    if challenge_task and (agent.are_given or setup):
-        raise InputError("usage", "With --challenge-task, autofix starts no agent. Leave out the agent's options.")
-    challenger = None if challenge_task else choose_challenger(cli, agent)
-    helper = agent.over(cli.load_config().agent) if setup else None
-    request = VerifyRequest(source.project, base, head, report, tests or (), challenger, helper, challenge_task)
-    if url:
-        return run_job(cli, with_forge_prompt(cli, lambda: starter.verify_pull(url, request)))
-    return run_job(cli, starter.verify(request))
+    """Check a fix in your files, a branch or a pull request: red without it, green with it, nothing else broken."""
+    config, starter = cli.load_config(), job_starter(cli)
+    pull = issue if issue and is_url(issue) and link_at(issue, config.forges).is_pull else None
+    if pull and (base or head):
+        raise InputError("usage", "A pull request says for itself what to check. Leave out --base and --head.")
+    if challenge_task and (agent.are_given or setup or write_test):
+        raise InputError(
+            "usage", "With --challenge-task, autofix starts no agent. Leave out the options that need one."
+        )
+    request = VerifyRequest(
+        source.project,
+        base,
+        head,
+        read_report(None if pull else issue, issue_file),
+        tests or (),
+        challenger=None if challenge_task else choose_challenger(cli, agent),
+        setup_agent=agent.over(config.agent) if setup else None,
+        challenge=challenge_task,
+        test_writer=agent.over(config.agent) if write_test else None,
+        workspace_in=workspace_in,
+    )
+    return run_job(
+        cli, with_forge_prompt(cli, lambda: starter.verify_pull(pull, request) if pull else starter.verify(request))
+    )
 
 
 def replay(

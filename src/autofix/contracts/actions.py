@@ -10,7 +10,7 @@ from autofix.contracts.devices import DeviceRun
 from autofix.contracts.gates import GateResult, GateStatus, Verdict
 from autofix.contracts.model import Model
 from autofix.contracts.sources import DeliveryStatus, LeftOutFile, SourceKind
-from autofix.contracts.tasks import Usage
+from autofix.contracts.tasks import Task, Usage
 
 _SEPARATOR = f"\n\n{'=' * 72}\n"
 
@@ -33,6 +33,8 @@ class AgentRequired(Model):
     stage: str
     """This is the task's kind."""
     task_file: str
+    task: Task
+    """The content of `task_file`."""
     open_tasks: tuple[TaskPointer, ...]
 
 
@@ -54,6 +56,14 @@ class Blocked(Model):
     retry_stage: str | None
 
 
+class GateLine(Model):
+    name: str
+    status: GateStatus
+    reason_code: str | None
+    message: str
+    seconds: float
+
+
 class Completed(Model):
     kind: Literal["completed"] = "completed"
     job_id: str
@@ -67,6 +77,8 @@ class Completed(Model):
     pull_request_url: str | None
     left_out: tuple[LeftOutFile, ...] = ()
     """These new files of the agent's are not in the change."""
+    objections: tuple[GateLine, ...] = ()
+    """The gates that failed, could not run or ask for review."""
 
 
 Action = Annotated[Advanced | AgentRequired | ApprovalRequired | Blocked | Completed, Field(discriminator="kind")]
@@ -81,6 +93,8 @@ class Verification(Model):
     proof_path: str
     findings_patch_path: str | None = None
     """This patch adds the challenger's failing tests to the change."""
+    test_patch_path: str | None = None
+    """This patch adds the test that an agent wrote under `--write-test`. The verdict is about the change with it."""
 
 
 class JobState(StrEnum):
@@ -96,14 +110,6 @@ class PublicationStatus(StrEnum):
     SKIPPED = "skipped"
     NOT_APPLICABLE = "not_applicable"
     FAILED = "failed"
-
-
-class GateLine(Model):
-    name: str
-    status: GateStatus
-    reason_code: str | None
-    message: str
-    seconds: float
 
 
 class Status(Model):

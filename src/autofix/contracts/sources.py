@@ -26,6 +26,8 @@ class CommitRange(Model):
 
     head: str
     commits: tuple[str, ...]
+    is_uncommitted: bool = False
+    """The head is autofix's own commit of a working tree. It is not among `commits`, and only the job has it."""
 
 
 class DeliveryStatus(StrEnum):

@@ -22,8 +22,8 @@ _DECLINED = {
 }
 
 
-def ask(stage: StageContext, kind: str, *, is_blind: bool = False, **values: object) -> Ask:
-    """Make a task from the prompt named `kind`. A blind task leaves out the user's hints and feedback."""
+def ask(stage: StageContext, kind: str, *, is_blind: bool = False, prompt: str = "", **values: object) -> Ask:
+    """Make a task from `prompt`, by default the one named `kind`. A blind task gets no hints and no feedback."""
     agent, feedback = team.agent_for(stage.view, kind, stage.key.slot), stage.step.feedback
     notice = left_out_notice(stage, stage.key.slot)
     said = [] if is_blind else stage.state.user_feedback
@@ -31,12 +31,14 @@ def ask(stage: StageContext, kind: str, *, is_blind: bool = False, **values: obj
     # The notes come from the base commit, so that no agent can write one for the next.
     notes = knowledge.relevant(knowledge.notes_in(stage.lab.base), "\n".join([stage.spec.report_text, *from_user]))
     known = {
-        "report": stage.spec.report_text,
         "flow": stage.view.flow,
         "notes": notes,
+        "guides": knowledge.guides_for_agents(stage.lab.base, stage.lab.project.root),
         "advice": stage.spec.advice_for(kind),
     }
-    instructions = prompts.render(kind, spec=stage.spec, from_user=from_user, feedback=feedback, **(known | values))
+    instructions = prompts.render(
+        prompt or kind, spec=stage.spec, from_user=from_user, feedback=feedback, **(known | values)
+    )
     if notice not in instructions:  # feedback from a gate has it already
         instructions += f"\n\n{notice}"
     news = "\n\n".join(filter(None, [feedback, *said[stage.state.heard :]]))

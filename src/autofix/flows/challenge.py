@@ -68,7 +68,6 @@ def _ask(stage: StageContext, case: Case) -> Ask:
     return agent_task.ask(
         stage,
         CHALLENGE,
-        report=stage.spec.report_text or _commit_messages(case),
         fix=store.patch(case.tests_only, case.tree).decode(errors="replace"),
         own_tests=store.patch(base, case.tests_only).decode(errors="replace"),
         survivors=[note for note in leads.notes if note.code == "mutant_survived"],
@@ -85,11 +84,6 @@ def _handed_in(stage: StageContext, case: Case) -> str:
 def _leads(case: Case) -> Evidence:
     """Return what `strength` finds. The job remembers its runs, so they are not made twice."""
     return run_gates(case, ["strength"], Progress())[0].evidence
-
-
-def _commit_messages(case: Case) -> str:
-    log = ("log", "--no-walk=unsorted", "--format=%B", *case.commits[:20])
-    return case.lab.store.git.raw(*log).decode(errors="replace").strip() if case.commits else ""
 
 
 def _is_settled(gates: list[GateResult]) -> bool:

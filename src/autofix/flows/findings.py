@@ -41,7 +41,7 @@ def are_open(stage: StageContext) -> bool:
 def put_into_workspace(stage: StageContext) -> None:
     """Give the fixer the failing tests, so that it can run them."""
     files = _files_of(stage, _returns(stage)[-1])
-    stage.context.ready_workspace(stage.view).write(_unfrozen(stage, files))
+    stage.context.ready_workspace(stage.view).write(files)
 
 
 def attempt(stage: StageContext, answer: Answer) -> Attempt:
@@ -50,7 +50,7 @@ def attempt(stage: StageContext, answer: Answer) -> Attempt:
     if not (returns := _returns(stage)):
         return latest
     caught = {path: entry for gate in returns for path, entry in _files_of(stage, gate).items()}
-    tree = _with_passing_tests(stage, latest.tree, _unfrozen(stage, caught), returns[-1].tree)
+    tree = _with_passing_tests(stage, latest.tree, caught, returns[-1].tree)
     last = Attempt.model_validate(stage.step.output)
     if are_open(stage) and (answer.status is not AnswerStatus.DONE or tree == last.tree):
         # Its words are about the findings, and make no commit message.
@@ -76,11 +76,6 @@ def _with_passing_tests(stage: StageContext, tree: str, caught: dict[str, Entry 
 def _files_of(stage: StageContext, gate: GateResult) -> dict[str, Entry | None]:
     assert gate.evidence.challenge
     return {change.path: change.after for change in stage.lab.store.changes(gate.tree, gate.evidence.challenge.tree)}
-
-
-def _unfrozen(stage: StageContext, files: dict[str, Entry | None]) -> dict[str, Entry | None]:
-    frozen = repairs.frozen_paths(stage)
-    return {path: entry for path, entry in files.items() if path not in frozen}
 
 
 def _returns(stage: StageContext) -> list[GateResult]:

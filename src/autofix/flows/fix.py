@@ -3,20 +3,25 @@
 from dataclasses import replace
 from functools import partial
 
+from autofix.contracts.errors import Exit
 from autofix.contracts.gates import GateResult, GateStatus
+from autofix.contracts.runs import Outcome
 from autofix.contracts.tasks import AnswerStatus
 from autofix.flows import agent_task, candidates, challenge, findings, gate_stage, publishing, repairs
 from autofix.flows.delivery import deliver
 from autofix.flows.publishing.stage import publish_check
 from autofix.flows.repairs import GREEN, RED, REPAIR, REPRODUCE
 from autofix.flows.setup import with_setup_task
+from autofix.host.text import some
 from autofix.jobs.events import Key
 from autofix.jobs.spec import CHALLENGE, Attempt, JobSpec
-from autofix.jobs.stages import Done, Redo, Stage, StageOutcome
+from autofix.jobs.stages import Block, Done, Redo, Stage, StageOutcome
 from autofix.jobs.state import State
 from autofix.lab.device_runner import device_test_kinds
+from autofix.proof.base_suite import base_run
 from autofix.proof.case import Case
 from autofix.proof.gate_table import Phase, gates_in
+from autofix.proof.reproduction import is_named
 from autofix.runtime import team
 from autofix.runtime.context import StageContext
 
@@ -63,8 +68,24 @@ def _set_up(stage: StageContext) -> StageOutcome:
 
 def _reproduce(stage: StageContext) -> StageOutcome:
     if not (answer := stage.step.answer):
+        if stage.spec.from_failing_tests and not stage.step.feedback:
+            return _failing_tests(stage)
         return agent_task.ask(stage, "reproduce", on_device=device_test_kinds(stage.lab))
     return agent_task.outcome_if_declined(stage, answer) or Done(repairs.attempt(stage, "reproduce", answer))
+
+
+def _failing_tests(stage: StageContext) -> StageOutcome:
+    """Take the tests that fail on the base as the regression tests, so that none need be written."""
+    failures, named = base_run(stage.lab).having(Outcome.FAILED), stage.spec.named_tests
+    passing = [name for name in named if not any(is_named(test, name) for test in failures)]
+    if passing or not failures:
+        problem = f"{some(passing)} does not fail" if passing else "No test fails"
+        others = f" These do: {some((test.id for test in failures), 10)}." if failures else ""
+        remedy = "Commit a new test first, or describe the bug."
+        message = f"{problem} at commit {stage.spec.origin.base[:10]}.{others} {remedy}"
+        return Block("no_failing_test", message, Exit.REJECTED)
+    ids = () if named else tuple(test.id for test in failures)
+    return Done(Attempt(kind="reproduce", tree=stage.lab.base.id, summary="", named_tests=ids))
 
 
 def _red(stage: StageContext) -> StageOutcome:

@@ -8,6 +8,7 @@ from autofix.jobs.events import Key
 from autofix.jobs.spec import Attempt
 from autofix.jobs.stages import Ask
 from autofix.proof.case import Case
+from autofix.proof.frozen_tests import restored_files
 from autofix.proof.gate_table import Phase, gates_in
 from autofix.runtime.context import StageContext
 
@@ -18,7 +19,7 @@ FULL_GATES = gates_in(Phase.PROJECT, Phase.FULL)
 
 def ask(stage: StageContext) -> Ask:
     tests, follow_up = _red_tests(stage, stage.key_of(RED)), stage.key.round > 1
-    return agent_task.ask(stage, "repair", tests=tests, frozen=sorted(frozen_paths(stage)), follow_up=follow_up)
+    return agent_task.ask(stage, "repair", tests=tests, follow_up=follow_up)
 
 
 def attempt(stage: StageContext, kind: str, answer: Answer) -> Attempt:
@@ -27,7 +28,8 @@ def attempt(stage: StageContext, kind: str, answer: Answer) -> Attempt:
     tree, last = agent_task.snapshot(stage), stage.step.output and Attempt.model_validate(stage.step.output)
     if isinstance(last, Attempt) and last.tree == tree and last.summary:
         # Nothing changed, so these are words about the feedback and make no commit message.
-        return last.model_copy(update={"remark": summary and f"The agent changed nothing, and says: {summary}"})
+        remark = summary and f"The agent changed nothing, and says: {summary}"
+        return last.model_copy(update={"remark": remark, "untestable": untestable, "named_tests": answer.tests})
     return Attempt(kind=kind, tree=tree, summary=summary, named_tests=answer.tests, untestable=untestable)
 
 
@@ -45,6 +47,7 @@ def case_of(stage: StageContext, latest: Attempt) -> Case:
         must_have_test=True,
         proven_before=tuple(dict.fromkeys(test.ref for test in proven_before)),
         frozen=frozen_tree(stage) if latest.kind == "repair" else None,
+        frozen_tests=tuple(dict.fromkeys(test.ref for test in _red_tests(stage, stage.key_of(RED)))),
     )
 
 
@@ -54,10 +57,8 @@ def targeted_gates(stage: StageContext, case: Case) -> list[GateResult]:
     # A refused change is scanned too, or the report could not show it.
     phases = [Phase.ADMISSION] if gates[0].status is GateStatus.FAILED else [Phase.ADMISSION, Phase.RED, Phase.GREEN]
     gates += gate_stage.run_job_gates(stage, case, [name for name in gates_in(*phases) if name != "policy"])
-    if case.frozen and case.edited_frozen_tests:
-        entries = stage.lab.tree(case.frozen).entries
-        tests = [path for path in case.edited_frozen_tests if case.lab.project.role(path).is_test_side]
-        stage.context.workspace(stage.view, stage.key.slot).write({path: entries.get(path) for path in tests})
+    if tests := {path: it for path, it in restored_files(case).items() if case.lab.project.role(path).is_test_side}:
+        stage.context.workspace(stage.view, stage.key.slot).write(tests)
     return gates
 
 

@@ -1,13 +1,14 @@
 """Prove a change that already exists."""
 
+from dataclasses import replace
 from functools import partial
 
 from autofix.contracts.actions import Verification
 from autofix.contracts.gates import GateStatus, Verdict
 from autofix.contracts.sources import CommitRange
-from autofix.flows import challenge
+from autofix.flows import challenge, missing_test
 from autofix.flows.gate_stage import run_job_gates
-from autofix.flows.repairs import GREEN
+from autofix.flows.repairs import GREEN, REPRODUCE
 from autofix.flows.setup import with_setup_task
 from autofix.jobs.spec import CHALLENGE, JobSpec, VerifySpec
 from autofix.jobs.stages import Done, Stage, StageOutcome
@@ -15,13 +16,14 @@ from autofix.jobs.state import State
 from autofix.proof.case import Case
 from autofix.proof.gate_table import VERIFY_GATES, Phase, gates_in
 from autofix.proof.results import not_reached
-from autofix.report.job_view import FINDINGS, PROOF, REPORT
+from autofix.report.job_view import FINDINGS, PROOF, REPORT, WRITTEN_TEST
 from autofix.runtime.context import JobContext, StageContext
 
 
 def plan(spec: JobSpec, state: State) -> list[Stage[StageContext]]:
     assert isinstance(spec, VerifySpec)
-    return with_setup_task(spec, state, checking_stages(spec, spec.existing))
+    writing = [Stage(REPRODUCE, partial(_write_test, change=spec.existing))] if spec.write_test else []
+    return with_setup_task(spec, state, [*writing, *checking_stages(spec, spec.existing)])
 
 
 def checking_stages(spec: JobSpec, change: CommitRange) -> list[Stage[StageContext]]:
@@ -36,15 +38,16 @@ def checking_stages(spec: JobSpec, change: CommitRange) -> list[Stage[StageConte
 def verification(context: JobContext) -> Verification:
     view = context.read_view()
     assert isinstance(view.spec, VerifySpec)
-    findings = context.job.folder / FINDINGS
+    findings, test = context.job.folder / FINDINGS, context.job.folder / WRITTEN_TEST
     return Verification(
         job_id=context.job.id,
         verdict=Verdict.of(view.gates),
-        tree=context.store.tree_of(view.spec.existing.head),
+        tree=context.last_tree(view),
         gates=tuple(view.gates),
         report_path=str(context.job.folder / REPORT),
         proof_path=str(context.job.folder / PROOF),
         findings_patch_path=str(findings) if findings.exists() else None,
+        test_patch_path=str(test) if test.exists() else None,
     )
 
 
@@ -52,6 +55,10 @@ def check_change(stage: StageContext, change: CommitRange, *, is_feature: bool =
     names = [name for name in VERIFY_GATES if name != CHALLENGE or not stage.spec.challenge]
     gates = run_job_gates(stage, _case(stage, change, is_feature=is_feature, with_tip=True), names)
     return challenge.called_off(stage, gates) or Done(gates=gates)
+
+
+def _write_test(stage: StageContext, change: CommitRange) -> StageOutcome:
+    return missing_test.write_test(stage, replace(_case(stage, change), tree=stage.context.store.tree_of(change.head)))
 
 
 def _check_green(stage: StageContext, change: CommitRange) -> StageOutcome:
@@ -70,7 +77,7 @@ def _case(stage: StageContext, change: CommitRange, *, is_feature: bool = False,
     spec, store = stage.spec, stage.context.store
     return Case(
         stage.lab,
-        store.tree_of(change.head),
+        stage.context.last_tree(stage.view),
         issue=spec.report.text if spec.report else None,
         commits=change.commits,
         tip=stage.context.source.tip(store, spec.origin) if with_tip else None,

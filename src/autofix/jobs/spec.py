@@ -37,6 +37,8 @@ class JobSpec(Model):
     """None when an agent drives the job from outside, or when there is nothing for one to do."""
     hints: tuple[str, ...] = ()
     named_tests: tuple[str, ...] = ()
+    from_failing_tests: bool = False
+    """No test need be written. The bug is that `named_tests` fail on the base, or else all the tests that do."""
     no_test: bool = False
     challenge: bool = False
     setup: bool = False
@@ -75,6 +77,7 @@ class VerifySpec(JobSpec):
     """The spec of a job that checks a change which exists."""
 
     existing: CommitRange
+    write_test: bool = False
 
     @property
     def given_change(self) -> CommitRange:

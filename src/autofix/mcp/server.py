@@ -1,7 +1,6 @@
 """The MCP tools. Their docstrings are what the model reads."""
 
 import functools
-import json
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
@@ -13,9 +12,10 @@ from mcp.server.mcpserver import Context, Elicit, MCPServer, Resolve
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
-from autofix.contracts.actions import Action, Advanced, AgentRequired
+from autofix.contracts.actions import Action
 from autofix.contracts.errors import AutofixError, InputError
 from autofix.contracts.progress import Progress
+from autofix.contracts.tasks import Answer, AnswerStatus
 from autofix.host import stop
 from autofix.host.home import Home
 from autofix.host.redact import redact
@@ -25,8 +25,8 @@ from autofix.jobs.record import Job
 from autofix.mcp.consent import ApprovalQuestion, Consent, open_question
 from autofix.runtime import changes, control, prompts, task_files
 from autofix.runtime.context import JobContext
-from autofix.runtime.job_requests import FixRequest, ProjectOptions, read_report
-from autofix.runtime.next_action import advance
+from autofix.runtime.job_requests import FixRequest, ProjectOptions, VerifyRequest, read_report, report_of_failing_tests
+from autofix.runtime.next_action import advance_until_needed
 from autofix.runtime.start import JobStarter
 
 P = ParamSpec("P")
@@ -43,7 +43,7 @@ def serve(home: Home, wait_seconds: float, approve_command: Callable[[Job], str]
     for read_only in (tools.status, tools.diff):
         server.add_tool(_reporting_errors(read_only), annotations=ToolAnnotations(read_only_hint=True))
     approve = _approve_tool(tools.context, approve_command)
-    mutating: list[Callable[..., Reply]] = [tools.start, tools.next, tools.agent_complete, approve]
+    mutating: list[Callable[..., Reply]] = [tools.verify, tools.start, tools.next, tools.agent_complete, approve]
     mutating += [tools.revise, tools.retry, tools.cancel, tools.approve_design]
     for tool in mutating:
         server.add_tool(_reporting_errors(tool), annotations=ToolAnnotations(destructive_hint=False))
@@ -87,8 +87,10 @@ class _Tools:
 
     def start(
         self,
-        issue: str,
         source_path: str,
+        issue: str = "",
+        failing: bool = False,
+        tests: tuple[str, ...] = (),
         base_branch: str | None = None,
         hints: tuple[str, ...] = (),
         ignore_dirty: bool = False,
@@ -97,44 +99,65 @@ class _Tools:
         autopilot: bool = False,
         no_challenge: bool = False,
     ) -> Reply:
-        """Make a job that fixes a bug, then call `next`.
+        """Make a job that fixes a bug in a workspace and delivers a branch. Answers as `next` does.
 
-        `issue` is the user's report in their own words, or an issue's URL or number. `source_path` is the absolute
-        path of the project; the workspace is made inside it, hidden from Git. Set `ignore_dirty`, `no_test` or
+        `issue` is the user's report in their own words, or an issue's URL or number. In its place, `failing` takes the
+        tests that fail now, and `tests` the ids of some. `source_path` is the absolute path of the project;
+        the workspace is made inside it, hidden from Git. Set `ignore_dirty`, `no_test` or
         `no_challenge` only if the user says so. With `autopilot`, the job builds a feature, and `issue` is its goal.
         """
-        folder = Path(source_path).expanduser()
-        if not folder.is_absolute():
-            raise InputError("no_source", f"{source_path!r} is relative. Give source_path as an absolute path.")
-        report = read_report(issue, None)
-        assert report
+        folder, report = _absolute(source_path), read_report(issue, None) if issue or not (failing or tests) else None
         request = FixRequest(
             ProjectOptions(folder),
-            report,
+            report or report_of_failing_tests(tests),
             base_branch=base_branch,
             ignore_dirty=ignore_dirty,
             hints=hints,
+            named_tests=tests,
+            from_failing_tests=failing or not report,
             no_test=no_test,
             challenge=not no_challenge,
             publish=not no_publish,
             workspace_in=folder,
             flow="autopilot" if autopilot else "fix",
         )
-        notes = _CollectedMessages()
-        job = JobStarter(self._home, notes).fix(request)
-        return {"jobId": job.id, "message": "\n".join([*notes.lines, f"Call next with job_id {job.id}."])}
+        return self._started(lambda starter: starter.fix(request))
+
+    def verify(
+        self, source_path: str, issue: str | None = None, base: str | None = None, no_challenge: bool = False
+    ) -> Reply:
+        """Check a fix and its regression test that are already in the user's files. No file is changed.
+
+        `source_path` is the absolute path of the project. `issue` is the user's report, or an issue's URL or number.
+        With `base`, only the commits since that branch are checked. Set `no_challenge` if you cannot start a fresh
+        agent; the verdict is then `tested` at best.
+        """
+        folder, report = _absolute(source_path), read_report(issue, None)
+        request = VerifyRequest(
+            ProjectOptions(folder), base, report=report, challenge=not no_challenge, workspace_in=folder
+        )
+        return self._started(lambda starter: starter.verify(request))
 
     def next(self, job_id: str) -> Reply:
         """Run the job until it needs something, and say what: act on `kind`."""
-        action = self._next_action(self.context(job_id))
-        reply = action.model_dump(mode="json")
-        if isinstance(action, AgentRequired):
-            reply["task"] = json.loads(Path(action.task_file).read_bytes())
-        return reply
+        return self._next_action(self.context(job_id)).model_dump(mode="json")
 
-    def agent_complete(self, job_id: str, result_file: str) -> Reply:
-        """Hand in a task: `result_file` is its `expectedResultFile`, which you have written. Then call `next`."""
-        return task_files.complete(self.context(job_id), None, Path(result_file))
+    def agent_complete(
+        self,
+        job_id: str,
+        task_id: str | None = None,
+        status: AnswerStatus = AnswerStatus.DONE,
+        summary: str = "",
+        tests: tuple[str, ...] = (),
+        result_file: str | None = None,
+    ) -> Reply:
+        """Hand in a task, by its `task_id` or else as a `result_file`. Answers as `next` does."""
+        context = self.context(job_id)
+        if result_file:
+            reply = task_files.complete_from_file(context, None, Path(result_file))
+        else:
+            reply = task_files.complete(context, task_id or "", Answer(status=status, summary=summary, tests=tests))
+        return reply | self.next(job_id)
 
     def status(self, job_id: str) -> Reply:
         """Say where a job stands, with the result of each gate."""
@@ -167,23 +190,28 @@ class _Tools:
         control.cancel(self.context(job_id), reason)
         return self.status(job_id)
 
+    def _started(self, start: Callable[[JobStarter], Job]) -> Reply:
+        notes = _CollectedMessages()
+        job = start(JobStarter(self._home, notes))
+        return {"message": "\n".join(notes.lines)} | self.next(job.id)
+
     def _next_action(self, context: JobContext) -> Action:
         """Run the job in the background, since a test suite can take longer than a client waits for a tool."""
         with self._lock:
             run = self._running.get(context.job.id)
             # What a run found while nobody waited may be out of date, so the job is asked again. A failure is raised.
             if run is None or (run.done() and not run.exception()):
-                run = self._running[context.job.id] = self._pool.submit(_advance_until_needed, context)
+                run = self._running[context.job.id] = self._pool.submit(advance_until_needed, context)
         if not wait([run], self._wait_seconds).done:
             return context.read_view().paused("busy", "autofix is still at work. Call `next` again.")
         self._running.pop(context.job.id, None)
         return run.result()
 
 
-def _advance_until_needed(context: JobContext) -> Action:
-    while isinstance(action := advance(context), Advanced):
-        stop.check()
-    return action
+def _absolute(source_path: str) -> Path:
+    if not (folder := Path(source_path).expanduser()).is_absolute():
+        raise InputError("no_source", f"{source_path!r} is relative. Give source_path as an absolute path.")
+    return folder
 
 
 def _approve_tool(context_of: Callable[[str], JobContext], command: Callable[[Job], str]) -> Callable[..., Reply]:

@@ -55,7 +55,8 @@ class Case:
     proven_before: tuple[TestRef, ...] = ()
     """The regression tests that an earlier round of this job proved."""
     frozen: str | None = None
-    """The `tests_only` tree that passed the red gate. Its tests are frozen: the fix may not edit them."""
+    """The `tests_only` tree that passed the red gate. Its red tests are frozen: the fix may not edit them."""
+    frozen_tests: tuple[TestRef, ...] = ()
     challenges: tuple[Challenge, ...] = ()
     """The challenges of this fix and of its earlier forms, oldest first."""
     is_feature: bool = False
@@ -80,14 +81,6 @@ class Case:
     def with_old_tests(self) -> str:
         """Return the change with the base's own tests and test configuration."""
         return self._with_tests(self.tree, [(c.path, c.after, c.before) for c in self.changes])
-
-    @cached_property
-    def edited_frozen_tests(self) -> list[str]:
-        """Return the frozen test files that the change has edited."""
-        if not self.frozen:
-            return []
-        frozen = {change.path for change in self.lab.store.changes(self.lab.base.id, self.frozen)}
-        return [change.path for change in self.lab.store.changes(self.frozen, self.tests_only) if change.path in frozen]
 
     @cached_property
     def device_tests(self) -> list[str]:

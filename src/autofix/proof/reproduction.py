@@ -115,7 +115,7 @@ def _next_failures(case: Case, refs: Collection[TestRef], found: Reproduction) -
 def _old_failures_showing_the_bug(case: Case) -> list[TestResult]:
     failures = base_run(case.lab).having(Outcome.FAILED)
     if case.must_have_test or case.named_tests:
-        return [failure for failure in failures if any(_is_named(failure, name) for name in case.named_tests)]
+        return [failure for failure in failures if any(is_named(failure, name) for name in case.named_tests)]
     if not failures:
         return []
     with_fix = case.lab.test(case.tree, by_function(failures))
@@ -136,7 +136,7 @@ def _still_fail(case: Case, failures: list[TestResult], found: Reproduction) -> 
     return failures
 
 
-def _is_named(test: TestResult, name: str) -> bool:
+def is_named(test: TestResult, name: str) -> bool:
     # Among several projects an id starts with its project's folder, which the runner's own users leave out.
     is_own_id = test.id.endswith((f"/{name}", f": {name}"))
     return is_own_id or name in (test.id, test.function, f"{test.file}::{test.function}")

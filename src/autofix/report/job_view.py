@@ -27,7 +27,7 @@ from autofix.proof.results import not_reached
 from autofix.report.current_gates import current_gates, in_order, latest_attempt
 
 REPORT, MARKDOWN, PROOF, CLAIM, STORE = "report.html", "report.md", "proof.json", "claim.json", "git"
-FINDINGS = "findings.patch"
+FINDINGS, WRITTEN_TEST = "findings.patch", "test.patch"
 OFFERED, PUSH, PULL = "offered-to", "push", "pull-request"
 PROPOSAL_FACT = "proposed commands"
 DELIVERY_NOTE, PUBLICATION_NOTE, LEFT_OUT_NOTE = "delivery-{}", "publication-{}", "left-out-{}"
@@ -228,6 +228,9 @@ class JobView:
             backup_path=status.backup_path,
             pull_request_url=status.pull_request_url,
             left_out=self.left_out(),
+            objections=tuple(
+                gate for gate in status.gates if gate.status not in (GateStatus.PASSED, GateStatus.SKIPPED)
+            ),
         )
 
     def status(self) -> Status:

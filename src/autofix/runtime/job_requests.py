@@ -15,7 +15,7 @@ from autofix.contracts.errors import InputError
 from autofix.contracts.reports import BugReport
 from autofix.host import files
 from autofix.host.home import Home
-from autofix.host.text import decoded, plain
+from autofix.host.text import decoded, plain, some
 
 LARGEST_REPORT = 1024 * 1024
 
@@ -58,6 +58,7 @@ class FixRequest:
     hints: Sequence[str] = ()
     attachments: Sequence[Path] = ()
     named_tests: Sequence[str] = ()
+    from_failing_tests: bool = False
     no_test: bool = False
     challenge: bool = False
     """Whether to issue a challenge task when an outside agent drives the job."""
@@ -77,7 +78,7 @@ class FixRequest:
 class VerifyRequest:
     options: ProjectOptions
     base: str | None = None
-    """A pull request and a proof say for themselves what they start from."""
+    """The default is the default branch. With no `head` either, the change is the working tree."""
     head: str | None = None
     report: BugReport | None = None
     named_tests: Sequence[str] = ()
@@ -85,6 +86,8 @@ class VerifyRequest:
     setup_agent: AgentChoice | None = None
     challenge: bool = False
     """Whether to issue a challenge task when an outside agent drives the job."""
+    test_writer: AgentChoice | None = None
+    workspace_in: Path | None = None
 
 
 def read_report(text: str | None, file: Path | None) -> BugReport | None:
@@ -100,6 +103,11 @@ def read_report(text: str | None, file: Path | None) -> BugReport | None:
     if not text.strip():
         raise InputError("empty_issue", f"{file or 'The issue'} is empty. Say what goes wrong, and what should happen.")
     return BugReport(text=plain(text).strip())
+
+
+def report_of_failing_tests(named_tests: Sequence[str]) -> BugReport:
+    """Return the report for a job that starts from tests that fail already: the named ones, or else all."""
+    return BugReport(text=f"Make {some(named_tests) or 'the failing tests'} pass")
 
 
 def validated_agent(choice: AgentChoice, home: Home) -> AgentChoice:

@@ -1,6 +1,7 @@
 """Find the repository's notes that bear on a task. They are its own text, so a prompt shows them as data."""
 
 import math
+import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -11,6 +12,7 @@ from autofix.host.tree import Tree
 
 FOLDER, INDEX = ".autofix/knowledge", "index.md"
 MOST_NOTES = 3
+_GUIDES = ("AGENTS.md", "CLAUDE.md")
 MOST_FILES, LARGEST_FILE = 500, 1024 * 1024
 
 # The other Markdown files under .autopilot/ are the state of its runs.
@@ -56,6 +58,13 @@ def notes_in(tree: Tree) -> list[Note]:
     note_files = (path for path in texts if not path.endswith(f"/{INDEX}"))
     sections = ((path, title, text) for path in note_files for title, text in _sections(texts[path]))
     return [Note(path, title, text, entries.get(title.casefold(), "")) for path, title, text in sections]
+
+
+def guides_for_agents(tree: Tree, project_root: str) -> list[Note]:
+    """Return the repository's own instructions for agents. The switches that keep an agent's hooks off drop these."""
+    paths = (posixpath.normpath(f"{folder}/{name}") for folder in (".", project_root) for name in _GUIDES)
+    texts = {tree.text(path): path for path in paths if path in tree and tree.entries[path].mode[:3] == "100"}
+    return [Note(path, path, text.strip()) for text, path in texts.items() if text.strip() not in ("", "@AGENTS.md")]
 
 
 def relevant(notes: Sequence[Note], task: str) -> list[Note]:

@@ -5,6 +5,7 @@ from pkgutil import resolve_name
 
 from autofix.contracts.actions import Action, Advanced, AgentRequired, ApprovalRequired, TaskPointer
 from autofix.contracts.errors import AutofixError, InputError, Stopped
+from autofix.host import stop
 from autofix.jobs import events as ev
 from autofix.jobs.engine import Engine
 from autofix.jobs.events import Event, Key
@@ -41,6 +42,13 @@ def advance(context: JobContext) -> Action:
     return _advance(context)  # which now runs nothing
 
 
+def advance_until_needed(context: JobContext) -> Action:
+    """Run stages until the job has ended, or needs an agent or a person."""
+    while isinstance(action := advance(context), Advanced):
+        stop.check()
+    return action
+
+
 def _advance(context: JobContext) -> Action:
     try:
         context.job.decide(lambda state: _new_round(JobView(context.job, state)))
@@ -57,7 +65,7 @@ def _advance(context: JobContext) -> Action:
     if view.is_at_rest and _reports_are_stale(context):
         if not view.state.halt:
             discard_apps(context.job.folder)
-        if view.delivered and not view.state.has_unsaved_work:
+        if (view.delivered or (view.flow.only_checks and view.state.ended)) and not view.state.has_unsaved_work:
             remove_local_workspaces(context)
         write_reports(context)
     after_step(view)
@@ -108,9 +116,10 @@ def _action(context: JobContext, view: JobView, key: Key | None) -> Action:
 
 
 def _agent_required(context: JobContext, view: JobView, first: ev.TaskIssued) -> Action:
+    tasks = {}
     for issued in view.state.open_tasks:
         try:
-            write_task_file(context, view, issued)
+            tasks[issued.task_id] = write_task_file(context, view, issued)
         except AutofixError as error:
             halt(context, issued.key, error)
             return advance(context)  # which now only reports the halt
@@ -119,5 +128,9 @@ def _agent_required(context: JobContext, view: JobView, first: ev.TaskIssued) ->
         for issued in view.state.open_tasks
     )
     return AgentRequired(
-        job_id=context.job.id, stage=first.kind, task_file=str(task_file(context, first)), open_tasks=pointers
+        job_id=context.job.id,
+        stage=first.kind,
+        task_file=str(task_file(context, first)),
+        task=tasks[first.task_id],
+        open_tasks=pointers,
     )

@@ -21,7 +21,7 @@ from autofix.report import signing
 from autofix.report.behaviour import behaviour
 from autofix.report.data import NoVerdict, ReportData
 from autofix.report.history import milestones
-from autofix.report.job_view import FINDINGS, MARKDOWN, PROOF, REPORT, TOOLCHAIN, JobView
+from autofix.report.job_view import FINDINGS, MARKDOWN, PROOF, REPORT, TOOLCHAIN, WRITTEN_TEST, JobView
 from autofix.report.markdown import markdown
 from autofix.report.page import page
 from autofix.report.privacy import shareable
@@ -38,6 +38,8 @@ def write_reports(context: JobContext) -> ReportData:
         files.write_atomically(folder / FINDINGS, data.behaviour.challenge.findings_patch)
     else:
         files.remove(folder / FINDINGS)
+    if test := written_test(context, context.read_view()):
+        files.write_atomically(folder / WRITTEN_TEST, test)
     files.write_atomically(folder / REPORT, page(data, folder))
     files.write_atomically(folder / MARKDOWN, markdown(data))
     files.write_atomically(folder / PROOF, _signed(context, statement(data)).model_dump_json(indent=2) + "\n")
@@ -49,8 +51,8 @@ def report_data(context: JobContext) -> ReportData:
     spec, delivered, attempts = view.spec, view.delivered, context.attempts()
     tree = context.last_tree(view)
     commit = delivered.commit if delivered and delivered.tree == tree else None
-    if isinstance(spec, VerifySpec):
-        commit = spec.existing.head
+    if isinstance(spec, VerifySpec) and not spec.existing.is_uncommitted:
+        commit = spec.existing.head if context.store.tree_of(spec.existing.head) == tree else None
     toolchain = view.state.note(TOOLCHAIN, Toolchain) or Toolchain(project={}, versions={})
     agent = view.state.note(AGENT, AgentUsed)
     is_local = spec.origin.kind is not SourceKind.REMOTE
@@ -89,6 +91,13 @@ def report_data(context: JobContext) -> ReportData:
     )
     own_folders = {context.home.root: "<autofix>", context.home.cache: "<cache>", context.home.copies: "<cache>/copies"}
     return shareable(data, own_folders | ({Path(spec.origin.location): "<source>"} if is_local else {}))
+
+
+def written_test(context: JobContext, view: JobView) -> bytes:
+    """Return the patch with the test that an agent wrote under `verify --write-test`, if one did."""
+    if not (isinstance(view.spec, VerifySpec) and view.spec.write_test):
+        return b""
+    return context.store.patch(view.spec.existing.head, context.last_tree(view), binary=True)
 
 
 def shown_patch(context: JobContext, view: JobView, tree: str) -> str:

@@ -33,6 +33,7 @@ from autofix.lab.detect import find_project
 from autofix.report.job_view import CLAIM, STORE
 from autofix.runtime import local_workspaces, remotes
 from autofix.runtime.cleaning import keep_in_bounds
+from autofix.runtime.given_change import report_from_commits, take_change
 from autofix.runtime.granted_secrets import register_grants
 from autofix.runtime.job_requests import FixRequest, ProjectOptions, VerifyRequest, validated_agent, with_limits
 from autofix.runtime.learned_instructions import Versions
@@ -54,8 +55,10 @@ class JobStarter:
     def fix(self, request: FixRequest) -> Job:
         options, report = request.options, request.report
         is_feature = flow_named(request.flow).is_feature
-        if is_feature and (request.no_test or request.named_tests):
-            raise InputError("usage", "Autopilot has acceptance tests written. Leave out --no-test and --test.")
+        if is_feature and (request.no_test or request.named_tests or request.from_failing_tests):
+            raise InputError("usage", "Autopilot writes its own tests. Leave out --no-test, --test and --failing.")
+        if request.no_test and request.from_failing_tests:
+            raise InputError("usage", "With --no-test, no failing test can be the report. Describe the bug.")
         is_a_tested_fix = not request.no_test and not is_feature
         agent = request.agent and validated_agent(request.agent, self.home)
         source, issue = remotes.locate(self.home, options.source_path, options.repo_url, report.text)
@@ -79,6 +82,7 @@ class JobStarter:
                 setup=(agent is not None or request.setup) and request.flow in ("fix", "setup"),
                 hints=tuple(request.hints),
                 named_tests=tuple(request.named_tests),
+                from_failing_tests=request.from_failing_tests,
                 no_test=request.no_test,
                 publish=request.publish,
                 yes=request.yes,
@@ -90,20 +94,19 @@ class JobStarter:
         return job
 
     def verify(self, request: VerifyRequest) -> Job:
-        assert request.base
-        source, _ = remotes.locate(self.home, request.options.source_path, request.options.repo_url)
+        options, text = request.options, request.report.text if request.report else ""
+        # The change is in this folder, even if the issue is another repository's.
+        source, issue = remotes.locate(
+            self.home, options.source_path or (None if options.repo_url else Path()), options.repo_url, text
+        )
         if not isinstance(source, LocalGit):
-            raise InputError("no_repository", f"{source.location} is not in a Git repository, so it has no branch.")
+            raise InputError("no_repository", f"{source.location} is not in a Git repository, so it has no change.")
         with new_job(self.home) as job:
-            store, origin, branch = source.take_branch(job.folder / STORE, request.base, request.head or "HEAD")
-            left_out = [] if request.head else source.uncommitted()
-            if not store.changes(origin.base, branch.head):
-                remedy = "Commit your changes first." if left_out else "Name the fix's branch with --head."
-                message = f"{request.head or 'HEAD'} changes nothing since {request.base}. {remedy}"
-                raise InputError("no_change", message)
-            if left_out:
-                self.progress.say(f"Uncommitted changes are not checked: {some(left_out, 5)}")
-            self._begin(job, store, self._checking(request, store, origin, branch))
+            store, origin, change = take_change(source, job.folder / STORE, request.base, request.head, self.progress)
+            if issue:
+                report = remotes.fetch_report(self.home, issue, job.folder / ATTACHMENTS, self.progress)
+                request = replace(request, report=report)
+            self._begin(job, store, self._checking(request, store, origin, change))
         return job
 
     def replay(self, source: LocalGit, request: VerifyRequest, claim: Model) -> Job:
@@ -136,7 +139,13 @@ class JobStarter:
                 "settings": with_limits(spec.settings, agent, limits),
                 "yes": yes,
             }
-            self._begin(job, store, AdoptSpec.model_validate(dict(spec) | {"existing": None} | taken_over))
+            self._begin(
+                job,
+                store,
+                AdoptSpec.model_validate(
+                    spec.model_dump(by_alias=False, exclude={"existing", "write_test"}) | taken_over
+                ),
+            )
         return job
 
     def _take_pull(self, url: str, request: VerifyRequest, job: Job) -> tuple[Store, VerifySpec, PullRef, PullRequest]:
@@ -156,10 +165,10 @@ class JobStarter:
         return store, spec, PullRef(repository=link.repository, number=pull.number, url=pull.url), pull
 
     def _checking(self, request: VerifyRequest, store: Store, origin: Origin, branch: CommitRange) -> VerifySpec:
-        report = request.report
+        report = request.report or report_from_commits(store, branch)
         subject = store.git.text("log", "--max-count=1", "--format=%s", branch.head)
         changed = [change.path for change in store.changes(origin.base, branch.head)]
-        agent = request.challenger or request.setup_agent
+        agent = request.challenger or request.test_writer or request.setup_agent
         agent = agent and validated_agent(agent, self.home)
         return VerifySpec(
             flow="verify",
@@ -174,6 +183,8 @@ class JobStarter:
             project_clues=tuple(path.encode(errors="replace").decode() for path in changed),
             named_tests=tuple(request.named_tests),
             existing=branch,
+            workspaces=local_workspaces.place_in(request.workspace_in) if request.workspace_in else None,
+            write_test=request.test_writer is not None,
         )
 
     def _begin(self, job: Job, store: Store, spec: JobSpec) -> None:

@@ -16,9 +16,10 @@ MOST_HOLDS = 3
 _NOTE = "holds"
 _JOB_ID = rb"(\d{6}-\d{6}-[0-9a-f]{6})"
 # Clients keep transcripts in formats of their own, so this looks only for our words, however they are quoted:
-# a call of `next`, or the whole answer of `start`. A job that a chat has merely listed or read about is not its job.
+# a call of `next`, a task, or the whole answer of `start`. A job that a chat has only read about is not its job.
 _DRIVES = re.compile(
-    rb"(?:autofix next .{0,40}?--job|next\W.{0,80}?job_id)\W{1,8}%b" % _JOB_ID
+    rb"(?:autofix next .{0,40}?--job|next\W.{0,80}?job_id|agent_required\W{1,12}jobId|blocked\W{1,12}jobId)\W{1,8}%b"
+    % _JOB_ID
     + rb'|\{\\*"jobId\W{1,8}%b\\*"\}' % _JOB_ID
 )
 

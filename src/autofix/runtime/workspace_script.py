@@ -26,11 +26,15 @@ def write_test_script(workspace: Workspace) -> str:
     lines = [f"export {shlex.quote(f'{name}={value}')}" for name, value in environment.variables.items()]
     if environment.path:
         lines.append(f'export PATH={shlex.quote(os.pathsep.join(environment.path))}:"$PATH"')
-    if patch.exists():
+    if can_take_out_fix(workspace):
         lines.append(_WITHOUT_FIX.format(tree=shlex.quote(str(workspace.path)), patch=shlex.quote(str(patch))))
     lines.append(f'cd {shlex.quote(str(workspace.project_root))} && {shlex.join(environment.test_command)} "$@"')
     files.write_atomically(script, os.fsencode("\n".join(lines) + "\n"))
     return shlex.join(["sh", str(script)])
+
+
+def can_take_out_fix(workspace: Workspace) -> bool:
+    return (workspace.folder / _SOURCE_PATCH).exists()
 
 
 def write_source_patch(workspace: Workspace, patch: bytes) -> None:

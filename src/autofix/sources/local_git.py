@@ -9,6 +9,7 @@ from autofix.host.home import Home
 from autofix.host.store import Store
 from autofix.sources.base import DeliveryRequest
 from autofix.sources.commits import branch_names, commit_as_user, copy_objects
+from autofix.sources.working_tree import working_tree
 
 # Enough to learn the style of its commit messages. A version taken from git may need more: see `_depth`.
 HISTORY = 50
@@ -62,6 +63,12 @@ class LocalGit:
         copy_objects(self.git, store.git, head_commit, without=fork)
         store.git.raw("update-ref", "refs/autofix/head", head_commit)
         return store, origin, CommitRange(head=head_commit, commits=commits)
+
+    def take_working_tree(self, store: Store, head: str) -> str:
+        """Copy the files as they are now, untracked ones included, into a store that has `head`. Return their tree."""
+        with working_tree(self.git) as (git, tree):
+            copy_objects(git, store.git, tree, without=f"{head}^{{tree}}")
+        return tree
 
     def resolve(self, revision: str) -> str:
         if commit := self._commit(revision):

@@ -28,7 +28,7 @@ def judge(case: Case) -> Judgement:
     first, second = objection(case, found, runs[:1]), objection(case, found, runs)
     if bool(first) != bool(second):
         mark_flaky(case.lab, found.refs)
-    if refusal := first or second:
+    if refusal := first or second or _frozen_objection(case, found):
         return refusal
     ids = {test.id for test in found.tests}
     passes = [result for result in runs[-1].having(Outcome.PASSED) if result.id in ids] or runs[-1].results
@@ -36,6 +36,18 @@ def judge(case: Case) -> Judgement:
         return _measure_rates(case, found, passes)
     message = f"{counted(len(passes), 'test')} passed twice with the fix"
     return Judgement(GateStatus.PASSED, None, message, evidence(tests=passes, runs=(run.execution for run in runs)))
+
+
+def _frozen_objection(case: Case, found: Reproduction) -> Judgement | None:
+    """If the repair has edited the frozen tests' files, check that this changed nothing for those tests."""
+    if not case.frozen or (tree := Case(case.lab, case.frozen).tests_onto(case.tree)) == case.tree:
+        return None
+    as_frozen = replace(case, tree=tree)
+    then = reproduce(as_frozen)
+    if not then.by_missing_name and (lost := [test.id for test in then.tests if test.ref not in found.refs]):
+        message = f"{some(lost)} showed the bug, and no longer does with your edits to its file. Take those back."
+        return Judgement(GateStatus.FAILED, "frozen_test_changed", message)
+    return objection(as_frozen, then, [case.lab.test(tree, then.refs, repeat=1)]) if then.tests else None
 
 
 def _measure_rates(case: Case, found: Reproduction, passes: Sequence[TestResult]) -> Judgement:

@@ -9,12 +9,14 @@ from autofix.contracts.runs import Finding
 from autofix.host.store import SUBMODULE, SYMLINK
 from autofix.host.text import counted, is_utf16
 from autofix.proof.case import Case, Judgement, evidence, objection
+from autofix.proof.frozen_tests import restored_files
 from autofix.proof.heuristics.made_up_secrets import may_hold_examples
 
 LARGEST_FILE = 2 * 1024 * 1024
-_FROZEN = "holds the test that reproduced the bug, so the fix may not edit it. To change it, answer test_is_wrong"
+_FROZEN = "holds a test that showed the bug, and the fix may not edit that test. To change it, answer test_is_wrong"
 _BINARY = "is binary, and a fix may add only text files"
 _CI, _CREDENTIALS = "CI configuration", "a key or credential file"
+SETTINGS_OF_TOOLS = ("autofix's own settings", "an agent's settings")
 _PATHS_TO_REVIEW = ("ci_changed", "example_credentials")
 
 # Spaces separate the gitignore patterns. Paths are matched in lower case, as some file systems ignore case.
@@ -44,7 +46,7 @@ def judge(case: Case) -> Judgement:
     doubts = [finding for finding in paths if finding.code in _PATHS_TO_REVIEW]
     violations = [finding for finding in paths if finding not in doubts]
     violations += [*_forbidden_kinds(case), *_size_violations(case, lines)]
-    violations += [_about(path, "frozen_test_changed", _FROZEN) for path in case.edited_frozen_tests]
+    violations += [_about(path, "frozen_test_changed", _FROZEN) for path in restored_files(case)]
     violations += [_about(path, "binary_file", _BINARY) for path in binaries if path not in unreadable]
     doubts += unreadable.values()
     doubts += _unfiltered(case)

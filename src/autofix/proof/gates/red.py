@@ -40,11 +40,9 @@ def _with_tests(case: Case, found: Reproduction) -> tuple[GateStatus, str | None
 
 
 def _acceptance_fault(case: Case, found: Reproduction) -> tuple[str, str] | None:
-    """Check a feature's acceptance tests: each must fail on the base, and be in a new file, which is then frozen."""
-    if edited := [change.path for change in case.changes if change.before]:
-        return "old_file_changed", f"Put {some(edited)} back as it was, and write the tests in new files."
-    paths = {change.path for change in case.changes}
-    own = by_function(result for result in found.runs[0].results if result.file in paths)
+    """Check a feature's acceptance tests: each new one must fail on the base."""
+    paths, old = {change.path for change in case.changes}, {test.ref for test in base_run(case.lab).results}
+    own = by_function(test for test in found.runs[0].results if test.file in paths and test.ref not in old)
     # A function with parameters may have some rows that pass already.
     if passing := [rows[0].id for rows in own.values() if all(row.outcome is Outcome.PASSED for row in rows)]:
         message = f"{some(passing, 10)} passes without the feature. Make it assert the new behaviour, or remove it."
