@@ -109,6 +109,8 @@ class NodeProject(Project):
         script = [self.manager.dialect.program, "run", first.scripts[-1]] if first.scripts else []
         if self.plan.members:
             script = [self.manager.dialect.program, *self.manager.dialect.test_members]
+        if script[:1] == ["npm"]:  # or npm takes the runner's options for its own
+            script.append("--")
         checkout.environment.test_command = list(self.commands.test or script or first.argv)
 
     def remove_built_files(self, checkout: SandboxedCheckout) -> None:
