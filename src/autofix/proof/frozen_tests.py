@@ -39,8 +39,8 @@ def _with_lines_put_back(frozen: bytes, now: bytes, numbers: set[int]) -> bytes:
     old, new = frozen.splitlines(keepends=True), now.splitlines(keepends=True)
     # A file's last line gains its line end when a test is added below it.
     matcher = SequenceMatcher(None, [line.rstrip() for line in old], [line.rstrip() for line in new], autojunk=False)
-    lines = []
-    for kind, first, last, start, end in matcher.get_opcodes():
-        is_frozen = kind != "equal" and not numbers.isdisjoint(range(first + 1, last + 1))
-        lines += old[first:last] if is_frozen else new[start:end]
-    return b"".join(lines)
+    edits = matcher.get_opcodes()
+    undone = [edit for edit in edits if edit[0] != "equal" and not numbers.isdisjoint(range(edit[1] + 1, edit[2] + 1))]
+    if undone:  # the test may need what was removed with it, such as an import
+        undone += [edit for edit in edits if edit[0] == "delete"]
+    return b"".join(b"".join(old[edit[1] : edit[2]] if edit in undone else new[edit[3] : edit[4]]) for edit in edits)
