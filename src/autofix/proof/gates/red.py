@@ -8,7 +8,7 @@ from autofix.proof.base_suite import base_run, gist
 from autofix.proof.case import Case, Judgement, evidence
 from autofix.proof.compare import by_function
 from autofix.proof.environment_failures import lacking_environment
-from autofix.proof.nothing_red import outcomes_of_changed_tests, runtime_of
+from autofix.proof.nothing_red import outcomes_of_changed_tests, runtime_of, untried_platform
 from autofix.proof.reproduction import Reproduction, reproduce
 
 
@@ -93,6 +93,9 @@ def _nothing_is_red(case: Case, found: Reproduction) -> tuple[GateStatus, str | 
                 "Add what they need with --with, or name a test command that selects them in .autofix.yml."
             )
             return GateStatus.ERROR, "tests_cannot_run", message
+        if platform := untried_platform(case):
+            message = f"No test fails without the fix here, but the report is about {platform}.{facts}\nRun this there."
+            return GateStatus.ERROR, "other_platform", message
         if outcomes.not_collected:
             message = f"Please review: a changed test file is not collected, and no other fails without the fix.{facts}"
             return GateStatus.REVIEW, "not_collected", message
