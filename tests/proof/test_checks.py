@@ -37,12 +37,20 @@ def lab(tmp_path_factory):
         "silent": '! grep -q BAD "$@"',
         **{f"src/old.{id}": "fine\n" for id in HOOKS},
         "src/old.words": "BAD\n",
+        "lax/old.words": "BAD\n" * 5,
     }
     return open_lab(Repo(tmp_path_factory.mktemp("checked"), files).path)
 
 
 def judged(lab, change):
     return checks.judge(Case(lab, tree_with(lab, change)))
+
+
+def test_a_finding_that_its_file_is_full_of_is_named_and_fails_nothing(lab):
+    lax, strict = judged(lab, {"lax/old.words": "BAD\n" * 6}), judged(lab, {"src/old.words": "BAD\n" * 2})
+
+    assert (lax.status, strict.status) == (GateStatus.PASSED, GateStatus.FAILED)
+    assert "lax/old.words:6" in lax.evidence.not_checked[0]
 
 
 @pytest.mark.parametrize(

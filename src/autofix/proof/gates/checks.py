@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from autofix.contracts.gates import GateStatus
@@ -15,6 +15,8 @@ _CANNOT_START = re.compile(
     r"command not found|: not found|No such file or directory|No module named|Cannot find (module|package)|Error 127"
 )
 _COMPLAINT = re.compile(r"error\b|cannot|could not|not found|no such|denied", re.I)
+_OFTEN = 5
+_NOT_ENFORCED = f"A rule that the base breaks {_OFTEN} times or more in the same file, as the change does at {{}}"
 
 
 def judge(case: Case) -> Judgement:
@@ -23,12 +25,15 @@ def judge(case: Case) -> Judgement:
         return Judgement(GateStatus.SKIPPED, "no_checks", "No lint, type check or build applies to the changed files")
     on_base, base_runs = _base_reports(case, [report for report in run.reports if report.findings or report.problem])
     new: list[Finding] = []
+    customary: list[Finding] = []
     passed: list[str] = []
     broken: list[str] = []
     unchecked: dict[str, str] = {}
     for report in run.reports:
         before = on_base.get(report.name)
         found, undecided = _compare(case, before, report)
+        customary += (usual := _customary(before, found))
+        found = [finding for finding in found if finding not in usual]
         new += [it.model_copy(update={"message": f"{it.message} ({report.name} {it.code})"}) for it in found]
         if report.left_out:
             unchecked[report.name] = f"did not run: {report.left_out}"
@@ -46,7 +51,8 @@ def judge(case: Case) -> Judgement:
             passed.append(report.name)
     failures = ((report.name, _failure(report)) for report in run.reports if report.name in unchecked)
     notes = [Finding(code="could_not_run", message=f"{name}: {failure}") for name, failure in failures if failure]
-    shown = evidence(findings=new, notes=notes, runs=[run.execution, *base_runs], not_checked=_sentences(unchecked))
+    sentences = [*_sentences(unchecked), *map(_NOT_ENFORCED.format, customary[:1])]
+    shown = evidence(findings=new, notes=notes, runs=[run.execution, *base_runs], not_checked=sentences)
     if new:
         return Judgement(GateStatus.FAILED, "new_findings", f"{counted(len(new), 'new finding')}. {new[0]}", shown)
     if broken:
@@ -117,6 +123,12 @@ def _compare(case: Case, before: CheckReport | None, after: CheckReport) -> tupl
     new = [finding for finding in unknown if is_in_new_code(finding)]
     refusals = [finding for finding in placeless if not before and not _CANNOT_START.search(finding.message)]
     return new + refusals, len(unknown) - len(new)
+
+
+def _customary(before: CheckReport | None, found: Sequence[Finding]) -> list[Finding]:
+    """Return the findings that their file is full of already. The project does not hold that file to the rule."""
+    old = Counter((it.file, it.code, it.message) for it in (before.findings if before else ()) if it.file)
+    return [finding for finding in found if old[finding.file, finding.code, finding.message] >= _OFTEN]
 
 
 def _error_line(failure: str) -> str:
