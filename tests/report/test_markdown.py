@@ -1,6 +1,8 @@
 import pytest
 
+from autofix.contracts.challenge import ObservedTest
 from autofix.contracts.gates import not_checked
+from autofix.report.behaviour import Behaviour
 from autofix.report.claims import Claim, compared
 from autofix.report.markdown import check_summary, markdown, pull_request_proof
 from autofix.report.page import page
@@ -60,3 +62,26 @@ def test_a_replay_says_when_it_takes_the_proofs_word_for_a_feature():
 
     assert "new feature" in compared(Claim(proof=feature), found).not_checked[0]
     assert compared(Claim(proof=found), found).not_checked == []
+
+
+def test_a_pull_request_folds_the_gates_away_and_hides_no_point_with_them():
+    fixed = ObservedTest(id="test_empty", statement="assert mean([]) == 0", before="ZeroDivisionError", now="passes")
+    facts = report_data(
+        gate("integrity", "review", "An old test was edited"),
+        gate("device", "skipped", "The project is not a mobile app", "not_an_app"),
+        gate("checks", "skipped", "No lint applies", "no_checks"),
+        behaviour=Behaviour(fixed=(fixed,)),
+    )
+
+    shown, folded = pull_request_proof(facts, "autofix verify").split("<details>")
+
+    wanted = ("assert mean([]) == 0", "ZeroDivisionError", "An old test was edited", "checks: No lint applies")
+    assert [words for words in wanted if words not in shown] == []
+    assert ("| suite |" in shown, "| suite | passed |" in folded) == (False, True)
+    assert ("| skipped |" in folded, "mobile app" in shown + folded) == (False, False)
+
+
+@pytest.mark.parametrize(("view", "diff"), [("markdown", "diff --git"), ("page", 'id="change"')])
+def test_the_diff_comes_before_the_traceback(view, diff, tmp_path):
+    text = VIEWS[view](report_data(), tmp_path)
+    assert text.index(diff) < text.index("ZeroDivisionError")

@@ -12,7 +12,7 @@ from autofix.jobs.spec import Attempt
 from autofix.jobs.stages import Done, Redo, StageOutcome
 from autofix.runtime import prompts
 from autofix.runtime.context import StageContext
-from autofix.sources.messages import LONGEST_SUBJECT
+from autofix.contracts.tasks import LONGEST_SUBJECT
 
 
 def implement(stage: StageContext) -> StageOutcome:

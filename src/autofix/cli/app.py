@@ -7,6 +7,7 @@ from pkgutil import resolve_name
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup, TyperOption
 
 from autofix.cli import COMMANDS
 
@@ -22,6 +23,17 @@ def build(only: str | None = None) -> typer.Typer:
             if only in (None, name):
                 app.command(name, rich_help_panel=heading)(_flattened(resolve_name(f"autofix.cli.{place}")))
     return app
+
+
+def command_line(only: str | None = None) -> TyperGroup:
+    """Return the commands, ready to run. Their help names no type for a flag, since a flag takes no value."""
+    root = typer.main.get_command(build(only))
+    assert isinstance(root, TyperGroup)
+    for command in (root, *root.commands.values()):
+        for parameter in command.get_params(typer.Context(command)):
+            if isinstance(parameter, TyperOption) and parameter.is_flag:
+                parameter.metavar = ""
+    return root
 
 
 def _show_version(wanted: bool) -> None:

@@ -3,6 +3,7 @@
 import json
 import shlex
 import sys
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -34,6 +35,11 @@ def json_of(answer: Model | dict[str, object]) -> str:
     return json.dumps(answer, default=lambda model: model.model_dump(mode="json"))
 
 
+def is_of_this_folder(view: JobView) -> bool:
+    """Say whether the job is of the project that the user stands in. The jobs that `eval` makes are left out."""
+    return Path.cwd().is_relative_to(view.spec.origin.location) and view.spec.flow != "trial"
+
+
 @dataclass
 class CliContext:
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object on stdout.")] = False
@@ -56,8 +62,7 @@ class CliContext:
         if not self.at_terminal:
             raise InputError("no_job", "Name the job with --job ID. `autofix list` shows the jobs.")
         for job in all_jobs(self.home):
-            spec = JobView.of(job).spec
-            if Path.cwd().is_relative_to(spec.origin.location) and spec.flow != "trial":  # a job of `eval`
+            if is_of_this_folder(JobView.of(job)):
                 return job
         raise InputError("no_job", "This folder has no job yet. Start one with `autofix fix`, or see `autofix list`.")
 
@@ -85,6 +90,14 @@ class CliContext:
 
     def confirm(self, question: str) -> bool:
         return self.at_terminal and typer.confirm(visible(question), err=True)
+
+    def choose(self, question: str, answers: Collection[str]) -> str:
+        """Ask until the user types the start of one of the answers. Enter, and having no terminal, give "no"."""
+        while self.at_terminal:
+            typed = typer.prompt(visible(question), default="no", show_default=False, err=True).strip().lower()
+            if chosen := next((answer for answer in ("no", *answers) if answer.startswith(typed)), None):
+                return chosen
+        return "no"
 
     def command(self, name: str, job: Job, *more: str) -> str:
         """Return the autofix command for the job, ready to be typed."""

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 import typer
 
-from autofix.cli.app import NAMES, build
+from autofix.cli.app import NAMES, command_line
 from autofix.contracts.errors import AutofixError, EnvironmentFault, Exit, Stopped
 from autofix.host.disk import DiskFull
 from autofix.host.redact import redact
@@ -54,7 +54,7 @@ def _dispatch(arguments: Sequence[str]) -> int:
         place += 2 if arguments[place] == "--home" else 1
     name = arguments[place] if place < len(arguments) and arguments[place] in NAMES else None
     words = [name, *arguments[:place], *arguments[place + 1 :]] if name else list(arguments[place:])
-    exit_code = typer.main.get_command(build(name)).main(words, prog_name="autofix", standalone_mode=False)
+    exit_code = command_line(name).main(words, prog_name="autofix", standalone_mode=False)
     return int(exit_code or 0)
 
 

@@ -10,6 +10,7 @@ from typer import Argument, Option
 from autofix import autopilot
 from autofix.cli.context import CliContext, JobOption
 from autofix.cli.options import AgentOptions, DeviceOptions, LimitOptions, NoPublish, Requirements, Yes
+from autofix.cli.publish_prompt import ask_to_publish
 from autofix.cli.run_job import run_job
 from autofix.config.settings import AgentChoice
 from autofix.contracts.errors import Exit, NeedsPerson
@@ -93,11 +94,14 @@ def approve(
     if mark := fingerprint or (design and not cli.at_terminal and design.fingerprint):
         control.relay_approval(context, mark, feedback)
         return _continue_job(cli, context)
+    if approval and approval.gate == PUBLISH_GATE and not points:
+        _require_a_person(cli, context)
+        _require_consent(ask_to_publish(cli, context, feedback))
+        return run_job(cli, context.job)
     if approval and approval.gate != REVIEW_GATE and not points:
-        is_publishing = approval.gate == PUBLISH_GATE
-        _ask_a_person(cli, context, approval_text(view), "Publish?" if is_publishing else "Approve?")
+        _ask_a_person(cli, context, approval_text(view), "Approve?")
         control.approve(context, approval.fingerprint, feedback)
-        return run_job(cli, context.job) if is_publishing else _continue_job(cli, context)
+        return _continue_job(cli, context)
     chosen = control.points_named(view, points or ())
     patch = coloured_patch(shown_patch(context, view, context.last_tree(view)))
     names = ", ".join(gate.name for gate in chosen.values())
@@ -137,9 +141,17 @@ def _continue_job(cli: CliContext, context: JobContext) -> int:
 
 
 def _ask_a_person(cli: CliContext, context: JobContext, shown: str, question: str) -> None:
+    _require_a_person(cli, context)
+    print(shown, file=sys.stderr)
+    _require_consent(cli.confirm(question))
+
+
+def _require_a_person(cli: CliContext, context: JobContext) -> None:
     if not cli.at_terminal:
         command = cli.command("approve", context.job)
         raise NeedsPerson("person_required", f"This approval needs a person. Run `{command}` at a terminal.")
-    print(shown, file=sys.stderr)
-    if not cli.confirm(question):
+
+
+def _require_consent(is_given: bool) -> None:
+    if not is_given:
         raise NeedsPerson("not_approved", "Not approved. The job stays as it is.")

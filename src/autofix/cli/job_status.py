@@ -1,14 +1,14 @@
 """The commands `status`, `list` and `log`, which only read a job's record."""
 
-import itertools
 import math
+import sys
 import time
 from typing import Annotated
 
 from typer import Option
 
 from autofix.cli import answer_cache
-from autofix.cli.context import CliContext, JobOption, json_of
+from autofix.cli.context import CliContext, JobOption, is_of_this_folder, json_of
 from autofix.contracts.actions import JobState, Status
 from autofix.report.history import log_lines
 from autofix.report.job_text import list_line, log_text, status_text
@@ -30,11 +30,24 @@ def status(cli: CliContext, job_id: JobOption = None) -> None:
 
 
 def list_jobs(
-    cli: CliContext, limit: Annotated[int, Option(metavar="N", min=1, help="How many to show, newest first.")] = 50
+    cli: CliContext,
+    limit: Annotated[int, Option(metavar="N", min=1, help="How many to show, newest first.")] = 50,
+    everywhere: Annotated[bool, Option("--all", help="At a terminal, also show other repositories' jobs.")] = False,
 ) -> None:
-    """List the jobs."""
-    jobs = [view.status() for view in itertools.islice(readable_jobs(cli.home, cli.warn), limit)]
-    cli.answer({"jobs": jobs}, "\n".join(map(list_line, jobs)) or "No jobs yet. Start one with `autofix fix`.")
+    """List the jobs. At a terminal, those of this repository."""
+    only_here = sys.stdout.isatty() and not (everywhere or cli.as_json)
+    jobs: list[Status] = []
+    has_others = False
+    for view in readable_jobs(cli.home, cli.warn):
+        if only_here and not is_of_this_folder(view):
+            has_others = True
+            continue
+        jobs.append(view.status())
+        if len(jobs) == limit:
+            break
+    lines = [*map(list_line, jobs)] or [f"No jobs {'here ' if has_others else ''}yet. Start one with `autofix fix`."]
+    lines += ["`autofix list --all` also shows the jobs from elsewhere."] if has_others else []
+    cli.answer({"jobs": jobs}, "\n".join(lines))
 
 
 def log(cli: CliContext, job_id: JobOption = None) -> None:

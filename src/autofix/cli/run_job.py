@@ -7,6 +7,7 @@ from pathlib import Path
 from autofix import autopilot
 from autofix.cli.context import CliContext
 from autofix.cli.progress import PlainProgress, showing_progress
+from autofix.cli.publish_prompt import ask_to_publish
 from autofix.contracts.actions import Action, Advanced, AgentRequired, ApprovalRequired, Blocked, Completed
 from autofix.contracts.errors import Exit, Stopped
 from autofix.contracts.gates import Verdict
@@ -24,7 +25,6 @@ from autofix.report.behaviour import behaviour
 from autofix.report.behaviour_text import behaviour_text
 from autofix.report.job_view import FINDINGS, WRITTEN_TEST, JobView
 from autofix.report.terminal import BOLD, YELLOW, fact_table, next_steps, painted
-from autofix.runtime import control
 from autofix.runtime.context import JobContext
 from autofix.runtime.report_files import shown_patch, written_test
 from autofix.runtime.run_loop import drive
@@ -52,11 +52,9 @@ def run_job(cli: CliContext, job: Job) -> Exit:
         return Exit.INTERRUPTED
     if spec.flow == autopilot.FLOW and isinstance(action, ApprovalRequired | Blocked) and sys.stderr.isatty():
         print("\a", end="", file=sys.stderr, flush=True)  # rings the bell, because such a job runs for long
-    if isinstance(action, ApprovalRequired) and action.gate == PUBLISH_GATE and cli.at_terminal:
-        print(f"\n{job_text.approval_text(JobView.of(job))}", file=sys.stderr)
-        if cli.confirm("Publish?"):
-            control.approve(context, action.fingerprint)
-            return run_job(cli, job)
+    is_offered = isinstance(action, ApprovalRequired) and action.gate == PUBLISH_GATE
+    if is_offered and cli.at_terminal and ask_to_publish(cli, context):
+        return run_job(cli, job)
     if cli.as_json and flow_named(spec.flow).only_checks and isinstance(action, Completed):
         cli.emit(verification(context))
     else:

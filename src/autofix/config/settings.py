@@ -200,8 +200,12 @@ class AgentChoice(Section):
         return [self, *self.roles.values(), *self.candidates, *filter(None, [self.first_try])]
 
     @property
+    def is_person(self) -> bool:
+        return self.name == "human"
+
+    @property
     def needs_the_terminal(self) -> bool:
-        return any(member.interactive or member.name == "human" for member in self.team)
+        return any(member.interactive or member.is_person for member in self.team)
 
 
 def _from_root_or_home(path: str) -> str:

@@ -5,6 +5,10 @@ from enum import StrEnum
 
 from autofix.contracts.model import Model
 
+COMMIT_KINDS = ("repair", "implement", "auto_fix")
+"""The summary of a task of these kinds becomes the commit message."""
+LONGEST_SUBJECT = 72
+
 
 class Task(Model):
     job_id: str

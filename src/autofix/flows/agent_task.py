@@ -36,13 +36,15 @@ def ask(stage: StageContext, kind: str, *, is_blind: bool = False, prompt: str =
         "guides": knowledge.guides_for_agents(stage.lab.base, stage.lab.project.root),
         "advice": stage.spec.advice_for(kind),
     }
-    instructions = prompts.render(
-        prompt or kind, spec=stage.spec, from_user=from_user, feedback=feedback, **(known | values)
-    )
-    if notice not in instructions:  # feedback from a gate has it already
-        instructions += f"\n\n{notice}"
+
+    def written(*, for_person: bool) -> str:
+        facts = known | values | {"for_person": for_person}
+        text = prompts.render(prompt or kind, spec=stage.spec, from_user=from_user, feedback=feedback, **facts)
+        return text if notice in text else f"{text}\n\n{notice}"  # feedback from a gate has it already
+
+    for_person = written(for_person=True) if agent and agent.is_person else None
     news = "\n\n".join(filter(None, [feedback, *said[stage.state.heard :]]))
-    return Ask(kind, instructions, news or None, heard=len(said))
+    return Ask(kind, written(for_person=False), news or None, heard=len(said), instructions_for_person=for_person)
 
 
 def left_out_notice(stage: StageContext, slot: str) -> str:

@@ -80,6 +80,8 @@ class TaskIssued(Event):
     feedback: str | None
     heard: int
     """How many pieces of the user's feedback the instructions hold."""
+    instructions_for_person: str | None = None
+    """These stand beside `instructions` if a person has the task, since `resume` may still hand it to an agent."""
 
 
 class TaskAnswered(Event):
@@ -126,6 +128,8 @@ class Approved(Event):
     gate: str
     fingerprint: str
     feedback: str | None = None
+    just_once: bool = False
+    """This approval to publish holds although the repository is not under `publish_to`."""
 
 
 class FeedbackGiven(Event):

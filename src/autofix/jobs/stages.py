@@ -27,6 +27,7 @@ class Ask:
     instructions: str
     feedback: str | None = None
     heard: int = 0
+    instructions_for_person: str | None = None
 
 
 @dataclass(frozen=True)

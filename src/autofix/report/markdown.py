@@ -20,7 +20,8 @@ def check_summary(data: ReportData) -> str:
 
 def pull_request_proof(data: ReportData, replay: str) -> str:
     """Render the part of a pull request's body that says what was checked. `replay` is the command that repeats it."""
-    return rendered("pull-proof.md", data=data, gaps=list(highlights.gaps(data)), replay=replay)
+    objections = [point for point in highlights.points(data) if point.status]
+    return rendered("pull-proof.md", data=data, points=objections, gaps=list(highlights.gaps(data)), replay=replay)
 
 
 def rendered(template: str, **values: object) -> str:

@@ -106,21 +106,24 @@ def accept_points(context: JobContext, points: dict[str, GateResult], remark: st
     write_reports(context)
 
 
-def approve(context: JobContext, fingerprint: str, feedback: str | None = None) -> None:
-    """Grant what the job waits for, if that is still what was shown."""
+def approve(context: JobContext, fingerprint: str, feedback: str | None = None, *, just_once: bool = False) -> None:
+    """Grant what the job waits for, if that is still what was shown. `just_once` leaves `publish_to` as it is."""
 
     def grant(state: State) -> list[ev.Event]:
         if not state.approval or state.approval.fingerprint != fingerprint:
             raise InputError("approval_stale", "The job has changed since you saw it. Run `autofix approve` again.")
         view = JobView(context.job, state)
         granted = {fingerprint: state.approval.gate}
-        if state.approval.gate == PUBLISH_GATE:  # its summary names this effect and the next
+        if state.approval.gate == PUBLISH_GATE and not just_once:  # its summary names this effect and the next
             repository = state.note(OFFERED, Repository)
             assert repository
             allow_pushes_to(context.home, repository)
         if state.approval.gate in (PUBLISH_GATE, *view.flow.verdict_approvals):
             granted |= {mark: gate.name for mark, gate in view.open_points.items()}
-        return [ev.Approved(gate=gate, fingerprint=mark, feedback=feedback) for mark, gate in granted.items()]
+        return [
+            ev.Approved(gate=gate, fingerprint=mark, feedback=feedback, just_once=just_once and gate == PUBLISH_GATE)
+            for mark, gate in granted.items()
+        ]
 
     context.job.decide(grant)
     after_step(context.read_view())

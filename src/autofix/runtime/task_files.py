@@ -7,7 +7,7 @@ from pathlib import Path
 
 from autofix.agents.results import check_result, read_result
 from autofix.contracts.errors import InputError
-from autofix.contracts.tasks import Answer, Task, TaskResult
+from autofix.contracts.tasks import COMMIT_KINDS, Answer, Task, TaskResult
 from autofix.host import files
 from autofix.host.home import Home
 from autofix.host.scanner import register_secrets
@@ -15,7 +15,7 @@ from autofix.jobs.engine import answer_task
 from autofix.jobs.events import TaskIssued
 from autofix.jobs.spec import SETUP
 from autofix.report.job_view import JobView
-from autofix.runtime import prompts
+from autofix.runtime import prompts, team
 from autofix.runtime.context import JobContext
 from autofix.runtime.start import ATTACHMENTS
 from autofix.runtime.workspace_script import can_take_out_fix, write_test_script
@@ -35,10 +35,13 @@ def write_task_file(context: JobContext, view: JobView, issued: TaskIssued) -> T
         if not copy.exists():
             files.write_atomically(copy, (context.job.folder / ATTACHMENTS / name).read_bytes())
     result = {"jobId": task.job_id, "taskId": task.task_id, "handoffNonce": task.handoff_nonce}
+    agent = team.agent_for(view, issued.kind, issued.key.slot)
+    for_person = agent is not None and agent.is_person
     instructions = prompts.render(
-        "handout",
+        "handout-person" if for_person else "handout",
         kind=issued.kind,
-        instructions=issued.instructions,
+        commit_kinds=COMMIT_KINDS,
+        instructions=(for_person and issued.instructions_for_person) or issued.instructions,
         workspace=workspace.path,
         project_root=workspace.project_root,
         plain_command=shlex.join(workspace.environment.test_command),

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import PurePosixPath
 
+from autofix.contracts.tasks import LONGEST_SUBJECT
 from autofix.forges.inert import defused
 
-LONGEST_SUBJECT = 72
 _TYPES = "fix|feat|chore|docs|refactor|tests?|ci|build|perf|style|revert"
 _CONVENTIONAL = re.compile(rf"(?i)(?:{_TYPES})(?P<scope>\([^)]+\))?!?: +")
 _AREA = re.compile(r"(?P<area>[\w./-]+): +")

@@ -157,6 +157,26 @@ def test_a_repository_taken_off_the_list_gets_no_push(scene):
     assert scene.is_untouched
 
 
+def test_just_this_once_publishes_and_leaves_no_standing_permission(scene, gitea):
+    scene.push("main:refs/heads/main")
+    unlisted = scene.settings.read_text()
+    person = User(scene.repo, scene.context.home.root.parent, None)
+
+    done = person.at_terminal("publish", "--job", scene.context.job.id, typing="maybe\nonce\n")
+
+    assert (done.code, done.out.count("Publish? [once/always/No]")) == (0, 2), done.out
+    assert (len(gitea.pulls(scene.repository)), scene.settings.read_text()) == (1, unlisted)
+
+
+def test_just_this_once_holds_for_what_was_shown_only(scene, gitea, monkeypatch):
+    scene.push("main:refs/heads/main")
+    control.approve(scene.context, scene.publish(yes=True).fingerprint, just_once=True)
+    gitea.sign_in(monkeypatch, "outsider")
+
+    assert drive(scene.context).kind == "approval_required"
+    assert gitea.pulls(scene.repository) == []
+
+
 def test_yes_does_not_cover_a_change_that_needs_review(scene):
     scene.push("main:refs/heads/main")
     allow_pushes_to(scene.context.home, scene.repository)

@@ -55,6 +55,7 @@ class Offer:
             closes=issue.number if issue and issue.repository.same_as(self.target.repository) else None,
             title=self.view.spec.title,
             is_feature=self.view.flow.is_feature,
+            by_person=bool(self.view.spec.agent and self.view.spec.agent.is_person),
             url=report.url if report else None,
             words=words[:MAX_SUMMARY_CHARACTERS],
         )
@@ -78,9 +79,10 @@ class Offer:
 
     def read_permission(self) -> str | None:
         """Return why autofix may push, or None. It is not cached: the user may take the repository off the list."""
-        if not may_push_to(self.context.home, self.target.repository):
+        approval = self.view.state.approved.get(self.fingerprint)
+        if not ((approval and approval.just_once) or may_push_to(self.context.home, self.target.repository)):
             return None
-        if self.fingerprint in self.view.state.approved:
+        if approval:
             return "approved"
         return "standing_permission" if self.view.spec.yes and self.proof.verdict.is_pass else None
 
