@@ -140,7 +140,11 @@ def contrast(*colours):
 def test_a_maintainer_sees_the_verdict_the_runs_and_the_weak_lines(show):
     tab = show(report_data(), 1200)
     red, green = (tab.locator(f"#{name}").bounding_box() for name in ("red", "green"))
-    assert (red["y"], red["x"] < green["x"], tab.locator("#change").bounding_box()["y"] < red["y"]) == (green["y"], True, True)
+    assert (red["y"], red["x"] < green["x"], tab.locator("#change").bounding_box()["y"] < red["y"]) == (
+        green["y"],
+        True,
+        True,
+    )
     assert "ZeroDivisionError" in tab.inner_text("#red")
     assert all(words in tab.inner_text("header") for words in ("Tested", "2 of 3", "0 of 1", "42.0s", "$0.25"))
     assert tab.locator(".file > summary code").all_inner_texts() == ["stats.py", "check_stats.py"]

@@ -113,7 +113,9 @@ def test_an_issue_has_one_job_until_that_is_cancelled(served):
     job = first.json()["jobId"]
     assert (first.status_code, again.status_code, again.json()["jobId"]) == (201, 200, job)
     assert refusal(served.api.post(f"/api/jobs/{job}/messages", json={"text": " "})) == (400, "bad_feedback")
-    served.api.post(f"/api/jobs/{job}/messages", json={"text": "Keep the API."})
+    for _ in range(2):  # the second repeats one that still waits
+        served.api.post(f"/api/jobs/{job}/messages", json={"text": "Keep the API."})
+    assert refusal(served.api.post(f"/api/jobs/{job}/resume", json={"maxCost": 0})) == (400, "bad_request")
     assert [command.text for command in served.store.commands(job).values()][1:] == ["Keep the API."]
     assert 'autofix_jobs{state="queued"} 1\n' in served.api.get("/metrics").text
 

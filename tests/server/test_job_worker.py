@@ -1,4 +1,4 @@
-from autofix.server.job_worker import HandledCommands
+from autofix.server.shared_store import HandledCommands
 
 
 def test_the_note_of_handled_commands_keeps_its_stored_keys():

@@ -55,6 +55,7 @@ def test_from_a_comment_through_the_page_to_a_draft_that_ci_and_a_review_send_ba
 
         tab.get_by_label("What should change?").fill(f"Explain it. {HOSTILE}")
         tab.get_by_role("button", name="Revise").click()
+        tab.get_by_role("button", name="Show the new version").click()
         expect(tab.locator("#summary")).to_contain_text("Revised in task")
         assert team.pulls() == []
         tab.get_by_role("button", name="Approve").click()

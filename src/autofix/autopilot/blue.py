@@ -5,14 +5,13 @@ from collections.abc import Iterator
 
 from autofix.autopilot import ACCEPTANCE, AUTO_FIX, IMPLEMENT, RED, documents, red
 from autofix.autopilot.design import draft_of
-from autofix.contracts.tasks import AnswerStatus
+from autofix.contracts.tasks import LONGEST_SUBJECT, AnswerStatus
 from autofix.flows import agent_task, repairs
 from autofix.host.text import some
 from autofix.jobs.spec import Attempt
 from autofix.jobs.stages import Done, Redo, StageOutcome
 from autofix.runtime import prompts
 from autofix.runtime.context import StageContext
-from autofix.contracts.tasks import LONGEST_SUBJECT
 
 
 def implement(stage: StageContext) -> StageOutcome:

@@ -51,7 +51,7 @@ def advance_until_needed(context: JobContext) -> Action:
 
 def _advance(context: JobContext) -> Action:
     try:
-        context.job.decide(lambda state: _new_round(JobView(context.job, state)))
+        open_round_for_feedback(context)
         key = engine(context).advance()
     except InputError as refusal:
         if refusal.reason_code != "busy":
@@ -91,6 +91,11 @@ def halt(context: JobContext, key: Key, error: AutofixError) -> None:
     )
     context.job.decide(lambda state: [] if state.halt or state.cancelled else [cause])
     after_step(context.read_view())
+
+
+def open_round_for_feedback(context: JobContext) -> None:
+    """Open a round if feedback has come since the delivery."""
+    context.job.decide(lambda state: _new_round(JobView(context.job, state)))
 
 
 def _new_round(view: JobView) -> list[Event]:

@@ -45,6 +45,8 @@ class ServerAccess:
     webhook_secret: Secret
     hosts: frozenset[str]
     is_https: bool
+    signed_out: Path
+    """This folder has an empty file for each session that was ended before its time."""
 
     @classmethod
     def of(cls, home: Home, bound_to: str, public_url: str | None) -> "ServerAccess":
@@ -58,6 +60,7 @@ class ServerAccess:
             Secret.find("AUTOFIX_WEBHOOK_SECRET", home.server / "webhook-secret"),
             frozenset((*LOOPBACK, *filter(None, [public.hostname]))),
             is_https=public.scheme == "https",
+            signed_out=home.server / "signed-out",
         )
 
     def knows_host(self, header: str) -> bool:
@@ -77,7 +80,15 @@ class ServerAccess:
 
     def is_session(self, cookie: str) -> bool:
         claim, _, signature = cookie.rpartition(".")
-        return _same(signature, self._signed("session", claim)) and time.time() < int(claim.partition(".")[0])
+        is_ours = _same(signature, self._signed("session", claim))
+        return is_ours and not _has_expired(claim) and not (self.signed_out / claim).exists()
+
+    def end_session(self, cookie: str) -> None:
+        """End a valid session, also for whoever has a copy of its cookie."""
+        files.write_atomically(self.signed_out / cookie.rpartition(".")[0], b"")
+        for ended in self.signed_out.glob("[0-9]*"):
+            if _has_expired(ended.name):
+                ended.unlink(missing_ok=True)
 
     def csrf_token(self, session: str) -> str:
         return self._signed("csrf", session)
@@ -87,6 +98,10 @@ class ServerAccess:
 
     def _signed(self, purpose: str, text: str) -> str:
         return hmac.digest(self.token.value.encode(), f"{purpose} {text}".encode(), "sha256").hex()
+
+
+def _has_expired(claim: str) -> bool:
+    return time.time() >= int(claim.partition(".")[0])
 
 
 def _same(given: str, wanted: str) -> bool:

@@ -64,6 +64,12 @@ class MessageBody(Model):
     text: str
 
 
+class ResumeBody(Model):
+    text: str = ""
+    max_cost: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
+    max_tokens: Annotated[int, Field(gt=0, lt=10**15)] | None = None
+
+
 class CancelBody(Model):
     reason: str = ""
 
@@ -79,6 +85,7 @@ def application(intake: Intake, access: ServerAccess) -> Starlette:
         ("POST", "/webhooks/{forge}", "anyone", handlers.webhook),
         ("POST", "/session", "anyone", handlers.sign_in),
         ("GET", "/session", "person", handlers.session),
+        ("POST", "/session/end", "person", handlers.sign_out),
         ("GET", "/metrics", "token_or_person", handlers.metrics),
         ("GET", "/api/jobs", "token_or_person", handlers.jobs),
         ("POST", "/api/jobs", "token_or_person", handlers.start),
@@ -160,6 +167,12 @@ class _Handlers:
     def session(self, request: Request, _: bytes) -> Response:
         return JSONResponse({"csrfToken": self._access.csrf_token(request.cookies[COOKIE])})
 
+    def sign_out(self, request: Request, _: bytes) -> Response:
+        self._access.end_session(request.cookies[COOKIE])
+        response = JSONResponse({})
+        response.delete_cookie(COOKIE)
+        return response
+
     def metrics(self, _: Request, __: bytes) -> Response:
         text = metrics.exposition(self._intake.summaries(), dict(self._webhooks))
         return Response(text, media_type=metrics.CONTENT_TYPE)
@@ -187,8 +200,11 @@ class _Handlers:
     def message(self, request: Request, body: bytes) -> Response:
         return self._send(request, JobCommand(kind="revise", text=_parsed(MessageBody, body).text))
 
-    def resume(self, request: Request, _: bytes) -> Response:
-        return self._send(request, JobCommand(kind="resume"))
+    def resume(self, request: Request, body: bytes) -> Response:
+        asked = _parsed(ResumeBody, body)
+        given = {"max_cost": asked.max_cost, "agent_tokens": asked.max_tokens}
+        limits = {name: value for name, value in given.items() if value}
+        return self._send(request, JobCommand(kind="resume", text=asked.text.strip(), limits=limits))
 
     def cancel(self, request: Request, body: bytes) -> Response:
         return self._send(request, JobCommand(kind="cancel", text=_parsed(CancelBody, body).reason))

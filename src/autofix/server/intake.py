@@ -3,6 +3,7 @@
 import hashlib
 import re
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import Literal
 
@@ -24,7 +25,7 @@ from autofix.jobs.catalog import new_id
 from autofix.runtime import remotes
 from autofix.runtime.job_requests import LARGEST_REPORT, read_report
 from autofix.server.job_status import JobDetail, JobSummary, save_status
-from autofix.server.shared_store import DETAILS, SUMMARIES, JobCommand, SharedStore
+from autofix.server.shared_store import COMMANDS, DETAILS, SUMMARIES, JobCommand, SharedStore
 
 WebhookResult = Literal["started", "continued", "repeated", "ignored", "no_write_access"]
 _COMMAND = re.compile(r"\s*/autofix(?:\s+(.*))?", re.DOTALL | re.IGNORECASE)
@@ -39,6 +40,7 @@ class Intake:
         self._home, self._store, self._wake, self._label, self._yes = home, store, wake, label.lower(), yes
         self._lock = threading.RLock()
         self._summaries: dict[str, tuple[str, JobSummary]] = {}
+        self._commands: dict[str, JobCommand] = {}
 
     def wake_unfinished(self) -> None:
         for job_id in self._store.jobs_with_commands():
@@ -71,14 +73,21 @@ class Intake:
         return job_id, True
 
     def send(self, job_id: str, command: JobCommand) -> None:
-        detail = self.detail(job_id)
+        """Queue a command for a job. One that repeats the last, while that still waits, does nothing."""
+        if command.kind == "revise" or (command.kind == "resume" and command.text):
+            _check_feedback(command.text)
+        command = command if command.kind == "approve" else self._without_secrets(command)
+        with self._lock:
+            stored, detail = self._stored_commands()[job_id], self.detail(job_id)
+            if _pending(detail, stored)[-1:] != [command]:
+                self._check_applies(command, detail)
+                self._enqueue(job_id, command)
+
+    def _check_applies(self, command: JobCommand, detail: JobDetail) -> None:
         if detail.is_void or (command.kind == "cancel" and detail.state is JobState.ENDED):
-            raise InputError("already_ended", f"Job {job_id} has ended. Start a new one.")
+            raise InputError("already_ended", f"Job {detail.job_id} has ended. Start a new one.")
         if command.kind == "approve" and not (detail.approval and detail.approval.fingerprint == command.text):
             raise InputError("approval_stale", "The job has changed since you saw it. Reload it, then approve again.")
-        if command.kind == "revise" and not 0 < len(command.text.strip()) <= LARGEST_REPORT:
-            raise InputError("bad_feedback", "The feedback is empty, or over 1 MB. Say what should change.")
-        self._enqueue(job_id, command if command.kind == "approve" else self._without_secrets(command))
 
     def handle_webhook(
         self, kind: ForgeKind, headers: Mapping[str, str], body: bytes
@@ -103,7 +112,7 @@ class Intake:
 
     def summaries(self, limit: int | None = None) -> list[JobSummary]:
         """Return the jobs' summaries, newest first."""
-        queued = set(self._store.jobs_with_commands())
+        commands = self._stored_commands()
         found = []
         for job_id, stamp in list(reversed(self._store.listing(SUMMARIES).items()))[:limit]:
             if self._summaries.get(job_id, ("",))[0] != stamp and (
@@ -112,20 +121,34 @@ class Intake:
                 self._summaries[job_id] = stamp, summary
             if job_id in self._summaries:
                 summary = self._summaries[job_id][1]
-                found.append(summary.model_copy(update=_queued_fields(summary) if job_id in queued else {}))
+                found.append(summary.model_copy(update=_queued_fields(summary, commands[job_id])))
         return found
 
     def detail(self, job_id: str) -> JobDetail:
-        is_queued = job_id in self._store.jobs_with_commands()
+        stored = self._stored_commands()[job_id]
         if not (_JOB_ID.fullmatch(job_id) and (detail := self._store.load(f"{DETAILS}/{job_id}", JobDetail))):
             raise InputError("unknown_job", "There is no job with this id. GET /api/jobs lists the jobs.")
-        return detail.model_copy(update={**_queued_fields(detail), "approval": None} if is_queued else {})
+        if not (queued := _queued_fields(detail, stored)):
+            return detail
+        said = (visible(each.text) for each in _pending(detail, stored) if each.kind in ("revise", "resume"))
+        withheld = dict.fromkeys(("approval", "approval_view", "blocker"))
+        return detail.model_copy(update=queued | withheld | {"pending_feedback": tuple(filter(None, said))})
 
     def report(self, job_id: str) -> bytes:
         if not (_JOB_ID.fullmatch(job_id) and (page := self._store.read(f"reports/{job_id}"))):
             message = "There is no report yet. It is written when the job ends or waits for a person."
             raise InputError("no_report", message)
         return page
+
+    def _stored_commands(self) -> defaultdict[str, dict[str, JobCommand]]:
+        """Return each job's commands by name, oldest first. A command never changes, so each is read once."""
+        known, found = self._commands, {}
+        by_job: defaultdict[str, dict[str, JobCommand]] = defaultdict(dict)
+        for name in self._store.listing(COMMANDS):
+            if command := known.get(name) or self._store.load(f"{COMMANDS}/{name}", JobCommand):
+                found[name] = by_job[name.partition(".")[0]][name] = command
+        self._commands = found
+        return by_job
 
     def _without_secrets(self, command: JobCommand) -> JobCommand:
         """Mask what a person wrote as the job's record will, since the storage gets it first."""
@@ -175,5 +198,19 @@ class Intake:
             raise
 
 
-def _queued_fields(summary: JobSummary) -> dict[str, object]:
-    return {} if summary.state is JobState.RUNNING else {"state": "queued", "needs_approval": False}
+def _check_feedback(text: str) -> None:
+    if not 0 < len(text.strip()) <= LARGEST_REPORT:
+        raise InputError("bad_feedback", "The feedback is empty, or over 1 MB. Say what should change.")
+
+
+def _pending(summary: JobSummary, stored: Mapping[str, JobCommand]) -> list[JobCommand]:
+    return [command for name, command in stored.items() if name not in summary.applied_commands]
+
+
+def _queued_fields(summary: JobSummary, stored: Mapping[str, JobCommand]) -> dict[str, object]:
+    """Return what the stored commands change in a job's status. They stay in the store until the job is idle."""
+    if not stored:
+        return {}
+    pending = {"pending": tuple(command.kind for command in _pending(summary, stored))}
+    is_running = summary.state is JobState.RUNNING
+    return {**pending, "needs_approval": False, "state": summary.state if is_running else "queued"}

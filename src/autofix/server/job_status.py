@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from autofix.contracts.actions import ApprovalRequired, JobState, Status
-from autofix.contracts.gates import Verdict
+from autofix.contracts.gates import GateStatus, Verdict
 from autofix.contracts.model import Model
 from autofix.contracts.progress import Progress
 from autofix.host.redact import redact
@@ -17,11 +17,20 @@ from autofix.jobs.folder import RECORD
 from autofix.jobs.record import Job
 from autofix.report.history import LogLine, log_lines
 from autofix.report.job_view import REPORT, REVIEW_GATE, JobView
-from autofix.server.shared_store import DETAILS, SUMMARIES, SharedStore
+from autofix.server.approval_view import ApprovalView
+from autofix.server.blockers import Blocker, blocker_of, without_terminal_remedy
+from autofix.server.shared_store import DETAILS, SUMMARIES, CommandKind, HandledCommands, SharedStore
 
 ACTIVITY = "activity.jsonl"
 MAX_ENTRIES = 1000
 MAX_ENTRY_LENGTH, MAX_ISSUE_LENGTH = 2000, 50_000
+
+
+class VerdictPoint(Model):
+    """A gate that failed, could not run or asks for review."""
+
+    gate: str
+    message: str
 
 
 class JobSummary(Model):
@@ -38,6 +47,12 @@ class JobSummary(Model):
     issue_url: str | None = None
     pull_request_url: str | None = None
     cost_usd: float | None = None
+    round: int = 1
+    points: tuple[VerdictPoint, ...] = ()
+    applied_commands: tuple[str, ...] = ()
+    """The names of the stored commands that the job has taken in."""
+    pending: tuple[CommandKind, ...] = ()
+    """What it has been asked and has yet to take in, oldest first."""
 
 
 class JobDetail(JobSummary):
@@ -46,6 +61,12 @@ class JobDetail(JobSummary):
     approval: ApprovalRequired | None = None
     transcript: tuple[LogLine, ...] = ()
     report_version: str | None = None
+    report_is_old: bool = False
+    """The job has gone on since the report was written."""
+    verdict_meaning: str | None = None
+    approval_view: ApprovalView | None = None
+    blocker: Blocker | None = None
+    pending_feedback: tuple[str, ...] = ()
 
 
 class ActivityLog(Progress):
@@ -110,7 +131,12 @@ def _job_detail(view: JobView, report_version: str | None) -> JobDetail:
         approval = ApprovalRequired(
             job_id=view.job.id, gate=pending.gate, summary=pending.summary, fingerprint=pending.fingerprint
         )
-    message = status.block_message or (view.publication.message if view.publication else "")
+    blocker, message = blocker_of(view), status.block_message or (view.publication.message if view.publication else "")
+    points = (
+        VerdictPoint(gate=gate.name, message=_displayable(gate.message, MAX_ENTRY_LENGTH))
+        for gate in view.gates
+        if status.verdict and gate.status not in (GateStatus.PASSED, GateStatus.SKIPPED)
+    )
     return JobDetail(
         job_id=view.job.id,
         title=_displayable(status.title, MAX_ENTRY_LENGTH),
@@ -118,7 +144,7 @@ def _job_detail(view: JobView, report_version: str | None) -> JobDetail:
         state=status.state,
         stage=status.stage,
         verdict=status.verdict,
-        message=_displayable(message, MAX_ISSUE_LENGTH) or None,
+        message=_displayable(without_terminal_remedy(message) if blocker else message, MAX_ISSUE_LENGTH) or None,
         needs_approval=approval is not None,
         is_void=status.stage in ("cancelled", "failed"),
         issue_url=report.url if report else None,
@@ -129,6 +155,14 @@ def _job_detail(view: JobView, report_version: str | None) -> JobDetail:
         approval=approval,
         transcript=_transcript(view.job),
         report_version=report_version,
+        # A job writes its report when it comes to rest, just before its process lets go of it.
+        report_is_old=bool(report_version) and (not view.is_at_rest or view.job.is_active()),
+        round=status.round,
+        points=tuple(points),
+        applied_commands=HandledCommands.of(view.state).commands,
+        verdict_meaning=status.verdict.meaning if status.verdict else None,
+        approval_view=ApprovalView.of(pending.parts) if approval and pending and pending.parts else None,
+        blocker=blocker,
     )
 
 

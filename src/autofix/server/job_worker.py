@@ -6,15 +6,11 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import copy_context
-from typing import Annotated
-
-from pydantic import Field
 
 from autofix.config.load import load_user_config
 from autofix.contracts.actions import JobState
 from autofix.contracts.errors import AutofixError, EnvironmentFault, InputError, Stopped
 from autofix.contracts.gates import Isolation
-from autofix.contracts.model import Model
 from autofix.contracts.progress import Progress
 from autofix.contracts.reports import BugReport
 from autofix.flows.publishing import follow_up
@@ -29,23 +25,16 @@ from autofix.report.job_view import JobView
 from autofix.runtime import control
 from autofix.runtime.context import JobContext
 from autofix.runtime.job_requests import FixRequest, ProjectOptions, validated_agent
-from autofix.runtime.next_action import halt
+from autofix.runtime.next_action import halt, open_round_for_feedback
 from autofix.runtime.run_loop import drive
 from autofix.runtime.start import JobStarter
 from autofix.server.job_status import ActivityLog, JobDetail, StatusPublisher, save_status
-from autofix.server.shared_store import DETAILS, JobCommand, SharedStore
+from autofix.server.shared_store import DETAILS, HANDLED_NOTE, HandledCommands, JobCommand, SharedStore
 
 TICK_SECONDS = 2
 MAX_CI_ROUNDS = 3
-_HANDLED_NOTE = "orders"
 _URGENT = ("cancel", "revise")
 log = logging.getLogger("autofix")
-
-
-class HandledCommands(Model):
-    commands: Annotated[tuple[str, ...], Field(alias="orders")] = ()
-    ci_rounds: int = 0
-    needs: str | None = None
 
 
 def is_full_sandbox(isolation: Isolation) -> bool:
@@ -80,7 +69,7 @@ class JobWorker:
             report, agent = BugReport(text=start.text), load_user_config(self.home.config_file).agent
             request = FixRequest(options, report, agent, hints=start.hints, yes=start.yes, job_id=job_id)
             job = JobStarter(self.home, Progress()).fix(request)
-            job.note(_HANDLED_NOTE, HandledCommands(needs=start.needs))
+            job.note(HANDLED_NOTE, HandledCommands(needs=start.needs))
             return job
         except AutofixError as error:
             if commands:
@@ -102,9 +91,9 @@ class JobWorker:
             self._run_until_idle(context, save)
         finally:
             save()
+        self.publisher.publish(job, force=True)  # first, or the page would show the old status as the present one
         for name in _handled(job).commands:
             self.store.remove_command(name)
-        self.publisher.publish(job, force=True)
 
     def _run_until_idle(self, context: JobContext, save: Callable[[], None]) -> None:
         # News from the forge waits for an unfinished job, which may not yet have recorded its pull request.
@@ -174,7 +163,7 @@ class JobWorker:
             is_ci_round = command.kind == "ci" and len(context.job.state().user_feedback) > feedback_count
             kept = (*(earlier for earlier in handled.commands if earlier in commands), name)
             handled = handled.model_copy(update={"commands": kept, "ci_rounds": handled.ci_rounds + is_ci_round})
-            context.job.note(_HANDLED_NOTE, handled)
+            context.job.note(HANDLED_NOTE, handled)
 
 
 def required_capability(job: Job) -> str | None:
@@ -184,7 +173,7 @@ def required_capability(job: Job) -> str | None:
 
 
 def _handled(job: Job) -> HandledCommands:
-    return job.state().note(_HANDLED_NOTE, HandledCommands) or HandledCommands()
+    return HandledCommands.of(job.state())
 
 
 def _apply_command(context: JobContext, command: JobCommand, handled: HandledCommands) -> None:
@@ -196,8 +185,12 @@ def _apply_command(context: JobContext, command: JobCommand, handled: HandledCom
         case "approve":
             control.approve(context, command.text)
         case "resume":
-            control.resume(context, control.Amendment())
+            if command.text:
+                control.revise(context, command.text)
+            control.resume(context, control.Amendment(limits=command.limits))
         case "cancel":
+            if context.job.state().ended:  # only the round that waits for a slot is left to cancel
+                open_round_for_feedback(context)
             control.cancel(context, command.text or None)
         case "review":
             follow_up.from_review(context)

@@ -5,28 +5,46 @@ import secrets
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 from fsspec.core import url_to_fs
 from fsspec.implementations.local import LocalFileSystem
+from pydantic import Field
 
 from autofix.contracts.errors import InputError
 from autofix.contracts.model import M, Model
 from autofix.host import files
+from autofix.jobs.state import State
 
 # The folders keep the names under which running servers have stored their files.
 COMMANDS, SUMMARIES, DETAILS = "orders", "cards", "sheets"
+HANDLED_NOTE = "orders"
+CommandKind = Literal["start", "revise", "approve", "resume", "cancel", "ci", "review"]
 
 
 class JobCommand(Model):
-    kind: Literal["start", "revise", "approve", "resume", "cancel", "ci", "review"]
+    kind: CommandKind
     text: str = ""
     """This is the issue, the feedback, the fingerprint or the reason, depending on `kind`."""
+    limits: dict[str, float] = Field(default_factory=dict)
+    """The job's new limits, for `resume`."""
     repo_url: str | None = None
     """Only `start` uses this field and those below it."""
     hints: tuple[str, ...] = ()
     yes: bool = False
     needs: str | None = None
+
+
+class HandledCommands(Model):
+    """The note in a job's record of the commands that it has taken in."""
+
+    commands: Annotated[tuple[str, ...], Field(alias="orders")] = ()
+    ci_rounds: int = 0
+    needs: str | None = None
+
+    @classmethod
+    def of(cls, state: State) -> "HandledCommands":
+        return state.note(HANDLED_NOTE, cls) or cls()
 
 
 class SharedStore:
