@@ -60,7 +60,7 @@ def test_a_diff_is_said_to_hold_a_secret_only_if_one_was_found():
 def test_a_replay_says_when_it_takes_the_proofs_word_for_a_feature():
     found, feature = statement(report_data()).predicate, statement(report_data(gate("scenarios", "skipped"))).predicate
 
-    assert "new feature" in compared(Claim(proof=feature), found).not_checked[0]
+    assert "taken as a feature" in compared(Claim(proof=feature), found).not_checked[0]
     assert compared(Claim(proof=found), found).not_checked == []
 
 
