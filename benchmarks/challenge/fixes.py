@@ -61,6 +61,11 @@ def fixes() -> list[Fix]:
     ]
 
 
+def bug_folder(bug: str, folder: Path) -> Path:
+    """Return the folder with the bug's repository and report, after downloading it if need be."""
+    return ready((cases() | cases(CORPUS / "more-cases.json"))[bug], folder)
+
+
 def write(fix: Fix, folder: Path) -> None:
     """Apply the fix and add its tests to a checkout of the base."""
     # Editing from the bottom up keeps the base's line numbers valid.
@@ -108,7 +113,7 @@ def main() -> None:
     known, programs, every = cases() | cases(CORPUS / "more-cases.json"), interpreters(folder), fixes()
     held: list[bool] = []
     for bug in options.only or checks:
-        base = ready(known[bug], folder) / "repo"
+        base = bug_folder(bug, folder) / "repo"
         for fix in [None, *(fix for fix in every if fix.bug == bug)]:
             name, label = (fix.name, fix.label) if fix else ("-", "base")
             held.append(passes(checks[bug], programs[known[bug]["ecosystem"]], base, fix) == (label == "right"))

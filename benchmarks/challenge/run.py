@@ -21,10 +21,9 @@ from ruamel.yaml.scalarstring import LiteralScalarString
 
 from autofix.contracts.actions import Verification
 from autofix.contracts.gates import Verdict
-from benchmarks.challenge.fixes import Edit, Fix, fixes, write
+from benchmarks.challenge.fixes import Edit, Fix, bug_folder, fixes, write
 from benchmarks.corpus.materialize import git
-from benchmarks.corpus.run import HERE as CORPUS
-from benchmarks.corpus.run import autofix, cases, ready
+from benchmarks.corpus.run import autofix
 
 ANSWERS = Path(__file__).parent / "answers"
 HALVES = ("tuning", "reported")
@@ -45,7 +44,7 @@ def write_answer(fix: Fix, tree: Path) -> None:
 
 def committed(fix: Fix, folder: Path) -> tuple[Path, str]:
     """Commit the fix on the bug's base, on no branch. Return the bug's folder and the commit."""
-    place = ready((cases() | cases(CORPUS / "more-cases.json"))[fix.bug], folder)
+    place = bug_folder(fix.bug, folder)
     repo = place / "repo"
     git(repo, "switch", "--quiet", "--detach", "main")
     write(fix, repo)

@@ -102,7 +102,9 @@ def test_untestable_is_honoured_on_an_unchanged_tree(user):
 
     done = user.fix(reproduce=[passing, {"status": "untestable", "summary": "It needs a printer."}])
 
-    assert [(gate["name"], gate["reasonCode"]) for gate in done.json["objections"]] == [("red", "untestable")]
+    assert [(gate["name"], gate["reasonCode"]) for gate in done.json["gates"] if gate["status"] == "review"] == [
+        ("red", "untestable")
+    ]
 
 
 def test_a_job_starts_from_the_tests_that_fail(user):

@@ -31,16 +31,18 @@ def agent_complete(
     status: Annotated[AnswerStatus | None, Option(help="How the task ended.")] = None,
     summary: Annotated[str, Option(metavar="TEXT", help="What was done, or why not.", show_default=False)] = "",
     tests: NamedTests = None,
+    note: Annotated[list[str] | None, Option(metavar="TEXT", help="A fact about the project. Repeatable.")] = None,
     result_file: Annotated[Path | None, Option(metavar="FILE", help="Or a JSON file with all of these.")] = None,
     stage: Annotated[str | None, Option(metavar="KIND", help="With a file: the task's kind, to be checked.")] = None,
     run_on: Continue = False,
 ) -> None:
     """Hand in the result of a task."""
     context = cli.open_job(job_id)
-    if result_file and not (task or status or summary or tests):
+    if result_file and not (task or status or summary or tests or note):
         reply = complete_from_file(context, stage, result_file)
     elif task and status and not result_file:
-        reply = complete(context, task, Answer(status=status, summary=summary, tests=tuple(tests or ())))
+        answer = Answer(status=status, summary=summary, tests=tuple(tests or ()), notes=tuple(note or ()))
+        reply = complete(context, task, answer)
     else:
         raise InputError(
             "usage", "Give the result either as --task ID --status STATUS --summary TEXT, or as --result-file."

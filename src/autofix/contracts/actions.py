@@ -77,8 +77,8 @@ class Completed(Model):
     pull_request_url: str | None
     left_out: tuple[LeftOutFile, ...] = ()
     """These new files of the agent's are not in the change."""
-    objections: tuple[GateLine, ...] = ()
-    """The gates that failed, could not run or ask for review."""
+    gates: tuple[GateLine, ...] = ()
+    not_checked: tuple[str, ...] = ()
 
 
 Action = Annotated[Advanced | AgentRequired | ApprovalRequired | Blocked | Completed, Field(discriminator="kind")]

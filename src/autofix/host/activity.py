@@ -56,14 +56,15 @@ class Activity:
         self._tail = (self._tail + chunk)[-_TAIL_BYTES:]
 
     def describe(self) -> str:
-        """Return the title with the count of tests or, if no test has begun, the last whole line of output."""
+        """Return the title with the count of tests or, if no test has begun, the last line that is no warning."""
         count_tests = self.count_tests
         count = count_tests() if count_tests else TestCount()
         if count != self.count:
             self._counted_at, self.count = time.monotonic(), count
         # A line that is cut at either end could hold part of a secret, which would not be masked.
         lines = plain(self._tail.decode(errors="replace")).split("\n")[1:-1]
-        detail = str(count) if count != TestCount() else next(filter(str.strip, reversed(lines)), "")
+        telling = (line for line in reversed(lines) if line.strip() and "warn" not in line[:12].lower())
+        detail = str(count) if count != TestCount() else next(telling, "")
         detail = " ".join(plain(redact(detail)).split())[:_LONGEST_DETAIL]
         return f"{self.title}: {detail}" if detail else self.title
 

@@ -149,6 +149,7 @@ class _Tools:
         status: AnswerStatus = AnswerStatus.DONE,
         summary: str = "",
         tests: tuple[str, ...] = (),
+        notes: tuple[str, ...] = (),
         result_file: str | None = None,
     ) -> Reply:
         """Hand in a task, by its `task_id` or else as a `result_file`. Answers as `next` does."""
@@ -156,7 +157,8 @@ class _Tools:
         if result_file:
             reply = task_files.complete_from_file(context, None, Path(result_file))
         else:
-            reply = task_files.complete(context, task_id or "", Answer(status=status, summary=summary, tests=tests))
+            answer = Answer(status=status, summary=summary, tests=tests, notes=notes)
+            reply = task_files.complete(context, task_id or "", answer)
         return reply | self.next(job_id)
 
     def status(self, job_id: str) -> Reply:

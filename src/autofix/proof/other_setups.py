@@ -49,6 +49,7 @@ def _better_lab(case: Case, results: Sequence[GateResult], run: RunGates, progre
     has_run = "baseline" in gates and gates["baseline"].status is GateStatus.PASSED
     broken = math.inf if cannot_run else _broken_tests(case) if has_run else 0
     lacks_flip = bool("baseline" not in bad and bad & {"red", "green"} and case.changed(Role.TEST, Role.SUPPORT))
+    lacks_flip &= not case.frozen  # a repair meets the set-up in which its test was seen to fail
     if not (lacks_flip or broken >= MANY_FAILURES):
         return None
     others = [variant for variant in lab.variants() if variant != lab.variant]

@@ -228,9 +228,8 @@ class JobView:
             backup_path=status.backup_path,
             pull_request_url=status.pull_request_url,
             left_out=self.left_out(),
-            objections=tuple(
-                gate for gate in status.gates if gate.status not in (GateStatus.PASSED, GateStatus.SKIPPED)
-            ),
+            gates=status.gates,
+            not_checked=status.not_checked,
         )
 
     def status(self) -> Status:

@@ -52,7 +52,9 @@ def _styled(subject: str, subjects: list[str], paths: Sequence[str]) -> str:
     words = subject if subject.startswith("Fix: ") and not prefix else _bare(subject)
     # A first word such as `parse_date` or `HTTPError` keeps its spelling.
     if re.match(r"[A-Za-z][a-z]*:? ", words):
-        words = (words[0].lower() if mostly(lambda text: _bare(text)[:1].islower()) else words[0].upper()) + words[1:]
+        # A lone first commit often starts with the project's name, which says nothing about the style.
+        is_lower = bool(prefix or subjects[1:]) and mostly(lambda text: _bare(text)[:1].islower())
+        words = (words[0].lower() if is_lower else words[0].upper()) + words[1:]
     if not words.endswith("..."):
         words = words.rstrip(".") + ("." if mostly(lambda text: text.endswith(".")) else "")
     return prefix + words

@@ -18,6 +18,7 @@ PROJECT = {
 CHANGES = {
     "reproduce": {"test/empty.test.js": _TEST % ("no numbers", "[]", 0)},
     "repair": {"mean.js": _MEAN % "Math.max(numbers.length, 1)"},
+    "challenge": {"test/single.test.js": _TEST % ("one number", "[4]", 4)},
 }
 
 

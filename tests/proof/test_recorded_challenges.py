@@ -1,0 +1,36 @@
+"""A strong model's recorded challenges of real bugs' fixes, run again through the gate."""
+
+import shutil
+
+import pytest
+
+from autofix.contracts.gates import GateStatus
+from autofix.proof.case import Case, Challenge
+from autofix.proof.gates import challenge
+from benchmarks.challenge.fixes import bug_folder, fixes, write
+from benchmarks.challenge.run import write_answer
+from tests.support.labs import open_lab
+from tests.support.tools import need
+
+pytestmark = pytest.mark.slow
+# It is labelled right, and its challenger showed that an option can still add to a built-in method.
+FLAGGED = {("minimist-constructor-pollution", "a")}
+
+
+@pytest.mark.parametrize("bug", sorted({fix.bug for fix in fixes()}))
+def test_the_wrong_fixes_are_caught_and_the_right_one_holds(bug, tmp_path):
+    need("npm")
+    repo = bug_folder(bug, tmp_path) / "repo"
+    lab, found, expected = open_lab(repo), {}, {}
+    for fix in (fix for fix in fixes() if fix.bug == bug):
+        folder = shutil.copytree(repo, tmp_path / fix.name, ignore=shutil.ignore_patterns(".git"))
+        write(fix, folder)
+        tree = lab.store.freeze(folder, lab.base.id)
+        write_answer(fix, folder)
+        answered = Challenge(tree, lab.store.freeze(folder, tree))
+
+        found[fix.name] = challenge.judge(Case(lab, tree, challenges=(answered,))).status
+        holds = fix.label == "right" and (bug, fix.name) not in FLAGGED
+        expected[fix.name] = GateStatus.PASSED if holds else GateStatus.REVIEW
+
+    assert found == expected
