@@ -12,7 +12,7 @@ from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 from mcp.types import ElicitResult
 
-from tests.support.clients.project import CHANGES, ISSUE, PROJECT, result_for
+from tests.support.clients.project import CHANGES, ISSUE, PROJECT
 from tests.support.repos import Repo, write
 
 pytestmark = pytest.mark.slow
@@ -40,8 +40,7 @@ class Chat:
         while (action := self.next(job))["kind"] == "agent_required":
             task = action["task"]
             write(Path(task["worktreePath"]), CHANGES[task["kind"]])
-            Path(task["expectedResultFile"]).write_text(result_for(task))
-            self.call("agent_complete", job_id=job, result_file=task["expectedResultFile"])
+            self.call("agent_complete", job_id=job, task_id=task["taskId"], summary="Done")
         return action
 
 
@@ -75,7 +74,7 @@ def test_a_job_outlasts_the_wait_for_one_call(repo):
         assert chat.call("next", job_id=job)["reasonCode"] == "busy"
         assert Path(chat.next(job)["task"]["worktreePath"]).is_relative_to(repo.path)
         assert repo.git("status", "--porcelain") == ""
-        assert chat.work_through(job)["verdict"] == "tested"
+        assert chat.work_through(job)["verdict"] == "proven"
         assert "+module.exports" in chat.call("diff", job_id=job)["diff"]
         assert not (repo.path / ".autofix-work").exists()
 
@@ -94,6 +93,13 @@ def test_a_job_outlasts_the_wait_for_one_call(repo):
         ]:
             refusal = chat.result(tool, **arguments)
             assert (refusal.is_error, reason in refusal.content[0].text) == (True, True)
+
+
+def test_work_in_place_is_checked_in_one_call(repo):
+    write(repo.path, CHANGES["reproduce"] | CHANGES["repair"])
+    with connected() as chat:
+        answer = chat.call("verify", source_path=str(repo.path), issue=ISSUE, no_challenge=True)
+    assert (answer["kind"], answer["verdict"]) == ("completed", "tested")
 
 
 def test_only_a_person_accepts_a_review_point(repo):
@@ -131,6 +137,6 @@ def test_from_an_issue_to_a_draft_on_gitea(gitea, home, tmp_path, monkeypatch):
         assert chat.call("approve", job_id=job)["approved"]
         end = chat.next(job)
     [pull] = gitea.pulls(repository)
-    assert (end["verdict"], end["pullRequestUrl"]) == ("tested", pull["html_url"])
+    assert (end["verdict"], end["pullRequestUrl"]) == ("proven", pull["html_url"])
     assert (pull["draft"], pull["head"]["sha"]) == (True, end["finalCommit"])
     assert all(words in person.asked[-1] for words in (repository.path, "Math.max", waiting["fingerprint"]))

@@ -66,7 +66,7 @@ def test_the_client_is_held_until_its_job_is_done(user, tmp_path, name):
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
-    first_half = [tool("start", issue=ISSUE, source_path=str(repo.path)), go_on, work, hand_in]
+    first_half = [tool("start", issue=ISSUE, source_path=str(repo.path), no_challenge=True), go_on, work, hand_in]
     if name == "claude":  # it loads tools on demand
         names = ",".join(tool(step).name for step in ("start", "next", "agent_complete"))
         first_half.insert(0, Call("ToolSearch", {"query": f"select:{names}", "max_results": 3}))

@@ -195,7 +195,7 @@ class _Tools:
     def _started(self, start: Callable[[JobStarter], Job]) -> Reply:
         notes = _CollectedMessages()
         job = start(JobStarter(self._home, notes))
-        return {"message": "\n".join(notes.lines)} | self.next(job.id)
+        return {"message": "\n".join([*notes.lines, f"Pass job_id {job.id} to the other tools."])} | self.next(job.id)
 
     def _next_action(self, context: JobContext) -> Action:
         """Run the job in the background, since a test suite can take longer than a client waits for a tool."""
