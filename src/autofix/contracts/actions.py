@@ -89,6 +89,7 @@ class Verification(Model):
     verdict: Verdict
     tree: str
     gates: tuple[GateResult, ...]
+    not_checked: tuple[str, ...] = ()
     report_path: str
     proof_path: str
     findings_patch_path: str | None = None

@@ -44,6 +44,7 @@ def verification(context: JobContext) -> Verification:
         verdict=Verdict.of(view.gates),
         tree=context.last_tree(view),
         gates=tuple(view.gates),
+        not_checked=tuple(view.not_checked),
         report_path=str(context.job.folder / REPORT),
         proof_path=str(context.job.folder / PROOF),
         findings_patch_path=str(findings) if findings.exists() else None,
