@@ -119,7 +119,8 @@ def test_only_needs_review_is_neutral(tmp_path, monkeypatch):
         for verdict in ("proven", "tested", "needs_review", "rejected", "inconclusive"):
             GitHubActions().announce(Verdict(verdict), "A summary", {})
     requests = [request for request, _ in api.exchanges]
-    assert [request.body["conclusion"] for request in requests] == ["success", "neutral", "failure", "failure"]
+    conclusions = [request.body["conclusion"] for request in requests]
+    assert conclusions == ["success", "success", "neutral", "failure", "failure"]
     assert {(request.path, request.body["head_sha"], request.headers["authorization"]) for request in requests} == {
         ("/api/v3/repos/team/stats/check-runs", "a" * 40, "Bearer workflow-token")
     }

@@ -31,7 +31,7 @@ def test_a_gate_needs_only_earlier_gates_so_none_waits_for_ever():
 
 def test_fix_runs_every_gate_that_verify_runs():
     in_phases = gates_in(*set(Phase) - {Phase.OWN_STAGE})
-    assert {*in_phases, "baseline", "device", "latest_base"} == set(VERIFY_GATES)
+    assert {*in_phases, "baseline", "challenge", "device", "latest_base"} == set(VERIFY_GATES)
 
 
 def test_an_unknown_gate_is_an_error():

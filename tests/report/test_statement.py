@@ -41,7 +41,7 @@ def test_a_proof_of_format_1_still_reads():
 
 
 UNREADABLE = {
-    "Upgrade autofix": TEXT.replace("proof:v1", "proof:v3").replace('"suite"', '"newField"'),
+    "Upgrade autofix": TEXT.replace("proof:v2", "proof:v3").replace('"suite"', '"newField"'),
     "predicateType": "[]",
     "line ": TEXT[:200],
     "same key twice": TEXT.replace('"verdict"', '"verdict": "rejected", "verdict"'),

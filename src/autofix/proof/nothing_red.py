@@ -1,12 +1,9 @@
 """Find out what became of a change's tests when none of them failed without the fix."""
 
-import re
-import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from autofix.contracts.reports import BugReport
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import DESELECTED, Outcome, TestResult, TestRun
 from autofix.host.text import some
@@ -14,12 +11,6 @@ from autofix.languages.assertions import find_tests
 from autofix.languages.syntax import ParsedFile
 from autofix.proof.base_suite import base_run
 from autofix.proof.case import Case
-
-_RUNTIME = re.compile(
-    r"(?i)\b(?:(?P<name>py(?:thon)?|node(?:\.?js)?) ?v?(?P<number>[23](?:\.\d\d?)?|\d\d)|[oi]n (?P<bare>3\.\d\d?))\b"
-)
-_SYSTEM = re.compile(r"\b(?:Windows|(?i:on windows|win32|macos|linux|pypy|safari|firefox))\b")
-_THIS_SYSTEM = "macos" if sys.platform == "darwin" else sys.platform
 
 
 @dataclass(frozen=True)
@@ -72,19 +63,6 @@ def outcomes_of_changed_tests(case: Case, runs: Sequence[TestRun]) -> TestOutcom
         failing=[test for test in own if test.outcome is Outcome.FAILED],
         not_collected=[path for path in files if all(test.file != path for test in results)],
     )
-
-
-def untried_platform(case: Case) -> str | None:
-    """Return the runtime or system that the report's title ties the bug to, if the tests did not run on it."""
-    title = BugReport(text=case.issue or "").title
-    versions = case.lab.pool.environment().versions
-    for found in _RUNTIME.finditer(title):
-        name, number = (found["name"] or "python").lower(), found["number"] or found["bare"]
-        used = versions.get("node" if name.startswith("node") else "python", "").removeprefix("v")
-        if used and not f"{used}.".startswith(f"{number}."):
-            return f"Python {number}" if found["bare"] else found[0]
-    systems = (found[0].removeprefix("on ") for found in _SYSTEM.finditer(title))
-    return next((name for name in systems if name.lower() != _THIS_SYSTEM), None)
 
 
 def runtime_of(case: Case) -> str:

@@ -1,14 +1,16 @@
 """Check that with only the change's tests applied to the base, a test fails twice. How it fails does not matter."""
 
 from autofix.contracts.gates import GateStatus
+from autofix.contracts.reports import BugReport
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import FailureKind, Outcome
+from autofix.ecosystems.platforms import untried_platform
 from autofix.host.text import counted, some
 from autofix.proof.base_suite import base_run, gist
 from autofix.proof.case import Case, Judgement, evidence
 from autofix.proof.compare import by_function
 from autofix.proof.environment_failures import lacking_environment
-from autofix.proof.nothing_red import outcomes_of_changed_tests, runtime_of, untried_platform
+from autofix.proof.nothing_red import outcomes_of_changed_tests, runtime_of
 from autofix.proof.reproduction import Reproduction, reproduce
 
 
@@ -93,7 +95,8 @@ def _nothing_is_red(case: Case, found: Reproduction) -> tuple[GateStatus, str | 
                 "Add what they need with --with, or name a test command that selects them in .autofix.yml."
             )
             return GateStatus.ERROR, "tests_cannot_run", message
-        if platform := untried_platform(case):
+        title = BugReport(text=case.issue or "").title
+        if platform := untried_platform(title, case.lab.pool.environment().versions):
             message = f"No test fails without the fix here, but the report is about {platform}.{facts}\nRun this there."
             return GateStatus.ERROR, "other_platform", message
         if outcomes.not_collected:
