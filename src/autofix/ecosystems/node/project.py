@@ -19,7 +19,7 @@ from autofix.ecosystems.node.packages import MANIFEST, NodePackage
 from autofix.ecosystems.node.plan import NodePlan, build_steps, needed_builds, plan_tests
 from autofix.ecosystems.node.runners import TYPE_CHECKERS
 from autofix.ecosystems.node.script_variables import store_variables
-from autofix.ecosystems.node.scripts import NodeStep
+from autofix.ecosystems.node.scripts import Glob, NodeStep
 from autofix.ecosystems.node.testing import NodeTest, run_step
 from autofix.ecosystems.node.toolchain import browsers_for
 from autofix.host.tools import fingerprint, reported_version
@@ -105,13 +105,19 @@ class NodeProject(Project):
         for runner in self._runners:
             if version := install.installed_version(checkout, self.package, runner):
                 checkout.environment.versions[runner] = version
-        first = self.plan.invocations[0].step
-        script = [self.manager.dialect.program, "run", first.scripts[-1]] if first.scripts else []
-        if self.plan.members:
-            script = [self.manager.dialect.program, *self.manager.dialect.test_members]
-        if script[:1] == ["npm"]:  # or npm takes the runner's options for its own
-            script.append("--")
-        checkout.environment.test_command = list(self.commands.test or script or first.argv)
+        checkout.environment.test_command = list(self.commands.test or self._command_for_agents())
+
+    def _command_for_agents(self) -> Sequence[str]:
+        """Return the test script, or only its runner if the script would stop at a lint finding before any test."""
+        plan, first, program = self.plan, self.plan.invocations[0].step, self.manager.dialect.program
+        needs_a_shell = first.folder != self.package.folder or any(isinstance(word, Glob) for word in first.argv)
+        is_enough = not (plan.preparation or plan.builds or needs_a_shell)
+        if not plan.members and (not first.scripts or (plan.checks and is_enough)):
+            variables = [f"{name}={value}" for name, value in first.env.items()]
+            return ("env", *variables, *first.argv) if variables else first.argv
+        words = self.manager.dialect.test_members if plan.members else ("run", first.scripts[-1])
+        # Without the dashes, npm takes the runner's options for its own.
+        return (program, *words, "--") if program == "npm" else (program, *words)
 
     def remove_built_files(self, checkout: SandboxedCheckout) -> None:
         """Remove what install scripts built. It is the base's code, and must never stand in for another tree's."""
