@@ -107,7 +107,9 @@ def test_tests_are_counted_only_where_the_text_fixes_their_number(text, count):
 @pytest.mark.parametrize(
     ("path", "added", "expected"),
     [
-        ("test_a.py", "from a import b\nROWS = [1]\n@mark\ndef test_b(): a.b = 1\nclass TestC: pass", True),
+        ("test_a.py", "from a import b\nROWS = [1]\n@mark\ndef test_b(): c.b = 1\nclass TestC: pass", True),
+        ("test_a.py", "import a\ndef test_b():\n    a.PRICE = 2", False),
+        ("a.test.js", "const a = require('../a');\nit('b', () => { a.ready = true; });", False),
         ("test_a.py", "a.b = 1", False),
         ("test_a.py", "patch('a.b').start()", False),
         ("a.test.js", "const a = require('a'); describe('b', () => {});", True),

@@ -130,6 +130,18 @@ def test_the_variables_are_those_of_the_projects_own_manager(tmp_path, manager):
     assert judged(lab, {"index.js": "\n"}).message == "Nothing new from script lint"
 
 
+@pytest.mark.slow
+def test_a_plug_n_play_project_finds_only_what_it_declares(tmp_path):
+    need("npm")
+    scripts = {"test": "node --test", "lint": "node index.js"}
+    manifest = {"packageManager": "yarn@4.9.2", "scripts": scripts, "dependencies": {"debug": "4.3.4"}}
+    lab = open_lab(Repo(tmp_path, {"package.json": json.dumps(manifest), "index.js": ""}).path)
+
+    found = [judged(lab, {"index.js": f"require('{name}');"}).status for name in ("debug", "ms")]
+
+    assert (found[0], found[1] is GateStatus.PASSED) == (GateStatus.PASSED, False)
+
+
 def test_an_edit_to_the_settings_that_hides_a_finding_asks_for_review(tmp_path):
     need("npm")
     lint = "grep -q off .eslintrc || ! grep -q BAD a.js"

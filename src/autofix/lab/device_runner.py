@@ -148,7 +148,7 @@ class DeviceRunner:
         return run.model_copy(update=found)
 
     def _run_flow(self, launched: _LaunchedApp, tree: str, flow: str) -> AppState:
-        result = maestro.reject_unsafe_flow(self._lab.tree(tree), flow, launched.device, launched.app)
+        result = maestro.reject_unsafe_flow(self._lab.base, self._lab.tree(tree), flow, launched.device, launched.app)
         if result is None:
             result, _ = self._pool.execute(
                 tree, lambda checkout: maestro.run_flow(checkout, flow, launched.device, launched.app)

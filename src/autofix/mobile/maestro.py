@@ -20,12 +20,19 @@ from autofix.mobile.toolchains import use_toolchain
 FLOW_SECONDS = 600.0
 _QUIET = {"MAESTRO_CLI_NO_ANALYTICS": "1", "MAESTRO_DISABLE_UPDATE_CHECK": "true"}
 _ASSERTION = re.compile(r"Assertion is false|Element not found|No visible element found", re.IGNORECASE)
+# Anything but a plain name in ${} is JavaScript, and YAML's escapes could spell either.
+_SCRIPT = re.compile(r"(run|eval)Script|\$\{(?![\w.]{1,200}\})|\\(x[2-7]|u00[2-7]|U000000[2-7]|$)")
 _ERASING = re.compile(r"\b(clearState|clearKeychain)\b(?!['\"]?\s*:\s*false)")
 
 
-def reject_unsafe_flow(tree: Tree, flow: str, device: Device, app: App) -> TestResult | None:
-    """Return a failed result for a flow that drives another app or would erase data on a phone, else None."""
-    text = _with_subflows(tree, flow)
+def reject_unsafe_flow(base: Tree, tree: Tree, flow: str, device: Device, app: App) -> TestResult | None:
+    """Return a failed result for a flow that brings a script, drives another app or would erase a phone's data."""
+    texts = _with_subflows(tree, flow)
+    # Maestro needs this machine's network to reach the device, and a script could use it for anything.
+    if scripted := next((path for path in texts if _brings_a_script(base, tree, path)), None):
+        message = f"{scripted} adds or edits JavaScript, which would run with this machine's network. Do without it."
+        return _result(flow, FailureKind.LOAD, message)
+    text = "\n".join(texts.values())
     for named in re.findall(r"^[ \t-]*(?:appId|launchApp):[ \t]*['\"]?([\w.-]+)", text, re.MULTILINE):
         if named != app.id:
             message = f"The flow drives {named}, but the app is {app.id}. Use ${{APP_ID}}."
@@ -69,15 +76,22 @@ def _read_report(report: Path, flow: str) -> TestResult | None:
     return TestResult(id=flow, file=flow, function="flow", outcome=Outcome.SKIPPED if case.result else Outcome.PASSED)
 
 
-def _with_subflows(tree: Tree, flow: str) -> str:
+def _brings_a_script(base: Tree, tree: Tree, path: str) -> bool:
+    old = set(base.text(path).splitlines())
+    new = [line for line in tree.text(path).splitlines() if line not in old]
+    return any(map(_SCRIPT.search, new)) if path.endswith((".yaml", ".yml")) else base.read(path) != tree.read(path)
+
+
+def _with_subflows(tree: Tree, flow: str) -> dict[str, str]:
+    """Return the texts of the flow, and of the flows and scripts that it names, by path."""
     texts: dict[str, str] = {}
     pending = [flow]
     while pending:
         if (path := pending.pop()) not in texts:
             texts[path] = re.sub(r"(?m)^[ \t]*#.*", "", tree.text(path))
-            names = re.findall(r"(?<![\w./-])[\w./-]+\.ya?ml", texts[path])
+            names = re.findall(r"(?<![\w./-])[\w./-]+\.(?:ya?ml|js)\b", texts[path])
             pending += [os.path.normpath(PurePosixPath(path).parent / name) for name in names if texts[path]]
-    return "\n".join(texts.values())
+    return texts
 
 
 def _result(flow: str, kind: FailureKind, message: str) -> TestResult:

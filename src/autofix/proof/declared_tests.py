@@ -4,6 +4,7 @@ These readings only decide how much is run. In doubt they answer so that more ru
 """
 
 import re
+from collections import Counter
 
 from autofix.languages import syntax
 from autofix.languages.assertions import body_of_test
@@ -15,6 +16,9 @@ _GROUP = re.compile(r"describe|context|suite")
 _HOOK = re.compile(r"(test\.)?(before|after)(Each|All)?|(vi|jest)\.mock")
 _DECLARATION = re.compile(r"import_|_(declaration|definition)$|^(hash_bang_line|empty_statement)$")
 
+_ASSIGNED_TO = re.compile(r"(?<![\w.])(\w{1,100})[.\[][\w.\[\]'\"]{1,200} ?[-+*|]?=(?![=>])")
+_PATCHING_CALL = re.compile(r"(?<![\w.])setattr\(|\)\.start\(\)|Object\.(assign|defineProperty)\(|\.stub\(")
+
 
 def fixed_test_count(source: ParsedFile) -> int | None:
     """Count the tests of a file that declares each one outright. Return None if a loop, condition or helper may."""
@@ -25,7 +29,15 @@ def only_adds_declarations(before: ParsedFile, after: ParsedFile) -> bool:
     """Say whether all that is new at a file's top level is imports, definitions and tests, which patch nothing."""
     old = {statement.text() for statement in syntax.parts(before.root)}
     new = (statement for statement in syntax.parts(after.root) if statement.text() not in old)
-    return all(_declares(it) or _TEST.fullmatch(_callee(it)) or _GROUP.fullmatch(_callee(it)) for it in new)
+    is_declared = all(_declares(it) or _TEST.fullmatch(_callee(it)) or _GROUP.fullmatch(_callee(it)) for it in new)
+    return is_declared and not _may_leave_a_patch(before, after)
+
+
+def _may_leave_a_patch(before: ParsedFile, after: ParsedFile) -> bool:
+    """Say whether a new line alters something imported. Inside a test too, that outlasts it unless it is undone."""
+    imported = set(re.findall(r"\w+", " ".join(" ".join(pair) for pair in after.language.imports(after.text))))
+    new = Counter(after.text.splitlines()) - Counter(before.text.splitlines())
+    return any(_PATCHING_CALL.search(line) or not imported.isdisjoint(_ASSIGNED_TO.findall(line)) for line in new)
 
 
 def _count(statements: list[Node]) -> int | None:

@@ -12,7 +12,7 @@ from autofix.ecosystems.kit import file_reads
 from autofix.ecosystems.node import toolchain
 from autofix.ecosystems.node.install_inputs import altered_files, own_packages
 from autofix.ecosystems.node.install_scripts import run_install_scripts, without_managers_reads
-from autofix.ecosystems.node.managers import BUN, PNPM, Manager, pnpm_variables
+from autofix.ecosystems.node.managers import BUN, PNPM, YARN_BERRY, Manager, pnpm_variables
 from autofix.ecosystems.node.optional_deps import leave_out_unobtainable, log_folder
 from autofix.ecosystems.node.packages import MANIFEST, NodePackage
 from autofix.ecosystems.node.pins import replace_pins
@@ -63,6 +63,11 @@ def install(
     workspace, environment, dialect = package.workspace, checkout.environment, manager.dialect
     top = checkout.tree / workspace.folder
     environment.variables |= _VARIABLES | (pnpm_variables(verify_deps_before_run="false") if dialect is PNPM else {})
+    if dialect is YARN_BERRY and not re.search(
+        r"(?m)^nodeLinker: *\W?(node-modules|pnpm)", workspace.text(".yarnrc.yml")
+    ):
+        # As under Plug'n'Play, the project's code then finds only the packages that it declares.
+        environment.variables["YARN_NM_HOISTING_LIMITS"] = "dependencies"
     for name in ("node", "npm"):
         environment.use(require_tool(name, "Install Node.js, with npm."))
     done = checkout.require(checkout.run(["node", "--version"]), "Reinstall Node.js: `node --version` must work.")
