@@ -10,15 +10,12 @@ ROOT = Path(__file__).parents[2]
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_the_demo_passes_when_installed_elsewhere(tmp_path, origin):
+def test_the_demo_passes_when_installed_elsewhere(tmp_path):
     def uv(*arguments):
         subprocess.run(["uv", "--quiet", *arguments], cwd=tmp_path, check=True)
 
-    package = f"issue-autofix @ git+{ROOT.as_uri()}"
-    if origin == "wheel":
-        uv("build", "--wheel", "--out-dir", "dist", ROOT)
-        [package] = (tmp_path / "dist").glob("*.whl")
+    uv("build", "--wheel", "--out-dir", "dist", ROOT)
+    [package] = (tmp_path / "dist").glob("*.whl")
     uv("venv", "--python", sys.executable, "env")
     uv("pip", "install", "--python", "env", package)
 

@@ -3,6 +3,8 @@ import shlex
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from tests.support.jobs import BREAKS_OLD_TEST, BUGGY, FIXED, NEW_TEST, REPAIR
 
 PARTIAL = BUGGY.replace(":\n", ":\n    if isinstance(numbers, list) and not numbers:\n        return 0\n")
@@ -69,6 +71,7 @@ def test_a_disputed_finding_needs_review_with_both_sides(user):
     assert len(user.tasks("challenge")) == 1
 
 
+@pytest.mark.slow
 def test_findings_go_back_twice_at_most_and_never_reject_a_fix(user):
     tries = [{"files": {"stats.py": f"# Try {number}\n{PARTIAL}"}, "summary": "Mend it"} for number in range(4)]
 

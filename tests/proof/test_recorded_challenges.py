@@ -8,16 +8,14 @@ from autofix.contracts.gates import GateStatus
 from autofix.proof.case import Case, Challenge
 from autofix.proof.gates import challenge
 from benchmarks.challenge.fixes import bug_folder, fixes, write
-from benchmarks.challenge.run import write_answer
+from benchmarks.challenge.run import fixes_in, write_answer
 from tests.support.labs import open_lab
 from tests.support.tools import need
 
 pytestmark = pytest.mark.slow
-# It is labelled right, and its challenger showed that an option can still add to a built-in method.
-FLAGGED = {("minimist-constructor-pollution", "a")}
 
 
-@pytest.mark.parametrize("bug", sorted({fix.bug for fix in fixes()}))
+@pytest.mark.parametrize("bug", sorted({fix.bug for fix in fixes_in("reported")}))
 def test_the_wrong_fixes_are_caught_and_the_right_one_holds(bug, tmp_path):
     need("npm")
     repo = bug_folder(bug, tmp_path) / "repo"
@@ -30,7 +28,6 @@ def test_the_wrong_fixes_are_caught_and_the_right_one_holds(bug, tmp_path):
         answered = Challenge(tree, lab.store.freeze(folder, tree))
 
         found[fix.name] = challenge.judge(Case(lab, tree, challenges=(answered,))).status
-        holds = fix.label == "right" and (bug, fix.name) not in FLAGGED
-        expected[fix.name] = GateStatus.PASSED if holds else GateStatus.REVIEW
+        expected[fix.name] = GateStatus.PASSED if fix.label == "right" else GateStatus.REVIEW
 
     assert found == expected

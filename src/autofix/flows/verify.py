@@ -6,8 +6,7 @@ from functools import partial
 from autofix.contracts.actions import Verification
 from autofix.contracts.gates import GateStatus, Verdict
 from autofix.contracts.sources import CommitRange
-from autofix.flows import challenge, missing_test
-from autofix.flows.gate_stage import run_job_gates
+from autofix.flows import challenge, gate_stage, missing_test
 from autofix.flows.repairs import GREEN, REPRODUCE
 from autofix.flows.setup import with_setup_task
 from autofix.jobs.spec import CHALLENGE, JobSpec, VerifySpec
@@ -54,7 +53,7 @@ def verification(context: JobContext) -> Verification:
 
 def check_change(stage: StageContext, change: CommitRange, *, is_feature: bool = False) -> StageOutcome:
     names = [name for name in VERIFY_GATES if name != CHALLENGE or not stage.spec.challenge]
-    gates = run_job_gates(stage, _case(stage, change, is_feature=is_feature, with_tip=True), names)
+    gates = gate_stage.run_job_gates(stage, _case(stage, change, is_feature=is_feature, with_tip=True), names)
     return challenge.called_off(stage, gates) or Done(gates=gates)
 
 
@@ -64,7 +63,7 @@ def _write_test(stage: StageContext, change: CommitRange) -> StageOutcome:
 
 def _check_green(stage: StageContext, change: CommitRange) -> StageOutcome:
     names = gates_in(Phase.ADMISSION, Phase.RED, Phase.GREEN)
-    return Done(gates=run_job_gates(stage, _case(stage, change), names))
+    return Done(gates=gate_stage.run_job_gates(stage, _case(stage, change), names))
 
 
 def _check_challenge(stage: StageContext, change: CommitRange) -> StageOutcome:

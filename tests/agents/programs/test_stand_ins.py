@@ -72,6 +72,7 @@ def test_interactive_gives_the_agent_the_terminal_for_each_task(user, tmp_path, 
     (tmp_path / "claude").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
     repo = Repo(tmp_path / "project", PROJECT)
-    done = user.at_terminal("fix", ISSUE, "--source-path", repo.path, "--agent", "claude", "--interactive")
+    options = ("--agent", "claude", "--interactive", "--no-challenge")
+    done = user.at_terminal("fix", ISSUE, "--source-path", repo.path, *options)
     assert (done.code, done.out.count("Opened with --setting-sources=user")) == (0, 2), done.out
     assert "instructions.md" in done.out
