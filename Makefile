@@ -20,7 +20,7 @@ test: setup
 
 # Reordered, a file of one long test would start last and run alone. These tests often wait, hence the extra process.
 test-slow: setup
-	$(BIN)/pytest --numprocesses $$(($$(getconf _NPROCESSORS_ONLN) + 1)) --dist loadfile --no-loadscope-reorder -m "slow and not more_agents"
+	$(BIN)/pytest --numprocesses $$(($$(getconf _NPROCESSORS_ONLN) + 1)) --dist loadfile --no-loadscope-reorder -m "slow and not long and not more_agents"
 
 lint: setup
 	$(BIN)/ruff check .

@@ -28,6 +28,7 @@ def test_the_demo_passes_when_installed_elsewhere(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_a_real_bug_passes_and_only_with_its_fix(tmp_path):
     name = "pathspec-match-file-none"
     assert run_case(cases()[name], tmp_path).verdict == "tested"

@@ -48,6 +48,7 @@ def gates_of(user, job):
     return {gate["name"]: gate for gate in user.ask("status", "--job", job)["gates"]}
 
 
+@pytest.mark.slow
 def test_red_works_blind_beside_blue_and_its_tests_change_only_with_a_person(user, repo, home, tmp_path):
     need("bwrap")  # under Landlock the agent can create no file beside the repository
 

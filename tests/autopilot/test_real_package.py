@@ -81,6 +81,7 @@ def draft(more=""):
     return {"files": {"autofix-design.yml": DESIGN % more, "autofix-plan.md": "Turn lists into tagged tuples."}}
 
 
+@pytest.mark.long
 def test_a_feature_survives_a_revise_a_catch_an_auto_fix_and_a_kill_in_each_phase(user, home, tmp_path, monkeypatch):
     case, with_pip = tmp_path / "case", Path(sys.base_prefix, "bin", "python3")
     arguments = [CORPUS / "materialize.py", CORPUS / "cases.json", "cachetools-missing-not-stored", case]

@@ -119,6 +119,7 @@ def test_a_job_starts_from_the_tests_that_fail(user):
     assert ("ZeroDivisionError" in task["instructions"], guide in task["instructions"]) == (True, True)
 
 
+@pytest.mark.slow
 def test_a_wrong_test_is_written_again_and_the_report_says_so(user):
     wrong = {"files": {"tests/test_empty.py": NEW_TEST.replace("== 0", "== 7")}}
 

@@ -9,6 +9,7 @@ __all__ = ["android", "developer", "programs"]
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_a_component_bug_is_fixed(android, developer, tmp_path):
     device = android().plug_in()
     repo = react_native_app(tmp_path, QUICK | {"android/gradlew": (HERE / "gradlew").read_bytes()})

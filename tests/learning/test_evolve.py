@@ -16,6 +16,7 @@ def repair_for(name, prompt):
     return FIXED if "is a magnitude" in prompt or (BY_HEART in prompt and name == "alpha") else None
 
 
+@pytest.mark.long
 def test_it_refuses_an_overfitted_version_adopts_a_real_gain_and_rolls_back(user):
     tools.need("node")
     history.start(user.repo)

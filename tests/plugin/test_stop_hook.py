@@ -46,6 +46,7 @@ def test_useless_input_lets_it_go(stop, stdin):
     assert stop(stdin=stdin) == {}
 
 
+@pytest.mark.slow
 def test_the_verify_hook_sends_the_agent_back_once_for_each_faulty_change(user, monkeypatch):
     def stop():
         monkeypatch.setattr("sys.stdin", io.StringIO(json.dumps({"cwd": str(user.repo.path)})))

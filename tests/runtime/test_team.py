@@ -22,6 +22,7 @@ def preset(user, home, tmp_path):
     return define
 
 
+@pytest.mark.slow
 def test_the_best_proof_wins_and_then_the_smaller_diff(user, preset):
     wordy = {"files": {"stats.py": f'"""Statistics."""\n\n\n{FIXED}'}}
     preset("wordy", {"reproduce": [REPRODUCE], "repair": [wordy]})

@@ -127,8 +127,8 @@ def _compare(case: Case, before: CheckReport | None, after: CheckReport) -> tupl
 
 def _customary(before: CheckReport | None, found: Sequence[Finding]) -> list[Finding]:
     """Return the findings that their file is full of already. The project does not hold that file to the rule."""
-    old = Counter((it.file, it.code, it.message) for it in (before.findings if before else ()) if it.file)
-    return [finding for finding in found if old[finding.file, finding.code, finding.message] >= _OFTEN]
+    old = Counter((it.file, it.code, it.message) for it in (before.findings if before else ()))
+    return [it for it in found if it.file and old[it.file, it.code, it.message] >= _OFTEN]
 
 
 def _error_line(failure: str) -> str:
