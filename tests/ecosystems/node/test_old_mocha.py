@@ -1,6 +1,7 @@
 import pytest
 
-from autofix.ecosystems.node.runners import NodeRun, recognise
+from autofix.ecosystems.node.recognition import recognise
+from autofix.ecosystems.node.runners import NodeRun
 from autofix.ecosystems.node.scripts import NodeStep
 from tests.support.repos import write
 

@@ -6,7 +6,6 @@ import pytest
 
 from autofix.contracts.roles import Role
 from autofix.ecosystems.node.project import NodeProject
-from autofix.ecosystems.node.runners import split_filters
 from autofix.ecosystems.node.toolchain import oldest_version, users_node
 from tests.ecosystems.node.specimens import NODE_TEST, manifest
 from tests.ecosystems.node.test_project import lab_of
@@ -59,12 +58,6 @@ def test_what_is_collected_and_imported_outweighs_a_name(tmp_path):
     }
     project = lab_of(tmp_path, files).project
     assert {path: project.role(path) for path in roles} == roles
-
-
-def test_an_options_values_are_not_filters():
-    assert split_filters(["a", "-c", "x", "b", "--verbose", "c", "--env=x", "d", "--projects", "x", "x"])[1] == [
-        *"abcd"
-    ]
 
 
 @pytest.mark.parametrize(

@@ -13,12 +13,14 @@ from autofix.config.settings import Commands
 from autofix.contracts.runs import CheckReport, Finding
 from autofix.ecosystems.kit.check_reports import report_of
 from autofix.ecosystems.kit.results import unique_names
+from autofix.ecosystems.node.arguments import without_flags
 from autofix.ecosystems.node.base_config import base_check_settings
 from autofix.ecosystems.node.managers import Manager
 from autofix.ecosystems.node.packages import MANIFEST, NodePackage
 from autofix.ecosystems.node.plan import TYPE_CHECK_SCRIPTS, NodePlan, is_known_checker
+from autofix.ecosystems.node.recognition import recognise
 from autofix.ecosystems.node.roles import SCRIPT
-from autofix.ecosystems.node.runners import TYPE_CHECKERS, recognise, without_flags
+from autofix.ecosystems.node.runners import TYPE_CHECKERS
 from autofix.ecosystems.node.script_variables import script_variables
 from autofix.ecosystems.node.scripts import NodeStep, command_steps, distinct, script_steps
 from autofix.ecosystems.node.testing import run_step

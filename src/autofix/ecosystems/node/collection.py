@@ -8,11 +8,12 @@ from contextlib import suppress
 from functools import cached_property
 
 from autofix.contracts.roles import Role
+from autofix.ecosystems.node.arguments import split_filters
 from autofix.ecosystems.node.globs import glob_regex
 from autofix.ecosystems.node.packages import NodePackage
 from autofix.ecosystems.node.plan import NodePlan
 from autofix.ecosystems.node.roles import RUNNER_CONFIGURATION, SCRIPT, role_of
-from autofix.ecosystems.node.runners import RunnerCall, split_filters
+from autofix.ecosystems.node.runners import RunnerCall
 
 _DEFINES_TESTS = re.compile(r"^[ \t]*(await )?(describe|suite|test|it)(\.\w+)*\s*\(", re.M)
 _ONLY_FOR_TESTS = re.compile(rf"\.(test|spec)(-d)?{SCRIPT}$|(^|/)__\w+__/")

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 
 from autofix.contracts.roles import Role
 from autofix.ecosystems.node.packages import NodePackage
+from autofix.ecosystems.node.recognition import recognise
 from autofix.ecosystems.node.roles import RUNNER_CONFIGURATION, role_of
-from autofix.ecosystems.node.runners import RunnerCall, recognise
+from autofix.ecosystems.node.runners import RunnerCall
 from autofix.ecosystems.node.scripts import NodeStep, command_steps, distinct, script_steps
 from autofix.ecosystems.node.wrappers import see_through_wrapper
 

@@ -1,31 +1,26 @@
-"""Recognise each test runner in a command, and build the processes that make it report to autofix."""
+"""Build the processes that make each test runner report to autofix."""
 
-import glob
 import json
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from autofix.contracts.runs import TYPE_TESTS
 from autofix.ecosystems.node import type_tests
+from autofix.ecosystems.node.arguments import expand, split_filters, without_flags, without_vitest_command
 from autofix.ecosystems.node.globs import glob_regex
 from autofix.ecosystems.node.packages import MANIFEST
 from autofix.ecosystems.node.roles import SCRIPT
-from autofix.ecosystems.node.scripts import Glob, NodeStep, program_name
-from autofix.host.files import under
+from autofix.ecosystems.node.script_files import files_to_run, scripts_under
+from autofix.ecosystems.node.scripts import NodeStep
 from autofix.host.parsing import read_object
 
 SelectedTests = Mapping[Path, Sequence[str] | None]
 """This lists test functions by file. None selects the whole file."""
 
 TYPE_CHECKERS = ("tsc", "tsd")
-_SWITCHES = re.compile(
-    r"--(no-.*|runInBand|verbose|silent|colors?|forceExit|detectOpenHandles|passWithNoTests|logHeapUsage|expand"
-    r"|typecheck(\.\w+)?|globals|dom|serial|only|todo)|-[isv]"
-)
-_LIST_OPTIONS = re.compile(r"--(\w*[pP]rojects|roots|\w+Patterns|testMatch|testRegex|setupFiles\w*|modulePaths)")
 
 
 @dataclass(frozen=True)
@@ -65,26 +60,6 @@ class RunnerCall:
         return RUNNERS[self.runner](replace(self, arguments=expand(self.arguments, run.folder)), run)
 
 
-def expand(words: Iterable[str], folder: Path) -> tuple[str, ...]:
-    """Expand globs as a shell would, keeping a pattern that matches nothing."""
-    matches = ((word, sorted(glob.glob(word, root_dir=folder)) if isinstance(word, Glob) else []) for word in words)  # noqa: PTH207
-    return tuple(name for word, names in matches for name in names or [word])
-
-
-def without_flags(words: Sequence[str], switches: str, options: str = "(?!)") -> list[str]:
-    """Drop the flags that these patterns match. An option takes the next word with it."""
-    kept, pending = [], list(words)
-    while pending:
-        word = pending.pop(0)
-        name, equals, _ = word.partition("=")
-        value = r"[^-].*" if re.fullmatch(options, name) else r"\d+|true|false"
-        if not re.fullmatch(f"{switches}|{options}", name):
-            kept.append(word)
-        elif not equals and pending and re.fullmatch(value, pending[0]):
-            pending.pop(0)
-    return kept
-
-
 def _escaped(text: str) -> str:
     return re.sub(r"[\\^$.*+?()[\]{}|/]", r"\\\g<0>", text)
 
@@ -100,21 +75,6 @@ def _name_filter(only: SelectedTests | None, option: str = "--testNamePattern") 
         return []
     names = {_escaped(name).replace(" > ", " (?:> )?") for functions in only.values() for name in functions or ()}
     return [f"{option}=^ *(?:{'|'.join(sorted(names))})$"]
-
-
-def split_filters(words: Sequence[str]) -> tuple[list[str], list[str]]:
-    """Split the arguments of Jest, Vitest, AVA or Bun into the options and the words that choose test files."""
-    options: list[str] = []
-    filters: list[str] = []
-    flag = ""
-    for word in words:
-        is_option = word.startswith("-")
-        (options if is_option or flag else filters).append(word)
-        if is_option:
-            flag = "" if "=" in word or _SWITCHES.fullmatch(word) else word
-        elif not _LIST_OPTIONS.fullmatch(flag):
-            flag = ""
-    return options, filters
 
 
 def _narrowed(
@@ -157,8 +117,8 @@ def _vitest(invocation: RunnerCall, run: NodeRun) -> list[NodeProcess]:
     has_type_tests = any(re.search(rf"-d{SCRIPT}$", file.name) for file in run.only or ())
     names = [] if has_type_tests else _name_filter(run.only)
     arguments = without_flags(
-        invocation.arguments,
-        r"run|watch|dev|--(run|watch|ui|update|coverage(\.enabled)?|changed|allowOnly|passWithNoTests)|-[wu]",
+        without_vitest_command(invocation.arguments),
+        r"--(run|watch|ui|update|coverage(\.enabled)?|changed|allowOnly|passWithNoTests)|-[wu]",
         r"--(reporter|outputFile.*|bail|retry|coverage\.(?!enabled).*)" + ("|-t|--testNamePattern" if names else ""),
     )
     ours = ["--bail=0", "--retry=0", "--coverage.enabled=false", "--allowOnly", "--passWithNoTests"]
@@ -239,7 +199,7 @@ def _mocha(invocation: RunnerCall, run: NodeRun) -> list[NodeProcess]:
 def _file_by_file(invocation: RunnerCall, run: NodeRun) -> list[NodeProcess]:
     """Plan a process for each test file, so that one file's crash hides no other's results."""
     processes = []
-    for file in _test_files(invocation, run.folder):
+    for file in files_to_run(invocation.runner, invocation.launcher, invocation.arguments, run.folder):
         if run.only is not None and file not in run.only:
             continue
         style = _style(file, invocation.runner)
@@ -266,45 +226,6 @@ def _style(file: Path, runner: str) -> str:
     return found[1] if found else runner if runner in ("node:test", "tape") else "script"
 
 
-_NODE_TEST_FILE = re.compile(rf"((?>.*?(?<![^/])test/).*|(.*/)?(test|test-[^/]*|[^/]*[._-]test)){SCRIPT}")
-
-
-def _test_files(invocation: RunnerCall, folder: Path) -> list[Path]:
-    found: list[Path] = []
-    for pattern in (pattern for word in invocation.arguments or (".",) for pattern in _alternatives(word)):
-        for name in _matching(pattern, folder) or _matching(f"{pattern}.js", folder):
-            path = Path(os.path.normpath(folder / name))
-            if path.is_dir() and invocation.runner == "node":
-                found.append(path / "index.js")
-            elif path.is_dir():
-                found += [it for it in scripts_under(path) if _NODE_TEST_FILE.fullmatch(os.path.relpath(it, folder))]
-            elif "node_modules" not in Path(name).parts:
-                found.append(path)
-    runs_typescript = bool(invocation.arguments) or re.search(r"ts|types", " ".join(invocation.launcher))
-    return [path for path in dict.fromkeys(found) if path.is_file() and (runs_typescript or path.suffix.endswith("js"))]
-
-
-def _matching(pattern: str, folder: Path) -> list[str]:
-    if "**" not in pattern:
-        return sorted(glob.glob(pattern, root_dir=folder))  # noqa: PTH207
-    # Python's own `**` would walk through all of node_modules.
-    paths = (os.path.relpath(file, folder) for file in scripts_under(folder))
-    return [path for path in paths if re.fullmatch(glob_regex(pattern), path)]
-
-
-def _alternatives(pattern: str) -> list[str]:
-    found = re.search(r"\{([^{},]*,[^{}]*)\}|[@+]\(([^()]*)\)", pattern)
-    if not found:
-        return [pattern]
-    choices = re.split("[,|]", found[1] or found[2])
-    return [full for choice in choices for full in _alternatives(pattern.replace(found[0], choice, 1))]
-
-
-def scripts_under(folder: Path) -> list[Path]:
-    found = under(folder, lambda it: it.name == "node_modules" or it.name.startswith("."))
-    return sorted(file for file in found if re.search(rf"(?<!\.d){SCRIPT}$", file.name))
-
-
 RUNNERS: dict[str, Callable[[RunnerCall, NodeRun], list[NodeProcess]]] = {
     "jest": _jest,
     "vitest": _vitest,
@@ -319,57 +240,3 @@ RUNNERS: dict[str, Callable[[RunnerCall, NodeRun], list[NodeProcess]]] = {
     "tap": _file_by_file,
     "node": _file_by_file,
 }
-
-_PROGRAMS = {"jest": "jest", "vitest": "vitest", "mocha": "mocha", "_mocha": "mocha", "ts-mocha": "mocha"}
-_JEST_WRAPPERS = ("react-scripts", "craco", "react-app-rewired", "rescripts", "tsdx", "dts", "kcd-scripts")
-_INTERPRETERS = {
-    "node": ("node",),
-    "tsx": ("node", "--import", "tsx"),
-    "ts-node": ("node", "--require", "ts-node/register"),
-    "babel-node": ("node", "--require", "@babel/register"),
-}
-_NODE_OPTIONS = r"-r|--require|--import|--(experimental-)?loader|-C|--conditions|--env-file"
-_TEST_OPTIONS = r"--test-(reporter|reporter-destination|concurrency|timeout|shard|coverage-.*)"
-
-
-def recognise(step: NodeStep) -> RunnerCall | None:
-    program, words = step.program, step.argv
-    if program in _PROGRAMS:
-        return RunnerCall(_PROGRAMS[program], words[:1], words[1:], step)
-    if program in _JEST_WRAPPERS and words[1:2] == ("test",):
-        return RunnerCall("jest", words[:2], words[2:], step)
-    if program in ("ava", "uvu"):
-        return RunnerCall(program, ("node",), words[1:], step)
-    if program == "bun" and words[1:2] == ("test",):
-        return RunnerCall("bun", words[:2], words[2:], step)
-    if program in ("tape", "tap"):
-        flags, files = _split_flags(without_flags(words[1:], "run", "-[Rjti]|--(reporter|jobs|timeout|ignore.*)"))
-        loaders = [word for word in flags if re.match(_NODE_OPTIONS, word) or word[0] != "-"]
-        return RunnerCall(program, ("node", *loaders), tuple(files), step)
-    return _interpreted(step) if program in _INTERPRETERS else None
-
-
-def _interpreted(step: NodeStep) -> RunnerCall | None:
-    words = without_flags(step.argv[1:], "--watch|--experimental-test-coverage|--test-update-snapshots", _TEST_OPTIONS)
-    flags, files = _split_flags(words)
-    interpreter = _INTERPRETERS[step.program]
-    if "--test" in flags:
-        others = (flag for flag in flags if flag != "--test")
-        return RunnerCall("node:test", (*interpreter, *others), tuple(files), step)
-    if not files:
-        return None
-    start = words.index(files[0])
-    launcher = (*interpreter, *(words[:start] if step.program in ("node", "tsx") else ()))
-    if "node_modules/" in files[0] and (inner := recognise(replace(step, argv=tuple(words[start:])))):
-        return replace(inner, launcher=(*launcher, *inner.launcher[inner.launcher[0] == "node" :]), step=step)
-    is_test = re.search(r"(^|[/._-])(tests?|spec)($|[/._-])", files[0]) and program_name(files[0]) != "build"
-    return RunnerCall("node", launcher, (files[0],), step) if is_test else None
-
-
-def _split_flags(words: Sequence[str]) -> tuple[list[str], list[str]]:
-    flags: list[str] = []
-    others: list[str] = []
-    for before, word in zip(("", *words), words, strict=False):
-        takes_value = re.fullmatch(f"{_NODE_OPTIONS}|--test-(name|skip)-pattern", before)
-        (flags if word.startswith("-") or takes_value else others).append(word)
-    return flags, others

@@ -15,13 +15,15 @@ from autofix.ecosystems.base import TestRequest
 from autofix.ecosystems.kit.live_count import LiveCount
 from autofix.ecosystems.kit.results import make_result, with_unique_ids
 from autofix.ecosystems.kit.time_budget import TimeBudget
+from autofix.ecosystems.node.arguments import expand
 from autofix.ecosystems.node.base_config import base_configuration
 from autofix.ecosystems.node.builds import BuildCache
 from autofix.ecosystems.node.events import JsError, NodeEvent, NodeSession, read_sessions
 from autofix.ecosystems.node.failures import NodeClassifier
 from autofix.ecosystems.node.packages import NodePackage
 from autofix.ecosystems.node.plan import NodePlan
-from autofix.ecosystems.node.runners import NodeRun, RunnerCall, SelectedTests, expand, scripts_under
+from autofix.ecosystems.node.runners import NodeRun, RunnerCall, SelectedTests
+from autofix.ecosystems.node.script_files import scripts_under
 from autofix.ecosystems.node.script_variables import stored_variables
 from autofix.ecosystems.node.scripts import NodeStep
 from autofix.host.activity import counting_tests

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from autofix.contracts.roles import Role
 from autofix.ecosystems.node.packages import NodePackage
+from autofix.ecosystems.node.recognition import recognise
 from autofix.ecosystems.node.roles import SCRIPT, role_of
-from autofix.ecosystems.node.runners import recognise
 from autofix.ecosystems.node.scripts import NodeStep
 
 _WRAPPERS = ("bnt", "borp", "glob", "node-test", "ts-node-test")

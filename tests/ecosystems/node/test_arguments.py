@@ -1,0 +1,32 @@
+"""What is left of a script's arguments when autofix starts the runner."""
+
+import pytest
+
+from autofix.ecosystems.node.arguments import split_filters
+from autofix.ecosystems.node.recognition import recognise
+from autofix.ecosystems.node.runners import NodeRun
+from autofix.ecosystems.node.scripts import NodeStep
+
+
+def test_an_options_values_are_not_filters():
+    assert split_filters(["a", "-c", "x", "b", "--verbose", "c", "--env=x", "d", "--projects", "x", "x"])[1] == [
+        *"abcd"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("command", "start"),
+    [
+        # Jest's CLI options (jest-cli, args.ts) declare `reporters` an array, which takes each word up to an option.
+        ("jest --reporters default summary -i src", "jest -i src --ci"),
+        ("jest --reporters=default src", "jest src --ci"),
+        # Vitest's CLI guide has `--mode <name>` and `--project <name>`, and the commands run, watch and dev.
+        ("vitest run --mode dev", "vitest run --mode dev --bail=0"),
+        ("vitest --project dev --isolate watch", "vitest run --project dev --isolate --bail=0"),
+        ("vitest run dev", "vitest run dev --bail=0"),
+    ],
+)
+def test_an_option_keeps_or_loses_all_its_values(tmp_path, command, start):
+    call = recognise(NodeStep(tuple(command.split()), "."))
+    (process,) = call.processes(NodeRun(tmp_path, tmp_path, tmp_path, None))
+    assert " ".join(process.argv).startswith(start)
