@@ -13,6 +13,7 @@ from ruamel.yaml import YAML
 
 from autofix.contracts.gates import Verdict
 from autofix.forges.github import GitHubActions
+from autofix.forges.gitlab import GitLabCi
 from tests.support.forges.server import Reply, Server
 from tests.support.jobs import FIXED, ISSUE, NEW_TEST
 from tests.support.repos import write
@@ -110,6 +111,66 @@ def test_the_gitlab_job_proves_a_fix(user, tmp_path):
     assert json.loads((kept / "proof.json").read_text())["predicate"]["commit"] == head
     assert re.match(r"## Tested: Fix mean\(\).*ZeroDivisionError", (kept / "summary.md").read_text(), re.DOTALL)
     assert job["allow_failure"]["exit_codes"] == Verdict.NEEDS_REVIEW.exit_code
+
+
+def jobs_in_pipeline(settings, **variables):
+    """Follow GitLab's ci/yaml/workflow.md and ci/jobs/job_rules.md, for rules that join their terms with `&&`."""
+
+    def holds(term):
+        name, operator, value = re.fullmatch(r"\$(\w+)(?: (==|=~) .(.*).)?", term).groups()
+        given = variables.get(name, "")
+        return re.search(value, given) if operator == "=~" else given == value if operator else given
+
+    def allows(rules):
+        matching = (rule for rule in rules if "if" not in rule or all(map(holds, rule["if"].split(" && "))))
+        return next(matching, {"when": "never"}).get("when") != "never"
+
+    jobs = dict(settings)
+    workflow = jobs.pop("workflow", None)
+    if workflow and not allows(workflow["rules"]):
+        return set()
+    by_default = workflow or variables["CI_PIPELINE_SOURCE"] != "merge_request_event"
+    return {name for name, job in jobs.items() if (allows(job["rules"]) if "rules" in job else by_default)}
+
+
+def test_the_gitlab_snippet_keeps_the_projects_jobs_in_the_pipeline_that_decides():
+    """By GitLab's auto_merge.md, only the merge request's pipeline can block a merge once there is one."""
+    settings = {"unit": {"script": "make test"}, **YAML().load(GITLAB)}
+    request, push = ({"CI_PIPELINE_SOURCE": source} for source in ("merge_request_event", "push"))
+
+    assert jobs_in_pipeline(settings, **request, CI_MERGE_REQUEST_LABELS="ui,bug") == {"unit", "autofix"}
+    assert jobs_in_pipeline(settings, **request, CI_MERGE_REQUEST_LABELS="debug") == {"unit"}
+    assert jobs_in_pipeline(settings, **push, CI_COMMIT_BRANCH="fix", CI_OPEN_MERGE_REQUESTS="a/b!1") == set()
+    assert jobs_in_pipeline(settings, **push, CI_COMMIT_BRANCH="main") == {"unit"}
+    assert jobs_in_pipeline(settings, **push, CI_COMMIT_TAG="v1") == {"unit"}
+
+
+def test_the_gitlab_snippet_needs_no_variable_that_a_fork_lacks():
+    job = YAML().load(GITLAB)["autofix"]
+    used = set(re.findall(r"\$(\w+)", " ".join(job["before_script"] + job["script"])))
+    assert used - {"PATH"} <= set(job.get("variables", ()))
+
+
+@pytest.mark.parametrize(
+    ("reader", "ending"), [("Bearer job-token", "The end."), (None, "The end."), ("nobody", "read the rest.]")]
+)
+def test_a_long_gitlab_description_is_read_whole_or_marked(monkeypatch, reader, ending):
+    """GitLab's predefined_variables.md gives the variables and the limit."""
+    whole = "A long story. " * 200 + "The end."
+
+    def answer(request):
+        is_allowed = (request.path, request.headers.get("authorization")) == ("/v4/projects/7/merge_requests/3", reader)
+        return Reply({"description": whole}) if is_allowed else Reply({"message": "401 Unauthorized"}, 401)
+
+    request = {"DIFF_BASE_SHA": "a", "SOURCE_BRANCH_SHA": "b", "PROJECT_ID": "7", "IID": "3", "TITLE": "Fix"}
+    request |= {"DESCRIPTION": whole[:2700], "DESCRIPTION_IS_TRUNCATED": "true"}
+    with Server(answer) as api:
+        variables = {"CI_SERVER_URL": api.url, "CI_API_V4_URL": f"{api.url}/v4", "CI_JOB_TOKEN": "job-token"}
+        for name, value in (variables | {f"CI_MERGE_REQUEST_{key}": text for key, text in request.items()}).items():
+            monkeypatch.setenv(name, value)
+        text = GitLabCi().pull().description
+
+    assert (text.startswith(f"Fix\n\n{whole[:2700]}"), text.endswith(ending)) == (True, True)
 
 
 def test_only_needs_review_is_neutral(tmp_path, monkeypatch):

@@ -3,13 +3,14 @@
 import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from urllib.parse import quote
 
 from autofix.contracts.errors import InputError
-from autofix.contracts.forges import CiCheck, CiState, Comment, ForgeIssue, PullRequest, Repository
+from autofix.contracts.forges import CiCheck, CiState, Comment, ForgeIssue, ForgeSite, PullRequest, Repository
 from autofix.contracts.gates import Verdict
 from autofix.forges.base import Forge, ForgeProfile, PipelinePull, PullDraft, RepositoryAccess
-from autofix.forges.http import Api, Json, ignoring
+from autofix.forges.http import Api, ForgeError, Json, ignoring
 from autofix.forges.repos_api import LOG_BYTES
 from autofix.forges.tokens import Credential, TokenVariables
 from autofix.forges.webhooks import WebhookFormat, parse_gitlab_style
@@ -37,8 +38,22 @@ class GitLabCi:
             raise InputError("no_pull_request", f"This is not a merge request's pipeline. {remedy}")
         # Only a merged-results pipeline sets the first. A fork's origin may lack the target branch, but not `base`.
         head = os.environ.get("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA") or os.environ["CI_COMMIT_SHA"]
-        texts = (os.environ.get(f"CI_MERGE_REQUEST_{part}", "") for part in ("TITLE", "DESCRIPTION"))
-        return PipelinePull(base, head, (head,), "\n\n".join(texts))
+        title = os.environ.get("CI_MERGE_REQUEST_TITLE", "")
+        return PipelinePull(base, head, (head,), f"{title}\n\n{self._description()}")
+
+    def _description(self) -> str:
+        """Return the whole description. Its variable holds only the first 2,700 characters."""
+        start = os.environ.get("CI_MERGE_REQUEST_DESCRIPTION", "")
+        if os.environ.get("CI_MERGE_REQUEST_DESCRIPTION_IS_TRUNCATED") != "true":
+            return start
+        site = ForgeSite(kind="gitlab", url=os.environ["CI_SERVER_URL"])
+        project, number = os.environ["CI_MERGE_REQUEST_PROJECT_ID"], os.environ["CI_MERGE_REQUEST_IID"]
+        # An older server refuses a job's token here, but shows a public project to anyone.
+        for credential in (Credential(os.environ["CI_JOB_TOKEN"], "CI_JOB_TOKEN"), None):
+            api = Api(site, os.environ["CI_API_V4_URL"], credential, GitLab.profile.token_variables)
+            with suppress(ForgeError):
+                return str(api.get(f"/projects/{project}/merge_requests/{number}")["description"] or "")
+        return f"{start}\n\n[GitLab cut the description here, and did not let the job read the rest.]"
 
     def announce(self, verdict: Verdict, summary: str, outputs: dict[str, str]) -> None:
         """Do nothing, because GitLab shows only a job's log, exit status and artifacts."""
