@@ -13,6 +13,10 @@ CODES = {
     "native-crash": ("native_crash", "SIGSEGV"),
     "anr": ("anr", "Input dispatching timed out"),
     "flutter-exception": ("flutter_exception", "Bad state: no cart"),
+    "flutter-second-error": ("flutter_exception", "Bad state: no cart"),
+    "flutter-grey-screen": ("flutter_exception", "Bad state: no cart"),
+    "js-render-error": ("js_exception", "TypeError: no cart"),
+    "older-js-render-error": ("js_exception", "TypeError: no cart"),
 }
 
 
@@ -42,11 +46,22 @@ def test_a_crash_in_a_second_process_is_the_apps():
 
 def test_an_error_that_the_app_only_logs_is_no_crash():
     assert list(runtime_errors(["Error: could not load the avatar", "Warning: Each child needs a key"])) == []
+    assert list(runtime_errors(["[TypeError: no avatar]", "Bad state: none", "#0  load (package:a/a.dart)"])) == []
+
+
+def test_a_render_error_is_not_pinned_on_a_logged_error_before_it():
+    lines = ["[TypeError: no avatar]", "{ [TypeError: no cart]", "  componentStack: 'at Cart',"]
+    assert [problem.message for problem in runtime_errors(lines)] == ["TypeError: no cart"]
 
 
 def test_a_caught_flutter_exception_comes_with_its_cause():
     lines = ["══╡ EXCEPTION CAUGHT BY RENDERING LIBRARY ╞══", "The following assertion was thrown:", "It overflowed."]
-    [problem] = runtime_errors(lines)
+    stack = [
+        "",
+        "When the exception was thrown, this was the stack:",
+        "#0  Element.performRebuild (package:flutter/a.dart)",
+    ]
+    [problem] = runtime_errors(lines + stack)
     assert problem.message.endswith("RENDERING LIBRARY The following assertion was thrown: It overflowed.")
 
 

@@ -42,9 +42,10 @@ def judge(programs, tmp_path):
     ("before", "after", "status", "reason_code", "starts"),
     [
         ("on the device: java-crash", "", GateStatus.PASSED, None, 1),
-        ("", "on the device: flutter-exception", GateStatus.FAILED, "flutter_exception", 3),
         ("on the device: flutter-exception", "on the device: flutter-exception", GateStatus.PASSED, None, 2),
         ("on the device: java-crash", "on the device: java-crash", GateStatus.REVIEW, "fails_on_base_too", 2),
+        ("", "on the device: red-screen", GateStatus.FAILED, "flutter_exception", 3),
+        ("on the device: flutter-second-error", "on the device: red-screen", GateStatus.PASSED, None, 2),
         ("", "on the device: crash-once", GateStatus.REVIEW, "not_repeatable", 3),
         ("on the device: java-crash", "in the build: fail", GateStatus.FAILED, "build_failed", 3),
         ("in the build: fail", "in the build: fail", GateStatus.ERROR, "app_broken", 2),

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 
 from autofix.contracts.runs import Finding
 from autofix.host.text import plain
@@ -12,13 +13,20 @@ _LOGCAT_FORMATS = (
     re.compile(r"^\S+ \S+ [VDIWEF]/(?P<tag>.{0,200}?)\s*\(\s*(?P<pid>\d+)\): ?(?P<text>.*)"),  # -v time
     re.compile(r"^\S+ \S+ +(?P<pid>\d+) +\d+ [VDIWEF] (?P<tag>.{0,200}?)\s*: ?(?P<text>.*)"),  # -v threadtime
 )
-# These leave the process alive, so only the log tells. Each is followed by so many lines of explanation.
+LATER_FLUTTER_ERROR = "Another exception was thrown: "
+"""Flutter logs its first error in full, and of each later one only the summary, after these words."""
+# These leave the process alive, so only the log tells. Each is followed by at most so many lines of explanation.
 _RUNTIME_ERRORS = (
     ("flutter_exception", re.compile(r"Unhandled Exception: .*"), 0),
-    ("flutter_exception", re.compile(r"EXCEPTION CAUGHT BY [A-Z ]*[A-Z]"), 2),
+    ("flutter_exception", re.compile(r"EXCEPTION CAUGHT BY [A-Z ]*[A-Z]"), 5),
+    ("flutter_exception", re.compile(rf"{LATER_FLUTTER_ERROR}.*"), 0),
     ("js_exception", re.compile(r"Unhandled JS Exception: .*"), 0),
     ("js_exception", re.compile(r"\b\w*Error: .{0,1000}, js engine: \w+"), 0),
 )
+_FIRST_DART_FRAME, _DART_FRAME = re.compile(r"#0 +\S"), re.compile(r"#\d+ +\S")
+_JS_ERROR = re.compile(r"\b\w{0,100}Error: [^\n]*")
+_COMPONENT_STACK = re.compile(r"componentStack: '|This error is located at:")
+_LONGEST_MESSAGE, _LONGEST_STACK = 8, 100  # in lines
 
 
 @dataclass(frozen=True)
@@ -53,8 +61,27 @@ def runtime_errors(messages: list[str]) -> Iterator[Finding]:
     for index, message in enumerate(messages):
         for code, pattern, more in _RUNTIME_ERRORS:
             if found := pattern.search(message):
-                yield _finding(code, found[0], *messages[index + 1 : index + 1 + more])
+                yield _finding(code, found[0], *takewhile(str.strip, messages[index + 1 : index + 1 + more]))
                 break
+        else:
+            yield from filter(None, (_failed_widget(messages, index), _failed_component(messages, index)))
+
+
+def _failed_widget(messages: list[str], index: int) -> Finding | None:
+    """Read a grey screen. A release build logs only the error and its stack, which must show a widget's build."""
+    stack = list(takewhile(_DART_FRAME.match, messages[index + 1 : index + 1 + _LONGEST_STACK]))
+    is_bare = stack and _FIRST_DART_FRAME.match(stack[0]) and not messages[index].endswith("this was the stack:")
+    is_build = is_bare and any("Element.performRebuild (package:flutter/" in frame for frame in stack)
+    return _finding("flutter_exception", messages[index]) if is_build else None
+
+
+def _failed_component(messages: list[str], index: int) -> Finding | None:
+    """Read an error in rendering. Only its component stack tells it from one that the app has caught and logs."""
+    if error := _JS_ERROR.search(messages[index]):
+        following = takewhile(lambda line: not _JS_ERROR.search(line), messages[index + 1 : index + _LONGEST_MESSAGE])
+        if any(map(_COMPONENT_STACK.search, (error[0], *following))):
+            return _finding("js_exception", _COMPONENT_STACK.split(error[0])[0].rstrip("] "))
+    return None
 
 
 def read_crash_report(report: str, bundle_id: str, udid: str) -> Finding | None:

@@ -56,6 +56,26 @@ SYMPTOMS = {
     "flutter-exception": [
         ("E/flutter", True, "[ERROR:dart_vm_initializer.cc(41)] Unhandled Exception: Bad state: no cart")
     ],
+    # FlutterError.dumpErrorToConsole, in assertions.dart: any error after the first, and the first in a release build.
+    "flutter-second-error": [("I/flutter", True, "Another exception was thrown: Bad state: no cart")],
+    "flutter-grey-screen": [
+        ("I/flutter", True, "Bad state: no cart"),
+        ("I/flutter", True, "#0      Cart.build (package:shop/cart.dart:9)"),
+        ("I/flutter", True, "#1      ComponentElement.performRebuild (package:flutter/src/widgets/framework.dart:57)"),
+    ],
+    # What the console of React Native 0.89 prints when ExceptionsManager.js gets an error from an error boundary.
+    "js-render-error": [
+        ("E/ReactNativeJS", True, "{{ [TypeError: no cart]"),
+        ("E/ReactNativeJS", True, r"  componentStack: '\n    at Cart (index.android.bundle:1:2345)',"),
+        ("E/ReactNativeJS", True, "  isComponentError: true }}"),
+    ],
+    # Its earlier versions log the message, which ends with the component stack.
+    "older-js-render-error": [
+        ("E/ReactNativeJS", True, "TypeError: no cart"),
+        ("E/ReactNativeJS", True, ""),
+        ("E/ReactNativeJS", True, "This error is located at:"),
+        ("E/ReactNativeJS", True, "    in Cart"),
+    ],
 }
 FATAL = ("java-crash", "js-crash", "native-crash", "exit")
 

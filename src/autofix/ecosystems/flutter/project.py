@@ -14,7 +14,7 @@ from autofix.ecosystems.base import Project, TestRequest
 from autofix.ecosystems.flutter.events import read_events
 from autofix.ecosystems.flutter.failures import DartPackage
 from autofix.ecosystems.flutter.integration import IntegrationTest
-from autofix.ecosystems.flutter.sdk import sdk_fingerprint, use_dart, use_flutter
+from autofix.ecosystems.flutter.sdk import mirrors, sdk_fingerprint, use_dart, use_flutter
 from autofix.ecosystems.kit import configured
 from autofix.host import files
 from autofix.host.parsing import parse_yaml, table
@@ -26,6 +26,8 @@ from autofix.mobile.toolchains import NATIVE_LEFTOVERS, build_step, sole_artifac
 _DEPENDENCY_KEYS = ("dependencies", "dev_dependencies", "dependency_overrides", "environment")
 _MANIFESTS = ("pubspec.yaml", "pubspec.lock", "pubspec_overrides.yaml")
 _APP_FOLDERS = {Platform.ANDROID: "android/app", Platform.IOS: "ios/Runner.xcodeproj"}
+# By default a debug build sends the framework's errors to an attached debugger, and logs nothing of a red screen.
+_LOG_ERRORS = "--dart-define=flutter.inspector.structuredErrors=false"
 _DIAGNOSTIC = re.compile(r"^(?:INFO|WARNING|ERROR)\|(?!TODO\|)\w+\|(\w+)\|(.+?)\|(\d+)\|\d+\|\d+\|(.*)", re.MULTILINE)
 
 
@@ -72,7 +74,7 @@ class DartProject(Project):
         return [path for path in tree.entries if path.endswith((*_MANIFESTS, "l10n.yaml", ".arb"))]
 
     def toolchain(self) -> object:
-        return sdk_fingerprint(self._tool)
+        return sdk_fingerprint(self._tool), mirrors()
 
     def dependencies(self, tree: Tree) -> object:
         pubspecs = {path: table(parse_yaml(tree.text(path))) for path in tree.entries if path.endswith(_MANIFESTS)}
@@ -83,6 +85,7 @@ class DartProject(Project):
         cache = checkout.downloads / "pub"
         cache.mkdir(exist_ok=True)
         checkout.environment.variables |= {"PUB_CACHE": str(cache), "CI": "true", "FLUTTER_SUPPRESS_ANALYTICS": "true"}
+        checkout.environment.variables |= mirrors()  # offline too: pub resolves again if its server has changed
         (use_flutter if self._tool == "flutter" else use_dart)(checkout)
         if self._commands.setup:
             configured.run_setup(checkout, self._commands)
@@ -130,12 +133,14 @@ class DartProject(Project):
         use_toolchain(checkout, platform)
         target = [f"--target={entry}"] if entry else []
         if platform is Platform.IOS:
-            options = [*_flavor(ios.scheme), *ios.build_args, *target]
+            options = [*_flavor(ios.scheme), *ios.build_args, _LOG_ERRORS, *target]
             build_step(checkout, ["flutter", "build", "ios", "--debug", "--simulator", "--no-pub", *options])
             return sole_artifact(checkout.root.glob("build/ios/iphonesimulator/*.app"), "devices.ios.scheme")
         mode = "debug" if entry else android.build_type or "debug"
-        options = [*_flavor(android.flavor), *android.build_args, *target]
-        build_step(checkout, ["flutter", "build", "apk", f"--{mode}", "--no-pub", *options])
+        options = [*_flavor(android.flavor), *android.build_args, _LOG_ERRORS, *target]
+        # With --no-pub the list of plugins is not written again, and a release build lacks those of dev_dependencies.
+        options += ["--no-pub"] if android.build_type in (None, "debug") else []
+        build_step(checkout, ["flutter", "build", "apk", f"--{mode}", *options])
         apks = checkout.root.glob(f"build/app/outputs/flutter-apk/*-{mode}.apk")
         return sole_artifact(apks, "devices.android.flavor")
 

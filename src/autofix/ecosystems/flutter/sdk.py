@@ -17,6 +17,12 @@ _WRITTEN_IN = (
 )  # fmt: skip
 _COPIED_WHOLE = ("bin/internal", "packages/flutter_tools/gradle", "packages/flutter_tools/.dart_tool")
 _LARGE = 1024 * 1024
+_MIRROR_VARIABLES = ("PUB_HOSTED_URL", "FLUTTER_STORAGE_BASE_URL")
+
+
+def mirrors() -> dict[str, str]:
+    """Return the user's mirrors of pub.dev and of Flutter's downloads. An address that holds a login needs a grant."""
+    return {name: url for name in _MIRROR_VARIABLES if (url := os.environ.get(name)) and "@" not in url}
 
 
 def sdk_fingerprint(program: str) -> object:

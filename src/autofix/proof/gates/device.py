@@ -10,6 +10,7 @@ from autofix.contracts.runs import Finding, Outcome, TestRef
 from autofix.host.text import some
 from autofix.lab.device_runner import DeviceRunner, LaunchProgress, unusable
 from autofix.mobile.app_project import is_app, runs_on_device
+from autofix.mobile.crashes import LATER_FLUTTER_ERROR
 from autofix.proof.base_suite import gist
 from autofix.proof.case import Case, Judgement, evidence
 
@@ -73,7 +74,10 @@ def _new_problems(run: DeviceRun, base: DeviceRun) -> list[Finding]:
         return problem.code, re.sub(r"(?:0x|#|@)[0-9a-f]+|\d+", "#", problem.message)
 
     known = set(map(key, base.problems)) if LaunchProgress.of(run) >= LaunchProgress.of(base) else set()
-    return [problem for problem in run.problems if key(problem) not in known]
+    # Once the base's first error is mended, its second is logged in full.
+    later = [text.removeprefix(LATER_FLUTTER_ERROR) for _, text in known if text.startswith(LATER_FLUTTER_ERROR)]
+    unknown = (problem for problem in run.problems if key(problem) not in known)
+    return [problem for problem in unknown if not any(summary in key(problem)[1] for summary in later)]
 
 
 def _failing_test(case: Case, runner: DeviceRunner) -> Judgement | None:
