@@ -59,7 +59,8 @@ def main() -> int:
 
 
 def _campaign(name: str, kills: int, seed: str) -> Tally:
-    root, tally = Path(tempfile.mkdtemp(prefix=f"faults-{name}-")).resolve(), Tally()
+    # Short, or autofix would take its temp folders elsewhere, and what it leaves behind would go unseen.
+    root, tally = Path(tempfile.mkdtemp(prefix="faults-", dir="/tmp")).resolve(), Tally()
     _isolate(root)
     lives.adopt_orphans()
     with _forge() if name == "remote" else nullcontext() as gitea:

@@ -1,6 +1,7 @@
 """Run commands in a checked-out tree, always inside the sandbox."""
 
 import os
+import re
 import shlex
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -50,6 +51,8 @@ class Environment:
     """Part of the set-up failed, perhaps by chance, so the next job tries it again."""
     is_movable: bool = False
     """What set-up made also works in another folder, once the old folder's path is replaced in its text files."""
+    is_for_ios: bool = False
+    """Commands need Xcode and the Simulator, for which the sandbox on macOS has a wider profile."""
 
     def use(self, tool: InstalledTool) -> None:
         """Make one of the user's programs available in the sandbox."""
@@ -114,8 +117,21 @@ class SandboxedCheckout:
         if done.ok:
             return done
         command = shlex.join(done.argv)
+        if closed := self._closed_settings(done.output):
+            remedy = (
+                f"The sandbox shows that {closed} exists, but keeps it closed. Leave out --workspace-in, and choose an "
+                f"autofix home and cache outside {closed.parent}, or none. `--sandbox bubblewrap` hides the file."
+            )
         message = f"Set-up failed: `{command}` {how_it_ended(done)}.\n{telling_lines(done.output)}\n{remedy}"
         raise EnvironmentFault("setup_failed", redact.redact(self.portable(message)))
+
+    def _closed_settings(self, output: str) -> Path | None:
+        """Return the dotfile in a folder above the tree that a command was not allowed to read, if it names one."""
+        if not re.search("(?i)permission denied|not permitted", output):
+            return None
+        named = (re.search(rf"(?<![\w/.-]){re.escape(str(up))}/\.\w[\w.-]*", output) for up in self.tree.parents)
+        paths = (Path(found[0]) for found in named if found)
+        return next((path for path in paths if path not in self.tree.parents), None)
 
     def relative(self, path: str | Path) -> str | None:
         """Convert a path that a tool printed to a path in the tree, or to None if it lies outside."""
@@ -191,6 +207,7 @@ class SandboxedCheckout:
             network=online and not narrowed,
             host_ports=narrowed.here if narrowed else self.grants.ports,
             web_ports=narrowed.elsewhere if narrowed else (),
+            ios=self.environment.is_for_ios,
         )
         return Confinement(self.sandbox, access, variables)
 

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import platformdirs
 
+from autofix.host import scratch
+
 LASTING_TEMP = Path("/var/tmp")
 
 
@@ -37,26 +39,23 @@ class Home:
     def copies(self) -> Path:
         """Return the folder of the check copies.
 
-        Globs, linters and projects' own code pass over what lies below a hidden folder such as `.cache`, where
-        nobody keeps a clone. So the copies leave a hidden cache, if there is a private place that can run programs.
+        They leave the usual cache for the reason that `_outside_home` gives. They also leave one below a hidden folder,
+        because globs, linters and projects' own code pass over what lies there.
         """
-        if any(part.startswith(".") for part in self.cache.parts):
-            own = LASTING_TEMP.resolve() / f"autofix-{os.getuid()}"
-            with suppress(OSError):
-                own.mkdir(mode=0o700, exist_ok=True)
-                found = own.lstat()
-                is_private = found.st_uid == os.getuid() and stat.S_ISDIR(found.st_mode) and not found.st_mode & 0o077
-                if is_private and not os.statvfs(own).f_flag & getattr(os, "ST_NOEXEC", 0):
-                    return own / hashlib.sha256(bytes(self.cache)).hexdigest()[:12]
-        return self.cache / "copies"
+        is_usual = self.cache == platformdirs.user_cache_path("autofix").resolve()
+        is_hidden = any(part.startswith(".") for part in self.cache.parts)
+        return (_outside_home(self.cache) if is_usual or is_hidden else None) or self.cache / "copies"
 
     @property
     def jobs(self) -> Path:
         return self.root / "jobs"
 
-    @property
+    @cached_property
     def workspaces(self) -> Path:
-        return self.root / "workspaces"
+        """Return the folder of the agents' workspaces. If the root has one, it may hold work, and so stays in use."""
+        inside = self.root / "workspaces"
+        is_usual = self.root == platformdirs.user_state_path("autofix").resolve()
+        return (_outside_home(inside) if is_usual and not inside.exists() else None) or inside
 
     @property
     def server(self) -> Path:
@@ -66,3 +65,19 @@ class Home:
     @property
     def locks(self) -> Path:
         return self.root / "locks"
+
+
+def _outside_home(folder: Path) -> Path | None:
+    """Return a private place for the folder's content that can run programs, or None if there is none.
+
+    Yarn, Cargo and others look for settings in every folder above a project. Landlock and macOS let them see that
+    `~/.npmrc` exists but not read it, and they stop at that. So projects are not run below the user's home folder.
+    """
+    own = LASTING_TEMP.resolve() / f"autofix-{os.getuid()}"
+    with suppress(OSError):
+        own.mkdir(mode=0o700, exist_ok=True)
+        found = own.lstat()
+        is_private = found.st_uid == os.getuid() and stat.S_ISDIR(found.st_mode) and not found.st_mode & 0o077
+        if is_private and scratch.can_run_programs(own):
+            return own / hashlib.sha256(bytes(folder)).hexdigest()[:12]
+    return None

@@ -2,13 +2,15 @@
 
 import os
 import shutil
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 from autofix.contracts.errors import EnvironmentFault
 from autofix.host import process
 
-SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin")
+_HOMEBREW = ("/opt/homebrew/bin", "/opt/homebrew/sbin") if sys.platform == "darwin" else ()  # on Apple silicon
+SYSTEM_PATH = (*_HOMEBREW, "/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin")
 _SYSTEM_ROOTS = (Path("/"), Path("/usr"), Path("/usr/local"))
 _NETWORK_VARIABLES = (
     "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "no_proxy", "all_proxy",

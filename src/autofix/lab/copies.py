@@ -164,7 +164,7 @@ class Copy:
     def _open_checkout(
         self, environment: Environment, downloads: Path | None, timeout: float
     ) -> Iterator[SandboxedCheckout]:
-        with scratch.folder() as temp:
+        with scratch.folder(scratch.short_root()) as temp:
             checkout = SandboxedCheckout(
                 tree=self.tree,
                 root=self.tree / self.inputs.project.root,

@@ -41,7 +41,7 @@ def answer(context: JobContext, choice: AgentChoice, agent: Agent, issued: TaskI
     if issued.key.slot.startswith((team.REVIEWER, CHALLENGE)):  # each review and challenge starts afresh
         memory /= issued.task_id
     memory.mkdir(parents=True, exist_ok=True)
-    with workspace.open_checkout() as checkout, scratch.folder() as temp, ExitStack() as stack:
+    with workspace.open_checkout() as checkout, scratch.folder(scratch.short_root()) as temp, ExitStack() as stack:
         opened = _opened_by_the_user(context, checkout)
         places = _places(context, checkout, issued, workspace.folder / "homes" / memory.name, temp)
         program = confine(checkout.sandbox, needs := agent.needs(), places, opened)

@@ -90,6 +90,7 @@ def report_data(context: JobContext) -> ReportData:
         judged_at=max(judged, default=view.state.started_at),
     )
     own_folders = {context.home.root: "<autofix>", context.home.cache: "<cache>", context.home.copies: "<cache>/copies"}
+    own_folders[context.home.workspaces] = "<autofix>/workspaces"
     return shareable(data, own_folders | ({Path(spec.origin.location): "<source>"} if is_local else {}))
 
 

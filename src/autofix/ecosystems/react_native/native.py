@@ -39,7 +39,6 @@ def build_ios(checkout: SandboxedCheckout, app: IosApp) -> Path:
     derived = checkout.temp / "derived"
     options = ["-workspace", str(workspace), "-scheme", app.scheme or workspace.stem, "-configuration", configuration]
     options += ["-destination", "generic/platform=iOS Simulator", "-derivedDataPath", str(derived)]
-    options.append("ENABLE_USER_SCRIPT_SANDBOXING=NO")  # sandboxes do not nest on macOS, and the build is in one
     xcodebuild = ["env", "xcodebuild", *options, *app.build_args]
     # The app's own code chooses Metro by this flag, whatever the configuration is called.
     if _DEBUG_FLAG.search(build_step(checkout, [*xcodebuild, "-showBuildSettings", "-json"], ios)):

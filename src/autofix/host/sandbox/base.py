@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -31,6 +32,8 @@ class Access:
     """These TCP ports of other machines stay reachable without `network`, and with them the name servers."""
     reads_everywhere: bool = False
     """If true, all that is not `hidden` can be read. An agent needs this: its program may be installed anywhere."""
+    ios: bool = False
+    """The command builds or drives an iOS app, so on macOS it reaches the services of Xcode and the Simulator."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,18 @@ def supervised(command: SandboxCommand, plan: SupervisorPlan) -> SandboxCommand:
     """Put the supervisor between autofix and the command."""
     python = (sys.executable, "-I", "-S", "-c", _START, str(Path(__file__).parent))
     return replace(command, argv=(*python, str(os.getpid()), json.dumps(plan), *command.argv))
+
+
+def with_java_options(command: SandboxCommand, *, own_temp: bool, more: Sequence[str] = ()) -> SandboxCommand:
+    """Point Java at the command's HOME and, unless the sandbox has a /tmp of its own, at its TMPDIR.
+
+    Java ignores both variables. It would find the user's own settings, which it may not read, and a closed /tmp.
+    """
+    properties = {"user.home": "HOME"} | ({} if own_temp else {"java.io.tmpdir": "TMPDIR"})
+    options = [f"-D{name}={command.env[variable]}" for name, variable in properties.items() if variable in command.env]
+    given = command.env.get("JAVA_TOOL_OPTIONS", "")  # last, so that it wins
+    value = f"{shlex.join([*options, *more])} {given}".strip()
+    return replace(command, env={**command.env, "JAVA_TOOL_OPTIONS": value}) if value else command
 
 
 class Sandbox(Protocol):

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from autofix.contracts.gates import Isolation
-from autofix.host.sandbox.base import Access, SandboxCommand, supervised
+from autofix.host.sandbox.base import Access, SandboxCommand, supervised, with_java_options
 from autofix.host.sandbox.layout import Layout, Mode, on_linux
 from autofix.host.sandbox.probe import observe
 from autofix.host.sandbox.supervisor import Jail, Mounts, SupervisorPlan
@@ -46,7 +46,7 @@ class Landlock:
         plan: SupervisorPlan = {"jail": jail, "relay": access.host_ports if jail["own_network"] else ()}
         plan["web_ports"] = () if access.network else access.web_ports
         plan["broker"] = not self._namespaces
-        yield supervised(command, plan)
+        yield supervised(with_java_options(command, own_temp=self._namespaces), plan)
 
 
 def _is_read_only_in_writable(path: Path, layout: Layout) -> bool:

@@ -14,13 +14,11 @@ from autofix.host.text import telling_lines
 from autofix.host.tools import SYSTEM_PATH
 
 _CONTENT = "not for the sandbox"
-_LONGEST_TEMP_FOLDER = 66  # a socket's path has room for about 100 bytes
 
 
 def observe(sandbox: Sandbox, remedy: str, *, python: str = sys.executable, patience: float = 5) -> Isolation:
     """Run the trial and return what was enforced. A stray child may take `patience` seconds to die."""
-    parent = None if len(bytes(scratch.root())) < _LONGEST_TEMP_FOLDER else Path("/tmp")
-    with scratch.folder(parent) as outside, ExitStack() as stack:
+    with scratch.folder(scratch.short_root()) as outside, ExitStack() as stack:
         tree, secret = outside / "tree", outside / "secret"
         tree.mkdir()
         secret.write_text(_CONTENT)

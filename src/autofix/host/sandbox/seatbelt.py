@@ -1,14 +1,16 @@
 """Confine a command on macOS with a profile for sandbox-exec."""
 
+import os
 import re
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from autofix.contracts.gates import Isolation
-from autofix.host import process
-from autofix.host.sandbox.base import Access, SandboxCommand
+from autofix.host import process, scratch
+from autofix.host.sandbox.base import Access, SandboxCommand, with_java_options
 from autofix.host.sandbox.layout import Mode, lay_out
 from autofix.host.sandbox.probe import observe
 from autofix.host.sandbox.supervisor import PLAIN_HTTP
@@ -21,6 +23,9 @@ _SYSTEM = (
 )  # fmt: skip
 _PROFILE = Path(__file__).with_name("seatbelt.sb")
 _ONLINE_PROFILE = Path(__file__).with_name("seatbelt-online.sb")
+_IOS_PROFILE = Path(__file__).with_name("seatbelt-ios.sb")
+_XCODE_LINK = Path("/var/db/xcode_select_link")
+_USER_TEMP, _USER_CACHE = 65537, 65538  # _CS_DARWIN_USER_TEMP_DIR and _CS_DARWIN_USER_CACHE_DIR in unistd.h
 _USER_DATA = ("/System/Volumes/Data",)
 _SOCKETS = "network-bind network-inbound network-outbound"
 _RULES = {
@@ -44,12 +49,53 @@ class Seatbelt:
         profile = [_PROFILE.read_text()]
         profile += [_ONLINE_PROFILE.read_text()] if access.network or access.web_ports else []
         profile += [] if access.network else _open_ports_only(access)
-        parameters = []
-        # As a parameter, a path is never read as profile text, whatever it holds.
-        for number, (path, mode) in enumerate(lay_out(access, _SYSTEM, _USER_DATA).rules.items()):
-            parameters += ["-D", f"PATH_{number}={path}"]
-            profile += [f'({rule} (subpath (param "PATH_{number}")))' for rule in _RULES[mode]]
-        yield replace(command, argv=(program, "-p", "\n".join(profile), *parameters, "--", *command.argv))
+        profile += [_IOS_PROFILE.read_text()] if access.ios else []
+        with _own_user_folders() as (folders, variables):
+            access = replace(access, writable=(*access.writable, *folders))
+            access = _with_simulator_folders(access) if access.ios else access
+            parameters = []
+            # As a parameter, a path is never read as profile text, whatever it holds.
+            layout = lay_out(access, (*_SYSTEM, *_selected_xcode()), _USER_DATA)
+            for number, (path, mode) in enumerate(layout.rules.items()):
+                parameters += ["-D", f"PATH_{number}={path}"]
+                profile += [f'({rule} (subpath (param "PATH_{number}")))' for rule in _RULES[mode]]
+            # Java's sockets name the loopback ::ffff:127.0.0.1, which no rule for `localhost` matches.
+            java = () if access.network else ("-Djava.net.preferIPv4Stack=true",)
+            command = with_java_options(command, own_temp=False, more=java)
+            argv = (program, "-p", "\n".join(profile), *parameters, "--", *command.argv)
+            yield replace(command, argv=argv, env={**command.env, **variables})
+
+
+@contextmanager
+def _own_user_folders() -> Iterator[tuple[tuple[Path, ...], dict[str, str]]]:
+    """Yield a temp and a cache folder for Apple's tools, and the variables that send them there.
+
+    Foundation, clang and xcrun ignore TMPDIR and ask the system for the user's folders. Those stay closed: whoever
+    writes xcrun's cache decides which program the user's next `git` is.
+    """
+    users_temp, users_cache = (Path(str(os.confstr(name))) for name in (_USER_TEMP, _USER_CACHE))
+    with scratch.folder(users_temp) as temp, scratch.folder(users_cache, temp.name) as cache:
+        with suppress(OSError):  # without the cache, each /usr/bin/git or cc first searches Xcode for itself
+            shutil.copyfile(users_temp / "xcrun_db", temp / "xcrun_db")
+        yield (temp, cache), {"DIRHELPER_USER_DIR_SUFFIX": temp.name, "xcrun_db": str(temp / "xcrun_db")}
+
+
+def _selected_xcode() -> list[str]:
+    """Return the whole of the Xcode in use. It may have any name, and its tools load frameworks from all over it."""
+    return [str(folder) for folder in _XCODE_LINK.resolve().parents if folder.suffix == ".app"]
+
+
+def _with_simulator_folders(access: Access) -> Access:
+    library = Path.home() / "Library"
+    readable = (
+        library / "Developer/CoreSimulator",  # which simulators and runtimes exist
+        library / "Developer/DVTDownloads",  # toolchains that Xcode downloads, such as Metal's
+    )
+    writable = (
+        library / "Developer/CoreSimulator/Devices",  # Maestro copies its driver in, and resets an app's data
+        library / "Logs/CoreSimulator",  # simctl opens its log before it does anything
+    )
+    return replace(access, readable=(*access.readable, *readable), writable=(*access.writable, *writable))
 
 
 def _open_ports_only(access: Access) -> list[str]:
