@@ -10,7 +10,7 @@ from typing import Literal
 from autofix.agents import open_agent
 from autofix.config.load import PROJECT_FILE, load, load_user_config
 from autofix.config.presets import resolved
-from autofix.config.settings import ProjectConfig
+from autofix.config.settings import DeviceChoice, ProjectConfig
 from autofix.contracts.errors import AutofixError, EnvironmentFault
 from autofix.contracts.model import Model
 from autofix.host.git import Git
@@ -30,23 +30,26 @@ class Check(Model):
     message: str
 
 
-def run_checks(home: Home, folder: Path) -> Iterator[Check]:
-    yield _check("git", _git)
-    yield _check("storage", lambda: _storage(home))
+def run_checks(
+    home: Home, folder: Path, sandbox: str | None = None, device: DeviceChoice | None = None
+) -> Iterator[Check]:
+    yield check("git", _git)
+    yield check("storage", lambda: _storage(home))
     candidates = (path / PROJECT_FILE for path in (folder.resolve(), *folder.resolve().parents))
     project_file = next((path for path in candidates if path.is_file()), None)
-    yield (config := _check("config", lambda: _config(home, project_file)))
+    yield (config := check("config", lambda: _config(home, project_file)))
     if config.status == "ok":
         user = load_user_config(home.config_file)
-        yield _check("sandbox", lambda: choose_sandbox(user.sandbox).described)
-        yield _check("agent", lambda: open_agent(resolved(user.agent, user.presets)).describe(), needed=False)
-    yield _check("identity", lambda: _identity(folder), needed=False)
+        yield check("sandbox", lambda: choose_sandbox(sandbox or user.sandbox).described)
+        yield check("agent", lambda: open_agent(resolved(user.agent, user.presets)).describe(), needed=False)
+    yield check("identity", lambda: _identity(folder), needed=False)
     project = load(ProjectConfig, project_file) if project_file and config.status == "ok" else ProjectConfig()
-    for name, probe in sdks.tool_checks(folder, project.devices.preferred).items():
-        yield _check(name, probe, needed=name in ("flutter", "node"))
+    wanted = (device or DeviceChoice()).over(project.devices.preferred)
+    for name, probe in sdks.tool_checks(folder, wanted).items():
+        yield check(name, probe, needed=name in ("flutter", "node"))
 
 
-def _check(name: str, probe: Callable[[], str], *, needed: bool = True) -> Check:
+def check(name: str, probe: Callable[[], str], *, needed: bool = True) -> Check:
     try:
         return Check(name=name, status="ok", message=probe())
     except AutofixError as error:

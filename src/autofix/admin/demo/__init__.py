@@ -13,18 +13,17 @@ from autofix.runtime.job_requests import FixRequest, ProjectOptions, read_report
 from autofix.runtime.start import JobStarter
 
 _HERE = Path(__file__).parent
-_STAND_IN = AgentChoice(command=(sys.executable, str(_HERE / "stand_in.py")))
+STAND_IN = AgentChoice(command=(sys.executable, str(_HERE / "stand_in.py")))
 
 
-def start_demo(starter: JobStarter, agent: AgentChoice | None, limits: dict[str, float]) -> Job:
+def start_demo(
+    starter: JobStarter, agent: AgentChoice | None, limits: dict[str, float], sandbox: str | None = None
+) -> Job:
     demos = starter.home.root / "demos"
     demos.mkdir(parents=True, exist_ok=True)
     folder = Path(tempfile.mkdtemp(dir=demos, prefix="bill-"))
     shutil.copytree(_HERE / "project", folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))
-    git = Git(folder, WITHOUT_USER_CONFIG)
-    git.raw("init", "--quiet", "--initial-branch=main")
-    git.raw("add", "--all")
-    git.raw("-c", "user.name=autofix", "-c", "user.email=autofix@localhost", "commit", "--message=Split a bill")
+    make_repository(folder)
     report = read_report(None, _HERE / "issue.md")
     assert report
     starter.progress.say(f"The bug: {report.title}\nThe project: {folder}")
@@ -33,5 +32,13 @@ def start_demo(starter: JobStarter, agent: AgentChoice | None, limits: dict[str,
             "No model runs here: a scripted stand-in plays both the fixer and the second agent. Every check is real.\n"
             f"Its first fix looks right, and passes its new test and all the old ones:\n{PARTIAL}"
         )
-    request = FixRequest(ProjectOptions(folder), report, agent=agent or _STAND_IN, publish=False, limits=limits)
+    options = ProjectOptions(folder, sandbox=sandbox)
+    request = FixRequest(options, report, agent=agent or STAND_IN, publish=False, limits=limits)
     return starter.fix(request)
+
+
+def make_repository(folder: Path) -> None:
+    git = Git(folder, WITHOUT_USER_CONFIG)
+    git.raw("init", "--quiet", "--initial-branch=main")
+    git.raw("add", "--all")
+    git.raw("-c", "user.name=autofix", "-c", "user.email=autofix@localhost", "commit", "--message=Split a bill")
