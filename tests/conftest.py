@@ -8,6 +8,7 @@ import pytest
 from autofix.host.home import Home
 from autofix.host.tools import network_variables
 from tests.support import tools
+from tests.support.ordinary_user import mac_temp, write_dotfiles
 
 pytest_plugins = ["tests.support.jobs", "tests.support.gitea", "tests.support.browser"]
 # Compiling the secret scanner's rules takes seconds, so all tests share them.
@@ -45,6 +46,11 @@ def isolate(tmp_path_factory, monkeypatch):
     own["KF_RULE_CACHE_DIR"] = str(SECRET_RULES)
     for name, value in (kept | own).items():
         monkeypatch.setenv(name, value)
+    if tools.SANDBOX:
+        write_dotfiles(user)
+        monkeypatch.delenv("AUTOFIX_HOME")
+        monkeypatch.setenv("TMPDIR", str(mac_temp(tmp_path_factory.getbasetemp())))
+        monkeypatch.setattr("autofix.host.home.LASTING_TEMP", tmp_path_factory.getbasetemp())
 
 
 @pytest.fixture

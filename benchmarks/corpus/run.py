@@ -53,8 +53,10 @@ def special_cased(name: str, place: Path) -> str:
     return "special.patch"
 
 
-def autofix(folder: Path, *arguments: str | Path) -> dict[str, Any]:
-    argv = [sys.executable, "-m", "autofix", *map(str, arguments), "--json", "--home", str(folder / "home")]
+def autofix(folder: Path | None, *arguments: str | Path) -> dict[str, Any]:
+    """Run a command with a home in the folder, or with None in the user's usual one."""
+    home = ["--home", str(folder / "home")] if folder else []
+    argv = [sys.executable, "-m", "autofix", *map(str, arguments), "--json", *home]
     return dict(json.loads(subprocess.run(argv, capture_output=True, stdin=subprocess.DEVNULL).stdout))
 
 
@@ -76,6 +78,7 @@ def run_case(
     with_test_deps: bool = False,
     withhold: bool = False,
     special: bool = False,
+    own_home: bool = True,
 ) -> Result:
     place, started = ready(case, folder), time.monotonic()
     fix = [] if withhold else [special_cased(case["id"], place) if special else "fix.patch"]
@@ -85,11 +88,12 @@ def run_case(
         agent = shlex.join([sys.executable, str(HERE / "patch_agent.py"), str(place), *fix])
         command = ["fix", "--agent-command", agent, *(["--attempts=1"] if withhold or special else [])]
     command += [f"--with={requirement}" for requirement in case["test_deps"] if with_test_deps]
-    action = autofix(folder, *command, "--source-path", place / "repo", "--issue-file", place / "issue.md")
+    home = folder if own_home else None
+    action = autofix(home, *command, "--source-path", place / "repo", "--issue-file", place / "issue.md")
     seconds = time.monotonic() - started
     if "error" in action:
         return Result("refused", None, seconds, action["error"]["message"])
-    status = autofix(folder, "status", "--job", action["jobId"])
+    status = autofix(home, "status", "--job", action["jobId"])
     gates = [gate for gate in status["gates"] if gate["status"] not in ("passed", "skipped")]
     why = "; ".join(f"{gate['name']}: {gate['message']}" for gate in gates) or action.get("message", "")
     return Result(status["verdict"] or "blocked", status["finalCommit"], seconds, why)

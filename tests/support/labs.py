@@ -12,6 +12,7 @@ from autofix.lab.copies import CopyInputs
 from autofix.lab.detect import find_project
 from autofix.lab.lab import Lab
 from tests.support.repos import content_of
+from tests.support.tools import SANDBOX
 
 
 def open_lab(repo_path, settings=None, changed=()):
@@ -23,7 +24,7 @@ def open_lab(repo_path, settings=None, changed=()):
     store.fetch(repo_path, ["HEAD:refs/heads/base", "refs/tags/*:refs/tags/*"])
     base = store.git.text("rev-parse", "base")
     project = find_project(Tree(store, store.tree_of(base)), settings, changed)
-    tools = CopyInputs(store, project, settings, SANDBOXES[choose_sandbox("auto").sandbox], repo_path)
+    tools = CopyInputs(store, project, settings, SANDBOXES[choose_sandbox(SANDBOX or "auto").sandbox], repo_path)
     return Lab(tools, base, home=home, source=str(repo_path), folder=folder)
 
 

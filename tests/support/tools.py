@@ -10,6 +10,8 @@ import pytest
 USER_HOME = Path.home()
 USER_PATH = os.environ["PATH"]
 IN_CI = bool(os.environ.get("CI"))
+SANDBOX = os.environ.get("AUTOFIX_TEST_SANDBOX")
+"""If this names a sandbox, labs use it, and each test is an ordinary user's: see `benchmarks/sandboxes.py`."""
 ALLOWED = (
     *("bash", "cat", "env", "ls", "mkdir", "rm", "sh", "sleep", "true", "git", "git-lfs", "ssh", "ssh-keygen"),
     *("bwrap", "sandbox-exec", "unshare", "cc", "gcc", "node", "npm", "npx", "cargo", "rustc", "rustup"),
