@@ -1,110 +1,124 @@
-"""Time `autofix verify` against what a careful person runs by hand, on the Python cases of the real-bug corpus.
+"""Time `autofix verify` against what a careful person runs by hand, with no linter on either side.
 
-python -m benchmarks.speed.yardstick FOLDER [--only ID ...]
+python -m benchmarks.speed.yardstick FOLDER [CASE | CLONE[@COMMIT]] ... [--times N] [--installs N]
+
+With no case or clone, it takes the real-bug corpus. A clone with no commit stands for its newest bug fix.
 """
 
 import argparse
 import json
 import os
-import shlex
 import shutil
 import subprocess
 import sys
 import time
-from collections import defaultdict
-from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 from typing import Any
-
-from uv import find_uv_bin
 
 from autofix.host.home import Home
 from autofix.jobs.catalog import find_job
-from autofix.report.job_view import JobView
-from benchmarks.corpus.run import Case, autofix, branch_with, cases, ready
+from autofix.proof.case import Case
+from autofix.runtime.context import JobContext
+from benchmarks import merged_fixes
+from benchmarks.corpus.materialize import git
+from benchmarks.corpus.run import branch_with, cases, ready
+from benchmarks.speed.by_hand import ByHand
 
-# The project's own linters are no part of the yardstick, so a command that does nothing stands in for them.
-NO_LINTERS = {"lint": ["python", "--version"], "typecheck": ["python", "--version"]}
+LONG_SUITE_SECONDS = 10
+# A command that does nothing stands in for the project's own linters.
+NO_LINTERS = {
+    name: dict.fromkeys(("lint", "typecheck", "build"), (program, "--version"))
+    for name, program in (("python", "python"), ("node", "node"), ("react_native", "node"))
+}
 
 
-def timed(work: Callable[[], object]) -> float:
+@dataclass(frozen=True)
+class Row:
+    ecosystem: str
+    suite: float
+    ratio: float
+    first_ratio: float
+
+
+def repository(name: str, folder: Path) -> Path:
+    """Make a repository with the bug on `main` and its fix on `fix`. Hooks are linters, so their file is left out."""
+    if name in cases():
+        place = ready(cases()[name], folder)
+        source, commit = place / "repo", branch_with(place, ["test.patch", "fix.patch"])
+    else:
+        path, _, commit = name.partition("@")
+        source = Path(path).resolve()
+        commit = commit or next(merged_fixes.bug_fixes(source))
+    shutil.rmtree(repo := folder / "measured", ignore_errors=True)
+    git(folder, "clone", "--quiet", "--no-checkout", str(source), str(repo))
+    commit = merged_fixes.git(source, "rev-parse", commit).strip()
+    git(repo, "switch", "--quiet", "--force", "--force-create", "main", f"{commit}^")
+    git(repo, "rm", "--quiet", "--ignore-unmatch", ".pre-commit-config.yaml")
+    git(repo, "commit", "--quiet", "--allow-empty", "--message", "Leave out the hooks")
+    git(repo, "switch", "--quiet", "--force-create", "fix")
+    git(repo, "cherry-pick", commit)
+    return repo
+
+
+def verify(repo: Path, home: Path) -> tuple[float, dict[str, Any]]:
+    config = repo.with_name("config.yml")
+    config.write_text(json.dumps({"commands": NO_LINTERS}))
+    argv = [sys.executable, "-m", "autofix", "verify", "--base=main", "--head=fix", "--json"]
+    argv += ["--config", str(config), "--home", str(home)]
     started = time.monotonic()
-    work()
-    return time.monotonic() - started
+    done = subprocess.run(argv, cwd=repo, capture_output=True, stdin=subprocess.DEVNULL)
+    seconds, answer = time.monotonic() - started, json.loads(done.stdout)
+    if answer.get("verdict") not in ("tested", "needs_review"):
+        raise SystemExit(f"autofix did not pass the fix, so its time says nothing:\n{done.stdout.decode()[:2000]}")
+    return seconds, answer
 
 
-def by_hand(case: Case, place: Path) -> float:
-    """The suite on the base, the new test once red and twice green, and the suite on the fix."""
-    clone, python = place / "by-hand", place / "venv/bin/python"
-    environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
-    environment["PATH"] = f"{python.parent}{os.pathsep}{environment['PATH']}"
-
-    def run(*argv: str | Path, check: bool = True) -> None:
-        subprocess.run(argv, cwd=clone if clone.exists() else place, env=environment, capture_output=True, check=check)
-
-    shutil.rmtree(clone, ignore_errors=True)
-    run("git", "clone", "--branch=main", place / "repo", clone)
-    run("git", "tag", case["buggy_version"])  # some take their version from git
-    run(find_uv_bin(), "venv", "--clear", "--python", sys.executable, place / "venv")
-    run(find_uv_bin(), "pip", "install", "--python", python, "--editable", ".", *case["test_deps"])
-    suite = [python, *shlex.split(case["test_command"])[1:]]
-    new_tests = [*suite, *dict.fromkeys(name.partition("[")[0] for name in case["fail_to_pass"])]
-    run(*suite, "--collect-only", check=False)  # a ready environment has its bytecode
-    seconds = timed(lambda: run(*suite, check=False))
-    run("git", "apply", place / "test.patch")
-    seconds += timed(lambda: run(*new_tests, check=False))
-    run("git", "apply", place / "fix.patch")
-    return seconds + timed(lambda: [run(*argv, check=False) for argv in (new_tests, new_tests, suite)])
+def first_verify(repo: Path, home: Path) -> tuple[float, dict[str, Any]]:
+    """Verify with nothing installed or downloaded. The scanner's rules, compiled once for all repositories, stay."""
+    for cache in (Home.locate(home).copies, Home.locate(home).cache / "downloads"):
+        shutil.rmtree(cache, ignore_errors=True)
+    return verify(repo, home)
 
 
-def by_autofix(case: Case, place: Path) -> tuple[float, dict[str, Any]]:
-    """Time a `verify` whose dependencies are installed already, and return its answer too."""
-    folder, config = place.parent, place / "config.yml"
-    same_packages = {"setup": ["uv", "pip", "install", "--editable", ".", *case["test_deps"]]}
-    config.write_text(json.dumps({"commands": {"python": NO_LINTERS | same_packages}}))
-    source = ("--source-path", place / "repo", "--issue-file", place / "issue.md", "--config", config)
-    head = branch_with(place, ["test.patch", "fix.patch"])
-    answers = []
-
-    def verify() -> None:
-        answers.append(autofix(folder, "verify", *source, "--base=main", f"--head={head}"))
-
-    verify()  # installs the dependencies
-    return timed(verify), answers[-1]
-
-
-def profile(folder: Path, jobs: list[str]) -> None:
-    """The test runs of the average job. One that two gates share counts for the first."""
-    seconds = defaultdict(list)
-    for job in jobs:
-        counted = []
-        for gate in JobView.of(find_job(Home.locate(folder / "home"), job)).gates:
-            for run in gate.evidence.runs if gate.name != "checks" else ():
-                if run not in counted:
-                    counted.append(run)
-                    seconds[gate.name].append(run.seconds)
-    for name, runs in seconds.items():
-        print(f"{name:<12}{len(runs) / len(jobs):5.1f} runs{sum(runs) / len(jobs):6.1f} s")
+def measure(name: str, folder: Path, times: int, installs: int) -> Row:
+    repo, home = repository(name, folder), Home.locate(folder / "home")
+    firsts = [first_verify(repo, home.root) for _ in range(installs)]
+    context = JobContext(home, find_job(home, firsts[-1][1]["jobId"]))
+    view = context.read_view()
+    lab, tree = context.lab(view), context.last_tree(view)
+    tests = list({test.ref: None for gate in view.gates if gate.name == "red" for test in gate.evidence.tests})
+    person = ByHand(lab, repo, folder / "by-hand")
+    install = median(person.install() for _ in range(installs))
+    tests_only = lab.store.commit(Case(lab, tree).tests_only, None, "Tests only")
+    git(folder / "by-hand/tree", "fetch", "--quiet", str(lab.store.path), tests_only)
+    rounds = [(*person.check(tests_only, "origin/fix", tests), verify(repo, home.root)[0]) for _ in range(times)]
+    hand, suite, ours = map(median, zip(*rounds, strict=True))
+    first = median(seconds for seconds, _ in firsts)
+    row = Row("Python" if lab.project.name == "python" else "Node", suite, ours / hand, first / (install + hand))
+    figures = f"{suite:6.1f}{hand:8.1f}{ours:8.1f}{row.ratio:7.2f}{install:9.1f}{first:7.1f}{row.first_ratio:7.2f}"
+    print(f"{Path(name).name:<34}{figures}{os.getloadavg()[0]:6.1f}", flush=True)
+    return row
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--only", nargs="+", metavar="ID")
+    parser.add_argument("names", nargs="*", metavar="CASE | CLONE[@COMMIT]")
+    parser.add_argument("--times", type=int, default=3, help="take the median of so many proofs")
+    parser.add_argument("--installs", type=int, default=3, help="and of so many first proofs and installs")
     options = parser.parse_args()
-    known = {name: case for name, case in cases().items() if case["ecosystem"] == "pypi"}
-    print(f"{'':<34}{'by hand':>8}{'verify':>10}{'ratio':>7}  load")
-    ratios, jobs = [], []
-    for name in options.only or known:
-        place = ready(known[name], options.folder.resolve())
-        hand, (seconds, answer) = by_hand(known[name], place), by_autofix(known[name], place)
-        ratios.append(seconds / hand)
-        jobs.append(answer["jobId"])
-        row = f"{name:<34}{hand:7.1f}s{seconds:9.1f}s{seconds / hand:7.2f}"
-        print(f"{row}{os.getloadavg()[0]:6.1f} {answer['verdict']}", flush=True)
-    print(f"Geometric mean of {len(ratios)}: {geometric_mean(ratios):.2f}")
-    profile(options.folder.resolve(), jobs)
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    (folder := options.folder.resolve()).mkdir(parents=True, exist_ok=True)
+    print(f"{'Seconds':<34} suite by hand  verify  ratio  install  first  ratio  load")
+    rows = [measure(name, folder, options.times, options.installs) for name in options.names or cases()]
+    groups = {name: [row for row in rows if row.ecosystem == name] for name in ("Python", "Node")}
+    groups["Long suites"] = [row for row in rows if row.suite > LONG_SUITE_SECONDS]
+    for name, group in groups.items():
+        if group:
+            ratio, first = (geometric_mean(getattr(row, it) for row in group) for it in ("ratio", "first_ratio"))
+            print(f"{name}, the geometric mean of {len(group)}: {ratio:.2f}, and {first:.2f} for a first verify")
 
 
 if __name__ == "__main__":

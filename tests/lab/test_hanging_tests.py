@@ -5,6 +5,7 @@ import pytest
 from autofix.config.settings import Limits, Settings
 from autofix.contracts.gates import GateStatus, not_checked
 from autofix.contracts.progress import Progress
+from autofix.contracts.runs import TestRef
 from autofix.lab import watching
 from autofix.proof.case import Case
 from autofix.proof.judging import run_gates
@@ -36,6 +37,10 @@ def test_it_is_shown_named_and_left_out(tmp_path, monkeypatch, hang):
     files = {"pyproject.toml": "", "app.py": "def value(): return 1\n", "tests/test_it.py": TESTS.format(hang)}
     lab = open_lab(Repo(tmp_path / "repo", files).path, Settings(limits=Limits(test_seconds=0.5)))
     progress = Lines()
+    with watching.shown_on(progress):  # a new test that hangs is no reason to run the base's suite
+        new = tree_with(lab, {"tests/test_new.py": "import time\ndef test_new(): time.sleep(600)"})
+        assert lab.test(new, [TestRef(file="tests/test_new.py")], test_seconds=0.2).timed_out
+    assert not lab.whole_base_run()
     case = Case(lab, tree_with(lab, {"app.py": "def value(): return 0 + 1\n"}))
     gates = run_gates(case, ["baseline", "suite"], progress)
     assert [gate.status for gate in gates] == [GateStatus.PASSED] * 2

@@ -139,6 +139,16 @@ def test_the_suite_holds_the_tests_of_a_dependant(tmp_path, tool, files, fix, br
 
 
 @pytest.mark.slow
+def test_a_dependant_whose_tests_keep_failing_slowly_is_given_up_and_named(tmp_path, monkeypatch):
+    monkeypatch.setattr("autofix.lab.project_set._MOST_SLOW_FAILURES", 1)
+    waits = "import pytest, time\n@pytest.mark.parametrize('row', range(99))\ndef test_it(row): time.sleep(4); 1 / 0"
+    lab = open_lab(Repo(tmp_path, UV | {"app/tests/test_it.py": waits}).path, changed=list(PYTHON_FIX))
+    run = lab.test(lab.base.id)
+    assert (run.problem, len(run.having(Outcome.FAILED))) == (None, 2)
+    assert "98 tests still to run" in packages_not_run(run)["the tests of app"]
+
+
+@pytest.mark.slow
 def test_many_dependants_are_set_up_once_and_only_for_their_own_tests(tmp_path):
     top = '[project]\nname = "top"\nversion = "1"\ndependencies = ["shopcore"]\n'
     counted = "import os\nfrom flit_core.buildapi import *\nopen(os.environ['UV_CACHE_DIR'] + '/built', 'a').write('x')"

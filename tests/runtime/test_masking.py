@@ -124,4 +124,4 @@ def test_the_name_of_a_runs_temp_folder_starts_no_scan(tmp_path, printed):
     temp = Path("/tmp/autofix-1a2b3c4d5e6f")
     checkout = SandboxedCheckout(tmp_path, tmp_path, tmp_path, tmp_path, temp, None, SANDBOXES["none"], Grants(), 60)
     assert scanner.random_words(text := printed.format(temp=temp))
-    assert not scanner.random_words(checkout.portable(text))
+    assert not scanner.random_words(checkout.portable(text) + " TestHTTPRetryPolicy MissingMandatoryValueError")

@@ -24,6 +24,8 @@ class TestRequest:
     """These tests hang, so the runner leaves them out if it can, if need be with the rest of their file."""
     list_only: bool = False
     """Report each test as skipped, without running it. This is asked only of a project that `can_list_tests`."""
+    most_slow_failures: int | None = None
+    """The runner may stop after so many tests have failed slowly, as they do when they wait for a missing service."""
 
 
 class Project(Protocol):

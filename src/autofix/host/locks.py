@@ -1,13 +1,17 @@
 """Locks between processes and threads. The system releases one when its holder dies."""
 
 import fcntl
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
+from weakref import WeakValueDictionary
 
 from autofix.contracts.errors import InputError
+
+_turns: WeakValueDictionary[Path, threading.Semaphore] = WeakValueDictionary()
 
 
 @contextmanager
@@ -38,12 +42,19 @@ def hold(path: Path) -> Iterator[None]:
     """Wait for the lock, and hold it for the length of the block."""
     from autofix.host import stop  # `status` needs none of its imports
 
-    while True:
-        with attempt(path) as held:
-            if held:
-                yield
-                return
-        stop.sleep(0.05)
+    # Threads of one process queue for a lock in memory, which wakes the next one at once.
+    turn = _turns.setdefault(path, threading.Semaphore())
+    while not turn.acquire(timeout=stop.POLL_SECONDS):
+        stop.check()
+    try:
+        while True:
+            with attempt(path) as held:
+                if held:
+                    yield
+                    return
+            stop.sleep(0.05)
+    finally:
+        turn.release()
 
 
 @contextmanager

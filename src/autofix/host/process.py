@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from autofix.contracts.errors import EnvironmentFault
-from autofix.host import cleanup, scratch, stop, terminal
+from autofix.host import cleanup, scratch, stop, terminal, work
 from autofix.host.capture import OUTPUT_LIMIT, Capture
 
 GRACE_SECONDS = 5.0
@@ -147,6 +147,7 @@ class _Child:
 
     def outcome(self, stdout: bytes, stderr: bytes) -> ProcessResult:
         seconds = time.monotonic() - self._started
+        work.add(seconds)
         return ProcessResult(self._argv, self._process.returncode, stdout, stderr, seconds, self._timed_out)
 
     def follow(

@@ -21,6 +21,7 @@ _OFFLINE = ("--no-validate", "--no-update-check")
 _LONG_WORD = re.compile(r"[\w-]{16,}", re.ASCII)
 _UNBROKEN = re.compile(r"[A-Za-z0-9]{20}")
 _SWITCH = re.compile(r"[a-z](?=[A-Z])|[A-Za-z](?=\d)|\d(?=[A-Za-z])")
+_CLASS_NAME = re.compile(r"(?=Test|.*(Error|Exception|Warning|Tests?|TestCase)$)(?:[A-Z]{1,5}+[a-z]{1,20}+){2,12}+")
 _scanned: set[str] = set()
 
 
@@ -72,4 +73,6 @@ def random_words(text: str) -> set[str]:
 
 def _looks_random(word: str) -> bool:
     """Tell whether a word has a long unbroken run, or often switches between cases and digits and names no test."""
+    if _CLASS_NAME.fullmatch(word):
+        return False
     return bool(_UNBROKEN.search(word)) or (len(_SWITCH.findall(word)) >= 4 and not word.startswith("test_"))

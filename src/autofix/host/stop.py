@@ -48,6 +48,11 @@ def sleep(seconds: float) -> None:
         time.sleep(min(left, POLL_SECONDS))
 
 
+def wait_for(event: threading.Event) -> None:
+    while not event.wait(POLL_SECONDS):
+        check()
+
+
 class ThreadPool:
     """Threads whose work stops when that of the caller does, or when the pool is closed."""
 

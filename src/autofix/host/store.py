@@ -30,6 +30,8 @@ _DIFF = ("diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv", "-
 _HUNK = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 _LFS_VERSION = "version https://git-lfs.github.com/spec/v1"
 _LFS_POINTER_BYTES = 1024
+_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_KEPT_ANSWER_BYTES = 16 * 1024
 _KEPT_BLOBS, _KEPT_BLOB_BYTES = 256, 128 * 1024
 
 
@@ -89,6 +91,7 @@ class Store:
         self.git = Git(path, WITHOUT_USER_CONFIG | AUTOFIX_IDENTITY | _FIXED_DATES | isolated)
         self._listed: tuple[str, dict[str, Entry]] | None = None
         self._small_blobs: dict[str, bytes] = {}
+        self._answers: dict[tuple[str, ...], bytes] = {}
 
     @classmethod
     def create(cls, path: Path, object_format: str = "sha1", *, exact_bytes: bool = False) -> "Store":
@@ -100,7 +103,7 @@ class Store:
         return store
 
     def tree_of(self, revision: str) -> str:
-        return self.git.text("rev-parse", "--verify", f"{revision}^{{tree}}")
+        return self._ask([revision], "rev-parse", "--verify", f"{revision}^{{tree}}").decode().strip()
 
     def entries(self, tree: str) -> dict[str, Entry]:
         """List the files of a tree, given by id. A job's trees differ little, so all share the first one's entries."""
@@ -127,7 +130,7 @@ class Store:
         return self.git.text("hash-object", "-w", "--no-filters", "--stdin", stdin=content)
 
     def changes(self, old: str, new: str) -> list[Change]:
-        records = self.git.records(*_DIFF, "--raw", "-z", old, new)
+        records = os.fsdecode(self._ask([old, new], *_DIFF, "--raw", "-z", old, new)).split("\0")[:-1]
         found = []
         for details, path in zip(records[::2], records[1::2], strict=True):
             old_mode, new_mode, old_oid, new_oid, _ = details.removeprefix(":").split()
@@ -147,7 +150,7 @@ class Store:
             first = int(start) + (count == 0)
             return range(first, first + count)
 
-        patch = self.git.raw(*_DIFF, "--patch", "--text", "--unified=0", old, new, "--", path)
+        patch = self._ask([old, new], *_DIFF, "--patch", "--text", "--unified=0", old, new, "--", path)
         return [Hunk(lines(*numbers[:2]), lines(*numbers[2:])) for numbers in _HUNK.findall(patch)]
 
     def patch(self, old: str, new: str, *, binary: bool = False) -> bytes:
@@ -155,8 +158,9 @@ class Store:
 
     def mentioning(self, tree: str, words: Iterable[str]) -> list[str]:
         """List the text files that hold any of the words."""
-        patterns = [part for word in words for part in ("-e", word)]
-        found = self.git.attempt("grep", "-I", "-l", "-z", "-w", "-F", *patterns, tree).stdout
+        if not (patterns := [part for word in sorted(words) for part in ("-e", word)]):
+            return []
+        found = self._ask([tree], "grep", "-I", "-l", "-z", "-w", "-F", *patterns, tree, or_status=1)
         return [record.partition(":")[2] for record in os.fsdecode(found).split("\0")[:-1]]
 
     def lfs_pointers(self, tree: str, entries: Mapping[str, Entry]) -> dict[str, str]:
@@ -285,6 +289,14 @@ class Store:
         git = Git(self.path).having(GIT_DIR=self.path)
         options = ("--quiet", "--no-tags", "--no-write-fetch-head", f"--depth={depth}" if depth else "--update-shallow")
         git.raw("-c", "protocol.version=2", "-c", "protocol.file.allow=always", "fetch", *options, source, *refspecs)
+
+    def _ask(self, revisions: list[str], *args: str, or_status: int = 0) -> bytes:
+        """Run git, and remember a short answer if the revisions are ids, since what an id stands for never changes."""
+        if (answer := self._answers.get(args)) is None:
+            answer = self.git.raw(*args, or_status=or_status)
+            if all(map(_ID.fullmatch, revisions)) and len(answer) <= _KEPT_ANSWER_BYTES:
+                self._answers[args] = answer
+        return answer
 
     def _only_seemingly_edited(self, git: Git, start: str, entries: Mapping[str, Entry]) -> list[str]:
         """List the files that nobody edited and `git add` would still change, such as CRLF committed under `text`."""

@@ -13,6 +13,7 @@ from pathlib import Path
 from autofix.host import files, stop
 
 _LISTING = "set-up-files.json"
+_BYTECODE = "env/bytecode/"
 
 
 class NotClonable(Exception):
@@ -40,26 +41,31 @@ def clone_files(original: Path, folder: Path) -> None:
     old, new = f"{original}/", f"{folder}/"
     try:
         for path, known in json.loads((original / _LISTING).read_bytes()).items():
+            target = new + path.replace(old, new)  # a cache may repeat its sources' whole paths
             if known is None:
                 stop.check()
-                Path(new + path).mkdir(exist_ok=True)
+                Path(target).mkdir(parents=True, exist_ok=True)
             elif isinstance(known, int):
-                _clone_file(path, known, old, new)
+                _clone_file(path, target, known, old, new)
             elif os.path.normpath(f"{path}/../{known}").startswith("../"):
                 raise NotClonable(path)
             else:
-                Path(new + path).symlink_to(known.replace(old, new))
+                Path(target).symlink_to(known.replace(old, new))
     except (OSError, ValueError) as error:
         raise NotClonable(str(error)) from error
 
 
-def _clone_file(path: str, change_time: int, old: str, new: str) -> None:
+def _clone_file(path: str, target: str, change_time: int, old: str, new: str) -> None:
     # A run may have put a link or a pipe in the file's place.
     with os.fdopen(os.open(old + path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb", buffering=0) as source:
         if (status := os.fstat(source.fileno())).st_ctime_ns != change_time or not stat.S_ISREG(status.st_mode):
             raise NotClonable(path)
-        content = files.relocated(source.read(), old, new)
+        original = source.read()
+        # Python corrects the path in compiled code as it loads it.
+        content = original if path.startswith(_BYTECODE) else files.relocated(original, old, new)
         if content is None or os.fstat(source.fileno()).st_ctime_ns != change_time:
             raise NotClonable(path)
-    with os.fdopen(os.open(new + path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, status.st_mode & 0o777), "wb") as target:
-        target.write(content)
+    with os.fdopen(os.open(target, os.O_WRONLY | os.O_CREAT | os.O_EXCL, status.st_mode & 0o777), "wb") as stream:
+        stream.write(content)
+    if path.startswith("env/"):  # what was compiled from a file stays valid just as long as the file keeps its time
+        os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns if content == original else 0))

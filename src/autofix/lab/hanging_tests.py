@@ -12,7 +12,7 @@ _MOST_RUNS = 10
 def run_past_hangs(
     run_tests: Callable[[TestRequest], TestRun],
     request: TestRequest,
-    hanging_on_base: Callable[[], Collection[TestRef]] | None,
+    hanging_on_base: Callable[[list[TestRef]], Collection[TestRef]] | None,
 ) -> TestRun:
     """Run the suite, and again without the hanging tests whenever one of them has ended the runner.
 
@@ -30,7 +30,8 @@ def run_past_hangs(
             hung += new
             found = [test.ref for test in new]
         else:
-            found = [ref for ref in hanging_on_base() if ref not in run.hanging] if new else []
+            known = hanging_on_base([test.ref for test in new]) if new else []
+            found = [ref for ref in known if ref not in run.hanging]
         request = replace(request, skip=tuple(dict.fromkeys((*run.hanging, *found))), timeout=request.timeout - seconds)
         if not (found and run.problem):
             break

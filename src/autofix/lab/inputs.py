@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 from autofix.checkout import Environment
@@ -21,19 +22,33 @@ def build_digest(project: Project, environment: Environment, tree: Tree) -> str:
     contents = {path: (entry.mode, entry.oid) for path in used if (entry := tree.entries.get(path))}
     seen = [versions, contents, _names_seen(project, used, tree) if used else []]
     if environment.optional_imports:
-        imported = _imports(tree.store, tree.id)
+        imported = _imports(tree)
         wanted = (name for name in environment.optional_imports if name in imported)
         seen.append([name for name in wanted if any(project.role(path).is_test_side for path in imported[name])])
     return hashlib.sha256(json.dumps(seen, sort_keys=True).encode()).hexdigest()
 
 
-@lru_cache(4)
-def _imports(store: Store, tree: str) -> dict[str, list[str]]:
-    """Map each module or plugin to the Python files that use it and have "test" in their path."""
+@dataclass(frozen=True)
+class _TestFiles:
+    """The Python files of a tree that have "test" in their path. Most trees of a job have the same ones."""
+
+    digest: str
+    store: Store = field(compare=False)
+    tree: str = field(compare=False)
+
+
+def _imports(tree: Tree) -> dict[str, list[str]]:
+    """Map each module or plugin to the test files that use it."""
+    listed = [(path, entry.oid) for path, entry in tree.entries.items() if path.endswith(".py") and "test" in path]
+    return _imports_in(_TestFiles(hashlib.sha256(json.dumps(listed).encode()).hexdigest(), tree.store, tree.id))
+
+
+@lru_cache(8)
+def _imports_in(tests: _TestFiles) -> dict[str, list[str]]:
     pattern = r"""^[[:space:]]*(from|import) +[[:alnum:]_]+|importorskip\(["'][[:alnum:]_]+"""
     pattern += "".join(f"|{re.escape(word)}" for word in PLUGIN_WORDS)
-    git = store.git.having(GIT_LITERAL_PATHSPECS="0")
-    lines = git.raw("grep", "-I", "-z", "-o", "-E", "-e", pattern, tree, "--", "*test*.py", or_status=1)
+    git = tests.store.git.having(GIT_LITERAL_PATHSPECS="0")
+    lines = git.raw("grep", "-I", "-z", "-o", "-E", "-e", pattern, tests.tree, "--", "*test*.py", or_status=1)
     found: dict[str, list[str]] = {}
     row = re.compile(r"(?m)^[^:\n]*:([^\0]{0,1000})\0.*?(?<![\w.])([\w.]+)\n")
     for path, module in row.findall(lines.decode(errors="replace")):

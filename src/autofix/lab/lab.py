@@ -21,9 +21,10 @@ from autofix.lab.copies import CopyInputs
 from autofix.lab.detect import covering
 from autofix.lab.device_runner import DeviceRunner
 from autofix.lab.hanging_tests import run_past_hangs
-from autofix.lab.pool import PARALLEL_COPIES, CopyPool
+from autofix.lab.pool import CopyPool
 from autofix.lab.project_set import ProjectSet
 from autofix.lab.run_cache import RunCache
+from autofix.lab.slots import CORES
 from autofix.lab.timing import Timing
 from autofix.mobile.app_project import runs_on_device
 
@@ -45,7 +46,7 @@ class Lab(LabContext):
         light = self.project.without_costly_dependants() if isinstance(self.project, ProjectSet) else None
         self._light = self._sibling(replace(inputs, project=light), base) if light else None
         """Where dependants are costly to set up, only one copy has them. This lab has the other copies."""
-        self.pool = CopyPool(self, 1 if light else PARALLEL_COPIES)
+        self.pool = CopyPool(self, 1 if light else CORES)
         self.runs = RunCache(self)
         self.timing = Timing(self, self.pool)
         self.execute = self.pool.execute
@@ -220,9 +221,17 @@ class Lab(LabContext):
             (report, skip), execution = lab.execute(tree, work, title)
             return TestRun(**dict(report), execution=execution, hanging=skip)
 
+        def hanging_on_base(stopped: list[TestRef]) -> list[TestRef]:
+            if not (is_suite or tree == self.base.id or self.whole_base_run()):
+                # A hang that is the bug, or a slow test under a short limit, is not worth the base's whole suite.
+                old, seconds = [ref for ref in stopped if ref.file in self.base], self.timing.hang_seconds / 4
+                if not (old and self.test(self.base.id, old, test_seconds=seconds).timed_out):
+                    return []
+            return skippable(self.test(self.base.id))
+
         if request.only and all(ref.function for ref in request.only):
             return run_once(request)
-        return run_past_hangs(run_once, request, None if is_base_suite else lambda: skippable(self.test(self.base.id)))
+        return run_past_hangs(run_once, request, None if is_base_suite else hanging_on_base)
 
     def _may_be_slow(self, tree: str, request: TestRequest, run: TestRun) -> bool:
         """Say whether a limit taken from the base's suite stopped a changed test, which may simply be slower."""

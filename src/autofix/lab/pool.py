@@ -1,18 +1,19 @@
 """The pool of check copies: which copies serve a tree, and how many are in use at once."""
 
 import itertools
+import math
 import os
-import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TypeVar
 
 from autofix.checkout import Environment, SandboxedCheckout
 from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.runs import Execution
-from autofix.host import locks, stop
+from autofix.host import files, locks, work
 from autofix.host.tree import Tree
 from autofix.lab import grant_hints
 from autofix.lab.check_copy import CheckCopy, History
@@ -20,19 +21,19 @@ from autofix.lab.context import LabContext, cache_key
 from autofix.lab.execution import record_execution
 from autofix.lab.inputs import build_digest
 from autofix.lab.project_set import key_of
+from autofix.lab.slots import Slots
 from autofix.lab.watching import watched
 
 T = TypeVar("T")
 
-# Each copy needs an environment of its own, so more of them cost more than they gain.
-PARALLEL_COPIES = min(os.cpu_count() or 1, 3)
+_SET_UP_SECONDS = "set-up-seconds"
 
 
 class CopyPool:
     def __init__(self, lab: LabContext, size: int) -> None:
         self._lab = lab
         self._owner = f"{lab.folder} {lab.epoch}"
-        self._slots = threading.Semaphore(size)
+        self._slots = Slots(size)
         self._trusted: dict[str, bool] = {}
         self._base_environment: Environment | None = None
         self._setup_fault: EnvironmentFault | None = None
@@ -95,13 +96,15 @@ class CopyPool:
         trusted = self._can_use_base_setup(tree)
         with suppress(OSError):
             os.utime(self.downloads)  # an environment may read from it, so it counts as used
-        with self._slot(), _free_folder(self.folder_for(tree)) as folder:
+        pool = self.folder_for(tree)
+        with self._slots.held(partial(_seconds_to_make, pool)), _free_folder(pool) as folder:
             copy = CheckCopy(folder, self._lab.inputs)
             origin = self._lab.base if trusted else self._lab.tree(tree)
             if not copy.is_reusable(self._owner, self._history, origin):
                 own_lock = self._lab.home.locks / f"set-up-{folder.parent.name}.lock"
                 alone = self.setting_up() if trusted else locks.hold(own_lock)
-                with alone, watched(self._lab, "Setting up a check copy"):
+                with alone, watched(self._lab, "Setting up a check copy"), work.counted():  # for no gate
+                    started = time.monotonic()
                     copy.create(
                         self._history,
                         origin,
@@ -109,18 +112,10 @@ class CopyPool:
                         build_is_changed=not trusted and self._manifests(origin) == self._base_manifests,
                         originals=[it for it in self.originals(origin) if it.folder != folder],
                     )
+                    files.write_atomically(pool / _SET_UP_SECONDS, str(time.monotonic() - started))
             if trusted:
                 self._base_environment = copy.environment
             yield copy
-
-    @contextmanager
-    def _slot(self) -> Iterator[None]:
-        while not self._slots.acquire(timeout=stop.POLL_SECONDS):
-            stop.check()
-        try:
-            yield
-        finally:
-            self._slots.release()
 
     def _can_use_base_setup(self, tree: str) -> bool:
         """Tell whether the base's set-up serves this tree. If not, set-up runs the change's code and shares nothing."""
@@ -145,6 +140,16 @@ class CopyPool:
     def _manifests(self, tree: Tree) -> dict[str, str]:
         paths = (*self._lab.project.environment_inputs(tree), *self._lab.hooks.environment_inputs)
         return {path: tree.entries[path].oid for path in sorted(paths) if path in tree}
+
+
+def _seconds_to_make(pool: Path, number: int) -> float:
+    """Estimate how long it takes until the copy of this number is ready, by how long the last one took."""
+    if (pool / str(number) / "inputs").exists():
+        return 0
+    try:
+        return float((pool / _SET_UP_SECONDS).read_bytes())
+    except (OSError, ValueError):
+        return math.inf
 
 
 @contextmanager

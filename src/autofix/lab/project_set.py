@@ -23,6 +23,7 @@ _SET_UPS = "set-ups.json"
 _COULD_NOT_RUN = "They could not be run to their end."
 # With fewer, one more set-up of the changed projects and the wait for a single copy would cost more than they save.
 _MANY_SET_UPS = 3
+_MOST_SLOW_FAILURES = 3
 
 
 def is_in_language(project: Project, path: str) -> bool:
@@ -156,7 +157,9 @@ class ProjectSet:
                 # pytest above other packages would run all their tests again, only for the results to be dropped.
                 is_pytest = member.name == "python" and member.can_list_tests() and member not in self.changed
                 done = [TestRef(file=path) for path in sorted(reported) if is_pytest and only is None]
-                report = member.run_tests(own, replace(request, only=only, skip=(*request.skip, *done)))
+                most = _MOST_SLOW_FAILURES if only is None and member not in self.changed else None
+                own_request = replace(request, only=only, skip=(*request.skip, *done), most_slow_failures=most)
+                report = member.run_tests(own, own_request)
             results += [_with_full_id(member, it) for it in report.results if it.file not in reported]
             not_checked += report.not_checked
             if report.problem and member in self.changed:

@@ -39,4 +39,4 @@ def _judge(stage: StageContext) -> StageOutcome:
     status, reason_code = (GateStatus.FAILED, "hidden_tests_failed") if missed else (GateStatus.PASSED, None)
     message = f"{len(missed)} of {total} did not pass: {names}" if missed else f"{total} passed"
     judgement = Judgement(status, reason_code, message, evidence(tests=failures, runs=[run.execution]))
-    return Done(gates=[judgement.as_result(GATE, attempt.tree, started)])
+    return Done(gates=[judgement.as_result(GATE, attempt.tree, time.monotonic() - started)])

@@ -1,6 +1,5 @@
 """A `Case` is the change that a gate is asked about, and a `Judgement` is the gate's answer."""
 
-import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -137,10 +136,10 @@ class Judgement:
     tree: str | None = None
     """The tree that was judged, if it is not the case's own."""
 
-    def as_result(self, name: str, tree: str, started: float) -> GateResult:
-        """Return the result of the gate that began to judge `tree` at the monotonic time `started`."""
+    def as_result(self, name: str, tree: str, seconds: float) -> GateResult:
+        """Return the result of the gate that worked for so many seconds to judge `tree`."""
         fields = vars(self) | {"tree": self.tree or tree}
-        return GateResult(name=name, seconds=round(time.monotonic() - started, 3), **fields)
+        return GateResult(name=name, seconds=round(seconds, 3), **fields)
 
 
 def objection(facts: Sequence[Finding], doubts: Sequence[Finding], shown: Evidence) -> Judgement | None:

@@ -6,12 +6,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pkgutil import resolve_name
+from typing import cast
 
 from autofix.contracts.errors import EnvironmentFault, Stopped
 from autofix.contracts.gates import GateResult, GateStatus
 from autofix.contracts.progress import Progress
-from autofix.host import stop
-from autofix.lab.pool import PARALLEL_COPIES
+from autofix.host import stop, work
+from autofix.lab.slots import CORES
 from autofix.lab.watching import shown_on
 from autofix.proof.affected import affected_tests
 from autofix.proof.case import Case, Judgement
@@ -26,6 +27,7 @@ Judge = Callable[[Case], Judgement]
 GRACE_SECONDS = 10.0
 """Once the verdict is known, the other gates have this long to finish, so that quick ones still give their result."""
 _SHORT = ("red", "green")
+_CORES_FOR_ALL = 6  # the suite, its old form, the base and the checks, beside the two greens
 _FAILURE_CAUSES = {"red": "no test reproduces the bug", "green": "the new test does not pass with the fix"}
 
 
@@ -44,52 +46,77 @@ def run_gates(case: Case, names: Sequence[str], progress: Progress) -> list[Gate
 
 
 def _run_side_by_side(case: Case, names: Sequence[str], progress: Progress) -> list[GateResult]:
-    judges: dict[str, Judge] = {it: resolve_name(f"autofix.proof.gates.{it}:judge") for it in GATES if it in names}
-    results: dict[str, GateResult] = {}
-    finished = {name: threading.Event() for name in judges}
-    ended_at: dict[str, float] = {}
+    return _GateRun(case, names, progress).run_all()
 
-    def why_needless(name: str) -> str | None:
-        old = (results[other] for other, at in ended_at.copy().items() if time.monotonic() - at >= GRACE_SECONDS)
-        return next((_why_it_blocks(result) for result in old if _makes_needless(case, result, name)), None)
 
-    def wait_for(others: Sequence[str]) -> None:
-        while not all(finished[other].wait(stop.POLL_SECONDS) for other in others if other in finished):
-            stop.check()
+class _GateRun:
+    def __init__(self, case: Case, names: Sequence[str], progress: Progress) -> None:
+        self._case = case
+        self._progress = progress
+        self._judges: dict[str, Judge] = {
+            it: resolve_name(f"autofix.proof.gates.{it}:judge") for it in GATES if it in names
+        }
+        self._results: dict[str, GateResult] = {}
+        self._finished = {name: threading.Event() for name in self._judges}
+        self._ended_at: dict[str, float] = {}
+        self._long_runs_may_start = threading.Event()
 
-    def judge_suite(case: Case) -> Judgement:
-        # The one run that is always needed starts at once, if that leaves a copy for the short runs.
-        stop.in_parallel(lambda: wait_for(_SHORT), lambda: PARALLEL_COPIES > 1 and own_suite(case))
-        return judges["suite"](case)
+    def run_all(self) -> list[GateResult]:
+        if CORES >= _CORES_FOR_ALL or self._short_gates_are_done:
+            self._long_runs_may_start.set()
+        stop.in_parallel(*(partial(self._run, name) for name in self._judges))
+        return _with_each_error_once(self._case, [self._results[name] for name in self._judges])
 
-    def run_while_needed(name: str) -> GateResult:
+    @property
+    def _short_gates_are_done(self) -> bool:
+        return all(name in self._results for name in _SHORT if name in self._judges)
+
+    def _run(self, name: str) -> None:
+        needs = [need for need in GATES[name].needs if need in self._finished]
+        for need in needs:
+            stop.wait_for(self._finished[need])
+        cause = next(filter(None, (_why_it_blocks(self._results[need]) for need in needs)), None)
+        self._results[name] = not_reached(name, self._case.tree, cause) if cause else self._run_while_needed(name)
+        self._ended_at[name] = time.monotonic()
+        self._finished[name].set()
+        if self._short_gates_are_done:
+            self._long_runs_may_start.set()
+
+    def _run_while_needed(self, name: str) -> GateResult:
         try:
-            with stop.when(lambda: bool(why_needless(name))), shown_on(progress):
+            with stop.when(lambda: bool(self._why_needless(name))), shown_on(self._progress):
                 if name == "suite":
-                    return _run_gate(name, judge_suite, case, progress)
-                wait_for(_SHORT if GATES[name].is_long else ())
-                return _run_gate(name, judges[name], case, progress)
+                    return _run_gate(name, self._judge_suite, self._case, self._progress)
+                if GATES[name].is_long:
+                    stop.wait_for(self._long_runs_may_start)
+                return _run_gate(name, self._judges[name], self._case, self._progress)
         except Stopped:
             stop.check()
-            if not (cause := why_needless(name)):
+            if not (cause := self._why_needless(name)):
                 raise
-            return not_reached(name, case.tree, cause)
+            return not_reached(name, self._case.tree, cause)
 
-    def run(name: str) -> None:
-        needs = [need for need in GATES[name].needs if need in finished]
-        wait_for(needs)
-        cause = next(filter(None, (_why_it_blocks(results[need]) for need in needs)), None)
-        results[name] = not_reached(name, case.tree, cause) if cause else run_while_needed(name)
-        ended_at[name] = time.monotonic()
-        finished[name].set()
+    def _judge_suite(self, case: Case) -> Judgement:
+        def run_the_suite() -> None:
+            # The one run that is always needed starts at once, and then leaves its core to the other long runs.
+            if CORES > 1:
+                own_suite(case)
+                self._long_runs_may_start.set()
 
-    stop.in_parallel(*(partial(run, name) for name in judges))
-    return _with_each_error_once(case, [results[name] for name in judges])
+        def judge() -> Judgement:
+            stop.wait_for(self._long_runs_may_start)
+            return self._judges["suite"](case)
+
+        return cast(Judgement, stop.in_parallel(run_the_suite, judge)[1])
+
+    def _why_needless(self, name: str) -> str | None:
+        now = time.monotonic()
+        old = (self._results[other] for other, at in self._ended_at.copy().items() if now - at >= GRACE_SECONDS)
+        return next((_why_it_blocks(result) for result in old if _makes_needless(self._case, result, name)), None)
 
 
 def _run_gate(name: str, judge: Judge, case: Case, progress: Progress) -> GateResult:
-    started = time.monotonic()
-    with progress.working(name):
+    with progress.working(name), work.counted() as done:
         try:
             runs_the_suite = name == "suite" or (name == "baseline" and not case.changes)
             if runs_the_suite and (seconds := case.lab.expected_seconds()):
@@ -99,7 +126,7 @@ def _run_gate(name: str, judge: Judge, case: Case, progress: Progress) -> GateRe
                 judgement = allowing_for_the_sandbox(case, judgement)
         except EnvironmentFault as fault:
             judgement = Judgement(GateStatus.ERROR, fault.reason_code, fault.message)
-    return judgement.as_result(name, case.tree, started)
+    return judgement.as_result(name, case.tree, done.seconds)
 
 
 def _makes_needless(case: Case, result: GateResult, name: str) -> bool:

@@ -48,6 +48,8 @@ def _better_lab(case: Case, results: Sequence[GateResult], run: RunGates, progre
     cannot_run = "baseline" in bad and gates["baseline"].reason_code in ("setup_failed", "baseline_broken")
     has_run = "baseline" in gates and gates["baseline"].status is GateStatus.PASSED
     broken = math.inf if cannot_run else _broken_tests(case) if has_run else 0
+    if "red" in gates and gates["red"].reason_code == "no_test":  # changed test data may count only in another cell
+        bad.add("red")
     lacks_flip = bool("baseline" not in bad and bad & {"red", "green"} and case.changed(Role.TEST, Role.SUPPORT))
     lacks_flip &= not case.frozen  # a repair meets the set-up in which its test was seen to fail
     if not (lacks_flip or broken >= MANY_FAILURES):

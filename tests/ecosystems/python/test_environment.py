@@ -13,8 +13,10 @@ import pytest
 
 from autofix.config.settings import Grants, Settings
 from autofix.contracts.errors import EnvironmentFault
+from autofix.contracts.runs import TestRef
 from autofix.ecosystems.python.declarations import Declarations
 from autofix.ecosystems.python.interpreter import find_interpreter
+from autofix.host import locks
 from autofix.proof.case import Case
 from autofix.proof.gates import baseline
 from tests.ecosystems.python.projects import assert_all_pass, lab_of, manifests_of, outcomes
@@ -45,6 +47,24 @@ def test_unchanged_files_come_from_bytecode_and_changed_ones_never(tmp_path):
     assert outcomes(run)["test_price"] == "passed"
     assert run.execution.created == ()
     assert outcomes(lab.test(lab.base.id)) == {"test_price": "failed", "test_compiled": "passed"}
+    edited = tree_with(lab, {"test_shop.py": test.replace("== 2", "== 1")})
+    for repeat in (1, 2):  # the second comes from the job's own cache
+        assert outcomes(lab.test(edited, [TestRef(file="test_shop.py")], repeat=repeat))["test_price"] == "passed"
+
+
+def test_a_second_copy_is_cloned_and_runs_its_own_files(tmp_path, monkeypatch):
+    test = """
+        import shop, sys
+        def test_price():
+            assert shop.PRICE == 1
+            assert sys._getframe().f_code.co_filename == __file__ == shop.__file__.replace("shop.py", "test_shop.py")
+    """
+    lab = lab_of(tmp_path, {"shop.py": "PRICE = 1", "test_shop.py": test})
+    lab.pool.environment()
+    monkeypatch.setattr(lab.project, "set_up", lambda _: pytest.fail("It was installed again."))
+    with locks.hold(lab.pool.folder_for(lab.base.id) / "0.lock"):
+        assert outcomes(lab.test(lab.base.id)) == {"test_price": "passed"}
+        assert outcomes(lab.test(tree_with(lab, {"shop.py": "PRICE = 2"}))) == {"test_price": "failed"}
 
 
 @slow

@@ -7,7 +7,7 @@ from tests.ecosystems.python.projects import manifests_of
 
 TEST = "def test_it(): ..."
 FILES = {
-    **dict.fromkeys(["shop/__init__.py", "shop/testing/__init__.py"], ""),
+    **dict.fromkeys(["shop/__init__.py", "shop/testing/__init__.py", "testing/__init__.py"], ""),
     **dict.fromkeys(["shop/ab_test.py", "shop/testing/test_case.py", "tests/test_a.py", "checks/cart.py"], TEST),
 }
 
@@ -16,6 +16,7 @@ FILES = {
     ("settings", "path", "role"),
     [
         ("", "shop/ab_test.py", Role.TEST),
+        ("", "testing/data/sample.py", Role.SUPPORT),
         ("testpaths = tests", "shop/ab_test.py", Role.SOURCE),
         ("testpaths = missing", "shop/ab_test.py", Role.TEST),
         ("addopts = --ignore=shop", "shop/ab_test.py", Role.SOURCE),

@@ -1,12 +1,9 @@
 """Keep a bytecode cache that set-up fills once and that no run can change.
 
-It lies in the environment, not in the tree. Python trusts it by a source's size and second of change, so a file that
-another tree replaces is compiled afresh in each run, and all the others are not.
+It lies in the environment, not in the tree. A file of the tree is looked up by its content, so one that differs from
+what set-up saw is compiled afresh in each run, and all the others are not.
 """
 
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from autofix.checkout import SandboxedCheckout
@@ -15,8 +12,12 @@ WRITING = {"PYTHONDONTWRITEBYTECODE": ""}
 _UNUSED = ("site-packages", "test", "idlelib", "lib2to3", "turtledemo")
 
 
+def cache_of(checkout: SandboxedCheckout) -> Path:
+    return checkout.env_dir / "bytecode"
+
+
 def use_cache(checkout: SandboxedCheckout, standard_library: Path) -> None:
-    cache = checkout.env_dir / "bytecode"
+    cache = cache_of(checkout)
     checkout.environment.variables |= {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONPYCACHEPREFIX": str(cache)}
     # With a prefix Python looks nowhere else, so what came compiled with it is linked in.
     folders = [standard_library]
@@ -29,9 +30,7 @@ def use_cache(checkout: SandboxedCheckout, standard_library: Path) -> None:
         folders += [file.parent for file in folder.glob("*/__init__.py") if file.parent.name not in _UNUSED]
 
 
-@contextmanager
-def compiling() -> Iterator[None]:
-    """Make the block last over a second, so that no later version of a file has the time of the compiled one."""
-    end = time.monotonic() + 1.05
-    yield
-    time.sleep(max(0, end - time.monotonic()))
+def finish_cache(checkout: SandboxedCheckout, probe: Path) -> None:
+    """Switch what the tree's modules have left in the cache from times to hashes. Only its own Python can."""
+    done = checkout.run(["python", "-I", "-S", "-B", probe / "bytecode.py", cache_of(checkout), checkout.tree])
+    checkout.require(done, "Try again. If it fails again, please report this as a bug in autofix.")

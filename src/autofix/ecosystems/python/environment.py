@@ -21,7 +21,7 @@ from autofix.ecosystems.python.matrix import Cell
 from autofix.ecosystems.python.plan import InstallPlan
 from autofix.ecosystems.python.requirements import name_of
 from autofix.ecosystems.python.results import read_events
-from autofix.ecosystems.python.runner import PytestRunner
+from autofix.ecosystems.python.runner import PytestRunner, install_probe
 from autofix.host import files
 from autofix.host.process import ProcessResult
 from autofix.host.tools import find_tool
@@ -81,10 +81,12 @@ class VenvBuilder:
         self._point_at_tree()
         variables = self._runner.config.calls.variables(minor, self._cell.tox_environment, self._checkout.root)
         self._checkout.environment.variables |= variables
-        with bytecode.compiling():
-            self._collect_tests(plan)
+        probe = install_probe(self._checkout)
+        self._collect_tests(plan)
+        bytecode.finish_cache(self._checkout, probe)
         self._offer_configured_programs()
         environment = self._checkout.environment
+        environment.is_movable = not environment.built_from  # a build may have written its folder in any form
         environment.optional_imports = self._optional_imports()
         environment.versions |= {"python": version, "pytest": installed_versions(self._venv).get("pytest", "unknown")}
         environment.test_command = self._runner.command_for_people()

@@ -115,7 +115,12 @@ class PythonLayout:
         is_subpackage = f"{folder.parent}/__init__.py" in self._manifests.tree
         if is_subpackage and is_shipped and not self._config.reaches(f"{folder}/test_any.py"):
             return False
-        return folder in self._folders_with_tests or not is_shipped
+        return folder in self._folders_with_tests or not is_shipped or folder in self._helper_folders
+
+    @cached_property
+    def _helper_folders(self) -> set[PurePosixPath]:
+        """Return the project's own `testing` and `test`. Beside its code, such names only serve its tests."""
+        return {PurePosixPath(self._manifests.path(name)) for name in ("testing", "test") if self.has_tests}
 
     @cached_property
     def _folders_with_tests(self) -> set[PurePosixPath]:

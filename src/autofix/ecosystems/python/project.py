@@ -27,7 +27,7 @@ from autofix.ecosystems.python.own_script import find_own_command
 from autofix.ecosystems.python.plan import InstallPlan
 from autofix.ecosystems.python.pytest_config import PytestConfig
 from autofix.ecosystems.python.requirements import requirement_files
-from autofix.ecosystems.python.runner import PytestRunner
+from autofix.ecosystems.python.runner import PytestRunner, probe_version
 from autofix.host.tools import fingerprint, reported_version
 from autofix.host.tree import Tree
 
@@ -59,7 +59,7 @@ class PythonProject(Project):
         self._manifests = Manifests(base, root)
         self._config = PytestConfig(self._manifests)
         self._layout = PythonLayout(self._manifests, self._config)
-        self._runner = PytestRunner(self._config, self._layout, settings.commands_for(self.name))
+        self._runner = PytestRunner(self._config, self._layout, settings.commands_for(self.name), base)
 
     def exists(self) -> bool:
         """Tell whether this is a Python project, and not another language's with a Python script or two."""
@@ -129,7 +129,7 @@ class PythonProject(Project):
     def toolchain(self) -> object:
         python = find_interpreter(Declarations(self._manifests))
         usual = python and (reported_version(str(python.path), "-VV"), str(python.prefix), str(python.path))
-        return usual, fingerprint(*installed_pythons())  # another cell may use any of them
+        return usual, fingerprint(*installed_pythons()), probe_version()  # another cell may use any Python
 
     def matrix_cells(self) -> list[str]:
         return [name for name, cell in self._cells.items() if cell.minor or not self._runner.commands.setup]

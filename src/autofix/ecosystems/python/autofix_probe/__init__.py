@@ -1,5 +1,5 @@
 """This pytest plugin reports to autofix.
 
-It is copied beside each run and loaded by the project's own Python, so it imports nothing from autofix and keeps to
-what Python 3.7 and pytest 4 have. It only observes: `python/results.py` draws the conclusions.
+Set-up copies it into the environment. It is loaded by the project's own Python, so it imports nothing from autofix and
+keeps to what Python 3.7 and pytest 4 have. It only observes: `python/results.py` draws the conclusions.
 """

@@ -15,6 +15,7 @@ import pytest
 from .channel import Channel
 
 GRACE_SECONDS = 5
+_SLOW_SECONDS = 4
 # The alarm never gets to repeat. Its interval only tells it from an alarm that the project has set.
 _OUR_INTERVAL = 86400
 
@@ -29,6 +30,7 @@ class TimeLimit:
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
         self._seconds: float | None = None
+        self._slow_failures = 0
         self._stack_file = os.open(channel.request["stuck"], os.O_WRONLY | os.O_APPEND | os.O_CREAT)
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
@@ -48,6 +50,15 @@ class TimeLimit:
         is_limited = self._seconds is None and not isinstance(collector, pytest.Session)
         with self._limited(self._channel.request["load_seconds"]) if is_limited else nullcontext():
             yield
+
+    def pytest_sessionstart(self, session: Any) -> None:
+        self._session = session
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        if report.failed and report.duration >= _SLOW_SECONDS:
+            self._slow_failures += 1
+            if self._slow_failures == self._channel.request["most_slow_failures"]:
+                self._session.shouldstop = f"{self._slow_failures} tests failed slowly. They may need a service"
 
     @pytest.hookimpl(trylast=True)
     def pytest_unconfigure(self) -> None:

@@ -2,16 +2,25 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import sys
 from typing import Any
 
+from _pytest.assertion import rewrite
+
+from .bytecode import RewrittenModules
 from .channel import Channel
 from .limit import TimeLimit
 from .plain import PlainRun
 from .recorder import Recorder
-from .selection import Selection
+from .selection import PYTEST_MAJOR, Selection
 
 channel = Channel()
+if PYTEST_MAJOR >= 6 and channel.relative(rewrite.__file__) is None:  # else the change may alter the rewriting itself
+    RewrittenModules(rewrite, channel.request)
+_spare_the_collector = getattr(gc, "freeze", lambda: None)  # PyPy has none
+_spare_the_collector()
 
 
 def pytest_plugin_registered(plugin: object, manager: Any) -> None:
@@ -19,3 +28,8 @@ def pytest_plugin_registered(plugin: object, manager: Any) -> None:
     if plugin is sys.modules[__name__]:
         for part in (PlainRun, Selection, TimeLimit, Recorder):
             manager.register(part(channel), "autofix-" + part.__name__)
+
+
+def pytest_unconfigure() -> None:
+    """Keep Python from searching all objects for garbage as it exits, which is a tenth of a short run."""
+    atexit.register(_spare_the_collector)
