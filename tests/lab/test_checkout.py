@@ -2,7 +2,6 @@ import hashlib
 
 import pytest
 
-from autofix.contracts.errors import EnvironmentFault
 from autofix.host.store import SUBMODULE, Entry
 from autofix.lab.copies import Copy
 from autofix.lab.workspace import Workspace
@@ -61,14 +60,18 @@ class TestSubmodules:
         assert (copy.tree / "libs/a library/deep/file").is_file()
         assert lab.store.freeze(copy.tree, lab.base.id, ["/deps"]) == lab.base.id
 
-    def test_one_that_was_never_fetched_names_the_remedy(self, repo, tmp_path):
-        repo.git("clone", "--quiet", ".", str(tmp_path / "clone"))
-        with pytest.raises(EnvironmentFault, match=r"libs/a library.*git submodule update --init --recursive"):
-            open_lab(tmp_path / "clone", SETTINGS).pool.environment()
+    def test_one_that_was_never_fetched_stays_empty_and_is_named(self, repo, tmp_path):
+        repo.git("clone", "--quiet", ".", str(clone := tmp_path / "clone"))
+        lab = open_lab(clone, SETTINGS)
+        assert (shell(lab, lab.base.id, "ls libs/*")[0], lab.missing_submodules) == ("", ["libs/a library"])
 
-        repo.git("-C", str(tmp_path / "clone"), "config", "submodule.libs/a library.update", "none")
-        lab = open_lab(tmp_path / "clone", SETTINGS)
-        assert shell(lab, lab.base.id, "ls libs/*")[0] == ""
+        repo.git("-C", str(clone), *LOCAL, "submodule", "update", "--init")
+        lab = open_lab(clone, SETTINGS)
+        assert shell(lab, lab.base.id, "cat libs/*/version")[0] == "pinned"
+        assert lab.missing_submodules == ["libs/a library/deep"]
+
+        repo.git("-C", str(clone), "config", "submodule.libs/a library.update", "none")
+        assert open_lab(clone, SETTINGS).missing_submodules == []
 
     def test_one_that_was_put_away_is_still_found(self, repo, tmp_path):
         repo.git(*LOCAL, "clone", "--quiet", "--recurse-submodules", ".", str(tmp_path / "clone"))

@@ -114,3 +114,14 @@ def test_a_warning_from_git_is_not_read_as_its_answer(repo, home):
     courier = Courier(repo, home)
     assert courier.source.location == str(repo.path)
     assert repo.git("show", f"{courier.deliver(courier.prepare(b'two')).branch}:code.py") == "two"
+
+
+def test_a_clone_that_lost_an_old_file_serves_the_commits_without_it(repo, home, tmp_path):
+    lost = repo.git("rev-parse", "HEAD:code.py")
+    repo.commit({"code.py": "two\n"})
+    (repo.path / ".git/objects" / lost[:2] / lost[2:]).unlink()
+    source = source_at(repo.path, home)
+    store, origin = source.take(tmp_path / "new", None)
+    assert store.git.text("show", f"{origin.base}:code.py") == "two"
+    with pytest.raises(EnvironmentFault, match=r"lacks the content of code\.py"):
+        source.take(tmp_path / "old", "HEAD~")

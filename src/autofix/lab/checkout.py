@@ -15,7 +15,7 @@ def check_out(store: Store, tree: str, folder: Path, state: Path, own: Git | Non
     """Write the tree into the folder. `state` records what is there already. `own` is the user's repository."""
     state.mkdir(parents=True, exist_ok=True)
     entries = store.entries(tree)
-    modules = submodules.pinned(store, entries, own)
+    modules = [module for module in submodules.pinned(store, entries, own) if module.is_at_hand(own)]
     _drop_submodules(folder, state / "submodules.json", keep=[module.path for module in modules])
 
     objects = lfs.local_objects(store.lfs_pointers(tree, entries), own)

@@ -6,9 +6,11 @@ from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
 from autofix.ecosystems.hooks import Hooks
+from autofix.host.git import Git
 from autofix.host.home import Home
 from autofix.host.tools import fingerprint
 from autofix.host.tree import Tree
+from autofix.lab import submodules
 from autofix.lab.copies import CopyInputs
 
 _CACHED_TREES = 4
@@ -43,6 +45,11 @@ class LabContext:
     @cached_property
     def base(self) -> Tree:
         return self.tree(self.store.tree_of(self.base_commit))
+
+    @cached_property
+    def missing_submodules(self) -> list[str]:
+        own = Git(self.inputs.checkout) if self.inputs.checkout else None
+        return submodules.missing(self.store, self.base.entries, own)
 
     @cached_property
     def hooks(self) -> Hooks:

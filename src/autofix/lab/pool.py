@@ -88,7 +88,9 @@ class CopyPool:
         lab, settings = self._lab, self._lab.settings
         manifests = self._base_manifests if self._can_use_base_setup(tree) else tree
         options = settings.commands, settings.extra_requirements, settings.grants, lab.inputs.sandbox.name
-        key = cache_key(lab.source, *key_of(lab.project), manifests, *options, lab.toolchain, lab.variant)
+        key = cache_key(
+            lab.source, *key_of(lab.project), manifests, *options, *lab.missing_submodules, lab.toolchain, lab.variant
+        )
         return lab.home.copies / key
 
     @contextmanager

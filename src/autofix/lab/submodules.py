@@ -2,11 +2,10 @@
 
 import os
 import posixpath
-import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-from autofix.contracts.errors import EnvironmentFault
+from autofix.host import scratch
 from autofix.host.git import Git, download_missing_files
 from autofix.host.store import SUBMODULE, Entry, Store
 
@@ -17,17 +16,15 @@ class Submodule:
     path: str
     commit: str
 
+    def is_at_hand(self, parent: Git | None) -> bool:
+        """Tell whether the user's checkout has the pinned commit."""
+        own = self._repository(parent) if parent else None
+        return bool(own and own.attempt("cat-file", "-e", f"{self.commit}^{{commit}}").ok)
+
     def open(self, folder: Path, parent: Git | None) -> tuple[Store, Git]:
         """Return a store in `folder` that borrows the objects of the user's own submodule, and that repository."""
         own = self._repository(parent) if parent else None
-        if not own or not own.attempt("cat-file", "-e", f"{self.commit}^{{commit}}").ok:
-            raise EnvironmentFault(
-                "submodule_missing",
-                f"The submodule {self.path} is pinned to {self.commit[:12]}, which is not in a checkout on this "
-                "machine. In a clone of the repository, at the commit that pins it, run "
-                "`git submodule update --init --recursive`; then try again with that clone as the source. "
-                f"If the tests do without it, run `git config {shlex.quote(f'submodule.{self.name}.update')} none`.",
-            )
+        assert own, "only a submodule that is at hand can be opened"
         download_missing_files(own, self.commit)
         object_format = "sha1" if len(self.commit) == 40 else "sha256"
         store = Store(folder) if (folder / "HEAD").is_file() else Store.create(folder, object_format)
@@ -64,4 +61,18 @@ def pinned(store: Store, entries: dict[str, Entry], own: Git | None) -> list[Sub
         # A name becomes a path under the user's git folder, and must not lead out of it.
         if wanted and entry and entry.mode == SUBMODULE and not name.startswith("/") and ".." not in name.split("/"):
             found.append(Submodule(name, posixpath.normpath(path), entry.oid))
+    return found
+
+
+def missing(store: Store, entries: dict[str, Entry], own: Git | None) -> list[str]:
+    """List the submodules, nested ones too, that stay empty because the user's checkout lacks their commits."""
+    found = []
+    for module in pinned(store, entries, own):
+        if not module.is_at_hand(own):
+            found.append(module.path)
+            continue
+        with scratch.folder() as folder:
+            inner, inner_own = module.open(folder, own)
+            nested = missing(inner, inner.entries(inner.tree_of(module.commit)), inner_own)
+        found += [f"{module.path}/{path}" for path in nested]
     return found

@@ -7,6 +7,7 @@ from autofix.contracts.sources import CommitRange, Delivery, DeliveryStatus, Ori
 from autofix.host.git import Git, download_missing_files, is_partial_clone
 from autofix.host.home import Home
 from autofix.host.store import Store
+from autofix.host.text import some
 from autofix.sources.base import DeliveryRequest
 from autofix.sources.commits import branch_names, commit_as_user, copy_objects
 from autofix.sources.working_tree import working_tree
@@ -107,14 +108,26 @@ class LocalGit:
     def _take(self, folder: Path, commit: str, branch: str | None) -> tuple[Store, Origin]:
         store = Store.create(folder, self.git.text("rev-parse", "--show-object-format"))
         download_missing_files(self.git, commit)
-        depth = self._depth(commit)
-        store.fetch(self.git.cwd, [f"{commit}:refs/autofix/base"], depth)
+        wanted = [f"{commit}:refs/autofix/base"]
+        try:
+            store.fetch(self.git.cwd, wanted, self._depth(commit))
+        except EnvironmentFault:
+            self._require_files_of(commit)
+            store.fetch(self.git.cwd, wanted, 1)  # the clone may lack only files of older commits
         known = set(store.git.text("rev-list", commit).split())
         listing = self.git.text("for-each-ref", "--format=%(refname) %(objectname) %(*objectname)", "refs/tags")
         tags = [name for name, *targets in map(str.split, listing.splitlines()) if targets[-1] in known]
         if tags:
             store.fetch(self.git.cwd, [f"{tag}:{tag}" for tag in tags[-200:]])
         return store, Origin(kind=self.kind, location=self.location, base=commit, base_branch=branch)
+
+    def _require_files_of(self, commit: str) -> None:
+        listing = self.git.text("rev-list", "--objects", "--no-walk", "--quiet", "--missing=print", commit)
+        if lost := {line.removeprefix("?") for line in listing.split()}:
+            records = (record.split(maxsplit=3) for record in self.git.records("ls-tree", "-r", "-z", commit))
+            names = some(path for _, _, oid, path in records if oid in lost)
+            message = f"{self.location} lacks the content of {names} in {commit[:12]}. Clone the repository again."
+            raise EnvironmentFault("clone_incomplete", message)
 
     def _depth(self, commit: str) -> int:
         if is_partial_clone(self.git):

@@ -74,7 +74,7 @@ def install(
     environment.versions["node"] = done.stdout.decode().strip()
     altered = altered_files(checkout, workspace)
     share_registry_settings(checkout, workspace, credentials=not altered)
-    env = _download_variables(checkout, manager)
+    env = _download_variables(checkout, manager, is_as_the_base=not altered)
     fetch = partial(checkout.run, env=env, credentials=not altered)
     toolchain.provide_node(checkout, toolchain.declared_node_ranges(package, plan), fetch)
     toolchain.provide_manager(checkout, manager, fetch)
@@ -85,9 +85,6 @@ def install(
         env |= _as_of_variables(manager, as_of)
     own = own_packages(workspace)
     replace_pins(checkout, own, settings.extra_requirements)
-    if dialect is PNPM and not setup and not workspace.tree.under(workspace.path("node_modules")):
-        # Hard links are quick, and this node_modules is thrown away before any script runs.
-        fetch = partial(fetch, env=env | pnpm_variables(package_import_method="auto"))
     with file_reads.watch(checkout) as used:  # a `file:` dependency may be copied or unpacked
         if setup:
             done = fetch(setup, credentials=not (altered or checkout.build_is_changed))
@@ -137,13 +134,17 @@ def _remedy(done: ProcessResult, altered: Sequence[str]) -> str:
     return remedy
 
 
-def _download_variables(checkout: SandboxedCheckout, manager: Manager) -> dict[str, str]:
+def _download_variables(checkout: SandboxedCheckout, manager: Manager, *, is_as_the_base: bool) -> dict[str, str]:
     assert checkout.downloads
     proxies = {name.upper(): value for name, value in network_variables().items()}
     # A hard link would let a test change the store, which other copies are built from.
     store = pnpm_variables(store_dir=str(checkout.downloads / "pnpm"), package_import_method="clone-or-copy")
     # What an install script made or failed to make stays out of the store too.
     store |= pnpm_variables(side_effects_cache="false", strict_dep_builds="false", engine_strict="false")
+    # autofix provides Node.js itself. pnpm would download it from a host that is no registry.
+    store |= pnpm_variables(runtime="false")
+    if is_as_the_base:  # or pnpm asks the registry about every locked package, even those of other platforms
+        store |= pnpm_variables(trust_lockfile="true")
     return {
         "npm_config_cache": str(checkout.downloads / "npm"),
         "npm_config_logs_dir": str(log_folder(checkout)),

@@ -41,9 +41,7 @@ def run_install_scripts(
         return
     must_prepare = scripts != workspace.scripts or _generates(workspace, ["prepare"])
     if dialect is PNPM:
-        # `pnpm rebuild` writes other launchers than an install does, so install again from the filled store.
-        for package in (it for it in (workspace, *workspace.members) if not it.tree.under(it.path("node_modules"))):
-            checkout.write(package.path("node_modules"), content=None)
+        _forget_pnpm_install(checkout, workspace)
     failed = checkout.env_dir / _FAILED_SCRIPTS
     shell = Path(shutil.copy(Path(__file__).with_name("script-shell.sh"), checkout.temp))
     shell.chmod(0o755)
@@ -68,6 +66,23 @@ def run_install_scripts(
         checkout.environment.built_from += sorted(used) if _has_other_output(checkout, builders) else []
     else:
         checkout.environment.built_from += sorted(without_managers_reads(used, own))  # by the dependencies' scripts
+
+
+def _forget_pnpm_install(checkout: SandboxedCheckout, top: NodePackage) -> None:
+    """Make the next `pnpm install` run every script. `pnpm rebuild` would write other launchers than an install does.
+
+    Without its record of what is installed, pnpm takes each package for new, but copies none that is in place.
+    """
+    record = top.path("node_modules/.pnpm/lock.yaml")
+    settings = "".join(map(top.text, (MANIFEST, "pnpm-workspace.yaml", ".npmrc")))
+    # A patch cannot be applied twice, and a flat node_modules has other records.
+    if checkout.read(record) and not re.search(r"patchedDependencies|[lL]inker\W{1,9}hoisted", settings):
+        states = (checkout.tree / top.path("node_modules")).glob(".pnpm-workspace-state*")
+        stale = [record, *(top.path(f"node_modules/{file.name}") for file in states)]
+    else:
+        stale = [it.path("node_modules") for it in (top, *top.members) if not it.tree.under(it.path("node_modules"))]
+    for path in stale:
+        checkout.write(path, content=None)
 
 
 def _failed_but_not_needed(done: ProcessResult, top: NodePackage, untested: Sequence[str]) -> list[str]:

@@ -24,6 +24,9 @@ def judge(case: Case) -> Judgement:
     notes = (Finding(code="already_fails", message=gist(result)) for result in failures)
     lacking = case.lab.pool.not_installed()
     without = [f"Tests that need {', '.join(lacking)}, which could not be installed."] if lacking else []
+    if empty := case.lab.missing_submodules:
+        remedy = "Run `git submodule update --init --recursive` in your checkout to include them."
+        without.append(f"Tests that need a submodule which your checkout lacks: {', '.join(empty)}. {remedy}")
     found = evidence(notes=notes, not_checked=(*_hangs(run), *without, *run.not_checked), runs=run.executions)
     if case.lab.scope is not None:
         files = counted(len(case.lab.scope), "test file")
