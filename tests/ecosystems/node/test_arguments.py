@@ -30,3 +30,8 @@ def test_an_option_keeps_or_loses_all_its_values(tmp_path, command, start):
     call = recognise(NodeStep(tuple(command.split()), "."))
     (process,) = call.processes(NodeRun(tmp_path, tmp_path, tmp_path, None))
     assert " ".join(process.argv).startswith(start)
+
+
+def test_variables_in_arguments_are_filled_in_as_by_a_shell():
+    step = NodeStep(("mocha", "-R", "${REPORTER:-dot}", "$MOCHA_OPTS", "$DIR/a.js", "-g", "a$"), ".", {"DIR": "test"})
+    assert recognise(step).arguments == ("-R", "dot", "test/a.js", "-g", "a$")

@@ -6,7 +6,7 @@ import pytest
 
 from autofix.contracts.roles import Role
 from autofix.ecosystems.node.project import NodeProject
-from autofix.ecosystems.node.toolchain import oldest_version, users_node
+from autofix.ecosystems.node.toolchain import locked_node_ranges, oldest_version, users_node
 from tests.ecosystems.node.specimens import NODE_TEST, manifest
 from tests.ecosystems.node.test_project import lab_of
 
@@ -18,6 +18,8 @@ A_TEST = f"{NODE_TEST.imports}\ntest('a', () => {{}});"
     [
         ("pnpm run /^test:/", {"test:lint": "eslint .", "test:a": "c8 pnpm unit", "unit": "uvu test"}, "uvu test"),
         ("concurrently -n a,b 'npm:lint' 'npm:unit:*'", {"lint": "xo", "unit:a": "ava"}, "ava"),
+        ("node --expose-gc $(yarn bin jest)", {}, "node --expose-gc node_modules/.bin/jest"),
+        ("yarn run -T mocha -R dot", {}, "mocha -R dot"),
         ("bun run unit", {"unit": "bun test src"}, "bun test src"),
         ("bnt --coverage 100 && node test/versions.js", {}, "node --test '**/*.test.js' && node test/versions.js"),
         ("node tools/all.js", {}, "node --test '**/*.test.js'"),
@@ -119,3 +121,24 @@ def test_a_build_runs_only_for_tests_that_import_its_files(tmp_path, name, build
     files = {"src/index.ts": "", "src/__tests__/a.test.ts": f"import a from '{name}';"}
     files["package.json"] = manifest("jest", scripts={"build": "tsup"}, main="dist/a.js")
     assert lab_of(tmp_path, files).project.describe().get("before tests") == build
+
+
+@pytest.mark.parametrize(("imported", "has_own_run"), [("../../vitest.config.js", False), ("../../base.config", True)])
+def test_a_member_that_inherits_the_list_of_projects_is_tested_from_the_top(tmp_path, imported, has_own_run):
+    files = {
+        "package.json": manifest("vitest run", workspaces=["packages/*"]),
+        "vitest.config.ts": "export default { test: { projects: ['packages/*'] } };",
+        "packages/a/package.json": manifest("vitest run"),
+        "packages/a/vitest.config.ts": f"export {{ default }} from '{imported}';",
+        "packages/a/a.test.ts": "",
+    }
+    lab = lab_of(tmp_path, files)
+    assert bool(NodeProject.detect(lab.base, "packages/a", lab.settings)) is has_own_run
+
+
+def test_pnpms_lock_file_tells_which_node_the_tools_need(tmp_path):
+    engines = {"jsdom@28.0.0": "'>=24'", "jsdom@26.0.0": "^20.19 || >=22, npm: '>=9'", "eslint@10.0.0": "'>=26'"}
+    lock = "".join(f"  {name}:\n    resolution: {{}}\n    engines: {{node: {it}}}\n" for name, it in engines.items())
+    files = {"package.json": manifest("jest"), "pnpm-lock.yaml": f"packages:\n{lock}"}
+    package = lab_of(tmp_path, files).project.package
+    assert locked_node_ranges(package, {"jsdom"}) == ["^20.19 || >=22"]

@@ -108,3 +108,18 @@ class TestTypeScript:
 
         tree = tree_with(lab, {"src/a.ts": "let a='x'", "src/b.ts": "let b='x'"})
         assert lab.execute(tree, work)[0] == ['let a = "x";\n', "let b='x'"]
+
+
+def test_a_member_whose_runner_does_not_start_is_tested_from_the_top(tmp_path):
+    """npm also installs here although `devEngines` asks for another version of it."""
+    need("npm")
+    engines = {"packageManager": {"name": "npm", "version": "1"}}
+    files = {
+        "package.json": manifest("node --test packages", name="top", workspaces=["packages/*"], devEngines=engines),
+        "packages/a/package.json": manifest("mocha", name="a"),  # which is not installed
+        "packages/a/a.test.js": NODE_TEST.imports + "test('a', () => {});",
+    }
+    lab = open_lab(Repo(tmp_path, files).path, changed=["packages/a/a.test.js"])
+    run = lab.test(lab.base.id)
+    assert (lab.project.root, run.problem) == ("packages/a", None)
+    assert [result.id for result in run.having(Outcome.PASSED)] == ["packages/a/a.test.js > a"]

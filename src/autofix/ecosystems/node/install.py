@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
 from autofix.checkout import SandboxedCheckout
 from autofix.config.settings import Settings
+from autofix.contracts.errors import EnvironmentFault
 from autofix.ecosystems.kit import file_reads
 from autofix.ecosystems.node import toolchain
 from autofix.ecosystems.node.install_inputs import altered_files, own_packages
 from autofix.ecosystems.node.install_scripts import run_install_scripts, without_managers_reads
-from autofix.ecosystems.node.managers import BUN, PNPM, YARN_BERRY, Manager, pnpm_variables
+from autofix.ecosystems.node.managers import BUN, NPM, PNPM, YARN_BERRY, Manager, npm_variables, pnpm_variables
 from autofix.ecosystems.node.optional_deps import leave_out_unobtainable, log_folder
 from autofix.ecosystems.node.packages import MANIFEST, NodePackage
 from autofix.ecosystems.node.pins import replace_pins
@@ -62,53 +64,103 @@ def install(
 ) -> None:
     workspace, environment, dialect = package.workspace, checkout.environment, manager.dialect
     top = checkout.tree / workspace.folder
-    environment.variables |= _VARIABLES | (pnpm_variables(verify_deps_before_run="false") if dialect is PNPM else {})
-    if dialect is YARN_BERRY and not re.search(
-        r"(?m)^nodeLinker: *\W?(node-modules|pnpm)", workspace.text(".yarnrc.yml")
-    ):
-        # As under Plug'n'Play, the project's code then finds only the packages that it declares.
-        environment.variables["YARN_NM_HOISTING_LIMITS"] = "dependencies"
-    for name in ("node", "npm"):
-        environment.use(require_tool(name, "Install Node.js, with npm."))
-    done = checkout.require(checkout.run(["node", "--version"]), "Reinstall Node.js: `node --version` must work.")
-    environment.versions["node"] = done.stdout.decode().strip()
+    environment.variables |= _variables(workspace, manager)
+    _use_the_users_node(checkout)
     altered = altered_files(checkout, workspace)
     share_registry_settings(checkout, workspace, credentials=not altered)
     env = _download_variables(checkout, manager, is_as_the_base=not altered)
     fetch = partial(checkout.run, env=env, credentials=not altered)
-    toolchain.provide_node(checkout, toolchain.declared_node_ranges(package, plan), fetch)
-    toolchain.provide_manager(checkout, manager, fetch)
-    if dialect is not BUN and any(invocation.runner == "bun" for invocation in plan.invocations):
-        toolchain.provide_manager(checkout, Manager(BUN, "", None), fetch)
-    toolchain.provide_browser(checkout, package)
+    _provide_programs(checkout, package, plan, manager, fetch)
     if as_of := checkout.variant.as_of:
         env |= _as_of_variables(manager, as_of)
     own = own_packages(workspace)
     replace_pins(checkout, own, settings.extra_requirements)
-    with file_reads.watch(checkout) as used:  # a `file:` dependency may be copied or unpacked
-        if setup:
-            done = fetch(setup, credentials=not (altered or checkout.build_is_changed))
-            checkout.require(done, "Correct `setup` in .autofix.yml.")
-        elif workspace.dependencies or workspace.members:
-            done = _download(manager, partial(fetch, cwd=top))
-            while not done.ok and (left_out := leave_out_unobtainable(checkout, workspace, plan, done.output)):
-                environment.versions |= dict.fromkeys(left_out, "not installed")
-                done = _download(manager, partial(fetch, cwd=top))
-            checkout.require(done, _remedy(done, altered))
-            tools = [top / "node_modules" / name / MANIFEST for name in _tools_of_tests(package, plan)]
-            if toolchain.provide_node(checkout, toolchain.installed_node_ranges(tools), fetch):
-                # The first download left out the optional packages that need the newer Node.js.
-                checkout.require(done := _download(manager, partial(fetch, cwd=top)), _remedy(done, altered))
-        if settings.extra_requirements:
-            add = [dialect.program, *dialect.add, dialect.without_scripts, *settings.extra_requirements]
-            checkout.require(fetch(add, cwd=top), "Check the packages named by --with.")
-    environment.built_from += sorted(used if setup else without_managers_reads(used, own))
-    if not setup:
-        run_install_scripts(checkout, own, (*package.with_siblings(), *plan.members), manager, env)
-        environment.is_movable = True
+    tools = _tools_of_tests(package, plan)
+    manifests = [top / "node_modules" / name / MANIFEST for name in tools]
+    run_scripts = partial(run_install_scripts, checkout, own, (*package.with_siblings(), *plan.members), manager, env)
+
+    def provide_node_for_tools() -> bool:
+        return toolchain.provide_node(checkout, toolchain.installed_node_ranges(manifests), fetch)
+
+    is_installed = False
+    if not (setup or settings.extra_requirements) and _can_install_in_one_step(checkout, workspace, manager):
+        share_registry_settings(checkout, workspace, credentials=False)
+        toolchain.provide_node(checkout, toolchain.locked_node_ranges(workspace, tools), fetch)
+        with suppress(EnvironmentFault):  # the two steps tell a failed download from a failed script, and may mend it
+            run_scripts()
+            is_installed = not provide_node_for_tools()
+    if not is_installed:
+        if dialect is PNPM and not setup and not workspace.tree.under(workspace.path("node_modules")):
+            # Hard links are quick, and this node_modules is thrown away before any script runs.
+            fetch = partial(fetch, env=env | pnpm_variables(package_import_method="auto"))
+        with file_reads.watch(checkout) as used:  # a `file:` dependency may be copied or unpacked
+            if setup:
+                done = fetch(setup, credentials=not (altered or checkout.build_is_changed))
+                checkout.require(done, "Correct `setup` in .autofix.yml.")
+            elif workspace.dependencies or workspace.members:
+                download = partial(_download, manager, partial(fetch, cwd=top))
+                _download_what_tests_need(checkout, workspace, plan, download, altered)
+                if provide_node_for_tools():
+                    # The first download left out the optional packages that need the newer Node.js.
+                    checkout.require(done := download(), _remedy(done, altered))
+            if settings.extra_requirements:
+                add = [dialect.program, *dialect.add, dialect.without_scripts, *settings.extra_requirements]
+                checkout.require(fetch(add, cwd=top), "Check the packages named by --with.")
+        environment.built_from += sorted(used if setup else without_managers_reads(used, own))
+        if not setup:
+            run_scripts()
+    environment.is_movable |= not setup
     folders = list(dict.fromkeys((checkout.root, top)))
     environment.path[:0] = [str(folder / "node_modules/.bin") for folder in folders]
     _move_caches(checkout, [*folders, *(checkout.tree / member.folder for member in package.members)])
+
+
+def _variables(top: NodePackage, manager: Manager) -> dict[str, str]:
+    """Return the variables of every command in the environment."""
+    if manager.dialect is PNPM:
+        return _VARIABLES | pnpm_variables(verify_deps_before_run="false")
+    has_linker = re.search(r"(?m)^nodeLinker: *\W?(node-modules|pnpm)", top.text(".yarnrc.yml"))
+    if manager.dialect is YARN_BERRY and not has_linker:
+        # As under Plug'n'Play, the project's code then finds only the packages that it declares.
+        return _VARIABLES | {"YARN_NM_HOISTING_LIMITS": "dependencies"}
+    return _VARIABLES | (npm_variables(top) if manager.dialect is NPM else {})
+
+
+def _use_the_users_node(checkout: SandboxedCheckout) -> None:
+    for name in ("node", "npm"):
+        checkout.environment.use(require_tool(name, "Install Node.js, with npm."))
+    done = checkout.require(checkout.run(["node", "--version"]), "Reinstall Node.js: `node --version` must work.")
+    checkout.environment.versions["node"] = done.stdout.decode().strip()
+
+
+def _provide_programs(
+    checkout: SandboxedCheckout, package: NodePackage, plan: NodePlan, manager: Manager, fetch: toolchain.Fetch
+) -> None:
+    toolchain.provide_node(checkout, toolchain.declared_node_ranges(package, plan), fetch)
+    toolchain.provide_manager(checkout, manager, fetch)
+    if manager.dialect is not BUN and any(invocation.runner == "bun" for invocation in plan.invocations):
+        toolchain.provide_manager(checkout, Manager(BUN, "", None), fetch)
+    toolchain.provide_browser(checkout, package)
+
+
+def _can_install_in_one_step(checkout: SandboxedCheckout, top: NodePackage, manager: Manager) -> bool:
+    """Tell whether pnpm may download and run scripts at once. In two steps it has to lay out every package twice."""
+    if manager.dialect is not PNPM or not manager.lock_file:
+        return False
+    copies_own_files = re.search(r"\bfile:", top.text(manager.lock_file))  # which the download's reads must show
+    return not (checkout.grants.registry_env or checkout.grants.registry_files or copies_own_files)
+
+
+def _download_what_tests_need(
+    checkout: SandboxedCheckout,
+    top: NodePackage,
+    plan: NodePlan,
+    download: Callable[[], ProcessResult],
+    altered: Sequence[str],
+) -> None:
+    while not (done := download()).ok and (left_out := leave_out_unobtainable(checkout, top, plan, done.output)):
+        checkout.environment.versions |= dict.fromkeys(left_out, "not installed")
+    checkout.require(done, _remedy(done, altered))
 
 
 def _tools_of_tests(package: NodePackage, plan: NodePlan) -> set[str]:

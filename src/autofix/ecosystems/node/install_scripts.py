@@ -8,7 +8,7 @@ from pathlib import Path
 from autofix.checkout import SandboxedCheckout
 from autofix.contracts.runs import CheckReport
 from autofix.ecosystems.kit import file_reads
-from autofix.ecosystems.node.managers import LOCK_FILES, NPM, PNPM, YARN_BERRY, Manager, pnpm_variables
+from autofix.ecosystems.node.managers import LOCK_FILES, NPM, PNPM, YARN_BERRY, Manager, npm_variables, pnpm_variables
 from autofix.ecosystems.node.packages import MANIFEST, NodePackage
 from autofix.ecosystems.node.plan import build_steps, is_check
 from autofix.ecosystems.node.scripts import script_steps
@@ -37,15 +37,21 @@ def run_install_scripts(
     workspace, dialect = own[0], manager.dialect
     top = checkout.tree / workspace.folder
     scripts = table(read_object(top / MANIFEST), "scripts")
-    if not (top / "node_modules").is_dir() and set(scripts).isdisjoint(INSTALL_SCRIPTS):
+    has_packages = (top / "node_modules").is_dir() or (dialect is PNPM and manager.lock_file)
+    if not has_packages and set(scripts).isdisjoint(INSTALL_SCRIPTS):
         return
     must_prepare = scripts != workspace.scripts or _generates(workspace, ["prepare"])
     if dialect is PNPM:
-        _forget_pnpm_install(checkout, workspace)
+        # `pnpm rebuild` writes other launchers than an install does, so install again from the filled store.
+        for package in (it for it in (workspace, *workspace.members) if not it.tree.under(it.path("node_modules"))):
+            checkout.write(package.path("node_modules"), content=None)
     failed = checkout.env_dir / _FAILED_SCRIPTS
+    files.remove(failed)
     shell = Path(shutil.copy(Path(__file__).with_name("script-shell.sh"), checkout.temp))
     shell.chmod(0o755)
     env = env | pnpm_variables(script_shell=str(shell))
+    if dialect.scripts == NPM.scripts:
+        env |= npm_variables(workspace)
     env |= {"AUTOFIX_TREE": str(checkout.tree), "AUTOFIX_FAILED_SCRIPTS": str(failed)}
     untested = [member.folder for member in workspace.members if member not in tested]
     env["AUTOFIX_UNTESTED"] = ":".join(str(checkout.tree / folder) for folder in untested)
@@ -66,23 +72,6 @@ def run_install_scripts(
         checkout.environment.built_from += sorted(used) if _has_other_output(checkout, builders) else []
     else:
         checkout.environment.built_from += sorted(without_managers_reads(used, own))  # by the dependencies' scripts
-
-
-def _forget_pnpm_install(checkout: SandboxedCheckout, top: NodePackage) -> None:
-    """Make the next `pnpm install` run every script. `pnpm rebuild` would write other launchers than an install does.
-
-    Without its record of what is installed, pnpm takes each package for new, but copies none that is in place.
-    """
-    record = top.path("node_modules/.pnpm/lock.yaml")
-    settings = "".join(map(top.text, (MANIFEST, "pnpm-workspace.yaml", ".npmrc")))
-    # A patch cannot be applied twice, and a flat node_modules has other records.
-    if checkout.read(record) and not re.search(r"patchedDependencies|[lL]inker\W{1,9}hoisted", settings):
-        states = (checkout.tree / top.path("node_modules")).glob(".pnpm-workspace-state*")
-        stale = [record, *(top.path(f"node_modules/{file.name}") for file in states)]
-    else:
-        stale = [it.path("node_modules") for it in (top, *top.members) if not it.tree.under(it.path("node_modules"))]
-    for path in stale:
-        checkout.write(path, content=None)
 
 
 def _failed_but_not_needed(done: ProcessResult, top: NodePackage, untested: Sequence[str]) -> list[str]:

@@ -135,3 +135,8 @@ def _version_that_wrote(pattern: str, lock: str, formats: tuple[tuple[int, str],
 def pnpm_variables(**settings: str) -> dict[str, str]:
     """Return pnpm settings as variables with both prefixes, since pnpm reads only its own from version 11."""
     return {f"{prefix}_config_{name}": value for name, value in settings.items() for prefix in ("npm", "pnpm")}
+
+
+def npm_variables(top: NodePackage) -> dict[str, str]:
+    """Let npm start although `devEngines` asks for another manager or version. Only `force` turns that refusal off."""
+    return {"npm_config_force": "true"} if "devEngines" in top.manifest else {}

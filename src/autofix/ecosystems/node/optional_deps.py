@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Container
 from pathlib import Path
 
 from autofix.checkout import SandboxedCheckout
@@ -11,12 +11,14 @@ from autofix.ecosystems.node.packages import MANIFEST, NodePackage
 from autofix.ecosystems.node.plan import NodePlan
 from autofix.ecosystems.node.roles import SCRIPT
 from autofix.host import files
-from autofix.host.parsing import parse_object
+from autofix.host.parsing import parse_object, read_object, table
 
 # npm's words for a repository that it cannot reach, and for a version that is gone. A grant helps with neither.
 _UNOBTAINABLE = re.compile(r"^npm (error|ERR!) (command git |code ETARGET)", re.M)
 # Every manager names the address of a locked version that the registry no longer has.
 _GONE = re.compile(r"^(?=.*\b404\b|.*_404).*?/((?:@[\w.-]+/)?[\w.-]+)/-/\S+\.tgz", re.M)
+# OWNER/NAME in the address of a git repository, or of its archive.
+_REPOSITORY = re.compile(r"[/:]([\w.-]{1,100}/[\w.-]{1,100}?)(?:\.git\b|/tar\.gz/)")
 # The lock files of pnpm and Yarn list each package's needs, indented, under a line that begins with NAME@.
 _LOCK_LINE = re.compile(r"""^ {0,2}['"]?/?(?P<package>@?[\w./-]+)@|^ {4,6}['"]?(?P<need>@?[\w./-]+)['"]?:? \S""", re.M)
 _NOT_RUN_BY_TESTS = re.compile(r"(^|[/.])(bench(marks?)?|demos?|examples?|docs?|website)[/.](?!test|spec)")
@@ -29,20 +31,31 @@ def log_folder(checkout: SandboxedCheckout) -> Path:
 
 
 def leave_out_unobtainable(checkout: SandboxedCheckout, top: NodePackage, plan: NodePlan, output: str) -> list[str]:
-    """Remove such tools from the copy's package.json, which is restored after set-up, and return their names."""
-    gone = set(_GONE.findall(output))
+    """Remove such tools from the copy's manifests, which are restored after set-up, and return their names."""
+    gone = set(_GONE.findall(output)) | _from_repositories(top, output)
     if not gone and not _UNOBTAINABLE.search(output):
         return []
-    path = checkout.tree / top.path(MANIFEST)
-    manifest = json.loads(path.read_bytes())
-    wanted = manifest.get("devDependencies", {})
+    paths = [checkout.tree / package.path(MANIFEST) for package in (top, *top.members)]
+    manifests = {path: read_object(path) for path in paths if files.is_plain(path)}
+    wanted = {name for manifest in manifests.values() for name in table(manifest, "devDependencies")}
+    wanted -= {member.name for member in top.members}
     log = "".join(file.read_text(errors="replace") for file in log_folder(checkout).glob("*.log"))
     files.remove(log_folder(checkout))
-    needing = _needing_the_unobtainable(log, wanted) | _with_dependants(top, gone).intersection(wanted)
-    left_out = sorted(needing.intersection(_unused_by_tests(top, plan)))
-    manifest["devDependencies"] = {name: version for name, version in wanted.items() if name not in left_out}
-    files.write_atomically(path, json.dumps(manifest))
-    return left_out
+    needing = _needing_the_unobtainable(log, wanted) | (_with_dependants(top, gone) & wanted)
+    left_out = needing - _named_by_tests(top, plan)
+    for path, manifest in manifests.items():
+        if left_out & (tools := table(manifest, "devDependencies")).keys():
+            manifest["devDependencies"] = {name: version for name, version in tools.items() if name not in left_out}
+            files.write_atomically(path, json.dumps(manifest))
+    return sorted(left_out)
+
+
+def _from_repositories(top: NodePackage, output: str) -> set[str]:
+    """Name the packages that pnpm's or Yarn's lock file takes from a git repository which the failure mentions."""
+    repositories = set(_REPOSITORY.findall(output))
+    lines = top.text(choose_manager(top).lock_file or MANIFEST).splitlines() if repositories else []
+    entries = (_LOCK_LINE.match(line) for line in lines if any(name in line for name in repositories))
+    return {entry["package"] for entry in entries if entry and entry["package"]}
 
 
 def _needing_the_unobtainable(log: str, tools: Container[str]) -> set[str]:
@@ -74,10 +87,10 @@ def _with_dependants(top: NodePackage, names: set[str]) -> set[str]:
     return names
 
 
-def _unused_by_tests(top: NodePackage, plan: NodePlan) -> Iterator[str]:
+def _named_by_tests(top: NodePackage, plan: NodePlan) -> set[str]:
     steps = (*plan.builds, *plan.preparation, *(invocation.step for invocation in plan.invocations))
     words = {part for step in steps for word in step.argv for part in (word, word.partition("/")[0])}
     for path in top.tree.under(top.folder):
         if re.search(f"{SCRIPT}$", path) and not _NOT_RUN_BY_TESTS.search(path):
             words.update(re.findall(r"""['"]((?:@[\w.-]+/)?[\w.-]+)['"/]""", top.tree.text(path)))
-    return (name for name in top.table("devDependencies") if name not in words)
+    return words

@@ -10,7 +10,7 @@ from autofix.contracts.runs import TestReport
 from autofix.ecosystems.base import TestRequest
 from autofix.ecosystems.kit.own_command import DeclaredCommand, OwnCommand, configured_command, make_target
 from autofix.ecosystems.node.packages import MANIFEST, NodePackage
-from autofix.ecosystems.node.plan import plan_tests
+from autofix.ecosystems.node.plan import plan_of_the_top
 from autofix.ecosystems.node.roles import role_of
 from autofix.host import files
 from autofix.host.parsing import read_object
@@ -19,8 +19,7 @@ from autofix.host.parsing import read_object
 def find_own_command(package: NodePackage, commands: Commands) -> DeclaredCommand | None:
     if configured := configured_command(package.folder, commands):
         return configured
-    top = plan_tests(package.workspace, None) if package.workspace != package else None
-    if top and any(it.scope == "." for it in top.invocations):
+    if plan_of_the_top(package):
         return None  # the workspace's own runner covers this package
     inside = (path.removeprefix(f"{package.folder}/") for path in package.tree.under(package.folder))
     if not any(role_of(path) is Role.TEST for path in inside):

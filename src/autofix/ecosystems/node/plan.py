@@ -16,13 +16,17 @@ from autofix.ecosystems.node.wrappers import see_through_wrapper
 _TEST_SCRIPTS = ("test", "test:unit", "tests-only", "unit", "test:ci", "tests")
 TYPE_CHECK_SCRIPTS = ("typecheck", "type-check", "check-types", "check:types", "test:types", "tsc")
 _ALIASES = re.compile(r"\balias\b|moduleNameMapper|tsconfig-?paths|conditions\b", re.I)
+_PROJECTS = re.compile(r"\bprojects\b")
 _BUILD_SCRIPTS = ("build", "compile", "prepare")
 _CHECK_SCRIPT = re.compile(r"lint|format|prettier|style|audit|spell|type-?check|types|^(pre|post)?check|cover", re.I)
 _CHECK_PROGRAM = re.compile(
     r".*lint.*|jshint|jscs|(semi|ts-)?standard|xo|biome|prettier|dprint|tsd|attw|flow|knip|aud|evalmd|size-limit"
-    r"|check-dts|oxfmt|echo|exit|true|husky"
+    r"|check-dts|oxfmt|depcheck|madge|cspell|sherif|manypkg|syncpack|type-coverage|echo|exit|true|husky"
 )
-_OTHER_TEST_PROGRAM = re.compile(r"playwright|cypress|karma|wdio|detox|testcafe|wtr|web-test-runner|deno|publint")
+_OTHER_TEST_PROGRAM = re.compile(
+    r"playwright|cypress|karma|wdio|detox|testcafe|wtr|web-test-runner|deno|publint"
+    r"|bundlesize|bundlewatch|start-server-and-test|nightwatch|airtap|browserstack-runner"
+)
 _OTHER_TEST_SCRIPT = re.compile(r"test[:-](e2e|browsers?|size|bench(marks?)?|perf|docs|examples?|deno|exports)")
 _FAN_OUT = re.compile(
     r"(?=.*\btest)(turbo|lerna|nx|(npm|pnpm|yarn|bun)( .*)? (-r|-F|--recursive|-ws?|(--)?workspaces?|--filter))\b"
@@ -67,6 +71,8 @@ def plan_tests(package: NodePackage, configured: Sequence[str] | None) -> NodePl
     plan = _plan_steps(package, steps)
     if configured:
         return plan
+    if plan and _is_project_of_the_top(package, plan):
+        return None
     if not plan or any(map(_fans_out, steps)):
         plan = _with_members(package, plan)
     if not plan:
@@ -76,6 +82,26 @@ def plan_tests(package: NodePackage, configured: Sequence[str] | None) -> NodePl
     from_top = _builds_of_the_top(package, plan)
     can_wait = any(map(_has_aliases, owners)) or bool(from_top and not plan.builds)
     return replace(plan, invocations=invocations, builds=distinct((*plan.builds, *from_top)), builds_can_wait=can_wait)
+
+
+def plan_of_the_top(package: NodePackage) -> NodePlan | None:
+    """Return how the top of a member's workspace runs tests with a runner of its own, if it does."""
+    top = plan_tests(package.workspace, None) if package.workspace != package else None
+    return top if top and any(it.scope == "." for it in top.invocations) else None
+
+
+def _is_project_of_the_top(member: NodePackage, plan: NodePlan) -> bool:
+    """Tell whether a member's runner takes over the top's list of `projects`, whose paths are right only at the top."""
+    top, names = member.workspace, rf"{RUNNER_CONFIGURATION.pattern}|vite\.config\..*"
+    if top == member:
+        return False
+    own = "".join(map(member.text, member.files_like(names)))
+    imported = {member.path(name) for name in re.findall(r"""['"](\.\./[./]{0,99}[\w-]+\.config)\b""", own)}
+    with_projects = (name for name in top.files_like(names) if _PROJECTS.search(top.text(name)))
+    if _PROJECTS.search(own) or imported.isdisjoint(top.path(name.rpartition(".")[0]) for name in with_projects):
+        return False
+    runners = {it.runner for it in plan.invocations}
+    return any(it.runner in runners and it.scope == "." for it in (plan_of_the_top(member) or NodePlan()).invocations)
 
 
 def _builds_of_the_top(package: NodePackage, plan: NodePlan) -> list[NodeStep]:

@@ -1,12 +1,13 @@
 """Set up, test and check a Node package."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from autofix.checkout import SandboxedCheckout
 from autofix.config.settings import Settings
 from autofix.contracts.roles import Role
-from autofix.contracts.runs import CheckReport, TestReport
+from autofix.contracts.runs import CheckReport, TestRef, TestReport
 from autofix.ecosystems.base import Project, TestRequest
 from autofix.ecosystems.kit.own_command import OwnCommand
 from autofix.ecosystems.node import checks, install, install_inputs, install_scripts
@@ -16,8 +17,9 @@ from autofix.ecosystems.node.collection import Collection
 from autofix.ecosystems.node.managers import NPM, PNPM, choose_manager
 from autofix.ecosystems.node.own_script import find_own_command, run_own_command
 from autofix.ecosystems.node.packages import MANIFEST, NodePackage
-from autofix.ecosystems.node.plan import NodePlan, build_steps, needed_builds, plan_tests
+from autofix.ecosystems.node.plan import NodePlan, build_steps, needed_builds, plan_of_the_top, plan_tests
 from autofix.ecosystems.node.runners import TYPE_CHECKERS
+from autofix.ecosystems.node.script_files import scripts_under
 from autofix.ecosystems.node.script_variables import store_variables
 from autofix.ecosystems.node.scripts import Glob, NodeStep
 from autofix.ecosystems.node.testing import NodeTest, run_step
@@ -131,7 +133,22 @@ class NodeProject(Project):
             return run_own_command(checkout, self.package, self.own, request)
         targeted = request.only is not None and self.commands.targeted_test
         plan = (targeted and plan_tests(self.package, targeted)) or self.plan
-        return NodeTest(checkout, self.package, plan, self.role, request, self._builds).run()
+        run = NodeTest(checkout, self.package, plan, self.role, request, self._builds)
+        report = run.run()
+        if run.runner_did_not_start and not (self.commands.test or targeted):
+            return self._run_from_the_top(checkout, request) or report
+        return report
+
+    def _run_from_the_top(self, checkout: SandboxedCheckout, request: TestRequest) -> TestReport | None:
+        """Run a member's tests by the script of the workspace's top, if that reaches any of them."""
+        if not (plan := plan_of_the_top(self.package)):
+            return None
+        if request.only is None:
+            paths = (str(file.relative_to(checkout.tree)) for file in scripts_under(checkout.root))
+            request = replace(request, only=tuple(TestRef(file=it) for it in paths if self.role(it) is Role.TEST))
+        plan = replace(plan, invocations=tuple(it for it in plan.invocations if it.scope == "."))
+        report = NodeTest(checkout, self.package.workspace, plan, self.role, request, self._builds).run()
+        return report if report.results else None
 
     def run_checks(self, checkout: SandboxedCheckout, changed: Sequence[str]) -> list[CheckReport]:
         own = [path for path in _present(checkout, changed) if path.is_relative_to(checkout.root)]

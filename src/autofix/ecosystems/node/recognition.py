@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from autofix.ecosystems.node.arguments import without_flags
 from autofix.ecosystems.node.runners import RunnerCall
-from autofix.ecosystems.node.scripts import NodeStep, program_name
+from autofix.ecosystems.node.scripts import NodeStep, program_name, with_variables
 
 _PROGRAMS = {"jest": "jest", "vitest": "vitest", "mocha": "mocha", "_mocha": "mocha", "ts-mocha": "mocha"}
 _JEST_WRAPPERS = ("react-scripts", "craco", "react-app-rewired", "rescripts", "tsdx", "dts", "kcd-scripts")
@@ -21,7 +21,7 @@ _TEST_OPTIONS = r"--test-(reporter|reporter-destination|concurrency|timeout|shar
 
 
 def recognise(step: NodeStep) -> RunnerCall | None:
-    program, words = step.program, step.argv
+    program, words = step.program, with_variables(step).argv
     if program in _PROGRAMS:
         return RunnerCall(_PROGRAMS[program], words[:1], words[1:], step)
     if program in _JEST_WRAPPERS and words[1:2] == ("test",):
@@ -38,7 +38,9 @@ def recognise(step: NodeStep) -> RunnerCall | None:
 
 
 def _interpreted(step: NodeStep) -> RunnerCall | None:
-    words = without_flags(step.argv[1:], "--watch|--experimental-test-coverage|--test-update-snapshots", _TEST_OPTIONS)
+    words = without_flags(
+        with_variables(step).argv[1:], "--watch|--experimental-test-coverage|--test-update-snapshots", _TEST_OPTIONS
+    )
     flags, files = _split_flags(words)
     interpreter = _INTERPRETERS[step.program]
     if "--test" in flags:

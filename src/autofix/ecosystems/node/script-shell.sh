@@ -4,18 +4,21 @@
 case "$*" in
   "-c only-allow "* | "-c npx "*"only-allow "*) case "$*" in *[\&\;\|]*) ;; *) exit 0 ;; esac ;; # npm may run them for another manager
 esac
+hooks='^-c ((npx|pnpm|pnpm exec|yarn|bunx) )?(husky|lefthook|simple-git-hooks|git config|pre-commit install)( [^&;|]*)?$'
+offline='ENOTFOUND|EAI_AGAIN|E(NET|HOST)UNREACH|ECONN(REFUSED|RESET)|ETIMEDOUT|fetch failed|Could not resolve host'
+offline="$offline|fatal: unable to access|tunneling socket|CONNECT tunnel failed"
 log=$(mktemp)
 /bin/sh "$@" >"$log" 2>&1
 status=$?
 cat "$log"
 [ "$status" = 0 ] && exit 0
 case "${PWD#"$AUTOFIX_TREE"} $*" in
-  */node_modules/*" -c "* | *" -c husky" | *" -c husky install" | *" -c lefthook install" | *" -c simple-git-hooks") ;;
+  */node_modules/*" -c "*) ;;
   *" -c "*"playwright install"* | *" -c "*"cypress install"*) ;;
   *)
     case ":$AUTOFIX_UNTESTED:" in
       *":$PWD:"*) ;;
-      *) grep -Eq 'ENOTFOUND|EAI_AGAIN|ENETUNREACH|fetch failed|Could not resolve host' "$log" || exit "$status" ;;
+      *) printf '%s\n' "$*" | grep -Eq "$hooks" || grep -Eq "$offline" "$log" || exit "$status" ;;
     esac
     ;;
 esac

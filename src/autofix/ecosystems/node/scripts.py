@@ -16,6 +16,8 @@ _TOKEN = re.compile(
 _QUOTED = re.compile(r""""(?:\\.|[^"\\])*"|'[^']*'|\\.""")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _VARIABLE = re.compile(r"\$(?:\{(\w+)(?::?-([^}]{0,1000}))?\}|(\w+))")
+_EXTRA_ARGUMENTS = re.compile(r"\$\{?(@|\*|\d|\w*(ARGS|OPTS|OPTIONS|FLAGS))\}?")
+_PROGRAM_PATH = re.compile(r"(?:\$\(|`)(?:npm|pnpm|yarn) bin(?:[)`]/| ([\w-]+)[)`])")
 _MANAGERS = ("npm", "pnpm", "yarn", "bun")
 _SCRIPT_RUNNERS = ("npm-run-all", "npm-run-all2", "run-s", "run-p")
 _PREFIXES = ("cross-env", "env", "npx", "pnpx", "bunx", "exec", "export", "time")
@@ -58,6 +60,17 @@ def program_name(word: str) -> str:
     return re.sub(r"\.[cm]?js$", "", posixpath.basename(word))
 
 
+def with_variables(step: NodeStep) -> NodeStep:
+    """Fill in the variables of a step's arguments that the script sets, or gives a default."""
+
+    def value(found: re.Match[str]) -> str:
+        return step.env.get(found[1] or found[3], found[0] if found[2] is None else found[2])
+
+    words = (type(word)(_VARIABLE.sub(value, word)) if "$" in word else word for word in step.argv)
+    # A variable that is there for a caller's own arguments is empty.
+    return replace(step, argv=tuple(word for word in words if not _EXTRA_ARGUMENTS.fullmatch(word)))
+
+
 def distinct(steps: Iterable[NodeStep]) -> tuple[NodeStep, ...]:
     return tuple({(step.folder, step.argv): step for step in steps}.values())
 
@@ -88,14 +101,15 @@ def _script(package: NodePackage, name: str, caller: NodeStep) -> Iterator[NodeS
                 shell = replace(shell, env=_unwrapped(replace(shell, argv=words)).env)
             else:
                 here = package if shell.folder == package.folder else NodePackage(package.tree, shell.folder)
-                yield from _command(here, replace(shell, argv=words))
+                is_yarns = words[0] == "run" and package.workspace.has(".yarnrc.yml")  # a short form of Yarn 2+
+                yield from _command(here, replace(shell, argv=("yarn", *words) if is_yarns else words))
 
 
 def _split(script: str) -> Iterator[tuple[str, ...]]:
     """Split a script into commands, leaving out redirections and whatever follows `|` or `||`."""
     words: list[str] = []
     ignoring = False
-    for token in (*_TOKEN.findall(script), ";"):
+    for token in (*_TOKEN.findall(_PROGRAM_PATH.sub(r"node_modules/.bin/\1", script)), ";"):
         if token in ("&&", ";", "&", "\n", "|", "||"):
             if words and not ignoring:
                 yield tuple(words)
@@ -146,6 +160,12 @@ def _through_manager(package: NodePackage, step: NodeStep) -> Iterator[NodeStep]
     if name in ("-C", "--dir", "--cwd", "--prefix") and rest:
         there = NodePackage(package.tree, package.path(rest[0]))
         yield from _command(there, replace(step, argv=(step.argv[0], *rest[1:]), folder=there.folder))
+        return
+    if name in ("-T", "--top-level") and step.program == "yarn" and rest:
+        if rest[0] in (top := package.workspace).scripts:
+            yield from _script(top, rest[0], replace(step, argv=tuple(rest[1:])))
+        else:  # a program of the top's, which runs here
+            yield from _command(package, replace(step, argv=tuple(rest)))
         return
     if step.program == "npm" and name != "exec":
         own, passed = (rest[: rest.index("--")], rest[rest.index("--") + 1 :]) if "--" in rest else (rest, [])

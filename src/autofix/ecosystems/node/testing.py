@@ -52,6 +52,8 @@ class NodeTest:
 
     def __post_init__(self) -> None:
         self._budget = TimeBudget(self._request)
+        self.runner_did_not_start = False
+        """It is set if the last run ended by itself with an error, and with no test reported."""
         self._origins: dict[Path, Path] = {}
         self._classifier = NodeClassifier(self._checkout, self._package, self._role, self._origins)
 
@@ -80,6 +82,8 @@ class NodeTest:
         runs = [run for it in self._plan.invocations if self._selection(it.scope) != {} and (run := self._invoke(it))]
         tests = [test for sessions, _ in runs for session in sessions for test in self._outcomes(session)]
         problems = [problem for sessions, done in runs if (problem := self._problem(sessions, done))]
+        is_silent = not any(test.file for test in tests) and not any(done.timed_out for _, done in runs)
+        self.runner_did_not_start = bool(problems) and is_silent
         if not tests and self._request.only is None:
             problems.append(f"The runner found no tests.\n{telling_lines(runs[-1][1].output) if runs else ''}")
         problem = self._checkout.portable(problems[0]) if problems else None

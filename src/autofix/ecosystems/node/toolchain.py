@@ -3,7 +3,8 @@
 import platform
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterable, Iterator
 from pathlib import Path
 
 from autofix.checkout import SandboxedCheckout
@@ -33,6 +34,7 @@ _INSTALLED_NODES = (
     ".asdf/installs/nodejs/*",
     ".local/share/mise/installs/node/*",
 )
+_LOCKED_ENGINE = re.compile(r"^  '?/?(@?[\w./-]+)@.*\n    resolution: .*\n(?:    engines: \{node: '?([^',}]*))?", re.M)
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 
 
@@ -50,6 +52,15 @@ def declared_node_ranges(package: NodePackage, plan: NodePlan) -> Iterator[str]:
 
 def installed_node_ranges(manifests: Iterable[Path]) -> Iterator[str]:
     return (str(table(read_object(manifest), "engines").get("node", "")) for manifest in manifests)
+
+
+def locked_node_ranges(top: NodePackage, names: Container[str]) -> list[str]:
+    """Return what these packages ask for according to pnpm's lock file. Of several versions the most modest counts."""
+    ranges = defaultdict(list)
+    for name, versions in _LOCKED_ENGINE.findall(top.text("pnpm-lock.yaml")):
+        if name in names:
+            ranges[name].append(versions)
+    return [min(each, key=oldest_version) for each in ranges.values()]
 
 
 def oldest_version(versions: str) -> tuple[int, int]:
