@@ -142,3 +142,29 @@ def test_pnpms_lock_file_tells_which_node_the_tools_need(tmp_path):
     files = {"package.json": manifest("jest"), "pnpm-lock.yaml": f"packages:\n{lock}"}
     package = lab_of(tmp_path, files).project.package
     assert locked_node_ranges(package, {"jsdom"}) == ["^20.19 || >=22"]
+
+
+@pytest.mark.parametrize(("scripts", "command"), [({"test:lib": "jest -i"}, "jest -i"), ({}, "jest")])
+def test_a_member_without_a_test_script_is_tested_alone(tmp_path, scripts, command):
+    files = {
+        "package.json": manifest("nx run-many -t test:lib", {"jest": "30"}, workspaces=["packages/*"]),
+        "packages/a/package.json": json.dumps({"scripts": scripts}),
+        "packages/a/jest.config.ts": "",
+    }
+    lab = lab_of(tmp_path, files)
+    assert NodeProject.detect(lab.base, "packages/a", lab.settings).describe()["command"] == command
+
+
+@pytest.mark.parametrize(
+    ("path", "code", "can_wait"),
+    [
+        ("test/a.js", "require('..');", False),
+        ("test/a.js", "spawn('../dist/a.js');", False),
+        ("test/a.js", "join(__dirname, '..');", True),
+        ("example/a.test.js", "import a from 'lib';", True),
+    ],
+)
+def test_a_build_that_the_tests_may_not_need_waits_for_one_that_fails_to_load(tmp_path, path, code, can_wait):
+    files = {"package.json": manifest("jest", scripts={"build": "tsup"}, name="lib", main="dist/a.js"), path: code}
+    plan = lab_of(tmp_path, files | {"example/package.json": '{"name": "example"}'}).project.plan
+    assert (len(plan.builds), plan.builds_can_wait) == (1, can_wait)

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
 
 from autofix.contracts.roles import Role
 from autofix.ecosystems.node.packages import NodePackage
@@ -14,6 +15,11 @@ from autofix.ecosystems.node.scripts import NodeStep, command_steps, distinct, s
 from autofix.ecosystems.node.wrappers import see_through_wrapper
 
 _TEST_SCRIPTS = ("test", "test:unit", "tests-only", "unit", "test:ci", "tests")
+# These count only if none of those leads to a runner, and not at a workspace's top, where they may run a small part.
+_RARER_TEST_SCRIPTS = (
+    "test:lib", "test-unit", "test:run", "test:spec", "test:vitest", "test:jest", "test:mocha", "test:node",
+    "vitest", "jest", "mocha",
+)  # fmt: skip
 TYPE_CHECK_SCRIPTS = ("typecheck", "type-check", "check-types", "check:types", "test:types", "tsc")
 _ALIASES = re.compile(r"\balias\b|moduleNameMapper|tsconfig-?paths|conditions\b", re.I)
 _PROJECTS = re.compile(r"\bprojects\b")
@@ -81,6 +87,8 @@ def plan_tests(package: NodePackage, configured: Sequence[str] | None) -> NodePl
     invocations = (*plan.invocations, *_type_checkers(package, plan))
     from_top = _builds_of_the_top(package, plan)
     can_wait = any(map(_has_aliases, owners)) or bool(from_top and not plan.builds)
+    if plan.builds and not plan.members and not any(map(build_steps, package.with_siblings()[:-1])):
+        can_wait |= not any(_surely_needs_build(package, *mention) for mention in _mentions_of_built_files(package))
     return replace(plan, invocations=invocations, builds=distinct((*plan.builds, *from_top)), builds_can_wait=can_wait)
 
 
@@ -196,7 +204,7 @@ def needed_builds(package: NodePackage, *, builds_itself: bool = False) -> tuple
     return tuple(
         step
         for needed in package.with_siblings()
-        if needed != package or (not builds_itself and _tests_import_built_files(package))
+        if needed != package or (not builds_itself and any(_mentions_of_built_files(package)))
         for step in build_steps(needed)
     )
 
@@ -208,13 +216,14 @@ def build_steps(package: NodePackage) -> list[NodeStep]:
 
 def _declared_steps(package: NodePackage, called: Sequence[str] = ()) -> list[NodeStep]:
     """Return the steps of the test script. `called` names the scripts that the workspace's top runs in each member."""
-    for names in (called, *([name] for name in _TEST_SCRIPTS)):
+    usual = (*_TEST_SCRIPTS, *(() if package.members else _RARER_TEST_SCRIPTS))
+    for names in (called, *([name] for name in usual)):
         steps = [step for name in dict.fromkeys(names) for step in script_steps(package, name)]
         steps = see_through_wrapper(package, steps, _may_run_tests)
         if any(map(recognise, steps)):
             return steps
     # A script that cannot be read, or none: a runner that the package itself depends on still says enough.
-    runner = next((name for name in ("vitest", "jest", "mocha", "ava") if name in package.dependencies), None)
+    runner = next((name for name in ("vitest", "jest", "mocha", "ava") if _names_runner(package, name)), None)
     members_have_tests = any("test" in member.scripts for member in package.members)
     # A member may list the runner only for its types, and be tested from the top with the top's settings.
     by_top = script_steps(package.workspace, *_TEST_SCRIPTS) if "test" not in package.scripts else []
@@ -224,13 +233,20 @@ def _declared_steps(package: NodePackage, called: Sequence[str] = ()) -> list[No
     return [NodeStep((runner,), package.folder)] if runner and not members_have_tests and not is_run_by_top else []
 
 
+def _names_runner(package: NodePackage, runner: str) -> bool:
+    """Tell whether it depends on the runner, or only has settings for the top's, as where Nx infers the command."""
+    has_only_settings = "test" not in package.scripts and package.files_like(rf"{runner}\.config\.\w+")
+    return runner in package.dependencies or bool(has_only_settings and package.can_use(runner))
+
+
 def _may_run_tests(step: NodeStep) -> bool:
     return not _fans_out(step) and not is_check(replace(step, scripts=()))
 
 
-def _tests_import_built_files(package: NodePackage) -> bool:
+def _mentions_of_built_files(package: NodePackage) -> list[tuple[str, re.Match[str]]]:
+    """List each test file with each string in it that may lead to the package's built files."""
     if not package.output_folders:
-        return False
+        return []
     folders = "|".join(map(re.escape, package.output_folders))
     built = re.compile(rf"""['"]((\.\./)*\.\./?|(\.\.?/)+({folders})(/[^'"]*)?|{re.escape(package.name or "?")})['"]""")
     tests = (path for path in package.tree.under(package.folder) if role_of(path) is Role.TEST)
@@ -241,5 +257,14 @@ def _tests_import_built_files(package: NodePackage) -> bool:
         return not name.strip("./") and any(f"{folder}/index.{suffix}" in sources for suffix in ("js", "ts", "tsx"))
 
     sources = {path for path in package.tree.under(package.folder) if posixpath.dirname(path) != package.folder}
-    imports = ((path, found[1]) for path in tests for found in built.finditer(package.tree.text(path)))
-    return not all(leads_to_sources(path, name) for path, name in imports)
+    strings = ((path, found) for path in tests for found in built.finditer(package.tree.text(path)))
+    return [(path, found) for path, found in strings if not leads_to_sources(path, found[1])]
+
+
+def _surely_needs_build(package: NodePackage, test: str, string: re.Match[str]) -> bool:
+    """Rule out a test of a package further down, such as an example, and a `..` that is only part of a path."""
+    around = (NodePackage(package.tree, str(folder)) for folder in PurePosixPath(test).parents)
+    owner = next((it for it in around if it == package or it.name or it.dependencies), package)
+    before = string.string[max(0, string.start() - 20) : string.start()]
+    is_import = before.rstrip("( \n").endswith(("from", "import", "require"))
+    return owner == package and (is_import or bool(string[1].strip("./")))
