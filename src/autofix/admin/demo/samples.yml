@@ -58,11 +58,11 @@ java:
   files:
     .autofix.yml: |
       project: {framework: junit}
-      commands: {junit: {test: [java, "-XX:TieredStopAtLevel=1", Bill.java]}}
-    Bill.java: |
+      commands: {junit: {test: [java, "-XX:TieredStopAtLevel=1", BillTest.java]}}
+    BillTest.java: |
       import java.net.*;
 
-      class Bill {
+      class BillTest {
           static int firstShare(int cents, int people) { return cents / people; }
 
           public static void main(String[] words) throws Exception {
@@ -75,7 +75,7 @@ java:
               System.exit(isRight ? 0 : 1);
           }
       }
-  fix: [Bill.java, cents / people, (cents + people - 1) / people]
+  fix: [BillTest.java, cents / people, (cents + people - 1) / people]
 
 flutter:
   program: flutter
