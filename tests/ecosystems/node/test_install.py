@@ -15,6 +15,7 @@ from urllib.parse import unquote
 
 import pytest
 
+from autofix.checkout import SandboxedCheckout
 from autofix.config.settings import Grants, Limits, Settings
 from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.runs import Outcome
@@ -146,6 +147,26 @@ def test_a_locked_workspace_with_a_private_package(tmp_path, registry, package, 
 
     assert lab.project.describe()["dependencies"] == f"{program} ({lock_file})"
     assert [result.failure or result.outcome for result in report.results] == [Outcome.PASSED] * 5
+
+
+@pytest.mark.slow
+def test_without_credentials_pnpm_lays_out_its_packages_once(tmp_path, monkeypatch):
+    need("npm")
+    postinstall = {"postinstall": "node -e \"require('fs').writeFileSync('installed', '')\""}
+    files = {".gitignore": "node_modules\ninstalled\n", "tool/package.json": '{"name": "a-file"}'}
+    repo = Repo(tmp_path, files | {"package.json": manifest("node --test", {"a-file": "link:tool"}, postinstall)})
+    subprocess.run(["npx", "--yes", "pnpm@10", "install", "--lockfile-only"], cwd=tmp_path, check=True)
+    repo.commit({})
+    commands, run = [], SandboxedCheckout.run
+    monkeypatch.setattr(
+        SandboxedCheckout, "run", lambda it, argv, **keys: commands.append(argv) or run(it, argv, **keys)
+    )
+    lab = open_lab(tmp_path)
+    made, _ = lab.execute(
+        lab.base.id, lambda it: [(it.tree / path).exists() for path in ("installed", "node_modules/a-file")]
+    )
+    assert made == [True, True]
+    assert sum(tuple(argv[:2]) == ("pnpm", "install") for argv in commands) == 1
 
 
 def private_project(folder, registry):

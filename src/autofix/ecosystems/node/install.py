@@ -147,7 +147,7 @@ def _can_install_in_one_step(checkout: SandboxedCheckout, top: NodePackage, mana
     """Tell whether pnpm may download and run scripts at once. In two steps it has to lay out every package twice."""
     if manager.dialect is not PNPM or not manager.lock_file:
         return False
-    copies_own_files = re.search(r"\bfile:", top.text(manager.lock_file))  # which the download's reads must show
+    copies_own_files = re.search(r"\bfile:\S", top.text(manager.lock_file))  # the download's reads must show which
     return not (checkout.grants.registry_env or checkout.grants.registry_files or copies_own_files)
 
 
