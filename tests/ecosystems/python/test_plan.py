@@ -247,3 +247,8 @@ def test_a_member_that_is_named_from_the_top_with_a_marker_is_found_and_editable
     }
     plan = InstallPlan(Declarations(manifests_of(tmp_path, files, "shop")), 11)
     assert plan.attempts(set())[0] == ["attrs", "-e ../core[fast] ; os_name != 'nt'"]
+
+
+def test_the_pythons_of_a_matrix_include_its_added_rows(tmp_path):
+    job = "strategy: {matrix: {py: ['3.9'], include: [{py: 3.10}, {python-version: 3.14-dev, os: ubuntu-3.2}]}}"
+    assert Declarations(manifests_of(tmp_path, workflow("pytest", job=job))).ci.python_minors == {9, 10, 14}

@@ -73,6 +73,8 @@ class Ci:
     @cached_property
     def python_minors(self) -> set[int]:
         lists = [values for _, _, job, _ in self._jobs for name, values in _matrix(job).items() if "py" in name]
+        rows = [row for _, _, job, _ in self._jobs for row in tables(table(job, "strategy", "matrix").get("include"))]
+        lists.append([str(value) for row in rows for name, value in row.items() if "py" in str(name)])
         return {int(minor) for values in lists for minor in re.findall(r"(?<![\w.-])3\.(\d+)", " ".join(values))}
 
     def is_test_call(self, call: Call) -> bool:
