@@ -1,5 +1,6 @@
 """The `autofix` command."""
 
+import gc
 import sys
 
 _ON_WINDOWS = "autofix needs Linux or macOS. On Windows, run `wsl --install`, then install and run autofix inside WSL2."
@@ -8,10 +9,13 @@ _ON_WINDOWS = "autofix needs Linux or macOS. On Windows, run `wsl --install`, th
 def main() -> None:
     if sys.platform == "win32":  # before any other import, since Windows lacks fcntl and more
         _refuse_windows()
+    gc.disable()  # imports make little garbage, and the collector would search them over and over
     try:
         _run()
     except KeyboardInterrupt:  # during the imports, before the error boundary stands
         sys.exit(130)
+    finally:
+        gc.freeze()  # or Python would search everything once more as it exits
 
 
 def _refuse_windows() -> None:
@@ -32,7 +36,13 @@ def _run() -> None:
         return
     from autofix.cli.error_handler import run
 
-    sys.exit(run(sys.argv[1:]))
+    sys.exit(run(sys.argv[1:], once_imported=_collect_garbage_again))
+
+
+def _collect_garbage_again() -> None:
+    gc.freeze()
+    gc.set_threshold(20_000)  # the usual 700 is slow with late imports and long lists of files or tests
+    gc.enable()
 
 
 if __name__ == "__main__":

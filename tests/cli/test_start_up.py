@@ -37,3 +37,22 @@ def test_on_windows_one_line_points_to_wsl2(words):
     [line] = (done.stdout + done.stderr).splitlines()
     assert done.returncode == Exit.ENVIRONMENT
     assert "WSL2" in (json.loads(done.stdout)["error"]["message"] if "--json" in words else line)
+
+
+def modules_loaded_by(*modules: str) -> set[str]:
+    script = f"import sys, {', '.join(modules)}; print(*sys.modules)"
+    return set(
+        subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    )
+
+
+def test_status_and_next_start_without_the_code_that_runs_tests_or_agents():
+    loaded = modules_loaded_by("autofix.cli.error_handler", "autofix.cli.job_status", "autofix.cli.agent_steps")
+    parts = ("ecosystems", "forges", "agents", "sources", "languages", "host.sandbox", "lab.lab", "proof.case")
+    assert loaded & {"jinja2", "ruamel", "rich", *(f"autofix.{part}" for part in parts)} == set()
+
+
+def test_verify_starts_without_the_ecosystems_that_a_manifest_announces():
+    loaded = modules_loaded_by("autofix.cli.verify")
+    projects = {f"autofix.ecosystems.{name}.project" for name in ("node", "react_native", "flutter", "go", "rust")}
+    assert loaded & {"httpx", "rich", *projects} == set()

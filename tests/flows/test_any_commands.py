@@ -14,7 +14,7 @@ from autofix.flows.publishing import requests
 from autofix.host.store import FILE, Entry
 from autofix.jobs.catalog import find_job
 from autofix.jobs.engine import answer_task
-from autofix.runtime import control, next_action, task_files
+from autofix.runtime import control, next_action, report_files, task_files
 from autofix.runtime.context import JobContext
 from autofix.runtime.control import Amendment
 from tests.support.jobs import ISSUE
@@ -74,8 +74,8 @@ def test_only_a_tree_that_passed_every_gate_is_delivered(user, home, monkeypatch
     monkeypatch.setattr(agent_task, "snapshot", chance.freeze)
     monkeypatch.setattr(gate_stage, "run_job_gates", chance.judged)
     monkeypatch.setattr(JobContext, "ready_workspace", lambda *_: None)
-    monkeypatch.setattr(next_action, "write_task_file", task_files._task_of)
-    for module in (next_action, delivery):
+    monkeypatch.setattr(task_files, "write_task_file", task_files._task_of)
+    for module in (report_files, delivery):
         monkeypatch.setattr(module, "write_reports", lambda _: None)
 
     for _ in range(6):

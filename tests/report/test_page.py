@@ -7,8 +7,8 @@ from autofix.contracts.gates import MutantKind
 from autofix.contracts.reports import BugReport
 from autofix.contracts.runs import Finding
 from autofix.host.store import Store
-from autofix.report.data import Milestone
 from autofix.report.diff_view import MOST_ROWS, file_diffs
+from autofix.report.history import Milestone
 from autofix.report.markdown import check_summary
 from autofix.report.page import page
 from tests.support.report_data import (

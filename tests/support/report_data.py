@@ -7,7 +7,8 @@ from autofix.contracts.gates import Evidence, GateResult, Isolation, LineCoverag
 from autofix.contracts.reports import BugReport
 from autofix.contracts.runs import Command, Execution, Failure, Finding, TestResult
 from autofix.contracts.tasks import Usage
-from autofix.report.data import Milestone, ReportData
+from autofix.report.data import ReportData
+from autofix.report.history import Milestone
 
 BASE, TREE, COMMIT, TESTS_ONLY = (letter * 40 for letter in "abcd")
 START = datetime(2026, 1, 5, 9, 30, tzinfo=UTC)

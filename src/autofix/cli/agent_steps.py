@@ -6,17 +6,14 @@ from typing import Annotated
 from typer import Option
 
 from autofix.cli import answer_cache
-from autofix.cli.context import CliContext, JobOption, json_of
-from autofix.cli.options import Continue, NamedTests
+from autofix.cli.context import CliContext, Continue, JobOption, NamedTests, json_of
 from autofix.cli.progress import showing_progress
-from autofix.cli.run_job import show
 from autofix.contracts.actions import Action, AgentRequired, Completed
 from autofix.contracts.errors import InputError
 from autofix.contracts.tasks import Answer, AnswerStatus
 from autofix.jobs.record import Job
 from autofix.runtime.context import JobContext
 from autofix.runtime.next_action import advance, advance_until_needed
-from autofix.runtime.task_files import complete, complete_from_file
 
 
 def next_step(cli: CliContext, job_id: JobOption = None, run_on: Continue = False) -> None:
@@ -37,6 +34,8 @@ def agent_complete(
     run_on: Continue = False,
 ) -> None:
     """Hand in the result of a task."""
+    from autofix.runtime.task_files import complete, complete_from_file  # imported late, so that `next` starts quickly
+
     context = cli.open_job(job_id)
     if result_file and not (task or status or summary or tests or note):
         reply = complete_from_file(context, stage, result_file)
@@ -64,7 +63,12 @@ def take_steps(cli: CliContext, job: Job, *, run_on: bool) -> None:
         deadline = context.read_view().deadline if isinstance(action, AgentRequired) else None
         until = deadline.timestamp() if deadline else float("inf")
         answer_cache.keep(job.folder, "next", before, json_of(action), until, _files_named(action))
-    show(cli, job, action)
+    if cli.as_json:
+        cli.emit(action)
+    else:
+        from autofix.cli.run_job import show  # imported late, since it loads every flow
+
+        show(cli, job, action)
 
 
 def _files_named(action: Action) -> list[Path]:

@@ -29,6 +29,11 @@ JobOption = Annotated[
         "--job", metavar="ID", help="The job's id, or its end. At a terminal, this folder's latest by default."
     ),
 ]
+NamedTests = Annotated[
+    list[str] | None,
+    typer.Option("--test", metavar="ID", help="A test that already fails and shows the bug. Repeatable."),
+]
+Continue = Annotated[bool, typer.Option("--continue", help="Run on until an agent or a person is needed.")]
 
 
 def json_of(answer: Model | dict[str, object]) -> str:

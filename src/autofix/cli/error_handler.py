@@ -7,7 +7,7 @@ import signal
 import sys
 import tempfile
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import typer
 
@@ -18,14 +18,15 @@ from autofix.host.redact import redact
 from autofix.host.text import visible
 
 
-def run(arguments: Sequence[str]) -> int:
+def run(arguments: Sequence[str], once_imported: Callable[[], None] = lambda: None) -> int:
+    """Return the command's exit code. `once_imported` is called between loading the command and running it."""
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is signal.SIG_DFL:
             signal.signal(number, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        return _dispatch(arguments)
+        return _dispatch(arguments, once_imported)
     except AutofixError as error:
         reason_code, message, exit_code = error.reason_code, error.message, error.exit_code
     except (KeyboardInterrupt, Stopped, typer.Abort):
@@ -47,14 +48,16 @@ def run(arguments: Sequence[str]) -> int:
     return exit_code
 
 
-def _dispatch(arguments: Sequence[str]) -> int:
+def _dispatch(arguments: Sequence[str], once_imported: Callable[[], None]) -> int:
     # --json and --home belong to each command, and people also type them before it.
     place = 0
     while place < len(arguments) and arguments[place].partition("=")[0] in ("--json", "--home"):
         place += 2 if arguments[place] == "--home" else 1
     name = arguments[place] if place < len(arguments) and arguments[place] in NAMES else None
     words = [name, *arguments[:place], *arguments[place + 1 :]] if name else list(arguments[place:])
-    exit_code = command_line(name).main(words, prog_name="autofix", standalone_mode=False)
+    commands = command_line(name)
+    once_imported()
+    exit_code = commands.main(words, prog_name="autofix", standalone_mode=False)
     return int(exit_code or 0)
 
 

@@ -9,11 +9,10 @@ from typer import Argument, Option
 
 from autofix.admin.demo import start_demo
 from autofix.cli.agent_steps import take_steps
-from autofix.cli.context import CliContext
+from autofix.cli.context import CliContext, Continue
 from autofix.cli.forges import with_forge_prompt
 from autofix.cli.options import (
     AgentOptions,
-    Continue,
     FixOptions,
     LimitOptions,
     Setup,

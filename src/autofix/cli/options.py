@@ -10,6 +10,7 @@ from typing import Annotated, Literal
 
 from typer import Option
 
+from autofix.cli.context import NamedTests
 from autofix.config.presets import preset_named
 from autofix.config.settings import AgentChoice, DeviceChoice, Limits, UserConfig
 from autofix.contracts.devices import DeviceKind, Platform
@@ -23,10 +24,6 @@ _device_option = partial(Option, rich_help_panel="The device, for a mobile app")
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600}
 
 IssueFile = Annotated[Path | None, Option("--issue-file", metavar="FILE", help="Read the bug report from a file.")]
-NamedTests = Annotated[
-    list[str] | None, Option("--test", metavar="ID", help="A test that already fails and shows the bug. Repeatable.")
-]
-Continue = Annotated[bool, Option("--continue", help="Run on until an agent or a person is needed.")]
 WorkspaceIn = Annotated[
     Path | None, Option(metavar="FOLDER", help="Make the workspace here, where the agent's own sandbox can write.")
 ]

@@ -6,14 +6,12 @@ from typing import Annotated
 from typer import Argument, Option
 
 from autofix.cli.challenger import choose_challenger
-from autofix.cli.context import CliContext
+from autofix.cli.context import CliContext, NamedTests
 from autofix.cli.forges import with_forge_prompt
-from autofix.cli.options import AgentOptions, IssueFile, NamedTests, Setup, SourceOptions, WorkspaceIn
+from autofix.cli.options import AgentOptions, IssueFile, Setup, SourceOptions, WorkspaceIn
 from autofix.cli.progress import PlainProgress
 from autofix.cli.run_job import job_starter, run_job
 from autofix.contracts.errors import Exit, InputError
-from autofix.flows.pr_check import conclude, start_check
-from autofix.flows.replay import start_replay
 from autofix.forges.members import current_pipeline
 from autofix.forges.urls import is_url, link_at
 from autofix.runtime.context import JobContext
@@ -80,6 +78,8 @@ def replay(
     feature: Annotated[bool, Option("--feature", help="Agree that an autopilot proof is of a new feature.")] = False,
 ) -> int:
     """Run a proof's gates again in this clone, and compare. Nothing in the file is trusted or run."""
+    from autofix.flows.replay import start_replay  # imported late, so that `verify` starts quickly
+
     request = VerifyRequest(source.project, base, head, read_report(None, issue_file))
     return run_job(cli, start_replay(job_starter(cli), proof, request, feature=feature))
 
@@ -91,6 +91,8 @@ def pr_check(
     output: Annotated[Path, Option(metavar="FOLDER", help="Write the report, proof and summary here.")] = _OUTPUT,
 ) -> int:
     """Verify a pull request from inside GitHub Actions or GitLab CI, and post a summary."""
+    from autofix.flows.pr_check import conclude, start_check  # imported late, so that `verify` starts quickly
+
     pipeline = current_pipeline()
     challenger = choose_challenger(cli, agent) if agent.are_given else None
     job = start_check(JobStarter(cli.home, PlainProgress()), pipeline, source.project, challenger)

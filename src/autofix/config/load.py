@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -30,7 +31,14 @@ S = TypeVar("S", bound=Section)
 
 
 def load_user_config(path: Path) -> UserConfig:
-    return load(UserConfig, path) if path.exists() else UserConfig()
+    if not path.exists():
+        return UserConfig()
+    return _user_config(files.read_limited(path, SIZE_LIMIT, "a configuration"), str(path))
+
+
+@lru_cache(1)  # a command asks for it many times, and YAML is slow to parse
+def _user_config(content: bytes, name: str) -> UserConfig:
+    return parse(UserConfig, content, name)
 
 
 def load(model: type[S], path: Path) -> S:

@@ -2,7 +2,6 @@
 
 import shlex
 
-from autofix.config.load import PROJECT_FILE, parse
 from autofix.config.programs import check_programs
 from autofix.config.settings import Commands, ProjectChoice, ProjectConfig, Settings, UserConfig
 from autofix.contracts.errors import InputError
@@ -17,6 +16,8 @@ class ProposedCommands(Model):
     @classmethod
     def parse(cls, content: bytes, user: UserConfig) -> "ProposedCommands":
         """Take from an agent's .autofix.yml how to install and test, and nothing else, such as a policy."""
+        from autofix.config.load import PROJECT_FILE, parse  # imported late, so that `status` loads no YAML parser
+
         config = parse(ProjectConfig, content, PROJECT_FILE)
         check_programs(config, user)
         if config.project.framework == "auto":

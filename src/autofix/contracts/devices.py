@@ -5,6 +5,9 @@ from enum import StrEnum
 from autofix.contracts.model import Model
 from autofix.contracts.runs import Execution, Finding, TestResult
 
+APP_FRAMEWORKS = ("flutter", "react-native")
+"""The ecosystems whose projects can be apps."""
+
 
 class Platform(StrEnum):
     ANDROID = "android"

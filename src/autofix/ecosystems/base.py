@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
+from pkgutil import resolve_name
 from typing import Protocol
 
 from autofix.checkout import SandboxedCheckout
@@ -116,8 +117,8 @@ def nearest_folder(manifest: str, matches: Callable[[PurePosixPath], bool]) -> s
 class Ecosystem:
     """What the rest of autofix knows about an ecosystem before it has a project."""
 
-    detect: Callable[[Tree, str, Settings], Project | None]
-    """Given the base tree and a folder in it ("." for the top), it returns this ecosystem's project there, if any."""
+    detector: str
+    """The import string of the function that does the work of `detect`. Other ecosystems' jobs do not load it."""
     manifests: str
     """A regular expression for the names of the files that mark a folder as a possible project."""
     source_suffixes: tuple[str, ...]
@@ -128,4 +129,10 @@ class Ecosystem:
     """The files in the user's home in which its package manager looks for credentials."""
     login_variables: str = "(?!)"
     """A regular expression that matches the start of `NAME=value` if that variable holds such credentials."""
-    builds_apps: bool = False
+    needs_manifest: bool = True
+    """Whether only a folder with one of the `manifests` can be a project."""
+
+    def detect(self, base: Tree, folder: str, settings: Settings) -> Project | None:
+        """Return this ecosystem's project in a folder of the base tree ("." for the top), if there is one."""
+        project: Project | None = resolve_name(self.detector)(base, folder, settings)
+        return project

@@ -13,7 +13,7 @@ from autofix.ecosystems import ECOSYSTEMS
 from autofix.ecosystems.base import LocalPackage, Project
 from autofix.ecosystems.dependants import dependants, packages_of, read_packages
 from autofix.ecosystems.junit.project import detect_makefile
-from autofix.ecosystems.node.project import NodeProject
+from autofix.ecosystems.node import is_node
 from autofix.host.tree import Tree
 from autofix.lab.project_set import ProjectSet, is_in_language, key_of
 from autofix.languages.prose import is_prose
@@ -122,7 +122,7 @@ class _ProjectFinder:
         """Find the project that runs a package's tests: its own, or the one at the top of its workspace."""
         for folder in filter(None, (package.folder, package.workspace)):
             for project in self._at(folder):
-                if isinstance(project, NodeProject):
+                if is_node(project):
                     if package.ecosystem == "node" and (
                         project.own or any(it.scope == "." for it in project.plan.invocations)
                     ):
@@ -134,7 +134,7 @@ class _ProjectFinder:
     def _has_tests(self, project: Project, changed: Sequence[str]) -> bool:
         """Rule out a project whose run would only fail: a Node runner with no tests, or pytest above other packages."""
         holds_packages = any(it.folder != project.root and _lies_in(it.folder, project.root) for it in self._packages)
-        if not (isinstance(project, NodeProject) or (project.name == "python" and holds_packages)):
+        if not (is_node(project) or (project.name == "python" and holds_packages)):
             return True
         return self._own_tests(project, project.root, [*changed, *self._base.entries])
 
@@ -193,7 +193,12 @@ class _ProjectFinder:
 
     def _at(self, folder: str) -> list[Project]:
         if folder not in self._found:
-            found = (ecosystem.detect(self._base, folder, self._settings) for ecosystem in self._ecosystems)
+            names = [posixpath.basename(path) for path in self._manifests.get(folder, ())]
+            found = (
+                ecosystem.detect(self._base, folder, self._settings)
+                for ecosystem in self._ecosystems
+                if not ecosystem.needs_manifest or any(re.fullmatch(ecosystem.manifests, name) for name in names)
+            )
             self._found[folder] = [project for project in found if project]
         return self._found[folder]
 
@@ -221,11 +226,11 @@ def _lies_in(path: str, folder: str) -> bool:
 
 
 def _ecosystem(project: Project) -> str:
-    return "node" if isinstance(project, NodeProject) else project.name
+    return "node" if is_node(project) else project.name
 
 
 def _runs_tests_in(project: Project, folder: str, ecosystem: str) -> bool:
-    members = project.plan.members if isinstance(project, NodeProject) else ()
+    members = project.plan.members if is_node(project) else ()
     return _ecosystem(project) == ecosystem and folder in (project.root, *(member.folder for member in members))
 
 

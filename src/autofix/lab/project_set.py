@@ -15,7 +15,7 @@ from autofix.contracts.roles import Role
 from autofix.contracts.runs import CheckReport, Failure, FailureKind, Outcome, TestRef, TestReport, TestResult
 from autofix.ecosystems import ECOSYSTEMS
 from autofix.ecosystems.base import Project, TestRequest
-from autofix.ecosystems.node.project import NodeProject
+from autofix.ecosystems.node import is_node
 from autofix.host.tree import Tree
 from autofix.mobile.app_project import EmbeddedTest, MobileProject, embedded_test
 
@@ -116,7 +116,7 @@ class ProjectSet:
                     for folder in (own.env_dir, own.build_dir):
                         folder.mkdir(parents=True, exist_ok=True)
                     member.set_up(replace(own, is_dependant=member not in self.changed))
-                elif isinstance(member, NodeProject):
+                elif is_node(member):
                     member.remove_built_files(checkout)
             except EnvironmentFault as fault:
                 if member in self.changed:
@@ -212,7 +212,7 @@ class ProjectSet:
 
     def _installer_of(self, member: Project) -> int:
         """Return the number of the member whose set-up serves this one."""
-        installs = [it.package.workspace.folder if isinstance(it, NodeProject) else it for it in self._members]
+        installs = [it.package.workspace.folder if is_node(it) else it for it in self._members]
         return installs.index(installs[self._members.index(member)])
 
     def _checkout_for(self, checkout: SandboxedCheckout, member: Project) -> SandboxedCheckout | str:

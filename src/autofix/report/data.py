@@ -4,23 +4,13 @@ from datetime import datetime
 from typing import Literal
 
 from autofix.contracts.devices import DeviceRun
-from autofix.contracts.gates import GateResult, GateStatus, Isolation, Verdict
+from autofix.contracts.gates import GateResult, Isolation, Verdict
 from autofix.contracts.model import Model
 from autofix.contracts.reports import BugReport
 from autofix.contracts.runs import TestResult
 from autofix.contracts.tasks import Usage
 from autofix.report.behaviour import Behaviour
-
-
-class Milestone(Model):
-    """One row of the report's timeline: a period of work, or a single event."""
-
-    began_at: datetime
-    ended_at: datetime
-    label: str
-    detail: str = ""
-    status: GateStatus | None = None
-    """The worst status of the gates that ran in this period."""
+from autofix.report.history import Milestone
 
 
 class NoVerdict(Model):

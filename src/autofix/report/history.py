@@ -11,7 +11,6 @@ from autofix.host.redact import redact
 from autofix.jobs import events as ev
 from autofix.jobs.events import MAIN, Event, Key
 from autofix.report.activities import activity
-from autofix.report.data import Milestone
 
 _WORST_FIRST = {
     GateStatus.FAILED: "Failed",
@@ -58,6 +57,17 @@ class LogLine(Model):
     at: datetime
     type: str
     text: str
+
+
+class Milestone(Model):
+    """One row of the report's timeline: a period of work, or a single event."""
+
+    began_at: datetime
+    ended_at: datetime
+    label: str
+    detail: str = ""
+    status: GateStatus | None = None
+    """The worst status of the gates that ran in this period."""
 
 
 def history(events: Sequence[Event]) -> Iterator[HistoryEntry]:

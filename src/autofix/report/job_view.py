@@ -9,11 +9,11 @@ from functools import cached_property
 
 from autofix.config.proposal import ProposedCommands
 from autofix.contracts.actions import Blocked, Completed, GateLine, JobState, PublicationStatus, Status
+from autofix.contracts.devices import APP_FRAMEWORKS
 from autofix.contracts.errors import AutofixError, Exit
 from autofix.contracts.gates import GateResult, GateStatus, Verdict, not_checked
 from autofix.contracts.publishing import Publication, PullRef, Push
 from autofix.contracts.sources import Delivery, DeliveryStatus, LeftOutFile, SourceKind
-from autofix.ecosystems import ECOSYSTEMS
 from autofix.host.home import Home
 from autofix.jobs.catalog import all_jobs
 from autofix.jobs.events import MAIN
@@ -32,7 +32,6 @@ OFFERED, PUSH, PULL = "offered-to", "push", "pull-request"
 PROPOSAL_FACT = "proposed commands"
 DELIVERY_NOTE, PUBLICATION_NOTE, LEFT_OUT_NOTE = "delivery-{}", "publication-{}", "left-out-{}"
 TOOLCHAIN, REVIEW_GATE = "toolchain", "review-points"
-_APP_FRAMEWORKS = [name for name, ecosystem in ECOSYSTEMS.items() if ecosystem.builds_apps]
 
 
 def fingerprint(*shown: object) -> str:
@@ -79,7 +78,7 @@ class JobView:
             None: True,
             "challenger": self.spec.challenge and not is_feature,
             "autopilot": is_feature,
-            "app": bool(toolchain and toolchain.project.get("framework") in _APP_FRAMEWORKS),
+            "app": bool(toolchain and toolchain.project.get("framework") in APP_FRAMEWORKS),
         }
         ran = {gate.name for gate in self.gates}
         unreached = (not_reached(name, tree) for name in GATES if name not in ran and applies.get(GATES[name].only_for))

@@ -12,8 +12,9 @@ from autofix.contracts.runs import Finding
 from autofix.host.templates import template_environment
 from autofix.host.text import counted, elapsed, shorten, visible
 from autofix.report import highlights
-from autofix.report.data import Milestone, ReportData
+from autofix.report.data import ReportData
 from autofix.report.diff_view import FileDiff, file_diffs
+from autofix.report.history import Milestone
 
 LARGEST_SCREENSHOT = 8 * 1024 * 1024
 _CODE = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
@@ -22,9 +23,13 @@ _CODE = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
 def page(data: ReportData, folder: Path) -> str:
     """Render the page, with the screenshots from the job's `folder` embedded."""
     templates = template_environment(
-        {"autofix.report": "templates"}, counted=counted, elapsed=_elapsed, shorten=shorten, code_spans=_CODE.split
+        {"autofix.report": "templates"},
+        _visible,
+        counted=counted,
+        elapsed=_elapsed,
+        shorten=shorten,
+        code_spans=_CODE.split,
     )
-    templates.finalize = _visible
     files = file_diffs(data)
     pictures = {
         test: {fixed: image for fixed, name in sides.items() if (image := _embedded(folder / name))}

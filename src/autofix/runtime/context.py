@@ -5,31 +5,28 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from autofix.config.settings import Commands, ProjectChoice
 from autofix.contracts.model import M
 from autofix.contracts.progress import Progress
 from autofix.host import files, locks, stop
 from autofix.host.home import Home
-from autofix.host.sandbox import SANDBOXES
 from autofix.host.store import Store
-from autofix.host.tree import Tree
 from autofix.jobs import events as ev
 from autofix.jobs.events import MAIN, Key
 from autofix.jobs.record import Job
 from autofix.jobs.spec import CHALLENGE, SETUP, Attempt, JobSpec
 from autofix.jobs.state import State, Step
-from autofix.lab.copies import CopyInputs
-from autofix.lab.detect import find_project
-from autofix.lab.lab import Lab
-from autofix.lab.watching import shown_on, watched
-from autofix.lab.workspace import Workspace
 from autofix.report.job_view import STORE, JobView
 from autofix.runtime import local_workspaces
 from autofix.runtime.granted_secrets import register_grants
 from autofix.runtime.team import CANDIDATE, REVIEWER
-from autofix.sources import open_source
-from autofix.sources.base import Source
+
+if TYPE_CHECKING:  # each is imported where it is first needed, so that a command which runs no tests starts quickly
+    from autofix.lab.lab import Lab
+    from autofix.lab.workspace import Workspace
+    from autofix.sources.base import Source
 
 _NOTHING_TO_INSTALL = {"project": ProjectChoice(framework="junit"), "commands": {"junit": Commands(test=("true",))}}
 
@@ -53,12 +50,20 @@ class JobContext:
         return JobView.of(self.job)
 
     @cached_property
-    def source(self) -> Source:
+    def source(self) -> "Source":
+        from autofix.sources import open_source
+
         origin = self.read_view().spec.origin
         return open_source(origin.kind, origin.location, self.home)
 
-    def lab(self, view: JobView, slot: str = MAIN) -> Lab:
+    def lab(self, view: JobView, slot: str = MAIN) -> "Lab":
         """Return the job's lab. A retry or new settings get a new one, since earlier results may no longer hold."""
+        from autofix.host.sandbox import SANDBOXES
+        from autofix.host.tree import Tree
+        from autofix.lab.copies import CopyInputs
+        from autofix.lab.detect import find_project
+        from autofix.lab.lab import Lab
+
         spec = view.spec
         settings = view.proposal.over(spec.settings) if view.proposal else spec.settings
         if slot == SETUP:  # its workspace holds the base with nothing installed, since installing may be what fails
@@ -89,11 +94,15 @@ class JobContext:
     def workspace_folder(self, slot: str) -> Path:
         return self.workspaces / slot
 
-    def workspace(self, view: JobView, slot: str = MAIN) -> Workspace:
+    def workspace(self, view: JobView, slot: str = MAIN) -> "Workspace":
+        from autofix.lab.workspace import Workspace
+
         return Workspace(self.workspace_folder(slot), self.lab(view, slot))
 
-    def ready_workspace(self, view: JobView, slot: str = MAIN) -> Workspace:
+    def ready_workspace(self, view: JobView, slot: str = MAIN) -> "Workspace":
         """Return the slot's workspace, after building it from the last attempt if it is missing."""
+        from autofix.lab.watching import shown_on, watched
+
         workspace = self.workspace(view, slot)
         if workspace.is_ready:
             workspace.take_up_grants()
@@ -152,7 +161,7 @@ class StageContext:
         return self.state.steps[self.key]
 
     @property
-    def lab(self) -> Lab:
+    def lab(self) -> "Lab":
         return self.context.lab(self.view)
 
     def key_of(self, stage: str, slot: str = MAIN) -> Key:

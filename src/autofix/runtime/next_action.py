@@ -12,12 +12,9 @@ from autofix.jobs.events import Event, Key
 from autofix.jobs.folder import RECORD
 from autofix.jobs.stages import StagePlan
 from autofix.jobs.state import State
-from autofix.lab.apps import discard_apps
 from autofix.report.job_view import PROOF, JobView
 from autofix.runtime.context import JobContext, StageContext
 from autofix.runtime.recovery import remove_local_workspaces, withdraw_delivery
-from autofix.runtime.report_files import write_reports
-from autofix.runtime.task_files import task_file, write_task_file
 
 
 def engine(context: JobContext) -> Engine[StageContext]:
@@ -63,13 +60,20 @@ def _advance(context: JobContext) -> Action:
         remove_local_workspaces(context)
     view = context.read_view()
     if view.is_at_rest and _reports_are_stale(context):
-        if not view.state.halt:
-            discard_apps(context.job.folder)
-        if (view.delivered or (view.flow.only_checks and view.state.ended)) and not view.state.has_unsaved_work:
-            remove_local_workspaces(context)
-        write_reports(context)
+        _come_to_rest(context, view)
     after_step(view)
     return _action(context, view, key)
+
+
+def _come_to_rest(context: JobContext, view: JobView) -> None:
+    from autofix.lab.apps import discard_apps  # imported late, so that `next` on an ended job answers quickly
+    from autofix.runtime.report_files import write_reports
+
+    if not view.state.halt:
+        discard_apps(context.job.folder)
+    if (view.delivered or (view.flow.only_checks and view.state.ended)) and not view.state.has_unsaved_work:
+        remove_local_workspaces(context)
+    write_reports(context)
 
 
 def after_step(view: JobView) -> None:
@@ -121,6 +125,8 @@ def _action(context: JobContext, view: JobView, key: Key | None) -> Action:
 
 
 def _agent_required(context: JobContext, view: JobView, first: ev.TaskIssued) -> Action:
+    from autofix.runtime.task_files import task_file, write_task_file  # imported late, since it loads the lab
+
     tasks = {}
     for issued in view.state.open_tasks:
         try:

@@ -3,7 +3,6 @@
 import re
 
 from autofix.ecosystems.base import Ecosystem, LocalPackage, nearest_folder
-from autofix.ecosystems.flutter.project import detect
 from autofix.host.tree import Tree
 
 
@@ -15,4 +14,6 @@ def _read_package(tree: Tree, manifest: str) -> LocalPackage:
     return LocalPackage("flutter", manifest, name, set(re.findall(r"(?m)^ +(\w+):", text)), paths, top)
 
 
-ECOSYSTEM = Ecosystem(detect, r"pubspec\.yaml", (".dart",), {"pubspec.yaml": _read_package}, builds_apps=True)
+ECOSYSTEM = Ecosystem(
+    "autofix.ecosystems.flutter.project:detect", r"pubspec\.yaml", (".dart",), {"pubspec.yaml": _read_package}
+)

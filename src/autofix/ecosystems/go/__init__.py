@@ -3,7 +3,6 @@
 import re
 
 from autofix.ecosystems.base import Ecosystem, LocalPackage, nearest_folder
-from autofix.ecosystems.go.project import detect
 from autofix.host.tree import Tree
 
 
@@ -16,4 +15,10 @@ def _read_package(tree: Tree, manifest: str) -> LocalPackage:
     return LocalPackage("go", manifest, name, required, paths, top)
 
 
-ECOSYSTEM = Ecosystem(detect, r"go\.(mod|work)", (".go",), {"go.mod": _read_package}, login_files=(".netrc",))
+ECOSYSTEM = Ecosystem(
+    "autofix.ecosystems.go.project:detect",
+    r"go\.(mod|work)",
+    (".go",),
+    {"go.mod": _read_package},
+    login_files=(".netrc",),
+)

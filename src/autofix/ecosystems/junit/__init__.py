@@ -4,7 +4,6 @@ import re
 from pathlib import PurePosixPath
 
 from autofix.ecosystems.base import Ecosystem, LocalPackage
-from autofix.ecosystems.junit.project import detect
 from autofix.host.tree import Tree
 
 
@@ -18,9 +17,10 @@ def _read_package(tree: Tree, manifest: str) -> LocalPackage:
 
 
 ECOSYSTEM = Ecosystem(
-    detect,
+    "autofix.ecosystems.junit.project:detect",
     manifests=r"pom\.xml|(build|settings)\.gradle(\.kts)?",
     source_suffixes=(".java", ".kt", ".scala", ".groovy"),
     package_readers={"pom.xml": _read_package},
     login_files=(".m2/settings.xml",),
+    needs_manifest=False,
 )

@@ -2,11 +2,19 @@
 
 import posixpath
 import re
+from typing import TYPE_CHECKING, TypeGuard
 
-from autofix.ecosystems.base import Ecosystem, LocalPackage
+from autofix.ecosystems.base import Ecosystem, LocalPackage, Project
 from autofix.ecosystems.node.packages import DEPENDENCY_KEYS, MANIFEST, NodePackage
-from autofix.ecosystems.node.project import NodeProject
 from autofix.host.tree import Tree
+
+if TYPE_CHECKING:
+    from autofix.ecosystems.node.project import NodeProject
+
+
+def is_node(project: Project) -> TypeGuard["NodeProject"]:
+    """Tell whether a single project is a `NodeProject`, without loading that class."""
+    return project.name in ("node", "react-native")
 
 
 def _read_package(tree: Tree, manifest: str) -> LocalPackage:
@@ -25,7 +33,7 @@ def _read_package(tree: Tree, manifest: str) -> LocalPackage:
 
 
 ECOSYSTEM = Ecosystem(
-    NodeProject.detect,
+    "autofix.ecosystems.node.project:NodeProject.detect",
     manifests=re.escape(MANIFEST),
     source_suffixes=(".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte"),
     package_readers={MANIFEST: _read_package},

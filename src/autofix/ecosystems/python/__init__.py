@@ -14,7 +14,7 @@ from autofix.host.tree import Tree
 _PYTHON_PATH = re.compile(r"""(?:^(?:-e|--editable)?[ =]*'?(?:file:)?|@ *(?:file:|\{root:uri\}/)?)(\.[^\[;#']*)""")
 
 
-def _detect(base: Tree, root: str, settings: Settings) -> Project | None:
+def detect(base: Tree, root: str, settings: Settings) -> Project | None:
     project = PythonProject(base, root, settings)
     return project if project.exists() else None
 
@@ -30,7 +30,7 @@ def _read_package(tree: Tree, manifest: str) -> LocalPackage:
 
 
 ECOSYSTEM = Ecosystem(
-    _detect,
+    "autofix.ecosystems.python:detect",
     manifests=r"pyproject\.toml|setup\.(py|cfg)|requirements.*\.txt|manage\.py",
     source_suffixes=(".py", ".pyi", ".pyx"),
     package_readers=dict.fromkeys(
@@ -38,4 +38,5 @@ ECOSYSTEM = Ecosystem(
     ),
     login_files=(".netrc", ".config/pip/pip.conf", ".pip/pip.conf", ".config/uv/uv.toml"),
     login_variables=r"UV_INDEX_\w{1,99}_(USERNAME|PASSWORD)=|(PIP|UV)_(EXTRA_|DEFAULT_)?INDEX(_URL)?=[^@]*@",
+    needs_manifest=False,
 )

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from autofix.ecosystems.node import ECOSYSTEM as NODE
-from autofix.ecosystems.react_native.project import ReactNativeProject
 
-ECOSYSTEM = replace(NODE, detect=ReactNativeProject.detect, package_readers={}, builds_apps=True)
+ECOSYSTEM = replace(
+    NODE, detector="autofix.ecosystems.react_native.project:ReactNativeProject.detect", package_readers={}
+)

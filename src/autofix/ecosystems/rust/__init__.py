@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from autofix.ecosystems.base import Ecosystem, LocalPackage, nearest_folder
-from autofix.ecosystems.rust.project import detect
 from autofix.host.parsing import Table, parse_toml, table
 from autofix.host.tree import Tree
 
@@ -32,5 +31,9 @@ def _read_package(tree: Tree, manifest: str) -> LocalPackage:
 
 
 ECOSYSTEM = Ecosystem(
-    detect, r"Cargo\.toml", (".rs",), {"Cargo.toml": _read_package}, login_variables=r"CARGO_REGISTRIES_\w{1,99}_TOKEN="
+    "autofix.ecosystems.rust.project:detect",
+    r"Cargo\.toml",
+    (".rs",),
+    {"Cargo.toml": _read_package},
+    login_variables=r"CARGO_REGISTRIES_\w{1,99}_TOKEN=",
 )
