@@ -1,6 +1,8 @@
 """Make a job of a request. Nothing is kept of a request that is refused."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -16,7 +18,7 @@ from autofix.contracts.reports import BugReport
 from autofix.contracts.sources import CommitRange, Origin
 from autofix.forges import connect
 from autofix.forges.urls import link_at
-from autofix.host import files
+from autofix.host import files, stop
 from autofix.host.home import Home
 from autofix.host.redact import redact
 from autofix.host.sandbox import choose_sandbox
@@ -101,12 +103,13 @@ class JobStarter:
         )
         if not isinstance(source, LocalGit):
             raise InputError("no_repository", f"{source.location} is not in a Git repository, so it has no change.")
-        with new_job(self.home) as job:
+        with new_job(self.home) as job, closing(stop.ThreadPool(1)) as pool:
+            probe = pool.submit(self._probe_sandbox, options)  # runs while git copies the change
             store, origin, change = take_change(source, job.folder / STORE, request.base, request.head, self.progress)
             if issue:
                 report = remotes.fetch_report(self.home, issue, job.folder / ATTACHMENTS, self.progress)
                 request = replace(request, report=report)
-            self._begin(job, store, self._checking(request, store, origin, change))
+            self._begin(job, store, self._checking(request, store, origin, change, probe))
         return job
 
     def replay(self, source: LocalGit, request: VerifyRequest, claim: Model) -> Job:
@@ -164,7 +167,14 @@ class JobStarter:
         spec = self._checking(replace(request, report=request.report or words), store, origin, branch)
         return store, spec, PullRef(repository=link.repository, number=pull.number, url=pull.url), pull
 
-    def _checking(self, request: VerifyRequest, store: Store, origin: Origin, branch: CommitRange) -> VerifySpec:
+    def _checking(
+        self,
+        request: VerifyRequest,
+        store: Store,
+        origin: Origin,
+        branch: CommitRange,
+        probe: Future[Isolation] | None = None,
+    ) -> VerifySpec:
         report = request.report or report_from_commits(store, branch)
         subject = store.git.text("log", "--max-count=1", "--format=%s", branch.head)
         changed = [change.path for change in store.changes(origin.base, branch.head)]
@@ -179,7 +189,7 @@ class JobStarter:
             origin=origin,
             report=report,
             settings=self.settings_at(request.options, store, origin),
-            isolation=self._isolation(request.options),
+            isolation=self._isolation(request.options, probe),
             project_clues=tuple(path.encode(errors="replace").decode() for path in changed),
             named_tests=tuple(request.named_tests),
             existing=branch,
@@ -229,9 +239,12 @@ class JobStarter:
         if not (self.confirm and self.confirm(f"{fact} Go on?")):
             raise InputError("dirty_source", f"{fact} Commit them, or pass --ignore-dirty.")
 
-    def _isolation(self, options: ProjectOptions) -> Isolation:
+    def _probe_sandbox(self, options: ProjectOptions) -> Isolation:
+        return choose_sandbox(options.sandbox or load_user_config(self.home.config_file).sandbox)
+
+    def _isolation(self, options: ProjectOptions, probe: Future[Isolation] | None = None) -> Isolation:
         try:
-            return choose_sandbox(options.sandbox or load_user_config(self.home.config_file).sandbox)
+            return probe.result() if probe else self._probe_sandbox(options)
         except EnvironmentFault as fault:
             question = f"{fault.message}\nRun the project's code without a sandbox, this once?"
             if fault.reason_code == "no_sandbox" and self.confirm and self.confirm(question):
