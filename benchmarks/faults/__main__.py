@@ -22,7 +22,7 @@ from pathlib import Path
 from autofix.host.home import Home
 from autofix.jobs.catalog import all_jobs
 from benchmarks.faults import lives
-from benchmarks.faults.scenarios import SCENARIOS, LocalFix
+from benchmarks.faults.scenarios import SCENARIOS, LocalFix, RemoteFix
 from tests.support.gitea import Gitea
 
 MOST_KILLS_OF_A_JOB = 40
@@ -35,6 +35,9 @@ class Tally:
     jobs: int = 0
     stages: Counter[str] = field(default_factory=Counter)
     failures: list[str] = field(default_factory=list)
+
+    def kills_in(self, stage: str | None) -> int:
+        return self.stages[stage] if stage else self.stages.total()
 
 
 def main() -> int:
@@ -63,13 +66,17 @@ def _campaign(name: str, kills: int, seed: str) -> Tally:
     root, tally = Path(tempfile.mkdtemp(prefix="faults-", dir="/tmp")).resolve(), Tally()
     _isolate(root)
     lives.adopt_orphans()
-    with _forge() if name == "remote" else nullcontext() as gitea:
-        while (left := kills - tally.stages.total()) and len(tally.failures) < MOST_FAILURES:
+    with _forge() if _publishes(name) else nullcontext() as gitea:
+        while (left := kills - tally.kills_in(SCENARIOS[name].only_stage)) and len(tally.failures) < MOST_FAILURES:
             dice = random.Random(f"{seed} {name} {tally.jobs}")
             _one_job(name, root, gitea, dice, min(left, MOST_KILLS_OF_A_JOB), tally)
     if not tally.failures:
         shutil.rmtree(root)
     return tally
+
+
+def _publishes(name: str) -> bool:
+    return issubclass(SCENARIOS[name], RemoteFix)
 
 
 def _one_job(name: str, root: Path, gitea: Gitea | None, dice: random.Random, most: int, tally: Tally) -> None:
@@ -100,7 +107,8 @@ def _run(scenario: LocalFix, dice: random.Random, most_kills: int) -> Iterator[s
     for _ in range(MOST_COMMANDS):
         jobs = list(all_jobs(home))
         command = scenario.go_on(jobs[0].id, last) if jobs else scenario.start()
-        life = lives.live(command, scenario.source, scenario.folder, dice.random() if most_kills else None)
+        seed = dice.random() if most_kills else None
+        life = lives.live(command, scenario.source, scenario.folder, seed, scenario.only_stage)
         last = life.answer
         if life.was_killed:
             most_kills -= 1
@@ -144,7 +152,7 @@ def _isolate(root: Path) -> None:
 @contextmanager
 def _forge() -> Iterator[Gitea]:
     if not (program := shutil.which("gitea")):
-        sys.exit("The remote scenario needs gitea on PATH. .ci/tools installs it; or leave it out with --only.")
+        sys.exit("`remote` and `publishing` need gitea on PATH. .ci/tools installs it; or leave them out with --only.")
     with tempfile.TemporaryDirectory(prefix="faults-gitea-", dir="/tmp") as folder:
         gitea = Gitea(program, Path(folder))
         try:
@@ -163,7 +171,10 @@ def _print(tallies: dict[str, Tally]) -> None:
     print("\n| Killed | Kills |\n|---|---|")
     print(*(f"| {stage} | {kills} |" for stage, kills in stages.most_common()), sep="\n")
     failures = [failure for tally in tallies.values() for failure in tally.failures]
-    print(f"\n{stages.total()} kills, {len(failures)} failures", *failures, sep="\n")
+    # The other scenarios pass through that stage too, but have nothing to push.
+    publishing = sum(tally.kills_in(lives.PUBLISHING) for name, tally in tallies.items() if _publishes(name))
+    print(f"\n{publishing} kills in publishing to a forge")
+    print(f"{stages.total()} kills, {len(failures)} failures", *failures, sep="\n")
 
 
 if __name__ == "__main__":

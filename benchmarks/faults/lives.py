@@ -24,14 +24,17 @@ from autofix.jobs.flow import FLOWS, flow_named
 
 # The chance of dying at each effect. Delivering and publishing take few effects, and have the most to lose.
 HAZARD, LATE_HAZARD = 1 / 110, 1 / 25
-LATE_STAGES = ('"source_delivery"', '"publish_check"')
+PUBLISHING = "publish_check"
+LATE_STAGES = ("source_delivery", PUBLISHING)
+AIMED_HAZARD = 1 / 15  # for a job that is killed in one stage only
 LONGEST_DELAY = 0.03
 _EFFECTS = ("os.rename", "os.remove", "os.mkdir", "os.rmdir", "os.symlink", "subprocess.Popen", "socket.connect")
 _USED = (
     "autofix.cli.fix",
     "autofix.cli.job_control",
     "autofix.cli.agent_steps",
-    "autofix.ecosystems.node",
+    "autofix.ecosystems.node.project",
+    "autofix.ecosystems.react_native.project",
     "httpx",
     "jinja2",
 )
@@ -59,8 +62,8 @@ def adopt_orphans() -> None:
     ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
-def live(arguments: list[str], cwd: Path, scratch: Path, seed: float | None) -> Life:
-    """Without a seed it comes to no harm."""
+def live(arguments: list[str], cwd: Path, scratch: Path, seed: float | None, only_stage: str | None) -> Life:
+    """Without a seed it comes to no harm. With `only_stage`, it comes to none outside that stage."""
     out, err = scratch / "stdout", scratch / "stderr"
     sys.stdout.flush()
     if not (child := os.fork()):
@@ -71,7 +74,7 @@ def live(arguments: list[str], cwd: Path, scratch: Path, seed: float | None) -> 
             os.chdir(cwd)
             os.setsid()
             if seed is not None:
-                _Doom(random.Random(seed)).install()
+                _Doom(random.Random(seed), only_stage).install()
             error_handler.run([*arguments, "--json"])
             sys.stdout.flush()
         finally:
@@ -104,9 +107,10 @@ def _children() -> set[int]:
 
 
 class _Doom:
-    def __init__(self, dice: random.Random) -> None:
+    def __init__(self, dice: random.Random, only_stage: str | None) -> None:
         self._dice = dice
-        self._hazard = HAZARD
+        self._only_stage = only_stage
+        self._hazard = 0 if only_stage else HAZARD
         self._connect = sqlite3.connect
 
     def install(self) -> None:
@@ -119,8 +123,10 @@ class _Doom:
         return database
 
     def _statement(self, sql: str) -> None:
-        if "step_began" in sql:
-            self._hazard = LATE_HAZARD if any(stage in sql for stage in LATE_STAGES) else HAZARD
+        if "step_began" in sql and self._only_stage:
+            self._hazard = AIMED_HAZARD if f'"{self._only_stage}"' in sql else 0
+        elif "step_began" in sql:
+            self._hazard = LATE_HAZARD if any(f'"{stage}"' in sql for stage in LATE_STAGES) else HAZARD
         elif sql == "COMMIT":
             self._effect()
 

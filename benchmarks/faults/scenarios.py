@@ -8,6 +8,7 @@ from autofix.host.home import Home
 from autofix.jobs.catalog import find_job
 from autofix.runtime import control
 from autofix.runtime.context import JobContext
+from benchmarks.faults.lives import PUBLISHING
 from tests.support import slugs
 from tests.support.gitea import Gitea, eventually
 from tests.support.repos import Repo, write
@@ -28,6 +29,8 @@ class LocalFix:
     options: tuple[str, ...] = ("--no-challenge",)
     turns = slugs.TURNS
     verdict = "tested"
+    only_stage: str | None = None
+    """If set, the kills are aimed at this stage, and only those that hit it count towards the scenario's share."""
 
     def __init__(self, folder: Path, home: Path, gitea: Gitea | None) -> None:
         self.folder, self.home, self.gitea = folder, home, gitea
@@ -190,10 +193,17 @@ class RemoteFix(LocalFix):
         return self.gitea.api("GET", f"/repos/{self.repository.path}/git/refs/heads/main")[0]["object"]["sha"]
 
 
+class Publishing(RemoteFix):
+    """Killed only while it pushes and opens the draft. That takes so few effects that other kills seldom fall there."""
+
+    only_stage = PUBLISHING
+
+
 SCENARIOS = {
     "git": LocalFix,
     "folder": FolderFix,
     "remote": RemoteFix,
+    "publishing": Publishing,
     "verify": Verify,
     "chat": Chat,
     "challenge": ChallengedFix,

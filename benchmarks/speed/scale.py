@@ -15,6 +15,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+POLLS = 15
 BUG, FIX = "def half(number):\n    return number // 2\n", "def half(number):\n    return number / 2\n"
 NEW_TEST = "from maths import half\n\n\ndef test_odd():\n    assert half(3) == 1.5\n"
 LOUD_TEST = """import os
@@ -90,32 +91,40 @@ def verified(label: str, repo: Path) -> None:
 
 
 def polls(folder: Path) -> None:
-    repo = generated(folder / "polled")
-    job = str(autofix(repo, "start", "half(3) is 1", "--ignore-dirty").answer["jobId"])
-    while autofix(repo, "next", "--job", job).answer["kind"] == "advanced":
-        pass
-    jobs = folder / "home/jobs"
+    """`status` and `next` where no stage has to run: the first call after a change, and a repeated one."""
+    repo, jobs = generated(folder / "polled"), folder / "home/jobs"
+    waiting = str(autofix(repo, "start", "half(3) is 1", "--ignore-dirty", "--continue").answer["jobId"])
+    ended = str(autofix(repo, "verify", "--base=main", "--head=fix").answer["jobId"])
     for number in range(10_000):
         (jobs / f"200101-000000-{number:06x}").mkdir(exist_ok=True)
-        shutil.copy(jobs / job / "events.sqlite", jobs / f"200101-000000-{number:06x}")
+        shutil.copy(jobs / waiting / "events.sqlite", jobs / f"200101-000000-{number:06x}")
 
-    def median(*argv: str | Path) -> float:
-        def once() -> float:
-            started = time.monotonic()
-            subprocess.run(argv, stdout=subprocess.DEVNULL, check=True)
-            return time.monotonic() - started
+    def forget_answers(job: str) -> None:
+        """Do to the cached answers what a change of the job does."""
+        for cached in (jobs / job).glob("last-*.json"):
+            cached.unlink()
 
-        return statistics.median(once() for _ in range(15))
-
-    bare, program = median(sys.executable, "-c", "pass"), Path(sys.executable).with_name("autofix")
-    for command in ("status", "next"):
-        first = autofix(repo, command, "--job", job)
-        seconds = median(program, command, "--job", job, "--json", "--home", folder / "home")
-        again = f"{seconds * 1000:.0f} ms ({seconds / bare:.1f} times Python's {bare * 1000:.0f} ms)"
-        again += f", {autofix(repo, command, '--job', job).megabytes:.0f} MB"
+    program = Path(sys.executable).with_name("autofix")
+    for (state, job), command in itertools.product({"waiting": waiting, "ended": ended}.items(), ("status", "next")):
+        argv = (program, command, "--job", job, "--json", "--home", folder / "home")
+        rounds = []
+        for _ in range(POLLS):
+            forget_answers(job)
+            rounds.append((_seconds(sys.executable, "-c", "pass"), _seconds(*argv), _seconds(*argv)))
+        bare, first, again = map(statistics.median, zip(*rounds, strict=True))
+        forget_answers(job)
+        megabytes = autofix(repo, command, "--job", job).megabytes
         print(
-            f"{command:<22}{again}; after a change {first.seconds * 1000:.0f} ms, {first.megabytes:.0f} MB", flush=True
+            f"{f'{command}, {state}':<22}after a change {first * 1000:.0f} ms ({first / bare:.1f} times Python's "
+            f"{bare * 1000:.0f} ms), {megabytes:.0f} MB; again {again * 1000:.0f} ms ({again / bare:.1f} times)",
+            flush=True,
         )
+
+
+def _seconds(*argv: str | Path) -> float:
+    started = time.monotonic()
+    subprocess.run(argv, stdout=subprocess.DEVNULL, check=True)
+    return time.monotonic() - started
 
 
 def feedback(folder: Path) -> None:
