@@ -155,6 +155,21 @@ def test_a_case_without_a_suite_counts_and_a_disabled_one_is_no_pass(scripted):
     assert {each.function: each.outcome for each in report.results} == {"bare": Outcome.FAILED, "off": Outcome.SKIPPED}
 
 
+def test_a_pass_on_a_rerun_is_a_failure(scripted):
+    """The elements are those of "Rerun Failing Tests" in Surefire's documentation."""
+    trace = "<stackTrace>at test/sums.sh:3</stackTrace>"
+    cases = (
+        f'<testcase name="a"><flakyFailure message="not 3" type="AssertionError">{trace}</flakyFailure></testcase>'
+        '<testcase name="b"><flakyError message="closed" type="IOException"/></testcase>'
+    )
+    report = run_script(scripted, f"echo '<testsuite>{cases}</testsuite>' > out/new.xml")
+    assert [each.outcome for each in report.results] == [Outcome.FAILED] * 2
+    assert [(each.failure.kind, each.failure.message, each.failure.line) for each in report.results] == [
+        (FailureKind.ASSERTION, "not 3", 3),
+        (FailureKind.EXCEPTION, "IOException: closed", None),
+    ]
+
+
 @pytest.mark.parametrize(
     ("script", "problem"),
     [

@@ -8,6 +8,7 @@ import pytest
 
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import FailureKind, Outcome, TestRef
+from autofix.ecosystems.base import TestRequest
 from autofix.ecosystems.rust.syntax import with_tests_of
 from tests.ecosystems.contract import Contract, Specimen, Variant, kind_of, result_of
 from tests.ecosystems.registry import serving
@@ -170,6 +171,37 @@ def test_a_downloaded_crate_is_there_offline(tmp_path):
         lab = open_lab(Repo(tmp_path / "repo", files).path)
         lab.pool.environment()
     assert result_of(lab.test(lab.base.id), ref("one", "src/lib.rs")).outcome is Outcome.PASSED
+
+
+@pytest.mark.slow
+def test_a_test_gets_the_variables_that_cargo_itself_gives_it(tmp_path):
+    need("cargo")
+    about = 'authors = ["A", "B"]\ndescription = "Sums"\nlicense = "MIT"\nrust-version = "1.70"\n'
+    files = {
+        "Cargo.toml": package("calc").replace("0.1.0", "1.2.3-rc-1+build-7") + about + "[lib]\ndoctest = false\n",
+        "README.md": "",
+        "build.rs": 'fn main() { println!("cargo:rustc-env=CARGO_PKG_OWN=set") }',
+        "src/lib.rs": """
+            #[test]
+            fn shows() {
+                let wanted = |key: &str| ["CARGO_PKG", "CARGO_MANIFEST", "OUT_DIR"].iter().any(|s| key.starts_with(s));
+                let lines: String = std::env::vars().filter(|v| wanted(&v.0)).map(|v| format!("{v:?}\\n")).collect();
+                std::fs::write(std::env::temp_dir().join("seen"), lines).unwrap();
+            }
+        """,
+    }
+    lab = open_lab(Repo(tmp_path / "repo", files).path)
+
+    def seen_both_ways(checkout):
+        lab.project.run_tests(checkout, TestRequest(only=None, timeout=120, test_timeout=60))
+        ours = (checkout.temp / "seen").read_text()
+        (checkout.temp / "seen").unlink()
+        checkout.run(["cargo", "test"])
+        return [sorted(text.splitlines()) for text in (ours, (checkout.temp / "seen").read_text())]
+
+    (ours, cargos), _ = lab.execute(lab.base.id, seen_both_ways)
+    assert ours == cargos
+    assert "OUT_DIR" in ours[-1]
 
 
 NEW_TEST = with_test('assert_eq!("é}", "é}");')[FILE]

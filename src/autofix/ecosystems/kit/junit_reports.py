@@ -12,6 +12,8 @@ from autofix.ecosystems.kit.results import IsTest, Location, location_in, make_f
 from autofix.host import files
 
 if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
+
     from junitparser import TestCase
 
 _JVM_FRAME = re.compile(r"\bat (?:\S+/)?((?:[\w$]+\.)*)[\w$]+\.[^.(\n]+\(([\w$]+\.\w+):(\d+)\)")
@@ -19,6 +21,8 @@ _FRAME = re.compile(r"(?<![\w./-])([\w./-]+\.\w+):(?:line )?(\d+)")
 _EXCEPTION = re.compile(r"(Exception|Error)$")
 _ASSERTION = re.compile(r"Assert|Comparison|Expectation|Failure|TestFailed|Verification")
 _TIMEOUT = re.compile(r"TestTimedOut|ThreadTimeout|TimeoutException: .{0,500} timed out after")
+# The last two record a failure after which the runner's own rerun passed. The gates do their own repeating.
+_FAILURES = ("failure", "error", "flakyFailure", "flakyError")
 _OUTPUT_FOLDERS = {".git", "target", "build", "node_modules"}
 
 
@@ -65,31 +69,30 @@ class JunitReports:
         # GoogleTest and CTest mark a disabled test by this attribute alone.
         skipped = case.is_skipped or case._elem.get("status") in ("notrun", "disabled", "skipped")
         outcome: Outcome | Failure = Outcome.SKIPPED if skipped else Outcome.PASSED
-        if case.is_failure or case.is_error:
-            outcome = self._failure(case, report, whole=whole)
+        if (reported := next((each for each in case._elem if each.tag in _FAILURES), None)) is not None:
+            outcome = self._failure(reported, report, whole=whole)
         return make_result(f"{owner}#{name}", TestRef(file=file, function=function), outcome)
 
-    def _failure(self, case: "TestCase", report: Path, *, whole: bool) -> Failure:
-        from junitparser import Skipped
-
-        reported = next(each for each in case.result if not isinstance(each, Skipped))
-        thrown, trace = reported.type or "", reported.text or ""
+    def _failure(self, reported: "Element", report: Path, *, whole: bool) -> Failure:
+        thrown, trace = reported.get("type", ""), reported.findtext("stackTrace") or reported.text or ""
         places = [
             Location(file, int(line))
             for package, name, line in _JVM_FRAME.findall(trace)
             if (file := self._source(package + PurePosixPath(name).stem, report))
         ] or [place for path, line in _FRAME.findall(trace) if (place := location_in(self._checkout, path, line))]
         kind, at = FailureKind.EXCEPTION, next(filter(self._is_test, places), None)
-        message = reported.message or trace
+        message = reported.get("message") or trace
         # Some runners file every exception under <failure>, so its type decides.
         if whole:
             kind = FailureKind.FIXTURE
         elif _TIMEOUT.search(f"{thrown}: {message}"):
             kind = FailureKind.TIMEOUT
-        elif _ASSERTION.search(thrown) or (case.is_failure and not _EXCEPTION.search(thrown)):
+        elif _ASSERTION.search(thrown) or (
+            reported.tag in ("failure", "flakyFailure") and not _EXCEPTION.search(thrown)
+        ):
             kind = FailureKind.ASSERTION
         elif thrown not in message:
-            message = f"{thrown}: {reported.message or ''}"
+            message = f"{thrown}: {reported.get('message', '')}"
         return make_failure(self._checkout, kind, message, trace, at)
 
     def _source(self, dotted: str, report: Path) -> str | None:

@@ -18,6 +18,9 @@ from autofix.host.process import ProcessResult
 # An unresolved value, type, trait, import, path, method, field, variant or pattern.
 _UNDEFINED = {"E0405", "E0412", "E0422", "E0425", "E0432", "E0433", "E0531", "E0559", "E0560", "E0599", "E0609"}
 _NAMED_KINDS = ("bin", "test", "example", "bench")
+_PACKAGE_FIELDS = (
+    "name", "version", "description", "homepage", "repository", "license", "license_file", "rust_version", "readme",
+)  # fmt: skip
 
 
 @dataclass
@@ -47,6 +50,16 @@ class CargoTarget:
     def selector(self) -> str:
         return "--lib" if self.kind == "lib" else f"--{self.kind}={self.details['name']}"
 
+    @property
+    def variables(self) -> dict[str, str]:
+        """Return what cargo tells a test about its package. A field that the manifest lacks is empty."""
+        numbers, _, pre = self.package["version"].partition("+")[0].partition("-")
+        fields = {name: self.package.get(name) or "" for name in _PACKAGE_FIELDS}
+        fields |= dict(zip(("version_major", "version_minor", "version_patch"), numbers.split("."), strict=True))
+        fields |= {"version_pre": pre, "authors": ":".join(self.package["authors"])}
+        manifest = {"CARGO_MANIFEST_DIR": str(self.folder), "CARGO_MANIFEST_PATH": self.package["manifest_path"]}
+        return manifest | {f"CARGO_PKG_{name.upper()}": value for name, value in fields.items()}
+
     @cached_property
     def modules(self) -> dict[str, Path]:
         return syntax.module_files(self.source)
@@ -64,6 +77,8 @@ class CargoBuild:
     """This maps each target's source file to its test program."""
     variables: dict[str, str]
     """cargo would set these, so that the tests find the package's programs and libraries."""
+    from_build_scripts: dict[str, dict[str, str]]
+    """This maps a package's id to `OUT_DIR` and the variables that its build script sets."""
     errors: list[Diagnostic]
     warnings: list[Diagnostic]
 
@@ -93,7 +108,7 @@ def build(checkout: SandboxedCheckout, arguments: Sequence[str], timeout: float)
             messages.append(json.loads(line))
 
     done = checkout.run(["cargo", *arguments, "--message-format=json"], timeout=timeout, on_line=keep)
-    tests, variables, libraries = {}, {}, []
+    tests, variables, from_scripts, libraries = {}, {}, {}, []
     found: dict[str, dict[Diagnostic, None]] = {"error": {}, "warning": {}}
     for message in messages:
         if program := message.get("executable"):
@@ -103,10 +118,12 @@ def build(checkout: SandboxedCheckout, arguments: Sequence[str], timeout: float)
             else:
                 variables[f"CARGO_BIN_EXE_{message['target']['name']}"] = program
         libraries += [path.rpartition("=")[2] for path in message.get("linked_paths", [])]
+        if message["reason"] == "build-script-executed":
+            from_scripts[message["package_id"]] = {"OUT_DIR": message["out_dir"], **dict(message["env"])}
         if message["reason"] == "compiler-message" and (diagnostic := _diagnostic(checkout, message)):
             found.setdefault(message["message"]["level"], {})[diagnostic] = None
     variables["LD_LIBRARY_PATH"] = ":".join(dict.fromkeys(libraries))
-    return CargoBuild(done, tests, variables, list(found["error"]), list(found["warning"]))
+    return CargoBuild(done, tests, variables, from_scripts, list(found["error"]), list(found["warning"]))
 
 
 def _diagnostic(checkout: SandboxedCheckout, message: dict[str, Any]) -> Diagnostic | None:

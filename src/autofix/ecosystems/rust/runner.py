@@ -94,10 +94,9 @@ class CargoTest:
             **_BACKTRACES,
             **dict.fromkeys(("LD_LIBRARY_PATH", "DYLD_FALLBACK_LIBRARY_PATH"), ":".join(map(str, libraries))),
             "CARGO": str(sysroot / "bin" / "cargo"),
-            "CARGO_MANIFEST_DIR": str(target.folder),
-            "CARGO_PKG_NAME": target.package["name"],
-            "CARGO_PKG_VERSION": target.package["version"],
             **cargo.configured_variables(self._checkout, target.folder),
+            **build.from_build_scripts.get(target.package["id"], {}),
+            **target.variables,
         }
 
         def start(words: Sequence[str], seconds: float) -> ProcessResult:
