@@ -157,6 +157,22 @@ def test_only_checks_that_ran_and_passed_are_green(server, repository):
     assert state_after("deploy", "needs_person") is CiState.NEEDS_PERSON
 
 
+@pytest.mark.parametrize("server", ["gitcode"], indirect=True)
+def test_gitcode_reports_ci_that_is_not_its_own_actions(server, repository):
+    """Its API has `pipeline_status` in the list of pull requests, and `ci_state_passed` among a merge's conditions."""
+    forge = connect(server, repository)
+    pull = pulls.open_draft(forge, draft_on(server, repository))
+
+    def state(status, may_merge):
+        server.pipeline_status, server.ci_state_passed = status, may_merge
+        return ci.report(forge, pull, pull.head_commit).state
+
+    assert [state(status, True) for status in ("", "success", "failed")] == ["absent", "passed", "failed"]
+    assert [state(status, False) for status in ("", "running", "canceled")] == ["running", "running", "needs_person"]
+    server.set_check(repository, pull.head_commit, "unit", "passed")
+    assert [state(status, False) for status in ("", "success", "failed")] == ["running", "running", "failed"]
+
+
 def test_a_failed_job_gives_a_bounded_clean_redacted_tail(server, repository):
     forge = connect(server, repository)
     pull = pulls.open_draft(forge, draft_on(server, repository, workflow=True))

@@ -7,11 +7,14 @@ from keyring.backend import KeyringBackend
 
 from autofix.contracts.errors import EnvironmentFault, InputError
 from autofix.contracts.forges import ForgeSite, Repository
+from autofix.contracts.publishing import IssueRef
 from autofix.forges import connect, credentials
 from autofix.forges.tokens import Credential
 from autofix.forges.transport import signed_in
+from autofix.forges.urls import repository_at
 from autofix.host.git import Git
 from autofix.host.redact import redact
+from autofix.runtime.accounts import allow_pushes_to, may_push_to
 from tests.support.repos import Repo
 
 GITHUB = ForgeSite(kind="github", url="https://github.com")
@@ -57,6 +60,22 @@ def test_a_variable_serves_one_host(monkeypatch, variables, receivers):
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
     assert [site for site in SITES if credentials.find(site, "o")] == receivers
+
+
+def test_gitcode_and_atomgit_are_one_forge(keychain, home, monkeypatch):
+    """GitCode's documentation gives both hosts for the same API."""
+    ours, theirs = (repository_at(f"https://{host}/o/r", {}) for host in ("gitcode.com", "atomgit.com"))
+    assert (ours.same_as(theirs), theirs.same_as(ours)) == (True, True)
+    assert not ours.same_as(repository_at("https://atomgit.com/o/other", {}))
+    assert IssueRef(repository=ours, number=1).key == IssueRef(repository=theirs, number=1).key
+    assert connect(ours).upload_url(f"{theirs.url}/attachment/uploads/a") == f"{ours.url}/attachment/uploads/a"
+    allow_pushes_to(home, theirs)
+    assert may_push_to(home, ours)
+    monkeypatch.setenv("GITCODE_TOKEN", "from-a-variable")
+    monkeypatch.setenv("GITCODE_HOST", "atomgit.com")
+    assert credentials.find(ours.site, "o").token == "from-a-variable"
+    credentials.store(theirs.site, None, Credential("for-the-host", "the test"))
+    assert credentials.find(ours.site, "o").token == "for-the-host"
 
 
 def test_the_keychain_prefers_the_owner_then_the_host(keychain, monkeypatch):

@@ -55,6 +55,18 @@ def test_rate_limits_are_waited_out(serve, waits):
     assert waits == [7, pytest.approx(85, abs=15)]
 
 
+def test_a_secondary_rate_limit_is_no_missing_permission(serve, waits):
+    """GitHub's "Rate limits for the REST API": it may come as 403 without `retry-after`; then wait a minute."""
+    words = "You have exceeded a secondary rate limit. Please wait a few minutes before you try again."
+    limited = Reply({"message": words}, 403, {"X-RateLimit-Remaining": 4000})
+
+    assert (serve(limited, Reply("done")).api.send("POST", "/a"), waits) == ("done", [60])
+    with pytest.raises(ForgeError, match="is limiting requests"):
+        serve(*[limited] * 3).api.get("/a")
+    with pytest.raises(ForgeError, match="what the token from the test may do"):
+        serve(Reply({"message": "Resource not accessible"}, 403)).api.get("/a")
+
+
 def test_a_long_rate_limit_is_reported_at_once(serve, waits):
     with pytest.raises(ForgeError, match="Try again in 60 min"):
         serve(Reply({}, 429, {"Retry-After": 3600})).api.get("/a")

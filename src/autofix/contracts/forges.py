@@ -9,6 +9,9 @@ from autofix.contracts.model import Model
 ForgeKind = Literal["github", "gitlab", "gitea", "gitcode"]
 """The one list of forges. Each name is a module of `autofix.forges`, which declares all else about that forge."""
 
+_OTHER_NAMES = {"https://gitcode.com": "https://atomgit.com", "https://atomgit.com": "https://gitcode.com"}
+"""One service answers under both names, with the same accounts and repositories."""
+
 
 class ForgeSite(Model):
     kind: ForgeKind
@@ -18,6 +21,11 @@ class ForgeSite(Model):
     @property
     def host(self) -> str:
         return urlsplit(self.url).netloc
+
+    @property
+    def under_each_name(self) -> list["ForgeSite"]:
+        """Return this site, and then the same forge under its other name if it has one."""
+        return [ForgeSite(kind=self.kind, url=url) for url in (self.url, _OTHER_NAMES.get(self.url)) if url]
 
 
 class Repository(Model):
@@ -29,6 +37,11 @@ class Repository(Model):
         return f"{self.site.url}/{self.path}"
 
     @property
+    def urls(self) -> list[str]:
+        """Return its address under each of the forge's names."""
+        return [f"{site.url}/{self.path}" for site in self.site.under_each_name]
+
+    @property
     def clone_url(self) -> str:
         return f"{self.url}.git"
 
@@ -37,7 +50,7 @@ class Repository(Model):
         return self.path.partition("/")[0]
 
     def same_as(self, other: "Repository | None") -> bool:
-        return other is not None and self.url.lower() == other.url.lower()
+        return other is not None and other.url.lower() in map(str.lower, self.urls)
 
 
 class Comment(Model):

@@ -14,8 +14,8 @@ class IssueRef(Model):
 
     @property
     def key(self) -> str:
-        """Return the issue's identifier, `REPOSITORY_URL#NUMBER`, in lower case."""
-        return f"{self.repository.url.lower()}#{self.number}"
+        """Return the issue's identifier, `REPOSITORY_URL#NUMBER`, in lower case and under one name of its forge."""
+        return f"{max(self.repository.urls).lower()}#{self.number}"
 
 
 class PullRef(Model):

@@ -107,6 +107,9 @@ class Forge(Protocol):
     def upload_url(self, link: str) -> str | None:
         """Return the download URL for a link to a file that was uploaded to this forge, or else None."""
 
+    def read_upload(self, url: str, limit: int) -> bytes:
+        """Download the file at a URL that `upload_url` gave, unless it has over `limit` bytes."""
+
     def fork(self) -> Repository:
         """Return the user's fork, and create it if there is none. Its git objects may arrive later."""
 

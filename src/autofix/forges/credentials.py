@@ -51,7 +51,7 @@ def _account(site: ForgeSite, owner: str | None) -> str:
 def _from_keychain(site: ForgeSite, owner: str | None) -> Credential | None:
     import keyring
 
-    for account in dict.fromkeys((_account(site, owner), _account(site, None))):
+    for account in dict.fromkeys(_account(each, name) for name in (owner, None) for each in site.under_each_name):
         try:
             stored = keyring.get_password(_SERVICE, account)
         except keyring.errors.KeyringError:

@@ -20,6 +20,13 @@ _STATES = {
     "PAUSED": CiState.NEEDS_PERSON,
     "SUSPEND": CiState.NEEDS_PERSON,
 }
+_PIPELINE_STATES = {
+    "success": CiState.PASSED,
+    "failed": CiState.FAILED,
+    "skipped": CiState.ABSENT,
+    "canceled": CiState.NEEDS_PERSON,
+    "manual": CiState.NEEDS_PERSON,
+}
 
 
 def api_url(site: ForgeSite) -> str:
@@ -63,8 +70,10 @@ class GitCode(ReposApi):
         return RepositoryAccess(self.repository_from(answer), can_push)
 
     def upload_url(self, link: str) -> str | None:
-        uploads = rf"{re.escape(self.repository.url)}/attachment/uploads"
-        return link if re.match(rf"({uploads}|https://raw\.(gitcode|atomgit)\.com/user-images)/", link) else None
+        for url in self.repository.urls:
+            if link.startswith(f"{url}/attachment/uploads/"):
+                return self.repository.url + link.removeprefix(url)  # the token goes only to this name
+        return link if re.match(r"https://raw\.(gitcode|atomgit)\.com/user-images/", link) else None
 
     def fork(self) -> Repository:
         mine = Repository(site=self.repository.site, path=f"{self.login()}/{self.repository.path.rpartition('/')[2]}")
@@ -78,22 +87,42 @@ class GitCode(ReposApi):
         return branch if head.same_as(self.repository) else f"{head.path}:{branch}"
 
     def checks(self, pull: PullRequest) -> list[CiCheck]:
-        runs = [
-            run
-            for query in ({"branch": pull.head_branch}, {"pull_request_id": str(pull.number)})
-            for run in self.api.pages(self._runs, "workflow_runs", **query)
-            if run["head_sha"] == pull.head_commit
-        ]
+        conditions = self.api.get(f"{self.route}/pulls/{pull.number}").get("mergeable_state")
+        checks = [*self._actions(pull), *self._pipeline(pull)]
+        # This is also true where no CI is required, so only false says something.
+        is_held = isinstance(conditions, dict) and conditions.get("ci_state_passed") is False
+        if is_held and all(check.state in (CiState.PASSED, CiState.ABSENT) for check in checks):
+            summary = "GitCode holds the merge until CI has passed, and does not say which."
+            checks.append(CiCheck(name="required CI", state=CiState.RUNNING, url=pull.url, summary=summary))
+        return checks
+
+    def _pipeline(self, pull: PullRequest) -> list[CiCheck]:
+        """Return the status of any CI that reports to the pull request. It is a field of the list of pull requests."""
+        listed = self.api.pages(f"{self.route}/pulls", state="open", sort=self.latest_first)
+        answer = next((each for each in listed if int(each["number"]) == pull.number), {})
+        if not (status := answer.get("pipeline_status")) or answer["head"]["sha"] != pull.head_commit:
+            return []
+        state = _PIPELINE_STATES.get(status.lower(), CiState.RUNNING)
+        return [CiCheck(name="pipeline", state=state, url=pull.url, summary=status)]
+
+    def _actions(self, pull: PullRequest) -> list[CiCheck]:
+        runs: list[Json] = []
+        with ignoring(404):  # a repository or a server without Actions
+            for query in ({"branch": pull.head_branch}, {"pull_request_id": str(pull.number)}):
+                listed = self.api.pages(self._runs, "workflow_runs", **query)
+                runs += [run for run in listed if run["head_sha"] == pull.head_commit]
         latest = {(run["workflow_id"], run["event"]): run for run in sorted(runs, key=lambda run: run["run_number"])}
         return [check for run in latest.values() for check in self._checks_of(run)]
 
     def _checks_of(self, run: Json) -> list[CiCheck]:
         name, state = run["workflow_name"], _STATES.get(run["status"], CiState.RUNNING)
-        route = f"{self._runs}/{run['workflow_run_id']}/jobs"
+        route = f"{self._runs}/{run['workflow_run_id']}"
+        stages = self.api.get(route).get("stages") if state is CiState.FAILED else None
         failed = [
-            CiCheck(name=f"{name} / {job['name']}", state=state, log_route=f"{route}/{job['id']}/download_log")
-            for job in (self.api.get(route)["jobs"] if state is CiState.FAILED else ())
-            if job["status"] == "FAILED"
+            CiCheck(name=f"{name} / {job['name']}", state=state, log_route=f"{route}/jobs/{job['id']}/download_log")
+            for stage in stages or ()
+            for job in stage.get("jobs") or ()
+            if job["status"] == "FAILED" and job["id"]
         ]
         return failed or [CiCheck(name=name, state=state, summary=run["status"].lower())]
 

@@ -1,5 +1,6 @@
 """Talk to GitHub, GitHub Enterprise Server, and Enterprise Cloud with data residency."""
 
+import html
 import json
 import os
 import re
@@ -105,6 +106,20 @@ class GitHub(ReposApi):
         site, repository = re.escape(self.repository.site.url), re.escape(self.repository.url)
         places = rf"{site}/(user-attachments|storage/user)|{repository}/(files|assets)"
         return link if re.match(rf"({places}|https://(private-)?user-images\.githubusercontent\.com)/", link) else None
+
+    def read_upload(self, url: str, limit: int) -> bytes:
+        try:
+            return super().read_upload(url, limit)
+        except ForgeError as error:
+            if error.status not in (403, 404) or "/assets/" not in url or not (signed := self._signed(url)):
+                raise
+        return super().read_upload(signed, limit)
+
+    def _signed(self, url: str) -> str | None:
+        """Have a picture rendered. In a private repository, only the URL signed there serves a fine-grained token."""
+        page = self.api.post_for_text("/markdown", text=f"![]({url})", mode="gfm", context=self.repository.path)
+        found = re.search(r' src="([^"]+)"', page)
+        return self.upload_url(html.unescape(found[1])) if found else None
 
     def pulls_from(self, head: Repository, branch: str) -> Iterable[PullRequest]:
         return map(self.pull_from, self.api.pages(f"{self.route}/pulls", head=f"{head.owner}:{branch}", state="all"))

@@ -127,6 +127,9 @@ class GitLab:
         found = re.fullmatch(rf"{start}(/uploads/[0-9a-f]{{32}}/[^/?#]+)", link)
         return f"{self.api.url}{self.route}{found[1]}" if found else None
 
+    def read_upload(self, url: str, limit: int) -> bytes:
+        return b"".join(self.api.download(url, limit))
+
     def fork(self) -> Repository:
         login = self.login().lower()
         owned = map(self._repository_from, self.api.pages(f"{self.route}/forks", owned="true"))  # a group's too

@@ -96,6 +96,10 @@ class Api:
         with self._open("GET", route, {}, None) as response:
             yield from self._chunks(response, limit)
 
+    def post_for_text(self, route: str, **body: Json) -> str:
+        with self._open("POST", route, {}, body) as response:
+            return b"".join(self._chunks(response, ANSWER_BYTES)).decode(errors="replace")
+
     def _json(self, method: str, route: str, query: Mapping[str, Json], body: Json) -> tuple[Json, "httpx.Response"]:
         with self._open(method, route, query, body) as response:
             content = b"".join(self._chunks(response, ANSWER_BYTES))
@@ -112,8 +116,6 @@ class Api:
         url = httpx.URL(self.url + route if route.startswith("/") else route).copy_merge_params(query)
         try:
             with closing(self._send_with_retries(method, url, body)) as response:
-                if not response.is_success:
-                    raise self._error_for(response)
                 yield response
         except httpx.HTTPError as error:
             message = f"No answer from {self.site.host} ({error}). Check the network, then try again."
@@ -123,22 +125,24 @@ class Api:
         """Send a request, and retry after a rate limit. Other failures retry only a GET: a write may have worked."""
         import httpx
 
-        for pause in RETRY_SECONDS:
+        pauses = iter(RETRY_SECONDS)
+        while True:
+            pause = next(pauses, None)
             try:
                 response = self._send_following_redirects(method, url, body)
             except httpx.TransportError:
-                if method != "GET":
+                if method != "GET" or pause is None:
                     raise
                 stop.sleep(pause)
                 continue
-            wait = _rate_limit_wait(response)
-            if wait is None and method == "GET" and response.is_server_error:
-                wait = pause
-            if wait is None or wait > MAX_WAIT_SECONDS:
+            if response.is_success:
                 return response
-            response.close()
+            with closing(response):
+                detail = _error_text(next(response.iter_bytes(4096), b"")) or response.reason_phrase
+            wait = pause if method == "GET" and response.is_server_error else _rate_limit_wait(response, detail)
+            if pause is None or wait is None or wait > MAX_WAIT_SECONDS:
+                raise self._error_for(response, detail)
             stop.sleep(wait)
-        return self._send_following_redirects(method, url, body)
 
     def _send_following_redirects(self, method: str, url: "httpx.URL", body: Json) -> "httpx.Response":
         for _ in range(MAX_REDIRECTS + 1):
@@ -168,13 +172,12 @@ class Api:
                 raise ForgeError("forge_unreachable", f"{self.site.host} is too slow to answer. Try again later.")
             yield chunk
 
-    def _error_for(self, response: "httpx.Response") -> ForgeError:
+    def _error_for(self, response: "httpx.Response", detail: str) -> ForgeError:
         status, host = response.status_code, self.site.host
-        if (wait := _rate_limit_wait(response)) is not None:
+        if (wait := _rate_limit_wait(response, detail)) is not None:
             advice = "" if self.credential else f" A token raises the limit. {self.sign_in_advice}"
             message = f"{host} is limiting requests. Try again in {math.ceil(wait / 60)} min.{advice}"
             return ForgeError("forge_rate_limited", message)
-        detail = _error_text(next(response.iter_bytes(4096), b"")) or response.reason_phrase
         message = f"{host} answered {status} to {response.request.method} {response.url.path}: {detail.rstrip('.')}."
         if status not in (401, 403, 404):
             return ForgeError("forge_refused", message, status)
@@ -198,7 +201,7 @@ def _has_more(response: "httpx.Response", page: int, seen: int, total: int | Non
     )
 
 
-def _rate_limit_wait(response: "httpx.Response") -> float | None:
+def _rate_limit_wait(response: "httpx.Response", detail: str) -> float | None:
     headers = response.headers
     if response.status_code not in (403, 429):
         return None
@@ -206,7 +209,8 @@ def _rate_limit_wait(response: "httpx.Response") -> float | None:
         return int(headers["retry-after"])
     if headers.get("x-ratelimit-remaining") == "0" and headers.get("x-ratelimit-reset", "").isdecimal():
         return max(int(headers["x-ratelimit-reset"]) - time.time(), 1)
-    return 60 if response.status_code == 429 else None
+    # Only its words tell GitHub's secondary limit from a missing permission.
+    return 60 if response.status_code == 429 or "secondary rate limit" in detail.lower() else None
 
 
 def _error_text(content: bytes) -> str:

@@ -46,7 +46,7 @@ def attachments(forge: Forge, issue: ForgeIssue) -> Attachments:
             found.left_out.append(f"{name}: only the first {MAX_ATTACHMENTS} files are fetched.")
             continue
         try:
-            content = b"".join(forge.api.download(url, ATTACHMENT_BYTES))
+            content = forge.read_upload(url, ATTACHMENT_BYTES)
         except ForgeError as error:
             found.left_out.append(f"{name}: {error.message}")
         else:

@@ -19,8 +19,8 @@ def pull_of(forge: Forge, head: Repository, branch: str) -> PullRequest | None:
 
 def open_pulls_by_issue(forge: Forge) -> dict[int, str]:
     """Map the number of each issue that an open pull request says it closes to that pull request's URL."""
-    path, url = re.escape(forge.repository.path), re.escape(forge.repository.url)
-    issue = rf"(?:(?:{path})?#|{url}/(?:issues|{re.escape(forge.profile.issue_path)})/)([0-9]{{1,12}})\b"
+    path, url = re.escape(forge.repository.path), "|".join(map(re.escape, forge.repository.urls))
+    issue = rf"(?:(?:{path})?#|(?:{url})/(?:issues|{re.escape(forge.profile.issue_path)})/)([0-9]{{1,12}})\b"
     closing = re.compile(rf"(?i)\b{CLOSING_WORD}[:\s]{{1,9}}(?:issue\s{{1,9}})?{issue}")
     return {int(number): page for page, text in forge.open_pull_texts() for number in closing.findall(text)}
 

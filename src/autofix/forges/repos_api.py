@@ -82,6 +82,9 @@ class ReposApi:
             if label.lower() in names and not answer.get("pull_request"):
                 yield int(answer["number"])
 
+    def read_upload(self, url: str, limit: int) -> bytes:
+        return b"".join(self.api.download(url, limit))
+
     def fork(self) -> Repository:
         return self.repository_from(self.api.send("POST", f"{self.route}/forks"))
 

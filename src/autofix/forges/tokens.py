@@ -35,7 +35,7 @@ class TokenVariables:
         named = next(filter(None, map(os.environ.get, self.host_variables)), None)
         if named is None:
             return site.host in self.default_hosts
-        return named.split("://")[-1].partition("/")[0].lower() == site.host
+        return named.split("://")[-1].partition("/")[0].lower() in (each.host for each in site.under_each_name)
 
 
 def sign_in_advice(site: ForgeSite, choices: Sequence[TokenVariables]) -> str:

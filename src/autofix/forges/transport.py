@@ -1,6 +1,7 @@
 """Reach a remote with git and the user's token, which stays out of argv, URLs and config."""
 
 import os
+import re
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,11 @@ from autofix.host.text import telling_lines
 
 _HELPER = Path(__file__).with_name("git-credential.sh")
 _HEADS = "refs/heads/"
+# autofix does not sync the fork itself: GitHub's API asks for the same permission, and nobody approved that write.
+_WORKFLOW_ADVICE = (
+    "The push brings a workflow file that this repository lacks, as when a fork is behind. "
+    'Press "Sync fork" on its page, or let the token write workflows (`gh auth refresh -s workflow`), then try again.'
+)
 
 
 @dataclass(frozen=True)
@@ -59,6 +65,8 @@ class Transport:
         advice = "Check the address and your access, then try again."
         if self._forge and not self._forge.api.credential and is_url(self.url):
             advice = f"It may need a token. {self._forge.api.sign_in_advice}"
+        elif re.search(rb"without `workflows?` (scope|permission)", done.stderr):
+            advice = _WORKFLOW_ADVICE
         raise ForgeError("remote_failed", f"git {verb} failed for {self.url}:\n{detail}\n{advice}")
 
 

@@ -17,7 +17,7 @@ def add_forge(home: Home, url: str, kind: ForgeKind) -> None:
 
 def may_push_to(home: Home, repository: Repository) -> bool:
     listed = load_user_config(home.config_file).publish_to
-    return repository.url.lower() in (url.lower().rstrip("/").removesuffix(".git") for url in listed)
+    return any(url.lower().rstrip("/").removesuffix(".git") in map(str.lower, repository.urls) for url in listed)
 
 
 def allow_pushes_to(home: Home, repository: Repository) -> None:

@@ -18,7 +18,10 @@ STATES = {
 
 
 class GitCode(StandIn):
+    """`pipeline_status` and `ci_state_passed` are what a CI other than Actions has reported for every pull request."""
+
     kind = "gitcode"
+    pipeline_status, ci_state_passed = "", True
 
     def upload_link(self, repository, key, name):
         return f"{repository.url}/attachment/uploads/{key}/{name}"
@@ -95,7 +98,8 @@ class GitCode(StandIn):
         pulls = [
             pull for pull in self.repositories[path].pulls.values() if pull.open or request.query["state"] == "all"
         ]
-        return self.listed(request, [self.show_pull(path, pull) for pull in pulls])
+        status = {"pipeline_status": self.pipeline_status}
+        return self.listed(request, [self.show_pull(path, pull) | status for pull in pulls])
 
     @route("POST", f"{REPOSITORY}/pulls")
     def post_pull(self, request, path):
@@ -106,7 +110,8 @@ class GitCode(StandIn):
 
     @route("GET", rf"{REPOSITORY}/pulls/(\d+)")
     def get_pull(self, request, path, number):
-        return self.show_pull(path, self.repositories[path].pulls[int(number)])
+        gates = {"mergeable_state": {"ci_state_passed": self.ci_state_passed}}
+        return self.show_pull(path, self.repositories[path].pulls[int(number)]) | gates
 
     @route("PATCH", rf"{REPOSITORY}/pulls/(\d+)")
     def patch_pull(self, request, path, number):
@@ -129,9 +134,10 @@ class GitCode(StandIn):
         ]
         return {"total_count": len(runs), "workflow_runs": self.page(request, runs)[0]}
 
-    @route("GET", rf"{RUNS}/(\d+)/jobs")
-    def get_jobs(self, request, path, run):
-        return {"jobs": [{"id": run, "name": "job", "status": STATES[c.state]} for c in self.checks_with(id=run)]}
+    @route("GET", rf"{RUNS}/(\d+)")
+    def get_run(self, request, path, run):
+        jobs = [{"id": run, "name": "job", "status": STATES[c.state]} for c in self.checks_with(id=run)]
+        return {"stages": [{"jobs": jobs}]}
 
     @route("GET", rf"{RUNS}/\d+/jobs/(\d+)/download_log")
     def get_log(self, request, path, job):

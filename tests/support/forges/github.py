@@ -19,7 +19,8 @@ class GitHub(StandIn):
     kind = "github"
 
     def upload_link(self, repository, key, name):
-        return f"{self.url}/user-attachments/files/{key}/{name}"
+        place = "assets" if name.endswith(".png") else "files"
+        return f"{self.url}/user-attachments/{place}/{key}/{name}"
 
     def listed(self, request, items, key=None):
         page, more = self.page(request, items)
@@ -45,6 +46,17 @@ class GitHub(StandIn):
     @route("GET", "/user-attachments/files/([^/]+)/[^/]+")
     def get_file(self, request, key):
         return self.files[key]
+
+    @route("GET", "/user-attachments/assets/([^/]+)/[^/]+")
+    def get_picture(self, request, key):
+        """As python-github-backup#477 found for a private repository and a fine-grained token."""
+        return self.files[key] if request.query == {"jwt": "signed", "v": "1"} else Reply({"message": "Not Found"}, 404)
+
+    @route("POST", "/api/v3/markdown")
+    def post_markdown(self, request):
+        is_known = request.body["mode"] == "gfm" and request.body["context"] in self.repositories
+        url = request.body["text"].partition("(")[2].rstrip(")") + "?jwt=signed&amp;v=1" * is_known
+        return f'<p><a href="{url}"><img src="{url}" alt=""></a></p>'.encode()
 
     @route("GET", "/api/v3/user")
     def get_user(self, request):

@@ -67,7 +67,7 @@ class Description:
             self._validate(request.body, operation["requestBody"]["content"]["application/json"]["schema"], whole=True)
         if reply.status not in (401, 403):  # any route may give these, and few list them
             response = self._resolved(operation["responses"][str(reply.status)])
-            if "content" in response:
+            if "content" in response and not isinstance(reply.body, bytes):
                 self._validate(reply.body, response["content"]["application/json"]["schema"], whole=False)
 
     def _resolved(self, node):
