@@ -47,10 +47,30 @@ runs:
         python-version: "3.12"
         update-environment: false # the project's own Python stays first on PATH
 
-    - id: install
+    # Outside /opt/hostedtoolcache, as on a self-hosted runner, that Python does not find its own library.
+    # LD_LIBRARY_PATH would not reach into the sandbox, so a copy gets the right path written into it.
+    - id: relocate
+      if: runner.os == 'Linux'
       shell: bash
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
+      run: |
+        prefix=${PYTHON%/bin/*}
+        library=$(ldd "$PYTHON" | grep libpython || true)
+        if [[ -n "$library" && "$library" != *"$prefix/"* ]]; then
+          copy=$RUNNER_TEMP/autofix-python
+          rm -rf "$copy"
+          cp -R "$prefix" "$copy"
+          LD_LIBRARY_PATH="$prefix/lib" "$PYTHON" -I -m pip install --quiet --disable-pip-version-check \
+            --only-binary :all: --target "$copy/tools" patchelf==0.17.2.4
+          "$copy/tools/bin/patchelf" --force-rpath --set-rpath "$copy/lib" "$copy/bin/${PYTHON##*/}"
+          echo "python=$copy/bin/${PYTHON##*/}" >>"$GITHUB_OUTPUT"
+        fi
+
+    - id: install
+      shell: bash
+      env:
+        PYTHON: ${{ steps.relocate.outputs.python || steps.python.outputs.python-path }}
       # Without -I, a venv.py or pip.py in the pull request would run here, outside the sandbox.
       run: |
         "$PYTHON" -I -m venv "$RUNNER_TEMP/autofix"

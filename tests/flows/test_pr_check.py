@@ -196,6 +196,29 @@ def test_the_sandbox_step_allows_user_namespaces_or_says_that_it_could_not(tmp_p
     assert "apparmor_restrict_unprivileged_userns=0" in done.stdout
 
 
+@pytest.mark.slow
+def test_a_python_that_was_built_for_another_folder_starts_without_variables(tmp_path):
+    """As in actions/setup-python#871: the path to its library is that of GitHub's own runners."""
+    real, library = Path(sys.executable).resolve(), Path(sys.base_prefix, "lib")
+    if bytes(library) + b"\0" not in real.read_bytes() or not any(library.glob("libpython*.so*")):
+        pytest.skip("needs a Python that is built with --enable-shared")
+    python = tmp_path / "tool-cache/bin/python"
+    python.parent.mkdir(parents=True)
+    python.write_bytes(real.read_bytes().replace(bytes(library), b"/" + b"x" * (len(bytes(library)) - 1)))
+    python.chmod(0o755)
+    (tmp_path / "tool-cache/lib").symlink_to(library)
+    (outputs := tmp_path / "outputs").touch()
+    path = os.pathsep.join([os.environ["PATH"], str(need("ldd").parent)])
+    runner = {"RUNNER_TEMP": str(tmp_path), "GITHUB_OUTPUT": str(outputs), "PATH": path}
+
+    assert (bash(step("relocate"), PYTHON=str(real), **runner).returncode, outputs.read_text()) == (0, "")
+    done = bash(step("relocate"), PYTHON=str(python), **runner)
+
+    assert done.returncode == 0, done.stderr
+    argv = [outputs.read_text().strip().removeprefix("python="), "-c", "print(open('/proc/self/maps').read())"]
+    assert f"{library.resolve()}/libpython" in subprocess.check_output(argv, env={}, text=True)
+
+
 def lint(folder, action):
     """actionlint reads an action's metadata but not its steps, so those are also given to it as a workflow's."""
     parsed = YAML(typ="safe").load(action)
