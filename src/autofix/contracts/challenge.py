@@ -8,6 +8,7 @@ from autofix.contracts.model import Model
 class ChallengeOutcome(StrEnum):
     STILL_BROKEN = "still_broken"  # it fails without the fix and with it
     NEWLY_BROKEN = "newly_broken"  # it passes without the fix, and fails with it
+    NO_LONGER_RUNS = "no_longer_runs"  # it failed on an earlier fix, and neither passes nor fails for good on this one
     MENDED = "mended"  # it failed on an earlier fix, and passes on this one
     HOLDS = "holds"
     DOES_NOT_RUN = "does_not_run"  # it cannot load, is skipped, or fails only now and then
@@ -40,7 +41,11 @@ class ChallengeTest(ObservedTest):
 
     @property
     def is_finding(self) -> bool:
-        return self.outcome in (ChallengeOutcome.STILL_BROKEN, ChallengeOutcome.NEWLY_BROKEN)
+        return self.outcome in (
+            ChallengeOutcome.STILL_BROKEN,
+            ChallengeOutcome.NEWLY_BROKEN,
+            ChallengeOutcome.NO_LONGER_RUNS,
+        )
 
 
 class ChallengeEvidence(Model):

@@ -1,10 +1,11 @@
 """A second agent sees the fix, and tries to break it with tests. It works while the suite runs."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from autofix.contracts.gates import Evidence, GateResult, GateStatus, Verdict
+from autofix.contracts.gates import Evidence, GateResult, GateStatus
 from autofix.contracts.progress import Progress
 from autofix.contracts.tasks import AnswerStatus
 from autofix.flows import agent_task, gate_stage
@@ -19,6 +20,7 @@ from autofix.runtime.context import StageContext
 from autofix.runtime.workspace_script import write_source_patch
 
 STAGE, CHECK = "challenge_agent_required", "challenge_verified"
+_BINARY_CONTENT = re.compile(r"^GIT binary patch\n(?:(?!diff --git ).*\n)*", re.MULTILINE)
 CaseOf = Callable[[StageContext], Case]
 
 
@@ -39,10 +41,15 @@ def judged(stage: StageContext, case: Case) -> GateResult:
     return gate
 
 
+def settled_by(gates: list[GateResult]) -> GateResult | None:
+    """Return the first gate after which no challenge can change the verdict."""
+    return next((gate for gate in gates if gate.status in (GateStatus.FAILED, GateStatus.ERROR)), None)
+
+
 def called_off(stage: StageContext, gates: list[GateResult]) -> Redo | None:
     """Withdraw an open task if these gates have settled the verdict, so that nothing more is spent on it."""
     key = stage.key_of(STAGE, CHALLENGE)
-    return Redo(key, "", gates) if stage.state.steps[key].task and _is_settled(gates) else None
+    return Redo(key, "", gates) if stage.state.steps[key].task and settled_by(gates) else None
 
 
 def _write_tests(case_of: CaseOf, stage: StageContext) -> StageOutcome:
@@ -53,7 +60,7 @@ def _write_tests(case_of: CaseOf, stage: StageContext) -> StageOutcome:
         return Done(last)
     if not (answer := stage.step.answer):
         # A fixer's tree that failed earlier is judged again, and may pass. A given one has its verdict.
-        is_lost = stage.view.is_given and _is_settled(gates)
+        is_lost = stage.view.is_given and settled_by(gates)
         return _ask(stage, case) if is_green and not is_lost else Done()
     tree = _handed_in(stage, case) if answer.status is AnswerStatus.DONE else case.tree
     return Done(Attempt(kind=CHALLENGE, tree=tree, summary="", challenged=case.tree))
@@ -63,12 +70,13 @@ def _ask(stage: StageContext, case: Case) -> Ask:
     context, store, base = stage.context, case.lab.store, case.lab.base.id
     workspace = context.ready_workspace(stage.view, CHALLENGE)
     workspace.reset(case.tree, case.tree)
-    write_source_patch(workspace, store.patch(case.tests_only, case.tree, binary=True))
+    fix = store.patch(case.tests_only, case.tree, binary=True)
+    write_source_patch(workspace, fix)
     leads = _leads(case)
     return agent_task.ask(
         stage,
         CHALLENGE,
-        fix=store.patch(case.tests_only, case.tree).decode(errors="replace"),
+        fix=_BINARY_CONTENT.sub("Binary files differ\n", fix.decode(errors="replace")),
         own_tests=store.patch(base, case.tests_only).decode(errors="replace"),
         survivors=[note for note in leads.notes if note.code == "mutant_survived"],
         unreached=[file for file in leads.coverage if file.missed],
@@ -84,10 +92,6 @@ def _handed_in(stage: StageContext, case: Case) -> str:
 def _leads(case: Case) -> Evidence:
     """Return what `strength` finds. The job remembers its runs, so they are not made twice."""
     return run_gates(case, ["strength"], Progress())[0].evidence
-
-
-def _is_settled(gates: list[GateResult]) -> bool:
-    return Verdict.of(gates) in (Verdict.REJECTED, Verdict.INCONCLUSIVE)
 
 
 def _challenges(stage: StageContext, case: Case) -> tuple[Challenge, ...]:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from autofix.contracts.actions import Verification
-from autofix.contracts.gates import GateStatus, Verdict
+from autofix.contracts.gates import Verdict
 from autofix.contracts.sources import CommitRange
 from autofix.flows import challenge, gate_stage, missing_test
 from autofix.flows.repairs import GREEN, REPRODUCE
@@ -68,7 +68,7 @@ def _check_green(stage: StageContext, change: CommitRange) -> StageOutcome:
 
 def _check_challenge(stage: StageContext, change: CommitRange) -> StageOutcome:
     case = _case(stage, change)
-    if stopped := next((g for g in stage.view.gates if g.status in (GateStatus.FAILED, GateStatus.ERROR)), None):
+    if stopped := challenge.settled_by(stage.view.gates):
         return Done(gates=[not_reached(CHALLENGE, case.tree, f"the {stopped.name} gate did not pass")])
     return Done(gates=[challenge.judged(stage, case)])
 

@@ -1,6 +1,7 @@
 """Run the tests of one challenge without the fix and with it, and sort them by what happened."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -42,7 +43,25 @@ class ChallengeTests:
         return stop.in_parallel(lambda: RunsWithoutFix(case).test(self._refs), lambda: lab.test(case.tree, self._refs))
 
     def sorted(self) -> list[tuple[ChallengeTest, TestResult]]:
-        """Return each of the challenger's tests, with its result on the fix."""
+        """Return each of the challenger's tests, with its result on the fix, or else the failure that it last had."""
+        tests = {test.id: (test, result) for test, result in self._on_this_fix()}
+        for finding, failure in self._earlier_findings():
+            now = _same_test(self.runs[1], failure)
+            test = tests[now.id][0] if now and now.id in tests else None
+            if not test or test.outcome is ChallengeOutcome.DOES_NOT_RUN:
+                words = {"earlier_fix": finding.now, "now": test.now if test else in_words(None)}
+                unsettled = finding.model_copy(update={"outcome": ChallengeOutcome.NO_LONGER_RUNS, **words})
+                tests[finding.id] = unsettled, failure
+        return list(tests.values())
+
+    def _earlier_findings(self) -> Iterator[tuple[ChallengeTest, TestResult]]:
+        """Yield what these tests caught on each fix before this one. The job remembers those runs."""
+        since = self.case.challenges[self.case.challenges.index(self.challenge) :]
+        for fix in (each.fix for each in since if each.fix != self.case.tree):
+            earlier = ChallengeTests(replace(self.case, tree=fix), self.challenge)
+            yield from ((test, result) for test, result in earlier._on_this_fix() if test.is_finding)
+
+    def _on_this_fix(self) -> list[tuple[ChallengeTest, TestResult]]:
         if not self.runs:
             return []
         lab, (without_fix, with_fix) = self.case.lab, self.runs

@@ -12,20 +12,27 @@ from autofix.host.store import Store
 from autofix.host.text import plain, shorten, some
 from autofix.proof.gates.policy import PROTECTED, SETTINGS_OF_TOOLS
 from autofix.sources.local_git import LocalGit
-from autofix.sources.working_tree import default_base
+from autofix.sources.working_tree import WorkingTree, default_base
 
 _MOST_MESSAGES, _LONGEST_REPORT = 50, 100_000
 
 
 def take_change(
-    source: LocalGit, folder: Path, base: str | None, head: str | None, progress: Progress
+    source: LocalGit,
+    folder: Path,
+    base: str | None,
+    head: str | None,
+    progress: Progress,
+    already_read: WorkingTree | None,
 ) -> tuple[Store, Origin, CommitRange]:
     """With neither `base` nor `head`, the change is the working tree as it is. Otherwise it holds only commits."""
     is_working_tree = not (base or head)
     base = base or default_base(source.git, source.resolve(head) if head else "HEAD")
     store, origin, change = source.take_branch(folder, base, head or "HEAD")
     if is_working_tree:
-        change = _with_uncommitted_files(source, store, change, progress)
+        change = _with_uncommitted_files(
+            store, change, source.take_working_tree(store, change.head, already_read), progress
+        )
     left_out = [] if head or is_working_tree else source.uncommitted()
     if not store.changes(origin.base, change.head):
         since = base.removeprefix("refs/heads/").removeprefix("refs/remotes/")
@@ -47,8 +54,7 @@ def report_from_commits(store: Store, change: CommitRange) -> BugReport | None:
     return BugReport(text=text) if text else None
 
 
-def _with_uncommitted_files(source: LocalGit, store: Store, change: CommitRange, progress: Progress) -> CommitRange:
-    tree = source.take_working_tree(store, change.head)
+def _with_uncommitted_files(store: Store, change: CommitRange, tree: str, progress: Progress) -> CommitRange:
     # People keep these in a checkout without committing them, and no fix may add them.
     settings = GitIgnoreSpec.from_lines(word for kind in SETTINGS_OF_TOOLS for word in PROTECTED[kind].split())
     new = (each.path for each in store.changes(change.head, tree) if not each.before)

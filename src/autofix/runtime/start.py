@@ -42,6 +42,7 @@ from autofix.runtime.learned_instructions import Versions
 from autofix.sources.base import Source
 from autofix.sources.local_git import LocalGit
 from autofix.sources.remote import Remote
+from autofix.sources.working_tree import WorkingTree
 
 LARGEST_ATTACHMENT = 20 * 1024 * 1024
 ATTACHMENTS = "attachments"
@@ -95,7 +96,7 @@ class JobStarter:
             self._begin(job, store, spec)
         return job
 
-    def verify(self, request: VerifyRequest) -> Job:
+    def verify(self, request: VerifyRequest, already_read: WorkingTree | None = None) -> Job:
         options, text = request.options, request.report.text if request.report else ""
         # The change is in this folder, even if the issue is another repository's.
         source, issue = remotes.locate(
@@ -105,7 +106,9 @@ class JobStarter:
             raise InputError("no_repository", f"{source.location} is not in a Git repository, so it has no change.")
         with new_job(self.home) as job, closing(stop.ThreadPool(1)) as pool:
             probe = pool.submit(self._probe_sandbox, options)  # runs while git copies the change
-            store, origin, change = take_change(source, job.folder / STORE, request.base, request.head, self.progress)
+            store, origin, change = take_change(
+                source, job.folder / STORE, request.base, request.head, self.progress, already_read
+            )
             if issue:
                 report = remotes.fetch_report(self.home, issue, job.folder / ATTACHMENTS, self.progress)
                 request = replace(request, report=report)

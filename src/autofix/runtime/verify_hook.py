@@ -33,22 +33,23 @@ def verify_on_stop(home: Home, folder: Path) -> dict[str, object]:
         return {}
     note = home.cache / "stop-hook" / fingerprint(source.location)
     last = LastCheck.model_validate_json(note.read_bytes()) if note.exists() else LastCheck()
-    with working_tree(source.git) as (_, tree):
-        if tree == last.tree:
+    with working_tree(source.git) as current:
+        if current.tree == last.tree:
             return {}
-    try:
-        context = JobContext(home, JobStarter(home, Progress()).verify(VerifyRequest(ProjectOptions(folder))))
-    except InputError as refusal:
-        if refusal.reason_code == "no_change":
-            return {}
-        raise
+        try:
+            job = JobStarter(home, Progress()).verify(VerifyRequest(ProjectOptions(folder)), current)
+        except InputError as refusal:
+            if refusal.reason_code == "no_change":
+                return {}
+            raise
+    context = JobContext(home, job)
     drive(context)
     view = context.read_view()
     verdict = (view.verdict or "inconclusive").replace("_", " ")
     objections = [gate for gate in view.gates if gate.status is GateStatus.FAILED or gate.reason_code == "no_test"]
     objections = [gate for gate in objections if gate.status is not GateStatus.SKIPPED]
     is_held = bool(objections) and last.holds < MOST_HOLDS
-    files.write_atomically(note, LastCheck(tree=tree, holds=last.holds + 1 if is_held else 0).model_dump_json())
+    files.write_atomically(note, LastCheck(tree=current.tree, holds=last.holds + 1 if is_held else 0).model_dump_json())
     if not is_held:
         return {"systemMessage": f"autofix: {verdict}. The report is {context.job.folder / REPORT}"}
     feedback = prompts.render("feedback", gates=objections, survivors=())

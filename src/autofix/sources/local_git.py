@@ -1,5 +1,6 @@
 """A Git repository on this machine. A delivery adds one branch and touches nothing else."""
 
+from contextlib import nullcontext
 from pathlib import Path
 
 from autofix.contracts.errors import EnvironmentFault, InputError
@@ -10,7 +11,7 @@ from autofix.host.store import Store
 from autofix.host.text import some
 from autofix.sources.base import DeliveryRequest
 from autofix.sources.commits import branch_names, commit_as_user, copy_objects
-from autofix.sources.working_tree import working_tree
+from autofix.sources.working_tree import WorkingTree, working_tree
 
 # Enough to learn the style of its commit messages. A version taken from git may need more: see `_depth`.
 HISTORY = 50
@@ -65,9 +66,9 @@ class LocalGit:
         store.git.raw("update-ref", "refs/autofix/head", head_commit)
         return store, origin, CommitRange(head=head_commit, commits=commits)
 
-    def take_working_tree(self, store: Store, head: str) -> str:
+    def take_working_tree(self, store: Store, head: str, already_read: WorkingTree | None) -> str:
         """Copy the files as they are now, untracked ones included, into a store that has `head`. Return their tree."""
-        with working_tree(self.git) as (git, tree):
+        with nullcontext(already_read) if already_read else working_tree(self.git) as (git, tree):
             copy_objects(git, store.git, tree, without=f"{head}^{{tree}}")
         return tree
 

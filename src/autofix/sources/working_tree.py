@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from autofix.host import scratch
 from autofix.host.git import Git
@@ -12,8 +13,13 @@ _USUAL_NAMES = ("main", "master", "trunk")
 _REMOTES = ("upstream", "origin")
 
 
+class WorkingTree(NamedTuple):
+    git: Git
+    tree: str
+
+
 @contextmanager
-def working_tree(git: Git) -> Iterator[tuple[Git, str]]:
+def working_tree(git: Git) -> Iterator[WorkingTree]:
     """Yield the tree that `git add --all` would make, and a git that has its objects until the block ends."""
     index, objects = (Path(git.cwd, git.text("rev-parse", "--git-path", name)) for name in ("index", "objects"))
     with scratch.folder() as temp:
@@ -24,7 +30,7 @@ def working_tree(git: Git) -> Iterator[tuple[Git, str]]:
         private = git.having(GIT_INDEX_FILE=temp / "index", GIT_OBJECT_DIRECTORY=temp / "objects")
         settings = ("-c", "core.splitIndex=false", "-c", "core.safecrlf=false")
         private.raw(*settings, "add", "--all")
-        yield private, private.text(*settings, "write-tree")
+        yield WorkingTree(private, private.text(*settings, "write-tree"))
 
 
 def default_base(git: Git, head: str = "HEAD") -> str:

@@ -79,4 +79,8 @@ def _objection(found: ChallengeEvidence) -> str:
         f"Please review: a second agent found that the fix {fault}. "
         f"{counted(len(found.findings), 'test')} failed, such as {first.id}: {first.now}"
     )
+    if first.outcome is ChallengeOutcome.NO_LONGER_RUNS:
+        message = (
+            f"Please review: {first.id} caught a fault in an earlier fix, and does not show it mended. Now: {first.now}"
+        )
     return f"{message}\nThe fixer disputes this: {found.dispute}" if found.dispute else message
