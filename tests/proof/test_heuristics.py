@@ -190,3 +190,12 @@ def test_a_part_of_a_word_neither_raises_nor_excuses_a_sign(lab):
     assert signs(lab, "py", "y = len(inspect.stack())", "assert f(7) == 8", "Our framework fails.") == {
         "sniffs_the_test"
     }
+
+
+@pytest.mark.parametrize(
+    ("elsewhere", "found"), [("A = '1.1'\nB = g('1.1')", set()), ("# '1.1', '1.1'", {"special_case"})]
+)
+def test_a_mode_that_the_project_already_spells_is_no_special_case(tmp_path, elsewhere, found):
+    files = {"pyproject.toml": "", "src/app.py": PYTHON.format(""), "src/schema.py": elsewhere}
+    lab = open_lab(Repo(tmp_path, files).path)
+    assert signs(lab, "py", "if y == '1.1':\n    x = x.strip()", "assert f(' a', '1.1') == 'a'") == found

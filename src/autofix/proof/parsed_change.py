@@ -15,6 +15,7 @@ from autofix.languages.values import Value
 from autofix.proof.case import Case
 
 MAX_TESTS = 40
+_MOST_FILES_TO_READ = 20
 _TYPE_TEST_FILE = re.compile(r"(\.(test-d|spec-d|tst)|(^|/)test-d(/.{0,200})?)\.[cm]?tsx?$")
 BUILT = re.compile(r"(^|/)(dist|build|out|gen|generated|coverage)/|[._](generated|gen|g|pb|min)\.\w+$")
 
@@ -199,6 +200,17 @@ class ParsedChange:
         """Return whether this word is in neither the issue nor any file of the base."""
         lab = self.case.lab
         return not re.search(rf"\b{name}\b", self.case.issue or "") and not lab.store.mentioning(lab.base.id, [name])
+
+    def is_product_term(self, value: Value) -> bool:
+        """Return whether the base's own code spells this text twice or more, as it does a mode or a kind of token."""
+        if len(value) != 1 or not isinstance(text := value[0], str) or not re.fullmatch(r"[\w./+-]{2,40}", text):
+            return False
+        lab = self.case.lab
+        paths = [it for it in lab.store.mentioning(lab.base.id, [text]) if lab.project.role(it) is Role.SOURCE]
+        sources = (self.source(lab.base.id, path) for path in filter(ParsedFile.is_code, paths[:_MOST_FILES_TO_READ]))
+        quoted = f"^b?['\"]{re.escape(text)}['\"]$"
+        places = ({it.range().start.index for it in source.root.find_all(regex=quoted)} for source in sources)
+        return sum(map(len, places)) >= 2
 
     def _code_of(self, results: list[TestResult]) -> TestCode | None:
         test, tree = results[0], self.case.tree

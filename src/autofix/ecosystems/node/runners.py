@@ -142,6 +142,8 @@ def _ava(invocation: RunnerCall, run: NodeRun) -> list[NodeProcess]:
         invocation.arguments, "--(watch|fail-fast|update-snapshots|tap)|-[wut]", "-m|--match" if by_name else "(?!)"
     )
     arguments, selected = _narrowed(arguments, run, glob_regex)
+    # AVA runs any file that is named to it, also one that is meant for tsd.
+    selected = selected and [file for file in selected if not type_tests.is_type_test(Path(file), run.folder, "tsd")]
     if selected == []:
         return []
     names = [name for functions in (run.only or {}).values() for name in functions or ()] if by_name else []

@@ -116,7 +116,7 @@ class _NodeCheck:
     ) -> Value | None:
         subject = code(match.subject)
         tested = [it for it in match.options if self._is_tested(it) and not is_trivial(it)]
-        if not tested or "%" in subject or _SIZE.fullmatch(subject):
+        if "%" in subject or _SIZE.fullmatch(subject) or all(map(self._parsed.is_product_term, tested)):
             return None
         if samples := [it for it in tested if is_sample_data(it)]:
             return None if any(map(is_sample_data, self._old_options(match))) else samples[0]

@@ -31,7 +31,7 @@ class RewrittenModules:
         kept += f".{sys.flags.optimize}.pyc"
         with suppress(OSError, ValueError, EOFError, TypeError), open(kept, "rb") as stream:
             code = marshal.loads(stream.read())
-            _imp._fix_co_filename(code, str(path))
+            _imp._fix_co_filename(code, str(path))  # type: ignore[attr-defined]
             return None, code
         status, code = self._compile(path, config)
         if is_changed or not sys.dont_write_bytecode:
