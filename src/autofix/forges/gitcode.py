@@ -99,7 +99,7 @@ class GitCode(ReposApi):
     def _pipeline(self, pull: PullRequest) -> list[CiCheck]:
         """Return the status of any CI that reports to the pull request. It is a field of the list of pull requests."""
         listed = self.api.pages(f"{self.route}/pulls", state="open", sort=self.latest_first)
-        answer = next((each for each in listed if int(each["number"]) == pull.number), {})
+        answer: Json = next((each for each in listed if int(each["number"]) == pull.number), {})
         if not (status := answer.get("pipeline_status")) or answer["head"]["sha"] != pull.head_commit:
             return []
         state = _PIPELINE_STATES.get(status.lower(), CiState.RUNNING)
