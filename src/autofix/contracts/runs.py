@@ -1,6 +1,7 @@
 """What a test runner or a linter reported, in the same shape for every ecosystem."""
 
 from enum import StrEnum
+from functools import lru_cache
 
 from autofix.contracts.model import Model
 
@@ -70,7 +71,12 @@ class TestResult(Model):
 
     @property
     def ref(self) -> TestRef:
-        return TestRef(file=self.file, function=self.function)
+        return _ref(self.file, self.function)
+
+
+@lru_cache(4096)
+def _ref(file: str, function: str | None) -> TestRef:
+    return TestRef(file=file, function=function)
 
 
 class Command(Model):

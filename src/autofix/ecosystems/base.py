@@ -73,6 +73,10 @@ class Project(Protocol):
         """Tell whether `run_tests` obeys `TestRequest.list_only`."""
         return False
 
+    def isolates_test_files(self) -> bool:
+        """Tell whether each test file has its own process or its own modules, so that it cannot patch another's."""
+        return False
+
     def run_tests(self, checkout: SandboxedCheckout, request: TestRequest) -> TestReport:
         """Run offline, with fail-fast off. Whatever the code under test does is reported, never raised."""
 

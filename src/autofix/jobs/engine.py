@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from typing import Generic
 
 from autofix.contracts.errors import AutofixError, Exit, InputError, Stopped
@@ -81,7 +82,7 @@ class Engine(Generic[Context]):
     def _run(self, state: State, key: Key) -> StageOutcome:
         self.job.append(ev.StepBegan(key=key))
         try:
-            with stop.when(self.job.is_cancelled), stop.when(lambda: self._is_late(state)):
+            with stop.when(self.job.is_cancelled), stop.when(partial(_has_passed, self.deadline(state))):
                 return self.plan(state).stages[key].run(self.context(state, key))
         except AutofixError as error:
             return Block(error.reason_code, error.message, error.exit_code)
@@ -92,8 +93,7 @@ class Engine(Generic[Context]):
             raise
 
     def _is_late(self, state: State) -> bool:
-        deadline = self.deadline(state)
-        return deadline is not None and datetime.now(UTC) > deadline
+        return _has_passed(self.deadline(state))
 
     def _out_of_time(self) -> Block:
         message = f"The job ran out of time. `autofix resume --job {self.job.id}` continues; --timeout allows more."
@@ -145,3 +145,7 @@ def cancel(job: Job, reason: str | None) -> None:
         return [] if state.cancelled else [ev.Cancelled(reason=reason)]
 
     job.decide(end)
+
+
+def _has_passed(deadline: datetime | None) -> bool:
+    return deadline is not None and datetime.now(UTC) > deadline

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from autofix.checkout import SandboxedCheckout
+from autofix.contracts.model import M
 from autofix.contracts.runs import CheckReport, CheckRun, TestRef, TestReport, TestRun
 from autofix.contracts.setups import SetupVariant
 from autofix.ecosystems.base import TestRequest
@@ -96,7 +97,7 @@ class Lab(LabContext):
                     self.runs.set_flag(("hangs", tree))
             run = run.model_copy(update={"results": (*run.results, *results)})
             register_secrets(self.home, *(result.failure.detail for result in run.results if result.failure))
-            return TestRun.model_validate(in_fields(run.model_dump(), EXPLANATIONS))
+            return _masked(run)
 
         done = self.runs.get_or_run(TestRun, ("test", tree, refs, repeat, *filter(None, [test_seconds])), run)
         if only is None and not repeat:
@@ -109,9 +110,7 @@ class Lab(LabContext):
         def run() -> TestRun:
             request = TestRequest(None, *self.timing.limits(tree, None), list_only=True)
             report, execution = self.execute(tree, lambda it: self.project.run_tests(it, request), "Listing the tests")
-            return TestRun.model_validate(
-                in_fields(TestRun(**dict(report), execution=execution).model_dump(), EXPLANATIONS)
-            )
+            return _masked(TestRun(**dict(report), execution=execution))
 
         return self.runs.get_or_run(TestRun, ("list", tree), run)
 
@@ -245,3 +244,13 @@ class Lab(LabContext):
 
     def _sibling(self, inputs: CopyInputs, base: str) -> "Lab":
         return Lab(inputs, base, home=self.home, source=self.source, folder=self.folder, epoch=self.epoch)
+
+
+def _masked(run: TestRun) -> TestRun:
+    """Mask the secrets in a run's explanations. Most results have none, and a suite may have very many results."""
+
+    def masked(record: M) -> M:
+        return record.model_validate(in_fields(record.model_dump(by_alias=False), EXPLANATIONS))
+
+    results = tuple(masked(it) if it.failure or it.skip_reason else it for it in run.results)
+    return masked(run.model_copy(update={"results": ()})).model_copy(update={"results": results})

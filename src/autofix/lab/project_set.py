@@ -135,6 +135,9 @@ class ProjectSet:
     def can_list_tests(self) -> bool:
         return all(member.can_list_tests() for member in self._members)
 
+    def isolates_test_files(self) -> bool:
+        return all(member.isolates_test_files() for member in self._members)
+
     def run_tests(self, checkout: SandboxedCheckout, request: TestRequest) -> TestReport:
         """Run the innermost project first. A file that several projects collect counts for the first."""
         results: list[TestResult] = []

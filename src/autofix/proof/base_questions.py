@@ -50,7 +50,7 @@ def _ask(case: Case) -> BaseAnswers:
     if runs_whole_on_base(case):
         return _whole(case)
     try:
-        expected = _expected_beside_the_suite(case)
+        expected, earlier = _expected_beside_the_suite(case, touched)
     except EnvironmentFault:  # the change may be what cannot be set up, and `suite` will say so
         return _whole(case)
     own, old = own_and_old_suite(case)
@@ -59,17 +59,27 @@ def _ask(case: Case) -> BaseAnswers:
     doubts = _unlike(expected, own, by_file=by_file) | _unlike(expected, old, by_file=by_file)
     if by_file and any(ref.file in lab.base and ref not in expected for ref in doubts):
         return _whole(case)  # not only the files that are named as tests hold some, so any file may have lost its own
-    known = {test.file for test in touched.results}
+    known = {test.file for test in touched.results} | {ref.file for ref, count in expected.items() if count is None}
     refs = [ref for ref in doubts if ref.file in lab.base and ref.file not in known]
-    runs = [touched, *([lab.test(lab.base.id, refs)] if refs else [])]
+    runs = [touched, *earlier, *([lab.test(lab.base.id, refs)] if refs else [])]
     answers = _joined(runs)
-    is_settled = not (runs[-1].problem or runs_whole_on_base(case)) and _settles(case, answers, own, old)
+    is_settled = not (any(run.problem for run in runs) or runs_whole_on_base(case)) and _settles(
+        case, answers, own, old
+    )
     return answers if is_settled else _whole(case)
 
 
-def _expected_beside_the_suite(case: Case) -> Expected | None:
+def _expected_beside_the_suite(case: Case, touched: TestRun) -> tuple[Expected | None, list[TestRun]]:
+    """Find what the base has. Also return the run of the files whose tests only a run can count, if there are any."""
+    lab, known = case.lab, {test.file for test in touched.results}
+
+    def find() -> tuple[Expected | None, list[TestRun]]:
+        expected = _listed(lab) if lab.project.can_list_tests() else _spelled_out(lab)
+        uncounted = [ref for ref, count in (expected or {}).items() if count is None and ref.file not in known]
+        return expected, [lab.test(lab.base.id, uncounted)] if uncounted else []
+
     with closing(stop.ThreadPool(1)) as pool:
-        expected = pool.submit(_listed if case.lab.project.can_list_tests() else _spelled_out, case.lab)
+        expected = pool.submit(find)
         own_and_old_suite(case)
         return expected.result()
 

@@ -57,6 +57,8 @@ def _altered_test_files(case: Case) -> set[str] | None:
 
 def _keeps_to_itself(case: Case, path: str) -> bool:
     """Say whether loading the changed file does nothing new to the other tests in its process."""
+    if case.lab.project.isolates_test_files():
+        return True
     trees = (case.lab.base, case.lab.tree(case.tree))
     return ParsedFile.can_parse(path) and only_adds_declarations(*(ParsedFile(path, it.text(path)) for it in trees))
 

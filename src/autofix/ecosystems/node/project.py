@@ -1,5 +1,6 @@
 """Set up, test and check a Node package."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -26,6 +27,10 @@ from autofix.ecosystems.node.testing import NodeTest, run_step
 from autofix.ecosystems.node.toolchain import browsers_for
 from autofix.host.tools import fingerprint, reported_version
 from autofix.host.tree import Tree
+
+_ISOLATING_RUNNERS = {"jest", "vitest", "ava", "bun", "node:test", "tape", "tap", "node"}  # see `runners.py`
+_VITE_SETTINGS = re.compile(r"(^|/)vite(st)?[.-][^/]*$")
+_NO_ISOLATION = re.compile(r"\bisolate\b|single(Fork|Thread)|threads(: |=)false|no-threads")
 
 
 class NodeProject(Project):
@@ -126,6 +131,13 @@ class NodeProject(Project):
         for package in filter(build_steps, (*self.package.with_siblings(), *self.package.members)):
             for name in package.output_folders:
                 checkout.write(package.path(name), content=None)
+
+    def isolates_test_files(self) -> bool:
+        if self.own or not _ISOLATING_RUNNERS.issuperset(self._runners):
+            return False
+        settings = (self.package.tree.text(path) for path in self.package.tree.entries if _VITE_SETTINGS.search(path))
+        steps = (str(invocation.step) for invocation in self.plan.invocations)
+        return "vitest" not in self._runners or not any(map(_NO_ISOLATION.search, (*steps, *settings)))
 
     def run_tests(self, checkout: SandboxedCheckout, request: TestRequest) -> TestReport:
         if self.own:

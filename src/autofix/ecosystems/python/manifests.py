@@ -62,6 +62,15 @@ def _parse(text: str, is_toml: bool) -> Table:
     return parse_toml(text) if is_toml else parse_ini(text)
 
 
+@lru_cache(32)
+def _syntax(text: str) -> ast.Module:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(text)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return ast.Module([], [])
+
+
 class Manifests:
     """This reads a project's files, by names that are relative to the project's folder."""
 
@@ -99,11 +108,7 @@ class Manifests:
         return self.section("pyproject.toml", *keys)
 
     def syntax(self, name: str) -> ast.Module:
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                return ast.parse(self.text(name))
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            return ast.Module([], [])
+        return _syntax(self.text(name))
 
     def upwards(self, name: str) -> list[str]:
         """List the files of this name here and in the folders above, nearest first."""

@@ -80,6 +80,10 @@ class PythonProject(Project):
         return has_code and (is_application or any(name in manifests for name in _MARKERS))
 
     def describe(self) -> dict[str, str]:
+        return dict(self._facts)
+
+    @cached_property
+    def _facts(self) -> dict[str, str]:
         origins = InstallPlan(Declarations(self._manifests), sys.version_info.minor).origins
         packaging = [name for name in (*_PACKAGING, "Pipfile") if name in self._manifests][:1]
         found = {

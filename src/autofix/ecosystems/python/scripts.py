@@ -4,6 +4,7 @@ import ast
 import posixpath
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from autofix.ecosystems.python.commands import NOT_TESTS, installed_by, pip_requirements, runs_tests
@@ -14,6 +15,7 @@ UNKNOWN = "$?"
 """This stands for an argument that only running the file would show."""
 
 
+@lru_cache(32)
 def setup_arguments(module: ast.Module) -> dict[str, Any]:
     """Return the keyword arguments of `setup()`, with None for a value that only running it would show."""
     names = _constants(module)
