@@ -35,3 +35,20 @@ def test_an_option_keeps_or_loses_all_its_values(tmp_path, command, start):
 def test_variables_in_arguments_are_filled_in_as_by_a_shell():
     step = NodeStep(("mocha", "-R", "${REPORTER:-dot}", "$MOCHA_OPTS", "$DIR/a.js", "-g", "a$"), ".", {"DIR": "test"})
     assert recognise(step).arguments == ("-R", "dot", "test/a.js", "-g", "a$")
+
+
+@pytest.mark.parametrize(
+    ("argv", "is_new_node", "loads"),
+    [
+        (("tap",), False, [False, True]),
+        (("node", "--test"), True, [False, False]),
+        (("node", "--test"), False, [False]),
+    ],
+)
+def test_typescript_files_run_where_the_runner_would_run_them(tmp_path, argv, is_new_node, loads):
+    for name in ("node_modules/tap", "node_modules/@tapjs/typescript", "test"):
+        (tmp_path / name).mkdir(parents=True)
+    for name in ("a.js", "b.ts"):
+        (tmp_path / "test" / name).touch()
+    processes = recognise(NodeStep(argv, ".")).processes(NodeRun(tmp_path, tmp_path, tmp_path, None, (), is_new_node))
+    assert ["tapjs/typescript" in str(process.argv) for process in processes] == loads

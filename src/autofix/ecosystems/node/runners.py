@@ -21,6 +21,11 @@ SelectedTests = Mapping[Path, Sequence[str] | None]
 """This lists test functions by file. None selects the whole file."""
 
 TYPE_CHECKERS = ("tsc", "tsd")
+# Each loader slows a process down, so a file gets it only if its name or its text matches.
+_TAP_LOADERS = {
+    "typescript": re.compile(r"""^\S+\.([cm]?tsx?|jsx) |/src/|\.[cm]?tsx?['"]"""),
+    "mock": re.compile(r"mock(Import|All)\b"),
+}
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,7 @@ class NodeRun:
     only: SelectedTests | None
     skip: Sequence[tuple[Path, str | None]] = ()
     """The file and the name of each test that hangs."""
+    node_reads_typescript: bool = False
 
 
 @dataclass(frozen=True)
@@ -201,18 +207,34 @@ def _mocha(invocation: RunnerCall, run: NodeRun) -> list[NodeProcess]:
 def _file_by_file(invocation: RunnerCall, run: NodeRun) -> list[NodeProcess]:
     """Plan a process for each test file, so that one file's crash hides no other's results."""
     processes = []
-    for file in files_to_run(invocation.runner, invocation.launcher, invocation.arguments, run.folder):
+    loaders = _tap_loaders(run.folder) if invocation.runner == "tap" else {}
+    has_loader = "typescript" in loaders or bool(re.search(r"ts|types", " ".join(invocation.launcher)))
+    with_typescript = has_loader or (invocation.runner == "node:test" and run.node_reads_typescript)
+    for file in files_to_run(invocation.runner, invocation.arguments, run.folder, with_typescript=with_typescript):
         if run.only is not None and file not in run.only:
             continue
         style = _style(file, invocation.runner)
         ours = ["--enable-source-maps", "--require", str(run.reporters / "file.cjs")]
+        ours += [it for name, it in loaders.items() if _TAP_LOADERS[name].search(f"{file.name} {_text(file)}")]
         if style == "node:test":
             for reporter in ("spec", run.reporters / "node-test.cjs"):
                 ours += [f"--test-reporter={reporter}", "--test-reporter-destination=stdout"]
             ours += _node_name_filter(run.only[file] if run.only else None)
         env = {"AUTOFIX_TEST_FILE": str(file), "AUTOFIX_TEST_STYLE": style}
+        env |= {"TS_NODE_TRANSPILE_ONLY": "1"} if loaders else {}  # as tap has it
         processes.append(NodeProcess([*invocation.launcher, *ours, str(file)], env, str(file)))
     return processes
+
+
+def _tap_loaders(folder: Path) -> dict[str, str]:
+    """Return, by plugin, the options with which node-tap 18 and later start a test file."""
+    tap = _installed("tap", folder)
+    found = {name: tap and _installed(f"@tapjs/{name}", tap.resolve()) for name in _TAP_LOADERS}
+    return {name: f"--import={(it / 'dist/esm/import.mjs').as_uri()}" for name, it in found.items() if it}
+
+
+def _text(file: Path) -> str:
+    return file.read_text(errors="replace")
 
 
 def _node_name_filter(functions: Sequence[str] | None) -> list[str]:
@@ -224,7 +246,7 @@ def _node_name_filter(functions: Sequence[str] | None) -> list[str]:
 
 def _style(file: Path, runner: str) -> str:
     """Tell from a file's imports which test library it uses, since `tap` and `node` run files of any kind."""
-    found = re.search(r"""(?:from|require\s*\()\s*['"](node:test|tape|tap)['"]""", file.read_text(errors="replace"))
+    found = re.search(r"""(?:from|require\s*\()\s*['"](node:test|tape|tap)['"]""", _text(file))
     return found[1] if found else runner if runner in ("node:test", "tape") else "script"
 
 

@@ -13,7 +13,7 @@ from autofix.host.files import under
 _NODE_TEST_FILE = re.compile(rf"((?>.*?(?<![^/])test/).*|(.*/)?(test|test-[^/]*|[^/]*[._-]test)){SCRIPT}")
 
 
-def files_to_run(runner: str, launcher: Sequence[str], arguments: Sequence[str], folder: Path) -> list[Path]:
+def files_to_run(runner: str, arguments: Sequence[str], folder: Path, *, with_typescript: bool) -> list[Path]:
     found: list[Path] = []
     for pattern in (pattern for word in arguments or (".",) for pattern in _alternatives(word)):
         for name in _matching(pattern, folder) or _matching(f"{pattern}.js", folder):
@@ -24,7 +24,7 @@ def files_to_run(runner: str, launcher: Sequence[str], arguments: Sequence[str],
                 found += [it for it in scripts_under(path) if _NODE_TEST_FILE.fullmatch(os.path.relpath(it, folder))]
             elif "node_modules" not in Path(name).parts:
                 found.append(path)
-    runs_typescript = bool(arguments) or re.search(r"ts|types", " ".join(launcher))
+    runs_typescript = bool(arguments) or with_typescript
     return [path for path in dict.fromkeys(found) if path.is_file() and (runs_typescript or path.suffix.endswith("js"))]
 
 

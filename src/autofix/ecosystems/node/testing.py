@@ -26,6 +26,7 @@ from autofix.ecosystems.node.runners import NodeRun, RunnerCall, SelectedTests
 from autofix.ecosystems.node.script_files import scripts_under
 from autofix.ecosystems.node.script_variables import stored_variables
 from autofix.ecosystems.node.scripts import NodeStep
+from autofix.ecosystems.node.toolchain import oldest_version
 from autofix.host.activity import counting_tests
 from autofix.host.process import ProcessResult
 from autofix.host.text import telling_lines
@@ -148,7 +149,9 @@ class NodeTest:
         checkout, only = self._checkout, self._selection(invocation.scope)
         reporters = checkout.temp / f"run-{len(checkout.history)}" / "reporters"
         folder = checkout.tree / invocation.step.folder
-        processes = invocation.processes(NodeRun(folder, reporters, checkout.build_dir, only, self._skipped()))
+        reads_typescript = oldest_version(checkout.environment.versions["node"]) >= (22, 18)
+        run = NodeRun(folder, reporters, checkout.build_dir, only, self._skipped(), reads_typescript)
+        processes = invocation.processes(run)
         if not processes:
             return None
         self.build(invocation.after)
