@@ -11,6 +11,7 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
+from autofix.config.settings import Limits
 from autofix.host.sandbox import SANDBOXES, choose_sandbox
 from autofix.host.sandbox.base import Access, Confinement
 
@@ -43,13 +44,29 @@ def passes_check(project: Path, bug: dict[str, str]) -> bool:
     return confined.run([sys.executable, "-B", "-c", bug["check"]], cwd=project, timeout=60).ok
 
 
-def attempt(name: str, folder: Path, model: str, base_url: str) -> dict[str, object]:
-    bug, project = BUGS[name], folder / name
+def write_config(home: Path, options: argparse.Namespace) -> None:
+    agent = {"name": "builtin", "model": options.model, "base_url": options.base_url, "mode": options.mode}
+    limits = {"agent_steps": options.steps, "attempts": options.attempts}
+    home.mkdir(parents=True)
+    YAML().dump({"agent": agent | {"challenge": options.challenge}, "limits": limits}, home / "config.yml")
+
+
+def model_activity(home: Path) -> dict[str, int]:
+    """Count the model's answers and its tool calls, which show whether it worked in the tool loop."""
+    lines = (line for file in home.rglob("transcript.jsonl") for line in file.read_text().splitlines())
+    answers = [message for line in lines if (message := json.loads(line)["message"])["kind"] == "response"]
+    calls = [part for answer in answers for part in answer["parts"] if part["part_kind"] == "tool-call"]
+    return {"answers": len(answers), "toolCalls": len(calls)}
+
+
+def attempt(name: str, folder: Path, options: argparse.Namespace) -> dict[str, object]:
+    bug, project, home = BUGS[name], folder / name, folder / f"{name}-home"
+    write_config(home, options)
     make_project(project, bug)
     if passes_check(project, bug):
         raise SystemExit(f"The check of {name} does not show its bug.")
-    agent = ["--agent", "builtin", "--model", model, "--base-url", base_url]
-    command = [sys.executable, "-m", "autofix", "fix", bug["issue"], *agent, "--home", str(folder / "home"), "--json"]
+    job = ["--agent", "builtin", "--timeout", options.timeout, "--home", str(home), "--json"]
+    command = [sys.executable, "-m", "autofix", "fix", bug["issue"], *job]
     started = time.monotonic()
     done = subprocess.run(
         command, cwd=project, env=os.environ | IDENTITY, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE
@@ -61,6 +78,7 @@ def attempt(name: str, folder: Path, model: str, base_url: str) -> dict[str, obj
         "bug": name,
         "outcome": answer.get("verdict") or answer.get("error", answer).get("reasonCode") or answer["kind"],
         "passesCheck": passes_check(project, bug) if commit else None,
+        **model_activity(home),
         "seconds": seconds,
     }
 
@@ -69,13 +87,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", required=True)
     parser.add_argument("--base-url", required=True)
+    parser.add_argument("--mode", choices=("auto", "tools", "guided"), default="auto", help="the agent's mode")
+    parser.add_argument("--steps", type=int, default=Limits().agent_steps, help="the most requests in one task")
+    parser.add_argument("--attempts", type=int, default=Limits().attempts, help="at each task")
+    parser.add_argument("--timeout", default="2h", metavar="TIME", help="for each bug")
+    parser.add_argument("--challenge", action=argparse.BooleanOptionalAction, default=True)
     parser.add_argument("--bug", action="append", choices=list(BUGS), help="only this one; repeatable")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="leave the projects and jobs in this folder")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         folder = (options.keep or Path(temporary)).resolve()
         for name in options.bug or BUGS:
-            print(json.dumps(attempt(name, folder, options.model, options.base_url)), flush=True)
+            print(json.dumps(attempt(name, folder, options)), flush=True)
 
 
 if __name__ == "__main__":
