@@ -108,6 +108,7 @@ def test_untestable_is_honoured_on_an_unchanged_tree(user):
 
 
 def test_a_job_starts_from_the_tests_that_fail(user):
+    # Under `--setting-sources=user` (its docs) Claude Code reads no guide, nor does Codex in an untrusted project.
     guide = "Write docstrings in the imperative."
     user.repo.commit({"tests/test_empty.py": NEW_TEST, "AGENTS.md": guide})
 

@@ -5,6 +5,7 @@ import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from autofix.host.parsing import parse_object
 from tests.support import model_dialects
 
 
@@ -64,6 +65,10 @@ class ModelServer:
         self.aside = aside
         self.replies = list(replies)
         self.requests = []
+        self.other_paths = []
+        """What was asked for that is no model's address."""
+        self.cached_tokens = 0
+        self.reply_headers = {}
         self.closed = threading.Event()
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._http.script = self
@@ -78,6 +83,10 @@ class ModelServer:
         self._http.shutdown()
         self._http.server_close()
 
+    def other_answer(self, path, body):
+        """The answer at an address that is no model's, or None if there is none."""
+        self.other_paths.append(path)
+
     def reply_to(self, request):
         if reply := self.aside(request):
             return reply
@@ -86,12 +95,41 @@ class ModelServer:
         return reply(request) if callable(reply) else reply
 
 
+class OllamaServer(ModelServer):
+    """As Ollama's `server/prompt.go`: it drops the oldest messages but the system's until the rest fit, in silence."""
+
+    def __init__(self, context_tokens):
+        super().__init__()
+        self._context_tokens = context_tokens
+        self._loaded = []
+
+    def other_answer(self, path, body):
+        if path == "/api/generate":
+            self._loaded = [{"name": f"{body['model']}:latest", "context_length": self._context_tokens}]
+        return {"/api/ps": {"models": self._loaded}, "/api/generate": {"done_reason": "load"}}.get(path)
+
+    def reply_to(self, request):
+        messages = request.body["messages"]
+        while len(request.text) // 4 > self._context_tokens and len(messages) > 2:
+            del messages[1]
+        return super().reply_to(request)
+
+
 class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self._send_other({})
+
+    def _send_other(self, body):
+        if (answer := self.server.script.other_answer(self.path, body)) is None:
+            self.send_error(404)
+        else:
+            self._send(200, answer)
+
     def do_POST(self):
         script = self.server.script
         content = self.rfile.read(int(self.headers["Content-Length"]))
         if not (dialect := model_dialects.for_path(self.path)):
-            self.send_error(404)
+            self._send_other(parse_object(content))
             return
         body = json.loads(content)
         reply = script.reply_to(Request(self.path, {k.lower(): v for k, v in self.headers.items()}, body))
@@ -104,7 +142,7 @@ class _Handler(BaseHTTPRequestHandler):
             text = reply if isinstance(reply, str) else None
             calls = [] if text is not None else reply if isinstance(reply, list) else [reply]
             numbered = {f"call_{len(script.requests)}_{index}": each for index, each in enumerate(calls)}
-            self._send(200, dialect(body, text, numbered))
+            self._send(200, dialect(body, text, numbered, script.cached_tokens), script.reply_headers)
 
     def _send(self, status, content, headers=None):
         is_stream = isinstance(content, list)

@@ -44,8 +44,7 @@ class PickedAgent:
 
 
 def pick(choice: AgentChoice) -> PickedAgent:
-    # An address, or PROVIDER:NAME, means nothing to the others, which would send the code somewhere else.
-    if not choice.interactive and (choice.base_url or ":" in (choice.model or "")):
+    if choice.is_builtin:
         return PickedAgent(open_agent(choice.model_copy(update={"name": "builtin"})), "its model is set")
     makers_first = sorted(PROGRAMS.values(), key=lambda program: not (choice.model or "").startswith(program.models))
     if not (found := best(map(_look_for, makers_first))):

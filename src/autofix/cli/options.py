@@ -117,6 +117,9 @@ class AgentOptions:
     agent_command: Annotated[str | None, _agent_option(metavar="ARGV", help="Run this program as the agent.")] = None
     model: Annotated[str | None, _agent_option(metavar="NAME", help="For the built-in agent: PROVIDER:NAME.")] = None
     base_url: Annotated[str | None, _agent_option(metavar="URL", help="The built-in agent's model endpoint.")] = None
+    context_tokens: Annotated[
+        int | None, _agent_option(metavar="N", min=1, help="The context size of the built-in agent's model.")
+    ] = None
     interactive: Annotated[
         bool, _agent_option("--interactive", help="Open the agent's own interface in the workspace.")
     ] = False
@@ -137,6 +140,7 @@ class AgentOptions:
             "command": None if self.agent_command is None else split_command(self.agent_command, "--agent-command"),
             "model": self.model,
             "base_url": self.base_url,
+            "context_tokens": self.context_tokens,
             "interactive": self.interactive or None,
             "challenge": self.challenge,
         }

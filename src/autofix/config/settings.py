@@ -182,7 +182,9 @@ class AgentChoice(Section):
     interactive: bool = False
     """Open the agent's own interface on each task."""
     mode: Literal["auto", "tools", "guided"] = "auto"
-    """This and the next two are for the built-in agent. `guided` suits a model that cannot call tools."""
+    """This and the next three are for the built-in agent. `guided` suits a model that cannot call tools."""
+    context_tokens: PositiveInt | None = None
+    """The model's server takes this many tokens at once, prompt and answer together."""
     mcp_servers: dict[Annotated[str, Field(pattern=r"^[A-Za-z][\w-]{0,23}$")], McpServer] = {}
     tool_guard: Argv | None = None
     """This command allows, denies or asks before each tool call."""
@@ -202,6 +204,13 @@ class AgentChoice(Section):
     @property
     def is_person(self) -> bool:
         return self.name == "human"
+
+    @property
+    def is_builtin(self) -> bool:
+        # An address, or PROVIDER:NAME, means nothing to the other agents, which would send the code somewhere else.
+        names_its_model = bool(self.base_url) or ":" in (self.model or "")
+        is_open = self.name == "auto" and not (self.command or self.interactive)
+        return self.name == "builtin" or (is_open and names_its_model)
 
     @property
     def needs_the_terminal(self) -> bool:

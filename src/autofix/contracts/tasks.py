@@ -54,7 +54,14 @@ class Usage(Model):
     input_tokens: int = 0
     output_tokens: int = 0
     cost_usd: float | None = None
-    """This is None when no price is known."""
+    """This is None when no price is known, or when a subscription covers the work."""
+    cached_tokens: int = 0
+    """This many of the input tokens came from the provider's prompt cache."""
+
+    @property
+    def counted_tokens(self) -> int:
+        """Return what counts toward the token limit. A cached token costs about a tenth, and so counts as one tenth."""
+        return self.input_tokens - self.cached_tokens + self.cached_tokens // 10 + self.output_tokens
 
     @property
     def described(self) -> str:
@@ -66,6 +73,7 @@ class Usage(Model):
         costs = [cost for cost in (self.cost_usd, other.cost_usd) if cost is not None]
         return Usage(
             input_tokens=self.input_tokens + other.input_tokens,
+            cached_tokens=self.cached_tokens + other.cached_tokens,
             output_tokens=self.output_tokens + other.output_tokens,
             cost_usd=sum(costs) if costs else None,
         )

@@ -40,6 +40,7 @@ def write_task_file(context: JobContext, view: JobView, issued: TaskIssued) -> T
     instructions = prompts.render(
         "handout-person" if for_person else "handout",
         kind=issued.kind,
+        for_builtin=agent is not None and agent.is_builtin,
         commit_kinds=COMMIT_KINDS,
         instructions=(for_person and issued.instructions_for_person) or issued.instructions,
         workspace=workspace.path,

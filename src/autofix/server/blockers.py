@@ -39,7 +39,7 @@ def blocker_of(view: JobView) -> Blocker | None:
         return None
     limits, spent, code = view.spec.settings.limits, view.state.usage, blocked.reason_code
     cost = math.ceil(max(limits.max_cost, spent.cost_usd or 0) * 100) / 100
-    tokens = max(limits.agent_tokens, spent.input_tokens + spent.output_tokens)
+    tokens = max(limits.agent_tokens, spent.counted_tokens)
     reached = {
         "cost_limit": ReachedLimit(name="maxCost", reached=cost),
         "token_limit": ReachedLimit(name="maxTokens", reached=tokens),

@@ -6,9 +6,11 @@ from dataclasses import replace
 
 import pytest
 
+from autofix.agents import open_agent
+from autofix.config.settings import AgentChoice
 from autofix.contracts.errors import EnvironmentFault, Stopped
 from autofix.host import stop
-from tests.support.model_server import SILENCE, Call, Refusal, call, finish
+from tests.support.model_server import SILENCE, Call, OllamaServer, Refusal, call, finish
 
 KEY = "made-up-key-for-this-test"
 
@@ -103,6 +105,13 @@ def test_prose_after_real_work_ends_the_task_after_one_reminder(desk, scripted):
     assert (answer.status, answer.summary) == ("done", "All done.")
 
 
+@pytest.mark.parametrize(("times", "status"), [(3, "needs_info"), (4, "gave_up")])
+def test_a_call_that_is_written_as_text_is_no_answer(desk, server, scripted, times, status):
+    as_text = '<code>{"name": "read_file", "arguments": {"path": "calc.py", "line_count": None}}</code>'
+    assert scripted(call("list_files"), *[as_text] * times, finish("needs_info")).work(desk.assign()).status == status
+    assert "did not run" in server.requests[-1].body["messages"][-1]["content"]
+
+
 @pytest.mark.parametrize(
     ("limit", "reason", "requests"),
     [
@@ -136,14 +145,65 @@ def test_cancel_and_ctrl_c_end_a_silent_request_and_leave_no_thread(desk, server
     assert not [thread for thread in threading.enumerate() if "portal" in thread.name]
 
 
-def test_a_prompt_that_is_too_long_is_trimmed_and_sent_again(desk, server, scripted):
+@pytest.mark.parametrize(
+    "too_long",
+    [
+        Refusal(400, "This model's maximum context length is 4096 tokens.", "context_length_exceeded"),
+        # llama.cpp's server
+        Refusal(400, "request (5000 tokens) exceeds the available context size (4096 tokens), try increasing it"),
+    ],
+)
+def test_a_prompt_that_is_too_long_is_trimmed_and_sent_again(desk, server, scripted, too_long):
     desk.having({"long.txt": "some words\n" * 400})
-    too_long = Refusal(400, "This model's maximum context length is 4096 tokens.", "context_length_exceeded")
     agent = scripted(call("read_file", path="long.txt"), call("read_file", path="calc.py"), too_long, finish())
     assert agent.work(desk.assign()).status == "done"
     old, new = server.requests[-1].results
     assert "characters cut" in old
     assert new == server.requests[-2].results[1]
+
+
+@pytest.mark.parametrize(("served", "setting"), [(4096, None), (4096, 64_000), (64_000, 4096)])
+def test_the_task_stays_in_a_small_context(desk, served, setting):
+    """Ollama's docs/context-length.mdx: the default is 4,096 tokens on most machines."""
+    desk.having({"long.txt": f"{'some words ' * 5}\n" * 400})
+    with OllamaServer(served) as ollama:
+        ollama.replies += [*(call("read_file", path="long.txt", first_line=n) for n in (1, 2, 3)), finish()]
+        choice = AgentChoice(name="builtin", model="small", base_url=ollama.url, context_tokens=setting)
+        assert open_agent(choice).work(desk.assign()).status == "done"
+    assert all("Task t1" in request.text and len(request.text) // 4 < 4096 for request in ollama.requests)
+    assert ollama.requests[-1].results[-1].startswith("3\tsome words")
+
+
+@pytest.mark.parametrize(("mode", "kind"), [("tools", "repair"), ("auto", "setup")])
+def test_a_task_that_cannot_fit_is_not_sent_in_part(desk, server, scripted, mode, kind):
+    with pytest.raises(EnvironmentFault, match=r"4,096 tokens is too small.*OLLAMA_CONTEXT_LENGTH"):
+        scripted(mode=mode, context_tokens=4096).work(desk.assign(kind, issue="word " * 2000))
+    assert server.requests == []
+    scripted(finish(), mode=mode, context_tokens=16_000).work(desk.assign(kind, issue="word " * 2000))
+    assert server.requests[0].text.count("word ") == 2000
+
+
+def test_guided_steps_take_a_task_that_leaves_no_room_for_tools(desk, server, scripted):
+    agent = scripted("```python\ndef double(x):\n    return x * 2\n```", context_tokens=2048)
+    desk.having({"test_calc.py": "from calc import double\n\n\ndef test_it():\n    assert double(3) == 6\n"})
+    assert agent.work(desk.assign(issue="double(3) gives 5")).status == "done"
+    assert "x * 2" in (desk.workspace / "calc.py").read_text()
+
+
+def test_a_cached_token_counts_as_a_tenth(desk, server, scripted):
+    server.cached_tokens = 900
+    agent = scripted(*(call("read_file", path=f"file{n}") for n in range(3)), finish())
+    assert agent.work(desk.assign(agent_tokens=1300)).status == "done"
+    assert [(each.input_tokens, each.counted_tokens) for each in desk.usage] == [(1000, 290)] * 4
+
+
+def test_the_statuses_are_spelt_out_and_a_guide_is_sent_once(desk, server, scripted):
+    """Ollama 0.24 shows the model `{}` in place of a `$ref`."""
+    desk.having({"AGENTS.md": "Always use tabs."})
+    scripted(finish()).work(desk.assign(issue="Always use tabs."))
+    [request] = server.requests
+    assert "gave_up" in request.body["tools"][-1]["function"]["parameters"]["properties"]["status"]["enum"]
+    assert request.text.count("Always use tabs.") == 1
 
 
 GUARD = """

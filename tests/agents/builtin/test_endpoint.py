@@ -6,7 +6,7 @@ from autofix.agents import open_agent
 from autofix.agents.builtin import complete
 from autofix.config.settings import AgentChoice
 from autofix.contracts.errors import EnvironmentFault, InputError
-from tests.support.model_server import Refusal, finish
+from tests.support.model_server import Refusal, call, finish
 
 KEY = "made-up-key-for-this-test"
 
@@ -54,6 +54,26 @@ def test_a_local_model_keeps_its_name_and_gets_no_key(server, monkeypatch):
 
 
 @pytest.mark.parametrize(
+    ("model", "variable", "path"),
+    [
+        # pydantic-ai's profiles/openai.py: Chat Completions refuses this family's tools while it reasons.
+        ("openai:gpt-5.6", "OPENAI_API_KEY", "/v1/responses"),
+        ("openai:gpt-5.2-codex", "OPENAI_API_KEY", "/v1/responses"),
+        ("openai:gpt-4o", "OPENAI_API_KEY", "/v1/chat/completions"),
+        ("deepseek:deepseek-v4-pro", "DEEPSEEK_API_KEY", "/v1/chat/completions"),
+    ],
+)
+def test_a_provider_at_another_address_keeps_its_tools_and_key(
+    desk, server, scripted, monkeypatch, model, variable, path
+):
+    monkeypatch.setenv(variable, KEY)
+    assert scripted(call("list_files"), finish(), model=model).work(desk.assign()).status == "done"
+    last = server.requests[-1]
+    assert (last.path, last.body["model"]) == (path, model.partition(":")[2])
+    assert (last.headers["authorization"], "calc.py" in last.text) == (f"Bearer {KEY}", True)
+
+
+@pytest.mark.parametrize(
     ("choice", "reason"),
     [
         ({}, "no_model"),
@@ -62,6 +82,7 @@ def test_a_local_model_keeps_its_name_and_gets_no_key(server, monkeypatch):
         ({"model": "openai:gpt-4o"}, "no_api_key"),
         ({"model": "anthropic:claude-sonnet-4-5"}, "no_api_key"),
         ({"model": "cohere:command"}, "provider_not_installed"),
+        ({"model": "cohere:command", "base_url": "http://127.0.0.1:1/v1"}, "provider_not_installed"),
         ({"model": "local", "base_url": "localhost:11434"}, "bad_base_url"),
     ],
 )

@@ -48,6 +48,7 @@ def test_a_rate_limit_and_then_a_budget_block_the_job_and_it_resumes(repo, serve
     status, completed = run(repo, *resume, "--max-tokens", "100000")
     assert (status, completed.get("verdict")) == (0, "tested"), completed
     assert server.requests[2].results == ["Wrote test_three.py."]
+    assert "handoffNonce" not in server.requests[0].text  # it answers by a tool, and may not write the result file
     assert "2 passed" in server.requests[-1].results[-1]
     assert repo.git("diff", "--name-only", "main", completed["branch"]).split() == ["calc.py", "test_three.py"]
     assert repo.git("status", "--porcelain") == ""

@@ -3,7 +3,9 @@
 import json
 import os
 import shutil
+from base64 import urlsafe_b64encode
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -17,9 +19,9 @@ from autofix.contracts.tasks import Usage
 from autofix.host.sandbox import SANDBOXES
 from autofix.host.sandbox.unconfined import Unconfined
 from tests.support.assignments import Desk
-from tests.support.clients import scripted_client, shell
+from tests.support.clients import KEY, scripted_client, shell
 from tests.support.model_dialects import INPUT_TOKENS, OUTPUT_TOKENS
-from tests.support.model_server import Refusal
+from tests.support.model_server import Refusal, call
 from tests.support.repos import Repo, write
 
 pytestmark = pytest.mark.slow
@@ -169,13 +171,20 @@ def test_it_gets_no_credential_or_connector_of_the_users(desk, monkeypatch, name
 @pytest.mark.more_agents
 def test_aider_edits_and_leaves_nothing_else(desk):
     edit = "calc.py\n```python\n<<<<<<< SEARCH\nanswer = 41\n=======\nanswer = 42\n>>>>>>> REPLACE\n```\n"
-    with scripted_client("aider", [edit, "Nothing more."]) as model:
+    with scripted_client("aider", [*[Refusal(503, "Busy")] * 3, edit, "Nothing more."]) as model:
         assert work("aider", desk, issue="Correct calc.py").status == "done"
         work("aider", desk, task_id="t2", feedback="It still fails.")
     assert (desk.workspace / "calc.py").read_text() == "answer = 42\n"
     assert (changes(desk), marks(desk)) == (["M", "calc.py"], [])
     assert "Task t1" in model.requests[-1].text
     assert (total(desk).input_tokens, total(desk).cost_usd > 0) == (2 * INPUT_TOKENS, True)
+
+
+@pytest.mark.more_agents
+def test_aider_without_a_key_does_not_wait_for_a_browser(desk):
+    with scripted_client("aider", [], logged_in=False):
+        del os.environ["AIDER_MODEL"]
+        assert fault_of("aider", desk, seconds=120).reason_code == "not_logged_in"
 
 
 @pytest.mark.more_agents
@@ -226,6 +235,68 @@ def test_a_limit_stops_it_midway(desk, name, limit, reason):
         assert fault_of(name, desk, **limit).reason_code == reason
     assert len(model.requests) < 8
     assert total(desk).input_tokens >= (len(model.requests) - 1) * INPUT_TOKENS > 0
+
+
+PLAN = "anthropic-ratelimit-unified"
+
+
+@pytest.mark.parametrize(
+    ("headers", "is_paid"),
+    [
+        ({f"{PLAN}-status": "allowed"}, False),
+        ({f"{PLAN}-status": "rejected", f"{PLAN}-overage-status": "allowed"}, True),
+    ],
+)
+def test_a_claude_subscriber_is_held_to_the_cost_limit_only_on_paid_credits(desk, monkeypatch, headers, is_paid):
+    """Claude Code's page on costs: for a subscriber, the cost that it reports is not billed."""
+    with scripted_client("claude", [shell("true"), shell("true"), "Done."], logged_in=False) as model:
+        monkeypatch.setenv("CLAUDE_CODE_OAUTH_TOKEN", KEY)
+        model.reply_headers, model.cached_tokens = headers, 900
+        limits = {"max_cost": 0.002, "agent_tokens": 1000}  # the second request passes this cost
+        if is_paid:
+            assert fault_of("claude", desk, **limits).reason_code == "cost_limit"
+        else:
+            assert work("claude", desk, **limits).summary == "Done."
+            assert total(desk) == Usage(input_tokens=3000, cached_tokens=2700, output_tokens=300)
+
+
+def log_in_with_chatgpt(url):
+    claims = {"https://api.openai.com/auth": {"chatgpt_plan_type": "plus", "chatgpt_account_id": "account"}}
+    identity = f"e30.{urlsafe_b64encode(json.dumps(claims).encode()).decode().rstrip('=')}.unsigned"
+    tokens = {"id_token": identity, "access_token": KEY, "refresh_token": KEY, "account_id": "account"}
+    login = {"auth_mode": "chatgpt", "tokens": tokens, "last_refresh": datetime.now(UTC).isoformat()}
+    settings = (Path.home() / ".codex/config.toml").read_text()
+    settings = settings.replace('env_key = "CODEX_API_KEY"', "requires_openai_auth = true")
+    settings = f'chatgpt_base_url = "{url}"\n{settings}'
+    write(Path.home(), {".codex/auth.json": json.dumps(login), ".codex/config.toml": settings})
+
+
+@pytest.mark.parametrize("connectors", [False, True])
+def test_a_chatgpt_login_costs_nothing_and_brings_its_apps_only_on_request(desk, connectors):
+    """`apps_enabled_for_auth` in Codex's source: a ChatGPT login is all that `features.apps` needs."""
+    with scripted_client("codex", [shell("true"), "Done."], logged_in=False) as model:
+        log_in_with_chatgpt(model.url)
+        model.cached_tokens = 900
+        agent = open_agent(AgentChoice(name="codex"))
+        assignment = assign(agent, desk, max_cost=0.0001, agent_tokens=1000)
+        assert agent.work(replace(assignment, connectors=connectors)).summary == "Done."
+    assert total(desk) == Usage(input_tokens=2000, cached_tokens=1800, output_tokens=200)
+    assert any(path.endswith(("/mcp", "/apps")) for path in model.other_paths) == connectors, model.other_paths
+
+
+def test_gemini_logs_in_by_variables_and_writes_its_result(desk, monkeypatch):
+    """In its 0.72 bundle, `newSession` and `prepareSessionConfig` take no login method from the variables."""
+    result = {"jobId": "j1", "taskId": "t1", "handoffNonce": "nonce-t1", "status": "gave_up", "summary": "No way."}
+    answer = call("write_file", file_path=str(desk.folder / "t1.result.json"), content=json.dumps(result))
+    with scripted_client("gemini", [answer, "Written.", "Looked again."], logged_in=False) as model:
+        file = Path.home() / ".gemini/settings.json"
+        file.write_text(settings := json.dumps(json.loads(file.read_text()) | {"security": {}}))
+        monkeypatch.setenv("GOOGLE_VERTEX_BASE_URL", os.environ.pop("GOOGLE_GEMINI_BASE_URL"))
+        monkeypatch.setenv("GOOGLE_GENAI_USE_VERTEXAI", "true")
+        monkeypatch.setenv("GOOGLE_API_KEY", KEY)
+        assert work("gemini", desk).status == "gave_up"
+        work("gemini", desk, task_id="t2")
+    assert ("Written." in model.requests[-1].text, file.read_text()) == (True, settings)
 
 
 def test_claude_is_not_charged_again_for_the_tasks_before(desk):

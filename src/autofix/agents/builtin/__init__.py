@@ -11,7 +11,7 @@ from autofix.agents.base import Assignment, Needs
 from autofix.agents.builtin.background import event_loop
 from autofix.agents.builtin.budget import BudgetedModel, usage_of
 from autofix.agents.builtin.conversation import ToolLoop
-from autofix.agents.builtin.endpoint import Endpoint, ToolsRefused
+from autofix.agents.builtin.endpoint import Endpoint, PromptTooLong, ToolsRefused
 from autofix.agents.builtin.guard import Guard
 from autofix.agents.builtin.guided import GuidedSteps
 from autofix.agents.builtin.providers import ModelAddress
@@ -20,7 +20,7 @@ from autofix.agents.builtin.transcript import Transcript
 from autofix.agents.executables import runnable
 from autofix.config.settings import AgentChoice
 from autofix.contracts.errors import InputError
-from autofix.contracts.tasks import Answer, Usage
+from autofix.contracts.tasks import Answer, AnswerStatus, Usage
 from autofix.host.redact import without_secrets
 
 _MOST_TOKENS = 4000
@@ -62,6 +62,14 @@ class BuiltinAgent:
                     if mode == "tools":
                         raise
                     assignment.on_activity("the model calls no tools: going on in guided steps")
+                except PromptTooLong:
+                    if mode == "tools" or transcript.task_start is not None:
+                        raise
+                    assignment.on_activity("the model's context is too small for tools: trying guided steps")
+                    answer = GuidedSteps(assignment, model, guard, transcript).run()
+                    if answer.status != AnswerStatus.DONE and not transcript.guided:  # they do not suit this task
+                        raise
+                    return answer
             return GuidedSteps(assignment, model, guard, transcript).run()
 
     def _tools(self, assignment: Assignment, servers: ExitStack) -> Iterator[Tool]:

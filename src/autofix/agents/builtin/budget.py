@@ -16,12 +16,14 @@ from autofix.host import stop
 
 class BudgetedModel:
     def __init__(self, endpoint: Endpoint, assignment: Assignment) -> None:
-        self.context_tokens = endpoint.context_tokens
         self._endpoint = endpoint
         self._assignment = assignment
         self._spent = assignment.spent
         self._last = Usage()
         self._steps = 0
+
+    def context_tokens(self) -> int | None:
+        return self._endpoint.context_tokens(self._assignment.seconds_left)
 
     def ask(
         self, messages: Sequence[ModelMessage], settings: ModelSettings, tools: Sequence[ToolDefinition] = ()
@@ -50,8 +52,10 @@ class BudgetedModel:
         if self._steps >= limits.agent_steps:
             problem = f"The agent did not finish in {limits.agent_steps} steps (limits.agent_steps)."
             raise EnvironmentFault("step_limit", f"{problem} Resume the job to allow as many again.")
-        tokens = self._spent.input_tokens + self._spent.output_tokens
-        if tokens + prompt_tokens > limits.agent_tokens:
+        tokens = self._spent.counted_tokens
+        # The next prompt begins as the last one did, so as much of it will come from the cache.
+        cached = min(self._last.cached_tokens, prompt_tokens)
+        if tokens + Usage(input_tokens=prompt_tokens, cached_tokens=cached).counted_tokens > limits.agent_tokens:
             limit = limits.agent_tokens
             problem = f"The job has used {tokens:,} tokens, and the next step would pass its limit of {limit:,}."
             raise EnvironmentFault("token_limit", f"{problem} Raise it with --max-tokens.")
@@ -69,4 +73,5 @@ def usage_of(messages: Sequence[ModelMessage], response: ModelResponse) -> Usage
         cost = float(response.cost().total_price if usage.cost is None else usage.cost)
     except (LookupError, ValueError):
         cost = None
-    return Usage(input_tokens=usage.input_tokens, output_tokens=usage.output_tokens, cost_usd=cost)
+    read, cached = usage.input_tokens, usage.cache_read_tokens
+    return Usage(input_tokens=read, cached_tokens=cached, output_tokens=usage.output_tokens, cost_usd=cost)

@@ -13,6 +13,7 @@ from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
+from autofix.agents.builtin import ollama
 from autofix.agents.builtin.background import wait
 from autofix.agents.builtin.providers import ModelAddress
 from autofix.contracts.errors import EnvironmentFault
@@ -33,6 +34,11 @@ _TRANSIENT_ERRORS = (
 )
 _NAMES_TOOLS = re.compile(r"tool|function.?call", re.I)
 _REFUSES = re.compile(r"support|enable|requires|not allowed|not permitted|unrecognized", re.I)
+_LLAMA_CPP_OVERFLOW = "exceeds the available context size"
+MORE_CONTEXT = (
+    "Give the model a larger context in its server (for Ollama, set OLLAMA_CONTEXT_LENGTH) and in --context-tokens if "
+    "you set that, or choose another model. Then resume the job."
+)
 
 
 class ToolsRefused(EnvironmentFault):
@@ -52,7 +58,14 @@ class Endpoint:
         self._address = address
         self._model = address.open()
         self._loop = loop
-        self.context_tokens = self._model.context_window
+
+    def context_tokens(self, seconds: float) -> int | None:
+        """Return the size of the model's context, if it is known. The user's setting cannot raise Ollama's own."""
+        address, served = self._address, None
+        if (address.base_url or address.provider == "ollama") and (url := self._model.base_url) and seconds > 0:
+            seconds = min(seconds, REQUEST_SECONDS)
+            served = wait(self._loop.start_task_soon(ollama.context_tokens, url, address.name, seconds))
+        return min(filter(None, (served, address.context_tokens)), default=self._model.context_window)
 
     def ask(
         self,
@@ -69,7 +82,11 @@ class Endpoint:
                 return wait(self._loop.start_task_soon(self._request, messages, tools, settings, allowed))
             except (errors.AgentRunError, errors.UserError) as error:
                 fault = self._fault(error, bool(tools))
-                if not pauses or isinstance(fault, ToolsRefused) or not isinstance(error, _TRANSIENT_ERRORS):
+                if (
+                    not pauses
+                    or isinstance(fault, ToolsRefused | PromptTooLong)
+                    or not isinstance(error, _TRANSIENT_ERRORS)
+                ):
                     raise fault from None
                 pause = max(pauses.pop(0), error.retry_after or 0)
                 if pause > min(LONGEST_PAUSE, deadline - time.monotonic()):
@@ -93,6 +110,8 @@ class Endpoint:
         def message(problem: str, remedy: str) -> str:
             return f"The model {label} {problem} ({said}). {remedy}"
 
+        if isinstance(error, errors.ModelContextWindowExceededError) or _LLAMA_CPP_OVERFLOW in said:
+            return PromptTooLong("model_context", message("cannot take a prompt this long", MORE_CONTEXT))
         match error:
             case errors.ModelAuthenticationError():
                 return EnvironmentFault("model_unauthorized", message("refused the key", self._key_remedy()))
@@ -100,9 +119,6 @@ class Endpoint:
                 return EnvironmentFault("model_quota", message("is out of quota", "Add credit, then resume the job."))
             case errors.ModelRateLimitError():
                 return EnvironmentFault("model_rate_limited", message("is rate-limited", "Wait, then resume the job."))
-            case errors.ModelContextWindowExceededError():
-                remedy = "Choose a model with a larger context."
-                return PromptTooLong("model_context", message("cannot take a prompt this long", remedy))
             case errors.ModelTimeoutError() | errors.ModelRequestTimeout():
                 return EnvironmentFault("model_timeout", message("did not answer in time", "Resume the job."))
             case errors.ModelConnectionError():

@@ -1,8 +1,10 @@
 """Fit a long conversation into a model's context."""
 
+import json
 from collections.abc import Sequence
 
 from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse, ToolCallPart, ToolReturnPart
+from pydantic_ai.tools import ToolDefinition
 
 from autofix.host.text import shorten
 
@@ -19,14 +21,19 @@ def tokens_in(messages: Sequence[ModelMessage]) -> int:
     return sum(len(str(text)) // _CHARACTERS_A_TOKEN + 1 for text in texts)
 
 
-def fit(messages: Sequence[ModelMessage], task_prompt: int, tokens: int) -> list[ModelMessage]:
-    """Abridge old tool output and, if that is too little, drop old turns.
+def tokens_in_tools(tools: Sequence[ToolDefinition]) -> int:
+    described = [(tool.name, tool.description, tool.parameters_json_schema) for tool in tools]
+    return len(json.dumps(described)) // _CHARACTERS_A_TOKEN
 
-    The message at index `task_prompt` and the last turn always stay whole.
+
+def fit(messages: Sequence[ModelMessage], task_prompt: int, tokens: int) -> list[ModelMessage]:
+    """Abridge old tool output and, if that is too little, drop old turns, and at last cut the newest output.
+
+    The message at index `task_prompt` and the model's last message always stay whole.
     """
     turns = [index for index, message in enumerate(messages) if isinstance(message, ModelResponse)]
     last = max(turns[-1] if turns else 0, task_prompt)
-    abridged = [_abridged(message) for message in messages[:last]]
+    abridged = [_abridged(message, _OLD_OUTPUT) for message in messages[:last]]
     for cut in [*range(0, last, _BLOCK), last]:
         kept = [*abridged[:cut], *messages[cut:]]
         if tokens_in(kept) <= tokens:
@@ -37,7 +44,11 @@ def fit(messages: Sequence[ModelMessage], task_prompt: int, tokens: int) -> list
         if cut >= task_prompt:
             kept = [whole[task_prompt], *whole[max(cut, task_prompt + 1) :]]
             if tokens_in(kept) <= tokens:
-                break
+                return kept
+    whole, characters = kept, tokens * _CHARACTERS_A_TOKEN
+    while tokens_in(kept) > tokens and characters > _OLD_OUTPUT:
+        characters = max(characters * 3 // 4, _OLD_OUTPUT)
+        kept = [_abridged(message, characters) for message in whole]
     return kept
 
 
@@ -62,12 +73,12 @@ def unanswered_calls(messages: Sequence[ModelMessage]) -> list[ToolCallPart]:
     return []
 
 
-def _abridged(message: ModelMessage) -> ModelMessage:
+def _abridged(message: ModelMessage, characters: int) -> ModelMessage:
     if isinstance(message, ModelResponse):
         return message
     parts = list(message.parts)
     for index, part in enumerate(parts):
         if isinstance(part, ToolReturnPart):
-            output = shorten(str(part.content), _OLD_OUTPUT)
+            output = shorten(str(part.content), characters)
             parts[index] = ToolReturnPart(part.tool_name, output, part.tool_call_id, timestamp=part.timestamp)
     return ModelRequest(parts)

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import pydantic_ai
 from pydantic import ValidationError
+from pydantic_ai.profiles import InlineDefsJsonSchemaTransformer
 from pydantic_ai.tools import ToolDefinition
 
 from autofix.agents.builtin.guard import Guard
@@ -110,7 +111,9 @@ class Tool:
                 raise ToolError(f"Bad arguments. {'; '.join(problems)}.") from None
             return function(**valid)
 
-        return cls(described.tool_def, run)
+        # Ollama drops a `$ref`, and the model would not learn the values that it stands for.
+        schema = InlineDefsJsonSchemaTransformer(described.tool_def.parameters_json_schema).walk()
+        return cls(replace(described.tool_def, parameters_json_schema=schema), run)
 
 
 class Toolbox:

@@ -6,7 +6,7 @@ from itertools import count
 from autofix.agents.programs.agent_run import AgentRun, Event, describe_call
 from autofix.contracts.tasks import Usage
 from autofix.host import process
-from autofix.host.parsing import parse_object
+from autofix.host.parsing import parse_object, tables
 
 _VERSION = 1
 _LINE_LIMIT = 64 * 1024 * 1024
@@ -16,6 +16,10 @@ _NO_SUCH_METHOD = -32601
 
 class _RequestFailed(Exception):
     """The agent answered a request with an error."""
+
+
+class _LoginNeeded(_RequestFailed):
+    """The error says that the agent is not logged in."""
 
 
 def drive(run: AgentRun) -> None:
@@ -42,7 +46,14 @@ class _Client:
         greeting = self._call("initialize", protocolVersion=_VERSION, clientCapabilities={})
         if greeting.get("protocolVersion") != _VERSION:
             raise _RequestFailed(f"It speaks ACP version {greeting.get('protocolVersion')}; autofix speaks {_VERSION}.")
-        opened = self._open_session(greeting.get("agentCapabilities", {}).get("loadSession", False))
+        can_load = greeting.get("agentCapabilities", {}).get("loadSession", False)
+        try:
+            opened = self._open_session(can_load)
+        except _LoginNeeded:
+            if not (method := self._login_by_variables(greeting)):
+                raise
+            self._call("authenticate", methodId=method)
+            opened = self._open_session(can_load)
         session = self._run.read_conversation().id
         if self._run.model and not self._run.program.takes_model:
             self._choose_model(session, opened)
@@ -51,15 +62,24 @@ class _Client:
         ending = self._call("session/prompt", sessionId=session, prompt=prompt)
         last_chunk = self._text[-1] if self._text else ""
         self._flush()
-        usage = ending.get("usage") or {}
-        read, written = usage.get("inputTokens") or 0, usage.get("outputTokens") or 0
-        self._run.spend(Usage(input_tokens=read, output_tokens=written))
+        self._run.spend(_tokens(ending.get("usage") or {}))
         if last_chunk.startswith(self._run.program.error_prefix):
             raise _RequestFailed(last_chunk)
         if ending.get("stopReason") == "max_turn_requests":
-            raise self._run.out_of_steps()
+            # autofix sets no such limit. Gemini CLI also gives this reason when it detects a loop.
+            raise _RequestFailed(
+                "It stopped itself: its model went in circles, or it reached its own maximum of turns."
+            )
         if ending.get("stopReason") != "end_turn":
             raise _RequestFailed(f"It stopped early: {ending.get('stopReason')}. {self._run.last_message}")
+
+    def _login_by_variables(self, greeting: Event) -> str | None:
+        """Find a login method whose variables are all set. Any other method would wait for a person."""
+        for method in tables(greeting.get("authMethods")):
+            names = [each.get("name", "") for each in tables(method.get("vars")) if not each.get("optional")]
+            if method.get("type") == "env_var" and names and all(map(self._run.confinement.variables.get, names)):
+                return method.get("id")
+        return None
 
     def _open_session(self, can_load: bool) -> Event:
         place = {"cwd": str(self._run.assignment.workspace), "mcpServers": []}
@@ -91,8 +111,10 @@ class _Client:
                 case {"method": _, "id": request}:
                     self._send(id=request, error={"code": _NO_SUCH_METHOD, "message": "Method not found"})
                 case {"id": answered, "error": dict(error)} if answered == number:
-                    heading = "Authentication required: " if error.get("code") == _AUTH_REQUIRED else ""
-                    raise _RequestFailed(f"{heading}{error.get('message', '')} {error.get('data') or ''}")
+                    said = f"{error.get('message', '')} {error.get('data') or ''}"
+                    if error.get("code") == _AUTH_REQUIRED:
+                        raise _LoginNeeded(f"Authentication required: {said}")
+                    raise _RequestFailed(said)
                 case {"id": answered} if answered == number:
                     return message.get("result") or {}
         done = self._pipes.finish()
@@ -127,6 +149,16 @@ class _Client:
     def _flush(self) -> None:
         self._run.say("".join(self._text))
         self._text.clear()
+
+
+def _tokens(usage: Event) -> Usage:
+    """Read a turn's usage. Agents differ on whether the input includes the cache's tokens, and the total tells."""
+    read, cached, written, total = (
+        usage.get(f"{kind}Tokens") or 0 for kind in ("input", "cachedRead", "output", "total")
+    )
+    if cached > read or total >= read + cached + written:
+        read += cached
+    return Usage(input_tokens=read, cached_tokens=cached, output_tokens=written)
 
 
 def _permission(options: list[Event]) -> Event:

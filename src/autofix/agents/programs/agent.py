@@ -6,7 +6,7 @@ from pkgutil import resolve_name
 
 from autofix.agents.base import Assignment, Needs
 from autofix.agents.executables import runnable
-from autofix.agents.programs import codex_sandbox, needs
+from autofix.agents.programs import codex_sandbox, gemini_login, needs
 from autofix.agents.programs.agent_run import AgentRun, ConversationLost
 from autofix.agents.programs.catalog import PROGRAMS, any_acp
 from autofix.agents.programs.hide_settings import names_in, settings_hidden
@@ -65,6 +65,8 @@ class ProgramAgent:
         if not assignment.connectors:
             run.argv += needs.connectors_off(program)
             run.variables |= needs.variables_without_connectors(program)
+        if program.name == "gemini" and not self._choice.interactive:
+            gemini_login.name_method(run)
         links = codex_sandbox.refused_links(assignment.workspace) if program.name == "codex" else []
         unapplied = assignment.memory / "unapplied" / assignment.task.task_id
         hidden = (*program.hidden_settings, *links)

@@ -7,6 +7,7 @@ from typing import Any
 
 from autofix.agents.base import Assignment
 from autofix.agents.programs.catalog import Program
+from autofix.agents.programs.needs import fixed_arguments
 from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.model import Model
 from autofix.contracts.tasks import Usage
@@ -46,10 +47,10 @@ class AgentRun:
         self.model_option = [f"--model={model}"] if model else []
         self.assignment = assignment
         self.confinement = assignment.program
-        self.argv = [str(path), *program.arguments]
         self.variables = {**program.variables, "AUTOFIX_TASK_FILE": str(assignment.task_file)}
         self.results = Path(assignment.task.expected_result_file).parent
         """This folder is outside the workspace, and the agent can write to it."""
+        self.argv = [str(path), *(word.format(results=self.results) for word in fixed_arguments(program))]
         self.last_message = ""
         self.used = Usage()
         self._steps = 0
@@ -78,15 +79,19 @@ class AgentRun:
         return files.read_limited(path, _RECORD_LIMIT, "an agent's record") if plain_file else b""
 
     def execute(
-        self, arguments: Sequence[str], on_line: Callable[[bytes], None], env: Mapping[str, str] | None = None
+        self,
+        arguments: Sequence[str],
+        on_line: Callable[[bytes], None],
+        env: Mapping[str, str] | None = None,
+        prompt: str = "",
     ) -> ProcessResult:
-        """Run the program to its end, with the instructions on stdin."""
+        """Run the program to its end, with the prompt on stdin. By default that is the task's instructions."""
         done = self.confinement.run(
             [*self.argv, *arguments],
             cwd=self.assignment.workspace,
             timeout=self.assignment.seconds_left,
             env={**self.variables, **(env or {})},
-            stdin=self.assignment.task.instructions.encode(errors="replace"),
+            stdin=(prompt or self.assignment.task.instructions).encode(errors="replace"),
             on_line=on_line,
         )
         self.check_time(done)
@@ -117,12 +122,13 @@ class AgentRun:
             self.used += amount
             self.assignment.on_usage(amount)
 
-    def spend_up_to(self, total: Usage) -> None:
-        """Take the total of this run so far, and count what is new in it."""
-        read = max(total.input_tokens - self.used.input_tokens, 0)
-        written = max(total.output_tokens - self.used.output_tokens, 0)
-        cost = None if total.cost_usd is None else max(total.cost_usd - (self.used.cost_usd or 0), 0)
-        self.spend(Usage(input_tokens=read, output_tokens=written, cost_usd=cost))
+    def spend_beyond(self, counted: Usage, total: Usage) -> None:
+        """Count what a total holds beyond the part of it that is already counted."""
+        read = max(total.input_tokens - counted.input_tokens, 0)
+        cached = min(max(total.cached_tokens - counted.cached_tokens, 0), read)
+        written = max(total.output_tokens - counted.output_tokens, 0)
+        cost = None if total.cost_usd is None else max(total.cost_usd - (counted.cost_usd or 0), 0)
+        self.spend(Usage(input_tokens=read, cached_tokens=cached, output_tokens=written, cost_usd=cost))
 
     @property
     def dollars_left(self) -> float:
@@ -132,7 +138,7 @@ class AgentRun:
         limits, spent = self.assignment.limits, self.assignment.spent + self.used
         if self.dollars_left <= 0:
             raise self.over_budget()
-        if spent.input_tokens + spent.output_tokens >= limits.agent_tokens:
+        if spent.counted_tokens >= limits.agent_tokens:
             raise EnvironmentFault(
                 "token_limit",
                 f"The job has used its {limits.agent_tokens:,} tokens. Raise limits.agent_tokens in your settings.",

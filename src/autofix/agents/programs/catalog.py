@@ -14,7 +14,7 @@ class Program:
     driver: str = "acp"
     """This module of the package runs it without a person."""
     arguments: tuple[str, ...] = ()
-    """These are always passed, with or without a person."""
+    """These are always passed, with or without a person. `{results}` stands for the folder of the result file."""
     headless: tuple[str, ...] = ()
     interactive: tuple[str, ...] = ("{prompt}",)
     """These arguments open its own interface on a task."""
@@ -133,8 +133,10 @@ _KNOWN = (
         install="npm install -g @google/gemini-cli",
         log_in="Run `gemini` and sign in",
         models=("gemini-",),
+        # Its file tools refuse any other folder than the workspace, and the result file lies outside that.
+        arguments=("--include-directories={results}",),
         headless=("--acp",),
-        interactive=("--include-directories={results}", "--prompt-interactive", "{prompt}"),
+        interactive=("--prompt-interactive", "{prompt}"),
         hidden_settings=(".gemini", ".env"),
         keys=("GEMINI_*", "GOOGLE_API_KEY"),
         cloud_keys={"GOOGLE_GENAI_USE_VERTEXAI": "GOOGLE_APPLICATION_CREDENTIALS"},

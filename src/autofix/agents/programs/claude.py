@@ -4,20 +4,23 @@ from autofix.agents.programs.agent_run import AgentRun, ConversationLost, Event,
 from autofix.contracts.tasks import Usage
 from autofix.host.parsing import parse_object
 
+_GO_ON = "Your work is covered by a subscription, so the budget is renewed. Go on with the task."
+
 
 def drive(run: AgentRun) -> None:
-    earlier = run.read_conversation().id
-    stream = _ClaudeStream(run)
-    arguments = [
-        "--print", "--output-format=stream-json", "--verbose", *run.model_option,
-        "--permission-mode=acceptEdits", "--allowedTools=Bash", f"--add-dir={run.results}",
-        # It stops itself at these two, and so still reports its cost.
-        f"--max-turns={run.assignment.limits.agent_steps}",
-        f"--max-budget-usd={run.dollars_left:.6f}",
-        *([f"--resume={earlier}"] if earlier else []),
-    ]  # fmt: skip
-    done = run.execute(arguments, stream.take)
-    result = stream.result
+    steps_left, prompt = run.assignment.limits.agent_steps, ""
+    while True:
+        stream = _ClaudeStream(run)
+        done = run.execute(_arguments(run, steps_left), stream.take, prompt=prompt)
+        result = stream.result
+        # It holds list prices against the budget even where nobody pays them. The budget is passed all the same,
+        # since a plan can run out in mid-task and go on with paid credits.
+        if not (result.get("subtype") == "error_max_budget_usd" and stream.is_covered_by_plan):
+            break
+        steps_left, prompt = steps_left - max(stream.requests, 1), _GO_ON
+        if steps_left <= 0:
+            raise run.out_of_steps()
+        run.check_budget()
     if result.get("startup_failure_reason") == "resume_target_not_found":
         raise ConversationLost
     if result.get("subtype") == "error_max_turns":
@@ -28,12 +31,33 @@ def drive(run: AgentRun) -> None:
         raise run.failure(result.get("result") or "\n".join(result.get("errors", ())) or done.stderr)
 
 
+def _arguments(run: AgentRun, steps: int) -> list[str]:
+    earlier = run.read_conversation().id
+    return [
+        "--print", "--output-format=stream-json", "--verbose", *run.model_option,
+        "--permission-mode=acceptEdits", "--allowedTools=Bash", f"--add-dir={run.results}",
+        # It stops itself at these two, and so still reports its cost.
+        f"--max-turns={steps}", f"--max-budget-usd={run.dollars_left:.6f}",
+        *([f"--resume={earlier}"] if earlier else []),
+    ]  # fmt: skip
+
+
 class _ClaudeStream:
     def __init__(self, run: AgentRun) -> None:
         self.result: Event = {}
         self._run = run
         self._counted: set[str] = set()
-        self._settled = Usage()
+        self._settled = run.used
+        self._uses_paid_credits: list[bool] = []
+        """This has an entry for each report on a subscription's allowance. With an API key there is none."""
+
+    @property
+    def requests(self) -> int:
+        return len(self._counted)
+
+    @property
+    def is_covered_by_plan(self) -> bool:
+        return bool(self._uses_paid_credits) and not any(self._uses_paid_credits)
 
     def take(self, line: bytes) -> None:
         match parse_object(line):
@@ -41,6 +65,8 @@ class _ClaudeStream:
                 self._run.save_conversation(session)
             case {"type": "system", "subtype": "api_retry"} as event:
                 self._run.show(f"The model's API failed ({event.get('error')}); trying again")
+            case {"type": "rate_limit_event", "rate_limit_info": {"isUsingOverage": bool(is_paid)} as allowance}:
+                self._uses_paid_credits.append(is_paid or bool(allowance.get("overageInUse")))
             case {"type": "assistant", "message": dict(message)}:
                 self._reply(message)
             case {"type": "result"} as event:
@@ -52,7 +78,9 @@ class _ClaudeStream:
         if message.get("id") not in self._counted:
             self._counted.add(message["id"])
             read = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
-            self._run.spend(Usage(input_tokens=sum(message.get("usage", {}).get(key) or 0 for key in read)))
+            usage = message.get("usage", {})
+            cached = usage.get("cache_read_input_tokens") or 0
+            self._run.spend(Usage(input_tokens=sum(usage.get(key) or 0 for key in read), cached_tokens=cached))
         for block in message.get("content", ()):
             match block:
                 case {"type": "text", "text": str(text)}:
@@ -69,6 +97,7 @@ class _ClaudeStream:
             self._settled += Usage(
                 input_tokens=sum(model.get(key, 0) for key in read),
                 output_tokens=model.get("outputTokens", 0),
-                cost_usd=model.get("costUSD"),
+                cached_tokens=model.get("cacheReadInputTokens", 0),
+                cost_usd=None if self.is_covered_by_plan else model.get("costUSD"),
             )
-        self._run.spend_up_to(self._settled)
+        self._run.spend_beyond(self._run.used, self._settled)

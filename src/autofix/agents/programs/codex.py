@@ -7,8 +7,11 @@ from pathlib import Path
 import genai_prices
 
 from autofix.agents.programs.agent_run import AgentRun, ConversationLost, Event
+from autofix.agents.programs.needs import codex_settings
 from autofix.contracts.tasks import Usage
-from autofix.host.parsing import parse_object
+from autofix.host.parsing import parse_object, table
+
+_LOGIN_CHECK_SECONDS = 60
 
 
 def drive(run: AgentRun) -> None:
@@ -25,11 +28,23 @@ def drive(run: AgentRun) -> None:
         raise run.failure(stream.error_text or done.stderr)
 
 
+def _is_covered_by_plan(run: AgentRun) -> bool:
+    """Tell whether a ChatGPT login pays. `codex exec` prefers CODEX_API_KEY to it, and another provider ignores it."""
+    settings = codex_settings()
+    provider = settings.get("model_provider", "openai")
+    uses_login = provider == "openai" or table(settings, "model_providers", provider).get("requires_openai_auth")
+    if run.confinement.variables.get("CODEX_API_KEY") or not uses_login:
+        return False
+    argv = [run.argv[0], *run.program.login_check]
+    return "using ChatGPT" in run.confinement.run(argv, cwd=run.results, timeout=_LOGIN_CHECK_SECONDS).output
+
+
 class _CodexStream:
     def __init__(self, run: AgentRun, earlier: str | None) -> None:
         self.started = self.completed = False
         self.error_text = ""
         self._run = run
+        self._is_paid = not _is_covered_by_plan(run)
         self._log = _SessionLog(run, earlier) if earlier else None
         if self._log:
             self._log.read_new_usage()  # earlier tasks have counted these
@@ -60,7 +75,7 @@ class _CodexStream:
 
     def count(self) -> None:
         for amount in self._log.read_new_usage() if self._log else ():
-            self._run.spend(amount)
+            self._run.spend(amount if self._is_paid else amount.model_copy(update={"cost_usd": None}))
 
     def _step(self, activity: str) -> None:
         self._run.step()
@@ -68,10 +83,7 @@ class _CodexStream:
 
     def _count_total(self, total: Event) -> None:
         """Count whatever the session log lacked, from the stream's total for the whole conversation."""
-        before = self._log.total if self._log else Usage()
-        read = max(total.get("input_tokens", 0) - before.input_tokens, 0)
-        written = max(total.get("output_tokens", 0) - before.output_tokens, 0)
-        self._run.spend(Usage(input_tokens=read, output_tokens=written))
+        self._run.spend_beyond(self._log.total if self._log else Usage(), _tokens(total))
 
 
 class _SessionLog:
@@ -95,21 +107,24 @@ class _SessionLog:
             lines = [line for line in stream if line.endswith(b"\n")]
         self._read += sum(map(len, lines))
         records = [event["payload"] for event in map(parse_object, lines) if event.get("type") == "token_usage_record"]
-        amounts = [_priced(record.get("usage", {}), record.get("model", "")) for record in records]
+        amounts = [_priced(_tokens(record.get("usage", {})), record.get("model", "")) for record in records]
         self.total = sum(amounts, self.total)
         return amounts
 
 
-def _priced(usage: Event, model: str) -> Usage:
-    """Return the usage at its list price. Codex names no price, and a subscription pays none."""
-    read, written = usage.get("input_tokens", 0), usage.get("output_tokens", 0)
+def _tokens(usage: Event) -> Usage:
+    read, cached, written = (usage.get(f"{kind}_tokens", 0) for kind in ("input", "cached_input", "output"))
+    return Usage(input_tokens=read, cached_tokens=cached, output_tokens=written)
+
+
+def _priced(used: Usage, model: str) -> Usage:
+    """Return the usage at its list price, since Codex names none."""
     tokens = genai_prices.Usage(
-        input_tokens=read, cache_read_tokens=usage.get("cached_input_tokens", 0), output_tokens=written
+        input_tokens=used.input_tokens, cache_read_tokens=used.cached_tokens, output_tokens=used.output_tokens
     )
-    cost = None
     with suppress(LookupError):
-        cost = float(genai_prices.calc_price(tokens, model, provider_id="openai").total_price)
-    return Usage(input_tokens=read, output_tokens=written, cost_usd=cost)
+        return used + Usage(cost_usd=float(genai_prices.calc_price(tokens, model, provider_id="openai").total_price))
+    return used
 
 
 def _without_shell(command: str) -> str:

@@ -3,7 +3,7 @@
 from autofix.agents.programs.agent_run import AgentRun
 from autofix.contracts.tasks import Usage
 from autofix.host import files
-from autofix.host.parsing import parse_object
+from autofix.host.parsing import parse_object, table
 
 
 def drive(run: AgentRun) -> None:
@@ -23,8 +23,9 @@ def drive(run: AgentRun) -> None:
         replies = [(message.get("extra") or {}).get("response") for message in record.get("messages", ())]
         counts = [reply.get("usage") or {} for reply in replies if isinstance(reply, dict)]
         read, written = (sum(count.get(key, 0) for count in counts) for key in ("prompt_tokens", "completion_tokens"))
+        cached = sum(table(count, "prompt_tokens_details").get("cached_tokens") or 0 for count in counts)
         cost = outcome.get("model_stats", {}).get("instance_cost") or None
-        run.spend(Usage(input_tokens=read, output_tokens=written, cost_usd=cost))
+        run.spend(Usage(input_tokens=read, cached_tokens=cached, output_tokens=written, cost_usd=cost))
     if outcome.get("exit_status") == "LimitsExceeded":
         raise run.over_budget() if run.dollars_left <= 0 else run.out_of_steps()
     if outcome.get("exit_status") != "Submitted":

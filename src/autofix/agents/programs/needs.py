@@ -18,10 +18,14 @@ from autofix.host import process
 from autofix.host.files import read_start
 from autofix.host.parsing import parse_object, table
 
-# OpenCode's JSON may have comments and trailing commas. Each pattern first takes a string, which is kept.
+# An agent's JSON may have comments and trailing commas. Each pattern first takes a string, which is kept.
 _STRING = r'("(?:\\.|[^"\\])*+"?)'
 _COMMENT = re.compile(rf"{_STRING}|//.*|/\*(?s:.*?)(?:\*/|\Z)")
 _LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*[}}\]])")
+MANAGED_MCP_FILES = (
+    Path("/Library/Application Support/ClaudeCode/managed-mcp.json"),
+    Path("/etc/claude-code/managed-mcp.json"),
+)
 
 
 def of_program(program: Program, path: Path) -> Needs:
@@ -44,6 +48,15 @@ def of_command(argv: Sequence[str]) -> Needs:
     return replace(own, programs=(), commands=(tuple(argv),), keys=(*MODEL_KEYS, *own.keys), ports=LOCAL_MODEL_PORTS)
 
 
+def fixed_arguments(program: Program) -> list[str]:
+    """Return the arguments that the program always gets on this machine."""
+    if program.name == "claude" and any("mcpServers" in read_settings(file) for file in MANAGED_MCP_FILES):
+        # Claude Code then loads an administrator's servers and no others, and refuses to start with this option.
+        kept = [word for word in program.arguments if word != "--strict-mcp-config"]
+        return [*kept, "--disallowedTools=mcp__*"]
+    return list(program.arguments)
+
+
 def connectors_off(program: Program) -> list[str]:
     """Return the arguments that switch off the user's MCP servers and apps, which act with their other logins."""
     words = list(program.without_connectors)
@@ -62,10 +75,14 @@ def variables_without_connectors(program: Program) -> dict[str, str]:
     if program.name != "opencode":
         return {}
     given = parse_object(os.environ.get("OPENCODE_CONFIG_CONTENT", ""))
-    texts = (_COMMENT.sub(r"\1", read_start(file)) for file in home.locate(program.settings).values())
-    settings = [given, *(parse_object(_LAST_COMMA.sub(r"\1", text)) for text in texts)]
+    settings = [given, *map(read_settings, home.locate(program.settings).values())]
     servers = {name: {"enabled": False} for each in settings for name in table(each, "mcp")}
     return {"OPENCODE_CONFIG_CONTENT": json.dumps(given | {"mcp": servers})}
+
+
+def read_settings(file: Path) -> dict[str, Any]:
+    """Read an agent's JSON settings. A missing or broken file counts as empty."""
+    return parse_object(_LAST_COMMA.sub(r"\1", _COMMENT.sub(r"\1", read_start(file))))
 
 
 def codex_settings() -> dict[str, Any]:
