@@ -87,6 +87,16 @@ def test_a_runner_that_cannot_list_is_asked_about_files_whose_tests_may_vary(tmp
     assert baseline.message.startswith("4 tests passed" if reason else "3 tests passed")
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(("rows", "reason"), [("[2, 1]", None), ("[1]", "old_test_stopped")])
+def test_tests_whose_names_hold_a_time_are_counted(tmp_path, rows, reason):
+    need("npm")
+    timed = HEAD + "for (const row of app.rows) test(`${row} took ${process.hrtime.bigint()}`, () => {});\n"
+    files = {"package.json": NODE["package.json"], "app.js": "exports.rows = [1, 2];", "test/timed.test.js": timed}
+    lab = open_lab(Repo(tmp_path / "repo", files).path)
+    assert suite.judge(Case(lab, tree_with(lab, {"app.js": f"exports.rows = {rows};"}))).reason_code == reason
+
+
 @pytest.mark.parametrize(
     ("text", "count"),
     [

@@ -5,7 +5,8 @@ import pytest
 from autofix.contracts.runs import FailureKind, Outcome, TestRef
 from tests.ecosystems.contract import Contract, kind_of, result_of
 from tests.ecosystems.node import specimens
-from tests.support.labs import tree_with
+from tests.support.labs import open_lab, tree_with
+from tests.support.repos import Repo
 
 
 def kinds(report):
@@ -79,6 +80,16 @@ class TestJest(WithSuites):
         )
         assert [result.outcome for result in report.results] == [Outcome.FAILED] * 2
         assert (report.execution.rewritten, report.execution.created) == ((), ())
+
+
+@pytest.mark.slow
+def test_jest_projects_that_each_have_their_own_files(tmp_path):
+    projects = [{"displayName": name, "testMatch": [f"**/{name}.test.js"]} for name in ("web", "server")]
+    files = {f"{name}.test.js": "test('works', () => {});" for name in ("web", "server")}
+    files["package.json"] = specimens.manifest("jest", {"jest": "^30"}, jest={"projects": projects})
+    lab = open_lab(Repo(tmp_path, files).path)
+    run = lab.test(lab.base.id)
+    assert (run.problem, list(kinds(run))) == (None, ["works [server]", "works [web]"])
 
 
 @pytest.mark.slow

@@ -11,7 +11,8 @@ from autofix.host import files
 from autofix.host.parsing import parse_object, read_object
 
 _SCRIPT = "autofix-variables"
-_PRINT = f"node -p \"'{_SCRIPT}' + JSON.stringify(process.env)\""
+# The progress display shows the last line.
+_PRINT = f"node -p \"'{_SCRIPT}' + JSON.stringify(process.env) + os.EOL + 'Read the variables of scripts'\""
 # PATH and NODE_OPTIONS are left out, because through them a change's .npmrc could replace the linter.
 _WANTED = re.compile(r"npm_\w+|INIT_CWD|PROJECT_CWD|PNPM_SCRIPT_SRC_DIR|NODE")
 # The other settings belong to the download, and one may be a secret.

@@ -1,10 +1,12 @@
 """Check that nothing else broke, in the change's own suite or in the base's tests run on the new code."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator
+from functools import partial
 
 from autofix.contracts.gates import GateStatus
 from autofix.contracts.roles import Role
-from autofix.contracts.runs import Finding, Outcome, TestReport, TestResult, TestRun
+from autofix.contracts.runs import Finding, Outcome, TestRef, TestReport, TestResult, TestRun
 from autofix.host import stop
 from autofix.host.text import counted, some
 from autofix.lab.project_set import packages_not_run
@@ -158,10 +160,12 @@ def _stopped_running(case: Case, baseline: TestReport, old: TestRun) -> list[Tes
     lost = [] if old.problem else lost_passes(baseline, old)
     if not lost:
         return []
-    refs = {test.ref for test in lost}
-    here, on_base = (case.lab.test(tree, refs, repeat=1) for tree in (case.with_old_tests, case.lab.base.id))
+    files = {TestRef(file=test.file) for test in lost}  # whole, since a name that holds a time selects nothing
+    trees = (case.with_old_tests, case.lab.base.id)
+    here, on_base = stop.in_parallel(*(partial(case.lab.test, tree, files, repeat=1) for tree in trees))
     still = {test.ref for test in lost_passes(baseline, here)} - {test.ref for test in lost_passes(baseline, on_base)}
-    return [test for test in lost if test.ref in still or not on_base.results]
+    now, then = (Counter(it.file for it in run.results if it.outcome is not Outcome.SKIPPED) for run in (here, on_base))
+    return [test for test in lost if test.ref in still or now[test.file] < then[test.file] or not on_base.results]
 
 
 def _old_tests_objection(

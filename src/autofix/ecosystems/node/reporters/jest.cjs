@@ -9,6 +9,12 @@ function identity({ path, context: { config } }) {
   return JSON.stringify([config.id || config.name, config.displayName, path]);
 }
 
+// With several projects, Jest gives the events of single tests the context of any one of them.
+function running(run) {
+  const known = files.get(identity(run)) || [...files.values()].find((each) => each.run.path === run.path);
+  return known || { run, number: numbering(), open: [] };
+}
+
 function identify(run, { ancestorTitles, title }) {
   const names = [...ancestorTitles, title];
   const { displayName } = run.context.config;
@@ -42,26 +48,29 @@ function numbering() {
 module.exports = class Reporter {
   // Every version knows these two names for the start and the end of a file.
   onTestStart(run) {
-    files.set(identity(run), { number: numbering(), open: [] });
+    files.set(identity(run), { run, number: numbering(), open: [] });
   }
 
-  onTestCaseStart(run, info) {
+  onTestCaseStart(given, info) {
     if (info.mode === 'skip' || info.mode === 'todo') return;
-    const { number, open } = files.get(identity(run));
+    const { run, number, open } = running(given);
+    if (!files.has(identity(run))) return;
     const test = identify(run, info);
     open.push({ name: test.key, test: number(test) });
     events.started(open[open.length - 1].test);
   }
 
-  onTestCaseResult(run, result) {
-    const { number, open } = files.get(identity(run));
+  onTestCaseResult(given, result) {
+    const { run, number, open } = running(given);
+    if (!files.has(identity(run))) return; // the file has its final results
     const test = identify(run, result);
     const index = open.findIndex(({ name }) => name === test.key);
     report(index < 0 ? number(test) : open.splice(index, 1)[0].test, result);
   }
 
   onTestResult(run, { testResults, testExecError, failureMessage }) {
-    const { open } = files.get(identity(run));
+    const { open } = running(run);
+    files.delete(identity(run));
     if (testExecError && !testResults.length && open.length) {
       // The worker died in these tests.
       for (const { test } of open) events.finished(test, 'failed', events.describe(testExecError, 'crash'));
