@@ -78,7 +78,8 @@ def test_a_full_disk_blames_no_test_and_loses_nothing(user, tmp_path):
     autofix = shlex.join([sys.executable, "-m", "autofix"])
     script = f"""
         {need("mount")} -t tmpfs -o size=16m small {disk} || exit
-        export AUTOFIX_HOME={disk}/home TMPDIR={disk}
+        {need("mount")} --bind {disk} /mnt || exit  # a longer TMPDIR would not be used for the project's commands
+        export AUTOFIX_HOME={disk}/home TMPDIR=/mnt
         {need("head")} -c 12000000 /dev/zero > {disk}/ballast
         {autofix} fix {shlex.join([slugs.ISSUE, *options])} --no-challenge --json
         job=$(ls {disk}/home/jobs)

@@ -29,7 +29,8 @@ TOKEN = "letmein-0123456789"
 LOOK = """
 const fs = require('fs');
 const homes = [process.env.HOME, `${process.env.HOME}/../download-home`];
-const files = homes.map((home) => `${home}/.npmrc`).filter(fs.existsSync).map((file) => fs.readFileSync(file, 'utf8'));
+const read = (file) => { try { return fs.readFileSync(file, 'utf8'); } catch { return 'missing or closed'; } };
+const files = homes.map((home) => read(`${home}/.npmrc`));
 module.exports = JSON.stringify([process.env, files]);
 """
 TESTS = f"""{NODE_TEST.imports}
