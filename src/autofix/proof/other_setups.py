@@ -87,6 +87,8 @@ def _broken_tests(case: Case) -> float:
         failures = ask_base(case).having(Outcome.FAILED)
     except EnvironmentFault:
         return math.inf
+    # To mend a costly dependant, all of them would be set up and run once more.
+    failures = [test for test in failures if not case.lab.needs_costly_copy([test.ref])]
     serious = (FailureKind.TIMEOUT, FailureKind.LOAD)
     return sum(MANY_FAILURES if test.failure and test.failure.kind in serious else 1 for test in failures)
 
