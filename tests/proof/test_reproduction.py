@@ -126,3 +126,14 @@ def test_taking_off_a_strict_xfail_is_red_then_green(tmp_path):
     lab = open_lab(Repo(tmp_path, BASE | {"tests/test_known.py": KNOWN_BUG}).path)
     unmarked = KNOWN_BUG.replace("@pytest.mark.xfail(strict=True)\n", "")
     assert objections(Case(lab, tree_with(lab, FIX | {"tests/test_known.py": unmarked})), "red", "green", "suite") == {}
+
+
+@pytest.mark.slow
+def test_tests_that_need_others_to_run_first_do_not_reject_a_fix(tmp_path):
+    needs_the_suite = "import app, sys\ndef test_needs_the_suite(): assert 'wave' in sys.modules\n"
+    lab = open_lab(Repo(tmp_path, BASE | {"tests/test_a.py": "import wave", "tests/test_b.py": needs_the_suite}).path)
+    lab.test(lab.base.id)
+    new = "def test_new(): assert app.table()\n"
+    assert objections(Case(lab, tree_with(lab, FIX | {"tests/test_b.py": needs_the_suite + new})), "red", "green") == {}
+    needs_its_file = "def test_first(): app.ready = True\ndef test_it(): assert app.table() and app.ready"
+    assert objections(case_of(lab, needs_its_file), "red", "green") == {"green": "needs_other_tests"}

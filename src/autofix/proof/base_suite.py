@@ -50,12 +50,10 @@ def touched_on_base(case: Case) -> TestRun:
     If none passes, only the whole suite can tell whether the base is broken.
     """
     lab = case.lab
-    if not runs_whole_on_base(case):
-        files = [it.path for it in case.changed(Role.TEST) if it.before and it.path not in case.device_tests]
-        if files := files or _small_test_file(case):
-            run = lab.test(lab.base.id, [TestRef(file=path) for path in files])
-            if run.having(Outcome.PASSED) and not (run.problem or lab.whole_base_run()):
-                return run
+    if not runs_whole_on_base(case) and (files := _touched_files(case) or _small_test_file(case)):
+        run = lab.test(lab.base.id, files)
+        if run.having(Outcome.PASSED) and not (run.problem or lab.whole_base_run()):
+            return run
     return base_run(lab)
 
 
@@ -63,15 +61,26 @@ def new_since_base(case: Case, run: TestReport) -> list[TestResult]:
     """Return the run's failures that the base does not have."""
     if not (failing := {test.file for test in run.having(Outcome.FAILED)}):
         return []
-    are_touched = failing <= {ref.file for ref in case.changed_test_files}
-    return new_failures(touched_on_base(case) if are_touched else base_run(case.lab), run)
+    if not failing <= {ref.file for ref in case.changed_test_files}:
+        return new_failures(base_run(case.lab), run)
+    new = new_failures(before := touched_on_base(case), run)
+    if before == case.lab.whole_base_run() and {it.ref for it in new} & {it.ref for it in before.results}:
+        # An old test may pass only in the whole suite, so the base has to run the same files apart from it.
+        apart = new_failures(case.lab.test(case.lab.base.id, _touched_files(case)), run)
+        return [test for test in new if test in apart]
+    return new
 
 
-def _small_test_file(case: Case) -> list[str]:
+def _touched_files(case: Case) -> list[TestRef]:
+    return [TestRef(file=it.path) for it in case.changed(Role.TEST) if it.before and it.path not in case.device_tests]
+
+
+def _small_test_file(case: Case) -> list[TestRef]:
     base, near = case.lab.base, (case.changed(Role.TEST) or case.changes)[0].path
     tests = [path for path in base.entries if case.lab.project.role(path) is Role.TEST]
     sizes = dict(zip(tests, case.lab.store.sizes(base.entries[path].oid for path in tests), strict=True))
-    return sorted(tests, key=lambda path: (not sizes[path], -len(commonpath([path, near])), sizes[path]))[:1]
+    tests.sort(key=lambda path: (not sizes[path], -len(commonpath([path, near])), sizes[path]))
+    return [TestRef(file=path) for path in tests[:1]]
 
 
 def gist(result: TestResult) -> str:

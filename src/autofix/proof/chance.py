@@ -43,7 +43,7 @@ class FailureCounts:
         return ways / math.comb(2 * self.runs, failures) < SIGNIFICANCE
 
 
-def repeat_runs(*runners: Callable[[int], TestRun]) -> Iterator[list[TestRun]]:
+def repeat_runs(*runners: Callable[[int], TestRun], at_least: int = 1) -> Iterator[list[TestRun]]:
     """Call all the runners with the number of each round, until the rounds or the time are used up.
 
     The lab remembers each round, so asking again gives the same answer, not a second chance to pass.
@@ -53,7 +53,7 @@ def repeat_runs(*runners: Callable[[int], TestRun]) -> Iterator[list[TestRun]]:
         runs = stop.in_parallel(*(partial(runner, repeat) for runner in runners))
         yield runs
         seconds += max(run.execution.seconds for run in runs)
-        if seconds >= MOST_SECONDS:
+        if seconds >= MOST_SECONDS and repeat >= at_least:
             return
 
 

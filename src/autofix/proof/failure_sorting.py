@@ -78,7 +78,12 @@ def _keep_passing(
     """Return the tests that pass every rerun on the tree. While they do, the base has nothing to add."""
     usual, least = _PASSES_ALONE if alone else _PASSES_IN_SUITE
     passing, rounds = set(tests), 0
-    reruns = islice(repeat_runs(lambda repeat: lab.test(tree, passing if alone else None, repeat=repeat)), usual)
+
+    def rerun(repeat: int) -> TestRun:
+        return lab.test(tree, passing if alone else None, repeat=repeat)
+
+    # However long the suite is, it gets its least number of runs. To compare it with the base would cost no less.
+    reruns = islice(repeat_runs(rerun, at_least=1 if alone else least), usual)
     while passing and (runs := next(reruns, None)):
         [run], rounds = runs, rounds + 1
         found.runs.append(run)

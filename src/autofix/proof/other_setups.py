@@ -15,6 +15,7 @@ from autofix.lab.watching import shown_on
 from autofix.proof.base_questions import ask_base
 from autofix.proof.case import Case
 from autofix.proof.older_versions import MANY_FAILURES, run_unless_outdated
+from autofix.proof.suite_runs import own_suite
 
 RunGates = Callable[[Case, Sequence[str]], list[GateResult]]
 
@@ -84,9 +85,13 @@ def _breaks_tests(case: Case, suite: GateResult | None, run: RunGates) -> bool:
 def _broken_tests(case: Case) -> float:
     """Count the tests that fail on the base. A hang, or a file that does not load, counts as many."""
     try:
-        failures = ask_base(case).having(Outcome.FAILED)
+        answers = ask_base(case)
     except EnvironmentFault:
         return math.inf
+    failures = answers.having(Outcome.FAILED)
+    if not answers.is_whole_suite:  # some fail only when they run apart from the others
+        passing = {test.id for test in own_suite(case).having(Outcome.PASSED)}
+        failures = [test for test in failures if test.id not in passing]
     # To mend a costly dependant, all of them would be set up and run once more.
     failures = [test for test in failures if not case.lab.needs_costly_copy([test.ref])]
     serious = (FailureKind.TIMEOUT, FailureKind.LOAD)

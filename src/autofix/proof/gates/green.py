@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from autofix.contracts.gates import GateStatus
-from autofix.contracts.runs import Finding, Outcome, TestResult, TestRun
+from autofix.contracts.runs import Finding, Outcome, TestRef, TestResult, TestRun
 from autofix.host import stop
 from autofix.host.text import counted, some
 from autofix.proof.base_suite import gist, new_since_base
@@ -28,6 +28,8 @@ def judge(case: Case) -> Judgement:
     first, second = objection(case, found, runs[:1]), objection(case, found, runs)
     if bool(first) != bool(second):
         mark_flaky(case.lab, found.refs)
+    if first and (doubt := _passes_only_beside_others(case, found, first)):
+        return doubt
     if refusal := first or second or _frozen_objection(case, found):
         return refusal
     ids = {test.id for test in found.tests}
@@ -36,6 +38,23 @@ def judge(case: Case) -> Judgement:
         return _measure_rates(case, found, passes)
     message = f"{counted(len(passes), 'test')} passed twice with the fix"
     return Judgement(GateStatus.PASSED, None, message, evidence(tests=passes, runs=(run.execution for run in runs)))
+
+
+def _passes_only_beside_others(case: Case, found: Reproduction, refusal: Judgement) -> Judgement | None:
+    """Ask for review of a person's test that needs an earlier test of its file. An agent has to mend such a test."""
+    files = {TestRef(file=ref.file) for ref in found.refs}
+    if case.gives_feedback or refusal.reason_code != "still_red" or files == set(found.refs):
+        return None
+    if was_flaky(case.lab, found.refs) or case.device_tests:
+        return None
+    runs = (case.lab.test(case.tree, files, repeat=repeat) for repeat in (1, 2))
+    if any(objection(case, found, [run]) for run in runs):
+        return None
+    message = (
+        "Please review: with the fix, the regression test passes when its whole file runs, and fails alone. "
+        f"Check what it needs from the other tests. {gist(refusal.evidence.tests[0])}"
+    )
+    return replace(refusal, status=GateStatus.REVIEW, reason_code="needs_other_tests", message=message)
 
 
 def _frozen_objection(case: Case, found: Reproduction) -> Judgement | None:
