@@ -17,6 +17,7 @@ from autofix.host.parsing import parse_object, read_object, table
 _UNOBTAINABLE = re.compile(r"^npm (error|ERR!) (command git |code ETARGET)", re.M)
 # Every manager names the address of a locked version that the registry no longer has.
 _GONE = re.compile(r"^(?=.*\b404\b|.*_404).*?/((?:@[\w.-]+/)?[\w.-]+)/-/\S+\.tgz", re.M)
+_GONE_FOR_YARN = re.compile(r"│ ((?:@[\w.-]+/)?[\w.-]+)@npm:.*\n.{0,50}Response Code: 404")
 # OWNER/NAME in the address of a git repository, or of its archive.
 _REPOSITORY = re.compile(r"[/:]([\w.-]{1,100}/[\w.-]{1,100}?)(?:\.git\b|/tar\.gz/)")
 # The lock files of pnpm and Yarn list each package's needs, indented, under a line that begins with NAME@.
@@ -32,7 +33,7 @@ def log_folder(checkout: SandboxedCheckout) -> Path:
 
 def leave_out_unobtainable(checkout: SandboxedCheckout, top: NodePackage, plan: NodePlan, output: str) -> list[str]:
     """Remove such tools from the copy's manifests, which are restored after set-up, and return their names."""
-    gone = set(_GONE.findall(output)) | _from_repositories(top, output)
+    gone = {*_GONE.findall(output), *_GONE_FOR_YARN.findall(output)} | _from_repositories(top, output)
     if not gone and not _UNOBTAINABLE.search(output):
         return []
     paths = [checkout.tree / package.path(MANIFEST) for package in (top, *top.members)]
