@@ -11,7 +11,7 @@ from autofix.checkout import SandboxedCheckout
 from autofix.config.settings import Settings
 from autofix.contracts.errors import EnvironmentFault
 from autofix.ecosystems.kit import file_reads
-from autofix.ecosystems.node import toolchain
+from autofix.ecosystems.node import peers, toolchain
 from autofix.ecosystems.node.install_inputs import altered_files, own_packages
 from autofix.ecosystems.node.install_scripts import run_install_scripts, without_managers_reads
 from autofix.ecosystems.node.managers import BUN, NPM, PNPM, YARN_BERRY, Manager, npm_variables, pnpm_variables
@@ -75,6 +75,9 @@ def install(
         env |= _as_of_variables(manager, as_of)
     own = own_packages(workspace)
     replace_pins(checkout, own, settings.extra_requirements)
+    named = {re.sub(r"(?<=.)@.*", "", requirement) for requirement in settings.extra_requirements}
+    from_ci = [it for it in peers.added_by_ci(package) if not setup and it.rpartition("@")[0] not in named]
+    added = [*from_ci, *settings.extra_requirements]
     tools = _tools_of_tests(package, plan)
     manifests = [top / "node_modules" / name / MANIFEST for name in tools]
     run_scripts = partial(run_install_scripts, checkout, own, (*package.with_siblings(), *plan.members), manager, env)
@@ -83,7 +86,7 @@ def install(
         return toolchain.provide_node(checkout, toolchain.installed_node_ranges(manifests), fetch)
 
     is_installed = False
-    if not (setup or settings.extra_requirements) and _can_install_in_one_step(checkout, workspace, manager):
+    if not (setup or added) and _can_install_in_one_step(checkout, workspace, manager):
         share_registry_settings(checkout, workspace, credentials=False)
         toolchain.provide_node(checkout, toolchain.locked_node_ranges(workspace, tools), fetch)
         with suppress(EnvironmentFault):  # the two steps tell a failed download from a failed script, and may mend it
@@ -103,9 +106,9 @@ def install(
                 if provide_node_for_tools():
                     # The first download left out the optional packages that need the newer Node.js.
                     checkout.require(done := download(), _remedy(done, altered))
-            if settings.extra_requirements:
-                add = [dialect.program, *dialect.add, dialect.without_scripts, *settings.extra_requirements]
-                checkout.require(fetch(add, cwd=top), "Check the packages named by --with.")
+            if added:
+                add = [dialect.program, *dialect.add, dialect.without_scripts, *added]
+                checkout.require(fetch(add, cwd=top), "Check these packages, or choose their versions with --with.")
         environment.built_from += sorted(used if setup else without_managers_reads(used, own))
         if not setup:
             run_scripts()

@@ -4,6 +4,7 @@ import posixpath
 import re
 
 from autofix.checkout import SandboxedCheckout
+from autofix.ecosystems.node import peers
 from autofix.ecosystems.node.install_scripts import INSTALL_SCRIPTS
 from autofix.ecosystems.node.managers import LOCK_FILES
 from autofix.ecosystems.node.packages import DEPENDENCY_KEYS, MANIFEST, NodePackage
@@ -36,7 +37,8 @@ def environment_inputs(package: NodePackage) -> list[str]:
         for path in member.tree.under(member.folder)
         if _COMPILED_AT_INSTALL.fullmatch(path)
     ]
-    return [*(member.path(MANIFEST) for member in own_packages(top)), *_manager_files(package), *compiled, *versions]
+    manifests = [member.path(MANIFEST) for member in own_packages(top)]
+    return [*manifests, *_manager_files(package), *compiled, *versions, *peers.workflows(package)]
 
 
 def declared_dependencies(package: NodePackage) -> dict[str, object]:
