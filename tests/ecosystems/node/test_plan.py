@@ -168,3 +168,13 @@ def test_a_build_that_the_tests_may_not_need_waits_for_one_that_fails_to_load(tm
     files = {"package.json": manifest("jest", scripts={"build": "tsup"}, name="lib", main="dist/a.js"), path: code}
     plan = lab_of(tmp_path, files | {"example/package.json": '{"name": "example"}'}).project.plan
     assert (len(plan.builds), plan.builds_can_wait) == (1, can_wait)
+
+
+def test_the_tops_runner_can_build_a_member_that_its_tests_import_by_name(tmp_path):
+    files = {
+        "package.json": manifest("vitest", workspaces=["packages/*"]),
+        "packages/a/package.json": json.dumps({"name": "a", "main": "esm/a.js", "scripts": {"build": "rollup -c"}}),
+        "packages/a/test/a.test.js": "import a from 'a';",
+    }
+    plan = lab_of(tmp_path, files).project.plan
+    assert ([str(step) for step in plan.builds], plan.builds_can_wait) == (["rollup -c"], True)

@@ -86,6 +86,8 @@ def plan_tests(package: NodePackage, configured: Sequence[str] | None) -> NodePl
     owners = (package, package.workspace, *plan.members)
     invocations = (*plan.invocations, *_type_checkers(package, plan))
     from_top = _builds_of_the_top(package, plan)
+    if not (plan.members or plan.preparation):  # the top's runner takes its members' tests, which may need their builds
+        from_top += [step for member in package.members for step in needed_builds(member)]
     can_wait = any(map(_has_aliases, owners)) or bool(from_top and not plan.builds)
     if plan.builds and not plan.members and not any(map(build_steps, package.with_siblings()[:-1])):
         can_wait |= not any(_surely_needs_build(package, *mention) for mention in _mentions_of_built_files(package))
