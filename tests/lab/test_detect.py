@@ -84,3 +84,10 @@ def test_the_language_decides_between_projects_in_one_folder(lab):
     assert found(both, ["table.json", "src/lib.rs"]) == (".", "rust")
     assert found(both, ["table.json", "main.go"]) == (".", "go")
     assert found(both, ["src/lib.rs", "main.go"], framework="go") == (".", "go")
+
+
+def test_an_example_that_changes_along_with_its_library_is_only_a_dependant(tmp_path):
+    package = '{"scripts": {"test": "jest"}}'
+    files = {"package.json": package, "a.test.js": "", "example/package.json": package, "example/app.test.js": ""}
+    project = open_lab(Repo(tmp_path, files).path, changed=["example/app.js", "a.js", "a.test.js"]).project
+    assert ([it.root for it in project.changed], list(project.dependants)) == (["."], ["example/package.json"])

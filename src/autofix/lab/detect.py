@@ -25,6 +25,7 @@ _DOCUMENTATION_FOLDER = re.compile(
     r"(?i)(docs?|news)/|(.*/)?(\.change(s|sets?|log)|changelog\.d|newsfragments|release-?notes/notes)/"
     r"|(.*/)?(change|news|release)[^/]*/([^/]+/)?[\d+][^/]*(?<!\.py)(?<!\.[jt]s)$"  # a fragment: news/12.bugfix
 )
+_EXAMPLE = re.compile(r"(?i)(^|/)(examples?|demos?|samples?|playground|website|docs?)([_-]?app)?(/|$)")
 _SIDE_FOLDERS = re.compile(
     r"(^|/)(\.[^/]+|docs?|examples?|samples?|tests?|testdata|fixtures|templates?|vendor|third_party|node_modules)(/|$)"
 )
@@ -67,6 +68,7 @@ class _ProjectFinder:
     def choose(self, changed: Sequence[str], issue: str) -> list[Project]:
         """List the projects that must be tested, the main one first."""
         owners = self.owners(changed)
+        owners = [project for project in owners if not self._is_example_beside(project, owners, changed)]
         if len(owners) > 1:
             owners = [project for project in owners if self._has_tests(project, changed)] or owners[:1]
         # An app comes first, because only the main project is built for a device.
@@ -86,12 +88,16 @@ class _ProjectFinder:
             return is_named and _lies_in(path, chosen[0].root)
 
         known = {key_of(project): project for project in chosen}
+        found: dict[str, Project | None] = {}
         for owner in others.owners([path for path in changed if not is_answered_for(path)], prefer=chosen):
             is_run = any(_runs_tests_in(project, owner.root, _ecosystem(owner)) for project in chosen)
             if not is_run and others._has_tests(owner, changed):
-                known[key_of(owner)] = owner
+                if others._is_example_beside(owner, chosen, changed):
+                    found[others._manifests[owner.root][-1]] = owner
+                else:
+                    known[key_of(owner)] = owner
         required = list(known.values())
-        found: dict[str, Project | None] = {}
+        known |= {key_of(example): example for example in filter(None, found.values())}
         for package in self._reached(required, changed):
             is_run = any(_runs_tests_in(project, package.folder, package.ecosystem) for project in required)
             if is_run or is_answered_for(package.folder):
@@ -130,6 +136,12 @@ class _ProjectFinder:
                 elif project.name == package.ecosystem:
                     return project
         return None
+
+    def _is_example_beside(self, project: Project, others: Iterable[Project], changed: Sequence[str]) -> bool:
+        """Tell whether a changed project only shows how another is used. It then counts as a dependant."""
+        has_subject = any(not _EXAMPLE.search(it.root) and self._own_tests(it, it.root, changed) for it in others)
+        is_example = _EXAMPLE.search(project.root) and project.root in self._manifests
+        return bool(is_example and has_subject and not self._own_tests(project, project.root, changed))
 
     def _has_tests(self, project: Project, changed: Sequence[str]) -> bool:
         """Rule out a project whose run would only fail: a Node runner with no tests, or pytest above other packages."""

@@ -66,7 +66,7 @@ class NodeTest:
                 return self._build_and_test(self._plan.builds)
             report = self._build_and_test(builds=())
             lacking = {result.file for result in report.results if _lacks_a_file(result)}
-            if not report.problem and not lacking:
+            if not lacking and (report.timed_out or not report.problem):  # no build ends a hang
                 return report
             if report.problem or self._request.only is not None:
                 return self._build_and_test(self._plan.builds)
