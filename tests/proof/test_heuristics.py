@@ -199,3 +199,7 @@ def test_a_mode_that_the_project_already_spells_is_no_special_case(tmp_path, els
     files = {"pyproject.toml": "", "src/app.py": PYTHON.format(""), "src/schema.py": elsewhere}
     lab = open_lab(Repo(tmp_path, files).path)
     assert signs(lab, "py", "if y == '1.1':\n    x = x.strip()", "assert f(' a', '1.1') == 'a'") == found
+
+
+def test_a_word_of_a_protocol_is_not_made_up(lab):
+    assert signs(lab, "py", "if y == 'CONNECT':\n    x = x.strip()", "assert f(' a', 'CONNECT') == 'a'") == set()

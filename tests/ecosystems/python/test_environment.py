@@ -68,6 +68,12 @@ def test_a_second_copy_is_cloned_and_runs_its_own_files(tmp_path, monkeypatch):
 
 
 @slow
+def test_an_old_pin_for_another_tool_does_not_stop_pytest(tmp_path):
+    lab = lab_of(tmp_path, {"requirements.txt": "py==1.4.34", "test_a.py": "def test_a(tmpdir): ..."})
+    assert outcomes(lab.test(lab.base.id)) == {"test_a": "passed"}
+
+
+@slow
 def test_a_lock_a_git_version_a_plugin_and_a_request(tmp_path):
     files = {
         "pyproject.toml": """

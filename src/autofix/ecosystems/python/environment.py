@@ -31,6 +31,7 @@ _REMEDY = (
     "`commands.python.setup` in .autofix.yml. A private index needs its credentials granted: see `autofix config`."
 )
 _PROGRAM = re.compile(r"""(?:\[|-m["'], |which\()["'](\w{1,20})["']""")
+_TOO_OLD_PY = re.compile(r"1\.[0-7]\.")
 _COLLECTION_ATTEMPTS = 4
 _COLLECTION_SECONDS = 300
 _IMPORT_SECONDS = 60
@@ -218,6 +219,9 @@ class VenvBuilder:
         pinned = plan.requirements_for([*filter(None, map(name_of, wanted)), *modules])
         if missing := self._missing([*pinned, *wanted]):
             self._checkout.require(self._install(plan, missing, keep=True), _REMEDY)
+        # A project that does not use pytest may pin `py` for tox. Such an old one stops pytest as it starts.
+        if _TOO_OLD_PY.match(installed_versions(self._venv).get("py", "")) and not plan.requirements_for(["pytest"]):
+            self._installer.install(["py>=1.11"])
 
     def _add(self, plan: InstallPlan, lines: Sequence[str]) -> bool:
         """Install whichever of these optional packages fit beside the others, and return whether any did."""

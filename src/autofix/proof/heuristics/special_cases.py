@@ -7,6 +7,7 @@ matches a value, whether its result is computed or constant, and whether the bas
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from http import HTTPMethod
 
 from autofix.contracts.runs import Finding
 from autofix.languages import conditions, syntax, values
@@ -29,6 +30,8 @@ _ENUMERATED = re.compile(
     r"status|(status|return|exit|key|op)?codes?|err(or|no)?|sig(nal|num)?|(week)?days?|(log)?levels?|radix|major|minor"
     r"|(port|version|base|bit|type|kind|mode|month|hour|key|tag|op)s?"
 )
+# A protocol's own words are no sample data, although neither the issue nor the file may have them yet.
+_STANDARD_WORDS = {*HTTPMethod, "http", "https", "ws", "wss", "ftp", "file", "mailto", "localhost", "ascii"}
 _ROWS = (*values.COLLECTIONS, *values.PAIRS)
 _LOOKUP = r"\b{0}(\[(?!['\"])|\.(get|pop|shift|find)\((?!['\"]))|next\({0}\b|for .{{1,200}} (in|of) {0}\b"
 
@@ -140,7 +143,8 @@ class _NodeCheck:
         """Return whether the word is unknown to both the issue and the old code, and so cannot be a keyword."""
         issue, old = self._parsed.case.issue, self._parsed.before(self._source).text
         is_known = re.search(rf"(?<![^\W_]){re.escape(str(value[0]))}(?![^\W_])", f"{issue} {old}")
-        return bool(issue) and not self._parsed.is_in_issue(value) and not is_known
+        is_standard = value[0] in _STANDARD_WORDS
+        return bool(issue) and not (self._parsed.is_in_issue(value) or is_known or is_standard)
 
     def _check_result(self, terms: list[Node], branches: list[Node]) -> str | None:
         """Describe a constant result that the test expects, where the base computes its result from the input."""
