@@ -68,6 +68,10 @@ class ByHand:
         manager = self._facts["dependencies"]
         if "pnpm" in manager or "yarn" in manager.lower():
             return "pnpm install" if "pnpm" in manager else "yarn install"
+        versions = self._theirs.environment.versions
+        gone = [f"devDependencies.{name}" for name in versions if versions[name] == "not installed"]
+        if gone:  # they cannot be downloaded here, and autofix went on without them
+            return f"npm pkg delete {shlex.join(gone)} && npm install --no-audit --no-fund"
         return f"npm {'ci' if (self._tree / 'package-lock.json').exists() else 'install'} --no-audit --no-fund"
 
     def _python_commands(self, tests: Sequence[TestRef]) -> tuple[str, str]:
