@@ -75,7 +75,9 @@ class ByHand:
         return f"npm {'ci' if (self._tree / 'package-lock.json').exists() else 'install'} --no-audit --no-fund"
 
     def _python_commands(self, tests: Sequence[TestRef]) -> tuple[str, str]:
-        command = self._theirs.environment.test_command
+        # Like autofix, it measures no coverage, and runs on although a file does not load.
+        command = [*self._theirs.environment.test_command, "--continue-on-collection-errors"]
+        command += ["--no-cov"] if any(site_packages(self._venv).glob("pytest_cov")) else []
         names = ["::".join(filter(None, (ref.file, ref.function))) for ref in tests]
         return shlex.join(command), shlex.join([*self._without_paths(command), *names])
 
@@ -89,7 +91,7 @@ class ByHand:
 
     def _without_paths(self, words: Sequence[str]) -> list[str]:
         def is_path(before: str, word: str) -> bool:
-            is_there = "*" in word or (self._tree / word).exists()
+            is_there = "=" not in word and ("*" in word or (self._tree / word).exists())
             return is_there and bool(before) and before not in ("-c", "--config", "-r", "--require")
 
         return [word for before, word in zip(["", *words], words, strict=False) if not is_path(before, word)]
