@@ -44,6 +44,8 @@ def isolate(tmp_path_factory, monkeypatch):
     own = {"HOME": str(user), "PATH": path, "LANG": "C.UTF-8", "GIT_CONFIG_NOSYSTEM": "1"}
     own |= {"AUTOFIX_HOME": str(user / "autofix"), "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring"}
     own["KF_RULE_CACHE_DIR"] = str(SECRET_RULES)
+    # An agent sees the whole entry of the temp folder that holds its script. In /tmp, that is every other test's files.
+    own["TMPDIR"] = str(tmp_path_factory.getbasetemp())
     for name, value in (kept | own).items():
         monkeypatch.setenv(name, value)
     if tools.SANDBOX:
