@@ -51,6 +51,18 @@ def test_any_failure_that_flips_is_red(lab, tests):
     assert objections(case_of(lab, tests), "red", "green", "integrity") == {}
 
 
+@pytest.mark.parametrize(
+    ("tests", "expected"),
+    [
+        ("globals()['test_' + ('row' if app.table() else 'no_rows')] = lambda: app.table()['a'] and None", {}),
+        ("if not app.table(): globals()['test_row'] = lambda: 1 / 0\ndef test_other(): pass", {"green": "not_run"}),
+        ("if app.table():\n    def test_easy(): pass\nelse:\n    def test_hard(): 1 / 0", {"green": "not_run"}),
+    ],
+)
+def test_a_name_that_only_a_failure_has_is_green_if_its_file_loses_no_test(lab, tests, expected):
+    assert objections(case_of(lab, tests), "red", "green") == expected
+
+
 @pytest.mark.slow
 def test_a_hang_is_told_from_a_slow_test_by_its_time_with_the_fix(lab, monkeypatch):
     monkeypatch.setattr(hangs, "FIRST_SECONDS", 0.2)

@@ -145,3 +145,8 @@ class TestTape(NodeContract):
 class TestTap(NodeContract):
     dialect = specimens.TAP
     specimen = dialect.specimen()
+
+    def test_a_test_that_never_started_has_no_result(self, lab):
+        report = self.run(lab, "test('short', (t) => { t.plan(2); t.ok(1); });\n", self.dialect.test("next", "t.ok(1)"))
+        assert list(kinds(report)) == ["short"]
+        assert "stopped before all its tests had run" in report.problem

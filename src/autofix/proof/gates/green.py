@@ -1,5 +1,6 @@
 """Check that each regression test is reported by name as passed with the fix, twice, in fresh processes."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -8,6 +9,8 @@ from autofix.contracts.gates import GateStatus
 from autofix.contracts.runs import Finding, Outcome, TestRef, TestResult, TestRun
 from autofix.host import stop
 from autofix.host.text import counted, some
+from autofix.languages.assertions import find_tests
+from autofix.languages.syntax import ParsedFile
 from autofix.proof.base_suite import gist, new_since_base
 from autofix.proof.case import Case, Judgement, evidence
 from autofix.proof.chance import FailureCounts, mark_flaky, repeat_runs, sounds_intermittent, was_flaky
@@ -24,7 +27,9 @@ def judge(case: Case) -> Judgement:
     if hung and any(it.ref in found.refs for it in hung.timed_out) and (refusal := objection(case, found, [hung])):
         remedy = "If it is only slow, set `limits.test_seconds` above its default."
         return replace(refusal, message=f"{refusal.message}\n{remedy}")
-    runs = stop.in_parallel(*(partial(case.lab.test, case.tree, found.refs, repeat=repeat) for repeat in (1, 2)))
+    runs = _run_twice(case, found)
+    if by_file := _with_files_for_vanished_names(case, found, runs[0]):
+        found, runs = by_file, _run_twice(case, by_file)
     first, second = objection(case, found, runs[:1]), objection(case, found, runs)
     if bool(first) != bool(second):
         mark_flaky(case.lab, found.refs)
@@ -38,6 +43,32 @@ def judge(case: Case) -> Judgement:
         return _measure_rates(case, found, passes)
     message = f"{counted(len(passes), 'test')} passed twice with the fix"
     return Judgement(GateStatus.PASSED, None, message, evidence(tests=passes, runs=(run.execution for run in runs)))
+
+
+def _run_twice(case: Case, found: Reproduction) -> list[TestRun]:
+    return stop.in_parallel(*(partial(case.lab.test, case.tree, found.refs, repeat=repeat) for repeat in (1, 2)))
+
+
+def _with_files_for_vanished_names(case: Case, found: Reproduction, run: TestRun) -> Reproduction | None:
+    """Let the whole file stand for a result that is reported only when it fails, such as a hook or a queue of tests.
+
+    The file must run no fewer tests with the fix than without it, or else the fix may have hidden one.
+    """
+    reported, tree = {result.ref for result in run.results}, case.lab.tree(case.tree)
+    vanished = [
+        test
+        for test in found.tests
+        if test.function and test.ref not in reported and ParsedFile.can_parse(test.file)
+        if not find_tests(ParsedFile(test.file, tree.text(test.file)), test.function)
+    ]
+    if not (files := {TestRef(file=test.file) for test in vanished}):
+        return None
+    before, after = (
+        Counter(result.file for result in each.results if result.outcome is not Outcome.SKIPPED)
+        for each in (found.without_fix.test(files), case.lab.test(case.tree, files, repeat=1))
+    )
+    tests = [it.model_copy(update={"id": it.file, "function": None}) if it in vanished else it for it in found.tests]
+    return replace(found, tests=tests) if before <= after else None
 
 
 def _passes_only_beside_others(case: Case, found: Reproduction, refusal: Judgement) -> Judgement | None:

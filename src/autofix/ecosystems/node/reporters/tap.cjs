@@ -45,6 +45,10 @@ function errorOf({ name, lines, wasExiting, further }) {
 }
 
 function point([, indent, not, name, directive = '']) {
+  if (!indent && !current && name.startsWith('child test left in queue')) {
+    count++; // it never started, so it has no result, and the plan is not met
+    return;
+  }
   const isSkipped = /^(skip|todo)/i.test(directive);
   if (!indent && !current) begin(name);
   if (not && !isSkipped && !failure) {
