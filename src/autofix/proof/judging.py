@@ -39,14 +39,10 @@ def run_gates(case: Case, names: Sequence[str], progress: Progress) -> list[Gate
     if case.lab.settings.suite == "affected":
         case = replace(case, lab=case.lab.within(affected_tests(case)))
         names = [*names, "baseline"] if "suite" in names else names
-    results = run_in_best_setup(case, names, partial(_run_side_by_side, progress=progress), progress)
+    results = run_in_best_setup(case, names, lambda *asked: _GateRun(*asked, progress).run_all(), progress)
     for result in results:
         progress.judged(result)
     return results
-
-
-def _run_side_by_side(case: Case, names: Sequence[str], progress: Progress) -> list[GateResult]:
-    return _GateRun(case, names, progress).run_all()
 
 
 class _GateRun:

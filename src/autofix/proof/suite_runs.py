@@ -42,7 +42,7 @@ def _altered_test_files(case: Case) -> set[str] | None:
     """Return the test files that the change touches or that load one of those. None means that it may be any."""
     lab = case.lab
     files = {change.path for change in lab.store.changes(case.with_old_tests, case.tree)}
-    if not all(_keeps_to_itself(case, path) for path in files):
+    if not (lab.project.isolates_test_files() or all(_keeps_to_itself(case, path) for path in files)):
         return None
     newest = files
     while newest:
@@ -57,8 +57,6 @@ def _altered_test_files(case: Case) -> set[str] | None:
 
 def _keeps_to_itself(case: Case, path: str) -> bool:
     """Say whether loading the changed file does nothing new to the other tests in its process."""
-    if case.lab.project.isolates_test_files():
-        return True
     trees = (case.lab.base, case.lab.tree(case.tree))
     return ParsedFile.can_parse(path) and only_adds_declarations(*(ParsedFile(path, it.text(path)) for it in trees))
 

@@ -2,16 +2,16 @@
 
 import re
 
+from autofix.ecosystems.kit.workflows import workflow_files
 from autofix.ecosystems.node.packages import NodePackage
 
-_WORKFLOW = re.compile(r"\.github/workflows/[^/]+\.ya?ml")
 _ADDS = re.compile(r"\b(?:yarn add|pnpm add|npm (?:install|i|add)) ([^\n&|;#]{1,500})")
 _REQUIREMENT = re.compile(r"(@?[\w./-]+)(?:@([\w.^~-]+))?")
 
 
 def workflows(package: NodePackage) -> list[str]:
     """List the CI files that may add a peer. For most packages there is none to add."""
-    return [path for path in package.tree.under(".github") if _WORKFLOW.fullmatch(path)] if _unlisted(package) else []
+    return workflow_files(package.tree) if _unlisted(package) else []
 
 
 def added_by_ci(package: NodePackage) -> list[str]:

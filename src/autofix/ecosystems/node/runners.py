@@ -213,9 +213,10 @@ def _file_by_file(invocation: RunnerCall, run: NodeRun) -> list[NodeProcess]:
     for file in files_to_run(invocation.runner, invocation.arguments, run.folder, with_typescript=with_typescript):
         if run.only is not None and file not in run.only:
             continue
-        style = _style(file, invocation.runner)
+        text = file.read_text(errors="replace")
+        style = _style(text, invocation.runner)
         ours = ["--enable-source-maps", "--require", str(run.reporters / "file.cjs")]
-        ours += [it for name, it in loaders.items() if _TAP_LOADERS[name].search(f"{file.name} {_text(file)}")]
+        ours += [it for name, it in loaders.items() if _TAP_LOADERS[name].search(f"{file.name} {text}")]
         if style == "node:test":
             for reporter in ("spec", run.reporters / "node-test.cjs"):
                 ours += [f"--test-reporter={reporter}", "--test-reporter-destination=stdout"]
@@ -233,10 +234,6 @@ def _tap_loaders(folder: Path) -> dict[str, str]:
     return {name: f"--import={(it / 'dist/esm/import.mjs').as_uri()}" for name, it in found.items() if it}
 
 
-def _text(file: Path) -> str:
-    return file.read_text(errors="replace")
-
-
 def _node_name_filter(functions: Sequence[str] | None) -> list[str]:
     """Return the option that selects these tests. node:test matches a test's own name, without its parents'."""
     paths = [function.split(" > ") for function in functions or ()]
@@ -244,9 +241,9 @@ def _node_name_filter(functions: Sequence[str] | None) -> list[str]:
     return [f"--test-name-pattern=^(?:{'|'.join(sorted(tails))})$"] if tails else []
 
 
-def _style(file: Path, runner: str) -> str:
+def _style(text: str, runner: str) -> str:
     """Tell from a file's imports which test library it uses, since `tap` and `node` run files of any kind."""
-    found = re.search(r"""(?:from|require\s*\()\s*['"](node:test|tape|tap)['"]""", _text(file))
+    found = re.search(r"""(?:from|require\s*\()\s*['"](node:test|tape|tap)['"]""", text)
     return found[1] if found else runner if runner in ("node:test", "tape") else "script"
 
 

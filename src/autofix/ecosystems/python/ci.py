@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise, takewhile
 
+from autofix.ecosystems.kit.workflows import workflow_files
 from autofix.ecosystems.python.commands import runs_tests
 from autofix.ecosystems.python.manifests import Manifests, strings
 from autofix.host.parsing import Table, parse_yaml, table, tables
 from autofix.host.tree import Tree
 
-_WORKFLOW = re.compile(r"\.github/workflows/[^/]+\.ya?ml")
 _RECIPE_FILES = {"make": ("Makefile", "makefile"), "just": ("justfile", "Justfile", ".justfile")}
 _USUAL_TARGETS = ("install", "install-dev", "dev", "develop", "init", "setup", "sync", "test", "tests")
 _SPECIAL = re.compile(
@@ -94,7 +94,7 @@ class Ci:
     def _jobs(self) -> list[tuple[str, str, Table, Table]]:
         """List each job of GitHub Actions with its file, its name and the defaults for its commands."""
         found: list[tuple[str, str, Table, Table]] = []
-        for path in filter(_WORKFLOW.fullmatch, self._manifests.tree.under(".github")):
+        for path in workflow_files(self._manifests.tree):
             workflow = _parse_yaml(self._read(f"{self._top}/{path}"))
             for name, job in table(workflow, "jobs").items():
                 defaults = {**table(workflow, "defaults", "run"), **table(job, "defaults", "run")}
