@@ -15,6 +15,7 @@ from autofix.host import files, redact, scratch
 from autofix.host.addresses import Ports
 from autofix.host.process import ProcessResult
 from autofix.host.sandbox.base import Access, Confinement, Sandbox
+from autofix.host.sandbox.fork_server import ForkServer
 from autofix.host.text import telling_lines
 from autofix.host.tools import SYSTEM_PATH, InstalledTool, network_variables
 
@@ -94,6 +95,9 @@ class SandboxedCheckout:
     """Set-up installs this cell of the project's matrix, with the package versions of this date."""
     only_checks: Collection[str] | None = None
     """If set, only the checks with these names are of interest, so a project may leave out the others."""
+    fork_server: ForkServer | None = None
+    tree_id: str = ""
+    """In a check copy, this names the tree that is checked out."""
 
     def run(
         self,
@@ -109,6 +113,18 @@ class SandboxedCheckout:
         """Run a command. Only set-up's downloads ask for `credentials`, and only work on an app for `network`."""
         confinement = self.confinement(credentials=credentials, network=network)
         done = confinement.run(argv, cwd=cwd or self.root, timeout=timeout or self.timeout, env=env, on_line=on_line)
+        self.history.append(done)
+        return done
+
+    def run_forked(
+        self, server: Sequence[str], argv: Sequence[str], *, env: Mapping[str, str], timeout: float
+    ) -> ProcessResult:
+        """Run a command as `run` does, but if possible in a fork of `server`, which has done its start already."""
+        done = self.fork_server and self.fork_server.run(
+            server, self.confinement(), argv, cwd=self.root, timeout=timeout, env=env, tree=self.tree_id
+        )
+        if not done:
+            return self.run(argv, env=env, timeout=timeout)
         self.history.append(done)
         return done
 

@@ -60,10 +60,14 @@ class RunningProcess:
             self.stdin.write(data)
             self.stdin.flush()
 
-    def finish(self) -> ProcessResult:
-        """End the program if it still runs. The result has its stderr, and no stdout."""
-        self._dismissed.set()
+    def wait(self) -> ProcessResult:
+        """Wait until the program has ended. The result has its stderr, and no stdout."""
         return self._outcome.result()
+
+    def finish(self) -> ProcessResult:
+        """End the program if it still runs, and return its result."""
+        self._dismissed.set()
+        return self.wait()
 
 
 def run(

@@ -111,7 +111,7 @@ class CheckCopy(Copy):
         self._update_history(history)
         before = self.stamps()
         with self.open_checkout() as checkout:
-            lease = Lease(checkout)
+            checkout.tree_id, lease = tree, Lease(checkout)
             try:
                 yield lease
             finally:

@@ -14,13 +14,14 @@ from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.setups import SetupVariant
 from autofix.ecosystems.base import Project
 from autofix.ecosystems.hooks import Hooks
-from autofix.host import disk, files, scratch
+from autofix.host import disk, files
 from autofix.host.git import Git
 from autofix.host.sandbox.base import Sandbox
 from autofix.host.store import Store
 from autofix.host.tree import Tree
 from autofix.lab import cloning, lfs
 from autofix.lab.checkout import check_out
+from autofix.lab.fork_servers import temp_and_server
 from autofix.lab.inputs import folders_of
 from autofix.lab.registry_ports import registry_ports
 
@@ -164,7 +165,9 @@ class Copy:
     def _open_checkout(
         self, environment: Environment, downloads: Path | None, timeout: float
     ) -> Iterator[SandboxedCheckout]:
-        with scratch.folder(scratch.short_root()) as temp:
+        # Only with processes, ports and a /tmp of its own can a server see whether a run has left anything behind.
+        may_fork = self.inputs.sandbox.name == "bubblewrap" and not downloads
+        with temp_and_server(self.folder, may_fork=may_fork) as (temp, server):
             checkout = SandboxedCheckout(
                 tree=self.tree,
                 root=self.tree / self.inputs.project.root,
@@ -177,6 +180,7 @@ class Copy:
                 timeout=timeout,
                 environment=environment,
                 variant=self.inputs.variant,
+                fork_server=server,
             )
             try:
                 yield checkout

@@ -12,6 +12,7 @@ from autofix.contracts.errors import EnvironmentFault, Stopped
 from autofix.contracts.gates import GateResult, GateStatus
 from autofix.contracts.progress import Progress
 from autofix.host import stop, work
+from autofix.lab import fork_servers
 from autofix.lab.slots import CORES
 from autofix.lab.watching import shown_on
 from autofix.proof.affected import affected_tests
@@ -39,7 +40,8 @@ def run_gates(case: Case, names: Sequence[str], progress: Progress) -> list[Gate
     if case.lab.settings.suite == "affected":
         case = replace(case, lab=case.lab.within(affected_tests(case)))
         names = [*names, "baseline"] if "suite" in names else names
-    results = run_in_best_setup(case, names, lambda *asked: _GateRun(*asked, progress).run_all(), progress)
+    with fork_servers.kept():
+        results = run_in_best_setup(case, names, lambda *asked: _GateRun(*asked, progress).run_all(), progress)
     for result in results:
         progress.judged(result)
     return results

@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from autofix.checkout import SandboxedCheckout
@@ -60,8 +60,10 @@ class PytestRunner:
     def run(self, checkout: SandboxedCheckout, request: TestRequest) -> TestReport:
         with self.plugin_setup(checkout, request) as plugin:
             argv = self.command(targeted=request.only is not None)
+            server = ["python", str(_probe_in(checkout) / "fork_server.py"), str(checkout.tree)]
+            run = partial(checkout.run_forked, server) if _may_fork(checkout, request, argv) else checkout.run
             with counting_tests(LiveCount(plugin.events)):
-                done = checkout.run(argv, env=plugin.variables, timeout=request.timeout)
+                done = run(argv, env=plugin.variables, timeout=request.timeout)
         tally = PytestResults(PytestClassifier(self.layout.role, checkout.portable), request.test_timeout)
         for event in read_events(plugin.events):
             tally.add(event)
@@ -121,6 +123,12 @@ def install_probe(checkout: SandboxedCheckout) -> Path:
 @cache
 def probe_version() -> str:
     return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(_PROBE.glob("*.py")))).hexdigest()
+
+
+def _may_fork(checkout: SandboxedCheckout, request: TestRequest, argv: Sequence[str]) -> bool:
+    """Tell whether a run may share its start with others. The suite never does, nor may the tree shadow pytest."""
+    is_suite = request.only is None and not request.list_only
+    return argv[0] == "pytest" and not is_suite and "PYTHONPATH" not in checkout.confinement().variables
 
 
 def _probe_in(checkout: SandboxedCheckout) -> Path:
