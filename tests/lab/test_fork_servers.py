@@ -79,7 +79,7 @@ def test_a_run_out_of_time_is_ended(lab, monkeypatch):
 
 @pytest.mark.slow
 def test_a_project_that_pytest_itself_imports_is_started_anew(tmp_path):
-    module = "ParseError = IniConfig = SectionWrapper = Exception\nVALUE = {}\n"
+    module = "ParseError = SectionWrapper = Exception\nIniConfig = lambda *_, **__: dict(pytest=dict())\nVALUE = {}\n"
     files = {
         "pyproject.toml": "[project]\nname = 'iniconfig'\nversion = '9'\n",
         "src/iniconfig/__init__.py": module.format(0),

@@ -41,7 +41,7 @@ def run_gates(case: Case, names: Sequence[str], progress: Progress) -> list[Gate
         case = replace(case, lab=case.lab.within(affected_tests(case)))
         names = [*names, "baseline"] if "suite" in names else names
     with fork_servers.kept():
-        results = run_in_best_setup(case, names, lambda *asked: _GateRun(*asked, progress).run_all(), progress)
+        results = run_in_best_setup(case, names, lambda it, some: _GateRun(it, some, progress).run_all(), progress)
     for result in results:
         progress.judged(result)
     return results

@@ -11,7 +11,7 @@ _REQUIREMENT = re.compile(r"(@?[\w./-]+)(?:@([\w.^~-]+))?")
 
 def workflows(package: NodePackage) -> list[str]:
     """List the CI files that may add a peer. For most packages there is none to add."""
-    return workflow_files(package.tree) if _unlisted(package) else []
+    return workflow_files(package.tree.under(".github")) if _unlisted(package) else []
 
 
 def added_by_ci(package: NodePackage) -> list[str]:

@@ -94,7 +94,7 @@ class Ci:
     def _jobs(self) -> list[tuple[str, str, Table, Table]]:
         """List each job of GitHub Actions with its file, its name and the defaults for its commands."""
         found: list[tuple[str, str, Table, Table]] = []
-        for path in workflow_files(self._manifests.tree):
+        for path in workflow_files(self._manifests.tree.under(".github")):
             workflow = _parse_yaml(self._read(f"{self._top}/{path}"))
             for name, job in table(workflow, "jobs").items():
                 defaults = {**table(workflow, "defaults", "run"), **table(job, "defaults", "run")}
