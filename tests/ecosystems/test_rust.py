@@ -175,6 +175,7 @@ def test_a_downloaded_crate_is_there_offline(tmp_path):
 
 @pytest.mark.slow
 def test_a_test_gets_the_variables_that_cargo_itself_gives_it(tmp_path):
+    """Source: a run of `cargo test` with cargo 1.95."""
     need("cargo")
     about = 'authors = ["A", "B"]\ndescription = "Sums"\nlicense = "MIT"\nrust-version = "1.70"\n'
     files = {

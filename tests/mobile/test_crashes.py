@@ -50,6 +50,7 @@ def test_an_error_that_the_app_only_logs_is_no_crash():
 
 
 def test_a_render_error_is_not_pinned_on_a_logged_error_before_it():
+    """Source: ExceptionsManager.js of React Native 0.89, which prints no `js engine`."""
     lines = ["[TypeError: no avatar]", "{ [TypeError: no cart]", "  componentStack: 'at Cart',"]
     assert [problem.message for problem in runtime_errors(lines)] == ["TypeError: no cart"]
 

@@ -66,6 +66,7 @@ def test_a_local_model_keeps_its_name_and_gets_no_key(server, monkeypatch):
 def test_a_provider_at_another_address_keeps_its_tools_and_key(
     desk, server, scripted, monkeypatch, model, variable, path
 ):
+    """Source: how pydantic-ai 2.85 chooses a model's class, name and key, and a run with each of these names."""
     monkeypatch.setenv(variable, KEY)
     assert scripted(call("list_files"), finish(), model=model).work(desk.assign()).status == "done"
     last = server.requests[-1]

@@ -38,6 +38,7 @@ def built(lab, platform, name):
 
 @pytest.mark.slow
 def test_a_red_screen_reaches_the_log(lab_of):
+    """By Flutter's widget_inspector.dart and flutter#106169, a debug build sends the error to the VM service."""
     lab = lab_of(cart("on the device: red-screen"))
     for platform in Platform:
         log = built(lab, platform, "prints.txt").splitlines()
@@ -46,7 +47,7 @@ def test_a_red_screen_reaches_the_log(lab_of):
 
 @pytest.mark.slow
 def test_a_release_build_with_integration_test_from_the_users_mirrors(lab_of, monkeypatch):
-    """The variables are those of "Using Flutter in China" in Flutter's documentation."""
+    """The variables are those of Flutter's "Using Flutter in China". flutter#169336 has the fault of `--no-pub`."""
     monkeypatch.setenv("PUB_HOSTED_URL", "https://pub.example")
     monkeypatch.setenv("FLUTTER_STORAGE_BASE_URL", "https://storage.example")
     lab = lab_of({}, Settings(devices=Devices(android=AndroidApp(build_type="release"))))
