@@ -27,7 +27,6 @@ def test_an_options_values_are_not_filters():
     ],
 )
 def test_an_option_keeps_or_loses_all_its_values(tmp_path, command, start):
-    """Source: runs of Jest and Vitest, which take `summary` and `dev` for filters once their options are gone."""
     call = recognise(NodeStep(tuple(command.split()), "."))
     (process,) = call.processes(NodeRun(tmp_path, tmp_path, tmp_path, None))
     assert " ".join(process.argv).startswith(start)
