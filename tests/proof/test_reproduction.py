@@ -72,6 +72,14 @@ def test_a_hang_is_told_from_a_slow_test_by_its_time_with_the_fix(lab, monkeypat
 
 
 @pytest.mark.slow
+def test_a_child_that_hangs_on_does_not_keep_the_run_from_ending(lab):
+    tests = "import multiprocessing\ndef test_it():\n    multiprocessing.Process(target=time.sleep, args=[99]).start()"
+    run = lab.test(case_of(lab, tests).tree, [TestRef(file="tests/test_new.py")])
+    assert (len(run.having(Outcome.PASSED)), run.problem) == (1, None)
+    assert run.execution.seconds < 60
+
+
+@pytest.mark.slow
 def test_a_hang_while_the_file_loads_is_red(lab, monkeypatch):
     monkeypatch.setattr(hangs, "FIRST_SECONDS", 1)
     monkeypatch.setattr("autofix.ecosystems.python.runner.LEAST_LOAD_SECONDS", 1)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import atexit
 import faulthandler
 import os
 import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from typing import Any
 
 import pytest
@@ -62,9 +64,11 @@ class TimeLimit:
 
     @pytest.hookimpl(trylast=True)
     def pytest_unconfigure(self) -> None:
-        """End the process if a thread that a test left behind keeps it from exiting."""
-        if any(not thread.daemon and thread is not threading.main_thread() for thread in threading.enumerate()):
-            faulthandler.dump_traceback_later(GRACE_SECONDS, exit=True, file=self._stack_file)
+        """End the process if a thread, a child or an exit handler that a test left behind keeps it from exiting."""
+        end_soon = partial(faulthandler.dump_traceback_later, GRACE_SECONDS, exit=True, file=self._stack_file)
+        atexit.register(end_soon)
+        if threading.active_count() > 1:  # Python waits for threads before it calls any exit handler
+            end_soon()
 
     @contextmanager
     def _limited(self, seconds: float) -> Iterator[None]:
