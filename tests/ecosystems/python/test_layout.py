@@ -30,3 +30,8 @@ FILES = {
 def test_what_pytest_collects_is_a_test(tmp_path, settings, path, role):
     manifests = manifests_of(tmp_path, FILES | {"pytest.ini": f"[pytest]\n{settings}"})
     assert PythonLayout(manifests, PytestConfig(manifests)).role(path) is role
+
+
+def test_the_script_that_runs_a_checkout_is_no_package(tmp_path):
+    manifests = manifests_of(tmp_path, {"__main__.py": "", "shop/__init__.py": "", "cart.py": ""})
+    assert PythonLayout(manifests, PytestConfig(manifests)).packages == ["cart", "shop"]

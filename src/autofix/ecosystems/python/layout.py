@@ -49,7 +49,7 @@ class PythonLayout:
         names: set[str] = set()
         for name in self._manifests.files:
             root = next(root for root in self.import_roots if root == "." or name.startswith(f"{root}/"))
-            found = re.fullmatch(r"(\w+(?:/\w+)?)/__init__\.py|(\w+)\.py", name.removeprefix(f"{root}/"))
+            found = re.fullmatch(r"(\w+(?:/\w+)?)/__init__\.py|(?!__)(\w+)\.py", name.removeprefix(f"{root}/"))
             if found and self.role(self._manifests.path(name)) is Role.SOURCE:
                 names.add((found[1] or found[2]).replace("/", "."))
         return sorted(name for name in names if "." not in name or name.partition(".")[0] not in names)
