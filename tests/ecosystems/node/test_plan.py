@@ -178,3 +178,17 @@ def test_the_tops_runner_can_build_a_member_that_its_tests_import_by_name(tmp_pa
     }
     plan = lab_of(tmp_path, files).project.plan
     assert ([str(step) for step in plan.builds], plan.builds_can_wait) == (["rollup -c"], True)
+
+
+@pytest.mark.parametrize(
+    ("script", "files"),
+    [
+        ("nyc --require ts-node/register npm run unit", {".nycrc": '{"require": ["other"]}'}),
+        ("nyc mocha", {".nycrc.yml": "require: ts-node/register"}),
+        ("nyc mocha", {"package.json": manifest("nyc mocha", nyc={"require": ["ts-node/register"]})}),
+    ],
+)
+def test_what_nyc_preloads_is_loaded_without_it(tmp_path, script, files):
+    lab = lab_of(tmp_path, {"package.json": manifest(script, scripts={"unit": "mocha"}), **files})
+    [call] = lab.project.plan.invocations
+    assert (call.step.argv, call.step.env) == (("mocha",), {"NODE_OPTIONS": "--require=ts-node/register"})

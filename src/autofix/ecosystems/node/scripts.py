@@ -6,8 +6,9 @@ import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
-from itertools import dropwhile, pairwise
+from itertools import dropwhile, pairwise, takewhile
 
+from autofix.ecosystems.node import nyc
 from autofix.ecosystems.node.packages import NodePackage
 
 _TOKEN = re.compile(
@@ -34,6 +35,7 @@ _RUN_WORDS = (
     "--bun",
 )
 _COVERAGE_TOOLS = ("nyc", "c8", "istanbul")
+_UNLIKE_THEIR_PACKAGES = ("tsc", "attw", "biome")  # no dependency has the name of these programs
 
 
 class Glob(str):
@@ -98,7 +100,7 @@ def _script(package: NodePackage, name: str, caller: NodeStep) -> Iterator[NodeS
             if words[0] == "cd" and len(words) == 2:
                 shell = replace(shell, folder=posixpath.normpath(posixpath.join(shell.folder, words[1])))
             elif words[0] == "export":
-                shell = replace(shell, env=_unwrapped(replace(shell, argv=words)).env)
+                shell = replace(shell, env=_unwrapped(package, replace(shell, argv=words)).env)
             else:
                 here = package if shell.folder == package.folder else NodePackage(package.tree, shell.folder)
                 is_yarns = words[0] == "run" and package.workspace.has(".yarnrc.yml")  # a short form of Yarn 2+
@@ -120,7 +122,7 @@ def _split(script: str) -> Iterator[tuple[str, ...]]:
 
 
 def _command(package: NodePackage, step: NodeStep) -> Iterator[NodeStep]:
-    step = _unwrapped(step)
+    step = _unwrapped(package, step)
     if not step.argv:
         return
     arguments = step.argv[1:]
@@ -178,13 +180,13 @@ def _through_manager(package: NodePackage, step: NodeStep) -> Iterator[NodeStep]
     elif (pattern := re.fullmatch("/(.+)/", name)) and (names := _scripts_matching(package, pattern[1])):
         for each in names:
             yield from _script(package, each, replace(step, argv=tuple(rest)))
-    elif name in ("exec", "node") or (step.program != "npm" and package.can_use(name)) or name == "tsc":
+    elif name in ("exec", "node", *_UNLIKE_THEIR_PACKAGES) or (step.program != "npm" and package.can_use(name)):
         yield from _command(package, replace(step, argv=tuple(words)))
     else:
         yield step
 
 
-def _unwrapped(step: NodeStep) -> NodeStep:
+def _unwrapped(package: NodePackage, step: NodeStep) -> NodeStep:
     """Strip variable assignments, launchers and coverage tools from the front of a step."""
     words, env = list(step.argv), dict(step.env)
     while words:
@@ -197,6 +199,8 @@ def _unwrapped(step: NodeStep) -> NodeStep:
             words = list(dropwhile(lambda word: word.startswith("-"), words[1:]))
         elif program in _COVERAGE_TOOLS:
             # Their options' values cannot be told from a command, so look for one that may run tests.
+            if program == "nyc" and (preloads := nyc.preloads(package, list(takewhile(_is_no_program, words[1:])))):
+                env["NODE_OPTIONS"] = " ".join([*env.get("NODE_OPTIONS", "").split(), *preloads])
             words = [word for word in dropwhile(_is_no_program, words[1:]) if word != "--" or "npm" in words]
         else:
             break
