@@ -75,6 +75,10 @@ def test_only_what_the_project_uses_is_run(tmp_path, files, expected):
     assert [" ".join([*it.argv, *(it.targets or ())]) for it in linters_of(tmp_path, files)] == expected
 
 
+def test_a_whole_command_in_one_quoted_word_is_no_call(tmp_path):
+    assert linters_of(tmp_path, {"Makefile": "help:\n\t'python -m flake8 src'\n"}) == []
+
+
 def test_a_configured_command_replaces_its_kind(tmp_path):
     found = linters_of(tmp_path, {"pyproject.toml": "[tool.ruff]\n[tool.mypy]\n[tool.black]"}, lint=("make", "lint"))
     assert [linter.name for linter in found] == ["make lint", "mypy", "black"]

@@ -242,7 +242,7 @@ def scripts(manifests: Manifests) -> list[str]:
 
 def _without_launcher(argv: Sequence[str]) -> tuple[str, ...]:
     """Strip `uv run` and the like, since the environment is ready, and `python -m` before a known tool."""
-    launcher = _LAUNCHER.match(" ".join(argv))
+    launcher = _LAUNCHER.match(" ".join(re.sub(r"\s|^$", "_", word) for word in argv))
     count = len(launcher[0].split()) if launcher else 0
     if count and argv[count - 1].endswith("m") and not any(tool.split()[0] == argv[count] for tool in _SETTINGS):
         count -= 2
