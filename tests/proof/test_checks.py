@@ -20,6 +20,7 @@ HOOKS = {
     "chain": "sh -c 'sh words src/*; test $? = 0 && ./never-reached'",
     "fragile": "env sh fragile",
     "silent": "env sh silent",
+    "tidy": "sh -c 'echo fine > $0'",
 }
 
 
@@ -51,6 +52,19 @@ def test_a_finding_that_its_file_is_full_of_is_named_and_fails_nothing(lab):
 
     assert (lax.status, strict.status) == (GateStatus.PASSED, GateStatus.FAILED)
     assert "lax/old.words:6" in lax.evidence.not_checked[0]
+
+
+def test_a_rule_that_other_checked_files_are_full_of_fails_nothing(lab):
+    both = judged(lab, {"lax/old.words": "BAD\n" * 5 + "fine\n", "src/old.words": "BAD\n" * 2})
+    assert both.status is GateStatus.PASSED
+    assert "src/old.words:2" in both.evidence.not_checked[0]
+
+
+def test_only_an_agent_is_failed_for_formatting(lab):
+    tree = tree_with(lab, {"src/old.tidy": "not tidy\n"})
+    persons, agents = (checks.judge(Case(lab, tree, gives_feedback=it)) for it in (False, True))
+    assert (persons.status, persons.reason_code) == (GateStatus.REVIEW, "not_formatted")
+    assert agents.status is GateStatus.FAILED
 
 
 @pytest.mark.parametrize(

@@ -102,6 +102,10 @@ class TestReport(Model):
         return [result for result in self.results if result.failure and result.failure.kind is FailureKind.TIMEOUT]
 
 
+UNFORMATTED = "The file is not formatted."
+"""This is the message of a formatter's finding."""
+
+
 class Finding(Model):
     """One thing for a reader to look at."""
 

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from autofix.checkout import SandboxedCheckout
 from autofix.config.settings import Commands
-from autofix.contracts.runs import CheckReport, Finding
+from autofix.contracts.runs import UNFORMATTED, CheckReport, Finding
 from autofix.ecosystems.kit.check_reports import report_of
 from autofix.ecosystems.kit.results import unique_names
 from autofix.ecosystems.node.arguments import without_flags
@@ -216,7 +216,7 @@ def _matches(
         fields = found.groupdict()
         yield Finding(
             code=fields.get("code") or step.program,
-            message=checkout.portable(fields.get("message") or "The file is not formatted."),
+            message=checkout.portable(fields.get("message") or UNFORMATTED),
             file=checkout.relative(checkout.tree / step.folder / fields["file"]),
             line=int(fields["line"]) if "line" in fields else None,
         )

@@ -10,7 +10,7 @@ from pathlib import Path
 from uv import find_uv_bin
 
 from autofix.checkout import SandboxedCheckout
-from autofix.contracts.runs import CheckReport, Finding
+from autofix.contracts.runs import UNFORMATTED, CheckReport, Finding
 from autofix.ecosystems.kit.check_reports import report_of
 from autofix.ecosystems.python import bytecode
 from autofix.ecosystems.python.linters import FORMATTERS, SETTINGS_FILES, TYPE_CHECKERS, Linter
@@ -210,7 +210,7 @@ class LinterRunner:
 
 
 def _unformatted(path: str) -> Finding:
-    return Finding(code="format", message="The file is not formatted.", file=path)
+    return Finding(code="format", message=UNFORMATTED, file=path)
 
 
 def _only_reporting(linter: Linter) -> list[str]:

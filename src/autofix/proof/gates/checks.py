@@ -5,8 +5,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-from autofix.contracts.gates import GateStatus
-from autofix.contracts.runs import CheckReport, Execution, Finding
+from autofix.contracts.gates import Evidence, GateStatus
+from autofix.contracts.runs import UNFORMATTED, CheckReport, Execution, Finding
 from autofix.host.text import counted, some
 from autofix.proof.case import Case, Judgement, evidence
 from autofix.proof.compare import unpaired
@@ -16,7 +16,7 @@ _CANNOT_START = re.compile(
 )
 _COMPLAINT = re.compile(r"error\b|cannot|could not|not found|no such|denied", re.I)
 _OFTEN = 5
-_NOT_ENFORCED = f"A rule that the base breaks {_OFTEN} times or more in the same file, as the change does at {{}}"
+_NOT_ENFORCED = f"A rule that the base breaks {_OFTEN} times or more, as the change does at {{}}"
 
 
 def judge(case: Case) -> Judgement:
@@ -53,13 +53,29 @@ def judge(case: Case) -> Judgement:
     notes = [Finding(code="could_not_run", message=f"{name}: {failure}") for name, failure in failures if failure]
     sentences = [*_sentences(unchecked), *map(_NOT_ENFORCED.format, customary[:1])]
     shown = evidence(findings=new, notes=notes, runs=[run.execution, *base_runs], not_checked=sentences)
-    if new:
-        return Judgement(GateStatus.FAILED, "new_findings", f"{counted(len(new), 'new finding')}. {new[0]}", shown)
+    return _conclusion(case, run.reports, passed, broken, unchecked, new, shown)
+
+
+def _conclusion(
+    case: Case,
+    reports: Sequence[CheckReport],
+    passed: Sequence[str],
+    broken: Sequence[str],
+    unchecked: dict[str, str],
+    new: Sequence[Finding],
+    shown: Evidence,
+) -> Judgement:
+    # An agent can be told to format. A person's fix is no less right for its layout.
+    if faults := [finding for finding in new if case.gives_feedback or not finding.message.startswith(UNFORMATTED)]:
+        return Judgement(GateStatus.FAILED, "new_findings", f"{counted(len(new), 'new finding')}. {faults[0]}", shown)
     if broken:
         message = f"Please review: {broken[0]} {unchecked[broken[0]]}"
         return Judgement(GateStatus.REVIEW, "check_broken", message, shown)
-    if doubtful := next((report for report in run.reports if report.doubt), None):
+    if doubtful := next((report for report in reports if report.doubt), None):
         return Judgement(GateStatus.REVIEW, "check_weakened", f"Please review: {doubtful.name} {doubtful.doubt}", shown)
+    if new:
+        message = f"Please review: the project's formatter would change {counted(len(new), 'file')}. {new[0]}"
+        return Judgement(GateStatus.REVIEW, "not_formatted", message, shown)
     if not passed:
         return Judgement(GateStatus.SKIPPED, "checks_unusable", f"Not checked: {some(unchecked)}", shown)
     rest = f"; not checked: {some(unchecked)}" if unchecked else ""
@@ -105,8 +121,8 @@ def _compare(case: Case, before: CheckReport | None, after: CheckReport) -> tupl
     added = {change.path: case.added_lines(change) for change in case.changes if change.path in flagged}
 
     def key(finding: Finding) -> tuple[str | None, str, str]:
-        # Lines shift, numbers in a message shift with them, and a renamed file brings its findings along.
-        return None if finding.file in moved else finding.file, finding.code, re.sub(r"\d+", "#", finding.message)
+        # Lines shift, and a renamed file brings its findings along.
+        return None if finding.file in moved else finding.file, *_rule_of(finding)
 
     def is_in_new_code(finding: Finding) -> bool:
         return finding.file in moved or finding.line in added.get(finding.file or "", ())
@@ -126,9 +142,14 @@ def _compare(case: Case, before: CheckReport | None, after: CheckReport) -> tupl
 
 
 def _customary(before: CheckReport | None, found: Sequence[Finding]) -> list[Finding]:
-    """Return the findings that their file is full of already. The project does not hold that file to the rule."""
-    old = Counter((it.file, it.code, it.message) for it in (before.findings if before else ()))
-    return [it for it in found if it.file and old[it.file, it.code, it.message] >= _OFTEN]
+    """Return the findings that the base is full of already. The project does not hold its code to that rule."""
+    old = Counter(map(_rule_of, before.findings if before else ()))
+    return [it for it in found if it.file and old[_rule_of(it)] >= _OFTEN]
+
+
+def _rule_of(finding: Finding) -> tuple[str, str]:
+    """Return what a finding objects to, without the numbers in its message, which vary with the place."""
+    return finding.code, re.sub(r"\d+", "#", finding.message)
 
 
 def _error_line(failure: str) -> str:
