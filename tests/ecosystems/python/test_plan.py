@@ -252,3 +252,9 @@ def test_a_member_that_is_named_from_the_top_with_a_marker_is_found_and_editable
 def test_the_pythons_of_a_matrix_include_its_added_rows(tmp_path):
     job = "strategy: {matrix: {py: ['3.9'], include: [{py: 3.10}, {python-version: 3.14-dev, os: ubuntu-3.2}]}}"
     assert Declarations(manifests_of(tmp_path, workflow("pytest", job=job))).ci.python_minors == {9, 10, 14}
+
+
+def test_tests_that_prepare_django_themselves_get_no_plugin_for_it(tmp_path):
+    config = PytestConfig(manifests_of(tmp_path, {"tests/settings.py": "INSTALLED_APPS = []"}))
+    assert plugins_for(config, [], "") == ["pytest-django"]
+    assert plugins_for(config, [], "def setUpModule():\n    utils.setup_test_environment()") == []

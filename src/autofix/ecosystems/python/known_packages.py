@@ -37,6 +37,8 @@ _USED = {
     "pytest-asyncio": r"pytest\.mark\.asyncio|import pytest_asyncio",
     "pytest-django": r"pytest\.mark\.django_db",
 }
+# Such tests do the work of pytest-django themselves, and Django refuses to have it done twice.
+_PREPARES_DJANGO = re.compile(r"(?s)def (?:setUpModule|setup_module|setUpClass)\(.{0,500}?setup_test_environment\(")
 PLUGIN_WORDS = {"mocker": "pytest-mock", "mark.asyncio": "pytest-asyncio", "mark.django_db": "pytest-django"}
 DISTRIBUTIONS = {
     **{name: name for name in ("coverage", "freezegun", "hypothesis", "mock", "parameterized", "pytz", "responses")},
@@ -93,7 +95,8 @@ def plugins_for(config: PytestConfig, command: list[str], test_code: str) -> lis
     options = [*config.words("addopts"), *command]
     words = [word.partition("=")[0] for word in options if word.startswith("-")]
     words += re.findall(r"-p ?(\w+)(?!\S)", " ".join(options))
-    words += [key.lower() for key in config.values] + (["--ds"] if config.django_settings else [])
+    words += [key.lower() for key in config.values]
+    words += ["--ds"] if config.django_settings and not _PREPARES_DJANGO.search(test_code) else []
     plugins = [name for name, pattern in _CONFIGURED.items() if any(re.fullmatch(pattern, word) for word in words)]
     plugins += [name for name, pattern in _USED.items() if re.search(pattern, test_code)]
     return [*config.words("required_plugins"), *plugins]
