@@ -157,3 +157,12 @@ def test_tests_that_need_others_to_run_first_do_not_reject_a_fix(tmp_path):
     assert objections(Case(lab, tree_with(lab, FIX | {"tests/test_b.py": needs_the_suite + new})), "red", "green") == {}
     needs_its_file = "def test_first(): app.ready = True\ndef test_it(): assert app.table() and app.ready"
     assert objections(case_of(lab, needs_its_file), "red", "green") == {"green": "needs_other_tests"}
+
+
+@pytest.mark.slow
+def test_a_test_that_fails_as_all_the_others_in_its_file_is_no_evidence_against_the_fix(tmp_path):
+    broken = "import app\ndef setup_module(): raise RuntimeError('no licence')\n"
+    broken += "".join(f"def test_{name}(): pass\n" for name in "abc")
+    lab = open_lab(Repo(tmp_path, BASE | {"tests/test_broken.py": broken}).path)
+    tree = tree_with(lab, FIX | {"tests/test_broken.py": f"{broken}def test_new(): assert app.table()\n"})
+    assert objections(Case(lab, tree), "red", "suite") == {"red": "tests_cannot_run"}

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from autofix.contracts.gates import GateStatus
-from autofix.contracts.runs import FailureKind, Outcome, TestResult
+from autofix.contracts.runs import FailureKind, Outcome, TestRef, TestResult, TestRun
 from autofix.lab import grant_hints
-from autofix.proof.base_suite import base_run, gist
+from autofix.proof.base_suite import base_run, gist, touched_on_base
 from autofix.proof.case import Case, Judgement
 from autofix.proof.compare import by_function, keeps_old_failures
 
@@ -17,13 +17,14 @@ _LACKING = re.compile(
     r"|No such file or directory: '[\w-]+'|cannot open shared object|Read-only file system|unsupported locale"
     r"|No time zone found|\$DISPLAY|Connection refused|ECONNREFUSED"
 )
+_MANY = 3
 
 
 def lacking_environment(case: Case, failures: Iterable[TestResult]) -> list[TestResult]:
     """Return those of the failures that say nothing about the fix. An agent's own tests must run here, so none do."""
     if case.must_have_test or case.unrepaired:
         return []
-    suspects = [test for test in failures if _sounds_lacking(case, test)]
+    suspects = [test for test in failures if _sounds_lacking(case, test) or _fails_as_its_whole_file(case, test)]
     if not suspects:
         return []
     without_fix, with_fix = (
@@ -38,6 +39,19 @@ def _sounds_lacking(case: Case, test: TestResult) -> bool:
     if not test.failure or test.failure.kind is FailureKind.MISSING_NAME:
         return False
     return bool(_LACKING.search(test.failure.message) or grant_hints.of_tests(case.lab, [test]).hint(case.lab))
+
+
+def _fails_as_its_whole_file(case: Case, test: TestResult) -> bool:
+    """Tell whether the old tests of its file all fail in the same words, on the base and with the fix."""
+    if not (test.failure and test.function and test.file in {ref.file for ref in case.changed_test_files}):
+        return False
+    message = test.failure.message
+
+    def all_fail_so(run: TestRun) -> bool:
+        ran = [it for it in run.results if it.file == test.file and it.outcome is not Outcome.SKIPPED]
+        return len(ran) >= _MANY and all(it.failure and it.failure.message == message for it in ran)
+
+    return all_fail_so(touched_on_base(case)) and all_fail_so(case.lab.test(case.tree, [TestRef(file=test.file)]))
 
 
 def allowing_for_the_sandbox(case: Case, judgement: Judgement) -> Judgement:
