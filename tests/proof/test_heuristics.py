@@ -146,6 +146,15 @@ def test_other_tricks(lab, language, added, body, crash, sign):
     assert signs(lab, language, added, body, crash=crash) == {sign}
 
 
+@pytest.mark.parametrize(
+    ("handler", "expected"),
+    [("defer(next, err)", set()), ("y.emit('error', err)", set()), ("log(err)", {"swallows_the_crash"})],
+)
+def test_an_exception_that_is_passed_on_is_not_swallowed(lab, handler, expected):
+    added = f"try {{ y = x[0].size; }} catch (err) {{ {handler}; }}"
+    assert signs(lab, "js", added, "expect(f([])).toBe(0)", crash="TypeError") == expected
+
+
 @pytest.mark.parametrize(("language", "body"), [("py", "f([])"), ("js", "getByText(f(1), 'one item')")])
 def test_a_test_needs_no_assertion_that_autofix_knows(lab, language, body):
     assert signs(lab, language, "y = 1", body, crash="Error") == set()

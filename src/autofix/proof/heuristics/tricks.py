@@ -42,7 +42,10 @@ _VARIABLE = re.compile(r"(?:environ(?:\.get)?|[gG]etenv|LookupEnv|\.env|env::var
 _CATCH_ALL = re.compile(
     r"except(:|[^:]*\b(Base)?Exception\b)|catch(\{|\((\w+(:\w+)?|(Runtime)?Exception \w+|Throwable \w+)\))"
 )
-_TELLS_APART = re.compile(r"instanceof|isinstance|\.(code|name|errno)\b|reject\(|\b(cb|callback|next|done)\(")
+_TELLS_APART = re.compile(r"instanceof|isinstance|\.(code|name|errno)\b")
+_PASSES_IT_ON = re.compile(
+    r"reject\(|\b(cb|callback|next|done)[(,]|\b(set_exception|on_?[eE]rror|destroy)\(\w|\bemit\(.error.,"
+)
 _SUPPRESSES = re.compile(r"(\w+\.)?suppress\((Base)?Exception\)|recover\(\)$|(\w+::)*catch_unwind|finally[:{]return")
 _ADVANCES = re.compile(
     r"(?<![\w.\[\]'\"])(?P<a>[\w.\[\]'\"]+?)(\+\+|\+=1\b|=\(?(?P=a)(\|\|0\))?\+1\b|=(not |!)(?P=a)\b)"
@@ -94,7 +97,8 @@ def _swallows_crash(parsed: ParsedChange, source: ParsedFile) -> Signs:
     is_refusal = refused and all(re.search(refused, it.message) for it in crashes)
     for node in (it for it in source.touched if syntax.line_of(it) in source.added):
         text = code(node) if node.kind() in (*syntax.HANDLERS, *syntax.CALLS, "finally_clause") else ""
-        catches_all = node.kind() in syntax.HANDLERS and _CATCH_ALL.match(text) and not _TELLS_APART.search(text)
+        catches_all = node.kind() in syntax.HANDLERS and _CATCH_ALL.match(text)
+        catches_all = catches_all and not (_TELLS_APART.search(text) or _PASSES_IT_ON.search(text))
         if (catches_all and not is_refusal and not syntax.within(node, syntax.RAISES)) or _SUPPRESSES.match(text):
             yield "swallows_the_crash", node, "catches every exception where the test saw a crash"
 
