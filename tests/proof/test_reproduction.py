@@ -110,6 +110,16 @@ def test_a_name_that_the_fix_adds_needs_review(lab, tests):
     assert red.judge(case_of(lab, tests, {"app.py": f"{APP}def rows(): return []\n"})).reason_code == "missing_name"
 
 
+@pytest.mark.slow
+def test_a_file_of_cases_is_red_in_the_test_that_finds_it(tmp_path):
+    finder = "import glob, runpy\ndef test_all():\n    list(map(runpy.run_path, glob.glob('tests/*_case.py')))\n"
+    lab = open_lab(Repo(tmp_path, BASE | {"tests/test_all.py": finder}).path)
+    case = Case(
+        lab, tree_with(lab, FIX | {"tests/test_one_case.py": "import app\nif __name__[0] == '<': app.table()['a']"})
+    )
+    assert [test.function for test in red.judge(case).evidence.tests] == ["test_all"]
+
+
 def test_when_nothing_is_red_it_says_what_became_of_each_test(lab):
     tests = "def test_a(): pass\ndef test_b(): pytest.skip('needs a printer')\n@pytest.mark.slow\ndef test_c(): pass"
     case = case_of(lab, tests, {**FIX, "tests/test_other.py": "def check_it(): pass\n"})

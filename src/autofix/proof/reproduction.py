@@ -1,7 +1,7 @@
 """Find a change's regression tests by running them. Runs are remembered, so any gate may ask again."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
@@ -46,7 +46,7 @@ def reproduce(case: Case) -> Reproduction:
     if case.untestable:
         return found
     failures: list[TestResult] = []
-    for selection in _searches(case):
+    for selection in _searches(case, found):
         found.runs.append(found.without_fix.test(selection))
         failures = _new_failures(case, found.runs[-1])
         if _red(case, failures):
@@ -67,19 +67,20 @@ def reproduce(case: Case) -> Reproduction:
     return found
 
 
-def _searches(case: Case) -> list[list[TestRef] | None]:
-    """Return ever wider selections of tests, since a changed mixin, helper or hook acts in other files."""
+def _searches(case: Case, found: Reproduction) -> Iterator[list[TestRef] | None]:
+    """Yield ever wider selections of tests, since a changed mixin, helper or hook acts in other files."""
     lab = case.lab
     changes = lab.store.changes(lab.base.id, case.tests_only)
     selection = case.changed_test_files
     files = [ref.file for ref in selection]
-    searches: list[list[TestRef] | None] = [selection] if selection else []
-    if any(lab.project.role(change.path) is not Role.TEST for change in changes):
-        return [*searches, None]
+    if selection:
+        yield selection
     users = lab.store.mentioning(case.tests_only, {PurePosixPath(path).stem for path in files}) if files else []
-    if any(path not in files and lab.project.role(path) in (Role.TEST, Role.SUPPORT) for path in users):
-        return [*searches, None]
-    return searches
+    is_used = any(path not in files and lab.project.role(path) in (Role.TEST, Role.SUPPORT) for path in users)
+    # A file that holds no test may hold a case, which another file finds by listing the folder.
+    is_case = any(not (run.results or run.problem) for run in found.runs)
+    if is_used or is_case or any(lab.project.role(change.path) is not Role.TEST for change in changes):
+        yield None
 
 
 def _new_failures(case: Case, run: TestRun) -> list[TestResult]:

@@ -48,6 +48,8 @@ def test_what_is_collected_and_imported_outweighs_a_name(tmp_path):
         "src/spec/rules.js": "",
         "src/test-utils.js": "",
         "test/test-utils.js": "",
+        **{f"test/valid/{name}/case.js": "export const input = 1;" for name in "abc"},
+        **{f"test/unit/{name}.js": A_TEST for name in "abc"},
     }
     roles = {
         "checks/new.ts": Role.TEST,
@@ -56,6 +58,9 @@ def test_what_is_collected_and_imported_outweighs_a_name(tmp_path):
         "src/spec/rules.js": Role.SOURCE,
         "src/test-utils.js": Role.SOURCE,
         "test/test-utils.js": Role.SUPPORT,
+        "test/valid/d/case.js": Role.SUPPORT,
+        "test/valid/new.test.js": Role.TEST,
+        "test/unit/d.js": Role.TEST,
         "src/new.test-d.ts": Role.TEST,
     }
     project = lab_of(tmp_path, files).project

@@ -3,6 +3,7 @@
 import json
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -18,6 +19,7 @@ from autofix.ecosystems.node.runners import RunnerCall
 _DEFINES_TESTS = re.compile(r"^[ \t]*(await )?(describe|suite|test|it)(\.\w+)*\s*\(", re.M)
 _ONLY_FOR_TESTS = re.compile(rf"\.(test|spec)(-d)?{SCRIPT}$|(^|/)__\w+__/")
 _RELATIVE_IMPORT = re.compile(r"""(?:from|require\s*\(|import(?:\s*\()?)\s*['"](\.[^'"]*)""")
+_MANY = 3
 _TAKES_GLOBS = ("mocha", "ava", "node:test", "tape", "tap")
 
 
@@ -34,7 +36,25 @@ class Collection:
             return named
         if named is Role.SOURCE:
             return Role.TEST if any(pattern.fullmatch(path) for pattern in self._collected) else named
-        return Role.SOURCE if self._is_product(path) else named
+        if self._is_product(path):
+            return Role.SOURCE
+        return Role.SUPPORT if _folder_of_cases(path) in self._folders_of_cases else named
+
+    @cached_property
+    def _folders_of_cases(self) -> set[str]:
+        """Return the folders, such as `test/valid`, whose many scripts define no test. Another file loads them."""
+        if not any(call.runner in ("jest", "vitest", "mocha") for call in self._plan.invocations):
+            return set()
+        tree, by_folder = self._package.tree, defaultdict(list)
+        for path in tree.under(self._package.folder):
+            if (folder := _folder_of_cases(path)) and self._role_by_name(path) is Role.TEST:
+                by_folder[folder].append(path)
+
+        def may_be_test(path: str) -> bool:
+            is_collected = any(pattern.fullmatch(path) for pattern in self._collected)
+            return is_collected or bool(_DEFINES_TESTS.search(tree.text(path)))
+
+        return {it for it, paths in by_folder.items() if len(paths) >= _MANY and not any(map(may_be_test, paths))}
 
     @cached_property
     def _packages(self) -> list[NodePackage]:
@@ -85,6 +105,12 @@ class Collection:
             return self._role_by_name(path) is Role.SOURCE and not _DEFINES_TESTS.search(tree.text(path))
 
         return [it for it in dict.fromkeys(patterns) if not any(map(is_plain_code, filter(it.fullmatch, paths)))]
+
+
+def _folder_of_cases(path: str) -> str | None:
+    """Return the subfolder of a test folder in which the file lies, unless it is named as a test or as one of types."""
+    found = re.match(r"(?:[^/]+/){0,9}?(?:tests?|specs?)/[^/]+/", path)
+    return found[0] if found and "typ" not in found[0] and not _ONLY_FOR_TESTS.search(path) else None
 
 
 def _module(path: str) -> str:

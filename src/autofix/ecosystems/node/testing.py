@@ -184,6 +184,8 @@ class NodeTest:
     def _problem(self, sessions: Sequence[NodeSession], done: ProcessResult) -> str | None:
         if done.timed_out:
             return f"The tests ran out of time after {done.seconds:.0f} s."
+        if done.ok and "No test files found, exiting with code 0" in done.output:  # Vitest 1 then tells no reporter
+            sessions = [session for session in sessions if session.tests]
         for session in sessions:
             subject = session.file or "The runner"
             is_unloadable = session.file and [test.names for test in session.tests.values()] == [()]
