@@ -114,9 +114,8 @@ def test_a_name_that_the_fix_adds_needs_review(lab, tests):
 def test_a_file_of_cases_is_red_in_the_test_that_finds_it(tmp_path):
     finder = "import glob, runpy\ndef test_all():\n    list(map(runpy.run_path, glob.glob('tests/*_case.py')))\n"
     lab = open_lab(Repo(tmp_path, BASE | {"tests/test_all.py": finder}).path)
-    case = Case(
-        lab, tree_with(lab, FIX | {"tests/test_one_case.py": "import app\nif __name__[0] == '<': app.table()['a']"})
-    )
+    row = "import app\nif __name__ == '<run_path>': app.table()['a']"
+    case = Case(lab, tree_with(lab, FIX | {"tests/test_one_case.py": row}))
     assert [test.function for test in red.judge(case).evidence.tests] == ["test_all"]
 
 

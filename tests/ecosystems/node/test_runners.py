@@ -108,6 +108,10 @@ class TestMocha(WithSuites):
     dialect = specimens.MOCHA
     specimen = dialect.specimen({".mocharc.json": '{"parallel": true, "jobs": 2}'})
 
+    def test_a_file_for_playwright_is_skipped(self, lab):
+        report = self.run(lab, "throw new Error('Playwright Test did not expect test() to be called here.');")
+        assert [(result.outcome, result.function) for result in report.results] == [(Outcome.SKIPPED, None)]
+
     def test_a_file_that_cannot_load_hides_no_other(self, lab, suite):
         report = lab.test(tree_with(lab, self.specimen.unloadable.files))
         assert len(report.results) == len(suite.results) + 1

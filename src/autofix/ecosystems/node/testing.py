@@ -172,7 +172,7 @@ class NodeTest:
         return read_sessions(reporters / "events.jsonl"), done
 
     def _outcomes(self, session: NodeSession) -> Iterator[NodeEvent]:
-        yield from (test for test in session.tests.values() if test.outcome)
+        yield from (_skipped_if_for_playwright(test) for test in session.tests.values() if test.outcome)
         if session.end is None or session.end.stalled:
             error = JsError(message="The test ran out of time.", hint=FailureKind.TIMEOUT)
         else:
@@ -215,6 +215,13 @@ class NodeTest:
             outcome = self._classifier.failure(test.error or JsError(), file) if is_failed else test.outcome
             results.append(make_result(name, TestRef(file=file, function=function), outcome, test.reason))
         return tuple(sorted(with_unique_ids(results), key=lambda each: each.file))
+
+
+def _skipped_if_for_playwright(test: NodeEvent) -> NodeEvent:
+    """Skip a file that another runner has collected by its name, and that only Playwright's own can load."""
+    if test.names or not (test.error and test.error.message.startswith("Playwright Test did not expect")):
+        return test
+    return test.model_copy(update={"outcome": Outcome.SKIPPED, "error": None, "reason": "it is for Playwright"})
 
 
 def _lacks_a_file(result: TestResult) -> bool:
