@@ -35,6 +35,7 @@ def test_a_whole_task_in_each_wire_format(desk, server, scripted, monkeypatch, m
     answer = agent.work(desk.assign())
 
     assert (answer.status, answer.summary) == ("done", "Multiply.")
+    assert "notes.txt" in server.requests[0].text
     last = server.requests[-1]
     assert last.results == [
         "calc.py:1:def double(x):",

@@ -32,7 +32,7 @@ def test_no_tool_leaves_the_workspace(desk, tools):
         for tool, arguments in ((tools.read_file, ()), (tools.write_file, ("x",)), (tools.list_files, ())):
             with pytest.raises(ToolError):
                 tool(path, *arguments)
-    assert tools.search("private words") == "No match."
+    assert tools.search("private words").startswith("No match. Try one word")
     assert "private words" not in tools.run_command("cat file folder/private; echo x > dangling")
     assert [(path.name, path.read_text()) for path in outside.iterdir()] == [("private", "private words")]
 

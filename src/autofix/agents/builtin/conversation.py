@@ -39,6 +39,7 @@ _LEAST_WORKING_TOKENS = 500
 _EDITS = ("edit_file", "write_file")
 _NAMED_TOOL = re.compile(r'"name": ?"([\w-]{1,64})"')
 _REMINDERS_OF_FORM = 3
+_FILES_SHOWN = 30
 _NOISE = re.compile(r"(?<!\d)\d+\.\d+ ?m?s\b|0x[0-9a-f]+")
 
 
@@ -103,6 +104,7 @@ class ToolLoop:
             self._reply(call, "This call was interrupted. It may or may not have had its effect.")
         if self._transcript.task_start is None:
             task = sendable(self._assignment.task.instructions, max(self._token_budget * 2, _LONG_TASK))
+            task = f"{task}\n\n{_overview(self._assignment)}"
             self._require_room([ModelRequest.user_text_prompt(task)], spare=_LEAST_WORKING_TOKENS)
             self._say(task)
         elif self._transcript.task_start < len(self._transcript.conversation) - 1:
@@ -164,6 +166,12 @@ def _arguments_of(call: ToolCallPart) -> Arguments:
         return call.args_as_dict(raise_if_invalid=True)
     except (ValueError, AssertionError):
         raise ToolError("The arguments are not a JSON object. If they were cut off, send less at once.") from None
+
+
+def _overview(assignment: Assignment) -> str:
+    """List the outermost files. A small model would guess their names, and any other spends a step on asking."""
+    paths = sorted(WorkspaceAccess(assignment).files(), key=lambda path: (path.startswith("."), path.count("/")))
+    return sendable(render("files", paths=sorted(paths[:_FILES_SHOWN]), more=len(paths[_FILES_SHOWN:])))
 
 
 def _system_prompt(assignment: Assignment, guide_limit: int) -> str:

@@ -35,7 +35,10 @@ class WorkspaceTools(WorkspaceAccess):
     def search(self, pattern: str, path: str = ".") -> str:
         """Find the lines that match a POSIX extended regular expression, in a file or folder."""
         done = self._git("grep", "--untracked", "--no-color", "-nIE", "-e", pattern, "--", self.locate(path))
-        return _first(done.stdout.decode(errors="replace").split("\n")[:-1], "Narrow the search.") or "No match."
+        found = _first(done.stdout.decode(errors="replace").split("\n")[:-1], "Narrow the search.")
+        return found or (
+            "No match." if pattern.isidentifier() else "No match. Try one word, such as a function's name."
+        )
 
     def read_file(self, path: str, first_line: int = 1, line_count: int = _PAGE_LINES) -> str:
         """Show a part of a text file. Each line comes after its number and a tab, which are not in the file."""
