@@ -67,12 +67,21 @@ def _better_lab(case: Case, results: Sequence[GateResult], run: RunGates, progre
         progress.say(f"{_trouble(broken, bad)}. Trying {variant}")
         with suppress(EnvironmentFault), shown_on(progress):
             may_mend_base = cannot_run or (broken >= MANY_FAILURES and variant in other_dates and variant.as_of)
+            if cannot_run and _fail_at_once(other):
+                continue
             if may_mend_base and _broken_tests(replace(other, tree=lab.base.id)) < broken / 2:
                 other.lab.execute(case.tree, lambda _: None)  # raises if the change needs a newer package
                 return other.lab
             if lacks_flip and _flips(other, run):
                 return other.lab
     return None
+
+
+def _fail_at_once(case: Case) -> bool:
+    """Tell whether no old test in the changed files gets past its fixtures. The whole suite is then not worth a try."""
+    files = [ref for ref in case.changed_test_files if ref.file in case.lab.base]
+    results = case.lab.test(case.lab.base.id, files).results if files else ()
+    return bool(results) and all(it.failure and it.failure.kind is FailureKind.FIXTURE for it in results)
 
 
 def _breaks_tests(case: Case, suite: GateResult | None, run: RunGates) -> bool:
