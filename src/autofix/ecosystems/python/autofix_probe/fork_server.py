@@ -8,7 +8,6 @@ from __future__ import annotations
 import gc
 import json
 import os
-import re
 import runpy
 import sys
 from importlib import import_module
@@ -54,8 +53,9 @@ def _serve() -> dict[str, Any]:
 
 def _sandbox_state() -> list[object]:
     """Describe what a run can leave in the sandbox: processes, files in memory, connections and shared memory."""
-    mounts = (line.split()[3:5] for line in _lines("/proc/self/mountinfo") if re.search(" rw,.* - tmpfs ", line))
-    in_memory = [place for root, place in mounts if root == "/"]  # the others show a folder of the host
+    mounts = (line.split()[3:6] for line in _lines("/proc/self/mountinfo") if " - tmpfs " in line)
+    # A mount with another root shows a folder of the host.
+    in_memory = [place for root, place, options in mounts if root == "/" and options.startswith("rw")]
     tables = ("net/tcp", "net/tcp6", "sysvipc/msg", "sysvipc/sem", "sysvipc/shm")
     return [
         [name for name in os.listdir("/proc") if name.isdigit()],
