@@ -39,6 +39,7 @@ def lab(tmp_path_factory):
         **{f"src/old.{id}": "fine\n" for id in HOOKS},
         "src/old.words": "BAD\n",
         "lax/old.words": "BAD\n" * 5,
+        "wild/old.words": "BAD\n" * 25 + "BAD luck\n",
     }
     return open_lab(Repo(tmp_path_factory.mktemp("checked"), files).path)
 
@@ -58,6 +59,11 @@ def test_a_rule_that_other_checked_files_are_full_of_fails_nothing(lab):
     both = judged(lab, {"lax/old.words": "BAD\n" * 5 + "fine\n", "src/old.words": "BAD\n" * 2})
     assert both.status is GateStatus.PASSED
     assert "src/old.words:2" in both.evidence.not_checked[0]
+
+
+def test_a_check_that_the_base_is_far_from_passing_fails_only_for_a_new_kind_of_finding(lab):
+    known, novel = (judged(lab, {"wild/old.words": "BAD\n" * 25 + f"BAD luck\nBAD {it}\n"}) for it in ("luck", "idea"))
+    assert (known.status, novel.status) == (GateStatus.PASSED, GateStatus.FAILED)
 
 
 def test_only_an_agent_is_failed_for_formatting(lab):

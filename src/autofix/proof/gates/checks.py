@@ -16,7 +16,8 @@ _CANNOT_START = re.compile(
 )
 _COMPLAINT = re.compile(r"error\b|cannot|could not|not found|no such|denied", re.I)
 _OFTEN = 5
-_NOT_ENFORCED = f"A rule that the base breaks {_OFTEN} times or more, as the change does at {{}}"
+_NEVER_CLEAN = 25  # a check with so many old findings stops no merge, so one precedent is enough
+_NOT_ENFORCED = "A rule that the base does not keep either, and that the change breaks at {}"
 
 
 def judge(case: Case) -> Judgement:
@@ -144,7 +145,8 @@ def _compare(case: Case, before: CheckReport | None, after: CheckReport) -> tupl
 def _customary(before: CheckReport | None, found: Sequence[Finding]) -> list[Finding]:
     """Return the findings that the base is full of already. The project does not hold its code to that rule."""
     old = Counter(map(_rule_of, before.findings if before else ()))
-    return [it for it in found if it.file and old[_rule_of(it)] >= _OFTEN]
+    often = 1 if old.total() >= _NEVER_CLEAN else _OFTEN
+    return [it for it in found if it.file and old[_rule_of(it)] >= often]
 
 
 def _rule_of(finding: Finding) -> tuple[str, str]:
