@@ -8,6 +8,7 @@ from autofix.ecosystems.python.matrix import other_cells
 from autofix.ecosystems.python.plan import InstallPlan
 from autofix.ecosystems.python.pytest_config import PytestConfig
 from autofix.ecosystems.python.requirements import specifier
+from autofix.ecosystems.python.tox import Tox
 from tests.ecosystems.python.projects import manifests_of
 
 PROJECT = "[project]\nname = 'shop'\nversion = '1'\ndependencies = ['attrs']\n"
@@ -258,3 +259,8 @@ def test_tests_that_prepare_django_themselves_get_no_plugin_for_it(tmp_path):
     config = PytestConfig(manifests_of(tmp_path, {"tests/settings.py": "INSTALLED_APPS = []"}))
     assert plugins_for(config, [], "") == ["pytest-django"]
     assert plugins_for(config, [], "def setUpModule():\n    utils.setup_test_environment()") == []
+
+
+def test_the_usual_tox_environment_needs_no_database_server(tmp_path):
+    settings = "[tox]\nenvlist = py311-{sqlite,postgres}\n[testenv]\ncommands = pytest\n"
+    assert Tox(manifests_of(tmp_path, {"tox.ini": settings})).usual_environment(11) == "py311-sqlite"
