@@ -97,8 +97,8 @@ def _swallows_crash(parsed: ParsedChange, source: ParsedFile) -> Signs:
     is_refusal = refused and all(re.search(refused, it.message) for it in crashes)
     for node in (it for it in source.touched if syntax.line_of(it) in source.added):
         text = code(node) if node.kind() in (*syntax.HANDLERS, *syntax.CALLS, "finally_clause") else ""
-        catches_all = node.kind() in syntax.HANDLERS and _CATCH_ALL.match(text)
-        catches_all = catches_all and not (_TELLS_APART.search(text) or _PASSES_IT_ON.search(text))
+        is_handled = _TELLS_APART.search(text) or _PASSES_IT_ON.search(text)
+        catches_all = node.kind() in syntax.HANDLERS and _CATCH_ALL.match(text) and not is_handled
         if (catches_all and not is_refusal and not syntax.within(node, syntax.RAISES)) or _SUPPRESSES.match(text):
             yield "swallows_the_crash", node, "catches every exception where the test saw a crash"
 
