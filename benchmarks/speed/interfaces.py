@@ -73,6 +73,7 @@ def over_http(home: Path, jobs: int) -> None:
     store = SharedStore(str(home / "server/ledger"))
     for number in range(jobs):
         save_status(store, last := JobDetail(job_id=new_id(), title=f"Issue {number}", source="here", state="ended"))
+    (home / "config.yml").write_text('agent: {command: ["true"]}\n')  # no job runs, but a server needs an agent
     argv = [sys.executable, "-m", "autofix", "serve", "--port=0", "--json", "--home", str(home)]
     with subprocess.Popen(argv, stdout=subprocess.PIPE, env=os.environ | {"AUTOFIX_SERVER_TOKEN": TOKEN}) as server:
         try:

@@ -128,10 +128,13 @@ def _start_workers(
 
 def _listen(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         message = f"Cannot listen on port {port} of {host}: {error.strerror}. Choose another --port or --host."
         raise EnvironmentFault("cannot_listen", message) from None
+    # asyncio does this only for sockets that it made itself. Without it, each answer waits 40 ms for its body.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 class _Redacting(logging.Formatter):
