@@ -50,7 +50,7 @@ def touched_on_base(case: Case) -> TestRun:
     If none passes, only the whole suite can tell whether the base is broken.
     """
     lab = case.lab
-    if not runs_whole_on_base(case) and (files := _touched_files(case) or _small_test_file(case)):
+    if not runs_whole_on_base(case) and (files := touched_files(case) or _small_test_file(case)):
         run = lab.test(lab.base.id, files)
         if run.having(Outcome.PASSED) and not (run.problem or lab.whole_base_run()):
             return run
@@ -66,12 +66,12 @@ def new_since_base(case: Case, run: TestReport) -> list[TestResult]:
     new = new_failures(before := touched_on_base(case), run)
     if before == case.lab.whole_base_run() and {it.ref for it in new} & {it.ref for it in before.results}:
         # An old test may pass only in the whole suite, so the base has to run the same files apart from it.
-        apart = new_failures(case.lab.test(case.lab.base.id, _touched_files(case)), run)
+        apart = new_failures(case.lab.test(case.lab.base.id, touched_files(case)), run)
         return [test for test in new if test in apart]
     return new
 
 
-def _touched_files(case: Case) -> list[TestRef]:
+def touched_files(case: Case) -> list[TestRef]:
     return [TestRef(file=it.path) for it in case.changed(Role.TEST) if it.before and it.path not in case.device_tests]
 
 

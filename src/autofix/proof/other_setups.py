@@ -13,6 +13,7 @@ from autofix.contracts.runs import FailureKind, Outcome
 from autofix.lab.lab import Lab
 from autofix.lab.watching import shown_on
 from autofix.proof.base_questions import ask_base
+from autofix.proof.base_suite import touched_files
 from autofix.proof.case import Case
 from autofix.proof.older_versions import MANY_FAILURES, run_unless_outdated
 from autofix.proof.suite_runs import own_suite
@@ -79,7 +80,7 @@ def _better_lab(case: Case, results: Sequence[GateResult], run: RunGates, progre
 
 def _fail_at_once(case: Case) -> bool:
     """Tell whether no old test in the changed files gets past its fixtures. The whole suite is then not worth a try."""
-    files = [ref for ref in case.changed_test_files if ref.file in case.lab.base]
+    files = touched_files(case)
     results = case.lab.test(case.lab.base.id, files).results if files else ()
     return bool(results) and all(it.failure and it.failure.kind is FailureKind.FIXTURE for it in results)
 

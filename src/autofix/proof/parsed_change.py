@@ -222,6 +222,9 @@ class ParsedChange:
             failed_in, failed_at = self.source(tree, file), failure.line
         named = find_tests(source, test.function)
         holding = [it for it in named if failed_in is source and failed_at in syntax.lines_of(it)]
+        around = enclosing_test(source, failed_at) if failed_in is source and failed_at else None
+        if named and not holding and around and around.kind() in syntax.CALLS:
+            failed_in, failed_at = None, None  # it lies in another test, so the runner counted transpiled lines
         if len(holding or named) == 1:
             return TestCode(tuple(results), source, (holding or named)[0], failed_in, failed_at)
         if failed_in and failed_at and (node := enclosing_test(failed_in, failed_at)):

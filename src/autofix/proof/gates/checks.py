@@ -33,7 +33,7 @@ def judge(case: Case) -> Judgement:
     for report in run.reports:
         before = on_base.get(report.name)
         found, undecided = _compare(case, before, report)
-        customary += (usual := _customary(before, found))
+        customary += (usual := _customary(before, found, case.gives_feedback))
         found = [finding for finding in found if finding not in usual]
         new += [it.model_copy(update={"message": f"{it.message} ({report.name} {it.code})"}) for it in found]
         if report.left_out:
@@ -142,11 +142,15 @@ def _compare(case: Case, before: CheckReport | None, after: CheckReport) -> tupl
     return new + refusals, len(unknown) - len(new)
 
 
-def _customary(before: CheckReport | None, found: Sequence[Finding]) -> list[Finding]:
-    """Return the findings that the base is full of already. The project does not hold its code to that rule."""
-    old = Counter(map(_rule_of, before.findings if before else ()))
-    often = 1 if old.total() >= _NEVER_CLEAN else _OFTEN
-    return [it for it in found if it.file and old[_rule_of(it)] >= often]
+def _customary(before: CheckReport | None, found: Sequence[Finding], is_by_agent: bool) -> list[Finding]:
+    """Return the findings that the base is full of already. The project does not hold its code to that rule.
+
+    An agent can be told to mend a finding, so only the custom of the same file excuses it.
+    """
+    known = before.findings if before else ()
+    old = Counter((it.file if is_by_agent else None, _rule_of(it)) for it in known)
+    often = 1 if len(known) >= _NEVER_CLEAN and not is_by_agent else _OFTEN
+    return [it for it in found if it.file and old[it.file if is_by_agent else None, _rule_of(it)] >= often]
 
 
 def _rule_of(finding: Finding) -> tuple[str, str]:
