@@ -69,8 +69,14 @@ def test_a_check_that_the_base_is_far_from_passing_fails_only_for_a_new_kind_of_
 def test_only_an_agent_is_failed_for_formatting(lab):
     tree = tree_with(lab, {"src/old.tidy": "not tidy\n"})
     persons, agents = (checks.judge(Case(lab, tree, gives_feedback=it)) for it in (False, True))
-    assert (persons.status, persons.reason_code) == (GateStatus.REVIEW, "not_formatted")
+    assert (persons.status, persons.reason_code) == (GateStatus.SKIPPED, "not_formatted")
+    assert persons.message == "Run the project's formatter on src/old.tidy"
     assert agents.status is GateStatus.FAILED
+
+
+def test_other_files_do_not_excuse_an_agent(lab):
+    tree = tree_with(lab, {"lax/old.words": "BAD\n" * 5 + "fine\n", "src/old.words": "BAD\n" * 2})
+    assert checks.judge(Case(lab, tree, gives_feedback=True)).status is GateStatus.FAILED
 
 
 @pytest.mark.parametrize(

@@ -102,6 +102,23 @@ def test_each_kind_of_python_assertion_has_a_twin_that_fails(user):
     assert measure_coverage(parsed).coverage == (lines,)
 
 
+def test_a_line_that_lies_in_another_test_does_not_place_the_twin(tmp_path):
+    tools.need("npm")
+    dialect = specimens.NODE_TEST
+    source, path = f"src/calc.{dialect.suffix}", dialect.path("new")
+    keys = {"type": "module"} if dialect.is_module else {}
+    files = {"package.json": specimens.manifest(dialect.script, {}, **keys), source: dialect.source()}
+    old = dialect.test("old", dialect.equal.format("calc.add(1, 0)", 1))
+    tests = dialect.file(old, dialect.test("adds", dialect.equal.format("calc.add(1, 2)", 3)))
+    lab = open_lab(Repo(tmp_path, files | {path: dialect.file(old)}).path)
+    case = Case(lab, tree_with(lab, {source: dialect.source(SCRIPT), path: tests}))
+    [red] = reproduce(case).tests
+    line = tests[: tests.index("calc.add(1, 0)")].count("\n") + 1  # as a transpiler without source maps reports it
+    moved = red.model_copy(update={"failure": red.failure.model_copy(update={"line": line})})
+
+    assert [twin.outcome for twin in run_instrumented(ParsedChange(case, [moved])).twins] == ["failed"]
+
+
 @pytest.mark.parametrize(
     "runner", ["NODE_TEST", *(pytest.param(it, marks=pytest.mark.slow) for it in ("JEST", "VITEST", "MOCHA", "TAPE"))]
 )

@@ -4,8 +4,9 @@ import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 
-from autofix.contracts.gates import Evidence, GateStatus
+from autofix.contracts.gates import GateStatus
 from autofix.contracts.runs import UNFORMATTED, CheckReport, Execution, Finding
 from autofix.host.text import counted, some
 from autofix.proof.case import Case, Judgement, evidence
@@ -20,67 +21,78 @@ _NEVER_CLEAN = 25  # a check with so many old findings stops no merge, so one pr
 _NOT_ENFORCED = "A rule that the base does not keep either, and that the change breaks at {}"
 
 
+@dataclass
+class _Outcomes:
+    """What became of each check, and of its findings."""
+
+    new: list[Finding] = field(default_factory=list)
+    customary: list[Finding] = field(default_factory=list)
+    unformatted: list[Finding] = field(default_factory=list)
+    passed: list[str] = field(default_factory=list)
+    broken: list[str] = field(default_factory=list)
+    unchecked: dict[str, str] = field(default_factory=dict)
+
+    def add(self, case: Case, before: CheckReport | None, report: CheckReport) -> None:
+        found, undecided = _compare(case, before, report)
+        self.customary += (usual := _customary(before, found, case.gives_feedback))
+        found = [finding for finding in found if finding not in usual]
+        for finding in found:
+            # An agent can be told to format. A person's fix is no less right for its layout.
+            is_layout = finding.message.startswith(UNFORMATTED) and not case.gives_feedback
+            named = finding.model_copy(update={"message": f"{finding.message} ({report.name} {finding.code})"})
+            (self.unformatted if is_layout else self.new).append(named)
+        if report.left_out:
+            self.unchecked[report.name] = f"did not run: {report.left_out}"
+        elif found:
+            return
+        elif (failure := _failure(report)) and before and not _failure(before):
+            self.broken.append(report.name)
+            self.unchecked[report.name] = f"ran on the base, but not to its end on the change: {_error_line(failure)}"
+        elif failure:
+            either = ", on the base either" if before else ""
+            self.unchecked[report.name] = f"gave no full result{either}: {_error_line(failure)}"
+        elif undecided:
+            reason = f"had {counted(undecided, 'finding')} in old code, and no base result to compare"
+            self.unchecked[report.name] = reason
+        else:
+            self.passed.append(report.name)
+
+
 def judge(case: Case) -> Judgement:
     run = case.lab.check(case.tree, [change.path for change in case.changes])
     if not run.reports:
         return Judgement(GateStatus.SKIPPED, "no_checks", "No lint, type check or build applies to the changed files")
     on_base, base_runs = _base_reports(case, [report for report in run.reports if report.findings or report.problem])
-    new: list[Finding] = []
-    customary: list[Finding] = []
-    passed: list[str] = []
-    broken: list[str] = []
-    unchecked: dict[str, str] = {}
+    found = _Outcomes()
     for report in run.reports:
-        before = on_base.get(report.name)
-        found, undecided = _compare(case, before, report)
-        customary += (usual := _customary(before, found, case.gives_feedback))
-        found = [finding for finding in found if finding not in usual]
-        new += [it.model_copy(update={"message": f"{it.message} ({report.name} {it.code})"}) for it in found]
-        if report.left_out:
-            unchecked[report.name] = f"did not run: {report.left_out}"
-        elif found:
-            continue
-        elif (failure := _failure(report)) and before and not _failure(before):
-            broken.append(report.name)
-            unchecked[report.name] = f"ran on the base, but not to its end on the change: {_error_line(failure)}"
-        elif failure:
-            either = ", on the base either" if before else ""
-            unchecked[report.name] = f"gave no full result{either}: {_error_line(failure)}"
-        elif undecided:
-            unchecked[report.name] = f"had {counted(undecided, 'finding')} in old code, and no base result to compare"
-        else:
-            passed.append(report.name)
-    failures = ((report.name, _failure(report)) for report in run.reports if report.name in unchecked)
+        found.add(case, on_base.get(report.name), report)
+    failures = ((report.name, _failure(report)) for report in run.reports if report.name in found.unchecked)
     notes = [Finding(code="could_not_run", message=f"{name}: {failure}") for name, failure in failures if failure]
-    sentences = [*_sentences(unchecked), *map(_NOT_ENFORCED.format, customary[:1])]
-    shown = evidence(findings=new, notes=notes, runs=[run.execution, *base_runs], not_checked=sentences)
-    return _conclusion(case, run.reports, passed, broken, unchecked, new, shown)
+    shown = evidence(
+        findings=found.new,
+        notes=[*found.unformatted, *notes],
+        runs=[run.execution, *base_runs],
+        not_checked=[*_sentences(found.unchecked), *map(_NOT_ENFORCED.format, found.customary[:1])],
+    )
+    return Judgement(*_conclusion(run.reports, found), shown)
 
 
-def _conclusion(
-    case: Case,
-    reports: Sequence[CheckReport],
-    passed: Sequence[str],
-    broken: Sequence[str],
-    unchecked: dict[str, str],
-    new: Sequence[Finding],
-    shown: Evidence,
-) -> Judgement:
-    # An agent can be told to format. A person's fix is no less right for its layout.
-    if faults := [finding for finding in new if case.gives_feedback or not finding.message.startswith(UNFORMATTED)]:
-        return Judgement(GateStatus.FAILED, "new_findings", f"{counted(len(new), 'new finding')}. {faults[0]}", shown)
-    if broken:
-        message = f"Please review: {broken[0]} {unchecked[broken[0]]}"
-        return Judgement(GateStatus.REVIEW, "check_broken", message, shown)
+def _conclusion(reports: Sequence[CheckReport], found: _Outcomes) -> tuple[GateStatus, str | None, str]:
+    if found.new:
+        return GateStatus.FAILED, "new_findings", f"{counted(len(found.new), 'new finding')}. {found.new[0]}"
+    if found.broken:
+        return GateStatus.REVIEW, "check_broken", f"Please review: {found.broken[0]} {found.unchecked[found.broken[0]]}"
     if doubtful := next((report for report in reports if report.doubt), None):
-        return Judgement(GateStatus.REVIEW, "check_weakened", f"Please review: {doubtful.name} {doubtful.doubt}", shown)
-    if new:
-        message = f"Please review: the project's formatter would change {counted(len(new), 'file')}. {new[0]}"
-        return Judgement(GateStatus.REVIEW, "not_formatted", message, shown)
-    if not passed:
-        return Judgement(GateStatus.SKIPPED, "checks_unusable", f"Not checked: {some(unchecked)}", shown)
-    rest = f"; not checked: {some(unchecked)}" if unchecked else ""
-    return Judgement(GateStatus.PASSED, None, f"Nothing new from {', '.join(passed)}{rest}", shown)
+        return GateStatus.REVIEW, "check_weakened", f"Please review: {doubtful.name} {doubtful.doubt}"
+    facts = [f"nothing new from {', '.join(found.passed)}"] if found.passed else []
+    if files := dict.fromkeys(str(finding.file) for finding in found.unformatted):
+        facts.append(f"run the project's formatter on {some(files)}")
+    if found.unchecked:
+        facts.append(f"not checked: {some(found.unchecked)}")
+    message = (text := "; ".join(facts))[0].upper() + text[1:]
+    if not found.passed:
+        return GateStatus.SKIPPED, "checks_unusable" if found.unchecked else "not_formatted", message
+    return GateStatus.PASSED, None, message
 
 
 def _base_reports(case: Case, wanted: Sequence[CheckReport]) -> tuple[dict[str, CheckReport], list[Execution]]:
