@@ -212,3 +212,7 @@ def test_a_mode_that_the_project_already_spells_is_no_special_case(tmp_path, els
 
 def test_a_word_of_a_protocol_is_not_made_up(lab):
     assert signs(lab, "py", "if y == 'CONNECT':\n    x = x.strip()", "assert f(' a', 'CONNECT') == 'a'") == set()
+
+
+def test_a_status_code_may_choose_what_is_computed(lab):
+    assert not signs(lab, "py", "status = h(x, y)\nif status == 101:\n    x = wrap(x)", "assert f(reply(101), 0).data")

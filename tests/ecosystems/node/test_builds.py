@@ -1,6 +1,6 @@
 """A build runs once for each state of the files, at its place in the test script."""
 
-from autofix.contracts.runs import Outcome
+from autofix.contracts.runs import Outcome, TestRef
 from tests.ecosystems.node.specimens import NODE_TEST, manifest
 from tests.ecosystems.node.test_project import lab_of
 from tests.support.labs import tree_with
@@ -27,3 +27,18 @@ def test_a_build_between_two_runners_is_repeated_only_for_other_files(tmp_path):
     unread = lab.test(tree_with(lab, {"a.test.js": files["a.test.js"] + "\n", "c.test.js": ""}, fix))
     assert (len(unread.having(Outcome.PASSED)), was_built(lab, unread), unread.execution.rewritten) == (2, False, ())
     assert was_built(lab, lab.test(tree_with(lab, {"src/new.js": ""}, fix)))
+
+
+def test_only_a_run_whose_tests_load_built_files_builds(tmp_path):
+    test = NODE_TEST.imports + "const word = require('%s'); test('greets', () => assert.equal(word, 'hello'));"
+    files = {
+        "package.json": manifest("node --test test/*.js", scripts={"build": "cp -r src dist"}, main="dist/w.js"),
+        "src/w.js": "module.exports = 'hello';",
+        "test/source.js": test % "../src/w.js",
+        "test/built.js": test % "..",
+    }
+    lab = lab_of(tmp_path, files)
+    assert len(lab.test(lab.base.id).having(Outcome.PASSED)) == 2
+    runs = [lab.test(lab.base.id, [TestRef(file=f"test/{name}.js")]) for name in ("source", "built")]
+    assert [len(run.having(Outcome.PASSED)) for run in runs] == [1, 1]
+    assert [[command.argv[1] for command in run.execution.commands] for run in runs] == [["node"], ["cp", "node"]]

@@ -22,6 +22,7 @@ A_TEST = f"{NODE_TEST.imports}\ntest('a', () => {{}});"
         ("yarn run -T mocha -R dot", {}, "mocha -R dot"),
         ("bun run unit", {"unit": "bun test src"}, "bun test src"),
         ("bnt --coverage 100 && node test/versions.js", {}, "node --test '**/*.test.js' && node test/versions.js"),
+        ("pnpm run /^test:/", {"test:coverage": "pnpm bnt --coverage 100"}, "node --test '**/*.test.js'"),
         ("node tools/all.js", {}, "node --test '**/*.test.js'"),
     ],
 )
@@ -163,7 +164,8 @@ def test_a_member_without_a_test_script_is_tested_alone(tmp_path, scripts, comma
 @pytest.mark.parametrize(
     ("path", "code", "can_wait"),
     [
-        ("test/a.js", "require('..');", False),
+        ("test/a.js", "require('..');", True),
+        ("test/a.js", "title('lib');", True),
         ("test/a.js", "spawn('../dist/a.js');", False),
         ("test/a.js", "join(__dirname, '..');", True),
         ("example/a.test.js", "import a from 'lib';", True),

@@ -65,6 +65,8 @@ class BuildCache:
         self._role = role
         self._built: list[BuiltFiles] = []
         self._locks: dict[str, threading.Lock] = {}
+        self.needed_by: set[str] = set()
+        """These test files have been seen to load only after a build."""
 
     def build(self, checkout: SandboxedCheckout, steps: Sequence[NodeStep], run: Callable[[], bool]) -> None:
         """Call `run`, which runs the steps and tells whether all succeeded, or else repeat what it did before."""

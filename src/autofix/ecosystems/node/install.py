@@ -11,7 +11,7 @@ from autofix.checkout import SandboxedCheckout
 from autofix.config.settings import Settings
 from autofix.contracts.errors import EnvironmentFault
 from autofix.ecosystems.kit import file_reads
-from autofix.ecosystems.node import peers, toolchain
+from autofix.ecosystems.node import matrix, peers, toolchain
 from autofix.ecosystems.node.install_inputs import altered_files, own_packages
 from autofix.ecosystems.node.install_scripts import run_install_scripts, without_managers_reads
 from autofix.ecosystems.node.managers import BUN, NPM, PNPM, YARN_BERRY, Manager, npm_variables, pnpm_variables
@@ -139,7 +139,8 @@ def _use_the_users_node(checkout: SandboxedCheckout) -> None:
 def _provide_programs(
     checkout: SandboxedCheckout, package: NodePackage, plan: NodePlan, manager: Manager, fetch: toolchain.Fetch
 ) -> None:
-    toolchain.provide_node(checkout, toolchain.declared_node_ranges(package, plan), fetch)
+    of_the_cell = matrix.other_cells(package.tree).get(cell, "") if (cell := checkout.variant.cell) else ""
+    toolchain.provide_node(checkout, [*toolchain.declared_node_ranges(package, plan), of_the_cell], fetch)
     toolchain.provide_manager(checkout, manager, fetch)
     if manager.dialect is not BUN and any(invocation.runner == "bun" for invocation in plan.invocations):
         toolchain.provide_manager(checkout, Manager(BUN, "", None), fetch)

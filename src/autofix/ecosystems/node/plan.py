@@ -264,9 +264,9 @@ def _mentions_of_built_files(package: NodePackage) -> list[tuple[str, re.Match[s
 
 
 def _surely_needs_build(package: NodePackage, test: str, string: re.Match[str]) -> bool:
-    """Rule out a test of a package further down, such as an example, and a `..` that is only part of a path."""
+    """Tell whether the test uses a built file by its path. An import needs no guess, since it fails to load."""
     around = (NodePackage(package.tree, str(folder)) for folder in PurePosixPath(test).parents)
     owner = next((it for it in around if it == package or it.name or it.dependencies), package)
     before = string.string[max(0, string.start() - 20) : string.start()]
     is_import = before.rstrip("( \n").endswith(("from", "import", "require"))
-    return owner == package and (is_import or bool(string[1].strip("./")))
+    return owner == package and not is_import and string[1].startswith(".") and bool(string[1].strip("./"))

@@ -11,7 +11,7 @@ from autofix.contracts.roles import Role
 from autofix.contracts.runs import CheckReport, TestRef, TestReport
 from autofix.ecosystems.base import Project, TestRequest
 from autofix.ecosystems.kit.own_command import OwnCommand
-from autofix.ecosystems.node import checks, install, install_inputs, install_scripts
+from autofix.ecosystems.node import checks, install, install_inputs, install_scripts, matrix
 from autofix.ecosystems.node.base_config import named_configuration
 from autofix.ecosystems.node.builds import BuildCache
 from autofix.ecosystems.node.collection import Collection
@@ -98,6 +98,9 @@ class NodeProject(Project):
 
     def dependencies(self, tree: Tree) -> object:
         return install_inputs.declared_dependencies(NodePackage(tree, self.root))
+
+    def matrix_cells(self) -> list[str]:
+        return list(matrix.other_cells(self.package.tree))
 
     def has_unlocked_versions(self) -> bool:
         return not self.manager.lock_file and self.manager.dialect in (NPM, PNPM)

@@ -35,7 +35,12 @@ _RUN_WORDS = (
     "--bun",
 )
 _COVERAGE_TOOLS = ("nyc", "c8", "istanbul")
-_UNLIKE_THEIR_PACKAGES = ("tsc", "attw", "biome")  # no dependency has the name of these programs
+# Yarn, pnpm and Bun take any other word that names no script for an installed program.
+_COMMAND_OF_A_MANAGER = re.compile(
+    r"add|approve-builds|audit|bin|build|cache|check|ci|config|constraints|create|dedupe|deploy|dlx|fetch|global|i|import"
+    r"|info|init|install|licenses|(un)?link|list|ls|m|multi|npm|outdated|pack|patch|plugin|pm|prune|publish|rebuild"
+    r"|recursive|remove|set|start|store|test|up|update|upgrade|version|why|workspaces?|x"
+)
 
 
 class Glob(str):
@@ -180,10 +185,14 @@ def _through_manager(package: NodePackage, step: NodeStep) -> Iterator[NodeStep]
     elif (pattern := re.fullmatch("/(.+)/", name)) and (names := _scripts_matching(package, pattern[1])):
         for each in names:
             yield from _script(package, each, replace(step, argv=tuple(rest)))
-    elif name in ("exec", "node", *_UNLIKE_THEIR_PACKAGES) or (step.program != "npm" and package.can_use(name)):
+    elif name == "exec" or (step.program not in ("npm", "node") and _is_program(name)):
         yield from _command(package, replace(step, argv=tuple(words)))
     else:
         yield step
+
+
+def _is_program(word: str) -> bool:
+    return bool(re.fullmatch(r"\w[\w-]*", word)) and not _COMMAND_OF_A_MANAGER.fullmatch(word)
 
 
 def _unwrapped(package: NodePackage, step: NodeStep) -> NodeStep:

@@ -62,20 +62,22 @@ class NodeTest:
         if self._selection() == {}:
             return TestReport(results=())
         with self._checkout.replacing(base_configuration(self._checkout, self._package, self._plan)):
-            if not self._plan.builds or not self._plan.builds_can_wait:
-                return self._build_and_test(self._plan.builds)
-            report = self._build_and_test(builds=())
-            lacking = {result.file for result in report.results if _lacks_a_file(result)}
-            if not lacking and (report.timed_out or not report.problem):  # no build ends a hang
-                return report
-            if report.problem or self._request.only is not None:
-                return self._build_and_test(self._plan.builds)
+            is_needed = any(ref.file in self._cache.needed_by for ref in self._request.only or ())
+            if self._plan.builds and self._plan.builds_can_wait and not is_needed:
+                return self._test_and_build_if_needed()
+            return self._build_and_test(self._plan.builds)
+
+    def _test_and_build_if_needed(self) -> TestReport:
+        report = self._build_and_test(builds=())
+        if not (lacking := _lacking_files(report)) and (report.timed_out or not report.problem):  # no build ends a hang
+            return report
+        if is_partial := not report.problem and self._request.only is None:
             self._request = replace(self._request, only=tuple(TestRef(file=file) for file in sorted(lacking)))
-            again = self._build_and_test(self._plan.builds)
-            rerun = {result.file for result in again.results}
-            results = (*(result for result in report.results if result.file not in rerun), *again.results)
-            in_order = tuple(sorted(results, key=lambda each: each.file))
-            return TestReport(results=in_order, problem=again.problem)
+        again = self._build_and_test(self._plan.builds)
+        rerun = {result.file for result in again.results}
+        self._cache.needed_by |= (lacking & rerun) - _lacking_files(again)
+        results = (*(result for result in report.results if is_partial and result.file not in rerun), *again.results)
+        return TestReport(results=tuple(sorted(results, key=lambda each: each.file)), problem=again.problem)
 
     def _build_and_test(self, builds: Sequence[NodeStep]) -> TestReport:
         if unbuilt := self._prepare(builds):
@@ -224,9 +226,13 @@ def _skipped_if_for_playwright(test: NodeEvent) -> NodeEvent:
     return test.model_copy(update={"outcome": Outcome.SKIPPED, "error": None, "reason": "it is for Playwright"})
 
 
-def _lacks_a_file(result: TestResult) -> bool:
-    failure = result.failure
-    return bool(failure and (result.function is None or _NO_SUCH_FILE.search(f"{failure.message}{failure.detail}")))
+def _lacking_files(report: TestReport) -> set[str]:
+    """Return the test files that did not load, or in which a test found a file missing."""
+    return {
+        it.file
+        for it in report.results
+        if it.failure and (it.function is None or _NO_SUCH_FILE.search(f"{it.failure.message}{it.failure.detail}"))
+    }
 
 
 def _origins(built: Iterable[Path], sources: Iterable[Path]) -> Mapping[Path, Path]:

@@ -17,6 +17,7 @@ from autofix.host.tools import InstalledTool, find_tool
 
 Fetch = Callable[..., ProcessResult]
 
+NEWEST_LTS = 26
 _RUNS_TYPESCRIPT = ">=22.18"
 # A third party packs these. The registry never changes a published version, so no later upload can reach a user.
 _NODE_RELEASES = {
@@ -46,7 +47,7 @@ def declared_node_ranges(package: NodePackage, plan: NodePlan) -> Iterator[str]:
         yield owner.dev_engine("runtime", "node")
     for call in plan.invocations:
         has_typescript = call.launcher == ("node",) and any(word.endswith("ts") for word in call.arguments)
-        if re.search("(strip|transform)-types", str(call.step)) or (call.runner == "node:test" and has_typescript):
+        if re.search("(strip|transform)-types", str(call.step)) or (call.runner.startswith("node") and has_typescript):
             yield _RUNS_TYPESCRIPT
 
 

@@ -62,6 +62,10 @@ def installed_pythons() -> list[Path]:
     return sorted({path for _, path in _installed()})
 
 
+def installed_minors() -> set[int]:
+    return {minor for minor, _ in _installed()}
+
+
 def _allows(required: SpecifierSet, minor: int) -> bool:
     return any(f"3.{minor}.{patch}" in required for patch in range(40))
 

@@ -128,8 +128,10 @@ class _NodeCheck:
             return None  # one more case of a list, or a list that goes beyond the test
         given = set(values.parameters(self._scope.functions[0])) if self._scope.functions else set()
         if numbers := values.numbers(tested):
-            if subject in given and not _has_word(subject, _ENUMERATED) and numbers != [2]:
+            if not (is_enumerated := _has_word(subject, _ENUMERATED)) and subject in given and numbers != [2]:
                 return tested[0]
+            if is_enumerated and not results:
+                return None
             if max(numbers) <= 12 and (not all_match or (len(matches) == 1 and all(map(is_trivial, results)))):
                 return None
         elif self._is_made_up(tested[0]):

@@ -1,0 +1,22 @@
+"""Find the newer Node.js that a project's CI tests with."""
+
+import re
+
+from autofix.ecosystems.kit.workflows import workflow_files
+from autofix.ecosystems.node.toolchain import NEWEST_LTS, oldest_version
+from autofix.host.tools import reported_version
+from autofix.host.tree import Tree
+
+# The key's value, and the rows of a list below it.
+_NODE_VERSIONS = re.compile(r"\bnode(?:[-_]?versions?)?:(.{0,200}(?:\n[ \t]*- [^:\n]{1,20}$){0,20})", re.M)
+
+
+def other_cells(base: Tree) -> dict[str, str]:
+    """Map the name of each other cell to its range of versions. Only the newest counts, if it is newer than the user's."""
+    texts = (base.text(path) for path in workflow_files(base.under(".github")))
+    listed = " ".join(value for text in texts for value in _NODE_VERSIONS.findall(text))
+    majors = [int(it) for it in re.findall(r"(?<![\d.])\d\d\b", listed)]
+    majors += [NEWEST_LTS] if re.search(r"lts/\*|latest|current", listed) else []
+    if not majors or max(majors) <= oldest_version(str(reported_version("node", "--version")))[0]:
+        return {}
+    return {f"Node.js {max(majors)}": f">={max(majors)}"}

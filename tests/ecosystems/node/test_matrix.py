@@ -1,0 +1,21 @@
+import pytest
+
+from tests.ecosystems.node.specimens import manifest
+from tests.support import tools
+from tests.support.labs import open_lab
+from tests.support.repos import Repo
+
+
+@pytest.mark.parametrize(
+    ("lines", "cells"),
+    [
+        ("node-version: [18.x, 98.10.x]", ["Node.js 98"]),
+        ("node:\n  - 18\n  - '97'\nsteps:\n  - timeout-minutes: 99", ["Node.js 97"]),
+        ("node-version: 10.99", []),
+        ("timeout-minutes: 99", []),
+    ],
+)
+def test_the_newest_node_of_ci_is_another_cell(tmp_path, lines, cells):
+    tools.need("npm")
+    files = {"package.json": manifest("node --test"), ".github/workflows/ci.yml": f"{lines}\n"}
+    assert open_lab(Repo(tmp_path, files).path).project.matrix_cells() == cells
