@@ -116,3 +116,14 @@ def test_a_node_base_that_new_versions_break_gets_those_of_its_day(tmp_path, mon
     }
     fix = {"shop.js": code.format(2), "new.test.js": test.format(1)}
     assert judged(tmp_path, files, fix) == "package versions as of 2019-01-01"
+
+
+@pytest.mark.parametrize(
+    ("price", "reason_code"), [("2 if idna.__version__ == '3.4' else 1", "dependency_changed"), ("2", "not_red")]
+)
+def test_a_bug_that_shows_only_with_the_dependencies_of_the_change_asks_for_review(tmp_path, price, reason_code):
+    files = {"requirements.txt": "idna==3.4", "shop.py": SHOP.format(price), "test_old.py": "def test_old(): ..."}
+    lab = open_lab(Repo(tmp_path, files).path)
+    change = FIX | {"requirements.txt": "idna==3.7", "shop.py": SHOP.format("1 + 1")}
+    [red] = run_gates(Case(lab, tree_with(lab, change)), ["red"], Progress())
+    assert red.reason_code == reason_code

@@ -75,11 +75,14 @@ def _searches(case: Case, found: Reproduction) -> Iterator[list[TestRef] | None]
     files = [ref.file for ref in selection]
     if selection:
         yield selection
-    users = lab.store.mentioning(case.tests_only, {PurePosixPath(path).stem for path in files}) if files else []
-    is_used = any(path not in files and lab.project.role(path) in (Role.TEST, Role.SUPPORT) for path in users)
+
+    def is_used() -> bool:
+        users = lab.store.mentioning(case.tests_only, {PurePosixPath(path).stem for path in files})
+        return any(path not in files and lab.project.role(path) in (Role.TEST, Role.SUPPORT) for path in users)
+
     # A file that holds no test may hold a case, which another file finds by listing the folder.
     is_case = any(not (run.results or run.problem) for run in found.runs)
-    if is_used or is_case or any(lab.project.role(change.path) is not Role.TEST for change in changes):
+    if is_case or any(lab.project.role(change.path) is not Role.TEST for change in changes) or is_used():
         yield None
 
 

@@ -12,7 +12,7 @@ _NODE_VERSIONS = re.compile(r"\bnode(?:[-_]?versions?)?:(.{0,200}(?:\n[ \t]*- [^
 
 
 def other_cells(base: Tree) -> dict[str, str]:
-    """Map the name of each other cell to its range of versions. Only the newest counts, if it is newer than the user's."""
+    """Map each other cell's name to its range of versions. Only the newest counts, if the user's is older."""
     texts = (base.text(path) for path in workflow_files(base.under(".github")))
     listed = " ".join(value for text in texts for value in _NODE_VERSIONS.findall(text))
     majors = [int(it) for it in re.findall(r"(?<![\d.])\d\d\b", listed)]

@@ -3,7 +3,7 @@
 from autofix.contracts.gates import GateStatus
 from autofix.contracts.reports import BugReport
 from autofix.contracts.roles import Role
-from autofix.contracts.runs import FailureKind, Outcome
+from autofix.contracts.runs import FailureKind, Outcome, TestResult
 from autofix.ecosystems.platforms import untried_platform
 from autofix.host.text import counted, some
 from autofix.proof.base_suite import base_run, gist
@@ -95,6 +95,12 @@ def _nothing_is_red(case: Case, found: Reproduction) -> tuple[GateStatus, str | 
                 "Add what they need with --with, or name a test command that selects them in .autofix.yml."
             )
             return GateStatus.ERROR, "tests_cannot_run", message
+        if failures := _red_with_new_dependencies(case):
+            message = (
+                "Please review: the tests fail without the fix only once the change's dependencies are installed. "
+                f"Check that those are wanted. {gist(failures[0])}"
+            )
+            return GateStatus.REVIEW, "dependency_changed", message
         title = BugReport(text=case.issue or "").title
         if platform := untried_platform(title, case.lab.pool.environment().versions):
             message = f"No test fails without the fix here, but the report is about {platform}.{facts}\nRun this there."
@@ -104,6 +110,17 @@ def _nothing_is_red(case: Case, found: Reproduction) -> tuple[GateStatus, str | 
             return GateStatus.REVIEW, "not_collected", message
     message = f"No test fails without the fix. The change needs one that fails on the base because of the bug.{facts}"
     return GateStatus.FAILED, "not_red", message
+
+
+def _red_with_new_dependencies(case: Case) -> list[TestResult]:
+    """Return the changed tests that pass with the fix, and fail if only the change's manifests are applied."""
+    lab, files = case.lab, case.changed_test_files
+    if not (files and case.changes_dependencies):
+        return []
+    manifests = {path for tree in (lab.base, lab.tree(case.tree)) for path in lab.project.environment_inputs(tree)}
+    tree = lab.store.overlay(case.tests_only, {it.path: it.after for it in case.changes if it.path in manifests})
+    passing = {test.id for test in lab.test(case.tree, files).having(Outcome.PASSED)}
+    return [test for test in lab.test(tree, files).having(Outcome.FAILED) if test.id in passing]
 
 
 def _why_they_cannot_run(case: Case, found: Reproduction) -> str | None:
