@@ -35,6 +35,7 @@ def test_generated_files_follow_the_tree_and_other_changes_share_the_copy(tmp_pa
     assert printed(lab, "cat deps/rates", {"rates/b": "7\n"}) == "20\n7"
     assert printed(lab, "cat deps/rates") == "20"
     assert printed(lab, STAMP, {"code.txt": "changed", "tests/test_new.sh": ""}) == printed(lab, STAMP)
+    assert printed(lab, STAMP, {".changeset/fix.md": "Fixed."}) == printed(lab, STAMP)
 
 
 def test_a_later_base_gets_its_own_history_and_is_set_up_only_if_it_builds_otherwise(tmp_path):

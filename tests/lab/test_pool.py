@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from autofix.config.proposal import ProposedCommands
-from autofix.lab import check_copy
+from autofix.lab import check_copy, pool
 from tests.ecosystems.registry import serving
 from tests.lab.scripted import FILES, SETTINGS, shell
 from tests.support.labs import open_lab, tree_with
@@ -52,6 +52,15 @@ def test_changed_manifests_get_a_copy_for_that_tree_alone(lab):
     sibling = installation(lab, tree_with(lab, {"code.txt": "changed\n"}, changed))
     assert len({shared, private, sibling}) == 3
     assert shell(lab, lab.base.id, "test ! -e deps/extra; cat deps/stamp")[0] == shared
+
+
+def test_the_trees_that_derive_from_a_change_share_its_set_up(lab):
+    change = tree_with(lab, {"setup.sh": FILES["setup.sh"] + "touch deps/other\n"})
+    twin = tree_with(lab, {"code.txt": "twin\n"}, change)
+    with pool.judging(change):
+        assert installation(lab, twin) == installation(lab, change) != installation(lab)
+        assert shell(lab, twin, "cat code.txt")[0] == "twin"
+    assert installation(lab, twin) != installation(lab, change)
 
 
 def test_a_build_cache_lasts_for_a_job_and_no_longer(tmp_path):

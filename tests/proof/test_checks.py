@@ -5,6 +5,7 @@ import json
 import pytest
 
 from autofix.contracts.gates import GateStatus
+from autofix.contracts.runs import CheckReport, Finding
 from autofix.ecosystems.precommit import CONFIG
 from autofix.proof.case import Case
 from autofix.proof.gates import checks
@@ -70,8 +71,20 @@ def test_only_an_agent_is_failed_for_formatting(lab):
     tree = tree_with(lab, {"src/old.tidy": "not tidy\n"})
     persons, agents = (checks.judge(Case(lab, tree, gives_feedback=it)) for it in (False, True))
     assert (persons.status, persons.reason_code) == (GateStatus.SKIPPED, "not_formatted")
-    assert persons.message == "Run the project's formatter on src/old.tidy"
+    assert persons.message == "The formatting needs mending in src/old.tidy"
     assert agents.status is GateStatus.FAILED
+
+
+@pytest.mark.parametrize(
+    ("rule", "fails"), [("W292", False), ("prettier/prettier", False), ("W605", True), ("F401", True)]
+)
+def test_a_linters_rule_on_layout_counts_as_formatting(lab, monkeypatch, rule, fails):
+    tree = tree_with(lab, {"src/old.words": "BAD\nfine\n"})
+    real = lab.check(tree, ["src/old.words"])
+    report = CheckReport(name="lint", findings=(Finding(code=rule, message="no", file="src/old.words", line=2),))
+    reports = {tree: (report,), lab.base.id: (CheckReport(name="lint"),)}
+    monkeypatch.setattr(lab, "check", lambda it, *_, **__: real.model_copy(update={"reports": reports[it]}))
+    assert (checks.judge(Case(lab, tree)).status is GateStatus.FAILED) == fails
 
 
 def test_other_files_do_not_excuse_an_agent(lab):

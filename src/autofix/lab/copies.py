@@ -6,7 +6,9 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import asdict, dataclass, field
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from autofix.checkout import Environment, SandboxedCheckout
 from autofix.config.settings import Settings
@@ -56,7 +58,7 @@ class Copy:
     @property
     def is_ready(self) -> bool:
         try:
-            if json.loads(self._ready.read_bytes()).get("variant", str(SetupVariant())) != str(self.inputs.variant):
+            if self._summary.get("variant", str(SetupVariant())) != str(self.inputs.variant):
                 return False
             return self.tree.is_dir() and self.env_dir.is_dir() and all(map(os.path.exists, self.environment.readable))
         except (OSError, ValueError, KeyError, TypeError):
@@ -64,7 +66,12 @@ class Copy:
 
     @property
     def environment(self) -> Environment:
-        return Environment(**json.loads(self._ready.read_bytes())["environment"])
+        return Environment(**self._summary["environment"])
+
+    @property
+    def _summary(self) -> dict[str, Any]:
+        status = self._ready.stat()
+        return dict(json.loads(_without_file_list(self._ready, (status.st_ino, status.st_ctime_ns))))
 
     @property
     def installed(self) -> list[str]:
@@ -193,6 +200,12 @@ class Copy:
         """Raise if the disk is full. A failure then says nothing about the tree, and must never be remembered."""
         outputs = (stream for done in checkout.history for stream in (done.stdout, done.stderr))
         disk.require_room((self.folder, checkout.temp), outputs)
+
+
+@lru_cache
+def _without_file_list(record: Path, _version: object) -> str:
+    """Return a copy's record without its list of installed files, which has megabytes that few callers need."""
+    return json.dumps({key: value for key, value in json.loads(record.read_bytes()).items() if key != "installed"})
 
 
 def outermost(paths: Iterable[str], tree: Tree) -> tuple[str, ...]:

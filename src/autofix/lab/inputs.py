@@ -13,6 +13,7 @@ from autofix.ecosystems.kit.file_reads import ARCHIVE, VERSION_LINE
 from autofix.ecosystems.python.known_packages import PLUGIN_WORDS
 from autofix.host.store import EXECUTABLE, FILE, Store
 from autofix.host.tree import Tree
+from autofix.languages.prose import is_prose
 
 
 def build_digest(project: Project, environment: Environment, tree: Tree) -> str:
@@ -57,10 +58,11 @@ def _imports_in(tests: _TestFiles) -> dict[str, list[str]]:
 
 
 def _names_seen(project: Project, used: set[str], tree: Tree) -> list[str]:
-    """List the files whose presence may affect the build. A new test affects only a build that reads tests."""
+    """List the files whose presence may affect the build. A new test or text affects only a build that reads such."""
     sources = used.intersection(tree.entries).difference(project.environment_inputs(tree))
     sources = {path for path in sources if not ARCHIVE.search(path)}  # a packed dependency looks for nothing
     reads_tests = any(project.role(path) is Role.TEST for path in sources)
+    reads_prose = any(map(is_prose, sources))
     folders = {folder for path in used for folder in folders_of(path)}
     names = set()
     for path, entry in tree.entries.items():
@@ -70,7 +72,7 @@ def _names_seen(project: Project, used: set[str], tree: Tree) -> list[str]:
         else:
             steps = [*folders_of(path), path]
             seen = [name for folder, name in zip(["./", *steps], steps, strict=False) if folder in used]
-        if seen and (reads_tests or project.role(path) is not Role.TEST):
+        if seen and (reads_tests or project.role(path) is not Role.TEST) and (reads_prose or not is_prose(path)):
             names.update(seen)
     return sorted(names)
 

@@ -6,6 +6,7 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TypeVar
@@ -28,14 +29,26 @@ T = TypeVar("T")
 
 _SET_UP_SECONDS = "set-up-seconds"
 
+_change: ContextVar[str | None] = ContextVar("change", default=None)
+
+
+@contextmanager
+def judging(change: str) -> Iterator[None]:
+    """Let the trees that the gates derive from this one, such as its twin, share its set-up if they build alike."""
+    token = _change.set(change)
+    try:
+        yield
+    finally:
+        _change.reset(token)
+
 
 class CopyPool:
     def __init__(self, lab: LabContext, size: int) -> None:
         self._lab = lab
         self._owner = f"{lab.folder} {lab.epoch}"
         self._slots = Slots(size)
-        self._trusted: dict[str, bool] = {}
-        self._base_environment: Environment | None = None
+        self._origins: dict[tuple[str, str | None], str] = {}
+        self._environments: dict[str, Environment] = {}
         self._setup_fault: EnvironmentFault | None = None
         self.downloads = lab.home.cache / "downloads" / cache_key(lab.source)
         """The package cache. Set-up runs a repository's own code, so repositories do not share one."""
@@ -54,16 +67,14 @@ class CopyPool:
 
     def environment(self) -> Environment:
         """Return the base's environment, and set it up first if no copy has it."""
-        with self._copy(self._lab.base.id) as copy:
-            return copy.environment
+        return self._environment_of(self._lab.base.id)
 
     def not_installed(self) -> list[str]:
-        return (self._base_environment or self.environment()).not_installed
+        return self.environment().not_installed
 
     def build_inputs(self, tree: Tree) -> set[str]:
         """Return the files of which each new version needs a set-up of its own."""
-        environment = self._base_environment or self.environment()
-        return {*self._lab.project.environment_inputs(tree), *environment.built_from}
+        return {*self._lab.project.environment_inputs(tree), *self.environment().built_from}
 
     @contextmanager
     def setting_up(self) -> Iterator[None]:
@@ -86,7 +97,7 @@ class CopyPool:
     def folder_for(self, tree: str) -> Path:
         """Return the folder of the copies that can serve this tree."""
         lab, settings = self._lab, self._lab.settings
-        manifests = self._base_manifests if self._can_use_base_setup(tree) else tree
+        manifests = self._base_manifests if (origin := self._origin(tree)) == lab.base.id else origin
         options = settings.commands, settings.extra_requirements, settings.grants, lab.inputs.sandbox.name
         key = cache_key(
             lab.source, *key_of(lab.project), manifests, *options, *lab.missing_submodules, lab.toolchain, lab.variant
@@ -95,13 +106,13 @@ class CopyPool:
 
     @contextmanager
     def _copy(self, tree: str) -> Iterator[CheckCopy]:
-        trusted = self._can_use_base_setup(tree)
+        origin = self._lab.tree(self._origin(tree))
+        trusted = origin.id == self._lab.base.id
         with suppress(OSError):
             os.utime(self.downloads)  # an environment may read from it, so it counts as used
         pool = self.folder_for(tree)
         with self._slots.held(partial(_seconds_to_make, pool)), _free_folder(pool) as folder:
             copy = CheckCopy(folder, self._lab.inputs)
-            origin = self._lab.base if trusted else self._lab.tree(tree)
             if not copy.is_reusable(self._owner, self._history, origin):
                 own_lock = self._lab.home.locks / f"set-up-{folder.parent.name}.lock"
                 alone = self.setting_up() if trusted else locks.hold(own_lock)
@@ -115,21 +126,31 @@ class CopyPool:
                         originals=[it for it in self.originals(origin) if it.folder != folder],
                     )
                     files.write_atomically(pool / _SET_UP_SECONDS, str(time.monotonic() - started))
-            if trusted:
-                self._base_environment = copy.environment
+            self._environments[origin.id] = copy.environment
             yield copy
 
-    def _can_use_base_setup(self, tree: str) -> bool:
-        """Tell whether the base's set-up serves this tree. If not, set-up runs the change's code and shares nothing."""
-        if tree not in self._trusted:
-            self._trusted[tree] = tree == self._lab.base.id or self._builds_as_the_base(self._lab.tree(tree))
-        return self._trusted[tree]
+    def _environment_of(self, origin: str) -> Environment:
+        if origin not in self._environments:
+            with self._copy(origin):
+                pass
+        return self._environments[origin]
 
-    def _builds_as_the_base(self, tree: Tree) -> bool:
-        if self._manifests(tree) != self._base_manifests:
+    def _origin(self, tree: str) -> str:
+        """Return the tree whose set-up serves this one: the base, the change that is being judged, or itself.
+
+        Any set-up but the base's runs a change's code, so no other change ever shares it.
+        """
+        if (key := (tree, _change.get())) not in self._origins:
+            origins = filter(None, (self._lab.base.id, _change.get()))
+            self._origins[key] = next((it for it in origins if it == tree or self._builds_as(it, tree)), tree)
+        return self._origins[key]
+
+    def _builds_as(self, origin: str, tree: str) -> bool:
+        one, other, project = self._lab.tree(origin), self._lab.tree(tree), self._lab.project
+        if self._manifests(one) != self._manifests(other) or self._origin(origin) != origin:
             return False
-        lab, environment = self._lab, self._base_environment or self.environment()
-        return build_digest(lab.project, environment, tree) == build_digest(lab.project, environment, lab.base)
+        environment = self._environment_of(origin)
+        return build_digest(project, environment, one) == build_digest(project, environment, other)
 
     @cached_property
     def _history(self) -> History:

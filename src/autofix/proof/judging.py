@@ -12,7 +12,7 @@ from autofix.contracts.errors import EnvironmentFault, Stopped
 from autofix.contracts.gates import GateResult, GateStatus
 from autofix.contracts.progress import Progress
 from autofix.host import stop, work
-from autofix.lab import fork_servers
+from autofix.lab import fork_servers, pool
 from autofix.lab.slots import CORES
 from autofix.lab.watching import shown_on
 from autofix.proof.affected import affected_tests
@@ -40,7 +40,7 @@ def run_gates(case: Case, names: Sequence[str], progress: Progress) -> list[Gate
     if case.lab.settings.suite == "affected":
         case = replace(case, lab=case.lab.within(affected_tests(case)))
         names = [*names, "baseline"] if "suite" in names else names
-    with fork_servers.kept():
+    with fork_servers.kept(), pool.judging(case.tree):
         results = run_in_best_setup(case, names, lambda it, some: _GateRun(it, some, progress).run_all(), progress)
     for result in results:
         progress.judged(result)

@@ -199,6 +199,7 @@ def _download_variables(checkout: SandboxedCheckout, manager: Manager, *, is_as_
     store |= pnpm_variables(side_effects_cache="false", strict_dep_builds="false", engine_strict="false")
     # autofix provides Node.js itself. pnpm would download it from a host that is no registry.
     store |= pnpm_variables(runtime="false")
+    store |= pnpm_variables(unsafe_perm="true")  # or, under root, a script's temp folder is its package's own
     if is_as_the_base:  # or pnpm asks the registry about every locked package, even those of other platforms
         store |= pnpm_variables(trust_lockfile="true")
     return {

@@ -31,7 +31,9 @@ def other_cells(declared: Declarations) -> dict[str, Cell]:
     tested = sorted(minor for minor in tested_minors(declared) if minor >= OLDEST_MINOR)
     installed = [minor for minor in tested if find_interpreter(declared, minor)]
     # The newest is worth a download, if the user does not have it.
-    minors = [minor for minor in (*installed[-1:], *installed[:1], *tested[-1:]) if minor != usual.minor]
+    # The oldest is often listed and no longer tested, so the one before the usual is tried too.
+    before = [minor for minor in installed if minor < usual.minor][-1:]
+    minors = [minor for minor in (*installed[-1:], *installed[:1], *before, *tested[-1:]) if minor != usual.minor]
     # A fix for a new Python's syntax often comes before the project lists that Python.
     newer = (it for it in sorted(installed_minors(), reverse=True) if tested and it > max(*tested, usual.minor))
     minors += [it for it in islice(newer, 1) if find_interpreter(declared, it)]

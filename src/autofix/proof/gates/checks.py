@@ -16,6 +16,12 @@ _CANNOT_START = re.compile(
     r"command not found|: not found|No such file or directory|No module named|Cannot find (module|package)|Error 127"
 )
 _COMPLAINT = re.compile(r"error\b|cannot|could not|not found|no such|denied", re.I)
+# The rules of pycodestyle, isort, Ruff, Pylint and ESLint that are about white space, quotes, commas and import order.
+_LAYOUT_RULE = re.compile(
+    r"E[123]\d\d|E50[12]|W[23]9\d|W50\d|[IQ]00\d|(COM|C)81\d|C030[0-5]|prettier/prettier|@stylistic/.*|import/order"
+    r"|indent|semi|quotes|comma-dangle|eol-last|max-len|padded-blocks|no-(trailing-|multi-)spaces"
+    r"|no-multiple-empty-lines|[a-z-]*-spacing|space-[a-z-]*"
+)
 _OFTEN = 5
 _NEVER_CLEAN = 25  # a check with so many old findings stops no merge, so one precedent is enough
 _NOT_ENFORCED = "A rule that the base does not keep either, and that the change breaks at {}"
@@ -38,9 +44,9 @@ class _Outcomes:
         found = [finding for finding in found if finding not in usual]
         for finding in found:
             # An agent can be told to format. A person's fix is no less right for its layout.
-            is_layout = finding.message.startswith(UNFORMATTED) and not case.gives_feedback
+            is_layout = finding.message.startswith(UNFORMATTED) or _LAYOUT_RULE.fullmatch(finding.code)
             named = finding.model_copy(update={"message": f"{finding.message} ({report.name} {finding.code})"})
-            (self.unformatted if is_layout else self.new).append(named)
+            (self.unformatted if is_layout and not case.gives_feedback else self.new).append(named)
         if report.left_out:
             self.unchecked[report.name] = f"did not run: {report.left_out}"
         elif found:
@@ -85,8 +91,8 @@ def _conclusion(reports: Sequence[CheckReport], found: _Outcomes) -> tuple[GateS
     if doubtful := next((report for report in reports if report.doubt), None):
         return GateStatus.REVIEW, "check_weakened", f"Please review: {doubtful.name} {doubtful.doubt}"
     facts = [f"nothing new from {', '.join(found.passed)}"] if found.passed else []
-    if files := dict.fromkeys(str(finding.file) for finding in found.unformatted):
-        facts.append(f"run the project's formatter on {some(files)}")
+    if places := dict.fromkeys(f"{it.file}:{it.line}" if it.line else str(it.file) for it in found.unformatted):
+        facts.append(f"the formatting needs mending in {some(places)}")
     if found.unchecked:
         facts.append(f"not checked: {some(found.unchecked)}")
     message = (text := "; ".join(facts))[0].upper() + text[1:]
