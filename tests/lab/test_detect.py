@@ -91,3 +91,14 @@ def test_an_example_that_changes_along_with_its_library_is_only_a_dependant(tmp_
     files = {"package.json": package, "a.test.js": "", "example/package.json": package, "example/app.test.js": ""}
     project = open_lab(Repo(tmp_path, files).path, changed=["example/app.js", "a.js", "a.test.js"]).project
     assert ([it.root for it in project.changed], list(project.dependants)) == (["."], ["example/package.json"])
+
+
+def test_the_top_that_runs_a_members_tests_is_the_subject_of_an_example(tmp_path):
+    files = {
+        "package.json": '{"workspaces": ["lib", "example"], "scripts": {"test": "jest lib"}}',
+        "lib/package.json": '{"name": "lib"}',
+        "example/package.json": '{"scripts": {"test": "jest"}, "dependencies": {"lib": "*"}}',
+        "example/app.test.js": "",
+    }
+    project = open_lab(Repo(tmp_path, files).path, changed=["example/app.js", "lib/a.js", "lib/a.test.js"]).project
+    assert [it.root for it in project.changed] == ["."]

@@ -151,12 +151,14 @@ class _ProjectFinder:
         return self._own_tests(project, project.root, [*changed, *self._base.entries])
 
     def _own_tests(self, project: Project, folder: str, paths: Iterable[str]) -> bool:
-        """Tell whether any of the paths is a test in this folder, and not in a package below it."""
+        """Tell whether any of the paths is a test in this folder, and not in a package below it that runs its own."""
         tests = (path for path in paths if _lies_in(path, folder) and project.role(path) is Role.TEST)
-        return any(
-            not any(it.folder != folder and _lies_in(it.folder, folder) for it in packages_of(self._packages, path))
-            for path in tests
-        )
+
+        def is_apart(package: LocalPackage) -> bool:
+            is_below = package.folder != folder and _lies_in(package.folder, folder)
+            return is_below and not (package.workspace == folder and is_node(project) and not self._at(package.folder))
+
+        return any(not any(map(is_apart, packages_of(self._packages, path))) for path in tests)
 
     def _project_of_issue(self, issue: str) -> Project:
         root = self._settings.project.root

@@ -10,6 +10,7 @@ from autofix.ecosystems.node.scripts import NodeStep
 from autofix.ecosystems.node.testing import run_step
 from autofix.host.text import plain, telling_lines
 
+_EXPORT = ".expo/export"
 _CAUSE = re.compile(r"Unable to resolve .*|(?:SyntaxError|TransformError)\b.*")
 
 
@@ -20,7 +21,8 @@ def check_bundle(checkout: SandboxedCheckout, package: NodePackage, platform: Pl
     cache.mkdir(exist_ok=True)
     argv = _expo_command(platform) if expo else _bare_command(checkout, package, platform)
     done = run_step(checkout, NodeStep(argv, package.folder, {"TMPDIR": str(cache), "EXPO_OFFLINE": "1"}))
-    if done.ok:
+    # Before Expo 46, the program only offers to install the real one, and exits 0.
+    if done.ok and (not expo or (checkout.tree / package.path(_EXPORT)).is_dir()):
         return CheckReport(name=name)
     output = checkout.portable(plain(done.output))
     if cause := _CAUSE.search(output):
@@ -30,7 +32,7 @@ def check_bundle(checkout: SandboxedCheckout, package: NodePackage, platform: Pl
 
 def _expo_command(platform: Platform) -> tuple[str, ...]:
     """Return Expo's bundling command. Its output folder must lie inside the project."""
-    return "expo", "export", "--platform", platform, "--no-minify", "--no-bytecode", "--output-dir", ".expo/export"
+    return "expo", "export", "--platform", platform, "--no-minify", "--no-bytecode", "--output-dir", _EXPORT
 
 
 def _bare_command(checkout: SandboxedCheckout, package: NodePackage, platform: Platform) -> tuple[str, ...]:
