@@ -4,9 +4,12 @@ import pytest
 
 from autofix.config.settings import Commands, Limits, Settings
 from autofix.contracts.errors import EnvironmentFault
+from autofix.contracts.progress import Progress
 from autofix.contracts.runs import Outcome, TestRef
 from autofix.ecosystems.kit.tap import read_tap
 from autofix.proof.base_suite import base_run
+from autofix.proof.case import Case
+from autofix.proof.judging import run_gates
 from tests.support.labs import open_lab, tree_with
 from tests.support.repos import Repo
 from tests.support.tools import need
@@ -176,3 +179,11 @@ def test_verify_with_a_runtests_script_asks_for_review_of_a_corrected_test(user,
 
     assert (verdict, gates["green"]["status"]) == ("needs_review", "passed")
     assert gates["suite"]["reasonCode"] == "old_test_changed"
+
+
+def test_a_python_projects_make_test_goes_from_red_to_green_as_a_whole(tmp_path):
+    need("make")
+    files = {"requirements.txt": "", "makefile": "test:\n\tpython3 test.py\n", "calc.py": SCRIPTS["calc.py"]}
+    lab = lab_of(tmp_path, files | {"test.py": CHECK.format(2, 4)})
+    tree = tree_with(lab, {"test.py": CHECK.format(3, 6), "calc.py": "def double(n):\n    return n * 2\n"})
+    assert [gate.status for gate in run_gates(Case(lab, tree), ["red", "green"], Progress())] == ["passed"] * 2

@@ -169,6 +169,15 @@ def test_tests_that_need_others_to_run_first_do_not_reject_a_fix(tmp_path):
 
 
 @pytest.mark.slow
+def test_a_file_whose_old_tests_need_its_first_is_always_run_whole(tmp_path):
+    old = "def test_loads():\n    global app\n    import app\ndef test_old(): assert app.wait\n"
+    lab = open_lab(Repo(tmp_path, BASE | {"tests/test_old.py": old}).path)
+    tests = {"tests/test_old.py": f"{old}def test_new(): assert len(app.table()) == 1\n"}
+    assert objections(Case(lab, tree_with(lab, FIX | tests)), "red", "green", "integrity", "strength") == {}
+    assert objections(Case(lab, tree_with(lab, tests)), "red", "green") == {"green": "still_red"}
+
+
+@pytest.mark.slow
 def test_a_test_that_fails_as_all_the_others_in_its_file_is_no_evidence_against_the_fix(tmp_path):
     broken = "import app\ndef setup_module(): raise RuntimeError('no licence')\n"
     broken += "".join(f"def test_{name}(): pass\n" for name in "abc")

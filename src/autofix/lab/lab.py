@@ -82,7 +82,7 @@ class Lab(LabContext):
         `test_seconds` replaces the time limit that autofix would choose for each test.
         A test that needs a device is no part of the suite, and runs when it is named.
         """
-        refs = self.scope if only is None else tuple(sorted(set(only), key=lambda ref: (ref.file, ref.function or "")))
+        refs = self.scope if only is None else self.selection(only)
 
         def run() -> TestRun:
             on_device = [ref.file for ref in refs or () if runs_on_device(self.project, ref.file)]
@@ -103,6 +103,17 @@ class Lab(LabContext):
         if only is None and not repeat:
             self.timing.record_suite_run(tree, done.execution.seconds, is_whole_suite=refs is None)
         return done
+
+    def selection(self, tests: Iterable[TestRef]) -> tuple[TestRef, ...]:
+        """Return what has to run for these tests: each by itself, or its file if `run_whole` was told so."""
+        refs = set(tests)
+        whole = {file for file in {ref.file for ref in refs} if self.runs.has_flag(("runs whole", file))}
+        refs = {TestRef(file=ref.file) if ref.file in whole else ref for ref in refs}
+        return tuple(sorted(refs, key=lambda ref: (ref.file, ref.function or "")))
+
+    def run_whole(self, file: str) -> None:
+        """For the rest of the job, run no test of this file without the others."""
+        self.runs.set_flag(("runs whole", file))
 
     def list_tests(self, tree: str) -> TestRun:
         """Report each test of the suite as skipped, without running it. The project must be able to list its tests."""

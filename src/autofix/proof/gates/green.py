@@ -11,7 +11,7 @@ from autofix.host import stop
 from autofix.host.text import counted, some
 from autofix.languages.assertions import find_tests
 from autofix.languages.syntax import ParsedFile
-from autofix.proof.base_suite import gist, new_since_base
+from autofix.proof.base_suite import gist, new_since_base, touched_on_base
 from autofix.proof.case import Case, Judgement, evidence
 from autofix.proof.chance import FailureCounts, mark_flaky, repeat_runs, sounds_intermittent, was_flaky
 from autofix.proof.compare import by_function
@@ -28,6 +28,10 @@ def judge(case: Case) -> Judgement:
         remedy = "If it is only slow, set `limits.test_seconds` above its default."
         return replace(refusal, message=f"{refusal.message}\n{remedy}")
     runs = _run_twice(case, found)
+    if needy := _files_whose_tests_need_each_other(case, found, runs[0]):
+        for file in needy:
+            case.lab.run_whole(file)
+        return judge(case)
     if by_file := _with_files_for_vanished_names(case, found, runs[0]):
         found, runs = by_file, _run_twice(case, by_file)
     first, second = objection(case, found, runs[:1]), objection(case, found, runs)
@@ -47,6 +51,19 @@ def judge(case: Case) -> Judgement:
 
 def _run_twice(case: Case, found: Reproduction) -> list[TestRun]:
     return stop.in_parallel(*(partial(case.lab.test, case.tree, found.refs, repeat=repeat) for repeat in (1, 2)))
+
+
+def _files_whose_tests_need_each_other(case: Case, found: Reproduction, run: TestRun) -> set[str]:
+    """Return the files in which a regression test fails alone with the fix, just as an old test does on the base."""
+    lab, needy = case.lab, set()
+    failing = {it.file: it for it in run.having(Outcome.FAILED) if it.function and it.ref in found.refs}
+    for file, test in failing.items():
+        if file in lab.base and test.ref in lab.selection([test.ref]):
+            old = [it.ref for it in touched_on_base(case).having(Outcome.PASSED) if it.file == file][-1:]
+            alone = lab.test(lab.base.id, old).having(Outcome.FAILED) if old else []
+            if any(it.failure and test.failure and it.failure.message == test.failure.message for it in alone):
+                needy.add(file)
+    return needy
 
 
 def _with_files_for_vanished_names(case: Case, found: Reproduction, run: TestRun) -> Reproduction | None:
