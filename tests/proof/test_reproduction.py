@@ -184,3 +184,11 @@ def test_a_test_that_fails_as_all_the_others_in_its_file_is_no_evidence_against_
     lab = open_lab(Repo(tmp_path, BASE | {"tests/test_broken.py": broken}).path)
     tree = tree_with(lab, FIX | {"tests/test_broken.py": f"{broken}def test_new(): assert app.table()\n"})
     assert objections(Case(lab, tree), "red", "suite") == {"red": "tests_cannot_run"}
+
+
+@pytest.mark.slow
+def test_an_unchanged_test_that_fails_beside_the_new_one_is_left_to_the_suite(tmp_path):
+    old = "import app\ndef test_old(): assert 'test_new' not in globals()\n"
+    lab = open_lab(Repo(tmp_path, BASE | {"tests/test_old.py": old}).path)
+    case = Case(lab, tree_with(lab, FIX | {"tests/test_old.py": f"{old}def test_new(): assert app.table()\n"}))
+    assert objections(case, "red", "green", "suite") == {"suite": "new_failure"}

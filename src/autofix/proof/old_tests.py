@@ -10,10 +10,9 @@ from autofix.languages.syntax import ParsedFile
 from autofix.proof.case import Case
 
 
-def silenced(case: Case, tests: Iterable[TestResult], own: TestReport) -> list[TestResult]:
-    """Return the tests whose code is unchanged and of which the change's own suite ran no row."""
+def with_unchanged_code(case: Case, tests: Iterable[TestResult]) -> list[TestResult]:
+    """Return the tests whose own code is the same in the base and in the change."""
     trees = (case.lab.base, case.lab.tree(case.tree))
-    ran = {(it.file, _own_name(it)) for it in own.results if it.outcome is not Outcome.SKIPPED}
 
     @cache
     def versions(path: str) -> list[ParsedFile]:
@@ -26,9 +25,15 @@ def silenced(case: Case, tests: Iterable[TestResult], own: TestReport) -> list[T
         old, new = ([node.text() for node in find_tests(source, function)] for source in versions(path))
         return bool(old) and old == new
 
+    return [it for it in tests if it.function and is_unchanged(it.file, it.function)]
+
+
+def silenced(case: Case, tests: Iterable[TestResult], own: TestReport) -> list[TestResult]:
+    """Return the tests whose code is unchanged and of which the change's own suite ran no row."""
+    ran = {(it.file, _own_name(it)) for it in own.results if it.outcome is not Outcome.SKIPPED}
     unloadable = {it.file for it in own.results if it.function is None and it.outcome is Outcome.FAILED}
     idle = (it for it in tests if (it.file, _own_name(it)) not in ran and it.file not in unloadable)
-    return [it for it in idle if it.function and is_unchanged(it.file, it.function)]
+    return with_unchanged_code(case, idle)
 
 
 def _own_name(test: TestResult) -> str:

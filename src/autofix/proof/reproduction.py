@@ -9,13 +9,14 @@ from pathlib import PurePosixPath
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import FailureKind, Outcome, TestRef, TestResult, TestRun
 from autofix.ecosystems.kit.own_command import MAKEFILES
-from autofix.proof.base_suite import base_run, new_since_base
+from autofix.proof.base_suite import base_run, new_since_base, touched_on_base
 from autofix.proof.case import Case
 from autofix.proof.chance import mark_flaky, repeat_runs, sounds_intermittent
 from autofix.proof.compare import by_function
 from autofix.proof.environment_failures import lacking_environment
 from autofix.proof.hangs import RunsWithoutFix
 from autofix.proof.missing_names import lacks_what_is_added
+from autofix.proof.old_tests import with_unchanged_code
 
 # A bug that shows less often than this could not be told from chance in the runs that `green` has.
 _MOST_MISSES = 10
@@ -59,10 +60,13 @@ def reproduce(case: Case) -> Reproduction:
     found.cannot_run = lacking_environment(case, failures)
     failures = [test for test in failures if test not in (*found.invalid, *found.cannot_run)]
     if fresh := _red(case, failures):
-        found.tests = _red(case, _fail_again(case, fresh, found))
+        own, old = _split_off_old_tests(case, fresh)
+        found.tests = _red(case, _fail_again(case, own, found))
+        if old and not found.tests:
+            found.tests = _red(case, _fail_again(case, old, found))
         found.flaky = [] if found.tests else fresh
-    if not found.tests and (old := _old_failures_showing_the_bug(case)):
-        found.tests = _still_fail(case, old, found)
+    if not found.tests and (known := _old_failures_showing_the_bug(case)):
+        found.tests = _still_fail(case, known, found)
         found.by_missing_name = not _red(case, found.tests)
     if not found.tests and (named := [test for test in failures if test not in fresh]):
         found.tests, found.by_missing_name = _fail_again(case, named, found), True
@@ -97,6 +101,16 @@ def _new_failures(case: Case, run: TestRun) -> list[TestResult]:
         files = [ref.file for ref in case.changed_test_files] if is_helper else []
         failures += [test.model_copy(update={"id": file, "file": file}) for file in files] or [test]
     return failures
+
+
+def _split_off_old_tests(case: Case, failures: list[TestResult]) -> tuple[list[TestResult], list[TestResult]]:
+    """Set apart the unchanged tests that fail beside the change's own. They may be flaky, which `suite` measures."""
+    if case.changed(Role.SUPPORT, Role.HARNESS):  # their data or their snapshots may be new
+        return failures, []
+    passed = {test.id for test in touched_on_base(case).having(Outcome.PASSED)}
+    old = with_unchanged_code(case, (test for test in failures if test.id in passed))
+    own = [test for test in failures if test not in old]
+    return (own, old) if own else (failures, [])
 
 
 def _fail_again(case: Case, failures: list[TestResult], found: Reproduction) -> list[TestResult]:
