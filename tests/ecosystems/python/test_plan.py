@@ -264,3 +264,11 @@ def test_tests_that_prepare_django_themselves_get_no_plugin_for_it(tmp_path):
 def test_the_usual_tox_environment_needs_no_database_server(tmp_path):
     settings = "[tox]\nenvlist = py311-{sqlite,postgres}\n[testenv]\ncommands = pytest\n"
     assert Tox(manifests_of(tmp_path, {"tox.ini": settings})).usual_environment(11) == "py311-sqlite"
+
+
+@pytest.mark.parametrize(
+    ("command", "is_wider"), [("pytest", False), ("pytest tests.py", True), ("python -m unittest discover", True)]
+)
+def test_a_project_that_calls_plain_pytest_collects_only_what_that_does(tmp_path, command, is_wider):
+    config = PytestConfig(manifests_of(tmp_path, {"tox.ini": f"[testenv]\ncommands = {command}", "tests.py": ""}))
+    assert ("*_tests.py" in config.file_patterns) == is_wider

@@ -122,6 +122,12 @@ class PytestConfig:
             return []
         return [name for name in _SIDE_FOLDERS if name not in named and self._manifests.has_folder(name)]
 
+    @property
+    def _launchers(self) -> list[str]:
+        """List the scripts that start the suite, and that only autofix's wider patterns would take for tests."""
+        names = () if "python_files" in self.values else ("run_tests.py", "tests/run_tests.py", "test/run_tests.py")
+        return [name for name in names if name in self._manifests and "def test" not in self._manifests.text(name)]
+
     @cached_property
     def manage_script(self) -> str | None:
         scripts = [name for name in self._manifests.files if re.fullmatch(r"([^/]+/)?manage\.py", name)]
@@ -129,7 +135,9 @@ class PytestConfig:
 
     @cached_property
     def file_patterns(self) -> list[str]:
-        for_unittest = self.file is None or self.django_settings is not None
+        calls = [" ".join(words) for words in self.calls.commands]
+        has_pytests_own = bool(calls) and all("pytest" in call and ".py" not in call for call in calls)
+        for_unittest = (self.file is None and not has_pytests_own) or self.django_settings is not None
         return self.words("python_files") or [*_PYTEST_FILES, *(_UNITTEST_FILES if for_unittest else ())]
 
     @property
@@ -146,7 +154,7 @@ class PytestConfig:
     def base_options(self, checkout: SandboxedCheckout) -> Iterator[list[str]]:
         """Yield options that make pytest read the base's configuration, whatever the checked-out tree has."""
         widened = [] if "python_files" in self.values else ["-o", f"python_files={' '.join(self.file_patterns)}"]
-        widened += [f"--ignore={checkout.root / folder}" for folder in self.side_folders]
+        widened += [f"--ignore={checkout.root / name}" for name in (*self.side_folders, *self._launchers)]
         if self.file is None:
             empty = checkout.temp / "pytest.ini"
             empty.write_text("[pytest]\n")
