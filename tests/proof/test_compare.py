@@ -67,3 +67,10 @@ def failing(message, *further, line=5, kind=FailureKind.ASSERTION):
 )
 def test_an_old_failure_excuses_only_itself(before, after, has_changed):
     assert bool(changed_failures(before, after)) == has_changed
+
+
+def test_a_leak_that_the_base_has_too_may_land_on_another_test():
+    leak = "pytest.PytestUnraisableExceptionWarning: Exception ignored in: <{} name='{}'>".format
+    before = report((0, leak("FileIO", "a.png")), (1, None), (2, None))
+    after = report((0, None), (1, leak("FileIO", "b.png")), (2, leak("socket", "c")))
+    assert [result.id for result in new_failures(before, after)] == ["t.py::test[2]"]

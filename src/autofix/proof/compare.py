@@ -26,7 +26,16 @@ def new_failures(before: TestReport, after: TestReport) -> list[TestResult]:
         by_function(result for result in report.results if (result.file, result.function) in failing)
         for report in (before, after)
     )
-    return [result for ref, group in new.items() for result in _new_among(old[ref], group)]
+    known_leaks = set(map(_leak, before.having(Outcome.FAILED))) - {None}
+    failures = (result for ref, group in new.items() for result in _new_among(old[ref], group))
+    return [result for result in failures if _leak(result) not in known_leaks]
+
+
+def _leak(result: TestResult) -> str | None:
+    """Describe an error of the garbage collector. It fails whichever test happens to run, and not the one at fault."""
+    message = _message(result) or ""
+    is_leak = "PytestUnraisableExceptionWarning" in message or "multiple unraisable exception warnings" in message
+    return re.sub(r"'[^']*'|0x\w+|\d+", "", message) if is_leak else None
 
 
 def changed_failures(before: TestReport, after: TestReport) -> list[TestResult]:

@@ -15,7 +15,7 @@ from autofix.languages import syntax, values
 from autofix.languages.edits import Node, replace
 from autofix.languages.prose import is_prose
 from autofix.languages.syntax import ParsedFile
-from autofix.proof.instrumented_run import measure_coverage
+from autofix.proof.instrumented_run import measure_coverage, run_instrumented
 from autofix.proof.parsed_change import ParsedChange
 
 REVERTS, EDITS = 6, 3
@@ -37,15 +37,27 @@ def try_mutants(parsed: ParsedChange, seconds: float) -> tuple[list[Mutant], lis
     """Run the regression tests on each mutant. `seconds` is how long they usually take."""
     thorough = parsed.case.lab.settings.thorough
     reverts = list(itertools.islice(_reverts(parsed), THOROUGH_REVERTS if thorough else REVERTS))
-    instrumented = measure_coverage(parsed)
-    missed = {(it.file, line) for it in (instrumented.coverage if instrumented else ()) for line in it.missed}
-    edits = [it for it in _edits(parsed) if (it.mutant.file, it.mutant.line) not in missed]
-    variants = [*reverts, *edits[: THOROUGH_EDITS if thorough else EDITS]]
-    if not thorough:
-        each = max(seconds, instrumented.execution.seconds if instrumented else 0, 1)
-        variants = variants[: max(1, int(_MOST_SECONDS / each))]
-    tried = stop.in_parallel(*(partial(_try, parsed, it, seconds) for it in variants))
+
+    def attempt(variants: list[_MutatedFile]) -> list[tuple[Mutant | None, TestRun | None]]:
+        return stop.in_parallel(*(partial(_try, parsed, it, seconds) for it in variants))
+
+    def attempt_the_rest() -> list[tuple[Mutant | None, TestRun | None]]:
+        first = run_instrumented(parsed)
+        each = max(seconds, first.execution.seconds if first else 0, 1)
+        most = THOROUGH_REVERTS + THOROUGH_EDITS if thorough else max(1, int(_MOST_SECONDS / each))
+        room = max(0, min(most - len(reverts), THOROUGH_EDITS if thorough else EDITS))
+        found = stop.in_parallel(lambda: attempt(reverts[1:most]), lambda: attempt(_edits_that_run(parsed)[:room]))
+        return [*found[0], *found[1]]
+
+    # The first revert is always tried, so it need not wait to learn what a run costs.
+    tried = [it for part in stop.in_parallel(lambda: attempt(reverts[:1]), attempt_the_rest) for it in part]
     return [mutant for mutant, _ in tried if mutant], [run for _, run in tried if run]
+
+
+def _edits_that_run(parsed: ParsedChange) -> list[_MutatedFile]:
+    measured = measure_coverage(parsed)
+    missed = {(it.file, line) for it in (measured.coverage if measured else ()) for line in it.missed}
+    return [it for it in _edits(parsed) if (it.mutant.file, it.mutant.line) not in missed]
 
 
 def _try(parsed: ParsedChange, variant: _MutatedFile, seconds: float) -> tuple[Mutant | None, TestRun | None]:

@@ -1,4 +1,4 @@
-"""Import pytest once, and fork a process for each run that autofix asks for. That halves the time of a short run.
+"""Import pytest once, and fork a process for each run that autofix asks for.
 
 `host/sandbox/fork_server.py` is the other side, and describes what the two say to each other.
 """
