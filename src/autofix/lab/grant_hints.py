@@ -33,6 +33,7 @@ _UNIX_SOCKET = re.compile(r"\.s\.PGSQL\.\d+|mysqld?\.sock|docker\.sock")
 _OFFLINE = re.compile(
     r"name resolution|Name or service not known|nodename nor servname|ENOTFOUND|EAI_AGAIN|no such host"
     r"|[Nn]etwork is unreachable|UnknownHostException"
+    r"|https://.{1,300} fetch failed|TypeError: fetch failed"  # Node's `fetch` hides the cause
 )
 _ABSENT = re.compile(r"(?i)no such file|ENOENT|not found|no module named|cannot (find|import|open)|does not exist")
 _UNAUTHORIZED = re.compile(r"(?i)(\b|E|_)40[134]\b|unauthorized|forbidden|authenticat|in the package registry")

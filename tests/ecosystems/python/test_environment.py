@@ -321,3 +321,9 @@ def test_credentials_reach_the_download_and_nothing_else(tmp_path, monkeypatch):
             assert not server.admitted
         finally:
             server.shutdown()
+
+
+def test_an_empty_init_file_at_the_top_does_not_rename_the_tests(tmp_path):
+    files = dict.fromkeys(("requirements.txt", "__init__.py", "shop/__init__.py"), "")
+    lab = lab_of(tmp_path, files | {"shop/test_a.py": "def test_a(): assert __name__ == 'shop.test_a'"})
+    assert_all_pass(lab.test(lab.base.id), 1)

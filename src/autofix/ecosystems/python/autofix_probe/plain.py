@@ -33,10 +33,27 @@ def override(options: object) -> None:
                 setattr(options, name, value)
 
 
+def ignore_empty_top_package(tree: str) -> None:
+    """Keep a stray `__init__.py` at the top from making the copy's folder a package, as `my-project` is not one."""
+    paths: Any = sys.modules.get("_pytest.pathlib")
+    find, marker = getattr(paths, "resolve_package_path", None), os.path.join(tree, "__init__.py")
+    if not find or not os.path.isfile(marker) or os.path.getsize(marker):
+        return
+
+    def package_of(path: Any) -> Any:
+        found = find(path)
+        if str(found) != tree:
+            return found
+        return next((it for it in (path, *path.parents) if it.parent == found and it.is_dir()), None)
+
+    paths.resolve_package_path = package_of
+
+
 class PlainRun:
     def __init__(self, channel: Channel) -> None:
         self._root = channel.request["root"]
         self._folder = os.path.normpath(channel.request["folder"])
+        ignore_empty_top_package(channel.tree)
         sys.path.append(self._root)  # for a `-p` of the project's; last, so that it shadows no installed plugin
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
