@@ -69,6 +69,7 @@ def test_the_grant_that_a_failure_asks_for(lab, monkeypatch, message, grants):
     ("message", "remark"),
     [
         ("getaddrinfo EAI_AGAIN example.com", "no network"),
+        ("FetchError: [GET] https://example.com: <no response> fetch failed", "no network"),
         ('connection to server on socket "/run/postgresql/.s.PGSQL.5432" failed: No such file', "use 127.0.0.1"),
     ],
 )

@@ -129,3 +129,16 @@ def test_tests_are_counted_only_where_the_text_fixes_their_number(text, count):
 def test_a_file_that_acts_when_it_loads_may_affect_any_test(path, added, expected):
     before = "setup()\n"
     assert only_adds_declarations(ParsedFile(path, before), ParsedFile(path, before + added)) == expected
+
+
+def test_an_old_failure_that_belongs_to_no_file_is_excused(tmp_path):
+    plugin = """
+        import pytest
+        class Project(pytest.Item):
+            def runtest(self): raise OSError("no network")
+        def pytest_collection_modifyitems(session, items):
+            items.append(Project.from_parent(session, name="project"))
+    """
+    lab = open_lab(Repo(tmp_path / "repo", PYTHON | {"conftest.py": plugin}).path)
+    judgement = suite.judge(Case(lab, tree_with(lab, PYTHON_FIX)))
+    assert (judgement.status, "2 excused" in judgement.message) == ("passed", True)

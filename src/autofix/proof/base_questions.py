@@ -59,6 +59,8 @@ def _ask(case: Case) -> BaseAnswers:
     doubts = _unlike(expected, own, by_file=by_file) | _unlike(expected, old, by_file=by_file)
     if by_file and any(ref.file in lab.base and ref not in expected for ref in doubts):
         return _whole(case)  # not only the files that are named as tests hold some, so any file may have lost its own
+    if any(test.file not in lab.tree(case.tree) for test in own.having(Outcome.FAILED)):
+        return _whole(case)  # a plugin's test of the whole project has no file by which to ask for it
     known = {test.file for test in touched.results} | {ref.file for ref, count in expected.items() if count is None}
     refs = [ref for ref in doubts if ref.file in lab.base and ref.file not in known]
     runs = [touched, *earlier, *([lab.test(lab.base.id, refs)] if refs else [])]

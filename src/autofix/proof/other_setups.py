@@ -1,6 +1,7 @@
 """Try other package versions or another cell of the matrix, when the usual set-up cannot judge a change."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -21,6 +22,7 @@ from autofix.proof.suite_runs import own_suite
 RunGates = Callable[[Case, Sequence[str]], list[GateResult]]
 
 _MOST_TRIES = 6
+_UNREACHABLE = re.compile("ENOTFOUND|EAI_AGAIN|name resolution|dns error")  # no other cell would reach that host
 _BAD = (GateStatus.FAILED, GateStatus.ERROR)
 
 
@@ -58,6 +60,8 @@ def _better_lab(case: Case, results: Sequence[GateResult], run: RunGates, progre
         return None
     others = [variant for variant in lab.variants() if variant != lab.variant]
     other_dates = [variant for variant in others if variant.cell == lab.variant.cell]
+    if cannot_run and _UNREACHABLE.search(gates["baseline"].message):
+        others = []
     if not cannot_run:
         is_worth_it = lacks_flip and "red" in bad
         others = [variant for variant in others if is_worth_it and variant.as_of == lab.variant.as_of]
