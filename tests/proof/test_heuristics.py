@@ -216,3 +216,8 @@ def test_a_word_of_a_protocol_is_not_made_up(lab):
 
 def test_a_status_code_may_choose_what_is_computed(lab):
     assert not signs(lab, "py", "status = h(x, y)\nif status == 101:\n    x = wrap(x)", "assert f(reply(101), 0).data")
+
+
+def test_an_origin_for_empty_input_is_no_special_case(lab):
+    added = "const parts = split(x);\nif (!parts || parts.length === 0) { return at({ left: 0, top: 0 }); }"
+    assert not signs(lab, "js", added, "expect(f('  ')).toEqual({ left: 0, top: 0 });")

@@ -72,6 +72,12 @@ def is_trivial(value: Value) -> bool:
     return only in (None, -1, 0, 1)
 
 
+def is_blank(value: Value) -> bool:
+    """Return whether the value is a record or a list of nothing but zeros and empty values, such as an origin."""
+    are_keys = len(value) % 2 == 0 and all(isinstance(it, str) for it in value[::2])
+    return not any(value[1::2] if are_keys else value)
+
+
 def is_sample_data(value: Value) -> bool:
     """Return whether the value looks like sample data rather than a keyword, a code or a limit."""
     if len(value) != 1:

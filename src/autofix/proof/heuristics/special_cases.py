@@ -159,7 +159,7 @@ class _NodeCheck:
         is_narrow = any(not is_trivial(it.options[0]) for it in single)
         for value in (value for branch in branches for value in self._scope.constant_results(branch)):
             is_telling = not is_trivial(value) and self._is_tested(value) and value not in in_condition
-            if not is_telling or self._is_usual_constant(value):
+            if not is_telling or self._is_usual_constant(value) or (values.is_blank(value) and not is_narrow):
                 continue
             is_text = all(isinstance(it, str) for it in value)
             is_excused = is_general or (is_broad and not is_sample_data(value))  # as a default or a status code is
