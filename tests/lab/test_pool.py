@@ -3,6 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from autofix.config.proposal import ProposedCommands
+from autofix.host import files
 from autofix.lab import check_copy, pool
 from tests.ecosystems.registry import serving
 from tests.lab.scripted import FILES, SETTINGS, shell
@@ -39,6 +40,14 @@ def test_a_run_that_edits_what_was_installed_costs_a_new_set_up(lab):
     first = installation(lab)
     assert shell(lab, lab.base.id, "echo poison > deps/stamp")[1].rewritten == ("deps/stamp",)
     assert installation(lab) not in (first, "poison")
+
+
+def test_installed_folders_are_walked_once_for_each_run(lab, monkeypatch):
+    installation(lab)
+    walks, walk = [], files.change_times
+    monkeypatch.setattr(files, "change_times", lambda *it, **more: walks.append(walk(*it, **more)) or walks[-1])
+    installation(lab, tree_with(lab, {"code.txt": "changed\n"}))
+    assert sum("deps/stamp" in stamps for stamps in walks) == 1
 
 
 def test_trees_with_the_same_manifests_share_a_copy(lab):

@@ -221,3 +221,10 @@ def test_a_status_code_may_choose_what_is_computed(lab):
 def test_an_origin_for_empty_input_is_no_special_case(lab):
     added = "const parts = split(x);\nif (!parts || parts.length === 0) { return at({ left: 0, top: 0 }); }"
     assert not signs(lab, "js", added, "expect(f('  ')).toEqual({ left: 0, top: 0 });")
+
+
+def test_a_comparison_that_the_base_has_in_other_words_is_no_special_case(tmp_path):
+    old = PYTHON.format("    if x[0] == '/usr/bin/env':\n        x = x[1:]\n")
+    files = {"pyproject.toml": "", "src/app.py": old, "tests/test_old.py": "def test_old(): pass\n"}
+    lab = open_lab(Repo(tmp_path, files).path, changed=["src/app.py"])
+    assert not signs(lab, "py", "if x[:1] == ('/usr/bin/env',):\n    x = x[1:]", "assert f(('/usr/bin/env',)) == ()")

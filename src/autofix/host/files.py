@@ -6,7 +6,7 @@ import shutil
 import stat
 import tempfile
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from pathlib import Path
 
 from autofix.contracts.errors import InputError
@@ -49,10 +49,10 @@ def under(folder: Path, is_skipped: Callable[[Path], bool]) -> Iterator[Path]:
         yield from (Path(parent, name) for name in names)
 
 
-def change_times(top: Path) -> dict[str, int]:
+def change_times(top: Path, without: Container[str] = ()) -> dict[str, int]:
     """Map each path outside the folder `.git` to its change time, which no process can set back.
 
-    A folder's path ends in a slash, has no time, and comes before what it holds.
+    A folder's path ends in a slash, has no time, and comes before what it holds. Those in `without` are left out.
     """
     found: dict[str, int] = {}
     pending = [""]
@@ -67,7 +67,7 @@ def change_times(top: Path) -> dict[str, int]:
                     path = prefix + entry.name
                     if not entry.is_dir(follow_symlinks=False):
                         found[path] = entry.stat(follow_symlinks=False).st_ctime_ns
-                    elif path != ".git":
+                    elif path != ".git" and f"{path}/" not in without:
                         found[f"{path}/"] = 0
                         pending.append(f"{path}/")
     return found

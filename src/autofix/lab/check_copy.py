@@ -6,7 +6,7 @@ import os
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from autofix.host.store import EXECUTABLE, FILE, Entry, has_digest
 from autofix.host.tree import Tree
 from autofix.lab import cloning
 from autofix.lab.copies import Copy, CopyInputs, Stamps
-from autofix.lab.inputs import build_digest
+from autofix.lab.inputs import build_digest, folders_of
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,15 @@ class Lease:
     """Both lists are filled in when the lease ends."""
 
 
+@dataclass(frozen=True)
+class _InstalledFolders:
+    """The folders that set-up made, such as node_modules, as they were when this process last sealed the copy."""
+
+    seal: str
+    folders: frozenset[str]
+    stamps: Stamps
+
+
 class CheckCopy(Copy):
     """A copy in which autofix runs tests. What a run does to it is undone, or else the copy is built again."""
 
@@ -42,6 +51,7 @@ class CheckCopy(Copy):
         super().__init__(folder, inputs)
         self._regenerated = folder / "regenerated"
         self._seal = folder / "seal"
+        self._remembered: _InstalledFolders | None = None
 
     def is_reusable(self, owner: str, history: History, tree: Tree) -> bool:
         """Tell whether the copy is undamaged, and is what set-up would build from this tree.
@@ -49,7 +59,10 @@ class CheckCopy(Copy):
         No run can write the environment, so only a new owner looks for damage to it.
         """
         try:
-            if not self.is_ready or self._seal.read_text() != self._digest(self.stamps()):
+            seal = self._seal.read_text()
+            if self._remembered and self._remembered.seal != seal:
+                self._remembered = None
+            if not self.is_ready or seal != self._digest(self._stamps_between_runs()):
                 return False
             if not self._was_set_up_for(owner, history, tree):
                 return False
@@ -78,7 +91,7 @@ class CheckCopy(Copy):
         build_is_changed: bool = False,
         originals: Iterable[Copy] = (),
     ) -> None:
-        git_dir = self.env_dir / "git"
+        git_dir, self._remembered = self.env_dir / "git", None
         self.set_up(history.commit, tree.id, git_dir, downloads, build_is_changed=build_is_changed, originals=originals)
         if self._regenerated.exists():
             self.switch(tree.id)  # a clone has yet to get the files that an install script rewrote
@@ -109,7 +122,9 @@ class CheckCopy(Copy):
         self._hand_over(owner)
         self.switch(tree)
         self._update_history(history)
-        before = self.stamps()
+        if self._remembered and not self._remembered.folders.isdisjoint(self._folders_to_write(entries)):
+            self._remembered = None
+        before = self._stamps_between_runs()
         with self.open_checkout() as checkout:
             checkout.tree_id, lease = tree, Lease(checkout)
             try:
@@ -169,7 +184,28 @@ class CheckCopy(Copy):
             self.switch(tree)
         granted = self.inputs.settings.grants.files
         if all(path in entries or path in granted for path in touched):
-            self._seal.write_text(self._digest(self.stamps() if touched else before))
+            self._write_seal(self.stamps() if touched else before, entries)
+
+    def _write_seal(self, stamps: Stamps, entries: dict[str, Entry]) -> None:
+        self._seal.write_text(seal := self._digest(stamps))
+        if self._remembered:
+            self._remembered = replace(self._remembered, seal=seal)
+            return
+        made = {path for path in self.installed if path.endswith("/")} - self._folders_to_write(entries)
+        folders = frozenset(it for it in made if it[: it.rfind("/", 0, -1) + 1] not in made)
+        starts = tuple(folders)
+        self._remembered = _InstalledFolders(seal, folders, {it: stamps[it] for it in stamps if it.startswith(starts)})
+
+    def _folders_to_write(self, entries: dict[str, Entry]) -> set[str]:
+        """Return the folders in which a switch to these entries may write."""
+        parents = {path[: path.rfind("/") + 1] for path in (*entries, *self.inputs.settings.grants.files)}
+        return {folder for parent in parents for folder in folders_of(parent)}
+
+    def _stamps_between_runs(self) -> Stamps:
+        """Return the stamps without walking the installed folders again. The walk after each run covers them."""
+        if not (known := self._remembered):
+            return self.stamps()
+        return files.change_times(self.tree, without=known.folders) | known.stamps
 
     def _holds(self, fresh: Path, path: str, entry: Entry | None, lfs_digest: str | None) -> bool:
         """Tell whether a file that was written to still has the content that it has in the `fresh` checkout."""

@@ -49,6 +49,7 @@ class CopyPool:
         self._slots = Slots(size)
         self._origins: dict[tuple[str, str | None], str] = {}
         self._environments: dict[str, Environment] = {}
+        self._copies: dict[Path, CheckCopy] = {}
         self._setup_fault: EnvironmentFault | None = None
         self.downloads = lab.home.cache / "downloads" / cache_key(lab.source)
         """The package cache. Set-up runs a repository's own code, so repositories do not share one."""
@@ -112,7 +113,7 @@ class CopyPool:
             os.utime(self.downloads)  # an environment may read from it, so it counts as used
         pool = self.folder_for(tree)
         with self._slots.held(partial(_seconds_to_make, pool)), _free_folder(pool) as folder:
-            copy = CheckCopy(folder, self._lab.inputs)
+            copy = self._copies.setdefault(folder, CheckCopy(folder, self._lab.inputs))
             if not copy.is_reusable(self._owner, self._history, origin):
                 own_lock = self._lab.home.locks / f"set-up-{folder.parent.name}.lock"
                 alone = self.setting_up() if trusted else locks.hold(own_lock)

@@ -119,6 +119,8 @@ class _NodeCheck:
     ) -> Value | None:
         subject = code(match.subject)
         tested = [it for it in match.options if self._is_tested(it) and not is_trivial(it)]
+        if not results:  # the base may compare with the same value in other words
+            tested = [it for it in tested if not any(it in old.options for old in self._old_matches)]
         if "%" in subject or _SIZE.fullmatch(subject) or all(map(self._parsed.is_product_term, tested)):
             return None
         if samples := [it for it in tested if is_sample_data(it)]:
