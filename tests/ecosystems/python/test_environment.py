@@ -327,3 +327,9 @@ def test_an_empty_init_file_at_the_top_does_not_rename_the_tests(tmp_path):
     files = dict.fromkeys(("requirements.txt", "__init__.py", "shop/__init__.py"), "")
     lab = lab_of(tmp_path, files | {"shop/test_a.py": "def test_a(): assert __name__ == 'shop.test_a'"})
     assert_all_pass(lab.test(lab.base.id), 1)
+
+
+def test_a_script_that_starts_the_suite_is_not_collected(tmp_path):
+    files = {"requirements.txt": "", "test/testall.py": "import sys\nsys.exit(3)", "test/testa.py": "def test_a(): ..."}
+    lab = lab_of(tmp_path, files)
+    assert_all_pass(lab.test(lab.base.id), 1)

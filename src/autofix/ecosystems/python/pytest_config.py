@@ -27,6 +27,8 @@ _PLACES = (
     ("setup.cfg", ("tool:pytest",)),
 )
 _SETS_DJANGO_UP = re.compile(r"settings\.configure|DJANGO_SETTINGS_MODULE|django\.setup")
+_EXITS = re.compile(r"\bexit\(|\bmain\(")
+_HOLDS_TESTS = re.compile(r"def test|class \w+\(.*Test|import \*")
 _PYTEST_FILES = ("test_*.py", "*_test.py")
 # Without any configuration the suite may be meant for unittest or Django, which look for test*.py.
 _UNITTEST_FILES = ("tests.py", "test.py", "tests_*.py", "*_tests.py", "tests/test*.py", "test/test*.py")
@@ -122,11 +124,18 @@ class PytestConfig:
             return []
         return [name for name in _SIDE_FOLDERS if name not in named and self._manifests.has_folder(name)]
 
-    @property
+    @cached_property
     def _launchers(self) -> list[str]:
         """List the scripts that start the suite, and that only autofix's wider patterns would take for tests."""
-        names = () if "python_files" in self.values else ("run_tests.py", "tests/run_tests.py", "test/run_tests.py")
-        return [name for name in names if name in self._manifests and "def test" not in self._manifests.text(name)]
+        wider = [] if "python_files" in self.values else self.file_patterns[len(_PYTEST_FILES) :]
+        names = (name for name in self._manifests.files if wider and name.endswith(".py") and "test" in name)
+        only_wider = (
+            name
+            for name in names
+            if any(map(PurePosixPath(name).match, wider)) and not any(map(PurePosixPath(name).match, _PYTEST_FILES))
+        )
+        texts = ((name, self._manifests.text(name)) for name in only_wider)
+        return [name for name, text in texts if _EXITS.search(text) and not _HOLDS_TESTS.search(text)]
 
     @cached_property
     def manage_script(self) -> str | None:
