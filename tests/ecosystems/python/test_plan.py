@@ -272,3 +272,8 @@ def test_the_usual_tox_environment_needs_no_database_server(tmp_path):
 def test_a_project_that_calls_plain_pytest_collects_only_what_that_does(tmp_path, command, is_wider):
     config = PytestConfig(manifests_of(tmp_path, {"tox.ini": f"[testenv]\ncommands = {command}", "tests.py": ""}))
     assert ("*_tests.py" in config.file_patterns) == is_wider
+
+
+@pytest.mark.parametrize(("files", "needed"), [({}, ["blist"]), ({"setup.py": "setup(name='shop')"}, [])])
+def test_only_a_package_can_do_without_its_requirements_file(tmp_path, files, needed):
+    assert plan_of(tmp_path, files | {"requirements.txt": "blist"}).indispensable == needed

@@ -145,7 +145,7 @@ class VenvBuilder:
         """Leave out the test dependencies that cannot be installed here, such as a driver that few tests need."""
         environment = self._checkout.environment
         optional = [
-            line for line in lines if line in self._of_the_base and name_of(line) and line not in plan.essentials
+            line for line in lines if line in self._of_the_base and name_of(line) and line not in plan.indispensable
         ]
         accepted = [*(line for line in lines if line not in optional), "pytest"]
         is_defined_by_packages = self._cell.tox_environment or self._cell.ci_value

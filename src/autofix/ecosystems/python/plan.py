@@ -68,6 +68,13 @@ class InstallPlan:
         general = [] if self._has_own_list else [line for lines in self._general_files.values() for line in lines]
         return self._with_requests(self._flatten(self._declared.runtime + general))
 
+    @cached_property
+    def indispensable(self) -> list[str]:
+        """Return the essentials, without a package's requirements.txt. Its own install asks for what it needs."""
+        if not self._declared.manifests.is_package:
+            return self.essentials
+        return self._with_requests(self._flatten(self._declared.runtime))
+
     def attempts(self, imported: set[str]) -> list[list[str]]:
         """List what to try installing: all sources together and then, since they may conflict, fewer of them."""
         wanted = {name_of(line) for line in self.requirements_for(imported)}
