@@ -125,3 +125,10 @@ def test_the_name_of_a_runs_temp_folder_starts_no_scan(tmp_path, printed):
     checkout = SandboxedCheckout(tmp_path, tmp_path, tmp_path, tmp_path, temp, None, SANDBOXES["none"], Grants(), 60)
     assert scanner.random_words(text := printed.format(temp=temp))
     assert not scanner.random_words(checkout.portable(text) + " TestHTTPRetryPolicy MissingMandatoryValueError")
+
+
+def test_the_names_in_a_stack_trace_cause_no_scan():
+    trace = (
+        "at processTicksAndRejections (node:internal)\nself.assertMultiLineEqual(a)\nTestDateTimeParserISO " + "s" * 30
+    )
+    assert random_words(f"{trace} password=correctHorseBatteryStaple") == {"correctHorseBatteryStaple"}

@@ -21,7 +21,12 @@ _OFFLINE = ("--no-validate", "--no-update-check")
 _LONG_WORD = re.compile(r"[\w-]{16,}", re.ASCII)
 _UNBROKEN = re.compile(r"[A-Za-z0-9]{20}")
 _SWITCH = re.compile(r"[a-z](?=[A-Z])|[A-Za-z](?=\d)|\d(?=[A-Za-z])")
-_CLASS_NAME = re.compile(r"(?=Test|.*(Error|Exception|Warning|Tests?|TestCase)$)(?:[A-Z]{1,5}+[a-z]{1,20}+){2,12}+")
+_CLASS_NAME = re.compile(
+    r"(?=Test|test_|.*(Error|Exception|Warning|Tests?|TestCase)$)"
+    r"(test_[a-z]{0,20}+)?(?:[A-Z]{1,5}+[a-z]{1,20}+){2,12}+[A-Z]{0,4}"
+)
+# The name of a function, as a stack trace or a line of code has it.
+_CALLED = re.compile(r"\b[a-z]{2,20}+(?:[A-Z][a-z]{1,20}+){1,12}+(?= ?\()")
 _scanned: set[str] = set()
 
 
@@ -68,11 +73,12 @@ def register_secrets(home: Home, *texts: str) -> None:
 
 
 def random_words(text: str) -> set[str]:
-    return set(filter(_looks_random, set(_LONG_WORD.findall(text))))
+    words = set(filter(_looks_random, set(_LONG_WORD.findall(text))))
+    return words and words - set(_CALLED.findall(text))
 
 
 def _looks_random(word: str) -> bool:
     """Tell whether a word has a long unbroken run, or often switches between cases and digits and names no test."""
-    if _CLASS_NAME.fullmatch(word):
+    if _CLASS_NAME.fullmatch(word) or len(set(word)) <= 2:  # such as pytest's row of skips
         return False
     return bool(_UNBROKEN.search(word)) or (len(_SWITCH.findall(word)) >= 4 and not word.startswith("test_"))
