@@ -131,4 +131,4 @@ def test_the_names_in_a_stack_trace_cause_no_scan():
     trace = (
         "at processTicksAndRejections (node:internal)\nself.assertMultiLineEqual(a)\nTestDateTimeParserISO " + "s" * 30
     )
-    assert random_words(f"{trace} password=correctHorseBatteryStaple") == {"correctHorseBatteryStaple"}
+    assert scanner.random_words(f"{trace} password=correctHorseBatteryStaple") == {"correctHorseBatteryStaple"}
