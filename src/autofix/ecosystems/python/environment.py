@@ -154,8 +154,11 @@ class VenvBuilder:
         pending = [optional]
         while pending:
             group = pending.pop()
-            if self._install(plan, [*accepted, *group]).ok:
+            if (done := self._install(plan, [*accepted, *group])).ok:
                 accepted += group
+            elif unbuilt := [line for line in group if f"Failed to build `{name_of(line)}==" in done.output]:
+                environment.not_installed.append(str(name_of(unbuilt[0])))  # each further try would compile it again
+                pending += filter(None, [[line for line in group if line not in unbuilt]])
             elif half := len(group) // 2:
                 pending += [group[half:], group[:half]]
             else:
