@@ -186,7 +186,7 @@ def test_what_ci_installs_for_the_tests_is_installed(tmp_path, files, wanted):
 def test_another_cell_of_the_matrix_goes_before_the_lock(tmp_path, files):
     lock = {"poetry.lock": "[[package]]\nname = 'six'\nversion = '2'"}
     declared = Declarations(manifests_of(tmp_path, files | lock))
-    [cell] = other_cells(declared).values()
+    [cell] = (it for it in other_cells(declared).values() if not it.minor)
     usual, other = InstallPlan(declared, 11), InstallPlan(declared, 11, cell=cell)
     assert (usual.attempts(set())[0], usual.constraints) == (["six==2"], ["six==2"])
     assert (other.attempts(set()), other.constraints) == ([["six==1"]], [])

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from itertools import islice
 
 from autofix.ecosystems.python.declarations import Declarations
 from autofix.ecosystems.python.interpreter import OLDEST_MINOR, find_interpreter, installed_minors, tested_minors
@@ -35,8 +34,8 @@ def other_cells(declared: Declarations) -> dict[str, Cell]:
     before = [minor for minor in installed if minor < usual.minor][-1:]
     minors = [minor for minor in (*installed[-1:], *installed[:1], *before, *tested[-1:]) if minor != usual.minor]
     # A fix for a new Python's syntax often comes before the project lists that Python.
-    newer = (it for it in sorted(installed_minors(), reverse=True) if tested and it > max(*tested, usual.minor))
-    minors += [it for it in islice(newer, 1) if find_interpreter(declared, it)]
+    newest = max(installed_minors())
+    minors += [newest] if newest > max([*tested, usual.minor]) and find_interpreter(declared, newest) else []
     cells = dict(list(packages.items())[:1]) | {f"Python 3.{minor}": Cell(minor=minor) for minor in minors}
     if any(not _NO_FEATURE.fullmatch(name) for name in declared.extra_names):
         cells["all extras"] = Cell(all_extras=True)

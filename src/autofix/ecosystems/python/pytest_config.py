@@ -28,7 +28,7 @@ _PLACES = (
 )
 _SETS_DJANGO_UP = re.compile(r"settings\.configure|DJANGO_SETTINGS_MODULE|django\.setup")
 _EXITS = re.compile(r"\bexit\(|\bmain\(")
-_HOLDS_TESTS = re.compile(r"def test|class \w+\(.*Test|import \*")
+_HOLDS_TESTS = re.compile(r"def test_|class \w+\(.*Test|import \*")
 _PYTEST_FILES = ("test_*.py", "*_test.py")
 # Without any configuration the suite may be meant for unittest or Django, which look for test*.py.
 _UNITTEST_FILES = ("tests.py", "test.py", "tests_*.py", "*_tests.py", "tests/test*.py", "test/test*.py")
