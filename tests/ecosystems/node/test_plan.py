@@ -199,3 +199,8 @@ def test_what_nyc_preloads_is_loaded_without_it(tmp_path, script, files):
     lab = lab_of(tmp_path, {"package.json": manifest(script, scripts={"unit": "mocha"}), **files})
     [call] = lab.project.plan.invocations
     assert (call.step.argv, call.step.env) == (("mocha",), {"NODE_OPTIONS": "--require=ts-node/register"})
+
+
+def test_a_package_with_a_program_is_built_before_its_tests(tmp_path):
+    package = manifest("jest", scripts={"build": "tsup"}, main="dist/a.js", bin="dist/cli.js")
+    assert not lab_of(tmp_path, {"package.json": package, "test/a.js": "require('..');"}).project.plan.builds_can_wait

@@ -264,9 +264,10 @@ def _mentions_of_built_files(package: NodePackage) -> list[tuple[str, re.Match[s
 
 
 def _surely_needs_build(package: NodePackage, test: str, string: re.Match[str]) -> bool:
-    """Tell whether the test uses a built file by its path. An import needs no guess, since it fails to load."""
+    """Tell whether the tests use built files in a way that may not fail to load: by a path, or as a program."""
     around = (NodePackage(package.tree, str(folder)) for folder in PurePosixPath(test).parents)
     owner = next((it for it in around if it == package or it.name or it.dependencies), package)
     before = string.string[max(0, string.start() - 20) : string.start()]
     is_import = before.rstrip("( \n").endswith(("from", "import", "require"))
-    return owner == package and not is_import and string[1].startswith(".") and bool(string[1].strip("./"))
+    is_path = string[1].startswith(".") and bool(string[1].strip("./"))
+    return owner == package and ("bin" in package.manifest if is_import else is_path)

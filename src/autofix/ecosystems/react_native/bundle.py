@@ -21,7 +21,7 @@ def check_bundle(checkout: SandboxedCheckout, package: NodePackage, platform: Pl
     cache.mkdir(exist_ok=True)
     argv = _expo_command(platform) if expo else _bare_command(checkout, package, platform)
     done = run_step(checkout, NodeStep(argv, package.folder, {"TMPDIR": str(cache), "EXPO_OFFLINE": "1"}))
-    # Before Expo 46, the program only offers to install the real one, and exits 0.
+    # The program of an old Expo only offers to install the real one, and exits 0.
     if done.ok and (not expo or (checkout.tree / package.path(_EXPORT)).is_dir()):
         return CheckReport(name=name)
     output = checkout.portable(plain(done.output))
