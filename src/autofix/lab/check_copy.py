@@ -91,7 +91,8 @@ class CheckCopy(Copy):
         build_is_changed: bool = False,
         originals: Iterable[Copy] = (),
     ) -> None:
-        git_dir, self._remembered = self.env_dir / "git", None
+        self._remembered = None
+        git_dir = self.env_dir / "git"
         self.set_up(history.commit, tree.id, git_dir, downloads, build_is_changed=build_is_changed, originals=originals)
         if self._regenerated.exists():
             self.switch(tree.id)  # a clone has yet to get the files that an install script rewrote
@@ -122,7 +123,8 @@ class CheckCopy(Copy):
         self._hand_over(owner)
         self.switch(tree)
         self._update_history(history)
-        if self._remembered and not self._remembered.folders.isdisjoint(self._folders_to_write(entries)):
+        installed = self._remembered and self._remembered.folders
+        if installed and not installed.isdisjoint(self._folders_to_write(entries)):
             self._remembered = None
         before = self._stamps_between_runs()
         with self.open_checkout() as checkout:

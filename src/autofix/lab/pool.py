@@ -107,7 +107,7 @@ class CopyPool:
 
     @contextmanager
     def _copy(self, tree: str) -> Iterator[CheckCopy]:
-        origin = self._lab.tree(self._origin(tree))
+        origin = self._tree(self._origin(tree))
         trusted = origin.id == self._lab.base.id
         with suppress(OSError):
             os.utime(self.downloads)  # an environment may read from it, so it counts as used
@@ -147,11 +147,16 @@ class CopyPool:
         return self._origins[key]
 
     def _builds_as(self, origin: str, tree: str) -> bool:
-        one, other, project = self._lab.tree(origin), self._lab.tree(tree), self._lab.project
-        if self._manifests(one) != self._manifests(other) or self._origin(origin) != origin:
+        one, other, project = self._tree(origin), self._tree(tree), self._lab.project
+        manifests = self._base_manifests if one is self._lab.base else self._manifests(one)
+        if manifests != self._manifests(other) or self._origin(origin) != origin:
             return False
         environment = self._environment_of(origin)
         return build_digest(project, environment, one) == build_digest(project, environment, other)
+
+    def _tree(self, tree: str) -> Tree:
+        """Return the tree, without listing the base again once it has left the lab's small cache."""
+        return self._lab.base if tree == self._lab.base.id else self._lab.tree(tree)
 
     @cached_property
     def _history(self) -> History:

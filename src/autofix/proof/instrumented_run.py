@@ -87,9 +87,7 @@ def _run(parsed: ParsedChange, refs: list[TestRef], with_twins: bool) -> Instrum
     altered = {
         path: Entry(entries[path].mode, lab.store.add_blob(it.encode())) for path, it in instrumenter.texts().items()
     }
-    request = TestRequest(
-        parsed.case.lab.selection([*refs, *filter(None, [canary])]), limits.suite_seconds, limits.test_seconds
-    )
+    request = TestRequest(lab.selection([*refs, *filter(None, [canary])]), limits.suite_seconds, limits.test_seconds)
 
     def work(checkout: SandboxedCheckout) -> tuple[TestReport, list[int]]:
         return lab.project.run_tests(checkout, request), instrumenter.reached(checkout.temp)
