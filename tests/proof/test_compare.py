@@ -74,3 +74,11 @@ def test_a_leak_that_the_base_has_too_may_land_on_another_test():
     before = report((0, leak("FileIO", "a.png")), (1, None), (2, None))
     after = report((0, None), (1, leak("FileIO", "b.png")), (2, leak("socket", "c")))
     assert [result.id for result in new_failures(before, after)] == ["t.py::test[2]"]
+
+
+def test_a_leak_of_the_base_excuses_neither_a_second_one_nor_a_new_test():
+    leak = "pytest.PytestUnraisableExceptionWarning: Exception ignored in: <FileIO>"
+    before = report((0, leak), (1, None))
+    assert [it.id for it in new_failures(before, report((0, leak), (1, leak)))] == ["t.py::test[1]"]
+    new_test = report((0, leak)).results[0].model_copy(update={"id": "t.py::test_new", "function": "test_new"})
+    assert new_failures(before, before.model_copy(update={"results": (new_test,)})) == [new_test]

@@ -26,9 +26,19 @@ def new_failures(before: TestReport, after: TestReport) -> list[TestResult]:
         by_function(result for result in report.results if (result.file, result.function) in failing)
         for report in (before, after)
     )
-    known_leaks = set(map(_leak, before.having(Outcome.FAILED))) - {None}
-    failures = (result for ref, group in new.items() for result in _new_among(old[ref], group))
-    return [result for result in failures if _leak(result) not in known_leaks]
+    failures = [result for ref, group in new.items() for result in _new_among(old[ref], group)]
+    moved = _moved_leaks(before, after, failures)
+    return [result for result in failures if result.id not in moved]
+
+
+def _moved_leaks(before: TestReport, after: TestReport, failures: list[TestResult]) -> set[str]:
+    """Return the ids of old tests that now take the blame for a leak. Each leak of `before` accounts for one."""
+    if not (leaks := list(filter(_leak, failures))):
+        return set()
+    known, failing = {it.id for it in before.results}, {it.id for it in after.having(Outcome.FAILED)}
+    leaks = [it for it in leaks if it.id in known]
+    gone = [it for it in before.having(Outcome.FAILED) if it.id not in failing]
+    return {it.id for it in leaks} - {it.id for it in unpaired(leaks, gone, _leak)}
 
 
 def _leak(result: TestResult) -> str | None:
