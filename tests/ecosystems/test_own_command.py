@@ -64,6 +64,7 @@ def test_tap_counts_only_if_its_plan_is_met():
         (DJANGO | {"site_settings.py": "TEST_RUNNER = 'django.test.runner.DiscoverRunner'"}, "pytest"),
         (DJANGO | {"site_settings.py": "# TEST_RUNNER = 'strict.Runner'"}, "pytest"),
         (DJANGO | {"tox.ini": TOX.format("pytest")}, "pytest"),
+        ({"tox.ini": TOX.format("django-admin test --testrunner xmlrunner.Runner"), "tests.py": ""}, "pytest"),
         (
             DJANGO | {"tox.ini": TOX.format("coverage run manage.py test shop --tag {env:T}")},
             "python manage.py test shop",
@@ -187,3 +188,14 @@ def test_a_python_projects_make_test_goes_from_red_to_green_as_a_whole(tmp_path)
     lab = lab_of(tmp_path, files | {"test.py": CHECK.format(2, 4)})
     tree = tree_with(lab, {"test.py": CHECK.format(3, 6), "calc.py": "def double(n):\n    return n * 2\n"})
     assert [gate.status for gate in run_gates(Case(lab, tree), ["red", "green"], Progress())] == ["passed"] * 2
+
+
+def test_a_whole_command_that_passes_without_the_fix_is_not_red(tmp_path):
+    need("make")
+    files = {"requirements.txt": "", "makefile": "test:\n\tpython3 test.py\n", "calc.py": SCRIPTS["calc.py"]}
+    lab = lab_of(tmp_path, files | {"test.py": CHECK.format(2, 4)})
+    tree = tree_with(lab, {"test.py": f"{CHECK.format(2, 4)}assert double(2) > 0\n"})
+    red, green, strength = run_gates(Case(lab, tree), ["red", "green", "strength"], Progress())
+    assert red.reason_code == "not_red"
+    assert "Passed: make test" in red.message
+    assert green.message == strength.message == "Not run, because no test reproduces the bug"

@@ -30,9 +30,9 @@ _LOOPBACK_PORT = re.compile(
 )
 _DEFAULT_PORTS = {"mysql": 3306, "mariadb": 3306, "redis": 6379, "mongo": 27017, "amqp": 5672}
 _UNIX_SOCKET = re.compile(r"\.s\.PGSQL\.\d+|mysqld?\.sock|docker\.sock")
-_OFFLINE = re.compile(
+OFFLINE = re.compile(
     r"name resolution|Name or service not known|nodename nor servname|ENOTFOUND|EAI_AGAIN|no such host"
-    r"|[Nn]etwork is unreachable|UnknownHostException"
+    r"|[Nn]etwork is unreachable|UnknownHostException|dns error"
     r"|https://.{1,300} fetch failed|TypeError: fetch failed"  # Node's `fetch` hides the cause
 )
 _ABSENT = re.compile(r"(?i)no such file|ENOENT|not found|no module named|cannot (find|import|open)|does not exist")
@@ -98,7 +98,7 @@ def _ports(text: str) -> list[int]:
 def _remark(text: str) -> str:
     if _UNIX_SOCKET.search(text):
         return "The sandbox hides this machine's Unix sockets. Have the tests use 127.0.0.1, and grant that port."
-    if _OFFLINE.search(text):
+    if OFFLINE.search(text):
         return "Tests have no network in the sandbox, which is the likely cause. No grant opens it."
     return ""
 

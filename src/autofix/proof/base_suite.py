@@ -4,7 +4,7 @@ from os.path import commonpath
 
 from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.roles import Role
-from autofix.contracts.runs import OWN_COMMAND, RUN_BY, FailureKind, Outcome, TestRef, TestReport, TestResult, TestRun
+from autofix.contracts.runs import FailureKind, Outcome, TestRef, TestReport, TestResult, TestRun
 from autofix.host.text import telling_lines
 from autofix.lab import grant_hints
 from autofix.lab.lab import Lab
@@ -43,7 +43,7 @@ def runs_whole_on_base(case: Case) -> bool:
     lab = case.lab
     if lab.whole_base_run() or lab.scope is not None or case.unrepaired or not case.changes:
         return True
-    return lab.project.describe().get(RUN_BY) == OWN_COMMAND
+    return case.uses_own_command
 
 
 def touched_on_base(case: Case) -> TestRun:

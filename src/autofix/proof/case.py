@@ -7,7 +7,7 @@ from functools import cached_property
 from autofix.config.scenario import Scenario
 from autofix.contracts.gates import Evidence, GateResult, GateStatus
 from autofix.contracts.roles import Role
-from autofix.contracts.runs import Execution, Finding, TestRef, TestResult
+from autofix.contracts.runs import OWN_COMMAND, RUN_BY, Execution, Finding, TestRef, TestResult
 from autofix.host.store import FILE, Change, Entry
 from autofix.host.text import counted
 from autofix.lab.lab import Lab
@@ -99,6 +99,11 @@ class Case:
     @property
     def changes_dependencies(self) -> bool:
         return self.lab.project.dependencies(self.lab.base) != self.lab.project.dependencies(self.lab.tree(self.tree))
+
+    @property
+    def uses_own_command(self) -> bool:
+        """Tell whether the project's own command runs the tests, so that one result may stand for many files."""
+        return self.lab.project.describe().get(RUN_BY) == OWN_COMMAND
 
     def tests_onto(self, tree: str) -> str:
         """Return another tree with this change's tests laid over it."""

@@ -20,7 +20,7 @@ from autofix.proof.case import Case, Judgement
 from autofix.proof.environment_failures import allowing_for_the_sandbox
 from autofix.proof.gate_table import GATES, Phase
 from autofix.proof.other_setups import run_in_best_setup
-from autofix.proof.results import not_reached
+from autofix.proof.results import NOT_RUN_BECAUSE, not_reached
 from autofix.proof.suite_runs import own_suite
 
 Judge = Callable[[Case], Judgement]
@@ -142,9 +142,9 @@ def _why_it_blocks(result: GateResult) -> str | None:
     """Return why this result keeps the gates that need it from running, if it does."""
     if result.status is GateStatus.FAILED:
         return _FAILURE_CAUSES.get(result.name, f"the {result.name} gate failed")
-    if result.status is GateStatus.ERROR or result.reason_code == "not_reached":
+    if result.status is GateStatus.ERROR:
         return f"the {result.name} gate could not run"
-    return None
+    return result.message.removeprefix(NOT_RUN_BECAUSE) if result.reason_code == "not_reached" else None
 
 
 def _with_each_error_once(case: Case, results: list[GateResult]) -> list[GateResult]:

@@ -54,7 +54,9 @@ def outcomes_of_changed_tests(case: Case, runs: Sequence[TestRun]) -> TestOutcom
         ]
         return bool(texts) and texts[0] != texts[1]
 
-    if not (own := list(filter(is_changed, results))):
+    if any(run.canary is Outcome.FAILED for run in runs) and all(test.file not in files for test in results):
+        own, files = results, []  # one result stands for a whole command, and the canary has shown that it runs them
+    elif not (own := list(filter(is_changed, results))):
         own = [test for test in results if test.file in files]
         own = [test for test in own if test.outcome is Outcome.PASSED] or own
     return TestOutcomes(

@@ -1,7 +1,6 @@
 """Try other package versions or another cell of the matrix, when the usual set-up cannot judge a change."""
 
 import math
-import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -11,6 +10,7 @@ from autofix.contracts.gates import GateResult, GateStatus
 from autofix.contracts.progress import Progress
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import FailureKind, Outcome
+from autofix.lab.grant_hints import OFFLINE
 from autofix.lab.lab import Lab
 from autofix.lab.watching import shown_on
 from autofix.proof.base_questions import ask_base
@@ -22,7 +22,6 @@ from autofix.proof.suite_runs import own_suite
 RunGates = Callable[[Case, Sequence[str]], list[GateResult]]
 
 _MOST_TRIES = 6
-_UNREACHABLE = re.compile("ENOTFOUND|EAI_AGAIN|name resolution|dns error")  # no other cell would reach that host
 _BAD = (GateStatus.FAILED, GateStatus.ERROR)
 
 
@@ -60,7 +59,7 @@ def _better_lab(case: Case, results: Sequence[GateResult], run: RunGates, progre
         return None
     others = [variant for variant in lab.variants() if variant != lab.variant]
     other_dates = [variant for variant in others if variant.cell == lab.variant.cell]
-    if cannot_run and _UNREACHABLE.search(gates["baseline"].message):
+    if cannot_run and OFFLINE.search(gates["baseline"].message):  # no other cell would reach that host
         others = []
     if not cannot_run:
         is_worth_it = lacks_flip and "red" in bad

@@ -1,6 +1,5 @@
 """Find a change's regression tests by running them. Runs are remembered, so any gate may ask again."""
 
-import posixpath
 import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -8,7 +7,6 @@ from pathlib import PurePosixPath
 
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import FailureKind, Outcome, TestRef, TestResult, TestRun
-from autofix.ecosystems.kit.own_command import MAKEFILES
 from autofix.proof.base_suite import base_run, new_since_base, touched_on_base
 from autofix.proof.case import Case
 from autofix.proof.chance import mark_flaky, repeat_runs, sounds_intermittent
@@ -97,8 +95,7 @@ def _new_failures(case: Case, run: TestRun) -> list[TestResult]:
     failures = []
     for test in new_since_base(case, run):
         is_helper = test.function is None and case.lab.project.role(test.file) in (Role.SUPPORT, Role.HARNESS)
-        is_helper &= posixpath.basename(test.file) not in MAKEFILES  # it stands for the whole of `make test`
-        files = [ref.file for ref in case.changed_test_files] if is_helper else []
+        files = [ref.file for ref in case.changed_test_files] if is_helper and not case.uses_own_command else []
         failures += [test.model_copy(update={"id": file, "file": file}) for file in files] or [test]
     return failures
 

@@ -6,10 +6,11 @@ from autofix.contracts.gates import GateResult, GateStatus, Verdict
 from autofix.proof.gate_table import GATES
 
 NOT_MENDED = "not_mended"
+NOT_RUN_BECAUSE = "Not run, because "
 
 
 def not_reached(name: str, tree: str, cause: str = "the job has not got this far") -> GateResult:
-    message = f"Not run, because {cause}"
+    message = NOT_RUN_BECAUSE + cause
     return GateResult(name=name, status=GateStatus.SKIPPED, reason_code="not_reached", message=message, tree=tree)
 
 

@@ -19,9 +19,9 @@ _PYTEST = re.compile(r"\bpy\.?test\b")
 _MAY_NAME_PYTEST = re.compile(
     r"pyproject\.toml|setup\.(py|cfg)|tox\.(ini|toml)|noxfile\.py|hatch\.toml|Pipfile|[Jj]ustfile|.*requirements.*\.txt"
 )
-_CUSTOM_RUNNER = re.compile(
-    r"""(?m)^[^#\n]{0,200}\bTEST_RUNNER["']?[ \]]{0,3}[=:] *+(?!["']django\.test\.runner\.DiscoverRunner["'])"""
-)
+# These are Django's own test runner, and those that only report its results in another form.
+_PLAIN_RUNNER = r"(django\.test\.runner\.DiscoverRunner|xmlrunner\.|teamcity\.)"
+_CUSTOM_RUNNER = re.compile(rf"""(?m)^[^#\n]{{0,200}}\bTEST_RUNNER["']?[ \]]{{0,3}}[=:] *+(?!["']{_PLAIN_RUNNER})""")
 _COLLECTABLE = re.compile(r"(?m)^(async )?def test|^class Test|^class \w+\(.*Test")
 
 
@@ -85,7 +85,7 @@ def _django_arguments(words: Sequence[str]) -> list[str] | None:
 
 def _custom_runner(base: Tree, manifests: Manifests, calls: Sequence[Sequence[str]]) -> str | None:
     """Return the file that gives Django another test runner than its own."""
-    if any(word.startswith("--testrunner") for call in calls for word in call):
+    if any(re.search(rf"--testrunner[ =](?!{_PLAIN_RUNNER})", " ".join(call)) for call in calls):
         return manifests.path("manage.py")
     for path in base.store.mentioning(base.id, ["TEST_RUNNER"]):
         name = posixpath.relpath(path, manifests.root)

@@ -8,12 +8,11 @@ from pathlib import Path
 
 from autofix.ecosystems.python.ci import Call, ci_of
 from autofix.ecosystems.python.manifests import Manifests
-from autofix.ecosystems.python.tox import Tox
+from autofix.ecosystems.python.tox import NEEDS_A_SERVER, Tox
 
 _DJANGO_SETTINGS = re.compile(
     r"""(?:DJANGO_SETTINGS_MODULE\s*[=:]\s*|--(?:settings|ds)[= ])["']?([\w.]+)["']?(?:\s|$)"""
 )
-_NEEDS_A_SERVER = re.compile(r"postg|psql|(?<![a-z])pg|mysql|maria|oracle|mssql|redis")
 # These would change how autofix installs, starts or observes the tests.
 _RESERVED = re.compile(
     r"(?i)(PATH|HOME|TMPDIR|VIRTUAL_ENV|(PYTHON(?!PATH)|PYTEST_|AUTOFIX|COV|PIP_|UV_|LD_).*|.*PROXY)"
@@ -45,7 +44,7 @@ class SuiteCalls:
         texts = [" ".join(call.words) for call in self._calls]
         texts += map(self._manifests.text, ("tox.ini", *sorted(self._ci.files_read)))
         modules = _DJANGO_SETTINGS.findall("\n".join(texts))
-        modules.sort(key=lambda module: bool(_NEEDS_A_SERVER.search(module)))
+        modules.sort(key=lambda module: bool(NEEDS_A_SERVER.search(module)))
         endings = {module: f"/{module.replace('.', '/')}" for module in modules}
         files = [f"/{name}".removesuffix(".py").removesuffix("/__init__") for name in self._manifests.files]
         return next((module for module, end in endings.items() if any(name.endswith(end) for name in files)), None)

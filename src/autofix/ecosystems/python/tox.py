@@ -14,7 +14,7 @@ _CONDITION = re.compile(r"([\w{}.,!\s-]+):\s+(.+)")
 _PYTHON = re.compile(r"(py|pypy|graalpy)\d[\d.]+t?|pypy3?|3\.\d+t?")
 _UNRELEASED = re.compile(r"main|master|dev|nightly|upstream|(^|-)pre")
 _OLDEST = re.compile(r"min|low|old")
-_NEEDS_A_SERVER = re.compile(r"postgres|postgis|psycopg|mysql|maria|oracle|mssql")
+NEEDS_A_SERVER = re.compile(r"postg|psycopg|psql|(?<![a-z])pg|mysql|maria|oracle|mssql|redis")
 _SYNONYMS = {"setenv": "set_env", "changedir": "change_dir"}
 _EXPANSION_LIMIT = 2000
 
@@ -40,7 +40,7 @@ class Tox:
     def usual_environment(self, minor: int) -> str:
         """Return the environment that runs the tests on Python 3.`minor`. Of a matrix, that is the last plain one."""
         names = self._test_environments(minor)
-        names = [name for name in names if not _NEEDS_A_SERVER.search(name)] or names
+        names = [name for name in names if not NEEDS_A_SERVER.search(name)] or names
         return ([name for name in names if not _OLDEST.search(name)] or [f"py3{minor}"])[-1]
 
     def other_environments(self, minor: int) -> list[str]:
