@@ -145,6 +145,13 @@ def test_a_test_that_lacks_a_package_is_no_evidence_against_the_fix(lab):
 
 
 @pytest.mark.slow
+def test_no_package_is_suggested_for_a_locale_that_the_machine_lacks(lab):
+    judgement = red.judge(case_of(lab, "import locale\ndef test_it(): locale.setlocale(locale.LC_ALL, 'xx_XX')"))
+    assert judgement.reason_code == "tests_cannot_run"
+    assert "This machine lacks it" in judgement.message
+
+
+@pytest.mark.slow
 def test_before_a_fix_only_a_test_that_can_never_start_is_refused(lab):
     assert red.judge(case_of(lab, "def test_it(): app.table()['a']", {}, unrepaired=True)).status is GateStatus.PASSED
     assert red.judge(case_of(lab, "def test_it(:", {}, unrepaired=True)).reason_code == "not_a_reproduction"

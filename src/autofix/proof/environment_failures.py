@@ -11,11 +11,13 @@ from autofix.proof.base_suite import base_run, gist, touched_on_base
 from autofix.proof.case import Case, Judgement
 from autofix.proof.compare import by_function, keeps_old_failures
 
+# No package and no other cell of the matrix brings these.
+LACKING_ON_THE_MACHINE = re.compile(r"unsupported locale|\$DISPLAY")
 _LACKING = re.compile(
     r"No module named|Cannot find (module|package) '[^./]|fixture '\w+' not found|[Mm]issing optional dependency"
     r"|command not found|executable file not found|Executable doesn't exist|spawn(Sync)? \S+ ENOENT"
-    r"|No such file or directory: '[\w-]+'|cannot open shared object|Read-only file system|unsupported locale"
-    r"|No time zone found|\$DISPLAY|Connection refused|ECONNREFUSED"
+    r"|No such file or directory: '[\w-]+'|cannot open shared object|Read-only file system"
+    rf"|No time zone found|Connection refused|ECONNREFUSED|{LACKING_ON_THE_MACHINE.pattern}"
 )
 _MANY = 3
 
@@ -33,6 +35,13 @@ def lacking_environment(case: Case, failures: Iterable[TestResult]) -> list[Test
     )
     pairs = ((test, without_fix.get(test.id), with_fix.get(test.id)) for test in suspects)
     return [test for test, before, after in pairs if before and after and keeps_old_failures(after, before)]
+
+
+def remedy_for(test: TestResult) -> str:
+    """Say how to get what a test lacks."""
+    if LACKING_ON_THE_MACHINE.search(gist(test)):
+        return "This machine lacks it. Install it as the project's CI does, and run this again."
+    return "Add what is missing with --with."
 
 
 def _sounds_lacking(case: Case, test: TestResult) -> bool:

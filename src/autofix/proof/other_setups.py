@@ -16,6 +16,7 @@ from autofix.lab.watching import shown_on
 from autofix.proof.base_questions import ask_base
 from autofix.proof.base_suite import touched_files
 from autofix.proof.case import Case
+from autofix.proof.environment_failures import LACKING_ON_THE_MACHINE
 from autofix.proof.older_versions import MANY_FAILURES, run_unless_outdated
 from autofix.proof.suite_runs import own_suite
 
@@ -47,6 +48,8 @@ def _better_lab(case: Case, results: Sequence[GateResult], run: RunGates, progre
     lab, gates = case.lab, {result.name: result for result in results}
     bad = {name for name, gate in gates.items() if gate.status in _BAD}
     if not gates.keys() & {"baseline", "red"} or bad & {"policy", "secrets"}:
+        return None
+    if any(LACKING_ON_THE_MACHINE.search(it.message) for it in results if it.status is GateStatus.ERROR):
         return None
     cannot_run = "baseline" in bad and gates["baseline"].reason_code in ("setup_failed", "baseline_broken")
     has_run = "baseline" in gates and gates["baseline"].status is GateStatus.PASSED

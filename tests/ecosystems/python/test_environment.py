@@ -115,6 +115,16 @@ def test_a_file_that_differs_from_the_lock_is_not_installed(tmp_path):
 
 
 @slow
+def test_plain_python_is_tested_although_the_base_does_not_build(tmp_path):
+    setup = "from setuptools import setup\nsetup(name='calc', description=open('README').read())\n"
+    lab = lab_of(tmp_path, {"setup.py": setup, "calc.py": "", "test_a.py": "import calc\ndef test_a(): ..."})
+    assert outcomes(lab.test(lab.base.id)) == {"test_a": "passed"}
+    assert lab.pool.not_installed() == ["the project's own metadata and programs"]
+    with pytest.raises(EnvironmentFault, match="MANUAL"):
+        lab.test(tree_with(lab, {"setup.py": setup.replace("README", "MANUAL")}))
+
+
+@slow
 def test_a_test_dependency_of_the_base_that_cannot_be_had_is_named_and_left_out(tmp_path):
     files = {
         "pyproject.toml": "",

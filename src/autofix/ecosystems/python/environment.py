@@ -32,6 +32,7 @@ _REMEDY = (
 )
 _PROGRAM = re.compile(r"""(?:\[|-m["'], |which\()["'](\w{1,20})["']""")
 _TOO_OLD_PY = re.compile(r"1\.[0-7]\.")
+_BUILD_FAILED = "The build backend returned an error"
 _COLLECTION_ATTEMPTS = 4
 _COLLECTION_SECONDS = 300
 _IMPORT_SECONDS = 60
@@ -63,7 +64,7 @@ class VenvBuilder:
         self._venv = checkout.env_dir / "venv"
         self._installer = Installer(checkout, self._venv, self._declared.uv_settings)
 
-    def build(self) -> None:
+    def build(self, *, must_install_project: bool) -> None:
         version = self._create()
         minor = int(version.split(".")[1])
         plan = InstallPlan(self._declared, minor, self._requested, self._cell)
@@ -76,6 +77,8 @@ class VenvBuilder:
             self._run_configured(self._runner.commands.setup, plan)
         else:
             self._install_declared(plan, imported)
+            if self._declared.manifests.is_package:
+                self._install_project(plan, is_optional=not must_install_project)
             self._add(plan, plan.requirements_for(imported))
         self._add_runner(plan, test_code)
         self._add_linters(plan)
@@ -138,8 +141,6 @@ class VenvBuilder:
             failures.append(done)
         else:
             self._install_what_can_be_had(plan, plan.attempts(imported)[0], failures[0])
-        if self._declared.manifests.is_package:
-            self._install_project(plan)
 
     def _install_what_can_be_had(self, plan: InstallPlan, lines: list[str], failure: ProcessResult) -> None:
         """Leave out the test dependencies that cannot be installed here, such as a driver that few tests need."""
@@ -165,8 +166,11 @@ class VenvBuilder:
                 environment.not_installed.append(str(name_of(group[0])))
         self._failed_install, environment.is_incomplete = failure, bool(environment.not_installed)
 
-    def _install_project(self, plan: InstallPlan) -> None:
-        """Install the project last and by itself, since its build may need the other packages."""
+    def _install_project(self, plan: InstallPlan, *, is_optional: bool) -> None:
+        """Install the project last and by itself, since its build may need the other packages.
+
+        Plain Python runs from the tree, so its tests can do without a build that needs, say, a generated README.
+        """
         build = self._declared.manifests.pyproject("build-system")
         options = []
         if build.get("build-backend") == "mesonpy":  # it rebuilds on import, so its tools have to stay
@@ -177,8 +181,11 @@ class VenvBuilder:
         grants = self._checkout.grants
         if grants.registry_env or grants.registry_files:
             self._build_apart(plan, strings(build.get("requires")) or ["setuptools"], options)
-        else:
-            self._checkout.require(self._install(plan, [plan.project], *options), _REMEDY)
+        elif not (done := self._install(plan, [plan.project], *options)).ok:
+            if not (is_optional and _BUILD_FAILED in done.output):
+                self._checkout.require(done, _REMEDY)
+            self._checkout.environment.not_installed.append("the project's own metadata and programs")
+            self._failed_install, self._checkout.environment.is_incomplete = done, True
 
     def _build_apart(self, plan: InstallPlan, requires: list[str], options: list[str]) -> None:
         """Build the project without credentials, since that runs its code. The downloads around it have them."""

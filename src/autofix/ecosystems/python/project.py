@@ -125,8 +125,7 @@ class PythonProject(Project):
             names += [folder, *(f"{folder}/{name}" for name in (*_PACKAGING, *_BUILD_HOOKS, *data))]
         names += [*declared.files_read, *declared.ci.files_read, *requirement_files(manifests)]
         names += filter(None, (declared.lock.file, self._config.file))
-        build = "\n".join(map(manifests.text, ("setup.py", "build.py"))) + str(manifests.pyproject("build-system"))
-        if _BUILDS_NATIVE.search(build + str(list(manifests.pyproject("tool", "setuptools")))):
+        if _compiles(manifests):
             names += ["build.py", *filter(_NATIVE.search, manifests.files)]
         return sorted({manifests.path(name) for name in names if name in manifests})
 
@@ -156,20 +155,23 @@ class PythonProject(Project):
         cell = self._cells.get(checkout.variant.cell, Cell()) if checkout.variant.cell else Cell()
         declared = Declarations(self._manifests)
         of_the_base = {*declared.everything, *declared.direct.values()}
-        VenvBuilder(checkout, self.root, self._runner, self._settings, linters, cell, of_the_base).build()
+        builder = VenvBuilder(checkout, self.root, self._runner, self._settings, linters, cell, of_the_base)
+        builder.build(must_install_project=_compiles(self._manifests) or self._has_changed_build(checkout))
         if self._own:
             checkout.environment.test_command = list(self._own.declared.argv)
 
     def _may_have_credentials(self, checkout: SandboxedCheckout) -> bool:
         """Refuse credentials if the change decides where they are sent, or what code runs while they are available."""
-        files = FolderFiles(checkout.tree)
-        on_change, on_base = Declarations(Manifests(files, self.root)), Declarations(self._manifests)
+        on_change = Declarations(Manifests(FolderFiles(checkout.tree), self.root))
+        on_base = Declarations(self._manifests)
         if on_change.summary() != on_base.summary():
             return False
         builds_others = self._runner.commands.setup or any(map(_LOCAL.search, on_base.summary()))
-        inputs = self.environment_inputs(self._base)
-        is_changed = checkout.build_is_changed or any(files.read(path) != self._base.read(path) for path in inputs)
-        return not (builds_others and is_changed)
+        return not (builds_others and self._has_changed_build(checkout))
+
+    def _has_changed_build(self, checkout: SandboxedCheckout) -> bool:
+        files, inputs = FolderFiles(checkout.tree), self.environment_inputs(self._base)
+        return checkout.build_is_changed or any(files.read(path) != self._base.read(path) for path in inputs)
 
     def can_list_tests(self) -> bool:
         return not self._own
@@ -201,3 +203,8 @@ class PythonProject(Project):
     @cached_property
     def _linters(self) -> list[Linter]:
         return Linters(self._manifests, self._layout, self._runner.commands, self._hooks).all
+
+
+def _compiles(manifests: Manifests) -> bool:
+    build = "\n".join(map(manifests.text, ("setup.py", "build.py"))) + str(manifests.pyproject("build-system"))
+    return bool(_BUILDS_NATIVE.search(build + str(list(manifests.pyproject("tool", "setuptools")))))
