@@ -228,3 +228,15 @@ def test_a_comparison_that_the_base_has_in_other_words_is_no_special_case(tmp_pa
     files = {"pyproject.toml": "", "src/app.py": old, "tests/test_old.py": "def test_old(): pass\n"}
     lab = open_lab(Repo(tmp_path, files).path, changed=["src/app.py"])
     assert not signs(lab, "py", "if x[:1] == ('/usr/bin/env',):\n    x = x[1:]", "assert f(('/usr/bin/env',)) == ()")
+
+
+def test_a_bundle_that_was_already_minified_is_not_inspected(tmp_path):
+    bundle = "try{run()}catch(e){}" + "step();" * 100
+    files = {path: text.format("") for path, text, _ in LANGUAGES.values()} | {"pyproject.toml": ""}
+    lab = open_lab(Repo(tmp_path, files | {"dist/app.js": bundle}).path, changed=["src/app.py"])
+
+    def with_bundle(path):
+        return signs(lab, "py", "x = x or ''", "assert f(None) == 0", crash="TypeError", files={path: f"{bundle}go()"})
+
+    assert with_bundle("dist/app.js") == set()
+    assert with_bundle("dist/new.js") == {"swallows_the_crash"}

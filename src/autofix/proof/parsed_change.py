@@ -16,6 +16,7 @@ from autofix.proof.case import Case
 
 MAX_TESTS = 40
 _MOST_FILES_TO_READ = 20
+_MINIFIED_LINE_LENGTH = 500
 _TYPE_TEST_FILE = re.compile(r"(\.(test-d|spec-d|tst)|(^|/)test-d(/.{0,200})?)\.[cm]?tsx?$")
 BUILT = re.compile(r"(^|/)(dist|build|out|gen|generated|coverage)/|[._](generated|gen|g|pb|min)\.\w+$")
 
@@ -95,11 +96,11 @@ class ParsedChange:
 
     @cached_property
     def fix(self) -> list[ParsedFile]:
-        """Return the files of the fix that can be parsed."""
-        tree = self.case.lab.tree(self.case.tree)
+        """Return the files of the fix that can be parsed. In a minified bundle, old code cannot be told from new."""
+        base, tree = self.case.lab.base, self.case.lab.tree(self.case.tree)
         added = {path: {line for hunk in hunks for line in hunk.added} for path, hunks in self.hunks.items()}
         parsable = (path for path in added if ParsedFile.can_parse(path) and path in tree)
-        return [ParsedFile(path, tree.text(path), added[path]) for path in parsable]
+        return [ParsedFile(it, tree.text(it), added[it]) for it in parsable if not _is_minified(base.text(it))]
 
     @cached_property
     def fix_code(self) -> list[ParsedFile]:
@@ -230,6 +231,10 @@ class ParsedChange:
         if failed_in and failed_at and (node := enclosing_test(failed_in, failed_at)):
             return TestCode(tuple(results), failed_in, node, failed_in, failed_at)
         return None
+
+
+def _is_minified(text: str) -> bool:
+    return len(text) > _MINIFIED_LINE_LENGTH * (text.count("\n") + 1)
 
 
 def _visible_name(node: Node) -> str:

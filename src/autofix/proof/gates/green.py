@@ -152,7 +152,9 @@ def objection(case: Case, found: Reproduction, runs: list[TestRun]) -> Judgement
         or (result.id in new and (result.ref in refs or result.file in whole_files or result.function is None))
     ]
     missing = [] if failing else list(_not_passed(found, run))
-    if failing:
+    if failing and not any(result.id in ids or result.function is None for result in failing) and not whole_files:
+        reason_code, message = "still_red", f"The fix breaks another row of the regression test. {gist(failing[0])}"
+    elif failing:
         when = "still fails" if len(runs) == 1 else "is flaky: it passed and then failed"
         reason_code, message = "still_red", f"The regression test {when} with the fix. {gist(failing[0])}"
     elif run.problem:

@@ -60,7 +60,7 @@ def _not_checked(parsed: ParsedChange, coverage: Sequence[LineCoverage], costly:
     if paths := [it.path for it in parsed.fix_code if it.added and it.path not in measured]:
         yield f"Coverage was not measured for {some(paths)}"
     if paths := sorted(set(parsed.hunks) - {it.path for it in parsed.fix}):
-        yield f"autofix could not parse, and so did not inspect, {some(paths)}"
+        yield f"autofix did not inspect what it cannot parse or what is minified: {some(paths)}"
     if tests := sorted(ref.function or ref.file for ref in parsed.unread_tests):
         yield f"autofix could not parse, and so did not inspect, the test {some(tests)}"
     if costly:
