@@ -55,6 +55,7 @@ def test_only_the_change_runs_the_whole_suite(tmp_path, monkeypatch):
     gates = run_gates(Case(lab, tree_with(lab, PYTHON_FIX)), ["baseline", "red", "green", "suite"], Progress())
     assert [gate.status for gate in gates] == ["passed"] * 4
     assert (ran.count("test_steady"), ran.count("test_broken")) == (1, 2)
+    assert ran.count("test_near") == 2, "in the suite, and to show that the base's tests run"
     assert gates[0].message == "1 test passed on the base; 1 already failed; the others were not in question"
     assert "test_broken" in gates[-1].evidence.not_checked[0]
 

@@ -29,6 +29,16 @@ class TestRequest:
     """The runner may stop after so many tests have failed slowly, as they do when they wait for a missing service."""
 
 
+@dataclass(frozen=True)
+class TestFileEdit:
+    """The test functions of an edited file, by the names that their results have."""
+
+    added: list[str]
+    altered: list[str]
+    """These are edited or dropped."""
+    unchanged: list[str]
+
+
 class Project(Protocol):
     """A project as its base commit declares it: no command or runner setting comes from the candidate.
 
@@ -47,6 +57,10 @@ class Project(Protocol):
 
     def test_part(self, path: str, before: bytes | None, after: bytes | None) -> bytes | None:
         """Return `before` with the tests of `after` for a source file with tests inside, and otherwise None."""
+        return None
+
+    def test_file_edit(self, path: str, before: bytes, after: bytes) -> TestFileEdit | None:
+        """Say which functions an edit of a test file affects, so that only they run. None means that it may be any."""
         return None
 
     def environment_inputs(self, tree: Tree) -> list[str]:

@@ -14,7 +14,7 @@ from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import CheckReport, Failure, FailureKind, Outcome, TestRef, TestReport, TestResult
 from autofix.ecosystems import ECOSYSTEMS
-from autofix.ecosystems.base import Project, TestRequest
+from autofix.ecosystems.base import Project, TestFileEdit, TestRequest
 from autofix.ecosystems.node import is_node
 from autofix.host.tree import Tree
 from autofix.mobile.app_project import EmbeddedTest, MobileProject, embedded_test
@@ -85,6 +85,9 @@ class ProjectSet:
 
     def test_part(self, path: str, before: bytes | None, after: bytes | None) -> bytes | None:
         return self._owner(path).test_part(path, before, after)
+
+    def test_file_edit(self, path: str, before: bytes, after: bytes) -> TestFileEdit | None:
+        return self._owner(path).test_file_edit(path, before, after)
 
     def environment_inputs(self, tree: Tree) -> list[str]:
         return sorted({path for member in self._members for path in member.environment_inputs(tree)})

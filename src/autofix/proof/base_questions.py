@@ -14,7 +14,7 @@ from autofix.contracts.runs import Execution, Outcome, TestRef, TestReport, Test
 from autofix.host import stop
 from autofix.lab.lab import Lab
 from autofix.languages.syntax import ParsedFile
-from autofix.proof.base_suite import base_run, runs_whole_on_base, touched_on_base
+from autofix.proof.base_suite import altered_on_base, base_run, runs_whole_on_base
 from autofix.proof.case import Case
 from autofix.proof.compare import changed_failures, lost_passes, new_failures
 from autofix.proof.declared_tests import fixed_test_count
@@ -46,7 +46,7 @@ def _whole(case: Case) -> BaseAnswers:
 
 
 def _ask(case: Case) -> BaseAnswers:
-    lab, touched, by_file = case.lab, touched_on_base(case), not case.lab.project.can_list_tests()
+    lab, touched, by_file = case.lab, altered_on_base(case), not case.lab.project.can_list_tests()
     if runs_whole_on_base(case):
         return _whole(case)
     try:
@@ -61,8 +61,10 @@ def _ask(case: Case) -> BaseAnswers:
         return _whole(case)  # not only the files that are named as tests hold some, so any file may have lost its own
     if any(test.file not in lab.tree(case.tree) for test in own.having(Outcome.FAILED)):
         return _whole(case)  # a plugin's test of the whole project has no file by which to ask for it
-    known = {test.file for test in touched.results} | {ref.file for ref, count in expected.items() if count is None}
-    refs = [ref for ref in doubts if ref.file in lab.base and ref.file not in known]
+    known = {test.file for test in touched.results} - case.test_file_edits.keys()
+    known |= {ref.file for ref, count in expected.items() if count is None}
+    doubts -= {test.ref for test in touched.results if test.function}
+    refs = [it for it in doubts if it.file in lab.base and it.file not in known and (it in expected or not it.function)]
     runs = [touched, *earlier, *([lab.test(lab.base.id, refs)] if refs else [])]
     answers = _joined(runs)
     is_settled = not (any(run.problem for run in runs) or runs_whole_on_base(case)) and _settles(

@@ -1,5 +1,6 @@
 """Run the base's tests, all or those that a change touches, for the gates to compare with."""
 
+from itertools import islice
 from os.path import commonpath
 
 from autofix.contracts.errors import EnvironmentFault
@@ -59,13 +60,27 @@ def touched_on_base(case: Case) -> TestRun:
     return base_run(lab)
 
 
+def altered_on_base(case: Case) -> TestRun:
+    """Run on the base as few of the touched files' tests as will do: those that the change alters, or else one."""
+    edits = case.test_file_edits
+    if edits and not runs_whole_on_base(case):
+        others = (TestRef(file=path, function=name) for path, edit in edits.items() for name in edit.unchanged)
+        tests = case.narrowed(touched_files(case), with_added=False) or list(islice(others, 1))
+        if tests and (run := case.lab.test(case.lab.base.id, tests)).having(Outcome.PASSED) and not run.problem:
+            return run
+    return touched_on_base(case)
+
+
 def new_since_base(case: Case, run: TestReport) -> list[TestResult]:
     """Return the run's failures that the base does not have."""
     if not (failing := {test.file for test in run.having(Outcome.FAILED)}):
         return []
     if not failing <= {ref.file for ref in case.changed_test_files}:
         return new_failures(base_run(case.lab), run)
-    new = new_failures(before := touched_on_base(case), run)
+    changed = set(case.narrowed(case.changed_test_files, with_added=True))
+    are_changed = all(test.ref in changed for test in run.having(Outcome.FAILED))
+    before = altered_on_base(case) if are_changed else touched_on_base(case)
+    new = new_failures(before, run)
     if before == case.lab.whole_base_run() and {it.ref for it in new} & {it.ref for it in before.results}:
         # An old test may pass only in the whole suite, so the base has to run the same files apart from it.
         apart = new_failures(case.lab.test(case.lab.base.id, touched_files(case)), run)

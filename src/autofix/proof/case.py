@@ -8,6 +8,7 @@ from autofix.config.scenario import Scenario
 from autofix.contracts.gates import Evidence, GateResult, GateStatus
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import OWN_COMMAND, RUN_BY, Execution, Finding, TestRef, TestResult
+from autofix.ecosystems.base import TestFileEdit
 from autofix.host.store import FILE, Change, Entry
 from autofix.host.text import counted
 from autofix.lab.lab import Lab
@@ -89,6 +90,29 @@ class Case:
     @property
     def changed_test_files(self) -> list[TestRef]:
         return [TestRef(file=change.path) for change in self.changed(Role.TEST) if change.after]
+
+    @cached_property
+    def test_file_edits(self) -> dict[str, TestFileEdit]:
+        """Return the edited test files of which the change can affect only some functions."""
+        if self.changed(Role.SUPPORT, Role.HARNESS):
+            return {}
+        project, blob = self.lab.project, self.lab.store.blob
+        edited = ((it.path, it.before, it.after) for it in self.changed(Role.TEST))
+        found = {
+            path: project.test_file_edit(path, blob(old.oid), blob(new.oid)) for path, old, new in edited if old and new
+        }
+        return {path: edit for path, edit in found.items() if edit}
+
+    def narrowed(self, files: Iterable[TestRef], *, with_added: bool) -> list[TestRef]:
+        """Replace each test file with the functions that the change alters or also adds, where those are known."""
+        tests = []
+        for file in files:
+            if edit := self.test_file_edits.get(file.file):
+                names = (*edit.altered, *(edit.added if with_added else ()))
+                tests += [TestRef(file=file.file, function=name) for name in names]
+            else:
+                tests.append(file)
+        return tests
 
     @property
     def files_with_changed_tests(self) -> list[TestRef]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from autofix.contracts.gates import GateStatus
 from autofix.contracts.runs import FailureKind, Outcome, TestRef, TestResult, TestRun
 from autofix.lab import grant_hints
-from autofix.proof.base_suite import base_run, gist, touched_on_base
+from autofix.proof.base_suite import altered_on_base, base_run, gist, touched_on_base
 from autofix.proof.case import Case, Judgement
 from autofix.proof.compare import by_function, keeps_old_failures
 
@@ -53,6 +53,8 @@ def _sounds_lacking(case: Case, test: TestResult) -> bool:
 def _fails_as_its_whole_file(case: Case, test: TestResult) -> bool:
     """Tell whether the old tests of its file all fail in the same words, on the base and with the fix."""
     if not (test.failure and test.function and test.file in {ref.file for ref in case.changed_test_files}):
+        return False
+    if any(it.file == test.file for it in altered_on_base(case).having(Outcome.PASSED)):
         return False
     message = test.failure.message
 

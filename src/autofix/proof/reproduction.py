@@ -2,11 +2,15 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import PurePosixPath
 
+from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import FailureKind, Outcome, TestRef, TestResult, TestRun
+from autofix.host import stop
 from autofix.proof.base_suite import base_run, new_since_base, touched_on_base
 from autofix.proof.case import Case
 from autofix.proof.chance import mark_flaky, repeat_runs, sounds_intermittent
@@ -77,6 +81,11 @@ def _searches(case: Case, found: Reproduction) -> Iterator[list[TestRef] | None]
     changes = lab.store.changes(lab.base.id, case.tests_only)
     selection = case.changed_test_files
     files = [ref.file for ref in selection]
+    # What is frozen for an agent's repair must be all that shows the bug, and no fix exists yet to confirm it.
+    if case.test_file_edits and not (case.unrepaired or case.frozen or case.is_feature):
+        changed = case.narrowed(selection, with_added=True)
+        if changed and _flip_by_themselves(case, found, changed):
+            yield changed
     if selection:
         yield selection
 
@@ -88,6 +97,20 @@ def _searches(case: Case, found: Reproduction) -> Iterator[list[TestRef] | None]
     is_case = any(not (run.results or run.problem) for run in found.runs)
     if is_case or any(lab.project.role(change.path) is not Role.TEST for change in changes) or is_used():
         yield None
+
+
+def _flip_by_themselves(case: Case, found: Reproduction, tests: list[TestRef]) -> bool:
+    """Tell whether some of these tests are red, and all of those green, without the other tests of their files."""
+    run = found.without_fix.test(tests)
+    red = {test.ref for test in _red(case, _new_failures(case, run))}
+    if run.problem or run.timed_out or not red:
+        return False
+    with suppress(EnvironmentFault):  # it is for `green` to say that the change cannot be set up
+        # `red` and `green` need these runs anyway.
+        greens = (partial(case.lab.test, case.tree, red, repeat=repeat) for repeat in (1, 2))
+        with_fix, *_ = stop.in_parallel(*greens, partial(found.without_fix.test, red, 1))
+        return not (with_fix.problem or with_fix.having(Outcome.FAILED))
+    return False
 
 
 def _new_failures(case: Case, run: TestRun) -> list[TestResult]:
@@ -104,8 +127,9 @@ def _split_off_old_tests(case: Case, failures: list[TestResult]) -> tuple[list[T
     """Set apart the unchanged tests that fail beside the change's own. They may be flaky, which `suite` measures."""
     if case.changed(Role.SUPPORT, Role.HARNESS):  # their data or their snapshots may be new
         return failures, []
-    passed = {test.id for test in touched_on_base(case).having(Outcome.PASSED)}
-    old = with_unchanged_code(case, (test for test in failures if test.id in passed))
+    if old := with_unchanged_code(case, failures):
+        passed = {test.id for test in touched_on_base(case).having(Outcome.PASSED)}
+        old = [test for test in old if test.id in passed]
     own = [test for test in failures if test not in old]
     return (own, old) if own else (failures, [])
 

@@ -1,7 +1,7 @@
 """Run the whole suite on the change, and the base's form of the tests where the change alters it."""
 
 from autofix.contracts.roles import Role
-from autofix.contracts.runs import Outcome, TestRef, TestRun
+from autofix.contracts.runs import Outcome, TestRef, TestResult, TestRun
 from autofix.host import stop
 from autofix.languages.registry import import_name_of
 from autofix.languages.syntax import ParsedFile
@@ -23,13 +23,21 @@ def own_and_old_suite(case: Case) -> tuple[TestRun, TestRun]:
         own, old = stop.in_parallel(lambda: own_suite(case), lambda: _whole_suite(case, tree))
         return own, old
     calls = [lambda: own_suite(case)]
-    if refs := [TestRef(file=path) for path in files if path in case.lab.base]:
+    whole = [TestRef(file=path) for path in files]
+    if refs := [ref for ref in case.narrowed(whole, with_added=False) if ref.file in case.lab.base]:
         calls.append(lambda: case.lab.test(tree, refs))
     own, *altered = stop.in_parallel(*calls)
     old = altered[0] if altered else own.model_copy(update={"results": ()})
-    if own.problem or own.not_checked or old.problem or _may_need_other_files(case, refs, own, old):
+    has_not_loaded = any(it.function is None and it.file in case.test_file_edits for it in own.results)
+    if own.problem or own.not_checked or has_not_loaded or old.problem or _may_need_other_files(case, refs, own, old):
         return own, _whole_suite(case, tree)
-    results = [it for it in own.results if it.file not in files] + [it for it in old.results if it.file in files]
+    touched = {(ref.file, ref.function) for ref in case.narrowed(whole, with_added=True)}
+
+    def is_touched(test: TestResult) -> bool:
+        return (test.file, None) in touched or (test.file, test.function) in touched
+
+    results = [it for it in own.results if not is_touched(it)]
+    results += [it for it in old.results if is_touched(it) or (it.function is None and it.file in files)]
     return own, old.model_copy(update={"results": tuple(results)})
 
 

@@ -11,8 +11,9 @@ from autofix.config.settings import Settings
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import CheckReport, TestReport
 from autofix.ecosystems import precommit
-from autofix.ecosystems.base import Project, TestRequest
+from autofix.ecosystems.base import Project, TestFileEdit, TestRequest
 from autofix.ecosystems.kit.own_command import OwnCommand
+from autofix.ecosystems.python.changed_tests import compare_test_files
 from autofix.ecosystems.python.checks import BASE_COPY_PREFIX, LinterRunner
 from autofix.ecosystems.python.declarations import Declarations
 from autofix.ecosystems.python.doctests import with_doctests_of
@@ -110,6 +111,9 @@ class PythonProject(Project):
         if not (runs_doctests and path.endswith(".py") and before and after and self.role(path) is Role.SOURCE):
             return None
         return with_doctests_of(before, after)
+
+    def test_file_edit(self, path: str, before: bytes, after: bytes) -> TestFileEdit | None:
+        return None if self._own or not path.endswith(".py") else compare_test_files(before, after)
 
     def environment_inputs(self, tree: Tree) -> list[str]:
         manifests = Manifests(tree, self.root)
