@@ -199,3 +199,18 @@ def test_a_whole_command_that_passes_without_the_fix_is_not_red(tmp_path):
     assert red.reason_code == "not_red"
     assert "Passed: make test" in red.message
     assert green.message == strength.message == "Not run, because no test reproduces the bug"
+
+
+@pytest.mark.slow
+def test_the_own_command_takes_over_where_pytest_cannot_run_the_tests(user, tmp_path):
+    test = (
+        "import os\nassert os.environ['READY']\nfrom calc import double\ndef test_it(): assert {}\ntest_it()\n".format
+    )
+    runner = f"import os\nos.environ['READY'] = '1'\n{RUNNER}"
+    base = {"calc.py": SCRIPTS["calc.py"], "runtests.py": runner, "tests/test_two.py": test("double(2) == 4")}
+    change = {"calc.py": "def double(n):\n    return n * 2\n", "tests/test_three.py": test("double(3) == 6")}
+
+    verdict, gates = verify(user, tmp_path, base, change)
+
+    assert verdict == "tested"
+    assert "(by the project's own command, `python runtests.py`)" in gates["baseline"]["message"]

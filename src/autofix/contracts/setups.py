@@ -9,7 +9,7 @@ class SetupVariant(Model):
     """With neither field, this is the usual set-up: the project's default cell, with today's versions."""
 
     cell: str | None = None
-    """One of the project's `matrix_cells`."""
+    """One of the project's `matrix_cells`, or OWN_COMMAND."""
     as_of: datetime | None = None
     """No package that was published after this moment is installed."""
 

@@ -76,6 +76,10 @@ class Project(Protocol):
         """Name the other combinations of versions that the project tests with, the likeliest to differ first."""
         return []
 
+    def with_own_command(self) -> "Project | None":
+        """Return this project as run by its own test command, for when the known runner cannot run its tests."""
+        return None
+
     def has_unlocked_versions(self) -> bool:
         """Tell whether no lock file fixes the versions, and `set_up` obeys `checkout.variant.as_of`."""
         return False

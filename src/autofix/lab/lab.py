@@ -10,7 +10,7 @@ from pathlib import Path
 
 from autofix.checkout import SandboxedCheckout
 from autofix.contracts.model import M
-from autofix.contracts.runs import CheckReport, CheckRun, TestRef, TestReport, TestRun
+from autofix.contracts.runs import OWN_COMMAND, CheckReport, CheckRun, TestRef, TestReport, TestRun
 from autofix.contracts.setups import SetupVariant
 from autofix.ecosystems.base import TestRequest
 from autofix.host import activity, files
@@ -164,14 +164,19 @@ class Lab(LabContext):
             and datetime.now(UTC) - (made := self._date_of(self.base_commit)) > _RECENT
         ):
             dates.append(made)
-        return [SetupVariant(cell=cell, as_of=date) for cell in (None, *self.project.matrix_cells()) for date in dates]
+        cells = [None, *self.project.matrix_cells(), *([OWN_COMMAND] if self.project.with_own_command() else [])]
+        if self.variant.cell == OWN_COMMAND:  # it is the last resort
+            cells = [OWN_COMMAND]
+        return [SetupVariant(cell=cell, as_of=date) for cell in cells for date in dates]
 
     def with_variant(self, variant: SetupVariant) -> "Lab":
         """Return a lab like this one whose copies are set up in that way."""
         if variant == self.variant:
             return self
         if variant not in self._variants:
-            self._variants[variant] = self._sibling(replace(self.inputs, variant=variant), self.base_commit)
+            own = self.project.with_own_command() if variant.cell == OWN_COMMAND else None
+            inputs = replace(self.inputs, variant=variant, project=own or self.project)
+            self._variants[variant] = self._sibling(inputs, self.base_commit)
         other = self._variants[variant]
         return other if other.scope == self.scope else other.within(self.scope)
 

@@ -101,6 +101,9 @@ class ProjectSet:
     def matrix_cells(self) -> list[str]:
         return self.main.matrix_cells()
 
+    def with_own_command(self) -> None:
+        """Offer none, since no one command stands for several projects."""
+
     def has_unlocked_versions(self) -> bool:
         return any(member.has_unlocked_versions() for member in self._members)
 

@@ -1,7 +1,7 @@
 """Try other package versions or another cell of the matrix, when the usual set-up cannot judge a change."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -9,7 +9,8 @@ from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.gates import GateResult, GateStatus
 from autofix.contracts.progress import Progress
 from autofix.contracts.roles import Role
-from autofix.contracts.runs import FailureKind, Outcome
+from autofix.contracts.runs import OWN_COMMAND, FailureKind, Outcome
+from autofix.contracts.setups import SetupVariant
 from autofix.lab.grant_hints import OFFLINE
 from autofix.lab.lab import Lab
 from autofix.lab.watching import shown_on
@@ -60,20 +61,14 @@ def _better_lab(case: Case, results: Sequence[GateResult], run: RunGates, progre
     lacks_flip &= not case.frozen  # a repair meets the set-up in which its test was seen to fail
     if not (lacks_flip or broken >= MANY_FAILURES):
         return None
-    others = [variant for variant in lab.variants() if variant != lab.variant]
-    other_dates = [variant for variant in others if variant.cell == lab.variant.cell]
-    if cannot_run and OFFLINE.search(gates["baseline"].message):  # no other cell would reach that host
-        others = []
-    if not cannot_run:
-        is_worth_it = lacks_flip and "red" in bad
-        others = [variant for variant in others if is_worth_it and variant.as_of == lab.variant.as_of]
-        if others and _breaks_tests(case, gates.get("suite"), run):
-            others = []
-    for variant in list(dict.fromkeys([*other_dates, *others]))[:_MOST_TRIES]:
+    # No other cell would reach a host that this one cannot.
+    tries_cells = not OFFLINE.search(gates["baseline"].message) if cannot_run else lacks_flip and "red" in bad
+    for variant in _variants_to_try(case, gates, run, tries_cells=tries_cells, base_runs=not cannot_run):
         other = replace(case, lab=lab.with_variant(variant))
         progress.say(f"{_trouble(broken, bad)}. Trying {variant}")
         with suppress(EnvironmentFault), shown_on(progress):
-            may_mend_base = cannot_run or (broken >= MANY_FAILURES and variant in other_dates and variant.as_of)
+            is_only_older = variant.as_of and variant.cell == lab.variant.cell
+            may_mend_base = cannot_run or (broken >= MANY_FAILURES and is_only_older)
             if cannot_run and _fail_at_once(other):
                 continue
             if may_mend_base and _broken_tests(replace(other, tree=lab.base.id)) < broken / 2:
@@ -82,6 +77,24 @@ def _better_lab(case: Case, results: Sequence[GateResult], run: RunGates, progre
             if lacks_flip and _flips(other, run):
                 return other.lab
     return None
+
+
+def _variants_to_try(
+    case: Case, gates: Mapping[str, GateResult], run: RunGates, *, tries_cells: bool, base_runs: bool
+) -> list[SetupVariant]:
+    """List the other versions of this cell first, then the other cells, and last the project's own command."""
+    present = case.lab.variant
+    others = [variant for variant in case.lab.variants() if variant != present]
+    dates = [variant for variant in others if variant.cell == present.cell]
+    cells = [variant for variant in others if tries_cells and variant.cell not in (present.cell, OWN_COMMAND)]
+    if base_runs:
+        cells = [variant for variant in cells if variant.as_of == present.as_of]
+        if cells and _breaks_tests(case, gates.get("suite"), run):
+            cells = []
+    # It tells less than a known runner, so it serves only where that runner is at a loss.
+    is_at_a_loss = any(gate.reason_code in ("baseline_broken", "tests_cannot_run") for gate in gates.values())
+    own = [variant for variant in others if is_at_a_loss and variant.cell == OWN_COMMAND != present.cell]
+    return [*dates, *cells][:_MOST_TRIES] + own
 
 
 def _fail_at_once(case: Case) -> bool:

@@ -227,6 +227,11 @@ def test_django_settings_are_found(tmp_path, files):
     assert PytestConfig(manifests_of(tmp_path, files)).django_settings == "tests.settings"
 
 
+def test_django_settings_for_the_tests_may_lie_at_the_top(tmp_path):
+    files = {"test_settings.py": "INSTALLED_APPS = []", "a/test_settings.py": "assert settings.INSTALLED_APPS"}
+    assert PytestConfig(manifests_of(tmp_path, files)).django_settings == "test_settings"
+
+
 @pytest.mark.parametrize(("module", "roots"), [("settings", ["tests"]), ("tests.settings", [])])
 def test_django_settings_can_be_imported_as_from_the_script_beside_them(tmp_path, module, roots):
     script = f"os.environ['DJANGO_SETTINGS_MODULE'] = '{module}'"
@@ -277,3 +282,8 @@ def test_a_project_that_calls_plain_pytest_collects_only_what_that_does(tmp_path
 @pytest.mark.parametrize(("files", "needed"), [({}, ["blist"]), ({"setup.py": "setup(name='shop')"}, [])])
 def test_only_a_package_can_do_without_its_requirements_file(tmp_path, files, needed):
     assert plan_of(tmp_path, files | {"requirements.txt": "blist"}).indispensable == needed
+
+
+def test_a_plugin_of_a_tool_keeps_that_tools_other_packages(tmp_path):
+    text = "[project]\nname = 'links'\ndependencies = ['mkdocs']\n[dependency-groups]\ndev = ['mkdocs-material', 'tox']"
+    assert plan_of(tmp_path, {"pyproject.toml": text}).attempts(set()) == [["mkdocs", "mkdocs-material"]]

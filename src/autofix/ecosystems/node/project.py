@@ -63,11 +63,18 @@ class NodeProject(Project):
         commands = settings.commands_for(cls.name)
         if plan := plan_tests(package, commands.test):
             return cls(package, plan, settings)
-        if declared := find_own_command(package, commands):
-            project = cls(package, NodePlan(builds=needed_builds(package)), settings)
-            project.own = OwnCommand(declared, tree, folder, project.role, project.commands)
-            return project
-        return None
+        return cls._by_own_command(package, settings)
+
+    @classmethod
+    def _by_own_command(cls, package: NodePackage, settings: Settings) -> "NodeProject | None":
+        if not (declared := find_own_command(package, settings.commands_for(cls.name))):
+            return None
+        project = cls(package, NodePlan(builds=needed_builds(package)), settings)
+        project.own = OwnCommand(declared, package.tree, package.folder, project.role, project.commands)
+        return project
+
+    def with_own_command(self) -> Project | None:
+        return None if self.own else self._by_own_command(self.package, self.settings)
 
     @property
     def _runners(self) -> list[str]:

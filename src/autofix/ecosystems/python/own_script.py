@@ -36,17 +36,29 @@ def find_own_command(
         scripts = [word for word in configured.argv if word.endswith((".py", ".sh")) and word in manifests]
         behind = any(_PYTEST.search(manifests.text(it)) for it in scripts) if scripts else _uses_pytest(manifests)
         return None if calls_pytest or behind else configured
-    script = next((name for name in _SCRIPTS if name in manifests), None)
+    script = _test_script(manifests)
     if django := _django_command(base, manifests, config, script):
         return django
-    declared = DeclaredCommand(("python", script), manifests.path(script)) if script else _tox_command(manifests)
-    declared = declared or make_target(base, root)
-    if not declared or _uses_pytest(manifests) or _PYTEST.search(manifests.text(script or "Makefile")):
+    if not (declared := command_without_pytest(base, root)):
         return None
     if script and "settings.configure(" in manifests.text(script) and not config.django_settings:
         return declared  # only the script has Django's settings
     tests = (it for it in manifests.files if re.fullmatch(r"(test_.*|.*_test|tests)\.py", posixpath.basename(it)))
     return None if any(_COLLECTABLE.search(manifests.text(name)) for name in tests) else declared
+
+
+def command_without_pytest(base: Tree, root: str) -> DeclaredCommand | None:
+    """Return the test command that a project declares, unless it uses pytest."""
+    manifests = Manifests(base, root)
+    script = _test_script(manifests)
+    if _uses_pytest(manifests) or _PYTEST.search(manifests.text(script or "Makefile")):
+        return None
+    declared = DeclaredCommand(("python", script), manifests.path(script)) if script else _tox_command(manifests)
+    return declared or make_target(base, root)
+
+
+def _test_script(manifests: Manifests) -> str | None:
+    return next((name for name in _SCRIPTS if name in manifests), None)
 
 
 def _django_command(

@@ -79,8 +79,12 @@ class InstallPlan:
         """List what to try installing: all sources together and then, since they may conflict, fewer of them."""
         wanted = {name_of(line) for line in self.requirements_for(imported)}
 
+        # The tests of a tool's plugin may load its other plugins and themes.
+        own = set(map(_family, filter(None, (self._declared.name, *self._declared.runtime)))) - {"types"}
+
         def needed_of(lines: list[str]) -> list[str]:
-            return [line for line in self._flatten(lines) if name_of(line) in wanted or not _is_tooling(line)]
+            flat = self._flatten(lines)
+            return [it for it in flat if name_of(it) in wanted or not _is_tooling(it) or _family(it) in own]
 
         sources = [needed_of(lines) for lines in self.sources.values()]
         if self._cell.all_extras:
@@ -224,6 +228,11 @@ def _rules_out(line: str | None, pin: str) -> bool:
     except InvalidRequirement:
         return False
     return bool(version) and not wanted.marker and not wanted.specifier.contains(version, prereleases=True)
+
+
+def _family(line: str) -> str:
+    """Return the first word of a package's name: `sphinx` for sphinx-rtd-theme, and also for sphinxcontrib-mermaid."""
+    return (name_of(line) or "").partition("-")[0].removesuffix("contrib")
 
 
 def _is_tooling(line: str) -> bool:

@@ -24,7 +24,7 @@ from autofix.ecosystems.python.layout import PythonLayout
 from autofix.ecosystems.python.linters import SETTINGS_FILES, Linter, Linters, linters_of_hooks, scripts
 from autofix.ecosystems.python.manifests import FolderFiles, Manifests
 from autofix.ecosystems.python.matrix import Cell, other_cells
-from autofix.ecosystems.python.own_script import find_own_command
+from autofix.ecosystems.python.own_script import command_without_pytest, find_own_command
 from autofix.ecosystems.python.plan import InstallPlan
 from autofix.ecosystems.python.pytest_config import PytestConfig
 from autofix.ecosystems.python.requirements import requirement_files
@@ -140,6 +140,14 @@ class PythonProject(Project):
 
     def matrix_cells(self) -> list[str]:
         return [name for name, cell in self._cells.items() if cell.minor or not self._runner.commands.setup]
+
+    def with_own_command(self) -> Project | None:
+        commands = self._runner.commands
+        if self._own or commands.test or not (declared := command_without_pytest(self._base, self.root)):
+            return None
+        project = PythonProject(self._base, self.root, self._settings)
+        project._own = OwnCommand(declared, self._base, self.root, project.role, commands)
+        return project
 
     def has_unlocked_versions(self) -> bool:
         return not (self._runner.commands.setup or Declarations(self._manifests).lock.file)

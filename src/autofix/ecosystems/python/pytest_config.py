@@ -27,6 +27,7 @@ _PLACES = (
     ("setup.cfg", ("tool:pytest",)),
 )
 _SETS_DJANGO_UP = re.compile(r"settings\.configure|DJANGO_SETTINGS_MODULE|django\.setup")
+_TEST_SETTINGS = re.compile(r"(?!examples?/|demo|docs/)(\w+/){0,2}(tests?_?)?settings(_tests?)?\.py")
 _EXITS = re.compile(r"\bexit\(|\bmain\(")
 _HOLDS_TESTS = re.compile(r"def test_|class \w+\(.*Test|import \*")
 _PYTEST_FILES = ("test_*.py", "*_test.py")
@@ -93,12 +94,14 @@ class PytestConfig:
     def _settings_among_tests(self) -> str | None:
         """Return the settings module that a reusable Django app keeps with its tests, unless they set Django up."""
         manifests = self._manifests
-        loaders = (it for it in manifests.files if re.fullmatch(r"(tests?/)?conftest\.py|tests?/__init__\.py", it))
+        loaders = (it for it in manifests.files if re.fullmatch(r"(\w+/){0,2}(conftest|tests?/__init__)\.py", it))
         if any(_SETS_DJANGO_UP.search(manifests.text(name)) for name in loaders):
             return None
-        names = [name for name in manifests.files if re.fullmatch(r"tests?/(\w+/)?(test_)?settings\.py", name)]
-        found = min((name for name in names if "INSTALLED_APPS" in manifests.text(name)), key=len, default=None)
-        return found and found.removesuffix(".py").replace("/", ".")
+        names = [name for name in manifests.files if _TEST_SETTINGS.fullmatch(name) and "test" in name]
+        found = min(
+            (it for it in names if re.search(r"(?m)^INSTALLED_APPS\b", manifests.text(it))), key=len, default=None
+        )
+        return found and found.removeprefix("src/").removesuffix(".py").replace("/", ".")
 
     def reaches(self, path: str) -> bool:
         """Tell whether pytest looks at this file of the tree when it is given no path."""

@@ -49,15 +49,19 @@ class ReactNativeProject(NodeProject):
     def role(self, path: str) -> Role:
         return maestro_role(path) or super().role(path)
 
+    @property
+    def _has_runner(self) -> bool:
+        return bool(self.plan.invocations or self.own)
+
     def set_up(self, checkout: SandboxedCheckout) -> None:
         checkout.environment.variables["EXPO_NO_TELEMETRY"] = "1"
-        if self.plan.invocations:
+        if self._has_runner:
             super().set_up(checkout)
         else:
             install.install(checkout, self.package, self.plan, self.manager, self.settings, self.commands.setup)
 
     def run_tests(self, checkout: SandboxedCheckout, request: TestRequest) -> TestReport:
-        return super().run_tests(checkout, request) if self.plan.invocations else TestReport(results=())
+        return super().run_tests(checkout, request) if self._has_runner else TestReport(results=())
 
     def run_checks(self, checkout: SandboxedCheckout, changed: Sequence[str]) -> list[CheckReport]:
         reports = super().run_checks(checkout, changed)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from autofix.contracts.gates import GateStatus
-from autofix.contracts.runs import RUN_BY, Finding, Outcome
+from autofix.contracts.runs import OWN_COMMAND, RUN_BY, Finding, Outcome
 from autofix.host.text import counted
 from autofix.lab import grant_hints
 from autofix.proof.base_questions import BaseAnswers, ask_base
@@ -33,7 +33,7 @@ def judge(case: Case) -> Judgement:
         message += f"; only the {files} that the change can reach count as the suite"
     elif not run.results:
         message = "The base has no tests"
-    if case.lab.variant.cell or case.lab.variant.as_of:
+    if case.lab.variant.cell not in (None, OWN_COMMAND) or case.lab.variant.as_of:
         message += f" (with {case.lab.variant})"
     return Judgement(GateStatus.PASSED, None, message, found, case.lab.base.id)
 

@@ -30,6 +30,8 @@ def judge(case: Case) -> Judgement:
     measured = measure_coverage(parsed)
     coverage = measured.coverage if measured else ()
     doubts += [*hollow_tests.find(parsed, coverage), *stated_values.find(parsed)]
+    if found.by_missing_name:  # `red` asks for this review already
+        doubts = [doubt for doubt in doubts if doubt.code != "checks_a_marker"]
     notes = [_survivor(it) for it in mutants if it.survived]
     notes += [Finding(code="not_checked", message=gap) for gap in _not_checked(parsed, coverage, costly)]
     executions = [*([measured.execution] if measured else []), *(run.execution for run in runs)]
