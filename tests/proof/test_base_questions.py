@@ -143,3 +143,12 @@ def test_an_old_failure_that_belongs_to_no_file_is_excused(tmp_path):
     lab = open_lab(Repo(tmp_path / "repo", PYTHON | {"conftest.py": plugin}).path)
     judgement = suite.judge(Case(lab, tree_with(lab, PYTHON_FIX)))
     assert (judgement.status, "2 excused" in judgement.message) == ("passed", True)
+
+
+def test_the_old_form_of_a_corrected_test_is_rerun_only_once(tmp_path):
+    old = "import app\ndef test_near(): assert app.PRICE == 1\n"
+    lab = open_lab(Repo(tmp_path / "repo", PYTHON | {"tests/test_near.py": old}).path)
+    case = Case(lab, tree_with(lab, PYTHON_FIX | {"tests/test_near.py": old.replace("== 1", "== 2")}))
+    judgement = suite.judge(case)
+    assert judgement.reason_code == "old_test_changed"
+    assert [run.tree for run in judgement.evidence.runs].count(case.with_old_tests) == 2

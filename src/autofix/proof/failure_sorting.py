@@ -1,6 +1,6 @@
 """Rerun the tests that failed with a change, to sort what the change caused from what happens by chance."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
@@ -44,15 +44,20 @@ class SortedFailures:
         )
 
 
-def sort_new_failures(lab: Lab, baseline: TestReport, tree: str, failures: list[TestResult]) -> SortedFailures:
-    """Rerun tests that passed on the base and failed on the tree: first alone, then if need be in the whole suite."""
+def sort_new_failures(
+    lab: Lab, baseline: TestReport, tree: str, failures: list[TestResult], expected: Collection[TestRef] = ()
+) -> SortedFailures:
+    """Rerun tests that passed on the base and failed on the tree: first alone, then if need be in the whole suite.
+
+    The change itself suggests that the `expected` ones fail, so one rerun on each tree confirms that.
+    """
     found = SortedFailures()
     quiet = _keep_passing(lab, baseline, tree, {test.ref for test in failures}, found, alone=True)
     quiet = _keep_passing(lab, baseline, tree, quiet, found, alone=False)
     found.once = [test for test in failures if test.ref in quiet]
     if not (failures := [test for test in failures if test.ref not in quiet]):
         return found
-    _measure(lab, baseline, tree, failures, new_failures, found, alone=True)
+    _measure(lab, baseline, tree, failures, new_failures, found, alone=True, expected=expected)
     # A test that always or never fails alone, on both trees, depends on the rest of the suite.
     if dependent := [test for test in failures if _is_alike(found.counts[test.ref])]:
         _measure(lab, baseline, tree, dependent, new_failures, found, alone=False)
@@ -103,12 +108,15 @@ def _measure(
     found: SortedFailures,
     *,
     alone: bool,
+    expected: Collection[TestRef] = (),
 ) -> None:
     """Count in `found` how often each test shows such a failure on the tree and on the base."""
     counts = {test.ref: FailureCounts() for test in failures}
     found.counts |= counts
     unsettled = set(counts)
+    # A hang costs its whole time limit, so seeing it twice is enough for that too.
     hangs = {test.ref for test in failures if test.failure and test.failure.kind is FailureKind.TIMEOUT}
+    twice_is_enough = hangs.union(expected)
     is_on_base = any(_has_test(baseline, ref) for ref in counts)
     trees = (tree, lab.base.id) if is_on_base else (tree,)
 
@@ -120,8 +128,7 @@ def _measure(
         here, *on_base = ({test.ref for test in compare(baseline, run)} for run in runs)
         for ref in list(unsettled):
             counts[ref].add(ref in here, any(ref in failed for failed in on_base))
-            # A hang costs its whole time limit, so seeing it twice is enough.
-            if _is_settled(counts[ref], alone) or (ref in hangs and _is_real(counts[ref])):
+            if _is_settled(counts[ref], alone) or (ref in twice_is_enough and _is_real(counts[ref])):
                 unsettled.remove(ref)
         if not unsettled:
             return

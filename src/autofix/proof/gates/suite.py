@@ -17,7 +17,7 @@ from autofix.proof.chance import mark_flaky
 from autofix.proof.compare import changed_failures, keeps_old_failures, lost_passes, new_failures
 from autofix.proof.environment_failures import lacking_environment
 from autofix.proof.failure_sorting import SortedFailures, confirm_changed_failures, sort_new_failures
-from autofix.proof.old_tests import silenced
+from autofix.proof.old_tests import silenced, with_unchanged_code
 from autofix.proof.reproduction import reproduce
 from autofix.proof.suite_runs import own_and_old_suite
 
@@ -49,7 +49,7 @@ def judge(case: Case) -> Judgement:
     # A test that was marked as an expected failure fails in its old form just because the bug is gone.
     unmarked = passing & {test.id for test in baseline.having(Outcome.SKIPPED)}
     old_failures = [test for test in _blamable(baseline, old) if test.id not in unmarked]
-    in_old = sort_new_failures(case.lab, baseline, case.with_old_tests, old_failures)
+    in_old = sort_new_failures(case.lab, baseline, case.with_old_tests, old_failures, _corrected(case, old_failures))
     differing = [test for test in changed_failures(baseline, old) if test.id not in passing]
     changed = confirm_changed_failures(case.lab, baseline, case.with_old_tests, differing)
     runs += [run.execution for run in (*in_old.runs, *changed.runs)]
@@ -79,6 +79,12 @@ def judge(case: Case) -> Judgement:
     message += f"; {len(once):,} failed once and passed every rerun" if once else ""
     message += f"; {len(dropped):,} renamed or dropped" if dropped else ""
     return Judgement(GateStatus.PASSED, None, message, shown)
+
+
+def _corrected(case: Case, failures: list[TestResult]) -> set[TestRef]:
+    """Return the old tests whose code the change edits or drops. If they do fail, that only asks for review."""
+    edited = [test for test in failures if test.file in {change.path for change in case.changes}]
+    return {test.ref for test in edited} - {test.ref for test in with_unchanged_code(case, edited)}
 
 
 def _name_excused_tests(
