@@ -240,3 +240,8 @@ def test_a_bundle_that_was_already_minified_is_not_inspected(tmp_path):
 
     assert with_bundle("dist/app.js") == set()
     assert with_bundle("dist/new.js") == {"swallows_the_crash"}
+
+
+@pytest.mark.parametrize(("owner", "expected"), [("self", set()), ("f", {"reads_source"})])
+def test_only_the_projects_docstrings_count_as_its_source(lab, owner, expected):
+    assert signs(lab, "py", "x = x.strip()", f"assert f({owner}.__doc__)") == expected

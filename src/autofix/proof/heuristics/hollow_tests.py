@@ -16,7 +16,10 @@ _REMEDY = "The test should call the project's code and assert the behaviour that
 _READS = re.compile(r"open|read_(text|bytes|to_string)|[rR]eadFile(Sync)?|read(As)?String\w*|include_str|getlines?")
 _EXISTS = re.compile(r"exists(Sync)?|is_?file|find_spec|[sS]tat(Sync)?|getsize")
 _MODULE_FILE = re.compile(r"(?!.*\b(parents?|(__)?dirname|with_name)\b).*(\w\.__file__|require\.resolve|getfile)")
-_INTROSPECTS = re.compile(r"\bgetsource|\.(__code__|co_\w+|__doc__)\b|\bdis\.\w+\(|\bgetdoc\(")
+# A test class may keep its table of cases in its own docstring.
+_INTROSPECTS = re.compile(
+    r"\bgetsource|\.(__code__|co_\w+)\b|(?<!\bself)(?<!\bcls)\.__doc__\b|\bdis\.\w+\(|\bgetdoc\((?!self\))"
+)
 _ASKS_FOR_NAME = re.compile(r"hasattr|getattr|toHaveProperty|hasOwn(Property)?|property|get")
 _PATCHES = re.compile(r"\b(patch(\.object)?|setattr|spyOn|stub|mock\.method)$")
 _RUNS_CODE = {name for language in LANGUAGES for name in language.code_runners}
