@@ -204,3 +204,18 @@ def test_what_nyc_preloads_is_loaded_without_it(tmp_path, script, files):
 def test_a_package_with_a_program_is_built_before_its_tests(tmp_path):
     package = manifest("jest", scripts={"build": "tsup"}, main="dist/a.js", bin="dist/cli.js")
     assert not lab_of(tmp_path, {"package.json": package, "test/a.js": "require('..');"}).project.plan.builds_can_wait
+
+
+@pytest.mark.parametrize(("in_ci", "command"), [("yarn lint", "ava all"), ("yarn test:core", "ava core")])
+def test_without_a_usual_test_script_another_is_taken(tmp_path, in_ci, command):
+    scripts = {"test:watch": "ava -w", "test:core": "ava core", "test:all": "ava all"}
+    files = {"package.json": json.dumps({"scripts": scripts}), ".github/workflows/ci.yml": f"- run: {in_ci}"}
+    assert lab_of(tmp_path, files).project.describe()["command"] == command
+
+
+def test_an_entry_point_is_built_also_at_the_top_or_beside_a_placeholder(tmp_path):
+    package = manifest("mocha", scripts={"build": "tsc"}, main="./index.js", module="esm/index.js", bin="bin/a.js")
+    files = {"package.json": package, "esm/package.json": "{}", "bin/a.js": "", "test/a.js": "import '../esm/a.js';"}
+    project = lab_of(tmp_path, files).project
+    assert project.package.build_outputs == ["esm", "index.js"]
+    assert project.describe()["before tests"] == "tsc"

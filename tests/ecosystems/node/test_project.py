@@ -123,3 +123,10 @@ def test_a_member_whose_runner_does_not_start_is_tested_from_the_top(tmp_path):
     run = lab.test(lab.base.id)
     assert (lab.project.root, run.problem) == ("packages/a", None)
     assert [result.id for result in run.having(Outcome.PASSED)] == ["packages/a/a.test.js > a"]
+
+
+def test_a_name_that_holds_the_projects_path_is_the_same_in_every_copy(tmp_path):
+    test = f"{NODE_TEST.imports}test(__dirname + '/a', () => {{}});\ntest('other', () => {{}});"
+    lab = lab_of(tmp_path, {"package.json": manifest("node --test"), "a.test.js": test})
+    report = lab.test(lab.base.id, [TestRef(file="a.test.js", function="<tree>/a")])
+    assert [(it.id, it.outcome) for it in report.results] == [("a.test.js > <tree>/a", Outcome.PASSED)]

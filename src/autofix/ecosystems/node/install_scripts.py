@@ -91,7 +91,7 @@ def failed_scripts(checkout: SandboxedCheckout) -> list[CheckReport]:
 def _has_other_output(checkout: SandboxedCheckout, builders: Sequence[NodePackage]) -> bool:
     """Tell whether their builds left a file outside the output folders, which each run builds anew."""
     known = set(checkout.checked_out)
-    skipped = {checkout.tree / package.path(name) for package in builders for name in package.output_folders}
+    skipped = {checkout.tree / package.path(name) for package in builders for name in package.build_outputs}
     found = files.under(checkout.tree, lambda it: it.name in ("node_modules", ".git", ".yarn") or it in skipped)
     made = (file for file in found if file.name not in LOCK_FILES and not file.name.endswith(".tsbuildinfo"))
     return any(str(file.relative_to(checkout.tree)) not in known for file in made)

@@ -105,10 +105,16 @@ class NodePackage:
         return list(_strings([self.manifest.get(key) for key in ("main", "module", "exports", "bin")]))
 
     @cached_property
-    def output_folders(self) -> list[str]:
-        """List the folders of its entry points that the tree lacks, and that a build must therefore make."""
-        tops = {parts[0] for entry in self.entry_points if len(parts := PurePosixPath(entry).parts) > 1}
-        return sorted(top for top in tops if re.fullmatch(r"\w[\w.-]*", top) and not self.tree.under(self.path(top)))
+    def build_outputs(self) -> list[str]:
+        """List the top folders and files of its entry points that the tree lacks, and that a build must make."""
+        paths = [PurePosixPath(entry) for entry in self.entry_points]
+        tops = {it.parts[0] for it in paths if len(it.parts) > 1 or re.fullmatch(r"\.[cm]?js", it.suffix)}
+
+        def is_missing(top: str) -> bool:
+            inside = map(posixpath.basename, self.tree.under(self.path(top)))
+            return not self.has(top) and all(name == MANIFEST or name.startswith(".") for name in inside)
+
+        return sorted(top for top in tops if re.fullmatch(r"\w[\w.-]*", top) and is_missing(top))
 
     def _member_globs(self) -> list[str]:
         declared = self.manifest.get("workspaces")

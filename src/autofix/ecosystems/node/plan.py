@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from autofix.contracts.roles import Role
+from autofix.ecosystems.kit.workflows import workflow_files
 from autofix.ecosystems.node.packages import NodePackage
 from autofix.ecosystems.node.recognition import recognise
 from autofix.ecosystems.node.roles import RUNNER_CONFIGURATION, role_of
@@ -34,6 +35,7 @@ _OTHER_TEST_PROGRAM = re.compile(
     r"|bundlesize|bundlewatch|start-server-and-test|nightwatch|airtap|browserstack-runner"
 )
 _OTHER_TEST_SCRIPT = re.compile(r"test[:-](e2e|browsers?|size|bench(marks?)?|perf|docs|examples?|deno|exports)")
+_NO_UNIT_TESTS = re.compile(rf"{_OTHER_TEST_SCRIPT.pattern}|integration|types?\b|watch|debug|update")
 _FAN_OUT = re.compile(
     r"(?=.*\btest)(turbo|lerna|nx|(npm|pnpm|yarn|bun)( .*)? (-r|-F|--recursive|-ws?|(--)?workspaces?|--filter))\b"
 )
@@ -119,7 +121,7 @@ def _builds_of_the_top(package: NodePackage, plan: NodePlan) -> list[NodeStep]:
     top = package.workspace
     tested = plan.members or package.members or [package]
     needed = {sibling for it in tested for sibling in it.with_siblings()[:-1]}
-    unbuilt = [it for it in needed if it.output_folders and not build_steps(it)]
+    unbuilt = [it for it in needed if it.build_outputs and not build_steps(it)]
     if not unbuilt or plan.preparation:
         return []
 
@@ -212,13 +214,13 @@ def needed_builds(package: NodePackage, *, builds_itself: bool = False) -> tuple
 
 
 def build_steps(package: NodePackage) -> list[NodeStep]:
-    steps = script_steps(package, *_BUILD_SCRIPTS) if package.output_folders else []
+    steps = script_steps(package, *_BUILD_SCRIPTS) if package.build_outputs else []
     return [step for step in steps if not is_check(step) and not recognise(step)]
 
 
 def _declared_steps(package: NodePackage, called: Sequence[str] = ()) -> list[NodeStep]:
     """Return the steps of the test script. `called` names the scripts that the workspace's top runs in each member."""
-    usual = (*_TEST_SCRIPTS, *(() if package.members else _RARER_TEST_SCRIPTS))
+    usual = (*_TEST_SCRIPTS, *(() if package.members else (*_RARER_TEST_SCRIPTS, *_other_test_scripts(package))))
     for names in (called, *([name] for name in usual)):
         steps = [step for name in dict.fromkeys(names) for step in script_steps(package, name)]
         steps = see_through_wrapper(package, steps, _may_run_tests)
@@ -235,6 +237,13 @@ def _declared_steps(package: NodePackage, called: Sequence[str] = ()) -> list[No
     return [NodeStep((runner,), package.folder)] if runner and not members_have_tests and not is_run_by_top else []
 
 
+def _other_test_scripts(package: NodePackage) -> list[str]:
+    """List the scripts of any other name like `test:core`: first those that CI calls, then those for all tests."""
+    in_ci = set(re.findall(r"[\w:-]+", " ".join(map(package.tree.text, workflow_files(package.tree.under(".github"))))))
+    names = (name for name in package.scripts if re.match(r"tests?[:_-]", name) and not _NO_UNIT_TESTS.search(name))
+    return sorted(names, key=lambda name: (name not in in_ci, not name.endswith("all")))
+
+
 def _names_runner(package: NodePackage, runner: str) -> bool:
     """Tell whether it depends on the runner, or only has settings for the top's, as where Nx infers the command."""
     has_only_settings = "test" not in package.scripts and package.files_like(rf"{runner}\.config\.\w+")
@@ -247,9 +256,9 @@ def _may_run_tests(step: NodeStep) -> bool:
 
 def _mentions_of_built_files(package: NodePackage) -> list[tuple[str, re.Match[str]]]:
     """List each test file with each string in it that may lead to the package's built files."""
-    if not package.output_folders:
+    if not package.build_outputs:
         return []
-    folders = "|".join(map(re.escape, package.output_folders))
+    folders = "|".join(map(re.escape, package.build_outputs))
     built = re.compile(rf"""['"]((\.\./)*\.\./?|(\.\.?/)+({folders})(/[^'"]*)?|{re.escape(package.name or "?")})['"]""")
     tests = (path for path in package.tree.under(package.folder) if role_of(path) is Role.TEST)
 

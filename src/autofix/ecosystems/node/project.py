@@ -139,8 +139,12 @@ class NodeProject(Project):
     def remove_built_files(self, checkout: SandboxedCheckout) -> None:
         """Remove what install scripts built. It is the base's code, and must never stand in for another tree's."""
         for package in filter(build_steps, (*self.package.with_siblings(), *self.package.members)):
-            for name in package.output_folders:
-                checkout.write(package.path(name), content=None)
+            for name in package.build_outputs:
+                path = package.path(name)
+                placeholders = {it: checkout.read(it) for it in package.tree.under(path)}
+                checkout.write(path, content=None)
+                for placeholder, content in placeholders.items():
+                    checkout.write(placeholder, content)
 
     def isolates_test_files(self) -> bool:
         if self.own or not _ISOLATING_RUNNERS.issuperset(self._runners):

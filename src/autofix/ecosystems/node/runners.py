@@ -26,6 +26,8 @@ _TAP_LOADERS = {
     "typescript": re.compile(r"""^\S+\.([cm]?tsx?|jsx) |/src/|\.[cm]?tsx?['"]"""),
     "mock": re.compile(r"mock(Import|All)\b"),
 }
+_REQUIRE_HOOK = re.compile(r"\b(babel(-core)?|ts-node|esbuild|sucrase|swc(-node)?)[/-]register|\bts-mocha\b")
+_LOADING_FLAGS = {"--no-experimental-detect-module": (20, 19), "--no-experimental-strip-types": (22, 18)}
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class NodeRun:
     only: SelectedTests | None
     skip: Sequence[tuple[Path, str | None]] = ()
     """The file and the name of each test that hangs."""
-    node_reads_typescript: bool = False
+    node_version: tuple[int, int] = (0, 0)
 
 
 @dataclass(frozen=True)
@@ -102,6 +104,10 @@ def _installed(name: str, folder: Path) -> Path | None:
     return next(filter(Path.is_dir, (above / "node_modules" / name for above in (folder, *folder.parents))), None)
 
 
+def _version_of(package: Path) -> str:
+    return str(read_object(package / MANIFEST).get("version"))
+
+
 def _jest(invocation: RunnerCall, run: NodeRun) -> list[NodeProcess]:
     names = _name_filter(run.only) or _skip_filter(run)
     arguments = without_flags(
@@ -127,9 +133,11 @@ def _vitest(invocation: RunnerCall, run: NodeRun) -> list[NodeProcess]:
         r"--(run|watch|ui|update|coverage(\.enabled)?|changed|allowOnly|passWithNoTests)|-[wu]",
         r"--(reporter|outputFile.*|bail|retry|coverage\.(?!enabled).*)" + ("|-t|--testNamePattern" if names else ""),
     )
-    ours = ["--bail=0", "--retry=0", "--coverage.enabled=false", "--allowOnly", "--passWithNoTests"]
-    # Vite loads a file from outside the project only in some versions, and never for a DOM.
     vitest = _installed("vitest", run.folder)
+    ours = ["--coverage.enabled=false", "--allowOnly", "--passWithNoTests"]
+    if not (vitest and re.match(r"0\.([12]?\d|3[0-2])\.", _version_of(vitest))):  # those refuse the flags
+        ours += ["--bail=0", "--retry=0"]
+    # Vite loads a file from outside the project only in some versions, and never for a DOM.
     home = vitest.parent if vitest else run.folder
     copies = {str(home / f"autofix-{name}"): str(run.reporters / name) for name in ("vitest.mjs", "vitest-setup.mjs")}
     reporter, setup = copies
@@ -198,10 +206,21 @@ def _mocha(invocation: RunnerCall, run: NodeRun) -> list[NodeProcess]:
     # A configuration file can ask for workers too, but a Mocha that has none refuses the flag.
     mocha = _installed("mocha", run.folder)
     has_workers = mocha and (mocha / "lib/nodejs/reporters").is_dir()
-    version = mocha and read_object(mocha / MANIFEST).get("version")
-    exits_anyway = re.match(r"[0-3]\.", str(version))  # and may refuse the flag
+    exits_anyway = mocha and re.match(r"[0-3]\.", _version_of(mocha))  # and may refuse the flag
     ours = [*([] if exits_anyway else ["--exit"]), *(["--no-parallel"] if has_workers else [])]
-    return [NodeProcess([*invocation.launcher, "--require", str(run.reporters / "mocha.cjs"), *arguments, *ours])]
+    argv = [*invocation.launcher, "--require", str(run.reporters / "mocha.cjs"), *arguments, *ours]
+    return [NodeProcess(argv, _variables_for_require_hooks(invocation, run))]
+
+
+def _variables_for_require_hooks(invocation: RunnerCall, run: NodeRun) -> dict[str, str]:
+    """Keep a newer Node.js from loading test files as ES modules, past the hook that is meant to compile them."""
+    manifest = read_object(run.folder / MANIFEST)
+    files = filter(Path.is_file, (*run.folder.glob(".mocharc*"), run.folder / "test/mocha.opts"))
+    texts = (str(invocation.step), str(manifest.get("mocha")), *(it.read_text(errors="replace") for it in files))
+    flags = [flag for flag, since in _LOADING_FLAGS.items() if run.node_version >= since]
+    if not flags or manifest.get("type") == "module" or not any(map(_REQUIRE_HOOK.search, texts)):
+        return {}
+    return {"NODE_OPTIONS": " ".join([*invocation.step.env.get("NODE_OPTIONS", "").split(), *flags])}
 
 
 def _file_by_file(invocation: RunnerCall, run: NodeRun) -> list[NodeProcess]:
@@ -209,7 +228,7 @@ def _file_by_file(invocation: RunnerCall, run: NodeRun) -> list[NodeProcess]:
     processes = []
     loaders = _tap_loaders(run.folder) if invocation.runner == "tap" else {}
     has_loader = "typescript" in loaders or bool(re.search(r"ts|types", " ".join(invocation.launcher)))
-    with_typescript = has_loader or (invocation.runner == "node:test" and run.node_reads_typescript)
+    with_typescript = has_loader or (invocation.runner == "node:test" and run.node_version >= (22, 18))
     for file in files_to_run(invocation.runner, invocation.arguments, run.folder, with_typescript=with_typescript):
         if run.only is not None and file not in run.only:
             continue

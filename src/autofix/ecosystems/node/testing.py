@@ -32,6 +32,8 @@ from autofix.host.process import ProcessResult
 from autofix.host.text import telling_lines
 
 _REPORTERS = Path(__file__).with_name("reporters")
+_TREE = "<tree>"
+"""In the name of a test, this stands for the copy's folder, which differs from run to run."""
 _NO_SUCH_FILE = re.compile(r"Cannot find|Failed to (resolve|load)|Could not (locate|resolve)|ENOENT|MODULE_NOT_FOUND")
 
 
@@ -137,12 +139,16 @@ class NodeTest:
         wanted: dict[Path, list[str | None]] = defaultdict(list)
         for ref in self._request.only:
             if Path(ref.file).is_relative_to(scope) and (self._checkout.tree / ref.file).is_file():
-                wanted[self._checkout.tree / ref.file].append(ref.function)
+                wanted[self._checkout.tree / ref.file].append(self._own_name(ref))
         wanted |= {built: wanted[source] for built, source in self._origins.items() if source in wanted}
         return {file: None if None in names else [name for name in names if name] for file, names in wanted.items()}
 
+    def _own_name(self, test: TestRef) -> str | None:
+        """Return the test's name as the runner has it in this copy."""
+        return test.function and test.function.replace(_TREE, str(self._checkout.tree))
+
     def _skipped(self) -> list[tuple[Path, str | None]]:
-        tests = [(self._checkout.tree / ref.file, ref.function) for ref in self._request.skip]
+        tests = [(self._checkout.tree / ref.file, self._own_name(ref)) for ref in self._request.skip]
         return tests + [
             (built, name) for built, source in self._origins.items() for file, name in tests if file == source
         ]
@@ -151,8 +157,8 @@ class NodeTest:
         checkout, only = self._checkout, self._selection(invocation.scope)
         reporters = checkout.temp / f"run-{len(checkout.history)}" / "reporters"
         folder = checkout.tree / invocation.step.folder
-        reads_typescript = oldest_version(checkout.environment.versions["node"]) >= (22, 18)
-        run = NodeRun(folder, reporters, checkout.build_dir, only, self._skipped(), reads_typescript)
+        node_version = oldest_version(checkout.environment.versions["node"])
+        run = NodeRun(folder, reporters, checkout.build_dir, only, self._skipped(), node_version)
         processes = invocation.processes(run)
         if not processes:
             return None
@@ -208,11 +214,12 @@ class NodeTest:
             file = test.file and self._classifier.tree_path(test.file)
             if not file or not test.outcome:
                 continue
-            function = " > ".join(test.names[: test.depth]) if test.names else None
+            names = [name.replace(str(self._checkout.tree), _TREE) for name in test.names]
+            function = " > ".join(names[: test.depth]) if names else None
             refs = {TestRef(file=file), TestRef(file=file, function=function)}
             if only is not None and only.isdisjoint(refs) and (function is not None or file not in files):
                 continue
-            name = " > ".join((file, *test.names)) + (f" [{test.variant}]" if test.variant else "")
+            name = " > ".join((file, *names)) + (f" [{test.variant}]" if test.variant else "")
             is_failed = test.outcome is Outcome.FAILED
             outcome = self._classifier.failure(test.error or JsError(), file) if is_failed else test.outcome
             results.append(make_result(name, TestRef(file=file, function=function), outcome, test.reason))
