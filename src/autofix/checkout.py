@@ -91,6 +91,8 @@ class SandboxedCheckout:
     """If the change edits a file that set-up reads, a step that may run such a file gets no credentials."""
     registry_ports: Ports | None = None
     """A set-up or build that runs the change's code gets these ports in place of the host's network."""
+    built: set[str] = field(default_factory=set)
+    """The builds that have run in this checkout. The projects of one repository share them."""
     variant: SetupVariant = field(default_factory=SetupVariant)
     """Set-up installs this cell of the project's matrix, with the package versions of this date."""
     only_checks: Collection[str] | None = None

@@ -1,5 +1,7 @@
 """A build runs once for each state of the files, at its place in the test script."""
 
+import json
+
 from autofix.contracts.runs import Outcome, TestRef
 from tests.ecosystems.node.specimens import NODE_TEST, manifest
 from tests.ecosystems.node.test_project import lab_of
@@ -42,3 +44,23 @@ def test_only_a_run_whose_tests_load_built_files_builds(tmp_path):
     runs = [lab.test(lab.base.id, [TestRef(file=f"test/{name}.js")]) for name in ("source", "built")]
     assert [len(run.having(Outcome.PASSED)) for run in runs] == [1, 1]
     assert [[command.argv[1] for command in run.execution.commands] for run in runs] == [["node"], ["cp", "node"]]
+
+
+def test_a_package_is_built_once_a_run_and_not_again_for_a_change_elsewhere(tmp_path):
+    def package(name, needs):
+        text = manifest("node --test a.test.js", needs, {"build": f"cp -r src {name}"}, name=name, main=f"{name}/w.js")
+        test = NODE_TEST.imports + "test('loads', () => { require('%s'); });" % next(iter(needs), f"./{name}/w.js")
+        return {f"{name}/package.json": text, f"{name}/src/w.js": "", f"{name}/a.test.js": test}
+
+    files = package("low", {}) | package("mid", {"low": "*"}) | package("top", {"mid": "*"})
+    lab = lab_of(tmp_path, files | {"package.json": json.dumps({"workspaces": ["low", "mid", "top"]})})
+
+    def built(change):
+        tree = tree_with(lab, change)
+        run = both.test(tree)
+        assert len(run.having(Outcome.PASSED)) == len(run.results) > 1
+        return [it.argv[-1] for it in run.execution.commands if it.argv[1] == "cp" and it.seconds]
+
+    both = lab.covering(tree_with(lab, {"mid/src/w.js": "1"}))
+    assert built({"mid/src/w.js": "1"}) == ["low", "mid"]
+    assert built({"mid/src/w.js": "2"}) == ["mid"]

@@ -11,6 +11,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from pathlib import Path
 
 from autofix.checkout import SandboxedCheckout
@@ -21,8 +22,9 @@ from autofix.host import files, stop
 from autofix.host.process import ProcessResult
 from autofix.host.tree import Tree
 
-_MOST_BUILDS = 6
+_MOST_BUILDS = 60
 _MOST_BYTES = 30 * 2**20
+_MOST_BYTES_IN_ALL = 4 * _MOST_BYTES
 _INSTALLED = re.compile(r"node_modules/|\.yarn/install-state\.gz|^\.git$")
 _CACHE_OR_LOG = re.compile(r"cache|logs?\b|/tsx-|/\.config/|/\.npm/|/\.yarn/|/\.babel\.", re.I)
 _REUSED = b"This did not run again: its inputs are those of an earlier run, whose files were reused.\n"
@@ -81,7 +83,9 @@ class BuildCache:
             if any(it.repeat_in(checkout) for it in known):
                 return
             if built := self._observe(checkout, key, present, run):
-                self._built = [built, *self._built][:_MOST_BUILDS]
+                newest = [built, *self._built][:_MOST_BUILDS]
+                sizes = accumulate(sum(len(content or b"") for _, content in it.written.values()) for it in newest)
+                self._built = [it for it, size in zip(newest, sizes, strict=True) if size <= _MOST_BYTES_IN_ALL]
 
     def _has_inputs_of(self, built: BuiltFiles, present: dict[str, str]) -> bool:
         """Tell whether the build would do the same here. Any new file may affect it, except a test it ignores."""

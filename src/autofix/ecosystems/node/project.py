@@ -188,7 +188,7 @@ class NodeProject(Project):
 
     def _build(self, checkout: SandboxedCheckout, steps: Sequence[NodeStep], timeout: float) -> None:
         request = TestRequest(None, timeout, timeout)
-        NodeTest(checkout, self.package, self.plan, self.role, request, self._builds).build(steps)
+        NodeTest(checkout, self.package, self.plan, self.role, request, self._builds).build_packages(steps)
 
     def format(self, checkout: SandboxedCheckout, paths: Sequence[str]) -> None:
         if present := _present(checkout, paths):

@@ -6,6 +6,7 @@ import shutil
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from itertools import groupby
 from pathlib import Path
 
 from autofix.checkout import SandboxedCheckout
@@ -100,13 +101,20 @@ class NodeTest:
             return None
         top = self._checkout.tree / self._package.workspace.folder
         sources = scripts_under(top)
-        self.build(builds)  # if one fails, the tests that need it will not load
-        if failure := self.build(self._plan.preparation, stops_at_failure=True):
+        self.build_packages(builds)  # if one fails, the tests that need it will not load
+        if failure := self._build(self._plan.preparation, stops_at_failure=True):
             return self._unbuilt(*failure)
         self._origins |= _origins(set(scripts_under(top)).difference(sources), sources)
         return None
 
-    def build(
+    def build_packages(self, steps: Sequence[NodeStep]) -> None:
+        """Build each package by itself, so that one that is unchanged, or that a sibling has had built, is spared."""
+        for _, group in groupby(steps, lambda step: step.folder):
+            if (name := repr(own := list(group))) not in self._checkout.built:
+                self._checkout.built.add(name)
+                self._build(own)
+
+    def _build(
         self, steps: Sequence[NodeStep], *, stops_at_failure: bool = False
     ) -> tuple[NodeStep, ProcessResult] | None:
         """Run the steps, unless their files are known from an earlier run. Return the first that fails."""
@@ -162,7 +170,7 @@ class NodeTest:
         processes = invocation.processes(run)
         if not processes:
             return None
-        self.build(invocation.after)
+        self._build(invocation.after)
         shutil.copytree(_REPORTERS, reporters)
         env = self._as_in_its_script(invocation.step).env
         candidates = scripts_under(folder) if only else []
