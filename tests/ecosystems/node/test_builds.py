@@ -49,7 +49,8 @@ def test_only_a_run_whose_tests_load_built_files_builds(tmp_path):
 def test_a_package_is_built_once_a_run_and_not_again_for_a_change_elsewhere(tmp_path):
     def package(name, needs):
         text = manifest("node --test a.test.js", needs, {"build": f"cp -r src {name}"}, name=name, main=f"{name}/w.js")
-        test = NODE_TEST.imports + "test('loads', () => { require('%s'); });" % next(iter(needs), f"./{name}/w.js")
+        loaded = next(iter(needs), f"./{name}/w.js")
+        test = f"{NODE_TEST.imports}test('loads', () => {{ require('{loaded}'); }});"
         return {f"{name}/package.json": text, f"{name}/src/w.js": "", f"{name}/a.test.js": test}
 
     files = package("low", {}) | package("mid", {"low": "*"}) | package("top", {"mid": "*"})
