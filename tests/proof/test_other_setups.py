@@ -127,3 +127,12 @@ def test_a_bug_that_shows_only_with_the_dependencies_of_the_change_asks_for_revi
     change = FIX | {"requirements.txt": "idna==3.7", "shop.py": SHOP.format("1 + 1")}
     [red] = run_gates(Case(lab, tree_with(lab, change)), ["red"], Progress())
     assert red.reason_code == reason_code
+
+
+def test_a_fix_for_what_a_new_release_broke_is_not_rejected(tmp_path, monkeypatch):
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2023-11-10T12:00:00Z")
+    shop = SHOP.format(2)
+    files = {"requirements.txt": "idna", "shop.py": f"{shop}assert idna.__version__ == '3.4'\n"}
+    lab = open_lab(Repo(tmp_path, files | {"test_old.py": "import shop\ndef test_old(): ..."}).path)
+    baseline, red = run_gates(Case(lab, tree_with(lab, FIX)), ["baseline", "red"], Progress())
+    assert (baseline.status, red.reason_code) == (GateStatus.PASSED, "mends_the_setup")
