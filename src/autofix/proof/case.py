@@ -96,11 +96,9 @@ class Case:
         """Return the edited test files of which the change can affect only some functions."""
         if self.changed(Role.SUPPORT, Role.HARNESS):
             return {}
-        project, blob = self.lab.project, self.lab.store.blob
-        edited = ((it.path, it.before, it.after) for it in self.changed(Role.TEST))
-        found = {
-            path: project.test_file_edit(path, blob(old.oid), blob(new.oid)) for path, old, new in edited if old and new
-        }
+        project, base, tree = self.lab.project, self.lab.base, self.lab.tree(self.tree)
+        edited = ((it.path, base.read(it.path), tree.read(it.path)) for it in self.changed(Role.TEST))
+        found = {path: project.test_file_edit(path, old, new) for path, old, new in edited if old and new}
         return {path: edit for path, edit in found.items() if edit}
 
     def narrowed(self, files: Iterable[TestRef], *, with_added: bool) -> list[TestRef]:

@@ -6,7 +6,8 @@ import pytest
 
 from autofix.contracts.roles import Role
 from autofix.ecosystems.node.project import NodeProject
-from autofix.ecosystems.node.toolchain import locked_node_ranges, oldest_version, users_node
+from autofix.ecosystems.node.toolchain import locked_node_ranges, users_node
+from autofix.ecosystems.node.versions import oldest_version
 from tests.ecosystems.node.specimens import NODE_TEST, manifest
 from tests.ecosystems.node.test_project import lab_of
 

@@ -18,6 +18,7 @@ def test_only_a_vitest_that_knows_the_flag_is_told_not_to_bail(tmp_path, version
     write(tmp_path, {"node_modules/vitest/package.json": f'{{"version": "{version}"}}'})
     [process] = recognise(NodeStep(("vitest",), ".")).processes(NodeRun(tmp_path, tmp_path, tmp_path, None))
     assert ("--bail=0" in process.argv) is is_told
+    assert ("--coverage.enabled=false" in process.argv) is (version == "3.0.0")
 
 
 @pytest.mark.parametrize(

@@ -145,7 +145,8 @@ class OwnCommand:
             for path in marks:
                 output = self._start(checkout, path, budget).output
                 if (met := [other for other, mark in marks.items() if mark in output]) != [path]:
-                    self._takes_a_file = False if met else None  # if it met none, this tree may just not build
+                    # If it met none, a changed tree may just not build.
+                    self._takes_a_file = False if met or checkout.tree_id == self.base.id else None
                     return False
         self._takes_a_file = True
         return True

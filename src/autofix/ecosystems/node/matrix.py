@@ -3,7 +3,8 @@
 import re
 
 from autofix.ecosystems.kit.workflows import workflow_files
-from autofix.ecosystems.node.toolchain import NEWEST_LTS, oldest_version
+from autofix.ecosystems.node.toolchain import NEWEST_LTS
+from autofix.ecosystems.node.versions import oldest_version
 from autofix.host.tools import reported_version
 from autofix.host.tree import Tree
 

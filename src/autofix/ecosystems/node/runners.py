@@ -15,6 +15,7 @@ from autofix.ecosystems.node.packages import MANIFEST
 from autofix.ecosystems.node.roles import SCRIPT
 from autofix.ecosystems.node.script_files import files_to_run, scripts_under
 from autofix.ecosystems.node.scripts import NodeStep
+from autofix.ecosystems.node.versions import oldest_version
 from autofix.host.parsing import read_object
 
 SelectedTests = Mapping[Path, Sequence[str] | None]
@@ -25,6 +26,14 @@ TYPE_CHECKERS = ("tsc", "tsd")
 _TAP_LOADERS = {
     "typescript": re.compile(r"""^\S+\.([cm]?tsx?|jsx) |/src/|\.[cm]?tsx?['"]"""),
     "mock": re.compile(r"mock(Import|All)\b"),
+}
+# A Vitest from before these versions refuses the flag, or takes "false" for true.
+_VITEST_FLAGS = {
+    "--allowOnly": (0, 0),
+    "--passWithNoTests": (0, 0),
+    "--bail=0": (0, 31),
+    "--retry=0": (0, 33),
+    "--coverage.enabled=false": (1, 3),
 }
 _REQUIRE_HOOK = re.compile(r"\b(babel(-core)?|ts-node|esbuild|sucrase|swc(-node)?)[/-]register|\bts-mocha\b")
 _LOADING_FLAGS = {"--no-experimental-detect-module": (20, 19), "--no-experimental-strip-types": (22, 18)}
@@ -104,8 +113,8 @@ def _installed(name: str, folder: Path) -> Path | None:
     return next(filter(Path.is_dir, (above / "node_modules" / name for above in (folder, *folder.parents))), None)
 
 
-def _version_of(package: Path) -> str:
-    return str(read_object(package / MANIFEST).get("version"))
+def _version_of(package: Path) -> tuple[int, int]:
+    return oldest_version(str(read_object(package / MANIFEST).get("version")))
 
 
 def _jest(invocation: RunnerCall, run: NodeRun) -> list[NodeProcess]:
@@ -134,9 +143,7 @@ def _vitest(invocation: RunnerCall, run: NodeRun) -> list[NodeProcess]:
         r"--(reporter|outputFile.*|bail|retry|coverage\.(?!enabled).*)" + ("|-t|--testNamePattern" if names else ""),
     )
     vitest = _installed("vitest", run.folder)
-    ours = ["--coverage.enabled=false", "--allowOnly", "--passWithNoTests"]
-    if not (vitest and re.match(r"0\.([12]?\d|3[0-2])\.", _version_of(vitest))):  # those refuse the flags
-        ours += ["--bail=0", "--retry=0"]
+    ours = [flag for flag, since in _VITEST_FLAGS.items() if not vitest or _version_of(vitest) >= since]
     # Vite loads a file from outside the project only in some versions, and never for a DOM.
     home = vitest.parent if vitest else run.folder
     copies = {str(home / f"autofix-{name}"): str(run.reporters / name) for name in ("vitest.mjs", "vitest-setup.mjs")}
@@ -206,7 +213,7 @@ def _mocha(invocation: RunnerCall, run: NodeRun) -> list[NodeProcess]:
     # A configuration file can ask for workers too, but a Mocha that has none refuses the flag.
     mocha = _installed("mocha", run.folder)
     has_workers = mocha and (mocha / "lib/nodejs/reporters").is_dir()
-    exits_anyway = mocha and re.match(r"[0-3]\.", _version_of(mocha))  # and may refuse the flag
+    exits_anyway = mocha and _version_of(mocha) < (4, 0)  # and may refuse the flag
     ours = [*([] if exits_anyway else ["--exit"]), *(["--no-parallel"] if has_workers else [])]
     argv = [*invocation.launcher, "--require", str(run.reporters / "mocha.cjs"), *arguments, *ours]
     return [NodeProcess(argv, _variables_for_require_hooks(invocation, run))]

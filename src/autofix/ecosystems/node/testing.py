@@ -27,7 +27,7 @@ from autofix.ecosystems.node.runners import NodeRun, RunnerCall, SelectedTests
 from autofix.ecosystems.node.script_files import scripts_under
 from autofix.ecosystems.node.script_variables import stored_variables
 from autofix.ecosystems.node.scripts import NodeStep
-from autofix.ecosystems.node.toolchain import oldest_version
+from autofix.ecosystems.node.versions import oldest_version
 from autofix.host.activity import counting_tests
 from autofix.host.process import ProcessResult
 from autofix.host.text import telling_lines

@@ -11,6 +11,7 @@ from autofix.checkout import SandboxedCheckout
 from autofix.ecosystems.node.managers import NPM, Manager
 from autofix.ecosystems.node.packages import MANIFEST, NodePackage
 from autofix.ecosystems.node.plan import NodePlan
+from autofix.ecosystems.node.versions import oldest_version
 from autofix.host.parsing import read_object, table
 from autofix.host.process import ProcessResult
 from autofix.host.tools import InstalledTool, find_tool
@@ -62,12 +63,6 @@ def locked_node_ranges(top: NodePackage, names: Container[str]) -> list[str]:
         if name in names:
             ranges[name].append(versions)
     return [min(each, key=oldest_version) for each in ranges.values()]
-
-
-def oldest_version(versions: str) -> tuple[int, int]:
-    """Return the lowest major and minor version that a range such as `^20.19 || >=22` allows."""
-    found = (re.match(r"[\s>=^~v]*(\d+)(?:\.(\d+))?", choice) for choice in versions.split("||"))
-    return min((int(it[1]), int(it[2] or 0)) if it else (0, 0) for it in found)
 
 
 def provide_node(checkout: SandboxedCheckout, ranges: Iterable[str], fetch: Fetch) -> bool:

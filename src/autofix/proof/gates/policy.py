@@ -15,9 +15,9 @@ from autofix.proof.heuristics.made_up_secrets import may_hold_examples
 LARGEST_FILE = 2 * 1024 * 1024
 _FROZEN = "holds a test that showed the bug, and the fix may not edit that test. To change it, answer test_is_wrong"
 _BINARY = "is binary, and a fix may add only text files"
-_CI, _CREDENTIALS = "CI configuration", "a key or credential file"
+_CI, _HOOK, _CREDENTIALS = "CI configuration", "a hook", "a key or credential file"
 SETTINGS_OF_TOOLS = ("autofix's own settings", "an agent's settings")
-_PATHS_TO_REVIEW = ("ci_changed", "example_credentials")
+_ONLY_TO_REVIEW = ("ci_changed", "dependency_changed", "example_credentials")
 
 # Spaces separate the gitignore patterns. Paths are matched in lower case, as some file systems ignore case.
 PROTECTED = {
@@ -28,7 +28,7 @@ PROTECTED = {
         "azure-pipelines*.yml bitbucket-pipelines.yml appveyor.yml .appveyor.yml bitrise.yml codemagic.yaml"
     ),
     "git's own settings": ".gitattributes .gitmodules .lfsconfig",
-    "a hook": ".pre-commit-config.yaml .husky/ .githooks/ lefthook.yml .lefthook* .github/hooks/",
+    _HOOK: ".pre-commit-config.yaml .husky/ .githooks/ lefthook.yml .lefthook* .github/hooks/",
     "an agent's settings": (
         ".claude/ .codex/ .cursor/ .gemini/ .opencode/ .agents/ .mcp.json .aider.conf.yml agents.md claude.md "
         "gemini.md opencode.json .cursorrules .github/copilot-instructions.md"
@@ -42,10 +42,10 @@ def judge(case: Case) -> Judgement:
     lines = sum(sum(count) for count in counts.values() if count)
     binaries = [change.path for change in case.changes if change.after and counts[change.path] is None]
     unreadable = {path: doubt for path in binaries if (doubt := _binary_to_review(case, path))}
-    paths = list(_forbidden_paths(case))
-    doubts = [finding for finding in paths if finding.code in _PATHS_TO_REVIEW]
-    violations = [finding for finding in paths if finding not in doubts]
-    violations += [*_forbidden_kinds(case), *_size_violations(case, lines)]
+    found = [*_forbidden_paths(case), *_forbidden_kinds(case)]
+    doubts = [finding for finding in found if finding.code in _ONLY_TO_REVIEW]
+    violations = [finding for finding in found if finding not in doubts]
+    violations += _size_violations(case, lines)
     violations += [_about(path, "frozen_test_changed", _FROZEN) for path in restored_files(case)]
     violations += [_about(path, "binary_file", _BINARY) for path in binaries if path not in unreadable]
     doubts += unreadable.values()
@@ -76,9 +76,9 @@ def _forbidden_paths(case: Case) -> Iterator[Finding]:
 
 
 def _protected_to_review(case: Case, path: str, what: str) -> Finding | None:
-    """Return a point to review if the file only has a protected name, or is CI that a person changed."""
-    if what == _CI and not case.must_have_test:
-        return _about(path, "ci_changed", "is CI configuration, which autofix does not run. Check what it does")
+    """Return a point to review if the file only has a protected name, or is CI or a hook that a person changed."""
+    if what in (_CI, _HOOK) and not case.must_have_test:
+        return _about(path, "ci_changed", f"is {what}, which autofix does not run in its new form. Check what it does")
     if what == _CREDENTIALS and may_hold_examples(case, path):
         return _about(path, "example_credentials", "is named like a credential file. Check that it holds only examples")
     return None
@@ -95,7 +95,10 @@ def _binary_to_review(case: Case, path: str) -> Finding | None:
 def _forbidden_kinds(case: Case) -> Iterator[Finding]:
     plain: dict[str, str] = {}
     for change in case.changes:
-        if any(entry and entry.mode == SUBMODULE for entry in (change.before, change.after)):
+        submodules = [entry for entry in (change.before, change.after) if entry and entry.mode == SUBMODULE]
+        if len(submodules) == 2 and not case.must_have_test:
+            yield _about(change.path, "dependency_changed", "is a submodule at another commit. Check what that brings")
+        elif submodules:
             yield _about(change.path, "submodule", "is a submodule or a nested repository, which a fix may not change")
         elif change.after and change.after.mode == SYMLINK:
             yield _about(change.path, "symlink", "is a symbolic link, and a fix may add only plain files")
