@@ -7,7 +7,7 @@ import string
 import pytest
 
 from autofix.contracts.gates import GateStatus
-from autofix.host.store import FILE, Entry
+from autofix.host.store import FILE, SUBMODULE, Entry
 from autofix.proof.case import Case
 from autofix.proof.gates import policy, secrets
 from tests.support.labs import open_lab
@@ -40,6 +40,8 @@ def case_of(lab, path, content, **options):
         (".env.example", b"KEY=\n", True, GateStatus.REVIEW),
         (".env.local", b"KEY=\n", False, GateStatus.FAILED),
         (".claude/.env.example", b"KEY=\n", False, GateStatus.FAILED),
+        (".husky/pre-commit", b"npm test\n", False, GateStatus.REVIEW),
+        (".husky/pre-commit", b"npm test\n", True, GateStatus.FAILED),
         ("logo.png", b"\0\1", True, GateStatus.REVIEW),
         ("new.bin", b"\0\1", False, GateStatus.FAILED),
         ("app.rc", "text".encode("utf-16"), True, GateStatus.REVIEW),
@@ -64,3 +66,11 @@ def test_policy(lab, path, content, by_agent, status):
 )
 def test_secrets(lab, path, token, encoding, status):
     assert secrets.judge(case_of(lab, path, f'TOKEN = "{token}"\n'.encode(encoding))).status is status
+
+
+@pytest.mark.parametrize(("by_agent", "reason"), [(False, "dependency_changed"), (True, "submodule")])
+def test_only_a_person_may_move_a_submodule(lab, by_agent, reason):
+    before, after = (lab.store.overlay(lab.base.id, {"vendor": Entry(SUBMODULE, it * 40)}) for it in "ab")
+    with_submodule = lab.at(lab.store.commit(before, None, "Add a submodule"))
+    assert policy.judge(Case(with_submodule, after, must_have_test=by_agent)).reason_code == reason
+    assert policy.judge(Case(lab, before)).reason_code == "submodule"
