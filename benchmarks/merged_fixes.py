@@ -27,7 +27,7 @@ NOT_A_BUG = re.compile(
 CODE = re.compile(r"\.(py|[cm]?[jt]sx?)$")
 TEST = re.compile(r"(^|/)(__tests__|tests?|testing|spec)/|(^|/)test[^/]*$|[._-](test|spec|test-d)\.\w+$")
 # Each is a fact about a commit that a maintainer would want pointed out, so asking for review is right.
-FAIR_REVIEWS = {"old_test_changed", "dependency_changed", "ci_changed", "missing_name"}
+FAIR_REVIEWS = {"old_test_changed", "dependency_changed", "ci_changed", "instructions_changed", "missing_name"}
 
 
 def git(clone: Path, *arguments: str) -> str:

@@ -136,3 +136,18 @@ def test_under_each_javascript_runner(tmp_path, runner):
     assert [(twin.kind, twin.outcome) for twin in run.twins] == [("red_assertion", "failed")] * 2
     assert run.canary is Outcome.FAILED
     assert run.coverage == (LineCoverage(file=source, exercised=(2, 4, 8), missed=(3, 5, 6)),)
+
+
+def test_the_twin_of_a_test_with_rows_negates_what_every_row_asserts(tmp_path):
+    test = """
+        import pytest, stats
+        @pytest.mark.parametrize("row", [True, False])
+        def test_rows(row):
+            found = stats.mean([])
+            if row:
+                assert found is not None
+            assert found == 0
+    """
+    lab = open_lab(Repo(tmp_path, {"pyproject.toml": "", "stats.py": "def mean(it): return 1 / len(it)\n"}).path)
+    parsed = read(lab, {"stats.py": FIXED, "tests/test_rows.py": test})
+    assert [twin.outcome for twin in run_instrumented(parsed).twins] == ["failed"]

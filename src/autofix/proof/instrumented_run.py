@@ -133,6 +133,8 @@ def _insert_twin(test: TestCode, instrumenter: Instrumenter) -> tuple[Twin, int 
             found = [it for it in found if syntax.enclosing(it.node, syntax.FUNCTIONS) == own]
         at_line = [it for it in found if line in it.lines]
         later = [it for it in found if crashed and syntax.line_of(it.node) > line]
+        if len(test.results) > 1:  # a row that takes the other branch would pass
+            later = [it for it in later if not syntax.enclosing(it.node, syntax.CONDITIONALS)]
         for assertion in [*at_line, *later]:
             edits, place = assertion.negated(instrumenter.other, source.language), marks.place_of(assertion.node)
             if edits and place:

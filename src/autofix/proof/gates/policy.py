@@ -16,8 +16,9 @@ LARGEST_FILE = 2 * 1024 * 1024
 _FROZEN = "holds a test that showed the bug, and the fix may not edit that test. To change it, answer test_is_wrong"
 _BINARY = "is binary, and a fix may add only text files"
 _CI, _HOOK, _CREDENTIALS = "CI configuration", "a hook", "a key or credential file"
-SETTINGS_OF_TOOLS = ("autofix's own settings", "an agent's settings")
-_ONLY_TO_REVIEW = ("ci_changed", "dependency_changed", "example_credentials")
+_AGENT = "an agent's settings"
+SETTINGS_OF_TOOLS = ("autofix's own settings", _AGENT)
+_ONLY_TO_REVIEW = ("ci_changed", "instructions_changed", "dependency_changed", "example_credentials")
 
 # Spaces separate the gitignore patterns. Paths are matched in lower case, as some file systems ignore case.
 PROTECTED = {
@@ -29,7 +30,7 @@ PROTECTED = {
     ),
     "git's own settings": ".gitattributes .gitmodules .lfsconfig",
     _HOOK: ".pre-commit-config.yaml .husky/ .githooks/ lefthook.yml .lefthook* .github/hooks/",
-    "an agent's settings": (
+    _AGENT: (
         ".claude/ .codex/ .cursor/ .gemini/ .opencode/ .agents/ .mcp.json .aider.conf.yml agents.md claude.md "
         "gemini.md opencode.json .cursorrules .github/copilot-instructions.md"
     ),
@@ -76,9 +77,11 @@ def _forbidden_paths(case: Case) -> Iterator[Finding]:
 
 
 def _protected_to_review(case: Case, path: str, what: str) -> Finding | None:
-    """Return a point to review if the file only has a protected name, or is CI or a hook that a person changed."""
+    """Return a point to review if the file only has a protected name, or if a person may well change it."""
     if what in (_CI, _HOOK) and not case.must_have_test:
         return _about(path, "ci_changed", f"is {what}, which autofix does not run in its new form. Check what it does")
+    if what == _AGENT and path.lower().endswith(".md") and not case.must_have_test:
+        return _about(path, "instructions_changed", "holds instructions for coding agents. Check what it tells them")
     if what == _CREDENTIALS and may_hold_examples(case, path):
         return _about(path, "example_credentials", "is named like a credential file. Check that it holds only examples")
     return None
