@@ -37,6 +37,11 @@ def lacking_environment(case: Case, failures: Iterable[TestResult]) -> list[Test
     return [test for test, before, after in pairs if before and after and keeps_old_failures(after, before)]
 
 
+def no_version_would_mend(test: TestResult) -> bool:
+    """Tell whether a test fails for want of the network, or of something else that no package brings."""
+    return bool(grant_hints.OFFLINE.search(gist(test)) or LACKING_ON_THE_MACHINE.search(gist(test)))
+
+
 def remedy_for(test: TestResult) -> str:
     """Say how to get what a test lacks."""
     if LACKING_ON_THE_MACHINE.search(gist(test)):

@@ -17,6 +17,7 @@ from autofix.host import stop
 from autofix.lab.lab import Lab
 from autofix.lab.watching import shown_on
 from autofix.proof.case import Case
+from autofix.proof.environment_failures import no_version_would_mend
 
 MANY_FAILURES = 10
 _MOST_SAMPLES = 3
@@ -56,7 +57,8 @@ def _watch(case: Case, has_ended: Event, progress: Progress) -> Lab | None:
         with suppress(EnvironmentFault), shown_on(progress):
             if tree != lab.base.id:  # what only the change breaks is no reason for other versions
                 beside = lab.at(lab.base_commit)  # it does not wait for the copies that the slow runs hold
-                broken = {test.ref for test in _on_base(beside, broken).having(Outcome.FAILED)}
+                failures = _on_base(beside, broken).having(Outcome.FAILED)
+                broken = {test.ref for test in failures if not no_version_would_mend(test)}
             if not broken:
                 continue
             progress.say(f"Tests of the base hang or fail. Trying {dated}")

@@ -17,7 +17,7 @@ from autofix.lab.watching import shown_on
 from autofix.proof.base_questions import ask_base
 from autofix.proof.base_suite import touched_files
 from autofix.proof.case import Case
-from autofix.proof.environment_failures import LACKING_ON_THE_MACHINE
+from autofix.proof.environment_failures import LACKING_ON_THE_MACHINE, no_version_would_mend
 from autofix.proof.older_versions import MANY_FAILURES, run_unless_outdated
 from autofix.proof.suite_runs import own_suite
 
@@ -117,7 +117,7 @@ def _broken_tests(case: Case) -> float:
         answers = ask_base(case)
     except EnvironmentFault:
         return math.inf
-    failures = answers.having(Outcome.FAILED)
+    failures = [test for test in answers.having(Outcome.FAILED) if not no_version_would_mend(test)]
     if not answers.is_whole_suite:  # some fail only when they run apart from the others
         passing = {test.id for test in own_suite(case).having(Outcome.PASSED)}
         failures = [test for test in failures if test.id not in passing]

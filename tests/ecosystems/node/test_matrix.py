@@ -11,7 +11,7 @@ from tests.support.repos import Repo
     [
         ("node-version: [18.x, 98.10.x]", ["Node.js 98"]),
         ("node:\n  - 18\n  - '97'\nsteps:\n  - timeout-minutes: 99", ["Node.js 97"]),
-        ("node-version: 10.99", []),
+        ("node-version: 10.99", ["Node.js 16"]),
         ("timeout-minutes: 99", []),
     ],
 )

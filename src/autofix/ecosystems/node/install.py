@@ -70,7 +70,8 @@ def install(
     share_registry_settings(checkout, workspace, credentials=not altered)
     env = _download_variables(checkout, manager, is_as_the_base=not altered)
     fetch = partial(checkout.run, env=env, credentials=not altered)
-    _provide_programs(checkout, package, plan, manager, fetch)
+    node_of_the_cell = matrix.other_cells(package.tree).get(checkout.variant.cell or "")
+    _provide_programs(checkout, package, plan, manager, fetch, node_of_the_cell)
     if as_of := checkout.variant.as_of:
         env |= _as_of_variables(manager, as_of)
     own = own_packages(workspace)
@@ -112,6 +113,8 @@ def install(
         environment.built_from += sorted(used if setup else without_managers_reads(used, own))
         if not setup:
             run_scripts()
+    if node_of_the_cell:  # only now, since the user's package manager may not run on an old one
+        toolchain.provide_older_node(checkout, node_of_the_cell, fetch)
     environment.is_movable |= not setup
     folders = list(dict.fromkeys((checkout.root, top)))
     environment.path[:0] = [str(folder / "node_modules/.bin") for folder in folders]
@@ -137,10 +140,14 @@ def _use_the_users_node(checkout: SandboxedCheckout) -> None:
 
 
 def _provide_programs(
-    checkout: SandboxedCheckout, package: NodePackage, plan: NodePlan, manager: Manager, fetch: toolchain.Fetch
+    checkout: SandboxedCheckout,
+    package: NodePackage,
+    plan: NodePlan,
+    manager: Manager,
+    fetch: toolchain.Fetch,
+    least_node: int | None,
 ) -> None:
-    of_the_cell = matrix.other_cells(package.tree).get(cell, "") if (cell := checkout.variant.cell) else ""
-    toolchain.provide_node(checkout, [*toolchain.declared_node_ranges(package, plan), of_the_cell], fetch)
+    toolchain.provide_node(checkout, [*toolchain.declared_node_ranges(package, plan), str(least_node or "")], fetch)
     toolchain.provide_manager(checkout, manager, fetch)
     if manager.dialect is not BUN and any(invocation.runner == "bun" for invocation in plan.invocations):
         toolchain.provide_manager(checkout, Manager(BUN, "", None), fetch)

@@ -20,6 +20,7 @@ _GONE = re.compile(r"^(?=.*\b404\b|.*_404).*?/((?:@[\w.-]+/)?[\w.-]+)/-/\S+\.tgz
 _GONE_FOR_YARN = re.compile(r"│ ((?:@[\w.-]+/)?[\w.-]+)@npm:.*\n.{0,50}Response Code: 404")
 # OWNER/NAME in the address of a git repository, or of its archive.
 _REPOSITORY = re.compile(r"[/:]([\w.-]{1,100}/[\w.-]{1,100}?)(?:\.git\b|/tar\.gz/)")
+_UNKNOWN_HOST = re.compile(r"ENOTFOUND ([\w.-]+)")
 # The lock files of pnpm and Yarn list each package's needs, indented, under a line that begins with NAME@.
 _LOCK_LINE = re.compile(r"""^ {0,2}['"]?/?(?P<package>@?[\w./-]+)@|^ {4,6}['"]?(?P<need>@?[\w./-]+)['"]?:? \S""", re.M)
 _NOT_RUN_BY_TESTS = re.compile(r"(^|[/.])(bench(marks?)?|demos?|examples?|docs?|website)[/.](?!test|spec)")
@@ -52,8 +53,8 @@ def leave_out_unobtainable(checkout: SandboxedCheckout, top: NodePackage, plan: 
 
 
 def _from_repositories(top: NodePackage, output: str) -> set[str]:
-    """Name the packages that pnpm's or Yarn's lock file takes from a git repository which the failure mentions."""
-    repositories = set(_REPOSITORY.findall(output))
+    """Name the packages that pnpm's or Yarn's lock file takes from a repository or host that the failure names."""
+    repositories = {*_REPOSITORY.findall(output), *(f"//{host}/" for host in _UNKNOWN_HOST.findall(output))}
     lines = top.text(choose_manager(top).lock_file or MANIFEST).splitlines() if repositories else []
     entries = (_LOCK_LINE.match(line) for line in lines if any(name in line for name in repositories))
     return {entry["package"] for entry in entries if entry and entry["package"]}

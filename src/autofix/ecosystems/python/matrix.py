@@ -1,6 +1,7 @@
 """List the cells of a project's test matrix: its other Pythons, tox environments, CI values and extras."""
 
 import re
+import sys
 from dataclasses import dataclass
 
 from autofix.ecosystems.python.declarations import Declarations
@@ -32,7 +33,8 @@ def other_cells(declared: Declarations) -> dict[str, Cell]:
     # The newest is worth a download, if the user does not have it.
     # The oldest is often listed and no longer tested, so the one before the usual is tried too.
     before = [minor for minor in installed if minor < usual.minor][-1:]
-    minors = [minor for minor in (*installed[-1:], *installed[:1], *before, *tested[-1:]) if minor != usual.minor]
+    ours = [minor for minor in installed if minor == sys.version_info.minor]  # this machine's index surely serves it
+    minors = [it for it in (*ours, *installed[-1:], *installed[:1], *before, *tested[-1:]) if it != usual.minor]
     # A fix for a new Python's syntax often comes before the project lists that Python.
     newest = max(installed_minors())
     minors += [newest] if newest > max([*tested, usual.minor]) and find_interpreter(declared, newest) else []
