@@ -38,17 +38,17 @@ def test_variables_in_arguments_are_filled_in_as_by_a_shell():
 
 
 @pytest.mark.parametrize(
-    ("argv", "is_new_node", "loads"),
+    ("argv", "node", "loads"),
     [
-        (("tap",), False, [False, True]),
-        (("node", "--test"), True, [False, False]),
-        (("node", "--test"), False, [False]),
+        (("tap",), (20, 0), [False, True]),
+        (("node", "--test"), (22, 18), [False, False]),
+        (("node", "--test"), (20, 0), [False]),
     ],
 )
-def test_typescript_files_run_where_the_runner_would_run_them(tmp_path, argv, is_new_node, loads):
+def test_typescript_files_run_where_the_runner_would_run_them(tmp_path, argv, node, loads):
     for name in ("node_modules/tap", "node_modules/@tapjs/typescript", "test"):
         (tmp_path / name).mkdir(parents=True)
     for name in ("a.js", "b.ts"):
         (tmp_path / "test" / name).touch()
-    processes = recognise(NodeStep(argv, ".")).processes(NodeRun(tmp_path, tmp_path, tmp_path, None, (), is_new_node))
+    processes = recognise(NodeStep(argv, ".")).processes(NodeRun(tmp_path, tmp_path, tmp_path, None, (), node))
     assert ["tapjs/typescript" in str(process.argv) for process in processes] == loads

@@ -28,13 +28,7 @@ _TAP_LOADERS = {
     "mock": re.compile(r"mock(Import|All)\b"),
 }
 # A Vitest from before these versions refuses the flag, or takes "false" for true.
-_VITEST_FLAGS = {
-    "--allowOnly": (0, 0),
-    "--passWithNoTests": (0, 0),
-    "--bail=0": (0, 31),
-    "--retry=0": (0, 33),
-    "--coverage.enabled=false": (1, 3),
-}
+_VITEST_FLAGS = {"--bail=0": (0, 31), "--retry=0": (0, 33), "--coverage.enabled=false": (1, 3)}
 _REQUIRE_HOOK = re.compile(r"\b(babel(-core)?|ts-node|esbuild|sucrase|swc(-node)?)[/-]register|\bts-mocha\b")
 _LOADING_FLAGS = {"--no-experimental-detect-module": (20, 19), "--no-experimental-strip-types": (22, 18)}
 
@@ -144,6 +138,7 @@ def _vitest(invocation: RunnerCall, run: NodeRun) -> list[NodeProcess]:
     )
     vitest = _installed("vitest", run.folder)
     ours = [flag for flag, since in _VITEST_FLAGS.items() if not vitest or _version_of(vitest) >= since]
+    ours += ["--allowOnly", "--passWithNoTests"]
     # Vite loads a file from outside the project only in some versions, and never for a DOM.
     home = vitest.parent if vitest else run.folder
     copies = {str(home / f"autofix-{name}"): str(run.reporters / name) for name in ("vitest.mjs", "vitest-setup.mjs")}
