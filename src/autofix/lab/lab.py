@@ -164,9 +164,9 @@ class Lab(LabContext):
             and datetime.now(UTC) - (made := self._date_of(self.base_commit)) > _RECENT
         ):
             dates.append(made)
-        cells = [None, *self.project.matrix_cells(), *([OWN_COMMAND] if self.project.with_own_command() else [])]
         if self.variant.cell == OWN_COMMAND:  # it is the last resort
-            cells = [OWN_COMMAND]
+            return [SetupVariant(cell=OWN_COMMAND, as_of=date) for date in dates]
+        cells = [None, *self.project.matrix_cells(), *([OWN_COMMAND] if self.project.with_own_command() else [])]
         return [SetupVariant(cell=cell, as_of=date) for cell in cells for date in dates]
 
     def with_variant(self, variant: SetupVariant) -> "Lab":

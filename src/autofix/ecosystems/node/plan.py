@@ -2,8 +2,9 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import PurePosixPath
 
 from autofix.contracts.roles import Role
@@ -220,8 +221,7 @@ def build_steps(package: NodePackage) -> list[NodeStep]:
 
 def _declared_steps(package: NodePackage, called: Sequence[str] = ()) -> list[NodeStep]:
     """Return the steps of the test script. `called` names the scripts that the workspace's top runs in each member."""
-    usual = (*_TEST_SCRIPTS, *(() if package.members else (*_RARER_TEST_SCRIPTS, *_other_test_scripts(package))))
-    for names in (called, *([name] for name in usual)):
+    for names in chain([called], ([name] for name in _test_scripts(package))):
         steps = [step for name in dict.fromkeys(names) for step in script_steps(package, name)]
         steps = see_through_wrapper(package, steps, _may_run_tests)
         if any(map(recognise, steps)):
@@ -237,11 +237,15 @@ def _declared_steps(package: NodePackage, called: Sequence[str] = ()) -> list[No
     return [NodeStep((runner,), package.folder)] if runner and not members_have_tests and not is_run_by_top else []
 
 
-def _other_test_scripts(package: NodePackage) -> list[str]:
-    """List the scripts of any other name like `test:core`: first those that CI calls, then those for all tests."""
+def _test_scripts(package: NodePackage) -> Iterator[str]:
+    """Yield the usual names, and then any other like `test:core`: first those that CI calls, then those for all."""
+    yield from _TEST_SCRIPTS
+    if package.members:
+        return
+    yield from _RARER_TEST_SCRIPTS
     in_ci = set(re.findall(r"[\w:-]+", " ".join(map(package.tree.text, workflow_files(package.tree.under(".github"))))))
     names = (name for name in package.scripts if re.match(r"tests?[:_-]", name) and not _NO_UNIT_TESTS.search(name))
-    return sorted(names, key=lambda name: (name not in in_ci, not name.endswith("all")))
+    yield from sorted(names, key=lambda name: (name not in in_ci, not name.endswith("all")))
 
 
 def _names_runner(package: NodePackage, runner: str) -> bool:

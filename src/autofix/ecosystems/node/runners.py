@@ -137,7 +137,8 @@ def _vitest(invocation: RunnerCall, run: NodeRun) -> list[NodeProcess]:
         r"--(reporter|outputFile.*|bail|retry|coverage\.(?!enabled).*)" + ("|-t|--testNamePattern" if names else ""),
     )
     vitest = _installed("vitest", run.folder)
-    ours = [flag for flag, since in _VITEST_FLAGS.items() if not vitest or _version_of(vitest) >= since]
+    version = _version_of(vitest) if vitest else None
+    ours = [flag for flag, since in _VITEST_FLAGS.items() if version is None or version >= since]
     ours += ["--allowOnly", "--passWithNoTests"]
     # Vite loads a file from outside the project only in some versions, and never for a DOM.
     home = vitest.parent if vitest else run.folder

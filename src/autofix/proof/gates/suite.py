@@ -83,7 +83,8 @@ def judge(case: Case) -> Judgement:
 
 def _corrected(case: Case, failures: list[TestResult]) -> set[TestRef]:
     """Return the old tests whose code the change edits or drops. If they do fail, that only asks for review."""
-    edited = [test for test in failures if test.file in {change.path for change in case.changes}]
+    paths = {change.path for change in case.changes}
+    edited = [test for test in failures if test.file in paths]
     return {test.ref for test in edited} - {test.ref for test in with_unchanged_code(case, edited)}
 
 
