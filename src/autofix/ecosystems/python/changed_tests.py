@@ -67,7 +67,15 @@ def _only_defines_new_names(statement: ast.stmt, taken: set[str]) -> bool:
     is_new = bool(names) and not any(name in taken or _READ_BY_THE_RUNNER.fullmatch(name) for name in names)
     is_future = isinstance(statement, ast.ImportFrom) and statement.module == "__future__"
     may_be_fixture = not isinstance(statement, ast.ClassDef) and "fixture" in ast.dump(statement)
-    return is_new and not is_future and not may_be_fixture
+    return is_new and not is_future and not may_be_fixture and not _calls_on_import(statement)
+
+
+def _calls_on_import(node: ast.AST) -> bool:
+    """Say whether loading the code calls something other than pytest, which may alter what the old tests see."""
+    if isinstance(node, ast.Call) and not ast.unparse(node.func).startswith("pytest."):
+        return True
+    run_later = node.body if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) else []
+    return any(_calls_on_import(child) for child in ast.iter_child_nodes(node) if child not in run_later)
 
 
 def _bound_by(statement: ast.stmt) -> list[str]:
