@@ -21,7 +21,7 @@ from autofix.proof.parsed_change import ParsedChange
 REVERTS, EDITS = 6, 3
 THOROUGH_REVERTS, THOROUGH_EDITS = 60, 40
 # A surviving mutant is only a note, so where each run is slow, as with a build, only as many are tried as fit in this.
-_MOST_SECONDS = 45
+_MOST_SECONDS = 12
 _OPERATORS = {"<": "<=", ">": ">=", "==": "!=", "===": "!==", "and": "or", "&&": "||", "+": "-", "*": "/"}
 _SWAPS = {**_OPERATORS, "True": "False", "true": "false"}
 _SWAPS |= {new: old for old, new in _SWAPS.items()} | {"//": "*", "%": "*"}
