@@ -181,6 +181,14 @@ def test_a_plug_n_play_project_finds_only_what_it_declares(tmp_path):
     assert (found[0], found[1] is GateStatus.PASSED) == (GateStatus.PASSED, False)
 
 
+def test_an_old_finding_stays_old_beside_a_step_of_the_same_name_that_is_left_out(lab, monkeypatch):
+    old = CheckReport(name="tsc", findings=(Finding(code="TS1", message="old", file="src/old.words", line=1),))
+    reports = (old, CheckReport(name="tsc", left_out="it follows the tests"))
+    run = lab.check(lab.base.id, []).model_copy(update={"reports": reports})
+    monkeypatch.setattr(lab, "check", lambda *_, **__: run)
+    assert judged(lab, {"src/old.chain": "better\n"}).status is GateStatus.PASSED
+
+
 def test_an_edit_to_the_settings_that_hides_a_finding_asks_for_review(tmp_path):
     need("npm")
     lint = "grep -q off .eslintrc || ! grep -q BAD a.js"

@@ -79,6 +79,7 @@ def left_out(
     """Name the scripts that look like checks, and the steps of the test script, that nothing runs."""
     ran = (*steps, *plan.preparation, *(step for it in plan.invocations for step in (*it.after, it.step)))
     covered = {(step.folder, step.argv) for step in ran}
+    covered |= {(step.folder, ("tsc",)) for step in ran if step.argv == ("tsc", "--noEmit")}
     after_tests = "autofix runs only the tests and the linters in a test script"
     reports = [
         CheckReport(name=_name(package, str(step), step.folder), left_out=after_tests)

@@ -113,7 +113,9 @@ def _base_reports(case: Case, wanted: Sequence[CheckReport]) -> tuple[dict[str, 
     is_in_doubt = any(it.problem or any(finding.file not in added for finding in it.findings) for it in missing)
     if is_in_doubt and (similar := _nearest_of_same_kind(added, lab.base.entries)):
         runs.append(lab.check(lab.base.id, similar))
-    return {report.name: report for run in reversed(runs) for report in run.reports}, [run.execution for run in runs]
+    # A step that was left out may have the name of one that ran.
+    reports = {report.name: report for run in reversed(runs) for report in run.reports if not report.left_out}
+    return reports, [run.execution for run in runs]
 
 
 def _nearest_of_same_kind(paths: Iterable[str], others: Iterable[str]) -> list[str]:
