@@ -2,8 +2,9 @@
 
 python -m benchmarks.merged_fixes FOLDER CLONE[@COMMIT] ... [--skip N] [--list]
 
-A bug fix is a commit that is not a merge, whose subject has the word "fix" or "bug" and is not about docs, tests or
-tools, and which adds lines to both a test and other code, in at most 10 files and 300 lines.
+A bug fix is a commit on the default branch's own line: a merged pull request counts whole, and its drafts do not.
+Its title has the word "fix" or "bug" and is not about docs, tests or tools, and it adds lines to both a test and other
+code, in at most 10 files and 300 lines.
 """
 
 import argparse
@@ -35,13 +36,18 @@ def git(clone: Path, *arguments: str) -> str:
     return done.stdout.decode(errors="replace")
 
 
+def title_of(message: str) -> str:
+    """Return the commit's subject, or the title of the pull request that it merges."""
+    return re.sub(r"\AMerge pull request .*\s*", "", message).partition("\n")[0]
+
+
 def bug_fixes(clone: Path) -> Iterator[str]:
     """Yield the clone's bug fixes, newest first."""
-    for line in git(clone, "log", "--no-merges", f"--max-count={MOST_COMMITS}", "--format=%H %s").splitlines():
-        commit, _, subject = line.partition(" ")
-        if not FIX.search(subject) or NOT_A_BUG.search(subject):
+    for entry in git(clone, "log", "--first-parent", f"--max-count={MOST_COMMITS}", "-z", "--format=%H %B").split("\0"):
+        commit, _, message = entry.partition(" ")
+        if not FIX.search(title := title_of(message)) or NOT_A_BUG.search(title):
             continue
-        listing = git(clone, "show", "--numstat", "--no-renames", "-z", "--format=", commit)
+        listing = git(clone, "show", "--first-parent", "--numstat", "--no-renames", "-z", "--format=", commit)
         rows = [row.split("\t", 2) for row in listing.split("\0") if row and not row.startswith("-")]
         added_to_tests = {bool(TEST.search(path)) for added, _, path in rows if int(added) and CODE.search(path)}
         lines = sum(int(added) + int(removed) for added, removed, _ in rows)
@@ -87,7 +93,8 @@ def main() -> None:
         if not (commit := named or next(islice(bug_fixes(clone), options.skip, None), None)):
             print(f"{clone.name:<30}has no such commit")
         elif options.list:
-            print(f"{clone.name:<30}{git(clone, 'show', '--no-patch', '--format=%h %cs %s', commit).strip()}")
+            date, _, message = git(clone, "show", "--no-patch", "--format=%cs %B", commit).partition(" ")
+            print(f"{clone.name:<30}{commit[:7]} {date} {title_of(message)}")
         else:
             started = time.monotonic()
             verdict, is_right, why = verify(clone, commit, options.folder.resolve(), options.seconds)

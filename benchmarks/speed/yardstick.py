@@ -58,7 +58,7 @@ def repository(name: str, folder: Path) -> Path:
     git(repo, "rm", "--quiet", "--ignore-unmatch", ".pre-commit-config.yaml")
     git(repo, "commit", "--quiet", "--allow-empty", "--message", "Leave out the hooks")
     git(repo, "switch", "--quiet", "--force-create", "fix")
-    git(repo, "cherry-pick", commit)
+    git(repo, "cherry-pick", "--mainline=1", commit)
     return repo
 
 
