@@ -12,6 +12,7 @@ from autofix.proof.gates import red
 from autofix.proof.judging import run_gates
 from tests.support.labs import open_lab, tree_with
 from tests.support.repos import Repo
+from tests.support.tools import need
 
 APP = "def table():\n    return {}\n\n\ndef wait():\n    while not table():\n        pass\n"
 FIX = {"app.py": APP.replace("{}", "{'a': 1}")}
@@ -61,6 +62,16 @@ def test_any_failure_that_flips_is_red(lab, tests):
 )
 def test_a_name_that_only_a_failure_has_is_green_if_its_file_loses_no_test(lab, tests, expected):
     assert objections(case_of(lab, tests), "red", "green") == expected
+
+
+@pytest.mark.slow
+def test_a_test_that_cannot_be_selected_by_its_name_runs_with_its_file(tmp_path):
+    need("npm")
+    files = {"package.json": '{"scripts": {"test": "node --test"}}', "app.js": "exports.check = () => null.x;"}
+    lab = open_lab(Repo(tmp_path, files | {"test/old.test.js": "require('node:test')('old', () => {});"}).path)
+    test = "require('node:test')('long'.repeat(50_000), () => require('../app').check());"
+    tree = tree_with(lab, {"test/long.test.js": test, "app.js": "exports.check = () => {};"})
+    assert objections(Case(lab, tree), "red", "green") == {}
 
 
 @pytest.mark.slow

@@ -49,6 +49,10 @@ class WithSuites(NodeContract):
         report = self.run(lab, f"describe('a (b)', () => {{ {tests} }});", function="a (b) > 1 > 0 [$]")
         assert kinds(report) == {"a (b) > 1 > 0 [$]": Outcome.PASSED}
 
+    def test_a_name_with_a_nul_can_be_selected(self, lab):
+        report = self.run(lab, self.dialect.test(r"a\x00b", ""), function="a\0b")
+        assert [result.outcome for result in report.results] == [Outcome.PASSED]
+
 
 class TestNodeTest(WithSuites):
     dialect = specimens.NODE_TEST

@@ -72,7 +72,7 @@ class RunnerCall:
 
 
 def _escaped(text: str) -> str:
-    return re.sub(r"[\\^$.*+?()[\]{}|/]", r"\\\g<0>", text)
+    return re.sub(r"[\\^$.*+?()[\]{}|/]", r"\\\g<0>", text).replace("\0", r"\x00")  # no argument can hold a NUL
 
 
 def _skip_filter(run: NodeRun) -> list[str]:
@@ -164,7 +164,7 @@ def _ava(invocation: RunnerCall, run: NodeRun) -> list[NodeProcess]:
     if selected == []:
         return []
     names = [name for functions in (run.only or {}).values() for name in functions or ()] if by_name else []
-    ours = ["--no-fail-fast", *("--match=" + re.sub(r"^!|\\", "*", name) for name in names)]
+    ours = ["--no-fail-fast", *("--match=" + re.sub(r"^!|[\\\0]", "*", name) for name in names)]
     # AVA takes each file as a glob, in which `?` also matches a character that would have a meaning.
     files = [re.sub(r"[][(){}!]", "?", os.path.relpath(file, run.folder)) for file in selected or ()]
     return [NodeProcess([*invocation.launcher, str(run.reporters / "ava.cjs"), *files, *ours, *arguments])]
