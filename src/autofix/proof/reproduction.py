@@ -137,8 +137,8 @@ def _split_off_old_tests(case: Case, failures: list[TestResult]) -> tuple[list[T
 def _fail_again(case: Case, failures: list[TestResult], found: Reproduction) -> list[TestResult]:
     # Run them alone, as `green` does: a test that fails only beside others would pass there without any fix.
     lacking, refs = {test.id for test in found.cannot_run}, set(by_function(failures))
-    alone = found.without_fix.test(refs, 1) if refs else None
-    if alone and all(it.outcome is Outcome.SKIPPED for it in alone.results):  # the runner cannot select these names
+    alone = found.without_fix.test(refs, 1).results if refs else ()
+    if refs.isdisjoint(it.ref for it in alone if it.outcome is not Outcome.SKIPPED):  # the runner cannot select them
         for ref in refs:
             case.lab.run_whole(ref.file)
     return [test for test in _next_failures(case, refs, found) if test.id not in lacking]
