@@ -19,6 +19,8 @@ _LACKING = re.compile(
     r"|No such file or directory: '[\w-]+'|cannot open shared object|Read-only file system"
     rf"|No time zone found|Connection refused|ECONNREFUSED|{LACKING_ON_THE_MACHINE.pattern}"
 )
+_DATABASE_PORT = r"\b(5432|3306|6379|27017)\b"
+_NO_DATABASE = re.compile(rf"{_DATABASE_PORT}.{{0,40}}Connection refused|ECONNREFUSED \S*{_DATABASE_PORT}")
 _MANY = 3
 
 
@@ -39,7 +41,12 @@ def lacking_environment(case: Case, failures: Iterable[TestResult]) -> list[Test
 
 def no_version_would_mend(test: TestResult) -> bool:
     """Tell whether a test fails for want of the network, or of something else that no package brings."""
-    return bool(grant_hints.OFFLINE.search(gist(test)) or LACKING_ON_THE_MACHINE.search(gist(test)))
+    return is_out_of_reach(gist(test)) or bool(LACKING_ON_THE_MACHINE.search(gist(test)))
+
+
+def is_out_of_reach(message: str) -> bool:
+    """Tell whether a failure is about a host or a database server that cannot be reached."""
+    return bool(grant_hints.OFFLINE.search(message) or _NO_DATABASE.search(message))
 
 
 def remedy_for(test: TestResult) -> str:

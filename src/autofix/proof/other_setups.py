@@ -11,13 +11,12 @@ from autofix.contracts.progress import Progress
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import OWN_COMMAND, FailureKind, Outcome
 from autofix.contracts.setups import SetupVariant
-from autofix.lab.grant_hints import OFFLINE
 from autofix.lab.lab import Lab
 from autofix.lab.watching import shown_on
 from autofix.proof.base_questions import ask_base
 from autofix.proof.base_suite import touched_files
 from autofix.proof.case import Case
-from autofix.proof.environment_failures import LACKING_ON_THE_MACHINE, no_version_would_mend
+from autofix.proof.environment_failures import LACKING_ON_THE_MACHINE, is_out_of_reach, no_version_would_mend
 from autofix.proof.older_versions import MANY_FAILURES, run_unless_outdated
 from autofix.proof.suite_runs import own_suite
 
@@ -62,7 +61,7 @@ def _better_lab(case: Case, results: Sequence[GateResult], run: RunGates, progre
     if not (lacks_flip or broken >= MANY_FAILURES):
         return None
     # No other cell would reach a host that this one cannot.
-    tries_cells = not OFFLINE.search(gates["baseline"].message) if cannot_run else lacks_flip and "red" in bad
+    tries_cells = not is_out_of_reach(gates["baseline"].message) if cannot_run else lacks_flip and "red" in bad
     for variant in _variants_to_try(case, gates, run, tries_cells=tries_cells, base_runs=not cannot_run):
         other = replace(case, lab=lab.with_variant(variant))
         progress.say(f"{_trouble(broken, bad)}. Trying {variant}")
