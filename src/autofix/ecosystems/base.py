@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import PurePosixPath
 from pkgutil import resolve_name
 from typing import Protocol
@@ -72,7 +73,7 @@ class Project(Protocol):
     def dependencies(self, tree: Tree) -> object:
         """Return what the tree asks to have installed, in a form that compares with another tree's."""
 
-    def matrix_cells(self) -> list[str]:
+    def matrix_cells(self, made: datetime) -> list[str]:
         """Name the other combinations of versions that the project tests with, the likeliest to differ first."""
         return []
 

@@ -158,15 +158,12 @@ class Lab(LabContext):
 
     def variants(self) -> list[SetupVariant]:
         """List the ways in which the base can be set up, the usual one first."""
-        dates: list[datetime | None] = [None]
-        if (
-            self.project.has_unlocked_versions()
-            and datetime.now(UTC) - (made := self._date_of(self.base_commit)) > _RECENT
-        ):
-            dates.append(made)
+        made = self._date_of(self.base_commit)
+        may_have_moved = self.project.has_unlocked_versions() and datetime.now(UTC) - made > _RECENT
+        dates = [None, made] if may_have_moved else [None]
         if self.variant.cell == OWN_COMMAND:  # it is the last resort
             return [SetupVariant(cell=OWN_COMMAND, as_of=date) for date in dates]
-        cells = [None, *self.project.matrix_cells(), *([OWN_COMMAND] if self.project.with_own_command() else [])]
+        cells = [None, *self.project.matrix_cells(made), *([OWN_COMMAND] if self.project.with_own_command() else [])]
         return [SetupVariant(cell=cell, as_of=date) for cell in cells for date in dates]
 
     def with_variant(self, variant: SetupVariant) -> "Lab":

@@ -5,6 +5,7 @@ import posixpath
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import asdict, replace
+from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import cast
 
@@ -98,8 +99,8 @@ class ProjectSet:
     def dependencies(self, tree: Tree) -> object:
         return [member.dependencies(tree) for member in self._members]
 
-    def matrix_cells(self) -> list[str]:
-        return self.main.matrix_cells()
+    def matrix_cells(self, made: datetime) -> list[str]:
+        return self.main.matrix_cells(made)
 
     def with_own_command(self) -> None:
         """Offer none, since no one command stands for several projects."""

@@ -70,7 +70,7 @@ def install(
     share_registry_settings(checkout, workspace, credentials=not altered)
     env = _download_variables(checkout, manager, is_as_the_base=not altered)
     fetch = partial(checkout.run, env=env, credentials=not altered)
-    node_of_the_cell = matrix.other_cells(package.tree).get(cell) if (cell := checkout.variant.cell) else None
+    node_of_the_cell = matrix.major_of(checkout.variant.cell)
     _provide_programs(checkout, package, plan, manager, fetch, node_of_the_cell)
     if as_of := checkout.variant.as_of:
         env |= _as_of_variables(manager, as_of)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 
 from autofix.checkout import SandboxedCheckout
@@ -106,8 +107,8 @@ class NodeProject(Project):
     def dependencies(self, tree: Tree) -> object:
         return install_inputs.declared_dependencies(NodePackage(tree, self.root))
 
-    def matrix_cells(self) -> list[str]:
-        return list(matrix.other_cells(self.package.tree))
+    def matrix_cells(self, made: datetime) -> list[str]:
+        return matrix.other_cells(self.package.tree, made)
 
     def has_unlocked_versions(self) -> bool:
         return not self.manager.lock_file and self.manager.dialect in (NPM, PNPM)

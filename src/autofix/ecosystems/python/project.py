@@ -4,6 +4,7 @@ import posixpath
 import re
 import sys
 from collections.abc import Sequence
+from datetime import datetime
 from functools import cached_property
 
 from autofix.checkout import SandboxedCheckout
@@ -138,7 +139,7 @@ class PythonProject(Project):
         usual = python and (reported_version(str(python.path), "-VV"), str(python.prefix), str(python.path))
         return usual, fingerprint(*installed_pythons()), probe_version()  # another cell may use any Python
 
-    def matrix_cells(self) -> list[str]:
+    def matrix_cells(self, made: datetime) -> list[str]:
         return [name for name, cell in self._cells.items() if cell.minor or not self._runner.commands.setup]
 
     def with_own_command(self) -> Project | None:
