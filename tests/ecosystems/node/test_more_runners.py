@@ -91,3 +91,13 @@ def test_tsd_and_tsc_judge_the_files_of_type_tests(tmp_path):
     assert outcomes(lab.test(lab.base.id)) == dict.fromkeys(names, FAILED)
     fix = tree_with(lab, {"index.d.ts": "export function size(): number;"})
     assert outcomes(lab.test(fix)) == dict.fromkeys(names, PASSED)
+
+
+@pytest.mark.parametrize(("expected", "outcome"), [(2, FAILED), (1, PASSED)])
+def test_a_server_that_a_test_leaves_open_does_not_keep_the_run_from_ending(tmp_path, expected, outcome):
+    body = f"require('http').createServer().listen(0, '127.0.0.1'); require('assert').equal(1, {expected});"
+    files = {"package.json": manifest("node --test"), "a.test.js": f"require('node:test')('serves', () => {{{body}}});"}
+    lab = lab_of(tmp_path, files)
+    report = lab.test(lab.base.id, test_seconds=1)
+    assert [result.outcome for result in report.results] == [outcome]
+    assert (report.problem is None) == (outcome is FAILED)  # with no failure to explain it, the run has hung

@@ -17,6 +17,7 @@ module.exports = async function* report(source) {
   const reporting = [];
   const open = [];
   let count = 0;
+  let hasFailure = false;
   for await (const { type, data } of source) {
     if (type === 'test:dequeue') {
       begun.length = data.nesting;
@@ -33,6 +34,9 @@ module.exports = async function* report(source) {
       const { inner } = reporting[data.nesting] || { inner: [] };
       const results = data.details.type === 'suite' ? endSuite(test, type, data, inner) : endTest(test, type, data, inner);
       if (data.nesting) reporting[data.nesting - 1].inner.push(...results);
+      // A failed test often skips its clean-up. An open server then keeps the process, and this stream, from ending.
+      hasFailure = hasFailure || type === 'test:fail';
+      if (hasFailure && !data.nesting && !open.length) events.done();
     }
   }
   events.done();

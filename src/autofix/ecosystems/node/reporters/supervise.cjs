@@ -37,6 +37,7 @@ function run({ argv, env, file }) {
   const running = new Map();
   let lastProgress = Date.now();
   let isDone = false;
+  let hasBegun = false;
   let stalled = false;
   const watch = setInterval(() => {
     for (const { event, key, pid } of newEvents()) {
@@ -44,9 +45,11 @@ function run({ argv, env, file }) {
       if (event === 'started') running.set(key, pid);
       if (event === 'finished' || event === 'forget') running.delete(key);
       isDone = event === 'done' || (isDone && event !== 'spawned');
+      hasBegun = event === 'started' || (hasBegun && event !== 'spawned');
       lastProgress = Date.now();
     }
-    if ((running.size || isDone) && Date.now() - lastProgress > request.testSeconds * 1000) {
+    // A whole runner may be silent while it loads its next file. The process of one file has no such excuse.
+    if ((running.size || isDone || (file && hasBegun)) && Date.now() - lastProgress > request.testSeconds * 1000) {
       stalled = true;
       [child.pid, ...running.values()].forEach(kill);
     }
