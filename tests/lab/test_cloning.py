@@ -8,6 +8,7 @@ from autofix.lab import cloning
 from autofix.lab.workspace import Workspace
 from tests.ecosystems.node.specimens import manifest
 from tests.ecosystems.node.test_project import lab_of
+from tests.support.labs import tree_with
 
 
 @pytest.fixture
@@ -57,3 +58,14 @@ def test_a_node_project_is_installed_once_for_all_its_copies(tmp_path):
     first = lab.execute(lab.base.id, lambda checkout: (checkout.tree / "made").read_text())[0]
     assert (workspace.path / "made").read_text().split() == [first.split()[0], str(workspace.path)]
     assert str(workspace.path / "node_modules/.bin") in workspace.environment.path
+
+
+def test_so_are_projects_that_each_have_their_own_dependencies(tmp_path):
+    own = manifest("node --test", scripts={"postinstall": 'echo "$(mktemp -u XXXXXXXX) $PWD" > made'})
+    files = {"package.json": own, "a.test.js": "", "example/package.json": own, "example/a.test.js": ""}
+    lab = lab_of(tmp_path / "repo", files)
+    lab = lab.covering(tree_with(lab, {"a.js": "", "example/package.json": f"{own}\n", "example/a.test.js": "1"}))
+    first = lab.execute(lab.base.id, lambda checkout: (checkout.tree / "example/made").read_text())[0]
+    workspace = Workspace(lab.folder / "workspace", lab)
+    workspace.build(lab.base.id)
+    assert (workspace.path / "example/made").read_text().split() == [first.split()[0], f"{workspace.path}/example"]

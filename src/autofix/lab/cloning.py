@@ -13,7 +13,6 @@ from pathlib import Path
 from autofix.host import files, stop
 
 _LISTING = "set-up-files.json"
-_BYTECODE = "env/bytecode/"
 
 
 class NotClonable(Exception):
@@ -62,7 +61,8 @@ def _clone_file(path: str, target: str, change_time: int, old: str, new: str) ->
             raise NotClonable(path)
         original = source.read()
         # Python corrects the path in compiled code as it loads it.
-        content = original if path.startswith(_BYTECODE) else files.relocated(original, old, new)
+        is_bytecode = path.startswith("env/") and path.endswith(".pyc")
+        content = original if is_bytecode else files.relocated(original, old, new)
         if content is None or os.fstat(source.fileno()).st_ctime_ns != change_time:
             raise NotClonable(path)
     with os.fdopen(os.open(target, os.O_WRONLY | os.O_CREAT | os.O_EXCL, status.st_mode & 0o777), "wb") as stream:

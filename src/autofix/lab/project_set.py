@@ -242,7 +242,7 @@ class ProjectSet:
 
 def _merge_environment(main: Environment, other: Environment) -> None:
     """Add what the proof and the cache must know of another project's set-up."""
-    main.is_movable = False
+    main.is_movable &= other.is_movable
     main.versions = other.versions | main.versions
     main.readable += [path for path in other.readable if path not in main.readable]
     main.built_from = sorted({*main.built_from, *other.built_from})
