@@ -41,6 +41,8 @@ def case_of(lab, path, content, **options):
         (".env.local", b"KEY=\n", False, GateStatus.FAILED),
         (".claude/.env.example", b"KEY=\n", False, GateStatus.FAILED),
         (".husky/pre-commit", b"npm test\n", False, GateStatus.FAILED),
+        (".pre-commit-config.yaml", b"repos: []\n", False, GateStatus.REVIEW),
+        (".pre-commit-config.yaml", b"repos: []\n", True, GateStatus.FAILED),
         ("AGENTS.md", b"Be brief.\n", False, GateStatus.REVIEW),
         ("AGENTS.md", b"Be brief.\n", True, GateStatus.FAILED),
         (".claude/settings.json", b"{}\n", False, GateStatus.FAILED),

@@ -16,7 +16,7 @@ LARGEST_FILE = 2 * 1024 * 1024
 _FROZEN = "holds a test that showed the bug, and the fix may not edit that test. To change it, answer test_is_wrong"
 _BINARY = "is binary, and a fix may add only text files"
 _CI, _CREDENTIALS = "CI configuration", "a key or credential file"
-_AGENT = "an agent's settings"
+_AGENT, _HOOK = "an agent's settings", "a hook"
 SETTINGS_OF_TOOLS = ("autofix's own settings", _AGENT)
 _ONLY_TO_REVIEW = ("ci_changed", "instructions_changed", "dependency_changed", "example_credentials")
 
@@ -29,7 +29,7 @@ PROTECTED = {
         "azure-pipelines*.yml bitbucket-pipelines.yml appveyor.yml .appveyor.yml bitrise.yml codemagic.yaml"
     ),
     "git's own settings": ".gitattributes .gitmodules .lfsconfig",
-    "a hook": ".pre-commit-config.yaml .husky/ .githooks/ lefthook.yml .lefthook* .github/hooks/",
+    _HOOK: ".pre-commit-config.yaml .husky/ .githooks/ lefthook.yml .lefthook* .github/hooks/",
     _AGENT: (
         ".claude/ .codex/ .cursor/ .gemini/ .opencode/ .agents/ .mcp.json .aider.conf.yml agents.md claude.md "
         "gemini.md opencode.json .cursorrules .github/copilot-instructions.md"
@@ -80,6 +80,8 @@ def _protected_to_review(case: Case, path: str, what: str) -> Finding | None:
     """Return a point to review if the file only has a protected name, or if a person may well change it."""
     if what == _CI and not case.must_have_test:
         return _about(path, "ci_changed", "is CI configuration, which autofix does not run. Check what it does")
+    if what == _HOOK and path.endswith(".pre-commit-config.yaml") and not case.must_have_test:  # as routine as CI
+        return _about(path, "ci_changed", "lists hooks, and autofix runs only the base's. Check what the new ones do")
     if what == _AGENT and path.lower().endswith(".md") and not case.must_have_test:
         return _about(path, "instructions_changed", "holds instructions for coding agents. Check what it tells them")
     if what == _CREDENTIALS and may_hold_examples(case, path):
