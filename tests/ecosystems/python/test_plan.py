@@ -17,6 +17,9 @@ DECLARATIONS = {
     "extra": {
         "pyproject.toml": PROJECT + "[project.optional-dependencies]\na = ['mock']\ntests = ['shop[a]']\nb = ['six']"
     },
+    "uv's default groups": {
+        "pyproject.toml": PROJECT + "[dependency-groups]\na = ['mock']\nb = ['six']\n[tool.uv]\ndefault-groups = ['a']"
+    },
     "pdm": {"pyproject.toml": PROJECT + "[tool.pdm.dev-dependencies]\ntest = ['mock']"},
     "hatch": {"pyproject.toml": PROJECT + "[tool.hatch.envs.default]\ndependencies = ['mock']"},
     "poetry": {

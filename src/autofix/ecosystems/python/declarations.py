@@ -134,6 +134,11 @@ class Declarations:
             lines += self.expand(found, call.folder)
         return self._filled_in([line for line in lines if name_of(line) not in _MANAGERS], self.groups)
 
+    @property
+    def default_groups(self) -> list[str]:
+        """Return the groups' requirements, if the project names the groups that a plain `uv sync` installs."""
+        return self._filled_in([GROUP + DEFAULT], self.groups) if "default-groups" in self.uv_settings else []
+
     @cached_property
     def _ci_calls(self) -> list[Call]:
         """Return CI's commands up to the first run of the tests, in the project's folder or above it."""

@@ -54,8 +54,10 @@ class InstallPlan:
         development = {label: lines for label, name, lines in named if _DEVELOPMENT_NAME.fullmatch(name)}
         # Beside a package's own list, requirements.txt is by custom for its developers.
         general = self._general_files if self._has_own_list else {}
-        job = declared.ci.test_job
-        return ({job.file: self._from_ci} if job and self._from_ci else {}) | (tests or development | general)
+        own = tests or development | general
+        if (job := declared.ci.test_job) and self._from_ci:
+            return {job.file: self._from_ci} | own
+        return own | ({"uv's default groups": lines} if (lines := declared.default_groups) else {})
 
     @property
     def origins(self) -> list[str]:
