@@ -151,3 +151,8 @@ def test_a_clone_holds_nothing_later_than_its_commit(store, repo, tmp_path):
     store.clone(store.git.text("rev-parse", "base"), tmp_path / "work/.git")
     clone = Git(tmp_path / "work")
     assert (clone.text("tag"), clone.text("remote"), clone.optional("cat-file", "-t", later)) == ("v1", "", None)
+
+
+def test_many_blobs_are_read_at_once_whatever_they_hold(store):
+    contents = [b"", b"3\nab\n", b"\0\xff", b"", b"no end"]
+    assert store.blobs(map(store.add_blob, contents)) == contents

@@ -1,6 +1,7 @@
 """A job's own git objects. autofix reads and writes trees only through this store."""
 
 import hashlib
+import io
 import os
 import re
 import shutil
@@ -77,6 +78,10 @@ def _same_file(one: Path, other: Path) -> bool:
     return not (one.stat().st_mode ^ other.stat().st_mode) & stat.S_IXUSR and one.read_bytes() == other.read_bytes()
 
 
+def _one_a_line(oids: Iterable[str]) -> bytes:
+    return "".join(f"{oid}\n" for oid in oids).encode()
+
+
 def _update_index(git: Git, option: str, paths: list[str]) -> None:
     if paths:
         git.raw("update-index", option, "-z", "--stdin", stdin=os.fsencode("\0".join(paths)))
@@ -122,9 +127,13 @@ class Store:
                 self._small_blobs[oid] = content
         return content
 
+    def blobs(self, oids: Iterable[str]) -> list[bytes]:
+        """Read many blobs with one start of git."""
+        answer = io.BytesIO(self.git.raw("cat-file", "--batch=%(objectsize)", stdin=_one_a_line(oids)))
+        return [answer.read(int(size) + 1)[:-1] for size in answer]
+
     def sizes(self, oids: Iterable[str]) -> list[int]:
-        question = "".join(f"{oid}\n" for oid in oids).encode()
-        return [int(size) for size in self.git.raw("cat-file", "--batch-check=%(objectsize)", stdin=question).split()]
+        return list(map(int, self.git.raw("cat-file", "--batch-check=%(objectsize)", stdin=_one_a_line(oids)).split()))
 
     def add_blob(self, content: bytes) -> str:
         return self.git.text("hash-object", "-w", "--no-filters", "--stdin", stdin=content)

@@ -37,7 +37,7 @@ class Lease:
 
 @dataclass(frozen=True)
 class _InstalledFolders:
-    """The folders that set-up made, such as node_modules, as they were when this process last sealed the copy."""
+    """The folders that set-up made, such as node_modules, as this process last saw them in the sealed copy."""
 
     seal: str
     folders: frozenset[str]
@@ -62,8 +62,9 @@ class CheckCopy(Copy):
             seal = self._seal.read_text()
             if self._remembered and self._remembered.seal != seal:
                 self._remembered = None
-            if not self.is_ready or seal != self._digest(self._stamps_between_runs()):
+            if not self.is_ready or seal != self._digest(stamps := self._stamps_between_runs()):
                 return False
+            self._remember(seal, stamps, tree.entries)
             if not self._was_set_up_for(owner, history, tree):
                 return False
             return self._owner == owner or (self.folder / "env-seal").read_text() == self._environment_digest()
@@ -102,7 +103,7 @@ class CheckCopy(Copy):
         if self.environment.is_movable:
             cloning.list_files(self.folder, self._made_by_set_up())
         (self.folder / "env-seal").write_text(self._environment_digest())
-        self._seal.write_text(self._digest(self.stamps()))
+        self._write_seal(self.stamps(), tree.entries)
 
     def _made_by_set_up(self) -> Iterator[str]:
         yield from (f"tree/{path}" for path in self.installed)
@@ -190,6 +191,9 @@ class CheckCopy(Copy):
 
     def _write_seal(self, stamps: Stamps, entries: dict[str, Entry]) -> None:
         self._seal.write_text(seal := self._digest(stamps))
+        self._remember(seal, stamps, entries)
+
+    def _remember(self, seal: str, stamps: Stamps, entries: dict[str, Entry]) -> None:
         if self._remembered:
             self._remembered = replace(self._remembered, seal=seal)
             return

@@ -97,7 +97,7 @@ def _listed(lab: Lab) -> Expected | None:
 def _spelled_out(lab: Lab) -> Expected:
     """For a runner that cannot list its tests, count those of each test file from its text."""
     files = [path for path in lab.base.entries if lab.project.role(path) is Role.TEST]
-    sources = (ParsedFile(path, lab.base.text(path)) for path in files if ParsedFile.can_parse(path))
+    sources = (ParsedFile(path, text) for path, text in lab.base.texts(filter(ParsedFile.can_parse, files)).items())
     counts = {source.path: fixed_test_count(source) for source in sources}
     return {TestRef(file=path): counts.get(path) or None for path in files}
 

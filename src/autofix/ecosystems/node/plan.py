@@ -272,7 +272,7 @@ def _mentions_of_built_files(package: NodePackage) -> list[tuple[str, re.Match[s
         return not name.strip("./") and any(f"{folder}/index.{suffix}" in sources for suffix in ("js", "ts", "tsx"))
 
     sources = {path for path in package.tree.under(package.folder) if posixpath.dirname(path) != package.folder}
-    strings = ((path, found) for path in tests for found in built.finditer(package.tree.text(path)))
+    strings = ((path, found) for path, text in package.tree.texts(tests).items() for found in built.finditer(text))
     return [(path, found) for path, found in strings if not leads_to_sources(path, found[1])]
 
 
