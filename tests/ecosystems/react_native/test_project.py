@@ -20,6 +20,7 @@ def manifest(*dependencies, **more):
     return json.dumps({"name": "shop", "dependencies": dict.fromkeys(dependencies, "*"), **more})
 
 
+LIBRARY = manifest("jest", peerDependencies={"react-native": "*"}, devDependencies={"react-native": "*"})
 BARE = {
     "package.json": manifest("react-native", "jest", scripts={"test": "jest"}),
     "App.tsx": "export default () => 'Cart';\n",
@@ -52,6 +53,8 @@ def build(folder, platform, **apps):
         ({"package.json": manifest("expo"), "app.config.ts": "export default {};"}, "android, ios (Expo)"),
         ({"package.json": manifest("expo"), "app.json": '{"expo": {"platforms": ["ios", "web"]}}'}, "ios (Expo)"),
         ({"package.json": manifest("react-native", "jest"), "android/gradlew": "a library's"}, None),
+        (BARE | {"package.json": LIBRARY}, None),
+        (BARE | {"package.json": LIBRARY, ".maestro/cart.yaml": "appId: shop"}, "android, ios (bare)"),
     ],
 )
 def test_what_kind_of_app_it_is(tmp_path, files, platforms):

@@ -89,6 +89,9 @@ def _is_expo(package: NodePackage) -> bool:
 
 
 def _platforms(package: NodePackage) -> tuple[Platform, ...]:
+    is_library = "react-native" in package.table("peerDependencies").keys() - package.table("dependencies").keys()
+    if is_library and not any(map(maestro_role, package.tree.under(package.folder))):  # its app is only a demo
+        return ()
     if not _is_expo(package):
         has_app = {Platform.ANDROID: package.tree.under(package.path("android/app")), Platform.IOS: True}
         return tuple(platform for platform, file in _NATIVE_FILES.items() if package.has(file) and has_app[platform])
