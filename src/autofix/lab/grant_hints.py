@@ -69,6 +69,12 @@ def of_tests(lab: LabContext, results: Iterable[TestResult], problem: str | None
     return GrantHints(grants, _remark("\n".join(gists)) if lab.inputs.sandbox.name != "none" else "")
 
 
+def for_submodule(lab: LabContext, text: str) -> str:
+    """Say how to get the submodule that a failure names, if the user's checkout lacks one."""
+    empty = next((path for path in lab.missing_submodules if path in text), None)
+    return f"Your checkout lacks the submodule {empty}. Run `git submodule update --init --recursive`." if empty else ""
+
+
 def explained(lab: LabContext, fault: EnvironmentFault) -> EnvironmentFault:
     """Add to the message of a failed set-up the grant that it seems to lack."""
     if fault.reason_code != "setup_failed":

@@ -30,8 +30,8 @@ def base_run(lab: Lab) -> TestRun:
         if run.problem:
             cause += f"\nThe whole output is in {run.execution.log}, in the job's folder."
         remedy = grant_hints.of_tests(lab, failures, run.problem).hint(lab) or _REMEDY
-        if empty := [path for path in lab.missing_submodules if path in cause]:
-            remedy = f"\nYour checkout lacks the submodule {empty[0]}. Run `git submodule update --init --recursive`."
+        if for_submodule := grant_hints.for_submodule(lab, cause):
+            remedy = f"\n{for_submodule}"
         raise EnvironmentFault(
             "baseline_broken",
             f"The base's own tests do not run, so nothing can be compared with them.\n{telling_lines(cause)}{remedy}",

@@ -12,7 +12,7 @@ from autofix.proof.case import Case, Judgement
 from autofix.proof.compare import by_function, keeps_old_failures
 
 # No package and no other cell of the matrix brings these.
-LACKING_ON_THE_MACHINE = re.compile(r"unsupported locale|\$DISPLAY")
+LACKING_ON_THE_MACHINE = re.compile(r"unsupported locale|\$DISPLAY|lacks the submodule")
 _LACKING = re.compile(
     r"No module named|Cannot find (module|package) '[^./]|fixture '\w+' not found|[Mm]issing optional dependency"
     r"|command not found|executable file not found|Executable doesn't exist|spawn(Sync)? \S+ ENOENT"
@@ -49,8 +49,10 @@ def is_out_of_reach(message: str) -> bool:
     return bool(grant_hints.OFFLINE.search(message) or _NO_DATABASE.search(message))
 
 
-def remedy_for(test: TestResult) -> str:
+def remedy_for(case: Case, test: TestResult) -> str:
     """Say how to get what a test lacks."""
+    if remedy := grant_hints.for_submodule(case.lab, gist(test)):
+        return remedy
     if LACKING_ON_THE_MACHINE.search(gist(test)):
         return "This machine lacks it. Install it as the project's CI does, and run this again."
     return "Add what is missing with --with."
@@ -59,7 +61,10 @@ def remedy_for(test: TestResult) -> str:
 def _sounds_lacking(case: Case, test: TestResult) -> bool:
     if not test.failure or test.failure.kind is FailureKind.MISSING_NAME:
         return False
-    return bool(_LACKING.search(test.failure.message) or grant_hints.of_tests(case.lab, [test]).hint(case.lab))
+    lab, message = case.lab, test.failure.message
+    if _LACKING.search(message) or grant_hints.for_submodule(lab, message):
+        return True
+    return bool(grant_hints.of_tests(lab, [test]).hint(lab))
 
 
 def _fails_as_its_whole_file(case: Case, test: TestResult) -> bool:

@@ -69,7 +69,7 @@ def _without_tests(case: Case, found: Reproduction) -> tuple[GateStatus, str | N
     if found.cannot_run:
         message = (
             f"The changed tests cannot run here: they fail alike with and without the fix. {gist(found.cannot_run[0])}"
-            f"{runtime_of(case)}\n{remedy_for(found.cannot_run[0])}"
+            f"{runtime_of(case)}\n{remedy_for(case, found.cannot_run[0])}"
         )
         return GateStatus.ERROR, "tests_cannot_run", message
     if problem := next((run.problem for run in found.runs if run.problem), None):
@@ -155,7 +155,8 @@ def _why_they_cannot_run(case: Case, found: Reproduction) -> str | None:
         results = [result for run in found.runs for result in run.results if result.file == file]
         if results and all(result.outcome is not Outcome.PASSED for result in results):
             if first := next((result for result in broken if result.file == file), None):
-                return f"The changed tests cannot run here, on the base either. {gist(first)}\n{remedy_for(first)}"
+                remedy = remedy_for(case, first)
+                return f"The changed tests cannot run here, on the base either. {gist(first)}\n{remedy}"
             if all(result.outcome is Outcome.SKIPPED for result in old if result.file == file) and old:
                 facts = f"{outcomes_of_changed_tests(case, found.runs)}{runtime_of(case)}"
                 return f"Every test of {file} is skipped here, on the base too.{facts}\nAdd what it needs with --with."
