@@ -181,6 +181,21 @@ def test_a_plug_n_play_project_finds_only_what_it_declares(tmp_path):
     assert (found[0], found[1] is GateStatus.PASSED) == (GateStatus.PASSED, False)
 
 
+@pytest.mark.slow
+def test_a_member_without_type_settings_is_checked_by_the_top_of_its_workspace(tmp_path):
+    need("npm")
+    top = {"workspaces": ["a"], "scripts": {"typecheck": "tsc --noEmit"}, "devDependencies": {"typescript": "5.5.4"}}
+    files = {
+        "package.json": json.dumps(top),
+        "tsconfig.json": "{}",
+        "a/package.json": json.dumps({"name": "a", "scripts": {"test": "node --test"}}),
+        "a/index.ts": "export const one: number = 1;",
+    }
+    lab = open_lab(Repo(tmp_path, files).path, changed=["a/index.ts"])
+    judgement = judged(lab, {"a/index.ts": "export const one: number = '1';"})
+    assert (judgement.status, "TS2322" in judgement.message) == (GateStatus.FAILED, True)
+
+
 def test_an_old_finding_stays_old_beside_a_step_of_the_same_name_that_is_left_out(lab, monkeypatch):
     old = CheckReport(name="tsc", findings=(Finding(code="TS1", message="old", file="src/old.words", line=1),))
     reports = (old, CheckReport(name="tsc", left_out="it follows the tests"))

@@ -80,6 +80,7 @@ def test_a_hang_is_told_from_a_slow_test_by_its_time_with_the_fix(lab, monkeypat
     judgement = red.judge(case_of(lab, "def test_hangs(): app.wait()\ndef test_slow(): time.sleep(0.3)"))
     found = [(test.function, test.failure.kind) for test in judgement.evidence.tests]
     assert (judgement.status, found) == (GateStatus.PASSED, [("test_hangs", FailureKind.TIMEOUT)])
+    assert judgement.evidence.tests[0].failure.message.startswith("The test ran for more than")
 
 
 @pytest.mark.slow

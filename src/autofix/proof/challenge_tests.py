@@ -141,8 +141,8 @@ class ChallengeTests:
 def in_words(test: TestResult | None) -> str:
     """Say in a line how a test ended."""
     if test and test.failure:
-        lines = (line.strip() for line in test.failure.message.splitlines())
-        return "; ".join(filter(None, lines))[:_LONGEST_MESSAGE] or "fails"
+        lines = "\n".join(filter(None, map(str.strip, test.failure.message.splitlines())))
+        return re.sub(r"(?<![.:])\n", "; ", lines).replace("\n", " ")[:_LONGEST_MESSAGE] or "fails"
     return "did not run" if not test else "passes" if test.outcome is Outcome.PASSED else "is skipped"
 
 

@@ -141,6 +141,8 @@ def _own_checks(
     has_types = commands.typecheck or programs & {"tsc", "vue-tsc"}
     if not has_types and package.has("tsconfig.json") and package.can_use("typescript"):
         steps.append(NodeStep(("tsc", "--noEmit"), package.folder))
+    elif not has_types and not package.has("tsconfig.json"):  # the workspace's top may check all members at once
+        steps += [it for it in script_steps(package.workspace, *TYPE_CHECK_SCRIPTS) if it.program in TYPE_CHECKERS]
     return steps
 
 

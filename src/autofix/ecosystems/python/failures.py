@@ -50,6 +50,8 @@ class PytestClassifier:
         text = error.text
         if "SyntaxError" in error.types:
             text = text.strip().rpartition("\n")[2] + (f" ({error.unparsable})" if error.unparsable else "")
+        elif "OutOfTime" in error.types:
+            text = text.partition(": ")[2]
         elif "FixtureLookupError" in error.types:
             text = next((line[1:] for line in detail.splitlines() if line.startswith("E ")), text)
         return Failure(

@@ -4,10 +4,12 @@ This gate rests on heuristics, so it can ask for review and never rejects.
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import filterfalse
 
 from autofix.contracts.gates import GateStatus, LineCoverage, Mutant, MutantKind
 from autofix.contracts.runs import Finding
 from autofix.host.text import counted, some
+from autofix.languages.prose import is_prose
 from autofix.mobile.app_project import runs_on_device
 from autofix.proof.case import Case, Judgement, evidence, objection
 from autofix.proof.heuristics import hollow_tests, special_cases, stated_values, tricks
@@ -61,10 +63,11 @@ def _not_checked(parsed: ParsedChange, coverage: Sequence[LineCoverage], costly:
     measured = {it.file for it in coverage}
     if paths := [it.path for it in parsed.fix_code if it.added and it.path not in measured]:
         yield f"Coverage was not measured for {some(paths)}"
-    if paths := sorted(set(parsed.hunks) - {it.path for it in parsed.fix}):
+    if paths := sorted(filterfalse(is_prose, set(parsed.hunks) - {it.path for it in parsed.fix})):
         yield f"autofix did not inspect what it cannot parse or what is minified: {some(paths)}"
-    if tests := sorted(ref.function or ref.file for ref in parsed.unread_tests):
-        yield f"autofix could not parse, and so did not inspect, the test {some(tests)}"
+    unread = parsed.unread_tests
+    if tests := sorted({test.function or test.id for test in parsed.regression_tests if test.ref in unread}):
+        yield f"autofix found no test code to inspect for {some(tests)}"
     if costly:
         yield f"No altered fix was tried, as {costly}. Use --thorough to try"
     if not parsed.case.issue:

@@ -90,4 +90,4 @@ class TimeLimit:
 
     def _on_alarm(self, *_: Any) -> None:
         self._channel.send("overdue")  # it stands even if the test swallows the exception
-        raise OutOfTime(f"It ran for more than {self._seconds:g} s.")
+        raise OutOfTime(f"The test ran for more than {self._seconds:g} s.")
