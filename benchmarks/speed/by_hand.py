@@ -11,6 +11,7 @@ from uv import find_uv_bin
 
 from autofix.checkout import SandboxedCheckout
 from autofix.contracts.runs import TestRef
+from autofix.ecosystems.node.runners import TYPE_CHECKERS
 from autofix.ecosystems.python.installer import site_packages
 from autofix.host.sandbox import SANDBOXES
 from autofix.host.sandbox.base import Access, Confinement
@@ -82,8 +83,9 @@ class ByHand:
         return shlex.join(command), shlex.join([*self._without_paths(command), *names])
 
     def _node_commands(self, tests: Sequence[TestRef]) -> tuple[str, str]:
-        suite = self._facts["command"]
-        words = [*self._without_paths(shlex.split(suite)), *sorted({ref.file for ref in tests})]
+        calls = [shlex.split(call) for call in self._facts["command"].split(" && ")]
+        suite = " && ".join(shlex.join(call) for call in calls if call[0] not in TYPE_CHECKERS)
+        words = [*self._without_paths(calls[0]), *sorted({ref.file for ref in tests})]
         if (option := NAME_OPTIONS.get(self._facts["runner"])) and all(ref.function for ref in tests):
             names = (str(ref.function).rpartition(" > ")[2] for ref in tests)
             words += [option, "|".join(re.sub(r"\W", ".", name) for name in names)]

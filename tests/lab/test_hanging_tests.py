@@ -57,6 +57,15 @@ def test_it_is_shown_named_and_left_out(tmp_path, monkeypatch, hang):
 
 
 @pytest.mark.slow
+def test_a_hang_is_ended_although_pytest_uses_the_same_timer(tmp_path):
+    tests = f"import signal, time\ndef test_first(): pass\ndef test_hangs(): {IGNORES_THE_ALARM}"
+    files = {"pytest.ini": "[pytest]\nfaulthandler_timeout = 500", "pyproject.toml": "", "tests/test_it.py": tests}
+    lab = open_lab(Repo(tmp_path, files).path, Settings(limits=Limits(test_seconds=0.5, suite_seconds=60)))
+    [stuck] = lab.test(lab.base.id, [TestRef(file="tests/test_it.py")]).timed_out
+    assert "stopped at the time limit for one test" in stuck.failure.message
+
+
+@pytest.mark.slow
 def test_neither_a_file_that_hangs_while_it_loads_nor_a_leftover_thread_holds_up_the_suite(tmp_path, monkeypatch):
     monkeypatch.setattr("autofix.ecosystems.python.runner.LEAST_LOAD_SECONDS", 1)
     monkeypatch.setattr("autofix.ecosystems.python.environment._IMPORT_SECONDS", 1)

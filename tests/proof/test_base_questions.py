@@ -8,6 +8,7 @@ from autofix.proof.case import Case
 from autofix.proof.declared_tests import fixed_test_count, only_adds_declarations
 from autofix.proof.gates import suite
 from autofix.proof.judging import run_gates
+from autofix.proof.suite_runs import _altered_test_files
 from tests.support.labs import open_lab, tree_with
 from tests.support.repos import Repo
 from tests.support.tools import need
@@ -86,6 +87,17 @@ def test_a_runner_that_cannot_list_is_asked_about_files_whose_tests_may_vary(tmp
     baseline, judged = run_gates(Case(lab, tree_with(lab, change)), ["baseline", "suite"], Progress())
     assert judged.reason_code == reason
     assert baseline.message.startswith("4 tests passed" if reason else "3 tests passed")
+
+
+@pytest.mark.parametrize(
+    ("line", "loads_it"),
+    [("app.near(1);", False), ("require('./near');", True), ("import(`${__dirname}/near.js`);", True)],
+)
+def test_a_test_file_counts_as_loaded_only_where_a_path_names_it(tmp_path, line, loads_it):
+    files = NODE | {"test/near.js": HEAD, "test/other.js": HEAD + line}
+    lab = open_lab(Repo(tmp_path / "repo", files).path)
+    case = Case(lab, tree_with(lab, {"test/near.js": HEAD + "test('new', () => {});\n"}))
+    assert ("test/other.js" in _altered_test_files(case)) is loads_it
 
 
 @pytest.mark.slow

@@ -96,6 +96,10 @@ class Language:
         """Return each module that a file imports, with the text that lists the names that it binds."""
         return []
 
+    def may_import(self, text: str, name: str) -> bool:
+        """Tell whether a file that holds this import name may mean the module by it."""
+        return True
+
     def import_name(self, path: PurePosixPath) -> str:
         """Return a word that every importer of the file contains, or "" if there is none."""
         # A folder's index is also reached as "..", or by its package's name.

@@ -48,6 +48,10 @@ class JavaScript(Language):
     def imports(self, text: str) -> list[tuple[str, str]]:
         return [(it if it == "node:test" else it.removeprefix("node:"), names) for names, it in _IMPORT.findall(text)]
 
+    def may_import(self, text: str, name: str) -> bool:
+        """Look for a path that ends in the name. A test file is often named after a function that all tests call."""
+        return bool(re.search(rf"""[/'"`]{re.escape(name)}(\.\w+)?['"`?]""", text))
+
 
 LANGUAGE = JavaScript(
     name="JavaScript",

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import atexit
-import faulthandler
-import os
 import signal
 import threading
 from collections.abc import Iterator
@@ -15,6 +13,7 @@ from typing import Any
 import pytest
 
 from .channel import Channel
+from .watchdog import Watchdog
 
 GRACE_SECONDS = 5
 _SLOW_SECONDS = 4
@@ -33,14 +32,25 @@ class TimeLimit:
         self._channel = channel
         self._seconds: float | None = None
         self._slow_failures = 0
-        self._stack_file = os.open(channel.request["stuck"], os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+        self._watchdog = Watchdog(channel.request["stuck"])
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_setup(self) -> Iterator[None]:
-        with self._limited(self._channel.request["test_seconds"]):
+        with self._limited(self._channel.request["test_seconds"], more_may_follow=True):
             yield
 
     pytest_runtest_call = pytest_runtest_teardown = pytest_runtest_setup
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, call: Any) -> Iterator[None]:
+        if call.excinfo:  # describing a failure may take long
+            self._watchdog.stop()
+        yield
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtestloop(self) -> Iterator[None]:
+        yield
+        self._watchdog.stop()
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_load_initial_conftests(self) -> Iterator[None]:
@@ -65,15 +75,15 @@ class TimeLimit:
     @pytest.hookimpl(trylast=True)
     def pytest_unconfigure(self) -> None:
         """End the process if a thread, a child or an exit handler that a test left behind keeps it from exiting."""
-        end_soon = partial(faulthandler.dump_traceback_later, GRACE_SECONDS, exit=True, file=self._stack_file)
+        end_soon = partial(self._watchdog.watch, GRACE_SECONDS)
         atexit.register(end_soon)
         if threading.active_count() > 1:  # Python waits for threads before it calls any exit handler
             end_soon()
 
     @contextmanager
-    def _limited(self, seconds: float) -> Iterator[None]:
+    def _limited(self, seconds: float, *, more_may_follow: bool = False) -> Iterator[None]:
         self._seconds = seconds
-        faulthandler.dump_traceback_later(seconds + GRACE_SECONDS, exit=True, file=self._stack_file)
+        self._watchdog.watch(seconds + GRACE_SECONDS)
         alarm_is_free = signal.getsignal(signal.SIGALRM) == signal.SIG_DFL  # else pytest-timeout or the project has it
         if alarm_is_free:
             signal.signal(signal.SIGALRM, self._on_alarm)
@@ -81,7 +91,7 @@ class TimeLimit:
         try:
             yield
         finally:
-            faulthandler.cancel_dump_traceback_later()
+            self._watchdog.stop(unless_fresh=more_may_follow)
             if signal.getitimer(signal.ITIMER_REAL)[1] == _OUR_INTERVAL:
                 signal.setitimer(signal.ITIMER_REAL, 0)
             if signal.getsignal(signal.SIGALRM) == self._on_alarm:
