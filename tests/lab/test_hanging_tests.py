@@ -61,8 +61,7 @@ def test_a_hang_is_ended_although_pytest_uses_the_same_timer(tmp_path):
     tests = f"import signal, time\ndef test_first(): pass\ndef test_hangs(): {IGNORES_THE_ALARM}"
     files = {"pytest.ini": "[pytest]\nfaulthandler_timeout = 500", "pyproject.toml": "", "tests/test_it.py": tests}
     lab = open_lab(Repo(tmp_path, files).path, Settings(limits=Limits(test_seconds=0.5, suite_seconds=60)))
-    [stuck] = lab.test(lab.base.id, [TestRef(file="tests/test_it.py")]).timed_out
-    assert "stopped at the time limit for one test" in stuck.failure.message
+    assert [ref.function for ref in lab.test(lab.base.id).hanging] == ["test_hangs"]
 
 
 @pytest.mark.slow

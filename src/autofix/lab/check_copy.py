@@ -235,8 +235,9 @@ class CheckCopy(Copy):
         return os.fsdecode(note.read_bytes()) if note.is_file() else None
 
     def _digest(self, stamps: Stamps) -> str:
-        index = (self.folder / "index").stat().st_ctime_ns
-        return hashlib.sha256(json.dumps([stamps, index], sort_keys=True).encode()).hexdigest()
+        """Hash the paths and the sum of the change times. A write can only raise that sum."""
+        times = sum(stamps.values()) + (self.folder / "index").stat().st_ctime_ns
+        return hashlib.sha256(os.fsencode("\0".join([*sorted(stamps), str(times)]))).hexdigest()
 
     def _environment_digest(self) -> str:
         """Hash the environment by sizes and write times. Change times move when a package manager links a file."""

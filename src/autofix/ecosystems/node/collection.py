@@ -68,10 +68,17 @@ class Collection:
         return role_of(path.removeprefix(f"{owner}/"))
 
     def _is_product(self, path: str) -> bool:
-        tree = self._package.tree
-        if _ONLY_FOR_TESTS.search(path) or path not in tree or _DEFINES_TESTS.search(tree.text(path)):
+        if _ONLY_FOR_TESTS.search(path):
             return False
-        return _module(path) in self._product_modules
+        return path in self._without_tests and _module(path) in self._product_modules
+
+    @cached_property
+    def _without_tests(self) -> set[str]:
+        """Return the scripts that lie among the tests, but neither are named as one nor define one."""
+        tree = self._package.tree
+        scripts = (it for it in tree.entries if re.search(f"{SCRIPT}$", it) and not _ONLY_FOR_TESTS.search(it))
+        texts = tree.texts(path for path in scripts if self._role_by_name(path).is_test_side)
+        return {path for path, text in texts.items() if not _DEFINES_TESTS.search(text)}
 
     @cached_property
     def _product_modules(self) -> set[str]:
@@ -79,14 +86,14 @@ class Collection:
         tree = self._package.tree
         by_module = {_module(path): path for path in tree.under(self._package.folder) if re.search(f"{SCRIPT}$", path)}
         entries = ((it, name) for it in self._packages for name in (*it.entry_points, "index", "src/index"))
-        pending = [_module(it.path(name)) for it, name in entries]
-        found = set()
-        while pending:
-            if (module := pending.pop()) in by_module and module not in found:
-                found.add(module)
-                folder = posixpath.dirname(by_module[module])
-                for name in _RELATIVE_IMPORT.findall(tree.text(by_module[module])):
-                    pending.append(_module(posixpath.normpath(posixpath.join(folder, name))))
+        named, found = {_module(it.path(name)) for it, name in entries}, set[str]()
+        while new := (named & by_module.keys()) - found:
+            found |= new
+            named = {
+                _module(posixpath.normpath(posixpath.join(posixpath.dirname(path), name)))
+                for path, text in tree.texts(by_module[module] for module in new).items()
+                for name in _RELATIVE_IMPORT.findall(text)
+            }
         return found
 
     @cached_property
