@@ -12,6 +12,7 @@ from uv import find_uv_bin
 from autofix.checkout import SandboxedCheckout
 from autofix.contracts.runs import TestRef
 from autofix.ecosystems.node.runners import TYPE_CHECKERS
+from autofix.ecosystems.node.type_tests import is_type_test
 from autofix.ecosystems.python.installer import site_packages
 from autofix.host.sandbox import SANDBOXES
 from autofix.host.sandbox.base import Access, Confinement
@@ -84,12 +85,17 @@ class ByHand:
 
     def _node_commands(self, tests: Sequence[TestRef]) -> tuple[str, str]:
         calls = [shlex.split(call) for call in self._facts["command"].split(" && ")]
-        suite = " && ".join(shlex.join(call) for call in calls if call[0] not in TYPE_CHECKERS)
+        suite = " && ".join(shlex.join(call) for call in calls if self._runs_tests(call[0]))
         words = [*self._without_paths(calls[0]), *sorted({ref.file for ref in tests})]
         if (option := NAME_OPTIONS.get(self._facts["runner"])) and all(ref.function for ref in tests):
             names = (str(ref.function).rpartition(" > ")[2] for ref in tests)
             words += [option, "|".join(re.sub(r"\W", ".", name) for name in names)]
         return suite, shlex.join(words)
+
+    def _runs_tests(self, program: str) -> bool:
+        """Tell whether the program belongs to the suite. A type checker is a linter, unless there are type tests."""
+        files = (self._tree / path for path in self._lab.base.entries)
+        return program not in TYPE_CHECKERS or any(is_type_test(file, self._tree, program) for file in files)
 
     def _without_paths(self, words: Sequence[str]) -> list[str]:
         def is_path(before: str, word: str) -> bool:

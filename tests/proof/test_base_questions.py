@@ -4,6 +4,7 @@ import pytest
 
 from autofix.contracts.progress import Progress
 from autofix.languages.syntax import ParsedFile
+from autofix.proof.base_questions import ask_base
 from autofix.proof.case import Case
 from autofix.proof.declared_tests import fixed_test_count, only_adds_declarations
 from autofix.proof.gates import suite
@@ -87,6 +88,24 @@ def test_a_runner_that_cannot_list_is_asked_about_files_whose_tests_may_vary(tmp
     baseline, judged = run_gates(Case(lab, tree_with(lab, change)), ["baseline", "suite"], Progress())
     assert judged.reason_code == reason
     assert baseline.message.startswith("4 tests passed" if reason else "3 tests passed")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("declared", "reason"), [("boolean; // edited", None), ("string;", "new_failure")])
+def test_the_base_checks_types_only_if_a_type_test_fails(tmp_path, declared, reason):
+    need("npm")
+    manifest = '{"scripts": {"test": "node --test && tsc --noEmit"}, "devDependencies": {"typescript": "5.5.4"}}'
+    files = NODE | {
+        "package.json": manifest,
+        "tsconfig.json": "{}",
+        "app.d.ts": "export const ready: boolean;",
+        "test/app.test-d.ts": "import { ready } from '../app';\nconst flag: boolean = ready;",
+    }
+    lab = open_lab(Repo(tmp_path / "repo", files).path)
+    change = {"app.d.ts": f"export const ready: {declared}", "test/plain.test.js": NODE["test/plain.test.js"] + "//"}
+    case = Case(lab, tree_with(lab, change))
+    assert suite.judge(case).reason_code == reason
+    assert any(test.file == "test/app.test-d.ts" for test in ask_base(case).results) is bool(reason)
 
 
 @pytest.mark.parametrize(

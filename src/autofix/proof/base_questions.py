@@ -7,10 +7,11 @@ running tests apart from the others, so then the base runs its whole suite.
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import closing
+from itertools import filterfalse
 
 from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.roles import Role
-from autofix.contracts.runs import Execution, Outcome, TestRef, TestReport, TestResult, TestRun
+from autofix.contracts.runs import TYPE_TESTS, Execution, Outcome, TestRef, TestReport, TestResult, TestRun
 from autofix.host import stop
 from autofix.lab.lab import Lab
 from autofix.languages.syntax import ParsedFile
@@ -18,6 +19,7 @@ from autofix.proof.base_suite import altered_on_base, base_run, runs_whole_on_ba
 from autofix.proof.case import Case
 from autofix.proof.compare import changed_failures, lost_passes, new_failures
 from autofix.proof.declared_tests import fixed_test_count
+from autofix.proof.parsed_change import is_type_test
 from autofix.proof.suite_runs import own_and_old_suite
 
 Expected = Mapping[TestRef, int | None]
@@ -99,15 +101,23 @@ def _spelled_out(lab: Lab) -> Expected:
     files = [path for path in lab.base.entries if lab.project.role(path) is Role.TEST]
     sources = (ParsedFile(path, text) for path, text in lab.base.texts(filter(ParsedFile.can_parse, files)).items())
     counts = {source.path: fixed_test_count(source) for source in sources}
-    return {TestRef(file=path): counts.get(path) or None for path in files}
+    refs = (TestRef(file=path) for path in files)
+    return {ref: counts.get(ref.file) or (1 if is_type_test(ref) else None) for ref in refs}
 
 
 def _unlike(expected: Expected, run: TestRun, *, by_file: bool) -> set[TestRef]:
     """Return the test functions, or the files, of which not just the expected number ran and passed."""
-    outcomes = [(TestRef(file=test.file) if by_file else test.ref, test.outcome) for test in run.results]
+    results = filterfalse(_has_only_passed_a_type_check, run.results)
+    outcomes = [(TestRef(file=test.file) if by_file else test.ref, test.outcome) for test in results]
     passes = Counter(ref for ref, outcome in outcomes if outcome is Outcome.PASSED)
     doubts = {ref for ref, outcome in outcomes if outcome is not Outcome.PASSED}
     return doubts | {ref for ref in (*expected, *passes) if passes[ref] != expected.get(ref)}
+
+
+def _has_only_passed_a_type_check(test: TestResult) -> bool:
+    """Tell whether this is the extra result of a file that has type assertions beside its counted tests."""
+    is_extra = test.function == TYPE_TESTS and not is_type_test(TestRef(file=test.file))
+    return is_extra and test.outcome is Outcome.PASSED
 
 
 def _settles(case: Case, answers: BaseAnswers, own: TestRun, old: TestRun) -> bool:
