@@ -3,7 +3,7 @@
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import Outcome, TestRef, TestResult, TestRun
 from autofix.host import stop
-from autofix.languages.registry import import_name_of, language_of
+from autofix.languages.registry import import_name_of
 from autofix.languages.syntax import ParsedFile
 from autofix.proof.case import Case
 from autofix.proof.declared_tests import only_adds_declarations
@@ -59,14 +59,10 @@ def _altered_test_files(case: Case) -> set[str] | None:
             return None
         users = lab.store.mentioning(case.tree, names)
         code = [path for path in users if lab.project.role(path).is_test_side and ParsedFile.is_code(path)]
-        newest = {it for it, text in lab.tree(case.tree).texts(code).items() if _may_import(it, text, names)} - files
+        sources = (ParsedFile(path, text) for path, text in lab.tree(case.tree).texts(code).items())
+        newest = {it.path for it in sources if any(it.language.may_import(it.text, name) for name in names)} - files
         files = files | newest
     return files
-
-
-def _may_import(path: str, text: str, names: set[str]) -> bool:
-    language = language_of(path)
-    return not language or any(language.may_import(text, name) for name in names)
 
 
 def _keeps_to_itself(case: Case, path: str) -> bool:

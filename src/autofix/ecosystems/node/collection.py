@@ -76,15 +76,19 @@ class Collection:
     def _without_tests(self) -> set[str]:
         """Return the scripts that lie among the tests, but neither are named as one nor define one."""
         tree = self._package.tree
-        scripts = (it for it in tree.entries if re.search(f"{SCRIPT}$", it) and not _ONLY_FOR_TESTS.search(it))
-        texts = tree.texts(path for path in scripts if self._role_by_name(path).is_test_side)
+        unnamed = (path for path in self._scripts if not _ONLY_FOR_TESTS.search(path))
+        texts = tree.texts(path for path in unnamed if self._role_by_name(path).is_test_side)
         return {path for path, text in texts.items() if not _DEFINES_TESTS.search(text)}
+
+    @cached_property
+    def _scripts(self) -> list[str]:
+        return [path for path in self._package.tree.under(self._package.folder) if re.search(f"{SCRIPT}$", path)]
 
     @cached_property
     def _product_modules(self) -> set[str]:
         """Return the modules that the packages' entry points lead to. A built entry point stands for its source."""
         tree = self._package.tree
-        by_module = {_module(path): path for path in tree.under(self._package.folder) if re.search(f"{SCRIPT}$", path)}
+        by_module = {_module(path): path for path in self._scripts}
         entries = ((it, name) for it in self._packages for name in (*it.entry_points, "index", "src/index"))
         named, found = {_module(it.path(name)) for it, name in entries}, set[str]()
         while new := (named & by_module.keys()) - found:
@@ -106,12 +110,12 @@ class Collection:
             for text in _declared_patterns(here, call):
                 with suppress(re.error):
                     patterns.append(re.compile(f"{prefix}(?:{text})"))
-        paths = [path for path in tree.under(self._package.folder) if re.search(f"{SCRIPT}$", path)]
 
         def is_plain_code(path: str) -> bool:
             return self._role_by_name(path) is Role.SOURCE and not _DEFINES_TESTS.search(tree.text(path))
 
-        return [it for it in dict.fromkeys(patterns) if not any(map(is_plain_code, filter(it.fullmatch, paths)))]
+        unique = dict.fromkeys(patterns)
+        return [it for it in unique if not any(map(is_plain_code, filter(it.fullmatch, self._scripts)))]
 
 
 def _folder_of_cases(path: str) -> str | None:
