@@ -11,6 +11,7 @@ from autofix.checkout import SandboxedCheckout
 from autofix.config.settings import Grants
 from autofix.host import redact, scanner
 from autofix.host.sandbox import SANDBOXES
+from autofix.languages.marks import Instrumenter
 from autofix.runtime.granted_secrets import secrets_of_file
 from tests.support.jobs import FIXED, ISSUE, NEW_TEST
 
@@ -125,6 +126,20 @@ def test_the_name_of_a_runs_temp_folder_starts_no_scan(tmp_path, printed):
     checkout = SandboxedCheckout(tmp_path, tmp_path, tmp_path, tmp_path, temp, None, SANDBOXES["none"], Grants(), 60)
     assert scanner.random_words(text := printed.format(temp=temp))
     assert not scanner.random_words(checkout.portable(text) + " TestHTTPRetryPolicy MissingMandatoryValueError")
+
+
+def test_the_names_of_tests_and_the_twins_token_cause_no_scan():
+    names = "testStubsAndVerifiesClassmethod RemovedInDjango50Warning"
+    assert not scanner.random_words(f"{names} 300KiB{Instrumenter().token} opensuseleap{Instrumenter().token}")
+
+
+def test_a_name_in_scanned_code_causes_no_scan_unless_it_is_a_secret(home, monkeypatch):
+    monkeypatch.setattr(scanner, "scan", None)
+    code = "if (isConstructorOrProto) password = 'staleHorseBatteryStaple'"
+    scanner.note_names(code, [scanner.Hit(0, 1, "password", "staleHorseBatteryStaple")])
+    scanner.register_secrets(home, "isConstructorOrProto is not defined")
+    with pytest.raises(TypeError):
+        scanner.register_secrets(home, "staleHorseBatteryStaple")
 
 
 def test_the_names_in_a_stack_trace_cause_no_scan():

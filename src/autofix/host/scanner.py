@@ -22,11 +22,12 @@ _LONG_WORD = re.compile(r"[\w-]{16,}", re.ASCII)
 _UNBROKEN = re.compile(r"[A-Za-z0-9]{20}")
 _SWITCH = re.compile(r"[a-z](?=[A-Z])|[A-Za-z](?=\d)|\d(?=[A-Za-z])")
 _CLASS_NAME = re.compile(
-    r"(?=Test|test_|.*(Error|Exception|Warning|Tests?|TestCase)$)"
-    r"(test_[a-z]{0,20}+)?(?:[A-Z]{1,5}+[a-z]{1,20}+){2,12}+[A-Z]{0,4}"
+    r"(?=Test|test[_A-Z]|.*(Error|Exception|Warning|Tests?|TestCase)$)"
+    r"(test(_[a-z]{0,20}+)?)?(?:[A-Z]{1,5}+[a-z]{1,20}+\d{0,3}+){2,16}+[A-Z]{0,4}"
 )
+_CAMEL_CASE = re.compile(r"\b[a-z]{2,20}+(?:[A-Z][a-z]{1,20}+){1,12}+\b")
 # The name of a function, as a stack trace or a line of code has it.
-_CALLED = re.compile(r"\b[a-z]{2,20}+(?:[A-Z][a-z]{1,20}+){1,12}+(?= ?\()")
+_CALLED = re.compile(rf"{_CAMEL_CASE.pattern}(?= ?\()")
 _scanned: set[str] = set()
 
 
@@ -70,6 +71,12 @@ def register_secrets(home: Home, *texts: str) -> None:
         if not redact.is_word(hit.secret) and hit.rule != "generic-credential-uri":
             redact.register(hit.secret)
     _scanned.update(words)
+
+
+def note_names(code: str, hits: Sequence[Hit]) -> None:
+    """Remember the long names in code that was scanned, so that a log which repeats them starts no scan."""
+    names = set(filter(_looks_random, set(_CAMEL_CASE.findall(code))))
+    _scanned.update(name for name in names if not any(name in hit.secret for hit in hits))
 
 
 def random_words(text: str) -> set[str]:

@@ -23,7 +23,8 @@ class Instrumenter:
     """This collects the edits of one instrumented run, and finds afterwards which marks were reached."""
 
     def __init__(self) -> None:
-        self.token = f"x{secrets.token_hex(6)}"  # no code under test can know it
+        # No code under test can know it. In short groups of digits, it does not start the secret scanner.
+        self.token = f"x_{secrets.randbelow(10**15):_}"
         self.other = f"_o{self.token}"
         self._mark = f"_m{self.token}"
         self._numbers: dict[tuple[str, int, int], int] = {}

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 from autofix.contracts.gates import GateStatus
 from autofix.contracts.runs import Finding
-from autofix.host.scanner import scan
+from autofix.host.scanner import note_names, scan
 from autofix.host.store import SUBMODULE, Change
 from autofix.host.text import is_utf16
+from autofix.languages.syntax import ParsedFile
 from autofix.proof.case import Case, Judgement, evidence
 from autofix.proof.heuristics.made_up_secrets import looks_made_up, may_hold_examples
 
@@ -22,6 +23,9 @@ class _ScanText:
 def judge(case: Case) -> Judgement:
     texts = _texts(case)
     hits = scan(case.lab.home, [text.content for text in texts])
+    for text in texts:
+        if ParsedFile.is_code(text.path):
+            note_names(text.content.decode(errors="replace"), hits)
     old = {hit.secret for hit in hits if texts[hit.text].is_old}
     new: dict[str, Finding] = {}
     made_up: dict[str, Finding] = {}
