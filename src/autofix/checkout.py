@@ -119,11 +119,20 @@ class SandboxedCheckout:
         return done
 
     def run_forked(
-        self, server: Sequence[str], argv: Sequence[str], *, env: Mapping[str, str], timeout: float
+        self, server: Sequence[str], purpose: str, argv: Sequence[str], *, env: Mapping[str, str], timeout: float
     ) -> ProcessResult:
-        """Run a command as `run` does, but if possible in a fork of `server`, which has done its start already."""
+        """Run a command as `run` does, but if possible in a fork of `server`, which has done its start already.
+
+        Two runs of one tree for one `purpose` are repeats, and never share a start.
+        """
         done = self.fork_server and self.fork_server.run(
-            server, self.confinement(), argv, cwd=self.root, timeout=timeout, env=env, tree=self.tree_id
+            server,
+            self.confinement(),
+            argv,
+            cwd=self.root,
+            timeout=timeout,
+            env=env,
+            subject=f"{purpose} {self.tree_id}",
         )
         if not done:
             return self.run(argv, env=env, timeout=timeout)

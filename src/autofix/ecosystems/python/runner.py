@@ -61,7 +61,8 @@ class PytestRunner:
         with self.plugin_setup(checkout, request) as plugin:
             argv = self.command(targeted=request.only is not None)
             server = ["python", str(_probe_in(checkout) / "fork_server.py"), str(checkout.tree)]
-            run = partial(checkout.run_forked, server) if _may_fork(checkout, request, argv) else checkout.run
+            purpose = "list" if request.list_only else "test"
+            run = partial(checkout.run_forked, server, purpose) if _may_fork(checkout, request, argv) else checkout.run
             with counting_tests(LiveCount(plugin.events)):
                 done = run(argv, env=plugin.variables, timeout=request.timeout)
         tally = PytestResults(PytestClassifier(self.layout.role, checkout.portable), request.test_timeout)

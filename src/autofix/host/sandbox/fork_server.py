@@ -44,11 +44,11 @@ class ForkServer:
         cwd: Path,
         timeout: float,
         env: Mapping[str, str],
-        tree: str,
+        subject: str,
     ) -> ProcessResult | None:
         """Run the command in a fork of `server`, or return None if it needs a start of its own.
 
-        Forks share their parent's hash seed, so a parent runs each tree only once, and repeats stay independent.
+        Forks share their parent's hash seed, so a parent runs each `subject` only once, and repeats stay independent.
         """
         started = time.monotonic()
         # A folder that was made anew is not the one that the sandbox shows.
@@ -58,9 +58,9 @@ class ForkServer:
             if server in self._refused or not self._start(server, confinement, cwd, env):
                 return None
             self._started_for = purpose
-        if tree in self._served:
+        if subject in self._served:
             return None
-        self._served.add(tree)
+        self._served.add(subject)
         try:
             return self._ask(argv, cwd, env, started, timeout)
         except BaseException:
@@ -68,6 +68,8 @@ class ForkServer:
             raise
 
     def close(self) -> None:
+        if self._process:
+            self._process.stdin.close()  # it then ends at once, without waiting to be told
         self._stop()
         self._thread.shutdown()
 

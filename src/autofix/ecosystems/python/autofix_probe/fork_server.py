@@ -48,7 +48,7 @@ def _serve() -> dict[str, Any]:
         if _sandbox_state() != unused:
             os._exit(code)
         os.write(1, request["end"].encode() + bytes([code]))
-    sys.exit()
+    os._exit(0)
 
 
 def _sandbox_state() -> list[object]:
