@@ -163,6 +163,26 @@ def test_a_file_that_acts_when_it_loads_may_affect_any_test(path, added, expecte
     assert only_adds_declarations(ParsedFile(path, before), ParsedFile(path, before + added)) == expected
 
 
+@pytest.mark.parametrize(
+    ("path", "is_only_for_the_new_test"),
+    [
+        ("tests/data/fresh.txt", True),
+        ("tests/data/fresh/etc/known.txt", True),
+        ("tests/data/fresh.py", False),
+        ("tests/data/known.linux.txt", False),
+        ("tests/data/optional.txt", False),
+        ("tests/data/unnamed.txt", False),
+    ],
+)
+def test_new_data_spares_the_old_suite_only_if_just_the_change_names_it(tmp_path, path, is_only_for_the_new_test):
+    old = {"tests/data/known.txt": "", "tests/test_data.py": "def test_data(): 'optional.txt'\n"}
+    lab = open_lab(Repo(tmp_path / "repo", PYTHON | old).path)
+    test = NEAR + "def test_new(): 'fresh known optional'\n"
+    case = Case(lab, tree_with(lab, {"tests/test_near.py": test, path: "1"}))
+    assert _altered_test_files(case) == ({"tests/test_near.py"} if is_only_for_the_new_test else None)
+    assert bool(case.test_file_edits) == is_only_for_the_new_test
+
+
 def test_an_old_failure_that_belongs_to_no_file_is_excused(tmp_path):
     plugin = """
         import pytest

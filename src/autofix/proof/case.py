@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import PurePosixPath
 
 from autofix.config.scenario import Scenario
 from autofix.contracts.gates import Evidence, GateResult, GateStatus
@@ -11,7 +12,9 @@ from autofix.contracts.runs import OWN_COMMAND, RUN_BY, Execution, Finding, Test
 from autofix.ecosystems.base import TestFileEdit
 from autofix.host.store import FILE, Change, Entry
 from autofix.host.text import counted
+from autofix.lab.copies import new_places
 from autofix.lab.lab import Lab
+from autofix.languages.syntax import ParsedFile
 from autofix.mobile.app_project import runs_on_device
 
 MOST_EVIDENCE = 200
@@ -92,9 +95,25 @@ class Case:
         return [TestRef(file=change.path) for change in self.changed(Role.TEST) if change.after]
 
     @cached_property
+    def data_of_new_tests(self) -> set[str]:
+        """Return the new data files that the change's tests name, and that nothing in the base is named after or names.
+
+        A new folder's name counts for all the files in it.
+        """
+        store, base = self.lab.store, self.lab.base
+        added = [it.path for it in self.changed(Role.SUPPORT) if not (it.before or ParsedFile.is_code(it.path))]
+        if not added:
+            return set()
+        names = {path: _first_name(place) for path, place in new_places(added, base.entries).items()}
+        tests = "\n".join(self.lab.tree(self.tree).text(it.file) for it in self.changed_test_files)
+        taken = {_first_name(part) for path in base.entries for part in path.split("/")}
+        own = {name for name in set(names.values()) - taken if name and name in tests}
+        return set() if store.mentioning(base.id, own) else {path for path in added if names[path] in own}
+
+    @cached_property
     def test_file_edits(self) -> dict[str, TestFileEdit]:
         """Return the edited test files of which the change can affect only some functions."""
-        if self.changed(Role.SUPPORT, Role.HARNESS):
+        if any(change.path not in self.data_of_new_tests for change in self.changed(Role.SUPPORT, Role.HARNESS)):
             return {}
         project, base, tree = self.lab.project, self.lab.base, self.lab.tree(self.tree)
         edited = ((it.path, base.read(it.path), tree.read(it.path)) for it in self.changed(Role.TEST))
@@ -152,6 +171,11 @@ class Case:
             if (mixed := project.test_part(path, before, after)) not in (None, before):
                 entries[path] = Entry(FILE, store.add_blob(mixed or b""))
         return store.overlay(tree, entries)
+
+
+def _first_name(path: str) -> str:
+    """Return a file's or a folder's name without any of its suffixes."""
+    return PurePosixPath(path).name.partition(".")[0]
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,7 @@ def _whole_suite(case: Case, tree: str) -> TestRun:
 def _altered_test_files(case: Case) -> set[str] | None:
     """Return the test files that the change touches or that load one of those. None means that it may be any."""
     lab = case.lab
-    files = {change.path for change in lab.store.changes(case.with_old_tests, case.tree)}
+    files = {change.path for change in lab.store.changes(case.with_old_tests, case.tree)} - case.data_of_new_tests
     if not (lab.project.isolates_test_files() or all(_keeps_to_itself(case, path) for path in files)):
         return None
     newest = files
