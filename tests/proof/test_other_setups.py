@@ -104,6 +104,16 @@ def test_a_base_that_new_versions_break_gets_those_of_its_day(tmp_path, monkeypa
     assert judged(tmp_path, files) == "package versions as of 2023-11-10"
 
 
+def test_older_versions_that_mend_no_broken_test_do_not_run_the_suite(tmp_path, monkeypatch):
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2023-11-10T12:00:00Z")
+    files = {"requirements.txt": "idna", "shop.py": SHOP.format(1), "test_old.py": "def test_old(): ..."}
+    lab = open_lab(Repo(tmp_path, files | {"test_unloadable.py": "raise OSError"}).path)
+    run_gates(Case(lab, tree_with(lab, FIX)), ["baseline", "red", "green"], Progress())
+    older = lab.with_variant(lab.variants()[1])
+    assert older.pool.originals(older.base)
+    assert (lab.kept(), older.whole_base_run()) == (lab, None)
+
+
 def test_a_node_base_that_new_versions_break_gets_those_of_its_day(tmp_path, monkeypatch):
     need("npm")
     monkeypatch.setenv("GIT_COMMITTER_DATE", "2019-01-01T12:00:00Z")

@@ -9,7 +9,7 @@ from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.gates import GateResult, GateStatus
 from autofix.contracts.progress import Progress
 from autofix.contracts.roles import Role
-from autofix.contracts.runs import OWN_COMMAND, FailureKind, Outcome
+from autofix.contracts.runs import OWN_COMMAND, FailureKind, Outcome, TestResult
 from autofix.contracts.setups import SetupVariant
 from autofix.lab.lab import Lab
 from autofix.lab.watching import shown_on
@@ -53,7 +53,7 @@ def _better_lab(case: Case, results: Sequence[GateResult], run: RunGates, progre
         return None
     cannot_run = "baseline" in bad and gates["baseline"].reason_code in ("setup_failed", "baseline_broken")
     has_run = "baseline" in gates and gates["baseline"].status is GateStatus.PASSED
-    broken = math.inf if cannot_run else _broken_tests(case) if has_run else 0
+    broken = math.inf if cannot_run else _count_broken_tests(case) if has_run else 0
     if "red" in gates and gates["red"].reason_code == "no_test":  # changed test data may count only in another cell
         bad.add("red")
     lacks_flip = bool("baseline" not in bad and bad & {"red", "green"} and case.changed(Role.TEST, Role.SUPPORT))
@@ -70,7 +70,8 @@ def _better_lab(case: Case, results: Sequence[GateResult], run: RunGates, progre
             may_mend_base = cannot_run or (broken >= MANY_FAILURES and is_only_older)
             if cannot_run and _fail_at_once(other):
                 continue
-            if may_mend_base and _broken_tests(replace(other, tree=lab.base.id)) < broken / 2:
+            may_mend_base = may_mend_base and (broken == math.inf or _mends_those_tests(other.lab, _broken_tests(case)))
+            if may_mend_base and _count_broken_tests(replace(other, tree=lab.base.id)) < broken / 2:
                 other.lab.execute(case.tree, lambda _: None)  # raises if the change needs a newer package
                 return other.lab
             if lacks_flip and _flips(other, run):
@@ -110,18 +111,31 @@ def _breaks_tests(case: Case, suite: GateResult | None, run: RunGates) -> bool:
     return bool(suite and suite.status is GateStatus.FAILED)
 
 
-def _broken_tests(case: Case) -> float:
-    """Count the tests that fail on the base. A hang, or a file that does not load, counts as many."""
+def _mends_those_tests(lab: Lab, broken: Sequence[TestResult]) -> bool:
+    """Tell whether most of the broken tests stop failing in this lab. If not, its whole suite is not worth a try."""
+    return _weight(lab.test(lab.base.id, [test.ref for test in broken]).having(Outcome.FAILED)) < _weight(broken) / 2
+
+
+def _count_broken_tests(case: Case) -> float:
     try:
-        answers = ask_base(case)
+        return _weight(_broken_tests(case))
     except EnvironmentFault:
         return math.inf
+
+
+def _broken_tests(case: Case) -> list[TestResult]:
+    """Return the tests that fail on the base, and that other package versions might mend."""
+    answers = ask_base(case)
     failures = [test for test in answers.having(Outcome.FAILED) if not no_version_would_mend(test)]
     if not answers.is_whole_suite:  # some fail only when they run apart from the others
         passing = {test.id for test in own_suite(case).having(Outcome.PASSED)}
         failures = [test for test in failures if test.id not in passing]
     # To mend a costly dependant, all of them would be set up and run once more.
-    failures = [test for test in failures if not case.lab.needs_costly_copy([test.ref])]
+    return [test for test in failures if not case.lab.needs_costly_copy([test.ref])]
+
+
+def _weight(failures: Sequence[TestResult]) -> int:
+    """Count the failures. A hang, or a file that does not load, counts as many."""
     serious = (FailureKind.TIMEOUT, FailureKind.LOAD)
     return sum(MANY_FAILURES if test.failure and test.failure.kind in serious else 1 for test in failures)
 
