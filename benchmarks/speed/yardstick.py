@@ -17,7 +17,9 @@ from pathlib import Path
 from statistics import geometric_mean, median
 from typing import Any
 
+from autofix.host.git import WITHOUT_USER_CONFIG, Git
 from autofix.host.home import Home
+from autofix.host.store import AUTOFIX_IDENTITY
 from autofix.jobs.catalog import find_job
 from autofix.proof.case import Case
 from autofix.runtime.context import JobContext
@@ -56,7 +58,10 @@ def repository(name: str, folder: Path) -> Path:
     commit = merged_fixes.git(source, "rev-parse", commit).strip()
     git(repo, "switch", "--quiet", "--force", "--force-create", "main", f"{commit}^")
     git(repo, "rm", "--quiet", "--ignore-unmatch", ".pre-commit-config.yaml")
-    git(repo, "commit", "--quiet", "--allow-empty", "--message", "Leave out the hooks")
+    # The base keeps its date, by which autofix chooses older package versions and an older Node.
+    date = merged_fixes.git(repo, "show", "--no-patch", "--format=%cI").strip()
+    dated = Git(repo, WITHOUT_USER_CONFIG | AUTOFIX_IDENTITY).having(GIT_COMMITTER_DATE=date)
+    dated.raw("commit", "--allow-empty", "--message", "Leave out the hooks")
     git(repo, "switch", "--quiet", "--force-create", "fix")
     git(repo, "cherry-pick", "--mainline=1", commit)
     return repo
