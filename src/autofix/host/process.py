@@ -21,6 +21,7 @@ from autofix.contracts.errors import EnvironmentFault
 from autofix.host import cleanup, scratch, stop, terminal, work
 from autofix.host.capture import OUTPUT_LIMIT, Capture
 
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 GRACE_SECONDS = 5.0
 _PIPE = subprocess.PIPE
 

@@ -15,6 +15,7 @@ from autofix.contracts.setups import SetupVariant
 from autofix.ecosystems.base import TestRequest
 from autofix.host import activity, files
 from autofix.host.home import Home
+from autofix.host.process import CORES
 from autofix.host.redact import EXPLANATIONS, in_fields
 from autofix.host.scanner import register_secrets
 from autofix.lab.context import LabContext
@@ -25,7 +26,6 @@ from autofix.lab.hanging_tests import run_past_hangs
 from autofix.lab.pool import CopyPool
 from autofix.lab.project_set import ProjectSet
 from autofix.lab.run_cache import RunCache
-from autofix.lab.slots import CORES
 from autofix.lab.timing import Timing
 from autofix.mobile.app_project import runs_on_device
 

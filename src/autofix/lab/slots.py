@@ -1,6 +1,5 @@
 """Decide how many check copies are in use at once: at most one for each core."""
 
-import os
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -8,7 +7,6 @@ from contextlib import contextmanager
 
 from autofix.host import stop
 
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _AT_FIRST = 2  # one for the suite, and one for the short runs
 
 

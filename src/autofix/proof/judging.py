@@ -12,8 +12,8 @@ from autofix.contracts.errors import EnvironmentFault, Stopped
 from autofix.contracts.gates import GateResult, GateStatus
 from autofix.contracts.progress import Progress
 from autofix.host import stop, work
+from autofix.host.process import CORES
 from autofix.lab import fork_servers, pool
-from autofix.lab.slots import CORES
 from autofix.lab.watching import shown_on
 from autofix.proof.affected import affected_tests
 from autofix.proof.case import Case, Judgement

@@ -3,6 +3,7 @@
 import pytest
 
 from autofix.contracts.runs import FailureKind, Outcome, TestRef
+from autofix.ecosystems.node import testing
 from tests.ecosystems.contract import Contract, kind_of, result_of
 from tests.ecosystems.node import specimens
 from tests.support.labs import open_lab, tree_with
@@ -158,3 +159,34 @@ class TestTap(NodeContract):
         report = self.run(lab, "test('short', (t) => { t.plan(2); t.ok(1); });\n", self.dialect.test("next", "t.ok(1)"))
         assert list(kinds(report)) == ["short"]
         assert "stopped before all its tests had run" in report.problem
+
+
+@pytest.mark.parametrize(("script", "overlap"), [("node --test", True), ("node --test --test-concurrency=1", False)])
+def test_node_test_files_run_at_once_only_where_the_project_lets_them(tmp_path, monkeypatch, script, overlap):
+    monkeypatch.setattr(testing, "CORES", 2)
+    meet = """
+        const fs = require('fs'), mine = `${{process.env.TMPDIR}}/{}`, other = `${{process.env.TMPDIR}}/{}`;
+        require('node:test')('meets the other', async () => {{
+          fs.writeFileSync(mine, '');
+          for (let turn = 0; turn < {} && !fs.existsSync(other); turn++) await new Promise((go) => setTimeout(go, 20));
+          fs.statSync(other);
+        }});
+    """
+    turns = 1000 if overlap else 25
+    files = {f"test/{one}.js": meet.format(one, other, turns) for one, other in ("ab", "ba")}
+    lab = open_lab(Repo(tmp_path, files | {"package.json": f'{{"scripts": {{"test": "{script}"}}}}'}).path)
+    outcomes = [(test.file, test.outcome) for test in lab.test(lab.base.id).results]
+    assert outcomes == [("test/a.js", "passed" if overlap else "failed"), ("test/b.js", "passed")]
+
+
+def test_a_hang_in_one_file_ends_only_that_files_process(tmp_path, monkeypatch):
+    monkeypatch.setattr(testing, "CORES", 2)
+    head = "const test = require('node:test'), pause = require('timers/promises').setTimeout;\n"
+    files = {
+        "package.json": '{"scripts": {"test": "node --test"}}',
+        "test/a.js": head + "test('hangs', () => { for (;;); });",
+        "test/b.js": head + "for (let row = 0; row < 25; row++) test(`goes on ${row}`, () => pause(100));",
+    }
+    lab = open_lab(Repo(tmp_path, {"package.json": files["package.json"], "test/b.js": head}).path)
+    run = lab.test(tree_with(lab, files), [TestRef(file="test/a.js"), TestRef(file="test/b.js")], test_seconds=1.5)
+    assert ([test.function for test in run.timed_out], len(run.having(Outcome.PASSED))) == (["hangs"], 25)

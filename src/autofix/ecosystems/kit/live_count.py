@@ -20,7 +20,7 @@ class LiveCount:
         self._total = 0
         self._finished: set[str] = set()
         self._running: dict[str, str] = {}
-        self._process = 0
+        self._processes: dict[object, str] = {}
         self._current: tuple[str, str] | None = None
         self._failed: list[tuple[str, str]] = []
 
@@ -30,16 +30,19 @@ class LiveCount:
                 stream.seek(self._offset)
                 while (line := stream.readline(_LINE_LIMIT)).endswith(b"\n") or len(line) == _LINE_LIMIT:
                     self._offset += len(line)
-                    with suppress(ValueError, KeyError, TypeError):
+                    with suppress(ValueError, KeyError, TypeError, AttributeError):
                         self._add(json.loads(line))
         return TestCount(len(self._finished), self._total, [*self._running.values()], self._current, [*self._failed])
 
     def _add(self, event: dict[str, Any]) -> None:
+        process = self._processes.get(source := event.get("source"), "")
         match event:
             case {"event": "collected", "count": int(count)}:
                 self._total += count
             case {"event": "spawned"}:
-                self._process, self._running = self._process + 1, {}
+                self._processes[source] = f"{self._offset} "
+            case {"event": "exited"}:
+                self._running = {key: name for key, name in self._running.items() if not key.startswith(process)}
             case {"event": "started", "id": str(name)}:
                 self._running = {str(self._offset): name}
                 self._current = str(event.get("file")), str(event.get("function"))
@@ -49,8 +52,8 @@ class LiveCount:
                 self._finished.update(self._running)
                 self._running, self._current = {}, None
             case {"event": "started", "key": key, "names": names}:
-                self._running[f"{self._process} {key}"] = " > ".join(names)
+                self._running[f"{process}{key}"] = " > ".join(names)
             case {"event": "finished" | "forget" as kind, "key": key}:
-                self._running.pop(f"{self._process} {key}", None)
+                self._running.pop(f"{process}{key}", None)
                 if kind == "finished":
-                    self._finished.add(f"{self._process} {key}")
+                    self._finished.add(f"{process}{key}")

@@ -21,6 +21,8 @@ class JsError(BaseModel, defer_build=True):
 
 class NodeEvent(BaseModel, defer_build=True):
     event: str
+    source: str | None = None
+    """The test file whose process wrote the event, where each file has a process."""
     key: str = ""
     file: str | None = None
     names: tuple[str, ...] = ()
@@ -71,11 +73,13 @@ class NodeSession:
 
 def read_sessions(path: Path) -> list[NodeSession]:
     sessions: list[NodeSession] = []
+    latest: dict[str | None, NodeSession] = {}
     for event in _events(path) if files.is_plain(path) else ():  # the tests could write there too
         if event.event == "spawned":
-            sessions.append(NodeSession(event.file))
-        elif sessions:
-            sessions[-1].apply(event)
+            latest[event.source] = NodeSession(event.file)
+            sessions.append(latest[event.source])
+        elif event.source in latest:
+            latest[event.source].apply(event)
     return sessions
 
 

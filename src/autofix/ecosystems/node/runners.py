@@ -30,6 +30,7 @@ _TAP_LOADERS = {
 # A Vitest from before these versions refuses the flag, or takes "false" for true.
 _VITEST_FLAGS = {"--bail=0": (0, 31), "--retry=0": (0, 33), "--coverage.enabled=false": (1, 3)}
 _REQUIRE_HOOK = re.compile(r"\b(babel(-core)?|ts-node|esbuild|sucrase|swc(-node)?)[/-]register|\bts-mocha\b")
+_MAY_LIMIT_CONCURRENCY = re.compile(r"test-concurrency|test-isolation|config-file")
 _LOADING_FLAGS = {"--no-experimental-detect-module": (20, 19), "--no-experimental-strip-types": (22, 18)}
 
 
@@ -66,6 +67,12 @@ class RunnerCall:
     """It runs the tests in this folder."""
     after: tuple[NodeStep, ...] = ()
     """The script runs these steps, such as a build, between an earlier runner and this one."""
+
+    @property
+    def runs_files_at_once(self) -> bool:
+        """Tell whether the project's own command runs several of the files that get a process each at the same time."""
+        is_limited = self.step.replaces_wrapper or _MAY_LIMIT_CONCURRENCY.search(f"{self.step} {self.step.env}")
+        return self.runner == "node:test" and not is_limited
 
     def processes(self, run: NodeRun) -> list[NodeProcess]:
         return RUNNERS[self.runner](replace(self, arguments=expand(self.arguments, run.folder)), run)

@@ -54,6 +54,8 @@ class NodeStep:
     env: Mapping[str, str] = field(default_factory=dict)
     scripts: tuple[str, ...] = ()
     """These scripts led to the step, outermost first."""
+    replaces_wrapper: bool = False
+    """The script has another program here, which starts this one in a way of its own."""
 
     @property
     def program(self) -> str:

@@ -29,7 +29,7 @@ from autofix.ecosystems.node.script_variables import stored_variables
 from autofix.ecosystems.node.scripts import NodeStep
 from autofix.ecosystems.node.versions import oldest_version
 from autofix.host.activity import counting_tests
-from autofix.host.process import ProcessResult
+from autofix.host.process import CORES, ProcessResult
 from autofix.host.text import telling_lines
 
 _REPORTERS = Path(__file__).with_name("reporters")
@@ -176,6 +176,7 @@ class NodeTest:
         candidates = scripts_under(folder) if only else []
         request = {
             "processes": [asdict(replace(it, env={**env, **it.env})) for it in processes],
+            "atOnce": CORES if invocation.runs_files_at_once else 1,
             "skip": [(str(file), function) for file, function in self._skipped()],
             "testSeconds": self._request.test_timeout,
             "only": None if only is None else {str(file): functions for file, functions in only.items()},

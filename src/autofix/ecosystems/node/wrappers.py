@@ -27,7 +27,9 @@ def see_through_wrapper(
         return steps
     needs_loader = any(pattern.endswith("ts") for pattern in patterns) and package.can_use("tsx")
     env = {"NODE_ENV": "test", **wrapper.env} if wrapper.program == "bnt" else wrapper.env
-    direct = replace(wrapper, argv=("tsx" if needs_loader else "node", "--test", *patterns), env=env)
+    direct = replace(
+        wrapper, argv=("tsx" if needs_loader else "node", "--test", *patterns), env=env, replaces_wrapper=True
+    )
     return [direct if step is wrapper else step for step in steps]
 
 

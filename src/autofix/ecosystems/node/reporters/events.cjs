@@ -8,6 +8,8 @@ const { inspect } = require('util');
 // These are bound now, because tests replace globals.
 const { stringify } = JSON;
 const { pid } = process;
+// Where each file has a process, several may write at once. This tells their events apart.
+const source = process.env.AUTOFIX_TEST_FILE;
 const LIMIT = 20000;
 const MOST_FURTHER = 1000;
 
@@ -16,7 +18,7 @@ const eventsPath = join(__dirname, 'events.jsonl');
 const descriptor = openSync(eventsPath, 'a');
 
 function emit(event, fields) {
-  writeSync(descriptor, `${stringify({ event, pid, ...fields })}\n`);
+  writeSync(descriptor, `${stringify({ event, pid, source, ...fields })}\n`);
 }
 
 function clip(text) {

@@ -1,4 +1,4 @@
-// Runs the requested processes one after another, and ends one whose test has run for too long.
+// Runs the requested processes, `atOnce` at a time, and ends one whose test has run for too long.
 // No runner can do that itself when the test never yields.
 'use strict';
 const { spawn } = require('child_process');
@@ -31,33 +31,41 @@ function kill(pid) {
   }
 }
 
+// What each running process has reported, by its test file.
+const progress = new Map();
+
+function readProgress() {
+  for (const { event, key, pid, source } of newEvents()) {
+    const known = progress.get(source || null);
+    if (!known) continue;
+    if (event === 'spawned') Object.assign(known, { running: new Map(), isDone: false, hasBegun: false });
+    if (event === 'started') known.running.set(key, pid);
+    if (event === 'finished' || event === 'forget') known.running.delete(key);
+    known.isDone = known.isDone || event === 'done';
+    known.hasBegun = known.hasBegun || event === 'started';
+    known.at = Date.now();
+  }
+}
+
 function run({ argv, env, file }) {
-  emit('spawned', { file });
+  const known = { running: new Map(), at: Date.now() };
+  progress.set(file, known);
+  emit('spawned', { file, source: file });
   const child = spawn(argv[0], argv.slice(1), { env: { ...process.env, ...env }, stdio: 'inherit' });
-  const running = new Map();
-  let lastProgress = Date.now();
-  let isDone = false;
-  let hasBegun = false;
   let stalled = false;
   const watch = setInterval(() => {
-    for (const { event, key, pid } of newEvents()) {
-      if (event === 'spawned') running.clear();
-      if (event === 'started') running.set(key, pid);
-      if (event === 'finished' || event === 'forget') running.delete(key);
-      isDone = event === 'done' || (isDone && event !== 'spawned');
-      hasBegun = event === 'started' || (hasBegun && event !== 'spawned');
-      lastProgress = Date.now();
-    }
+    readProgress();
     // A whole runner may be silent while it loads its next file. The process of one file has no such excuse.
-    if ((running.size || isDone || (file && hasBegun)) && Date.now() - lastProgress > request.testSeconds * 1000) {
+    const owesProgress = known.running.size || known.isDone || (file && known.hasBegun);
+    if (owesProgress && Date.now() - known.at > request.testSeconds * 1000) {
       stalled = true;
-      [child.pid, ...running.values()].forEach(kill);
+      [child.pid, ...known.running.values()].forEach(kill);
     }
   }, 100);
   return new Promise((resolve) => {
     const end = (status) => {
       clearInterval(watch);
-      resolve({ status: String(status), stalled });
+      resolve({ status: String(status), stalled, source: file });
     };
     child.on('error', (error) => end(error.message));
     child.on('exit', (code, signal) => end(signal || code));
@@ -70,10 +78,14 @@ function wouldHang({ file, env }) {
   return request.skip.some(([path, name]) => path === file && (name === null || env.AUTOFIX_TEST_STYLE !== 'tape'));
 }
 
-(async () => {
-  for (const job of request.processes.filter((each) => !wouldHang(each))) {
+const waiting = request.processes.filter((each) => !wouldHang(each));
+
+async function work() {
+  for (let job; (job = waiting.shift()); ) {
     for (const [target, source] of Object.entries(job.copies)) copyFileSync(source, target);
     emit('exited', await run(job));
     for (const target of Object.keys(job.copies)) rmSync(target, { force: true });
   }
-})();
+}
+
+for (let count = 0; count < request.atOnce; count++) work();
