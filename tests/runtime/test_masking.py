@@ -133,10 +133,9 @@ def test_the_names_of_tests_and_the_twins_token_cause_no_scan():
     assert not scanner.random_words(f"{names} 300KiB{Instrumenter().token} opensuseleap{Instrumenter().token}")
 
 
-def test_a_name_in_scanned_code_causes_no_scan_unless_it_is_a_secret(home, monkeypatch):
+def test_a_word_of_code_that_holds_no_secret_causes_no_scan(home, monkeypatch):
     monkeypatch.setattr(scanner, "scan", None)
-    code = "if (isConstructorOrProto) password = 'staleHorseBatteryStaple'"
-    scanner.note_names(code, [scanner.Hit(0, 1, "password", "staleHorseBatteryStaple")])
+    scanner.note_as_harmless("if (isConstructorOrProto(key)) return")
     scanner.register_secrets(home, "isConstructorOrProto is not defined")
     with pytest.raises(TypeError):
         scanner.register_secrets(home, "staleHorseBatteryStaple")

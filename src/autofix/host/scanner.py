@@ -25,9 +25,8 @@ _CLASS_NAME = re.compile(
     r"(?=Test|test[_A-Z]|.*(Error|Exception|Warning|Tests?|TestCase)$)"
     r"(test(_[a-z]{0,20}+)?)?(?:[A-Z]{1,5}+[a-z]{1,20}+\d{0,3}+){2,16}+[A-Z]{0,4}"
 )
-_CAMEL_CASE = re.compile(r"\b[a-z]{2,20}+(?:[A-Z][a-z]{1,20}+){1,12}+\b")
 # The name of a function, as a stack trace or a line of code has it.
-_CALLED = re.compile(rf"{_CAMEL_CASE.pattern}(?= ?\()")
+_CALLED = re.compile(r"\b[a-z]{2,20}+(?:[A-Z][a-z]{1,20}+){1,12}+(?= ?\()")
 _scanned: set[str] = set()
 
 
@@ -73,10 +72,9 @@ def register_secrets(home: Home, *texts: str) -> None:
     _scanned.update(words)
 
 
-def note_names(code: str, hits: Sequence[Hit]) -> None:
-    """Remember the long names in code that was scanned, so that a log which repeats them starts no scan."""
-    names = set(filter(_looks_random, set(_CAMEL_CASE.findall(code))))
-    _scanned.update(name for name in names if not any(name in hit.secret for hit in hits))
+def note_as_harmless(code: str) -> None:
+    """Remember the words of code in which a scan found nothing, so that a log or a diff with them starts no scan."""
+    _scanned.update(filter(_looks_random, set(_LONG_WORD.findall(code))))
 
 
 def random_words(text: str) -> set[str]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from autofix.contracts.gates import GateStatus
 from autofix.contracts.runs import Finding
-from autofix.host.scanner import note_names, scan
+from autofix.host.scanner import note_as_harmless, scan
 from autofix.host.store import SUBMODULE, Change
 from autofix.host.text import is_utf16
 from autofix.languages.syntax import ParsedFile
@@ -24,8 +24,8 @@ def judge(case: Case) -> Judgement:
     texts = _texts(case)
     hits = scan(case.lab.home, [text.content for text in texts])
     for text in texts:
-        if ParsedFile.is_code(text.path):
-            note_names(text.content.decode(errors="replace"), hits)
+        if not hits and ParsedFile.is_code(text.path):
+            note_as_harmless(text.content.decode(errors="replace"))
     old = {hit.secret for hit in hits if texts[hit.text].is_old}
     new: dict[str, Finding] = {}
     made_up: dict[str, Finding] = {}
