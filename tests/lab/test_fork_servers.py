@@ -2,6 +2,7 @@
 
 import pytest
 
+from autofix.checkout import SandboxedCheckout
 from autofix.contracts.runs import FailureKind, TestRef
 from autofix.lab import fork_servers
 from tests.support.labs import open_lab, tree_with
@@ -89,3 +90,9 @@ def test_a_project_that_pytest_itself_imports_is_started_anew(tmp_path):
         for value in ("1", "2"):
             changed = {"src/iniconfig/__init__.py": module.format(value), "src/app.py": ""}
             assert seen(lab, "__import__('iniconfig').VALUE", changed) == value
+
+
+def test_listing_a_tree_is_no_repeat_of_testing_it(lab, monkeypatch):
+    lab.test(tree := tree_with(lab, {"app.py": "VALUE = 7\n"}), [TestRef(file="tests/test_old.py")])
+    monkeypatch.setattr(SandboxedCheckout, "run", None)
+    assert [test.function for test in lab.list_tests(tree).results] == ["test_old"]

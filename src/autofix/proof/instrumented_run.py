@@ -12,6 +12,7 @@ from autofix.contracts.model import Model
 from autofix.contracts.runs import Execution, FailureKind, Outcome, TestRef, TestReport
 from autofix.ecosystems.base import TestRequest
 from autofix.host.store import Entry
+from autofix.lab import slots
 from autofix.languages import marks, syntax, values
 from autofix.languages.assertions import assertions_in, body_of_test, enclosing_test, find_tests
 from autofix.languages.edits import Edit, insert, insert_statement
@@ -92,7 +93,8 @@ def _run(parsed: ParsedChange, refs: list[TestRef], with_twins: bool) -> Instrum
     def work(checkout: SandboxedCheckout) -> tuple[TestReport, list[int]]:
         return lab.project.run_tests(checkout, request), instrumenter.reached(checkout.temp)
 
-    (report, reached), execution = lab.execute(lab.store.overlay(parsed.case.tree, altered), work)
+    with slots.going_first():  # the mutants are chosen by its coverage
+        (report, reached), execution = lab.execute(lab.store.overlay(parsed.case.tree, altered), work)
     coverage = (
         LineCoverage(
             file=path,

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from pkgutil import resolve_name
@@ -13,7 +14,7 @@ from autofix.contracts.gates import GateResult, GateStatus
 from autofix.contracts.progress import Progress
 from autofix.host import stop, work
 from autofix.host.process import CORES
-from autofix.lab import fork_servers, pool
+from autofix.lab import fork_servers, pool, slots
 from autofix.lab.watching import shown_on
 from autofix.proof.affected import affected_tests
 from autofix.proof.case import Case, Judgement
@@ -87,7 +88,8 @@ class _GateRun:
                     return _run_gate(name, self._judge_suite, self._case, self._progress)
                 if GATES[name].is_long:
                     stop.wait_for(self._long_runs_may_start)
-                return _run_gate(name, self._judges[name], self._case, self._progress)
+                with slots.going_first() if name in _SHORT else nullcontext():
+                    return _run_gate(name, self._judges[name], self._case, self._progress)
         except Stopped:
             stop.check()
             if not (cause := self._why_needless(name)):
