@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -35,39 +35,46 @@ class _MutatedFile:
 
 def try_mutants(parsed: ParsedChange, seconds: float) -> tuple[list[Mutant], list[TestRun]]:
     """Run the regression tests on each mutant. `seconds` is how long they usually take."""
-    thorough = parsed.case.lab.settings.thorough
-    reverts = list(itertools.islice(_reverts(parsed), THOROUGH_REVERTS if thorough else REVERTS))
+    reverts = list(
+        itertools.islice(_reverts(parsed), THOROUGH_REVERTS if parsed.case.lab.settings.thorough else REVERTS)
+    )
+    edits = _edits(parsed)
 
-    def attempt(variants: list[_MutatedFile]) -> list[tuple[Mutant | None, TestRun | None]]:
+    def attempt(variants: Iterable[_MutatedFile]) -> list[tuple[Mutant | None, TestRun | None]]:
         return stop.in_parallel(*(partial(_try, parsed, it, seconds) for it in variants))
 
-    def attempt_the_rest() -> list[tuple[Mutant | None, TestRun | None]]:
-        first = run_instrumented(parsed)
-        each = max(seconds, first.execution.seconds if first else 0, 1)
-        most = THOROUGH_REVERTS + THOROUGH_EDITS if thorough else max(1, int(_MOST_SECONDS / each))
-        room = max(0, min(most - len(reverts), THOROUGH_EDITS if thorough else EDITS))
-        found = stop.in_parallel(lambda: attempt(reverts[1:most]), lambda: attempt(_edits_that_run(parsed)[:room]))
-        return [*found[0], *found[1]]
-
-    # The first revert is always tried, so it need not wait to learn what a run costs.
-    tried = [it for part in stop.in_parallel(lambda: attempt(reverts[:1]), attempt_the_rest) for it in part]
+    # The choice has to wait for the coverage, so the likeliest one starts meanwhile. Its run is remembered.
+    likeliest = (it for it in (*reverts[:1], *edits[:1]) if _tree_with(parsed, it) != parsed.case.tests_only)
+    _, tried = stop.in_parallel(
+        lambda: attempt(itertools.islice(likeliest, 1)), lambda: attempt(_choose(parsed, reverts, edits, seconds))
+    )
     return [mutant for mutant, _ in tried if mutant], [run for _, run in tried if run]
 
 
-def _edits_that_run(parsed: ParsedChange) -> list[_MutatedFile]:
-    measured = measure_coverage(parsed)
+def _choose(
+    parsed: ParsedChange, reverts: list[_MutatedFile], edits: list[_MutatedFile], seconds: float
+) -> list[_MutatedFile]:
+    """Return the reverts, and then the edits of lines that run, as far as the time allows."""
+    first, measured = run_instrumented(parsed), measure_coverage(parsed)
     missed = {(it.file, line) for it in (measured.coverage if measured else ()) for line in it.missed}
-    return [it for it in _edits(parsed) if (it.mutant.file, it.mutant.line) not in missed]
+    edits = [it for it in edits if (it.mutant.file, it.mutant.line) not in missed]
+    if parsed.case.lab.settings.thorough:
+        return [*reverts, *edits[:THOROUGH_EDITS]]
+    each = max(seconds, first.execution.seconds if first else 0, 1)
+    return [*reverts, *edits[:EDITS]][: max(1, int(_MOST_SECONDS / each))]
 
 
-def _try(parsed: ParsedChange, variant: _MutatedFile, seconds: float) -> tuple[Mutant | None, TestRun | None]:
-    case, path = parsed.case, variant.mutant.file
-    store = case.lab.store
+def _tree_with(parsed: ParsedChange, variant: _MutatedFile) -> str:
+    store, path = parsed.case.lab.store, variant.mutant.file
     change = next(it for it in parsed.changes if it.path == path)
     entry = change.after or change.before
     assert entry
     mutated = None if variant.content is None else Entry(entry.mode, store.add_blob(variant.content))
-    tree = store.overlay(case.tree, {path: mutated})
+    return store.overlay(parsed.case.tree, {path: mutated})
+
+
+def _try(parsed: ParsedChange, variant: _MutatedFile, seconds: float) -> tuple[Mutant | None, TestRun | None]:
+    case, tree = parsed.case, _tree_with(parsed, variant)
     if tree == case.tests_only:  # `red` has seen it fail
         return variant.mutant, None
     run = case.lab.test(tree, [test.ref for test in parsed.regression_tests], usual=seconds)
