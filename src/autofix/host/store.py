@@ -10,6 +10,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from autofix.host import scratch
@@ -98,10 +99,16 @@ class Store:
         self._small_blobs: dict[str, bytes] = {}
         self._answers: dict[tuple[str, ...], bytes] = {}
 
+    @staticmethod
+    @lru_cache(1)
+    def at(path: Path) -> "Store":
+        """Return the store at this path. If it was the last one asked for, it still knows what was read from it."""
+        return Store(path)
+
     @classmethod
     def create(cls, path: Path, object_format: str = "sha1", *, exact_bytes: bool = False) -> "Store":
         """Make an empty store. Files are converted as the tree's .gitattributes say, unless `exact_bytes` is set."""
-        store = cls(path)
+        store = cls.at(path)
         (path / "info").mkdir(parents=True, exist_ok=True)
         store._attributes_file.write_text(_NO_PROGRAMS + (_NO_CONVERSION if exact_bytes else ""))
         store.git.raw("init", "--quiet", "--bare", "--template=", f"--object-format={object_format}")

@@ -40,7 +40,7 @@ class JobContext:
         self.job = job
         self.progress = progress or Progress()
         self.hidden = hidden
-        self.store = Store(job.folder / STORE)
+        self.store = Store.at(job.folder / STORE)
         self._labs: dict[tuple[int, str], Lab] = {}
         self._making_a_lab = threading.Lock()
         register_grants(self.read_view().spec)
