@@ -101,8 +101,9 @@ def measure(name: str, folder: Path, times: int, installs: int) -> Row:
     rounds = [(*person.check(tests_only, "origin/fix", tests), verify(repo, home.root)[0]) for _ in range(times)]
     hand, suite, ours = map(median, zip(*rounds, strict=True))
     first = median(seconds for seconds, _ in firsts)
-    row = Row("Python" if lab.project.name == "python" else "Node", suite, ours / hand, first / (install + hand))
-    figures = f"{suite:6.1f}{hand:8.1f}{ours:8.1f}{row.ratio:7.2f}{install:9.1f}{first:7.1f}{row.first_ratio:7.2f}"
+    fresh = install + rounds[0][0]  # like a first verify, the first round finds nothing compiled
+    row = Row("Python" if lab.project.name == "python" else "Node", suite, ours / hand, first / fresh)
+    figures = f"{suite:6.1f}{hand:8.1f}{ours:8.1f}{row.ratio:7.2f}{fresh:9.1f}{first:7.1f}{row.first_ratio:7.2f}"
     print(f"{Path(name).name:<34}{figures}{os.getloadavg()[0]:6.1f}", flush=True)
     return row
 
@@ -116,7 +117,7 @@ def main() -> None:
     options = parser.parse_args()
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     (folder := options.folder.resolve()).mkdir(parents=True, exist_ok=True)
-    print(f"{'Seconds':<34} suite by hand  verify  ratio  install  first  ratio  load")
+    print(f"{'Seconds':<34} suite by hand  verify  ratio    fresh  first  ratio  load")
     rows = [measure(name, folder, options.times, options.installs) for name in options.names or cases()]
     groups = {name: [row for row in rows if row.ecosystem == name] for name in ("Python", "Node")}
     groups["Long suites"] = [row for row in rows if row.suite > LONG_SUITE_SECONDS]
