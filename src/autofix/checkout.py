@@ -5,7 +5,7 @@ import re
 import shlex
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from autofix.config.settings import Grants
@@ -138,6 +138,11 @@ class SandboxedCheckout:
             return self.run(argv, env=env, timeout=timeout)
         self.history.append(done)
         return done
+
+    def offline(self) -> Confinement:
+        """Return the confinement without any network, for a step of set-up that only loads code."""
+        usual = self.confinement()
+        return replace(usual, access=replace(usual.access, network=False, host_ports=(), web_ports=()))
 
     def require(self, done: ProcessResult, remedy: str) -> ProcessResult:
         """Return a set-up command's result if it succeeded, and otherwise raise an error that ends with `remedy`."""

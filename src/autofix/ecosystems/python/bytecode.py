@@ -30,7 +30,13 @@ def use_cache(checkout: SandboxedCheckout, standard_library: Path) -> None:
         folders += [file.parent for file in folder.glob("*/__init__.py") if file.parent.name not in _UNUSED]
 
 
+def compile_pytest(checkout: SandboxedCheckout) -> None:
+    """Import pytest once, which compiles it. This reads nothing of the tree, so it can run beside a build."""
+    argv = ["python", "-c", "import pytest"]
+    checkout.offline().run(argv, cwd=checkout.env_dir, timeout=checkout.timeout, env=WRITING)
+
+
 def finish_cache(checkout: SandboxedCheckout, probe: Path) -> None:
     """Switch what the tree's modules have left in the cache from times to hashes. Only its own Python can."""
-    done = checkout.run(["python", "-I", "-S", "-B", probe / "bytecode.py", cache_of(checkout), checkout.tree])
+    done = checkout.run(["python", "-I", "-S", "-B", probe / "check_by_hash.py", cache_of(checkout), checkout.tree])
     checkout.require(done, "Try again. If it fails again, please report this as a bug in autofix.")

@@ -3,7 +3,7 @@
 import re
 import sys
 from collections.abc import Collection, Sequence
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from autofix.checkout import SandboxedCheckout
@@ -22,7 +22,7 @@ from autofix.ecosystems.python.plan import InstallPlan
 from autofix.ecosystems.python.requirements import name_of
 from autofix.ecosystems.python.results import read_events
 from autofix.ecosystems.python.runner import PytestRunner, install_probe
-from autofix.host import files
+from autofix.host import files, stop
 from autofix.host.process import ProcessResult
 from autofix.host.tools import find_tool
 
@@ -78,15 +78,17 @@ class VenvBuilder:
         else:
             self._install_declared(plan, imported)
             if self._declared.manifests.is_package:
-                self._install_project(plan, is_optional=not must_install_project)
+                install = partial(self._install_project, plan, is_optional=not must_install_project)
+                stop.in_parallel(install, partial(bytecode.compile_pytest, self._checkout))
             self._add(plan, plan.requirements_for(imported))
         self._add_runner(plan, test_code)
-        self._add_linters(plan)
+        linters = [linter for linter in self._linters if self._add_linter(plan, linter)]
         self._point_at_tree()
         variables = self._runner.config.calls.variables(minor, self._cell.tox_environment, self._checkout.root)
         self._checkout.environment.variables |= variables
         probe = install_probe(self._checkout)
-        self._collect_tests(plan)
+        warm_ups = (partial(warm_up, self._checkout, linter) for linter in linters)
+        stop.in_parallel(partial(self._collect_tests, plan), *warm_ups)
         bytecode.finish_cache(self._checkout, probe)
         self._offer_configured_programs()
         environment = self._checkout.environment
@@ -204,22 +206,21 @@ class VenvBuilder:
         done = self._installer.install(lines, constraints=plan.constraints, overrides=plan.overrides)
         checkout.require(done, _REMEDY)
 
-    def _add_linters(self, plan: InstallPlan) -> None:
-        """Install the linters. One that cannot be installed does not stop the tests: its check says what went wrong."""
+    def _add_linter(self, plan: InstallPlan, linter: Linter) -> bool:
+        """Install a linter, and tell whether that worked. If not, the tests still run, and its check says why."""
         checkout = self._checkout
-        for linter in self._linters:
-            lines = plan.for_linter(linter.argv[0] if linter.argv[0].startswith(".") else linter.tool.split()[0])
-            if checkout.base_date and (missing := self._missing(lines)):
-                # A newer release has rules that the project never agreed to.
-                dated = (f"--exclude-newer-package={name_of(it)}={checkout.base_date}" for it in missing if name_of(it))
-                self._install(plan, missing, *dated, keep=True)
-            self._add(plan, lines)
-            if linter.tool in TYPE_CHECKERS:
-                self._add(plan, plan.for_type_checks())
-            if self._missing(lines[:1]) and not (done := self._install(plan, lines[:1], keep=True)).ok:
-                note_failure(checkout, linter, done)
-            else:
-                warm_up(checkout, linter)
+        lines = plan.for_linter(linter.argv[0] if linter.argv[0].startswith(".") else linter.tool.split()[0])
+        if checkout.base_date and (missing := self._missing(lines)):
+            # A newer release has rules that the project never agreed to.
+            dated = (f"--exclude-newer-package={name_of(it)}={checkout.base_date}" for it in missing if name_of(it))
+            self._install(plan, missing, *dated, keep=True)
+        self._add(plan, lines)
+        if linter.tool in TYPE_CHECKERS:
+            self._add(plan, plan.for_type_checks())
+        if self._missing(lines[:1]) and not (done := self._install(plan, lines[:1], keep=True)).ok:
+            note_failure(checkout, linter, done)
+            return False
+        return True
 
     def _add_runner(self, plan: InstallPlan, test_code: str) -> None:
         config = self._runner.config
@@ -276,8 +277,7 @@ class VenvBuilder:
     def _collect_tests(self, plan: InstallPlan) -> None:
         """Collect the tests once. That shows what is still missing, and compiles just the packages that they import."""
         before = FolderFiles(self._checkout.tree).entries
-        confinement = self._checkout.confinement()
-        offline = replace(confinement, access=replace(confinement.access, network=False, host_ports=(), web_ports=()))
+        offline = self._checkout.offline()
         for _ in range(_COLLECTION_ATTEMPTS):
             with self._runner.plugin_setup(
                 self._checkout, TestRequest(None, _COLLECTION_SECONDS, _IMPORT_SECONDS)

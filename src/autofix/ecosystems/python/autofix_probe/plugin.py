@@ -7,6 +7,7 @@ import gc
 import sys
 from typing import Any
 
+from _pytest._code import code
 from _pytest.assertion import rewrite
 
 from .bytecode import RewrittenModules
@@ -15,10 +16,12 @@ from .limit import TimeLimit
 from .plain import PlainRun
 from .recorder import Recorder
 from .selection import PYTEST_MAJOR, Selection
+from .tracebacks import remember_statements
 
 channel = Channel()
 if PYTEST_MAJOR >= 6 and channel.relative(rewrite.__file__) is None:  # else the change may alter the rewriting itself
     RewrittenModules(rewrite, channel.request)
+    remember_statements(code)
 _spare_the_collector = getattr(gc, "freeze", lambda: None)  # PyPy has none
 _spare_the_collector()
 
