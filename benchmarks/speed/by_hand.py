@@ -12,7 +12,7 @@ from uv import find_uv_bin
 from autofix.checkout import SandboxedCheckout
 from autofix.contracts.runs import TestRef
 from autofix.ecosystems.node.runners import TYPE_CHECKERS
-from autofix.ecosystems.node.type_tests import is_type_test
+from autofix.ecosystems.node.type_tests import holds_type_tests
 from autofix.ecosystems.python.installer import site_packages
 from autofix.host.sandbox import SANDBOXES
 from autofix.host.sandbox.base import Access, Confinement
@@ -95,7 +95,7 @@ class ByHand:
     def _runs_tests(self, program: str) -> bool:
         """Tell whether the program belongs to the suite. A type checker is a linter, unless there are type tests."""
         files = (self._tree / path for path in self._lab.base.entries)
-        return program not in TYPE_CHECKERS or any(is_type_test(file, self._tree, program) for file in files)
+        return program not in TYPE_CHECKERS or any(holds_type_tests(file, self._tree, program) for file in files)
 
     def _without_paths(self, words: Sequence[str]) -> list[str]:
         def is_path(before: str, word: str) -> bool:

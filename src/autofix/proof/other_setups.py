@@ -43,6 +43,18 @@ def run_in_best_setup(case: Case, names: Sequence[str], run: RunGates, progress:
     return results
 
 
+def mends_the_usual_setup(case: Case) -> bool:
+    """Tell whether the job has left the usual set-up for the very bug, as when a new release breaks an import."""
+    lab, files = case.lab, case.changed_test_files
+    if not files or lab.variant == SetupVariant() or lab.variant.cell == OWN_COMMAND:
+        return False
+    with suppress(EnvironmentFault):
+        before, after = (lab.with_variant(SetupVariant()).test(tree, files) for tree in (case.tests_only, case.tree))
+        is_green = after.having(Outcome.PASSED) and not (after.problem or after.having(Outcome.FAILED))
+        return bool(is_green and not before.having(Outcome.PASSED))
+    return False
+
+
 def _better_lab(case: Case, results: Sequence[GateResult], run: RunGates, progress: Progress) -> Lab | None:
     """Return a lab in which the base works or the change's test flips, if the present one falls short in that."""
     lab, gates = case.lab, {result.name: result for result in results}

@@ -1,33 +1,19 @@
-"""Find and run the linters, type checkers, builds and formatters that a package declares."""
+"""Find the linters, type checkers, builds and formatters that a package declares."""
 
-import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache, partial
-from itertools import chain
 from pathlib import Path, PurePosixPath
 
-from autofix.checkout import SandboxedCheckout
 from autofix.config.settings import Commands
-from autofix.contracts.runs import UNFORMATTED, CheckReport, Finding
-from autofix.ecosystems.kit.check_reports import report_of
-from autofix.ecosystems.kit.results import unique_names
-from autofix.ecosystems.node.arguments import without_flags
-from autofix.ecosystems.node.base_config import base_check_settings
-from autofix.ecosystems.node.managers import Manager
+from autofix.contracts.runs import CheckReport
 from autofix.ecosystems.node.packages import MANIFEST, NodePackage
-from autofix.ecosystems.node.plan import TYPE_CHECK_SCRIPTS, NodePlan, is_known_checker
+from autofix.ecosystems.node.plan import TYPE_CHECK_SCRIPTS, NodePlan
 from autofix.ecosystems.node.recognition import recognise
 from autofix.ecosystems.node.roles import SCRIPT
 from autofix.ecosystems.node.runners import TYPE_CHECKERS
-from autofix.ecosystems.node.script_variables import script_variables
 from autofix.ecosystems.node.scripts import NodeStep, command_steps, distinct, script_steps
-from autofix.ecosystems.node.testing import run_step
 from autofix.ecosystems.node.toolchain import browsers_for
-from autofix.host import files
-from autofix.host.process import ProcessResult
-from autofix.host.text import plain
 
 _SCRIPTS = {"lint": ("lint", "test:lint"), "typecheck": TYPE_CHECK_SCRIPTS, "build": ("build",)}
 # For each tool: its package, a pattern for its settings files, and its key in package.json.
@@ -36,29 +22,13 @@ _SETTINGS = {
     "biome": ("@biomejs/biome", r"biome\.jsonc?", "biome"),
     "prettier": ("prettier", r"\.prettierrc.*|prettier\.config\..*", "prettier"),
 }
-_KNOWN_TOOLS = ("eslint", "tsc", "vue-tsc", "biome", "prettier")
-_NEEDS_NETWORK = {"aud", "audit", "audit-ci", "snyk", "codecov", "coveralls", "publish"}
 _CHECKS_NOTHING = {"echo", "printf", "exit", "true", "husky"}
 _NAMED_LIKE_A_CHECK = re.compile(
     r"(?!.*(fix|watch|write|staged))((test:)?(lint|eslint|type-?check|check)([:-].+)?|test:types|.+[:-](check|lint))"
 )
-_MOVES_FILES = {"rm", "rimraf", "del", "mkdir", "mkdirp", "cp", "mv", "chmod", "touch", "shx"}
 # Quoted text needs no shell, and nor does what would only hide that a linter failed.
 _NEEDS_NO_SHELL = re.compile(r"""'[^']*'|"[^"$`]*"|\d?>&\d|\|\||\| *(tee|cat|head|tail|snazzy)\b""")
 _SHELL_SYNTAX = re.compile(r"[$`|<>(]|(^|[;&] *)(if|for|while|case|\[|!) ")
-_WRITES = r"--(fix|write|apply|apply-unsafe|unsafe|cache|watch|pretty)"
-_TSC = re.compile(r"^(?P<file>.+?)\((?P<line>\d+),\d+\): error (?P<code>TS\d+): (?P<message>.*)", re.M)
-_GITHUB = re.compile(
-    r"^::error title=(?P<code>[^,\n]*),file=(?P<file>[^,\n]+),line=(?P<line>\d++).*?::(?P<message>.*)", re.M
-)
-_PRETTIER = re.compile(r"^(?:\[warn\] )?(?P<file>\S+\.\w+)$", re.M)
-_COMPILER = re.compile(r"^[ \t]*(?P<file>[^\s:]+\.\w+):(?P<line>\d+):\d+:? (?P<message>.+)", re.M)
-# ESLint's own format: a file's name, and under it a line for each finding.
-_STYLISH = re.compile(
-    r"^(?P<file>/.+)$|^ +(?P<line>\d+):\d+ +error ++(?P<message>.+?)(?:(?<! )  +(?P<code>\S+))?$", re.M
-)
-# After an error in its settings or in the syntax of any file, tsc checks no types.
-_STOPS_TSC = re.compile(r"TS(1005|1109|1128|5\d\d\d|6053|2688)")
 
 
 def declared_checks(
@@ -82,7 +52,7 @@ def left_out(
     covered |= {(step.folder, ("tsc",)) for step in ran if step.argv == ("tsc", "--noEmit")}
     after_tests = "autofix runs only the tests and the linters in a test script"
     reports = [
-        CheckReport(name=_name(package, str(step), step.folder), left_out=after_tests)
+        CheckReport(name=check_name(package, str(step), step.folder), left_out=after_tests)
         for step in plan.left_out
         if (step.folder, step.argv) not in covered and step.program not in _CHECKS_NOTHING
     ]
@@ -97,13 +67,13 @@ def left_out(
         for name in filter(_NAMED_LIKE_A_CHECK.fullmatch, owner.scripts):
             own = [_with_shell(owner, step) for step in script_steps(owner, name)]
             if any((it.folder, it.argv) not in covered and it.program not in _CHECKS_NOTHING for it in own):
-                reports.append(CheckReport(name=_name(package, f"script {name}", owner.folder), left_out=reason))
+                reports.append(CheckReport(name=check_name(package, f"script {name}", owner.folder), left_out=reason))
     return reports
 
 
 def _with_shell(package: NodePackage, step: NodeStep) -> NodeStep:
     """Return the step's whole script as one shell command, if splitting would lose a pipe, a variable or such."""
-    owner = _owner(package, step.folder)
+    owner = owning_package(package, step.folder)
     text = owner.scripts.get(step.scripts[-1], "") if step.scripts else ""
     if not _SHELL_SYNTAX.search(_NEEDS_NO_SHELL.sub("", text)):
         return step
@@ -112,13 +82,13 @@ def _with_shell(package: NodePackage, step: NodeStep) -> NodeStep:
     return replace(step, argv=("sh", "-c", re.sub(r" --fix(?= |$)", "", text)), folder=owner.folder)
 
 
-def _owner(package: NodePackage, folder: str) -> NodePackage:
+def owning_package(package: NodePackage, folder: str) -> NodePackage:
     """Return the nearest package at or above the folder."""
     above = (NodePackage(package.tree, str(it)) for it in (PurePosixPath(folder), *PurePosixPath(folder).parents))
     return next((it for it in above if it.has(MANIFEST)), package)
 
 
-def _name(package: NodePackage, name: str, folder: str) -> str:
+def check_name(package: NodePackage, name: str, folder: str) -> str:
     return name if folder == package.folder else f"{name} ({folder})"
 
 
@@ -144,140 +114,6 @@ def _own_checks(
     elif not has_types and not package.has("tsconfig.json"):  # the workspace's top may check all members at once
         steps += [it for it in script_steps(package.workspace, *TYPE_CHECK_SCRIPTS) if it.program in TYPE_CHECKERS]
     return steps
-
-
-def run_checks(
-    checkout: SandboxedCheckout,
-    package: NodePackage,
-    manager: Manager,
-    steps: Sequence[NodeStep],
-    changed: Sequence[str],
-) -> list[CheckReport]:
-    """Run each step with the variables that the package manager gives to the script that holds it."""
-    variables_in = cache(partial(script_variables, checkout, manager))
-    reports = []
-    settings = base_check_settings(checkout, package, changed)
-    for step, name in _wanted(checkout, package, steps):
-        if not _NEEDS_NETWORK.isdisjoint(word.partition("@")[0] for word in step.argv[:3]):
-            reports.append(CheckReport(name=name, left_out="it needs the network, and checks run offline"))
-            continue
-        variables = {}
-        if step.scripts:
-            owner, script = _owner(package, step.folder), step.scripts[-1]
-            own = {"npm_lifecycle_event": script, "npm_lifecycle_script": owner.scripts.get(script, "")}
-            variables = variables_in(owner) | own
-        run = partial(_run_check, checkout, replace(step, env={**variables, **step.env}), name)
-        report = run()
-        if settings and step.program not in _MOVES_FILES:
-            with checkout.replacing(settings):
-                report = _with_what_settings_hide(report, run(), settings)
-        if step.program not in _MOVES_FILES or report.findings or report.problem:
-            reports.append(report)
-    return reports
-
-
-def _wanted(checkout: SandboxedCheckout, package: NodePackage, steps: Sequence[NodeStep]) -> list[tuple[NodeStep, str]]:
-    """Return the steps that are asked for with their names, and the earlier ones whose files they may need."""
-    named = list(zip(steps, unique_names([_title(checkout, package, step) for step in steps]), strict=True))
-    if (only := checkout.only_checks) is None:
-        return named
-    last = max((index for index, (_, name) in enumerate(named) if name in only), default=-1)
-    return [(step, name) for step, name in named[: last + 1] if name in only or not is_known_checker(step)]
-
-
-def _with_what_settings_hide(report: CheckReport, strict: CheckReport, settings: Iterable[str]) -> CheckReport:
-    """Note a finding that only the base's settings bring up. The fix may need its edit, so that rejects nothing."""
-    hidden = next((finding for finding in strict.findings if finding not in report.findings), None)
-    if not hidden:
-        return report
-    doubt = f"finds this only without the change's edit to {', '.join(settings)}: {hidden}"
-    return report.model_copy(update={"doubt": doubt})
-
-
-def _title(checkout: SandboxedCheckout, package: NodePackage, step: NodeStep) -> str:
-    if step.argv[:2] == ("sh", "-c") and step.scripts:
-        return _name(package, f"script {step.scripts[-1]}", step.folder)
-    return _name(package, step.program if step.program in _KNOWN_TOOLS else checkout.portable(str(step)), step.folder)
-
-
-def _run_check(checkout: SandboxedCheckout, step: NodeStep, name: str) -> CheckReport:
-    done, found = _run_tool(checkout, step)
-    findings = [] if done.ok else list(found)
-    report = report_of(checkout, name, step.program, done, findings)
-    blocker = next((it for it in findings if _STOPS_TSC.fullmatch(it.code) or "Parsing error" in it.message), None)
-    return report.model_copy(update={"problem": f"It could not get past {blocker}"}) if blocker else report
-
-
-def _run(checkout: SandboxedCheckout, step: NodeStep, *ours: str, dropping: str = "(?!)") -> ProcessResult:
-    return run_step(checkout, replace(step, argv=(*without_flags(step.argv, _WRITES, dropping), *ours)))
-
-
-def _matches(
-    checkout: SandboxedCheckout, step: NodeStep, done: ProcessResult, pattern: re.Pattern[str]
-) -> Iterator[Finding]:
-    for found in pattern.finditer(plain(done.output)):
-        fields = found.groupdict()
-        yield Finding(
-            code=fields.get("code") or step.program,
-            message=checkout.portable(fields.get("message") or UNFORMATTED),
-            file=checkout.relative(checkout.tree / step.folder / fields["file"]),
-            line=int(fields["line"]) if "line" in fields else None,
-        )
-
-
-Checked = tuple[ProcessResult, Iterator[Finding]]
-
-
-def _run_tool(checkout: SandboxedCheckout, step: NodeStep) -> Checked:
-    match step.program:
-        case "tsc" | "vue-tsc":
-            done, pattern = _run(checkout, step, "--pretty", "false"), _TSC
-        case "biome":
-            ours = ("--reporter=github", "--max-diagnostics=9999")
-            done, pattern = _run(checkout, step, *ours, dropping="--reporter|--max-diagnostics"), _GITHUB
-        case "prettier":
-            argv = without_flags(step.argv, "-[wlc]|--check|--list-different")
-            done, pattern = _run(checkout, replace(step, argv=tuple(argv)), "--check"), _PRETTIER
-        case "eslint":
-            return _eslint(checkout, step)
-        case _:
-            return _other(checkout, step)
-    return done, _matches(checkout, step, done, pattern)
-
-
-def _eslint(checkout: SandboxedCheckout, step: NodeStep) -> Checked:
-    report = checkout.temp / f"eslint-{len(checkout.history)}.json"
-    done = _run(checkout, step, "--format=json", f"--output-file={report}", dropping="-[fo]|--format|--output-file")
-    has_limit = any(word.startswith("--max-warnings") for word in step.argv)
-    results = json.loads(report.read_bytes()) if files.is_plain(report) else []
-    return done, (
-        Finding(
-            code=message.get("ruleId") or "eslint",
-            message=checkout.portable(message["message"]),
-            file=checkout.relative(result["filePath"]),
-            line=message.get("line"),
-        )
-        for result in results
-        for message in result["messages"]
-        if message["severity"] > 1 or has_limit
-    )
-
-
-def _other(checkout: SandboxedCheckout, step: NodeStep) -> Checked:
-    done = run_step(checkout, replace(step, argv=tuple(without_flags(step.argv, "--fix"))))
-    found = chain(*(_matches(checkout, step, done, pattern) for pattern in (_COMPILER, _TSC)), _stylish(checkout, done))
-    own = (it for it in found if it.file and "node_modules/" not in it.file and (checkout.tree / it.file).is_file())
-    return done, own
-
-
-def _stylish(checkout: SandboxedCheckout, done: ProcessResult) -> Iterator[Finding]:
-    file = None
-    for found in _STYLISH.finditer(plain(done.output)):
-        if found["file"]:
-            file = checkout.relative(found["file"])
-        else:
-            message = checkout.portable(found["message"])
-            yield Finding(code=found["code"] or "eslint", message=message, file=file, line=int(found["line"]))
 
 
 def formatters(package: NodePackage, paths: Sequence[Path]) -> Iterator[NodeStep]:

@@ -12,7 +12,7 @@ from autofix.contracts.roles import Role
 from autofix.contracts.runs import CheckReport, TestRef, TestReport
 from autofix.ecosystems.base import Project, TestRequest
 from autofix.ecosystems.kit.own_command import OwnCommand
-from autofix.ecosystems.node import checks, install, install_inputs, install_scripts, matrix
+from autofix.ecosystems.node import check_runs, checks, install, install_inputs, install_scripts, matrix
 from autofix.ecosystems.node.base_config import named_configuration
 from autofix.ecosystems.node.builds import BuildCache
 from autofix.ecosystems.node.collection import Collection
@@ -183,7 +183,7 @@ class NodeProject(Project):
         tops = (self.root, self.package.workspace.folder)
         if steps:  # a sibling's types are in its built files
             self._build(checkout, [step for step in self.plan.builds if step.folder not in tops], checkout.timeout)
-        reports = checks.run_checks(checkout, self.package, self.manager, steps, changed)
+        reports = check_runs.run_checks(checkout, self.package, self.manager, steps, changed)
         reports += install_scripts.failed_scripts(checkout)
         return reports + checks.left_out(self.package, self.plan, self.commands, steps, changed)
 

@@ -167,7 +167,9 @@ def _ava(invocation: RunnerCall, run: NodeRun) -> list[NodeProcess]:
     )
     arguments, selected = _narrowed(arguments, run, glob_regex)
     # AVA runs any file that is named to it, also one that is meant for tsd.
-    selected = selected and [file for file in selected if not type_tests.is_type_test(Path(file), run.folder, "tsd")]
+    selected = selected and [
+        file for file in selected if not type_tests.holds_type_tests(Path(file), run.folder, "tsd")
+    ]
     if selected == []:
         return []
     names = [name for functions in (run.only or {}).values() for name in functions or ()] if by_name else []
@@ -204,7 +206,7 @@ def _type_checker(invocation: RunnerCall, run: NodeRun) -> list[NodeProcess]:
     candidates = scripts_under(run.folder)
     if run.only is not None:
         candidates = [file for file, names in run.only.items() if names is None or TYPE_TESTS in names]
-    files = [str(file) for file in candidates if type_tests.is_type_test(file, run.folder, invocation.runner)]
+    files = [str(file) for file in candidates if type_tests.holds_type_tests(file, run.folder, invocation.runner)]
     argv = ["node", str(run.reporters / "types.cjs"), *invocation.launcher, *invocation.arguments]
     return [NodeProcess(argv, {"AUTOFIX_TYPE_TESTS": json.dumps(files)})] if files else []
 

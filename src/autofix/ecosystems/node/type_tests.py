@@ -11,7 +11,7 @@ _ASSERTION = re.compile(r"\b(expect(Type(Of)?|Error|(Not)?Assignable)|assertType
 _NAME = re.compile(r"(^|[/._-])(test-d|spec-d|types?|typings|typescript|typetests?|typechecks?|dts)[/._-]")
 
 
-def is_type_test(file: Path, folder: Path, checker: str) -> bool:
+def holds_type_tests(file: Path, folder: Path, checker: str) -> bool:
     path = os.path.relpath(file, folder)
     if not re.search(r"\.[cm]?tsx?$", path) or role_of(path) is not Role.TEST:
         return False

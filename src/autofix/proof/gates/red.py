@@ -1,13 +1,9 @@
 """Check that with only the change's tests applied to the base, a test fails twice. How it fails does not matter."""
 
-from contextlib import suppress
-
-from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.gates import GateStatus
 from autofix.contracts.reports import BugReport
 from autofix.contracts.roles import Role
-from autofix.contracts.runs import OWN_COMMAND, FailureKind, Outcome, TestResult
-from autofix.contracts.setups import SetupVariant
+from autofix.contracts.runs import FailureKind, Outcome, TestResult
 from autofix.ecosystems.platforms import untried_platform
 from autofix.host.text import counted, some
 from autofix.proof.base_suite import base_run, gist
@@ -15,6 +11,7 @@ from autofix.proof.case import Case, Judgement, evidence
 from autofix.proof.compare import by_function
 from autofix.proof.environment_failures import lacking_environment, remedy_for
 from autofix.proof.nothing_red import outcomes_of_changed_tests, runtime_of
+from autofix.proof.other_setups import mends_the_usual_setup
 from autofix.proof.reproduction import Reproduction, reproduce
 
 
@@ -105,7 +102,7 @@ def _nothing_is_red(case: Case, found: Reproduction) -> tuple[GateStatus, str | 
                 f"Check that those are wanted. {gist(failures[0])}"
             )
             return GateStatus.REVIEW, "dependency_changed", message
-        if _mends_the_usual_setup(case):
+        if mends_the_usual_setup(case):
             message = (
                 "Please review: with today's packages, the changed tests run only with the fix. The base's do not run "
                 f"there at all, so the suites were compared with {case.lab.variant}, where the bug does not show."
@@ -131,18 +128,6 @@ def _red_with_new_dependencies(case: Case) -> list[TestResult]:
     tree = lab.store.overlay(case.tests_only, {it.path: it.after for it in case.changes if it.path in manifests})
     passing = {test.id for test in lab.test(case.tree, files).having(Outcome.PASSED)}
     return [test for test in lab.test(tree, files).having(Outcome.FAILED) if test.id in passing]
-
-
-def _mends_the_usual_setup(case: Case) -> bool:
-    """Tell whether the job has left the usual set-up for the very bug, as when a new release breaks an import."""
-    lab, files = case.lab, case.changed_test_files
-    if not files or lab.variant == SetupVariant() or lab.variant.cell == OWN_COMMAND:
-        return False
-    with suppress(EnvironmentFault):
-        before, after = (lab.with_variant(SetupVariant()).test(tree, files) for tree in (case.tests_only, case.tree))
-        is_green = after.having(Outcome.PASSED) and not (after.problem or after.having(Outcome.FAILED))
-        return bool(is_green and not before.having(Outcome.PASSED))
-    return False
 
 
 def _why_they_cannot_run(case: Case, found: Reproduction) -> str | None:
