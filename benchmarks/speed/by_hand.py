@@ -69,12 +69,13 @@ class ByHand:
     def _node_install(self) -> str:
         manager = self._facts["dependencies"]
         if "pnpm" in manager or "yarn" in manager.lower():
-            return "pnpm install" if "pnpm" in manager else "yarn install"
+            return "pnpm install" if "pnpm" in manager else "yarn install || yarn install --ignore-engines"
         versions = self._theirs.environment.versions
         gone = [f"devDependencies.{name}" for name in versions if versions[name] == "not installed"]
         if gone:  # they cannot be downloaded here, and autofix went on without them
             return f"npm pkg delete {shlex.join(gone)} && npm install --no-audit --no-fund"
-        return f"npm {'ci' if (self._tree / 'package-lock.json').exists() else 'install'} --no-audit --no-fund"
+        install = f"npm {'ci' if (self._tree / 'package-lock.json').exists() else 'install'} --no-audit --no-fund"
+        return f"{install} || {install} --legacy-peer-deps"
 
     def _python_commands(self, tests: Sequence[TestRef]) -> tuple[str, str]:
         # Like autofix, it measures no coverage, and runs on although a file does not load.
