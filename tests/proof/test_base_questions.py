@@ -63,6 +63,23 @@ def test_only_the_change_runs_the_whole_suite(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
+    ("finds_it", "needs_whole_suite"), [("open('tests/prices.txt')", False), ("open(glob('tests/p*')[0])", True)]
+)
+def test_red_first_tries_the_tests_that_name_changed_data(tmp_path, finds_it, needs_whole_suite):
+    head = "import app\nfrom glob import glob\ndef test_other(): pass\n"
+    tests = {
+        "tests/prices.txt": "1",
+        "tests/test_table.py": head + f"def test_table(): assert app.PRICE == int({finds_it}.read())\n",
+        "tests/test_mention.py": "def test_fine(): 'prices'\ndef test_old_failure(): assert False\n",
+    }
+    lab = open_lab(Repo(tmp_path / "repo", PYTHON | tests).path)
+    case = Case(lab, tree_with(lab, {"app.py": PYTHON_FIX["app.py"], "tests/prices.txt": "2"}))
+    [red] = run_gates(case, ["red"], Progress())
+    assert (red.status, [test.function for test in red.evidence.tests]) == ("passed", ["test_table"])
+    assert bool(lab.whole_base_run()) == needs_whole_suite
+
+
+@pytest.mark.parametrize(
     ("change", "reason"),
     [
         ({"app.py": "PRICE, ROWS, READY = 2, [1, 2], False"}, "old_test_stopped"),

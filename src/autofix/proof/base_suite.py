@@ -76,7 +76,7 @@ def new_since_base(case: Case, run: TestReport) -> list[TestResult]:
     if not (failing := {test.file for test in run.having(Outcome.FAILED)}):
         return []
     if not failing <= {ref.file for ref in case.changed_test_files}:
-        return new_failures(base_run(case.lab), run)
+        return new_failures(_unchanged_files_on_base(case, run), run)
     changed = set(case.narrowed(case.changed_test_files, with_added=True))
     are_changed = all(test.ref in changed for test in run.having(Outcome.FAILED))
     before = altered_on_base(case) if are_changed else touched_on_base(case)
@@ -86,6 +86,16 @@ def new_since_base(case: Case, run: TestReport) -> list[TestResult]:
         apart = new_failures(case.lab.test(case.lab.base.id, touched_files(case)), run)
         return [test for test in new if test in apart]
     return new
+
+
+def _unchanged_files_on_base(case: Case, run: TestReport) -> TestRun:
+    """Run on the base the users of the changed helpers if this run had no other tests, and else the whole suite."""
+    users = case.users_of_changed_helpers
+    if {test.file for test in run.results} <= {ref.file for ref in users} and not runs_whole_on_base(case):
+        before = case.lab.test(case.lab.base.id, users)
+        if before.having(Outcome.PASSED) and not before.problem:
+            return before
+    return base_run(case.lab)
 
 
 def touched_files(case: Case) -> list[TestRef]:

@@ -14,6 +14,7 @@ from autofix.host.store import FILE, Change, Entry
 from autofix.host.text import counted
 from autofix.lab.copies import new_places
 from autofix.lab.lab import Lab
+from autofix.languages.registry import import_name_of
 from autofix.languages.syntax import ParsedFile
 from autofix.mobile.app_project import runs_on_device
 
@@ -93,6 +94,14 @@ class Case:
     @property
     def changed_test_files(self) -> list[TestRef]:
         return [TestRef(file=change.path) for change in self.changed(Role.TEST) if change.after]
+
+    @cached_property
+    def users_of_changed_helpers(self) -> list[TestRef]:
+        """Return the unchanged test files that name a changed helper or data file. Others may use it too."""
+        lab, changed = self.lab, {change.path for change in self.changes}
+        names = {import_name_of(it.path) or _first_name(it.path) for it in self.changed(Role.SUPPORT)} - {""}
+        users = (it for it in lab.store.mentioning(lab.base.id, names) if lab.project.role(it) is Role.TEST)
+        return [TestRef(file=it) for it in users if it not in changed and not runs_on_device(lab.project, it)]
 
     @cached_property
     def data_of_new_tests(self) -> set[str]:

@@ -11,7 +11,7 @@ from autofix.contracts.errors import EnvironmentFault
 from autofix.contracts.roles import Role
 from autofix.contracts.runs import FailureKind, Outcome, TestRef, TestResult, TestRun
 from autofix.host import stop
-from autofix.proof.base_suite import base_run, new_since_base, touched_on_base
+from autofix.proof.base_suite import base_run, new_since_base, runs_whole_on_base, touched_on_base
 from autofix.proof.case import Case
 from autofix.proof.chance import mark_flaky, repeat_runs, sounds_intermittent
 from autofix.proof.compare import by_function
@@ -82,12 +82,15 @@ def _searches(case: Case, found: Reproduction) -> Iterator[list[TestRef] | None]
     selection = case.changed_test_files
     files = [ref.file for ref in selection]
     # What is frozen for an agent's repair must be all that shows the bug, and no fix exists yet to confirm it.
-    if case.test_file_edits and not (case.unrepaired or case.frozen or case.is_feature):
+    may_find_part = not (case.unrepaired or case.frozen or case.is_feature)
+    if case.test_file_edits and may_find_part:
         changed = case.narrowed(selection, with_added=True)
         if changed and _flip_by_themselves(case, found, changed):
             yield changed
     if selection:
         yield selection
+    if may_find_part and case.users_of_changed_helpers and not runs_whole_on_base(case):
+        yield case.users_of_changed_helpers
 
     def is_used() -> bool:
         users = lab.store.mentioning(case.tests_only, {PurePosixPath(path).stem for path in files})
