@@ -157,7 +157,8 @@ class Copy:
                 problem = f"The granted file {name} is not in your checkout."
                 remedy = f"Create it, or run `autofix config revoke --file {name}`."
                 raise EnvironmentFault("granted_file_missing", f"{problem} {remedy}")
-            if target.parent.resolve().is_relative_to(self.tree):  # the tree's own links must not redirect the write
+            is_inside = target.parent.resolve().is_relative_to(self.tree)  # the tree's links must not redirect a write
+            if is_inside and not _is_copy_of(original, target):  # or an agent at work would miss it for a moment
                 target.parent.mkdir(parents=True, exist_ok=True)
                 files.remove(target)
                 shutil.copy(original, target)
@@ -200,6 +201,13 @@ class Copy:
         """Raise if the disk is full. A failure then says nothing about the tree, and must never be remembered."""
         outputs = (stream for done in checkout.history for stream in (done.stdout, done.stderr))
         disk.require_room((self.folder, checkout.temp), outputs)
+
+
+def _is_copy_of(original: Path, target: Path) -> bool:
+    if not files.is_plain(target):
+        return False
+    one, other = ((status.st_mode, status.st_size) for status in (original.stat(), target.stat()))
+    return one == other and original.read_bytes() == target.read_bytes()
 
 
 @lru_cache
